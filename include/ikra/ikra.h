@@ -1,0 +1,262 @@
+/* libikra: array pipelines, fused and compiled at run time for an NVIDIA GPU or the CPU.
+ *
+ * Describe a pipeline with a builder, compile it into a program for a context, and execute it through a run.
+ *
+ * Ownership. A handle that comes back through an out-parameter is the caller's, to be released with its _free
+ * function, which accepts NULL. A pointer that is returned is borrowed from the handle that was asked. Handles keep
+ * alive whatever they need, so they may be freed in any order. Text is copied.
+ *
+ * Errors. A call that can fail returns a status. If its last argument is not NULL, a failure also stores an error
+ * there, which the caller frees; a success leaves it alone. A failed call changes nothing else, except as stated.
+ *
+ * Threads. Contexts, programs, arrays and sizers may be used from many threads at once. A builder or a run belongs
+ * to one thread at a time.
+ *
+ * Options. Each options struct starts with its own size, so that it can grow. Zero is every member's default, and
+ * NULL stands for a struct of defaults:  ikra_step_options step = {sizeof step};
+ */
+#ifndef IKRA_IKRA_H
+#define IKRA_IKRA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define IKRA_API __attribute__((visibility("default")))
+#define IKRA_MAX_RANK 8
+
+typedef struct ikra_error ikra_error;
+typedef struct ikra_context ikra_context;
+typedef struct ikra_array ikra_array;
+typedef struct ikra_builder ikra_builder;
+typedef struct ikra_program ikra_program;
+typedef struct ikra_run ikra_run;
+typedef struct ikra_sizer ikra_sizer;
+
+/* The version of the library, as "MAJOR.MINOR.PATCH". */
+IKRA_API const char *ikra_version(void);
+
+/* --- Errors --- */
+
+typedef enum {
+    IKRA_OK,
+    IKRA_ERROR_INVALID, /* The pipeline or its data breaks a rule, or an input file cannot be read. */
+    IKRA_ERROR_FAULT,   /* A block faulted while running. */
+    IKRA_ERROR_USAGE,   /* An argument is null, unknown or out of place. */
+    IKRA_ERROR_DEVICE,  /* The device or its driver is missing, or has failed. */
+    IKRA_ERROR_MEMORY,
+    IKRA_ERROR_FILE     /* A file cannot be written. */
+} ikra_status;
+
+IKRA_API ikra_status ikra_error_status(const ikra_error *error);
+/* The cause, in one line. */
+IKRA_API const char *ikra_error_message(const ikra_error *error);
+/* "FILE:LINE:COLUMN: error: MESSAGE" with the source line and a caret, or "error: MESSAGE" if it has no place. */
+IKRA_API const char *ikra_error_report(const ikra_error *error);
+/* Counted from 1; 0 if the error has no place. */
+IKRA_API int ikra_error_line(const ikra_error *error);
+IKRA_API int ikra_error_column(const ikra_error *error);
+IKRA_API void ikra_error_free(ikra_error *error);
+
+/* --- Contexts: a device, its pool of memory, and the cache of compiled code --- */
+
+typedef struct {
+    size_t size;
+    const char *device;     /* "auto" (the default: a GPU if there is one), "cpu", "cuda" or "cuda:N". */
+    const char *arch;       /* Such as "sm_80", to generate code for an older chip than the GPU's. */
+    const char *sizes_file; /* Launch sizes, as `ikra-jit tune` writes them or in ATLAS's form. */
+    size_t memory_limit;    /* The most device memory to hold, in bytes. */
+    size_t cache_limit;     /* The most that the cache may take on disk, in bytes; 256 MiB by default. */
+    int gpu_load;           /* From 0 to 100: how busy the GPU is, which picks among the entries of `sizes_file`. */
+    int threads;            /* On the CPU; one for each processor by default. */
+    bool no_cache;          /* Neither reads nor writes compiled code or tuned sizes. */
+} ikra_context_options;
+
+/* On a GPU the context shares the device's primary CUDA context, which starts in the background. */
+IKRA_API ikra_status ikra_context_new(const ikra_context_options *options, ikra_context **context, ikra_error **error);
+IKRA_API void ikra_context_free(ikra_context *context);
+IKRA_API bool ikra_context_is_gpu(const ikra_context *context);
+IKRA_API const char *ikra_context_device_name(const ikra_context *context);
+/* Why "auto" took the CPU, or NULL if it did not. */
+IKRA_API const char *ikra_context_fallback_reason(const ikra_context *context);
+
+/* --- Arrays: immutable and row-major. An array of tuples is one array for each field. --- */
+
+typedef enum {
+    IKRA_TUPLE = -1,
+    IKRA_BOOL, /* One byte. */
+    IKRA_I8, IKRA_I16, IKRA_I32, IKRA_I64, IKRA_U8, IKRA_U16, IKRA_U32, IKRA_U64, IKRA_F32, IKRA_F64
+} ikra_type;
+
+typedef void (*ikra_release)(void *owner);
+
+/* Copies host memory. `shape` may be NULL for rank 0. */
+IKRA_API ikra_status ikra_array_copy(ikra_type type, int rank, const int64_t *shape, const void *data, ikra_array **array, ikra_error **error);
+/* Borrows host memory, or with a `context` memory of its device. `release`, if not NULL, is called with `owner`, on
+ * any thread, once nothing needs the memory any more, or before a failure returns. The memory is never written.
+ * After changing it, which is allowed while no run is in flight, bind the array again. */
+IKRA_API ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, const int64_t *shape, const void *data, ikra_release release, void *owner, ikra_array **array, ikra_error **error);
+/* An array of tuples that shares the memory of arrays of one shape. */
+IKRA_API ikra_status ikra_array_zip(ikra_array *const *fields, int count, ikra_array **array, ikra_error **error);
+/* The same elements on the context's device, or in host memory. What is there already is shared, not copied. */
+IKRA_API ikra_status ikra_array_to_device(ikra_array *array, ikra_context *context, ikra_array **moved, ikra_error **error);
+IKRA_API ikra_status ikra_array_to_host(ikra_array *array, ikra_array **moved, ikra_error **error);
+/* Copies an array of scalars, wherever it is, into exactly `bytes` of host memory. */
+IKRA_API ikra_status ikra_array_read(const ikra_array *array, void *data, size_t bytes, ikra_error **error);
+/* Reads a .npy file. */
+IKRA_API ikra_status ikra_array_load(const char *path, ikra_array **array, ikra_error **error);
+
+typedef struct {
+    size_t size;
+    const char *colormap; /* For a .png: "gray", "heat" or "diverging". */
+    double low, high;     /* The values at the ends of its scale; the array's finite extremes by default. */
+} ikra_save_options;
+
+/* Writes a .npy or a .png file, which appears only once it is complete. */
+IKRA_API ikra_status ikra_array_save(ikra_array *array, const char *path, const ikra_save_options *options, ikra_error **error);
+IKRA_API void ikra_array_free(ikra_array *array);
+
+IKRA_API ikra_type ikra_array_type(const ikra_array *array);
+IKRA_API int ikra_array_rank(const ikra_array *array);
+IKRA_API const int64_t *ikra_array_shape(const ikra_array *array);
+IKRA_API int64_t ikra_array_count(const ikra_array *array);
+/* The elements, in host or in device memory; NULL for tuples. */
+IKRA_API const void *ikra_array_data(const ikra_array *array);
+IKRA_API bool ikra_array_on_device(const ikra_array *array);
+/* The fields of tuples. There are none for scalars, and NULL past the last. */
+IKRA_API int ikra_array_field_count(const ikra_array *array);
+IKRA_API ikra_array *ikra_array_field(const ikra_array *array, int index);
+
+/* --- Builders ---
+ *
+ * Each call says what the same key says in a spec, in the same text, with lists written "a, b". A builder only
+ * records: the pipeline is checked when it is compiled. Optional text may be NULL. */
+
+IKRA_API ikra_status ikra_builder_new(ikra_builder **builder, ikra_error **error);
+/* A builder that holds a YAML spec from a file, or from text, for which `name` stands in messages and paths. */
+IKRA_API ikra_status ikra_builder_load(const char *path, ikra_builder **builder, ikra_error **error);
+IKRA_API ikra_status ikra_builder_parse(const char *name, const char *text, ikra_builder **builder, ikra_error **error);
+IKRA_API void ikra_builder_free(ikra_builder *builder);
+
+/* Sets the default float type, IKRA_F32 or IKRA_F64. */
+IKRA_API ikra_status ikra_builder_float(ikra_builder *builder, ikra_type type, ikra_error **error);
+/* Declares a param. Without a `type` it is weak; without a `value` every run has to set it. */
+IKRA_API ikra_status ikra_builder_param(ikra_builder *builder, const char *name, const char *type, const char *value, bool constant, ikra_error **error);
+/* Declares an input, as in ("u", "f32", "rows, cols"). What is left out comes from ikra_builder_data. */
+IKRA_API ikra_status ikra_builder_input(ikra_builder *builder, const char *name, const char *type, const char *shape, ikra_error **error);
+/* Gives an input its default data, which must be on the host. */
+IKRA_API ikra_status ikra_builder_data(ikra_builder *builder, const char *input, ikra_array *data, ikra_error **error);
+/* Gives a param, const or not, or a size a value, as --set does. */
+IKRA_API ikra_status ikra_builder_set(ikra_builder *builder, const char *name, const char *value, ikra_error **error);
+/* Adds `def`s. */
+IKRA_API ikra_status ikra_builder_functions(ikra_builder *builder, const char *text, ikra_error **error);
+IKRA_API ikra_status ikra_builder_output(ikra_builder *builder, const char *name, ikra_error **error);
+
+typedef struct {
+    size_t size;
+    const char *shape, *index, *type;
+    int block, grid; /* Launch hints. */
+    bool keep;
+} ikra_step_options;
+
+/* A verb refuses the members that it has no key for. */
+typedef struct {
+    size_t size;
+    const char *op, *init, *axis, *where, *restart;
+    bool commutative, keepdims, exclusive;
+} ikra_fold_options;
+
+IKRA_API ikra_status ikra_builder_map(ikra_builder *builder, const char *into, const char *block, const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_zip(ikra_builder *builder, const char *into, const char *arrays, const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_reshape(ikra_builder *builder, const char *into, const char *array, const char *shape, const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_reduce(ikra_builder *builder, const char *into, const char *block, const ikra_fold_options *fold, const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_scan(ikra_builder *builder, const char *into, const char *block, const ikra_fold_options *fold, const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_select(ikra_builder *builder, const char *into, const char *block, const char *where, const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_scatter(ikra_builder *builder, const char *into, const char *block, const char *at, const char *bins, const ikra_fold_options *fold, const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_sort(ikra_builder *builder, const char *into, const char *block, const char *by, bool descending, const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_assert(ikra_builder *builder, const char *block, const char *message, const ikra_step_options *step, ikra_error **error);
+
+/* --- Programs --- */
+
+typedef enum {
+    IKRA_MATH_STANDARD, /* IEEE arithmetic, in which a multiply and an add of one block may fuse. */
+    IKRA_MATH_STRICT,   /* They never fuse. */
+    IKRA_MATH_FAST      /* Division and math functions may be approximate. */
+} ikra_math;
+
+typedef struct {
+    size_t size;
+    ikra_math math;
+    bool no_fuse; /* Makes every step a kernel of its own. */
+} ikra_program_options;
+
+/* Checks the pipeline as it stands, reads the default files of inputs that have no data, and compiles. New params
+ * and sizes need no new program, though the first run to need another variant of a kernel compiles that. */
+IKRA_API ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, const ikra_program_options *options, ikra_program **program, ikra_error **error);
+IKRA_API void ikra_program_free(ikra_program *program);
+/* The names of the outputs, and the warnings in the form of ikra_error_report. Both give NULL past the last. */
+IKRA_API const char *ikra_program_output_name(const ikra_program *program, int index);
+IKRA_API const char *ikra_program_warning(const ikra_program *program, int index);
+
+/* --- Runs: bindings, buffers and kept results --- */
+
+IKRA_API ikra_status ikra_run_new(ikra_program *program, ikra_run **run, ikra_error **error);
+/* Waits for any work in flight. */
+IKRA_API void ikra_run_free(ikra_run *run);
+
+/* Binds an input until it is bound again. A host array is converted to the input's type, and is uploaded once, by the
+ * first execution that reads it. An array on the device is used where it is. */
+IKRA_API ikra_status ikra_run_bind(ikra_run *run, const char *input, ikra_array *array, ikra_error **error);
+/* Sets a param or a size. Its type stays, and a value that does not fit is an error. */
+IKRA_API ikra_status ikra_run_set_int(ikra_run *run, const char *name, int64_t value, ikra_error **error);
+IKRA_API ikra_status ikra_run_set_uint(ikra_run *run, const char *name, uint64_t value, ikra_error **error);
+IKRA_API ikra_status ikra_run_set_float(ikra_run *run, const char *name, double value, ikra_error **error);
+
+/* Queues the program on `stream`, a CUstream or cudaStream_t, or for NULL on the run's own. It returns early unless
+ * the host needs a size from the device. Until ikra_run_wait the run refuses every other call. On the CPU the work is
+ * done here. A failure of either call drops the previous results, and leaves the run and its context usable. */
+IKRA_API ikra_status ikra_run_start(ikra_run *run, void *stream, ikra_error **error);
+IKRA_API ikra_status ikra_run_wait(ikra_run *run, ikra_error **error);
+/* Starts and waits. */
+IKRA_API ikra_status ikra_run_execute(ikra_run *run, ikra_error **error);
+/* An output, or the result of a step with `keep`, where it was computed. Ask before the next start, bind or set;
+ * the array itself stays as it is whatever the run does later. */
+IKRA_API ikra_status ikra_run_result(ikra_run *run, const char *name, ikra_array **array, ikra_error **error);
+
+/* --- Sizers: the kernel-size optimizer, for the caller's own kernels --- */
+
+typedef struct {
+    size_t size;
+    int block, grid;           /* Used as given; an error if the device cannot honour them. */
+    int64_t max_total_threads; /* The grid never holds more. */
+    bool cooperative;          /* The whole grid has to be resident at once. */
+} ikra_kernel_options;
+
+typedef struct {
+    unsigned grid[3], block[3];
+} ikra_launch_size;
+
+/* The context has to be a GPU's. Entries of its `sizes_file` come before hints, and hints before the model. */
+IKRA_API ikra_status ikra_sizer_new(ikra_context *context, ikra_sizer **sizer, ikra_error **error);
+IKRA_API void ikra_sizer_free(ikra_sizer *sizer);
+/* Registers a CUfunction of the device's primary context as number 0 under `name`, in place of any that was there. */
+IKRA_API ikra_status ikra_sizer_register(ikra_sizer *sizer, const char *name, void *function, const ikra_kernel_options *options, ikra_error **error);
+/* Registers `count` of them, numbered from `offset`. */
+IKRA_API ikra_status ikra_sizer_register_set(ikra_sizer *sizer, const char *name, void *const *functions, int count, int offset, const ikra_kernel_options *options, ikra_error **error);
+/* The sizes for a launch whose work needs `threads`, or 0 to fill the device. A kernel has to loop over its work by
+ * grid strides if that may exceed its maximum, its hint, or what a cooperative grid can hold. */
+IKRA_API ikra_status ikra_sizer_get(ikra_sizer *sizer, const char *name, int number, int dynamic_shared_bytes, int64_t threads, ikra_launch_size *size, ikra_error **error);
+/* Chooses exactly the threads that are needed, where a block can divide them, over whole warps and whole waves. */
+IKRA_API void ikra_sizer_use_minimal_sizes(ikra_sizer *sizer, bool minimal);
+IKRA_API bool ikra_sizer_has_cooperative_launch(const ikra_sizer *sizer);
+IKRA_API bool ikra_sizer_has_dynamic_parallelism(const ikra_sizer *sizer);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,26 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h)
+
+set(digested ${sources} ${headers})
+if(IKRA_LIBDEVICE AND IKRA_EMBED_LIBDEVICE)
+  list(APPEND digested "${IKRA_LIBDEVICE}")
+  set_source_files_properties(codegen/libdevice.c PROPERTIES OBJECT_DEPENDS "${IKRA_LIBDEVICE}"
+                              COMPILE_DEFINITIONS "IKRA_LIBDEVICE_FILE=\"${IKRA_LIBDEVICE}\"")
+endif()
+add_custom_command(OUTPUT build_digest.c DEPENDS ${digested} VERBATIM
+  COMMAND "${CMAKE_COMMAND}" "-DFILES=${digested}" -DOUTPUT=build_digest.c -P "${PROJECT_SOURCE_DIR}/cmake/BuildDigest.cmake")
+set_source_files_properties(api/errors.c PROPERTIES COMPILE_DEFINITIONS "IKRA_VERSION=\"${PROJECT_VERSION}\"")
+
+add_library(ikra_objects OBJECT ${sources} build_digest.c)
+target_include_directories(ikra_objects PUBLIC "${PROJECT_SOURCE_DIR}/include" .)
+target_link_libraries(ikra_objects PUBLIC ikra_libraries ikra_llvm ikra_sanitizers)
+
+# Linked into one object whose only global names are ikra_*, so that no inner name can meet one of a host program's.
+add_custom_command(OUTPUT ikra.o DEPENDS ikra_objects $<TARGET_OBJECTS:ikra_objects> COMMAND_EXPAND_LISTS VERBATIM
+  COMMAND "${CMAKE_LINKER}" -r -o ikra.o $<TARGET_OBJECTS:ikra_objects>
+  COMMAND "${CMAKE_OBJCOPY}" --localize-hidden ikra.o)
+add_library(ikra STATIC "${CMAKE_CURRENT_BINARY_DIR}/ikra.o")
+add_library(ikra::ikra ALIAS ikra)
+set_target_properties(ikra PROPERTIES LINKER_LANGUAGE C)
+target_include_directories(ikra PUBLIC "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(ikra PRIVATE ikra_libraries ikra_llvm PUBLIC ikra_sanitizers)

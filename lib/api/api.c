@@ -1,0 +1,34 @@
+#include "api/api.h"
+
+#include <stdlib.h>
+
+bool api_read_options(void *into, size_t size, const void *options) {
+    memset(into, 0, size);
+    if (!options) return true;
+    size_t given = *(const size_t *)options;
+    memcpy(into, options, MIN(size, given));
+    return given >= sizeof given;
+}
+
+typedef struct {
+    Text text;
+    void (*write)(Text *text, void *context);
+    void *context;
+} Description;
+
+static void write_description(void *description) {
+    Description *d = description;
+    d->write(&d->text, d->context);
+}
+
+ikra_status api_describe(void (*write)(Text *text, void *context), void *context, char **text, ikra_error **error) {
+    Arena arena = {0};
+    Description description = {{.arena = &arena}, write, context};
+    Error failure;
+    bool ok = arena_try(&arena, &failure, write_description, &description);
+    char *copy = ok ? strdup(text_string(&description.text)) : NULL;
+    if (ok && !copy) error_no_memory(&failure);
+    arena_free(&arena);
+    if (copy) *text = copy;
+    return api_result(copy != NULL, &failure, error);
+}

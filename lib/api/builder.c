@@ -1,0 +1,180 @@
+// Builders: making them, and their declarations. Steps are in steps.c.
+#include "api/api.h"
+
+#include "io/files.h"
+#include "spec/spec.h"
+
+#include <stdlib.h>
+
+// The arguments of whichever call is in hand.
+typedef struct {
+    Draft *draft;
+    const char *name, *type, *text;
+    bool constant;
+    Array *data;
+    const char **path;
+    ikra_save_options *save;
+} Call;
+
+static ikra_status perform(ikra_builder *builder, void (*change)(void *), Call call, ikra_error **error) {
+    Error failure;
+    call.draft = builder->draft;
+    return api_result(arena_try(&call.draft->arena, &failure, change, &call), &failure, error);
+}
+
+static ikra_status make_builder(void (*fill)(void *), Call call, ikra_builder **builder, ikra_error **error) {
+    ikra_builder *made = malloc(sizeof *made);
+    if (made) made->draft = draft_new();
+    Error failure;
+    ikra_status status = made && made->draft ? IKRA_OK : api_result(error_no_memory(&failure), &failure, error);
+    if (status == IKRA_OK && fill) status = perform(made, fill, call, error);
+    if (status == IKRA_OK) *builder = made;
+    else ikra_builder_free(made);
+    return status;
+}
+
+ikra_status ikra_builder_new(ikra_builder **builder, ikra_error **error) {
+    REQUIRE(builder != NULL);
+    return make_builder(NULL, (Call){0}, builder, error);
+}
+
+static void load_spec(void *argument) {
+    const Call *call = argument;
+    spec_read(call->draft, document_read(&call->draft->arena, call->name));
+}
+
+ikra_status ikra_builder_load(const char *path, ikra_builder **builder, ikra_error **error) {
+    REQUIRE(path != NULL && builder != NULL);
+    return make_builder(load_spec, (Call){.name = path}, builder, error);
+}
+
+static void parse_spec(void *argument) {
+    const Call *call = argument;
+    spec_read(call->draft, document_parse(&call->draft->arena, draft_phrase(call->draft, call->name, call->text).place.source));
+}
+
+ikra_status ikra_builder_parse(const char *name, const char *text, ikra_builder **builder, ikra_error **error) {
+    REQUIRE(text != NULL && builder != NULL);
+    return make_builder(parse_spec, (Call){.name = name ? name : "<spec>", .text = text}, builder, error);
+}
+
+void ikra_builder_free(ikra_builder *builder) {
+    if (builder) draft_release(builder->draft);
+    free(builder);
+}
+
+// --- Declarations
+
+static Phrase phrase(const Call *call, const char *what, const char *text) {
+    return draft_phrase(call->draft, arena_format(&call->draft->arena, "<%s of %s>", what, call->name), text);
+}
+
+static void set_float(void *argument) {
+    const Call *call = argument;
+    call->draft->default_float = (Term){.phrase = draft_phrase(call->draft, "<float>", call->type)};
+}
+
+ikra_status ikra_builder_float(ikra_builder *builder, ikra_type type, ikra_error **error) {
+    REQUIRE(builder != NULL && (type == IKRA_F32 || type == IKRA_F64));
+    return perform(builder, set_float, (Call){.type = scalar_name((Scalar)type)}, error);
+}
+
+static void add_param(void *argument) {
+    const Call *call = argument;
+    ParamDraft param = {.name = phrase(call, "name", call->name), .value = phrase(call, "value", call->text),
+                        .type.phrase = phrase(call, "type", call->type), .constant.phrase.text = call->constant ? "true" : NULL};
+    PUSH(&call->draft->arena, call->draft->params, param);
+}
+
+ikra_status ikra_builder_param(ikra_builder *builder, const char *name, const char *type, const char *value, bool constant, ikra_error **error) {
+    REQUIRE(builder != NULL && name != NULL);
+    return perform(builder, add_param, (Call){.name = name, .type = type, .text = value, .constant = constant}, error);
+}
+
+static void add_input(void *argument) {
+    const Call *call = argument;
+    InputDraft input = {.name = phrase(call, "name", call->name), .type.phrase = phrase(call, "type", call->type), .shape = draft_split(call->draft, phrase(call, "shape", call->text))};
+    PUSH(&call->draft->arena, call->draft->inputs, input);
+}
+
+ikra_status ikra_builder_input(ikra_builder *builder, const char *name, const char *type, const char *shape, ikra_error **error) {
+    REQUIRE(builder != NULL && name != NULL);
+    return perform(builder, add_input, (Call){.name = name, .type = type, .text = shape}, error);
+}
+
+// From an array, or else from the file that `text` names.
+static void give_data(void *argument) {
+    const Call *call = argument;
+    Arena *arena = &call->draft->arena;
+    InputDraft *input = draft_input(call->draft, call->name);
+    Array *data = call->data ? array_retain(call->data) : array_load(call->text, arena->error);
+    if (!data) arena_unwind(arena);
+    draft_give_data(input, data);
+}
+
+ikra_status ikra_builder_data(ikra_builder *builder, const char *input, ikra_array *data, ikra_error **error) {
+    REQUIRE(builder != NULL && input != NULL && data != NULL && !ikra_array_on_device(data));
+    return perform(builder, give_data, (Call){.name = input, .data = data}, error);
+}
+
+ikra_status ikra_builder_input_file(ikra_builder *builder, const char *input, const char *path, ikra_error **error) {
+    REQUIRE(builder != NULL && input != NULL && path != NULL);
+    return perform(builder, give_data, (Call){.name = input, .text = path}, error);
+}
+
+static void set_value(void *argument) {
+    const Call *call = argument;
+    draft_set(call->draft, call->name, call->text);
+}
+
+ikra_status ikra_builder_set(ikra_builder *builder, const char *name, const char *value, ikra_error **error) {
+    REQUIRE(builder != NULL && name != NULL && value != NULL);
+    return perform(builder, set_value, (Call){.name = name, .text = value}, error);
+}
+
+static void add_functions(void *argument) {
+    const Call *call = argument;
+    PUSH(&call->draft->arena, call->draft->functions, draft_phrase(call->draft, "<functions>", call->text));
+}
+
+ikra_status ikra_builder_functions(ikra_builder *builder, const char *text, ikra_error **error) {
+    REQUIRE(builder != NULL && text != NULL);
+    return perform(builder, add_functions, (Call){.text = text}, error);
+}
+
+// --- Outputs
+
+static void add_output(void *argument) {
+    const Call *call = argument;
+    PUSH(&call->draft->arena, call->draft->outputs, (OutputDraft){.name = draft_phrase(call->draft, "<output>", call->name)});
+}
+
+ikra_status ikra_builder_output(ikra_builder *builder, const char *name, ikra_error **error) {
+    REQUIRE(builder != NULL && name != NULL);
+    return perform(builder, add_output, (Call){.name = name}, error);
+}
+
+static void set_output_file(void *argument) {
+    const Call *call = argument;
+    const char *path = arena_string(&call->draft->arena, call->text);
+    draft_output(call->draft, call->name)->file = path;
+}
+
+ikra_status ikra_builder_output_file(ikra_builder *builder, const char *output, const char *path, ikra_error **error) {
+    REQUIRE(builder != NULL && output != NULL && path != NULL);
+    return perform(builder, set_output_file, (Call){.name = output, .text = path}, error);
+}
+
+static void find_destination(void *argument) {
+    const Call *call = argument;
+    Arena *arena = &call->draft->arena;
+    const OutputDraft *output = draft_output(call->draft, call->name);
+    if (output->file && !check_output_path(output->file, arena->error)) arena_unwind(arena);
+    *call->path = output->file;
+    *call->save = (ikra_save_options){sizeof *call->save, output->colormap, output->range[0], output->range[1]};
+}
+
+ikra_status ikra_builder_destination(ikra_builder *builder, const char *output, const char **path, ikra_save_options *options, ikra_error **error) {
+    REQUIRE(builder != NULL && output != NULL && path != NULL && options != NULL);
+    return perform(builder, find_destination, (Call){.name = output, .path = path, .save = options}, error);
+}

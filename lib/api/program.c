@@ -1,0 +1,62 @@
+#include "api/api.h"
+
+#include "report/report.h"
+#include "spec/spec.h"
+
+static void load_files(void *draft) {
+    spec_load_files(draft);
+}
+
+ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, const ikra_program_options *options, ikra_program **program, ikra_error **error) {
+    REQUIRE(context != NULL && builder != NULL && program != NULL);
+    READ_OPTIONS(ikra_program_options, given, options);
+    REQUIRE(given.math <= IKRA_MATH_FAST);
+    Error failure;
+    if (!arena_try(&builder->draft->arena, &failure, load_files, builder->draft)) return api_failure(&failure, error);
+    Program *made = program_new(context, builder->draft, (Math)given.math, !given.no_fuse, &failure);
+    bool ok = made && (!context->device || program_prepare(made, &failure));
+    if (ok) *program = made;
+    else program_release(made);
+    return api_result(ok, &failure, error);
+}
+
+void ikra_program_free(ikra_program *program) {
+    program_release(program);
+}
+
+const char *ikra_program_output_name(const ikra_program *program, int index) {
+    return program && index >= 0 && index < program->graph->outputs.count ? program->graph->outputs.items[index].name : NULL;
+}
+
+const char *ikra_program_warning(const ikra_program *program, int index) {
+    return program && index >= 0 && index < program->warnings.count ? program->warnings.items[index] : NULL;
+}
+
+ikra_compile_tally ikra_program_tally(ikra_program *program) {
+    CompileTally tally = program ? program_tally(program) : (CompileTally){0};
+    return (ikra_compile_tally){tally.ms, tally.generated, tally.cache_hits};
+}
+
+typedef struct {
+    Program *program;
+    ikra_description what;
+} Request;
+
+static void write_description(Text *text, void *argument) {
+    Program *program = ((const Request *)argument)->program;
+    switch (((const Request *)argument)->what) {
+    case IKRA_DESCRIBE_SIGNATURE: report_signature(text, program); break;
+    case IKRA_DESCRIBE_PLAN: report_explain(text, program, EXPLAIN_TEXT); break;
+    case IKRA_DESCRIBE_PLAN_JSON: report_explain(text, program, EXPLAIN_JSON); break;
+    case IKRA_DESCRIBE_PLAN_DOT: report_explain(text, program, EXPLAIN_DOT); break;
+    case IKRA_DESCRIBE_SCALAR_FORM: report_scalar_form(text, program); break;
+    case IKRA_DESCRIBE_LLVM: report_code(text, program, STAGE_LLVM); break;
+    case IKRA_DESCRIBE_OPTIMIZED_LLVM: report_code(text, program, STAGE_OPTIMIZED_LLVM); break;
+    case IKRA_DESCRIBE_PTX: report_code(text, program, STAGE_MACHINE); break;
+    }
+}
+
+ikra_status ikra_program_describe(ikra_program *program, ikra_description what, char **text, ikra_error **error) {
+    REQUIRE(program != NULL && what <= IKRA_DESCRIBE_PTX && text != NULL);
+    return api_describe(write_description, &(Request){program, what}, text, error);
+}

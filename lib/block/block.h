@@ -1,0 +1,65 @@
+// Lowering blocks to the scalar form. Types are inferred on the way: a value carries its type, and every function
+// call is written out for the types that it is given.
+#pragma once
+
+#include "block/names.h"
+#include "scalar/ir.h"
+
+typedef enum {
+    VALUE_SCALAR,
+    VALUE_TUPLE,
+    VALUE_NIL,
+    VALUE_OPTIONAL, // items[0] where `inst` is true, otherwise nil
+    VALUE_MIXED,    // of different types on different paths; an error if it is used
+    VALUE_NEVER,    // control does not get here
+} ValueKind;
+
+// Immutable. Without its instructions, a value also serves as the description of a type.
+typedef struct Value {
+    ValueKind kind;
+    Scalar type;
+    bool weak; // an i64 or an f64 that takes the type of what it meets
+    Inst *inst;
+    int count;
+    const struct Value **items;
+    int leaves;
+    const char *mixture;
+} Value;
+
+typedef struct {
+    Arena *arena;
+    Builder *b;
+    Environment *environment;
+    const char *step;    // for faults
+    const Shape *domain; // NULL where there is no position
+
+    struct Frame *frame;
+    bool unreachable;
+    int depth;
+    const Error *doubt; // an error that another pass over a loop may clear
+    VEC(struct SettledLoop *) settled_loops;
+} Lowering;
+
+Lowering *lowering_begin(Arena *arena, Environment *environment, const char *step, const Shape *domain);
+const Value *lower_block(Lowering *l, const Ast *block);
+const Value *lower_call(Lowering *l, const Definition *function, const Value *const *arguments, int count, Place place);
+Inst *lower_check(Lowering *l, Inst *holds, Inst *value, Inst *culprit, Place place, const char *message);
+
+const Value *value_scalar(Lowering *l, Inst *inst);
+const Value *value_tuple(Lowering *l, const Value *const *items, int count, Place place);
+// Takes a value of `type` from the front of `*leaves`.
+const Value *value_of_leaves(Lowering *l, const Type *type, Inst *const **leaves);
+void value_flatten(Lowering *l, const Value *value, InstVec *leaves);
+const char *value_type_text(Lowering *l, const Value *value);
+
+// The value with nothing left that could be nil: an error if it surely is, a check if it may be.
+const Value *value_present(Lowering *l, const Value *value, Place place);
+// The type in which a present value is stored.
+const Type *value_stored_type(Lowering *l, const Value *value);
+// Converts as a cast does, except that an integer that does not fit is a fault.
+const Value *value_convert(Lowering *l, const Value *value, const Type *type, Place place);
+// Whether arithmetic between `value` and `type` would give `type`.
+bool value_promotes_to(const Value *value, const Type *type);
+Inst *value_condition(Lowering *l, const Value *value, Place place);
+// An integer, as an i64.
+Inst *value_integer(Lowering *l, const Value *value, Place place, const char *role);

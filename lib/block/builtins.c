@@ -1,0 +1,285 @@
+// The built-in functions, in one table. Most are written for scalars, and apply to tuples field by field.
+#include "block/lowering.h"
+
+#include "support/basics.h"
+
+#include <math.h>
+
+typedef struct Builtin Builtin;
+
+typedef struct {
+    Lowering *l;
+    Builder *b;
+    const Builtin *self;
+    const Value *const *x;
+    int count;
+    Place place;
+} Call;
+
+struct Builtin {
+    const char *name;
+    int least, most; // arguments
+    const Value *(*apply)(const Call *call);
+    int detail; // an operation, a type or an amount
+    bool takes_tuples;
+};
+
+static const Value *like_first(const Call *c, Inst *result) {
+    return value_number(c->l, result, c->x[0]->weak);
+}
+
+static const Value *call_on_scalars(Lowering *l, const void *self, const Value *const *x, int count, Place place) {
+    return ((const Builtin *)self)->apply(&(Call){l, l->b, self, x, count, place});
+}
+
+// --- Casts and numbers
+
+static const Value *cast(const Call *c) {
+    return value_scalar(c->l, ir_cast(c->b, (Scalar)c->self->detail, c->x[0]->inst));
+}
+
+static const Value *to_float(const Call *c) {
+    const Value *x = c->x[0];
+    if (scalar_is_float(x->type) && !x->weak) return x;
+    return value_scalar(c->l, ir_cast(c->b, c->l->environment->default_float, x->inst));
+}
+
+static Inst *widened(const Call *c) {
+    return ir_cast(c->b, scalar_widen(c->x[0]->type), c->x[0]->inst);
+}
+
+static const Value *absolute(const Call *c) {
+    return like_first(c, ir_unary(c->b, IR_ABS, widened(c)));
+}
+
+static const Value *is_zero(const Call *c) {
+    return apply_binary(c->l, "==", c->x[0], value_weak_int(c->l, 0), c->place);
+}
+
+static const Value *division(const Call *c) {
+    const Value *result = apply_division(c->l, (Op)c->self->detail, c->x[0], c->x[1], c->place);
+    bool floors = c->self->detail == IR_DIV && scalar_is_float(result->type);
+    return floors ? value_number(c->l, ir_unary(c->b, IR_FLOOR, result->inst), result->weak) : result;
+}
+
+static const Value *extreme_of_scalars(Lowering *l, const void *op, const Value *const *x, int count, Place place) {
+    const Value **united = unite(l, x, count, place);
+    Inst *best = united[0]->inst;
+    for (int i = 1; i < count; i++) best = ir_binary(l->b, *(const Op *)op, best, united[i]->inst);
+    return value_number(l, best, united[0]->weak);
+}
+
+static const Value *need_tuple(const Call *c) {
+    if (!c->x[0]->count) fail_at(c->l->arena, c->place, "'%s' of one value needs a tuple, not %s", c->self->name, value_type_text(c->l, c->x[0]));
+    return c->x[0];
+}
+
+static const Value *extreme(const Call *c) {
+    Op op = (Op)c->self->detail;
+    if (c->count > 1) return by_field(c->l, extreme_of_scalars, &op, c->x, c->count, c->place);
+    return by_field(c->l, extreme_of_scalars, &op, need_tuple(c)->items, c->x[0]->count, c->place);
+}
+
+static const Value *clamped(const Call *c) {
+    const Value **x = unite(c->l, c->x, 3, c->place);
+    return value_number(c->l, ir_binary(c->b, IR_MIN, ir_binary(c->b, IR_MAX, x[0]->inst, x[1]->inst), x[2]->inst), x[0]->weak);
+}
+
+// --- Integers
+
+static Inst *integer(const Call *c) {
+    value_integer(c->l, c->x[0], c->place, arena_format(c->l->arena, "the argument of '%s'", c->self->name));
+    return widened(c);
+}
+
+static const Value *parity(const Call *c) {
+    Inst *x = integer(c), *bit = ir_binary(c->b, IR_AND, x, ir_int(c->b, x->type, 1));
+    return value_scalar(c->l, ir_binary(c->b, IR_EQ, bit, ir_int(c->b, x->type, c->self->detail)));
+}
+
+static const Value *neighbour(const Call *c) {
+    Inst *x = integer(c);
+    return like_first(c, ir_binary(c->b, IR_ADD, x, ir_int(c->b, x->type, c->self->detail)));
+}
+
+static const Value *bit_count(const Call *c, Inst *count) {
+    return like_first(c, ir_cast(c->b, c->x[0]->weak ? I64 : I32, count));
+}
+
+static const Value *bit_length(const Call *c) {
+    Inst *x = integer(c);
+    if (scalar_is_signed(x->type)) x = ir_binary(c->b, IR_MAX, x, ir_unary(c->b, IR_NOT, x));
+    Inst *width = ir_int(c->b, x->type, scalar_bits(x->type));
+    return bit_count(c, ir_binary(c->b, IR_SUB, width, ir_unary(c->b, IR_LEADING_ZEROS, x)));
+}
+
+static const Value *popcount(const Call *c) {
+    Inst *bits = ir_cast(c->b, scalar_unsigned(c->x[0]->type), integer(c));
+    return bit_count(c, ir_unary(c->b, IR_POPCOUNT, bits));
+}
+
+// --- Floats
+
+// Converts the first `count` arguments to one float type. True if that is weak.
+static bool as_floats(const Call *c, int count, Inst **floats) {
+    bool weak = true, any_float = false, any_double = false;
+    for (int i = 0; i < count; i++) {
+        weak &= c->x[i]->weak;
+        any_float |= !c->x[i]->weak && scalar_is_float(c->x[i]->type);
+        any_double |= !c->x[i]->weak && c->x[i]->type == F64;
+    }
+    Scalar type = weak || any_double ? F64 : any_float ? F32 : c->l->environment->default_float;
+    for (int i = 0; i < count; i++) floats[i] = ir_cast(c->b, type, c->x[i]->inst);
+    return weak;
+}
+
+static const Value *float_function(const Call *c) {
+    Inst *x[3] = {0};
+    bool weak = as_floats(c, c->count, x);
+    return value_number(c->l, ir_make(c->b, (Inst){.op = (Op)c->self->detail, .type = x[0]->type, .arg_count = c->count, .args = x}), weak);
+}
+
+static const Value *rounding(const Call *c) {
+    return scalar_is_float(c->x[0]->type) ? like_first(c, ir_unary(c->b, (Op)c->self->detail, c->x[0]->inst)) : c->x[0];
+}
+
+static const Value *scale_by_power(const Call *c) {
+    Inst *x, *exponent = ir_cast(c->b, I32, ir_cast(c->b, c->x[1]->type == F64 ? F64 : F32, c->x[1]->inst)); // saturates
+    bool weak = as_floats(c, 1, &x);
+    if (weak && !c->x[1]->weak) x = ir_cast(c->b, c->l->environment->default_float, x);
+    return value_number(c->l, ir_binary(c->b, IR_LDEXP, x, exponent), weak && c->x[1]->weak);
+}
+
+static const Value *is_nan(const Call *c) {
+    return value_scalar(c->l, ir_binary(c->b, IR_NE, c->x[0]->inst, c->x[0]->inst));
+}
+
+static const Value *against_infinity(const Call *c) {
+    Inst *x;
+    as_floats(c, 1, &x);
+    return value_scalar(c->l, ir_binary(c->b, (Op)c->self->detail, ir_unary(c->b, IR_ABS, x), ir_float(c->b, x->type, INFINITY)));
+}
+
+// --- Random numbers
+
+enum { RANDOM_BITS, RANDOM_UNIFORM, RANDOM_NORMAL };
+
+static const Value *random_number(const Call *c) {
+    Inst *seed = value_integer(c->l, c->x[0], c->place, "the seed");
+    Inst *counter = value_integer(c->l, c->x[1], c->place, "the counter");
+    Inst *stream = c->count > 2 ? value_integer(c->l, c->x[2], c->place, "the stream") : ir_int(c->b, I64, 0), *words[4];
+    philox(c->b, seed, counter, stream, c->self->detail == RANDOM_NORMAL, words);
+    Scalar type = c->l->environment->default_float;
+    if (c->self->detail == RANDOM_BITS) return value_scalar(c->l, words[0]);
+    return value_scalar(c->l, c->self->detail == RANDOM_UNIFORM ? random_uniform(c->b, type, words[0]) : random_normal(c->b, type, words));
+}
+
+// --- Tuples
+
+static const Value *new_tuple(const Call *c) {
+    int64_t count = need_constant(c->l, c->x[0], c->place, "the count of Array.new");
+    if (count < 1 || count > MAX_LEAVES) fail_at(c->l->arena, c->place, "the count of Array.new must be from 1 to %d", MAX_LEAVES);
+    const Value **items = NEW_ARRAY(c->l->arena, const Value *, count);
+    for (int i = 0; i < count; i++) items[i] = c->x[1];
+    return value_tuple(c->l, items, (int)count, c->place);
+}
+
+static const Value *tuple_size(const Call *c) {
+    return value_weak_int(c->l, need_tuple(c)->count);
+}
+
+static const Value *tuple_sum(const Call *c) {
+    const Value *tuple = need_tuple(c), *sum = apply_unary(c->l, "+", tuple->items[0], c->place);
+    for (int i = 1; i < tuple->count; i++) sum = apply_binary(c->l, "+", i == 1 ? tuple->items[0] : sum, tuple->items[i], c->place);
+    return sum;
+}
+
+static void order_pair(const Call *c, const Value **low, const Value **high) {
+    Inst *a = (*low)->inst, *b = (*high)->inst;
+    Inst *swap = ir_binary(c->b, IR_OR, ir_binary(c->b, IR_LT, b, a), ir_binary(c->b, IR_NE, a, a)); // NaN goes last
+    *low = value_number(c->l, ir_select(c->b, swap, b, a), (*low)->weak);
+    *high = value_number(c->l, ir_select(c->b, swap, a, b), (*high)->weak);
+}
+
+// Batcher's odd-even merge network.
+static const Value *tuple_sort(const Call *c) {
+    int n = need_tuple(c)->count;
+    const Value **x = unite(c->l, c->x[0]->items, n, c->place);
+    need_scalar(c->l, x[0], c->place, "each field of a tuple that is sorted");
+    for (int run = 1; run < n; run *= 2)
+        for (int gap = run; gap > 0; gap /= 2)
+            for (int start = gap % run; start + gap < n; start += 2 * gap)
+                for (int i = start; i < start + gap && i + gap < n; i++)
+                    if (i / (2 * run) == (i + gap) / (2 * run)) order_pair(c, &x[i], &x[i + gap]);
+    return value_tuple(c->l, x, n, c->place);
+}
+
+// --- The table
+
+#define ON_SCALARS(name, arguments, apply, detail) {name, arguments, arguments, apply, detail, false}
+#define MATH(name, arguments, op) ON_SCALARS(name, arguments, float_function, op)
+
+// clang-format off
+static const Builtin BUILTINS[] = {
+    ON_SCALARS("bool", 1, cast, BOOL),
+    ON_SCALARS("i8", 1, cast, I8),   ON_SCALARS("i16", 1, cast, I16), ON_SCALARS("i32", 1, cast, I32),
+    ON_SCALARS("i64", 1, cast, I64), ON_SCALARS("u8", 1, cast, U8),   ON_SCALARS("u16", 1, cast, U16),
+    ON_SCALARS("u32", 1, cast, U32), ON_SCALARS("u64", 1, cast, U64), ON_SCALARS("f32", 1, cast, F32),
+    ON_SCALARS("f64", 1, cast, F64), ON_SCALARS("to_i", 1, cast, I64), ON_SCALARS("to_f", 1, to_float, 0),
+
+    ON_SCALARS("abs", 1, absolute, 0),         ON_SCALARS("magnitude", 1, absolute, 0),
+    ON_SCALARS("zero?", 1, is_zero, 0),        ON_SCALARS("clamp", 3, clamped, 0),
+    ON_SCALARS("div", 2, division, IR_DIV),    MATH("fdiv", 2, IR_DIV),
+    ON_SCALARS("modulo", 2, division, IR_MOD), ON_SCALARS("remainder", 2, division, IR_REM),
+    {"min", 1, MAX_LEAVES, extreme, IR_MIN, true}, {"max", 1, MAX_LEAVES, extreme, IR_MAX, true},
+
+    ON_SCALARS("even?", 1, parity, 0),   ON_SCALARS("odd?", 1, parity, 1),
+    ON_SCALARS("succ", 1, neighbour, 1), ON_SCALARS("next", 1, neighbour, 1), ON_SCALARS("pred", 1, neighbour, -1),
+    ON_SCALARS("bit_length", 1, bit_length, 0), ON_SCALARS("popcount", 1, popcount, 0),
+
+    MATH("sqrt", 1, IR_SQRT),   MATH("rsqrt", 1, IR_RSQRT), MATH("cbrt", 1, IR_CBRT),   MATH("hypot", 2, IR_HYPOT),
+    MATH("exp", 1, IR_EXP),     MATH("exp2", 1, IR_EXP2),   MATH("expm1", 1, IR_EXPM1), MATH("pow", 2, IR_POW),
+    MATH("log", 1, IR_LOG),     MATH("log2", 1, IR_LOG2),   MATH("log10", 1, IR_LOG10), MATH("log1p", 1, IR_LOG1P),
+    MATH("sin", 1, IR_SIN),     MATH("cos", 1, IR_COS),     MATH("tan", 1, IR_TAN),
+    MATH("asin", 1, IR_ASIN),   MATH("acos", 1, IR_ACOS),   MATH("atan", 1, IR_ATAN),   MATH("atan2", 2, IR_ATAN2),
+    MATH("sinh", 1, IR_SINH),   MATH("cosh", 1, IR_COSH),   MATH("tanh", 1, IR_TANH),
+    MATH("asinh", 1, IR_ASINH), MATH("acosh", 1, IR_ACOSH), MATH("atanh", 1, IR_ATANH),
+    MATH("erf", 1, IR_ERF),     MATH("erfc", 1, IR_ERFC),   MATH("gamma", 1, IR_GAMMA), MATH("lgamma", 1, IR_LGAMMA),
+    MATH("fma", 3, IR_FMA),     MATH("copysign", 2, IR_COPYSIGN), ON_SCALARS("ldexp", 2, scale_by_power, 0),
+    ON_SCALARS("floor", 1, rounding, IR_FLOOR), ON_SCALARS("ceil", 1, rounding, IR_CEIL),
+    ON_SCALARS("trunc", 1, rounding, IR_TRUNC), ON_SCALARS("round", 1, rounding, IR_ROUND),
+    ON_SCALARS("rint", 1, rounding, IR_RINT),   ON_SCALARS("nan?", 1, is_nan, 0),
+    ON_SCALARS("infinite?", 1, against_infinity, IR_EQ), ON_SCALARS("finite?", 1, against_infinity, IR_LT),
+
+    {"rand_bits", 2, 3, random_number, RANDOM_BITS, false},
+    {"rand", 2, 3, random_number, RANDOM_UNIFORM, false},
+    {"randn", 2, 3, random_number, RANDOM_NORMAL, false},
+
+    {"Array.new", 2, 2, new_tuple, 0, true}, {"size", 1, 1, tuple_size, 0, true},
+    {"sum", 1, 1, tuple_sum, 0, true},       {"sort", 1, 1, tuple_sort, 0, true},
+};
+// clang-format on
+
+static const struct {
+    const char *name;
+    double value;
+} CONSTANTS[] = {{"PI", M_PI}, {"E", M_E}, {"INFINITY", INFINITY}, {"NAN", NAN}};
+
+const Value *apply_builtin(Lowering *l, const char *name, const Value *const *x, int count, Place place) {
+    for (int i = 0; !count && i < COUNT_OF(CONSTANTS); i++)
+        if (same_text(CONSTANTS[i].name, name)) return value_number(l, ir_float(l->b, F64, CONSTANTS[i].value), true);
+    for (const Builtin *self = BUILTINS; self < BUILTINS + COUNT_OF(BUILTINS); self++) {
+        if (!same_text(self->name, name)) continue;
+        if (count < self->least || count > self->most)
+            fail_at(l->arena, place, "'%s' takes %d%s argument%s, not %d", name, self->least, self->most > self->least ? " or more" : "", self->most > 1 ? "s" : "", count);
+        const Value **present = NEW_ARRAY(l->arena, const Value *, count);
+        for (int i = 0; i < count; i++) present[i] = value_present(l, x[i], place);
+        return self->takes_tuples ? call_on_scalars(l, self, present, count, place) : by_field(l, call_on_scalars, self, present, count, place);
+    }
+    return NULL;
+}
+
+void offer_builtins(Suggestion *suggestion) {
+    for (int i = 0; i < COUNT_OF(BUILTINS); i++) suggestion_offer(suggestion, BUILTINS[i].name);
+    for (int i = 0; i < COUNT_OF(CONSTANTS); i++) suggestion_offer(suggestion, CONSTANTS[i].name);
+}

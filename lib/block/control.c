@@ -1,0 +1,145 @@
+// Branches and jumps. Each construct is a scope; its paths depart as edges, and arrive together at its end.
+#include "block/lowering.h"
+
+void depart(Lowering *l, EdgeVec *edges, const Value *value) {
+    if (!l->unreachable) {
+        const Value **locals = CLONE(l->arena, const Value *, l->frame->locals, l->frame->names.count);
+        PUSH(l->arena, *edges, (Edge){l->b->region, value, locals});
+    }
+    l->unreachable = true;
+    l->b->region = NEW(l->arena, Region); // takes whatever follows, and belongs to nothing
+}
+
+void depart_if(Lowering *l, EdgeVec *edges, Inst *condition, const Value *value) {
+    if (l->unreachable) return;
+    Inst *test = ir_open_if(l->b, condition);
+    depart(l, edges, value);
+    ir_close(l->b, test);
+    l->unreachable = false;
+}
+
+// The joined value is slot -1, and the locals follow.
+static const Value *in_slot(const Edge *edge, int slot) {
+    if (!edge->locals) return &NEVER_VALUE;
+    return slot < 0 ? edge->value : edge->locals[slot];
+}
+
+static bool outlives(const Lowering *l, const Value *value, const Inst *scope) {
+    for (int i = 0; i < value->count; i++)
+        if (!outlives(l, value->items[i], scope)) return false;
+    return !value->inst || ir_visible(l->b, value->inst, scope->home);
+}
+
+// The value that a slot has on every edge, if it needs no phi.
+static const Value *unchanged(const Lowering *l, const Inst *scope, EdgeVec edges, int slot) {
+    const Value *common = NULL;
+    EACH (edge, edges) {
+        if (common && edge->locals && in_slot(edge, slot) != common) return NULL;
+        if (edge->locals) common = in_slot(edge, slot);
+    }
+    return common && outlives(l, common, scope) ? common : NULL;
+}
+
+static const Value *slot_type(Lowering *l, EdgeVec edges, int slot) {
+    const Value **values = NEW_ARRAY(l->arena, const Value *, edges.count);
+    for (int i = 0; i < edges.count; i++) values[i] = in_slot(&edges.items[i], slot);
+    return join_types(l, values, edges.count);
+}
+
+// The instruction that a leaf is on every edge, if it needs no phi. Otherwise fills the gaps with zeros.
+static Inst *settle_leaf(Lowering *l, const Inst *scope, const InstVec *leaves, int edge_count, int leaf) {
+    Inst *common = NULL;
+    bool same = true;
+    for (int e = 0; e < edge_count; e++) {
+        Inst *inst = leaves[e].items[leaf];
+        same &= !inst || !common || inst == common;
+        if (inst) common = inst;
+    }
+    if (same && ir_visible(l->b, common, scope->home)) return common;
+    for (int e = 0; e < edge_count; e++)
+        if (!leaves[e].items[leaf]) leaves[e].items[leaf] = ir_int(l->b, common->type, 0);
+    return NULL;
+}
+
+// Makes the jumps and closes the scope. Returns what each leaf is after it.
+static Inst **jump_together(Lowering *l, Inst *scope, EdgeVec edges, const InstVec *leaves) {
+    int count = leaves[0].count;
+    Inst **joined = NEW_ARRAY(l->arena, Inst *, count);
+    for (int leaf = 0; leaf < count; leaf++) joined[leaf] = settle_leaf(l, scope, leaves, edges.count, leaf);
+    for (int e = 0; e < edges.count; e++) {
+        InstVec carried = {0};
+        for (int leaf = 0; leaf < count; leaf++)
+            if (!joined[leaf]) PUSH(l->arena, carried, leaves[e].items[leaf]);
+        l->b->region = edges.items[e].region;
+        ir_jump(l->b, scope, carried.items, carried.count);
+    }
+    ir_close(l->b, scope);
+    for (int leaf = 0, phi = 0; leaf < count; leaf++)
+        if (!joined[leaf]) joined[leaf] = scope->phis.items[phi++];
+    return joined;
+}
+
+const Value *arrive(Lowering *l, Inst *scope, EdgeVec edges, Place place) {
+    l->unreachable = !edges.count;
+    if (l->unreachable) {
+        l->b->region = NEW(l->arena, Region);
+        return &NEVER_VALUE;
+    }
+    const Value *result = NULL, **types = NEW_ARRAY(l->arena, const Value *, l->frame->names.count + 1) + 1;
+    InstVec *leaves = NEW_ARRAY(l->arena, InstVec, edges.count);
+    for (int slot = -1; slot < l->frame->names.count; slot++) {
+        const Value *kept = unchanged(l, scope, edges, slot);
+        *(slot < 0 ? &result : &l->frame->locals[slot]) = kept;
+        if (kept) continue;
+        types[slot] = slot_type(l, edges, slot);
+        for (int e = 0; e < edges.count; e++) {
+            l->b->region = edges.items[e].region;
+            conform(l, in_slot(&edges.items[e], slot), types[slot], place, &leaves[e]);
+        }
+    }
+    Inst *const *joined = jump_together(l, scope, edges, leaves);
+    for (int slot = -1; slot < l->frame->names.count; slot++)
+        if (types[slot]) *(slot < 0 ? &result : &l->frame->locals[slot]) = rebuild(l, types[slot], &joined);
+    return result;
+}
+
+const Value *lower_if(Lowering *l, const Ast *ast) {
+    EdgeVec edges = {0};
+    Inst *scope = NULL;
+    for (int i = 0; i + 1 < ast->items.count; i += 2) {
+        Inst *condition = value_condition(l, lower(l, ast_item(ast, i)), ast_item(ast, i)->place);
+        if (l->unreachable) break;
+        if (!scope) scope = ir_open_scope(l->b);
+        const Value **before = CLONE(l->arena, const Value *, l->frame->locals, l->frame->names.count);
+        Inst *test = ir_open_if(l->b, condition);
+        depart(l, &edges, lower(l, ast_item(ast, i + 1)));
+        ir_close(l->b, test);
+        l->frame->locals = before;
+        l->unreachable = false;
+    }
+    if (!scope) return &NEVER_VALUE;
+    depart(l, &edges, lower(l, ast_item(ast, ast->items.count - 1)));
+    return arrive(l, scope, edges, ast->place);
+}
+
+const Value *lower_logic(Lowering *l, const Ast *ast) {
+    bool deciding = ast->kind == AST_OR;
+    EdgeVec edges = {0};
+    Inst *scope = NULL;
+    EACH (operand, ast->items) {
+        Inst *holds = value_condition(l, lower(l, *operand), (*operand)->place);
+        if (!scope) scope = ir_open_scope(l->b);
+        if (operand == &ast->items.items[ast->items.count - 1]) depart(l, &edges, value_scalar(l, holds));
+        else depart_if(l, &edges, deciding ? holds : ir_unary(l->b, IR_NOT, holds), value_scalar(l, ir_bool(l->b, deciding)));
+    }
+    return arrive(l, scope, edges, ast->place);
+}
+
+const Value *lower_jump(Lowering *l, const Ast *ast) {
+    Frame *frame = l->frame;
+    EdgeVec *edges = ast->kind == AST_RETURN ? &frame->returns : ast->kind == AST_BREAK ? frame->breaks : frame->nexts;
+    if (!edges && ast->kind == AST_NEXT && !frame->function) edges = &frame->returns; // as in a Ruby block
+    if (!edges) fail_at(l->arena, ast->place, "'%s' is outside any loop", ast->name);
+    depart(l, edges, lower(l, ast_item(ast, 0)));
+    return &NEVER_VALUE;
+}

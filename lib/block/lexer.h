@@ -1,0 +1,19 @@
+// Tokens of the block language.
+#pragma once
+
+#include "types/scalar.h"
+
+typedef enum { TOKEN_END, TOKEN_NEWLINE, TOKEN_NUMBER, TOKEN_NAME, TOKEN_KEYWORD, TOKEN_SYMBOL } TokenKind;
+
+typedef struct {
+    TokenKind kind;
+    const char *text;
+    Place place;
+    bool space_before;
+} Token;
+
+// The tokens of `phrase`, ending with TOKEN_END. Newlines that only continue a line are left out.
+const Token *lex(Arena *arena, Phrase phrase);
+
+// Whether blocks can use `text` as a name.
+bool is_name(const char *text);

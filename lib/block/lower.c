@@ -1,0 +1,247 @@
+// The walk over the syntax tree: names, assignments and calls. Each other construct has a file of its own.
+#include "block/lowering.h"
+
+#include "scalar/places.h"
+#include "support/basics.h"
+
+enum { MAX_DEPTH = 1000 }; // of constructs and calls together
+
+Lowering *lowering_begin(Arena *arena, Environment *environment, const char *step, const Shape *domain) {
+    Lowering start = {.arena = arena, .b = ir_begin(arena), .environment = environment, .step = step, .domain = domain};
+    return CLONE(arena, Lowering, &start, 1);
+}
+
+Inst *lower_check(Lowering *l, Inst *holds, Inst *value, Inst *culprit, Place place, const char *message) {
+    return ir_check(l->b, holds, value, culprit, (Site){place, message, dim_constant(0), .step = l->step, .domain = l->domain});
+}
+
+void add_warning(Lowering *l, Place place, const char *message) {
+    EACH (earlier, l->environment->warnings)
+        if (earlier->place.source == place.source && earlier->place.offset == place.offset) return;
+    PUSH(l->arena, l->environment->warnings, (Warning){place, message});
+}
+
+// --- Names
+
+const Value **find_local(Lowering *l, const char *name) {
+    int slot = names_find(l->frame->names, name);
+    return slot < 0 ? NULL : &l->frame->locals[slot];
+}
+
+// A function has no position of its own, and so sees no indices.
+static const Binding *visible_binding(const Lowering *l, const char *name) {
+    const Binding *binding = find_binding(l->environment, name);
+    return binding && binding->kind == BINDING_INDEX && (l->frame->function || !l->domain) ? NULL : binding;
+}
+
+static const Value *index_value(Lowering *l, int axis, Place place) {
+    if (axis != ALL_AXES) return value_scalar(l, ir_domain_index(l->b, l->domain, axis));
+    const Value *indices[MAX_RANK];
+    for (int i = 0; i < l->domain->rank; i++) indices[i] = index_value(l, i, place);
+    return value_tuple(l, indices, l->domain->rank, place);
+}
+
+static const Value *binding_value(Lowering *l, const Binding *binding, Place place) {
+    switch (binding->kind) {
+    case BINDING_CONSTANT: return value_number(l, ir_const(l->b, binding->type, binding->value), binding->weak);
+    case BINDING_PARAM: return value_number(l, ir_input(l->b, IR_PARAM, binding->type, binding->symbol), binding->weak);
+    case BINDING_SIZE: return value_scalar(l, ir_dim(l->b, dim_symbol(binding->symbol)));
+    case BINDING_INDEX: return index_value(l, binding->axis, place);
+    default: break;
+    }
+    int rank = binding->view.shape.rank;
+    if (rank && (l->frame->function || !l->domain))
+        fail_at(l->arena, place, "%s has no current position, so the array '%s' of rank %d needs subscripts here", l->frame->function ? "a function" : "a block of rank 0", binding->name, rank);
+    return current_element(l, &binding->view);
+}
+
+static _Noreturn void fail_unknown(Lowering *l, const Ast *ast) {
+    Suggestion suggestion = {.unknown = ast->name};
+    if (ast->kind == AST_NAME) {
+        EACH (name, l->frame->names) suggestion_offer(&suggestion, *name);
+        EACH (binding, l->environment->bindings)
+            if (visible_binding(l, binding->name)) suggestion_offer(&suggestion, binding->name);
+    }
+    EACH (definition, l->environment->definitions) suggestion_offer(&suggestion, definition->name);
+    if (!suggestion.nearest || suggestion.distance > 1) offer_builtins(&suggestion);
+    fail_at(l->arena, ast->place, "unknown %s '%s'%s", ast->kind == AST_NAME ? "name" : "function", ast->name, suggestion_hint(&suggestion).text);
+}
+
+static void assign(Lowering *l, const Ast *target, const Value *value) {
+    if (target->kind == AST_NAME) {
+        *find_local(l, target->name) = value;
+    } else if (target->kind == AST_SUBSCRIPT) {
+        const char *name = ast_item(target, 0)->name;
+        const Binding *binding = visible_binding(l, name);
+        if (binding && binding->kind == BINDING_ARRAY && !(*find_local(l, name))->count)
+            fail_at(l->arena, target->place, "'%s' is an array, and arrays are immutable", name);
+        const Value *tuple = replace_field(l, *find_local(l, name), target, 1, value);
+        *find_local(l, name) = tuple;
+    } else {
+        if (value->kind != VALUE_TUPLE) value = value_present(l, value, target->place);
+        if (value->count != target->items.count)
+            fail_at(l->arena, target->place, "%d names need a tuple of %d fields, not %s", target->items.count, target->items.count, value_type_text(l, value));
+        for (int i = 0; i < value->count; i++) assign(l, ast_item(target, i), value->items[i]);
+    }
+}
+
+// --- Blocks and calls
+
+static const Value *lower_frame(Lowering *l, Frame *frame, const Ast *body) {
+    Inst *scope = ir_open_scope(l->b);
+    depart(l, &frame->returns, lower(l, body));
+    frame->names.count = 0; // the locals end here
+    const Value *value = arrive(l, scope, frame->returns, body->place);
+    l->frame = frame->caller;
+    return value;
+}
+
+static bool is_mentioned(AstVec mentions, const char *name) {
+    EACH (mention, mentions)
+        if (same_text((*mention)->name, name)) return true;
+    return false;
+}
+
+// A local with the name of a param, or of an array that is named bare, starts as that.
+static void enter_frame(Lowering *l, Frame *frame, const Ast *body, AstVec bare) {
+    frame->caller = l->frame;
+    l->frame = frame;
+    add_assigned_names(l->arena, body, &frame->names);
+    frame->locals = NEW_ARRAY(l->arena, const Value *, frame->names.count);
+    for (int i = 0; i < frame->names.count; i++) {
+        const Binding *outer = visible_binding(l, frame->names.items[i]);
+        bool inherits = outer && (outer->kind != BINDING_ARRAY || is_mentioned(bare, outer->name));
+        frame->locals[i] = inherits ? binding_value(l, outer, body->place) : &NIL_VALUE;
+    }
+}
+
+static const Value *finish(Lowering *l, const Value *value) {
+    if (l->frame || !l->doubt) return value;
+    *l->arena->error = *l->doubt;
+    arena_unwind(l->arena);
+}
+
+const Value *lower_block(Lowering *l, const Ast *block) {
+    Frame *frame = NEW(l->arena, Frame);
+    AstVec bare = {0};
+    add_bare_arrays(l->arena, l->environment, block, &bare);
+    enter_frame(l, frame, block, bare);
+    const Value *value = lower_frame(l, frame, block);
+    return finish(l, value_present(l, value, ast_item(block, block->items.count - 1)->place));
+}
+
+const Value *lower_call(Lowering *l, const Definition *function, const Value *const *arguments, int count, Place place) {
+    int wanted = function->parameters.count;
+    if (count != wanted) fail_at(l->arena, place, "'%s' takes %d argument%s, not %d", function->name, wanted, wanted == 1 ? "" : "s", count);
+    for (const Frame *frame = l->frame; frame; frame = frame->caller)
+        if (frame->function == function) fail_at(l->arena, place, "'%s' calls itself, and recursion is refused; write a loop", function->name);
+    Frame *frame = NEW(l->arena, Frame);
+    frame->function = function;
+    EACH (parameter, function->parameters) PUSH(l->arena, frame->names, *parameter);
+    enter_frame(l, frame, function->body, (AstVec){0});
+    for (int i = 0; i < count; i++) frame->locals[i] = arguments[i];
+    return finish(l, lower_frame(l, frame, function->body));
+}
+
+static const Value **lower_items(Lowering *l, const Ast *ast) {
+    const Value **values = NEW_ARRAY(l->arena, const Value *, ast->items.count);
+    for (int i = 0; i < ast->items.count; i++) {
+        values[i] = lower(l, ast_item(ast, i));
+        if (values[i]->kind == VALUE_NEVER) value_present(l, values[i], ast_item(ast, i)->place);
+    }
+    return values;
+}
+
+static const Value *array_size(Lowering *l, const Ast *call, const Binding *array) {
+    const Shape *shape = &array->view.shape;
+    if (call->items.count == 1) return value_scalar(l, ir_element_count(l->b, shape));
+    if (call->items.count > 2) fail_at(l->arena, call->place, "'size' takes an array and at most one axis");
+    const Ast *which = ast_item(call, 1);
+    int64_t axis = need_constant(l, lower(l, which), which->place, "the axis");
+    if (axis < -shape->rank || axis >= shape->rank)
+        fail_at(l->arena, which->place, "'%s' has rank %d, so it has no axis %lld", array->name, shape->rank, (long long)axis);
+    return value_scalar(l, ir_dim(l->b, shape->dims[axis < 0 ? axis + shape->rank : axis]));
+}
+
+static const Value *lower_application(Lowering *l, const Ast *ast) {
+    const Binding *array = measured_array(l->environment, ast);
+    const Value **local = array ? find_local(l, array->name) : NULL;
+    if (array && !(local && (*local)->kind == VALUE_TUPLE)) return array_size(l, ast, array);
+
+    const Value **arguments = lower_items(l, ast);
+    const Definition *function = ast->built_in ? NULL : find_definition(l->environment, ast->name);
+    if (function) return lower_call(l, function, arguments, ast->items.count, ast->place);
+    const Value *value = apply_builtin(l, ast->name, arguments, ast->items.count, ast->place);
+    if (!value) fail_unknown(l, ast);
+    return value;
+}
+
+static const Value *lower_name(Lowering *l, const Ast *ast) {
+    if (ast->built_in) return lower_application(l, ast);
+    const Value **local = find_local(l, ast->name);
+    if (local) return *local;
+    const Binding *binding = visible_binding(l, ast->name);
+    return binding ? binding_value(l, binding, ast->place) : lower_application(l, ast);
+}
+
+// --- Expressions
+
+static void warn_of_inexact_division(Lowering *l, const Ast *left, const Ast *link) {
+    const Ast *right = ast_item(link, 0);
+    bool integers = left->kind == AST_LITERAL && left->type == I64 && right->kind == AST_LITERAL && right->type == I64;
+    if (!same_text(link->name, "/") || !integers || !right->value.i || (Wide)left->value.i % right->value.i == 0) return;
+    long long a = left->value.i, b = right->value.i;
+    add_warning(l, link->place, arena_format(l->arena, "%lld / %lld is an integer division and rounds down; write %lld.0 / %lld for the fraction", a, b, a, b));
+}
+
+static const Value *lower_chain(Lowering *l, const Ast *ast) {
+    warn_of_inexact_division(l, ast_item(ast, 0), ast_item(ast, 1));
+    const Value *value = lower_operand(l, ast_item(ast, 0));
+    for (int i = 1; i < ast->items.count; i++) {
+        const Ast *link = ast_item(ast, i);
+        value = apply_binary(l, link->name, value, lower_operand(l, ast_item(link, 0)), link->place);
+    }
+    return value;
+}
+
+static const Value *lower_node(Lowering *l, const Ast *ast) {
+    const Value *value = &NIL_VALUE;
+    switch (ast->kind) {
+    case AST_LITERAL: return value_number(l, ir_const(l->b, ast->type, ast->value), ast->type != U64);
+    case AST_NAME: return lower_name(l, ast);
+    case AST_TUPLE: return value_tuple(l, lower_items(l, ast), ast->items.count, ast->place);
+    case AST_CALL: return lower_application(l, ast);
+    case AST_SUBSCRIPT: return lower_subscript(l, ast);
+    case AST_UNARY: return apply_unary(l, ast->name, lower_operand(l, ast_item(ast, 0)), ast->place);
+    case AST_CHAIN: return lower_chain(l, ast);
+    case AST_AND:
+    case AST_OR: return lower_logic(l, ast);
+    case AST_IF: return lower_if(l, ast);
+    case AST_WHILE:
+    case AST_DO_WHILE:
+    case AST_FOR: return lower_loop(l, ast);
+    case AST_BREAK:
+    case AST_NEXT:
+    case AST_RETURN: return lower_jump(l, ast);
+    case AST_ASSIGN:
+        value = lower(l, ast_item(ast, 1));
+        if (!l->unreachable) assign(l, ast_item(ast, 0), value);
+        return value;
+    case AST_SEQUENCE:
+        EACH (statement, ast->items) value = lower(l, *statement);
+        return value;
+    default: return value;
+    }
+}
+
+const Value *lower(Lowering *l, const Ast *ast) {
+    if (l->unreachable) return &NEVER_VALUE;
+    if (++l->depth > MAX_DEPTH) fail_at(l->arena, ast->place, "blocks and calls nest deeper than the limit of %d", MAX_DEPTH);
+    const Value *value = lower_node(l, ast);
+    l->depth--;
+    return value;
+}
+
+const Value *lower_operand(Lowering *l, const Ast *ast) {
+    return value_present(l, lower(l, ast), ast->place);
+}

@@ -1,0 +1,56 @@
+// What the names in a block refer to, and which of them it reads and assigns.
+#pragma once
+
+#include "block/syntax.h"
+#include "types/shape.h"
+#include "types/type.h"
+
+// An array as a block sees it. Zipping and reshaping make new views of the same fields.
+typedef struct {
+    const Type *type;
+    Shape shape;
+    const int *fields; // one for each leaf of the type
+} View;
+
+typedef enum { BINDING_CONSTANT, BINDING_PARAM, BINDING_SIZE, BINDING_ARRAY, BINDING_INDEX } BindingKind;
+
+enum { ALL_AXES = -1 };
+
+typedef struct {
+    const char *name;
+    BindingKind kind;
+    Scalar type; // of a constant or a param
+    bool weak;
+    Number value; // of a constant
+    int symbol;   // of a param or a size
+    int axis;     // of an index
+    View view;
+} Binding;
+
+typedef struct {
+    Place place;
+    const char *message;
+} Warning;
+
+// Everything outside a block that it can see.
+typedef struct {
+    VEC(Binding) bindings; // a later one hides an earlier one
+    DefinitionVec definitions;
+    Scalar default_float;
+    bool contract; // whether a multiply and an add fuse
+    VEC(Warning) warnings;
+} Environment;
+
+const Binding *find_binding(const Environment *environment, const char *name);
+const Definition *find_definition(const Environment *environment, const char *name);
+int names_find(NameVec names, const char *name);
+
+// Adds the names that `ast` assigns.
+void add_assigned_names(Arena *arena, const Ast *ast, NameVec *names);
+
+typedef VEC(const Ast *) AstVec;
+
+// Adds the first mention of each array that `ast` names bare where it may not have been assigned yet.
+void add_bare_arrays(Arena *arena, const Environment *environment, const Ast *ast, AstVec *mentions);
+// The array that a call of `size` measures, or NULL if it is given something else.
+const Binding *measured_array(const Environment *environment, const Ast *call);

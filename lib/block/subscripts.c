@@ -1,0 +1,119 @@
+// Reading elements of arrays and fields of tuples.
+#include "block/lowering.h"
+
+#include "scalar/places.h"
+
+static const Value *load_element(Lowering *l, const View *view, Inst *offset) {
+    Inst **leaves = NEW_ARRAY(l->arena, Inst *, view->type->leaves);
+    for (int i = 0; i < view->type->leaves; i++) leaves[i] = ir_load(l->b, type_leaf(view->type, i), view->fields[i], offset);
+    Inst *const *next = leaves;
+    return value_of_leaves(l, view->type, &next);
+}
+
+// Reads at IR_POSITION are the ones that kernels load in whole tiles, so it is worth recognising.
+static Inst *element_offset(Lowering *l, const Shape *shape, Inst *const *indices) {
+    Inst *offset = ir_flatten(l->b, shape, indices), *here[MAX_RANK];
+    if (!l->domain) return offset;
+    for (int axis = 0; axis < l->domain->rank; axis++) here[axis] = ir_domain_index(l->b, l->domain, axis);
+    return offset == ir_flatten(l->b, l->domain, here) ? ir_input(l->b, IR_POSITION, I64, 0) : offset;
+}
+
+// The element is always there, so it is read up front, where fusion can put its producer.
+const Value *current_element(Lowering *l, const View *view) {
+    Region *region = l->b->region;
+    l->b->region = &l->b->function->entry;
+    Shape shape = view->shape;
+    Inst *indices[MAX_RANK];
+    for (int axis = 0; axis < shape.rank; axis++) {
+        int domain_axis = axis + l->domain->rank - shape.rank;
+        bool stretches = dim_stretches(shape.dims[axis]);
+        indices[axis] = stretches ? ir_int(l->b, I64, 0) : ir_domain_index(l->b, l->domain, domain_axis);
+        if (!stretches) shape.dims[axis] = l->domain->dims[domain_axis];
+    }
+    const Value *element = load_element(l, view, element_offset(l, &shape, indices));
+    l->b->region = region;
+    return element;
+}
+
+static Inst *check_subscript(Lowering *l, Inst *subscript, Dim size, Place place, const char *what, Inst **holds) {
+    *holds = ir_binary(l->b, IR_WITHIN, subscript, ir_dim(l->b, size));
+    const char *message = arena_format(l->arena, "subscript {value} is out of range 0...{limit} %s", what);
+    return ir_check(l->b, *holds, subscript, subscript, (Site){place, message, size, .step = l->step, .domain = l->domain});
+}
+
+static const Value *read_array(Lowering *l, const Ast *ast, const Binding *array) {
+    const Shape *shape = &array->view.shape;
+    if (ast->items.count - 1 < shape->rank)
+        fail_at(l->arena, ast->place, "'%s' has rank %d, so it needs %d subscripts, not %d", array->name, shape->rank, shape->rank, ast->items.count - 1);
+    Inst *indices[MAX_RANK], *all_hold = ir_bool(l->b, true);
+    for (int axis = 0; axis < shape->rank; axis++) {
+        const Ast *subscript = ast_item(ast, axis + 1);
+        Inst *index = value_integer(l, lower(l, subscript), subscript->place, "a subscript"), *holds;
+        const char *what = shape->rank > 1 ? arena_format(l->arena, "on axis %d of '%s'", axis, array->name) : arena_format(l->arena, "of '%s'", array->name);
+        indices[axis] = check_subscript(l, index, shape->dims[axis], ast->place, what, &holds);
+        all_hold = ir_binary(l->b, IR_AND, all_hold, holds);
+    }
+    // Every buffer has room for one element, so offset 0 is safe after a fault even if the array is empty.
+    Inst *offset = element_offset(l, shape, indices);
+    return load_element(l, &array->view, shape->rank > 1 ? ir_select(l->b, all_hold, offset, ir_int(l->b, I64, 0)) : offset);
+}
+
+static Inst *field_subscript(Lowering *l, const Value *tuple, const Ast *subscript) {
+    if (tuple->kind != VALUE_TUPLE)
+        fail_at(l->arena, subscript->place, "too many subscripts: this one is applied to %s, which is not a tuple", value_type_text(l, tuple));
+    Inst *index = value_integer(l, lower(l, subscript), subscript->place, "a subscript"), *holds;
+    if (ir_is_const(index) && !ir_within(index, 0, tuple->count - 1))
+        fail_at(l->arena, subscript->place, "subscript %s is out of range 0...%d of the tuple", number_format(I64, index->value).text, tuple->count);
+    return check_subscript(l, index, dim_constant(tuple->count), subscript->place, "of the tuple", &holds);
+}
+
+// `yes` where the index is `field`, otherwise `no`. Selects keep a tuple in registers.
+static const Value *choose(Lowering *l, Inst *index, int field, const Value *yes, const Value *no) {
+    InstVec yeses = {0}, nos = {0};
+    value_flatten(l, yes, &yeses);
+    value_flatten(l, no, &nos);
+    Inst *chosen = ir_binary(l->b, IR_EQ, index, ir_int(l->b, I64, field));
+    for (int i = 0; i < yeses.count; i++) yeses.items[i] = ir_select(l->b, chosen, yeses.items[i], nos.items[i]);
+    Inst *const *next = yeses.items;
+    return rebuild(l, yes, &next);
+}
+
+static const Value *pick_field(Lowering *l, const Value *tuple, Inst *index, Place place) {
+    if (ir_is_const(index)) return tuple->items[index->value.i];
+    const Value **fields = unite(l, tuple->items, tuple->count, place), *picked = fields[0];
+    for (int i = 1; i < tuple->count; i++) picked = choose(l, index, i, fields[i], picked);
+    return picked;
+}
+
+// Only a tuple that the block itself put into a local hides an array from a subscript.
+static const Binding *subscripted_array(Lowering *l, const Ast *base) {
+    const Binding *binding = base->kind == AST_NAME && !base->built_in ? find_binding(l->environment, base->name) : NULL;
+    if (!binding || binding->kind != BINDING_ARRAY) return NULL;
+    const Value **local = find_local(l, base->name);
+    bool holds_own_tuple = local && (*local)->kind == VALUE_TUPLE && (l->frame->function || binding->view.type->kind != TYPE_TUPLE);
+    return holds_own_tuple ? NULL : binding;
+}
+
+const Value *lower_subscript(Lowering *l, const Ast *ast) {
+    const Binding *array = subscripted_array(l, ast_item(ast, 0));
+    const Value *value = array ? read_array(l, ast, array) : lower(l, ast_item(ast, 0));
+    for (int i = 1 + (array ? array->view.shape.rank : 0); i < ast->items.count; i++) {
+        if (value->kind != VALUE_TUPLE) value = value_present(l, value, ast->place);
+        value = pick_field(l, value, field_subscript(l, value, ast_item(ast, i)), ast->place);
+    }
+    return value;
+}
+
+const Value *replace_field(Lowering *l, const Value *tuple, const Ast *target, int subscript, const Value *value) {
+    if (subscript == target->items.count) return value;
+    if (tuple->kind != VALUE_TUPLE) tuple = value_present(l, tuple, target->place);
+    Inst *index = field_subscript(l, tuple, ast_item(target, subscript));
+    value = replace_field(l, pick_field(l, tuple, index, target->place), target, subscript + 1, value);
+    const Value **fields = CLONE(l->arena, const Value *, tuple->items, tuple->count);
+    if (ir_is_const(index)) fields[index->value.i] = value;
+    for (int i = 0; !ir_is_const(index) && i < tuple->count; i++) {
+        const Value **both = unite(l, (const Value *[]){value, fields[i]}, 2, target->place);
+        fields[i] = choose(l, index, i, both[0], both[1]);
+    }
+    return value_tuple(l, fields, tuple->count, target->place);
+}

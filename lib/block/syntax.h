@@ -1,0 +1,57 @@
+// The syntax tree of a block. The parser writes `unless`, `until`, `case`, `?:` and `+=` in terms of the rest.
+#pragma once
+
+#include "types/scalar.h"
+
+// What `items` holds is in brackets.
+typedef enum {
+    AST_LITERAL,
+    AST_NIL,
+    AST_NAME,
+    AST_TUPLE,     // [fields...]
+    AST_CALL,      // [arguments...], a receiver being the first
+    AST_SUBSCRIPT, // [base, subscripts...]
+    AST_UNARY,     // [operand]
+    AST_CHAIN,     // [first, links...], from left to right; flat, so that a long sum is not a deep tree
+    AST_LINK,      // [right operand]
+    AST_AND,       // [operands...]
+    AST_OR,
+    AST_IF,        // [condition, value, condition, value, ..., otherwise]
+    AST_WHILE,     // [condition, body]
+    AST_DO_WHILE,
+    AST_FOR,       // [variable, first, last, body], `name` being .. or ...
+    AST_ASSIGN,    // [target, value], the target a name, a subscript or a tuple of targets
+    AST_SEQUENCE,  // [statements...]
+    AST_BREAK,     // [value]
+    AST_NEXT,
+    AST_RETURN,
+} AstKind;
+
+typedef struct Ast {
+    AstKind kind;
+    Place place;
+    const char *name; // or operator
+    bool built_in;    // written after `Math.`, so the user's names do not hide it
+    Scalar type;      // of a literal
+    Number value;
+    VEC(struct Ast *) items;
+} Ast;
+
+typedef VEC(const char *) NameVec;
+
+typedef struct {
+    const char *name;
+    Place place;
+    NameVec parameters;
+    const Ast *body;
+} Definition;
+
+typedef VEC(Definition) DefinitionVec;
+
+const Ast *parse_block(Arena *arena, Phrase phrase);
+// Adds the `def`s of `phrase` to `definitions`.
+void parse_definitions(Arena *arena, Phrase phrase, DefinitionVec *definitions);
+
+static inline const Ast *ast_item(const Ast *ast, int i) {
+    return ast->items.items[i];
+}

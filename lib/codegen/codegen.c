@@ -1,0 +1,149 @@
+// Drives LLVM: build a module, verify it, optimise it, and emit it.
+#include "codegen/compat.h"
+#include "codegen/kernel.h"
+#include "codegen/libdevice.h"
+
+#include "llvm_setup/llvm_setup.h"
+#include "support/basics.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdio.h>
+
+enum { GLOBAL_SPACE = 1 };
+
+typedef struct {
+    Emitter emitter;
+    LLVMTargetMachineRef machine;
+    char complaint[512]; // the first error that LLVM diagnosed
+} Generator;
+
+static void dispose_message(void *message) {
+    LLVMDisposeMessage(message);
+}
+
+// Text from LLVM, good until the arena is freed.
+static const char *adopt(Arena *arena, char *message) {
+    arena_defer(arena, dispose_message, message);
+    return message;
+}
+
+// Without a handler, an error in code generation would exit the process.
+static void note_diagnostic(LLVMDiagnosticInfoRef info, void *context) {
+    Generator *g = context;
+    if (LLVMGetDiagInfoSeverity(info) != LLVMDSError || g->complaint[0]) return;
+    char *description = LLVMGetDiagInfoDescription(info);
+    snprintf(g->complaint, sizeof g->complaint, "%s", description);
+    LLVMDisposeMessage(description);
+}
+
+static void dispose_generator(void *generator) {
+    Generator *g = generator;
+    if (g->machine) LLVMDisposeTargetMachine(g->machine);
+    LLVMDisposeBuilder(g->emitter.builder);
+    LLVMDisposeModule(g->emitter.module);
+    LLVMContextDispose(g->emitter.context);
+}
+
+static void make_machine(Generator *g) {
+    Emitter *e = &g->emitter;
+    bool is_ptx = e->target->kind == TARGET_NVPTX;
+    const char *triple = is_ptx ? "nvptx64-nvidia-cuda" : adopt(e->arena, LLVMGetDefaultTargetTriple());
+    const char *chip = is_ptx ? arena_format(e->arena, "sm_%d", known_chip(e->target->chip.sm)) : adopt(e->arena, LLVMGetHostCPUName());
+    // No features means the oldest PTX that has the chip, which the most drivers accept.
+    const char *features = is_ptx ? "" : adopt(e->arena, LLVMGetHostCPUFeatures());
+    LLVMTargetRef target;
+    char *problem;
+    if (LLVMGetTargetFromTriple(triple, &target, &problem)) fail(e->arena, STATUS_DEVICE, "LLVM has no target for %s: %s", triple, adopt(e->arena, problem));
+    LLVMCodeGenOptLevel level = e->target->kind == TARGET_SIMULATED ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault;
+    g->machine = LLVMCreateTargetMachine(target, triple, chip, features, level, is_ptx ? LLVMRelocDefault : LLVMRelocPIC, LLVMCodeModelDefault);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(g->machine);
+    LLVMSetModuleDataLayout(e->module, layout);
+    LLVMDisposeTargetData(layout);
+    LLVMSetTarget(e->module, triple);
+}
+
+static Generator *generator_new(Arena *arena, const Target *target, bool fast_math) {
+    llvm_setup();
+    Generator *g = NEW(arena, Generator);
+    LLVMContextRef context = LLVMContextCreate();
+    g->emitter = (Emitter){.arena = arena, .target = target, .fast_math = fast_math, .context = context,
+                           .module = LLVMModuleCreateWithNameInContext("ikra", context), .builder = LLVMCreateBuilderInContext(context),
+                           .i1 = LLVMInt1TypeInContext(context), .i8 = LLVMInt8TypeInContext(context),
+                           .i32 = LLVMInt32TypeInContext(context), .i64 = LLVMInt64TypeInContext(context),
+                           .pointer = LLVMPointerTypeInContext(context, target->kind == TARGET_NVPTX ? GLOBAL_SPACE : 0)};
+    arena_defer(arena, dispose_generator, g);
+    LLVMContextSetDiagnosticHandler(context, note_diagnostic, g);
+    make_machine(g);
+    return g;
+}
+
+static void verify(Emitter *e) {
+    char *problem = NULL;
+    bool broken = LLVMVerifyModule(e->module, LLVMReturnStatusAction, &problem);
+    adopt(e->arena, problem);
+    if (broken) fail(e->arena, STATUS_INVALID, "internal error: the generated code is not valid: %s", problem);
+}
+
+// GPU schedules are vectorised by hand. Simulated ones only have to be right, so they get little more than registers.
+static void optimize(Generator *g) {
+    Emitter *e = &g->emitter;
+    bool on_cpu = e->target->kind == TARGET_CPU;
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMPassBuilderOptionsSetLoopVectorization(options, on_cpu);
+    LLVMPassBuilderOptionsSetLoopInterleaving(options, on_cpu);
+    LLVMPassBuilderOptionsSetSLPVectorization(options, on_cpu);
+    const char *passes = e->target->kind == TARGET_SIMULATED ? "always-inline,function(sroa,early-cse,simplifycfg)" : "default<O2>";
+    LLVMErrorRef error = LLVMRunPasses(e->module, passes, g->machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (!error) return;
+    char *message = LLVMGetErrorMessage(error);
+    snprintf(g->complaint, sizeof g->complaint, "%s", message);
+    LLVMDisposeErrorMessage(message);
+}
+
+static void dispose_buffer(void *buffer) {
+    LLVMDisposeMemoryBuffer(buffer);
+}
+
+static Image emit_machine_code(Generator *g) {
+    Emitter *e = &g->emitter;
+    LLVMMemoryBufferRef buffer;
+    char *problem;
+    LLVMCodeGenFileType kind = e->target->kind == TARGET_NVPTX ? LLVMAssemblyFile : LLVMObjectFile;
+    if (LLVMTargetMachineEmitToMemoryBuffer(g->machine, e->module, kind, &problem, &buffer))
+        fail(e->arena, STATUS_DEVICE, "LLVM could not generate code: %s", adopt(e->arena, problem));
+    arena_defer(e->arena, dispose_buffer, buffer);
+    return (Image){arena_substring(e->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)), LLVMGetBufferSize(buffer)};
+}
+
+Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *entries, int count, Stage stage) {
+    Generator *g = generator_new(arena, target, fast_math);
+    Emitter *e = &g->emitter;
+    for (int i = 0; i < count; i++) emit_kernel(e, &entries[i]);
+    verify(e);
+    if (stage != STAGE_LLVM && e->needs_libdevice) link_libdevice(e);
+    if (stage != STAGE_LLVM) optimize(g);
+    Image image = stage == STAGE_MACHINE ? emit_machine_code(g) : (Image){adopt(arena, LLVMPrintModuleToString(e->module)), 0};
+    if (g->complaint[0]) fail(arena, STATUS_DEVICE, "LLVM could not generate code: %s", g->complaint);
+    if (stage != STAGE_MACHINE) image.length = strlen(image.bytes);
+    return image;
+}
+
+const char *generator_identity(Arena *arena, const Target *target) {
+    unsigned major, minor, patch;
+    LLVMGetVersion(&major, &minor, &patch);
+    if (target->kind == TARGET_NVPTX) return arena_format(arena, "LLVM %u.%u.%u sm_%d %s", major, minor, patch, target->chip.sm, libdevice_identity(arena));
+    return arena_format(arena, "LLVM %u.%u.%u %s %s %s", major, minor, patch, target->kind == TARGET_CPU ? "cpu" : "simulated",
+                        adopt(arena, LLVMGetHostCPUName()), adopt(arena, LLVMGetHostCPUFeatures()));
+}
+
+bool target_has_fma(const Target *target) {
+#ifdef __x86_64__
+    return target->kind == TARGET_NVPTX || __builtin_cpu_supports("fma");
+#else
+    return target != NULL;
+#endif
+}

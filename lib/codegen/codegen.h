@@ -1,0 +1,25 @@
+// From kernels to the bytes that a device loads: PTX for a GPU, an object file for a CPU.
+#pragma once
+
+#include "plan/geometry.h"
+
+typedef struct {
+    const char *name;
+    const Specialized *kernel;
+    Variant variant;
+} Entry;
+
+typedef enum { STAGE_MACHINE, STAGE_LLVM, STAGE_OPTIMIZED_LLVM } Stage;
+
+// A terminator follows the bytes.
+typedef struct {
+    const char *bytes;
+    size_t length;
+} Image;
+
+Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *entries, int count, Stage stage);
+
+// Everything besides its arguments that `generate` depends on: LLVM's version, the processor, and libdevice.
+const char *generator_identity(Arena *arena, const Target *target);
+// Whether fused multiply-add is an instruction of the target.
+bool target_has_fma(const Target *target);

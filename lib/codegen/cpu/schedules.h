@@ -1,0 +1,14 @@
+// One schedule for each form of kernel. Each emits the work of one task in one phase.
+#pragma once
+
+#include "codegen/emit.h"
+
+void cpu_map(Emitter *e);
+void cpu_reduce_rows(Emitter *e);
+void cpu_reduce_columns(Emitter *e);
+void cpu_resident_rows(Emitter *e);
+void cpu_scan(Emitter *e);
+void cpu_scan_columns(Emitter *e);
+void cpu_scatter_privately(Emitter *e);
+void cpu_scatter_atomically(Emitter *e);
+void cpu_partition(Emitter *e);

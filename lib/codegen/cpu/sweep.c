@@ -1,0 +1,105 @@
+#include "codegen/cpu/sweep.h"
+
+#include "scalar/passes.h"
+
+Interval interval_part(Emitter *e, Interval whole, Val number, Val span) {
+    Val first = minimum(e, mul_add(e, number, span, whole.first), whole.end);
+    return (Interval){first, minimum(e, add(e, first, span), whole.end)};
+}
+
+Interval task_positions(Emitter *e) {
+    return interval_part(e, (Interval){slot(e, SLOT_ORIGIN), slot(e, SLOT_END)}, e->task, slot(e, SLOT_SPAN));
+}
+
+Branch begin_phase(Emitter *e, int phase) {
+    return begin_if(e, is_int(e, slot(e, SLOT_PHASE), phase), "phase");
+}
+
+// With `faulted`, a fault only raises that flag, which a vector loop can do.
+static void emit_run(Emitter *e, Val position, const Val indices[3], Val count, Visitor visitor, const Var *faulted) {
+    int moving = has_inner_axes(e->kernel) ? 2 : 1;
+    Loop lane = begin_count(e, index_of(e, 0), count, "lane");
+    Item item = item_new(e, e->code->body, faults_new(e));
+    item.dry = visitor.dry;
+    item.position = add(e, position, lane.index);
+    for (int part = 0; part < 3; part++) item.indices[part] = part == moving ? add(e, indices[part], lane.index) : indices[part];
+    visitor.visit(e, visitor.context, &item, lane.index);
+    if (faulted) set(e, *faulted, either(e, get(e, *faulted), faults_any(e, item.faults)));
+    else faults_report(e, item.faults);
+    end_loop(e, lane);
+}
+
+void run_item(UNUSED Emitter *e, UNUSED void *context, Item *item, UNUSED Val lane) {
+    item_run(item);
+}
+
+void sweep_run(Emitter *e, Val position, const Val indices[3], Val count, Visitor visitor) {
+    const Function *body = e->code->body;
+    if (!ir_count(body, IR_CHECK) || ir_count(body, IR_COLLECT) || ir_count(body, IR_LOOP)) {
+        emit_run(e, position, indices, count, visitor, NULL);
+        return;
+    }
+    // A run that faulted is gone over again, for the details.
+    Var faulted = var_new(e, LLVMConstNull(e->i1), "faulted");
+    emit_run(e, position, indices, count, visitor, &faulted);
+    Branch replay = begin_if(e, get(e, faulted), "replay");
+    emit_run(e, position, indices, count, (Visitor){.visit = run_item, .dry = true}, NULL);
+    end_if(e, replay);
+}
+
+void sweep(Emitter *e, Interval positions, Visitor visitor) {
+    Val zero = index_of(e, 0), along = slot(e, SLOT_ALONG);
+    if (!e->kernel->indexed || !e->kernel->kernel->first_axis) {
+        sweep_run(e, positions.first, (Val[]){zero, positions.first, zero}, sub(e, positions.end, positions.first), visitor);
+        return;
+    }
+    Var next = var_new(e, positions.first, "next");
+    Var row = var_new(e, quotient(e, positions.first, choose(e, is_int(e, along, 0), index_of(e, 1), along)), "row");
+    Loop rows = begin_loop(e, "rows");
+    Val position = get(e, next), start = mul(e, get(e, row), along), end = minimum(e, add(e, start, along), positions.end);
+    leave_unless(e, rows, less(e, position, positions.end));
+    sweep_run(e, position, (Val[]){get(e, row), sub(e, position, start), zero}, sub(e, end, position), visitor);
+    set(e, next, end);
+    set(e, row, add_int(e, get(e, row), 1));
+    end_rolled_loop(e, rows);
+}
+
+Table lanes_new(Emitter *e, const Fold *fold, Val count) {
+    Table lanes = {fold, stack_array(e, e->i64, e->variant.width * fold->count, "lanes"), index_of(e, e->variant.width), false};
+    Loop lane = begin_count(e, index_of(e, 0), count, "clear");
+    table_set(e, lanes, lane.index, identity(e, fold));
+    end_rolled_loop(e, lane);
+    return lanes;
+}
+
+void lanes_add(Emitter *e, Table lanes, Val lane, const Val *right) {
+    table_set(e, lanes, lane, combine(e, lanes.fold, table_get(e, lanes, lane), right));
+}
+
+Val *fold_table(Emitter *e, Table table, Val first, Val stride, Val count) {
+    Total total = total_new(e, table.fold);
+    Loop entry = begin_count(e, index_of(e, 0), count, "entry");
+    total_add(e, total, table_get(e, table, mul_add(e, entry.index, stride, first)));
+    end_rolled_loop(e, entry);
+    return total_get(e, total);
+}
+
+static Val strips_across(Emitter *e) {
+    return quotient(e, add_int(e, slot(e, SLOT_INNER), e->variant.width - 1), index_of(e, e->variant.width));
+}
+
+Interval unit_strips(Emitter *e, Val unit) {
+    return interval_part(e, (Interval){index_of(e, 0), mul(e, slot(e, SLOT_OUTER), strips_across(e))}, unit, slot(e, SLOT_SPAN));
+}
+
+Strip strip_of(Emitter *e, Val number) {
+    Val inner = mul_int(e, modulo(e, number, strips_across(e)), e->variant.width);
+    return (Strip){quotient(e, number, strips_across(e)), inner, minimum(e, sub(e, slot(e, SLOT_INNER), inner), index_of(e, e->variant.width))};
+}
+
+void sweep_strip(Emitter *e, Strip strip, Interval rows, Visitor visitor) {
+    Loop row = begin_count(e, rows.first, rows.end, "row");
+    Val position = mul_add(e, mul_add(e, strip.outer, slot(e, SLOT_ALONG), row.index), slot(e, SLOT_INNER), strip.inner);
+    sweep_run(e, position, (Val[]){strip.outer, row.index, strip.inner}, strip.count, visitor);
+    end_rolled_loop(e, row);
+}

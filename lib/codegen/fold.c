@@ -1,0 +1,80 @@
+#include "codegen/fold.h"
+
+#include "codegen/tile.h"
+
+Val *identity(Emitter *e, const Fold *fold) {
+    Val *values = NEW_ARRAY(e->arena, Val, fold->count);
+    for (int i = 0; i < fold->count; i++) values[i] = constant(e, fold->types[i], fold->identity[i]);
+    return values;
+}
+
+Val *combine(Emitter *e, const Fold *fold, const Val *left, const Val *right) {
+    Val *arguments = NEW_ARRAY(e->arena, Val, 2 * fold->count);
+    for (int i = 0; i < fold->count; i++) {
+        arguments[i] = left[i];
+        arguments[fold->count + i] = right[i];
+    }
+    return apply(e, fold->combine, arguments);
+}
+
+Val *or_identity(Emitter *e, const Fold *fold, Val condition, Val *values) {
+    if (!condition) return values;
+    Val *chosen = identity(e, fold);
+    for (int i = 0; i < fold->count; i++) chosen[i] = choose(e, condition, values[i], chosen[i]);
+    return chosen;
+}
+
+Total total_new(Emitter *e, const Fold *fold) {
+    Total total = {fold, NEW_ARRAY(e->arena, Var, fold->count)};
+    const Val *start = identity(e, fold);
+    for (int i = 0; i < fold->count; i++) total.vars[i] = var_new(e, start[i], "total");
+    return total;
+}
+
+Val *total_get(Emitter *e, Total total) {
+    Val *values = NEW_ARRAY(e->arena, Val, total.fold->count);
+    for (int i = 0; i < total.fold->count; i++) values[i] = get(e, total.vars[i]);
+    return values;
+}
+
+void total_set(Emitter *e, Total total, const Val *values) {
+    for (int i = 0; i < total.fold->count; i++) set(e, total.vars[i], values[i]);
+}
+
+void total_add(Emitter *e, Total total, const Val *right) {
+    total_set(e, total, combine(e, total.fold, total_get(e, total), right));
+}
+
+static Val table_row(Emitter *e, Table table, int scalar) {
+    return element_at(e, e->i64, table.base, mul_int(e, resize(e, table.count, e->i64), scalar));
+}
+
+Val table_end(Emitter *e, Table table) {
+    return table_row(e, table, table.fold->count);
+}
+
+Val *table_get(Emitter *e, Table table, Val index) {
+    Val *values = NEW_ARRAY(e->arena, Val, table.fold->count);
+    for (int i = 0; i < table.fold->count; i++) {
+        LLVMTypeRef type = memory_type(e, table.fold->types[i]);
+        values[i] = load(e, type, element_at(e, type, table_row(e, table, i), index));
+        LLVMSetVolatile(values[i], table.across_blocks);
+        if (table.fold->types[i] == BOOL) values[i] = resize(e, values[i], e->i1);
+    }
+    return values;
+}
+
+void table_set(Emitter *e, Table table, Val index, const Val *values) {
+    for (int i = 0; i < table.fold->count; i++) {
+        Val value = table.fold->types[i] == BOOL ? resize(e, values[i], e->i8) : values[i];
+        LLVMSetVolatile(store(e, value, element_at(e, LLVMTypeOf(value), table_row(e, table, i), index)), table.across_blocks);
+    }
+}
+
+void finish_folds(Emitter *e, Val position, int width, Val *const *folds) {
+    Tile tile = tile_new(e, e->code->finish, width, 1);
+    tile_place(&tile, 0, position, NULL, NULL);
+    for (int i = 0; i < width; i++) tile.items[i].arguments = folds[i];
+    tile_run(&tile);
+    tile_finish(&tile);
+}

@@ -1,0 +1,34 @@
+// The scalars of a fold, as values, in variables and in memory.
+#pragma once
+
+#include "codegen/item.h"
+
+Val *identity(Emitter *e, const Fold *fold);
+Val *combine(Emitter *e, const Fold *fold, const Val *left, const Val *right);
+// `values` where the condition holds, or is NULL; otherwise the identity.
+Val *or_identity(Emitter *e, const Fold *fold, Val condition, Val *values);
+
+typedef struct {
+    const Fold *fold;
+    Var *vars;
+} Total;
+
+Total total_new(Emitter *e, const Fold *fold); // starts as the identity
+Val *total_get(Emitter *e, Total total);
+void total_set(Emitter *e, Total total, const Val *values);
+void total_add(Emitter *e, Total total, const Val *right);
+
+// Rows of `count` values, one row for each scalar. Every value has 8 bytes of room, and the small ones use less.
+typedef struct {
+    const Fold *fold;
+    Val base, count;
+    bool across_blocks; // written by other blocks of the same launch
+} Table;
+
+Val *table_get(Emitter *e, Table table, Val index);
+void table_set(Emitter *e, Table table, Val index, const Val *values);
+// The memory after the table.
+Val table_end(Emitter *e, Table table);
+
+// Runs the kernel's `finish` on `width` neighbouring folds, each a list of scalars.
+void finish_folds(Emitter *e, Val position, int width, Val *const *folds);

@@ -1,0 +1,211 @@
+// One pass of the radix sort. A tile ranks its elements by digit, learns by look-back how many of each digit lie in
+// earlier tiles of its row, and sorts itself in shared memory so that it stores runs of neighbours.
+#include "codegen/gpu/schedules.h"
+#include "codegen/gpu/team.h"
+
+#include "support/basics.h"
+
+typedef struct {
+    Emitter *e;
+    int warps, size;  // of a tile
+    Val counts;       // shared: for each warp and digit, how many; later, the first slot
+    Val bases;        // shared: for each digit, where slot 0 would go
+    Val staging;      // shared: one scalar of every element, by slot
+    Val sums;         // shared: of the counts of each 32 digits
+    Val number, row, tile_in_row, count;
+    Tile tile;
+    Val *slots; // of the thread's items, in the sorted tile
+} Partition;
+
+static Val digit_of(Emitter *e, Val key) {
+    return resize(e, apply(e, e->code->finish, &key)[0], e->i32);
+}
+
+static Val count_at(const Partition *p, Val warp, Val digit) {
+    return element_at(p->e, p->e->i32, p->counts, add(p->e, mul_int(p->e, warp, RADIX), digit));
+}
+
+// Spare items come last and take the last digit, so they end up after every real one.
+static Val item_digit(const Partition *p, int i) {
+    const Item *item = &p->tile.items[i];
+    Val digit = digit_of(p->e, item_results(item)[p->e->code->key]);
+    return item->active ? choose(p->e, item->active, digit, int32(p->e, RADIX - 1)) : digit;
+}
+
+// The lanes that have the same digit as this one.
+static Val find_peers(Emitter *e, Val digit) {
+    Val peers = int32(e, -1);
+    for (int bit = 0; bit < RADIX_BITS; bit++) peers = both(e, peers, simt_agreeing(e, digit, 1 << bit));
+    return peers;
+}
+
+static void count_in_warp(Partition *p) {
+    Emitter *e = p->e;
+    for (int i = 0; i < RADIX; i += WARP) store(e, int32(e, 0), count_at(p, simt_warp(e), add_int(e, simt_lane(e), i)));
+    simt_warp_barrier(e);
+    for (int i = 0; i < p->tile.count; i++) atomic(e, IR_ADD, count_at(p, simt_warp(e), item_digit(p, i)), int32(e, 1));
+}
+
+// The last of each digit's lanes takes slots for them all.
+static void take_slots(Partition *p) {
+    Emitter *e = p->e;
+    Val earlier_lanes = add_int(e, shift_left(e, int32(e, 1), simt_lane(e)), -1);
+    for (int i = 0; i < p->tile.count; i++) {
+        Val digit = item_digit(p, i), peers = find_peers(e, digit), rank = popcount(e, both(e, peers, earlier_lanes));
+        Val leader = sub(e, int32(e, WARP - 1), leading_zeros(e, peers));
+        Var first = var_new(e, LLVMGetUndef(e->i32), "first_slot");
+        Branch leads = begin_if(e, equal(e, leader, simt_lane(e)), "leader");
+        set(e, first, atomic(e, IR_ADD, count_at(p, simt_warp(e), digit), add_int(e, rank, 1)));
+        end_if(e, leads);
+        p->slots[i] = add(e, simt_shuffle(e, SHUFFLE_FROM, get(e, first), leader), rank);
+    }
+}
+
+// A state is 0 until the tile has one, then its own count plus 1, and at last the count up to its end plus this.
+static Val prefix_bias(const Partition *p) {
+    return index_of(p->e, (int64_t)p->e->variant.block * p->e->variant.depth + 2);
+}
+
+static Val state_at(const Partition *p, Val number) {
+    Emitter *e = p->e;
+    Val states = element_at(e, e->i64, slot(e, SLOT_SCRATCH), int32(e, SCRATCH_HEADER));
+    return element_at(e, e->index, states, add(e, mul_int(e, resize(e, number, e->i64), RADIX), resize(e, simt_thread(e), e->i64)));
+}
+
+static Val scan_counts(Emitter *e, Val count) {
+    for (int distance = 1; distance < WARP; distance *= 2) {
+        Val other = simt_shuffle(e, SHUFFLE_UP, count, int32(e, distance));
+        count = add(e, count, choose(e, less(e, simt_lane(e), int32(e, distance)), int32(e, 0), other));
+    }
+    return count;
+}
+
+// Thread d counts digit d over all warps, publishes that, and turns the counts into first slots.
+static void find_first_slots(Partition *p, Var real_count, Var first_slot) {
+    Emitter *e = p->e;
+    Val digit = simt_thread(e), has_digit = less(e, digit, int32(e, RADIX)), sums = p->sums;
+    Branch branch = begin_if(e, has_digit, "count_digit");
+    Val count = int32(e, 0);
+    for (int warp = 0; warp < p->warps; warp++) count = add(e, count, load(e, e->i32, count_at(p, int32(e, warp), digit)));
+    Val spare = choose(e, is_int(e, digit, RADIX - 1), sub(e, index_of(e, p->size), p->count), index_of(e, 0));
+    set(e, real_count, sub(e, resize(e, count, e->index), spare));
+    simt_publish(e, add(e, get(e, real_count), choose(e, is_int(e, p->tile_in_row, 0), prefix_bias(p), index_of(e, 1))), state_at(p, p->number));
+    Val scanned = scan_counts(e, count);
+    set(e, first_slot, sub(e, scanned, count));
+    Branch last_lane = begin_if(e, is_int(e, simt_lane(e), WARP - 1), "last_lane");
+    store(e, scanned, element_at(e, e->i32, sums, simt_warp(e)));
+    end_if(e, last_lane);
+    end_if(e, branch);
+    simt_barrier(e);
+
+    branch = begin_if(e, has_digit, "place_digit");
+    Val next = get(e, first_slot);
+    for (int warp = 0; warp + 1 < RADIX / WARP; warp++)
+        next = add(e, next, choose(e, less(e, int32(e, warp), simt_warp(e)), load(e, e->i32, element_at(e, e->i32, sums, int32(e, warp))), int32(e, 0)));
+    set(e, first_slot, next);
+    for (int warp = 0; warp < p->warps; warp++) {
+        Val address = count_at(p, int32(e, warp), digit), in_warp = load(e, e->i32, address);
+        store(e, next, address);
+        next = add(e, next, in_warp);
+    }
+    end_if(e, branch);
+    simt_barrier(e);
+}
+
+// How many of the thread's digit lie in earlier tiles of the row.
+static Val look_back_at_digit(const Partition *p, Val own_count) {
+    Emitter *e = p->e;
+    Var sum = var_new(e, index_of(e, 0), "earlier"), looking = var_new(e, add_int(e, p->number, -1), "looking");
+    Branch has_earlier = begin_if(e, negate(e, is_int(e, p->tile_in_row, 0)), "look_back");
+    Loop loop = begin_loop(e, "look_back");
+    Val state = simt_observe(e, e->index, state_at(p, get(e, looking))), is_partial = less(e, state, prefix_bias(p));
+    Branch missing = begin_if(e, is_int(e, state, 0), "missing");
+    simt_pause(e);
+    begin_else(e, &missing);
+    set(e, sum, add(e, get(e, sum), sub(e, state, choose(e, is_partial, index_of(e, 1), prefix_bias(p)))));
+    set(e, looking, add_int(e, get(e, looking), -1));
+    end_if(e, missing);
+    leave_unless(e, loop, is_partial);
+    end_rolled_loop(e, loop);
+    simt_publish(e, add(e, add(e, get(e, sum), own_count), prefix_bias(p)), state_at(p, p->number));
+    end_if(e, has_earlier);
+    return get(e, sum);
+}
+
+static void find_bases(const Partition *p, Var real_count, Var first_slot) {
+    Emitter *e = p->e;
+    Branch has_digit = begin_if(e, less(e, simt_thread(e), int32(e, RADIX)), "base_of_digit");
+    Val entry = add(e, mul_add(e, p->row, slot(e, SLOT_BINS), mul_int(e, slot(e, SLOT_PASS), RADIX)), thread_index(e)), start;
+    load_elements(e, e->code->starts, entry, 1, &start);
+    Val place = add(e, resize(e, start, e->index), look_back_at_digit(p, get(e, real_count)));
+    store(e, sub(e, place, resize(e, get(e, first_slot), e->index)), element_at(e, e->index, p->bases, simt_thread(e)));
+    end_if(e, has_digit);
+}
+
+static void stage(const Partition *p, int result) {
+    Emitter *e = p->e;
+    for (int i = 0; i < p->tile.count; i++) {
+        Val value = item_results(&p->tile.items[i])[result];
+        if (LLVMTypeOf(value) == e->i1) value = resize(e, value, e->i8);
+        store(e, value, element_at(e, LLVMTypeOf(value), p->staging, p->slots[i]));
+    }
+}
+
+// The key goes first, and its digits give the places of all the other results.
+static void store_staged(const Partition *p, int result, Val *places) {
+    Emitter *e = p->e;
+    Scalar type = e->code->body->results.items[result]->type;
+    for (int i = 0; i < p->tile.count; i++) {
+        Val at = add_int(e, thread_index(e), (int64_t)i * e->variant.block);
+        Val value = load(e, memory_type(e, type), element_at(e, memory_type(e, type), p->staging, at));
+        if (type == BOOL) value = resize(e, value, e->i1);
+        if (result == e->code->key) places[i] = add(e, at, load(e, e->index, element_at(e, e->index, p->bases, digit_of(e, value))));
+        if (e->code->sinks.items[result] < 0) continue;
+        Branch real = begin_if(e, less(e, at, p->count), "real");
+        store_elements(e, e->code->sinks.items[result], places[i], 1, &value);
+        end_if(e, real);
+    }
+}
+
+static void partition_cut(Emitter *e, void *context, Cut cut) {
+    Partition *p = context;
+    Val along = slot(e, SLOT_ALONG), row_start = mul(e, p->row, along);
+    p->size = e->variant.block * cut.depth;
+    p->count = cut.thin ? minimum(e, sub(e, along, cut.start), index_of(e, p->size)) : index_of(e, p->size);
+    p->tile = striped_tile(e, cut, row_start, add(e, row_start, along), NULL);
+    tile_run_through(&p->tile);
+    count_in_warp(p);
+    simt_barrier(e);
+
+    Var real_count = var_new(e, index_of(e, 0), "real_count"), first_slot = var_new(e, int32(e, 0), "first_slot");
+    find_first_slots(p, real_count, first_slot);
+    take_slots(p);
+    stage(p, e->code->key);
+    find_bases(p, real_count, first_slot);
+    simt_barrier(e);
+
+    Val *places = NEW_ARRAY(e->arena, Val, cut.depth);
+    store_staged(p, e->code->key, places);
+    for (int result = 0; result < e->code->sinks.count; result++) {
+        if (result == e->code->key) continue;
+        simt_barrier(e);
+        stage(p, result);
+        simt_barrier(e);
+        store_staged(p, result, places);
+    }
+}
+
+void gpu_partition(Emitter *e) {
+    Variant v = e->variant;
+    Partition p = {.e = e, .warps = v.block / WARP, .slots = NEW_ARRAY(e->arena, Val, v.depth)};
+    p.counts = simt_shared(e, 4 * RADIX * p.warps, "counts");
+    p.bases = simt_shared(e, 8 * RADIX, "bases");
+    p.staging = simt_shared(e, widest_result(e->kernel) * v.block * v.depth, "staging");
+    p.sums = simt_shared(e, 4 * RADIX / WARP, "digit_sums");
+    Loop unit = begin_units(e);
+    p.number = take_ticket(e);
+    p.row = e->kernel->kernel->first_axis ? quotient(e, p.number, slot(e, SLOT_SPLITS)) : index_of(e, 0);
+    p.tile_in_row = sub(e, p.number, mul(e, p.row, slot(e, SLOT_SPLITS)));
+    visit_cut(e, slot(e, SLOT_ALONG), p.tile_in_row, partition_cut, &p);
+    end_units(e, unit);
+}

@@ -1,0 +1,193 @@
+// Reductions, each in one launch. Threads fold their shares, then the block folds its threads; where several blocks
+// share a row or a column, the last to finish folds their totals in a fixed order.
+#include "codegen/gpu/schedules.h"
+#include "codegen/gpu/team.h"
+
+#include "support/basics.h"
+
+// A block as rows of `lanes` threads.
+typedef struct {
+    Val lanes, lane, rows, row;
+} Arrangement;
+
+static Arrangement arrange_block(Emitter *e) {
+    Val shift = slot(e, SLOT_LANES_LOG2), lanes = shift_left(e, index_of(e, 1), shift), thread = thread_index(e);
+    return (Arrangement){lanes, both(e, thread, add_int(e, lanes, -1)), shift_right(e, index_of(e, e->variant.block), shift), shift_right(e, thread, shift)};
+}
+
+// --- Rows
+
+typedef struct {
+    Val row, start;
+    int width;
+    Total total;
+} RowWalk;
+
+static void fold_vectors(Emitter *e, void *context, const Val *vectors, int count) {
+    const RowWalk *w = context;
+    Tile tile = tile_new(e, e->code->body, w->width, count);
+    for (int i = 0; i < count; i++) {
+        Val along = mul_int(e, vectors[i], w->width);
+        tile_place(&tile, i, add(e, w->start, along), (Val[]){w->row, along, index_of(e, 0)}, NULL);
+    }
+    tile_run_through(&tile);
+    for (int i = 0; i < tile.count; i++) total_add(e, w->total, item_results(&tile.items[i]));
+}
+
+static Val *fold_share_of_row(Emitter *e, Val row, Val lane, Val lanes) {
+    const Fold *fold = e->code->fold;
+    int width = e->variant.width;
+    Val along = choose(e, less(e, row, slot(e, SLOT_OUTER)), slot(e, SLOT_ALONG), index_of(e, 0));
+    Val vectors = quotient(e, along, index_of(e, width));
+    RowWalk w = {row, mul(e, row, along), width, total_new(e, fold)};
+    walk(e, share_steps(e, vectors, lane, lanes, slot(e, SLOT_SPAN), !fold->commutative), e->variant.depth, fold_vectors, &w);
+    if (width > 1 && !e->kernel->kernel->first_axis) {
+        // A lone row may end in part of a vector, which the last lane takes.
+        Val rest = choose(e, equal(e, add_int(e, lane, 1), lanes), mul_int(e, vectors, width), along);
+        w.width = 1;
+        walk(e, (Share){rest, along, index_of(e, 1)}, 1, fold_vectors, &w);
+    }
+    return total_get(e, w.total);
+}
+
+void gpu_reduce_rows(Emitter *e) {
+    const Fold *fold = e->code->fold;
+    Arrangement block = arrange_block(e);
+    Val splits = slot(e, SLOT_SPLITS);
+    Loop unit = begin_units(e);
+    Val split = modulo(e, unit.index, splits), row = mul_add(e, quotient(e, unit.index, splits), block.rows, block.row);
+    Val *total = fold_share_of_row(e, row, mul_add(e, split, block.lanes, block.lane), mul(e, splits, block.lanes));
+    total = group_fold(e, fold, total, block.lanes);
+
+    Branch alone = begin_if(e, is_int(e, splits, 1), "alone");
+    Branch leader = begin_if(e, both(e, is_int(e, block.lane, 0), less(e, row, slot(e, SLOT_OUTER))), "leader");
+    finish_folds(e, row, 1, &total);
+    end_if(e, leader);
+    begin_else(e, &alone);
+    finish_across_blocks(e, (Table){fold, slot(e, SLOT_SCRATCH), slot(e, SLOT_UNITS), true}, row, split, splits, total);
+    end_if(e, alone);
+    end_units(e, unit);
+}
+
+// --- Columns
+
+typedef struct {
+    Arrangement block;
+    Val outer, inner; // indices of the thread's first column
+    Total *totals;    // one for each column of its vector
+    Val exchange;
+} ColumnWalk;
+
+static void fold_rows(Emitter *e, void *context, const Val *rows, int count) {
+    const ColumnWalk *w = context;
+    Tile tile = tile_new(e, e->code->body, e->variant.width, count);
+    for (int i = 0; i < count; i++) {
+        Val row = mul_add(e, w->outer, slot(e, SLOT_ALONG), rows[i]);
+        tile_place(&tile, i, mul_add(e, row, slot(e, SLOT_INNER), w->inner), (Val[]){w->outer, rows[i], w->inner}, NULL);
+    }
+    tile_run_through(&tile);
+    for (int i = 0; i < tile.count; i++) total_add(e, w->totals[i % tile.width], item_results(&tile.items[i]));
+}
+
+// Passes one scalar at a time, so that a fold of any size needs the same shared memory.
+static Val *exchange(Emitter *e, const ColumnWalk *w, Val *values, Val source) {
+    for (int i = 0; i < e->code->fold->count; i++) {
+        store(e, to_bits(e, values[i], e->i64), element_at(e, e->i64, w->exchange, simt_thread(e)));
+        simt_barrier(e);
+        values[i] = from_bits(e, load(e, e->i64, element_at(e, e->i64, w->exchange, source)), LLVMTypeOf(values[i]));
+        simt_barrier(e);
+    }
+    return values;
+}
+
+// Leaves the totals of the block's columns in its first row of threads.
+static void fold_down_block(Emitter *e, const ColumnWalk *w) {
+    Var distance = var_new(e, index_of(e, 1), "distance");
+    Loop loop = begin_loop(e, "down_block");
+    Val d = get(e, distance);
+    leave_unless(e, loop, less(e, d, w->block.rows));
+    Val leads = is_int(e, both(e, w->block.row, add_int(e, mul_int(e, d, 2), -1)), 0);
+    Val source = choose(e, leads, mul_add(e, d, w->block.lanes, thread_index(e)), thread_index(e));
+    for (int i = 0; i < e->variant.width; i++)
+        total_add(e, w->totals[i], or_identity(e, e->code->fold, leads, exchange(e, w, total_get(e, w->totals[i]), source)));
+    set(e, distance, mul_int(e, d, 2));
+    end_rolled_loop(e, loop);
+}
+
+// Publishes the block's totals. In the last block to do so they become those of all blocks, and the result is true.
+static Val fold_splits(Emitter *e, const ColumnWalk *w, Val group, Val split, Val position, Val exists) {
+    Val splits = slot(e, SLOT_SPLITS), columns = mul(e, slot(e, SLOT_OUTER), slot(e, SLOT_INNER));
+    Table parts = {e->code->fold, slot(e, SLOT_SCRATCH), mul(e, splits, columns), true};
+    Branch leader = begin_if(e, both(e, exists, is_int(e, w->block.row, 0)), "leader");
+    for (int i = 0; i < e->variant.width; i++) table_set(e, parts, mul_add(e, split, columns, add_int(e, position, i)), total_get(e, w->totals[i]));
+    end_if(e, leader);
+    Val last = arrives_last(e, group, splits), count = choose(e, exists, splits, index_of(e, 0));
+    Branch branch = begin_if(e, last, "last_block");
+    for (int i = 0; i < e->variant.width; i++)
+        total_set(e, w->totals[i], fold_entries(e, parts, add_int(e, position, i), columns, count, w->block.row, w->block.rows));
+    fold_down_block(e, w);
+    end_if(e, branch);
+    return last;
+}
+
+void gpu_reduce_columns(Emitter *e) {
+    const Fold *fold = e->code->fold;
+    int width = e->variant.width;
+    ColumnWalk w = {.block = arrange_block(e), .totals = NEW_ARRAY(e->arena, Total, width), .exchange = simt_shared(e, 8 * e->variant.block, "exchange")};
+    Val splits = slot(e, SLOT_SPLITS), groups = quotient(e, slot(e, SLOT_UNITS), splits), inner = slot(e, SLOT_INNER);
+    Loop unit = begin_units(e);
+    Val group = modulo(e, unit.index, groups), split = quotient(e, unit.index, groups);
+    Val position = mul_int(e, mul_add(e, group, w.block.lanes, w.block.lane), width);
+    Val exists = less(e, position, mul(e, slot(e, SLOT_OUTER), inner));
+    w.outer = e->kernel->kernel->first_axis ? quotient(e, position, inner) : index_of(e, 0);
+    w.inner = sub(e, position, mul(e, w.outer, inner));
+    for (int i = 0; i < width; i++) w.totals[i] = total_new(e, fold);
+    Val rows = choose(e, exists, slot(e, SLOT_ALONG), index_of(e, 0)), lane = mul_add(e, split, w.block.rows, w.block.row);
+    walk(e, share_steps(e, rows, lane, mul(e, splits, w.block.rows), slot(e, SLOT_SPAN), !fold->commutative), e->variant.depth, fold_rows, &w);
+    fold_down_block(e, &w);
+
+    Var complete = var_new(e, is_int(e, splits, 1), "complete");
+    Branch shared = begin_if(e, negate(e, get(e, complete)), "split");
+    set(e, complete, fold_splits(e, &w, group, split, position, exists));
+    end_if(e, shared);
+    Branch leader = begin_if(e, both(e, get(e, complete), both(e, exists, is_int(e, w.block.row, 0))), "leader");
+    Val **totals = NEW_ARRAY(e->arena, Val *, width);
+    for (int i = 0; i < width; i++) totals[i] = total_get(e, w.totals[i]);
+    finish_folds(e, position, width, totals);
+    end_if(e, leader);
+    end_units(e, unit);
+}
+
+// --- Rows that stay in registers
+
+static Val *fold_in_thread(Emitter *e, const Fold *fold, const Tile *tile, const Val *inside) {
+    Val *total = NULL;
+    for (int vector = 0; vector < tile->depth; vector++) {
+        Val *part = or_identity(e, fold, inside[vector], fold_vector(e, fold, tile, vector));
+        total = total ? combine(e, fold, total, part) : part;
+    }
+    return total;
+}
+
+// Threads past the last row repeat it, so that what follows a collect sees real totals there too.
+void gpu_resident_rows(Emitter *e) {
+    Arrangement block = arrange_block(e);
+    Val along = slot(e, SLOT_ALONG), outer = slot(e, SLOT_OUTER), *inside = NEW_ARRAY(e->arena, Val, e->variant.depth);
+    Loop unit = begin_units(e);
+    Val wanted_row = mul_add(e, unit.index, block.rows, block.row), row = minimum(e, wanted_row, add_int(e, outer, -1));
+    Tile tile = tile_new(e, e->code->body, e->variant.width, e->variant.depth);
+    for (int vector = 0; vector < tile.depth; vector++) {
+        Val wanted = mul_int(e, add(e, mul_int(e, block.lanes, vector), block.lane), tile.width);
+        Val column = minimum(e, wanted, add_int(e, along, -tile.width));
+        inside[vector] = less(e, wanted, along);
+        tile_place(&tile, vector, mul_add(e, row, along, column), (Val[]){row, column, index_of(e, 0)}, both(e, inside[vector], less(e, wanted_row, outer)));
+    }
+    tile_load(&tile);
+    for (const Inst *collect; (collect = tile_run(&tile));) {
+        const Fold *fold = e->code->collectives.items[collect->index];
+        const Val *total = group_fold(e, fold, fold_in_thread(e, fold, &tile, inside), block.lanes);
+        for (int i = 0; i < tile.count; i++) item_supply(&tile.items[i], total);
+    }
+    tile_finish(&tile);
+    end_units(e, unit);
+}

@@ -1,0 +1,178 @@
+// Scans. Each warp holds a run of its tile as `depth` stripes of one vector a lane, so that loads and stores are
+// coalesced with no trip through shared memory.
+#include "codegen/gpu/lookback.h"
+#include "codegen/gpu/schedules.h"
+
+#include "scalar/passes.h"
+
+// Gives each stripe's fold of what precedes the lane's vector in the warp, and returns the warp's total.
+static Val *scan_stripes(Emitter *e, const Fold *fold, const Tile *tile, Val **before) {
+    Val *running = NULL;
+    for (int vector = 0; vector < tile->depth; vector++) {
+        Val *scanned = warp_scan(e, fold, fold_vector(e, fold, tile, vector), WARP);
+        Val *earlier = lane_before(e, fold, scanned), *stripe = shuffle_all(e, fold, SHUFFLE_FROM, scanned, int32(e, WARP - 1));
+        before[vector] = running ? combine(e, fold, running, earlier) : earlier;
+        running = running ? combine(e, fold, running, stripe) : stripe;
+    }
+    return running;
+}
+
+// The same for operands of 0 or 1, one to a lane, where a ballot is a scan.
+static Val *count_stripes(Emitter *e, const Tile *tile, Val **before) {
+    Val running = int32(e, 0), earlier_lanes = add_int(e, shift_left(e, int32(e, 1), simt_lane(e)), -1);
+    for (int vector = 0; vector < tile->depth; vector++) {
+        Val ones = simt_ballot(e, resize(e, tile->items[vector].operands[0], e->i1));
+        Val count = resize(e, add(e, running, popcount(e, both(e, ones, earlier_lanes))), e->i64);
+        before[vector] = CLONE(e->arena, Val, &count, 1);
+        running = add(e, running, popcount(e, ones));
+    }
+    running = resize(e, running, e->i64);
+    return CLONE(e->arena, Val, &running, 1);
+}
+
+// The fold of everything before this warp, in its own tile and in all earlier ones.
+static Val *carry_into_warp(Emitter *e, const Fold *fold, const Val *warp_total, Val states, Val number) {
+    int warps = e->variant.block / WARP;
+    Table totals = {fold, simt_shared(e, 8 * warps * fold->count, "warp_totals"), int32(e, warps), false};
+    Table carries = {fold, simt_shared(e, 8 * warps * fold->count, "warp_carries"), int32(e, warps), false};
+    Val lane = simt_lane(e), has_warp = less(e, lane, int32(e, warps));
+    Branch first_lane = begin_if(e, is_int(e, lane, 0), "first_lane");
+    table_set(e, totals, simt_warp(e), warp_total);
+    end_if(e, first_lane);
+    simt_barrier(e);
+
+    Branch first_warp = begin_if(e, is_int(e, simt_warp(e), 0), "first_warp");
+    Val *scanned = warp_scan(e, fold, or_identity(e, fold, has_warp, table_get(e, totals, modulo(e, lane, int32(e, warps)))), warps);
+    Total prefix = total_new(e, fold);
+    Branch several_tiles = begin_if(e, less(e, index_of(e, 1), slot(e, SLOT_UNITS)), "several_tiles");
+    total_set(e, prefix, look_back(e, fold, states, number, shuffle_all(e, fold, SHUFFLE_FROM, scanned, int32(e, warps - 1))));
+    end_if(e, several_tiles);
+    Val *earlier = lane_before(e, fold, scanned);
+    Branch writes = begin_if(e, has_warp, "has_warp");
+    table_set(e, carries, lane, combine(e, fold, total_get(e, prefix), earlier));
+    end_if(e, writes);
+    end_if(e, first_warp);
+    simt_barrier(e);
+    return table_get(e, carries, simt_warp(e));
+}
+
+// Spare items follow every real one, so they cannot reach a real prefix. Only a function that could fault or loop
+// has to be kept from meeting them.
+static void mask_spare_operands(Emitter *e, const Fold *fold, Tile *tile) {
+    if (!ir_count(fold->combine, IR_CHECK) && !ir_count(fold->combine, IR_LOOP)) return;
+    for (int i = 0; i < tile->count; i++) tile->items[i].operands = or_identity(e, fold, tile->items[i].active, tile->items[i].operands);
+}
+
+static void scan_tile(Emitter *e, const Fold *fold, Tile *tile, Val states, Val number) {
+    mask_spare_operands(e, fold, tile);
+    Val **before = NEW_ARRAY(e->arena, Val *, tile->depth);
+    Val *warp_total = fold->tallies ? count_stripes(e, tile, before) : scan_stripes(e, fold, tile, before);
+    Val *carry = carry_into_warp(e, fold, warp_total, states, number);
+    for (int vector = 0; vector < tile->depth; vector++) {
+        Val *running = combine(e, fold, carry, before[vector]);
+        for (Item *item = vector_items(tile, vector), *last = item + tile->width - 1; item <= last; item++) {
+            item_supply(item, running);
+            if (item < last) running = combine(e, fold, running, item->operands);
+        }
+    }
+}
+
+// With inner axes, the sequence runs down one column after another.
+static Val position_of(Emitter *e, Val ordinal) {
+    if (!has_inner_axes(e->kernel)) return ordinal;
+    Val along = slot(e, SLOT_ALONG), inner = slot(e, SLOT_INNER), column = quotient(e, ordinal, along);
+    return mul_add(e, mul_add(e, quotient(e, column, inner), along, modulo(e, ordinal, along)), inner, modulo(e, column, inner));
+}
+
+// Adds the tile's results to the thread's total; or, if their order matters, to the total of the warp's first lane.
+static void fold_results(Emitter *e, const Tile *tile, Total total) {
+    const Fold *fold = total.fold;
+    for (int vector = 0; vector < tile->depth; vector++) {
+        Val *part = NULL;
+        for (const Item *item = vector_items(tile, vector); item < vector_items(tile, vector + 1); item++) {
+            Val *result = or_identity(e, fold, item->active, item_results(item));
+            part = part ? combine(e, fold, part, result) : result;
+        }
+        if (!fold->commutative) part = or_identity(e, fold, is_int(e, simt_lane(e), 0), warp_fold(e, fold, part, int32(e, WARP)));
+        total_add(e, total, part);
+    }
+}
+
+static Val scratch_after_header(Emitter *e) {
+    return element_at(e, e->i64, slot(e, SLOT_SCRATCH), int32(e, SCRATCH_HEADER));
+}
+
+static void finish_unit(Emitter *e, Total total, Val number) {
+    Table parts = {total.fold, scratch_after_header(e), slot(e, SLOT_UNITS), true};
+    finish_across_blocks(e, parts, index_of(e, 0), number, parts.count, group_fold(e, total.fold, total_get(e, total), int32(e, e->variant.block)));
+}
+
+static Val states_of(Emitter *e, int collective) {
+    int words = e->code->fold ? e->code->fold->count : 0;
+    for (int i = 0; i < collective; i++) words += fold_words(e->code->collectives.items[i]);
+    return element_at(e, e->i64, scratch_after_header(e), mul_int(e, argument(e, SLOT_UNITS), words));
+}
+
+typedef struct {
+    Val number;
+    Total total;
+} Unit;
+
+static void scan_cut(Emitter *e, void *context, Cut cut) {
+    const Unit *unit = context;
+    Tile tile = striped_tile(e, cut, index_of(e, 0), slot(e, SLOT_END), position_of);
+    tile_load(&tile);
+    for (const Inst *collect; (collect = tile_run(&tile));) scan_tile(e, e->code->collectives.items[collect->index], &tile, states_of(e, collect->index), unit->number);
+    tile_finish(&tile);
+    if (unit->total.fold) fold_results(e, &tile, unit->total);
+}
+
+void gpu_scan(Emitter *e) {
+    Loop units = begin_units(e);
+    Var ticket = var_new(e, index_of(e, 0), "tile");
+    Branch several_tiles = begin_if(e, less(e, index_of(e, 1), slot(e, SLOT_UNITS)), "several_tiles");
+    set(e, ticket, take_ticket(e));
+    end_if(e, several_tiles);
+    Unit unit = {get(e, ticket), e->code->fold ? total_new(e, e->code->fold) : (Total){0}};
+    Branch any = begin_if(e, e->code->fold ? less(e, index_of(e, 0), slot(e, SLOT_END)) : NULL, "not_empty");
+    visit_cut(e, slot(e, SLOT_END), unit.number, scan_cut, &unit);
+    end_if(e, any);
+    if (e->code->fold) finish_unit(e, unit.total, unit.number);
+    end_units(e, units);
+}
+
+// --- One thread for each column
+
+typedef struct {
+    Val top; // the position of the column's first element
+    Total *running, total;
+} Column;
+
+static void scan_rows(Emitter *e, void *context, const Val *rows, int count) {
+    const Column *column = context;
+    Tile tile = tile_new(e, e->code->body, 1, count);
+    for (int i = 0; i < count; i++) tile_place(&tile, i, mul_add(e, rows[i], slot(e, SLOT_INNER), column->top), NULL, NULL);
+    tile_load(&tile);
+    for (const Inst *collect; (collect = tile_run(&tile));) {
+        for (int i = 0; i < count; i++) {
+            item_supply(&tile.items[i], total_get(e, column->running[collect->index]));
+            total_add(e, column->running[collect->index], tile.items[i].operands);
+        }
+    }
+    tile_finish(&tile);
+    for (int i = 0; column->total.fold && i < count; i++) total_add(e, column->total, item_results(&tile.items[i]));
+}
+
+void gpu_scan_columns(Emitter *e) {
+    Val along = slot(e, SLOT_ALONG), inner = slot(e, SLOT_INNER);
+    Loop unit = begin_units(e);
+    Val number = add(e, mul_int(e, unit.index, e->variant.block), thread_index(e));
+    Column column = {.top = mul_add(e, mul(e, quotient(e, number, inner), along), inner, modulo(e, number, inner)),
+                     .running = NEW_ARRAY(e->arena, Total, e->code->collectives.count)};
+    for (int i = 0; i < e->code->collectives.count; i++) column.running[i] = total_new(e, e->code->collectives.items[i]);
+    if (e->code->fold) column.total = total_new(e, e->code->fold);
+    Val rows = choose(e, less(e, number, mul(e, slot(e, SLOT_OUTER), inner)), along, index_of(e, 0));
+    walk(e, (Share){index_of(e, 0), rows, index_of(e, 1)}, e->variant.depth, scan_rows, &column);
+    if (e->code->fold) finish_unit(e, column.total, unit.index);
+    end_units(e, unit);
+}

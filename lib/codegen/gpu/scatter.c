@@ -1,0 +1,103 @@
+// Scatters by atomics, into bins in shared memory where they fit. A thread folds a run of values for one bin before
+// it touches memory, so that even a single crowded bin costs next to nothing.
+#include "codegen/gpu/schedules.h"
+#include "codegen/gpu/team.h"
+
+// The bin that a thread is folding into, and what it has for it so far.
+typedef struct {
+    Var bin;
+    Total total;
+} Run;
+
+typedef struct {
+    const Fold *fold;
+    int run_count;
+    Run *runs;
+    Val *private_bins; // by scalar; NULL to go straight to the result
+    Val copies_log2, copy;
+} Scatter;
+
+static LLVMTypeRef private_type(const Emitter *e, int scalar) {
+    return value_type(e, private_bin_type(e->kernel, scalar));
+}
+
+static Val convert(Emitter *e, Val value, LLVMTypeRef type) {
+    return LLVMTypeOf(value) == type ? value : resize(e, value, type);
+}
+
+static void add_to_result(Emitter *e, const Scatter *s, int scalar, Val bin, Val value) {
+    atomic(e, s->fold->atomics[scalar], buffer_at(e, e->code->sinks.items[scalar], bin), value);
+}
+
+static void flush(Emitter *e, const Scatter *s, Run run, Val due) {
+    Val bin = get(e, run.bin);
+    Branch real = begin_if(e, both(e, due, negate(e, is_int(e, bin, -1))), "flush");
+    const Val *values = total_get(e, run.total);
+    for (int i = 0; i < s->fold->count; i++) {
+        if (!s->private_bins) {
+            add_to_result(e, s, i, bin, values[i]);
+            continue;
+        }
+        Val address = element_at(e, private_type(e, i), s->private_bins[i], add(e, shift_left(e, bin, s->copies_log2), s->copy));
+        atomic(e, s->fold->atomics[i], address, convert(e, values[i], private_type(e, i)));
+    }
+    end_if(e, real);
+}
+
+static void scatter_tile(Emitter *e, void *context, Tile *tile) {
+    const Scatter *s = context;
+    for (int i = 0; i < tile->count; i++) {
+        Val *update = item_results(&tile->items[i]);
+        for (const Run *run = s->runs; run < s->runs + s->run_count; run++, update += 1 + s->fold->count) {
+            Val bin = resize(e, update[0], e->index), continues = equal(e, bin, get(e, run->bin));
+            flush(e, s, *run, negate(e, continues));
+            total_set(e, run->total, combine(e, s->fold, or_identity(e, s->fold, continues, total_get(e, run->total)), update + 1));
+            set(e, run->bin, bin);
+        }
+    }
+}
+
+static void clear_private_bins(Emitter *e, Scatter *s) {
+    s->copies_log2 = slot(e, SLOT_LANES_LOG2);
+    s->copy = both(e, thread_index(e), add_int(e, shift_left(e, index_of(e, 1), s->copies_log2), -1));
+    s->private_bins = NEW_ARRAY(e->arena, Val, s->fold->count);
+    Val even_bins = both(e, add_int(e, slot(e, SLOT_BINS), 1), index_of(e, -2)); // keeps the next scalar aligned
+    Val cells = shift_left(e, even_bins, s->copies_log2);
+    for (int i = 0; i < s->fold->count; i++)
+        s->private_bins[i] = i ? element_at(e, private_type(e, i - 1), s->private_bins[i - 1], cells) : simt_dynamic_shared(e);
+    Loop cell = begin_for(e, thread_index(e), cells, index_of(e, e->variant.block), "clear");
+    for (int i = 0; i < s->fold->count; i++) store(e, LLVMConstNull(private_type(e, i)), element_at(e, private_type(e, i), s->private_bins[i], cell.index));
+    end_rolled_loop(e, cell);
+    simt_barrier(e);
+}
+
+static void merge_private_bins(Emitter *e, const Scatter *s) {
+    simt_barrier(e);
+    Val copies = shift_left(e, index_of(e, 1), s->copies_log2), *values = NEW_ARRAY(e->arena, Val, s->fold->count);
+    Loop bin = begin_for(e, thread_index(e), slot(e, SLOT_BINS), index_of(e, e->variant.block), "merge");
+    Total total = total_new(e, s->fold);
+    Loop copy = begin_count(e, index_of(e, 0), copies, "copy");
+    // Each lane starts from its own copy, and so from its own bank.
+    Val cell = add(e, shift_left(e, bin.index, s->copies_log2), LLVMBuildXor(e->builder, copy.index, s->copy, ""));
+    for (int i = 0; i < s->fold->count; i++)
+        values[i] = convert(e, load(e, private_type(e, i), element_at(e, private_type(e, i), s->private_bins[i], cell)), value_type(e, s->fold->types[i]));
+    total_add(e, total, values);
+    end_rolled_loop(e, copy);
+    values = total_get(e, total);
+    for (int i = 0; i < s->fold->count; i++) {
+        Branch touched = begin_if(e, negate(e, is_int(e, to_bits(e, values[i], e->i64), 0)), "touched");
+        add_to_result(e, s, i, bin.index, values[i]);
+        end_if(e, touched);
+    }
+    end_rolled_loop(e, bin);
+}
+
+void gpu_scatter(Emitter *e) {
+    Scatter s = {.fold = e->code->fold, .run_count = e->code->body->results.count / (1 + e->code->fold->count)};
+    s.runs = NEW_ARRAY(e->arena, Run, s.run_count);
+    for (int i = 0; i < s.run_count; i++) s.runs[i] = (Run){var_new(e, index_of(e, -1), "bin"), total_new(e, s.fold)};
+    if (e->variant.form == FORM_PRIVATE_BINS) clear_private_bins(e, &s);
+    walk_tiles(e, scatter_tile, &s);
+    for (int i = 0; i < s.run_count; i++) flush(e, &s, s.runs[i], LLVMConstAllOnes(e->i1));
+    if (s.private_bins) merge_private_bins(e, &s);
+}

@@ -1,0 +1,13 @@
+// One schedule for each form of kernel. Each emits the whole body of the function in hand.
+#pragma once
+
+#include "codegen/emit.h"
+
+void gpu_map(Emitter *e);
+void gpu_reduce_rows(Emitter *e);
+void gpu_reduce_columns(Emitter *e);
+void gpu_resident_rows(Emitter *e);
+void gpu_scan(Emitter *e);
+void gpu_scan_columns(Emitter *e);
+void gpu_scatter(Emitter *e);
+void gpu_partition(Emitter *e);

@@ -1,0 +1,35 @@
+// What GPU schedules may ask of the machine. It has two lowerings: to NVPTX, and to calls into a simulator that runs
+// the same schedules on the host, a fiber for each thread.
+#pragma once
+
+#include "codegen/emit.h"
+
+typedef enum { SHUFFLE_FROM, SHUFFLE_UP, SHUFFLE_DOWN } Shuffle;
+
+// These are all i32.
+Val simt_thread(Emitter *e);
+Val simt_block(Emitter *e);
+Val simt_grid(Emitter *e);
+Val simt_lane(Emitter *e);
+Val simt_warp(Emitter *e);
+
+void simt_barrier(Emitter *e);
+// Every lane of the warp has to reach these together. A shuffle from beyond the warp gives the lane's own value.
+void simt_warp_barrier(Emitter *e);
+Val simt_shuffle(Emitter *e, Shuffle mode, Val value, Val lane);
+Val simt_ballot(Emitter *e, Val condition);
+// The lanes whose `word` has the same value as this lane's in one bit.
+Val simt_agreeing(Emitter *e, Val word, int bit_mask);
+
+// New shared memory, aligned for any type.
+Val simt_shared(Emitter *e, int bytes, const char *name);
+// The shared memory whose size the launch gives.
+Val simt_dynamic_shared(Emitter *e);
+
+// Orders this thread's accesses to device memory, as other blocks see them.
+void simt_fence(Emitter *e);
+// For a word that other blocks write or read meanwhile.
+Val simt_observe(Emitter *e, LLVMTypeRef type, Val address);
+void simt_publish(Emitter *e, Val value, Val address);
+// In each round of a loop that waits for another block.
+void simt_pause(Emitter *e);

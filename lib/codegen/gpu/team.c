@@ -1,0 +1,216 @@
+#include "codegen/gpu/team.h"
+
+#include "support/basics.h"
+
+#include <stddef.h>
+
+enum { ENTRIES_IN_FLIGHT = 4 };
+
+Val thread_index(Emitter *e) {
+    return resize(e, simt_thread(e), e->index);
+}
+
+Loop begin_units(Emitter *e) {
+    Val first = resize(e, simt_block(e), e->index);
+    if (!e->variant.strides) return (Loop){.index = first};
+    return begin_for(e, first, slot(e, SLOT_UNITS), resize(e, simt_grid(e), e->index), "unit");
+}
+
+void end_units(Emitter *e, Loop units) {
+    if (e->variant.strides) end_rolled_loop(e, units);
+}
+
+// Thread 0 adds one to a counter, and every thread gets what it held. With `releases`, the first barrier puts the
+// whole block's writes before the count.
+static Val count_block(Emitter *e, LLVMTypeRef type, Val address, bool releases) {
+    Val shared = simt_shared(e, 8, "broadcast");
+    simt_barrier(e);
+    Branch first = begin_if(e, is_int(e, simt_thread(e), 0), "first_thread");
+    if (releases) simt_fence(e);
+    store(e, atomic(e, IR_ADD, address, LLVMConstInt(type, 1, false)), shared);
+    if (releases) simt_fence(e);
+    end_if(e, first);
+    simt_barrier(e);
+    return load(e, type, shared);
+}
+
+Val take_ticket(Emitter *e) {
+    return count_block(e, e->index, slot(e, SLOT_SCRATCH), false);
+}
+
+Val arrives_last(Emitter *e, Val counter, Val count) {
+    Val tickets = element_at(e, e->i8, slot(e, SLOT_STATE), int32(e, offsetof(RunState, tickets)));
+    Val address = element_at(e, e->i32, tickets, counter);
+    Val last = equal(e, add_int(e, count_block(e, e->i32, address, true), 1), resize(e, count, e->i32));
+    Branch reset = begin_if(e, both(e, last, is_int(e, simt_thread(e), 0)), "reset");
+    store(e, int32(e, 0), address);
+    end_if(e, reset);
+    return last;
+}
+
+// --- Walking
+
+Share share_steps(Emitter *e, Val steps, Val lane, Val lanes, Val span, bool in_order) {
+    if (!in_order) return (Share){lane, steps, lanes};
+    Val first = minimum(e, mul(e, lane, span), steps);
+    return (Share){first, minimum(e, add(e, first, span), steps), index_of(e, 1)};
+}
+
+void walk(Emitter *e, Share share, int depth, VisitSteps visit, void *context) {
+    Var next = var_new(e, share.first, "step");
+    Val *steps = NEW_ARRAY(e->arena, Val, depth);
+    for (int count = depth; count; count = count > 1) {
+        Loop loop = begin_loop(e, count > 1 ? "tiles" : "rest");
+        for (int i = 0; i < count; i++) steps[i] = i ? add(e, steps[i - 1], share.stride) : get(e, next);
+        leave_unless(e, loop, less(e, steps[count - 1], share.end));
+        visit(e, context, steps, count);
+        set(e, next, add(e, steps[count - 1], share.stride));
+        end_rolled_loop(e, loop);
+    }
+}
+
+void visit_cut(Emitter *e, Val count, Val number, VisitCut visit, void *context) {
+    Variant v = e->variant;
+    int items = v.width * v.depth;
+    Val size = index_of(e, (int64_t)v.block * items), whole_tiles = quotient(e, count, size);
+    Branch whole = begin_if(e, items > 1 ? less(e, number, whole_tiles) : LLVMConstNull(e->i1), "whole");
+    if (items > 1) visit(e, context, (Cut){mul(e, number, size), v.width, v.depth, false});
+    begin_else(e, &whole);
+    visit(e, context, (Cut){mul_int(e, add(e, number, mul_int(e, whole_tiles, items - 1)), v.block), 1, 1, true});
+    end_if(e, whole);
+}
+
+Tile striped_tile(Emitter *e, Cut cut, Val first, Val end, Val (*position_of)(Emitter *e, Val ordinal)) {
+    Tile tile = tile_new(e, e->code->body, cut.width, cut.depth);
+    int64_t stripe = (int64_t)WARP * cut.width;
+    Val in_tile = add(e, mul_int(e, simt_warp(e), stripe * cut.depth), mul_int(e, simt_lane(e), cut.width));
+    first = add(e, add(e, first, cut.start), resize(e, in_tile, e->index));
+    for (int vector = 0; vector < cut.depth; vector++) {
+        Val wanted = add_int(e, first, vector * stripe), ordinal = cut.thin ? minimum(e, wanted, add_int(e, end, -1)) : wanted;
+        tile_place(&tile, vector, position_of ? position_of(e, ordinal) : ordinal, NULL, cut.thin ? less(e, wanted, end) : NULL);
+    }
+    return tile;
+}
+
+typedef struct {
+    VisitTile visit;
+    void *context;
+} TileWalk;
+
+static void run_cut(Emitter *e, void *context, Cut cut) {
+    const TileWalk *w = context;
+    Val first = add(e, add(e, slot(e, SLOT_ORIGIN), cut.start), mul_int(e, thread_index(e), cut.width));
+    Branch inside = begin_if(e, cut.thin ? less(e, first, slot(e, SLOT_END)) : NULL, "inside");
+    Tile tile = tile_new(e, e->code->body, cut.width, cut.depth);
+    for (int vector = 0; vector < cut.depth; vector++) tile_place(&tile, vector, add_int(e, first, (int64_t)vector * e->variant.block * cut.width), NULL, NULL);
+    tile_run_through(&tile);
+    if (w->visit) w->visit(e, w->context, &tile);
+    end_if(e, inside);
+}
+
+void walk_tiles(Emitter *e, VisitTile visit, void *context) {
+    Loop unit = begin_units(e);
+    visit_cut(e, sub(e, slot(e, SLOT_END), slot(e, SLOT_ORIGIN)), unit.index, run_cut, &(TileWalk){visit, context});
+    end_units(e, unit);
+}
+
+// --- Folding
+
+Val *fold_vector(Emitter *e, const Fold *fold, const Tile *tile, int vector) {
+    const Item *items = vector_items(tile, vector);
+    Val *total = items->operands;
+    for (int i = 1; i < tile->width; i++) total = combine(e, fold, total, items[i].operands);
+    return total;
+}
+
+Val *shuffle_all(Emitter *e, const Fold *fold, Shuffle mode, const Val *values, Val lane) {
+    Val *moved = NEW_ARRAY(e->arena, Val, fold->count);
+    for (int i = 0; i < fold->count; i++) moved[i] = simt_shuffle(e, mode, values[i], lane);
+    return moved;
+}
+
+// Lanes whose results are not needed combine with the identity, so that a function meets only real neighbours.
+Val *warp_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes) {
+    Total total = total_new(e, fold);
+    total_set(e, total, values);
+    Var distance = var_new(e, int32(e, 1), "distance");
+    Loop loop = begin_loop(e, "warp_fold");
+    Val d = get(e, distance);
+    leave_unless(e, loop, less(e, d, lanes));
+    Val *other = shuffle_all(e, fold, SHUFFLE_DOWN, total_get(e, total), d);
+    Val leads = is_int(e, both(e, simt_lane(e), add_int(e, mul_int(e, d, 2), -1)), 0);
+    total_add(e, total, or_identity(e, fold, leads, other));
+    set(e, distance, mul_int(e, d, 2));
+    end_loop(e, loop);
+    return total_get(e, total);
+}
+
+Val *warp_scan(Emitter *e, const Fold *fold, Val *values, int lanes) {
+    for (int distance = 1; distance < lanes; distance *= 2) {
+        Val *other = shuffle_all(e, fold, SHUFFLE_UP, values, int32(e, distance));
+        values = combine(e, fold, or_identity(e, fold, less(e, int32(e, distance - 1), simt_lane(e)), other), values);
+    }
+    return values;
+}
+
+Val *lane_before(Emitter *e, const Fold *fold, const Val *scanned) {
+    return or_identity(e, fold, less(e, int32(e, 0), simt_lane(e)), shuffle_all(e, fold, SHUFFLE_UP, scanned, int32(e, 1)));
+}
+
+static Val first_of_group(Emitter *e, Val member, Val size) {
+    return both(e, member, negate(e, add_int(e, size, -1)));
+}
+
+Val *group_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes) {
+    int warps = e->variant.block / WARP;
+    lanes = resize(e, lanes, e->i32);
+    Val in_warp = minimum(e, lanes, int32(e, WARP)), lane = simt_lane(e);
+    Total total = total_new(e, fold);
+    total_set(e, total, warp_fold(e, fold, values, in_warp));
+
+    Branch several_warps = begin_if(e, less(e, int32(e, WARP), lanes), "several_warps");
+    Table totals = {fold, simt_shared(e, 8 * warps * fold->count, "warp_totals"), int32(e, warps), false};
+    Branch first_lane = begin_if(e, is_int(e, lane, 0), "first_lane");
+    table_set(e, totals, simt_warp(e), total_get(e, total));
+    end_if(e, first_lane);
+    simt_barrier(e);
+    Val count = quotient(e, lanes, int32(e, WARP));
+    Val *of_warp = table_get(e, totals, add(e, first_of_group(e, simt_warp(e), count), both(e, lane, add_int(e, count, -1))));
+    total_set(e, total, warp_fold(e, fold, of_warp, count));
+    simt_barrier(e);
+    end_if(e, several_warps);
+    return shuffle_all(e, fold, SHUFFLE_FROM, total_get(e, total), first_of_group(e, lane, in_warp));
+}
+
+typedef struct {
+    Table table;
+    Val first, stride;
+    Total total;
+} Entries;
+
+static void add_entries(Emitter *e, void *context, const Val *steps, int count) {
+    const Entries *entries = context;
+    Val *values[ENTRIES_IN_FLIGHT];
+    for (int i = 0; i < count; i++) values[i] = table_get(e, entries->table, mul_add(e, steps[i], entries->stride, entries->first));
+    for (int i = 0; i < count; i++) total_add(e, entries->total, values[i]);
+}
+
+Val *fold_entries(Emitter *e, Table table, Val first, Val stride, Val count, Val lane, Val lanes) {
+    Entries entries = {table, first, stride, total_new(e, table.fold)};
+    Val span = quotient(e, add(e, count, add_int(e, lanes, -1)), lanes);
+    walk(e, share_steps(e, count, lane, lanes, span, !table.fold->commutative), ENTRIES_IN_FLIGHT, add_entries, &entries);
+    return total_get(e, entries.total);
+}
+
+void finish_across_blocks(Emitter *e, Table parts, Val position, Val part, Val part_count, Val *total) {
+    Val first = mul(e, position, part_count), block = index_of(e, e->variant.block);
+    Branch leader = begin_if(e, is_int(e, simt_thread(e), 0), "leader");
+    table_set(e, parts, add(e, first, part), total);
+    end_if(e, leader);
+    Branch last = begin_if(e, arrives_last(e, position, part_count), "last_block");
+    total = group_fold(e, parts.fold, fold_entries(e, parts, first, index_of(e, 1), part_count, thread_index(e), block), block);
+    leader = begin_if(e, is_int(e, simt_thread(e), 0), "leader");
+    finish_folds(e, position, 1, &total);
+    end_if(e, leader);
+    end_if(e, last);
+}

@@ -1,0 +1,216 @@
+#include "codegen/item.h"
+
+#include "codegen/operations.h"
+#include "scalar/passes.h"
+#include "support/basics.h"
+
+#include <stddef.h>
+
+// --- Memory
+
+static LLVMTypeRef vector_type(const Emitter *e, Scalar type, int width) {
+    return width == 1 ? memory_type(e, type) : LLVMVectorType(memory_type(e, type), (unsigned)width);
+}
+
+void load_elements(Emitter *e, int buffer, Val offset, int width, Val *values) {
+    static const char invariant[] = "invariant.load";
+    const Buffer *info = &e->kernel->buffers.items[buffer];
+    Val vector = load(e, vector_type(e, info->type, width), buffer_at(e, buffer, offset));
+    LLVMSetAlignment(vector, (unsigned)(width * scalar_bytes(info->type)));
+    if (!info->written)
+        LLVMSetMetadata(vector, LLVMGetMDKindIDInContext(e->context, invariant, strlen(invariant)), LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, NULL, 0)));
+    for (int i = 0; i < width; i++) {
+        values[i] = width == 1 ? vector : LLVMBuildExtractElement(e->builder, vector, int32(e, i), "");
+        if (info->type == BOOL) values[i] = negate(e, is_int(e, values[i], 0));
+    }
+}
+
+void store_elements(Emitter *e, int buffer, Val offset, int width, const Val *values) {
+    Scalar type = e->kernel->buffers.items[buffer].type;
+    Val vector = LLVMGetPoison(vector_type(e, type, width));
+    for (int i = 0; i < width; i++) {
+        Val element = type == BOOL ? resize(e, values[i], e->i8) : values[i];
+        vector = width == 1 ? element : LLVMBuildInsertElement(e->builder, vector, element, int32(e, i), "");
+    }
+    LLVMSetAlignment(store(e, vector, buffer_at(e, buffer, offset)), (unsigned)(width * scalar_bytes(type)));
+}
+
+// --- Faults
+
+Faults faults_new(Emitter *e) {
+    if (!e->kernel->sites.count) return (Faults){0};
+    Faults faults;
+    faults.site = var_new(e, int32(e, 0), "fault_site");
+    faults.culprit = var_new(e, LLVMGetUndef(e->i64), "fault_culprit");
+    faults.position = var_new(e, LLVMGetUndef(e->i64), "fault_position");
+    return faults;
+}
+
+Val faults_any(Emitter *e, Faults faults) {
+    return faults.site.address ? negate(e, is_int(e, get(e, faults.site), 0)) : LLVMConstNull(e->i1);
+}
+
+static void write_report(Emitter *e, size_t offset, Val value) {
+    store(e, resize(e, value, e->i64), element_at(e, e->i8, slot(e, SLOT_REPORT), int64(e, (int64_t)offset)));
+}
+
+void faults_report(Emitter *e, Faults faults) {
+    if (!faults.site.address) return;
+    Val unlikely = call_intrinsic(e, "llvm.expect", e->i1, 1, (Val[]){faults_any(e, faults), LLVMConstNull(e->i1)}, 2);
+    Branch faulted = begin_if(e, unlikely, "faulted");
+    Branch first = begin_if(e, is_int(e, atomic(e, IR_OR, slot(e, SLOT_STATE), int32(e, 1)), 0), "first_fault");
+    write_report(e, offsetof(FaultReport, culprit), get(e, faults.culprit));
+    write_report(e, offsetof(FaultReport, position), get(e, faults.position));
+    write_report(e, offsetof(FaultReport, site), add(e, resize(e, get(e, faults.site), e->i64), argument(e, SLOT_FIRST_SITE)));
+    end_if(e, first);
+    end_if(e, faulted);
+}
+
+static Val emit_check(Item *item, const Inst *inst, Val *x) {
+    Emitter *e = item->e;
+    Faults faults = item->faults;
+    Val unchanged = either(e, x[0], faults_any(e, faults));
+    set(e, faults.site, choose(e, unchanged, get(e, faults.site), int32(e, inst->index + 1)));
+    set(e, faults.culprit, choose(e, unchanged, get(e, faults.culprit), to_bits(e, x[2], e->i64)));
+    set(e, faults.position, choose(e, unchanged, get(e, faults.position), x[3]));
+    return choose(e, x[0], x[1], LLVMConstNull(LLVMTypeOf(x[1])));
+}
+
+// --- Values
+
+static Val value_of(const Item *item, const Inst *inst) {
+    return item->values[inst->id];
+}
+
+static Val emit_load(Item *item, const Inst *inst, Val offset) {
+    Val value = item->loaded && ir_moves_tile(inst) ? item->loaded[inst->index] : NULL;
+    if (!value) load_elements(item->e, inst->index, offset, 1, &value);
+    return value;
+}
+
+static void emit_store(Item *item, const Inst *inst, Val *x) {
+    if (item->dry) return;
+    if (item->stored && ir_moves_tile(inst)) {
+        item->stored[inst->index] = x[1];
+        return;
+    }
+    Branch active = begin_if(item->e, item->active, "active");
+    store_elements(item->e, inst->index, x[0], 1, &x[1]);
+    end_if(item->e, active);
+}
+
+static Val emit_uniform(Emitter *e, const Inst *inst) {
+    Val bits = argument(e, SLOT_COUNT + e->kernel->buffers.count + inst->index);
+    return is_narrow(e, inst) ? widen(e, inst, resize(e, bits, e->i32)) : from_bits(e, bits, value_type(e, inst->type));
+}
+
+static Val emit_value(Item *item, const Inst *inst) {
+    Emitter *e = item->e;
+    Val x[4] = {0};
+    for (int i = 0; i < inst->arg_count; i++) x[i] = value_of(item, inst->args[i]);
+    switch (inst->op) {
+    case IR_CONST: return constant(e, inst->type, inst->value);
+    case IR_PARAM: return emit_uniform(e, inst);
+    case IR_ARGUMENT: return item->arguments[inst->index];
+    case IR_POSITION: return resize(e, item->position, e->i64);
+    case IR_INDEX: return resize(e, item->indices[inst->index], e->i64);
+    case IR_LOAD: return emit_load(item, inst, x[0]);
+    case IR_STORE: emit_store(item, inst, x); return NULL;
+    case IR_CHECK: return emit_check(item, inst, x);
+    case IR_FAULTED: return faults_any(e, item->faults);
+    default: return emit_operation(e, inst, x);
+    }
+}
+
+// --- Control
+
+static void emit_region(Item *item, const Inst *first);
+
+// Makes the block that jumps to `construct` land in, with its phis.
+static void make_target(Item *item, const Inst *construct, const char *name) {
+    Emitter *e = item->e;
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
+    continue_at(e, item->targets[construct->id] = new_block(e, name));
+    EACH (phi, construct->phis) item->values[(*phi)->id] = LLVMBuildPhi(e->builder, is_narrow(e, *phi) ? e->i32 : value_type(e, (*phi)->type), "");
+    EACH (phi, construct->phis)
+        if (is_narrow(e, *phi)) item->values[(*phi)->id] = widen(e, *phi, value_of(item, *phi));
+    continue_at(e, here);
+}
+
+static void jump(Item *item, const Inst *carrier, const Inst *target) {
+    Emitter *e = item->e;
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder), there = item->targets[target->id];
+    Val phi = LLVMGetFirstInstruction(there);
+    for (int i = 0; i < carrier->arg_count; i++, phi = LLVMGetNextInstruction(phi)) {
+        Val value = value_of(item, carrier->args[i]);
+        if (is_narrow(e, target->phis.items[i])) value = resize(e, value, e->i32);
+        LLVMAddIncoming(phi, &value, &here, 1);
+    }
+    LLVMBuildBr(e->builder, there);
+}
+
+static void emit_inst(Item *item, const Inst *inst) {
+    Emitter *e = item->e;
+    switch (inst->op) {
+    case IR_JUMP: jump(item, inst, inst->target); break;
+    case IR_SCOPE:
+        if (inst->jumps.count) make_target(item, inst, "joined");
+        emit_region(item, inst->body.first);
+        if (inst->jumps.count) go_on_at(e, item->targets[inst->id]);
+        break;
+    case IR_LOOP:
+        make_target(item, inst, "loop");
+        jump(item, inst, inst);
+        go_on_at(e, item->targets[inst->id]);
+        emit_region(item, inst->body.first);
+        break;
+    case IR_IF: {
+        Branch branch = begin_if(e, value_of(item, inst->args[0]), "then");
+        emit_region(item, inst->body.first);
+        go_on_at(e, branch.otherwise);
+        break;
+    }
+    default: item->values[inst->id] = emit_value(item, inst);
+    }
+}
+
+static void emit_region(Item *item, const Inst *first) {
+    for (const Inst *inst = first; inst; inst = inst->next) emit_inst(item, inst);
+}
+
+// --- Items
+
+Item item_new(Emitter *e, const Function *function, Faults faults) {
+    return (Item){.e = e, .function = function, .faults = faults, .position = index_of(e, 0),
+                  .values = NEW_ARRAY(e->arena, Val, function->inst_count), .targets = NEW_ARRAY(e->arena, LLVMBasicBlockRef, function->inst_count)};
+}
+
+static Val *values_of(const Item *item, Inst *const *insts, int count) {
+    Val *values = NEW_ARRAY(item->e->arena, Val, count);
+    for (int i = 0; i < count; i++) values[i] = value_of(item, insts[i]);
+    return values;
+}
+
+const Inst *item_run(Item *item) {
+    if (!item->paused) emit_region(item, item->function->entry.first);
+    const Inst *inst = item->paused ? item->paused->next : item->function->body.first;
+    for (; inst && inst->op != IR_COLLECT; inst = inst->next) emit_inst(item, inst);
+    if (inst) item->operands = values_of(item, inst->args, inst->arg_count);
+    return item->paused = inst;
+}
+
+void item_supply(Item *item, const Val *values) {
+    EACH (phi, item->paused->phis) item->values[(*phi)->id] = *values++;
+}
+
+Val *item_results(const Item *item) {
+    return values_of(item, item->function->results.items, item->function->results.count);
+}
+
+Val *apply(Emitter *e, const Function *function, Val *arguments) {
+    Item item = item_new(e, function, ir_count(function, IR_CHECK) ? faults_new(e) : (Faults){0});
+    item.arguments = arguments;
+    item_run(&item);
+    faults_report(e, item.faults);
+    return item_results(&item);
+}

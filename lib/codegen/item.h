@@ -1,0 +1,46 @@
+// Emits a function of the scalar form for one position, an item. It pauses at each collect, so that a schedule can
+// bring many items to that point before any goes on.
+#pragma once
+
+#include "codegen/emit.h"
+
+// The first fault of some items. A check that fails only notes it here and yields 0: jumping away would split
+// vector loads and strand barriers.
+typedef struct {
+    Var site, culprit, position;
+} Faults;
+
+typedef struct {
+    Emitter *e;
+    const Function *function;
+    Faults faults;
+    Val position, indices[3]; // of the kernel's index type
+    Val active;               // NULL if it always is. An inactive item repeats a real position, and stores nothing
+    Val *arguments;
+    Val *loaded, *stored; // by buffer: the elements that move with the tile
+    bool dry;             // makes no stores
+
+    Val *values;                // by id
+    LLVMBasicBlockRef *targets; // by id
+    const Inst *paused;         // the collect at which it stands
+    Val *operands;              // of that collect
+} Item;
+
+Faults faults_new(Emitter *e);
+Val faults_any(Emitter *e, Faults faults);
+// Writes the fault, if there is one and it is the run's first, to the report.
+void faults_report(Emitter *e, Faults faults);
+
+Item item_new(Emitter *e, const Function *function, Faults faults);
+// Goes on to the next collect and returns it, or to the end and returns NULL.
+const Inst *item_run(Item *item);
+// Sets what the collect gives.
+void item_supply(Item *item, const Val *values);
+Val *item_results(const Item *item);
+
+// Emits a function that has no position, and reports its faults.
+Val *apply(Emitter *e, const Function *function, Val *arguments);
+
+// Loads `width` neighbouring elements at once, or stores them.
+void load_elements(Emitter *e, int buffer, Val offset, int width, Val *values);
+void store_elements(Emitter *e, int buffer, Val offset, int width, const Val *values);

@@ -1,0 +1,77 @@
+#include "codegen/tile.h"
+
+#include "scalar/passes.h"
+
+enum { MAX_WIDTH = 16 };
+
+Tile tile_new(Emitter *e, const Function *function, int width, int depth) {
+    Tile tile = {.e = e, .width = width, .depth = depth, .count = width * depth};
+    tile.items = NEW_ARRAY(e->arena, Item, tile.count);
+    Faults faults = ir_count(function, IR_CHECK) ? faults_new(e) : (Faults){0};
+    for (int i = 0; i < tile.count; i++) {
+        tile.items[i] = item_new(e, function, faults);
+        tile.items[i].loaded = NEW_ARRAY(e->arena, Val, e->kernel->buffers.count);
+        tile.items[i].stored = NEW_ARRAY(e->arena, Val, e->kernel->buffers.count);
+    }
+    return tile;
+}
+
+Item *vector_items(const Tile *tile, int vector) {
+    return tile->items + (size_t)vector * (size_t)tile->width;
+}
+
+void tile_place(Tile *tile, int vector, Val position, const Val *indices, Val active) {
+    Emitter *e = tile->e;
+    int moving = has_inner_axes(e->kernel) ? 2 : 1;
+    for (int i = 0; i < tile->width; i++) {
+        Item *item = vector_items(tile, vector) + i;
+        item->position = add_int(e, position, i);
+        item->active = active;
+        for (int part = 0; indices && part < 3; part++) item->indices[part] = add_int(e, indices[part], part == moving ? i : 0);
+    }
+}
+
+static void note_tile_load(void *loads, Inst *inst) {
+    if (inst->op == IR_LOAD && ir_moves_tile(inst)) ((bool *)loads)[inst->index] = true;
+}
+
+void tile_load(Tile *tile) {
+    Emitter *e = tile->e;
+    bool *loads = NEW_ARRAY(e->arena, bool, e->kernel->buffers.count);
+    ir_walk(tile->items[0].function, note_tile_load, loads);
+    for (int buffer = 0; buffer < e->kernel->buffers.count; buffer++) {
+        for (int vector = 0; loads[buffer] && vector < tile->depth; vector++) {
+            Item *items = vector_items(tile, vector);
+            Val values[MAX_WIDTH];
+            load_elements(e, buffer, items->position, tile->width, values);
+            for (int i = 0; i < tile->width; i++) items[i].loaded[buffer] = values[i];
+        }
+    }
+}
+
+const Inst *tile_run(Tile *tile) {
+    const Inst *collect = NULL;
+    for (int i = 0; i < tile->count; i++) collect = item_run(&tile->items[i]);
+    return collect;
+}
+
+void tile_finish(Tile *tile) {
+    Emitter *e = tile->e;
+    faults_report(e, tile->items[0].faults);
+    for (int vector = 0; vector < tile->depth; vector++) {
+        const Item *items = vector_items(tile, vector);
+        Branch active = begin_if(e, items->active, "active");
+        for (int buffer = 0; buffer < e->kernel->buffers.count; buffer++) {
+            Val values[MAX_WIDTH];
+            for (int i = 0; i < tile->width; i++) values[i] = items[i].stored[buffer];
+            if (items->stored[buffer]) store_elements(e, buffer, items->position, tile->width, values);
+        }
+        end_if(e, active);
+    }
+}
+
+void tile_run_through(Tile *tile) {
+    tile_load(tile);
+    tile_run(tile);
+    tile_finish(tile);
+}

@@ -1,0 +1,32 @@
+// What the programs on one device share.
+#pragma once
+
+#include "compile/cache.h"
+#include "device/device.h"
+#include "launch/size_table.h"
+
+typedef struct {
+    const char *device; // "auto", "cpu", "cuda" or "cuda:N"; NULL for none, to check and explain only
+    const char *arch;   // NULL for the device's own
+    const char *sizes_file;
+    int load, threads;
+    bool use_cache;
+    size_t memory_limit, cache_limit;
+} ContextOptions;
+
+// Immutable, but for what the cache and the device guard themselves.
+typedef struct ikra_context {
+    atomic_int references;
+    Arena arena;
+    Device *device; // NULL if there is none
+    Target target;
+    const char *fallback; // why "auto" took the CPU, or NULL
+    Cache cache;
+    SizeTable sizes, tuned; // from the caller's file, and remembered in the cache
+    const char *tuned_file; // NULL without a cache folder
+    int load;
+} Context;
+
+Context *context_new(const ContextOptions *options, Error *error);
+Context *context_retain(Context *context);
+void context_release(Context *context);

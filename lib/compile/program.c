@@ -1,0 +1,249 @@
+#include "compile/program.h"
+
+#include <stdlib.h>
+
+// What a pass is asked for, and its answer.
+typedef struct {
+    Program *program;
+    const Number *symbols;
+    PlanCode *code;
+    int kernel;
+    bool general;
+    const Wanted *wanted;
+    int count;
+    Arena scratch;
+} Job;
+
+// The lock must be held, unless the program is not shared yet.
+static bool run_pass(Job *job, void (*pass)(void *), Error *error) {
+    double start = now_ms();
+    bool ok = arena_try(&job->program->arena, error, pass, job);
+    job->program->tally.ms += now_ms() - start;
+    return ok;
+}
+
+// --- Checking
+
+static void add_warning(Program *program, Place place, const char *message) {
+    char report[sizeof((Error *)0)->report];
+    place_report(place, "warning", message, report, sizeof report);
+    PUSH(&program->arena, program->warnings, arena_string(&program->arena, report));
+}
+
+static void warn_of_hints(Program *program, const Node *node) {
+    int wanted = node->hints.block, given = nearest_block(pattern_of(node), wanted);
+    if (!wanted || given == wanted || !target_is_gpu(&program->context->target)) return;
+    const char *reason = wanted > MAX_BLOCK ? "a block has at most 1024 threads" : "the threads of this step work together, in whole warps and powers of two";
+    add_warning(program, node->hints.place, arena_format(&program->arena, "a block of %d cannot be honoured, since %s; using %d", wanted, reason, given));
+}
+
+static void check(void *job) {
+    Program *program = ((Job *)job)->program;
+    program->graph = graph_check(&program->arena, program->draft, program->math != MATH_STRICT && target_has_fma(&program->context->target));
+    EACH (warning, program->graph->environment.warnings) add_warning(program, warning->place, warning->message);
+    EACH (node, program->graph->nodes) warn_of_hints(program, node);
+}
+
+Program *program_new(Context *context, Draft *draft, Math math, bool fuse, Error *error) {
+    Program *program = malloc(sizeof *program);
+    if (!program) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *program = (Program){.references = 1, .context = context_retain(context), .draft = draft_retain(draft), .math = math, .fuse = fuse};
+    pthread_mutex_init(&program->lock, NULL);
+    if (run_pass(&(Job){.program = program}, check, error)) return program;
+    program_release(program);
+    return NULL;
+}
+
+Program *program_retain(Program *program) {
+    program->references++;
+    return program;
+}
+
+void program_release(Program *program) {
+    if (!program || --program->references) return;
+    arena_free(&program->arena);
+    pthread_mutex_destroy(&program->lock);
+    draft_release(program->draft);
+    context_release(program->context);
+    free(program);
+}
+
+CompileTally program_tally(Program *program) {
+    pthread_mutex_lock(&program->lock);
+    CompileTally tally = program->tally;
+    pthread_mutex_unlock(&program->lock);
+    return tally;
+}
+
+// --- Planning and specialising
+
+static void plan(void *argument) {
+    Job *job = argument;
+    Program *program = job->program;
+    PlanCode *code = NEW(&program->arena, PlanCode);
+    code->plan = plan_make(&program->arena, program->graph, program->fuse, job->symbols);
+    code->forms = arena_alloc(&program->arena, (size_t)code->plan->kernels.count, sizeof *code->forms);
+    PUSH(&program->arena, program->plans, code);
+    job->code = code;
+}
+
+PlanCode *program_plan(Program *program, const Number *symbols, Error *error) {
+    Job job = {.program = program, .symbols = symbols};
+    pthread_mutex_lock(&program->lock);
+    EACH (code, program->plans)
+        if (plan_suits((*code)->plan, symbols)) job.code = *code;
+    if (!job.code) run_pass(&job, plan, error);
+    pthread_mutex_unlock(&program->lock);
+    return job.code;
+}
+
+static void specialize_form(void *argument) {
+    const Job *job = argument;
+    Arena *arena = &job->program->arena;
+    const Kernel *kernel = &job->code->plan->kernels.items[job->kernel];
+    bool schedule_has_indices = !target_is_gpu(&job->program->context->target) || kernel->pattern == PATTERN_REDUCE || kernel->pattern == PATTERN_RESIDENT;
+    const Specialized *specialized = specialize(arena, job->code->plan, kernel, job->general, !schedule_has_indices);
+    Text text = {.arena = arena};
+    specialized_print(&text, specialized);
+    job->code->forms[job->kernel][job->general] = (KernelForm){.specialized = specialized, .code = digest_of(text.bytes, text.length)};
+}
+
+KernelForm *program_form(Program *program, PlanCode *code, int kernel, bool general, Error *error) {
+    KernelForm *form = &code->forms[kernel][general];
+    pthread_mutex_lock(&program->lock);
+    bool ok = form->specialized || run_pass(&(Job){.program = program, .code = code, .kernel = kernel, .general = general}, specialize_form, error);
+    pthread_mutex_unlock(&program->lock);
+    return ok ? form : NULL;
+}
+
+// --- Generating and loading
+
+static bool same_variant(Variant a, Variant b) {
+    return a.form == b.form && a.block == b.block && a.width == b.width && a.depth == b.depth && a.strides == b.strides;
+}
+
+static bool same_code(Wanted wanted, const Digest *code, Variant variant) {
+    return same_variant(wanted.variant, variant) && same_text(wanted.form->code.hex, code->hex);
+}
+
+// Kernels with the same code, such as the passes of a sort, share what is loaded.
+static Loaded *find_loaded(const Program *program, Wanted wanted) {
+    EACH (loaded, program->loaded)
+        if (same_code(wanted, &(*loaded)->code, (*loaded)->variant)) return *loaded;
+    return NULL;
+}
+
+Image program_generate(Arena *arena, const Program *program, const Wanted *wanted, int count, Stage stage) {
+    Entry *entries = NEW_ARRAY(arena, Entry, count);
+    for (int i = 0; i < count; i++) entries[i] = (Entry){wanted[i].form->specialized->kernel->name, wanted[i].form->specialized, wanted[i].variant};
+    return generate(arena, &program->context->target, program->math == MATH_FAST, entries, count, stage);
+}
+
+static Image obtain_image(Arena *arena, Program *program, const Wanted *wanted, int count) {
+    Text recipe = {.arena = arena};
+    text_add(&recipe, "%s %s %d\n", BUILD_DIGEST, generator_identity(arena, &program->context->target), program->math == MATH_FAST);
+    for (const Wanted *w = wanted; w < wanted + count; w++)
+        text_add(&recipe, "%s %s %d %d %d %d %d\n", w->form->specialized->kernel->name, w->form->code.hex, w->variant.form, w->variant.block, w->variant.width, w->variant.depth, w->variant.strides);
+    Digest key = digest_of(recipe.bytes, recipe.length);
+    Image image = cache_get(&program->context->cache, arena, &key);
+    program->tally.cache_hits += image.bytes != NULL;
+    if (image.bytes) return image;
+    image = program_generate(arena, program, wanted, count, STAGE_MACHINE);
+    program->tally.generated++;
+    cache_put(&program->context->cache, &key, image);
+    return image;
+}
+
+typedef struct {
+    Device *device;
+    void *handle;
+} Module;
+
+static void unload_module(void *argument) {
+    const Module *module = argument;
+    if (module->handle) module->device->backend->unload(module->device, module->handle);
+}
+
+static bool load_functions(Module *module, Image image, const Wanted *wanted, Loaded *loaded, int count, Error *error) {
+    Device *device = module->device;
+    const Backend *backend = device->backend;
+    if (!backend->load(device, image.bytes, image.length, &module->handle, error)) return false;
+    for (int i = 0; i < count; i++) {
+        loaded[i] = (Loaded){.code = wanted[i].form->code, .variant = wanted[i].variant, .dynamic_shared = -1};
+        if (!backend->find(device, module->handle, wanted[i].form->specialized->kernel->name, &loaded[i].function, error)) return false;
+        if (backend->resources && !backend->resources(device, loaded[i].function, &loaded[i].resources, error)) return false;
+    }
+    return true;
+}
+
+static void load_missing(void *argument) {
+    Job *job = argument;
+    Program *program = job->program;
+    Arena *arena = &program->arena;
+    Device *device = program->context->device;
+    // LLVM's memory goes with the scratch arena, whose failures unwind to the same place.
+    job->scratch = (Arena){.trap = arena->trap, .error = arena->error};
+    VEC(Wanted) missing = {0};
+    for (const Wanted *wanted = job->wanted; wanted < job->wanted + job->count; wanted++) {
+        bool known = find_loaded(program, *wanted) != NULL;
+        EACH (earlier, missing) known |= same_code(*wanted, &earlier->form->code, earlier->variant);
+        if (!known) PUSH(&job->scratch, missing, *wanted);
+    }
+    if (!missing.count) return;
+    Image image = obtain_image(&job->scratch, program, missing.items, missing.count);
+
+    Module *module = CLONE(arena, Module, &(Module){.device = device}, 1);
+    arena_defer(arena, unload_module, module);
+    Loaded *loaded = NEW_ARRAY(arena, Loaded, missing.count);
+    double start = now_ms();
+    if (!device->backend->enter(device, arena->error)) arena_unwind(arena);
+    program->tally.ms -= now_ms() - start;
+    bool ok = load_functions(module, image, missing.items, loaded, missing.count, arena->error);
+    device->backend->leave(device);
+    if (!ok) arena_unwind(arena);
+    for (int i = 0; i < missing.count; i++) PUSH(arena, program->loaded, &loaded[i]);
+}
+
+static void load_and_link(void *argument) {
+    load_missing(argument);
+    const Job *job = argument;
+    for (const Wanted *w = job->wanted; w < job->wanted + job->count; w++) PUSH(&job->program->arena, w->form->loaded, find_loaded(job->program, *w));
+}
+
+static bool load_locked(Program *program, const Wanted *wanted, int count, Error *error) {
+    Job job = {.program = program, .wanted = wanted, .count = count};
+    bool ok = run_pass(&job, load_and_link, error);
+    arena_free(&job.scratch);
+    return ok;
+}
+
+bool program_load(Program *program, const Wanted *wanted, int count, Error *error) {
+    pthread_mutex_lock(&program->lock);
+    bool ok = load_locked(program, wanted, count, error);
+    pthread_mutex_unlock(&program->lock);
+    return ok;
+}
+
+static Loaded *linked(Wanted wanted) {
+    EACH (loaded, wanted.form->loaded)
+        if (same_variant((*loaded)->variant, wanted.variant)) return *loaded;
+    return NULL;
+}
+
+bool program_kernel(Program *program, Wanted wanted, int dynamic_shared, Loaded *kernel, Error *error) {
+    Device *device = program->context->device;
+    pthread_mutex_lock(&program->lock);
+    Loaded *loaded = linked(wanted);
+    if (!loaded && load_locked(program, &wanted, 1, error)) loaded = linked(wanted);
+    bool ok = loaded != NULL;
+    if (ok && device->backend->resident_blocks && loaded->dynamic_shared != dynamic_shared) {
+        ok = device->backend->resident_blocks(device, loaded->function, wanted.variant.block, dynamic_shared, &loaded->resident, error);
+        loaded->dynamic_shared = ok ? dynamic_shared : -1;
+    }
+    if (ok) *kernel = *loaded;
+    pthread_mutex_unlock(&program->lock);
+    return ok;
+}

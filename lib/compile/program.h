@@ -1,0 +1,71 @@
+// A checked pipeline, and the plans and machine code that have been made for it so far.
+//
+// The passes are: graph_check, plan_make, specialize, generate, and the device's load. The first runs once. The others
+// run when sizes first call for them, under the program's lock, and what they make never changes afterwards.
+#pragma once
+
+#include "compile/context.h"
+
+typedef enum { MATH_STANDARD, MATH_STRICT, MATH_FAST } Math;
+
+// One variant of a kernel, loaded.
+typedef struct {
+    Digest code;
+    Variant variant;
+    void *function;
+    Resources resources;
+    int dynamic_shared, resident; // the driver's latest answer, and what it was for
+} Loaded;
+
+typedef struct {
+    const Specialized *specialized;
+    Digest code;
+    VEC(Loaded *) loaded;
+} KernelForm;
+
+// A plan, with the typical and the general form of each of its kernels.
+typedef struct {
+    const Plan *plan;
+    KernelForm (*forms)[2];
+} PlanCode;
+
+typedef struct {
+    double ms; // in all passes, without waiting for the device to start
+    int generated, cache_hits; // modules
+} CompileTally;
+
+typedef struct ikra_program {
+    atomic_int references;
+    Context *context;
+    Draft *draft;
+    Math math;
+    bool fuse;
+    const Graph *graph;
+    NameVec warnings;
+
+    pthread_mutex_t lock;
+    Arena arena;
+    VEC(PlanCode *) plans;
+    VEC(Loaded *) loaded;
+    CompileTally tally;
+} Program;
+
+typedef struct {
+    KernelForm *form;
+    Variant variant;
+} Wanted;
+
+Program *program_new(Context *context, Draft *draft, Math math, bool fuse, Error *error);
+Program *program_retain(Program *program);
+void program_release(Program *program);
+
+// These return NULL or false on failure.
+PlanCode *program_plan(Program *program, const Number *symbols, Error *error);
+KernelForm *program_form(Program *program, PlanCode *code, int kernel, bool general, Error *error);
+// Compiles and loads, as one module, those that are not loaded yet.
+bool program_load(Program *program, const Wanted *wanted, int count, Error *error);
+// Loads one if need be, and tells how many of its blocks fit on a multiprocessor.
+bool program_kernel(Program *program, Wanted wanted, int dynamic_shared, Loaded *kernel, Error *error);
+// The code for some kernels at some stage, without the cache.
+Image program_generate(Arena *arena, const Program *program, const Wanted *wanted, int count, Stage stage);
+CompileTally program_tally(Program *program);

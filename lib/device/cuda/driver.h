@@ -1,0 +1,102 @@
+// The part of the CUDA Driver API that we use, loaded at run time so that nothing of CUDA is needed to build or to
+// run without a GPU. The three lists are macros so that a test can hold them against cuda.h.
+#pragma once
+
+#include "support/error.h"
+
+// clang-format off
+#define DRIVER_TYPES(X) \
+    X(CUdevice, int) \
+    X(CUdeviceptr, unsigned long long) \
+    X(CUcontext, struct CUctx_st *) \
+    X(CUmodule, struct CUmod_st *) \
+    X(CUfunction, struct CUfunc_st *) \
+    X(CUstream, struct CUstream_st *) \
+    X(CUevent, struct CUevent_st *) \
+    X(CUresult, unsigned) \
+    X(CUdevice_attribute, unsigned) \
+    X(CUfunction_attribute, unsigned)
+
+#define DRIVER_CONSTANTS(X) \
+    X(CUDA_SUCCESS, 0) \
+    X(CUDA_ERROR_OUT_OF_MEMORY, 2) \
+    X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16) \
+    X(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 36) \
+    X(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 37) \
+    X(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39) \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
+    X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 81) \
+    X(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 82) \
+    X(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 95) \
+    X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
+    X(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 106) \
+    X(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, 111) \
+    X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0) \
+    X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1) \
+    X(CU_FUNC_ATTRIBUTE_NUM_REGS, 4) \
+    X(CU_STREAM_NON_BLOCKING, 1) \
+    X(CU_EVENT_DEFAULT, 0) \
+    X(CU_EVENT_DISABLE_TIMING, 2) \
+    X(CU_MEMHOSTALLOC_DEVICEMAP, 2) \
+    X(CU_LAUNCH_PARAM_END_AS_INT, 0) \
+    X(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, 1) \
+    X(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, 2)
+
+// Under the names that the library exports: a suffix is part of the ABI, and the newest is not always wanted.
+#define DRIVER_FUNCTIONS(X) \
+    X(cuInit, (unsigned)) \
+    X(cuGetErrorName, (CUresult, const char **)) \
+    X(cuGetErrorString, (CUresult, const char **)) \
+    X(cuDeviceGetCount, (int *)) \
+    X(cuDeviceGet, (CUdevice *, int)) \
+    X(cuDeviceGetName, (char *, int, CUdevice)) \
+    X(cuDeviceGetAttribute, (int *, CUdevice_attribute, CUdevice)) \
+    X(cuDeviceTotalMem_v2, (size_t *, CUdevice)) \
+    X(cuDevicePrimaryCtxRetain, (CUcontext *, CUdevice)) \
+    X(cuDevicePrimaryCtxRelease_v2, (CUdevice)) \
+    X(cuCtxPushCurrent_v2, (CUcontext)) \
+    X(cuCtxPopCurrent_v2, (CUcontext *)) \
+    X(cuMemAlloc_v2, (CUdeviceptr *, size_t)) \
+    X(cuMemFree_v2, (CUdeviceptr)) \
+    X(cuMemHostAlloc, (void **, size_t, unsigned)) \
+    X(cuMemFreeHost, (void *)) \
+    X(cuMemcpyHtoDAsync_v2, (CUdeviceptr, const void *, size_t, CUstream)) \
+    X(cuMemcpyDtoHAsync_v2, (void *, CUdeviceptr, size_t, CUstream)) \
+    X(cuMemsetD8Async, (CUdeviceptr, unsigned char, size_t, CUstream)) \
+    X(cuStreamCreate, (CUstream *, unsigned)) \
+    X(cuStreamDestroy_v2, (CUstream)) \
+    X(cuStreamSynchronize, (CUstream)) \
+    X(cuStreamWaitEvent, (CUstream, CUevent, unsigned)) \
+    X(cuEventCreate, (CUevent *, unsigned)) \
+    X(cuEventDestroy_v2, (CUevent)) \
+    X(cuEventRecord, (CUevent, CUstream)) \
+    X(cuEventSynchronize, (CUevent)) \
+    X(cuEventElapsedTime, (float *, CUevent, CUevent)) \
+    X(cuModuleLoadData, (CUmodule *, const void *)) \
+    X(cuModuleUnload, (CUmodule)) \
+    X(cuModuleGetFunction, (CUfunction *, CUmodule, const char *)) \
+    X(cuFuncGetAttribute, (int *, CUfunction_attribute, CUfunction)) \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *, CUfunction, int, size_t)) \
+    X(cuOccupancyMaxPotentialBlockSize, (int *, int *, CUfunction, size_t (*)(int), size_t, int)) \
+    X(cuLaunchKernel, (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, void **, void **))
+// clang-format on
+
+#ifndef CUDA_VERSION
+#define AS_TYPEDEF(name, type) typedef type name;
+DRIVER_TYPES(AS_TYPEDEF)
+#define AS_CONSTANT(name, value) name = (value),
+enum { DRIVER_CONSTANTS(AS_CONSTANT) };
+#endif
+
+#define AS_MEMBER(name, parameters) CUresult(*name) parameters; // NOLINT(bugprone-macro-parentheses): a declarator
+typedef struct {
+    DRIVER_FUNCTIONS(AS_MEMBER)
+    bool simulated; // it runs host code rather than PTX
+} Driver;
+
+// Loads libcuda.so.1, or the library that IKRA_CUDA_DRIVER names, and initialises it.
+bool driver_load(Driver *driver, Error *error);
+bool driver_check(const Driver *driver, CUresult result, const char *call, Error *error);
+
+#define DRIVE(driver, error, name, ...) driver_check(driver, (driver)->name(__VA_ARGS__), #name, error)

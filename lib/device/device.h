@@ -1,0 +1,102 @@
+// A place where kernels run, behind one interface for every back end.
+#pragma once
+
+#include "launch/sizing.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct Device Device;
+
+// Work on a stream runs in order. The handle is the one in use: the stream's own, or a caller's.
+typedef struct {
+    void *handle, *own;
+    void *started, *stopped; // events, made when first needed
+    double started_ms;
+} Stream;
+
+typedef struct {
+    void *function;
+    int64_t grid; // blocks, or tasks
+    int block, dynamic_shared;
+    const uint64_t *arguments;
+    int argument_count;
+} Launch;
+
+// Everything but `close`, `release` and the other destructors is called between `enter` and `leave`.
+typedef struct {
+    void (*close)(Device *device);
+    bool (*enter)(Device *device, Error *error);
+    void (*leave)(Device *device);
+
+    bool (*allocate)(Device *device, size_t bytes, void **memory, Error *error);
+    void (*release)(Device *device, void *memory);
+    // Host memory that kernels can write at the same address.
+    bool (*allocate_mapped)(Device *device, size_t bytes, void **memory, Error *error);
+    void (*release_mapped)(Device *device, void *memory);
+
+    bool (*stream_open)(Device *device, Stream *stream, Error *error);
+    void (*stream_close)(Device *device, Stream *stream);
+    bool (*wait)(Device *device, Stream *stream, Error *error);
+    bool (*start_timer)(Device *device, Stream *stream, Error *error);
+    bool (*stop_timer)(Device *device, Stream *stream, double *ms, Error *error); // waits
+
+    // The source has to last until the stream is waited for. No earlier work may still be using the destination.
+    bool (*upload)(Device *device, Stream *stream, void *to, const void *from, size_t bytes, Error *error);
+    // Waits for the stream, and for the copy.
+    bool (*download)(Device *device, Stream *stream, void *to, const void *from, size_t bytes, Error *error);
+    bool (*zero)(Device *device, Stream *stream, void *memory, size_t bytes, Error *error);
+
+    bool (*load)(Device *device, const char *image, size_t length, void **module, Error *error);
+    void (*unload)(Device *device, void *module);
+    bool (*find)(Device *device, void *module, const char *name, void **function, Error *error);
+    bool (*launch)(Device *device, Stream *stream, const Launch *launch, Error *error);
+
+    // Only on a GPU.
+    bool (*resources)(Device *device, void *function, Resources *resources, Error *error);
+    bool (*resident_blocks)(Device *device, void *function, int block, int dynamic_shared, int *blocks, Error *error);
+    bool (*suggest_block)(Device *device, void *function, int *block, Error *error);
+} Backend;
+
+typedef struct Block {
+    Device *device;
+    void *memory;
+    size_t bytes;
+    struct Block *next;
+} Block;
+
+// Memory that is kept after use, since getting it costs far more than a small kernel.
+typedef struct {
+    pthread_mutex_t lock;
+    Block *idle; // the most recently used first
+    size_t held, in_use, peak_in_use, peak_held;
+    size_t limit; // 0 for none
+} Pool;
+
+struct Device {
+    const Backend *backend;
+    atomic_int references;
+    Target target;
+    Pool pool;
+    double setup_ms;
+};
+
+// `threads` is 0 for one for each processor.
+bool cpu_open(int threads, Device **device, Error *error);
+bool cuda_open(int ordinal, Device **device, Error *error);
+bool cuda_count(int *count, Error *error);
+// Describes a GPU without making a context on it. Fails, saying why, if there is no such one.
+bool cuda_describe(int ordinal, Target *target, Error *error);
+
+void device_init(Device *device, const Backend *backend);
+Device *device_retain(Device *device);
+void device_release(Device *device);
+
+// A block holds a reference to its device, and has room for at least one element of any type.
+bool pool_take(Device *device, size_t bytes, Block **block, Error *error);
+// No work may still be using it.
+void pool_give(Block *block);
+// The most that the pool has held at once.
+size_t pool_peak(Device *device);
+// Whether a block is not wastefully large for `bytes`.
+bool block_suits(const Block *block, size_t bytes);

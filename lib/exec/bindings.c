@@ -1,0 +1,174 @@
+#include "exec/bindings.h"
+
+#include "scalar/passes.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { ASSUMED_ELEMENTS_LOG2 = 24 };
+
+void bindings_init(Arena *arena, Bindings *b, const Graph *graph) {
+    int count = graph->symbols.count;
+    *b = (Bindings){.inputs = NEW_ARRAY(arena, Array *, graph->inputs.count), .settings = NEW_ARRAY(arena, Number, count),
+                    .was_set = NEW_ARRAY(arena, bool, count), .symbols = NEW_ARRAY(arena, Number, count), .source = NEW_ARRAY(arena, int, count), .graph = graph};
+    for (int i = 0; i < count; i++) {
+        b->settings[i] = graph->symbols.items[i].value;
+        b->was_set[i] = graph->symbols.items[i].was_set;
+    }
+}
+
+void bindings_destroy(Bindings *b) {
+    for (int i = 0; b->graph && i < b->graph->inputs.count; i++) array_release(b->inputs[i]);
+    free(b->values);
+}
+
+// --- Binding and setting
+
+static bool bind_input(Bindings *b, int number, Array *array, Error *error) {
+    const NamedView *input = &b->graph->inputs.items[number].array;
+    if (array->extent.rank != input->view.shape.rank)
+        return error_at(error, STATUS_INVALID, input->place, "the input '%s' has rank %d, but its data has the shape %s", input->name, input->view.shape.rank, extent_text(&array->extent).text);
+    Array *converted = array_convert(array, input->view.type, error);
+    if (!converted) return error_wrap(error, input->place, "in the data of '%s'", input->name);
+    array_release(b->inputs[number]);
+    b->inputs[number] = converted;
+    return true;
+}
+
+int bindings_bind(Bindings *b, const char *name, Array *array, Error *error) {
+    Suggestion suggestion = {.unknown = name};
+    for (int i = 0; i < b->graph->inputs.count; i++) {
+        const char *known = b->graph->inputs.items[i].array.name;
+        if (same_text(known, name)) return bind_input(b, i, array, error) ? i : -1;
+        suggestion_offer(&suggestion, known);
+    }
+    error_set(error, STATUS_USAGE, "there is no input '%s'%s", name, suggestion_hint(&suggestion).text);
+    return -1;
+}
+
+bool bindings_bind_defaults(Bindings *b, Error *error) {
+    for (int i = 0; i < b->graph->inputs.count; i++) {
+        Array *data = b->graph->inputs.items[i].data;
+        if (data && !b->inputs[i] && !bind_input(b, i, data, error)) return false;
+    }
+    return true;
+}
+
+int bindings_set(Bindings *b, const char *name, Scalar type, Number value, Error *error) {
+    for (int i = 0; i < b->graph->symbols.count; i++) {
+        const Symbol *symbol = &b->graph->symbols.items[i];
+        if (!symbol->name || !same_text(symbol->name, name)) continue;
+        Number accepted;
+        if (!symbol_accept(symbol, type, value, &accepted, error)) return -1;
+        b->settings[i] = accepted;
+        b->was_set[i] = true;
+        return i;
+    }
+    const Binding *binding = find_binding(&b->graph->environment, name);
+    Suggestion suggestion = {.unknown = name};
+    EACH (symbol, b->graph->symbols)
+        if (symbol->name) suggestion_offer(&suggestion, symbol->name);
+    if (binding && binding->kind == BINDING_CONSTANT) error_set(error, STATUS_USAGE, "the param '%s' is const, so it is set on the builder, before compiling", name);
+    else error_set(error, STATUS_USAGE, "there is no param or size '%s'%s", name, suggestion_hint(&suggestion).text);
+    return -1;
+}
+
+// --- Resolving
+
+bool bindings_evaluate(Bindings *b, const Function *function, Error *error) {
+    size_t needed = 2 * (size_t)function->inst_count;
+    if (needed > b->value_capacity) {
+        Number *larger = realloc(b->values, needed * sizeof *larger);
+        if (!larger) return error_no_memory(error);
+        b->values = larger;
+        b->value_capacity = needed;
+    }
+    Fault fault = ir_interpret(function, b->symbols, b->values);
+    return !fault.site || b->assumed || fault_report(fault, b->symbols, error);
+}
+
+bool bindings_compute(Bindings *b, int symbol, Error *error) {
+    const Function *function = b->graph->symbols.items[symbol].function;
+    if (!bindings_evaluate(b, function, error)) return false;
+    if (function->results.count) b->symbols[symbol] = b->values[function->results.items[0]->id];
+    return true;
+}
+
+static bool is_free_size(const Bindings *b, Dim dim) {
+    return dim.symbol != NO_SYMBOL && b->graph->symbols.items[dim.symbol].kind == SYMBOL_SIZE && b->source[dim.symbol] < 0 && !b->was_set[dim.symbol];
+}
+
+static void take_sizes(Bindings *b, int number) {
+    const Shape *shape = &b->graph->inputs.items[number].array.view.shape;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (!is_free_size(b, shape->dims[axis])) continue;
+        b->symbols[shape->dims[axis].symbol].i = b->inputs[number]->extent.sizes[axis];
+        b->source[shape->dims[axis].symbol] = number;
+    }
+}
+
+static bool check_unbound(Bindings *b, const Input *input, Strictness strictness, Error *error) {
+    const NamedView *array = &input->array;
+    if (strictness == NEED_DATA && input->file_problem) return error_at(error, STATUS_INVALID, array->place, "%s", input->file_problem);
+    if (strictness == NEED_DATA) return error_at(error, STATUS_INVALID, array->place, "the input '%s' has no data; give it some, as with --in %s=FILE", array->name, array->name);
+    for (int axis = 0; axis < array->view.shape.rank; axis++) {
+        Dim dim = array->view.shape.dims[axis];
+        if (!is_free_size(b, dim) || b->graph->symbols.items[dim.symbol].has_value) continue;
+        const char *name = b->graph->symbols.items[dim.symbol].name;
+        if (strictness == NEED_SIZES)
+            return error_at(error, STATUS_INVALID, array->place, "the input '%s' has no data, and its size '%s' has no value; give one, as with --set %s=N", array->name, name, name);
+        b->symbols[dim.symbol].i = INT64_C(1) << (ASSUMED_ELEMENTS_LOG2 / array->view.shape.rank);
+        b->assumed = true;
+    }
+    return true;
+}
+
+static bool disagree(const Bindings *b, const Input *input, const Extent *extent, int axis, Error *error) {
+    Dim dim = input->array.view.shape.dims[axis];
+    const Symbol *symbol = dim.symbol == NO_SYMBOL ? NULL : &b->graph->symbols.items[dim.symbol];
+    int64_t wanted = dim_value(dim, b->symbols);
+    char reason[256];
+    if (symbol && b->source[dim.symbol] >= 0)
+        snprintf(reason, sizeof reason, "the size '%s' is %" PRId64 " in the input '%s', and they must agree", symbol->name, wanted, b->graph->inputs.items[b->source[dim.symbol]].array.name);
+    else if (symbol && symbol->name) snprintf(reason, sizeof reason, "the size '%s' was set to %" PRId64 ", and they must agree", symbol->name, wanted);
+    else snprintf(reason, sizeof reason, "its %s shape has size %" PRId64 " there", input->declared_shape ? "declared" : "compiled", wanted);
+    return error_at(error, STATUS_INVALID, input->array.place, "the data of '%s' has the shape %s, so size %" PRId64 " on axis %d, but %s",
+                    input->array.name, extent_text(extent).text, extent->sizes[axis], axis, reason);
+}
+
+// Sizes that are given outright are checked first, since later checks would blame a step for them.
+static bool check_shapes(const Bindings *b, bool computed, Error *error) {
+    for (int i = 0; i < b->graph->inputs.count; i++) {
+        const Input *input = &b->graph->inputs.items[i];
+        for (int axis = 0; b->inputs[i] && axis < b->inputs[i]->extent.rank; axis++) {
+            Dim dim = input->array.view.shape.dims[axis];
+            bool is_computed = dim.symbol != NO_SYMBOL && b->graph->symbols.items[dim.symbol].kind == SYMBOL_COMPUTED;
+            if (is_computed != computed || (computed && b->assumed)) continue;
+            if (dim_value(dim, b->symbols) != b->inputs[i]->extent.sizes[axis]) return disagree(b, input, &b->inputs[i]->extent, axis, error);
+        }
+    }
+    return true;
+}
+
+bool bindings_resolve(Bindings *b, Strictness strictness, Error *error) {
+    const Graph *graph = b->graph;
+    b->assumed = false;
+    for (int i = 0; i < graph->symbols.count; i++) {
+        const Symbol *symbol = &graph->symbols.items[i];
+        b->symbols[i] = b->settings[i];
+        b->source[i] = -1;
+        if (symbol->kind != SYMBOL_PARAM || symbol->has_value || b->was_set[i]) continue;
+        if (strictness != ASSUME_SIZES) return error_set(error, STATUS_INVALID, "the param '%s' has no value; give it one, as with --set %s=VALUE", symbol->name, symbol->name);
+        b->symbols[i] = number_cast(symbol->type, I64, (Number){.i = 1});
+        b->assumed = true;
+    }
+    for (int i = 0; i < graph->inputs.count; i++)
+        if (b->inputs[i]) take_sizes(b, i);
+    for (int i = 0; i < graph->inputs.count; i++)
+        if (!b->inputs[i] && !check_unbound(b, &graph->inputs.items[i], strictness, error)) return false;
+    if (!check_shapes(b, false, error)) return false;
+    for (int i = 0; i < graph->symbols.count; i++)
+        if (graph->symbols.items[i].function && !graph->symbols.items[i].fetches.count && !bindings_compute(b, i, error)) return false;
+    return check_shapes(b, true, error);
+}

@@ -1,0 +1,37 @@
+// The values that a run gives a program: its inputs, params and sizes, and all that the host computes from them.
+#pragma once
+
+#include "compile/program.h"
+
+typedef struct {
+    const Graph *graph;
+    Array **inputs;   // converted to their types; NULL where none is bound
+    Number *settings; // by symbol: the caller's value or the default
+    bool *was_set;
+    Number *symbols;
+    int *source;      // by symbol: the input that gave a size, or -1
+    bool assumed;     // whether some size had to be made up
+
+    Number *values; // the interpreter's
+    size_t value_capacity;
+} Bindings;
+
+void bindings_init(Arena *arena, Bindings *bindings, const Graph *graph);
+void bindings_destroy(Bindings *bindings);
+
+// These give the number of the input or symbol, or -1 and an error.
+int bindings_bind(Bindings *bindings, const char *name, Array *array, Error *error);
+int bindings_set(Bindings *bindings, const char *name, Scalar type, Number value, Error *error);
+bool bindings_bind_defaults(Bindings *bindings, Error *error);
+
+typedef enum {
+    NEED_DATA,  // every input has to be bound
+    NEED_SIZES, // only every size has to be known
+    ASSUME_SIZES,
+} Strictness;
+
+// Finds every symbol that does not wait for the device, and checks the inputs' shapes.
+bool bindings_resolve(Bindings *bindings, Strictness strictness, Error *error);
+bool bindings_compute(Bindings *bindings, int symbol, Error *error);
+// Runs a function on the host. Its values are then in `bindings->values`.
+bool bindings_evaluate(Bindings *bindings, const Function *function, Error *error);

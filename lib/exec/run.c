@@ -1,0 +1,260 @@
+// The life of a run, and what lasts from one execution to the next.
+#include "exec/run.h"
+
+#include "exec/transfer.h"
+#include "scalar/passes.h"
+
+#include <stdlib.h>
+
+static int input_field_count(const Graph *graph) {
+    int count = 0;
+    EACH (input, graph->inputs) count += input->array.view.type->leaves;
+    return count;
+}
+
+static void initialize(void *argument) {
+    Run *run = argument;
+    const Graph *graph = run->program->graph;
+    bindings_init(&run->arena, &run->bindings, graph);
+    run->touched = NEW_ARRAY(&run->arena, bool, graph->symbols.count);
+    run->kept_for = NEW_ARRAY(&run->arena, Number, graph->symbols.count);
+    run->rebound = NEW_ARRAY(&run->arena, bool, input_field_count(graph));
+    run->fields = NEW_ARRAY(&run->arena, Storage *, graph->fields.count);
+    run->needed = NEW_ARRAY(&run->arena, bool, graph->fields.count);
+    run->field_capacity = graph->fields.count;
+}
+
+static bool clear_faults(Run *run, Error *error) {
+    *run->report = (FaultReport){0};
+    const Backend *backend = run->device->backend;
+    return backend->zero(run->device, &run->stream, run->state->data, sizeof(RunState), error) && backend->wait(run->device, &run->stream, error);
+}
+
+static bool open_on_device(Run *run, Error *error) {
+    Device *device = run->device;
+    const Backend *backend = device->backend;
+    if (!backend->enter(device, error)) return false;
+    bool ok = backend->stream_open(device, &run->stream, error) && backend->allocate_mapped(device, sizeof(FaultReport), (void **)&run->report, error);
+    if (ok) run->state = storage_from_pool(device, sizeof(RunState), error);
+    ok = run->state && clear_faults(run, error);
+    backend->leave(device);
+    return ok;
+}
+
+Run *run_new(Program *program, Error *error) {
+    if (!program->context->device) {
+        error_set(error, STATUS_USAGE, "this program was compiled without a device, so it cannot run");
+        return NULL;
+    }
+    Run *run = calloc(1, sizeof *run);
+    if (!run) {
+        error_no_memory(error);
+        return NULL;
+    }
+    run->program = program_retain(program);
+    run->device = program->context->device;
+    if (arena_try(&run->arena, error, initialize, run) && open_on_device(run, error)) return run;
+    run_free(run);
+    return NULL;
+}
+
+static void drop_field(Run *run, int field) {
+    storage_release(run->fields[field]);
+    run->fields[field] = NULL;
+}
+
+// The fields of the inputs come first, and their copies on the device stay.
+static void drop_computed_fields(Run *run) {
+    for (int field = input_field_count(run->program->graph); field < run->field_capacity; field++) drop_field(run, field);
+}
+
+void run_drop_spares(Run *run) {
+    while (run->spare.count) storage_release(run->spare.items[--run->spare.count]);
+}
+
+void run_free(Run *run) {
+    if (!run) return;
+    Error ignored;
+    run_wait(run, &ignored);
+    for (int field = 0; field < run->field_capacity; field++) drop_field(run, field);
+    storage_release(run->state);
+    if (run->report) run->device->backend->release_mapped(run->device, run->report);
+    run->device->backend->stream_close(run->device, &run->stream);
+    bindings_destroy(&run->bindings);
+    arena_free(&run->arena);
+    program_release(run->program);
+    free(run);
+}
+
+// --- Bindings
+
+static bool is_idle(const Run *run, Error *error) {
+    return !run->in_flight || error_set(error, STATUS_USAGE, "the run has been started, and has to be waited for first");
+}
+
+bool run_bind(Run *run, const char *name, Array *array, Error *error) {
+    for (int i = 0, count = array_leaf_count(array); i < count; i++) {
+        const Device *device = array_leaf(array, i)->storage->device;
+        if (device && device != run->device) return error_set(error, STATUS_USAGE, "the array for '%s' is on the device of another context", name);
+    }
+    int input = is_idle(run, error) ? bindings_bind(&run->bindings, name, array, error) : -1;
+    if (input < 0) return false;
+    const View *view = &run->program->graph->inputs.items[input].array.view;
+    for (int i = 0; i < view->type->leaves; i++) {
+        drop_field(run, view->fields[i]);
+        run->rebound[view->fields[i]] = true;
+    }
+    run->resolved = false;
+    return true;
+}
+
+bool run_set(Run *run, const char *name, Scalar type, Number value, Error *error) {
+    int symbol = is_idle(run, error) ? bindings_set(&run->bindings, name, type, value, error) : -1;
+    if (symbol < 0) return false;
+    run->touched[symbol] = true;
+    run->resolved = false;
+    return true;
+}
+
+// --- Starting
+
+static void adopt_plan(Run *run, PlanCode *code) {
+    const Plan *plan = code->plan;
+    drop_computed_fields(run);
+    run->code = NULL;
+    if (plan->graph.fields.count > run->field_capacity) {
+        Storage **fields = NEW_ARRAY(&run->arena, Storage *, plan->graph.fields.count);
+        run->needed = NEW_ARRAY(&run->arena, bool, plan->graph.fields.count);
+        run->fields = memcpy(fields, run->fields, (size_t)run->field_capacity * sizeof(Storage *));
+        run->field_capacity = plan->graph.fields.count;
+    }
+    if (plan->kernels.count > run->kernel_capacity) {
+        run->skipped = NEW_ARRAY(&run->arena, bool, plan->kernels.count);
+        run->profile.kernels = NEW_ARRAY(&run->arena, KernelTime, plan->kernels.count);
+        run->kernel_capacity = plan->kernels.count;
+    }
+    run->code = code;
+}
+
+static bool is_current(const Run *run, const KeptField *kept) {
+    EACH (field, kept->inputs)
+        if (run->rebound[*field]) return false;
+    EACH (symbol, kept->symbols)
+        if (run->touched[*symbol] || run->kept_for[*symbol].u != run->bindings.symbols[*symbol].u) return false;
+    return true;
+}
+
+static void need_view(Run *run, const View *view) {
+    for (int i = 0; i < view->type->leaves; i++) run->needed[view->fields[i]] = true;
+}
+
+// Drops the previous results, but for the kept ones that are still current. Kernels that only lead to those are skipped.
+static void skip_what_is_kept(Run *run) {
+    const Plan *plan = run->code->plan;
+    int inputs = input_field_count(&plan->graph);
+    memset(run->needed, 0, (size_t)plan->graph.fields.count);
+    EACH (kept, plan->kept) run->needed[kept->field] = !run->forgets && is_current(run, kept);
+    for (int field = inputs; field < plan->graph.fields.count; field++)
+        if (!run->needed[field]) drop_field(run, field);
+    EACH (kept, plan->kept) run->needed[kept->field] = true;
+    EACH (output, plan->graph.outputs) need_view(run, &output->view);
+    for (int k = plan->kernels.count - 1; k >= 0; k--) {
+        const Kernel *kernel = &plan->kernels.items[k];
+        bool runs = kernel->always_runs || !plan->kept.count;
+        EACH (field, kernel->writes) runs |= run->needed[*field] && !run->fields[*field];
+        EACH (field, kernel->reads) run->needed[*field] |= runs;
+        run->skipped[k] = !runs;
+    }
+    memset(run->rebound, 0, (size_t)inputs);
+    memset(run->touched, 0, (size_t)plan->graph.symbols.count);
+    memcpy(run->kept_for, run->bindings.symbols, (size_t)plan->graph.symbols.count * sizeof(Number));
+}
+
+static void start(void *argument) {
+    Run *run = argument;
+    Error *error = run->arena.error;
+    if (!run->resolved) {
+        if (!bindings_bind_defaults(&run->bindings, error) || !bindings_resolve(&run->bindings, NEED_DATA, error)) arena_unwind(&run->arena);
+        PlanCode *code = program_plan(run->program, run->bindings.symbols, error);
+        if (!code) arena_unwind(&run->arena);
+        if (code != run->code) adopt_plan(run, code);
+        run->resolved = true;
+    }
+    skip_what_is_kept(run);
+    run_actions(run);
+}
+
+// Nothing that a failed execution computed can be trusted, but the run can be started again.
+static void recover(Run *run) {
+    Error ignored;
+    run->device->backend->wait(run->device, &run->stream, &ignored);
+    clear_faults(run, &ignored);
+    run_drop_spares(run);
+    for (int field = 0; field < run->field_capacity; field++) drop_field(run, field);
+    run->may_have_faulted = false;
+}
+
+bool run_start(Run *run, void *stream, Error *error) {
+    Device *device = run->device;
+    if (!is_idle(run, error) || !device->backend->enter(device, error)) return false;
+    run->stream.handle = stream ? stream : run->stream.own;
+    run->has_results = false;
+    run->in_flight = arena_try(&run->arena, error, start, run);
+    if (!run->in_flight) recover(run);
+    device->backend->leave(device);
+    return run->in_flight;
+}
+
+// --- Finishing
+
+bool run_settle(Run *run, Error *error) {
+    if (!run->device->backend->wait(run->device, &run->stream, error)) return false;
+    run->may_have_faulted = false;
+    FaultReport report = *run->report;
+    if (!report.site) return true;
+    int64_t form = report.site >> 32, number = (report.site & UINT32_MAX) - 1;
+    const Site *site = run->code->forms[form / 2][form % 2].specialized->sites.items[number];
+    return fault_report((Fault){site, number_load(site->culprit, &report.culprit), report.position}, run->bindings.symbols, error);
+}
+
+bool run_wait(Run *run, Error *error) {
+    if (!run->in_flight) return true;
+    Device *device = run->device;
+    bool entered = device->backend->enter(device, error);
+    run->has_results = entered && run_settle(run, error);
+    run->in_flight = false;
+    if (run->has_results) run_drop_spares(run);
+    else recover(run);
+    if (entered) device->backend->leave(device);
+    return run->has_results;
+}
+
+static Storage *storage_of(const Run *run, int field) {
+    const Graph *graph = run->program->graph;
+    if (run->fields[field]) return run->fields[field];
+    int input = graph->fields.items[field].node; // an input that no kernel read; their nodes come first
+    return array_leaf(run->bindings.inputs[input], field - graph->nodes.items[input].first_field)->storage;
+}
+
+static Array *gather_result(const Run *run, const Type *type, const int *fields, const Extent *extent, Error *error) {
+    if (type->kind == TYPE_SCALAR) return array_over(storage_retain(storage_of(run, *fields)), type->scalar, extent, error);
+    Array *tuple = array_new_tuple(type->count, extent, error);
+    for (int i = 0; tuple && i < type->count; fields += type->fields[i++]->leaves) tuple = array_fill_tuple(tuple, i, gather_result(run, type->fields[i], fields, extent, error));
+    return tuple;
+}
+
+Array *run_result(Run *run, const char *name, Error *error) {
+    const Graph *graph = run->program->graph;
+    const View *view = NULL;
+    Suggestion suggestion = {.unknown = name};
+    for (int i = 0; i < graph->kept.count + graph->outputs.count; i++) {
+        const NamedView *known = i < graph->kept.count ? &graph->kept.items[i] : &graph->outputs.items[i - graph->kept.count];
+        if (same_text(known->name, name)) view = &known->view;
+        suggestion_offer(&suggestion, known->name);
+    }
+    if (!view) error_set(error, STATUS_USAGE, "there is no output or kept array '%s'%s", name, suggestion_hint(&suggestion).text);
+    else if (!run->has_results || !run->resolved) error_set(error, STATUS_USAGE, "'%s' has no value: results last from a successful run until the next start, bind or set", name);
+    if (!view || !run->has_results || !run->resolved) return NULL;
+    Extent extent = shape_extent(&view->shape, run->bindings.symbols);
+    return gather_result(run, view->type, view->fields, &extent, error);
+}

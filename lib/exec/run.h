@@ -1,0 +1,69 @@
+// One thread's use of a program: its bindings, its buffers, and the work that it has in flight.
+#pragma once
+
+#include "exec/choice.h"
+
+typedef struct {
+    const Kernel *kernel;
+    Choice choice;
+    void *function;
+    int grid;
+    double ms, bytes; // ms is 0 if it did not run
+} KernelTime;
+
+// Where the latest run's time went. Measuring waits after every piece of work.
+typedef struct {
+    bool enabled;
+    double allocation_ms, upload_ms, upload_bytes;
+    KernelTime *kernels;
+} Profile;
+
+typedef struct ikra_run {
+    Program *program;
+    Device *device;
+    Arena arena;
+    Bindings bindings;
+    bool resolved;       // whether the symbols follow from the bindings
+    bool *touched;       // by symbol: set since the kept fields were made
+    bool *rebound;       // by field of an input: likewise
+    Number *kept_for;    // the symbols that they were made for
+    bool forgets;        // keeps nothing, so that every timed run does all the work
+    const Sizes *trial;  // of the tuner
+
+    PlanCode *code;
+    int field_capacity, kernel_capacity;
+    Storage **fields;
+    bool *needed;  // by field
+    bool *skipped; // by kernel
+    VEC(Storage *) spare; // done with, but perhaps still in use by work on the stream
+    VEC(uint64_t) arguments;
+
+    Stream stream;
+    Storage *state;
+    FaultReport *report;
+    bool in_flight, may_have_faulted, has_results;
+    Profile profile;
+} Run;
+
+Run *run_new(Program *program, Error *error);
+void run_free(Run *run);
+
+bool run_bind(Run *run, const char *name, Array *array, Error *error);
+bool run_set(Run *run, const char *name, Scalar type, Number value, Error *error);
+// Binds random data to every input that has none.
+bool run_bind_samples(Run *run, Error *error);
+
+// `stream` is the caller's, or NULL for the run's own.
+bool run_start(Run *run, void *stream, Error *error);
+// Does nothing if nothing is in flight.
+bool run_wait(Run *run, Error *error);
+// An output or a kept array of the latest run.
+Array *run_result(Run *run, const char *name, Error *error);
+
+// --- Between the files of this folder
+
+// Runs the plan's actions. It unwinds through the run's arena when it fails.
+void run_actions(Run *run);
+// Waits for the stream, and reports any fault.
+bool run_settle(Run *run, Error *error);
+void run_drop_spares(Run *run);

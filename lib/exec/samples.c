@@ -1,0 +1,60 @@
+// Random inputs, for timing a program that was given no data.
+#include "exec/run.h"
+
+#include "support/workers.h"
+
+#include <math.h>
+
+enum { PIECE = 1 << 16 };
+
+typedef struct {
+    Array *leaf;
+    double low, high;
+    uint64_t seed;
+} Sample;
+
+// The finaliser of SplitMix64.
+static uint64_t mix(uint64_t x) {
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+    return x ^ (x >> 31);
+}
+
+static void fill_piece(void *context, int64_t piece, UNUSED int worker) {
+    const Sample *sample = context;
+    Scalar type = sample->leaf->scalar;
+    for (int64_t i = piece * PIECE, end = MIN(i + PIECE, array_count(sample->leaf)); i < end; i++) {
+        double unit = (double)(mix(sample->seed + (uint64_t)i * 0x9e3779b97f4a7c15) >> 11) * 0x1p-53;
+        double drawn = sample->low + unit * (sample->high - sample->low);
+        Number value = number_cast(type, F64, (Number){.f = scalar_is_float(type) ? drawn : floor(drawn)});
+        if (scalar_is_float(type) && value.f >= sample->high) value.f = sample->low; // it was rounded up to the open end
+        array_set(sample->leaf, i, value);
+    }
+}
+
+static void fill(Workers *workers, const Input *input, Array *array) {
+    for (int i = 0; i < input->array.view.type->leaves; i++) {
+        Sample sample = {array_leaf(array, i), input->sample[0], input->sample[1], mix((uint64_t)input->array.view.fields[i] + 1)};
+        Scalar type = sample.leaf->scalar;
+        if (sample.low == sample.high) sample.high = scalar_is_float(type) ? 1 : (double)MIN(256, scalar_max(type) + 1);
+        workers_run(workers, divide_up(array_count(array), PIECE), fill_piece, &sample);
+    }
+}
+
+bool run_bind_samples(Run *run, Error *error) {
+    Bindings *bindings = &run->bindings;
+    if (!bindings_bind_defaults(bindings, error) || !bindings_resolve(bindings, NEED_SIZES, error)) return false;
+    Workers *workers = workers_new(processor_count());
+    bool ok = workers || error_no_memory(error);
+    for (int i = 0; ok && i < bindings->graph->inputs.count; i++) {
+        const Input *input = &bindings->graph->inputs.items[i];
+        if (bindings->inputs[i]) continue;
+        Extent extent = shape_extent(&input->array.view.shape, bindings->symbols);
+        Array *array = array_new_of(input->array.view.type, &extent, error);
+        if (array) fill(workers, input, array);
+        ok = array && run_bind(run, input->array.name, array, error);
+        array_release(array);
+    }
+    workers_free(workers);
+    return ok;
+}

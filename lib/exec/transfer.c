@@ -1,0 +1,70 @@
+#include "exec/transfer.h"
+
+static void give_block(void *block) {
+    pool_give(block);
+}
+
+Storage *storage_from_pool(Device *device, size_t bytes, Error *error) {
+    Block *block;
+    if (!pool_take(device, bytes, &block, error)) return NULL;
+    Storage *storage = storage_new(block->memory, target_is_gpu(&device->target) ? device : NULL, give_block, block);
+    if (!storage) error_no_memory(error);
+    return storage;
+}
+
+// Copies a leaf's bytes on a stream of its own, and waits. For an upload, `*uploaded` gets the new storage.
+static bool copy_leaf(Device *device, const Array *leaf, Storage **uploaded, void *to, Error *error) {
+    const Backend *backend = device->backend;
+    if (!backend->enter(device, error)) return false;
+    Stream stream = {0};
+    size_t bytes = array_bytes(leaf);
+    bool ok = backend->stream_open(device, &stream, error);
+    if (ok && uploaded) {
+        *uploaded = storage_from_pool(device, bytes, error);
+        if (!*uploaded && error->status == STATUS_MEMORY) error_wrap(error, (Place){0}, "out of memory: an array needs %s", format_bytes((double)bytes).text);
+        ok = *uploaded && backend->upload(device, &stream, (*uploaded)->data, leaf->storage->data, bytes, error) && backend->wait(device, &stream, error);
+    } else if (ok) {
+        ok = backend->download(device, &stream, to, leaf->storage->data, bytes, error);
+    }
+    backend->stream_close(device, &stream);
+    backend->leave(device);
+    return ok;
+}
+
+bool array_read(const Array *leaf, void *to, Error *error) {
+    if (leaf->storage->device) return copy_leaf(leaf->storage->device, leaf, NULL, to, error);
+    if (array_bytes(leaf)) memcpy(to, leaf->storage->data, array_bytes(leaf));
+    return true;
+}
+
+static Array *leaf_to_host(const Array *leaf, Error *error) {
+    Array *copy = array_new(leaf->scalar, &leaf->extent, error);
+    if (!copy || array_read(leaf, copy->storage->data, error)) return copy;
+    array_release(copy);
+    return NULL;
+}
+
+static Array *move(Array *array, Device *device, Error *error) {
+    if (array->count) {
+        Array *tuple = array_new_tuple(array->count, &array->extent, error);
+        for (int i = 0; tuple && i < array->count; i++) tuple = array_fill_tuple(tuple, i, move(array->fields[i], device, error));
+        return tuple;
+    }
+    if (array->storage->device == device) return array_retain(array);
+    Array *on_host = array->storage->device ? leaf_to_host(array, error) : array_retain(array);
+    if (!on_host || !device) return on_host;
+    Storage *storage = NULL;
+    bool ok = copy_leaf(device, on_host, &storage, NULL, error);
+    array_release(on_host);
+    if (ok) return array_over(storage, array->scalar, &array->extent, error);
+    storage_release(storage);
+    return NULL;
+}
+
+Array *array_to_device(Array *array, Device *device, Error *error) {
+    return move(array, target_is_gpu(&device->target) ? device : NULL, error);
+}
+
+Array *array_to_host(Array *array, Error *error) {
+    return move(array, NULL, error);
+}

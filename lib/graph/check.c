@@ -1,0 +1,144 @@
+// The one validator: from a draft to a graph, step by step.
+#include "graph/checker.h"
+
+#include "block/lexer.h"
+#include "support/basics.h"
+
+enum { MAX_HINT = 1 << 30 };
+
+#define KEY(name) (1U << KEY_##name)
+#define DOMAIN_KEYS (KEY(SHAPE) | KEY(INDEX) | KEY(LAUNCH))
+#define RESULT_KEYS (KEY(INTO) | KEY(KEEP))
+#define VALUE_KEYS (DOMAIN_KEYS | RESULT_KEYS | KEY(TYPE))
+#define FOLD_KEYS (VALUE_KEYS | KEY(OP) | KEY(COMMUTATIVE) | KEY(INIT))
+
+static const struct {
+    View (*check)(Step *step);
+    unsigned allowed, required;
+} VERBS[VERB_COUNT] = {
+    [VERB_MAP] = {check_map, VALUE_KEYS, KEY(INTO)},
+    [VERB_ZIP] = {check_zip, RESULT_KEYS | KEY(SHAPE) | KEY(LAUNCH), KEY(INTO)},
+    [VERB_RESHAPE] = {check_reshape, RESULT_KEYS | KEY(SHAPE) | KEY(LAUNCH), KEY(INTO) | KEY(SHAPE)},
+    [VERB_REDUCE] = {check_reduce, FOLD_KEYS | KEY(AXIS) | KEY(KEEPDIMS) | KEY(WHERE), KEY(INTO)},
+    [VERB_SCAN] = {check_scan, FOLD_KEYS | KEY(AXIS) | KEY(EXCLUSIVE) | KEY(RESTART), KEY(INTO)},
+    [VERB_SELECT] = {check_select, VALUE_KEYS | KEY(WHERE), KEY(INTO) | KEY(WHERE)},
+    [VERB_SCATTER] = {check_scatter, FOLD_KEYS | KEY(AT) | KEY(BINS) | KEY(WHERE), KEY(INTO) | KEY(AT) | KEY(BINS)},
+    [VERB_SORT] = {check_sort, VALUE_KEYS | KEY(BY) | KEY(DESCENDING), KEY(INTO)},
+    [VERB_ASSERT] = {check_assert, DOMAIN_KEYS | KEY(MESSAGE), 0},
+};
+
+// --- Names
+
+const char *check_name(Checker *c, const Term *term, const char *role) {
+    const char *name = term_phrase(c->arena, term, role).text;
+    if (!is_name(name))
+        fail_at(c->arena, term->phrase.place, "'%s' cannot be the name of %s: a name is letters, digits and _, starts with no digit, and is no keyword", name, role);
+    return name;
+}
+
+void add_binding(Checker *c, Binding binding) {
+    PUSH(c->arena, c->environment->bindings, binding);
+}
+
+static const Binding *find_known(Checker *c, Phrase name) {
+    const Binding *binding = find_binding(c->environment, name.text);
+    if (binding) return binding;
+    Suggestion suggestion = {.unknown = name.text};
+    EACH (known, c->environment->bindings) suggestion_offer(&suggestion, known->name);
+    fail_at(c->arena, name.place, "unknown name '%s'%s", name.text, suggestion_hint(&suggestion).text);
+}
+
+const View *find_array(Checker *c, Phrase name) {
+    const Binding *binding = find_known(c, name);
+    if (binding->kind != BINDING_ARRAY) fail_at(c->arena, name.place, "'%s' is a param or a size, but an array is needed", name.text);
+    return &binding->view;
+}
+
+static void bind_result(Checker *c, const Term *into, View view, bool keep, int first_binding) {
+    Place place = into->phrase.place;
+    if (into->listed) {
+        if (view.type->kind != TYPE_TUPLE || view.type->count != into->items.count)
+            fail_at(c->arena, place, "%d names under 'into' need a tuple of %d fields, not %s", into->items.count, into->items.count, type_text(c->arena, view.type));
+        for (int i = 0, leaf = 0; i < view.type->count; leaf += view.type->fields[i++]->leaves)
+            bind_result(c, &into->items.items[i], (View){view.type->fields[i], view.shape, view.fields + leaf}, keep, first_binding);
+        return;
+    }
+    const char *name = check_name(c, into, "an array");
+    const Binding *old = find_binding(c->environment, name);
+    if (old && old->kind != BINDING_ARRAY) fail_at(c->arena, place, "'%s' is a param or a size, and cannot be rebound", name);
+    if (old && old >= c->environment->bindings.items + first_binding) fail_at(c->arena, place, "'%s' is repeated under 'into'", name);
+    add_binding(c, (Binding){.name = name, .kind = BINDING_ARRAY, .view = view});
+    if (!keep) return;
+    PUSH(c->arena, c->graph->kept, (NamedView){name, place, view});
+    for (int i = 0; i < view.type->leaves; i++) c->graph->fields.items[view.fields[i]].kept = true;
+}
+
+// --- Steps
+
+static void check_keys(Checker *c, const StepDraft *draft) {
+    const char *verb = VERB_NAMES[draft->verb];
+    if (!term_given(&draft->value)) fail_at(c->arena, draft->place, "'%s' needs a value", verb);
+    for (int key = 0; key < KEY_COUNT; key++) {
+        const Term *term = &draft->keys[key];
+        if (term_given(term) && !(VERBS[draft->verb].allowed >> key & 1))
+            fail_at(c->arena, term->phrase.place, "'%s' takes no '%s'", verb, KEY_NAMES[key]);
+        if (!term_given(term) && VERBS[draft->verb].required >> key & 1)
+            fail_at(c->arena, draft->place, "'%s' needs the key '%s'", verb, KEY_NAMES[key]);
+    }
+}
+
+static const char *step_name(Arena *arena, const Term *into) {
+    if (!into->listed) return into->phrase.text ? into->phrase.text : "assert";
+    Text text = {.arena = arena};
+    EACH (item, into->items) text_add(&text, "%s%s", text.length ? ", " : "", step_name(arena, item));
+    return text_string(&text);
+}
+
+static int check_hint(Checker *c, const Term *launch, int which, const char *key) {
+    if (!term_given(launch) || !term_given(term_item(launch, which))) return 0;
+    int64_t hint = term_integer(c->arena, term_item(launch, which), key);
+    if (hint < 1 || hint > MAX_HINT) fail_at(c->arena, term_item(launch, which)->phrase.place, "'%s' must be from 1 to %d", key, MAX_HINT);
+    return (int)hint;
+}
+
+static void check_step(Checker *c, const StepDraft *draft) {
+    check_keys(c, draft);
+    const Term *keys = draft->keys;
+    Step step = {.checker = c, .arena = c->arena, .draft = draft, .keys = keys, .name = step_name(c->arena, &keys[KEY_INTO]), .type = term_type(c->arena, &keys[KEY_TYPE])};
+    step.hints = (LaunchHints){check_hint(c, &keys[KEY_LAUNCH], 0, "block"), check_hint(c, &keys[KEY_LAUNCH], 1, "grid"), keys[KEY_LAUNCH].phrase.place};
+    int bindings = c->environment->bindings.count;
+    View result = VERBS[draft->verb].check(&step);
+    c->environment->bindings.count = bindings; // the indices end here
+    if (draft->verb != VERB_ASSERT) bind_result(c, &keys[KEY_INTO], result, term_bool(c->arena, &keys[KEY_KEEP], "keep"), bindings);
+}
+
+// --- Outputs
+
+static View scalar_as_array(Checker *c, Phrase name) {
+    StepDraft draft = {.verb = VERB_MAP, .place = name.place, .value.phrase = name};
+    return check_map(&(Step){.checker = c, .arena = c->arena, .draft = &draft, .keys = draft.keys, .name = name.text});
+}
+
+static void check_output(Checker *c, const OutputDraft *draft) {
+    EACH (earlier, c->graph->outputs)
+        if (same_text(earlier->name, draft->name.text)) fail_at(c->arena, draft->name.place, "the output '%s' is repeated", earlier->name);
+    const Binding *binding = find_known(c, draft->name);
+    View view = binding->kind == BINDING_ARRAY ? binding->view : scalar_as_array(c, draft->name);
+    PUSH(c->arena, c->graph->outputs, (NamedView){draft->name.text, draft->name.place, view});
+}
+
+Graph *graph_check(Arena *arena, const Draft *draft, bool contract) {
+    Graph *graph = NEW(arena, Graph);
+    graph->environment.contract = contract;
+    Checker checker = {.arena = arena, .draft = draft, .graph = graph, .environment = &graph->environment};
+    EACH (text, draft->functions) parse_definitions(arena, *text, &graph->environment.definitions);
+    check_params_and_inputs(&checker);
+    bool asserts = false;
+    EACH (step, draft->steps) {
+        check_step(&checker, step);
+        asserts |= step->verb == VERB_ASSERT;
+    }
+    EACH (output, draft->outputs) check_output(&checker, output);
+    if (!graph->outputs.count && !graph->kept.count && !asserts) fail_at(arena, draft->place, "there are no outputs, so nothing would be computed");
+    return graph;
+}

@@ -1,0 +1,94 @@
+// What the files of the checker share. Private to this folder.
+#pragma once
+
+#include "block/block.h"
+#include "graph/graph.h"
+#include "scalar/passes.h"
+#include "scalar/places.h"
+
+typedef struct {
+    const char *text; // of its function
+    Dim dim;
+} KnownSize;
+
+typedef struct {
+    Arena *arena;
+    const Draft *draft;
+    Graph *graph;
+    Environment *environment;
+    VEC(KnownSize) known_sizes;
+} Checker;
+
+// A step's block, or a list of them.
+typedef struct Blocks {
+    const Ast *ast; // NULL for a list, and if left out
+    Place place;
+    VEC(struct Blocks) items;
+} Blocks;
+
+// The step in hand.
+typedef struct {
+    Checker *checker;
+    Arena *arena;
+    const StepDraft *draft;
+    const Term *keys;
+    const char *name;
+    Blocks value, where, restart, at, by;
+    const Type *type; // NULL if none is given
+    LaunchHints hints;
+    Shape *domain;
+    Lowering *l; // of the body
+    Builder *b;
+} Step;
+
+// check.c
+const char *check_name(Checker *c, const Term *term, const char *role);
+void add_binding(Checker *c, Binding binding);
+const View *find_array(Checker *c, Phrase name);
+
+// inputs.c
+void check_params_and_inputs(Checker *c);
+
+// sizes.c
+int add_symbol(Checker *c, Symbol symbol);
+// A size, from a block of rank 0.
+Dim check_size(Checker *c, Phrase phrase);
+// The size that a finished builder yields.
+Dim computed_size(Checker *c, const Builder *b);
+Dim count_of_elements(Checker *c, const Shape *shape);
+Shape check_shape(Checker *c, const Term *term, const char *key);
+// Checks that `holds`, now if it can be known and otherwise before any kernel relies on it.
+void require(Checker *c, Builder *b, Inst *holds, Inst *culprit, Site site);
+// `message` calls the two sizes {value} and {limit}.
+void require_equal(Checker *c, Dim value, Dim limit, Place place, const char *message);
+void require_countable(Checker *c, const Shape *shape, Place place);
+
+// domain.c
+// Parses a step's blocks, finds its domain, names its indices and starts its body.
+void begin_step(Step *step);
+bool blocks_given(const Blocks *blocks);
+Blocks parse_blocks(Checker *c, const Term *term);
+const Value *lower_blocks(Lowering *l, const Blocks *blocks);
+// The step's value, converted to its type.
+const Value *lower_value(Step *step);
+Inst *lower_condition(Step *step, const Blocks *blocks);
+// The axis that `term` names, counted from the front.
+int check_axis(Step *step, const Term *term);
+// A node over the step's domain, with the builder's function as its body.
+Node step_node(Step *step, NodeKind kind, const Builder *b);
+// Adds fields of `type` to the newest node.
+View add_fields(Checker *c, const Type *type, const Shape *shape);
+const Function *finish_function(Arena *arena, const Builder *b);
+// Makes the leaves of `value` the results of its function, and gives the type in which they are stored.
+const Type *yield_value(Lowering *l, const Value *value);
+
+// The verbs. Each gives the array that `into` names.
+View check_map(Step *step);
+View check_zip(Step *step);
+View check_reshape(Step *step);
+View check_assert(Step *step);
+View check_reduce(Step *step);
+View check_scan(Step *step);
+View check_select(Step *step);
+View check_scatter(Step *step);
+View check_sort(Step *step);

@@ -1,0 +1,132 @@
+// What all verbs with blocks have in common: a domain, its indices, and a body over it.
+#include "graph/checker.h"
+
+#include "support/basics.h"
+
+Blocks parse_blocks(Checker *c, const Term *term) {
+    Blocks blocks = {.place = term->phrase.place};
+    if (term->listed && !term->items.count) fail_at(c->arena, blocks.place, "a list of blocks cannot be empty");
+    if (term->phrase.text) blocks.ast = parse_block(c->arena, term->phrase);
+    EACH (item, term->items) PUSH(c->arena, blocks.items, parse_blocks(c, item));
+    return blocks;
+}
+
+bool blocks_given(const Blocks *blocks) {
+    return blocks->ast || blocks->items.count;
+}
+
+const Value *lower_blocks(Lowering *l, const Blocks *blocks) {
+    if (blocks->ast) return lower_block(l, blocks->ast);
+    VEC(const Value *) items = {0};
+    EACH (item, blocks->items) PUSH(l->arena, items, lower_blocks(l, item));
+    return value_tuple(l, items.items, items.count, blocks->place);
+}
+
+const Value *lower_value(Step *step) {
+    const Value *value = lower_blocks(step->l, &step->value);
+    return value_convert(step->l, value, step->type ? step->type : value_stored_type(step->l, value), step->value.place);
+}
+
+Inst *lower_condition(Step *step, const Blocks *blocks) {
+    return value_condition(step->l, lower_blocks(step->l, blocks), blocks->place);
+}
+
+// --- The domain
+
+static void add_mentions(Checker *c, const Blocks *blocks, AstVec *mentions) {
+    if (blocks->ast) add_bare_arrays(c->arena, c->environment, blocks->ast, mentions);
+    EACH (item, blocks->items) add_mentions(c, item, mentions);
+}
+
+static const Shape *shape_of(const Checker *c, const Ast *mention) {
+    return &find_binding(c->environment, mention->name)->view.shape;
+}
+
+static Shape broadcast(Step *step, AstVec mentions) {
+    Shape domain = {0};
+    EACH (mention, mentions) domain.rank = MAX(domain.rank, shape_of(step->checker, *mention)->rank);
+    for (int axis = 0; axis < domain.rank; axis++) domain.dims[axis] = dim_constant(1);
+    EACH (mention, mentions) {
+        const Shape *shape = shape_of(step->checker, *mention);
+        Dim *aligned = domain.dims + domain.rank - shape->rank;
+        for (int axis = 0; axis < shape->rank; axis++)
+            if (dim_stretches(aligned[axis])) aligned[axis] = shape->dims[axis];
+    }
+    require_countable(step->checker, &domain, step->draft->place);
+    return domain;
+}
+
+static void require_broadcast(Step *step, const Ast *mention) {
+    const Shape *shape = shape_of(step->checker, mention), *domain = step->domain;
+    if (shape->rank > domain->rank)
+        fail_at(step->arena, mention->place, "'%s' has rank %d, and does not broadcast to the step's shape of rank %d", mention->name, shape->rank, domain->rank);
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (dim_stretches(shape->dims[axis])) continue;
+        const char *message = arena_format(step->arena, "the shapes do not broadcast: axis %d of '%s' has size {value}, but the domain has {limit} there", axis, mention->name);
+        require_equal(step->checker, shape->dims[axis], domain->dims[axis + domain->rank - shape->rank], mention->place, message);
+    }
+}
+
+static void bind_indices(Step *step) {
+    Checker *c = step->checker;
+    const Term *index = &step->keys[KEY_INDEX];
+    int rank = step->domain->rank, count = term_count(index);
+    if (term_given(index) && (index->listed ? count != rank : rank == 0))
+        fail_at(c->arena, index->phrase.place, "the domain has rank %d, but 'index' has %d name%s%s", rank, count, count == 1 ? "" : "s", rank ? "" : "; give the step a 'shape'");
+    for (int i = 0; i < count; i++) {
+        const char *name = check_name(c, term_item(index, i), "an index");
+        if (find_binding(c->environment, name))
+            fail_at(c->arena, term_item(index, i)->phrase.place, "an index may not take the name '%s', which is that of a param, size, array or other index", name);
+        add_binding(c, (Binding){.name = name, .kind = BINDING_INDEX, .axis = index->listed || rank == 1 ? i : ALL_AXES});
+    }
+}
+
+void begin_step(Step *step) {
+    Checker *c = step->checker;
+    const Term *terms[] = {&step->draft->value, &step->keys[KEY_WHERE], &step->keys[KEY_RESTART], &step->keys[KEY_AT], &step->keys[KEY_BY]};
+    Blocks *blocks[] = {&step->value, &step->where, &step->restart, &step->at, &step->by};
+    AstVec mentions = {0};
+    for (int i = 0; i < COUNT_OF(terms); i++) {
+        *blocks[i] = parse_blocks(c, terms[i]);
+        add_mentions(c, blocks[i], &mentions);
+    }
+    const Term *shape = &step->keys[KEY_SHAPE];
+    step->domain = NEW(c->arena, Shape);
+    *step->domain = term_given(shape) ? check_shape(c, shape, "shape") : broadcast(step, mentions);
+    EACH (mention, mentions) require_broadcast(step, *mention);
+    bind_indices(step);
+    step->l = lowering_begin(c->arena, c->environment, step->name, step->domain);
+    step->b = step->l->b;
+}
+
+int check_axis(Step *step, const Term *term) {
+    int rank = step->domain->rank;
+    int64_t axis = term_integer(step->arena, term, "axis");
+    if (axis < -rank || axis >= rank) fail_at(step->arena, term->phrase.place, "the domain has rank %d, so it has no axis %lld", rank, (long long)axis);
+    return (int)(axis < 0 ? axis + rank : axis);
+}
+
+// --- Nodes
+
+const Function *finish_function(Arena *arena, const Builder *b) {
+    ir_pin_unused_checks(arena, b->function);
+    const Function *function = ir_optimize(arena, b->function, MAX_ELEMENTS);
+    ir_verify(arena, function);
+    return function;
+}
+
+Node step_node(Step *step, NodeKind kind, const Builder *b) {
+    return (Node){.kind = kind, .name = step->name, .place = step->draft->place, .domain = *step->domain,
+                  .body = finish_function(step->arena, b), .hints = step->hints};
+}
+
+View add_fields(Checker *c, const Type *type, const Shape *shape) {
+    int *fields = NEW_ARRAY(c->arena, int, type->leaves);
+    for (int i = 0; i < type->leaves; i++) fields[i] = graph_add_field(c->arena, c->graph, type_leaf(type, i), shape);
+    return (View){type, *shape, fields};
+}
+
+const Type *yield_value(Lowering *l, const Value *value) {
+    value_flatten(l, value, &l->b->function->results);
+    return value_stored_type(l, value);
+}

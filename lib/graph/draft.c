@@ -1,0 +1,174 @@
+#include "graph/draft.h"
+
+#include "support/basics.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+const char *const VERB_NAMES[VERB_COUNT + 1] = {"map", "zip", "reshape", "reduce", "scan", "select", "scatter", "sort", "assert", NULL};
+const char *const KEY_NAMES[KEY_COUNT + 1] = {"into", "shape", "index", "type", "keep", "launch", "op", "commutative", "axis",
+    "keepdims", "init", "where", "exclusive", "restart", "at", "bins", "by", "descending", "message", NULL};
+
+Draft *draft_new(void) {
+    Draft *draft = calloc(1, sizeof *draft);
+    if (draft) draft->references = 1;
+    return draft;
+}
+
+Draft *draft_retain(Draft *draft) {
+    draft->references++;
+    return draft;
+}
+
+void draft_release(Draft *draft) {
+    if (!draft || --draft->references) return;
+    EACH (input, draft->inputs) array_release(input->data);
+    arena_free(&draft->arena);
+    free(draft);
+}
+
+Phrase draft_phrase(Draft *draft, const char *name, const char *text) {
+    if (!text) return (Phrase){0};
+    Source source = {arena_string(&draft->arena, name), arena_string(&draft->arena, text), strlen(text)};
+    return (Phrase){.text = source.text, .place = {CLONE(&draft->arena, Source, &source, 1), 0}};
+}
+
+static Phrase trimmed_part(Arena *arena, Phrase phrase, size_t start, size_t end) {
+    while (start < end && isspace((unsigned char)phrase.text[start])) start++;
+    while (start < end && isspace((unsigned char)phrase.text[end - 1])) end--;
+    return (Phrase){.text = arena_substring(arena, phrase.text + start, end - start), .place = phrase_place(phrase, start)};
+}
+
+// The offset of the first comma or unmatched closing bracket outside brackets, or of the end.
+static size_t item_end(const char *text, size_t at) {
+    for (int depth = 0; text[at]; at++) {
+        depth += (text[at] == '(' || text[at] == '[') - (text[at] == ')' || text[at] == ']');
+        if (depth < 0 || (depth == 0 && text[at] == ',')) break;
+    }
+    return at;
+}
+
+static bool wholly_bracketed(const char *text) {
+    if (text[0] != '[') return false;
+    size_t at = item_end(text, 1);
+    while (text[at] == ',') at = item_end(text, at + 1);
+    return text[at] == ']' && !text[at + 1];
+}
+
+Term draft_split(Draft *draft, Phrase phrase) {
+    if (!phrase.text) return (Term){0};
+    Arena *arena = &draft->arena;
+    phrase = trimmed_part(arena, phrase, 0, strlen(phrase.text));
+    bool bracketed = wholly_bracketed(phrase.text);
+    if (bracketed) phrase = trimmed_part(arena, phrase, 1, strlen(phrase.text) - 1);
+    if (!bracketed && phrase.text[item_end(phrase.text, 0)] != ',') return (Term){.phrase = phrase};
+    Term list = {.phrase.place = phrase.place, .listed = true};
+    for (size_t at = 0; phrase.text[at];) {
+        size_t end = item_end(phrase.text, at);
+        if (phrase.text[end] != ',') end += strlen(phrase.text + end);
+        PUSH(arena, list.items, (Term){.phrase = trimmed_part(arena, phrase, at, end)});
+        at = end + (phrase.text[end] == ',');
+    }
+    return list;
+}
+
+static _Noreturn void fail_unknown(Draft *draft, const char *kind, const Suggestion *suggestion) {
+    fail(&draft->arena, STATUS_USAGE, "there is no %s '%s'%s", kind, suggestion->unknown, suggestion_hint(suggestion).text);
+}
+
+InputDraft *draft_input(Draft *draft, const char *name) {
+    Suggestion suggestion = {.unknown = name};
+    EACH (input, draft->inputs) {
+        if (same_text(input->name.text, name)) return input;
+        suggestion_offer(&suggestion, input->name.text);
+    }
+    fail_unknown(draft, "input", &suggestion);
+}
+
+void draft_give_data(InputDraft *input, Array *data) {
+    array_release(input->data);
+    input->data = data;
+}
+
+OutputDraft *draft_output(Draft *draft, const char *name) {
+    Suggestion suggestion = {.unknown = name};
+    EACH (output, draft->outputs) {
+        if (same_text(output->name.text, name)) return output;
+        suggestion_offer(&suggestion, output->name.text);
+    }
+    fail_unknown(draft, "output", &suggestion);
+}
+
+static bool offer_sizes(const Draft *draft, Suggestion *suggestion) {
+    EACH (input, draft->inputs) {
+        for (int i = 0; i < term_count(&input->shape); i++) {
+            const char *entry = term_item(&input->shape, i)->phrase.text;
+            if (!entry || isdigit((unsigned char)entry[0])) continue;
+            if (same_text(entry, suggestion->unknown)) return true;
+            suggestion_offer(suggestion, entry);
+        }
+    }
+    return false;
+}
+
+bool draft_has_size(const Draft *draft, const char *name) {
+    return offer_sizes(draft, &(Suggestion){.unknown = name});
+}
+
+void draft_set(Draft *draft, const char *name, const char *value) {
+    Arena *arena = &draft->arena;
+    Suggestion suggestion = {.unknown = name};
+    Phrase setting = {.text = arena_string(arena, value)};
+    EACH (param, draft->params) {
+        suggestion_offer(&suggestion, param->name.text);
+        if (!same_text(param->name.text, name)) continue;
+        param->setting = setting;
+        return;
+    }
+    if (!offer_sizes(draft, &suggestion)) fail_unknown(draft, "param or size", &suggestion);
+    PUSH(arena, draft->params, (ParamDraft){.name.text = arena_string(arena, name), .setting = setting});
+}
+
+Phrase term_phrase(Arena *arena, const Term *term, const char *key) {
+    if (term->listed) fail_at(arena, term->phrase.place, "'%s' takes one value here, not a list", key);
+    return term->phrase;
+}
+
+bool term_bool(Arena *arena, const Term *term, const char *key) {
+    const char *text = term_phrase(arena, term, key).text;
+    if (text && strcasecmp(text, "true") != 0 && strcasecmp(text, "false") != 0)
+        fail_at(arena, term->phrase.place, "'%s' must be true or false, not '%s'", key, text);
+    return text && strcasecmp(text, "true") == 0;
+}
+
+int64_t term_integer(Arena *arena, const Term *term, const char *key) {
+    Scalar type;
+    Number value;
+    if (!number_parse(term_phrase(arena, term, key).text, &type, &value) || type != I64)
+        fail_at(arena, term->phrase.place, "'%s' must be an integer, not '%s'", key, term->phrase.text);
+    return value.i;
+}
+
+void term_interval(Arena *arena, const Term *term, const char *key, double ends[2]) {
+    bool ok = term_count(term) == 2;
+    for (int i = 0; ok && i < 2; i++) {
+        Scalar type;
+        Number value;
+        ok = number_parse(term_phrase(arena, term_item(term, i), key).text, &type, &value);
+        ends[i] = ok ? number_cast(F64, type, value).f : 0;
+    }
+    if (!ok || !isfinite(ends[1] - ends[0]) || ends[0] >= ends[1])
+        fail_at(arena, term->phrase.place, "'%s' must be [low, high]: two finite numbers, the first the smaller", key);
+}
+
+const Type *term_type(Arena *arena, const Term *term) {
+    if (!term->listed) return term_given(term) ? type_parse(arena, term->phrase) : NULL;
+    if (!term->items.count) fail_at(arena, term->phrase.place, "a tuple type cannot be empty");
+    VEC(const Type *) fields = {0};
+    EACH (item, term->items) PUSH(arena, fields, term_type(arena, item));
+    const Type *tuple = type_tuple(arena, fields.items, fields.count);
+    if (tuple->leaves > MAX_LEAVES) fail_at(arena, term->phrase.place, "a tuple holds at most %d numbers", MAX_LEAVES);
+    return tuple;
+}

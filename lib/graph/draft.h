@@ -1,0 +1,105 @@
+// A pipeline as its author wrote it. The YAML loader and the C builder both fill one in, and neither checks
+// anything: graph_check does, once all data and settings are known.
+#pragma once
+
+#include "types/array.h"
+
+// One piece of text, or a list of terms. A zeroed Term was left out.
+typedef struct Term {
+    Phrase phrase; // of a list, only the place
+    bool listed;
+    VEC(struct Term) items;
+} Term;
+
+typedef enum {
+    VERB_MAP, VERB_ZIP, VERB_RESHAPE, VERB_REDUCE, VERB_SCAN, VERB_SELECT, VERB_SCATTER, VERB_SORT, VERB_ASSERT,
+    VERB_COUNT,
+} Verb;
+
+typedef enum {
+    KEY_INTO, KEY_SHAPE, KEY_INDEX, KEY_TYPE, KEY_KEEP, KEY_LAUNCH, KEY_OP, KEY_COMMUTATIVE, KEY_AXIS, KEY_KEEPDIMS,
+    KEY_INIT, KEY_WHERE, KEY_EXCLUSIVE, KEY_RESTART, KEY_AT, KEY_BINS, KEY_BY, KEY_DESCENDING, KEY_MESSAGE,
+    KEY_COUNT,
+} Key;
+
+extern const char *const VERB_NAMES[VERB_COUNT + 1], *const KEY_NAMES[KEY_COUNT + 1];
+
+typedef struct {
+    Verb verb;
+    Place place;
+    Term value;
+    Term keys[KEY_COUNT]; // `launch` is the list [block, grid], either of which may be left out
+} StepDraft;
+
+typedef struct {
+    Phrase name, value;
+    Term type, constant;
+    Phrase setting; // the caller's value, which replaces the author's and keeps its type
+} ParamDraft;
+
+typedef struct {
+    Phrase name;
+    Term type, shape, sample;
+    Array *data;      // a reference of the draft's own
+    const char *file; // to be read if no data is given
+    const char *file_problem;
+} InputDraft;
+
+typedef struct {
+    Phrase name;
+    const char *file;
+    const char *colormap;
+    double range[2]; // both 0 if left out
+} OutputDraft;
+
+// Programs point into the draft's arena, so they hold a reference. Nothing that they point to is ever changed.
+typedef struct {
+    atomic_int references;
+    Arena arena;
+    Term default_float;
+    VEC(ParamDraft) params;
+    VEC(InputDraft) inputs;
+    VEC(Phrase) functions;
+    VEC(StepDraft) steps;
+    VEC(OutputDraft) outputs;
+    Place place;
+} Draft;
+
+Draft *draft_new(void);
+Draft *draft_retain(Draft *draft);
+void draft_release(Draft *draft);
+
+// Makes a source of `text` under `name`, and a phrase of all of it.
+Phrase draft_phrase(Draft *draft, const char *name, const char *text);
+// Reads a phrase as a list if it has commas outside brackets or is wholly in square ones.
+Term draft_split(Draft *draft, Phrase phrase);
+
+// These fail with STATUS_USAGE if there is none of that name.
+InputDraft *draft_input(Draft *draft, const char *name);
+OutputDraft *draft_output(Draft *draft, const char *name);
+// Takes over the reference, in place of any earlier data.
+void draft_give_data(InputDraft *input, Array *data);
+// Gives a param another value, or a size its value.
+void draft_set(Draft *draft, const char *name, const char *value);
+// Whether an input's shape has `name` as one of its entries.
+bool draft_has_size(const Draft *draft, const char *name);
+
+static inline bool term_given(const Term *term) {
+    return term->phrase.text || term->listed;
+}
+
+// A term that is no list counts as a list of itself.
+static inline int term_count(const Term *term) {
+    return term->listed ? term->items.count : term_given(term);
+}
+
+static inline const Term *term_item(const Term *term, int i) {
+    return term->listed ? &term->items.items[i] : term;
+}
+
+// These fail, naming `key`, on a term of the wrong kind.
+Phrase term_phrase(Arena *arena, const Term *term, const char *key);
+bool term_bool(Arena *arena, const Term *term, const char *key); // false if left out
+int64_t term_integer(Arena *arena, const Term *term, const char *key);
+void term_interval(Arena *arena, const Term *term, const char *key, double ends[2]);
+const Type *term_type(Arena *arena, const Term *term); // NULL if left out

@@ -1,0 +1,279 @@
+#include "graph/folding.h"
+
+#include "support/basics.h"
+
+#include <math.h>
+
+static const char *const OP_NAMES[] = {"sum", "product", "min", "max", "any", "all", "bit_and", "bit_or", "bit_xor", "mean", "argmin", "argmax", NULL};
+
+static const Op COMBINERS[FOLD_MEAN + 1] = {IR_ADD, IR_MUL, IR_MIN, IR_MAX, IR_OR, IR_AND, IR_AND, IR_OR, IR_XOR, IR_ADD};
+
+static bool finds_position(FoldOp op) {
+    return op == FOLD_ARGMIN || op == FOLD_ARGMAX;
+}
+
+static bool has_identity(FoldOp op) {
+    return op != FOLD_MIN && op != FOLD_MAX && op <= FOLD_MEAN;
+}
+
+static const char *part_name(const Part *part) {
+    return part->function ? part->function->name : OP_NAMES[part->op];
+}
+
+// --- Choosing operators and types
+
+static Part read_operator(const Folding *f, const Term *term) {
+    const Step *step = f->step;
+    if (!term_given(term)) return (Part){.op = FOLD_SUM, .place = step->value.place};
+    const char *name = term->phrase.text;
+    int op = name_find(OP_NAMES, name);
+    Part part = {.op = op < 0 ? FOLD_FUNCTION : (FoldOp)op, .place = term->phrase.place};
+    if (op < 0) part.function = find_definition(step->checker->environment, name);
+    if (op < 0 && !part.function) {
+        Suggestion suggestion = {.unknown = name};
+        for (int i = 0; OP_NAMES[i]; i++) suggestion_offer(&suggestion, OP_NAMES[i]);
+        EACH (definition, step->checker->environment->definitions) suggestion_offer(&suggestion, definition->name);
+        fail_at(step->arena, part.place, "unknown operator or function '%s'%s", name, suggestion_hint(&suggestion).text);
+    }
+    Verb verb = step->draft->verb;
+    if ((finds_position(part.op) && verb != VERB_REDUCE) || (part.op == FOLD_MEAN && verb == VERB_SCAN))
+        fail_at(step->arena, part.place, "'%s' has no operator '%s'", VERB_NAMES[verb], name);
+    bool has_init = blocks_given(&f->init), may_be_empty = verb == VERB_SCATTER || term_bool(step->arena, &step->keys[KEY_EXCLUSIVE], "exclusive");
+    if (has_init && (finds_position(part.op) || part.op == FOLD_MEAN)) fail_at(step->arena, f->init.place, "'%s' takes no 'init'", name);
+    if (!has_init && may_be_empty && !has_identity(part.op))
+        fail_at(step->arena, part.place, "'%s' needs 'init' here, as the result where there is nothing to fold", name);
+    return part;
+}
+
+static Scalar natural_type(const Folding *f, FoldOp op, Scalar value) {
+    if (finds_position(op)) return I64;
+    if (scalar_is_float(value)) return value;
+    if (op == FOLD_MEAN) return f->step->checker->environment->default_float;
+    return op <= FOLD_PRODUCT && value != U64 ? I64 : value;
+}
+
+static void check_operand(const Folding *f, const Part *part, Scalar type) {
+    const char *needs = NULL;
+    if ((part->op == FOLD_ANY || part->op == FOLD_ALL) && type != BOOL) needs = "bool values";
+    if (part->op >= FOLD_BIT_AND && part->op <= FOLD_BIT_XOR && scalar_is_float(type)) needs = "integers or bools";
+    if (part->op <= FOLD_PRODUCT && type == BOOL) needs = "a number as its type";
+    if (needs) fail_at(f->step->arena, part->place, "'%s' needs %s, not %s", part_name(part), needs, scalar_name(type));
+}
+
+static Number identity_of(FoldOp op, Scalar type) {
+    bool highest = op == FOLD_MIN || op == FOLD_ARGMIN, lowest = op == FOLD_MAX || op == FOLD_ARGMAX;
+    if (lowest && type == BOOL) return (Number){0};
+    if (highest || lowest) return number_cast(type, F64, (Number){.f = highest ? INFINITY : -INFINITY});
+    return number_cast(type, I64, (Number){.i = op == FOLD_PRODUCT ? 1 : op == FOLD_ALL || op == FOLD_BIT_AND ? -1 : 0});
+}
+
+static void add_scalar(Folding *f, InstVec *operands, Inst *operand, Number identity) {
+    PUSH(f->step->arena, f->scalars, operand->type);
+    PUSH(f->step->arena, f->identity, identity);
+    PUSH(f->step->arena, *operands, operand);
+}
+
+// Float sums run in f64, so that they do not drift.
+static const Type *lift_leaf(Folding *f, Part part, const Value *value, const Type *declared, Inst *ordinal, InstVec *operands) {
+    Lowering *l = f->step->l;
+    const Type *stored = value_stored_type(l, value);
+    part.type = declared ? declared : type_scalar(natural_type(f, part.op, stored->scalar));
+    part.first = f->scalars.count;
+    if (part.type->kind != TYPE_SCALAR) value_convert(l, value, part.type, part.place); // says why it cannot be
+    bool as_stored = finds_position(part.op) || (part.op == FOLD_MEAN && !declared);
+    Inst *operand = value_convert(l, value, as_stored ? stored : part.type, f->step->value.place)->inst;
+    check_operand(f, &part, operand->type);
+    if (part.op == FOLD_MEAN || (part.op == FOLD_SUM && operand->type == F32)) operand = ir_cast(l->b, F64, operand);
+    add_scalar(f, operands, operand, identity_of(part.op, operand->type));
+    if (finds_position(part.op)) add_scalar(f, operands, ordinal, (Number){.i = INT64_MAX});
+    PUSH(l->arena, f->parts, part);
+    return part.type;
+}
+
+// A function has no identity, so a flag that is false for "nothing yet" follows the leaves.
+static const Type *lift_for_function(Folding *f, Part part, const Value *value, const Type *declared, InstVec *operands) {
+    Lowering *l = f->step->l;
+    value = value_convert(l, value, declared ? declared : value_stored_type(l, value), f->step->value.place);
+    part.type = value_stored_type(l, value);
+    part.first = f->scalars.count;
+    InstVec leaves = {0};
+    value_flatten(l, value, &leaves);
+    PUSH(l->arena, leaves, ir_bool(l->b, true));
+    EACH (leaf, leaves) add_scalar(f, operands, *leaf, (Number){0});
+    PUSH(l->arena, f->parts, part);
+    return part.type;
+}
+
+static const Type *lift(Folding *f, const Term *op, const Value *value, const Type *declared, Inst *ordinal, InstVec *operands) {
+    Lowering *l = f->step->l;
+    if (op->listed && (!value->count || op->items.count != value->count))
+        fail_at(l->arena, op->phrase.place, "a list of %d operators needs a tuple of %d fields, not %s", op->items.count, op->items.count, value_type_text(l, value));
+    if (!op->listed) {
+        Part part = read_operator(f, op);
+        if (part.function) return lift_for_function(f, part, value, declared, operands);
+        if (!value->count) return lift_leaf(f, part, value, declared, ordinal, operands);
+    }
+    if (declared && declared->count && declared->count != value->count) value_convert(l, value, declared, op->phrase.place);
+    const Type **fields = NEW_ARRAY(l->arena, const Type *, value->count);
+    for (int i = 0; i < value->count; i++)
+        fields[i] = lift(f, term_item(op, i), value->items[i], declared && declared->count ? declared->fields[i] : declared, ordinal, operands);
+    return type_tuple(l->arena, fields, value->count);
+}
+
+// Without `where` a reduce knows how many operands it has; otherwise means and empty extremes have to count them.
+static bool needs_tally(const Folding *f) {
+    Verb verb = f->step->draft->verb;
+    bool uneven = verb == VERB_SCATTER || blocks_given(&f->step->where);
+    EACH (part, f->parts) {
+        bool may_fault = (part->op == FOLD_MIN || part->op == FOLD_MAX) && !blocks_given(&f->init);
+        if (uneven && (part->op == FOLD_MEAN || may_fault)) return true;
+    }
+    return false;
+}
+
+// --- Combining
+
+static Inst **call_function(Lowering *l, const Part *part, Inst *const *left, Inst *const *right) {
+    const Value *operands[2];
+    operands[0] = value_of_leaves(l, part->type, &left);
+    operands[1] = value_of_leaves(l, part->type, &right);
+    const Value *result = value_present(l, lower_call(l, part->function, operands, 2, part->place), part->place);
+    if (!value_promotes_to(result, part->type))
+        fail_at(l->arena, part->place, "'%s' gives %s, which does not promote to the fold's type %s; give the step a 'type', or cast the result",
+                part->function->name, value_type_text(l, result), type_text(l->arena, part->type));
+    InstVec leaves = {0};
+    value_flatten(l, value_convert(l, result, part->type, part->place), &leaves);
+    return leaves.items;
+}
+
+// The function runs only on real operands: on the zeros of "nothing yet" it might fault or never end.
+static void combine_by_function(Lowering *l, const Part *part, Inst *const *left, Inst *const *right, Inst **result) {
+    Builder *b = l->b;
+    int flag = part->type->leaves;
+    Inst *scope = ir_open_scope(b), *both = ir_open_if(b, ir_binary(b, IR_AND, left[flag], right[flag]));
+    ir_jump(b, scope, call_function(l, part, left, right), flag);
+    ir_close(b, both);
+    for (int i = 0; i < flag; i++) result[i] = ir_select(b, left[flag], left[i], right[i]);
+    ir_jump(b, scope, result, flag);
+    ir_close(b, scope);
+    for (int i = 0; i < flag; i++) result[i] = scope->phis.items[i];
+    result[flag] = ir_binary(b, IR_OR, left[flag], right[flag]);
+}
+
+// Whether `x` is strictly better than `y`. A NaN is best.
+static Inst *beats(Builder *b, FoldOp op, Inst *x, Inst *y) {
+    Inst *no_better = op == FOLD_ARGMIN ? ir_binary(b, IR_LE, y, x) : ir_binary(b, IR_LE, x, y);
+    return ir_binary(b, IR_AND, ir_unary(b, IR_NOT, no_better), ir_binary(b, IR_EQ, y, y));
+}
+
+static void combine_positions(Builder *b, FoldOp op, Inst *const *left, Inst *const *right, Inst **result) {
+    Inst *ties = ir_unary(b, IR_NOT, beats(b, op, left[0], right[0]));
+    Inst *earlier = ir_binary(b, IR_AND, ties, ir_binary(b, IR_LT, right[1], left[1]));
+    Inst *wins = ir_binary(b, IR_OR, beats(b, op, right[0], left[0]), earlier);
+    for (int i = 0; i < 2; i++) result[i] = ir_select(b, wins, right[i], left[i]);
+}
+
+static void combine_part(Lowering *l, const Part *part, Inst *const *left, Inst *const *right, Inst **result) {
+    if (part->function) combine_by_function(l, part, left, right, result);
+    else if (finds_position(part->op)) combine_positions(l->b, part->op, left, right, result);
+    else result[0] = ir_binary(l->b, COMBINERS[part->op], left[0], right[0]);
+}
+
+static const Fold *make_fold(const Folding *f) {
+    Step *step = f->step;
+    int count = f->scalars.count;
+    Fold fold = {.count = count, .types = f->scalars.items, .identity = f->identity.items, .commutative = true, .exact = true};
+    Lowering *l = lowering_begin(step->arena, step->checker->environment, step->name, NULL);
+    Inst **left = NEW_ARRAY(step->arena, Inst *, 2 * count), **right = left + count, **result = NEW_ARRAY(step->arena, Inst *, count);
+    for (int i = 0; i < 2 * count; i++) left[i] = ir_input(l->b, IR_ARGUMENT, fold.types[i % count], i);
+    bool declared_commutative = term_bool(step->arena, &step->keys[KEY_COMMUTATIVE], "commutative");
+    EACH (part, f->parts) {
+        combine_part(l, part, left + part->first, right + part->first, result + part->first);
+        bool rounds = part->function ? type_holds(part->type, F32) || type_holds(part->type, F64)
+                                     : (part->op <= FOLD_PRODUCT || part->op == FOLD_MEAN) && scalar_is_float(fold.types[part->first]);
+        fold.exact &= !rounds;
+        fold.commutative &= !part->function || declared_commutative;
+    }
+    if (f->tally >= 0) result[f->tally] = ir_binary(l->b, IR_ADD, left[f->tally], right[f->tally]);
+    for (int i = 0; i < count; i++) ir_result(l->b, result[i]);
+    fold.combine = finish_function(step->arena, l->b);
+    return CLONE(step->arena, Fold, &fold, 1);
+}
+
+Inst **folding_lift(Folding *f, Step *step, Inst *ordinal) {
+    *f = (Folding){.step = step, .init = parse_blocks(step->checker, &step->keys[KEY_INIT]), .tally = -1};
+    InstVec operands = {0};
+    f->type = lift(f, &step->keys[KEY_OP], lower_blocks(step->l, &step->value), step->type, ordinal, &operands);
+    if (needs_tally(f)) {
+        f->tally = operands.count;
+        add_scalar(f, &operands, ir_int(step->b, I64, 1), (Number){0});
+    }
+    f->fold = make_fold(f);
+    return operands.items;
+}
+
+// --- Finishing
+
+// One number as `init` serves every field.
+static void spread(Lowering *l, const Value *init, const Type *type, Place place, InstVec *leaves) {
+    if (init->count && init->count != type->count)
+        fail_at(l->arena, place, "'init' is %s, but the fold's type is %s", value_type_text(l, init), type_text(l->arena, type));
+    if (!type->count) PUSH(l->arena, *leaves, value_convert(l, init, type, place)->inst);
+    for (int i = 0; i < type->count; i++) spread(l, init->count ? init->items[i] : init, type->fields[i], place, leaves);
+}
+
+static Inst *unless_empty(Lowering *l, const Part *part, Inst *filled, Inst *value) {
+    if (!filled) return value;
+    const char *message = arena_format(l->arena, "there is nothing to fold, and an empty '%s' has no result%s", part_name(part), finds_position(part->op) ? "" : " without 'init'");
+    return lower_check(l, filled, value, filled, part->place, message);
+}
+
+static void finish_part(Lowering *l, const Part *part, Inst *const *x, Inst *const *init, Inst *length, InstVec *leaves) {
+    Builder *b = l->b;
+    int count = part->type->leaves;
+    Inst **carried = NEW_ARRAY(l->arena, Inst *, count + 1), **result = NEW_ARRAY(l->arena, Inst *, count + 1);
+    if (init) {
+        for (int i = 0; i < count; i++) carried[i] = ir_cast(b, x[i]->type, init[i]);
+        carried[count] = ir_bool(b, true);
+        combine_part(l, part, carried, x, result);
+        x = result;
+    }
+    Inst *leaf = x[0];
+    if (part->function) {
+        for (int i = 0; i < count; i++) PUSH(l->arena, *leaves, unless_empty(l, part, length ? x[count] : NULL, x[i]));
+        return;
+    }
+    if (part->op == FOLD_MEAN) leaf = ir_binary(b, IR_DIV, leaf, ir_cast(b, F64, length));
+    else if (finds_position(part->op)) leaf = unless_empty(l, part, ir_binary(b, IR_NE, x[1], ir_int(b, I64, INT64_MAX)), x[1]);
+    else if (!has_identity(part->op) && !init && length) leaf = unless_empty(l, part, ir_binary(b, IR_NE, length, ir_int(b, I64, 0)), leaf);
+    PUSH(l->arena, *leaves, value_convert(l, value_scalar(l, leaf), part->type, part->place)->inst);
+}
+
+const Value *folding_finish(const Folding *f, Lowering *l, Inst *const *scalars, Inst *length) {
+    const Shape *domain = l->domain;
+    l->domain = NULL; // `init` is a block of rank 0
+    InstVec init = {0}, leaves = {0};
+    if (blocks_given(&f->init)) spread(l, lower_blocks(l, &f->init), f->type, f->init.place, &init);
+    l->domain = domain;
+    if (f->tally >= 0) length = scalars[f->tally];
+    EACH (part, f->parts) finish_part(l, part, scalars + part->first, init.count ? init.items + leaves.count : NULL, length, &leaves);
+    Inst *const *next = leaves.items;
+    return value_of_leaves(l, f->type, &next);
+}
+
+// --- Guards
+
+Guard guard_open(Step *step) {
+    Guard guard = {.holds = blocks_given(&step->where) ? lower_condition(step, &step->where) : ir_bool(step->b, true)};
+    guard.scope = ir_open_scope(step->b);
+    guard.test = ir_open_if(step->b, guard.holds);
+    return guard;
+}
+
+Inst **guard_close(Step *step, Guard guard, Inst *const *values, Inst *const *others, int count) {
+    ir_jump(step->b, guard.scope, values, count);
+    ir_close(step->b, guard.test);
+    ir_jump(step->b, guard.scope, others, count);
+    ir_close(step->b, guard.scope);
+    return guard.scope->phis.items;
+}

@@ -1,0 +1,34 @@
+#include "graph/graph.h"
+
+int graph_add_node(Arena *arena, Graph *graph, Node node) {
+    node.first_field = graph->fields.count;
+    node.field_count = 0;
+    PUSH(arena, graph->nodes, node);
+    return graph->nodes.count - 1;
+}
+
+int graph_add_field(Arena *arena, Graph *graph, Scalar type, const Shape *shape) {
+    PUSH(arena, graph->fields, (Field){.node = graph->nodes.count - 1, .type = type, .shape = *shape});
+    graph->nodes.items[graph->nodes.count - 1].field_count++;
+    return graph->fields.count - 1;
+}
+
+Dim graph_canonical(const Graph *graph, Dim dim) {
+    while (dim.symbol != NO_SYMBOL && !dim_equal(dim, graph->symbols.items[dim.symbol].same_as))
+        dim = graph->symbols.items[dim.symbol].same_as;
+    return dim;
+}
+
+Shape graph_canonical_shape(const Graph *graph, const Shape *shape) {
+    Shape canonical = *shape;
+    for (int axis = 0; axis < shape->rank; axis++) canonical.dims[axis] = graph_canonical(graph, shape->dims[axis]);
+    return canonical;
+}
+
+bool symbol_accept(const Symbol *symbol, Scalar type, Number value, Number *result, Error *error) {
+    bool is_size = symbol->kind == SYMBOL_SIZE;
+    bool fits = (type != BOOL || symbol->type == BOOL) && number_convert(symbol->type, type, value, result);
+    if (fits && (!is_size || (result->i >= 0 && result->i <= MAX_ELEMENTS))) return true;
+    return error_set(error, STATUS_INVALID, "%s does not fit '%s', which is %s", number_format(type, value).text, symbol->name,
+                     is_size ? "a size: a whole number from 0 to 2^56" : scalar_name(symbol->type));
+}

@@ -1,0 +1,127 @@
+// A checked pipeline: nodes that compute fields, and symbols that the host computes.
+//
+// A field is one scalar array. The verbs come down to five kinds of node; zip and reshape need none, being only
+// other views of the same fields.
+#pragma once
+
+#include "block/names.h"
+#include "graph/draft.h"
+#include "scalar/ir.h"
+
+typedef enum {
+    SYMBOL_PARAM,
+    SYMBOL_SIZE,     // bound from the shape of an input
+    SYMBOL_COMPUTED, // from earlier symbols; without a result, it only checks them
+    SYMBOL_FETCHED,  // from a field of rank 0
+} SymbolKind;
+
+typedef struct {
+    SymbolKind kind;
+    const char *name; // NULL if users cannot name it
+    Scalar type;
+    bool has_value, was_set;
+    Number value;
+    const Function *function;
+    int field;
+    IntVec fetches; // the fetched symbols that this one waits for, itself included
+    Dim same_as;    // another size that a check has shown to be equal, or this one
+} Symbol;
+
+typedef struct {
+    int node;
+    Scalar type;
+    Shape shape;
+    bool zeroed; // its node writes only some elements
+    bool kept;
+} Field;
+
+// A monoid over a few scalars. Whatever lacks an identity has been given one, as a flag among them.
+typedef struct {
+    int count;
+    Scalar *types;
+    Number *identity;
+    const Function *combine; // the left scalars, then the right ones
+    bool commutative;
+    bool exact;   // no grouping of the operands changes the bits
+    bool tallies; // a sum of operands that are 0 or 1
+    Op *atomics;  // in a scatter: what combines each scalar, whose identity is 0
+} Fold;
+
+typedef enum {
+    NODE_INPUT,
+    NODE_MAP,       // the body yields each field's element, or else stores them itself
+    NODE_REDUCE,    // the body yields operands; `finish` turns their fold into each field's element
+    NODE_SCAN,      // a map whose body has one collect, which gives the fold of all earlier operands
+    NODE_SCATTER,   // the body yields, once or more, a bin (or -1) and operands; the fields are the bins
+    NODE_SORT,      // the body yields each field's element, and field `key` orders them
+    NODE_PARTITION, // one pass of a radix sort; only the planner makes these
+} NodeKind;
+
+typedef struct {
+    int block, grid; // 0 where there is none
+    Place place;
+} LaunchHints;
+
+typedef struct {
+    NodeKind kind;
+    const char *name;
+    Place place;
+    Shape domain;
+    const Function *body, *finish;
+    int first_field, field_count;
+    bool always_runs;
+    LaunchHints hints;
+
+    int first_axis, end_axis; // that are folded, or sorted along
+    const Fold *fold;
+    int key;
+    bool descending;
+    const Dim *key_limit; // if set, every key lies from 0 to this
+    int pass, starts;     // of a partition: its number, and the field of first places
+} Node;
+
+typedef struct {
+    const char *name;
+    Place place;
+    View view;
+} NamedView;
+
+typedef struct {
+    NamedView array;
+    bool declared_shape;
+    Array *data; // the default
+    const char *file_problem; // why its default file could not be read
+    double sample[2]; // both 0 for the default
+} Input;
+
+typedef struct {
+    VEC(Symbol) symbols;
+    VEC(Field) fields;
+    VEC(Node) nodes;
+    VEC(Input) inputs;
+    VEC(NamedView) outputs, kept;
+    Environment environment;
+} Graph;
+
+// `contract` lets a multiply and an add fuse.
+Graph *graph_check(Arena *arena, const Draft *draft, bool contract);
+
+// Adds a node and returns its number. Its fields are added next.
+int graph_add_node(Arena *arena, Graph *graph, Node node);
+int graph_add_field(Arena *arena, Graph *graph, Scalar type, const Shape *shape);
+// One representative of all the sizes known to equal `dim`.
+Dim graph_canonical(const Graph *graph, Dim dim);
+Shape graph_canonical_shape(const Graph *graph, const Shape *shape);
+// Reads a value for a param or a size, keeping its type.
+bool symbol_accept(const Symbol *symbol, Scalar type, Number value, Number *result, Error *error);
+
+Fold *fold_of_atomics(Arena *arena, const Scalar *types, const Op *atomics, int count);
+// The sum of one i64.
+const Fold *fold_of_counts(Arena *arena, bool tallies);
+// `fold` with one more scalar, a flag that starts it afresh.
+const Fold *fold_with_restarts(Arena *arena, const Fold *fold);
+// Folds of the same positions as one.
+const Fold *fold_beside(Arena *arena, const Fold *a, const Fold *b);
+Inst **fold_identity(Builder *b, const Fold *fold);
+// Collects `operands`, and gives the fold of the earlier ones, or of them too, since the last `restart` if there is one.
+Inst **scan_segments(Builder *b, const Fold *fold, Inst *const *operands, Inst *restart, bool exclusive, int collective);

@@ -1,0 +1,111 @@
+// Params, inputs, and the sizes that their shapes name.
+#include "graph/checker.h"
+
+#include "block/lexer.h"
+#include "support/basics.h"
+
+static const char *check_new_name(Checker *c, Phrase name, const char *role) {
+    check_name(c, &(Term){.phrase = name}, role);
+    if (find_binding(c->environment, name.text)) fail_at(c->arena, name.place, "the name '%s' is already taken", name.text);
+    return name.text;
+}
+
+static Scalar choose_default_float(Checker *c) {
+    const Type *declared = term_type(c->arena, &c->draft->default_float);
+    if (declared && (declared->kind != TYPE_SCALAR || !scalar_is_float(declared->scalar)))
+        fail_at(c->arena, c->draft->default_float.phrase.place, "'float' must be f32 or f64");
+    if (declared) return declared->scalar;
+    EACH (param, c->draft->params)
+        if (term_given(&param->type) && type_holds(term_type(c->arena, &param->type), F64)) return F64;
+    EACH (input, c->draft->inputs) {
+        const Type *type = term_type(c->arena, &input->type);
+        if (!type && input->data) type = array_type(c->arena, input->data, F32);
+        if (type && type_holds(type, F64)) return F64;
+    }
+    return F32;
+}
+
+// --- Params
+
+static Number read_value(Checker *c, const char *name, Phrase text, Scalar *type) {
+    Number value;
+    if (!number_parse(text.text, type, &value)) fail_at(c->arena, text.place, "the value of '%s' must be a number, true or false, not '%s'", name, text.text);
+    return value;
+}
+
+static void give_value(Checker *c, Symbol *symbol, Phrase text) {
+    if (!text.text) return;
+    Scalar type;
+    Number value = read_value(c, symbol->name, text, &type);
+    Error error;
+    if (!symbol_accept(symbol, type, value, &symbol->value, &error)) fail_at(c->arena, text.place, "%s", error.message);
+    symbol->has_value = true;
+}
+
+static void check_param(Checker *c, const ParamDraft *draft) {
+    const char *name = check_new_name(c, draft->name, "a param");
+    const Type *declared = term_type(c->arena, &draft->type);
+    bool is_size = draft_has_size(c->draft, name), constant = term_bool(c->arena, &draft->constant, "const");
+    if (declared && declared->kind != TYPE_SCALAR) fail_at(c->arena, draft->type.phrase.place, "a param is a scalar, not a tuple");
+
+    Symbol symbol = {.kind = is_size ? SYMBOL_SIZE : SYMBOL_PARAM, .name = name, .type = I64, .was_set = draft->setting.text != NULL};
+    if (!is_size && declared) symbol.type = declared->scalar;
+    else if (!is_size && draft->value.text) read_value(c, name, draft->value, &symbol.type);
+    else if (!is_size) fail_at(c->arena, draft->name.place, "the param '%s' needs a value or a type", name);
+    give_value(c, &symbol, draft->value);
+    give_value(c, &symbol, draft->setting);
+    if (constant && !symbol.has_value) fail_at(c->arena, draft->name.place, "the const param '%s' needs a value", name);
+
+    Binding binding = {.name = name, .kind = constant ? BINDING_CONSTANT : is_size ? BINDING_SIZE : BINDING_PARAM, .type = symbol.type,
+                       .weak = !declared && !is_size && symbol.type != U64, .value = symbol.value};
+    if (!constant) binding.symbol = add_symbol(c, symbol);
+    add_binding(c, binding);
+}
+
+// --- Inputs
+
+static void declare_sizes(Checker *c, const Term *shape) {
+    for (int i = 0; i < term_count(shape); i++) {
+        const char *entry = term_phrase(c->arena, term_item(shape, i), "shape").text;
+        if (!is_name(entry) || find_binding(c->environment, entry)) continue;
+        int symbol = add_symbol(c, (Symbol){.kind = SYMBOL_SIZE, .name = entry, .type = I64});
+        add_binding(c, (Binding){.name = entry, .kind = BINDING_SIZE, .symbol = symbol});
+    }
+}
+
+// The sizes stay open, so that other data needs no recompilation; only a 1, which stretches, is compiled in.
+static Shape shape_of_data(Checker *c, const Extent *extent) {
+    Shape shape = {.rank = extent->rank};
+    for (int axis = 0; axis < shape.rank; axis++)
+        shape.dims[axis] = extent->sizes[axis] == 1 ? dim_constant(1) : dim_symbol(add_symbol(c, (Symbol){.kind = SYMBOL_SIZE, .type = I64}));
+    return shape;
+}
+
+static Input check_input(Checker *c, const InputDraft *draft) {
+    Input input = {.array = {draft->name.text, draft->name.place}, .data = draft->data, .file_problem = draft->file_problem, .declared_shape = term_given(&draft->shape)};
+    const Type *type = term_type(c->arena, &draft->type);
+    if (!draft->data && (!type || !input.declared_shape) && draft->file_problem) fail_at(c->arena, draft->name.place, "%s", draft->file_problem);
+    if (!draft->data && (!type || !input.declared_shape))
+        fail_at(c->arena, draft->name.place, "the input '%s' has no data, so it needs a declared type and shape", draft->name.text);
+    if (!type) type = array_type(c->arena, draft->data, c->environment->default_float);
+    Shape shape = input.declared_shape ? check_shape(c, &draft->shape, "shape") : shape_of_data(c, &draft->data->extent);
+    if (term_given(&draft->sample)) term_interval(c->arena, &draft->sample, "sample", input.sample);
+
+    graph_add_node(c->arena, c->graph, (Node){.kind = NODE_INPUT, .name = draft->name.text, .place = draft->name.place, .domain = shape});
+    if (draft->data) array_hold(c->arena, array_retain(draft->data));
+    input.array.view = add_fields(c, type, &shape);
+    return input;
+}
+
+void check_params_and_inputs(Checker *c) {
+    const Draft *draft = c->draft;
+    c->environment->default_float = choose_default_float(c);
+    EACH (param, draft->params) check_param(c, param);
+    EACH (input, draft->inputs) declare_sizes(c, &input->shape);
+    EACH (input, draft->inputs) PUSH(c->arena, c->graph->inputs, check_input(c, input));
+    // Bound last, since the shape of one input cannot read another.
+    EACH (input, c->graph->inputs) {
+        const char *name = check_new_name(c, (Phrase){.text = input->array.name, .place = input->array.place}, "an input");
+        add_binding(c, (Binding){.name = name, .kind = BINDING_ARRAY, .view = input->array.view});
+    }
+}

@@ -1,0 +1,211 @@
+// scatter. Operators that memory can apply by itself go straight to their bins; any other is a sort by bin and a
+// scan of each bin's run. Either way a map then finishes the bins.
+#include "graph/folding.h"
+
+#include "scalar/ordered.h"
+
+#include <math.h>
+
+typedef struct {
+    Step *step;
+    Folding folding;
+    Shape *bins;
+    Inst *bin; // -1 where `where` is false
+    Inst **operands;
+} Scatter;
+
+static Inst *lower_bin(Step *step, const Shape *bins) {
+    Lowering *l = step->l;
+    const Value *at = lower_blocks(l, &step->at);
+    if ((at->count ? at->count : 1) != bins->rank)
+        fail_at(l->arena, step->at.place, "'bins' has rank %d, so 'at' must be %d integer%s, not %s", bins->rank, bins->rank, bins->rank == 1 ? "" : "s", value_type_text(l, at));
+    Inst *indices[MAX_RANK], *all_hold = ir_bool(l->b, true);
+    for (int axis = 0; axis < bins->rank; axis++) {
+        Inst *index = value_integer(l, at->count ? at->items[axis] : at, step->at.place, "'at'");
+        Inst *holds = ir_binary(l->b, IR_WITHIN, index, ir_dim(l->b, bins->dims[axis]));
+        Site site = {step->at.place, "'at' is {value}, which is out of range 0...{limit} of the bins", bins->dims[axis], .step = step->name, .domain = step->domain};
+        indices[axis] = ir_check(l->b, holds, index, index, site);
+        all_hold = ir_binary(l->b, IR_AND, all_hold, holds);
+    }
+    return ir_select(l->b, all_hold, ir_flatten(l->b, bins, indices), ir_int(l->b, I64, -1));
+}
+
+static void lower_body(Scatter *s) {
+    Step *step = s->step;
+    Guard guard = guard_open(step);
+    Inst **operands = folding_lift(&s->folding, step, NULL), **identity = fold_identity(step->b, s->folding.fold);
+    InstVec values = {0}, others = {0};
+    PUSH(step->arena, values, lower_bin(step, s->bins));
+    PUSH(step->arena, others, ir_int(step->b, I64, -1));
+    for (int i = 0; i < s->folding.fold->count; i++) {
+        PUSH(step->arena, values, operands[i]);
+        PUSH(step->arena, others, identity[i]);
+    }
+    Inst **guarded = guard_close(step, guard, values.items, others.items, values.count);
+    s->bin = guarded[0];
+    s->operands = guarded + 1;
+}
+
+static int add_bins(Scatter *s, Scalar type) {
+    Graph *graph = s->step->checker->graph;
+    int field = graph_add_field(s->step->arena, graph, type, s->bins);
+    graph->fields.items[field].zeroed = true;
+    return field;
+}
+
+static Inst *load_here(Builder *b, const Graph *graph, int field) {
+    return ir_load(b, graph->fields.items[field].type, field, ir_input(b, IR_POSITION, I64, 0));
+}
+
+// --- With atomics. Each scalar is coded as a word whose identity is 0, so that bins start as zeroed memory.
+
+static FoldOp scalar_op(const Folding *f, int scalar) {
+    return scalar == f->tally ? FOLD_SUM : f->parts.items[scalar].op;
+}
+
+static Op atomic_for(FoldOp op) {
+    if (op == FOLD_SUM || op == FOLD_MEAN) return IR_ADD;
+    return op == FOLD_MIN || op == FOLD_MAX ? IR_MAX : op == FOLD_BIT_XOR ? IR_XOR : IR_OR;
+}
+
+static Inst *invert_for(Builder *b, FoldOp op, Inst *value) {
+    bool inverted = op == FOLD_MIN || op == FOLD_ALL || op == FOLD_BIT_AND;
+    return inverted ? ir_unary(b, scalar_is_float(value->type) ? IR_NEG : IR_NOT, value) : value;
+}
+
+static Inst *lowest_key(Builder *b, Scalar type) {
+    return scalar_is_float(type) ? ir_to_ordered(b, ir_float(b, type, -INFINITY)) : ir_int(b, scalar_unsigned(type), 0);
+}
+
+static Inst *encode(Builder *b, FoldOp op, Inst *value) {
+    Scalar type = value->type;
+    value = invert_for(b, op, value);
+    if (atomic_for(op) == IR_MAX) {
+        if (scalar_is_float(type)) value = ir_select(b, ir_binary(b, IR_NE, value, value), ir_float(b, type, NAN), value);
+        value = ir_binary(b, IR_SUB, ir_to_ordered(b, value), lowest_key(b, type));
+    }
+    return value->type == F64 ? value : ir_cast(b, scalar_bytes(type) == 8 ? U64 : U32, value);
+}
+
+static Inst *decode(Builder *b, FoldOp op, Scalar type, Inst *word) {
+    if (atomic_for(op) == IR_MAX) word = ir_from_ordered(b, type, ir_binary(b, IR_ADD, ir_cast(b, scalar_unsigned(type), word), lowest_key(b, type)));
+    return invert_for(b, op, ir_cast(b, type, word));
+}
+
+static Inst **scatter_atomically(Scatter *s, Builder *reader) {
+    Step *step = s->step;
+    const Fold *fold = s->folding.fold;
+    Scalar *words = NEW_ARRAY(step->arena, Scalar, fold->count);
+    Op *atomics = NEW_ARRAY(step->arena, Op, fold->count);
+    ir_result(step->b, s->bin);
+    for (int i = 0; i < fold->count; i++) {
+        Inst *word = encode(step->b, scalar_op(&s->folding, i), s->operands[i]);
+        ir_result(step->b, word);
+        words[i] = word->type;
+        atomics[i] = atomic_for(scalar_op(&s->folding, i));
+    }
+    Node node = step_node(step, NODE_SCATTER, step->b);
+    node.fold = fold_of_atomics(step->arena, words, atomics, fold->count);
+    graph_add_node(step->arena, step->checker->graph, node);
+
+    Inst **scalars = NEW_ARRAY(step->arena, Inst *, fold->count);
+    for (int i = 0; i < fold->count; i++)
+        scalars[i] = decode(reader, scalar_op(&s->folding, i), fold->types[i], load_here(reader, step->checker->graph, add_bins(s, words[i])));
+    return scalars;
+}
+
+// --- By sorting
+
+// Orders the operands by bin, and returns the first field, which holds the bins' numbers plus one.
+static int sort_by_bin(Scatter *s, const Shape *line) {
+    Step *step = s->step;
+    Checker *c = step->checker;
+    const Fold *fold = s->folding.fold;
+    ir_result(step->b, ir_cast(step->b, U64, ir_binary(step->b, IR_ADD, s->bin, ir_int(step->b, I64, 1))));
+    for (int i = 0; i < fold->count; i++) ir_result(step->b, s->operands[i]);
+    Node node = step_node(step, NODE_SORT, step->b);
+    Dim limit = count_of_elements(c, s->bins);
+    node.end_axis = step->domain->rank;
+    node.key_limit = CLONE(c->arena, Dim, &limit, 1);
+    graph_add_node(c->arena, c->graph, node);
+    int keys = graph_add_field(c->arena, c->graph, U64, line);
+    for (int i = 0; i < fold->count; i++) graph_add_field(c->arena, c->graph, fold->types[i], line);
+    return keys;
+}
+
+// Whether the position `step` away is off the line or in another bin.
+static Inst *ends_run(Builder *b, int keys, Inst *key, const Shape *line, int step) {
+    Inst *here = ir_input(b, IR_POSITION, I64, 0), *there = ir_binary(b, IR_ADD, here, ir_int(b, I64, step));
+    Inst *inside = ir_binary(b, IR_WITHIN, there, ir_dim(b, line->dims[0]));
+    Inst *neighbour = ir_load(b, U64, keys, ir_select(b, inside, there, here));
+    return ir_binary(b, IR_OR, ir_unary(b, IR_NOT, inside), ir_binary(b, IR_NE, neighbour, key));
+}
+
+static Inst **scatter_by_sorting(Scatter *s, Builder *reader) {
+    Step *step = s->step;
+    Graph *graph = step->checker->graph;
+    const Fold *fold = s->folding.fold;
+    Shape line = {1, {count_of_elements(step->checker, step->domain)}};
+    int keys = sort_by_bin(s, &line), first_field = graph->fields.count;
+
+    Builder *b = ir_begin(step->arena);
+    Inst *key = load_here(b, graph, keys), **scalars = NEW_ARRAY(step->arena, Inst *, fold->count);
+    for (int i = 0; i < fold->count; i++) scalars[i] = load_here(b, graph, keys + 1 + i);
+    Inst **totals = scan_segments(b, fold, scalars, ends_run(b, keys, key, &line, -1), false, 0);
+    Inst *real = ir_binary(b, IR_NE, key, ir_int(b, U64, 0));
+    Conditional when = ir_open_when(b, ir_binary(b, IR_AND, real, ends_run(b, keys, key, &line, 1)));
+    Inst *bin = ir_binary(b, IR_SUB, ir_cast(b, I64, key), ir_int(b, I64, 1));
+    for (int i = 0; i <= fold->count; i++) ir_store(b, first_field + i, bin, i < fold->count ? totals[i] : real);
+    ir_close_when(b, when);
+
+    Node node = step_node(step, NODE_SCAN, b);
+    node.domain = line;
+    node.end_axis = 1;
+    node.fold = fold_with_restarts(step->arena, fold);
+    graph_add_node(step->arena, graph, node);
+    for (int i = 0; i < fold->count; i++) scalars[i] = load_here(reader, graph, add_bins(s, fold->types[i]));
+    Inst *filled = load_here(reader, graph, add_bins(s, BOOL)), **identity = fold_identity(reader, fold);
+    for (int i = 0; i < fold->count; i++) scalars[i] = ir_select(reader, filled, scalars[i], identity[i]);
+    return scalars;
+}
+
+// --- The verb
+
+static bool has_atomics(const Folding *f) {
+    EACH (part, f->parts)
+        if (part->op == FOLD_PRODUCT || part->op == FOLD_FUNCTION) return false;
+    return true;
+}
+
+// Where the finish at most changes the signedness of each bin, the bins are the result. Gives their fields, or NULL.
+static const int *relabel_bins(Checker *c, const Function *finish) {
+    IntVec fields = {0};
+    EACH (result, finish->results) {
+        const Inst *load = (*result)->op == IR_CAST ? (*result)->args[0] : *result;
+        bool same_bits = load->type == (*result)->type || (scalar_is_signed((*result)->type) && load->type == scalar_unsigned((*result)->type));
+        if (load->op != IR_LOAD || load->args[0]->op != IR_POSITION || !same_bits || ir_count(finish, IR_CHECK)) return NULL;
+        PUSH(c->arena, fields, load->index);
+    }
+    for (int i = 0; i < fields.count; i++) c->graph->fields.items[fields.items[i]].type = finish->results.items[i]->type;
+    return fields.items;
+}
+
+View check_scatter(Step *step) {
+    Checker *c = step->checker;
+    Scatter s = {.step = step, .bins = NEW(c->arena, Shape)};
+    *s.bins = check_shape(c, &step->keys[KEY_BINS], "bins");
+    begin_step(step);
+    lower_body(&s);
+
+    Lowering *l = lowering_begin(c->arena, c->environment, step->name, s.bins);
+    Inst **scalars = has_atomics(&s.folding) ? scatter_atomically(&s, l->b) : scatter_by_sorting(&s, l->b);
+    yield_value(l, folding_finish(&s.folding, l, scalars, NULL));
+    Node node = step_node(step, NODE_MAP, l->b);
+    View view = {s.folding.type, *s.bins, NULL};
+    node.domain = *s.bins;
+    node.hints = (LaunchHints){0};
+    view.fields = relabel_bins(c, node.body);
+    if (view.fields) return view;
+    graph_add_node(c->arena, c->graph, node);
+    return add_fields(c, s.folding.type, s.bins);
+}

@@ -1,0 +1,113 @@
+// Sizes, and what is required of them. Both become functions that the host runs; equal ones are shared.
+#include "graph/checker.h"
+
+#include "support/basics.h"
+
+typedef struct {
+    Checker *checker;
+    IntVec fetches;
+} FetchList;
+
+static void add_fetches(void *context, Inst *inst) {
+    FetchList *list = context;
+    if (inst->op != IR_SIZE) return;
+    EACH (fetch, list->checker->graph->symbols.items[inst->index].fetches) ints_add(list->checker->arena, &list->fetches, *fetch);
+}
+
+int add_symbol(Checker *c, Symbol symbol) {
+    int number = c->graph->symbols.count;
+    FetchList list = {.checker = c};
+    if (symbol.function) ir_walk(symbol.function, add_fetches, &list);
+    if (symbol.kind == SYMBOL_FETCHED) ints_add(c->arena, &list.fetches, number);
+    symbol.fetches = list.fetches;
+    symbol.same_as = dim_symbol(number);
+    PUSH(c->arena, c->graph->symbols, symbol);
+    return number;
+}
+
+// A size that reads arrays is computed where they are, and fetched.
+static Dim fetched_size(Checker *c, const Function *function) {
+    graph_add_node(c->arena, c->graph, (Node){.kind = NODE_MAP, .name = "size", .body = function});
+    int field = graph_add_field(c->arena, c->graph, I64, &(Shape){0});
+    return dim_symbol(add_symbol(c, (Symbol){.kind = SYMBOL_FETCHED, .type = I64, .field = field}));
+}
+
+static Dim constant_size(Checker *c, const Function *function) {
+    Number *values = NEW_ARRAY(c->arena, Number, 2 * function->inst_count);
+    Fault fault = ir_interpret(function, NULL, values);
+    if (!fault.site) return dim_constant(function->results.count ? values[function->results.items[0]->id].i : 0);
+    fault_report(fault, NULL, c->arena->error);
+    arena_unwind(c->arena);
+}
+
+Dim computed_size(Checker *c, const Builder *b) {
+    const Function *function = finish_function(c->arena, b);
+    const Inst *result = function->results.count ? function->results.items[0] : NULL;
+    if (result && result->op == IR_SIZE && !ir_count(function, IR_CHECK)) return dim_symbol(result->index);
+    bool reads_arrays = ir_count(function, IR_LOAD) > 0;
+    if (!reads_arrays && !ir_count(function, IR_SIZE) && !ir_count(function, IR_PARAM) && !ir_count(function, IR_LOOP))
+        return constant_size(c, function);
+
+    Text text = {.arena = c->arena};
+    ir_print(&text, function);
+    EACH (known, c->known_sizes)
+        if (same_text(known->text, text_string(&text))) return known->dim;
+    Dim dim = reads_arrays ? fetched_size(c, function) : dim_symbol(add_symbol(c, (Symbol){.kind = SYMBOL_COMPUTED, .type = I64, .function = function}));
+    PUSH(c->arena, c->known_sizes, (KnownSize){text_string(&text), dim});
+    return dim;
+}
+
+Dim check_size(Checker *c, Phrase phrase) {
+    Lowering *l = lowering_begin(c->arena, c->environment, NULL, NULL);
+    Inst *size = value_integer(l, lower_block(l, parse_block(c->arena, phrase)), phrase.place, "a size");
+    Inst *holds = ir_binary(l->b, IR_WITHIN, size, ir_int(l->b, I64, MAX_ELEMENTS + 1));
+    ir_result(l->b, lower_check(l, holds, size, size, phrase.place, "a size cannot be negative or above 2^56, but this one is {value}"));
+    return computed_size(c, l->b);
+}
+
+Dim count_of_elements(Checker *c, const Shape *shape) {
+    Builder *b = ir_begin(c->arena);
+    ir_result(b, ir_element_count(b, shape));
+    return computed_size(c, b);
+}
+
+Shape check_shape(Checker *c, const Term *term, const char *key) {
+    Shape shape = {.rank = term_count(term)};
+    if (shape.rank > MAX_RANK) fail_at(c->arena, term->phrase.place, "the rank is %d, but the limit is %d", shape.rank, MAX_RANK);
+    for (int axis = 0; axis < shape.rank; axis++) shape.dims[axis] = check_size(c, term_phrase(c->arena, term_item(term, axis), key));
+    require_countable(c, &shape, term->phrase.place);
+    return shape;
+}
+
+void require(Checker *c, Builder *b, Inst *holds, Inst *culprit, Site site) {
+    ir_check(b, holds, culprit, culprit, site);
+    computed_size(c, b);
+}
+
+static bool waits_for_device(const Checker *c, Dim dim) {
+    return dim.symbol != NO_SYMBOL && c->graph->symbols.items[dim.symbol].fetches.count;
+}
+
+void require_equal(Checker *c, Dim value, Dim limit, Place place, const char *message) {
+    Dim a = graph_canonical(c->graph, value), b = graph_canonical(c->graph, limit);
+    if (dim_equal(a, b)) return;
+    Builder *builder = ir_begin(c->arena);
+    Inst *size = ir_dim(builder, value);
+    require(c, builder, ir_binary(builder, IR_EQ, size, ir_dim(builder, limit)), size, (Site){place, message, .limit = limit});
+
+    // Checks of sizes that the host knows from the start are always made, so the planner can rely on them.
+    if (waits_for_device(c, a) || waits_for_device(c, b) || MAX(a.symbol, b.symbol) == NO_SYMBOL) return;
+    c->graph->symbols.items[MAX(a.symbol, b.symbol)].same_as = a.symbol < b.symbol ? a : b;
+}
+
+void require_countable(Checker *c, const Shape *shape, Place place) {
+    if (shape->rank < 2) return;
+    Builder *b = ir_begin(c->arena);
+    Inst *count = ir_float(b, F64, 1);
+    for (int axis = 0; axis < shape->rank; axis++) {
+        Inst *size = ir_binary(b, IR_MAX, ir_dim(b, shape->dims[axis]), ir_int(b, I64, 1));
+        count = ir_binary(b, IR_MUL, count, ir_cast(b, F64, size));
+    }
+    Site site = {place, "the sizes of this shape multiply to {value}, which is over the limit of 2^56", .limit = dim_constant(0)};
+    require(c, b, ir_binary(b, IR_LT, count, ir_float(b, F64, (double)MAX_ELEMENTS)), count, site);
+}

@@ -1,0 +1,29 @@
+// The kernel-size optimizer: a model of occupancy, and the policy that picks blocks and grids. It knows no driver.
+#pragma once
+
+#include "launch/target.h"
+
+// What one compiled kernel uses.
+typedef struct {
+    int registers;     // a thread
+    int static_shared; // bytes a block
+    int max_block;     // its launch bound
+} Resources;
+
+typedef struct {
+    int blocks;        // resident on one multiprocessor; 0 if the kernel cannot run
+    double fraction;   // of the multiprocessor's threads
+    const char *limit; // "threads", "blocks", "registers" or "shared memory"
+} Occupancy;
+
+Occupancy occupancy_of(const Chip *chip, Resources resources, int block, int dynamic_shared);
+
+// The block that measured best for kernels of middling weight, made smaller where `threads` are too few to give
+// every multiprocessor one. `threads` is 0 if unknown.
+int preferred_block(const Chip *chip, int preferred, int64_t threads);
+// The preferred block, or the nearest that reaches about the best occupancy that the resources allow. 0 if none fits.
+int block_for(const Chip *chip, Resources resources, int dynamic_shared, int64_t threads);
+
+// The grid for `units` of work, each one block's. Up to `waves` full waves get a block each; past that the grid is
+// that many whole waves and strides.
+int grid_for(const Chip *chip, int resident_blocks, int64_t units, int waves);

@@ -1,0 +1,43 @@
+// What code is generated for, as plain data.
+#pragma once
+
+#include "support/error.h"
+
+#include <stdint.h>
+
+enum { WARP = 32, MAX_BLOCK = 1024, MAX_GRID = INT32_MAX, STATIC_SHARED_LIMIT = 48 << 10 };
+
+// The limits of one kind of GPU. Those without "block" in their name are per multiprocessor.
+typedef struct {
+    int sm; // 90 for sm_90
+    int multiprocessors;
+    int threads, blocks, registers;
+    int shared, block_shared; // bytes
+    int reserved_shared;      // that the driver adds to each block
+    int shared_unit;          // in which blocks are given shared memory
+} Chip;
+
+typedef enum {
+    TARGET_CPU,
+    TARGET_NVPTX,
+    TARGET_SIMULATED, // the GPU's schedules as host code, for a driver that simulates one
+} TargetKind;
+
+typedef struct {
+    TargetKind kind;
+    char name[128]; // of the device
+    Chip chip;
+    int threads; // of a CPU
+    bool cooperative_launch, dynamic_parallelism;
+    double peak_bandwidth; // bytes a second; 0 if unknown
+    uint64_t memory;
+} Target;
+
+static inline bool target_is_gpu(const Target *target) {
+    return target->kind != TARGET_CPU;
+}
+
+// The limits of `sm`, or of the nearest older chip in the table, with the multiprocessors of a typical card.
+Chip chip_for(int sm);
+// A target without a device, from "cpu" or a name such as "sm_90".
+bool target_named(const char *name, Target *target, Error *error);

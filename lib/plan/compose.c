@@ -1,0 +1,277 @@
+// Builds each kernel's functions by inlining its nodes. Kernels are built last to first, so that a field is stored
+// only if something later really loads it.
+#include "plan/planner.h"
+
+#include "support/basics.h"
+
+#include <ctype.h>
+
+typedef struct {
+    int node;
+    Inst *offset;
+    Inst **values; // of its fields
+    const Region *region;
+} Computed;
+
+typedef struct {
+    Planner *p;
+    int number;
+    Kernel *kernel;
+    Builder *b;
+    VEC(Computed) computed;
+    IntVec used; // nodes
+} Composer;
+
+// One node being inlined at one offset in its domain.
+typedef struct {
+    Composer *composer;
+    const Node *node;
+    Inst *offset;
+    Inst *indices[MAX_RANK];
+} Inlining;
+
+static Inst *value_of(Composer *c, int field, Scalar type, Inst *offset);
+
+static Inst *position(Builder *b) {
+    return ir_input(b, IR_POSITION, I64, 0);
+}
+
+// A kernel's own indices are three: the offset along its outer axes, along the collective's, and along the inner ones.
+static Inst *part_index(Builder *b, const Kernel *kernel, int part, Shape *axes) {
+    int ends[] = {0, kernel->first_axis, kernel->end_axis, kernel->domain.rank};
+    *axes = shape_slice(&kernel->domain, ends[part], ends[part + 1]);
+    return ir_index(b, part, ir_element_count(b, axes));
+}
+
+static void find_indices(Inlining *in) {
+    const Kernel *kernel = in->composer->kernel;
+    Builder *b = in->composer->b;
+    if (in->offset->op != IR_POSITION || !shape_equal(&in->node->domain, &kernel->domain)) {
+        ir_unflatten(b, &in->node->domain, in->offset, in->indices);
+        return;
+    }
+    for (int part = 0, axis = 0; part < 3; part++) {
+        Shape axes;
+        Inst *index = part_index(b, kernel, part, &axes);
+        ir_unflatten(b, &axes, index, in->indices + axis);
+        axis += axes.rank;
+    }
+}
+
+static Inst *substitute(void *context, UNUSED Builder *b, const Inst *old, Inst **args) {
+    Inlining *in = context;
+    if (old->op == IR_LOAD) return value_of(in->composer, old->index, old->type, args[0]);
+    if (!in->node) return NULL;
+    return old->op == IR_POSITION ? in->offset : old->op == IR_INDEX ? in->indices[old->index] : NULL;
+}
+
+static Inst **inline_body(Composer *c, int n, Inst *offset) {
+    Inlining in = {c, &c->p->graph->nodes.items[n], offset, {0}};
+    ints_add(c->p->arena, &c->used, n);
+    find_indices(&in);
+    return ir_inline(c->b, in.node->body, NULL, substitute, &in);
+}
+
+static Inst **inline_without_position(Composer *c, const Function *function, Inst *const *arguments) {
+    return ir_inline(c->b, function, arguments, substitute, &(Inlining){.composer = c});
+}
+
+static Inst **remember(Composer *c, int n, Inst *offset, Inst **values) {
+    PUSH(c->p->arena, c->computed, (Computed){n, offset, values, c->b->region});
+    return values;
+}
+
+// `offset` is NULL for the fold of the current row.
+static Inst **recall(const Composer *c, int n, const Inst *offset) {
+    for (int i = c->computed.count - 1; i >= 0; i--) {
+        const Computed *known = &c->computed.items[i];
+        bool in_reach = !known->region->owner || known->region == c->b->region;
+        if (known->node == n && (!known->offset || known->offset == offset) && in_reach) return known->values;
+    }
+    return NULL;
+}
+
+static Inst *value_of(Composer *c, int field, Scalar type, Inst *offset) {
+    int n = c->p->graph->fields.items[field].node;
+    Inst **values = recall(c, n, offset);
+    if (!values && c->p->info[n].inlined) values = remember(c, n, offset, inline_body(c, n, offset));
+    return values ? values[field - producer(c->p, field)->first_field] : ir_load(c->b, type, field, offset);
+}
+
+static void store_fields(Composer *c, const Node *node, Inst *offset, Inst *const *values) {
+    for (int i = 0; i < node->field_count; i++)
+        if (c->p->wanted[node->first_field + i]) ir_store(c->b, node->first_field + i, offset, values[i]);
+}
+
+// --- Folds
+
+static Composer apart(const Composer *c) {
+    return (Composer){.p = c->p, .number = c->number, .kernel = c->kernel, .b = ir_begin(c->p->arena)};
+}
+
+static const Function *finished(const Composer *c) {
+    const Function *function = ir_optimize(c->p->arena, c->b->function, MAX_ELEMENTS);
+    ir_verify(c->p->arena, function);
+    return function;
+}
+
+// A function that combines may read arrays too.
+static const Fold *compose_fold(const Composer *outer, const Fold *fold) {
+    Composer c = apart(outer);
+    Inst **results = inline_without_position(&c, fold->combine, NULL);
+    for (int i = 0; i < fold->count; i++) ir_result(c.b, results[i]);
+    Fold *composed = CLONE(c.p->arena, Fold, fold, 1);
+    composed->combine = finished(&c);
+    return composed;
+}
+
+static int add_collective(Composer *c, const Fold *fold) {
+    PUSH(c->p->arena, c->kernel->code.collectives, compose_fold(c, fold));
+    return c->kernel->code.collectives.count - 1;
+}
+
+// Stores a row's fold from one position along it.
+static void store_row(Composer *c, const Node *node, Inst *const *scalars, Inst **values, bool at_end) {
+    Builder *b = c->b;
+    Shape outer, along, inner;
+    Inst *row = part_index(b, c->kernel, 0, &outer), *place = part_index(b, c->kernel, 1, &along), *column = part_index(b, c->kernel, 2, &inner);
+    Inst *wanted = at_end ? ir_binary(b, IR_SUB, ir_element_count(b, &along), ir_int(b, I64, 1)) : ir_int(b, I64, 0);
+    Conditional when = ir_open_when(b, ir_binary(b, IR_EQ, place, wanted));
+    store_fields(c, node, ir_ternary(b, IR_OFFSET, row, ir_element_count(b, &inner), column), values ? values : inline_without_position(c, node->finish, scalars));
+    ir_close_when(b, when);
+}
+
+static void add_reduce(Composer *c, int n, Composer *finish) {
+    const Node *node = &c->p->graph->nodes.items[n];
+    Code *code = &c->kernel->code;
+    Builder *b = c->b;
+    Inst **operands = inline_body(c, n, position(b));
+    if (c->kernel->pattern == PATTERN_RESIDENT) {
+        Inst *collect = ir_collect(b, add_collective(c, node->fold), operands, node->fold->count);
+        store_row(c, node, NULL, remember(c, n, NULL, inline_without_position(c, node->finish, collect->phis.items)), false);
+        return;
+    }
+    if (c->kernel->pattern == PATTERN_SCAN && node->end_axis - node->first_axis < node->domain.rank) {
+        Shape along;
+        Inst *first = ir_binary(b, IR_EQ, part_index(b, c->kernel, 1, &along), ir_int(b, I64, 0));
+        const Fold *fold = compose_fold(c, node->fold);
+        store_row(c, node, scan_segments(b, fold, operands, first, false, add_collective(c, fold_with_restarts(b->arena, fold))), NULL, true);
+        return;
+    }
+    int first = code->fold ? code->fold->count : 0;
+    const Fold *fold = compose_fold(c, node->fold);
+    code->fold = code->fold ? fold_beside(b->arena, code->fold, fold) : fold;
+    Inst **scalars = NEW_ARRAY(b->arena, Inst *, fold->count);
+    for (int i = 0; i < fold->count; i++) {
+        ir_result(b, operands[i]);
+        scalars[i] = ir_input(finish->b, IR_ARGUMENT, fold->types[i], first + i);
+    }
+    store_fields(finish, node, position(finish->b), inline_without_position(finish, node->finish, scalars));
+}
+
+// --- Kernels
+
+static void add_sinks(Composer *c, int n) {
+    const Node *node = &c->p->graph->nodes.items[n];
+    Code *code = &c->kernel->code;
+    Inst **results = inline_body(c, n, position(c->b));
+    if (node->kind == NODE_SCATTER) code->fold = node->fold;
+    for (int i = 0; node->kind == NODE_SCATTER && i < node->body->results.count; i++) ir_result(c->b, results[i]);
+    for (int i = 0; i < node->field_count; i++) {
+        bool stored = node->kind == NODE_SCATTER || c->p->wanted[node->first_field + i];
+        if (node->kind == NODE_PARTITION && i == node->key) code->key = code->sinks.count;
+        else if (!stored) continue;
+        PUSH(c->p->arena, code->sinks, stored ? node->first_field + i : -1);
+        if (node->kind == NODE_PARTITION) ir_result(c->b, results[i]);
+    }
+    if (node->kind != NODE_PARTITION) return;
+    code->finish = node->finish;
+    code->starts = node->starts;
+    c->kernel->pass = node->pass;
+}
+
+// A scan's body numbers its one collect 0.
+static void number_collect(Composer *c, const Node *scan) {
+    Inst *last = NULL;
+    EACH_INST (inst, c->b->function->body)
+        if (inst->op == IR_COLLECT) last = inst;
+    if (last && ir_count(scan->body, IR_COLLECT)) last->index = add_collective(c, scan->fold);
+}
+
+static void add_member(Composer *c, int n, Composer *finish) {
+    const Node *node = &c->p->graph->nodes.items[n];
+    if (node->kind == NODE_REDUCE) {
+        add_reduce(c, n, finish);
+    } else if (node->kind == NODE_SCATTER || node->kind == NODE_PARTITION) {
+        add_sinks(c, n);
+    } else {
+        Inst **values = remember(c, n, position(c->b), inline_body(c, n, position(c->b)));
+        if (node->kind == NODE_SCAN) number_collect(c, node);
+        if (!c->p->info[n].inlined && !c->p->info[n].stores_itself) store_fields(c, node, position(c->b), values);
+    }
+}
+
+static void note_field(Composer *c, IntVec *list, int field) {
+    ints_add(c->p->arena, list, field);
+    c->p->wanted[field] = true;
+}
+
+static void note_inst(void *context, Inst *inst) {
+    Composer *c = context;
+    Kernel *kernel = c->kernel;
+    kernel->can_fault |= inst->op == IR_CHECK;
+    kernel->has_loops |= inst->op == IR_FAULTED;
+    if (inst->op == IR_LOAD || inst->op == IR_STORE) note_field(c, inst->op == IR_LOAD ? &kernel->reads : &kernel->writes, inst->index);
+}
+
+static const char *kernel_name(Composer *c) {
+    const Kernel *kernel = c->kernel;
+    char *name = arena_format(c->p->arena, "%s_%.32s_%d", PATTERN_NAMES[kernel->pattern], kernel->steps.items[kernel->steps.count - 1], c->number);
+    for (char *letter = name; *letter; letter++)
+        if (!isalnum((unsigned char)*letter)) *letter = '_';
+    return name;
+}
+
+static void describe(Composer *c) {
+    Planner *p = c->p;
+    Kernel *kernel = c->kernel;
+    const Code *code = &kernel->code;
+    ir_walk(code->body, note_inst, c);
+    if (code->finish) ir_walk(code->finish, note_inst, c);
+    if (code->fold) ir_walk(code->fold->combine, note_inst, c);
+    EACH (fold, code->collectives) ir_walk((*fold)->combine, note_inst, c);
+    EACH (sink, code->sinks)
+        if (*sink >= 0) note_field(c, &kernel->writes, *sink);
+    if (code->starts >= 0) note_field(c, &kernel->reads, code->starts);
+    kernel->cost = ir_cost(code->body);
+
+    EACH (n, c->used) {
+        const Node *node = &p->graph->nodes.items[*n];
+        PUSH(p->arena, kernel->spans, node->domain);
+        if (!kernel->steps.count || kernel->steps.items[kernel->steps.count - 1] != node->name) PUSH(p->arena, kernel->steps, node->name);
+    }
+    EACH (field, kernel->reads) PUSH(p->arena, kernel->spans, p->graph->fields.items[*field].shape);
+    EACH (field, kernel->writes) PUSH(p->arena, kernel->spans, p->graph->fields.items[*field].shape);
+    kernel->name = kernel_name(c);
+}
+
+static void compose_kernel(Planner *p, int k) {
+    Group *group = &p->groups.items[k];
+    Kernel *kernel = &group->kernel;
+    if (kernel->pattern == PATTERN_MAP || kernel->pattern == PATTERN_SCATTER) {
+        kernel->first_axis = MAX(kernel->domain.rank - 1, 0);
+        kernel->end_axis = kernel->domain.rank;
+    }
+    kernel->code.starts = -1;
+    Composer c = {.p = p, .number = k, .kernel = kernel, .b = ir_begin(p->arena)}, finish = apart(&c);
+    EACH (member, group->members) add_member(&c, *member, &finish);
+    kernel->code.body = finished(&c);
+    if (kernel->code.fold && kernel->pattern != PATTERN_SCATTER) kernel->code.finish = finished(&finish);
+    describe(&c);
+}
+
+void compose_kernels(Planner *p) {
+    for (int k = p->groups.count - 1; k >= 0; k--) compose_kernel(p, k);
+    EACH (group, p->groups)
+        if (group->kernel.writes.count || group->kernel.can_fault) PUSH(p->arena, p->plan->kernels, group->kernel);
+}

@@ -1,0 +1,286 @@
+// Fusion, in two decisions. A map is inlined into its readers unless that would repeat real work or grow a kernel
+// past its limit. Every other node is a root, and joins the earliest kernel that its reads and its pattern allow.
+#include "plan/planner.h"
+
+#include "support/basics.h"
+
+enum {
+    KERNEL_COST_LIMIT = 4096,
+    KERNEL_NODE_LIMIT = 256,
+    GATHERED_COST_LIMIT = 16, // a map that is recomputed at each arbitrary read
+    REPEATED_COST_LIMIT = 48, // a map that is recomputed along a row, or by a second kernel
+    REPEATED_LOAD_LIMIT = 2,
+    RESIDENT_COST_LIMIT = 512,
+    COLLECTIVE_LIMIT = 4,
+    FOLD_SCALAR_LIMIT = 32,
+};
+
+static const Bounds UNBOUND = {-1, -1, -1, -1, ~0U};
+
+static int node_of(const Planner *p, const Read *read) {
+    return p->graph->fields.items[read->field].node;
+}
+
+static bool is_kept(const Planner *p, const Node *node) {
+    for (int i = 0; i < node->field_count; i++)
+        if (p->graph->fields.items[node->first_field + i].kept) return true;
+    return false;
+}
+
+// --- What a root brings into a kernel
+
+typedef struct {
+    IntVec members;
+    int cost, loads;
+} Closure;
+
+// Nodes with the current stamp are in the kernel already.
+static void gather(Planner *p, int n, Closure *closure) {
+    NodeInfo *info = &p->info[n];
+    if (info->stamp == p->stamp) return;
+    info->stamp = p->stamp;
+    closure->cost += info->cost;
+    EACH (read, info->reads) {
+        const NodeInfo *source = &p->info[node_of(p, read)];
+        if (!source->inlined) closure->loads += read->here;
+        else if (read->here) gather(p, node_of(p, read), closure);
+        else closure->cost += source->tree_cost;
+    }
+    PUSH(p->arena, closure->members, n);
+}
+
+static Closure closure_beyond(Planner *p, int n, IntVec present) {
+    p->stamp++;
+    EACH (member, present) p->info[*member].stamp = p->stamp;
+    Closure closure = {0};
+    gather(p, n, &closure);
+    return closure;
+}
+
+// --- Which maps are inlined
+
+typedef struct {
+    int sites;      // pairs of a reader and an offset, for a map of one field
+    bool elsewhere; // some read is not at the reader's position
+    bool arbitrary; // nor by row
+    bool permuted;  // the last of those visits as many positions as the map has
+} Readers;
+
+static bool same_sizes_in_any_order(const Shape *a, const Shape *b) {
+    unsigned matched = 0;
+    for (int i = 0; i < a->rank; i++) {
+        int j = 0;
+        while (j < b->rank && (matched >> j & 1 || !dim_equal(a->dims[i], b->dims[j]))) j++;
+        if (j == b->rank) return false;
+        matched |= 1U << j;
+    }
+    return a->rank == b->rank;
+}
+
+static Readers *count_readers(Planner *p) {
+    Readers *readers = NEW_ARRAY(p->arena, Readers, p->graph->nodes.count);
+    int *sites = NEW_ARRAY(p->arena, int, p->graph->fields.count);
+    for (int n = 0; n < p->graph->nodes.count; n++) {
+        EACH (read, p->info[n].reads) {
+            Readers *of = &readers[node_of(p, read)];
+            sites[read->field]++;
+            of->sites = MAX(of->sites, sites[read->field]);
+            if (read->here) continue;
+            const Shape *domain = &producer(p, read->field)->domain;
+            of->elsewhere = true;
+            of->arbitrary |= !read->row_axes && domain->rank;
+            of->permuted = !read->repeated && same_sizes_in_any_order(domain, &p->graph->nodes.items[n].domain);
+        }
+    }
+    return readers;
+}
+
+static void weigh(Planner *p, int n) {
+    NodeInfo *info = &p->info[n];
+    info->tree_cost = info->cost + 1;
+    info->reads_anywhere = false;
+    EACH (read, info->reads) {
+        const NodeInfo *source = &p->info[node_of(p, read)];
+        if (source->inlined) info->tree_cost = MIN(info->tree_cost + source->tree_cost, 2 * KERNEL_COST_LIMIT);
+        bool is_scalar = !producer(p, read->field)->domain.rank;
+        info->reads_anywhere |= (!read->here && !read->row_axes && !is_scalar) || (source->inlined && source->reads_anywhere);
+    }
+}
+
+// Why a map has to be a root, or NULL.
+static const char *reason_to_store(Planner *p, int n, const Readers *readers) {
+    const Node *node = &p->graph->nodes.items[n];
+    const NodeInfo *info = &p->info[n];
+    if (info->reason) return info->reason;
+    if (!p->fuse) return "fusion is off";
+    if (node->always_runs || info->stores_itself || node->hints.block || node->hints.grid) return "it has to run by itself";
+    for (int i = 0; i < node->field_count; i++)
+        if (p->wanted[node->first_field + i]) return "it is wanted in memory";
+    Closure closure = closure_beyond(p, n, (IntVec){0});
+    if (closure.cost > KERNEL_COST_LIMIT || closure.members.count >= KERNEL_NODE_LIMIT) return "the kernel would be too large";
+    if (!readers->elsewhere || (readers->sites == 1 && readers->permuted && info->tree_cost < KERNEL_COST_LIMIT)) return NULL;
+    bool cheap = info->tree_cost <= (readers->arbitrary ? GATHERED_COST_LIMIT : REPEATED_COST_LIMIT);
+    return cheap && !info->reads_anywhere ? NULL : "it is read at other positions, and is too costly to compute again";
+}
+
+// --- Which kernel each root joins
+
+static void bound_by_row(Bounds *bounds, int kernel, unsigned row_axes) {
+    if (kernel < bounds->in_row) return;
+    bounds->row_axes = kernel == bounds->in_row ? bounds->row_axes & row_axes : row_axes;
+    bounds->in_row = kernel;
+}
+
+static Bounds bounds_of_field(const Planner *p, int field) {
+    const NodeInfo *info = producer_info(p, field);
+    NodeKind kind = producer(p, field)->kind;
+    Bounds bounds = info->inlined ? info->bounds : UNBOUND;
+    if (info->inlined || kind == NODE_INPUT) return bounds;
+    bool pointwise = (kind == NODE_MAP || kind == NODE_SCAN) && !info->stores_itself;
+    *(pointwise ? &bounds.with : kind == NODE_REDUCE ? &bounds.beside : &bounds.after) = info->kernel;
+    return bounds;
+}
+
+static void find_bounds(Planner *p, int n) {
+    NodeInfo *info = &p->info[n];
+    Bounds own = UNBOUND;
+    EACH (symbol, info->symbols)
+        EACH (fetch, p->graph->symbols.items[*symbol].fetches)
+            own.after = MAX(own.after, producer_info(p, p->graph->symbols.items[*fetch].field)->kernel);
+    EACH (read, info->reads) {
+        Bounds source = bounds_of_field(p, read->field);
+        bool same_rows = read->here && shape_equal(&producer(p, read->field)->domain, &p->graph->nodes.items[n].domain);
+        own.after = MAX(own.after, source.after);
+        if (same_rows) bound_by_row(&own, source.in_row, source.row_axes);
+        else own.after = MAX(own.after, source.in_row);
+        if (read->here) {
+            own.with = MAX(own.with, source.with);
+            own.beside = MAX(own.beside, source.beside);
+        } else {
+            own.after = MAX(own.after, source.with);
+            bound_by_row(&own, source.beside, read->row_axes);
+        }
+    }
+    info->bounds = own;
+}
+
+static bool same_axes(const Kernel *kernel, const Node *node) {
+    return kernel->first_axis == node->first_axis && kernel->end_axis == node->end_axis;
+}
+
+static bool patterns_agree(Planner *p, const Group *group, const Node *node) {
+    const Kernel *kernel = &group->kernel;
+    int rank = kernel->domain.rank;
+    if (kernel->pattern == PATTERN_PARTITION || node->kind == NODE_PARTITION) return false;
+    if (kernel->pattern == PATTERN_MAP || node->kind == NODE_MAP) return true;
+    if (group->fold_scalars + node->fold->count > FOLD_SCALAR_LIMIT) return false;
+    if (kernel->pattern == PATTERN_REDUCE) return node->kind == NODE_REDUCE && same_axes(kernel, node);
+    if (group->collectives >= COLLECTIVE_LIMIT) return false;
+    if (kernel->pattern == PATTERN_RESIDENT) return node->kind == NODE_REDUCE && same_axes(kernel, node) && node->fold->commutative;
+    if (kernel->pattern != PATTERN_SCAN || node->kind == NODE_SCATTER) return false;
+    if (node->kind == NODE_SCAN) return same_axes(kernel, node);
+    if (node->first_axis == 0 && node->end_axis == rank) return node->fold->commutative || kernel->end_axis == rank;
+    // The fold of a row is then stored by its last position, so there has to be one.
+    return same_axes(kernel, node) && premise(p, &kernel->domain, node->first_axis, node->end_axis, 1, MAX_ELEMENTS);
+}
+
+static bool rows_can_stay(Planner *p, const Group *group, const Node *node, unsigned row_axes, int cost) {
+    const Kernel *kernel = &group->kernel;
+    bool folds_rows = (kernel->pattern == PATTERN_REDUCE || kernel->pattern == PATTERN_RESIDENT) && kernel->end_axis == kernel->domain.rank;
+    bool fits = node->kind == NODE_MAP || (node->kind == NODE_REDUCE && node->fold->commutative);
+    return folds_rows && fits && !group->ordered && row_axes >> kernel->first_axis & 1 && cost <= RESIDENT_COST_LIMIT &&
+           premise(p, &kernel->domain, kernel->first_axis, kernel->end_axis, 1, LONGEST_RESIDENT_ROW);
+}
+
+static bool has_hints(LaunchHints hints) {
+    return hints.block || hints.grid;
+}
+
+// Why root `n` cannot join kernel `k`, or NULL.
+static const char *obstacle(Planner *p, int k, int n) {
+    const Group *group = &p->groups.items[k];
+    const Kernel *kernel = &group->kernel;
+    const Node *node = &p->graph->nodes.items[n];
+    const Bounds *bounds = &p->info[n].bounds;
+    if (!p->fuse) return "fusion is off";
+    if (group->sealed || is_kept(p, node)) return "a step with 'keep' runs by itself, so that later runs can skip it";
+    if (k <= bounds->after) return "it reads the kernel before at other positions, or needs a size from it";
+    if (k <= bounds->beside) return "it reads the finished result of a reduce";
+    if (!shape_equal(&kernel->domain, &node->domain)) return k == bounds->in_row ? "it reads the finished result of a reduce" : "the domains differ";
+    if (has_hints(kernel->hints) && has_hints(node->hints) && (kernel->hints.block != node->hints.block || kernel->hints.grid != node->hints.grid))
+        return "the launch hints differ";
+    if (!patterns_agree(p, group, node)) return "their collectives cannot share a kernel";
+    Closure added = closure_beyond(p, n, group->members);
+    int cost = kernel->cost + added.cost;
+    if (cost > KERNEL_COST_LIMIT || group->members.count + added.members.count > KERNEL_NODE_LIMIT) return "the kernel would be too large";
+    if (k == bounds->in_row && !rows_can_stay(p, group, node, bounds->row_axes, cost))
+        return "it reads the result of a reduce whose rows cannot stay on the chip";
+    return NULL;
+}
+
+static void join(Planner *p, int k, int n) {
+    Group *group = &p->groups.items[k];
+    Kernel *kernel = &group->kernel;
+    const Node *node = &p->graph->nodes.items[n];
+    Closure added = closure_beyond(p, n, group->members);
+    EACH (member, added.members) PUSH(p->arena, group->members, *member);
+    PUSH(p->arena, group->roots, n);
+    p->info[n].kernel = k;
+    kernel->cost += added.cost;
+    kernel->always_runs |= node->always_runs;
+    group->sealed |= is_kept(p, node);
+    if (has_hints(node->hints)) kernel->hints = node->hints;
+    if (kernel->pattern == PATTERN_MAP && node->kind != NODE_MAP) {
+        kernel->pattern = pattern_of(node);
+        kernel->first_axis = node->first_axis;
+        kernel->end_axis = node->end_axis;
+    }
+    if (k == p->info[n].bounds.in_row) kernel->pattern = PATTERN_RESIDENT;
+    if (node->kind != NODE_REDUCE && node->kind != NODE_SCAN) return;
+    group->collectives++;
+    group->fold_scalars += node->fold->count;
+    group->ordered |= !node->fold->commutative;
+}
+
+static void place_root(Planner *p, int n) {
+    const Bounds *bounds = &p->info[n].bounds;
+    const char *reason = NULL;
+    int k = MAX(MAX(bounds->after, bounds->beside), MAX(MAX(bounds->with, bounds->in_row), 0));
+    for (; k < p->groups.count && (reason = obstacle(p, k, n)); k++) {}
+    if (k == p->groups.count) PUSH(p->arena, p->groups, (Group){.kernel = {.domain = p->graph->nodes.items[n].domain, .reason = reason}});
+    join(p, k, n);
+}
+
+// A costly map that several kernels inline becomes a root. True if there was one.
+static bool store_shared_maps(Planner *p) {
+    int *kernels = NEW_ARRAY(p->arena, int, p->graph->nodes.count);
+    EACH (group, p->groups)
+        EACH (member, group->members) kernels[*member]++;
+    bool changed = false;
+    for (int n = p->graph->nodes.count - 1; n >= 0; n--) {
+        if (!p->info[n].inlined || kernels[n] < 2) continue;
+        Closure closure = closure_beyond(p, n, (IntVec){0});
+        if (closure.cost <= REPEATED_COST_LIMIT && closure.loads <= MAX(REPEATED_LOAD_LIMIT, p->graph->nodes.items[n].field_count)) continue;
+        p->info[n].reason = "several kernels read it, and it is too costly to compute again";
+        EACH (member, closure.members) kernels[*member] = 1;
+        changed = true;
+    }
+    return changed;
+}
+
+void fuse_nodes(Planner *p) {
+    const Readers *readers = count_readers(p);
+    do {
+        p->groups.count = 0;
+        for (int n = 0; n < p->graph->nodes.count; n++) {
+            NodeInfo *info = &p->info[n];
+            NodeKind kind = p->graph->nodes.items[n].kind;
+            if (!info->live || kind == NODE_INPUT) continue;
+            weigh(p, n);
+            find_bounds(p, n);
+            if (kind == NODE_MAP) info->reason = reason_to_store(p, n, &readers[n]);
+            info->inlined = kind == NODE_MAP && !info->reason;
+            if (!info->inlined) place_root(p, n);
+        }
+    } while (store_shared_maps(p));
+}

@@ -1,0 +1,277 @@
+// The policy for GPUs. Its constants come from the sweep in docs/launch-sizes.md.
+#include "plan/geometry.h"
+
+#include "support/basics.h"
+
+enum {
+    VECTOR_BYTES = 16,
+    UNROLLED_COST = 1024,     // machine instructions that one thread's items may add up to
+    PRIVATE_BIN_BYTES = 32 << 10,
+    MANY_COLUMNS = 8192,      // enough to keep a GPU busy with one thread each
+    PARTITION_BYTES = 32 << 10,
+    PARTITION_BLOCK = 384,
+    SPARE_REGISTERS = 24,
+    ANY_WAVES = MAX_GRID,
+};
+
+const char *const FORM_NAMES[] = {"tiles", "rows", "columns", "resident rows", "look-back scan", "column scan", "private bins", "shared bins", "radix partition"};
+
+static int64_t power_of_two_down(int64_t value) {
+    return power_of_two_up(value + 1) / 2;
+}
+
+int fold_words(const Fold *fold) {
+    int words = 0;
+    for (int i = 0; i < fold->count; i++) words += scalar_bytes(fold->types[i]) == 8 ? 2 : 1;
+    return words;
+}
+
+Scalar private_bin_type(const Specialized *kernel, int scalar) {
+    const Fold *fold = kernel->code.fold;
+    InstVec results = kernel->code.body->results;
+    bool small = !kernel->general && fold->atomics[scalar] == IR_ADD;
+    for (int i = 1 + scalar; i < results.count; i += 1 + fold->count) small &= ir_within(results.items[i], 0, 1);
+    return small ? U32 : fold->types[scalar];
+}
+
+static int64_t bin_bytes(const Specialized *kernel) {
+    int64_t bytes = 0;
+    for (int i = 0; i < kernel->code.fold->count; i++) bytes += scalar_bytes(private_bin_type(kernel, i));
+    return bytes;
+}
+
+// Copies of each bin keep the lanes of a warp from queueing for one word.
+static int64_t bin_copies(const Specialized *kernel, const Workload *work) {
+    int64_t room = PRIVATE_BIN_BYTES / (round_up(MAX(work->bins, 1), 2) * bin_bytes(kernel));
+    int64_t worth = work->outer * work->along / MAX(work->bins, 1) / 4096;
+    return power_of_two_down(clamp(MIN(room, worth), 1, WARP));
+}
+
+int variant_dynamic_shared(const Specialized *kernel, Variant variant, const Workload *work) {
+    if (variant.form != FORM_PRIVATE_BINS) return 0;
+    return (int)(round_up(work->bins, 2) * bin_copies(kernel, work) * bin_bytes(kernel));
+}
+
+// --- Variants
+
+static Form choose_form(const Specialized *kernel, const Workload *work) {
+    switch (kernel->kernel->pattern) {
+    case PATTERN_REDUCE: return has_inner_axes(kernel) ? FORM_COLUMNS : FORM_ROWS;
+    case PATTERN_RESIDENT: return FORM_RESIDENT;
+    case PATTERN_SCAN: return has_inner_axes(kernel) && work->outer * work->inner >= MANY_COLUMNS ? FORM_SCAN_COLUMNS : FORM_SCAN;
+    case PATTERN_SCATTER: return round_up(work->bins, 2) <= STATIC_SHARED_LIMIT / bin_bytes(kernel) ? FORM_PRIVATE_BINS : FORM_SHARED_BINS;
+    case PATTERN_PARTITION: return FORM_PARTITION;
+    default: return FORM_TILES;
+    }
+}
+
+int nearest_block(Pattern pattern, int wanted) {
+    if (pattern == PATTERN_PARTITION) return (int)clamp(round_up(wanted, WARP), RADIX, 2 * RADIX);
+    if (pattern == PATTERN_MAP || pattern == PATTERN_SCATTER) return MIN(wanted, MAX_BLOCK);
+    return (int)clamp(power_of_two_up(wanted), WARP, MAX_BLOCK);
+}
+
+int widest_result(const Specialized *kernel) {
+    int bytes = 1;
+    EACH (result, kernel->code.body->results) bytes = MAX(bytes, scalar_bytes((*result)->type));
+    return bytes;
+}
+
+static int widest_element(const Specialized *kernel) {
+    int bytes = 0;
+    EACH (buffer, kernel->buffers)
+        if (buffer->tiled) bytes = MAX(bytes, scalar_bytes(buffer->type));
+    return bytes ? bytes : 4;
+}
+
+// Bytes of registers that one item keeps across the collectives of a scan.
+static int scan_bytes(const Specialized *kernel) {
+    int bytes = widest_element(kernel);
+    EACH (fold, kernel->code.collectives)
+        if (!(*fold)->tallies) bytes = MAX(bytes, 4 * fold_words(*fold));
+    return bytes;
+}
+
+static bool tallies(const Specialized *kernel) {
+    EACH (fold, kernel->code.collectives)
+        if ((*fold)->tallies) return true;
+    return false;
+}
+
+// A vector may not straddle two rows, or two runs of columns.
+static int choose_width(const Specialized *kernel, Form form, const Workload *work) {
+    int width = MIN(VECTOR_BYTES / widest_element(kernel), work->aligned_width);
+    int64_t run = 0;
+    if (form == FORM_RESIDENT || (form == FORM_ROWS && kernel->kernel->first_axis > 0)) run = work->along;
+    if (form == FORM_COLUMNS) run = work->inner;
+    if (form == FORM_COLUMNS) width = MIN(width, fold_words(kernel->code.fold) <= 4 ? 4 : 1);
+    if (form == FORM_PARTITION || form == FORM_SCAN_COLUMNS || (form == FORM_SCAN && (has_inner_axes(kernel) || tallies(kernel)))) return 1;
+    while (run % width) width /= 2;
+    return width;
+}
+
+static int usual_items(const Specialized *kernel, Form form, int width) {
+    switch (form) {
+    case FORM_TILES: return MAX(width, 4);
+    case FORM_SCAN: return tallies(kernel) ? 16 : (int)power_of_two_down(clamp(128 / scan_bytes(kernel), 1, 32));
+    case FORM_PARTITION: return widest_result(kernel) == 8 || kernel->code.sinks.count > 1 ? 10 : 18;
+    default: return 16;
+    }
+}
+
+static void size_resident(Variant *variant, const Workload *work, Sizes sizes) {
+    int items = work->along <= 64 ? 4 : 16;
+    if (sizes.items) items = (int)power_of_two_up(sizes.items);
+    items = (int)MAX(items, power_of_two_up(divide_up(work->along, MAX_BLOCK)));
+    variant->width = MIN(variant->width, items);
+    variant->depth = items / variant->width;
+    variant->block = (int)MAX(variant->block, power_of_two_up(divide_up(work->along, items)));
+}
+
+Variant choose_variant(const Target *target, const Specialized *kernel, const Workload *work, Sizes sizes) {
+    if (!target_is_gpu(target)) return choose_cpu_variant(target, kernel, work);
+    Variant variant = {.form = choose_form(kernel, work)};
+    // A loop over units costs registers, so the forms that give each unit a block go without where they can.
+    bool folds = variant.form == FORM_ROWS || variant.form == FORM_COLUMNS || kernel->kernel->pattern == PATTERN_SCATTER;
+    variant.strides = folds || sizes.grid || kernel->general;
+    int usual_block = variant.form == FORM_PARTITION ? PARTITION_BLOCK : 256;
+    variant.block = nearest_block(kernel->kernel->pattern, sizes.block ? sizes.block : usual_block);
+    variant.width = choose_width(kernel, variant.form, work);
+    if (variant.form == FORM_RESIDENT) {
+        size_resident(&variant, work, sizes);
+        return variant;
+    }
+    int items = usual_items(kernel, variant.form, variant.width);
+    int affordable = kernel->has_loops ? 1 : (int)power_of_two_down(MAX(UNROLLED_COST / MAX(kernel->cost, 1), 1));
+    items = sizes.items ? sizes.items : MIN(items, affordable);
+    if (variant.form == FORM_PARTITION) {
+        int room = (PARTITION_BYTES - 4096) / widest_result(kernel) / variant.block;
+        items = (int)clamp(power_of_two_down(work->along / variant.block), 1, MIN(items, room));
+    }
+    while (items % variant.width) variant.width /= 2;
+    variant.depth = items / variant.width;
+    return variant;
+}
+
+// A tile of a look-back waits on others, which only more resident tiles can hide. Left alone, the driver's compiler
+// spends registers on values that it could compute again.
+int least_resident_blocks(const Chip *chip, const Specialized *kernel, Variant variant) {
+    if ((variant.form != FORM_SCAN && variant.form != FORM_PARTITION) || kernel->general || kernel->has_loops) return 0;
+    int item_words = variant.form == FORM_SCAN ? scan_bytes(kernel) / 4 : 1 + kernel->code.sinks.count * (widest_result(kernel) == 8 ? 2 : 1);
+    if (tallies(kernel)) item_words++;
+    int64_t registers = round_up(variant.width * variant.depth * item_words + variant.depth * (variant.width > 1) + SPARE_REGISTERS, 8);
+    return (int)MIN(chip->registers / registers, chip->threads) / variant.block;
+}
+
+// --- Layouts
+
+typedef struct {
+    const Specialized *kernel;
+    Variant variant;
+    const Workload *work;
+    int64_t wave; // blocks that run at once
+    int64_t *slots;
+    Geometry *geometry;
+} Layout;
+
+static int64_t tile_size(Variant variant) {
+    return (int64_t)variant.block * variant.width * variant.depth;
+}
+
+// What is left after the whole tiles goes one element to a thread.
+static int64_t count_tiles(const Layout *l, int64_t count) {
+    int64_t tile = tile_size(l->variant);
+    return count / tile + divide_up(count % tile, l->variant.block);
+}
+
+// Too few groups of rows or columns to fill the GPU are each split, as long as every lane has a tile of its own.
+static void split_folds(Layout *l, int64_t groups, int64_t steps, int64_t lanes, int64_t outputs) {
+    int64_t splits = groups <= TICKET_COUNT ? clamp(MIN(l->wave / groups, steps / (lanes * l->variant.depth)), 1, MAX_GRID) : 1;
+    l->slots[SLOT_SPLITS] = splits;
+    l->slots[SLOT_UNITS] = groups * splits;
+    l->slots[SLOT_SPAN] = divide_up(steps, splits * lanes);
+    if (splits > 1) l->geometry->scratch_bytes = (size_t)(8 * splits * outputs * l->kernel->code.fold->count);
+}
+
+static void lay_out_rows(Layout *l) {
+    const Workload *work = l->work;
+    int64_t block = l->variant.block, vectors = work->along / l->variant.width, enough = power_of_two_up(vectors);
+    int64_t lanes = clamp(power_of_two_down(vectors / l->variant.depth / 2), MIN(enough, 4), block);
+    while (lanes < MIN(block, enough) && work->outer * lanes < l->wave * block) lanes *= 2;
+    l->slots[SLOT_LANES_LOG2] = log2_up(lanes);
+    split_folds(l, divide_up(work->outer, block / lanes), vectors, lanes, work->outer);
+}
+
+static void lay_out_columns(Layout *l) {
+    const Workload *work = l->work;
+    int64_t block = l->variant.block, columns = work->outer * work->inner / l->variant.width;
+    int64_t lanes = MIN(power_of_two_up(work->inner / l->variant.width), WARP);
+    // Lanes move from along the fold to across it while each has little to fold and there are columns to spare.
+    while (lanes < block && (work->along < block / lanes * 8 * l->variant.depth) && columns >= 2 * lanes * l->wave) lanes *= 2;
+    while (lanes < block && work->along < block / lanes) lanes *= 2;
+    l->slots[SLOT_LANES_LOG2] = log2_up(lanes);
+    split_folds(l, divide_up(columns, lanes), work->along, block / lanes, work->outer * work->inner);
+}
+
+static void lay_out_resident(Layout *l) {
+    int64_t lanes = power_of_two_up(divide_up(l->work->along, (int64_t)l->variant.width * l->variant.depth));
+    l->slots[SLOT_LANES_LOG2] = log2_up(lanes);
+    l->slots[SLOT_UNITS] = divide_up(l->work->outer, l->variant.block / lanes);
+}
+
+// Scratch is a word for the ticket, each collective's words for each tile, and each unit's part of the final fold.
+static void lay_out_scan(Layout *l) {
+    const Code *code = &l->kernel->code;
+    bool by_column = l->variant.form == FORM_SCAN_COLUMNS;
+    int64_t units = by_column ? divide_up(l->work->outer * l->work->inner, l->variant.block) : count_tiles(l, l->slots[SLOT_END]);
+    if (code->fold) units = MAX(units, 1);
+    int64_t words = code->fold ? code->fold->count : 0;
+    EACH (fold, code->collectives) words += by_column ? 0 : fold_words(*fold);
+    l->slots[SLOT_UNITS] = units;
+    l->geometry->scratch_bytes = (size_t)(8 * (SCRATCH_HEADER + units * words));
+    l->geometry->zero_scratch = !by_column && units > 1;
+}
+
+static void lay_out_partition(Layout *l) {
+    l->slots[SLOT_SPLITS] = count_tiles(l, l->work->along);
+    l->slots[SLOT_UNITS] = l->work->outer * l->slots[SLOT_SPLITS];
+    l->geometry->scratch_bytes = (size_t)(8 * SCRATCH_HEADER + l->slots[SLOT_UNITS] * RADIX * (l->kernel->general ? 8 : 4));
+    l->geometry->zero_scratch = true;
+}
+
+static int lay_out_form(Layout *l) {
+    switch (l->variant.form) {
+    case FORM_ROWS: lay_out_rows(l); return 16;
+    case FORM_COLUMNS: lay_out_columns(l); return 16;
+    case FORM_RESIDENT: lay_out_resident(l); return ANY_WAVES;
+    case FORM_SCAN:
+    case FORM_SCAN_COLUMNS: lay_out_scan(l); return ANY_WAVES;
+    case FORM_PARTITION: lay_out_partition(l); return ANY_WAVES;
+    case FORM_TILES: l->slots[SLOT_UNITS] = count_tiles(l, l->slots[SLOT_END]); return ANY_WAVES;
+    default:
+        l->slots[SLOT_UNITS] = count_tiles(l, l->slots[SLOT_END]);
+        l->slots[SLOT_LANES_LOG2] = log2_up(bin_copies(l->kernel, l->work));
+        return 1; // each block ends by emptying its bins
+    }
+}
+
+static bool has_work(const Specialized *kernel, const Workload *work) {
+    if (kernel->kernel->pattern == PATTERN_REDUCE) return work->outer && work->inner;
+    return (work->outer && work->along && work->inner) || (kernel->kernel->pattern == PATTERN_SCAN && kernel->code.fold);
+}
+
+Geometry lay_out(const Target *target, const Specialized *kernel, Variant variant, const Workload *work, Sizes sizes, int resident) {
+    Geometry geometry = {.slots = {[SLOT_END] = work->outer * work->along * work->inner, [SLOT_OUTER] = work->outer, [SLOT_ALONG] = work->along,
+                                   [SLOT_INNER] = work->inner, [SLOT_SPLITS] = 1, [SLOT_BINS] = work->bins, [SLOT_PASS] = kernel->kernel->pass}};
+    if (!has_work(kernel, work)) return geometry;
+    if (!target_is_gpu(target)) {
+        lay_out_on_cpu(target, kernel, variant, work, &geometry);
+        return geometry;
+    }
+    int64_t wave = sizes.grid ? MIN(sizes.grid, 1 << 20) : (int64_t)MAX(resident, 1) * target->chip.multiprocessors;
+    int waves = lay_out_form(&(Layout){kernel, variant, work, wave, geometry.slots, &geometry});
+    geometry.grid = sizes.grid ? (int)MIN(sizes.grid, geometry.slots[SLOT_UNITS]) : grid_for(&target->chip, resident, geometry.slots[SLOT_UNITS], waves);
+    geometry.dynamic_shared = variant_dynamic_shared(kernel, variant, work);
+    geometry.phases = 1;
+    return geometry;
+}

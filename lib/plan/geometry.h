@@ -1,0 +1,117 @@
+// How one launch of a kernel divides its work. The variant is chosen before code is generated, from the target's
+// limits; the rest after loading, from occupancy, and it reaches the kernel as arguments.
+#pragma once
+
+#include "launch/sizing.h"
+#include "plan/specialize.h"
+
+typedef enum {
+    FORM_TILES,        // a map
+    FORM_ROWS,         // a reduce with no inner axes: lanes share a row
+    FORM_COLUMNS,      // a reduce with inner axes: lanes take neighbouring columns
+    FORM_RESIDENT,
+    FORM_SCAN,         // all rows as one sequence
+    FORM_SCAN_COLUMNS, // each lane walks down its own column
+    FORM_PRIVATE_BINS, // a scatter into bins of each block's own, merged at the end
+    FORM_SHARED_BINS,  // a scatter straight into the result
+    FORM_PARTITION,
+} Form;
+
+extern const char *const FORM_NAMES[];
+
+// What is compiled in. A GPU thread holds `depth` vectors of `width` neighbouring elements at a time.
+// On a CPU, `width` is how many accumulators may run side by side.
+typedef struct {
+    Form form;
+    int block, width, depth;
+    bool strides; // a block may have to take several units of work
+} Variant;
+
+// A kernel's arguments are these, then its buffers, then its uniforms; each is 64 bits.
+typedef enum {
+    SLOT_STATE,  // pointer to a RunState
+    SLOT_REPORT, // pointer to a FaultReport
+    SLOT_SCRATCH,
+    SLOT_FIRST_SITE, // added to the number of a check that fails
+    SLOT_ORIGIN,     // the positions to visit are from here
+    SLOT_END,        // up to here
+    SLOT_OUTER,
+    SLOT_ALONG,
+    SLOT_INNER,
+    SLOT_UNITS,      // pieces of work, each for one block or one task
+    SLOT_LANES_LOG2, // lanes that share a row or lie across columns; copies of each private bin
+    SLOT_SPLITS,     // units that share a row or a column
+    SLOT_SPAN,       // consecutive elements or rows for one lane or task
+    SLOT_BINS,       // of a scatter; of a row in a partition's table of first places
+    SLOT_PASS,       // of a partition
+    SLOT_PHASE,      // on a CPU, where a launch is several rounds of tasks
+    SLOT_COUNT,
+} Slot;
+
+enum {
+    POINTER_SLOTS = SLOT_FIRST_SITE,
+    MAX_DIRECT_ARGUMENTS = 4096 / 8, // more go through one struct in device memory
+    MAX_PHASES = 8,
+    TICKET_COUNT = 4095,
+    SCRATCH_HEADER = 16, // words, of which the first numbers the tiles of a look-back
+};
+
+// In device memory, one for each run. It is all zeros between launches unless there was a fault.
+typedef struct {
+    uint32_t faulted;
+    uint32_t tickets[TICKET_COUNT]; // count the blocks that have finished a row
+} RunState;
+
+// In memory that the host can read without a copy.
+typedef struct {
+    int64_t site; // from 1
+    uint64_t culprit;
+    int64_t position;
+} FaultReport;
+
+typedef struct {
+    int64_t outer, along, inner;
+    int64_t bins;
+    int aligned_width; // the widest vector that every tiled buffer is aligned for
+} Workload;
+
+// From a step's hints, a file of sizes or the tuner; 0 leaves the choice to the policy.
+typedef struct {
+    int block, items, grid;
+} Sizes;
+
+typedef struct {
+    int64_t slots[SLOT_COUNT];
+    int grid, dynamic_shared;
+    size_t scratch_bytes;
+    bool zero_scratch;
+    int phases;
+    int64_t tasks[MAX_PHASES];
+} Geometry;
+
+Variant choose_variant(const Target *target, const Specialized *kernel, const Workload *work, Sizes sizes);
+// How many blocks have to fit on a multiprocessor, which bounds the registers; 0 leaves that to the driver.
+int least_resident_blocks(const Chip *chip, const Specialized *kernel, Variant variant);
+int variant_dynamic_shared(const Specialized *kernel, Variant variant, const Workload *work);
+// `resident` is how many blocks fit on one multiprocessor.
+Geometry lay_out(const Target *target, const Specialized *kernel, Variant variant, const Workload *work, Sizes sizes, int resident);
+// The block that a kernel gets when `wanted` is asked for.
+int nearest_block(Pattern pattern, int wanted);
+
+// The 32-bit words in which a fold's scalars pass between blocks.
+int fold_words(const Fold *fold);
+int widest_result(const Specialized *kernel); // in bytes
+// The type of a private bin: narrower than the operands where their range shows that it cannot overflow.
+Scalar private_bin_type(const Specialized *kernel, int scalar);
+
+static inline int argument_count(const Specialized *kernel) {
+    return SLOT_COUNT + kernel->buffers.count + uniform_count(kernel);
+}
+
+static inline bool has_inner_axes(const Specialized *kernel) {
+    return kernel->kernel->end_axis < kernel->kernel->domain.rank;
+}
+
+// geometry_cpu.c
+Variant choose_cpu_variant(const Target *target, const Specialized *kernel, const Workload *work);
+void lay_out_on_cpu(const Target *target, const Specialized *kernel, Variant variant, const Workload *work, Geometry *geometry);

@@ -1,0 +1,81 @@
+// What the passes of the planner share. Private to this folder.
+#pragma once
+
+#include "plan/plan.h"
+#include "scalar/passes.h"
+#include "scalar/places.h"
+
+// One load in a node. It is pointwise, or by row, or else arbitrary.
+typedef struct {
+    int field;
+    bool here;
+    unsigned row_axes; // bit k: the offset is that of the first k indices
+    bool repeated;     // inside a loop
+} Read;
+
+// The latest kernels that a node reads from, by how. -1 for none.
+typedef struct {
+    int after;  // arbitrarily, so the node runs later
+    int with;   // at its own position, so it may join that kernel
+    int beside; // the result of a reduce, at its own position
+    int in_row; // the result of a reduce, by row, so it may join if rows stay on the chip
+    unsigned row_axes;
+} Bounds;
+
+typedef struct {
+    bool live;
+    VEC(Read) reads;
+    IntVec symbols;
+    int cost;
+    bool stores_itself;
+
+    bool inlined;       // computed again by each kernel that reads it
+    const char *reason; // why a map is not
+    int tree_cost;      // with everything that it inlines, counted at each read
+    bool reads_anywhere;
+    Bounds bounds;
+    int kernel; // of a node that is not inlined
+    int stamp;
+} NodeInfo;
+
+// A kernel while nodes are still joining it.
+typedef struct {
+    Kernel kernel;
+    IntVec roots;
+    IntVec members; // the roots, and what they inline at their own position
+    int collectives, fold_scalars;
+    bool sealed, ordered;
+} Group;
+
+typedef struct {
+    Arena *arena;
+    Plan *plan;
+    Graph *graph;
+    bool fuse;
+    const Number *symbols;
+    NodeInfo *info;   // by node
+    bool *live;       // by field
+    bool *wanted;     // by field: the caller or the host needs it in memory
+    bool *fetched;    // by symbol
+    VEC(Group) groups;
+    int stamp;
+} Planner;
+
+static inline Node *producer(const Planner *p, int field) {
+    return &p->graph->nodes.items[p->graph->fields.items[field].node];
+}
+
+static inline NodeInfo *producer_info(const Planner *p, int field) {
+    return &p->info[p->graph->fields.items[field].node];
+}
+
+// Whether the axes from `first` up to `end` hold from `least` to `most` elements. The plan then relies on the answer.
+// It is false for sizes that only the device knows.
+bool premise(Planner *p, const Shape *shape, int first, int end, int64_t least, int64_t most);
+
+// The passes, in order.
+void expand_sorts(Planner *p);
+void find_live_nodes(Planner *p);
+void fuse_nodes(Planner *p);
+void compose_kernels(Planner *p);
+void order_actions(Planner *p);

@@ -1,0 +1,195 @@
+// Writes each sort out as simpler nodes.
+//
+// Long rows get a least-significant-digit radix sort in the manner of Onesweep (Adinets and Merrill, 2022): one
+// scatter counts every digit of every pass, a scan turns the counts into first places, and each pass is a stable
+// partition. In short rows each element finds its place by counting those that go before it.
+#include "plan/planner.h"
+
+#include "scalar/ordered.h"
+#include "support/basics.h"
+
+#include <math.h>
+
+enum { LONGEST_COUNTED_ROW = 256 };
+
+typedef struct {
+    Planner *p;
+    Node sort;
+    int source; // the first of the fields that hold the elements so far
+    Scalar key_type;
+    Shape rows;
+} Sorter;
+
+static int add_node(Sorter *s, NodeKind kind, const Function *body) {
+    Node node = s->sort;
+    node.kind = kind;
+    node.body = body;
+    if (kind != NODE_PARTITION) node.hints = (LaunchHints){0};
+    return graph_add_node(s->p->arena, s->p->graph, node);
+}
+
+// Gives the newest node the sort's own fields if it is the last, otherwise ones like them.
+static void add_element_fields(Sorter *s, bool last) {
+    Graph *graph = s->p->graph;
+    Node *node = &graph->nodes.items[graph->nodes.count - 1];
+    s->source = node->first_field;
+    for (int i = 0; i < s->sort.field_count; i++) {
+        Field own = graph->fields.items[s->sort.first_field + i];
+        if (last) graph->fields.items[s->sort.first_field + i].node = graph->nodes.count - 1;
+        else graph_add_field(s->p->arena, graph, own.type, &own.shape);
+    }
+    if (!last) return;
+    node->first_field = s->sort.first_field;
+    node->field_count = s->sort.field_count;
+}
+
+static Inst *load_element(const Sorter *s, Builder *b, int leaf, Inst *offset) {
+    return ir_load(b, s->p->graph->fields.items[s->source + leaf].type, s->source + leaf, offset);
+}
+
+static Inst *here(Builder *b) {
+    return ir_input(b, IR_POSITION, I64, 0);
+}
+
+// All NaNs are one key, the largest, and so are both zeros.
+static Inst *ordered_key(const Sorter *s, Builder *b, Inst *key) {
+    if (scalar_is_float(key->type))
+        key = ir_select(b, ir_binary(b, IR_NE, key, key), ir_float(b, key->type, NAN), ir_binary(b, IR_ADD, key, ir_int(b, key->type, 0)));
+    key = ir_to_ordered(b, key);
+    return s->sort.descending ? ir_unary(b, IR_NOT, key) : key;
+}
+
+static Inst *row_number(const Sorter *s, Builder *b) {
+    Inst *indices[MAX_RANK];
+    for (int axis = 0; axis < s->rows.rank; axis++) indices[axis] = ir_domain_index(b, &s->sort.domain, axis);
+    return ir_flatten(b, &s->rows, indices);
+}
+
+// --- Short rows
+
+static Inst *count_predecessors(const Sorter *s, Builder *b, Inst *row, Inst *length, Inst *own_column) {
+    Inst *own = ordered_key(s, b, load_element(s, b, s->sort.key, here(b))), *zero = ir_int(b, I64, 0);
+    Inst *scope = ir_open_scope(b), *loop = ir_open_loop(b, (InstVec){(Inst *[]){zero, ir_int(b, I32, 0)}, 2, 2});
+    Inst *column = ir_ternary(b, IR_BOUNDED, loop->phis.items[0], zero, length);
+    Inst *other = ordered_key(s, b, load_element(s, b, s->sort.key, ir_ternary(b, IR_OFFSET, row, length, column)));
+    Inst *tie = ir_binary(b, IR_AND, ir_binary(b, IR_EQ, other, own), ir_binary(b, IR_LT, column, own_column));
+    Inst *precedes = ir_cast(b, I32, ir_binary(b, IR_OR, ir_binary(b, IR_LT, other, own), tie)), *next[2];
+    next[0] = ir_binary(b, IR_ADD, column, ir_int(b, I64, 1));
+    next[1] = ir_binary(b, IR_ADD, loop->phis.items[1], precedes);
+    Inst *done = ir_open_if(b, ir_binary(b, IR_EQ, next[0], length));
+    ir_jump(b, scope, &next[1], 1);
+    ir_close(b, done);
+    ir_jump(b, loop, next, 2);
+    ir_close(b, loop);
+    ir_close(b, scope);
+    return ir_ternary(b, IR_BOUNDED, ir_cast(b, I64, scope->phis.items[0]), zero, length);
+}
+
+static void sort_by_counting(Sorter *s) {
+    Builder *b = ir_begin(s->p->arena);
+    int axis = s->sort.first_axis;
+    Inst *row = row_number(s, b), *length = ir_dim(b, s->sort.domain.dims[axis]);
+    Inst *place = count_predecessors(s, b, row, length, ir_domain_index(b, &s->sort.domain, axis));
+    Inst *offset = ir_ternary(b, IR_OFFSET, row, length, place);
+    for (int i = 0; i < s->sort.field_count; i++) ir_store(b, s->sort.first_field + i, offset, load_element(s, b, i, here(b)));
+    add_node(s, NODE_MAP, b->function);
+    add_element_fields(s, true);
+}
+
+// --- Long rows
+
+static int count_passes(Sorter *s) {
+    int passes = scalar_bytes(s->key_type);
+    if (!s->sort.key_limit) {
+        Range range = s->sort.body->results.items[s->sort.key]->range;
+        while (passes > 1 && range.low >= 0 && range.high >> (RADIX_BITS * (passes - 1)) == 0) passes--;
+        return passes;
+    }
+    Shape limit = {1, {*s->sort.key_limit}};
+    for (int fewer = 1; fewer <= 4; fewer++)
+        if (premise(s->p, &limit, 0, 1, 0, (INT64_C(1) << (RADIX_BITS * fewer)) - 1)) return fewer;
+    return passes;
+}
+
+static Inst *digit(const Sorter *s, Builder *b, Inst *key, Inst *shift) {
+    Inst *bits = ir_cast(b, scalar_bytes(s->key_type) == 8 ? U64 : U32, ordered_key(s, b, key));
+    Inst *shifted = ir_binary(b, IR_SHR, bits, ir_cast(b, bits->type, shift));
+    return ir_cast(b, I64, ir_binary(b, IR_AND, shifted, ir_int(b, bits->type, RADIX - 1)));
+}
+
+// The counts, and then the first places, are laid out by row, pass and digit. Returns the field of the places.
+static int add_first_places(Sorter *s, int passes) {
+    Planner *p = s->p;
+    Shape table = s->rows;
+    table.dims[table.rank++] = dim_constant((int64_t)passes * RADIX);
+    Builder *b = ir_begin(p->arena);
+    Inst *key = load_element(s, b, s->sort.key, here(b)), *row = row_number(s, b);
+    for (int pass = 0; pass < passes; pass++) {
+        Inst *bin = ir_binary(b, IR_ADD, digit(s, b, key, ir_int(b, I64, (int64_t)pass * RADIX_BITS)), ir_int(b, I64, (int64_t)pass * RADIX));
+        ir_result(b, ir_ternary(b, IR_OFFSET, row, ir_dim(b, table.dims[table.rank - 1]), bin));
+        ir_result(b, ir_int(b, I64, 1));
+    }
+    int node = add_node(s, NODE_SCATTER, b->function);
+    p->graph->nodes.items[node].fold = fold_of_counts(p->arena, false);
+    int counts = graph_add_field(p->arena, p->graph, I64, &table);
+    p->graph->fields.items[counts].zeroed = true;
+
+    // One scan of the whole table counts each element once per pass; the surplus is taken off again.
+    b = ir_begin(p->arena);
+    Inst *count = ir_load(b, I64, counts, here(b)), *before = ir_collect(b, 0, &count, 1)->phis.items[0];
+    Shape row_shape = shape_slice(&s->sort.domain, s->sort.first_axis, s->sort.end_axis);
+    Inst *run = ir_binary(b, IR_DIV, here(b), ir_int(b, I64, RADIX));
+    Inst *surplus = ir_binary(b, IR_SUB, run, ir_binary(b, IR_DIV, run, ir_int(b, I64, passes)));
+    ir_result(b, ir_binary(b, IR_SUB, before, ir_binary(b, IR_MUL, surplus, ir_element_count(b, &row_shape))));
+    node = add_node(s, NODE_SCAN, b->function);
+    Node *scan = &p->graph->nodes.items[node];
+    scan->domain = table;
+    scan->first_axis = 0;
+    scan->end_axis = table.rank;
+    scan->fold = fold_of_counts(p->arena, false);
+    return graph_add_field(p->arena, p->graph, I64, &table);
+}
+
+static void sort_by_radix(Sorter *s) {
+    Planner *p = s->p;
+    int passes = count_passes(s), starts = add_first_places(s, passes);
+    for (int pass = 0; pass < passes; pass++) {
+        Builder *b = ir_begin(p->arena);
+        for (int i = 0; i < s->sort.field_count; i++) ir_result(b, load_element(s, b, i, here(b)));
+        int number = add_node(s, NODE_PARTITION, b->function);
+        b = ir_begin(p->arena);
+        Inst *shift = ir_make(b, (Inst){.op = IR_OPAQUE, .type = I32, .value.i = (int64_t)pass * RADIX_BITS});
+        ir_result(b, digit(s, b, ir_input(b, IR_ARGUMENT, s->key_type, 0), shift));
+        Node *node = &p->graph->nodes.items[number];
+        node->finish = b->function;
+        node->starts = starts;
+        node->pass = pass;
+        add_element_fields(s, pass == passes - 1);
+    }
+}
+
+static void expand_sort(Planner *p, const Node *sort) {
+    Sorter s = {.p = p, .sort = *sort, .key_type = p->graph->fields.items[sort->first_field + sort->key].type,
+                .rows = shape_slice(&sort->domain, 0, sort->first_axis)};
+    add_node(&s, NODE_MAP, sort->body);
+    add_element_fields(&s, false);
+    bool one_axis = sort->end_axis == sort->first_axis + 1 && !sort->key_limit;
+    if (one_axis && premise(p, &sort->domain, sort->first_axis, sort->end_axis, 0, LONGEST_COUNTED_ROW)) sort_by_counting(&s);
+    else sort_by_radix(&s);
+}
+
+// The plan's graph gets nodes and fields of its own here, which later passes are free to change.
+void expand_sorts(Planner *p) {
+    Graph *graph = p->graph, original = *graph;
+    graph->fields.items = CLONE(p->arena, Field, original.fields.items, original.fields.count);
+    graph->fields.capacity = original.fields.count;
+    graph->nodes.count = graph->nodes.capacity = 0;
+    EACH (node, original.nodes) {
+        if (node->kind == NODE_SORT) {
+            expand_sort(p, node);
+            continue;
+        }
+        for (int i = 0; i < node->field_count; i++) graph->fields.items[node->first_field + i].node = graph->nodes.count;
+        PUSH(p->arena, graph->nodes, *node);
+    }
+}

@@ -1,0 +1,66 @@
+// Profiles, and the results of tuning.
+#include "report/report.h"
+
+#include <inttypes.h>
+
+static void write_time(Text *text, const char *label, double ms) {
+    Text number = {.arena = text->arena};
+    text_add_decimal(&number, ms, 3);
+    text_add(text, "%-32s %10s ms", label, text_string(&number));
+}
+
+static void write_rate(Text *text, double bytes, double ms, double peak) {
+    if (ms > 0 && bytes > 0) text_add(text, " %7.0f GB/s", bytes / ms / 1e6);
+    if (ms > 0 && bytes > 0 && peak > 0) text_add(text, ", %.0f%% of the peak of %.0f", 1e5 * bytes / ms / peak, peak / 1e9);
+    text_add(text, "\n");
+}
+
+void report_profile(Text *text, Run *run) {
+    const Profile *profile = &run->profile;
+    if (!profile->enabled || !run->has_results) fail(text->arena, STATUS_USAGE, "there is no profile: turn profiling on, and then run");
+    CompileTally tally = program_tally(run->program);
+    write_time(text, "set-up", run->device->setup_ms);
+    text_add(text, "\n");
+    write_time(text, "compilation", tally.ms);
+    text_add(text, "   modules: %d generated, %d from the cache\n", tally.generated, tally.cache_hits);
+    write_time(text, "allocation", profile->allocation_ms);
+    text_add(text, "   peak %s\n", format_bytes((double)pool_peak(run->device)).text);
+    write_time(text, "transfers to the device", profile->upload_ms);
+    write_rate(text, profile->upload_bytes, profile->upload_ms, 0);
+    for (int k = 0; k < run->code->plan->kernels.count; k++) {
+        const KernelTime *time = &profile->kernels[k];
+        write_time(text, time->kernel->name, time->ms);
+        if (time->function) write_rate(text, time->bytes, time->ms, run->device->target.peak_bandwidth);
+        else text_add(text, "   skipped, as its result was kept\n");
+    }
+}
+
+static void json_trial(Text *text, const char *before, const Trial *trial) {
+    text_add(text, "%s{\"block\": %d, \"items\": %d, \"ms\": ", before, trial->sizes.block, trial->sizes.items);
+    text_add_decimal(text, trial->ms, 5);
+    text_add(text, "}");
+}
+
+static void write_trial(Text *text, const char *label, const Trial *trial) {
+    write_time(text, arena_format(text->arena, "  %s: block %d, %d items", label, trial->sizes.block, trial->sizes.items), trial->ms);
+    text_add(text, "\n");
+}
+
+void report_tuning(Text *text, TunedVec kernels, bool as_json) {
+    if (as_json) text_add(text, "{\"kernels\": [");
+    EACH (kernel, kernels) {
+        const Trial *trials = kernel->trials.items;
+        if (!as_json) {
+            text_add(text, "%s, %" PRId64 " elements, %d candidates\n", kernel->name, kernel->elements, kernel->trials.count);
+            write_trial(text, "untuned", trials);
+            write_trial(text, "chosen", &trials[kernel->best]);
+            continue;
+        }
+        text_add(text, "%s\n  {\"name\": \"%s\", \"elements\": %" PRId64 ", \"driver_block\": %d", kernel == kernels.items ? "" : ",", kernel->name, kernel->elements, kernel->suggested_block);
+        json_trial(text, ", \"untuned\": ", trials);
+        json_trial(text, ", \"chosen\": ", &trials[kernel->best]);
+        for (int i = 0; i < kernel->trials.count; i++) json_trial(text, i ? ", " : ", \"candidates\": [", &trials[i]);
+        text_add(text, "]}");
+    }
+    if (as_json) text_add(text, "\n]}\n");
+}

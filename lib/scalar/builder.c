@@ -1,0 +1,252 @@
+#include "scalar/rules.h"
+
+#include "support/basics.h"
+
+enum { MAX_INSTRUCTIONS = 400000 };
+
+Builder *ir_begin(Arena *arena) {
+    Builder *b = NEW(arena, Builder);
+    *b = (Builder){.arena = arena, .function = NEW(arena, Function), .table_size = 32, .size_limit = MAX_ELEMENTS};
+    b->table = NEW_ARRAY(arena, Inst *, b->table_size);
+    b->region = &b->function->body;
+    return b;
+}
+
+void ir_result(Builder *b, Inst *value) {
+    PUSH(b->arena, b->function->results, value);
+}
+
+bool ir_visible(const Builder *b, const Inst *value, const Region *region) {
+    if (value->home == &b->function->entry || value->home == region) return true;
+    for (const Inst *owner = region->owner; owner; owner = owner->home->owner)
+        if (owner->home == value->home) return value->id < owner->id;
+    return false;
+}
+
+// --- Sharing equal values
+
+static Inst **bucket(const Builder *b, const Inst *inst) {
+    uint64_t hash = inst->value.u + ((uint64_t)inst->op << 40) + ((uint64_t)inst->type << 32) + (unsigned)inst->index;
+    for (int i = 0; i < inst->arg_count; i++) hash = hash * 1000003 + (unsigned)inst->args[i]->id;
+    return &b->table[(hash * 0x9e3779b97f4a7c15 >> 32) % (unsigned)b->table_size];
+}
+
+static bool alike(const Inst *a, const Inst *b) {
+    if (a->op != b->op || a->type != b->type || a->index != b->index || a->value.u != b->value.u ||
+        a->site != b->site || a->on_device != b->on_device || a->pinned != b->pinned)
+        return false;
+    for (int i = 0; i < a->arg_count; i++)
+        if (a->args[i] != b->args[i]) return false;
+    return true;
+}
+
+static Inst *find_alike(const Builder *b, const Inst *model) {
+    for (Inst *inst = *bucket(b, model); inst; inst = inst->next_alike)
+        if (alike(inst, model) && ir_visible(b, inst, b->region)) return inst;
+    return NULL;
+}
+
+static void enter(Builder *b, Inst *inst) {
+    Inst **head = bucket(b, inst);
+    inst->next_alike = *head;
+    *head = inst;
+}
+
+static void remember(Builder *b, Inst *inst) {
+    enter(b, inst);
+    if (++b->table_count < b->table_size) return;
+    Inst **old = b->table;
+    int old_size = b->table_size;
+    b->table = NEW_ARRAY(b->arena, Inst *, 4 * old_size);
+    b->table_size *= 4;
+    for (int i = 0; i < old_size; i++) {
+        for (Inst *moved = old[i], *next; moved; moved = next) {
+            next = moved->next_alike;
+            enter(b, moved);
+        }
+    }
+}
+
+// --- Making instructions
+
+static Inst *allocate(Builder *b, const Inst *model, Region *home) {
+    if (b->function->inst_count == MAX_INSTRUCTIONS)
+        fail(b->arena, STATUS_INVALID, "a step is over the limit of %d operations, its functions written out", MAX_INSTRUCTIONS);
+    Inst *inst = CLONE(b->arena, Inst, model, 1);
+    inst->args = CLONE(b->arena, Inst *, model->args, model->arg_count);
+    inst->id = b->function->inst_count++;
+    inst->home = home;
+    inst->body.owner = inst;
+    return inst;
+}
+
+static Inst *append(Builder *b, const Inst *model, Region *region) {
+    Inst *inst = allocate(b, model, region);
+    *(region->last ? &region->last->next : &region->first) = inst;
+    region->last = inst;
+    return inst;
+}
+
+static bool is_uniform(const Inst *inst) {
+    for (int i = 0; i < inst->arg_count; i++)
+        if (!inst->args[i]->uniform) return false;
+    return op_is(inst->op, OP_UNIFORM) && !inst->on_device;
+}
+
+// Constants go on the right, and otherwise the older value on the left.
+static bool out_of_order(const Inst *left, const Inst *right) {
+    return ir_is_const(left) != ir_is_const(right) ? ir_is_const(left) : left->id > right->id;
+}
+
+Inst *ir_make(Builder *b, Inst model) {
+    Inst inst = {.op = model.op, .type = model.type, .index = model.index, .arg_count = model.arg_count,
+                 .args = model.args, .value = model.value, .site = model.site, .pinned = model.pinned,
+                 .on_device = model.on_device};
+    Inst *swapped[2];
+    if (op_is(inst.op, OP_COMMUTES) && out_of_order(inst.args[0], inst.args[1])) {
+        swapped[0] = inst.args[1];
+        swapped[1] = inst.args[0];
+        inst.args = swapped;
+    }
+    inst.uniform = is_uniform(&inst);
+    inst.on_device = op_is(inst.op, OP_INEXACT) && !inst.uniform;
+    range_infer(b, &inst);
+    Inst *known = simplify(b, &inst);
+    if (!known && op_is(inst.op, OP_SHARED)) known = find_alike(b, &inst);
+    if (known) return known;
+
+    bool in_entry = inst.uniform || inst.op == IR_ARGUMENT || inst.op == IR_INDEX || inst.op == IR_POSITION;
+    Inst *made = append(b, &inst, in_entry ? &b->function->entry : b->region);
+    if (op_is(inst.op, OP_SHARED)) remember(b, made);
+    return made;
+}
+
+Inst *ir_const(Builder *b, Scalar type, Number value) {
+    return ir_make(b, (Inst){.op = IR_CONST, .type = type, .value = number_fit(type, value)});
+}
+
+Inst *ir_int(Builder *b, Scalar type, int64_t value) {
+    return ir_const(b, type, number_cast(type, I64, (Number){.i = value}));
+}
+
+Inst *ir_float(Builder *b, Scalar type, double value) {
+    return ir_const(b, type, (Number){.f = value});
+}
+
+Inst *ir_bool(Builder *b, bool value) {
+    return ir_int(b, BOOL, value);
+}
+
+Inst *ir_input(Builder *b, Op op, Scalar type, int index) {
+    return ir_make(b, (Inst){.op = op, .type = type, .index = index});
+}
+
+Inst *ir_index(Builder *b, int axis, Inst *size) {
+    return ir_make(b, (Inst){.op = IR_INDEX, .type = I64, .index = axis, .arg_count = 1, .args = &size});
+}
+
+Inst *ir_unary(Builder *b, Op op, Inst *a) {
+    return ir_make(b, (Inst){.op = op, .type = a->type, .arg_count = 1, .args = &a});
+}
+
+Inst *ir_binary(Builder *b, Op op, Inst *left, Inst *right) {
+    Scalar type = op_compares(op) ? BOOL : left->type;
+    return ir_make(b, (Inst){.op = op, .type = type, .arg_count = 2, .args = (Inst *[]){left, right}});
+}
+
+Inst *ir_ternary(Builder *b, Op op, Inst *first, Inst *second, Inst *third) {
+    return ir_make(b, (Inst){.op = op, .type = third->type, .arg_count = 3, .args = (Inst *[]){first, second, third}});
+}
+
+Inst *ir_select(Builder *b, Inst *condition, Inst *yes, Inst *no) {
+    return ir_ternary(b, IR_SELECT, condition, yes, no);
+}
+
+Inst *ir_cast(Builder *b, Scalar type, Inst *value) {
+    return ir_make(b, (Inst){.op = IR_CAST, .type = type, .arg_count = 1, .args = &value});
+}
+
+Inst *ir_bitcast(Builder *b, Scalar type, Inst *value) {
+    if (scalar_is_float(type) == scalar_is_float(value->type)) return ir_cast(b, type, value);
+    return ir_make(b, (Inst){.op = IR_BITCAST, .type = type, .arg_count = 1, .args = &value});
+}
+
+Inst *ir_load(Builder *b, Scalar type, int field, Inst *offset) {
+    return ir_make(b, (Inst){.op = IR_LOAD, .type = type, .index = field, .arg_count = 1, .args = &offset});
+}
+
+void ir_store(Builder *b, int field, Inst *offset, Inst *value) {
+    ir_make(b, (Inst){.op = IR_STORE, .type = value->type, .index = field, .arg_count = 2, .args = (Inst *[]){offset, value}});
+}
+
+Inst *ir_check(Builder *b, Inst *holds, Inst *value, Inst *culprit, Site site) {
+    if (ir_is_int(holds, true)) return value;
+    site.culprit = culprit->type;
+    Inst *args[] = {holds, value, culprit, ir_input(b, IR_POSITION, I64, 0)};
+    return ir_make(b, (Inst){.op = IR_CHECK, .type = value->type, .arg_count = COUNT_OF(args), .args = args,
+                             .site = CLONE(b->arena, Site, &site, 1)});
+}
+
+// --- Control
+
+static Inst *open_construct(Builder *b, Op op, Inst **args, int count) {
+    Inst *construct = append(b, &(Inst){.op = op, .arg_count = count, .args = args}, b->region);
+    b->region = &construct->body;
+    return construct;
+}
+
+static void add_phi(Builder *b, Inst *owner, Scalar type) {
+    Inst model = {.op = IR_PHI, .type = type, .index = owner->phis.count, .target = owner, .range = range_of_type(type)};
+    PUSH(b->arena, owner->phis, allocate(b, &model, b->region));
+}
+
+Inst *ir_open_scope(Builder *b) {
+    return open_construct(b, IR_SCOPE, NULL, 0);
+}
+
+Inst *ir_open_if(Builder *b, Inst *condition) {
+    return open_construct(b, IR_IF, &condition, 1);
+}
+
+Inst *ir_open_loop(Builder *b, InstVec firsts) {
+    Inst *loop = open_construct(b, IR_LOOP, firsts.items, firsts.count);
+    EACH (first, firsts) add_phi(b, loop, (*first)->type);
+    return loop;
+}
+
+void ir_jump(Builder *b, Inst *target, Inst *const *values, int count) {
+    Inst model = {.op = IR_JUMP, .target = target, .arg_count = count, .args = (Inst **)values};
+    PUSH(b->arena, target->jumps, append(b, &model, b->region));
+}
+
+// A loop's phis get their ranges only now, too late for its body. The next copy of the loop starts from them.
+void ir_close(Builder *b, Inst *construct) {
+    b->region = construct->home;
+    if (!construct->jumps.count) return;
+    const Inst *first = construct->op == IR_LOOP ? construct : construct->jumps.items[0];
+    for (int i = 0; i < first->arg_count; i++) {
+        if (construct->op == IR_SCOPE) add_phi(b, construct, first->args[i]->type);
+        Range range = first->args[i]->range;
+        EACH (jump, construct->jumps) range = range_union(range, (*jump)->args[i]->range);
+        construct->phis.items[i]->range = range;
+    }
+}
+
+Conditional ir_open_when(Builder *b, Inst *condition) {
+    Inst *scope = ir_open_scope(b);
+    return (Conditional){scope, ir_open_if(b, condition)};
+}
+
+void ir_close_when(Builder *b, Conditional when) {
+    ir_jump(b, when.scope, NULL, 0);
+    ir_close(b, when.test);
+    ir_jump(b, when.scope, NULL, 0);
+    ir_close(b, when.scope);
+}
+
+Inst *ir_collect(Builder *b, int index, Inst *const *operands, int count) {
+    Inst model = {.op = IR_COLLECT, .index = index, .arg_count = count, .args = (Inst **)operands};
+    Inst *collect = append(b, &model, b->region);
+    for (int i = 0; i < count; i++) add_phi(b, collect, operands[i]->type);
+    return collect;
+}

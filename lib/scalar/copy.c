@@ -1,0 +1,146 @@
+// Copying a function through the builder: inlining, rewriting and optimising are all this one walk.
+#include "scalar/passes.h"
+
+typedef struct {
+    Builder *b;
+    const bool *live;
+    Inst **copies; // by the id of the original
+    Inst *const *arguments;
+    Rewrite rewrite;
+    void *context;
+} Copier;
+
+static bool copy_region(Copier *c, const Region *region);
+
+Inst *ir_remake(Builder *b, const Inst *old, Inst **args) {
+    Inst model = *old;
+    model.args = args;
+    return ir_make(b, model);
+}
+
+static Inst *copy_of(const Copier *c, const Inst *old) {
+    return c->copies[old->id];
+}
+
+// The copies of the values that `carrier` hands to the live phis of `target`.
+static InstVec carried(Copier *c, const Inst *carrier, const Inst *target) {
+    InstVec values = {0};
+    EACH (phi, target->phis)
+        if (c->live[(*phi)->id]) PUSH(c->b->arena, values, copy_of(c, carrier->args[(*phi)->index]));
+    return values;
+}
+
+static void bind_phis(Copier *c, const Inst *old, Inst *const *values) {
+    EACH (phi, old->phis)
+        if (c->live[(*phi)->id]) c->copies[(*phi)->id] = *values++;
+}
+
+static void copy_value(Copier *c, const Inst *old) {
+    Inst *args[4] = {0};
+    for (int i = 0; i < old->arg_count; i++) args[i] = copy_of(c, old->args[i]);
+    Inst *copy = old->op == IR_ARGUMENT && c->arguments ? c->arguments[old->index] : NULL;
+    if (!copy && c->rewrite) copy = c->rewrite(c->context, c->b, old, args);
+    c->copies[old->id] = copy ? copy : ir_remake(c->b, old, args);
+}
+
+static bool leaves(const Inst *inst, const Inst *scope) {
+    return inst && inst->op == IR_JUMP && inst->target == scope;
+}
+
+// A scope that only picks between values that exist already becomes selects.
+static bool copy_as_selects(Copier *c, const Inst *scope) {
+    const Inst *test = scope->body.first;
+    if (test->op != IR_IF || !leaves(test->body.first, scope) || !leaves(test->next, scope)) return false;
+    InstVec yes = carried(c, test->body.first, scope), no = carried(c, test->next, scope);
+    for (int i = 0; i < yes.count; i++)
+        yes.items[i] = ir_select(c->b, copy_of(c, test->args[0]), yes.items[i], no.items[i]);
+    bind_phis(c, scope, yes.items);
+    return true;
+}
+
+static bool copy_scope(Copier *c, const Inst *old) {
+    if (copy_as_selects(c, old)) return true;
+    bool left_only_at_end = old->jumps.count == 1 && old->jumps.items[0] == old->body.last;
+    if (left_only_at_end) return copy_region(c, &old->body); // see copy_jump
+    Inst *scope = c->copies[old->id] = ir_open_scope(c->b);
+    copy_region(c, &old->body);
+    ir_close(c->b, scope);
+    if (scope->jumps.count) bind_phis(c, old, scope->phis.items);
+    return scope->jumps.count > 0;
+}
+
+static bool copy_jump(Copier *c, const Inst *old) {
+    InstVec values = carried(c, old, old->target);
+    Inst *target = copy_of(c, old->target);
+    if (target) ir_jump(c->b, target, values.items, values.count);
+    else bind_phis(c, old->target, values.items); // its scope was dissolved
+    return !target;
+}
+
+static bool copy_loop(Copier *c, const Inst *old) {
+    Inst *loop = c->copies[old->id] = ir_open_loop(c->b, carried(c, old, old));
+    bind_phis(c, old, loop->phis.items);
+    EACH (phi, old->phis)
+        if (c->live[(*phi)->id]) copy_of(c, *phi)->range = (*phi)->range;
+    copy_region(c, &old->body);
+    ir_close(c->b, loop);
+    return false;
+}
+
+static bool copy_if(Copier *c, const Inst *old) {
+    Inst *condition = copy_of(c, old->args[0]);
+    if (ir_is_const(condition)) return !condition->value.u || copy_region(c, &old->body);
+    Inst *test = ir_open_if(c->b, condition);
+    copy_region(c, &old->body);
+    ir_close(c->b, test);
+    return true;
+}
+
+static void copy_collect(Copier *c, const Inst *old) {
+    InstVec operands = carried(c, old, old);
+    bind_phis(c, old, ir_collect(c->b, old->index, operands.items, operands.count)->phis.items);
+}
+
+// These return whether control can go on to what follows.
+static bool copy_inst(Copier *c, const Inst *old) {
+    switch (old->op) {
+    case IR_SCOPE: return copy_scope(c, old);
+    case IR_LOOP: return copy_loop(c, old);
+    case IR_IF: return copy_if(c, old);
+    case IR_JUMP: return copy_jump(c, old);
+    case IR_COLLECT: copy_collect(c, old); return true;
+    default: copy_value(c, old); return true;
+    }
+}
+
+static bool copy_region(Copier *c, const Region *region) {
+    EACH_INST (old, *region)
+        if (c->live[old->id] && !copy_inst(c, old)) return false;
+    return true;
+}
+
+Inst **ir_inline(Builder *b, const Function *function, Inst *const *arguments, Rewrite rewrite, void *context) {
+    Copier copier = {b, ir_liveness(b->arena, function), NEW_ARRAY(b->arena, Inst *, function->inst_count), arguments, rewrite, context};
+    copy_region(&copier, &function->entry);
+    copy_region(&copier, &function->body);
+    Inst **results = NEW_ARRAY(b->arena, Inst *, function->results.count);
+    for (int i = 0; i < function->results.count; i++) results[i] = copy_of(&copier, function->results.items[i]);
+    return results;
+}
+
+Function *ir_copy(Builder *b, const Function *function, Rewrite rewrite, void *context) {
+    Inst **results = ir_inline(b, function, NULL, rewrite, context);
+    for (int i = 0; i < function->results.count; i++) ir_result(b, results[i]);
+    return b->function;
+}
+
+// Each copy drops what the one before left unused, and starts its loops from narrower ranges.
+Function *ir_optimize(Arena *arena, const Function *function, int64_t size_limit) {
+    for (int round = 0;; round++) {
+        Builder *b = ir_begin(arena);
+        b->size_limit = size_limit;
+        Function *copy = ir_copy(b, function, NULL, NULL);
+        if (copy->inst_count == function->inst_count || round == 4) return copy;
+        function = copy;
+    }
+}

@@ -1,0 +1,60 @@
+// Runs the scalar form on the host, for sizes and for the uniform values that kernels take as arguments.
+#include "scalar/passes.h"
+
+typedef struct {
+    const Number *symbols;
+    Number *values;
+    Fault fault;
+} Machine;
+
+static Number evaluate(Machine *m, const Inst *inst) {
+    Number x[4] = {0};
+    for (int i = 0; i < inst->arg_count; i++) x[i] = m->values[inst->args[i]->id];
+    switch (inst->op) {
+    case IR_CONST:
+    case IR_OPAQUE: return inst->value;
+    case IR_PARAM:
+    case IR_SIZE: return m->symbols[inst->index];
+    case IR_POSITION: return (Number){0};
+    case IR_FAULTED: return (Number){.u = m->fault.site != NULL};
+    case IR_CHECK:
+        if (!x[0].u && !m->fault.site) m->fault = (Fault){inst->site, x[2], 0};
+        return x[0].u ? x[1] : (Number){0};
+    default: return op_evaluate(inst->op, inst->type, inst->args[0]->type, x);
+    }
+}
+
+// One phi may be handed to another, so all values are parked before any is taken.
+static void hand_over(Machine *m, const Inst *carrier, const Inst *target, Number *parked) {
+    for (int i = 0; i < carrier->arg_count; i++) parked[i] = m->values[carrier->args[i]->id];
+    for (int i = 0; i < carrier->arg_count; i++) m->values[target->phis.items[i]->id] = parked[i];
+}
+
+// Returns the target of the jump that left the region.
+static const Inst *run_region(Machine *m, const Region *region, Number *parked) {
+    EACH_INST (inst, *region) {
+        const Inst *target = NULL;
+        if (inst->op == IR_JUMP) {
+            hand_over(m, inst, inst->target, parked);
+            return inst->target;
+        }
+        if (inst->op == IR_LOOP) {
+            hand_over(m, inst, inst, parked);
+            do target = run_region(m, &inst->body, parked);
+            while (target == inst);
+        } else if (inst->op == IR_SCOPE || inst->op == IR_IF) {
+            if (inst->op == IR_SCOPE || m->values[inst->args[0]->id].u) target = run_region(m, &inst->body, parked);
+        } else {
+            m->values[inst->id] = evaluate(m, inst);
+        }
+        if (target && target != inst) return target;
+    }
+    return NULL;
+}
+
+Fault ir_interpret(const Function *function, const Number *symbols, Number *values) {
+    Machine machine = {.symbols = symbols, .values = values};
+    run_region(&machine, &function->entry, values + function->inst_count);
+    run_region(&machine, &function->body, values + function->inst_count);
+    return machine.fault;
+}

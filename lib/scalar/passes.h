@@ -1,0 +1,47 @@
+// What is done to whole functions.
+#pragma once
+
+#include "scalar/ir.h"
+
+// Calls `visit` on every instruction, in order.
+void ir_walk(const Function *function, void (*visit)(void *context, Inst *inst), void *context);
+// The number of instructions with this operation.
+int ir_count(const Function *function, Op op);
+// Roughly the machine instructions that one position takes.
+int ir_cost(const Function *function);
+
+// Which instructions, by id, the results, the stores and the pinned checks need.
+bool *ir_liveness(Arena *arena, const Function *function);
+// Works in place, for a function whose params have ranges that another copy would lose.
+void ir_drop_unused_params(Arena *arena, Function *function);
+// Pins the checks that no result uses. The others are made only where their result is wanted.
+void ir_pin_unused_checks(Arena *arena, Function *function);
+
+// Gives the value that stands for `old`, whose operands have become `args`; NULL to copy it as it is.
+typedef Inst *(*Rewrite)(void *context, Builder *b, const Inst *old, Inst **args);
+
+// Copies the live part of a function to where the builder stands, and returns its results. Without `arguments`,
+// they stay arguments.
+Inst **ir_inline(Builder *b, const Function *function, Inst *const *arguments, Rewrite rewrite, void *context);
+// Makes the builder's function a copy of `function`.
+Function *ir_copy(Builder *b, const Function *function, Rewrite rewrite, void *context);
+Function *ir_optimize(Arena *arena, const Function *function, int64_t size_limit);
+// `old` with other operands.
+Inst *ir_remake(Builder *b, const Inst *old, Inst **args);
+
+// Fails on a function that breaks the rules of the form. That would be our fault, but must not reach LLVM.
+void ir_verify(Arena *arena, const Function *function);
+// Equal text means equal functions.
+void ir_print(Text *text, const Function *function);
+
+typedef struct {
+    const Site *site; // NULL if there was none
+    Number culprit;
+    int64_t position;
+} Fault;
+
+// Words a fault as an error, and returns false. Without `symbols`, every size in it must be a constant.
+bool fault_report(Fault fault, const Number *symbols, Error *error);
+
+// Runs a function that reads no array. `values` gets a value for each id, and has room for twice as many.
+Fault ir_interpret(const Function *function, const Number *symbols, Number *values);

@@ -1,0 +1,74 @@
+#include "scalar/passes.h"
+
+typedef struct {
+    Text *text;
+    int *numbers; // by id: values are numbered in order of appearance, from 1
+    int count;
+} Printer;
+
+static void print_value(Printer *p, const Inst *inst) {
+    if (ir_is_const(inst)) {
+        text_add(p->text, "%s(%s)", scalar_name(inst->type), number_format(inst->type, inst->value).text);
+        return;
+    }
+    if (!p->numbers[inst->id]) p->numbers[inst->id] = ++p->count;
+    text_add(p->text, "%%%d", p->numbers[inst->id]);
+}
+
+static void print_values(Printer *p, Inst *const *values, int count) {
+    for (int i = 0; i < count; i++) {
+        text_add(p->text, i ? ", " : " ");
+        print_value(p, values[i]);
+    }
+}
+
+static bool has_index(Op op) {
+    return (op >= IR_PARAM && op <= IR_INDEX) || op == IR_LOAD || op == IR_STORE || op == IR_CHECK || op == IR_COLLECT;
+}
+
+static void print_range(Printer *p, const Inst *inst) {
+    if (!scalar_is_integer(inst->type)) return;
+    if (inst->range.low == scalar_min(inst->type) && inst->range.high == scalar_max(inst->type)) return;
+    text_add(p->text, " in %s..%s", number_format(inst->type, (Number){.u = (uint64_t)inst->range.low}).text,
+             number_format(inst->type, (Number){.u = (uint64_t)inst->range.high}).text);
+}
+
+static void print_region(Printer *p, const Region *region, int depth);
+
+static void print_inst(Printer *p, const Inst *inst, int depth) {
+    bool has_body = inst->op == IR_SCOPE || inst->op == IR_LOOP || inst->op == IR_IF;
+    bool has_value = op_is(inst->op, OP_SHARED) || inst->op == IR_FAULTED;
+    text_add(p->text, "%*s", 2 * depth, "");
+    if (has_value || inst->jumps.count) {
+        print_value(p, inst);
+        text_add(p->text, has_value ? " = " : ": ");
+    }
+    text_add(p->text, "%s", OPS[inst->op].name);
+    if (has_value) text_add(p->text, ".%s", scalar_name(inst->type));
+    if (has_index(inst->op)) text_add(p->text, " #%d", inst->index);
+    if (inst->op == IR_JUMP) print_values(p, &inst->target, 1);
+    if (inst->op == IR_JUMP && inst->arg_count) text_add(p->text, " with");
+    print_values(p, inst->args, inst->arg_count);
+    if (inst->phis.count) text_add(p->text, " ->");
+    print_values(p, inst->phis.items, inst->phis.count);
+    if (has_value) print_range(p, inst);
+    text_add(p->text, has_body ? " {\n" : "\n");
+    if (!has_body) return;
+    print_region(p, &inst->body, depth + 1);
+    text_add(p->text, "%*s}\n", 2 * depth, "");
+}
+
+static void print_region(Printer *p, const Region *region, int depth) {
+    EACH_INST (inst, *region)
+        if (!ir_is_const(inst)) print_inst(p, inst, depth);
+}
+
+void ir_print(Text *text, const Function *function) {
+    Printer printer = {.text = text, .numbers = NEW_ARRAY(text->arena, int, function->inst_count)};
+    print_region(&printer, &function->entry, 1);
+    print_region(&printer, &function->body, 1);
+    if (!function->results.count) return;
+    text_add(text, "  yield");
+    print_values(&printer, function->results.items, function->results.count);
+    text_add(text, "\n");
+}

@@ -1,0 +1,70 @@
+// Constant folding, and the identities that planning and ranges depend on. The rest is left to LLVM.
+#include "scalar/rules.h"
+
+static Inst *fold(Builder *b, const Inst *inst) {
+    if (!inst->uniform || !inst->arg_count) return NULL;
+    Number operands[3];
+    for (int i = 0; i < inst->arg_count; i++) {
+        if (!ir_is_const(inst->args[i])) return NULL;
+        operands[i] = inst->args[i]->value;
+    }
+    return ir_const(b, inst->type, op_evaluate(inst->op, inst->type, inst->args[0]->type, operands));
+}
+
+static Inst *simplify_cast(Builder *b, Scalar type, Inst *value) {
+    if (value->type == type) return value;
+    if (value->op != IR_CAST || !scalar_is_integer(value->type)) return NULL;
+    Inst *source = value->args[0];
+    return ir_fits(source, value->type) ? ir_cast(b, type, source) : NULL;
+}
+
+static bool is_below(const Inst *value, const Inst *bound) {
+    return value->below == bound || ir_within(value, 0, bound->range.low - 1);
+}
+
+// Takes apart what IR_OFFSET put together.
+static Inst *simplify_division(Builder *b, Op op, Inst *dividend, Inst *divisor) {
+    if (dividend->op == IR_OFFSET && dividend->args[1] == divisor) return dividend->args[op == IR_DIV ? 0 : 2];
+    if (op == IR_DIV && ir_is_int(divisor, 1)) return dividend;
+    if (!is_below(dividend, divisor)) return NULL;
+    return op == IR_DIV ? ir_int(b, dividend->type, 0) : dividend;
+}
+
+static Inst *simplify_logic(Op op, Inst *left, Inst *right) {
+    if (left == right) return left;
+    if (ir_is_int(right, 0)) return op == IR_OR ? left : NULL;
+    return left->type == BOOL && ir_is_int(right, true) && op == IR_AND ? left : NULL;
+}
+
+static Inst *simplify_integer(Builder *b, const Inst *inst, Inst *const *x) {
+    switch (inst->op) {
+    case IR_ADD:
+    case IR_SUB:
+    case IR_XOR:
+    case IR_SHL:
+    case IR_SHR: return ir_is_int(x[1], 0) ? x[0] : NULL;
+    case IR_MUL: return ir_is_int(x[1], 1) ? x[0] : NULL;
+    case IR_DIV:
+    case IR_MOD: return simplify_division(b, inst->op, x[0], x[1]);
+    case IR_OFFSET: return ir_is_int(x[0], 0) ? x[2] : ir_is_int(x[1], 1) && ir_is_int(x[2], 0) ? x[0] : NULL;
+    case IR_AND:
+    case IR_OR: return simplify_logic(inst->op, x[0], x[1]);
+    case IR_NOT: return x[0]->op == IR_NOT ? x[0]->args[0] : NULL;
+    case IR_ABS: return x[0]->range.low >= 0 ? x[0] : NULL;
+    case IR_MIN: return x[0]->range.high <= x[1]->range.low ? x[0] : NULL;
+    case IR_MAX: return x[0]->range.low >= x[1]->range.high ? x[0] : NULL;
+    default: return NULL;
+    }
+}
+
+Inst *simplify(Builder *b, const Inst *inst) {
+    Inst *const *x = inst->args;
+    Inst *folded = fold(b, inst);
+    if (folded || inst->op == IR_CONST) return folded;
+    if (inst->op == IR_CHECK) return ir_is_int(x[0], true) ? x[1] : NULL;
+    bool decided = op_is(inst->op, OP_SHARED) && inst->range.low == inst->range.high;
+    if (decided) return ir_const(b, inst->type, (Number){.u = (uint64_t)inst->range.low});
+    if (inst->op == IR_CAST) return simplify_cast(b, inst->type, x[0]);
+    if (inst->op == IR_SELECT && ir_is_const(x[0])) return x[x[0]->value.u ? 1 : 2];
+    return scalar_is_float(inst->type) ? NULL : simplify_integer(b, inst, x);
+}

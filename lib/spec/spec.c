@@ -1,0 +1,164 @@
+#include "spec/spec.h"
+
+#include "io/files.h"
+
+enum { FORMAT_VERSION = 1 };
+
+typedef struct {
+    Draft *draft;
+    Arena *arena;
+} Loader;
+
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define EACH_PAIR(key, map) for (const Document *const *key = (map)->items.items; key && key < (map)->items.items + (map)->items.count; key += 2)
+
+static bool is_unbalanced(const char *text) {
+    int depth = 0;
+    for (; *text && depth >= 0; text++) depth += (*text == '(') - (*text == ')');
+    return depth != 0;
+}
+
+static Term term_of(Loader *l, const Document *node, const char *key) {
+    if (!node) return (Term){0};
+    Term term = {.phrase = node->phrase, .listed = node->kind == DOCUMENT_LIST};
+    if (!term.listed) document_expect(l->arena, node, DOCUMENT_SCALAR, arena_format(l->arena, "'%s'", key));
+    if (node->plain && node->in_flow && is_unbalanced(node->phrase.text))
+        fail_at(l->arena, node->phrase.place, "a comma ends a value inside [...] or {...}, so quote any block that has one");
+    EACH (item, node->items) PUSH(l->arena, term.items, term_of(l, *item, key));
+    return term;
+}
+
+static Term member(Loader *l, const Document *map, const char *key) {
+    return term_of(l, document_get(map, key), key);
+}
+
+static Phrase phrase_member(Loader *l, const Document *map, const char *key) {
+    Term term = member(l, map, key);
+    return term_phrase(l->arena, &term, key);
+}
+
+// A path in a spec is relative to the spec.
+static const char *path_member(Loader *l, const Document *map) {
+    Phrase path = phrase_member(l, map, "file");
+    if (!path.text) return NULL;
+    const char *spec = path.place.source->name, *slash = strrchr(spec, '/');
+    return path.text[0] == '/' || !slash ? path.text : arena_format(l->arena, "%.*s/%s", (int)(slash - spec), spec, path.text);
+}
+
+static const Document *section(Loader *l, const Document *root, const char *key, DocumentKind kind) {
+    static const Document nothing;
+    const Document *node = document_get(root, key);
+    return node ? document_expect(l->arena, node, kind, arena_format(l->arena, "'%s'", key)) : &nothing;
+}
+
+// The settings under a name, which may be left empty.
+static const Document *settings(Loader *l, const Document *node, const char *const *keys, const char *what) {
+    if (!document_is_empty(node)) document_check_keys(l->arena, node, keys, what);
+    return node;
+}
+
+static void read_param(Loader *l, Phrase name, const Document *node) {
+    ParamDraft param = {.name = name};
+    if (node->kind == DOCUMENT_MAP) {
+        settings(l, node, KEYS("type", "value", "const"), "a param");
+        param.type = member(l, node, "type");
+        param.constant = member(l, node, "const");
+        param.value = phrase_member(l, node, "value");
+    } else if (!document_is_empty(node)) {
+        param.value = document_expect(l->arena, node, DOCUMENT_SCALAR, "a param")->phrase;
+    }
+    PUSH(l->arena, l->draft->params, param);
+}
+
+static void read_input(Loader *l, Phrase name, const Document *node) {
+    settings(l, node, KEYS("type", "shape", "data", "file", "sample"), "an input");
+    InputDraft input = {.name = name, .type = member(l, node, "type"), .shape = member(l, node, "shape"), .sample = member(l, node, "sample"), .file = path_member(l, node)};
+    const Document *data = document_get(node, "data");
+    if (data && input.file) fail_at(l->arena, name.place, "the input '%s' has both 'data' and 'file'; keep one", name.text);
+    if (data) input.data = inline_data(l->arena, data, term_type(l->arena, &input.type), term_given(&input.shape) ? term_count(&input.shape) : -1, name.text);
+    PUSH(l->arena, l->draft->inputs, input);
+    array_retain(input.data);
+}
+
+static Term read_launch(Loader *l, const Document *node) {
+    document_check_keys(l->arena, node, KEYS("block", "grid"), "'launch'");
+    Term pair = {.phrase.place = node->phrase.place, .listed = true};
+    PUSH(l->arena, pair.items, member(l, node, "block"));
+    PUSH(l->arena, pair.items, member(l, node, "grid"));
+    return pair;
+}
+
+static void read_step(Loader *l, const Document *node) {
+    const char *known[VERB_COUNT + KEY_COUNT + 1];
+    memcpy(mempcpy(known, VERB_NAMES, VERB_COUNT * sizeof *known), KEY_NAMES, sizeof KEY_NAMES);
+    document_check_keys(l->arena, node, known, "a step");
+    StepDraft step = {.verb = VERB_COUNT};
+    EACH_PAIR (entry, node) {
+        const char *name = entry[0]->phrase.text;
+        const Document *value = document_get(node, name);
+        int verb = name_find(VERB_NAMES, name), key = name_find(KEY_NAMES, name);
+        if (verb >= 0 && step.verb != VERB_COUNT)
+            fail_at(l->arena, entry[0]->phrase.place, "a step has one verb, but this one has both '%s' and '%s'; is a '-' missing?", VERB_NAMES[step.verb], name);
+        if (verb >= 0) {
+            step.verb = (Verb)verb;
+            step.place = entry[0]->phrase.place;
+            step.value = term_of(l, value, name);
+        } else if (value) {
+            step.keys[key] = key == KEY_LAUNCH ? read_launch(l, value) : term_of(l, value, name);
+        }
+    }
+    if (step.verb == VERB_COUNT) fail_at(l->arena, node->phrase.place, "this step has no verb, such as 'map' or 'reduce'");
+    PUSH(l->arena, l->draft->steps, step);
+}
+
+static void read_output(Loader *l, Phrase name, const Document *node) {
+    settings(l, node, KEYS("file", "colormap", "range"), "an output");
+    Phrase colormap = phrase_member(l, node, "colormap");
+    if (colormap.text && name_find(COLORMAP_NAMES, colormap.text) < 0)
+        fail_at(l->arena, colormap.place, "unknown colormap '%s'; the colormaps are gray, heat and diverging", colormap.text);
+    OutputDraft output = {.name = name, .file = path_member(l, node), .colormap = colormap.text};
+    Term range = member(l, node, "range");
+    if (term_given(&range)) term_interval(l->arena, &range, "range", output.range);
+    PUSH(l->arena, l->draft->outputs, output);
+}
+
+static void read_outputs(Loader *l, const Document *node) {
+    if (node->kind == DOCUMENT_SCALAR) PUSH(l->arena, l->draft->outputs, (OutputDraft){.name = node->phrase});
+    if (node->kind == DOCUMENT_LIST)
+        EACH (item, node->items) read_outputs(l, *item);
+    if (node->kind != DOCUMENT_MAP) return;
+    EACH_PAIR (entry, node) read_output(l, entry[0]->phrase, entry[1]);
+}
+
+// Before the keys, since a later version may have others.
+static void check_version(Loader *l, const Document *root) {
+    Term version = member(l, root, "ikra");
+    int64_t number = term_given(&version) ? term_integer(l->arena, &version, "ikra") : FORMAT_VERSION;
+    if (number != FORMAT_VERSION)
+        fail_at(l->arena, version.phrase.place, "this spec is in format version %s, but this release reads version %d", version.phrase.text, FORMAT_VERSION);
+}
+
+void spec_read(Draft *draft, const Document *root) {
+    Loader loader = {draft, &draft->arena}, *l = &loader;
+    check_version(l, document_expect(l->arena, root, DOCUMENT_MAP, "a spec"));
+    document_check_keys(l->arena, root, KEYS("ikra", "description", "float", "params", "inputs", "functions", "steps", "outputs"), "a spec");
+    draft->place = root->phrase.place;
+    draft->default_float = member(l, root, "float");
+    const Document *params = section(l, root, "params", DOCUMENT_MAP), *inputs = section(l, root, "inputs", DOCUMENT_MAP);
+    const Document *steps = section(l, root, "steps", DOCUMENT_LIST), *outputs = document_get(root, "outputs");
+    EACH_PAIR (entry, params) read_param(l, entry[0]->phrase, entry[1]);
+    EACH_PAIR (entry, inputs) read_input(l, entry[0]->phrase, entry[1]);
+    Phrase functions = phrase_member(l, root, "functions");
+    if (functions.text) PUSH(l->arena, draft->functions, functions);
+    EACH (step, steps->items) read_step(l, *step);
+    if (outputs) read_outputs(l, outputs);
+}
+
+void spec_load_files(Draft *draft) {
+    EACH (input, draft->inputs) {
+        if (input->data || !input->file) continue;
+        Error error;
+        draft_give_data(input, array_load(input->file, &error));
+        if (!input->data) input->file_problem = arena_string(&draft->arena, error.message);
+    }
+}

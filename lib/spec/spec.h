@@ -1,0 +1,13 @@
+// Reads a YAML spec into a draft. Only its layout is checked here; what it says is checked with the draft.
+#pragma once
+
+#include "graph/draft.h"
+#include "support/document.h"
+
+// Reads the default files of inputs that have no data. One that cannot be read is an error only once it is needed.
+void spec_load_files(Draft *draft);
+
+// These unwind through the draft's arena, which the document has to be in.
+void spec_read(Draft *draft, const Document *root);
+// Nested lists as an array, which the arena holds. `type` is NULL if none is declared, and `rank` -1.
+Array *inline_data(Arena *arena, const Document *data, const Type *type, int rank, const char *name);

@@ -1,0 +1,150 @@
+#include "support/arena.h"
+
+#include "support/basics.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20 };
+
+typedef struct Chunk {
+    struct Chunk *older;
+    size_t used, capacity;
+    max_align_t bytes[];
+} Chunk;
+
+typedef struct Cleanup {
+    struct Cleanup *older;
+    void (*release)(void *);
+    void *object;
+} Cleanup;
+
+bool arena_try(Arena *arena, Error *error, void (*work)(void *), void *context) {
+    jmp_buf trap, *outer_trap = arena->trap;
+    Error *outer_error = arena->error;
+    volatile bool finished = false;
+    arena->trap = &trap;
+    arena->error = error;
+    if (!setjmp(trap)) {
+        work(context);
+        finished = true;
+    }
+    arena->trap = outer_trap;
+    arena->error = outer_error;
+    return finished;
+}
+
+void arena_unwind(Arena *arena) {
+    longjmp(*arena->trap, 1);
+}
+
+void fail_at(Arena *arena, Place place, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    error_vat(arena->error, STATUS_INVALID, place, format, arguments);
+    va_end(arguments);
+    arena_unwind(arena);
+}
+
+void fail(Arena *arena, Status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    error_vat(arena->error, status, (Place){0}, format, arguments);
+    va_end(arguments);
+    arena_unwind(arena);
+}
+
+static _Noreturn void fail_no_memory(Arena *arena) {
+    error_no_memory(arena->error);
+    arena_unwind(arena);
+}
+
+void arena_free(Arena *arena) {
+    for (Cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->older) cleanup->release(cleanup->object);
+    for (Chunk *chunk = arena->chunks, *older; chunk; chunk = older) {
+        older = chunk->older;
+        free(chunk);
+    }
+    arena->chunks = NULL;
+    arena->cleanups = NULL;
+}
+
+static void *take(Arena *arena, size_t size) {
+    size = (size + sizeof(max_align_t) - 1) / sizeof(max_align_t) * sizeof(max_align_t);
+    Chunk *chunk = arena->chunks;
+    if (!chunk || chunk->capacity - chunk->used < size) {
+        size_t usual = chunk ? MIN(2 * chunk->capacity, LARGEST_CHUNK) : FIRST_CHUNK;
+        chunk = calloc(1, sizeof *chunk + MAX(size, usual));
+        if (!chunk) return NULL;
+        chunk->older = arena->chunks;
+        chunk->capacity = MAX(size, usual);
+        arena->chunks = chunk;
+    }
+    chunk->used += size;
+    return (char *)chunk->bytes + chunk->used - size;
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size) {
+    void *memory = count <= SIZE_MAX / 2 / size ? take(arena, count * size) : NULL;
+    if (!memory) fail_no_memory(arena);
+    return memory;
+}
+
+void arena_defer(Arena *arena, void (*release)(void *), void *object) {
+    Cleanup *cleanup = take(arena, sizeof *cleanup);
+    if (!cleanup) {
+        release(object);
+        fail_no_memory(arena);
+    }
+    *cleanup = (Cleanup){arena->cleanups, release, object};
+    arena->cleanups = cleanup;
+}
+
+void *arena_copy(Arena *arena, const void *items, size_t count, size_t size) {
+    void *copy = arena_alloc(arena, count, size);
+    return count ? memcpy(copy, items, count * size) : copy;
+}
+
+char *arena_substring(Arena *arena, const char *text, size_t length) {
+    return memcpy(arena_alloc(arena, length + 1, 1), text, length);
+}
+
+char *arena_string(Arena *arena, const char *text) {
+    return arena_substring(arena, text, strlen(text));
+}
+
+char *arena_format(Arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = arena_alloc(arena, size, 1);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void *arena_grow(Arena *arena, void *items, int count, int *capacity, size_t size) {
+    if (count < *capacity) return items;
+    if (count > INT_MAX / 2) fail_no_memory(arena);
+    int wanted = MAX(4, 2 * count);
+    void *larger = arena_alloc(arena, (size_t)wanted, size);
+    *capacity = wanted;
+    return count ? memcpy(larger, items, (size_t)count * size) : larger;
+}
+
+bool ints_contain(IntVec ints, int value) {
+    EACH (item, ints)
+        if (*item == value) return true;
+    return false;
+}
+
+int ints_add(Arena *arena, IntVec *ints, int value) {
+    for (int i = 0; i < ints->count; i++)
+        if (ints->items[i] == value) return i;
+    PUSH(arena, *ints, value);
+    return ints->count - 1;
+}

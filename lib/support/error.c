@@ -1,0 +1,89 @@
+#include "support/error.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { EXCERPT_REACH = 100 }; // bytes of a long line shown on each side of the caret
+
+static bool starts_character(char byte) {
+    return ((unsigned char)byte & 0xc0) != 0x80;
+}
+
+static size_t line_start(Place place) {
+    size_t start = place.offset;
+    while (start > 0 && place.source->text[start - 1] != '\n') start--;
+    return start;
+}
+
+Place phrase_place(Phrase phrase, size_t offset) {
+    return (Place){phrase.place.source, phrase.offsets ? phrase.offsets[offset] : phrase.place.offset + offset};
+}
+
+void place_locate(Place place, int *line, int *column) {
+    *line = *column = place.source ? 1 : 0;
+    if (!place.source) return;
+    size_t start = line_start(place);
+    for (size_t i = 0; i < start; i++) *line += place.source->text[i] == '\n';
+    for (size_t i = start; i < place.offset; i++) *column += starts_character(place.source->text[i]);
+}
+
+void place_report(Place place, const char *severity, const char *message, char *report, size_t capacity) {
+    if (!place.source) {
+        snprintf(report, capacity, "%s: %s", severity, message);
+        return;
+    }
+    const char *text = place.source->text;
+    size_t start = line_start(place), end = place.offset;
+    if (place.offset - start > EXCERPT_REACH) start = place.offset - EXCERPT_REACH;
+    while (start < place.offset && !starts_character(text[start])) start++;
+    while (end < place.source->length && text[end] != '\n' && text[end] != '\r' &&
+           (end < place.offset + EXCERPT_REACH || !starts_character(text[end])))
+        end++;
+
+    char indent[EXCERPT_REACH + 1] = {0};
+    for (size_t i = start, width = 0; i < place.offset; i++)
+        if (starts_character(text[i])) indent[width++] = text[i] == '\t' ? '\t' : ' ';
+    int line, column;
+    place_locate(place, &line, &column);
+    snprintf(report, capacity, "%s:%d:%d: %s: %s\n%.*s\n%s^", place.source->name, line, column, severity, message,
+             (int)(end - start), text + start, indent);
+}
+
+bool error_vat(Error *error, Status status, Place place, const char *format, va_list arguments) {
+    error->status = status;
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    place_locate(place, &error->line, &error->column);
+    place_report(place, "error", error->message, error->report, sizeof error->report);
+    return false;
+}
+
+bool error_at(Error *error, Status status, Place place, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    error_vat(error, status, place, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool error_set(Error *error, Status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    error_vat(error, status, (Place){0}, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool error_no_memory(Error *error) {
+    return error_set(error, STATUS_MEMORY, "out of host memory");
+}
+
+bool error_wrap(Error *error, Place place, const char *format, ...) {
+    if (error->line) return false;
+    char context[sizeof error->message], cause[sizeof error->message];
+    memcpy(cause, error->message, sizeof cause);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(context, sizeof context, format, arguments);
+    va_end(arguments);
+    return error_at(error, error->status, place, "%s: %s", context, cause);
+}

@@ -1,0 +1,59 @@
+// Errors, and the places in source text that they point to.
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+
+// The same values as the public ikra_status.
+typedef enum {
+    STATUS_OK,
+    STATUS_INVALID,
+    STATUS_FAULT,
+    STATUS_USAGE,
+    STATUS_DEVICE,
+    STATUS_MEMORY,
+    STATUS_FILE,
+} Status;
+
+typedef struct {
+    const char *name;
+    const char *text;
+    size_t length;
+} Source;
+
+// A zeroed Place is nowhere.
+typedef struct {
+    const Source *source;
+    size_t offset;
+} Place;
+
+// Text that a user wrote. YAML quoting and folding move characters, so each may carry its own offset.
+typedef struct {
+    const char *text; // NULL when it was left out
+    Place place;
+    const size_t *offsets; // of each byte and the terminator; NULL when the text lies at `place` as it is
+} Phrase;
+
+// Holds no pointers, so that reporting a lack of memory needs none.
+typedef struct {
+    Status status;
+    int line, column; // from 1; 0 when there is no place
+    char message[768];
+    char report[1536]; // FILE:LINE:COLUMN: error: message, then the line and a caret
+} Error;
+
+Place phrase_place(Phrase phrase, size_t offset);
+void place_locate(Place place, int *line, int *column);
+void place_report(Place place, const char *severity, const char *message, char *report, size_t capacity);
+
+// These return false, so that a failing function can end with `return error_set(...)`.
+PRINTF_LIKE(3, 4) bool error_set(Error *error, Status status, const char *format, ...);
+PRINTF_LIKE(4, 5) bool error_at(Error *error, Status status, Place place, const char *format, ...);
+PRINTF_LIKE(4, 0) bool error_vat(Error *error, Status status, Place place, const char *format, va_list arguments);
+bool error_no_memory(Error *error);
+
+// Puts context before the message of an error that has no place yet, and gives it one.
+PRINTF_LIKE(3, 4) bool error_wrap(Error *error, Place place, const char *format, ...);

@@ -1,0 +1,47 @@
+// Building text, reading numbers from it, and suggesting names. Nothing here depends on the locale.
+#pragma once
+
+#include "support/arena.h"
+
+#include <stdint.h>
+
+typedef struct {
+    Arena *arena;
+    char *bytes;
+    size_t length, capacity;
+} Text;
+
+PRINTF_LIKE(2, 3) void text_add(Text *text, const char *format, ...);
+// Adds `string` in double quotes, escaped so that both JSON and dot read it as text.
+void text_add_quoted(Text *text, const char *string);
+// Adds a finite number with a fixed count of decimals.
+void text_add_decimal(Text *text, double value, int decimals);
+const char *text_string(const Text *text);
+
+typedef struct {
+    char text[40];
+} ShortText;
+
+// The fewest digits that read back as `value`.
+ShortText format_float(double value);
+ShortText format_single(float value);
+ShortText format_bytes(double bytes);
+// True if all of `text` is one number, as strtod reads it.
+bool parse_float(const char *text, double *value);
+
+// Finds the nearest of the names offered to one that is unknown.
+typedef struct {
+    const char *unknown, *nearest;
+    int distance;
+} Suggestion;
+
+typedef struct {
+    char text[128];
+} Hint;
+
+void suggestion_offer(Suggestion *suggestion, const char *name);
+// "; did you mean 'NAME'?", or nothing when no name is near.
+Hint suggestion_hint(const Suggestion *suggestion);
+// The position of `name` in a list that ends with NULL, or -1.
+int name_find(const char *const *names, const char *name);
+Hint name_hint(const char *const *names, const char *unknown);

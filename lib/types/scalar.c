@@ -1,0 +1,154 @@
+#include "types/scalar.h"
+
+#include "support/basics.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements and kernel arguments are little-endian");
+
+const char *const SCALAR_NAMES[SCALAR_COUNT + 1] = {"bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64", NULL};
+
+int scalar_bytes(Scalar type) {
+    static const int bytes[SCALAR_COUNT] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8};
+    return bytes[type];
+}
+
+int scalar_bits(Scalar type) {
+    return 8 * scalar_bytes(type);
+}
+
+Wide scalar_min(Scalar type) {
+    return scalar_is_signed(type) ? -scalar_max(type) - 1 : 0;
+}
+
+Wide scalar_max(Scalar type) {
+    return type == BOOL ? 1 : ((Wide)1 << (scalar_bits(type) - scalar_is_signed(type))) - 1;
+}
+
+Scalar scalar_unsigned(Scalar type) {
+    return (Scalar)(U8 + log2_up(scalar_bytes(type)));
+}
+
+Scalar scalar_widen(Scalar type) {
+    return scalar_bytes(type) < 4 ? I32 : type;
+}
+
+bool scalar_promote(Scalar a, Scalar b, Scalar *result) {
+    bool any_signed = scalar_is_signed(a) || scalar_is_signed(b);
+    if (a == F64 || b == F64) *result = F64;
+    else if (a == F32 || b == F32) *result = F32;
+    else if (a == U64 || b == U64) *result = U64;
+    else if (a == U32 || b == U32) *result = any_signed ? I64 : U32;
+    else *result = a == I64 || b == I64 ? I64 : I32;
+    return *result != U64 || !any_signed;
+}
+
+Wide number_wide(Scalar type, Number value) {
+    return type == U64 ? (Wide)value.u : (Wide)value.i;
+}
+
+Number number_fit(Scalar type, Number value) {
+    if (type == F32) return (Number){.f = (float)value.f};
+    if (type == BOOL) return (Number){.u = value.u & 1};
+    int spare = 64 - scalar_bits(type);
+    value.u <<= spare;
+    return scalar_is_signed(type) ? (Number){.i = value.i >> spare} : (Number){.u = value.u >> spare};
+}
+
+Number number_cast(Scalar to, Scalar from, Number value) {
+    if (to == BOOL) return (Number){.u = scalar_is_float(from) ? value.f != 0 : value.u != 0};
+    if (scalar_is_float(to) == scalar_is_float(from)) return number_fit(to, value);
+    if (to == F32) return (Number){.f = from == U64 ? (float)value.u : (float)value.i};
+    if (to == F64) return (Number){.f = from == U64 ? (double)value.u : (double)value.i};
+    if (isnan(value.f)) return (Number){0};
+    if (value.f <= (double)scalar_min(to)) return (Number){.u = (uint64_t)scalar_min(to)};
+    if (value.f >= (double)scalar_max(to)) return (Number){.u = (uint64_t)scalar_max(to)};
+    return (Number){.u = (uint64_t)(Wide)value.f};
+}
+
+bool number_convert(Scalar to, Scalar from, Number value, Number *result) {
+    *result = number_cast(to, from, value);
+    if (scalar_is_float(to)) return true;
+    if (!scalar_is_float(from)) return number_wide(to, *result) == number_wide(from, value);
+    return value.f == trunc(value.f) && fabs(value.f) < 0x1p65 && (Wide)value.f == number_wide(to, *result);
+}
+
+Number number_load(Scalar type, const void *memory) {
+    Number value = {0};
+    if (type == F32) {
+        float single;
+        memcpy(&single, memory, sizeof single);
+        return (Number){.f = single};
+    }
+    memcpy(&value, memory, (size_t)scalar_bytes(type));
+    return type == BOOL ? (Number){.u = value.u != 0} : number_fit(type, value);
+}
+
+void number_store(Scalar type, Number value, void *memory) {
+    if (type == F32) {
+        float single = (float)value.f;
+        memcpy(memory, &single, sizeof single);
+    } else {
+        memcpy(memory, &value, (size_t)scalar_bytes(type));
+    }
+}
+
+ShortText number_format(Scalar type, Number value) {
+    if (scalar_is_float(type)) return format_float(value.f);
+    ShortText result;
+    if (type == BOOL) snprintf(result.text, sizeof result.text, "%s", value.u ? "true" : "false");
+    else if (type == U64) snprintf(result.text, sizeof result.text, "%" PRIu64, value.u);
+    else snprintf(result.text, sizeof result.text, "%" PRId64, value.i);
+    return result;
+}
+
+// Copies `text` without the underscores between its digits.
+static bool strip_underscores(const char *text, char *plain, size_t capacity) {
+    size_t length = 0;
+    for (const char *c = text; *c; c++) {
+        if (*c == '_' && c > text && isxdigit((unsigned char)c[-1]) && isxdigit((unsigned char)c[1])) continue;
+        if (length + 1 == capacity) return false;
+        plain[length++] = *c;
+    }
+    plain[length] = '\0';
+    return true;
+}
+
+static bool parse_integer(const char *digits, bool negative, Scalar *type, Number *value) {
+    int base = !strncasecmp(digits, "0x", 2) ? 16 : !strncasecmp(digits, "0b", 2) ? 2 : !strncasecmp(digits, "0o", 2) ? 8 : 10;
+    if (base != 10) digits += 2;
+    if (!isxdigit((unsigned char)*digits)) return false;
+    char *end;
+    errno = 0;
+    uint64_t magnitude = strtoull(digits, &end, base);
+    if (errno || *end || (negative && magnitude > (uint64_t)INT64_MAX + 1)) return false;
+    *type = !negative && magnitude > INT64_MAX ? U64 : I64;
+    value->u = negative ? -magnitude : magnitude;
+    return true;
+}
+
+bool number_parse(const char *text, Scalar *type, Number *value) {
+    if (!strcasecmp(text, "true") || !strcasecmp(text, "false")) {
+        *type = BOOL;
+        value->u = !strcasecmp(text, "true");
+        return true;
+    }
+    char plain[400] = "";
+    if (!strip_underscores(text, plain, sizeof plain)) return false;
+    bool negative = plain[0] == '-';
+    const char *digits = plain + (negative || plain[0] == '+');
+    if (parse_integer(digits, negative, type, value)) return true;
+
+    if (!strcasecmp(digits, ".inf") || !strcasecmp(digits, ".nan")) digits++; // as YAML spells them
+    *type = F64;
+    if (!isalnum((unsigned char)*digits) && *digits != '.') return false;
+    if (strpbrk(digits, "xX(") || !parse_float(digits, &value->f)) return false;
+    if (negative) value->f = -value->f;
+    return true;
+}

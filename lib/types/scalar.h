@@ -1,0 +1,64 @@
+// The scalar element types, their values, and how they promote.
+#pragma once
+
+#include "support/text.h"
+
+// The same values as the public ikra_type.
+typedef enum { BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, SCALAR_COUNT } Scalar;
+
+// A value of any scalar type: integers extended to 64 bits by their sign, floats as the double that they equal.
+typedef union {
+    int64_t i;
+    uint64_t u;
+    double f;
+} Number;
+
+// Holds any integer value of any type, and sums of a few.
+__extension__ typedef __int128 Wide;
+
+extern const char *const SCALAR_NAMES[SCALAR_COUNT + 1];
+
+static inline const char *scalar_name(Scalar type) {
+    return SCALAR_NAMES[type];
+}
+
+static inline bool scalar_is_float(Scalar type) {
+    return type == F32 || type == F64;
+}
+
+static inline bool scalar_is_signed(Scalar type) {
+    return type >= I8 && type <= I64;
+}
+
+static inline bool scalar_is_unsigned(Scalar type) {
+    return type >= U8 && type <= U64;
+}
+
+static inline bool scalar_is_integer(Scalar type) {
+    return scalar_is_signed(type) || scalar_is_unsigned(type);
+}
+
+int scalar_bytes(Scalar type);
+int scalar_bits(Scalar type); // in memory
+// The extremes of bool or an integer type.
+Wide scalar_min(Scalar type);
+Wide scalar_max(Scalar type);
+// The unsigned type of the same size.
+Scalar scalar_unsigned(Scalar type);
+// The type in which arithmetic on `type` is done.
+Scalar scalar_widen(Scalar type);
+// The type of arithmetic between two types. False for u64 with a signed type.
+bool scalar_promote(Scalar a, Scalar b, Scalar *result);
+
+Wide number_wide(Scalar type, Number value);
+// Wraps an integer, or rounds a float, into `type`.
+Number number_fit(Scalar type, Number value);
+// Converts as a cast does: floats truncate and saturate, integers wrap.
+Number number_cast(Scalar to, Scalar from, Number value);
+// Converts as data does: floats round, and false if an integer type cannot hold the value.
+bool number_convert(Scalar to, Scalar from, Number value, Number *result);
+Number number_load(Scalar type, const void *memory);
+void number_store(Scalar type, Number value, void *memory);
+ShortText number_format(Scalar type, Number value);
+// Reads a bool, an integer (i64, or u64 from 2^63) or an f64, by its look.
+bool number_parse(const char *text, Scalar *type, Number *value);

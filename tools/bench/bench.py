@@ -1,0 +1,87 @@
+#!/usr/bin/env python3
+"""Times each workload beside its peers on one GPU, and checks our results at full size.
+
+Needs nvcc, PyTorch, JAX and CuPy. Exits with 1 if a result is wrong.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from common import HERE, ask, output_of, print_table, spec_of
+from workloads import WORKLOADS, Workload
+
+
+def best_peers(names: list[str], folder: Path) -> dict[str, dict[str, Any]]:
+    output_of("nvcc", "-O3", "-arch=native", HERE / "cub_peers.cu", "-o", folder / "cub_peers")
+    lines = output_of(folder / "cub_peers")
+    for peer in ("torch", "compile", "jax", "cupy"):
+        lines += output_of(sys.executable, HERE / "peers.py", peer, *names)
+    timings = sorted(map(json.loads, lines.splitlines()), key=lambda timing: -timing["ms"])
+    return {timing["workload"]: timing for timing in timings}
+
+
+def agrees(got: Any, expected: Any, workload: Workload) -> bool:
+    if got.shape != expected.shape:
+        return False
+    close = (got.double() - expected.double()).abs() <= workload.tolerance * expected.abs().max()
+    return bool((~close).sum() <= workload.may_differ * close.numel())
+
+
+def is_right(tool: Path, name: str, folder: Path) -> bool:
+    workload = WORKLOADS[name]
+    inputs = workload.inputs()
+    expected = workload.expected(**inputs)
+    flags = []
+    for key, array in inputs.items():
+        np.save(folder / f"{key}.npy", array.cpu().numpy())
+        flags += ["--in", f"{key}={folder / key}.npy"]
+    for key in expected:
+        flags += ["--out", f"{key}={folder / key}.npy"]
+    ask(tool, "run", spec_of(name), *flags)
+    results = {key: torch.from_numpy(np.load(folder / f"{key}.npy")).cuda() for key in expected}
+    for file in folder.glob("*.npy"):
+        file.unlink()
+    return all(agrees(results[key], expected[key], workload) for key in expected)
+
+
+def measure(tool: Path, name: str, peer: dict[str, Any], folder: Path) -> list[str]:
+    cache = {"IKRA_CACHE_DIR": str(folder / "cache"), "CUDA_CACHE_PATH": str(folder / "driver-cache")}
+    cold = ask(tool, "bench", spec_of(name), "--no-cache", CUDA_CACHE_DISABLE="1")
+    plan = ask(tool, "explain", spec_of(name), **cache)  # fills both caches
+    warm = ask(tool, "bench", spec_of(name), **cache)
+    return [
+        name,
+        f"{warm['ms']:.3f}",
+        f"{peer['peer']} {peer['ms']:.3f}",
+        f"{peer['ms'] / warm['ms']:.3f}",
+        f"{WORKLOADS[name].target}",
+        f"{cold['compile_ms']:.0f}",
+        f"{warm['compile_ms']:.1f}",
+        f"{warm['peak_bytes'] / 2**20:.0f} / {plan['peak_bytes'] / 2**20:.0f}",
+        "right" if is_right(tool, name, folder) else "WRONG",
+    ]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tool", type=Path, help="the ikra-jit to measure")
+    parser.add_argument("workloads", nargs="*", default=list(WORKLOADS))
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        peers = best_peers(options.workloads, Path(scratch))
+        rows = [measure(options.tool, name, peers[name], Path(scratch)) for name in options.workloads]
+    print(f"{torch.cuda.get_device_name()}, where copying 1 GiB takes {peers['copy']['ms']:.3f} ms\n")
+    header = ["Workload", "ms", "Best peer, ms", "Ratio", "Target", "Cold, ms", "Warm, ms", "Peak / arrays, MiB"]
+    print_table([*header, "Result"], rows)
+    return int(any(row[-1] != "right" for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,31 @@
+"""What the benchmark's scripts share."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+
+
+def spec_of(workload: str) -> Path:
+    return HERE / "specs" / f"{workload}.yaml"
+
+
+def output_of(*command: str | Path, **environment: str) -> str:
+    return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE, env=os.environ | environment).stdout
+
+
+def ask(tool: Path, verb: str, spec: Path, *flags: str, **environment: str) -> Any:
+    """Runs one command of ikra-jit on the GPU, and returns its JSON."""
+    return json.loads(output_of(tool, verb, spec, "--device", "cuda", "--json", *flags, **environment))
+
+
+def settings(**values: int) -> list[str]:
+    return [word for name, value in values.items() for word in ("--set", f"{name}={value}")]
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    for row in [header, ["---"] * len(header), *rows]:
+        print("| " + " | ".join(row) + " |", flush=True)

@@ -1,0 +1,122 @@
+// Measures what one call and one large upload cost, each beside the bare driver in the same process.
+#include <ikra/unstable.h>
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { CALLS = 20001, UPLOADS = 5, SMALL = 1024, LARGE = 1 << 30 };
+
+static const char EMPTY_KERNEL[] = ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry empty() { ret; }\n";
+static const char TRIAD[] = "inputs: {a: {type: f32, shape: [n]}, b: {type: f32, shape: [n]}}\n"
+                            "steps: [{map: a + 2.5 * b, into: c}]\noutputs: [c]\n";
+
+static void *driver;
+static ikra_error *error;
+
+static void require(int status, const char *what) {
+    if (!status) return;
+    fprintf(stderr, "%s failed with %d %s\n", what, status, ikra_error_report(error));
+    exit(EXIT_FAILURE);
+}
+
+#define IKRA(name, ...) require(name(__VA_ARGS__, &error), #name)
+// Every argument of the calls below is an integer or a pointer, so one prototype serves.
+typedef int (*DriverCall)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+static DriverCall find(const char *name) {
+    DriverCall call = (DriverCall)dlsym(driver, name);
+    require(!call, name);
+    return call;
+}
+
+static void drive(const char *name, const void *first, const void *second, const void *third) {
+    require(find(name)((uintptr_t)first, (uintptr_t)second, (uintptr_t)third, 0, 0, 0, 0, 0, 0, 0, 0), name);
+}
+
+static double now_us(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
+}
+
+static int compare(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *times, size_t count) {
+    qsort(times, count, sizeof *times, compare);
+    return times[count / 2];
+}
+
+static void measure_calls(ikra_context *context) {
+    static float zeros[SMALL];
+    static double bare[CALLS], ours[CALLS];
+    ikra_builder *builder;
+    ikra_program *program;
+    ikra_run *run;
+    ikra_array *array;
+    IKRA(ikra_builder_parse, "triad", TRIAD, &builder);
+    IKRA(ikra_program_compile, context, builder, NULL, &program);
+    IKRA(ikra_run_new, program, &run);
+    IKRA(ikra_array_copy, IKRA_F32, 1, (int64_t[]){SMALL}, zeros, &array);
+    IKRA(ikra_run_bind, run, "a", array);
+    IKRA(ikra_run_bind, run, "b", array);
+
+    void *module = NULL, *function = NULL, *stream = NULL;
+    drive("cuModuleLoadData", &module, EMPTY_KERNEL, NULL);
+    drive("cuModuleGetFunction", &function, module, "empty");
+    drive("cuStreamCreate", &stream, (void *)1, NULL);
+    DriverCall launch = find("cuLaunchKernel"), synchronize = find("cuStreamSynchronize");
+    for (int i = 0; i < CALLS; i++) {
+        double start = now_us();
+        require(launch((uintptr_t)function, SMALL / 256, 1, 1, 256, 1, 1, 0, (uintptr_t)stream, 0, 0), "cuLaunchKernel");
+        require(synchronize((uintptr_t)stream, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0), "cuStreamSynchronize");
+        double middle = now_us();
+        IKRA(ikra_run_execute, run);
+        bare[i] = middle - start;
+        ours[i] = now_us() - middle;
+    }
+    printf("a run on %d elements: %.2f us; an empty kernel and a synchronisation: %.2f us\n", SMALL, median(ours, CALLS), median(bare, CALLS));
+    ikra_array_free(array);
+    ikra_run_free(run);
+    ikra_program_free(program);
+    ikra_builder_free(builder);
+}
+
+static void measure_uploads(ikra_context *context) {
+    char *bytes = malloc(LARGE);
+    require(!bytes, "malloc");
+    memset(bytes, 1, LARGE);
+    ikra_array *on_host, *on_device;
+    IKRA(ikra_array_borrow, NULL, IKRA_U8, 1, (int64_t[]){LARGE}, bytes, free, bytes, &on_host);
+    double bare[UPLOADS], ours[UPLOADS];
+    for (int i = 0; i < UPLOADS; i++) {
+        double start = now_us();
+        IKRA(ikra_array_to_device, on_host, context, &on_device);
+        double middle = now_us();
+        drive("cuMemcpyHtoD_v2", ikra_array_data(on_device), bytes, (void *)LARGE);
+        drive("cuCtxSynchronize", NULL, NULL, NULL);
+        bare[i] = now_us() - middle;
+        ours[i] = middle - start;
+        ikra_array_free(on_device);
+    }
+    printf("uploading 1 GiB: %.1f ms; cuMemcpyHtoD: %.1f ms\n", median(ours, UPLOADS) / 1e3, median(bare, UPLOADS) / 1e3);
+    ikra_array_free(on_host);
+}
+
+int main(void) {
+    ikra_context *context;
+    IKRA(ikra_context_new, (&(ikra_context_options){.size = sizeof(ikra_context_options), .device = "cuda"}), &context);
+    driver = dlopen("libcuda.so.1", RTLD_NOW);
+    require(!driver, "dlopen");
+    void *primary = NULL;
+    drive("cuDevicePrimaryCtxRetain", &primary, NULL, NULL);
+    drive("cuCtxSetCurrent", primary, NULL, NULL);
+    measure_calls(context);
+    measure_uploads(context);
+    ikra_context_free(context);
+    return EXIT_SUCCESS;
+}

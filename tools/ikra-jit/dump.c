@@ -1,0 +1,52 @@
+#include "tool.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { USUAL_CHIP = 90 };
+
+static ikra_description parse_stage(Tool *tool) {
+    const char *stage = tool->emit ? tool->emit : "ptx";
+    if (!strcmp(stage, "ptx")) return IKRA_DESCRIBE_PTX;
+    if (!strcmp(stage, "llvm")) return IKRA_DESCRIBE_LLVM;
+    if (!strcmp(stage, "llvm-opt")) return IKRA_DESCRIBE_OPTIMIZED_LLVM;
+    if (!strcmp(stage, "ir")) return IKRA_DESCRIBE_SCALAR_FORM;
+    fail_usage(tool, "--emit takes ptx, llvm, llvm-opt or ir, not '%s'", stage);
+}
+
+// The chip of the GPU that --device names, or else a usual one; 0 for the CPU's own code.
+static int choose_chip(Tool *tool, ikra_description stage) {
+    ikra_context *context = NULL;
+    check(tool, ikra_context_new(&tool->context_options, &context, &tool->error));
+    int chip = ikra_context_chip(context);
+    bool wants_cpu = !chip && !ikra_context_fallback_reason(context) && stage != IKRA_DESCRIBE_PTX;
+    ikra_context_free(context);
+    return chip || wants_cpu ? chip : USUAL_CHIP;
+}
+
+static void write_file(Tool *tool) {
+    FILE *file = fopen(tool->output, "w");
+    bool written = file && fputs(tool->text, file) >= 0;
+    if (file && fclose(file) == 0 && written) return;
+    fprintf(stderr, "ikra-jit: error: cannot write %s: %s\n", tool->output, strerror(errno));
+    finish(tool, EXIT_RESOURCE);
+}
+
+static void dump(Tool *tool) {
+    ikra_description stage = parse_stage(tool);
+    const char *arch = tool->context_options.arch;
+    int chip = arch ? 0 : choose_chip(tool, stage);
+    char name[16];
+    snprintf(name, sizeof name, "sm_%d", chip);
+    open_offline(tool, chip ? name : arch);
+    load_spec(tool);
+    compile(tool);
+    check(tool, ikra_program_describe(tool->program, stage, new_text(tool), &tool->error));
+    if (tool->output) write_file(tool);
+    else fputs(tool->text, stdout);
+}
+
+const Command DUMP = {"dump", "SPEC [OPTION]...", "print the generated PTX, LLVM IR or scalar form",
+                      "Prints the code of the spec's kernels, for --arch, else this machine's GPU, else sm_90. With\n"
+                      "--device cpu, the LLVM IR is the CPU's.", "eo", true, dump};

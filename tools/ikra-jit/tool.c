@@ -1,0 +1,78 @@
+#include "tool.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+void finish(Tool *tool, int status) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !status) {
+        fprintf(stderr, "ikra-jit: error: cannot write to standard output: %s\n", strerror(errno));
+        status = EXIT_RESOURCE;
+    }
+    free(tool->text);
+    free(tool->assignments);
+    ikra_array_free(tool->array);
+    ikra_run_free(tool->run);
+    ikra_program_free(tool->program);
+    ikra_builder_free(tool->builder);
+    ikra_context_free(tool->context);
+    ikra_error_free(tool->error);
+    exit(status);
+}
+
+void check(Tool *tool, ikra_status status) {
+    if (status == IKRA_OK) return;
+    fprintf(stderr, "%s%s\n", ikra_error_line(tool->error) ? "" : "ikra-jit: ", ikra_error_report(tool->error));
+    finish(tool, status == IKRA_ERROR_USAGE ? EXIT_USAGE : status <= IKRA_ERROR_FAULT ? EXIT_INVALID : EXIT_RESOURCE);
+}
+
+void fail_usage(Tool *tool, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("ikra-jit: error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "\nTry 'ikra-jit%s%s --help'.\n", tool->command ? " " : "", tool->command ? tool->command : "");
+    finish(tool, EXIT_USAGE);
+}
+
+double now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
+}
+
+char **new_text(Tool *tool) {
+    free(tool->text);
+    tool->text = NULL;
+    return &tool->text;
+}
+
+void open_device(Tool *tool) {
+    check(tool, ikra_context_new(&tool->context_options, &tool->context, &tool->error));
+    const char *reason = ikra_context_fallback_reason(tool->context);
+    if (reason) fprintf(stderr, "ikra-jit: no GPU, so using the CPU: %s\n", reason);
+}
+
+void open_offline(Tool *tool, const char *arch) {
+    tool->context_options.arch = arch;
+    check(tool, ikra_context_new_offline(&tool->context_options, &tool->context, &tool->error));
+}
+
+void load_spec(Tool *tool) {
+    check(tool, ikra_builder_load(tool->spec, &tool->builder, &tool->error));
+    for (const Assignment *a = tool->assignments; a < tool->assignments + tool->assignment_count; a++) {
+        if (a->kind == 's') check(tool, ikra_builder_set(tool->builder, a->name, a->value, &tool->error));
+        if (a->kind == 'i') check(tool, ikra_builder_input_file(tool->builder, a->name, a->value, &tool->error));
+        if (a->kind == 'o') check(tool, ikra_builder_output_file(tool->builder, a->name, a->value, &tool->error));
+    }
+}
+
+void compile(Tool *tool) {
+    check(tool, ikra_program_compile(tool->context, tool->builder, &tool->program_options, &tool->program, &tool->error));
+    const char *warning;
+    for (int i = 0; (warning = ikra_program_warning(tool->program, i)); i++) fprintf(stderr, "%s\n", warning);
+}

@@ -1,0 +1,54 @@
+// What the subcommands share. The tool is a process of its own, so a failure prints, cleans up and exits.
+#pragma once
+
+#include <ikra/unstable.h>
+
+enum { EXIT_INVALID = 1, EXIT_USAGE = 2, EXIT_RESOURCE = 3 };
+
+typedef struct {
+    char kind; // 'i' for --in, 'o' for --out, 's' for --set
+    const char *name, *value;
+} Assignment;
+
+typedef struct {
+    const char *command, *spec, *emit, *output;
+    bool json, dot, profile;
+    Assignment *assignments;
+    int assignment_count;
+    ikra_context_options context_options;
+    ikra_program_options program_options;
+
+    ikra_error *error;
+    ikra_builder *builder;
+    ikra_context *context;
+    ikra_program *program;
+    ikra_run *run;
+    ikra_array *array;
+    char *text;
+} Tool;
+
+// Exits with the error unless the status is IKRA_OK.
+void check(Tool *tool, ikra_status status);
+__attribute__((format(printf, 2, 3))) _Noreturn void fail_usage(Tool *tool, const char *format, ...);
+_Noreturn void finish(Tool *tool, int status);
+double now_ms(void);
+// Hands over `tool->text`, freeing what was there, for a call to fill.
+char **new_text(Tool *tool);
+
+void open_device(Tool *tool);
+void open_offline(Tool *tool, const char *arch);
+// Reads the spec and applies --set, --in and --out.
+void load_spec(Tool *tool);
+void compile(Tool *tool);
+
+typedef struct {
+    const char *name, *arguments, *summary, *details;
+    const char *options; // the letters of those that it takes beyond the shared ones
+    bool takes_spec;
+    void (*run)(Tool *tool);
+} Command;
+
+extern const Command RUN, CHECK, EXPLAIN, DUMP, BENCH, TUNE, DEVICES;
+
+void parse_options(Tool *tool, const Command *command, int count, char **arguments);
+void print_help(const Command *command);
