@@ -1,9 +1,58 @@
-set(lib "${PROJECT_SOURCE_DIR}/lib")
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(CHECK QUIET check)
+endif()
+if(NOT CHECK_FOUND)
+  message(STATUS "Check was not found, so the tests are not built")
+  return()
+endif()
 
-# Never sanitized: its fibers switch stacks behind the sanitizers' backs.
+set(lib "${PROJECT_SOURCE_DIR}/lib")
+file(GLOB test_sources CONFIGURE_DEPENDS main.c common/*.c properties/random.c */*_test.c)
+add_executable(ikra-tests ${test_sources})
+target_include_directories(ikra-tests PRIVATE .)
+if(IKRA_STATIC)
+  list(TRANSFORM CHECK_STATIC_LIBRARIES REPLACE "^(check_pic|check|subunit)$" "-l:lib\\1.a" OUTPUT_VARIABLE CHECK_LIBRARIES)
+endif()
+target_link_libraries(ikra-tests PRIVATE ikra_objects ${CHECK_LIBRARIES})
+
+find_path(IKRA_CUDA_HEADERS cuda.h PATHS ${IKRA_CUDA_ROOTS} PATH_SUFFIXES include)
+find_program(IKRA_PTXAS ptxas PATHS ${IKRA_CUDA_ROOTS} PATH_SUFFIXES bin)
+if(IKRA_CUDA_HEADERS)
+  target_include_directories(ikra-tests SYSTEM PRIVATE "${IKRA_CUDA_HEADERS}")
+endif()
+
+set(cpu IKRA_TEST_DEVICE=cpu)
+set(gpu IKRA_TEST_DEVICE=cuda)
+set(host IKRA_TEST_DEVICE=cpu)
+if(IKRA_PTXAS)
+  list(APPEND host "IKRA_TEST_PTXAS=${IKRA_PTXAS}")
+endif()
+
+# A test exits with 77 where it cannot run, as those for a real GPU do without one.
+function(add_ikra_test name environment)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+function(add_suites device)
+  foreach(suite IN LISTS ARGN)
+    add_ikra_test(${device}.${suite} "${${device}}" ikra-tests ${suite})
+  endforeach()
+endfunction()
+
+set(on_every_device cases folds orders operations runtime api cache)
+add_suites(cpu ${on_every_device})
+add_suites(gpu ${on_every_device} driver_occupancy large)
+add_suites(host assembly occupancy declarations)
+
+# The simulator loads code with the shared LLVM, which a static build does not have. It is never sanitized, since
+# its fibers switch stacks behind the sanitizers' backs.
 if(NOT IKRA_STATIC)
   add_library(simulated_cuda MODULE simulator/driver.c simulator/machine.c
               "${lib}/device/cpu/objects.c" "${lib}/llvm_setup/llvm_setup.c" "${lib}/support/error.c")
   target_include_directories(simulated_cuda PRIVATE "${lib}")
   target_link_libraries(simulated_cuda PRIVATE ikra_llvm)
+  set(simulated IKRA_TEST_DEVICE=cuda "IKRA_CUDA_DRIVER=$<TARGET_FILE:simulated_cuda>")
+  add_suites(simulated ${on_every_device} traffic failures sizer)
 endif()

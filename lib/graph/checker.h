@@ -61,6 +61,8 @@ Shape check_shape(Checker *c, const Term *term, const char *key);
 void require(Checker *c, Builder *b, Inst *holds, Inst *culprit, Site site);
 // `message` calls the two sizes {value} and {limit}.
 void require_equal(Checker *c, Dim value, Dim limit, Place place, const char *message);
+// Has the sizes of `shape` fetched, and so checked, wherever the view's fields are read from now on.
+void tie_to_sizes(Checker *c, const View *view, const Shape *shape);
 void require_countable(Checker *c, const Shape *shape, Place place);
 
 // domain.c

@@ -33,6 +33,7 @@ typedef struct {
     Shape shape;
     bool zeroed; // its node writes only some elements
     bool kept;
+    IntVec checked_by; // sizes from the device that readers take its own to agree with
 } Field;
 
 // A monoid over a few scalars. Whatever lacks an identity has been given one, as a flag among them.

@@ -40,6 +40,7 @@ View check_zip(Step *step) {
         const View *view = find_array(step->checker, term_phrase(step->arena, item, "zip"));
         if (!types.count && !term_given(declared)) shape = view->shape;
         require_same_shape(step, item->phrase, &view->shape, &shape);
+        tie_to_sizes(step->checker, view, &shape);
         PUSH(step->arena, types, view->type);
         for (int i = 0; i < view->type->leaves; i++) PUSH(step->arena, fields, view->fields[i]);
     }
@@ -78,5 +79,6 @@ View check_reshape(Step *step) {
     if (open_axis >= 0) shape.dims[open_axis] = remaining_size(c, &view.shape, &shape, declared->phrase.place);
     else require_equal(c, count_of_elements(c, &view.shape), count_of_elements(c, &shape), declared->phrase.place, "cannot reshape {value} elements into a shape that holds {limit}");
     view.shape = shape;
+    tie_to_sizes(c, &view, &shape);
     return view;
 }

@@ -57,5 +57,6 @@ View check_select(Step *step) {
     int count = graph_add_field(c->arena, c->graph, I64, &(Shape){0});
     c->graph->fields.items[count].zeroed = true;
     view.shape = (Shape){1, {dim_symbol(add_symbol(c, (Symbol){.kind = SYMBOL_FETCHED, .type = I64, .field = count}))}};
+    tie_to_sizes(c, &view, &view.shape);
     return view;
 }

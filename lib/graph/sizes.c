@@ -100,6 +100,12 @@ void require_equal(Checker *c, Dim value, Dim limit, Place place, const char *me
     c->graph->symbols.items[MAX(a.symbol, b.symbol)].same_as = a.symbol < b.symbol ? a : b;
 }
 
+void tie_to_sizes(Checker *c, const View *view, const Shape *shape) {
+    for (int axis = 0; axis < shape->rank; axis++)
+        for (int i = 0; waits_for_device(c, shape->dims[axis]) && i < view->type->leaves; i++)
+            ints_add(c->arena, &c->graph->fields.items[view->fields[i]].checked_by, shape->dims[axis].symbol);
+}
+
 void require_countable(Checker *c, const Shape *shape, Place place) {
     if (shape->rank < 2) return;
     Builder *b = ir_begin(c->arena);

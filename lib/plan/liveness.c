@@ -26,9 +26,22 @@ static void use_shape(Planner *p, NodeInfo *info, const Shape *shape) {
     for (int axis = 0; axis < shape->rank; axis++) use_symbol(p, info, shape->dims[axis].symbol);
 }
 
+// A size that is fetched only after the reader has no bearing on it.
+static void use_field(Planner *p, NodeInfo *reader, int field) {
+    p->live[field] = true;
+    EACH (symbol, p->graph->fields.items[field].checked_by) {
+        bool earlier = true;
+        EACH (fetch, p->graph->symbols.items[*symbol].fetches) earlier &= !reader || producer_info(p, p->graph->symbols.items[*fetch].field) < reader;
+        if (earlier) use_symbol(p, reader, *symbol);
+    }
+}
+
 static void want_view(Planner *p, const View *view) {
     use_shape(p, NULL, &view->shape);
-    for (int i = 0; i < view->type->leaves; i++) want(p, view->fields[i]);
+    for (int i = 0; i < view->type->leaves; i++) {
+        use_field(p, NULL, view->fields[i]);
+        want(p, view->fields[i]);
+    }
 }
 
 static void flatten_prefixes(Survey *s, Builder *b) {
@@ -55,7 +68,7 @@ static bool in_loop(const Inst *inst) {
 }
 
 static void add_read(Survey *s, Read read) {
-    s->p->live[read.field] = true;
+    use_field(s->p, s->info, read.field);
     PUSH(s->p->arena, s->info->reads, read);
 }
 

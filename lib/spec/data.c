@@ -94,10 +94,20 @@ static int rank_of(const Document *data, const Type *type, int declared) {
     return empty ? MAX(depth, declared) : MAX(depth, 0);
 }
 
-Array *inline_data(Arena *arena, const Document *data, const Type *type, int rank, const char *name) {
-    Extent extent = {.rank = rank_of(data, type, rank)};
+// An empty list cannot show the sizes inside it, so those are as declared.
+static int64_t size_of(const Document *data, const Term *shape, int axis) {
+    const Document *list = descend(data, axis);
+    if (list) return list->items.count;
+    const char *declared = axis < term_count(shape) ? term_item(shape, axis)->phrase.text : NULL;
+    Scalar type;
+    Number size;
+    return declared && number_parse(declared, &type, &size) && type == I64 ? MAX(size.i, 0) : 0;
+}
+
+Array *inline_data(Arena *arena, const Document *data, const Type *type, const Term *shape, const char *name) {
+    Extent extent = {.rank = rank_of(data, type, term_given(shape) ? term_count(shape) : -1)};
     if (extent.rank > MAX_RANK) fail_at(arena, data->phrase.place, "the data of '%s' has rank %d, but the limit is %d", name, extent.rank, MAX_RANK);
-    for (int axis = 0; axis < extent.rank; axis++) extent.sizes[axis] = descend(data, axis) ? descend(data, axis)->items.count : 0;
+    for (int axis = 0; axis < extent.rank; axis++) extent.sizes[axis] = size_of(data, shape, axis);
     if (extent_count(&extent) < 0 || extent_count(&extent) > data->size) fail_at(arena, data->phrase.place, "the data of '%s' is ragged: its lists differ in length", name);
 
     Array *array = array_new_of(type ? type : infer_type(arena, data, extent.rank, name), &extent, arena->error);

@@ -75,7 +75,7 @@ static void read_input(Loader *l, Phrase name, const Document *node) {
     InputDraft input = {.name = name, .type = member(l, node, "type"), .shape = member(l, node, "shape"), .sample = member(l, node, "sample"), .file = path_member(l, node)};
     const Document *data = document_get(node, "data");
     if (data && input.file) fail_at(l->arena, name.place, "the input '%s' has both 'data' and 'file'; keep one", name.text);
-    if (data) input.data = inline_data(l->arena, data, term_type(l->arena, &input.type), term_given(&input.shape) ? term_count(&input.shape) : -1, name.text);
+    if (data) input.data = inline_data(l->arena, data, term_type(l->arena, &input.type), &input.shape, name.text);
     PUSH(l->arena, l->draft->inputs, input);
     array_retain(input.data);
 }

@@ -9,5 +9,5 @@ void spec_load_files(Draft *draft);
 
 // These unwind through the draft's arena, which the document has to be in.
 void spec_read(Draft *draft, const Document *root);
-// Nested lists as an array, which the arena holds. `type` is NULL if none is declared, and `rank` -1.
-Array *inline_data(Arena *arena, const Document *data, const Type *type, int rank, const char *name);
+// Nested lists as an array, which the arena holds. `type` is NULL if none is declared.
+Array *inline_data(Arena *arena, const Document *data, const Type *type, const Term *shape, const char *name);

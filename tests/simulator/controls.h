@@ -11,7 +11,7 @@ typedef struct {
 
     long live_objects; // allocations, streams, events, modules and retained contexts
     long allocations, launches, modules_loaded;
-    size_t uploaded_bytes;
+    size_t uploaded_bytes, bytes_in_use;
     unsigned last_grid, last_block;
 } Controls;
 

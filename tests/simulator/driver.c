@@ -25,7 +25,6 @@ DRIVER_FUNCTIONS(DECLARE)
 EXPORT Controls simulator_controls = {.capacity = (size_t)12 << 30};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, machine_lock = PTHREAD_MUTEX_INITIALIZER;
-static size_t bytes_in_use;
 static _Thread_local int context_depth;
 
 static CUresult admit(const char *name, bool needs_context) {
@@ -136,8 +135,8 @@ CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
     ADMIT(true);
     if (!bytes) return INVALID_VALUE;
     bytes = (size_t)round_up((int64_t)bytes, ALIGNMENT);
-    if (__atomic_add_fetch(&bytes_in_use, bytes, __ATOMIC_RELAXED) > simulator_controls.capacity) {
-        __atomic_sub_fetch(&bytes_in_use, bytes, __ATOMIC_RELAXED);
+    if (__atomic_add_fetch(&simulator_controls.bytes_in_use, bytes, __ATOMIC_RELAXED) > simulator_controls.capacity) {
+        __atomic_sub_fetch(&simulator_controls.bytes_in_use, bytes, __ATOMIC_RELAXED);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     size_t pages = (size_t)round_up((int64_t)bytes, PAGE);
@@ -154,7 +153,7 @@ CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
 CUresult cuMemFree_v2(CUdeviceptr address) {
     size_t *start = (size_t *)(uintptr_t)(address / PAGE * PAGE - PAGE), bytes = *start;
     munmap(start, PAGE + (size_t)round_up((int64_t)bytes, PAGE) + PAGE);
-    __atomic_sub_fetch(&bytes_in_use, bytes, __ATOMIC_RELAXED);
+    __atomic_sub_fetch(&simulator_controls.bytes_in_use, bytes, __ATOMIC_RELAXED);
     return unmade(NULL);
 }
 
