@@ -11,13 +11,27 @@ enum { EXIT_SKIPPED = 77 };
 static const struct {
     const char *name;
     Suite *(*make)(void);
-} SUITES[] = {ENTRY(cases), ENTRY(assembly), ENTRY(folds), ENTRY(orders), ENTRY(operations), ENTRY(api), ENTRY(runtime), ENTRY(traffic),
-              ENTRY(failures), ENTRY(cache), ENTRY(sizer), ENTRY(occupancy), ENTRY(driver_occupancy), ENTRY(declarations), ENTRY(large)};
+} SUITES[] = {ENTRY(cases),
+              ENTRY(assembly),
+              ENTRY(folds),
+              ENTRY(orders),
+              ENTRY(operations),
+              ENTRY(api),
+              ENTRY(runtime),
+              ENTRY(traffic),
+              ENTRY(failures),
+              ENTRY(cache),
+              ENTRY(sizer),
+              ENTRY(occupancy),
+              ENTRY(driver_occupancy),
+              ENTRY(declarations),
+              ENTRY(large)};
 
 static bool device_is_there(void) {
     ikra_context *context = NULL;
     ikra_error *error = NULL;
-    ikra_status status = ikra_context_new(OPTIONS(ikra_context_options, .device = test_device(), .no_cache = true), &context, &error);
+    ikra_status status =
+        ikra_context_new(OPTIONS(ikra_context_options, .device = test_device(), .no_cache = true), &context, &error);
     if (status != IKRA_OK) printf("skipped: %s\n", ikra_error_message(error));
     ikra_error_free(error);
     ikra_context_free(context);
@@ -31,8 +45,10 @@ int main(int count, char **names) {
     for (int i = 0; i < COUNT_OF(SUITES); i++) {
         if (count > 1 && name_find((const char *const *)names + 1, SUITES[i].name) < 0) continue;
         Suite *suite = SUITES[i].make();
-        if (suite) srunner_add_suite(runner, suite);
-        else printf("skipped: %s cannot run here\n", SUITES[i].name);
+        if (suite)
+            srunner_add_suite(runner, suite);
+        else
+            printf("skipped: %s cannot run here\n", SUITES[i].name);
     }
     srunner_run_all(runner, CK_ENV);
     int ran = srunner_ntests_run(runner), failed = srunner_ntests_failed(runner);

@@ -49,7 +49,7 @@ typedef enum {
     IKRA_ERROR_USAGE,   /* An argument is null, unknown or out of place. */
     IKRA_ERROR_DEVICE,  /* The device or its driver is missing, or has failed. */
     IKRA_ERROR_MEMORY,
-    IKRA_ERROR_FILE     /* A file cannot be written. */
+    IKRA_ERROR_FILE /* A file cannot be written. */
 } ikra_status;
 
 IKRA_API ikra_status ikra_error_status(const ikra_error *error);
@@ -89,21 +89,34 @@ IKRA_API const char *ikra_context_fallback_reason(const ikra_context *context);
 typedef enum {
     IKRA_TUPLE = -1,
     IKRA_BOOL, /* One byte. */
-    IKRA_I8, IKRA_I16, IKRA_I32, IKRA_I64, IKRA_U8, IKRA_U16, IKRA_U32, IKRA_U64, IKRA_F32, IKRA_F64
+    IKRA_I8,
+    IKRA_I16,
+    IKRA_I32,
+    IKRA_I64,
+    IKRA_U8,
+    IKRA_U16,
+    IKRA_U32,
+    IKRA_U64,
+    IKRA_F32,
+    IKRA_F64
 } ikra_type;
 
 typedef void (*ikra_release)(void *owner);
 
 /* Copies host memory. `shape` may be NULL for rank 0. */
-IKRA_API ikra_status ikra_array_copy(ikra_type type, int rank, const int64_t *shape, const void *data, ikra_array **array, ikra_error **error);
+IKRA_API ikra_status ikra_array_copy(ikra_type type, int rank, const int64_t *shape, const void *data,
+                                     ikra_array **array, ikra_error **error);
 /* Borrows host memory, or with a `context` memory of its device. `release`, if not NULL, is called with `owner`, on
  * any thread, once nothing needs the memory any more, or before a failure returns. The memory is never written.
  * After changing it, which is allowed while no run is in flight, bind the array again. */
-IKRA_API ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, const int64_t *shape, const void *data, ikra_release release, void *owner, ikra_array **array, ikra_error **error);
+IKRA_API ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, const int64_t *shape,
+                                       const void *data, ikra_release release, void *owner, ikra_array **array,
+                                       ikra_error **error);
 /* An array of tuples that shares the memory of arrays of one shape. */
 IKRA_API ikra_status ikra_array_zip(ikra_array *const *fields, int count, ikra_array **array, ikra_error **error);
 /* The same elements on the context's device, or in host memory. What is there already is shared, not copied. */
-IKRA_API ikra_status ikra_array_to_device(ikra_array *array, ikra_context *context, ikra_array **moved, ikra_error **error);
+IKRA_API ikra_status ikra_array_to_device(ikra_array *array, ikra_context *context, ikra_array **moved,
+                                          ikra_error **error);
 IKRA_API ikra_status ikra_array_to_host(ikra_array *array, ikra_array **moved, ikra_error **error);
 /* Copies an array of scalars, wherever it is, into exactly `bytes` of host memory. */
 IKRA_API ikra_status ikra_array_read(const ikra_array *array, void *data, size_t bytes, ikra_error **error);
@@ -117,7 +130,8 @@ typedef struct {
 } ikra_save_options;
 
 /* Writes a .npy or a .png file, which appears only once it is complete. */
-IKRA_API ikra_status ikra_array_save(ikra_array *array, const char *path, const ikra_save_options *options, ikra_error **error);
+IKRA_API ikra_status ikra_array_save(ikra_array *array, const char *path, const ikra_save_options *options,
+                                     ikra_error **error);
 IKRA_API void ikra_array_free(ikra_array *array);
 
 IKRA_API ikra_type ikra_array_type(const ikra_array *array);
@@ -145,9 +159,11 @@ IKRA_API void ikra_builder_free(ikra_builder *builder);
 /* Sets the default float type, IKRA_F32 or IKRA_F64. */
 IKRA_API ikra_status ikra_builder_float(ikra_builder *builder, ikra_type type, ikra_error **error);
 /* Declares a param. Without a `type` it is weak; without a `value` every run has to set it. */
-IKRA_API ikra_status ikra_builder_param(ikra_builder *builder, const char *name, const char *type, const char *value, bool constant, ikra_error **error);
+IKRA_API ikra_status ikra_builder_param(ikra_builder *builder, const char *name, const char *type, const char *value,
+                                        bool constant, ikra_error **error);
 /* Declares an input, as in ("u", "f32", "rows, cols"). What is left out comes from ikra_builder_data. */
-IKRA_API ikra_status ikra_builder_input(ikra_builder *builder, const char *name, const char *type, const char *shape, ikra_error **error);
+IKRA_API ikra_status ikra_builder_input(ikra_builder *builder, const char *name, const char *type, const char *shape,
+                                        ikra_error **error);
 /* Gives an input its default data, which must be on the host. */
 IKRA_API ikra_status ikra_builder_data(ikra_builder *builder, const char *input, ikra_array *data, ikra_error **error);
 /* Gives a param, const or not, or a size a value, as --set does. */
@@ -170,15 +186,27 @@ typedef struct {
     bool commutative, keepdims, exclusive;
 } ikra_fold_options;
 
-IKRA_API ikra_status ikra_builder_map(ikra_builder *builder, const char *into, const char *block, const ikra_step_options *step, ikra_error **error);
-IKRA_API ikra_status ikra_builder_zip(ikra_builder *builder, const char *into, const char *arrays, const ikra_step_options *step, ikra_error **error);
-IKRA_API ikra_status ikra_builder_reshape(ikra_builder *builder, const char *into, const char *array, const char *shape, const ikra_step_options *step, ikra_error **error);
-IKRA_API ikra_status ikra_builder_reduce(ikra_builder *builder, const char *into, const char *block, const ikra_fold_options *fold, const ikra_step_options *step, ikra_error **error);
-IKRA_API ikra_status ikra_builder_scan(ikra_builder *builder, const char *into, const char *block, const ikra_fold_options *fold, const ikra_step_options *step, ikra_error **error);
-IKRA_API ikra_status ikra_builder_select(ikra_builder *builder, const char *into, const char *block, const char *where, const ikra_step_options *step, ikra_error **error);
-IKRA_API ikra_status ikra_builder_scatter(ikra_builder *builder, const char *into, const char *block, const char *at, const char *bins, const ikra_fold_options *fold, const ikra_step_options *step, ikra_error **error);
-IKRA_API ikra_status ikra_builder_sort(ikra_builder *builder, const char *into, const char *block, const char *by, bool descending, const ikra_step_options *step, ikra_error **error);
-IKRA_API ikra_status ikra_builder_assert(ikra_builder *builder, const char *block, const char *message, const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_map(ikra_builder *builder, const char *into, const char *block,
+                                      const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_zip(ikra_builder *builder, const char *into, const char *arrays,
+                                      const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_reshape(ikra_builder *builder, const char *into, const char *array, const char *shape,
+                                          const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_reduce(ikra_builder *builder, const char *into, const char *block,
+                                         const ikra_fold_options *fold, const ikra_step_options *step,
+                                         ikra_error **error);
+IKRA_API ikra_status ikra_builder_scan(ikra_builder *builder, const char *into, const char *block,
+                                       const ikra_fold_options *fold, const ikra_step_options *step,
+                                       ikra_error **error);
+IKRA_API ikra_status ikra_builder_select(ikra_builder *builder, const char *into, const char *block, const char *where,
+                                         const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_scatter(ikra_builder *builder, const char *into, const char *block, const char *at,
+                                          const char *bins, const ikra_fold_options *fold,
+                                          const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_sort(ikra_builder *builder, const char *into, const char *block, const char *by,
+                                       bool descending, const ikra_step_options *step, ikra_error **error);
+IKRA_API ikra_status ikra_builder_assert(ikra_builder *builder, const char *block, const char *message,
+                                         const ikra_step_options *step, ikra_error **error);
 
 /* --- Programs --- */
 
@@ -196,7 +224,9 @@ typedef struct {
 
 /* Checks the pipeline as it stands, reads the default files of inputs that have no data, and compiles. New params
  * and sizes need no new program, though the first run to need another variant of a kernel compiles that. */
-IKRA_API ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, const ikra_program_options *options, ikra_program **program, ikra_error **error);
+IKRA_API ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder,
+                                          const ikra_program_options *options, ikra_program **program,
+                                          ikra_error **error);
 IKRA_API void ikra_program_free(ikra_program *program);
 /* The names of the outputs, and the warnings in the form of ikra_error_report. Both give NULL past the last. */
 IKRA_API const char *ikra_program_output_name(const ikra_program *program, int index);
@@ -244,12 +274,15 @@ typedef struct {
 IKRA_API ikra_status ikra_sizer_new(ikra_context *context, ikra_sizer **sizer, ikra_error **error);
 IKRA_API void ikra_sizer_free(ikra_sizer *sizer);
 /* Registers a CUfunction of the device's primary context as number 0 under `name`, in place of any that was there. */
-IKRA_API ikra_status ikra_sizer_register(ikra_sizer *sizer, const char *name, void *function, const ikra_kernel_options *options, ikra_error **error);
+IKRA_API ikra_status ikra_sizer_register(ikra_sizer *sizer, const char *name, void *function,
+                                         const ikra_kernel_options *options, ikra_error **error);
 /* Registers `count` of them, numbered from `offset`. */
-IKRA_API ikra_status ikra_sizer_register_set(ikra_sizer *sizer, const char *name, void *const *functions, int count, int offset, const ikra_kernel_options *options, ikra_error **error);
+IKRA_API ikra_status ikra_sizer_register_set(ikra_sizer *sizer, const char *name, void *const *functions, int count,
+                                             int offset, const ikra_kernel_options *options, ikra_error **error);
 /* The sizes for a launch whose work needs `threads`, or 0 to fill the device. A kernel has to loop over its work by
  * grid strides if that may exceed its maximum, its hint, or what a cooperative grid can hold. */
-IKRA_API ikra_status ikra_sizer_get(ikra_sizer *sizer, const char *name, int number, int dynamic_shared_bytes, int64_t threads, ikra_launch_size *size, ikra_error **error);
+IKRA_API ikra_status ikra_sizer_get(ikra_sizer *sizer, const char *name, int number, int dynamic_shared_bytes,
+                                    int64_t threads, ikra_launch_size *size, ikra_error **error);
 /* Chooses exactly the threads that are needed, where a block can divide them, over whole warps and whole waves. */
 IKRA_API void ikra_sizer_use_minimal_sizes(ikra_sizer *sizer, bool minimal);
 IKRA_API bool ikra_sizer_has_cooperative_launch(const ikra_sizer *sizer);

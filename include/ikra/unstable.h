@@ -10,7 +10,8 @@ extern "C" {
 #endif
 
 /* A context without a device, for `arch` or else the CPU. Its programs can be described, but not run. */
-IKRA_API ikra_status ikra_context_new_offline(const ikra_context_options *options, ikra_context **context, ikra_error **error);
+IKRA_API ikra_status ikra_context_new_offline(const ikra_context_options *options, ikra_context **context,
+                                              ikra_error **error);
 /* Waits until the device has started. */
 IKRA_API ikra_status ikra_context_await(ikra_context *context, ikra_error **error);
 /* The most device memory that the context has held at once. */
@@ -23,10 +24,13 @@ IKRA_API ikra_status ikra_describe_devices(bool json, char **text, ikra_error **
 IKRA_API ikra_status ikra_array_describe(ikra_array *array, bool json, char **text, ikra_error **error);
 
 /* Replace the file that a spec names. An input's is read at once. */
-IKRA_API ikra_status ikra_builder_input_file(ikra_builder *builder, const char *input, const char *path, ikra_error **error);
-IKRA_API ikra_status ikra_builder_output_file(ikra_builder *builder, const char *output, const char *path, ikra_error **error);
+IKRA_API ikra_status ikra_builder_input_file(ikra_builder *builder, const char *input, const char *path,
+                                             ikra_error **error);
+IKRA_API ikra_status ikra_builder_output_file(ikra_builder *builder, const char *output, const char *path,
+                                              ikra_error **error);
 /* Where and how an output is to be saved; `*path` is NULL if it is not. Fails if the file surely cannot be written. */
-IKRA_API ikra_status ikra_builder_destination(ikra_builder *builder, const char *output, const char **path, ikra_save_options *options, ikra_error **error);
+IKRA_API ikra_status ikra_builder_destination(ikra_builder *builder, const char *output, const char **path,
+                                              ikra_save_options *options, ikra_error **error);
 
 typedef enum {
     IKRA_DESCRIBE_SIGNATURE,
@@ -40,7 +44,8 @@ typedef enum {
 } ikra_description;
 
 /* Describes what a run with the program's default data and params would do. */
-IKRA_API ikra_status ikra_program_describe(ikra_program *program, ikra_description what, char **text, ikra_error **error);
+IKRA_API ikra_status ikra_program_describe(ikra_program *program, ikra_description what, char **text,
+                                           ikra_error **error);
 
 typedef struct {
     double ms;                 /* Spent compiling so far. */

@@ -17,14 +17,15 @@ static inline ikra_status api_result(bool ok, const Error *failure, ikra_error *
     return ok ? IKRA_OK : api_failure(failure, error);
 }
 
-#define REQUIRE(condition) \
+#define REQUIRE(condition)                                                                                             \
     if (!(condition)) return api_misuse(error, "%s needs %s", __func__, #condition)
 
 // Copies as much of the caller's options as both sides know, over zeros.
 bool api_read_options(void *into, size_t size, const void *options);
-#define READ_OPTIONS(Type, name, options) \
-    Type name; \
-    if (!api_read_options(&name, sizeof name, options)) return api_misuse(error, "%s needs the size of its " #Type " set", __func__)
+#define READ_OPTIONS(Type, name, options)                                                                              \
+    Type name;                                                                                                         \
+    if (!api_read_options(&name, sizeof name, options))                                                                \
+    return api_misuse(error, "%s needs the size of its " #Type " set", __func__)
 
 // Calls `write` on a text in a new arena, and gives the caller a copy of the result.
 ikra_status api_describe(void (*write)(Text *text, void *context), void *context, char **text, ikra_error **error);

@@ -12,20 +12,26 @@ static ikra_status give(Array *made, ikra_array **array, const Error *failure, i
     return api_result(made != NULL, failure, error);
 }
 
-static bool describe_memory(ikra_type type, int rank, const int64_t *shape, const void *data, Extent *extent, Error *error) {
-    if (type < IKRA_BOOL || type > IKRA_F64) return error_set(error, STATUS_USAGE, "%d is not a scalar type", (int)type);
-    if (rank < 0 || rank > MAX_RANK || (rank && !shape)) return error_set(error, STATUS_USAGE, "an array needs a rank from 0 to %d, and a shape", MAX_RANK);
+static bool describe_memory(ikra_type type, int rank, const int64_t *shape, const void *data, Extent *extent,
+                            Error *error) {
+    if (type < IKRA_BOOL || type > IKRA_F64)
+        return error_set(error, STATUS_USAGE, "%d is not a scalar type", (int)type);
+    if (rank < 0 || rank > MAX_RANK || (rank && !shape))
+        return error_set(error, STATUS_USAGE, "an array needs a rank from 0 to %d, and a shape", MAX_RANK);
     *extent = (Extent){.rank = rank};
     for (int axis = 0; axis < rank; axis++) extent->sizes[axis] = shape[axis];
-    if (extent_count(extent) < 0) return error_set(error, STATUS_USAGE, "no array can have the shape %s", extent_text(extent).text);
+    if (extent_count(extent) < 0)
+        return error_set(error, STATUS_USAGE, "no array can have the shape %s", extent_text(extent).text);
     return data || !extent_count(extent) || error_set(error, STATUS_USAGE, "an array that is not empty needs data");
 }
 
-ikra_status ikra_array_copy(ikra_type type, int rank, const int64_t *shape, const void *data, ikra_array **array, ikra_error **error) {
+ikra_status ikra_array_copy(ikra_type type, int rank, const int64_t *shape, const void *data, ikra_array **array,
+                            ikra_error **error) {
     REQUIRE(array != NULL);
     Error failure;
     Extent extent;
-    Array *made = describe_memory(type, rank, shape, data, &extent, &failure) ? array_new((Scalar)type, &extent, &failure) : NULL;
+    Array *made =
+        describe_memory(type, rank, shape, data, &extent, &failure) ? array_new((Scalar)type, &extent, &failure) : NULL;
     if (made && data) memcpy(made->storage->data, data, array_bytes(made));
     return give(made, array, &failure, error);
 }
@@ -44,11 +50,14 @@ static void end_loan(void *argument) {
     free(loan);
 }
 
-ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, const int64_t *shape, const void *data, ikra_release release, void *owner, ikra_array **array, ikra_error **error) {
+ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, const int64_t *shape, const void *data,
+                              ikra_release release, void *owner, ikra_array **array, ikra_error **error) {
     Error failure;
     Extent extent;
-    bool ok = array ? describe_memory(type, rank, shape, data, &extent, &failure) : error_set(&failure, STATUS_USAGE, "%s needs array != NULL", __func__);
-    if (ok && (uintptr_t)data % (unsigned)scalar_bytes((Scalar)type)) ok = error_set(&failure, STATUS_USAGE, "the data is not aligned for %s", scalar_name((Scalar)type));
+    bool ok = array ? describe_memory(type, rank, shape, data, &extent, &failure)
+                    : error_set(&failure, STATUS_USAGE, "%s needs array != NULL", __func__);
+    if (ok && (uintptr_t)data % (unsigned)scalar_bytes((Scalar)type))
+        ok = error_set(&failure, STATUS_USAGE, "the data is not aligned for %s", scalar_name((Scalar)type));
     Loan *loan = ok ? malloc(sizeof *loan) : NULL;
     if (!loan) {
         if (ok) error_no_memory(&failure);
@@ -56,7 +65,8 @@ ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, c
         return api_failure(&failure, error);
     }
     *loan = (Loan){ikra_context_is_gpu(context) ? device_retain(context->device) : NULL, release, owner};
-    return give(array_over(storage_new((void *)data, loan->device, end_loan, loan), (Scalar)type, &extent, &failure), array, &failure, error);
+    return give(array_over(storage_new((void *)data, loan->device, end_loan, loan), (Scalar)type, &extent, &failure),
+                array, &failure, error);
 }
 
 ikra_status ikra_array_zip(ikra_array *const *fields, int count, ikra_array **array, ikra_error **error) {
@@ -65,8 +75,11 @@ ikra_status ikra_array_zip(ikra_array *const *fields, int count, ikra_array **ar
         REQUIRE(fields[i] != NULL);
         leaves += array_leaf_count(fields[i]);
         if (!extent_equal(&fields[i]->extent, &fields[0]->extent))
-            return api_misuse(error, "field %d has the shape %s, but field 0 has %s", i, extent_text(&fields[i]->extent).text, extent_text(&fields[0]->extent).text);
-        if (leaves > MAX_LEAVES || array_depth(fields[i]) >= MAX_TYPE_DEPTH) return api_misuse(error, "a tuple holds at most %d numbers, nested at most %d deep", MAX_LEAVES, MAX_TYPE_DEPTH);
+            return api_misuse(error, "field %d has the shape %s, but field 0 has %s", i,
+                              extent_text(&fields[i]->extent).text, extent_text(&fields[0]->extent).text);
+        if (leaves > MAX_LEAVES || array_depth(fields[i]) >= MAX_TYPE_DEPTH)
+            return api_misuse(error, "a tuple holds at most %d numbers, nested at most %d deep", MAX_LEAVES,
+                              MAX_TYPE_DEPTH);
     }
     Error failure;
     Array *tuple = array_new_tuple(count, &fields[0]->extent, &failure);
@@ -89,7 +102,8 @@ ikra_status ikra_array_to_host(ikra_array *array, ikra_array **moved, ikra_error
 ikra_status ikra_array_read(const ikra_array *array, void *data, size_t bytes, ikra_error **error) {
     REQUIRE(array != NULL && (data != NULL || bytes == 0));
     if (array->count) return api_misuse(error, "an array of tuples is read one field at a time");
-    if (bytes != array_bytes(array)) return api_misuse(error, "the array takes %zu bytes, not %zu", array_bytes(array), bytes);
+    if (bytes != array_bytes(array))
+        return api_misuse(error, "the array takes %zu bytes, not %zu", array_bytes(array), bytes);
     Error failure;
     return api_result(array_read(array, data, &failure), &failure, error);
 }
@@ -105,10 +119,14 @@ ikra_status ikra_array_save(ikra_array *array, const char *path, const ikra_save
     READ_OPTIONS(ikra_save_options, given, options);
     REQUIRE(given.low < given.high || (given.low == 0 && given.high == 0));
     int colormap = given.colormap ? name_find(COLORMAP_NAMES, given.colormap) : -1;
-    if (given.colormap && colormap < 0) return api_misuse(error, "unknown colormap '%s'%s", given.colormap, name_hint(COLORMAP_NAMES, given.colormap).text);
+    if (given.colormap && colormap < 0)
+        return api_misuse(error, "unknown colormap '%s'%s", given.colormap,
+                          name_hint(COLORMAP_NAMES, given.colormap).text);
     Error failure;
     Array *on_host = array_to_host(array, &failure);
-    bool ok = on_host && array_save(on_host, path, &(Picture){(Colormap)(COLORMAP_GRAY + colormap), {given.low, given.high}}, &failure);
+    bool ok =
+        on_host &&
+        array_save(on_host, path, &(Picture){(Colormap)(COLORMAP_GRAY + colormap), {given.low, given.high}}, &failure);
     array_release(on_host);
     return api_result(ok, &failure, error);
 }

@@ -28,8 +28,10 @@ static ikra_status make_builder(void (*fill)(void *), Call call, ikra_builder **
     Error failure;
     ikra_status status = made && made->draft ? IKRA_OK : api_result(error_no_memory(&failure), &failure, error);
     if (status == IKRA_OK && fill) status = perform(made, fill, call, error);
-    if (status == IKRA_OK) *builder = made;
-    else ikra_builder_free(made);
+    if (status == IKRA_OK)
+        *builder = made;
+    else
+        ikra_builder_free(made);
     return status;
 }
 
@@ -50,7 +52,8 @@ ikra_status ikra_builder_load(const char *path, ikra_builder **builder, ikra_err
 
 static void parse_spec(void *argument) {
     const Call *call = argument;
-    spec_read(call->draft, document_parse(&call->draft->arena, draft_phrase(call->draft, call->name, call->text).place.source));
+    spec_read(call->draft,
+              document_parse(&call->draft->arena, draft_phrase(call->draft, call->name, call->text).place.source));
 }
 
 ikra_status ikra_builder_parse(const char *name, const char *text, ikra_builder **builder, ikra_error **error) {
@@ -81,23 +84,29 @@ ikra_status ikra_builder_float(ikra_builder *builder, ikra_type type, ikra_error
 
 static void add_param(void *argument) {
     const Call *call = argument;
-    ParamDraft param = {.name = phrase(call, "name", call->name), .value = phrase(call, "value", call->text),
-                        .type.phrase = phrase(call, "type", call->type), .constant.phrase.text = call->constant ? "true" : NULL};
+    ParamDraft param = {.name = phrase(call, "name", call->name),
+                        .value = phrase(call, "value", call->text),
+                        .type.phrase = phrase(call, "type", call->type),
+                        .constant.phrase.text = call->constant ? "true" : NULL};
     PUSH(&call->draft->arena, call->draft->params, param);
 }
 
-ikra_status ikra_builder_param(ikra_builder *builder, const char *name, const char *type, const char *value, bool constant, ikra_error **error) {
+ikra_status ikra_builder_param(ikra_builder *builder, const char *name, const char *type, const char *value,
+                               bool constant, ikra_error **error) {
     REQUIRE(builder != NULL && name != NULL);
     return perform(builder, add_param, (Call){.name = name, .type = type, .text = value, .constant = constant}, error);
 }
 
 static void add_input(void *argument) {
     const Call *call = argument;
-    InputDraft input = {.name = phrase(call, "name", call->name), .type.phrase = phrase(call, "type", call->type), .shape = draft_split(call->draft, phrase(call, "shape", call->text))};
+    InputDraft input = {.name = phrase(call, "name", call->name),
+                        .type.phrase = phrase(call, "type", call->type),
+                        .shape = draft_split(call->draft, phrase(call, "shape", call->text))};
     PUSH(&call->draft->arena, call->draft->inputs, input);
 }
 
-ikra_status ikra_builder_input(ikra_builder *builder, const char *name, const char *type, const char *shape, ikra_error **error) {
+ikra_status ikra_builder_input(ikra_builder *builder, const char *name, const char *type, const char *shape,
+                               ikra_error **error) {
     REQUIRE(builder != NULL && name != NULL);
     return perform(builder, add_input, (Call){.name = name, .type = type, .text = shape}, error);
 }
@@ -146,7 +155,8 @@ ikra_status ikra_builder_functions(ikra_builder *builder, const char *text, ikra
 
 static void add_output(void *argument) {
     const Call *call = argument;
-    PUSH(&call->draft->arena, call->draft->outputs, (OutputDraft){.name = draft_phrase(call->draft, "<output>", call->name)});
+    PUSH(&call->draft->arena, call->draft->outputs,
+         (OutputDraft){.name = draft_phrase(call->draft, "<output>", call->name)});
 }
 
 ikra_status ikra_builder_output(ikra_builder *builder, const char *name, ikra_error **error) {
@@ -174,7 +184,8 @@ static void find_destination(void *argument) {
     *call->save = (ikra_save_options){sizeof *call->save, output->colormap, output->range[0], output->range[1]};
 }
 
-ikra_status ikra_builder_destination(ikra_builder *builder, const char *output, const char **path, ikra_save_options *options, ikra_error **error) {
+ikra_status ikra_builder_destination(ikra_builder *builder, const char *output, const char **path,
+                                     ikra_save_options *options, ikra_error **error) {
     REQUIRE(builder != NULL && output != NULL && path != NULL && options != NULL);
     return perform(builder, find_destination, (Call){.name = output, .path = path, .save = options}, error);
 }

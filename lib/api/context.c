@@ -4,13 +4,23 @@
 
 enum { MAX_THREADS = 4096 };
 
-static ikra_status open_context(const ikra_context_options *given, bool offline, ikra_context **context, ikra_error **error) {
+static ikra_status open_context(const ikra_context_options *given, bool offline, ikra_context **context,
+                                ikra_error **error) {
     READ_OPTIONS(ikra_context_options, options, given);
-    if (options.gpu_load < 0 || options.gpu_load > 100) return api_misuse(error, "the GPU load must be from 0 to 100, not %d", options.gpu_load);
-    if (options.threads < 0 || options.threads > MAX_THREADS) return api_misuse(error, "the threads must be from 1 to %d, not %d", MAX_THREADS, options.threads);
-    ContextOptions inner = {.device = offline ? NULL : options.device ? options.device : "auto", .arch = options.arch, .sizes_file = options.sizes_file,
-                            .load = options.gpu_load, .threads = options.threads, .use_cache = !options.no_cache,
-                            .memory_limit = options.memory_limit, .cache_limit = options.cache_limit};
+    if (options.gpu_load < 0 || options.gpu_load > 100)
+        return api_misuse(error, "the GPU load must be from 0 to 100, not %d", options.gpu_load);
+    if (options.threads < 0 || options.threads > MAX_THREADS)
+        return api_misuse(error, "the threads must be from 1 to %d, not %d", MAX_THREADS, options.threads);
+    ContextOptions inner = {.device = offline          ? NULL
+                                      : options.device ? options.device
+                                                       : "auto",
+                            .arch = options.arch,
+                            .sizes_file = options.sizes_file,
+                            .load = options.gpu_load,
+                            .threads = options.threads,
+                            .use_cache = !options.no_cache,
+                            .memory_limit = options.memory_limit,
+                            .cache_limit = options.cache_limit};
     Error failure;
     Context *opened = context_new(&inner, &failure);
     if (opened) *context = opened;

@@ -6,10 +6,12 @@ struct ikra_error {
     Error error;
 };
 
-_Static_assert((int)IKRA_ERROR_FILE == STATUS_FILE && (int)IKRA_F64 == F64 && IKRA_MAX_RANK == MAX_RANK, "the public constants are the inner ones");
+_Static_assert((int)IKRA_ERROR_FILE == STATUS_FILE && (int)IKRA_F64 == F64 && IKRA_MAX_RANK == MAX_RANK,
+               "the public constants are the inner ones");
 
 // For when there is not even memory for an error.
-static const ikra_error NO_MEMORY = {{.status = STATUS_MEMORY, .message = "out of host memory", .report = "error: out of host memory"}};
+static const ikra_error NO_MEMORY = {
+    {.status = STATUS_MEMORY, .message = "out of host memory", .report = "error: out of host memory"}};
 
 const char *ikra_version(void) {
     return IKRA_VERSION;
@@ -18,8 +20,10 @@ const char *ikra_version(void) {
 ikra_status api_failure(const Error *failure, ikra_error **error) {
     if (!error) return (ikra_status)failure->status;
     *error = malloc(sizeof **error);
-    if (*error) (*error)->error = *failure;
-    else *error = (ikra_error *)&NO_MEMORY;
+    if (*error)
+        (*error)->error = *failure;
+    else
+        *error = (ikra_error *)&NO_MEMORY;
     return (ikra_status)(*error)->error.status;
 }
 

@@ -7,7 +7,8 @@ static void load_files(void *draft) {
     spec_load_files(draft);
 }
 
-ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, const ikra_program_options *options, ikra_program **program, ikra_error **error) {
+ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, const ikra_program_options *options,
+                                 ikra_program **program, ikra_error **error) {
     REQUIRE(context != NULL && builder != NULL && program != NULL);
     READ_OPTIONS(ikra_program_options, given, options);
     REQUIRE(given.math <= IKRA_MATH_FAST);
@@ -15,8 +16,10 @@ ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, c
     if (!arena_try(&builder->draft->arena, &failure, load_files, builder->draft)) return api_failure(&failure, error);
     Program *made = program_new(context, builder->draft, (Math)given.math, !given.no_fuse, &failure);
     bool ok = made && (!context->device || program_prepare(made, &failure));
-    if (ok) *program = made;
-    else program_release(made);
+    if (ok)
+        *program = made;
+    else
+        program_release(made);
     return api_result(ok, &failure, error);
 }
 
@@ -25,7 +28,8 @@ void ikra_program_free(ikra_program *program) {
 }
 
 const char *ikra_program_output_name(const ikra_program *program, int index) {
-    return program && index >= 0 && index < program->graph->outputs.count ? program->graph->outputs.items[index].name : NULL;
+    return program && index >= 0 && index < program->graph->outputs.count ? program->graph->outputs.items[index].name
+                                                                          : NULL;
 }
 
 const char *ikra_program_warning(const ikra_program *program, int index) {

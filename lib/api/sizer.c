@@ -23,7 +23,9 @@ struct ikra_sizer {
 ikra_status ikra_sizer_new(ikra_context *context, ikra_sizer **sizer, ikra_error **error) {
     REQUIRE(context != NULL && context->device != NULL && sizer != NULL);
     Error failure;
-    if (!target_is_gpu(&context->target)) return api_result(error_set(&failure, STATUS_DEVICE, "a sizer needs a GPU, but the context is the CPU's"), &failure, error);
+    if (!target_is_gpu(&context->target))
+        return api_result(error_set(&failure, STATUS_DEVICE, "a sizer needs a GPU, but the context is the CPU's"),
+                          &failure, error);
     ikra_sizer *made = calloc(1, sizeof *made);
     if (!made) return api_result(error_no_memory(&failure), &failure, error);
     made->context = context_retain(context);
@@ -42,7 +44,8 @@ void ikra_sizer_free(ikra_sizer *sizer) {
 
 static Registered *find_kernel(const ikra_sizer *sizer, const char *name, int number) {
     for (int i = sizer->kernels.count - 1; i >= 0; i--)
-        if (sizer->kernels.items[i].number == number && same_text(sizer->kernels.items[i].name, name)) return &sizer->kernels.items[i];
+        if (sizer->kernels.items[i].number == number && same_text(sizer->kernels.items[i].name, name))
+            return &sizer->kernels.items[i];
     return NULL;
 }
 
@@ -66,12 +69,19 @@ static void register_kernels(void *argument) {
     }
 }
 
-ikra_status ikra_sizer_register_set(ikra_sizer *sizer, const char *name, void *const *functions, int count, int offset, const ikra_kernel_options *options, ikra_error **error) {
-    REQUIRE(sizer != NULL && name != NULL && functions != NULL && count > 0 && offset >= 0 && offset <= INT32_MAX - count);
+ikra_status ikra_sizer_register_set(ikra_sizer *sizer, const char *name, void *const *functions, int count, int offset,
+                                    const ikra_kernel_options *options, ikra_error **error) {
+    REQUIRE(sizer != NULL && name != NULL && functions != NULL && count > 0 && offset >= 0 &&
+            offset <= INT32_MAX - count);
     for (int i = 0; i < count; i++) REQUIRE(functions[i] != NULL);
     READ_OPTIONS(ikra_kernel_options, hints, options);
     REQUIRE(hints.block >= 0 && hints.grid >= 0 && hints.max_total_threads >= 0);
-    Registration registration = {sizer, {.name = name, .number = offset, .hints = {hints.block, hints.grid, hints.max_total_threads, hints.cooperative}}, functions, count};
+    Registration registration = {sizer,
+                                 {.name = name,
+                                  .number = offset,
+                                  .hints = {hints.block, hints.grid, hints.max_total_threads, hints.cooperative}},
+                                 functions,
+                                 count};
     Device *device = sizer->context->device;
     Error failure;
     if (!device->backend->enter(device, &failure)) return api_failure(&failure, error);
@@ -84,7 +94,8 @@ ikra_status ikra_sizer_register_set(ikra_sizer *sizer, const char *name, void *c
     return api_result(ok, &failure, error);
 }
 
-ikra_status ikra_sizer_register(ikra_sizer *sizer, const char *name, void *function, const ikra_kernel_options *options, ikra_error **error) {
+ikra_status ikra_sizer_register(ikra_sizer *sizer, const char *name, void *function, const ikra_kernel_options *options,
+                                ikra_error **error) {
     return ikra_sizer_register_set(sizer, name, &function, 1, 0, options, error);
 }
 
@@ -96,21 +107,31 @@ static bool look_up(ikra_sizer *sizer, const char *name, int number, Registered 
     } else {
         Suggestion suggestion = {.unknown = name};
         EACH (known, sizer->kernels) suggestion_offer(&suggestion, known->name);
-        if (suggestion.nearest && same_text(suggestion.nearest, name)) error_set(error, STATUS_USAGE, "no kernel number %d is registered under '%s'", number, name);
-        else error_set(error, STATUS_USAGE, "no kernel '%s' is registered%s", name, suggestion_hint(&suggestion).text);
+        if (suggestion.nearest && same_text(suggestion.nearest, name))
+            error_set(error, STATUS_USAGE, "no kernel number %d is registered under '%s'", number, name);
+        else
+            error_set(error, STATUS_USAGE, "no kernel '%s' is registered%s", name, suggestion_hint(&suggestion).text);
     }
     pthread_mutex_unlock(&sizer->lock);
     return found != NULL;
 }
 
-ikra_status ikra_sizer_get(ikra_sizer *sizer, const char *name, int number, int dynamic_shared_bytes, int64_t threads, ikra_launch_size *size, ikra_error **error) {
-    REQUIRE(sizer != NULL && name != NULL && dynamic_shared_bytes >= 0 && threads >= 0 && threads <= MAX_ELEMENTS && size != NULL);
+ikra_status ikra_sizer_get(ikra_sizer *sizer, const char *name, int number, int dynamic_shared_bytes, int64_t threads,
+                           ikra_launch_size *size, ikra_error **error) {
+    REQUIRE(sizer != NULL && name != NULL && dynamic_shared_bytes >= 0 && threads >= 0 && threads <= MAX_ELEMENTS &&
+            size != NULL);
     const Context *context = sizer->context;
     Error failure;
     Registered kernel;
     if (!look_up(sizer, name, number, &kernel, &failure)) return api_failure(&failure, error);
     SizeEntry wanted = {.device = context->target.name, .kernel = name, .number = number, .elements = threads};
-    SizerRequest request = {name, kernel.resources, kernel.hints, dynamic_shared_bytes, threads, sizer->minimal, size_table_find(context->sizes, &wanted, context->load)};
+    SizerRequest request = {name,
+                            kernel.resources,
+                            kernel.hints,
+                            dynamic_shared_bytes,
+                            threads,
+                            sizer->minimal,
+                            size_table_find(context->sizes, &wanted, context->load)};
     LaunchSize chosen;
     if (!size_launch(&context->target, &request, &chosen, &failure)) return api_failure(&failure, error);
     memcpy(size->grid, chosen.grid, sizeof size->grid);

@@ -10,13 +10,15 @@ typedef struct {
 } StepText;
 
 static bool takes_list(Key key) {
-    return key == KEY_INTO || key == KEY_SHAPE || key == KEY_INDEX || key == KEY_OP || key == KEY_AXIS || key == KEY_BINS || key == KEY_TYPE;
+    return key == KEY_INTO || key == KEY_SHAPE || key == KEY_INDEX || key == KEY_OP || key == KEY_AXIS ||
+           key == KEY_BINS || key == KEY_TYPE;
 }
 
 static Term term_of(const StepText *step, const char *key, const char *text, bool list) {
     Draft *draft = step->draft;
     if (!text) return (Term){0};
-    Phrase phrase = draft_phrase(draft, arena_format(&draft->arena, "<%s of step %d>", key, draft->steps.count + 1), text);
+    Phrase phrase =
+        draft_phrase(draft, arena_format(&draft->arena, "<%s of step %d>", key, draft->steps.count + 1), text);
     return list ? draft_split(draft, phrase) : (Term){.phrase = phrase};
 }
 
@@ -27,9 +29,11 @@ static Term hint(const StepText *step, const char *key, int value) {
 static void add_step(void *argument) {
     const StepText *text = argument;
     Arena *arena = &text->draft->arena;
-    StepDraft step = {.verb = text->verb, .value = term_of(text, VERB_NAMES[text->verb], text->value, text->verb == VERB_ZIP)};
+    StepDraft step = {.verb = text->verb,
+                      .value = term_of(text, VERB_NAMES[text->verb], text->value, text->verb == VERB_ZIP)};
     step.place = step.value.phrase.place;
-    for (int key = 0; key < KEY_COUNT; key++) step.keys[key] = term_of(text, KEY_NAMES[key], text->keys[key], takes_list((Key)key));
+    for (int key = 0; key < KEY_COUNT; key++)
+        step.keys[key] = term_of(text, KEY_NAMES[key], text->keys[key], takes_list((Key)key));
     if (text->block || text->grid) {
         step.keys[KEY_LAUNCH] = (Term){.phrase.place = step.place, .listed = true};
         PUSH(arena, step.keys[KEY_LAUNCH].items, hint(text, "block", text->block));
@@ -46,14 +50,24 @@ static const char *flag(bool set) {
     return set ? "true" : NULL;
 }
 
-static ikra_status add_verb(ikra_builder *builder, StepText text, const ikra_fold_options *fold_options, const ikra_step_options *step_options, ikra_error **error) {
-    if (!builder || !text.value) return api_misuse(error, "ikra_builder_%s needs a builder and a value", VERB_NAMES[text.verb]);
+static ikra_status add_verb(ikra_builder *builder, StepText text, const ikra_fold_options *fold_options,
+                            const ikra_step_options *step_options, ikra_error **error) {
+    if (!builder || !text.value)
+        return api_misuse(error, "ikra_builder_%s needs a builder and a value", VERB_NAMES[text.verb]);
     READ_OPTIONS(ikra_step_options, step, step_options);
     READ_OPTIONS(ikra_fold_options, fold, fold_options);
-    const char *const options[KEY_COUNT] = {
-        [KEY_SHAPE] = step.shape, [KEY_INDEX] = step.index, [KEY_TYPE] = step.type, [KEY_KEEP] = flag(step.keep), [KEY_OP] = fold.op,
-        [KEY_INIT] = fold.init, [KEY_AXIS] = fold.axis, [KEY_WHERE] = fold.where, [KEY_RESTART] = fold.restart,
-        [KEY_COMMUTATIVE] = flag(fold.commutative), [KEY_KEEPDIMS] = flag(fold.keepdims), [KEY_EXCLUSIVE] = flag(fold.exclusive)};
+    const char *const options[KEY_COUNT] = {[KEY_SHAPE] = step.shape,
+                                            [KEY_INDEX] = step.index,
+                                            [KEY_TYPE] = step.type,
+                                            [KEY_KEEP] = flag(step.keep),
+                                            [KEY_OP] = fold.op,
+                                            [KEY_INIT] = fold.init,
+                                            [KEY_AXIS] = fold.axis,
+                                            [KEY_WHERE] = fold.where,
+                                            [KEY_RESTART] = fold.restart,
+                                            [KEY_COMMUTATIVE] = flag(fold.commutative),
+                                            [KEY_KEEPDIMS] = flag(fold.keepdims),
+                                            [KEY_EXCLUSIVE] = flag(fold.exclusive)};
     for (int key = 0; key < KEY_COUNT; key++) give(&text, (Key)key, options[key]);
     text.draft = builder->draft;
     text.block = step.block;
@@ -62,40 +76,55 @@ static ikra_status add_verb(ikra_builder *builder, StepText text, const ikra_fol
     return api_result(arena_try(&text.draft->arena, &failure, add_step, &text), &failure, error);
 }
 
-#define STEP(name, block, ...) (StepText){.verb = VERB_##name, .value = (block), .keys = {__VA_ARGS__}}
+#define STEP(name, block, ...)                                                                                         \
+    (StepText) {                                                                                                       \
+        .verb = VERB_##name, .value = (block), .keys = { __VA_ARGS__ }                                                 \
+    }
 
-ikra_status ikra_builder_map(ikra_builder *builder, const char *into, const char *block, const ikra_step_options *step, ikra_error **error) {
+ikra_status ikra_builder_map(ikra_builder *builder, const char *into, const char *block, const ikra_step_options *step,
+                             ikra_error **error) {
     return add_verb(builder, STEP(MAP, block, [KEY_INTO] = into), NULL, step, error);
 }
 
-ikra_status ikra_builder_zip(ikra_builder *builder, const char *into, const char *arrays, const ikra_step_options *step, ikra_error **error) {
+ikra_status ikra_builder_zip(ikra_builder *builder, const char *into, const char *arrays, const ikra_step_options *step,
+                             ikra_error **error) {
     return add_verb(builder, STEP(ZIP, arrays, [KEY_INTO] = into), NULL, step, error);
 }
 
-ikra_status ikra_builder_reshape(ikra_builder *builder, const char *into, const char *array, const char *shape, const ikra_step_options *step, ikra_error **error) {
+ikra_status ikra_builder_reshape(ikra_builder *builder, const char *into, const char *array, const char *shape,
+                                 const ikra_step_options *step, ikra_error **error) {
     return add_verb(builder, STEP(RESHAPE, array, [KEY_INTO] = into, [KEY_SHAPE] = shape), NULL, step, error);
 }
 
-ikra_status ikra_builder_reduce(ikra_builder *builder, const char *into, const char *block, const ikra_fold_options *fold, const ikra_step_options *step, ikra_error **error) {
+ikra_status ikra_builder_reduce(ikra_builder *builder, const char *into, const char *block,
+                                const ikra_fold_options *fold, const ikra_step_options *step, ikra_error **error) {
     return add_verb(builder, STEP(REDUCE, block, [KEY_INTO] = into), fold, step, error);
 }
 
-ikra_status ikra_builder_scan(ikra_builder *builder, const char *into, const char *block, const ikra_fold_options *fold, const ikra_step_options *step, ikra_error **error) {
+ikra_status ikra_builder_scan(ikra_builder *builder, const char *into, const char *block, const ikra_fold_options *fold,
+                              const ikra_step_options *step, ikra_error **error) {
     return add_verb(builder, STEP(SCAN, block, [KEY_INTO] = into), fold, step, error);
 }
 
-ikra_status ikra_builder_select(ikra_builder *builder, const char *into, const char *block, const char *where, const ikra_step_options *step, ikra_error **error) {
+ikra_status ikra_builder_select(ikra_builder *builder, const char *into, const char *block, const char *where,
+                                const ikra_step_options *step, ikra_error **error) {
     return add_verb(builder, STEP(SELECT, block, [KEY_INTO] = into, [KEY_WHERE] = where), NULL, step, error);
 }
 
-ikra_status ikra_builder_scatter(ikra_builder *builder, const char *into, const char *block, const char *at, const char *bins, const ikra_fold_options *fold, const ikra_step_options *step, ikra_error **error) {
-    return add_verb(builder, STEP(SCATTER, block, [KEY_INTO] = into, [KEY_AT] = at, [KEY_BINS] = bins), fold, step, error);
+ikra_status ikra_builder_scatter(ikra_builder *builder, const char *into, const char *block, const char *at,
+                                 const char *bins, const ikra_fold_options *fold, const ikra_step_options *step,
+                                 ikra_error **error) {
+    return add_verb(builder, STEP(SCATTER, block, [KEY_INTO] = into, [KEY_AT] = at, [KEY_BINS] = bins), fold, step,
+                    error);
 }
 
-ikra_status ikra_builder_sort(ikra_builder *builder, const char *into, const char *block, const char *by, bool descending, const ikra_step_options *step, ikra_error **error) {
-    return add_verb(builder, STEP(SORT, block, [KEY_INTO] = into, [KEY_BY] = by, [KEY_DESCENDING] = flag(descending)), NULL, step, error);
+ikra_status ikra_builder_sort(ikra_builder *builder, const char *into, const char *block, const char *by,
+                              bool descending, const ikra_step_options *step, ikra_error **error) {
+    return add_verb(builder, STEP(SORT, block, [KEY_INTO] = into, [KEY_BY] = by, [KEY_DESCENDING] = flag(descending)),
+                    NULL, step, error);
 }
 
-ikra_status ikra_builder_assert(ikra_builder *builder, const char *block, const char *message, const ikra_step_options *step, ikra_error **error) {
+ikra_status ikra_builder_assert(ikra_builder *builder, const char *block, const char *message,
+                                const ikra_step_options *step, ikra_error **error) {
     return add_verb(builder, STEP(ASSERT, block, [KEY_MESSAGE] = message), NULL, step, error);
 }

@@ -9,12 +9,15 @@ Scalar arithmetic_type(Lowering *l, const Value *a, const Value *b, Place place)
     Scalar type = scalar_widen(a->type);
     if (!b->weak) {
         if (scalar_promote(a->type, b->type, &type)) return type;
-        fail_at(l->arena, place, "%s meets %s, and no type holds both; cast one of them", scalar_name(a->type), scalar_name(b->type));
+        fail_at(l->arena, place, "%s meets %s, and no type holds both; cast one of them", scalar_name(a->type),
+                scalar_name(b->type));
     }
     if (scalar_is_float(type)) return type;
     if (b->type == F64) return l->environment->default_float;
     if (!ir_is_const(b->inst) || ir_fits(b->inst, type)) return type;
-    if (type == U64) fail_at(l->arena, place, "the negative number %s meets u64; cast one of them", number_format(I64, b->inst->value).text);
+    if (type == U64)
+        fail_at(l->arena, place, "the negative number %s meets u64; cast one of them",
+                number_format(I64, b->inst->value).text);
     return I64;
 }
 
@@ -28,15 +31,18 @@ Operands promote(Lowering *l, const Value *a, const Value *b, Place place) {
     return (Operands){left, coerce(l, b, type, place), a->weak && b->weak};
 }
 
-const Value *by_field(Lowering *l, OnScalars scalar, const void *detail, const Value *const *x, int count, Place place) {
+const Value *by_field(Lowering *l, OnScalars scalar, const void *detail, const Value *const *x, int count,
+                      Place place) {
     int length = 0;
     for (int i = 0; i < count; i++) {
         if (length && x[i]->count && x[i]->count != length)
-            fail_at(l->arena, place, "tuples of %d and %d fields meet; their lengths must be equal", length, x[i]->count);
+            fail_at(l->arena, place, "tuples of %d and %d fields meet; their lengths must be equal", length,
+                    x[i]->count);
         length = MAX(length, x[i]->count);
     }
     if (!length) return scalar(l, detail, x, count, place);
-    const Value **fields = NEW_ARRAY(l->arena, const Value *, length), **parts = NEW_ARRAY(l->arena, const Value *, count);
+    const Value **fields = NEW_ARRAY(l->arena, const Value *, length),
+                **parts = NEW_ARRAY(l->arena, const Value *, count);
     for (int field = 0; field < length; field++) {
         for (int i = 0; i < count; i++) parts[i] = x[i]->count ? x[i]->items[field] : x[i];
         fields[field] = by_field(l, scalar, detail, parts, count, place);
@@ -66,8 +72,10 @@ static const Value *add(Lowering *l, const Operator *self, const Value *a, const
     if (!l->environment->contract || product->op != IR_MUL || product->uniform || !scalar_is_float(product->type))
         return value_number(l, ir_binary(l->b, self->op, x.left, x.right), x.weak);
     Inst *factor = product->args[1];
-    if (self->op == IR_SUB && !on_right) addend = ir_unary(l->b, IR_NEG, addend);
-    else if (self->op == IR_SUB) factor = ir_unary(l->b, IR_NEG, factor);
+    if (self->op == IR_SUB && !on_right)
+        addend = ir_unary(l->b, IR_NEG, addend);
+    else if (self->op == IR_SUB)
+        factor = ir_unary(l->b, IR_NEG, factor);
     return value_number(l, ir_ternary(l->b, IR_FMA, product->args[0], factor, addend), x.weak);
 }
 
@@ -115,17 +123,23 @@ static const Value *power(Lowering *l, const Operator *self, const Value *a, con
     if (scalar_is_float(type)) {
         // Up to the fourth power, multiplying is as accurate as pow.
         double exponent = x.right->value.f;
-        bool small = ir_is_const(x.right) && !ir_is_const(x.left) && (exponent == 1 || exponent == 2 || exponent == 3 || exponent == 4);
-        return value_number(l, small ? constant_power(l->b, x.left, (uint64_t)exponent) : ir_binary(l->b, self->op, x.left, x.right), x.weak);
+        bool small = ir_is_const(x.right) && !ir_is_const(x.left) &&
+                     (exponent == 1 || exponent == 2 || exponent == 3 || exponent == 4);
+        return value_number(
+            l, small ? constant_power(l->b, x.left, (uint64_t)exponent) : ir_binary(l->b, self->op, x.left, x.right),
+            x.weak);
     }
-    if (ir_is_const(x.right) && x.right->range.low >= 0) return value_number(l, constant_power(l->b, x.left, x.right->value.u), x.weak);
+    if (ir_is_const(x.right) && x.right->range.low >= 0)
+        return value_number(l, constant_power(l->b, x.left, x.right->value.u), x.weak);
     Inst *holds = ir_binary(l->b, IR_LE, ir_int(l->b, type, 0), x.right);
-    Inst *exponent = lower_check(l, holds, x.right, x.right, place, "an integer is raised to the negative power {value}");
+    Inst *exponent =
+        lower_check(l, holds, x.right, x.right, place, "an integer is raised to the negative power {value}");
     return value_number(l, computed_power(l->b, x.left, exponent), x.weak);
 }
 
 static void need_bits(Lowering *l, const char *name, const Value *value, Place place) {
-    if (scalar_is_float(value->type)) fail_at(l->arena, place, "'%s' needs integers, not %s", name, value_type_text(l, value));
+    if (scalar_is_float(value->type))
+        fail_at(l->arena, place, "'%s' needs integers, not %s", name, value_type_text(l, value));
 }
 
 static const Value *bitwise(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place) {
@@ -143,7 +157,8 @@ static const Value *shift(Lowering *l, const Operator *self, const Value *a, con
     Inst *inside = ir_binary(l->b, IR_WITHIN, count, ir_int(l->b, count_type, scalar_bits(type)));
     Inst *shifted = ir_binary(l->b, self->op, value, ir_cast(l->b, type, count));
     bool keeps_sign = self->op == IR_SHR && scalar_is_signed(type);
-    Inst *emptied = keeps_sign ? ir_binary(l->b, IR_SHR, value, ir_int(l->b, type, scalar_bits(type) - 1)) : ir_int(l->b, type, 0);
+    Inst *emptied =
+        keeps_sign ? ir_binary(l->b, IR_SHR, value, ir_int(l->b, type, scalar_bits(type) - 1)) : ir_int(l->b, type, 0);
     return value_number(l, ir_select(l->b, inside, shifted, emptied), a->weak && b->weak);
 }
 
@@ -155,14 +170,16 @@ static const Value *reversed(Lowering *l, const Operator *self, const Value *a, 
 static const Value *three_way(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place) {
     Operands x = promote(l, a, b, place);
     Inst *greater = ir_cast(l->b, I32, ir_binary(l->b, self->op, x.right, x.left));
-    return value_scalar(l, ir_binary(l->b, IR_SUB, greater, ir_cast(l->b, I32, ir_binary(l->b, self->op, x.left, x.right))));
+    return value_scalar(
+        l, ir_binary(l->b, IR_SUB, greater, ir_cast(l->b, I32, ir_binary(l->b, self->op, x.left, x.right))));
 }
 
 static const Operator OPERATORS[] = {
-    {"+", IR_ADD, add}, {"-", IR_SUB, add}, {"*", IR_MUL, plain}, {"/", IR_DIV, divide}, {"%", IR_MOD, divide},
-    {"**", IR_POW, power}, {"&", IR_AND, bitwise}, {"|", IR_OR, bitwise}, {"^", IR_XOR, bitwise},
-    {"<<", IR_SHL, shift}, {">>", IR_SHR, shift}, {"==", IR_EQ, plain}, {"!=", IR_NE, plain}, {"<", IR_LT, plain},
-    {"<=", IR_LE, plain}, {">", IR_LT, reversed}, {">=", IR_LE, reversed}, {"<=>", IR_LT, three_way},
+    {"+", IR_ADD, add},      {"-", IR_SUB, add},        {"*", IR_MUL, plain},   {"/", IR_DIV, divide},
+    {"%", IR_MOD, divide},   {"**", IR_POW, power},     {"&", IR_AND, bitwise}, {"|", IR_OR, bitwise},
+    {"^", IR_XOR, bitwise},  {"<<", IR_SHL, shift},     {">>", IR_SHR, shift},  {"==", IR_EQ, plain},
+    {"!=", IR_NE, plain},    {"<", IR_LT, plain},       {"<=", IR_LE, plain},   {">", IR_LT, reversed},
+    {">=", IR_LE, reversed}, {"<=>", IR_LT, three_way},
 };
 
 static const Value *apply_operator(Lowering *l, const void *detail, const Value *const *x, int count, Place place) {

@@ -70,7 +70,9 @@ static const Value *extreme_of_scalars(Lowering *l, const void *op, const Value 
 }
 
 static const Value *need_tuple(const Call *c) {
-    if (!c->x[0]->count) fail_at(c->l->arena, c->place, "'%s' of one value needs a tuple, not %s", c->self->name, value_type_text(c->l, c->x[0]));
+    if (!c->x[0]->count)
+        fail_at(c->l->arena, c->place, "'%s' of one value needs a tuple, not %s", c->self->name,
+                value_type_text(c->l, c->x[0]));
     return c->x[0];
 }
 
@@ -82,7 +84,8 @@ static const Value *extreme(const Call *c) {
 
 static const Value *clamped(const Call *c) {
     const Value **x = unite(c->l, c->x, 3, c->place);
-    return value_number(c->l, ir_binary(c->b, IR_MIN, ir_binary(c->b, IR_MAX, x[0]->inst, x[1]->inst), x[2]->inst), x[0]->weak);
+    return value_number(c->l, ir_binary(c->b, IR_MIN, ir_binary(c->b, IR_MAX, x[0]->inst, x[1]->inst), x[2]->inst),
+                        x[0]->weak);
 }
 
 // --- Integers
@@ -136,7 +139,9 @@ static bool as_floats(const Call *c, int count, Inst **floats) {
 static const Value *float_function(const Call *c) {
     Inst *x[3] = {0};
     bool weak = as_floats(c, c->count, x);
-    return value_number(c->l, ir_make(c->b, (Inst){.op = (Op)c->self->detail, .type = x[0]->type, .arg_count = c->count, .args = x}), weak);
+    return value_number(
+        c->l, ir_make(c->b, (Inst){.op = (Op)c->self->detail, .type = x[0]->type, .arg_count = c->count, .args = x}),
+        weak);
 }
 
 static const Value *rounding(const Call *c) {
@@ -144,7 +149,8 @@ static const Value *rounding(const Call *c) {
 }
 
 static const Value *scale_by_power(const Call *c) {
-    Inst *x, *exponent = ir_cast(c->b, I32, ir_cast(c->b, c->x[1]->type == F64 ? F64 : F32, c->x[1]->inst)); // saturates
+    Inst *x,
+        *exponent = ir_cast(c->b, I32, ir_cast(c->b, c->x[1]->type == F64 ? F64 : F32, c->x[1]->inst)); // saturates
     bool weak = as_floats(c, 1, &x);
     if (weak && !c->x[1]->weak) x = ir_cast(c->b, c->l->environment->default_float, x);
     return value_number(c->l, ir_binary(c->b, IR_LDEXP, x, exponent), weak && c->x[1]->weak);
@@ -157,7 +163,8 @@ static const Value *is_nan(const Call *c) {
 static const Value *against_infinity(const Call *c) {
     Inst *x;
     as_floats(c, 1, &x);
-    return value_scalar(c->l, ir_binary(c->b, (Op)c->self->detail, ir_unary(c->b, IR_ABS, x), ir_float(c->b, x->type, INFINITY)));
+    return value_scalar(
+        c->l, ir_binary(c->b, (Op)c->self->detail, ir_unary(c->b, IR_ABS, x), ir_float(c->b, x->type, INFINITY)));
 }
 
 // --- Random numbers
@@ -167,18 +174,21 @@ enum { RANDOM_BITS, RANDOM_UNIFORM, RANDOM_NORMAL };
 static const Value *random_number(const Call *c) {
     Inst *seed = value_integer(c->l, c->x[0], c->place, "the seed");
     Inst *counter = value_integer(c->l, c->x[1], c->place, "the counter");
-    Inst *stream = c->count > 2 ? value_integer(c->l, c->x[2], c->place, "the stream") : ir_int(c->b, I64, 0), *words[4];
+    Inst *stream = c->count > 2 ? value_integer(c->l, c->x[2], c->place, "the stream") : ir_int(c->b, I64, 0),
+         *words[4];
     philox(c->b, seed, counter, stream, c->self->detail == RANDOM_NORMAL, words);
     Scalar type = c->l->environment->default_float;
     if (c->self->detail == RANDOM_BITS) return value_scalar(c->l, words[0]);
-    return value_scalar(c->l, c->self->detail == RANDOM_UNIFORM ? random_uniform(c->b, type, words[0]) : random_normal(c->b, type, words));
+    return value_scalar(c->l, c->self->detail == RANDOM_UNIFORM ? random_uniform(c->b, type, words[0])
+                                                                : random_normal(c->b, type, words));
 }
 
 // --- Tuples
 
 static const Value *new_tuple(const Call *c) {
     int64_t count = need_constant(c->l, c->x[0], c->place, "the count of Array.new");
-    if (count < 1 || count > MAX_LEAVES) fail_at(c->l->arena, c->place, "the count of Array.new must be from 1 to %d", MAX_LEAVES);
+    if (count < 1 || count > MAX_LEAVES)
+        fail_at(c->l->arena, c->place, "the count of Array.new must be from 1 to %d", MAX_LEAVES);
     const Value **items = NEW_ARRAY(c->l->arena, const Value *, count);
     for (int i = 0; i < count; i++) items[i] = c->x[1];
     return value_tuple(c->l, items, (int)count, c->place);
@@ -190,7 +200,8 @@ static const Value *tuple_size(const Call *c) {
 
 static const Value *tuple_sum(const Call *c) {
     const Value *tuple = need_tuple(c), *sum = apply_unary(c->l, "+", tuple->items[0], c->place);
-    for (int i = 1; i < tuple->count; i++) sum = apply_binary(c->l, "+", i == 1 ? tuple->items[0] : sum, tuple->items[i], c->place);
+    for (int i = 1; i < tuple->count; i++)
+        sum = apply_binary(c->l, "+", i == 1 ? tuple->items[0] : sum, tuple->items[i], c->place);
     return sum;
 }
 
@@ -271,10 +282,12 @@ const Value *apply_builtin(Lowering *l, const char *name, const Value *const *x,
     for (const Builtin *self = BUILTINS; self < BUILTINS + COUNT_OF(BUILTINS); self++) {
         if (!same_text(self->name, name)) continue;
         if (count < self->least || count > self->most)
-            fail_at(l->arena, place, "'%s' takes %d%s argument%s, not %d", name, self->least, self->most > self->least ? " or more" : "", self->most > 1 ? "s" : "", count);
+            fail_at(l->arena, place, "'%s' takes %d%s argument%s, not %d", name, self->least,
+                    self->most > self->least ? " or more" : "", self->most > 1 ? "s" : "", count);
         const Value **present = NEW_ARRAY(l->arena, const Value *, count);
         for (int i = 0; i < count; i++) present[i] = value_present(l, x[i], place);
-        return self->takes_tuples ? call_on_scalars(l, self, present, count, place) : by_field(l, call_on_scalars, self, present, count, place);
+        return self->takes_tuples ? call_on_scalars(l, self, present, count, place)
+                                  : by_field(l, call_on_scalars, self, present, count, place);
     }
     return NULL;
 }

@@ -129,8 +129,11 @@ const Value *lower_logic(Lowering *l, const Ast *ast) {
     EACH (operand, ast->items) {
         Inst *holds = value_condition(l, lower(l, *operand), (*operand)->place);
         if (!scope) scope = ir_open_scope(l->b);
-        if (operand == &ast->items.items[ast->items.count - 1]) depart(l, &edges, value_scalar(l, holds));
-        else depart_if(l, &edges, deciding ? holds : ir_unary(l->b, IR_NOT, holds), value_scalar(l, ir_bool(l->b, deciding)));
+        if (operand == &ast->items.items[ast->items.count - 1])
+            depart(l, &edges, value_scalar(l, holds));
+        else
+            depart_if(l, &edges, deciding ? holds : ir_unary(l->b, IR_NOT, holds),
+                      value_scalar(l, ir_bool(l->b, deciding)));
     }
     return arrive(l, scope, edges, ast->place);
 }

@@ -31,8 +31,10 @@ static const Value *join_numbers(Lowering *l, ValueVec values) {
     Scalar type = I64;
     EACH (value, values) {
         if ((*value)->weak) continue;
-        if (!strong) type = (*value)->type;
-        else if ((*value)->type != type && !scalar_promote(type, (*value)->type, &type)) return mixed(l, strong, *value);
+        if (!strong)
+            type = (*value)->type;
+        else if ((*value)->type != type && !scalar_promote(type, (*value)->type, &type))
+            return mixed(l, strong, *value);
         strong = *value;
     }
     EACH (value, values) {
@@ -44,7 +46,8 @@ static const Value *join_numbers(Lowering *l, ValueVec values) {
 
 static const Value *join_tuples(Lowering *l, ValueVec values) {
     int count = values.items[0]->count;
-    const Value **fields = NEW_ARRAY(l->arena, const Value *, count), **column = NEW_ARRAY(l->arena, const Value *, values.count);
+    const Value **fields = NEW_ARRAY(l->arena, const Value *, count),
+                **column = NEW_ARRAY(l->arena, const Value *, values.count);
     for (int field = 0; field < count; field++) {
         for (int i = 0; i < values.count; i++) column[i] = values.items[i]->items[field];
         fields[field] = join_types(l, column, values.count);
@@ -71,7 +74,8 @@ const Value *join_types(Lowering *l, const Value *const *values, int count) {
         if (!compatible(present.items[0], *value)) return mixed(l, present.items[0], *value);
     const Value *type = present.items[0]->kind == VALUE_TUPLE ? join_tuples(l, present) : join_numbers(l, present);
     if (!may_be_nil || type->kind == VALUE_MIXED) return type;
-    return describe(l, (Value){.kind = VALUE_OPTIONAL, .count = 1, .items = CLONE(l->arena, const Value *, &type, 1), .leaves = 1});
+    return describe(
+        l, (Value){.kind = VALUE_OPTIONAL, .count = 1, .items = CLONE(l->arena, const Value *, &type, 1), .leaves = 1});
 }
 
 bool same_type(const Value *a, const Value *b) {
@@ -82,7 +86,8 @@ bool same_type(const Value *a, const Value *b) {
 }
 
 static void fill(Lowering *l, const Value *type, bool with_zeros, InstVec *leaves) {
-    if (type->kind == VALUE_SCALAR || type->kind == VALUE_OPTIONAL) PUSH(l->arena, *leaves, with_zeros ? ir_int(l->b, type->type, 0) : NULL);
+    if (type->kind == VALUE_SCALAR || type->kind == VALUE_OPTIONAL)
+        PUSH(l->arena, *leaves, with_zeros ? ir_int(l->b, type->type, 0) : NULL);
     for (int i = 0; i < type->count; i++) fill(l, type->items[i], with_zeros, leaves);
 }
 
@@ -110,7 +115,8 @@ const Value *rebuild(Lowering *l, const Value *type, Inst *const **leaves) {
 
 const Value **unite(Lowering *l, const Value *const *values, int count, Place place) {
     const Value *type = join_types(l, values, count), **united = NEW_ARRAY(l->arena, const Value *, count);
-    if (type->kind == VALUE_MIXED) fail_at(l->arena, place, "the values here are %s; a cast must give them one type", type->mixture);
+    if (type->kind == VALUE_MIXED)
+        fail_at(l->arena, place, "the values here are %s; a cast must give them one type", type->mixture);
     for (int i = 0; i < count; i++) {
         InstVec leaves = {0};
         conform(l, values[i], type, place, &leaves);

@@ -4,13 +4,15 @@
 
 #include <ctype.h>
 
-static const char *const KEYWORDS[] = {"and", "begin", "break", "case", "class", "def", "do", "else", "elsif", "end",
-    "false", "for", "if", "in", "next", "nil", "not", "or", "return", "then", "true", "unless", "until", "when", "while", NULL};
+static const char *const KEYWORDS[] = {"and",    "begin", "break", "case",   "class", "def",  "do",    "else", "elsif",
+                                       "end",    "false", "for",   "if",     "in",    "next", "nil",   "not",  "or",
+                                       "return", "then",  "true",  "unless", "until", "when", "while", NULL};
 
 // Longer symbols come before those that they start with.
-static const char *const SYMBOLS[] = {"**=", "<<=", ">>=", "&&=", "||=", "<=>", "...", "**", "<<", ">>", "&&", "||",
-    "==", "!=", "<=", ">=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "..", "::", "+", "-", "*", "/", "%", "&",
-    "|", "^", "~", "!", "<", ">", "=", "?", ":", ",", ".", "(", ")", "[", "]", ";", NULL};
+static const char *const SYMBOLS[] = {
+    "**=", "<<=", ">>=", "&&=", "||=", "<=>", "...", "**", "<<", ">>", "&&", "||", "==", "!=", "<=", ">=", "+=",
+    "-=",  "*=",  "/=",  "%=",  "&=",  "|=",  "^=",  "..", "::", "+",  "-",  "*",  "/",  "%",  "&",  "|",  "^",
+    "~",   "!",   "<",   ">",   "=",   "?",   ":",   ",",  ".",  "(",  ")",  "[",  "]",  ";",  NULL};
 
 static bool starts_name(char c) {
     return isalpha((unsigned char)c) || c == '_';
@@ -35,17 +37,22 @@ static size_t number_length(const char *text) {
     size_t length = name_length(text);
     if (text[0] == '0' && isalpha((unsigned char)text[1]) && tolower((unsigned char)text[1]) != 'e') return length;
     if (text[length] == '.' && isdigit((unsigned char)text[length + 1])) length += 1 + name_length(text + length + 1);
-    bool signed_exponent = tolower((unsigned char)text[length - 1]) == 'e' && (text[length] == '-' || text[length] == '+');
+    bool signed_exponent =
+        tolower((unsigned char)text[length - 1]) == 'e' && (text[length] == '-' || text[length] == '+');
     return signed_exponent ? length + 1 + name_length(text + length + 1) : length;
 }
 
 static size_t blank_length(const char *text) {
     size_t length = 0;
     for (;;) {
-        if (text[length] == '#') length += strcspn(text + length, "\n");
-        else if (text[length] == '\\' && text[length + 1] == '\n') length += 2;
-        else if (text[length] != '\n' && isspace((unsigned char)text[length])) length++;
-        else return length;
+        if (text[length] == '#')
+            length += strcspn(text + length, "\n");
+        else if (text[length] == '\\' && text[length + 1] == '\n')
+            length += 2;
+        else if (text[length] != '\n' && isspace((unsigned char)text[length]))
+            length++;
+        else
+            return length;
     }
 }
 

@@ -17,7 +17,7 @@ typedef struct {
     const Ast *ast;
     int local_count;
     const Value **entry;
-    const Value **types; // at the head; NULL for locals that the loop does not assign
+    const Value **types;      // at the head; NULL for locals that the loop does not assign
     Inst *first, *end, *last; // of a `for`
 
     // Of the pass in hand:
@@ -88,8 +88,10 @@ static void lower_pass(Loop *loop) {
     open_loop(loop);
     leave_on_fault(loop);
     if (loop->ast->kind == AST_WHILE) test_condition(loop);
-    if (loop->ast->kind == AST_FOR) lower_counted_body(loop);
-    else lower_body(loop);
+    if (loop->ast->kind == AST_FOR)
+        lower_counted_body(loop);
+    else
+        lower_body(loop);
     if (loop->ast->kind == AST_DO_WHILE) test_condition(loop);
     depart(l, &loop->repeats, &NIL_VALUE);
     l->frame->breaks = outer;
@@ -154,7 +156,8 @@ static void guess_types(Loop *loop) {
         int i = names_find(l->frame->names, *name);
         loop->types[i] = join_types(l, &loop->entry[i], 1);
     }
-    PUSH(l->arena, l->settled_loops, CLONE(l->arena, SettledLoop, (&(SettledLoop){loop->ast, loop->entry, loop->types}), 1));
+    PUSH(l->arena, l->settled_loops,
+         CLONE(l->arena, SettledLoop, (&(SettledLoop){loop->ast, loop->entry, loop->types}), 1));
 }
 
 // Unlinks the last instruction of a region. The conversions made for it stay, unused.

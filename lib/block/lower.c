@@ -12,7 +12,8 @@ Lowering *lowering_begin(Arena *arena, Environment *environment, const char *ste
 }
 
 Inst *lower_check(Lowering *l, Inst *holds, Inst *value, Inst *culprit, Place place, const char *message) {
-    return ir_check(l->b, holds, value, culprit, (Site){place, message, dim_constant(0), .step = l->step, .domain = l->domain});
+    return ir_check(l->b, holds, value, culprit,
+                    (Site){place, message, dim_constant(0), .step = l->step, .domain = l->domain});
 }
 
 void add_warning(Lowering *l, Place place, const char *message) {
@@ -51,7 +52,8 @@ static const Value *binding_value(Lowering *l, const Binding *binding, Place pla
     }
     int rank = binding->view.shape.rank;
     if (rank && (l->frame->function || !l->domain))
-        fail_at(l->arena, place, "%s has no current position, so the array '%s' of rank %d needs subscripts here", l->frame->function ? "a function" : "a block of rank 0", binding->name, rank);
+        fail_at(l->arena, place, "%s has no current position, so the array '%s' of rank %d needs subscripts here",
+                l->frame->function ? "a function" : "a block of rank 0", binding->name, rank);
     return current_element(l, &binding->view);
 }
 
@@ -64,7 +66,8 @@ static _Noreturn void fail_unknown(Lowering *l, const Ast *ast) {
     }
     EACH (definition, l->environment->definitions) suggestion_offer(&suggestion, definition->name);
     if (!suggestion.nearest || suggestion.distance > 1) offer_builtins(&suggestion);
-    fail_at(l->arena, ast->place, "unknown %s '%s'%s", ast->kind == AST_NAME ? "name" : "function", ast->name, suggestion_hint(&suggestion).text);
+    fail_at(l->arena, ast->place, "unknown %s '%s'%s", ast->kind == AST_NAME ? "name" : "function", ast->name,
+            suggestion_hint(&suggestion).text);
 }
 
 static void assign(Lowering *l, const Ast *target, const Value *value) {
@@ -80,7 +83,8 @@ static void assign(Lowering *l, const Ast *target, const Value *value) {
     } else {
         if (value->kind != VALUE_TUPLE) value = value_present(l, value, target->place);
         if (value->count != target->items.count)
-            fail_at(l->arena, target->place, "%d names need a tuple of %d fields, not %s", target->items.count, target->items.count, value_type_text(l, value));
+            fail_at(l->arena, target->place, "%d names need a tuple of %d fields, not %s", target->items.count,
+                    target->items.count, value_type_text(l, value));
         for (int i = 0; i < value->count; i++) assign(l, ast_item(target, i), value->items[i]);
     }
 }
@@ -130,11 +134,15 @@ const Value *lower_block(Lowering *l, const Ast *block) {
     return finish(l, value_present(l, value, ast_item(block, block->items.count - 1)->place));
 }
 
-const Value *lower_call(Lowering *l, const Definition *function, const Value *const *arguments, int count, Place place) {
+const Value *lower_call(Lowering *l, const Definition *function, const Value *const *arguments, int count,
+                        Place place) {
     int wanted = function->parameters.count;
-    if (count != wanted) fail_at(l->arena, place, "'%s' takes %d argument%s, not %d", function->name, wanted, wanted == 1 ? "" : "s", count);
+    if (count != wanted)
+        fail_at(l->arena, place, "'%s' takes %d argument%s, not %d", function->name, wanted, wanted == 1 ? "" : "s",
+                count);
     for (const Frame *frame = l->frame; frame; frame = frame->caller)
-        if (frame->function == function) fail_at(l->arena, place, "'%s' calls itself, and recursion is refused; write a loop", function->name);
+        if (frame->function == function)
+            fail_at(l->arena, place, "'%s' calls itself, and recursion is refused; write a loop", function->name);
     Frame *frame = NEW(l->arena, Frame);
     frame->function = function;
     EACH (parameter, function->parameters) PUSH(l->arena, frame->names, *parameter);
@@ -159,7 +167,8 @@ static const Value *array_size(Lowering *l, const Ast *call, const Binding *arra
     const Ast *which = ast_item(call, 1);
     int64_t axis = need_constant(l, lower(l, which), which->place, "the axis");
     if (axis < -shape->rank || axis >= shape->rank)
-        fail_at(l->arena, which->place, "'%s' has rank %d, so it has no axis %lld", array->name, shape->rank, (long long)axis);
+        fail_at(l->arena, which->place, "'%s' has rank %d, so it has no axis %lld", array->name, shape->rank,
+                (long long)axis);
     return value_scalar(l, ir_dim(l->b, shape->dims[axis < 0 ? axis + shape->rank : axis]));
 }
 
@@ -189,9 +198,13 @@ static const Value *lower_name(Lowering *l, const Ast *ast) {
 static void warn_of_inexact_division(Lowering *l, const Ast *left, const Ast *link) {
     const Ast *right = ast_item(link, 0);
     bool integers = left->kind == AST_LITERAL && left->type == I64 && right->kind == AST_LITERAL && right->type == I64;
-    if (!same_text(link->name, "/") || !integers || !right->value.i || (Wide)left->value.i % right->value.i == 0) return;
+    if (!same_text(link->name, "/") || !integers || !right->value.i || (Wide)left->value.i % right->value.i == 0)
+        return;
     long long a = left->value.i, b = right->value.i;
-    add_warning(l, link->place, arena_format(l->arena, "%lld / %lld is an integer division and rounds down; write %lld.0 / %lld for the fraction", a, b, a, b));
+    add_warning(l, link->place,
+                arena_format(l->arena,
+                             "%lld / %lld is an integer division and rounds down; write %lld.0 / %lld for the fraction",
+                             a, b, a, b));
 }
 
 static const Value *lower_chain(Lowering *l, const Ast *ast) {
@@ -236,7 +249,8 @@ static const Value *lower_node(Lowering *l, const Ast *ast) {
 
 const Value *lower(Lowering *l, const Ast *ast) {
     if (l->unreachable) return &NEVER_VALUE;
-    if (++l->depth > MAX_DEPTH) fail_at(l->arena, ast->place, "blocks and calls nest deeper than the limit of %d", MAX_DEPTH);
+    if (++l->depth > MAX_DEPTH)
+        fail_at(l->arena, ast->place, "blocks and calls nest deeper than the limit of %d", MAX_DEPTH);
     const Value *value = lower_node(l, ast);
     l->depth--;
     return value;

@@ -73,7 +73,8 @@ static bool skip_separators(Parser *p) {
 }
 
 static void descend(Parser *p) {
-    if (++p->depth > MAX_NESTING) fail_at(p->arena, p->token->place, "the block nests deeper than the limit of %d", MAX_NESTING);
+    if (++p->depth > MAX_NESTING)
+        fail_at(p->arena, p->token->place, "the block nests deeper than the limit of %d", MAX_NESTING);
 }
 
 static Ast *nested(Parser *p, Ast *(*rule)(Parser *)) {
@@ -98,7 +99,8 @@ static Ast *pair(Parser *p, AstKind kind, const Token *token, Ast *first, Ast *s
 
 static Ast *operation(Parser *p, const char *name, Place place, Ast *left, Ast *right) {
     Token token = {.text = name, .place = place};
-    if (same_text(name, "&&") || same_text(name, "||")) return pair(p, name[0] == '&' ? AST_AND : AST_OR, &token, left, right);
+    if (same_text(name, "&&") || same_text(name, "||"))
+        return pair(p, name[0] == '&' ? AST_AND : AST_OR, &token, left, right);
     return pair(p, AST_CHAIN, &token, left, with(p, node(p, AST_LINK, &token), right));
 }
 
@@ -162,7 +164,8 @@ static Ast *when_test(Parser *p, Ast *subject) {
     if (!subject) return value;
     if (!AT_ANY(p, "..", "...")) return operation(p, "==", place, subject, value);
     const char *upper = is(p->token++, "..") ? "<=" : "<";
-    return operation(p, "&&", place, operation(p, ">=", place, subject, value), operation(p, upper, place, subject, assignment(p)));
+    return operation(p, "&&", place, operation(p, ">=", place, subject, value),
+                     operation(p, upper, place, subject, assignment(p)));
 }
 
 static Ast *case_expression(Parser *p, const Token *keyword) {
@@ -186,13 +189,16 @@ static Ast *case_expression(Parser *p, const Token *keyword) {
 
 static bool is_arithmetic(const Ast *ast) {
     if (ast->kind == AST_UNARY) return !same_text(ast->name, "!");
-    return ast->kind == AST_CHAIN && (strchr("+-*/%&|^", ast->name[0]) || same_text(ast->name, "<<") || same_text(ast->name, ">>"));
+    return ast->kind == AST_CHAIN &&
+           (strchr("+-*/%&|^", ast->name[0]) || same_text(ast->name, "<<") || same_text(ast->name, ">>"));
 }
 
 static Ast *thrown_away(Parser *p, Ast *ast) {
     int count = ast->items.count;
     if (is_arithmetic(ast))
-        fail_at(p->arena, ast->place, "the result of this arithmetic is thrown away; assign it, or to continue on the next line, end this one with the operator");
+        fail_at(p->arena, ast->place,
+                "the result of this arithmetic is thrown away; assign it, or to continue on the next line, end this "
+                "one with the operator");
     if (ast->kind == AST_SEQUENCE && count) thrown_away(p, ast->items.items[count - 1]);
     for (int i = 1; ast->kind == AST_IF && i < count; i++)
         if (i % 2 || i == count - 1) thrown_away(p, ast->items.items[i]);
@@ -242,7 +248,8 @@ static Ast *values(Parser *p, Ast *first) {
 
 static Ast *jump(Parser *p, const Token *keyword) {
     Ast *ast = node(p, is(keyword, "break") ? AST_BREAK : is(keyword, "next") ? AST_NEXT : AST_RETURN, keyword);
-    bool bare = ends_statements(p) || p->token->kind == TOKEN_NEWLINE || AT_ANY(p, ";", ":", "if", "unless", "while", "until");
+    bool bare =
+        ends_statements(p) || p->token->kind == TOKEN_NEWLINE || AT_ANY(p, ";", ":", "if", "unless", "while", "until");
     return with(p, ast, bare ? node(p, AST_NIL, keyword) : values(p, assignment(p)));
 }
 
@@ -255,7 +262,8 @@ static Ast *enclosed(Parser *p, const Token *open, const char *close) {
 
 static Ast *name_or_call(Parser *p) {
     const Token *name = p->token++;
-    bool qualified = name_find((const char *const[]){"Math", "Float", "Array", NULL}, name->text) >= 0 && AT_ANY(p, ".", "::");
+    bool qualified =
+        name_find((const char *const[]){"Math", "Float", "Array", NULL}, name->text) >= 0 && AT_ANY(p, ".", "::");
     if (qualified) p->token++;
     Ast *ast = node(p, AST_NAME, qualified ? expect_name(p) : name);
     ast->built_in = qualified;
@@ -276,10 +284,12 @@ static Ast *primary(Parser *p) {
     if (accept(p, "[")) return list(p, node(p, AST_TUPLE, token), "]");
     if (accept(p, "if") || accept(p, "unless")) return if_expression(p, token);
     if (accept(p, "case")) return case_expression(p, token);
-    if (accept(p, "while") || accept(p, "until")) return loop_body(p, with(p, node(p, AST_WHILE, token), condition(p, token)));
+    if (accept(p, "while") || accept(p, "until"))
+        return loop_body(p, with(p, node(p, AST_WHILE, token), condition(p, token)));
     if (accept(p, "for")) return for_loop(p, token);
     if (accept(p, "break") || accept(p, "next") || accept(p, "return")) return jump(p, token);
-    if (AT_ANY(p, "def", "class")) fail_at(p->arena, token->place, "'%s' belongs under 'functions', not in a block", token->text);
+    if (AT_ANY(p, "def", "class"))
+        fail_at(p->arena, token->place, "'%s' belongs under 'functions', not in a block", token->text);
     expected(p, "a value");
 }
 
@@ -326,7 +336,8 @@ static Ast *unary(Parser *p) {
 }
 
 static const char *const PRECEDENCE[][5] = {
-    {"||"}, {"&&"}, {"==", "!=", "<=>"}, {"<", "<=", ">", ">="}, {"|", "^"}, {"&"}, {"<<", ">>"}, {"+", "-"}, {"*", "/", "%"},
+    {"||"}, {"&&"},       {"==", "!=", "<=>"}, {"<", "<=", ">", ">="}, {"|", "^"},
+    {"&"},  {"<<", ">>"}, {"+", "-"},          {"*", "/", "%"},
 };
 enum { OR_LEVEL, AND_LEVEL, EQUALITY_LEVEL, ORDER_LEVEL };
 
@@ -334,7 +345,13 @@ static Ast *binary(Parser *p, int level) {
     if (level == COUNT_OF(PRECEDENCE)) return unary(p);
     Ast *first = binary(p, level + 1);
     if (!at_any(p, PRECEDENCE[level])) return first;
-    Ast *chain = with(p, node(p, level == OR_LEVEL ? AST_OR : level == AND_LEVEL ? AST_AND : AST_CHAIN, p->token), first);
+    Ast *chain = with(p,
+                      node(p,
+                           level == OR_LEVEL    ? AST_OR
+                           : level == AND_LEVEL ? AST_AND
+                                                : AST_CHAIN,
+                           p->token),
+                      first);
     while (at_any(p, PRECEDENCE[level])) {
         if (chain->items.count > 1 && (level == EQUALITY_LEVEL || level == ORDER_LEVEL))
             fail_at(p->arena, p->token->place, "comparisons do not chain; join them with &&");
@@ -370,7 +387,8 @@ static Ast *assignment_or_ternary(Parser *p) {
     if (!AT_ANY(p, "=", "+=", "-=", "*=", "/=", "%=", "**=", "&=", "|=", "^=", "<<=", ">>=", "&&=", "||=")) return left;
     p->token++;
     Ast *value = assignment(p);
-    if (!is(sign, "=")) value = operation(p, arena_substring(p->arena, sign->text, strlen(sign->text) - 1), sign->place, left, value);
+    if (!is(sign, "="))
+        value = operation(p, arena_substring(p->arena, sign->text, strlen(sign->text) - 1), sign->place, left, value);
     return pair(p, AST_ASSIGN, sign, target(p, left), value);
 }
 
@@ -419,8 +437,10 @@ static Ast *statement(Parser *p) {
         descend(p);
         Ast *test = condition(p, keyword);
         bool runs_first = ast->kind == AST_SEQUENCE && same_text(ast->name, "begin");
-        if (is(keyword, "if") || is(keyword, "unless")) ast = with(p, pair(p, AST_IF, keyword, test, ast), node(p, AST_NIL, keyword));
-        else ast = pair(p, runs_first ? AST_DO_WHILE : AST_WHILE, keyword, test, thrown_away(p, ast));
+        if (is(keyword, "if") || is(keyword, "unless"))
+            ast = with(p, pair(p, AST_IF, keyword, test, ast), node(p, AST_NIL, keyword));
+        else
+            ast = pair(p, runs_first ? AST_DO_WHILE : AST_WHILE, keyword, test, thrown_away(p, ast));
     }
     p->depth = depth;
     return ast;
@@ -433,7 +453,9 @@ static Ast *statements(Parser *p) {
     for (Ast *previous = NULL; !ends_statements(p);) {
         if (previous) thrown_away(p, previous);
         if (previous && AT_ANY(p, "-", "+") && p->token[1].space_before)
-            fail_at(p->arena, p->token->place, "a new statement starts with '%s'; to continue the line above, end that line with the operator", p->token->text);
+            fail_at(p->arena, p->token->place,
+                    "a new statement starts with '%s'; to continue the line above, end that line with the operator",
+                    p->token->text);
         previous = statement(p);
         with(p, sequence, previous);
         if (!skip_separators(p) && !ends_statements(p)) expected(p, "an operator or the end of the statement");
@@ -458,7 +480,8 @@ static Definition definition(Parser *p) {
     for (bool more = p->token->kind == TOKEN_NAME; more; more = accept(p, ",")) {
         const Token *parameter = expect_name(p);
         EACH (earlier, result.parameters)
-            if (same_text(*earlier, parameter->text)) fail_at(p->arena, parameter->place, "the argument '%s' is repeated", *earlier);
+            if (same_text(*earlier, parameter->text))
+                fail_at(p->arena, parameter->place, "the argument '%s' is repeated", *earlier);
         PUSH(p->arena, result.parameters, parameter->text);
     }
     if (bracketed) expect(p, ")");
@@ -472,7 +495,8 @@ void parse_definitions(Arena *arena, Phrase phrase, DefinitionVec *definitions) 
     for (skip_separators(&parser); parser.token->kind != TOKEN_END; skip_separators(&parser)) {
         Definition next = definition(&parser);
         EACH (earlier, *definitions)
-            if (same_text(earlier->name, next.name)) fail_at(arena, next.place, "the function '%s' is defined twice", next.name);
+            if (same_text(earlier->name, next.name))
+                fail_at(arena, next.place, "the function '%s' is defined twice", next.name);
         PUSH(arena, *definitions, next);
     }
 }

@@ -5,7 +5,8 @@
 
 static const Value *load_element(Lowering *l, const View *view, Inst *offset) {
     Inst **leaves = NEW_ARRAY(l->arena, Inst *, view->type->leaves);
-    for (int i = 0; i < view->type->leaves; i++) leaves[i] = ir_load(l->b, type_leaf(view->type, i), view->fields[i], offset);
+    for (int i = 0; i < view->type->leaves; i++)
+        leaves[i] = ir_load(l->b, type_leaf(view->type, i), view->fields[i], offset);
     Inst *const *next = leaves;
     return value_of_leaves(l, view->type, &next);
 }
@@ -38,32 +39,38 @@ const Value *current_element(Lowering *l, const View *view) {
 static Inst *check_subscript(Lowering *l, Inst *subscript, Dim size, Place place, const char *what, Inst **holds) {
     *holds = ir_binary(l->b, IR_WITHIN, subscript, ir_dim(l->b, size));
     const char *message = arena_format(l->arena, "subscript {value} is out of range 0...{limit} %s", what);
-    return ir_check(l->b, *holds, subscript, subscript, (Site){place, message, size, .step = l->step, .domain = l->domain});
+    return ir_check(l->b, *holds, subscript, subscript,
+                    (Site){place, message, size, .step = l->step, .domain = l->domain});
 }
 
 static const Value *read_array(Lowering *l, const Ast *ast, const Binding *array) {
     const Shape *shape = &array->view.shape;
     if (ast->items.count - 1 < shape->rank)
-        fail_at(l->arena, ast->place, "'%s' has rank %d, so it needs %d subscripts, not %d", array->name, shape->rank, shape->rank, ast->items.count - 1);
+        fail_at(l->arena, ast->place, "'%s' has rank %d, so it needs %d subscripts, not %d", array->name, shape->rank,
+                shape->rank, ast->items.count - 1);
     Inst *indices[MAX_RANK], *all_hold = ir_bool(l->b, true);
     for (int axis = 0; axis < shape->rank; axis++) {
         const Ast *subscript = ast_item(ast, axis + 1);
         Inst *index = value_integer(l, lower(l, subscript), subscript->place, "a subscript"), *holds;
-        const char *what = shape->rank > 1 ? arena_format(l->arena, "on axis %d of '%s'", axis, array->name) : arena_format(l->arena, "of '%s'", array->name);
+        const char *what = shape->rank > 1 ? arena_format(l->arena, "on axis %d of '%s'", axis, array->name)
+                                           : arena_format(l->arena, "of '%s'", array->name);
         indices[axis] = check_subscript(l, index, shape->dims[axis], ast->place, what, &holds);
         all_hold = ir_binary(l->b, IR_AND, all_hold, holds);
     }
     // Every buffer has room for one element, so offset 0 is safe after a fault even if the array is empty.
     Inst *offset = element_offset(l, shape, indices);
-    return load_element(l, &array->view, shape->rank > 1 ? ir_select(l->b, all_hold, offset, ir_int(l->b, I64, 0)) : offset);
+    return load_element(l, &array->view,
+                        shape->rank > 1 ? ir_select(l->b, all_hold, offset, ir_int(l->b, I64, 0)) : offset);
 }
 
 static Inst *field_subscript(Lowering *l, const Value *tuple, const Ast *subscript) {
     if (tuple->kind != VALUE_TUPLE)
-        fail_at(l->arena, subscript->place, "too many subscripts: this one is applied to %s, which is not a tuple", value_type_text(l, tuple));
+        fail_at(l->arena, subscript->place, "too many subscripts: this one is applied to %s, which is not a tuple",
+                value_type_text(l, tuple));
     Inst *index = value_integer(l, lower(l, subscript), subscript->place, "a subscript"), *holds;
     if (ir_is_const(index) && !ir_within(index, 0, tuple->count - 1))
-        fail_at(l->arena, subscript->place, "subscript %s is out of range 0...%d of the tuple", number_format(I64, index->value).text, tuple->count);
+        fail_at(l->arena, subscript->place, "subscript %s is out of range 0...%d of the tuple",
+                number_format(I64, index->value).text, tuple->count);
     return check_subscript(l, index, dim_constant(tuple->count), subscript->place, "of the tuple", &holds);
 }
 
@@ -87,10 +94,12 @@ static const Value *pick_field(Lowering *l, const Value *tuple, Inst *index, Pla
 
 // Only a tuple that the block itself put into a local hides an array from a subscript.
 static const Binding *subscripted_array(Lowering *l, const Ast *base) {
-    const Binding *binding = base->kind == AST_NAME && !base->built_in ? find_binding(l->environment, base->name) : NULL;
+    const Binding *binding =
+        base->kind == AST_NAME && !base->built_in ? find_binding(l->environment, base->name) : NULL;
     if (!binding || binding->kind != BINDING_ARRAY) return NULL;
     const Value **local = find_local(l, base->name);
-    bool holds_own_tuple = local && (*local)->kind == VALUE_TUPLE && (l->frame->function || binding->view.type->kind != TYPE_TUPLE);
+    bool holds_own_tuple =
+        local && (*local)->kind == VALUE_TUPLE && (l->frame->function || binding->view.type->kind != TYPE_TUPLE);
     return holds_own_tuple ? NULL : binding;
 }
 

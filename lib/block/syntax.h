@@ -16,13 +16,13 @@ typedef enum {
     AST_LINK,      // [right operand]
     AST_AND,       // [operands...]
     AST_OR,
-    AST_IF,        // [condition, value, condition, value, ..., otherwise]
-    AST_WHILE,     // [condition, body]
+    AST_IF,    // [condition, value, condition, value, ..., otherwise]
+    AST_WHILE, // [condition, body]
     AST_DO_WHILE,
-    AST_FOR,       // [variable, first, last, body], `name` being .. or ...
-    AST_ASSIGN,    // [target, value], the target a name, a subscript or a tuple of targets
-    AST_SEQUENCE,  // [statements...]
-    AST_BREAK,     // [value]
+    AST_FOR,      // [variable, first, last, body], `name` being .. or ...
+    AST_ASSIGN,   // [target, value], the target a name, a subscript or a tuple of targets
+    AST_SEQUENCE, // [statements...]
+    AST_BREAK,    // [value]
     AST_NEXT,
     AST_RETURN,
 } AstKind;

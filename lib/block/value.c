@@ -5,7 +5,8 @@
 const Value NIL_VALUE = {.kind = VALUE_NIL}, NEVER_VALUE = {.kind = VALUE_NEVER};
 
 const Value *value_number(Lowering *l, Inst *inst, bool weak) {
-    Value value = {.kind = VALUE_SCALAR, .type = inst->type, .weak = weak && inst->type != BOOL, .inst = inst, .leaves = 1};
+    Value value = {
+        .kind = VALUE_SCALAR, .type = inst->type, .weak = weak && inst->type != BOOL, .inst = inst, .leaves = 1};
     return CLONE(l->arena, Value, &value, 1);
 }
 
@@ -28,7 +29,8 @@ const Value *value_tuple(Lowering *l, const Value *const *items, int count, Plac
     for (int i = 0; i < count; i++) tuple.leaves += MAX(items[i]->leaves, 1);
     if (!count) fail_at(l->arena, place, "a tuple cannot be empty");
     if (tuple.leaves > MAX_LEAVES) fail_at(l->arena, place, "a tuple holds at most %d numbers", MAX_LEAVES);
-    if (nests_deeper(&tuple, MAX_TYPE_DEPTH)) fail_at(l->arena, place, "tuples nest deeper than the limit of %d", MAX_TYPE_DEPTH);
+    if (nests_deeper(&tuple, MAX_TYPE_DEPTH))
+        fail_at(l->arena, place, "tuples nest deeper than the limit of %d", MAX_TYPE_DEPTH);
     return CLONE(l->arena, Value, &tuple, 1);
 }
 
@@ -51,7 +53,8 @@ const char *value_type_text(Lowering *l, const Value *value) {
     case VALUE_MIXED: return value->mixture;
     case VALUE_TUPLE: {
         Text text = {.arena = l->arena};
-        for (int i = 0; i < value->count; i++) text_add(&text, "%s%s", i ? ", " : "[", value_type_text(l, value->items[i]));
+        for (int i = 0; i < value->count; i++)
+            text_add(&text, "%s%s", i ? ", " : "[", value_type_text(l, value->items[i]));
         text_add(&text, "]");
         return text_string(&text);
     }
@@ -63,7 +66,8 @@ static const Value *unwrap(Lowering *l, const Value *optional, Place place) {
     InstVec leaves = {0};
     value_flatten(l, optional->items[0], &leaves);
     EACH (leaf, leaves)
-        *leaf = lower_check(l, optional->inst, *leaf, optional->inst, place, "this is nil: it was given no value on the path taken");
+        *leaf = lower_check(l, optional->inst, *leaf, optional->inst, place,
+                            "this is nil: it was given no value on the path taken");
     Inst *const *next = leaves.items;
     return rebuild(l, optional->items[0], &next);
 }
@@ -88,7 +92,8 @@ const Value *value_present(Lowering *l, const Value *value, Place place) {
     case VALUE_OPTIONAL: return value_present(l, unwrap(l, value, place), place);
     case VALUE_NEVER: fail_at(l->arena, place, "this gives no value, since it always jumps away");
     case VALUE_MIXED:
-        fail_at(l->arena, place, "this is %s, depending on the path taken; a cast must give it one type", value->mixture);
+        fail_at(l->arena, place, "this is %s, depending on the path taken; a cast must give it one type",
+                value->mixture);
     default: break;
     }
     const Value **items = NEW_ARRAY(l->arena, const Value *, value->count);
@@ -101,7 +106,8 @@ const Value *value_present(Lowering *l, const Value *value, Place place) {
 }
 
 const Type *value_stored_type(Lowering *l, const Value *value) {
-    if (value->kind == VALUE_SCALAR) return type_scalar(value->weak && value->type == F64 ? l->environment->default_float : value->type);
+    if (value->kind == VALUE_SCALAR)
+        return type_scalar(value->weak && value->type == F64 ? l->environment->default_float : value->type);
     const Type **fields = NEW_ARRAY(l->arena, const Type *, value->count);
     for (int i = 0; i < value->count; i++) fields[i] = value_stored_type(l, value->items[i]);
     return type_tuple(l->arena, fields, value->count);
@@ -109,20 +115,24 @@ const Type *value_stored_type(Lowering *l, const Value *value) {
 
 Inst *cast_checked(Lowering *l, Inst *inst, Scalar type, Place place) {
     Builder *b = l->b;
-    if (!scalar_is_integer(inst->type) || !scalar_is_integer(type) || ir_fits(inst, type)) return ir_cast(b, type, inst);
+    if (!scalar_is_integer(inst->type) || !scalar_is_integer(type) || ir_fits(inst, type))
+        return ir_cast(b, type, inst);
     Inst *low = ir_const(b, inst->type, (Number){.u = (uint64_t)MAX(scalar_min(type), scalar_min(inst->type))});
     Inst *high = ir_const(b, inst->type, (Number){.u = (uint64_t)MIN(scalar_max(type), scalar_max(inst->type))});
     Inst *fits = ir_binary(b, IR_AND, ir_binary(b, IR_LE, low, inst), ir_binary(b, IR_LE, inst, high));
-    return lower_check(l, fits, ir_cast(b, type, inst), inst, place, arena_format(l->arena, "{value} does not fit %s", scalar_name(type)));
+    return lower_check(l, fits, ir_cast(b, type, inst), inst, place,
+                       arena_format(l->arena, "{value} does not fit %s", scalar_name(type)));
 }
 
 // A scalar type applies to every field of a tuple.
 const Value *value_convert(Lowering *l, const Value *value, const Type *type, Place place) {
     if (type->kind == TYPE_TUPLE && type->count != value->count)
-        fail_at(l->arena, place, "a value of type %s cannot be converted to %s", value_type_text(l, value), type_text(l->arena, type));
+        fail_at(l->arena, place, "a value of type %s cannot be converted to %s", value_type_text(l, value),
+                type_text(l->arena, type));
     if (value->kind == VALUE_SCALAR) return value_scalar(l, cast_checked(l, value->inst, type->scalar, place));
     const Value **items = NEW_ARRAY(l->arena, const Value *, value->count);
-    for (int i = 0; i < value->count; i++) items[i] = value_convert(l, value->items[i], type->count ? type->fields[i] : type, place);
+    for (int i = 0; i < value->count; i++)
+        items[i] = value_convert(l, value->items[i], type->count ? type->fields[i] : type, place);
     return value_tuple(l, items, value->count, place);
 }
 
@@ -141,12 +151,14 @@ Inst *value_condition(Lowering *l, const Value *value, Place place) {
     const Value *present = value_present(l, value, place);
     if (value->kind == VALUE_NIL) return ir_bool(l->b, false);
     if (present->kind != VALUE_SCALAR || present->type != BOOL)
-        fail_at(l->arena, place, "a condition must be bool, not %s; compare it, as in x != 0", value_type_text(l, value));
+        fail_at(l->arena, place, "a condition must be bool, not %s; compare it, as in x != 0",
+                value_type_text(l, value));
     return present->inst;
 }
 
 const Value *need_scalar(Lowering *l, const Value *value, Place place, const char *role) {
-    if (value->kind != VALUE_SCALAR) fail_at(l->arena, place, "%s must be a number, not the tuple %s", role, value_type_text(l, value));
+    if (value->kind != VALUE_SCALAR)
+        fail_at(l->arena, place, "%s must be a number, not the tuple %s", role, value_type_text(l, value));
     return value;
 }
 
@@ -159,6 +171,7 @@ Inst *value_integer(Lowering *l, const Value *value, Place place, const char *ro
 
 int64_t need_constant(Lowering *l, const Value *value, Place place, const char *role) {
     const Inst *inst = value_integer(l, value, place, role);
-    if (!ir_is_const(inst)) fail_at(l->arena, place, "%s must be a constant, made of literals, const params and sizes of tuples", role);
+    if (!ir_is_const(inst))
+        fail_at(l->arena, place, "%s must be a constant, made of literals, const params and sizes of tuples", role);
     return inst->value.i;
 }

@@ -51,14 +51,18 @@ static void make_machine(Generator *g) {
     Emitter *e = &g->emitter;
     bool is_ptx = e->target->kind == TARGET_NVPTX;
     const char *triple = is_ptx ? "nvptx64-nvidia-cuda" : adopt(e->arena, LLVMGetDefaultTargetTriple());
-    const char *chip = is_ptx ? arena_format(e->arena, "sm_%d", known_chip(e->target->chip.sm)) : adopt(e->arena, LLVMGetHostCPUName());
-    // No features means the oldest PTX that has the chip, which the most drivers accept.
-    const char *features = is_ptx ? "" : adopt(e->arena, LLVMGetHostCPUFeatures());
+    const char *chip = is_ptx ? arena_format(e->arena, "sm_%d", known_chip(e->target->chip.sm))
+                              : adopt(e->arena, LLVMGetHostCPUName());
+    // No features means the oldest PTX that has the chip, which the most drivers accept. Bulk prefetches need 8.0.
+    const char *features =
+        is_ptx ? (same_text(chip, "sm_90") ? "+ptx80" : "") : adopt(e->arena, LLVMGetHostCPUFeatures());
     LLVMTargetRef target;
     char *problem;
-    if (LLVMGetTargetFromTriple(triple, &target, &problem)) fail(e->arena, STATUS_DEVICE, "LLVM has no target for %s: %s", triple, adopt(e->arena, problem));
+    if (LLVMGetTargetFromTriple(triple, &target, &problem))
+        fail(e->arena, STATUS_DEVICE, "LLVM has no target for %s: %s", triple, adopt(e->arena, problem));
     LLVMCodeGenOptLevel level = e->target->kind == TARGET_SIMULATED ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault;
-    g->machine = LLVMCreateTargetMachine(target, triple, chip, features, level, is_ptx ? LLVMRelocDefault : LLVMRelocPIC, LLVMCodeModelDefault);
+    g->machine = LLVMCreateTargetMachine(target, triple, chip, features, level,
+                                         is_ptx ? LLVMRelocDefault : LLVMRelocPIC, LLVMCodeModelDefault);
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(g->machine);
     LLVMSetModuleDataLayout(e->module, layout);
     LLVMDisposeTargetData(layout);
@@ -69,11 +73,18 @@ static Generator *generator_new(Arena *arena, const Target *target, bool fast_ma
     llvm_setup();
     Generator *g = NEW(arena, Generator);
     LLVMContextRef context = LLVMContextCreate();
-    g->emitter = (Emitter){.arena = arena, .target = target, .fast_math = fast_math, .context = context,
-                           .module = LLVMModuleCreateWithNameInContext("ikra", context), .builder = LLVMCreateBuilderInContext(context),
-                           .i1 = LLVMInt1TypeInContext(context), .i8 = LLVMInt8TypeInContext(context),
-                           .i32 = LLVMInt32TypeInContext(context), .i64 = LLVMInt64TypeInContext(context),
-                           .pointer = LLVMPointerTypeInContext(context, target->kind == TARGET_NVPTX ? GLOBAL_SPACE : 0)};
+    g->emitter =
+        (Emitter){.arena = arena,
+                  .target = target,
+                  .fast_math = fast_math,
+                  .context = context,
+                  .module = LLVMModuleCreateWithNameInContext("ikra", context),
+                  .builder = LLVMCreateBuilderInContext(context),
+                  .i1 = LLVMInt1TypeInContext(context),
+                  .i8 = LLVMInt8TypeInContext(context),
+                  .i32 = LLVMInt32TypeInContext(context),
+                  .i64 = LLVMInt64TypeInContext(context),
+                  .pointer = LLVMPointerTypeInContext(context, target->kind == TARGET_NVPTX ? GLOBAL_SPACE : 0)};
     arena_defer(arena, dispose_generator, g);
     LLVMContextSetDiagnosticHandler(context, note_diagnostic, g);
     make_machine(g);
@@ -95,7 +106,8 @@ static void optimize(Generator *g) {
     LLVMPassBuilderOptionsSetLoopVectorization(options, on_cpu);
     LLVMPassBuilderOptionsSetLoopInterleaving(options, on_cpu);
     LLVMPassBuilderOptionsSetSLPVectorization(options, on_cpu);
-    const char *passes = e->target->kind == TARGET_SIMULATED ? "always-inline,function(sroa,early-cse,simplifycfg)" : "default<O2>";
+    const char *passes =
+        e->target->kind == TARGET_SIMULATED ? "always-inline,function(sroa,early-cse,simplifycfg)" : "default<O2>";
     LLVMErrorRef error = LLVMRunPasses(e->module, passes, g->machine, options);
     LLVMDisposePassBuilderOptions(options);
     if (!error) return;
@@ -116,7 +128,8 @@ static Image emit_machine_code(Generator *g) {
     if (LLVMTargetMachineEmitToMemoryBuffer(g->machine, e->module, kind, &problem, &buffer))
         fail(e->arena, STATUS_DEVICE, "LLVM could not generate code: %s", adopt(e->arena, problem));
     arena_defer(e->arena, dispose_buffer, buffer);
-    return (Image){arena_substring(e->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)), LLVMGetBufferSize(buffer)};
+    return (Image){arena_substring(e->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)),
+                   LLVMGetBufferSize(buffer)};
 }
 
 Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *entries, int count, Stage stage) {
@@ -126,7 +139,8 @@ Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *
     verify(e);
     if (stage != STAGE_LLVM && e->needs_libdevice) link_libdevice(e);
     if (stage != STAGE_LLVM) optimize(g);
-    Image image = stage == STAGE_MACHINE ? emit_machine_code(g) : (Image){adopt(arena, LLVMPrintModuleToString(e->module)), 0};
+    Image image =
+        stage == STAGE_MACHINE ? emit_machine_code(g) : (Image){adopt(arena, LLVMPrintModuleToString(e->module)), 0};
     if (g->complaint[0]) fail(arena, STATUS_DEVICE, "LLVM could not generate code: %s", g->complaint);
     if (stage != STAGE_MACHINE) image.length = strlen(image.bytes);
     return image;
@@ -135,9 +149,12 @@ Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *
 const char *generator_identity(Arena *arena, const Target *target) {
     unsigned major, minor, patch;
     LLVMGetVersion(&major, &minor, &patch);
-    if (target->kind == TARGET_NVPTX) return arena_format(arena, "LLVM %u.%u.%u sm_%d %s", major, minor, patch, target->chip.sm, libdevice_identity(arena));
-    return arena_format(arena, "LLVM %u.%u.%u %s %s %s", major, minor, patch, target->kind == TARGET_CPU ? "cpu" : "simulated",
-                        adopt(arena, LLVMGetHostCPUName()), adopt(arena, LLVMGetHostCPUFeatures()));
+    if (target->kind == TARGET_NVPTX)
+        return arena_format(arena, "LLVM %u.%u.%u sm_%d %s", major, minor, patch, target->chip.sm,
+                            libdevice_identity(arena));
+    return arena_format(arena, "LLVM %u.%u.%u %s %s %s", major, minor, patch,
+                        target->kind == TARGET_CPU ? "cpu" : "simulated", adopt(arena, LLVMGetHostCPUName()),
+                        adopt(arena, LLVMGetHostCPUFeatures()));
 }
 
 bool target_has_fma(const Target *target) {

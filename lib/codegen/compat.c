@@ -4,12 +4,16 @@
 
 #include <llvm/Config/llvm-config.h>
 
-static void bound_kernel(Emitter *e, Val function, UNUSED const char *attribute, UNUSED const char *annotation, int value) {
+static void bound_kernel(Emitter *e, Val function, UNUSED const char *attribute, UNUSED const char *annotation,
+                         int value) {
 #if LLVM_VERSION_MAJOR >= 21
     LLVMAddTargetDependentFunctionAttr(function, attribute, arena_format(e->arena, "%d", value));
 #else
-    LLVMMetadataRef parts[] = {LLVMValueAsMetadata(function), LLVMMDStringInContext2(e->context, annotation, strlen(annotation)), LLVMValueAsMetadata(int32(e, value))};
-    LLVMAddNamedMetadataOperand(e->module, "nvvm.annotations", LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, parts, 3)));
+    LLVMMetadataRef parts[] = {LLVMValueAsMetadata(function),
+                               LLVMMDStringInContext2(e->context, annotation, strlen(annotation)),
+                               LLVMValueAsMetadata(int32(e, value))};
+    LLVMAddNamedMetadataOperand(e->module, "nvvm.annotations",
+                                LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, parts, 3)));
 #endif
 }
 

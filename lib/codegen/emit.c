@@ -7,7 +7,8 @@
 // --- Types and constants
 
 LLVMTypeRef value_type(const Emitter *e, Scalar type) {
-    if (scalar_is_float(type)) return type == F32 ? LLVMFloatTypeInContext(e->context) : LLVMDoubleTypeInContext(e->context);
+    if (scalar_is_float(type))
+        return type == F32 ? LLVMFloatTypeInContext(e->context) : LLVMDoubleTypeInContext(e->context);
     return type == BOOL ? e->i1 : LLVMIntTypeInContext(e->context, (unsigned)scalar_bits(type));
 }
 
@@ -41,9 +42,9 @@ Val int_like(Val like, int64_t value) {
 
 // --- Unsigned integers
 
-#define BINARY(name, Build) \
-    Val name(Emitter *e, Val a, Val b) { \
-        return Build(e->builder, a, b, ""); \
+#define BINARY(name, Build)                                                                                            \
+    Val name(Emitter *e, Val a, Val b) {                                                                               \
+        return Build(e->builder, a, b, "");                                                                            \
     }
 
 BINARY(add, LLVMBuildAdd)
@@ -133,7 +134,9 @@ Val call(Emitter *e, const char *name, LLVMTypeRef result, Val *arguments, int c
     if (!function) {
         LLVMTypeRef *types = NEW_ARRAY(e->arena, LLVMTypeRef, count);
         for (int i = 0; i < count; i++) types[i] = LLVMTypeOf(arguments[i]);
-        function = LLVMAddFunction(e->module, name, LLVMFunctionType(result ? result : LLVMVoidTypeInContext(e->context), types, (unsigned)count, false));
+        function = LLVMAddFunction(
+            e->module, name,
+            LLVMFunctionType(result ? result : LLVMVoidTypeInContext(e->context), types, (unsigned)count, false));
         add_attribute(e, function, LLVMAttributeFunctionIndex, "nounwind", 0);
     }
     return call_function(e, function, arguments, count);
@@ -163,7 +166,8 @@ Val element_at(Emitter *e, LLVMTypeRef type, Val base, Val offset) {
 }
 
 Val buffer_at(Emitter *e, int buffer, Val offset) {
-    return element_at(e, memory_type(e, e->kernel->buffers.items[buffer].type), argument(e, SLOT_COUNT + buffer), offset);
+    return element_at(e, memory_type(e, e->kernel->buffers.items[buffer].type), argument(e, SLOT_COUNT + buffer),
+                      offset);
 }
 
 Val load(Emitter *e, LLVMTypeRef type, Val address) {
@@ -175,7 +179,10 @@ Val store(Emitter *e, Val value, Val address) {
 }
 
 Val atomic(Emitter *e, Op op, Val address, Val value) {
-    LLVMAtomicRMWBinOp kind = op == IR_MAX ? LLVMAtomicRMWBinOpUMax : op == IR_OR ? LLVMAtomicRMWBinOpOr : op == IR_XOR ? LLVMAtomicRMWBinOpXor : LLVMAtomicRMWBinOpAdd;
+    LLVMAtomicRMWBinOp kind = op == IR_MAX   ? LLVMAtomicRMWBinOpUMax
+                              : op == IR_OR  ? LLVMAtomicRMWBinOpOr
+                              : op == IR_XOR ? LLVMAtomicRMWBinOpXor
+                                             : LLVMAtomicRMWBinOpAdd;
     if (LLVMGetTypeKind(LLVMTypeOf(value)) != LLVMIntegerTypeKind) kind = LLVMAtomicRMWBinOpFAdd;
     return LLVMBuildAtomicRMW(e->builder, kind, address, value, LLVMAtomicOrderingMonotonic, false);
 }

@@ -67,7 +67,8 @@ Val *table_get(Emitter *e, Table table, Val index) {
 void table_set(Emitter *e, Table table, Val index, const Val *values) {
     for (int i = 0; i < table.fold->count; i++) {
         Val value = table.fold->types[i] == BOOL ? resize(e, values[i], e->i8) : values[i];
-        LLVMSetVolatile(store(e, value, element_at(e, LLVMTypeOf(value), table_row(e, table, i), index)), table.across_blocks);
+        LLVMSetVolatile(store(e, value, element_at(e, LLVMTypeOf(value), table_row(e, table, i), index)),
+                        table.across_blocks);
     }
 }
 

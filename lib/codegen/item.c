@@ -18,7 +18,8 @@ void load_elements(Emitter *e, int buffer, Val offset, int width, Val *values) {
     Val vector = load(e, vector_type(e, info->type, width), buffer_at(e, buffer, offset));
     LLVMSetAlignment(vector, (unsigned)(width * scalar_bytes(info->type)));
     if (!info->written)
-        LLVMSetMetadata(vector, LLVMGetMDKindIDInContext(e->context, invariant, strlen(invariant)), LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, NULL, 0)));
+        LLVMSetMetadata(vector, LLVMGetMDKindIDInContext(e->context, invariant, strlen(invariant)),
+                        LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, NULL, 0)));
     for (int i = 0; i < width; i++) {
         values[i] = width == 1 ? vector : LLVMBuildExtractElement(e->builder, vector, int32(e, i), "");
         if (info->type == BOOL) values[i] = negate(e, is_int(e, values[i], 0));
@@ -61,7 +62,8 @@ void faults_report(Emitter *e, Faults faults) {
     Branch first = begin_if(e, is_int(e, atomic(e, IR_OR, slot(e, SLOT_STATE), int32(e, 1)), 0), "first_fault");
     write_report(e, offsetof(FaultReport, culprit), get(e, faults.culprit));
     write_report(e, offsetof(FaultReport, position), get(e, faults.position));
-    write_report(e, offsetof(FaultReport, site), add(e, resize(e, get(e, faults.site), e->i64), argument(e, SLOT_FIRST_SITE)));
+    write_report(e, offsetof(FaultReport, site),
+                 add(e, resize(e, get(e, faults.site), e->i64), argument(e, SLOT_FIRST_SITE)));
     end_if(e, first);
     end_if(e, faulted);
 }
@@ -131,7 +133,9 @@ static void make_target(Item *item, const Inst *construct, const char *name) {
     Emitter *e = item->e;
     LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
     continue_at(e, item->targets[construct->id] = new_block(e, name));
-    EACH (phi, construct->phis) item->values[(*phi)->id] = LLVMBuildPhi(e->builder, is_narrow(e, *phi) ? e->i32 : value_type(e, (*phi)->type), "");
+    EACH (phi, construct->phis)
+        item->values[(*phi)->id] =
+            LLVMBuildPhi(e->builder, is_narrow(e, *phi) ? e->i32 : value_type(e, (*phi)->type), "");
     EACH (phi, construct->phis)
         if (is_narrow(e, *phi)) item->values[(*phi)->id] = widen(e, *phi, value_of(item, *phi));
     continue_at(e, here);
@@ -181,8 +185,12 @@ static void emit_region(Item *item, const Inst *first) {
 // --- Items
 
 Item item_new(Emitter *e, const Function *function, Faults faults) {
-    return (Item){.e = e, .function = function, .faults = faults, .position = index_of(e, 0),
-                  .values = NEW_ARRAY(e->arena, Val, function->inst_count), .targets = NEW_ARRAY(e->arena, LLVMBasicBlockRef, function->inst_count)};
+    return (Item){.e = e,
+                  .function = function,
+                  .faults = faults,
+                  .position = index_of(e, 0),
+                  .values = NEW_ARRAY(e->arena, Val, function->inst_count),
+                  .targets = NEW_ARRAY(e->arena, LLVMBasicBlockRef, function->inst_count)};
 }
 
 static Val *values_of(const Item *item, Inst *const *insts, int count) {

@@ -7,8 +7,9 @@
 #include "codegen/gpu/schedules.h"
 #include "support/basics.h"
 
-static const char *const SLOT_NAMES[SLOT_COUNT] = {"state", "report", "scratch", "first_site", "origin", "end", "outer", "along",
-    "inner", "units", "lanes_log2", "splits", "span", "bins", "pass", "phase"};
+static const char *const SLOT_NAMES[SLOT_COUNT] = {"state", "report", "scratch", "first_site", "origin",     "end",
+                                                   "outer", "along",  "inner",   "units",      "lanes_log2", "splits",
+                                                   "span",  "bins",   "pass",    "phase"};
 
 static const struct {
     void (*gpu)(Emitter *e), (*cpu)(Emitter *e);
@@ -34,7 +35,8 @@ static const char *argument_name(const Emitter *e, int number) {
 }
 
 static Val begin_function(Emitter *e, const char *name, LLVMTypeRef *types, int count) {
-    e->function = LLVMAddFunction(e->module, name, LLVMFunctionType(LLVMVoidTypeInContext(e->context), types, (unsigned)count, false));
+    e->function = LLVMAddFunction(e->module, name,
+                                  LLVMFunctionType(LLVMVoidTypeInContext(e->context), types, (unsigned)count, false));
     add_attribute(e, e->function, LLVMAttributeFunctionIndex, "nounwind", 0);
     LLVMBasicBlockRef variables = new_block(e, "variables"), start = new_block(e, "start");
     continue_at(e, variables);
@@ -73,12 +75,15 @@ void emit_kernel(Emitter *e, const Entry *entry) {
     Val schedule = emit_schedule(e, entry->name, types, count + on_cpu);
 
     bool in_device_memory = !on_cpu && count > MAX_DIRECT_ARGUMENTS, direct = is_ptx && !in_device_memory;
-    Val function = direct ? begin_function(e, entry->name, types, count) : begin_function(e, entry->name, (LLVMTypeRef[]){e->pointer, e->i64}, 1 + on_cpu);
+    Val function = direct ? begin_function(e, entry->name, types, count)
+                          : begin_function(e, entry->name, (LLVMTypeRef[]){e->pointer, e->i64}, 1 + on_cpu);
     Val *arguments = NEW_ARRAY(e->arena, Val, count + 1), block = argument(e, 0);
     if (in_device_memory && !is_ptx) block = load(e, e->pointer, block);
-    for (int i = 0; i < count; i++) arguments[i] = direct ? argument(e, i) : load(e, types[i], element_at(e, e->i64, block, int64(e, i)));
+    for (int i = 0; i < count; i++)
+        arguments[i] = direct ? argument(e, i) : load(e, types[i], element_at(e, e->i64, block, int64(e, i)));
     if (on_cpu) arguments[count] = argument(e, 1);
     LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(schedule), schedule, arguments, (unsigned)(count + on_cpu), "");
     LLVMBuildRetVoid(e->builder);
-    if (is_ptx) mark_kernel(e, function, e->variant.block, least_resident_blocks(&e->target->chip, e->kernel, e->variant));
+    if (is_ptx)
+        mark_kernel(e, function, e->variant.block, least_resident_blocks(&e->target->chip, e->kernel, e->variant));
 }

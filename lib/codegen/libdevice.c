@@ -63,8 +63,11 @@ const char *libdevice_identity(Arena *arena) {
 }
 
 static _Noreturn void fail_without(Arena *arena, const char *cause) {
-    fail(arena, STATUS_DEVICE, "this program calls math functions, which on a GPU need NVIDIA's libdevice, but %s. "
-         "Install the CUDA toolkit, or run 'pip install nvidia-nvvm' and set IKRA_LIBDEVICE to the path of its libdevice.10.bc", cause);
+    fail(arena, STATUS_DEVICE,
+         "this program calls math functions, which on a GPU need NVIDIA's libdevice, but %s. "
+         "Install the CUDA toolkit, or run 'pip install nvidia-nvvm' and set IKRA_LIBDEVICE to the path of its "
+         "libdevice.10.bc",
+         cause);
 }
 
 static Image read_libdevice(Arena *arena) {
@@ -91,12 +94,14 @@ void link_libdevice(Emitter *e) {
     LLVMSetTarget(library, LLVMGetTarget(e->module));
     LLVMSetDataLayout(library, LLVMGetDataLayoutStr(e->module));
     for (Val function = LLVMGetFirstFunction(library); function; function = LLVMGetNextFunction(function))
-        if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMExternalLinkage) LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+        if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMExternalLinkage)
+            LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
     if (LLVMLinkModules2(e->module, library)) fail_without(e->arena, "it could not be linked");
     for (Val function = LLVMGetFirstFunction(e->module); function; function = LLVMGetNextFunction(function)) {
         size_t length;
         const char *name = LLVMGetValueName2(function, &length);
-        if (LLVMIsDeclaration(function) && !strncmp(name, "__nv_", 5)) fail_without(e->arena, arena_format(e->arena, "this copy lacks %s", name));
+        if (LLVMIsDeclaration(function) && !strncmp(name, "__nv_", 5))
+            fail_without(e->arena, arena_format(e->arena, "this copy lacks %s", name));
         if (LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage) LLVMSetLinkage(function, LLVMInternalLinkage);
     }
 }

@@ -28,29 +28,38 @@ static Val is_negative(Emitter *e, Val a) {
 static Val divide_signed(Emitter *e, Op op, const Inst *divisor, Val a, Val b) {
     LLVMBuilderRef builder = e->builder;
     if (op != IR_REM && ir_is_const(divisor) && divisor->value.i > 0 && __builtin_popcountll(divisor->value.u) == 1)
-        return op == IR_DIV ? LLVMBuildAShr(builder, a, int_like(a, log2_up(divisor->value.i)), "") : both(e, a, add_int(e, b, -1));
+        return op == IR_DIV ? LLVMBuildAShr(builder, a, int_like(a, log2_up(divisor->value.i)), "")
+                            : both(e, a, add_int(e, b, -1));
     // The most negative integer over -1 would trap.
-    Val by_minus_one = never_negative(divisor) ? LLVMConstNull(e->i1) : is_int(e, b, -1), safe = choose(e, by_minus_one, int_like(b, 1), b);
+    Val by_minus_one = never_negative(divisor) ? LLVMConstNull(e->i1) : is_int(e, b, -1),
+        safe = choose(e, by_minus_one, int_like(b, 1), b);
     Val truncated = LLVMBuildSDiv(builder, a, safe, ""), remainder = sub(e, a, mul(e, truncated, safe));
     if (op == IR_REM) return remainder;
     Val rounded_up = divisor->range.low > 0 ? is_negative(e, remainder)
-                                            : both(e, negate(e, is_int(e, remainder, 0)), is_negative(e, LLVMBuildXor(builder, remainder, b, "")));
+                                            : both(e, negate(e, is_int(e, remainder, 0)),
+                                                   is_negative(e, LLVMBuildXor(builder, remainder, b, "")));
     if (op == IR_MOD) return choose(e, rounded_up, add(e, remainder, b), remainder);
-    return choose(e, by_minus_one, LLVMBuildNeg(builder, a, ""), sub(e, truncated, resize(e, rounded_up, LLVMTypeOf(a))));
+    return choose(e, by_minus_one, LLVMBuildNeg(builder, a, ""),
+                  sub(e, truncated, resize(e, rounded_up, LLVMTypeOf(a))));
 }
 
 static Val divide(Emitter *e, const Inst *inst, Val a, Val b) {
     const Inst *divisor = inst->args[1];
     Val by_zero = divisor->range.low > 0 || divisor->range.high < 0 ? LLVMConstNull(e->i1) : is_int(e, b, 0), result;
     b = choose(e, by_zero, int_like(b, 1), b);
-    if (never_negative(inst->args[0]) && never_negative(divisor)) result = inst->op == IR_DIV ? quotient(e, a, b) : modulo(e, a, b);
-    else result = divide_signed(e, inst->op, divisor, a, b);
+    if (never_negative(inst->args[0]) && never_negative(divisor))
+        result = inst->op == IR_DIV ? quotient(e, a, b) : modulo(e, a, b);
+    else
+        result = divide_signed(e, inst->op, divisor, a, b);
     return choose(e, by_zero, int_like(a, 0), result);
 }
 
 static Val compare_integers(Emitter *e, Op op, bool is_signed, Val a, Val b) {
-    LLVMIntPredicate predicate = op == IR_EQ ? LLVMIntEQ : op == IR_NE ? LLVMIntNE : op == IR_WITHIN ? LLVMIntULT
-                                 : op == IR_LT ? (is_signed ? LLVMIntSLT : LLVMIntULT) : (is_signed ? LLVMIntSLE : LLVMIntULE);
+    LLVMIntPredicate predicate = op == IR_EQ       ? LLVMIntEQ
+                                 : op == IR_NE     ? LLVMIntNE
+                                 : op == IR_WITHIN ? LLVMIntULT
+                                 : op == IR_LT     ? (is_signed ? LLVMIntSLT : LLVMIntULT)
+                                                   : (is_signed ? LLVMIntSLE : LLVMIntULE);
     return LLVMBuildICmp(e->builder, predicate, a, b, "");
 }
 
@@ -63,7 +72,8 @@ static Val integer_operation(Emitter *e, const Inst *inst, Val *x) {
     case IR_ADD: return add(e, x[0], x[1]);
     case IR_SUB: return sub(e, x[0], x[1]);
     case IR_MUL: return mul(e, x[0], x[1]);
-    case IR_MUL_HIGH: return resize(e, shift_right(e, mul(e, resize(e, x[0], e->i64), resize(e, x[1], e->i64)), int64(e, 32)), type);
+    case IR_MUL_HIGH:
+        return resize(e, shift_right(e, mul(e, resize(e, x[0], e->i64), resize(e, x[1], e->i64)), int64(e, 32)), type);
     case IR_DIV:
     case IR_MOD:
     case IR_REM: return divide(e, inst, x[0], x[1]);
@@ -91,7 +101,8 @@ static bool works_narrow(const Emitter *e, const Inst *inst) {
     Op op = inst->op;
     bool divides = op == IR_DIV || op == IR_MOD || op == IR_REM;
     if (!divides && !target_is_gpu(e->target)) return false;
-    if (op == IR_ADD || op == IR_SUB || op == IR_MUL || op == IR_AND || op == IR_OR || op == IR_XOR) return could_be_narrow(inst);
+    if (op == IR_ADD || op == IR_SUB || op == IR_MUL || op == IR_AND || op == IR_OR || op == IR_XOR)
+        return could_be_narrow(inst);
     for (int i = 0; i < inst->arg_count; i++)
         if (!could_be_narrow(inst->args[i])) return false;
     return op_compares(op) || ((divides || op == IR_OFFSET || op == IR_MIN || op == IR_MAX) && could_be_narrow(inst));
@@ -100,7 +111,8 @@ static bool works_narrow(const Emitter *e, const Inst *inst) {
 // --- Floats
 
 static const char *fast_name(Op op) {
-    bool has_one = op == IR_EXP || op == IR_LOG || op == IR_LOG2 || op == IR_LOG10 || op == IR_SIN || op == IR_COS || op == IR_TAN;
+    bool has_one =
+        op == IR_EXP || op == IR_LOG || op == IR_LOG2 || op == IR_LOG10 || op == IR_SIN || op == IR_COS || op == IR_TAN;
     return has_one ? "fast_" : "";
 }
 
@@ -109,9 +121,16 @@ static Val library_call(Emitter *e, Op op, Scalar type, Val *x, int count) {
     bool on_gpu = e->target->kind == TARGET_NVPTX;
     const char *suffix = type == F32 ? "f" : "", *name = op == IR_REM ? "fmod" : OPS[op].name;
     e->needs_libdevice |= on_gpu;
-    if (on_gpu) return call(e, arena_format(e->arena, "__nv_%s%s%s", e->fast_math && type == F32 ? fast_name(op) : "", name, suffix), LLVMTypeOf(x[0]), x, count);
-    if (op == IR_RSQRT) return LLVMBuildFDiv(e->builder, LLVMConstReal(LLVMTypeOf(x[0]), 1), call_intrinsic(e, "llvm.sqrt", LLVMTypeOf(x[0]), 1, x, 1), "");
-    if (op == IR_LGAMMA) return call(e, type == F32 ? "lgammaf_r" : "lgamma_r", LLVMTypeOf(x[0]), (Val[]){x[0], stack_array(e, e->i32, 1, "sign")}, 2);
+    if (on_gpu)
+        return call(
+            e, arena_format(e->arena, "__nv_%s%s%s", e->fast_math && type == F32 ? fast_name(op) : "", name, suffix),
+            LLVMTypeOf(x[0]), x, count);
+    if (op == IR_RSQRT)
+        return LLVMBuildFDiv(e->builder, LLVMConstReal(LLVMTypeOf(x[0]), 1),
+                             call_intrinsic(e, "llvm.sqrt", LLVMTypeOf(x[0]), 1, x, 1), "");
+    if (op == IR_LGAMMA)
+        return call(e, type == F32 ? "lgammaf_r" : "lgamma_r", LLVMTypeOf(x[0]),
+                    (Val[]){x[0], stack_array(e, e->i32, 1, "sign")}, 2);
     Val result = call(e, arena_format(e->arena, "%s%s", name, suffix), LLVMTypeOf(x[0]), x, count);
     add_attribute(e, LLVMGetCalledValue(result), LLVMAttributeFunctionIndex, "memory", 0); // nothing reads errno
     add_attribute(e, LLVMGetCalledValue(result), LLVMAttributeFunctionIndex, "willreturn", 0);
@@ -121,21 +140,24 @@ static Val library_call(Emitter *e, Op op, Scalar type, Val *x, int count) {
 static Val floored_modulo(Emitter *e, Scalar type, Val *x) {
     LLVMBuilderRef builder = e->builder;
     Val remainder = library_call(e, IR_REM, type, x, 2), zero = LLVMConstNull(LLVMTypeOf(remainder));
-    Val signs_differ = LLVMBuildXor(builder, LLVMBuildFCmp(builder, LLVMRealOLT, remainder, zero, ""), LLVMBuildFCmp(builder, LLVMRealOLT, x[1], zero, ""), "");
+    Val signs_differ = LLVMBuildXor(builder, LLVMBuildFCmp(builder, LLVMRealOLT, remainder, zero, ""),
+                                    LLVMBuildFCmp(builder, LLVMRealOLT, x[1], zero, ""), "");
     Val moved = choose(e, signs_differ, LLVMBuildFAdd(builder, remainder, x[1], ""), remainder);
     Val signed_zero = call_intrinsic(e, "llvm.copysign", LLVMTypeOf(zero), 1, (Val[]){zero, x[1]}, 2);
     return choose(e, LLVMBuildFCmp(builder, LLVMRealOEQ, remainder, zero, ""), signed_zero, moved);
 }
 
 static Val approximate(const Emitter *e, Val result) {
-    if (e->fast_math && LLVMIsAInstruction(result)) LLVMSetFastMathFlags(result, LLVMFastMathAllowReciprocal | LLVMFastMathApproxFunc);
+    if (e->fast_math && LLVMIsAInstruction(result))
+        LLVMSetFastMathFlags(result, LLVMFastMathAllowReciprocal | LLVMFastMathApproxFunc);
     return result;
 }
 
 static Val float_operation(Emitter *e, const Inst *inst, Val *x) {
     static const char *const intrinsics[OP_COUNT] = {
-        [IR_ABS] = "llvm.fabs", [IR_MIN] = "llvm.minimum", [IR_MAX] = "llvm.maximum", [IR_FMA] = "llvm.fma", [IR_FLOOR] = "llvm.floor",
-        [IR_CEIL] = "llvm.ceil", [IR_TRUNC] = "llvm.trunc", [IR_ROUND] = "llvm.round", [IR_RINT] = "llvm.rint", [IR_COPYSIGN] = "llvm.copysign"};
+        [IR_ABS] = "llvm.fabs",    [IR_MIN] = "llvm.minimum",      [IR_MAX] = "llvm.maximum", [IR_FMA] = "llvm.fma",
+        [IR_FLOOR] = "llvm.floor", [IR_CEIL] = "llvm.ceil",        [IR_TRUNC] = "llvm.trunc", [IR_ROUND] = "llvm.round",
+        [IR_RINT] = "llvm.rint",   [IR_COPYSIGN] = "llvm.copysign"};
     LLVMBuilderRef builder = e->builder;
     if (intrinsics[inst->op]) return call_intrinsic(e, intrinsics[inst->op], LLVMTypeOf(x[0]), 1, x, inst->arg_count);
     switch (inst->op) {
@@ -167,7 +189,8 @@ static Val cast(Emitter *e, Scalar to, const Inst *source, Val value) {
     if (to == BOOL) return negate(e, is_int(e, value, 0));
     if (!scalar_is_float(to)) return LLVMBuildIntCast2(builder, value, type, !never_negative(source), "");
     if (could_be_narrow(source)) return LLVMBuildSIToFP(builder, resize(e, value, e->i32), type, "");
-    return scalar_is_signed(source->type) ? LLVMBuildSIToFP(builder, value, type, "") : LLVMBuildUIToFP(builder, value, type, "");
+    return scalar_is_signed(source->type) ? LLVMBuildSIToFP(builder, value, type, "")
+                                          : LLVMBuildUIToFP(builder, value, type, "");
 }
 
 Val emit_operation(Emitter *e, const Inst *inst, Val *x) {

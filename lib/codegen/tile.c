@@ -27,7 +27,8 @@ void tile_place(Tile *tile, int vector, Val position, const Val *indices, Val ac
         Item *item = vector_items(tile, vector) + i;
         item->position = add_int(e, position, i);
         item->active = active;
-        for (int part = 0; indices && part < 3; part++) item->indices[part] = add_int(e, indices[part], part == moving ? i : 0);
+        for (int part = 0; indices && part < 3; part++)
+            item->indices[part] = add_int(e, indices[part], part == moving ? i : 0);
     }
 }
 

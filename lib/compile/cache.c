@@ -15,7 +15,8 @@ enum { SHARDS = 16, DEFAULT_DISK_LIMIT = 256 << 20, LARGEST_IN_MEMORY = 1 << 20,
 static bool folder_from(Cache *cache, const char *variable, const char *suffix) {
     const char *value = secure_getenv(variable);
     if (!value || !*value) return false;
-    if (snprintf(cache->folder, sizeof cache->folder, "%s%s", value, suffix) >= (int)sizeof cache->folder) cache->folder[0] = '\0';
+    if (snprintf(cache->folder, sizeof cache->folder, "%s%s", value, suffix) >= (int)sizeof cache->folder)
+        cache->folder[0] = '\0';
     return true;
 }
 
@@ -106,7 +107,9 @@ static bool evict_one(DIR *folder, size_t room) {
     rewinddir(folder);
     for (const struct dirent *entry; (entry = readdir(folder));) {
         struct stat file;
-        if (strspn(entry->d_name, "0123456789abcdef") != DIGEST_LENGTH || fstatat(dirfd(folder), entry->d_name, &file, 0) != 0) continue;
+        if (strspn(entry->d_name, "0123456789abcdef") != DIGEST_LENGTH ||
+            fstatat(dirfd(folder), entry->d_name, &file, 0) != 0)
+            continue;
         total += (size_t)file.st_size;
         double time = (double)file.st_mtim.tv_sec + 1e-9 * (double)file.st_mtim.tv_nsec;
         if (oldest[0] && time >= oldest_time) continue;
@@ -121,7 +124,8 @@ static void write_entry(const Cache *cache, const Digest *key, Image image) {
     Location location = locate(cache, key);
     DIR *folder = length <= room && folder_create(location.folder) ? opendir(location.folder) : NULL;
     if (!folder) return;
-    while (evict_one(folder, room - length)) {}
+    while (evict_one(folder, room - length)) {
+    }
     closedir(folder);
     char *bytes = malloc(length);
     if (!bytes) return;

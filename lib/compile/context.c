@@ -13,7 +13,8 @@ static bool open_device(Context *context, const ContextOptions *options, Error *
     if (same_text(name, "cuda")) return cuda_open(0, &context->device, error);
     if (!strncmp(name, "cuda:", 5) && name[5] && strlen(name) < 10 && !name[5 + strspn(name + 5, "0123456789")])
         return cuda_open((int)strtol(name + 5, NULL, 10), &context->device, error);
-    if (!same_text(name, "auto")) return error_set(error, STATUS_USAGE, "unknown device '%s'; the devices are auto, cpu, cuda and cuda:N", name);
+    if (!same_text(name, "auto"))
+        return error_set(error, STATUS_USAGE, "unknown device '%s'; the devices are auto, cpu, cuda and cuda:N", name);
     if (cuda_open(0, &context->device, error)) return true;
     context->fallback = arena_string(&context->arena, error->message);
     return cpu_open(options->threads, &context->device, error);
@@ -25,7 +26,9 @@ static bool choose_target(Context *context, const char *arch, Error *error) {
     int sm = context->target.chip.sm;
     context->target = context->device->target;
     if (!sm || !target_is_gpu(&context->target)) return true;
-    if (sm > context->target.chip.sm) return error_set(error, STATUS_DEVICE, "%s is sm_%d, and cannot run code for %s", context->target.name, context->target.chip.sm, arch);
+    if (sm > context->target.chip.sm)
+        return error_set(error, STATUS_DEVICE, "%s is sm_%d, and cannot run code for %s", context->target.name,
+                         context->target.chip.sm, arch);
     context->target.chip.sm = sm;
     return true;
 }
@@ -40,7 +43,9 @@ static void open_context(void *opening) {
     const ContextOptions *options = ((Opening *)opening)->options;
     Arena *arena = &context->arena;
     if (options->sizes_file) size_table_read(arena, options->sizes_file, &context->sizes);
-    if ((options->device && !open_device(context, options, arena->error)) || !choose_target(context, options->arch, arena->error)) arena_unwind(arena);
+    if ((options->device && !open_device(context, options, arena->error)) ||
+        !choose_target(context, options->arch, arena->error))
+        arena_unwind(arena);
     if (context->device) context->device->pool.limit = options->memory_limit;
     if (!context->cache.folder[0]) return;
     context->tuned_file = arena_format(arena, "%s/tuned.json", context->cache.folder);

@@ -33,13 +33,18 @@ static void add_warning(Program *program, Place place, const char *message) {
 static void warn_of_hints(Program *program, const Node *node) {
     int wanted = node->hints.block, given = nearest_block(pattern_of(node), wanted);
     if (!wanted || given == wanted || !target_is_gpu(&program->context->target)) return;
-    const char *reason = wanted > MAX_BLOCK ? "a block has at most 1024 threads" : "the threads of this step work together, in whole warps and powers of two";
-    add_warning(program, node->hints.place, arena_format(&program->arena, "a block of %d cannot be honoured, since %s; using %d", wanted, reason, given));
+    const char *reason = wanted > MAX_BLOCK
+                             ? "a block has at most 1024 threads"
+                             : "the threads of this step work together, in whole warps and powers of two";
+    add_warning(
+        program, node->hints.place,
+        arena_format(&program->arena, "a block of %d cannot be honoured, since %s; using %d", wanted, reason, given));
 }
 
 static void check(void *job) {
     Program *program = ((Job *)job)->program;
-    program->graph = graph_check(&program->arena, program->draft, program->math != MATH_STRICT && target_has_fma(&program->context->target));
+    program->graph = graph_check(&program->arena, program->draft,
+                                 program->math != MATH_STRICT && target_has_fma(&program->context->target));
     EACH (warning, program->graph->environment.warnings) add_warning(program, warning->place, warning->message);
     EACH (node, program->graph->nodes) warn_of_hints(program, node);
 }
@@ -50,7 +55,8 @@ Program *program_new(Context *context, Draft *draft, Math math, bool fuse, Error
         error_no_memory(error);
         return NULL;
     }
-    *program = (Program){.references = 1, .context = context_retain(context), .draft = draft_retain(draft), .math = math, .fuse = fuse};
+    *program = (Program){
+        .references = 1, .context = context_retain(context), .draft = draft_retain(draft), .math = math, .fuse = fuse};
     pthread_mutex_init(&program->lock, NULL);
     if (run_pass(&(Job){.program = program}, check, error)) return program;
     program_release(program);
@@ -104,17 +110,21 @@ static void specialize_form(void *argument) {
     const Job *job = argument;
     Arena *arena = &job->program->arena;
     const Kernel *kernel = &job->code->plan->kernels.items[job->kernel];
-    bool schedule_has_indices = !target_is_gpu(&job->program->context->target) || kernel->pattern == PATTERN_REDUCE || kernel->pattern == PATTERN_RESIDENT;
+    bool schedule_has_indices = !target_is_gpu(&job->program->context->target) || kernel->pattern == PATTERN_REDUCE ||
+                                kernel->pattern == PATTERN_RESIDENT;
     const Specialized *specialized = specialize(arena, job->code->plan, kernel, job->general, !schedule_has_indices);
     Text text = {.arena = arena};
     specialized_print(&text, specialized);
-    job->code->forms[job->kernel][job->general] = (KernelForm){.specialized = specialized, .code = digest_of(text.bytes, text.length)};
+    job->code->forms[job->kernel][job->general] =
+        (KernelForm){.specialized = specialized, .code = digest_of(text.bytes, text.length)};
 }
 
 KernelForm *program_form(Program *program, PlanCode *code, int kernel, bool general, Error *error) {
     KernelForm *form = &code->forms[kernel][general];
     pthread_mutex_lock(&program->lock);
-    bool ok = form->specialized || run_pass(&(Job){.program = program, .code = code, .kernel = kernel, .general = general}, specialize_form, error);
+    bool ok =
+        form->specialized || run_pass(&(Job){.program = program, .code = code, .kernel = kernel, .general = general},
+                                      specialize_form, error);
     pthread_mutex_unlock(&program->lock);
     return ok ? form : NULL;
 }
@@ -138,15 +148,18 @@ static Loaded *find_loaded(const Program *program, Wanted wanted) {
 
 Image program_generate(Arena *arena, const Program *program, const Wanted *wanted, int count, Stage stage) {
     Entry *entries = NEW_ARRAY(arena, Entry, count);
-    for (int i = 0; i < count; i++) entries[i] = (Entry){wanted[i].form->specialized->kernel->name, wanted[i].form->specialized, wanted[i].variant};
+    for (int i = 0; i < count; i++)
+        entries[i] = (Entry){wanted[i].form->specialized->kernel->name, wanted[i].form->specialized, wanted[i].variant};
     return generate(arena, &program->context->target, program->math == MATH_FAST, entries, count, stage);
 }
 
 static Image obtain_image(Arena *arena, Program *program, const Wanted *wanted, int count) {
     Text recipe = {.arena = arena};
-    text_add(&recipe, "%s %s %d\n", BUILD_DIGEST, generator_identity(arena, &program->context->target), program->math == MATH_FAST);
+    text_add(&recipe, "%s %s %d %d\n", BUILD_DIGEST, generator_identity(arena, &program->context->target),
+             program->context->target.chip.multiprocessors, program->math == MATH_FAST);
     for (const Wanted *w = wanted; w < wanted + count; w++)
-        text_add(&recipe, "%s %s %d %d %d %d %d\n", w->form->specialized->kernel->name, w->form->code.hex, w->variant.form, w->variant.block, w->variant.width, w->variant.depth, w->variant.strides);
+        text_add(&recipe, "%s %s %d %d %d %d %d\n", w->form->specialized->kernel->name, w->form->code.hex,
+                 w->variant.form, w->variant.block, w->variant.width, w->variant.depth, w->variant.strides);
     Digest key = digest_of(recipe.bytes, recipe.length);
     Image image = cache_get(&program->context->cache, arena, &key);
     program->tally.cache_hits += image.bytes != NULL;
@@ -173,8 +186,11 @@ static bool load_functions(Module *module, Image image, const Wanted *wanted, Lo
     if (!backend->load(device, image.bytes, image.length, &module->handle, error)) return false;
     for (int i = 0; i < count; i++) {
         loaded[i] = (Loaded){.code = wanted[i].form->code, .variant = wanted[i].variant, .dynamic_shared = -1};
-        if (!backend->find(device, module->handle, wanted[i].form->specialized->kernel->name, &loaded[i].function, error)) return false;
-        if (backend->resources && !backend->resources(device, loaded[i].function, &loaded[i].resources, error)) return false;
+        if (!backend->find(device, module->handle, wanted[i].form->specialized->kernel->name, &loaded[i].function,
+                           error))
+            return false;
+        if (backend->resources && !backend->resources(device, loaded[i].function, &loaded[i].resources, error))
+            return false;
     }
     return true;
 }
@@ -210,7 +226,8 @@ static void load_missing(void *argument) {
 static void load_and_link(void *argument) {
     load_missing(argument);
     const Job *job = argument;
-    for (const Wanted *w = job->wanted; w < job->wanted + job->count; w++) PUSH(&job->program->arena, w->form->loaded, find_loaded(job->program, *w));
+    for (const Wanted *w = job->wanted; w < job->wanted + job->count; w++)
+        PUSH(&job->program->arena, w->form->loaded, find_loaded(job->program, *w));
 }
 
 static bool load_locked(Program *program, const Wanted *wanted, int count, Error *error) {
@@ -240,7 +257,8 @@ bool program_kernel(Program *program, Wanted wanted, int dynamic_shared, Loaded 
     if (!loaded && load_locked(program, &wanted, 1, error)) loaded = linked(wanted);
     bool ok = loaded != NULL;
     if (ok && device->backend->resident_blocks && loaded->dynamic_shared != dynamic_shared) {
-        ok = device->backend->resident_blocks(device, loaded->function, wanted.variant.block, dynamic_shared, &loaded->resident, error);
+        ok = device->backend->resident_blocks(device, loaded->function, wanted.variant.block, dynamic_shared,
+                                              &loaded->resident, error);
         loaded->dynamic_shared = ok ? dynamic_shared : -1;
     }
     if (ok) *kernel = *loaded;

@@ -30,7 +30,7 @@ typedef struct {
 } PlanCode;
 
 typedef struct {
-    double ms; // in all passes, without waiting for the device to start
+    double ms;                 // in all passes, without waiting for the device to start
     int generated, cache_hits; // modules
 } CompileTally;
 

@@ -22,7 +22,8 @@ Device *device_retain(Device *device) {
 static void trim(Device *device, size_t bytes) {
     Pool *pool = &device->pool;
     Block **link = &pool->idle;
-    for (size_t kept = pool->in_use; *link && kept + (*link)->bytes <= bytes; link = &(*link)->next) kept += (*link)->bytes;
+    for (size_t kept = pool->in_use; *link && kept + (*link)->bytes <= bytes; link = &(*link)->next)
+        kept += (*link)->bytes;
     while (*link) {
         Block *block = *link;
         *link = block->next;
@@ -60,7 +61,8 @@ static Block *take_idle(Pool *pool, size_t bytes) {
 static bool make_room_and_allocate(Device *device, size_t bytes, void **memory, Error *error) {
     Pool *pool = &device->pool;
     if (pool->limit && pool->in_use + bytes > pool->limit)
-        return error_set(error, STATUS_MEMORY, "%s of the memory limit of %s is in use", format_bytes((double)pool->in_use).text, format_bytes((double)pool->limit).text);
+        return error_set(error, STATUS_MEMORY, "%s of the memory limit of %s is in use",
+                         format_bytes((double)pool->in_use).text, format_bytes((double)pool->limit).text);
     size_t ceiling = MAX(pool->peak_in_use, pool->in_use + bytes) + IDLE_ALLOWANCE;
     trim(device, (pool->limit ? MIN(ceiling, pool->limit) : ceiling) - bytes);
     if (device->backend->allocate(device, bytes, memory, error)) return true;
@@ -68,7 +70,8 @@ static bool make_room_and_allocate(Device *device, size_t bytes, void **memory, 
     trim(device, 0);
     if (device->backend->allocate(device, bytes, memory, error)) return true;
     if (error->status != STATUS_MEMORY) return false;
-    return error_set(error, STATUS_MEMORY, "%s has too little free, with %s in use here", device->target.name, format_bytes((double)pool->in_use).text);
+    return error_set(error, STATUS_MEMORY, "%s has too little free, with %s in use here", device->target.name,
+                     format_bytes((double)pool->in_use).text);
 }
 
 static Block *take_new(Device *device, size_t bytes, Error *error) {

@@ -10,8 +10,12 @@ enum { ASSUMED_ELEMENTS_LOG2 = 24 };
 
 void bindings_init(Arena *arena, Bindings *b, const Graph *graph) {
     int count = graph->symbols.count;
-    *b = (Bindings){.inputs = NEW_ARRAY(arena, Array *, graph->inputs.count), .settings = NEW_ARRAY(arena, Number, count),
-                    .was_set = NEW_ARRAY(arena, bool, count), .symbols = NEW_ARRAY(arena, Number, count), .source = NEW_ARRAY(arena, int, count), .graph = graph};
+    *b = (Bindings){.inputs = NEW_ARRAY(arena, Array *, graph->inputs.count),
+                    .settings = NEW_ARRAY(arena, Number, count),
+                    .was_set = NEW_ARRAY(arena, bool, count),
+                    .symbols = NEW_ARRAY(arena, Number, count),
+                    .source = NEW_ARRAY(arena, int, count),
+                    .graph = graph};
     for (int i = 0; i < count; i++) {
         b->settings[i] = graph->symbols.items[i].value;
         b->was_set[i] = graph->symbols.items[i].was_set;
@@ -28,7 +32,9 @@ void bindings_destroy(Bindings *b) {
 static bool bind_input(Bindings *b, int number, Array *array, Error *error) {
     const NamedView *input = &b->graph->inputs.items[number].array;
     if (array->extent.rank != input->view.shape.rank)
-        return error_at(error, STATUS_INVALID, input->place, "the input '%s' has rank %d, but its data has the shape %s", input->name, input->view.shape.rank, extent_text(&array->extent).text);
+        return error_at(error, STATUS_INVALID, input->place,
+                        "the input '%s' has rank %d, but its data has the shape %s", input->name,
+                        input->view.shape.rank, extent_text(&array->extent).text);
     Array *converted = array_convert(array, input->view.type, error);
     if (!converted) return error_wrap(error, input->place, "in the data of '%s'", input->name);
     array_release(b->inputs[number]);
@@ -69,8 +75,10 @@ int bindings_set(Bindings *b, const char *name, Scalar type, Number value, Error
     Suggestion suggestion = {.unknown = name};
     EACH (symbol, b->graph->symbols)
         if (symbol->name) suggestion_offer(&suggestion, symbol->name);
-    if (binding && binding->kind == BINDING_CONSTANT) error_set(error, STATUS_USAGE, "the param '%s' is const, so it is set on the builder, before compiling", name);
-    else error_set(error, STATUS_USAGE, "there is no param or size '%s'%s", name, suggestion_hint(&suggestion).text);
+    if (binding && binding->kind == BINDING_CONSTANT)
+        error_set(error, STATUS_USAGE, "the param '%s' is const, so it is set on the builder, before compiling", name);
+    else
+        error_set(error, STATUS_USAGE, "there is no param or size '%s'%s", name, suggestion_hint(&suggestion).text);
     return -1;
 }
 
@@ -96,7 +104,8 @@ bool bindings_compute(Bindings *b, int symbol, Error *error) {
 }
 
 static bool is_free_size(const Bindings *b, Dim dim) {
-    return dim.symbol != NO_SYMBOL && b->graph->symbols.items[dim.symbol].kind == SYMBOL_SIZE && b->source[dim.symbol] < 0 && !b->was_set[dim.symbol];
+    return dim.symbol != NO_SYMBOL && b->graph->symbols.items[dim.symbol].kind == SYMBOL_SIZE &&
+           b->source[dim.symbol] < 0 && !b->was_set[dim.symbol];
 }
 
 static void take_sizes(Bindings *b, int number) {
@@ -110,14 +119,19 @@ static void take_sizes(Bindings *b, int number) {
 
 static bool check_unbound(Bindings *b, const Input *input, Strictness strictness, Error *error) {
     const NamedView *array = &input->array;
-    if (strictness == NEED_DATA && input->file_problem) return error_at(error, STATUS_INVALID, array->place, "%s", input->file_problem);
-    if (strictness == NEED_DATA) return error_at(error, STATUS_INVALID, array->place, "the input '%s' has no data; give it some, as with --in %s=FILE", array->name, array->name);
+    if (strictness == NEED_DATA && input->file_problem)
+        return error_at(error, STATUS_INVALID, array->place, "%s", input->file_problem);
+    if (strictness == NEED_DATA)
+        return error_at(error, STATUS_INVALID, array->place,
+                        "the input '%s' has no data; give it some, as with --in %s=FILE", array->name, array->name);
     for (int axis = 0; axis < array->view.shape.rank; axis++) {
         Dim dim = array->view.shape.dims[axis];
         if (!is_free_size(b, dim) || b->graph->symbols.items[dim.symbol].has_value) continue;
         const char *name = b->graph->symbols.items[dim.symbol].name;
         if (strictness == NEED_SIZES)
-            return error_at(error, STATUS_INVALID, array->place, "the input '%s' has no data, and its size '%s' has no value; give one, as with --set %s=N", array->name, name, name);
+            return error_at(error, STATUS_INVALID, array->place,
+                            "the input '%s' has no data, and its size '%s' has no value; give one, as with --set %s=N",
+                            array->name, name, name);
         b->symbols[dim.symbol].i = INT64_C(1) << (ASSUMED_ELEMENTS_LOG2 / array->view.shape.rank);
         b->assumed = true;
     }
@@ -130,11 +144,17 @@ static bool disagree(const Bindings *b, const Input *input, const Extent *extent
     int64_t wanted = dim_value(dim, b->symbols);
     char reason[256];
     if (symbol && b->source[dim.symbol] >= 0)
-        snprintf(reason, sizeof reason, "the size '%s' is %" PRId64 " in the input '%s', and they must agree", symbol->name, wanted, b->graph->inputs.items[b->source[dim.symbol]].array.name);
-    else if (symbol && symbol->name) snprintf(reason, sizeof reason, "the size '%s' was set to %" PRId64 ", and they must agree", symbol->name, wanted);
-    else snprintf(reason, sizeof reason, "its %s shape has size %" PRId64 " there", input->declared_shape ? "declared" : "compiled", wanted);
-    return error_at(error, STATUS_INVALID, input->array.place, "the data of '%s' has the shape %s, so size %" PRId64 " on axis %d, but %s",
-                    input->array.name, extent_text(extent).text, extent->sizes[axis], axis, reason);
+        snprintf(reason, sizeof reason, "the size '%s' is %" PRId64 " in the input '%s', and they must agree",
+                 symbol->name, wanted, b->graph->inputs.items[b->source[dim.symbol]].array.name);
+    else if (symbol && symbol->name)
+        snprintf(reason, sizeof reason, "the size '%s' was set to %" PRId64 ", and they must agree", symbol->name,
+                 wanted);
+    else
+        snprintf(reason, sizeof reason, "its %s shape has size %" PRId64 " there",
+                 input->declared_shape ? "declared" : "compiled", wanted);
+    return error_at(error, STATUS_INVALID, input->array.place,
+                    "the data of '%s' has the shape %s, so size %" PRId64 " on axis %d, but %s", input->array.name,
+                    extent_text(extent).text, extent->sizes[axis], axis, reason);
 }
 
 // Sizes that are given outright are checked first, since later checks would blame a step for them.
@@ -145,7 +165,8 @@ static bool check_shapes(const Bindings *b, bool computed, Error *error) {
             Dim dim = input->array.view.shape.dims[axis];
             bool is_computed = dim.symbol != NO_SYMBOL && b->graph->symbols.items[dim.symbol].kind == SYMBOL_COMPUTED;
             if (is_computed != computed || (computed && b->assumed)) continue;
-            if (dim_value(dim, b->symbols) != b->inputs[i]->extent.sizes[axis]) return disagree(b, input, &b->inputs[i]->extent, axis, error);
+            if (dim_value(dim, b->symbols) != b->inputs[i]->extent.sizes[axis])
+                return disagree(b, input, &b->inputs[i]->extent, axis, error);
         }
     }
     return true;
@@ -159,7 +180,9 @@ bool bindings_resolve(Bindings *b, Strictness strictness, Error *error) {
         b->symbols[i] = b->settings[i];
         b->source[i] = -1;
         if (symbol->kind != SYMBOL_PARAM || symbol->has_value || b->was_set[i]) continue;
-        if (strictness != ASSUME_SIZES) return error_set(error, STATUS_INVALID, "the param '%s' has no value; give it one, as with --set %s=VALUE", symbol->name, symbol->name);
+        if (strictness != ASSUME_SIZES)
+            return error_set(error, STATUS_INVALID, "the param '%s' has no value; give it one, as with --set %s=VALUE",
+                             symbol->name, symbol->name);
         b->symbols[i] = number_cast(symbol->type, I64, (Number){.i = 1});
         b->assumed = true;
     }
@@ -169,6 +192,8 @@ bool bindings_resolve(Bindings *b, Strictness strictness, Error *error) {
         if (!b->inputs[i] && !check_unbound(b, &graph->inputs.items[i], strictness, error)) return false;
     if (!check_shapes(b, false, error)) return false;
     for (int i = 0; i < graph->symbols.count; i++)
-        if (graph->symbols.items[i].function && !graph->symbols.items[i].fetches.count && !bindings_compute(b, i, error)) return false;
+        if (graph->symbols.items[i].function && !graph->symbols.items[i].fetches.count &&
+            !bindings_compute(b, i, error))
+            return false;
     return check_shapes(b, true, error);
 }

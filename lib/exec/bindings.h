@@ -9,8 +9,8 @@ typedef struct {
     Number *settings; // by symbol: the caller's value or the default
     bool *was_set;
     Number *symbols;
-    int *source;      // by symbol: the input that gave a size, or -1
-    bool assumed;     // whether some size had to be made up
+    int *source;  // by symbol: the input that gave a size, or -1
+    bool assumed; // whether some size had to be made up
 
     Number *values; // the interpreter's
     size_t value_capacity;

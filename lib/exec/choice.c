@@ -10,18 +10,24 @@ KernelForm *choose_form(Program *program, PlanCode *code, int kernel, Bindings *
 
 static Workload measure_work(const Plan *plan, const Kernel *kernel, const Number *symbols) {
     const Shape *domain = &kernel->domain;
-    Workload work = {.outer = shape_count(domain, 0, kernel->first_axis, symbols), .along = shape_count(domain, kernel->first_axis, kernel->end_axis, symbols),
+    Workload work = {.outer = shape_count(domain, 0, kernel->first_axis, symbols),
+                     .along = shape_count(domain, kernel->first_axis, kernel->end_axis, symbols),
                      .inner = shape_count(domain, kernel->end_axis, domain->rank, symbols)};
     if (kernel->pattern != PATTERN_SCATTER && kernel->pattern != PATTERN_PARTITION) return work;
-    const Shape *bins = &plan->graph.fields.items[kernel->pattern == PATTERN_SCATTER ? kernel->code.sinks.items[0] : kernel->code.starts].shape;
+    const Shape *bins =
+        &plan->graph.fields
+             .items[kernel->pattern == PATTERN_SCATTER ? kernel->code.sinks.items[0] : kernel->code.starts]
+             .shape;
     work.bins = shape_count(bins, kernel->pattern == PATTERN_SCATTER ? 0 : bins->rank - 1, bins->rank, symbols);
     return work;
 }
 
 static bool take_entry(Choice *choice, const Context *context, SizeTable table) {
     const Workload *work = &choice->work;
-    SizeEntry wanted = {.device = context->target.name, .kernel = choice->wanted.form->specialized->kernel->name,
-                        .code = choice->wanted.form->code.hex, .elements = work->outer * work->along * work->inner};
+    SizeEntry wanted = {.device = context->target.name,
+                        .kernel = choice->wanted.form->specialized->kernel->name,
+                        .code = choice->wanted.form->code.hex,
+                        .elements = work->outer * work->along * work->inner};
     const SizeEntry *entry = size_table_find(table, &wanted, context->load);
     if (!entry) return false;
     double block = (double)entry->block[0] * MAX(entry->block[1], 1) * MAX(entry->block[2], 1);
@@ -30,14 +36,18 @@ static bool take_entry(Choice *choice, const Context *context, SizeTable table) 
     return true;
 }
 
-Choice choose_launch(const Program *program, const Plan *plan, KernelForm *form, const Number *symbols, int aligned_width, const Sizes *trial) {
+Choice choose_launch(const Program *program, const Plan *plan, KernelForm *form, const Number *symbols,
+                     int aligned_width, const Sizes *trial) {
     const Context *context = program->context;
     const Kernel *kernel = form->specialized->kernel;
     Choice choice = {.wanted.form = form, .work = measure_work(plan, kernel, symbols), .origin = "the policy"};
     choice.work.aligned_width = aligned_width;
-    if (trial) choice.sizes = *trial;
-    else if (take_entry(&choice, context, context->sizes)) choice.origin = "the file of sizes";
-    else if (take_entry(&choice, context, context->tuned)) choice.origin = "an earlier tune";
+    if (trial)
+        choice.sizes = *trial;
+    else if (take_entry(&choice, context, context->sizes))
+        choice.origin = "the file of sizes";
+    else if (take_entry(&choice, context, context->tuned))
+        choice.origin = "an earlier tune";
     if (kernel->hints.block) choice.sizes.block = kernel->hints.block;
     if (kernel->hints.grid) choice.sizes.grid = kernel->hints.grid;
     if (kernel->hints.block || kernel->hints.grid) choice.origin = "the step's hints";
@@ -71,7 +81,8 @@ static bool assume_late_symbols(Bindings *b, Error *error) {
         if (!symbol->fetches.count) continue;
         b->assumed = true;
         if (symbol->function && !bindings_compute(b, i, error)) return false;
-        const Shape *domain = symbol->function ? NULL : &graph->nodes.items[graph->fields.items[symbol->field].node].domain;
+        const Shape *domain =
+            symbol->function ? NULL : &graph->nodes.items[graph->fields.items[symbol->field].node].domain;
         if (domain) b->symbols[i].i = shape_count(domain, 0, domain->rank, b->symbols);
     }
     return true;
@@ -80,10 +91,14 @@ static bool assume_late_symbols(Bindings *b, Error *error) {
 static bool resolve_defaults(Arena *arena, const Program *program, Forecast *f, Error *error) {
     bindings_init(arena, &f->bindings, program->graph);
     arena_defer(arena, destroy_bindings, &f->bindings);
-    if (!bindings_bind_defaults(&f->bindings, error) || !bindings_resolve(&f->bindings, ASSUME_SIZES, error) || !assume_late_symbols(&f->bindings, error)) return false;
+    if (!bindings_bind_defaults(&f->bindings, error) || !bindings_resolve(&f->bindings, ASSUME_SIZES, error) ||
+        !assume_late_symbols(&f->bindings, error))
+        return false;
     EACH (node, program->graph->nodes) {
         Extent extent = shape_extent(&node->domain, f->bindings.symbols);
-        if (extent_count(&extent) < 0) return error_at(error, STATUS_INVALID, node->place, "no array can have the shape %s", extent_text(&extent).text);
+        if (extent_count(&extent) < 0)
+            return error_at(error, STATUS_INVALID, node->place, "no array can have the shape %s",
+                            extent_text(&extent).text);
     }
     return true;
 }

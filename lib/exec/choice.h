@@ -15,7 +15,8 @@ typedef struct {
 // Picks the typical or the general form, and leaves its prologue's values in the bindings.
 KernelForm *choose_form(Program *program, PlanCode *code, int kernel, Bindings *bindings, Error *error);
 // `trial`, if not NULL, replaces any sizes from files.
-Choice choose_launch(const Program *program, const Plan *plan, KernelForm *form, const Number *symbols, int aligned_width, const Sizes *trial);
+Choice choose_launch(const Program *program, const Plan *plan, KernelForm *form, const Number *symbols,
+                     int aligned_width, const Sizes *trial);
 
 // What a run with the program's own defaults would launch. Sizes that are not known yet are made up.
 typedef struct {

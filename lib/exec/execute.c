@@ -42,14 +42,16 @@ static Storage *allocate(Run *run, size_t bytes, bool ordered, const char *purpo
         run_drop_spares(run);
         storage = storage_from_pool(run->device, bytes, error);
     }
-    if (!storage && error->status == STATUS_MEMORY) error_wrap(error, place, "out of memory: %s '%s' needs %s", purpose, name, format_bytes((double)bytes).text);
+    if (!storage && error->status == STATUS_MEMORY)
+        error_wrap(error, place, "out of memory: %s '%s' needs %s", purpose, name, format_bytes((double)bytes).text);
     must(run, storage != NULL);
     if (run->profile.enabled) run->profile.allocation_ms += now_ms() - start;
     return storage;
 }
 
 static void reserve_spare(Run *run) {
-    run->spare.items = arena_grow(&run->arena, run->spare.items, run->spare.count, &run->spare.capacity, sizeof(Storage *));
+    run->spare.items =
+        arena_grow(&run->arena, run->spare.items, run->spare.count, &run->spare.capacity, sizeof(Storage *));
 }
 
 // Memory that only the next launch uses.
@@ -68,7 +70,9 @@ static void allocate_field(Run *run, int field) {
     storage_release(run->fields[field]); // a kept result whose kernel has to run for another's sake
     run->fields[field] = NULL;
     run->fields[field] = allocate(run, bytes, true, "the result of step", node->name, node->place);
-    if (info->zeroed && bytes) must(run, run->device->backend->zero(run->device, &run->stream, run->fields[field]->data, bytes, run->arena.error));
+    if (info->zeroed && bytes)
+        must(run,
+             run->device->backend->zero(run->device, &run->stream, run->fields[field]->data, bytes, run->arena.error));
 }
 
 static void release_field(Run *run, int field) {
@@ -92,7 +96,8 @@ static void upload_field(Run *run, int field) {
     run->fields[field] = allocate(run, bytes, false, "the input", node->name, node->place);
     double start = now_ms();
     const Backend *backend = run->device->backend;
-    must(run, backend->upload(run->device, &run->stream, run->fields[field]->data, leaf->storage->data, bytes, run->arena.error));
+    must(run, backend->upload(run->device, &run->stream, run->fields[field]->data, leaf->storage->data, bytes,
+                              run->arena.error));
     if (!run->profile.enabled) return;
     must(run, backend->wait(run->device, &run->stream, run->arena.error));
     run->profile.upload_ms += now_ms() - start;
@@ -102,7 +107,8 @@ static void upload_field(Run *run, int field) {
 static void fetch_symbol(Run *run, int symbol) {
     const Storage *storage = run->fields[run->program->graph->symbols.items[symbol].field];
     Error *error = run->arena.error;
-    must(run, run->device->backend->download(run->device, &run->stream, &run->bindings.symbols[symbol], storage->data, sizeof(int64_t), error));
+    must(run, run->device->backend->download(run->device, &run->stream, &run->bindings.symbols[symbol], storage->data,
+                                             sizeof(int64_t), error));
     if (run->may_have_faulted) must(run, run_settle(run, error));
 }
 
@@ -111,7 +117,9 @@ static void fetch_symbol(Run *run, int symbol) {
 static int aligned_width(const Run *run, const Specialized *kernel) {
     int width = WIDEST_VECTOR;
     EACH (buffer, kernel->buffers)
-        while (buffer->tiled && width > 1 && (uintptr_t)run->fields[buffer->field]->data % (unsigned)MIN(width * scalar_bytes(buffer->type), 16)) width /= 2;
+        while (buffer->tiled && width > 1 &&
+               (uintptr_t)run->fields[buffer->field]->data % (unsigned)MIN(width * scalar_bytes(buffer->type), 16))
+            width /= 2;
     return width;
 }
 
@@ -133,14 +141,16 @@ static void submit(Run *run, const Kernel *kernel, Launch launch, const Geometry
     Error *error = run->arena.error;
     uint64_t *arguments = run->arguments.items, environment;
     if (geometry->zero_scratch && geometry->scratch_bytes)
-        must(run, backend->zero(device, &run->stream, (void *)(uintptr_t)arguments[SLOT_SCRATCH], geometry->scratch_bytes, error));
+        must(run, backend->zero(device, &run->stream, (void *)(uintptr_t)arguments[SLOT_SCRATCH],
+                                geometry->scratch_bytes, error));
     launch.arguments = arguments;
     launch.argument_count = run->arguments.count;
     bool on_gpu = target_is_gpu(&device->target);
     if (on_gpu && launch.argument_count > MAX_DIRECT_ARGUMENTS) {
         size_t bytes = (size_t)launch.argument_count * sizeof *arguments;
         void *memory = allocate_for_launch(run, bytes, false, "the environment of kernel", kernel);
-        must(run, backend->upload(device, &run->stream, memory, arguments, bytes, error)); // staged by the driver at once
+        must(run,
+             backend->upload(device, &run->stream, memory, arguments, bytes, error)); // staged by the driver at once
         environment = (uintptr_t)memory;
         launch.arguments = &environment;
         launch.argument_count = 1;
@@ -171,20 +181,26 @@ static void launch_kernel(Run *run, int k) {
     Choice choice = choose_launch(program, plan, form, run->bindings.symbols, aligned_width(run, code), run->trial);
     Variant variant = choice.wanted.variant;
     Loaded loaded;
-    must(run, program_kernel(program, choice.wanted, variant_dynamic_shared(code, variant, &choice.work), &loaded, error));
+    must(run,
+         program_kernel(program, choice.wanted, variant_dynamic_shared(code, variant, &choice.work), &loaded, error));
     Geometry geometry = lay_out(&program->context->target, code, variant, &choice.work, choice.sizes, loaded.resident);
     geometry.slots[SLOT_STATE] = (intptr_t)run->state->data;
     geometry.slots[SLOT_REPORT] = (intptr_t)run->report;
     geometry.slots[SLOT_FIRST_SITE] = (int64_t)(2 * k + code->general) << 32;
-    if (geometry.scratch_bytes) geometry.slots[SLOT_SCRATCH] = (intptr_t)allocate_for_launch(run, geometry.scratch_bytes, true, "the scratch of kernel", kernel);
+    if (geometry.scratch_bytes)
+        geometry.slots[SLOT_SCRATCH] =
+            (intptr_t)allocate_for_launch(run, geometry.scratch_bytes, true, "the scratch of kernel", kernel);
     fill_arguments(run, code, &geometry);
 
     if (run->profile.enabled) must(run, device->backend->start_timer(device, &run->stream, error));
-    submit(run, kernel, (Launch){.function = loaded.function, .block = variant.block, .dynamic_shared = geometry.dynamic_shared}, &geometry);
+    submit(run, kernel,
+           (Launch){.function = loaded.function, .block = variant.block, .dynamic_shared = geometry.dynamic_shared},
+           &geometry);
     run->may_have_faulted |= code->sites.count > 0;
     if (!run->profile.enabled) return;
     KernelTime *time = &run->profile.kernels[k];
-    *time = (KernelTime){kernel, choice, loaded.function, geometry.grid, .bytes = bytes_moved(plan, kernel, run->bindings.symbols)};
+    *time = (KernelTime){kernel, choice, loaded.function, geometry.grid,
+                         .bytes = bytes_moved(plan, kernel, run->bindings.symbols)};
     must(run, device->backend->stop_timer(device, &run->stream, &time->ms, error));
 }
 
@@ -198,7 +214,8 @@ void run_actions(Run *run) {
     const Plan *plan = run->code->plan;
     Profile *profile = &run->profile;
     profile->allocation_ms = profile->upload_ms = profile->upload_bytes = 0;
-    for (int k = 0; profile->enabled && k < plan->kernels.count; k++) profile->kernels[k] = (KernelTime){.kernel = &plan->kernels.items[k]};
+    for (int k = 0; profile->enabled && k < plan->kernels.count; k++)
+        profile->kernels[k] = (KernelTime){.kernel = &plan->kernels.items[k]};
     EACH (action, plan->actions) {
         switch (action->kind) {
         case ACTION_COMPUTE: must(run, bindings_compute(&run->bindings, action->subject, run->arena.error)); break;

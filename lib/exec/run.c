@@ -27,14 +27,16 @@ static void initialize(void *argument) {
 static bool clear_faults(Run *run, Error *error) {
     *run->report = (FaultReport){0};
     const Backend *backend = run->device->backend;
-    return backend->zero(run->device, &run->stream, run->state->data, sizeof(RunState), error) && backend->wait(run->device, &run->stream, error);
+    return backend->zero(run->device, &run->stream, run->state->data, sizeof(RunState), error) &&
+           backend->wait(run->device, &run->stream, error);
 }
 
 static bool open_on_device(Run *run, Error *error) {
     Device *device = run->device;
     const Backend *backend = device->backend;
     if (!backend->enter(device, error)) return false;
-    bool ok = backend->stream_open(device, &run->stream, error) && backend->allocate_mapped(device, sizeof(FaultReport), (void **)&run->report, error);
+    bool ok = backend->stream_open(device, &run->stream, error) &&
+              backend->allocate_mapped(device, sizeof(FaultReport), (void **)&run->report, error);
     if (ok) run->state = storage_from_pool(device, sizeof(RunState), error);
     ok = run->state && clear_faults(run, error);
     backend->leave(device);
@@ -65,7 +67,8 @@ static void drop_field(Run *run, int field) {
 
 // The fields of the inputs come first, and their copies on the device stay.
 static void drop_computed_fields(Run *run) {
-    for (int field = input_field_count(run->program->graph); field < run->field_capacity; field++) drop_field(run, field);
+    for (int field = input_field_count(run->program->graph); field < run->field_capacity; field++)
+        drop_field(run, field);
 }
 
 void run_drop_spares(Run *run) {
@@ -89,13 +92,15 @@ void run_free(Run *run) {
 // --- Bindings
 
 static bool is_idle(const Run *run, Error *error) {
-    return !run->in_flight || error_set(error, STATUS_USAGE, "the run has been started, and has to be waited for first");
+    return !run->in_flight ||
+           error_set(error, STATUS_USAGE, "the run has been started, and has to be waited for first");
 }
 
 bool run_bind(Run *run, const char *name, Array *array, Error *error) {
     for (int i = 0, count = array_leaf_count(array); i < count; i++) {
         const Device *device = array_leaf(array, i)->storage->device;
-        if (device && device != run->device) return error_set(error, STATUS_USAGE, "the array for '%s' is on the device of another context", name);
+        if (device && device != run->device)
+            return error_set(error, STATUS_USAGE, "the array for '%s' is on the device of another context", name);
     }
     int input = is_idle(run, error) ? bindings_bind(&run->bindings, name, array, error) : -1;
     if (input < 0) return false;
@@ -148,7 +153,8 @@ static void need_view(Run *run, const View *view) {
     for (int i = 0; i < view->type->leaves; i++) run->needed[view->fields[i]] = true;
 }
 
-// Drops the previous results, but for the kept ones that are still current. Kernels that only lead to those are skipped.
+// Drops the previous results, but for the kept ones that are still current. Kernels that only lead to those are
+// skipped.
 static void skip_what_is_kept(Run *run) {
     const Plan *plan = run->code->plan;
     int inputs = input_field_count(&plan->graph);
@@ -174,7 +180,8 @@ static void start(void *argument) {
     Run *run = argument;
     Error *error = run->arena.error;
     if (!run->resolved) {
-        if (!bindings_bind_defaults(&run->bindings, error) || !bindings_resolve(&run->bindings, NEED_DATA, error)) arena_unwind(&run->arena);
+        if (!bindings_bind_defaults(&run->bindings, error) || !bindings_resolve(&run->bindings, NEED_DATA, error))
+            arena_unwind(&run->arena);
         PlanCode *code = program_plan(run->program, run->bindings.symbols, error);
         if (!code) arena_unwind(&run->arena);
         if (code != run->code) adopt_plan(run, code);
@@ -214,7 +221,8 @@ bool run_settle(Run *run, Error *error) {
     if (!report.site) return true;
     int64_t form = report.site >> 32, number = (report.site & UINT32_MAX) - 1;
     const Site *site = run->code->forms[form / 2][form % 2].specialized->sites.items[number];
-    return fault_report((Fault){site, number_load(site->culprit, &report.culprit), report.position}, run->bindings.symbols, error);
+    return fault_report((Fault){site, number_load(site->culprit, &report.culprit), report.position},
+                        run->bindings.symbols, error);
 }
 
 bool run_wait(Run *run, Error *error) {
@@ -223,8 +231,10 @@ bool run_wait(Run *run, Error *error) {
     bool entered = device->backend->enter(device, error);
     run->has_results = entered && run_settle(run, error);
     run->in_flight = false;
-    if (run->has_results) run_drop_spares(run);
-    else recover(run);
+    if (run->has_results)
+        run_drop_spares(run);
+    else
+        recover(run);
     if (entered) device->backend->leave(device);
     return run->has_results;
 }
@@ -237,9 +247,11 @@ static Storage *storage_of(const Run *run, int field) {
 }
 
 static Array *gather_result(const Run *run, const Type *type, const int *fields, const Extent *extent, Error *error) {
-    if (type->kind == TYPE_SCALAR) return array_over(storage_retain(storage_of(run, *fields)), type->scalar, extent, error);
+    if (type->kind == TYPE_SCALAR)
+        return array_over(storage_retain(storage_of(run, *fields)), type->scalar, extent, error);
     Array *tuple = array_new_tuple(type->count, extent, error);
-    for (int i = 0; tuple && i < type->count; fields += type->fields[i++]->leaves) tuple = array_fill_tuple(tuple, i, gather_result(run, type->fields[i], fields, extent, error));
+    for (int i = 0; tuple && i < type->count; fields += type->fields[i++]->leaves)
+        tuple = array_fill_tuple(tuple, i, gather_result(run, type->fields[i], fields, extent, error));
     return tuple;
 }
 
@@ -248,12 +260,17 @@ Array *run_result(Run *run, const char *name, Error *error) {
     const View *view = NULL;
     Suggestion suggestion = {.unknown = name};
     for (int i = 0; i < graph->kept.count + graph->outputs.count; i++) {
-        const NamedView *known = i < graph->kept.count ? &graph->kept.items[i] : &graph->outputs.items[i - graph->kept.count];
+        const NamedView *known =
+            i < graph->kept.count ? &graph->kept.items[i] : &graph->outputs.items[i - graph->kept.count];
         if (same_text(known->name, name)) view = &known->view;
         suggestion_offer(&suggestion, known->name);
     }
-    if (!view) error_set(error, STATUS_USAGE, "there is no output or kept array '%s'%s", name, suggestion_hint(&suggestion).text);
-    else if (!run->has_results || !run->resolved) error_set(error, STATUS_USAGE, "'%s' has no value: results last from a successful run until the next start, bind or set", name);
+    if (!view)
+        error_set(error, STATUS_USAGE, "there is no output or kept array '%s'%s", name,
+                  suggestion_hint(&suggestion).text);
+    else if (!run->has_results || !run->resolved)
+        error_set(error, STATUS_USAGE,
+                  "'%s' has no value: results last from a successful run until the next start, bind or set", name);
     if (!view || !run->has_results || !run->resolved) return NULL;
     Extent extent = shape_extent(&view->shape, run->bindings.symbols);
     return gather_result(run, view->type, view->fields, &extent, error);

@@ -23,18 +23,18 @@ typedef struct ikra_run {
     Device *device;
     Arena arena;
     Bindings bindings;
-    bool resolved;       // whether the symbols follow from the bindings
-    bool *touched;       // by symbol: set since the kept fields were made
-    bool *rebound;       // by field of an input: likewise
-    Number *kept_for;    // the symbols that they were made for
-    bool forgets;        // keeps nothing, so that every timed run does all the work
-    const Sizes *trial;  // of the tuner
+    bool resolved;      // whether the symbols follow from the bindings
+    bool *touched;      // by symbol: set since the kept fields were made
+    bool *rebound;      // by field of an input: likewise
+    Number *kept_for;   // the symbols that they were made for
+    bool forgets;       // keeps nothing, so that every timed run does all the work
+    const Sizes *trial; // of the tuner
 
     PlanCode *code;
     int field_capacity, kernel_capacity;
     Storage **fields;
-    bool *needed;  // by field
-    bool *skipped; // by kernel
+    bool *needed;         // by field
+    bool *skipped;        // by kernel
     VEC(Storage *) spare; // done with, but perhaps still in use by work on the stream
     VEC(uint64_t) arguments;
 

@@ -27,14 +27,16 @@ static void fill_piece(void *context, int64_t piece, UNUSED int worker) {
         double unit = (double)(mix(sample->seed + (uint64_t)i * 0x9e3779b97f4a7c15) >> 11) * 0x1p-53;
         double drawn = sample->low + unit * (sample->high - sample->low);
         Number value = number_cast(type, F64, (Number){.f = scalar_is_float(type) ? drawn : floor(drawn)});
-        if (scalar_is_float(type) && value.f >= sample->high) value.f = sample->low; // it was rounded up to the open end
+        if (scalar_is_float(type) && value.f >= sample->high)
+            value.f = sample->low; // it was rounded up to the open end
         array_set(sample->leaf, i, value);
     }
 }
 
 static void fill(Workers *workers, const Input *input, Array *array) {
     for (int i = 0; i < input->array.view.type->leaves; i++) {
-        Sample sample = {array_leaf(array, i), input->sample[0], input->sample[1], mix((uint64_t)input->array.view.fields[i] + 1)};
+        Sample sample = {array_leaf(array, i), input->sample[0], input->sample[1],
+                         mix((uint64_t)input->array.view.fields[i] + 1)};
         Scalar type = sample.leaf->scalar;
         if (sample.low == sample.high) sample.high = scalar_is_float(type) ? 1 : (double)MIN(256, scalar_max(type) + 1);
         workers_run(workers, divide_up(array_count(array), PIECE), fill_piece, &sample);

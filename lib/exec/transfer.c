@@ -21,8 +21,10 @@ static bool copy_leaf(Device *device, const Array *leaf, Storage **uploaded, voi
     bool ok = backend->stream_open(device, &stream, error);
     if (ok && uploaded) {
         *uploaded = storage_from_pool(device, bytes, error);
-        if (!*uploaded && error->status == STATUS_MEMORY) error_wrap(error, (Place){0}, "out of memory: an array needs %s", format_bytes((double)bytes).text);
-        ok = *uploaded && backend->upload(device, &stream, (*uploaded)->data, leaf->storage->data, bytes, error) && backend->wait(device, &stream, error);
+        if (!*uploaded && error->status == STATUS_MEMORY)
+            error_wrap(error, (Place){0}, "out of memory: an array needs %s", format_bytes((double)bytes).text);
+        ok = *uploaded && backend->upload(device, &stream, (*uploaded)->data, leaf->storage->data, bytes, error) &&
+             backend->wait(device, &stream, error);
     } else if (ok) {
         ok = backend->download(device, &stream, to, leaf->storage->data, bytes, error);
     }
@@ -47,7 +49,8 @@ static Array *leaf_to_host(const Array *leaf, Error *error) {
 static Array *move(Array *array, Device *device, Error *error) {
     if (array->count) {
         Array *tuple = array_new_tuple(array->count, &array->extent, error);
-        for (int i = 0; tuple && i < array->count; i++) tuple = array_fill_tuple(tuple, i, move(array->fields[i], device, error));
+        for (int i = 0; tuple && i < array->count; i++)
+            tuple = array_fill_tuple(tuple, i, move(array->fields[i], device, error));
         return tuple;
     }
     if (array->storage->device == device) return array_retain(array);

@@ -42,14 +42,15 @@ static void record(Arena *arena, TunedKernel *tuned, const KernelTime *time, dou
 static bool try_sizes(Arena *arena, Run *run, Sizes sizes, TunedVec *kernels, Error *error) {
     bool ok = execute_with(run, &sizes, error);
     int count = ok ? run->code->plan->kernels.count : 0, repeats = 0;
-    double *times = NEW_ARRAY(arena, double, count * MAX_REPEATS), end = now_ms() + MS_A_CANDIDATE;
+    double *times = NEW_ARRAY(arena, double, count *MAX_REPEATS), end = now_ms() + MS_A_CANDIDATE;
     for (; ok && repeats < MAX_REPEATS && (repeats < MIN_REPEATS || now_ms() < end); repeats++) {
         ok = execute_with(run, &sizes, error);
         for (int k = 0; k < count; k++) times[k * MAX_REPEATS + repeats] = run->profile.kernels[k].ms;
     }
     while (kernels->count < count) PUSH(arena, *kernels, (TunedKernel){0});
     for (int k = 0; ok && k < count; k++)
-        if (run->profile.kernels[k].function) record(arena, &kernels->items[k], &run->profile.kernels[k], times + (size_t)k * MAX_REPEATS, repeats);
+        if (run->profile.kernels[k].function)
+            record(arena, &kernels->items[k], &run->profile.kernels[k], times + (size_t)k * MAX_REPEATS, repeats);
     return ok;
 }
 
@@ -78,7 +79,8 @@ TunedVec tune(Arena *arena, Run *run, Progress progress, void *context) {
         try_sizes(arena, run, (Sizes){BLOCKS[i / COUNT_OF(ITEMS)], ITEMS[i % COUNT_OF(ITEMS)], 0}, &kernels, &ignored);
         if (progress) progress(context, i + 1, total);
     }
-    if (!ask_driver(arena, run, &kernels, arena->error) || !try_sizes(arena, run, (Sizes){0}, &kernels, arena->error)) arena_unwind(arena);
+    if (!ask_driver(arena, run, &kernels, arena->error) || !try_sizes(arena, run, (Sizes){0}, &kernels, arena->error))
+        arena_unwind(arena);
     TunedVec measured = {0};
     EACH (kernel, kernels) {
         const Trial *trials = kernel->trials.items;
@@ -99,8 +101,13 @@ void tune_save(Arena *arena, const Context *context, TunedVec kernels, const cha
     }
     EACH (kernel, kernels) {
         Sizes best = kernel->trials.items[kernel->best].sizes;
-        size_table_put(arena, &table, (SizeEntry){.device = context->target.name, .kernel = kernel->name, .code = by_code ? kernel->code : NULL,
-                                                  .elements = kernel->elements, .block = {best.block}, .items = best.items});
+        size_table_put(arena, &table,
+                       (SizeEntry){.device = context->target.name,
+                                   .kernel = kernel->name,
+                                   .code = by_code ? kernel->code : NULL,
+                                   .elements = kernel->elements,
+                                   .block = {best.block},
+                                   .items = best.items});
     }
     const char *text = size_table_text(arena, table);
     if (!file_write(path, text, strlen(text), arena->error)) arena_unwind(arena);

@@ -32,7 +32,10 @@ static const struct {
 const char *check_name(Checker *c, const Term *term, const char *role) {
     const char *name = term_phrase(c->arena, term, role).text;
     if (!is_name(name))
-        fail_at(c->arena, term->phrase.place, "'%s' cannot be the name of %s: a name is letters, digits and _, starts with no digit, and is no keyword", name, role);
+        fail_at(
+            c->arena, term->phrase.place,
+            "'%s' cannot be the name of %s: a name is letters, digits and _, starts with no digit, and is no keyword",
+            name, role);
     return name;
 }
 
@@ -50,7 +53,8 @@ static const Binding *find_known(Checker *c, Phrase name) {
 
 const View *find_array(Checker *c, Phrase name) {
     const Binding *binding = find_known(c, name);
-    if (binding->kind != BINDING_ARRAY) fail_at(c->arena, name.place, "'%s' is a param or a size, but an array is needed", name.text);
+    if (binding->kind != BINDING_ARRAY)
+        fail_at(c->arena, name.place, "'%s' is a param or a size, but an array is needed", name.text);
     return &binding->view;
 }
 
@@ -58,15 +62,19 @@ static void bind_result(Checker *c, const Term *into, View view, bool keep, int 
     Place place = into->phrase.place;
     if (into->listed) {
         if (view.type->kind != TYPE_TUPLE || view.type->count != into->items.count)
-            fail_at(c->arena, place, "%d names under 'into' need a tuple of %d fields, not %s", into->items.count, into->items.count, type_text(c->arena, view.type));
+            fail_at(c->arena, place, "%d names under 'into' need a tuple of %d fields, not %s", into->items.count,
+                    into->items.count, type_text(c->arena, view.type));
         for (int i = 0, leaf = 0; i < view.type->count; leaf += view.type->fields[i++]->leaves)
-            bind_result(c, &into->items.items[i], (View){view.type->fields[i], view.shape, view.fields + leaf}, keep, first_binding);
+            bind_result(c, &into->items.items[i], (View){view.type->fields[i], view.shape, view.fields + leaf}, keep,
+                        first_binding);
         return;
     }
     const char *name = check_name(c, into, "an array");
     const Binding *old = find_binding(c->environment, name);
-    if (old && old->kind != BINDING_ARRAY) fail_at(c->arena, place, "'%s' is a param or a size, and cannot be rebound", name);
-    if (old && old >= c->environment->bindings.items + first_binding) fail_at(c->arena, place, "'%s' is repeated under 'into'", name);
+    if (old && old->kind != BINDING_ARRAY)
+        fail_at(c->arena, place, "'%s' is a param or a size, and cannot be rebound", name);
+    if (old && old >= c->environment->bindings.items + first_binding)
+        fail_at(c->arena, place, "'%s' is repeated under 'into'", name);
     add_binding(c, (Binding){.name = name, .kind = BINDING_ARRAY, .view = view});
     if (!keep) return;
     PUSH(c->arena, c->graph->kept, (NamedView){name, place, view});
@@ -97,19 +105,27 @@ static const char *step_name(Arena *arena, const Term *into) {
 static int check_hint(Checker *c, const Term *launch, int which, const char *key) {
     if (!term_given(launch) || !term_given(term_item(launch, which))) return 0;
     int64_t hint = term_integer(c->arena, term_item(launch, which), key);
-    if (hint < 1 || hint > MAX_HINT) fail_at(c->arena, term_item(launch, which)->phrase.place, "'%s' must be from 1 to %d", key, MAX_HINT);
+    if (hint < 1 || hint > MAX_HINT)
+        fail_at(c->arena, term_item(launch, which)->phrase.place, "'%s' must be from 1 to %d", key, MAX_HINT);
     return (int)hint;
 }
 
 static void check_step(Checker *c, const StepDraft *draft) {
     check_keys(c, draft);
     const Term *keys = draft->keys;
-    Step step = {.checker = c, .arena = c->arena, .draft = draft, .keys = keys, .name = step_name(c->arena, &keys[KEY_INTO]), .type = term_type(c->arena, &keys[KEY_TYPE])};
-    step.hints = (LaunchHints){check_hint(c, &keys[KEY_LAUNCH], 0, "block"), check_hint(c, &keys[KEY_LAUNCH], 1, "grid"), keys[KEY_LAUNCH].phrase.place};
+    Step step = {.checker = c,
+                 .arena = c->arena,
+                 .draft = draft,
+                 .keys = keys,
+                 .name = step_name(c->arena, &keys[KEY_INTO]),
+                 .type = term_type(c->arena, &keys[KEY_TYPE])};
+    step.hints = (LaunchHints){check_hint(c, &keys[KEY_LAUNCH], 0, "block"),
+                               check_hint(c, &keys[KEY_LAUNCH], 1, "grid"), keys[KEY_LAUNCH].phrase.place};
     int bindings = c->environment->bindings.count;
     View result = VERBS[draft->verb].check(&step);
     c->environment->bindings.count = bindings; // the indices end here
-    if (draft->verb != VERB_ASSERT) bind_result(c, &keys[KEY_INTO], result, term_bool(c->arena, &keys[KEY_KEEP], "keep"), bindings);
+    if (draft->verb != VERB_ASSERT)
+        bind_result(c, &keys[KEY_INTO], result, term_bool(c->arena, &keys[KEY_KEEP], "keep"), bindings);
 }
 
 // --- Outputs
@@ -121,7 +137,8 @@ static View scalar_as_array(Checker *c, Phrase name) {
 
 static void check_output(Checker *c, const OutputDraft *draft) {
     EACH (earlier, c->graph->outputs)
-        if (same_text(earlier->name, draft->name.text)) fail_at(c->arena, draft->name.place, "the output '%s' is repeated", earlier->name);
+        if (same_text(earlier->name, draft->name.text))
+            fail_at(c->arena, draft->name.place, "the output '%s' is repeated", earlier->name);
     const Binding *binding = find_known(c, draft->name);
     View view = binding->kind == BINDING_ARRAY ? binding->view : scalar_as_array(c, draft->name);
     PUSH(c->arena, c->graph->outputs, (NamedView){draft->name.text, draft->name.place, view});
@@ -139,6 +156,7 @@ Graph *graph_check(Arena *arena, const Draft *draft, bool contract) {
         asserts |= step->verb == VERB_ASSERT;
     }
     EACH (output, draft->outputs) check_output(&checker, output);
-    if (!graph->outputs.count && !graph->kept.count && !asserts) fail_at(arena, draft->place, "there are no outputs, so nothing would be computed");
+    if (!graph->outputs.count && !graph->kept.count && !asserts)
+        fail_at(arena, draft->place, "there are no outputs, so nothing would be computed");
     return graph;
 }

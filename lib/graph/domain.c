@@ -24,7 +24,8 @@ const Value *lower_blocks(Lowering *l, const Blocks *blocks) {
 
 const Value *lower_value(Step *step) {
     const Value *value = lower_blocks(step->l, &step->value);
-    return value_convert(step->l, value, step->type ? step->type : value_stored_type(step->l, value), step->value.place);
+    return value_convert(step->l, value, step->type ? step->type : value_stored_type(step->l, value),
+                         step->value.place);
 }
 
 Inst *lower_condition(Step *step, const Blocks *blocks) {
@@ -59,11 +60,16 @@ static Shape broadcast(Step *step, AstVec mentions) {
 static void require_broadcast(Step *step, const Ast *mention) {
     const Shape *shape = shape_of(step->checker, mention), *domain = step->domain;
     if (shape->rank > domain->rank)
-        fail_at(step->arena, mention->place, "'%s' has rank %d, and does not broadcast to the step's shape of rank %d", mention->name, shape->rank, domain->rank);
+        fail_at(step->arena, mention->place, "'%s' has rank %d, and does not broadcast to the step's shape of rank %d",
+                mention->name, shape->rank, domain->rank);
     for (int axis = 0; axis < shape->rank; axis++) {
         if (dim_stretches(shape->dims[axis])) continue;
-        const char *message = arena_format(step->arena, "the shapes do not broadcast: axis %d of '%s' has size {value}, but the domain has {limit} there", axis, mention->name);
-        require_equal(step->checker, shape->dims[axis], domain->dims[axis + domain->rank - shape->rank], mention->place, message);
+        const char *message = arena_format(
+            step->arena,
+            "the shapes do not broadcast: axis %d of '%s' has size {value}, but the domain has {limit} there", axis,
+            mention->name);
+        require_equal(step->checker, shape->dims[axis], domain->dims[axis + domain->rank - shape->rank], mention->place,
+                      message);
     }
 }
 
@@ -72,18 +78,22 @@ static void bind_indices(Step *step) {
     const Term *index = &step->keys[KEY_INDEX];
     int rank = step->domain->rank, count = term_count(index);
     if (term_given(index) && (index->listed ? count != rank : rank == 0))
-        fail_at(c->arena, index->phrase.place, "the domain has rank %d, but 'index' has %d name%s%s", rank, count, count == 1 ? "" : "s", rank ? "" : "; give the step a 'shape'");
+        fail_at(c->arena, index->phrase.place, "the domain has rank %d, but 'index' has %d name%s%s", rank, count,
+                count == 1 ? "" : "s", rank ? "" : "; give the step a 'shape'");
     for (int i = 0; i < count; i++) {
         const char *name = check_name(c, term_item(index, i), "an index");
         if (find_binding(c->environment, name))
-            fail_at(c->arena, term_item(index, i)->phrase.place, "an index may not take the name '%s', which is that of a param, size, array or other index", name);
-        add_binding(c, (Binding){.name = name, .kind = BINDING_INDEX, .axis = index->listed || rank == 1 ? i : ALL_AXES});
+            fail_at(c->arena, term_item(index, i)->phrase.place,
+                    "an index may not take the name '%s', which is that of a param, size, array or other index", name);
+        add_binding(c,
+                    (Binding){.name = name, .kind = BINDING_INDEX, .axis = index->listed || rank == 1 ? i : ALL_AXES});
     }
 }
 
 void begin_step(Step *step) {
     Checker *c = step->checker;
-    const Term *terms[] = {&step->draft->value, &step->keys[KEY_WHERE], &step->keys[KEY_RESTART], &step->keys[KEY_AT], &step->keys[KEY_BY]};
+    const Term *terms[] = {&step->draft->value, &step->keys[KEY_WHERE], &step->keys[KEY_RESTART], &step->keys[KEY_AT],
+                           &step->keys[KEY_BY]};
     Blocks *blocks[] = {&step->value, &step->where, &step->restart, &step->at, &step->by};
     AstVec mentions = {0};
     for (int i = 0; i < COUNT_OF(terms); i++) {
@@ -102,7 +112,9 @@ void begin_step(Step *step) {
 int check_axis(Step *step, const Term *term) {
     int rank = step->domain->rank;
     int64_t axis = term_integer(step->arena, term, "axis");
-    if (axis < -rank || axis >= rank) fail_at(step->arena, term->phrase.place, "the domain has rank %d, so it has no axis %lld", rank, (long long)axis);
+    if (axis < -rank || axis >= rank)
+        fail_at(step->arena, term->phrase.place, "the domain has rank %d, so it has no axis %lld", rank,
+                (long long)axis);
     return (int)(axis < 0 ? axis + rank : axis);
 }
 
@@ -116,8 +128,12 @@ const Function *finish_function(Arena *arena, const Builder *b) {
 }
 
 Node step_node(Step *step, NodeKind kind, const Builder *b) {
-    return (Node){.kind = kind, .name = step->name, .place = step->draft->place, .domain = *step->domain,
-                  .body = finish_function(step->arena, b), .hints = step->hints};
+    return (Node){.kind = kind,
+                  .name = step->name,
+                  .place = step->draft->place,
+                  .domain = *step->domain,
+                  .body = finish_function(step->arena, b),
+                  .hints = step->hints};
 }
 
 View add_fields(Checker *c, const Type *type, const Shape *shape) {

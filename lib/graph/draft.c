@@ -7,9 +7,11 @@
 #include <stdlib.h>
 #include <strings.h>
 
-const char *const VERB_NAMES[VERB_COUNT + 1] = {"map", "zip", "reshape", "reduce", "scan", "select", "scatter", "sort", "assert", NULL};
-const char *const KEY_NAMES[KEY_COUNT + 1] = {"into", "shape", "index", "type", "keep", "launch", "op", "commutative", "axis",
-    "keepdims", "init", "where", "exclusive", "restart", "at", "bins", "by", "descending", "message", NULL};
+const char *const VERB_NAMES[VERB_COUNT + 1] = {"map",    "zip",     "reshape", "reduce", "scan",
+                                                "select", "scatter", "sort",    "assert", NULL};
+const char *const KEY_NAMES[KEY_COUNT + 1] = {
+    "into", "shape", "index",     "type",    "keep", "launch", "op", "commutative", "axis",    "keepdims",
+    "init", "where", "exclusive", "restart", "at",   "bins",   "by", "descending",  "message", NULL};
 
 Draft *draft_new(void) {
     Draft *draft = calloc(1, sizeof *draft);
@@ -38,7 +40,8 @@ Phrase draft_phrase(Draft *draft, const char *name, const char *text) {
 static Phrase trimmed_part(Arena *arena, Phrase phrase, size_t start, size_t end) {
     while (start < end && isspace((unsigned char)phrase.text[start])) start++;
     while (start < end && isspace((unsigned char)phrase.text[end - 1])) end--;
-    return (Phrase){.text = arena_substring(arena, phrase.text + start, end - start), .place = phrase_place(phrase, start)};
+    return (Phrase){.text = arena_substring(arena, phrase.text + start, end - start),
+                    .place = phrase_place(phrase, start)};
 }
 
 // The offset of the first comma or unmatched closing bracket outside brackets, or of the end.
@@ -75,7 +78,8 @@ Term draft_split(Draft *draft, Phrase phrase) {
 }
 
 static _Noreturn void fail_unknown(Draft *draft, const char *kind, const Suggestion *suggestion) {
-    fail(&draft->arena, STATUS_USAGE, "there is no %s '%s'%s", kind, suggestion->unknown, suggestion_hint(suggestion).text);
+    fail(&draft->arena, STATUS_USAGE, "there is no %s '%s'%s", kind, suggestion->unknown,
+         suggestion_hint(suggestion).text);
 }
 
 InputDraft *draft_input(Draft *draft, const char *name) {

@@ -4,9 +4,11 @@
 
 #include <math.h>
 
-static const char *const OP_NAMES[] = {"sum", "product", "min", "max", "any", "all", "bit_and", "bit_or", "bit_xor", "mean", "argmin", "argmax", NULL};
+static const char *const OP_NAMES[] = {"sum",    "product", "min",  "max",    "any",    "all", "bit_and",
+                                       "bit_or", "bit_xor", "mean", "argmin", "argmax", NULL};
 
-static const Op COMBINERS[FOLD_MEAN + 1] = {IR_ADD, IR_MUL, IR_MIN, IR_MAX, IR_OR, IR_AND, IR_AND, IR_OR, IR_XOR, IR_ADD};
+static const Op COMBINERS[FOLD_MEAN + 1] = {IR_ADD, IR_MUL, IR_MIN, IR_MAX, IR_OR,
+                                            IR_AND, IR_AND, IR_OR,  IR_XOR, IR_ADD};
 
 static bool finds_position(FoldOp op) {
     return op == FOLD_ARGMIN || op == FOLD_ARGMAX;
@@ -33,13 +35,16 @@ static Part read_operator(const Folding *f, const Term *term) {
         Suggestion suggestion = {.unknown = name};
         for (int i = 0; OP_NAMES[i]; i++) suggestion_offer(&suggestion, OP_NAMES[i]);
         EACH (definition, step->checker->environment->definitions) suggestion_offer(&suggestion, definition->name);
-        fail_at(step->arena, part.place, "unknown operator or function '%s'%s", name, suggestion_hint(&suggestion).text);
+        fail_at(step->arena, part.place, "unknown operator or function '%s'%s", name,
+                suggestion_hint(&suggestion).text);
     }
     Verb verb = step->draft->verb;
     if ((finds_position(part.op) && verb != VERB_REDUCE) || (part.op == FOLD_MEAN && verb == VERB_SCAN))
         fail_at(step->arena, part.place, "'%s' has no operator '%s'", VERB_NAMES[verb], name);
-    bool has_init = blocks_given(&f->init), may_be_empty = verb == VERB_SCATTER || term_bool(step->arena, &step->keys[KEY_EXCLUSIVE], "exclusive");
-    if (has_init && (finds_position(part.op) || part.op == FOLD_MEAN)) fail_at(step->arena, f->init.place, "'%s' takes no 'init'", name);
+    bool has_init = blocks_given(&f->init),
+         may_be_empty = verb == VERB_SCATTER || term_bool(step->arena, &step->keys[KEY_EXCLUSIVE], "exclusive");
+    if (has_init && (finds_position(part.op) || part.op == FOLD_MEAN))
+        fail_at(step->arena, f->init.place, "'%s' takes no 'init'", name);
     if (!has_init && may_be_empty && !has_identity(part.op))
         fail_at(step->arena, part.place, "'%s' needs 'init' here, as the result where there is nothing to fold", name);
     return part;
@@ -64,7 +69,10 @@ static Number identity_of(FoldOp op, Scalar type) {
     bool highest = op == FOLD_MIN || op == FOLD_ARGMIN, lowest = op == FOLD_MAX || op == FOLD_ARGMAX;
     if (lowest && type == BOOL) return (Number){0};
     if (highest || lowest) return number_cast(type, F64, (Number){.f = highest ? INFINITY : -INFINITY});
-    return number_cast(type, I64, (Number){.i = op == FOLD_PRODUCT ? 1 : op == FOLD_ALL || op == FOLD_BIT_AND ? -1 : 0});
+    return number_cast(type, I64,
+                       (Number){.i = op == FOLD_PRODUCT                     ? 1
+                                     : op == FOLD_ALL || op == FOLD_BIT_AND ? -1
+                                                                            : 0});
 }
 
 static void add_scalar(Folding *f, InstVec *operands, Inst *operand, Number identity) {
@@ -74,7 +82,8 @@ static void add_scalar(Folding *f, InstVec *operands, Inst *operand, Number iden
 }
 
 // Float sums run in f64, so that they do not drift.
-static const Type *lift_leaf(Folding *f, Part part, const Value *value, const Type *declared, Inst *ordinal, InstVec *operands) {
+static const Type *lift_leaf(Folding *f, Part part, const Value *value, const Type *declared, Inst *ordinal,
+                             InstVec *operands) {
     Lowering *l = f->step->l;
     const Type *stored = value_stored_type(l, value);
     part.type = declared ? declared : type_scalar(natural_type(f, part.op, stored->scalar));
@@ -91,7 +100,8 @@ static const Type *lift_leaf(Folding *f, Part part, const Value *value, const Ty
 }
 
 // A function has no identity, so a flag that is false for "nothing yet" follows the leaves.
-static const Type *lift_for_function(Folding *f, Part part, const Value *value, const Type *declared, InstVec *operands) {
+static const Type *lift_for_function(Folding *f, Part part, const Value *value, const Type *declared,
+                                     InstVec *operands) {
     Lowering *l = f->step->l;
     value = value_convert(l, value, declared ? declared : value_stored_type(l, value), f->step->value.place);
     part.type = value_stored_type(l, value);
@@ -104,19 +114,23 @@ static const Type *lift_for_function(Folding *f, Part part, const Value *value, 
     return part.type;
 }
 
-static const Type *lift(Folding *f, const Term *op, const Value *value, const Type *declared, Inst *ordinal, InstVec *operands) {
+static const Type *lift(Folding *f, const Term *op, const Value *value, const Type *declared, Inst *ordinal,
+                        InstVec *operands) {
     Lowering *l = f->step->l;
     if (op->listed && (!value->count || op->items.count != value->count))
-        fail_at(l->arena, op->phrase.place, "a list of %d operators needs a tuple of %d fields, not %s", op->items.count, op->items.count, value_type_text(l, value));
+        fail_at(l->arena, op->phrase.place, "a list of %d operators needs a tuple of %d fields, not %s",
+                op->items.count, op->items.count, value_type_text(l, value));
     if (!op->listed) {
         Part part = read_operator(f, op);
         if (part.function) return lift_for_function(f, part, value, declared, operands);
         if (!value->count) return lift_leaf(f, part, value, declared, ordinal, operands);
     }
-    if (declared && declared->count && declared->count != value->count) value_convert(l, value, declared, op->phrase.place);
+    if (declared && declared->count && declared->count != value->count)
+        value_convert(l, value, declared, op->phrase.place);
     const Type **fields = NEW_ARRAY(l->arena, const Type *, value->count);
     for (int i = 0; i < value->count; i++)
-        fields[i] = lift(f, term_item(op, i), value->items[i], declared && declared->count ? declared->fields[i] : declared, ordinal, operands);
+        fields[i] = lift(f, term_item(op, i), value->items[i],
+                         declared && declared->count ? declared->fields[i] : declared, ordinal, operands);
     return type_tuple(l->arena, fields, value->count);
 }
 
@@ -139,8 +153,10 @@ static Inst **call_function(Lowering *l, const Part *part, Inst *const *left, In
     operands[1] = value_of_leaves(l, part->type, &right);
     const Value *result = value_present(l, lower_call(l, part->function, operands, 2, part->place), part->place);
     if (!value_promotes_to(result, part->type))
-        fail_at(l->arena, part->place, "'%s' gives %s, which does not promote to the fold's type %s; give the step a 'type', or cast the result",
-                part->function->name, value_type_text(l, result), type_text(l->arena, part->type));
+        fail_at(
+            l->arena, part->place,
+            "'%s' gives %s, which does not promote to the fold's type %s; give the step a 'type', or cast the result",
+            part->function->name, value_type_text(l, result), type_text(l->arena, part->type));
     InstVec leaves = {0};
     value_flatten(l, value_convert(l, result, part->type, part->place), &leaves);
     return leaves.items;
@@ -174,23 +190,29 @@ static void combine_positions(Builder *b, FoldOp op, Inst *const *left, Inst *co
 }
 
 static void combine_part(Lowering *l, const Part *part, Inst *const *left, Inst *const *right, Inst **result) {
-    if (part->function) combine_by_function(l, part, left, right, result);
-    else if (finds_position(part->op)) combine_positions(l->b, part->op, left, right, result);
-    else result[0] = ir_binary(l->b, COMBINERS[part->op], left[0], right[0]);
+    if (part->function)
+        combine_by_function(l, part, left, right, result);
+    else if (finds_position(part->op))
+        combine_positions(l->b, part->op, left, right, result);
+    else
+        result[0] = ir_binary(l->b, COMBINERS[part->op], left[0], right[0]);
 }
 
 static const Fold *make_fold(const Folding *f) {
     Step *step = f->step;
     int count = f->scalars.count;
-    Fold fold = {.count = count, .types = f->scalars.items, .identity = f->identity.items, .commutative = true, .exact = true};
+    Fold fold = {
+        .count = count, .types = f->scalars.items, .identity = f->identity.items, .commutative = true, .exact = true};
     Lowering *l = lowering_begin(step->arena, step->checker->environment, step->name, NULL);
-    Inst **left = NEW_ARRAY(step->arena, Inst *, 2 * count), **right = left + count, **result = NEW_ARRAY(step->arena, Inst *, count);
+    Inst **left = NEW_ARRAY(step->arena, Inst *, 2 * count), **right = left + count,
+         **result = NEW_ARRAY(step->arena, Inst *, count);
     for (int i = 0; i < 2 * count; i++) left[i] = ir_input(l->b, IR_ARGUMENT, fold.types[i % count], i);
     bool declared_commutative = term_bool(step->arena, &step->keys[KEY_COMMUTATIVE], "commutative");
     EACH (part, f->parts) {
         combine_part(l, part, left + part->first, right + part->first, result + part->first);
         bool rounds = part->function ? type_holds(part->type, F32) || type_holds(part->type, F64)
-                                     : (part->op <= FOLD_PRODUCT || part->op == FOLD_MEAN) && scalar_is_float(fold.types[part->first]);
+                                     : (part->op <= FOLD_PRODUCT || part->op == FOLD_MEAN) &&
+                                           scalar_is_float(fold.types[part->first]);
         fold.exact &= !rounds;
         fold.commutative &= !part->function || declared_commutative;
     }
@@ -217,18 +239,22 @@ Inst **folding_lift(Folding *f, Step *step, Inst *ordinal) {
 // One number as `init` serves every field.
 static void spread(Lowering *l, const Value *init, const Type *type, Place place, InstVec *leaves) {
     if (init->count && init->count != type->count)
-        fail_at(l->arena, place, "'init' is %s, but the fold's type is %s", value_type_text(l, init), type_text(l->arena, type));
+        fail_at(l->arena, place, "'init' is %s, but the fold's type is %s", value_type_text(l, init),
+                type_text(l->arena, type));
     if (!type->count) PUSH(l->arena, *leaves, value_convert(l, init, type, place)->inst);
-    for (int i = 0; i < type->count; i++) spread(l, init->count ? init->items[i] : init, type->fields[i], place, leaves);
+    for (int i = 0; i < type->count; i++)
+        spread(l, init->count ? init->items[i] : init, type->fields[i], place, leaves);
 }
 
 static Inst *unless_empty(Lowering *l, const Part *part, Inst *filled, Inst *value) {
     if (!filled) return value;
-    const char *message = arena_format(l->arena, "there is nothing to fold, and an empty '%s' has no result%s", part_name(part), finds_position(part->op) ? "" : " without 'init'");
+    const char *message = arena_format(l->arena, "there is nothing to fold, and an empty '%s' has no result%s",
+                                       part_name(part), finds_position(part->op) ? "" : " without 'init'");
     return lower_check(l, filled, value, filled, part->place, message);
 }
 
-static void finish_part(Lowering *l, const Part *part, Inst *const *x, Inst *const *init, Inst *length, InstVec *leaves) {
+static void finish_part(Lowering *l, const Part *part, Inst *const *x, Inst *const *init, Inst *length,
+                        InstVec *leaves) {
     Builder *b = l->b;
     int count = part->type->leaves;
     Inst **carried = NEW_ARRAY(l->arena, Inst *, count + 1), **result = NEW_ARRAY(l->arena, Inst *, count + 1);
@@ -243,9 +269,12 @@ static void finish_part(Lowering *l, const Part *part, Inst *const *x, Inst *con
         for (int i = 0; i < count; i++) PUSH(l->arena, *leaves, unless_empty(l, part, length ? x[count] : NULL, x[i]));
         return;
     }
-    if (part->op == FOLD_MEAN) leaf = ir_binary(b, IR_DIV, leaf, ir_cast(b, F64, length));
-    else if (finds_position(part->op)) leaf = unless_empty(l, part, ir_binary(b, IR_NE, x[1], ir_int(b, I64, INT64_MAX)), x[1]);
-    else if (!has_identity(part->op) && !init && length) leaf = unless_empty(l, part, ir_binary(b, IR_NE, length, ir_int(b, I64, 0)), leaf);
+    if (part->op == FOLD_MEAN)
+        leaf = ir_binary(b, IR_DIV, leaf, ir_cast(b, F64, length));
+    else if (finds_position(part->op))
+        leaf = unless_empty(l, part, ir_binary(b, IR_NE, x[1], ir_int(b, I64, INT64_MAX)), x[1]);
+    else if (!has_identity(part->op) && !init && length)
+        leaf = unless_empty(l, part, ir_binary(b, IR_NE, length, ir_int(b, I64, 0)), leaf);
     PUSH(l->arena, *leaves, value_convert(l, value_scalar(l, leaf), part->type, part->place)->inst);
 }
 
@@ -256,7 +285,8 @@ const Value *folding_finish(const Folding *f, Lowering *l, Inst *const *scalars,
     if (blocks_given(&f->init)) spread(l, lower_blocks(l, &f->init), f->type, f->init.place, &init);
     l->domain = domain;
     if (f->tally >= 0) length = scalars[f->tally];
-    EACH (part, f->parts) finish_part(l, part, scalars + part->first, init.count ? init.items + leaves.count : NULL, length, &leaves);
+    EACH (part, f->parts)
+        finish_part(l, part, scalars + part->first, init.count ? init.items + leaves.count : NULL, length, &leaves);
     Inst *const *next = leaves.items;
     return value_of_leaves(l, f->type, &next);
 }

@@ -7,8 +7,19 @@
 #include "graph/checker.h"
 
 typedef enum {
-    FOLD_SUM, FOLD_PRODUCT, FOLD_MIN, FOLD_MAX, FOLD_ANY, FOLD_ALL, FOLD_BIT_AND, FOLD_BIT_OR, FOLD_BIT_XOR,
-    FOLD_MEAN, FOLD_ARGMIN, FOLD_ARGMAX, FOLD_FUNCTION,
+    FOLD_SUM,
+    FOLD_PRODUCT,
+    FOLD_MIN,
+    FOLD_MAX,
+    FOLD_ANY,
+    FOLD_ALL,
+    FOLD_BIT_AND,
+    FOLD_BIT_OR,
+    FOLD_BIT_XOR,
+    FOLD_MEAN,
+    FOLD_ARGMIN,
+    FOLD_ARGMAX,
+    FOLD_FUNCTION,
 } FoldOp;
 
 // What is done to one leaf of the value, or by a function to one whole field.

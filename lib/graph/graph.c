@@ -29,6 +29,6 @@ bool symbol_accept(const Symbol *symbol, Scalar type, Number value, Number *resu
     bool is_size = symbol->kind == SYMBOL_SIZE;
     bool fits = (type != BOOL || symbol->type == BOOL) && number_convert(symbol->type, type, value, result);
     if (fits && (!is_size || (result->i >= 0 && result->i <= MAX_ELEMENTS))) return true;
-    return error_set(error, STATUS_INVALID, "%s does not fit '%s', which is %s", number_format(type, value).text, symbol->name,
-                     is_size ? "a size: a whole number from 0 to 2^56" : scalar_name(symbol->type));
+    return error_set(error, STATUS_INVALID, "%s does not fit '%s', which is %s", number_format(type, value).text,
+                     symbol->name, is_size ? "a size: a whole number from 0 to 2^56" : scalar_name(symbol->type));
 }

@@ -90,9 +90,9 @@ typedef struct {
 typedef struct {
     NamedView array;
     bool declared_shape;
-    Array *data; // the default
+    Array *data;              // the default
     const char *file_problem; // why its default file could not be read
-    double sample[2]; // both 0 for the default
+    double sample[2];         // both 0 for the default
 } Input;
 
 typedef struct {
@@ -124,5 +124,7 @@ const Fold *fold_with_restarts(Arena *arena, const Fold *fold);
 // Folds of the same positions as one.
 const Fold *fold_beside(Arena *arena, const Fold *a, const Fold *b);
 Inst **fold_identity(Builder *b, const Fold *fold);
-// Collects `operands`, and gives the fold of the earlier ones, or of them too, since the last `restart` if there is one.
-Inst **scan_segments(Builder *b, const Fold *fold, Inst *const *operands, Inst *restart, bool exclusive, int collective);
+// Collects `operands`, and gives the fold of the earlier ones, or of them too, since the last `restart` if there is
+// one.
+Inst **scan_segments(Builder *b, const Fold *fold, Inst *const *operands, Inst *restart, bool exclusive,
+                     int collective);

@@ -6,7 +6,8 @@
 
 static const char *check_new_name(Checker *c, Phrase name, const char *role) {
     check_name(c, &(Term){.phrase = name}, role);
-    if (find_binding(c->environment, name.text)) fail_at(c->arena, name.place, "the name '%s' is already taken", name.text);
+    if (find_binding(c->environment, name.text))
+        fail_at(c->arena, name.place, "the name '%s' is already taken", name.text);
     return name.text;
 }
 
@@ -29,7 +30,8 @@ static Scalar choose_default_float(Checker *c) {
 
 static Number read_value(Checker *c, const char *name, Phrase text, Scalar *type) {
     Number value;
-    if (!number_parse(text.text, type, &value)) fail_at(c->arena, text.place, "the value of '%s' must be a number, true or false, not '%s'", name, text.text);
+    if (!number_parse(text.text, type, &value))
+        fail_at(c->arena, text.place, "the value of '%s' must be a number, true or false, not '%s'", name, text.text);
     return value;
 }
 
@@ -46,18 +48,30 @@ static void check_param(Checker *c, const ParamDraft *draft) {
     const char *name = check_new_name(c, draft->name, "a param");
     const Type *declared = term_type(c->arena, &draft->type);
     bool is_size = draft_has_size(c->draft, name), constant = term_bool(c->arena, &draft->constant, "const");
-    if (declared && declared->kind != TYPE_SCALAR) fail_at(c->arena, draft->type.phrase.place, "a param is a scalar, not a tuple");
+    if (declared && declared->kind != TYPE_SCALAR)
+        fail_at(c->arena, draft->type.phrase.place, "a param is a scalar, not a tuple");
 
-    Symbol symbol = {.kind = is_size ? SYMBOL_SIZE : SYMBOL_PARAM, .name = name, .type = I64, .was_set = draft->setting.text != NULL};
-    if (!is_size && declared) symbol.type = declared->scalar;
-    else if (!is_size && draft->value.text) read_value(c, name, draft->value, &symbol.type);
-    else if (!is_size) fail_at(c->arena, draft->name.place, "the param '%s' needs a value or a type", name);
+    Symbol symbol = {.kind = is_size ? SYMBOL_SIZE : SYMBOL_PARAM,
+                     .name = name,
+                     .type = I64,
+                     .was_set = draft->setting.text != NULL};
+    if (!is_size && declared)
+        symbol.type = declared->scalar;
+    else if (!is_size && draft->value.text)
+        read_value(c, name, draft->value, &symbol.type);
+    else if (!is_size)
+        fail_at(c->arena, draft->name.place, "the param '%s' needs a value or a type", name);
     give_value(c, &symbol, draft->value);
     give_value(c, &symbol, draft->setting);
     if (constant && !symbol.has_value) fail_at(c->arena, draft->name.place, "the const param '%s' needs a value", name);
 
-    Binding binding = {.name = name, .kind = constant ? BINDING_CONSTANT : is_size ? BINDING_SIZE : BINDING_PARAM, .type = symbol.type,
-                       .weak = !declared && !is_size && symbol.type != U64, .value = symbol.value};
+    Binding binding = {.name = name,
+                       .kind = constant  ? BINDING_CONSTANT
+                               : is_size ? BINDING_SIZE
+                                         : BINDING_PARAM,
+                       .type = symbol.type,
+                       .weak = !declared && !is_size && symbol.type != U64,
+                       .value = symbol.value};
     if (!constant) binding.symbol = add_symbol(c, symbol);
     add_binding(c, binding);
 }
@@ -77,21 +91,30 @@ static void declare_sizes(Checker *c, const Term *shape) {
 static Shape shape_of_data(Checker *c, const Extent *extent) {
     Shape shape = {.rank = extent->rank};
     for (int axis = 0; axis < shape.rank; axis++)
-        shape.dims[axis] = extent->sizes[axis] == 1 ? dim_constant(1) : dim_symbol(add_symbol(c, (Symbol){.kind = SYMBOL_SIZE, .type = I64}));
+        shape.dims[axis] = extent->sizes[axis] == 1
+                               ? dim_constant(1)
+                               : dim_symbol(add_symbol(c, (Symbol){.kind = SYMBOL_SIZE, .type = I64}));
     return shape;
 }
 
 static Input check_input(Checker *c, const InputDraft *draft) {
-    Input input = {.array = {draft->name.text, draft->name.place}, .data = draft->data, .file_problem = draft->file_problem, .declared_shape = term_given(&draft->shape)};
+    Input input = {.array = {draft->name.text, draft->name.place},
+                   .data = draft->data,
+                   .file_problem = draft->file_problem,
+                   .declared_shape = term_given(&draft->shape)};
     const Type *type = term_type(c->arena, &draft->type);
-    if (!draft->data && (!type || !input.declared_shape) && draft->file_problem) fail_at(c->arena, draft->name.place, "%s", draft->file_problem);
+    if (!draft->data && (!type || !input.declared_shape) && draft->file_problem)
+        fail_at(c->arena, draft->name.place, "%s", draft->file_problem);
     if (!draft->data && (!type || !input.declared_shape))
-        fail_at(c->arena, draft->name.place, "the input '%s' has no data, so it needs a declared type and shape", draft->name.text);
+        fail_at(c->arena, draft->name.place, "the input '%s' has no data, so it needs a declared type and shape",
+                draft->name.text);
     if (!type) type = array_type(c->arena, draft->data, c->environment->default_float);
-    Shape shape = input.declared_shape ? check_shape(c, &draft->shape, "shape") : shape_of_data(c, &draft->data->extent);
+    Shape shape =
+        input.declared_shape ? check_shape(c, &draft->shape, "shape") : shape_of_data(c, &draft->data->extent);
     if (term_given(&draft->sample)) term_interval(c->arena, &draft->sample, "sample", input.sample);
 
-    graph_add_node(c->arena, c->graph, (Node){.kind = NODE_INPUT, .name = draft->name.text, .place = draft->name.place, .domain = shape});
+    graph_add_node(c->arena, c->graph,
+                   (Node){.kind = NODE_INPUT, .name = draft->name.text, .place = draft->name.place, .domain = shape});
     if (draft->data) array_hold(c->arena, array_retain(draft->data));
     input.array.view = add_fields(c, type, &shape);
     return input;
@@ -105,7 +128,8 @@ void check_params_and_inputs(Checker *c) {
     EACH (input, draft->inputs) PUSH(c->arena, c->graph->inputs, check_input(c, input));
     // Bound last, since the shape of one input cannot read another.
     EACH (input, c->graph->inputs) {
-        const char *name = check_new_name(c, (Phrase){.text = input->array.name, .place = input->array.place}, "an input");
+        const char *name =
+            check_new_name(c, (Phrase){.text = input->array.name, .place = input->array.place}, "an input");
         add_binding(c, (Binding){.name = name, .kind = BINDING_ARRAY, .view = input->array.view});
     }
 }

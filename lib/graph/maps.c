@@ -14,7 +14,8 @@ View check_assert(Step *step) {
     begin_step(step);
     const char *message = term_phrase(step->arena, &step->keys[KEY_MESSAGE], "message").text;
     Inst *holds = lower_condition(step, &step->value);
-    lower_check(step->l, holds, holds, holds, step->value.place, message ? arena_format(step->arena, "assertion failed: %s", message) : "assertion failed");
+    lower_check(step->l, holds, holds, holds, step->value.place,
+                message ? arena_format(step->arena, "assertion failed: %s", message) : "assertion failed");
     Node node = step_node(step, NODE_MAP, step->b);
     node.always_runs = true;
     graph_add_node(step->arena, step->checker->graph, node);
@@ -23,16 +24,20 @@ View check_assert(Step *step) {
 
 static void require_same_shape(Step *step, Phrase name, const Shape *shape, const Shape *wanted) {
     if (shape->rank != wanted->rank)
-        fail_at(step->arena, name.place, "zip needs arrays of one shape, but '%s' has rank %d, not %d", name.text, shape->rank, wanted->rank);
+        fail_at(step->arena, name.place, "zip needs arrays of one shape, but '%s' has rank %d, not %d", name.text,
+                shape->rank, wanted->rank);
     for (int axis = 0; axis < shape->rank; axis++) {
-        const char *message = arena_format(step->arena, "zip needs arrays of one shape, but axis %d of '%s' has size {value}, not {limit}", axis, name.text);
+        const char *message = arena_format(
+            step->arena, "zip needs arrays of one shape, but axis %d of '%s' has size {value}, not {limit}", axis,
+            name.text);
         require_equal(step->checker, shape->dims[axis], wanted->dims[axis], name.place, message);
     }
 }
 
 View check_zip(Step *step) {
     const Term *names = &step->draft->value, *declared = &step->keys[KEY_SHAPE];
-    if (!names->listed || !names->items.count) fail_at(step->arena, names->phrase.place, "'zip' needs a list of arrays");
+    if (!names->listed || !names->items.count)
+        fail_at(step->arena, names->phrase.place, "'zip' needs a list of arrays");
     VEC(const Type *) types = {0};
     IntVec fields = {0};
     Shape shape = term_given(declared) ? check_shape(step->checker, declared, "shape") : (Shape){0};
@@ -46,7 +51,8 @@ View check_zip(Step *step) {
     }
     const Type *type = type_tuple(step->arena, types.items, types.count);
     if (type->leaves > MAX_LEAVES || type_depth(type) > MAX_TYPE_DEPTH)
-        fail_at(step->arena, names->phrase.place, "a tuple holds at most %d numbers, nested at most %d deep", MAX_LEAVES, MAX_TYPE_DEPTH);
+        fail_at(step->arena, names->phrase.place, "a tuple holds at most %d numbers, nested at most %d deep",
+                MAX_LEAVES, MAX_TYPE_DEPTH);
     return (View){type, shape, fields.items};
 }
 
@@ -54,8 +60,10 @@ View check_zip(Step *step) {
 static Dim remaining_size(Checker *c, const Shape *from, const Shape *to, Place place) {
     Builder *b = ir_begin(c->arena);
     Inst *count = ir_element_count(b, from), *others = ir_element_count(b, to), *zero = ir_int(b, I64, 0);
-    Inst *divides = ir_binary(b, IR_AND, ir_binary(b, IR_NE, others, zero), ir_binary(b, IR_EQ, ir_binary(b, IR_MOD, count, others), zero));
-    Site site = {place, "cannot reshape {value} elements: the other sizes do not divide that", .limit = dim_constant(0)};
+    Inst *divides = ir_binary(b, IR_AND, ir_binary(b, IR_NE, others, zero),
+                              ir_binary(b, IR_EQ, ir_binary(b, IR_MOD, count, others), zero));
+    Site site = {place, "cannot reshape {value} elements: the other sizes do not divide that",
+                 .limit = dim_constant(0)};
     ir_result(b, ir_check(b, divides, ir_binary(b, IR_DIV, count, others), count, site));
     return computed_size(c, b);
 }
@@ -76,8 +84,11 @@ View check_reshape(Step *step) {
         PUSH(c->arena, entries.items, entry);
     }
     Shape shape = check_shape(c, &entries, "shape");
-    if (open_axis >= 0) shape.dims[open_axis] = remaining_size(c, &view.shape, &shape, declared->phrase.place);
-    else require_equal(c, count_of_elements(c, &view.shape), count_of_elements(c, &shape), declared->phrase.place, "cannot reshape {value} elements into a shape that holds {limit}");
+    if (open_axis >= 0)
+        shape.dims[open_axis] = remaining_size(c, &view.shape, &shape, declared->phrase.place);
+    else
+        require_equal(c, count_of_elements(c, &view.shape), count_of_elements(c, &shape), declared->phrase.place,
+                      "cannot reshape {value} elements into a shape that holds {limit}");
     view.shape = shape;
     tie_to_sizes(c, &view, &shape);
     return view;

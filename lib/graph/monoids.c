@@ -94,7 +94,8 @@ const Fold *fold_beside(Arena *arena, const Fold *a, const Fold *b) {
     return whole;
 }
 
-Inst **scan_segments(Builder *b, const Fold *fold, Inst *const *operands, Inst *restart, bool exclusive, int collective) {
+Inst **scan_segments(Builder *b, const Fold *fold, Inst *const *operands, Inst *restart, bool exclusive,
+                     int collective) {
     InstVec collected = {0};
     for (int i = 0; i < fold->count; i++) PUSH(b->arena, collected, operands[i]);
     if (restart) PUSH(b->arena, collected, restart);

@@ -51,7 +51,8 @@ static Inst *reorder(void *context, Builder *b, const Inst *old, UNUSED Inst **a
 static Inst *ordinal_in_fold(Step *step, const Layout *layout, const Shape *folded) {
     if (folded->rank == step->domain->rank) return ir_input(step->b, IR_POSITION, I64, 0);
     Inst *indices[MAX_RANK];
-    for (int i = 0; i < folded->rank; i++) indices[i] = ir_domain_index(step->b, step->domain, layout->source[layout->first + i]);
+    for (int i = 0; i < folded->rank; i++)
+        indices[i] = ir_domain_index(step->b, step->domain, layout->source[layout->first + i]);
     return ir_flatten(step->b, folded, indices);
 }
 
@@ -59,7 +60,8 @@ static Shape result_shape(Step *step, const bool folded[MAX_RANK]) {
     bool keepdims = term_bool(step->arena, &step->keys[KEY_KEEPDIMS], "keepdims");
     Shape shape = {0};
     for (int axis = 0; axis < step->domain->rank; axis++)
-        if (!folded[axis] || keepdims) shape.dims[shape.rank++] = folded[axis] ? dim_constant(1) : step->domain->dims[axis];
+        if (!folded[axis] || keepdims)
+            shape.dims[shape.rank++] = folded[axis] ? dim_constant(1) : step->domain->dims[axis];
     return shape;
 }
 

@@ -12,12 +12,14 @@ static Inst *lower_restart(Step *step, int axis) {
 
 View check_scan(Step *step) {
     begin_step(step);
-    if (!step->domain->rank) fail_at(step->arena, step->draft->place, "'scan' needs an axis, but its domain has rank 0");
+    if (!step->domain->rank)
+        fail_at(step->arena, step->draft->place, "'scan' needs an axis, but its domain has rank 0");
     int axis = term_given(&step->keys[KEY_AXIS]) ? check_axis(step, &step->keys[KEY_AXIS]) : step->domain->rank - 1;
     Folding f;
     Inst **operands = folding_lift(&f, step, NULL), *restart = lower_restart(step, axis);
     bool exclusive = term_bool(step->arena, &step->keys[KEY_EXCLUSIVE], "exclusive");
-    yield_value(step->l, folding_finish(&f, step->l, scan_segments(step->b, f.fold, operands, restart, exclusive, 0), NULL));
+    yield_value(step->l,
+                folding_finish(&f, step->l, scan_segments(step->b, f.fold, operands, restart, exclusive, 0), NULL));
 
     Node node = step_node(step, NODE_SCAN, step->b);
     node.first_axis = axis;

@@ -18,12 +18,14 @@ static Inst *lower_bin(Step *step, const Shape *bins) {
     Lowering *l = step->l;
     const Value *at = lower_blocks(l, &step->at);
     if ((at->count ? at->count : 1) != bins->rank)
-        fail_at(l->arena, step->at.place, "'bins' has rank %d, so 'at' must be %d integer%s, not %s", bins->rank, bins->rank, bins->rank == 1 ? "" : "s", value_type_text(l, at));
+        fail_at(l->arena, step->at.place, "'bins' has rank %d, so 'at' must be %d integer%s, not %s", bins->rank,
+                bins->rank, bins->rank == 1 ? "" : "s", value_type_text(l, at));
     Inst *indices[MAX_RANK], *all_hold = ir_bool(l->b, true);
     for (int axis = 0; axis < bins->rank; axis++) {
         Inst *index = value_integer(l, at->count ? at->items[axis] : at, step->at.place, "'at'");
         Inst *holds = ir_binary(l->b, IR_WITHIN, index, ir_dim(l->b, bins->dims[axis]));
-        Site site = {step->at.place, "'at' is {value}, which is out of range 0...{limit} of the bins", bins->dims[axis], .step = step->name, .domain = step->domain};
+        Site site = {step->at.place, "'at' is {value}, which is out of range 0...{limit} of the bins", bins->dims[axis],
+                     .step = step->name, .domain = step->domain};
         indices[axis] = ir_check(l->b, holds, index, index, site);
         all_hold = ir_binary(l->b, IR_AND, all_hold, holds);
     }
@@ -81,14 +83,17 @@ static Inst *encode(Builder *b, FoldOp op, Inst *value) {
     Scalar type = value->type;
     value = invert_for(b, op, value);
     if (atomic_for(op) == IR_MAX) {
-        if (scalar_is_float(type)) value = ir_select(b, ir_binary(b, IR_NE, value, value), ir_float(b, type, NAN), value);
+        if (scalar_is_float(type))
+            value = ir_select(b, ir_binary(b, IR_NE, value, value), ir_float(b, type, NAN), value);
         value = ir_binary(b, IR_SUB, ir_to_ordered(b, value), lowest_key(b, type));
     }
     return value->type == F64 ? value : ir_cast(b, scalar_bytes(type) == 8 ? U64 : U32, value);
 }
 
 static Inst *decode(Builder *b, FoldOp op, Scalar type, Inst *word) {
-    if (atomic_for(op) == IR_MAX) word = ir_from_ordered(b, type, ir_binary(b, IR_ADD, ir_cast(b, scalar_unsigned(type), word), lowest_key(b, type)));
+    if (atomic_for(op) == IR_MAX)
+        word = ir_from_ordered(b, type,
+                               ir_binary(b, IR_ADD, ir_cast(b, scalar_unsigned(type), word), lowest_key(b, type)));
     return invert_for(b, op, ir_cast(b, type, word));
 }
 
@@ -110,7 +115,8 @@ static Inst **scatter_atomically(Scatter *s, Builder *reader) {
 
     Inst **scalars = NEW_ARRAY(step->arena, Inst *, fold->count);
     for (int i = 0; i < fold->count; i++)
-        scalars[i] = decode(reader, scalar_op(&s->folding, i), fold->types[i], load_here(reader, step->checker->graph, add_bins(s, words[i])));
+        scalars[i] = decode(reader, scalar_op(&s->folding, i), fold->types[i],
+                            load_here(reader, step->checker->graph, add_bins(s, words[i])));
     return scalars;
 }
 
@@ -182,11 +188,14 @@ static const int *relabel_bins(Checker *c, const Function *finish) {
     IntVec fields = {0};
     EACH (result, finish->results) {
         const Inst *load = (*result)->op == IR_CAST ? (*result)->args[0] : *result;
-        bool same_bits = load->type == (*result)->type || (scalar_is_signed((*result)->type) && load->type == scalar_unsigned((*result)->type));
-        if (load->op != IR_LOAD || load->args[0]->op != IR_POSITION || !same_bits || ir_count(finish, IR_CHECK)) return NULL;
+        bool same_bits = load->type == (*result)->type ||
+                         (scalar_is_signed((*result)->type) && load->type == scalar_unsigned((*result)->type));
+        if (load->op != IR_LOAD || load->args[0]->op != IR_POSITION || !same_bits || ir_count(finish, IR_CHECK))
+            return NULL;
         PUSH(c->arena, fields, load->index);
     }
-    for (int i = 0; i < fields.count; i++) c->graph->fields.items[fields.items[i]].type = finish->results.items[i]->type;
+    for (int i = 0; i < fields.count; i++)
+        c->graph->fields.items[fields.items[i]].type = finish->results.items[i]->type;
     return fields.items;
 }
 

@@ -11,7 +11,8 @@ typedef struct {
 static void add_fetches(void *context, Inst *inst) {
     FetchList *list = context;
     if (inst->op != IR_SIZE) return;
-    EACH (fetch, list->checker->graph->symbols.items[inst->index].fetches) ints_add(list->checker->arena, &list->fetches, *fetch);
+    EACH (fetch, list->checker->graph->symbols.items[inst->index].fetches)
+        ints_add(list->checker->arena, &list->fetches, *fetch);
 }
 
 int add_symbol(Checker *c, Symbol symbol) {
@@ -52,7 +53,9 @@ Dim computed_size(Checker *c, const Builder *b) {
     ir_print(&text, function);
     EACH (known, c->known_sizes)
         if (same_text(known->text, text_string(&text))) return known->dim;
-    Dim dim = reads_arrays ? fetched_size(c, function) : dim_symbol(add_symbol(c, (Symbol){.kind = SYMBOL_COMPUTED, .type = I64, .function = function}));
+    Dim dim = reads_arrays
+                  ? fetched_size(c, function)
+                  : dim_symbol(add_symbol(c, (Symbol){.kind = SYMBOL_COMPUTED, .type = I64, .function = function}));
     PUSH(c->arena, c->known_sizes, (KnownSize){text_string(&text), dim});
     return dim;
 }
@@ -61,7 +64,8 @@ Dim check_size(Checker *c, Phrase phrase) {
     Lowering *l = lowering_begin(c->arena, c->environment, NULL, NULL);
     Inst *size = value_integer(l, lower_block(l, parse_block(c->arena, phrase)), phrase.place, "a size");
     Inst *holds = ir_binary(l->b, IR_WITHIN, size, ir_int(l->b, I64, MAX_ELEMENTS + 1));
-    ir_result(l->b, lower_check(l, holds, size, size, phrase.place, "a size cannot be negative or above 2^56, but this one is {value}"));
+    ir_result(l->b, lower_check(l, holds, size, size, phrase.place,
+                                "a size cannot be negative or above 2^56, but this one is {value}"));
     return computed_size(c, l->b);
 }
 
@@ -73,8 +77,10 @@ Dim count_of_elements(Checker *c, const Shape *shape) {
 
 Shape check_shape(Checker *c, const Term *term, const char *key) {
     Shape shape = {.rank = term_count(term)};
-    if (shape.rank > MAX_RANK) fail_at(c->arena, term->phrase.place, "the rank is %d, but the limit is %d", shape.rank, MAX_RANK);
-    for (int axis = 0; axis < shape.rank; axis++) shape.dims[axis] = check_size(c, term_phrase(c->arena, term_item(term, axis), key));
+    if (shape.rank > MAX_RANK)
+        fail_at(c->arena, term->phrase.place, "the rank is %d, but the limit is %d", shape.rank, MAX_RANK);
+    for (int axis = 0; axis < shape.rank; axis++)
+        shape.dims[axis] = check_size(c, term_phrase(c->arena, term_item(term, axis), key));
     require_countable(c, &shape, term->phrase.place);
     return shape;
 }
@@ -93,7 +99,8 @@ void require_equal(Checker *c, Dim value, Dim limit, Place place, const char *me
     if (dim_equal(a, b)) return;
     Builder *builder = ir_begin(c->arena);
     Inst *size = ir_dim(builder, value);
-    require(c, builder, ir_binary(builder, IR_EQ, size, ir_dim(builder, limit)), size, (Site){place, message, .limit = limit});
+    require(c, builder, ir_binary(builder, IR_EQ, size, ir_dim(builder, limit)), size,
+            (Site){place, message, .limit = limit});
 
     // Checks of sizes that the host knows from the start are always made, so the planner can rely on them.
     if (waits_for_device(c, a) || waits_for_device(c, b) || MAX(a.symbol, b.symbol) == NO_SYMBOL) return;
@@ -114,6 +121,7 @@ void require_countable(Checker *c, const Shape *shape, Place place) {
         Inst *size = ir_binary(b, IR_MAX, ir_dim(b, shape->dims[axis]), ir_int(b, I64, 1));
         count = ir_binary(b, IR_MUL, count, ir_cast(b, F64, size));
     }
-    Site site = {place, "the sizes of this shape multiply to {value}, which is over the limit of 2^56", .limit = dim_constant(0)};
+    Site site = {place, "the sizes of this shape multiply to {value}, which is over the limit of 2^56",
+                 .limit = dim_constant(0)};
     require(c, b, ir_binary(b, IR_LT, count, ir_float(b, F64, (double)MAX_ELEMENTS)), count, site);
 }

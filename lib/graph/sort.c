@@ -7,7 +7,8 @@ View check_sort(Step *step) {
     const Value *value = lower_value(step), *key = blocks_given(&step->by) ? lower_blocks(step->l, &step->by) : value;
     Place place = blocks_given(&step->by) ? step->by.place : step->value.place;
     if (key->kind != VALUE_SCALAR)
-        fail_at(c->arena, place, "the key of a sort must be a number or a bool, not %s; give one under 'by'", value_type_text(step->l, key));
+        fail_at(c->arena, place, "the key of a sort must be a number or a bool, not %s; give one under 'by'",
+                value_type_text(step->l, key));
     key = value_convert(step->l, key, value_stored_type(step->l, key), place);
     const Type *type = yield_value(step->l, value);
 

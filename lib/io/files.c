@@ -29,7 +29,8 @@ Array *array_load(const char *path, Error *error) {
 }
 
 static bool check_format(const char *path, Error *error) {
-    return has_extension(path, ".npy") || has_extension(path, ".png") || error_set(error, STATUS_INVALID, "cannot write %s: outputs are written as .npy or .png", path);
+    return has_extension(path, ".npy") || has_extension(path, ".png") ||
+           error_set(error, STATUS_INVALID, "cannot write %s: outputs are written as .npy or .png", path);
 }
 
 bool check_output_path(const char *path, Error *error) {
@@ -37,13 +38,16 @@ bool check_output_path(const char *path, Error *error) {
     snprintf(copy, sizeof copy, "%s", path);
     const char *folder = dirname(copy);
     if (!check_format(path, error)) return false;
-    return strstr(folder, "{}") || access(folder, W_OK | X_OK) == 0 || error_set(error, STATUS_FILE, "cannot write %s: %s", path, strerror(errno));
+    return strstr(folder, "{}") || access(folder, W_OK | X_OK) == 0 ||
+           error_set(error, STATUS_FILE, "cannot write %s: %s", path, strerror(errno));
 }
 
 static bool save_one(const Array *array, const char *path, const Picture *picture, Error *error) {
     NewFile file;
     if (!file_create(&file, path, error)) return false;
-    if (has_extension(path, ".png") ? picture_write(file.stream, array, picture, error) : npy_write(file.stream, array, error)) return file_commit(&file, error);
+    if (has_extension(path, ".png") ? picture_write(file.stream, array, picture, error)
+                                    : npy_write(file.stream, array, error))
+        return file_commit(&file, error);
     file_abandon(&file);
     return error_wrap(error, (Place){0}, "cannot write %s", path);
 }
@@ -57,7 +61,8 @@ static Array *slice(const Array *array, int64_t index, Error *error) {
         return array_over(storage_new(data, NULL, NULL, NULL), array->scalar, &extent, error);
     }
     Array *tuple = array_new_tuple(array->count, &extent, error);
-    for (int i = 0; tuple && i < array->count; i++) tuple = array_fill_tuple(tuple, i, slice(array->fields[i], index, error));
+    for (int i = 0; tuple && i < array->count; i++)
+        tuple = array_fill_tuple(tuple, i, slice(array->fields[i], index, error));
     return tuple;
 }
 
@@ -67,7 +72,8 @@ bool array_save(Array *array, const char *path, const Picture *picture, Error *e
     if (has_extension(path, ".png") && !array->count) picture_fit(&fitted, array);
     const char *mark = strstr(path, "{}");
     if (!mark) return save_one(array, path, &fitted, error);
-    if (!array->extent.rank) return error_set(error, STATUS_INVALID, "cannot write %s: a scalar has no first axis to number files by", path);
+    if (!array->extent.rank)
+        return error_set(error, STATUS_INVALID, "cannot write %s: a scalar has no first axis to number files by", path);
     int64_t count = array->extent.sizes[0];
     int digits = snprintf(NULL, 0, "%" PRId64, MAX(count - 1, 0));
     bool ok = true;

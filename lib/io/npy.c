@@ -10,7 +10,8 @@
 enum { MAGIC_LENGTH = 6, MAX_HEADER = 1 << 20, HEADER_ALIGNMENT = 64, BATCH_BYTES = 1 << 20 };
 
 static const char MAGIC[] = "\x93NUMPY";
-static const char *const CODES[SCALAR_COUNT + 1] = {"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8", NULL};
+static const char *const CODES[SCALAR_COUNT + 1] = {"b1", "i1", "i2", "i4", "i8", "u1",
+                                                    "u2", "u4", "u8", "f4", "f8", NULL};
 
 // --- Reading
 
@@ -82,7 +83,10 @@ static const Type *read_scalar_type(Reader *r) {
         return NULL;
     }
     int scalar = name_find(CODES, code);
-    if (scalar < 0) fail(&r->arena, STATUS_INVALID, "its elements have the NumPy type '%s', but only bools, integers, f4, f8 and records of them are read", text);
+    if (scalar < 0)
+        fail(&r->arena, STATUS_INVALID,
+             "its elements have the NumPy type '%s', but only bools, integers, f4, f8 and records of them are read",
+             text);
     if (r->columns.count == MAX_LEAVES) refuse(r, "its records have too many fields");
     PUSH(&r->arena, r->columns, (Column){r->record_bytes, *text == '>'});
     r->record_bytes += (size_t)scalar_bytes((Scalar)scalar);
@@ -133,7 +137,8 @@ static void read_header(Reader *r) {
     if (fread(start, 1, sizeof start, r->stream) != sizeof start || memcmp(start, MAGIC, MAGIC_LENGTH) != 0)
         refuse(r, ferror(r->stream) ? strerror(errno) : "it is not a .npy file");
     int version = start[MAGIC_LENGTH];
-    if (version < 1 || version > 3) fail(&r->arena, STATUS_INVALID, "it is in version %d of the format, but 1 to 3 are read", version);
+    if (version < 1 || version > 3)
+        fail(&r->arena, STATUS_INVALID, "it is in version %d of the format, but 1 to 3 are read", version);
     uint32_t length = 0;
     read_bytes(r, &length, version == 1 ? 2 : 4);
     if (length > MAX_HEADER) refuse(r, "its header is over the limit of 1 MiB");
@@ -144,10 +149,14 @@ static void read_header(Reader *r) {
     for (expect(r, "{"); more_before(r, "}");) {
         const char *key = read_string(r);
         expect(r, ":");
-        if (same_text(key, "descr") && !r->record_bytes) r->type = read_type(r, 0);
-        else if (same_text(key, "shape")) r->extent = read_shape(r);
-        else if (same_text(key, "fortran_order") && accept(r, "True")) r->fortran = true;
-        else expect(r, "False");
+        if (same_text(key, "descr") && !r->record_bytes)
+            r->type = read_type(r, 0);
+        else if (same_text(key, "shape"))
+            r->extent = read_shape(r);
+        else if (same_text(key, "fortran_order") && accept(r, "True"))
+            r->fortran = true;
+        else
+            expect(r, "False");
     }
     if (!r->type || r->extent.rank < 0) refuse(r, "its header lacks a type or a shape");
 }
@@ -158,7 +167,8 @@ static void check_length(Reader *r) {
     long here = ftell(r->stream);
     if (here < 0 || fstat(fileno(r->stream), &file) != 0 || !S_ISREG(file.st_mode)) return;
     if (extent_count(&r->extent) > (file.st_size - here) / (int64_t)r->record_bytes)
-        fail(&r->arena, STATUS_INVALID, "it is cut short: its header promises the shape %s", extent_text(&r->extent).text);
+        fail(&r->arena, STATUS_INVALID, "it is cut short: its header promises the shape %s",
+             extent_text(&r->extent).text);
 }
 
 static int64_t row_major_position(const Reader *r, int64_t in_file) {
@@ -176,7 +186,8 @@ static void take_column(const Reader *r, int leaf, const char *records, int64_t 
     int bytes = scalar_bytes(array->scalar);
     for (int64_t i = 0; i < count; i++, records += r->record_bytes) {
         char *to = (char *)array->storage->data + row_major_position(r, first + i) * bytes;
-        for (int byte = 0; byte < bytes; byte++) to[column.big_endian ? bytes - 1 - byte : byte] = records[column.offset + (size_t)byte];
+        for (int byte = 0; byte < bytes; byte++)
+            to[column.big_endian ? bytes - 1 - byte : byte] = records[column.offset + (size_t)byte];
     }
 }
 
@@ -231,7 +242,8 @@ static void write_header(Writer *w) {
     text_add(&header, "{'descr': ");
     describe(&header, w->array);
     text_add(&header, ", 'fortran_order': False, 'shape': (");
-    for (int axis = 0; axis < w->array->extent.rank; axis++) text_add(&header, "%" PRId64 ",", w->array->extent.sizes[axis]);
+    for (int axis = 0; axis < w->array->extent.rank; axis++)
+        text_add(&header, "%" PRId64 ",", w->array->extent.sizes[axis]);
     text_add(&header, "), }");
     int length_bytes = header.length + HEADER_ALIGNMENT > UINT16_MAX ? 4 : 2;
     int64_t used = MAGIC_LENGTH + 2 + length_bytes + (int64_t)header.length + 1;
@@ -249,7 +261,8 @@ static void write_file(void *writer) {
         return;
     }
     VEC(const Array *) leaves = {0};
-    for (int i = 0, count = array_leaf_count(w->array); i < count; i++) PUSH(&w->arena, leaves, array_leaf(w->array, i));
+    for (int i = 0, count = array_leaf_count(w->array); i < count; i++)
+        PUSH(&w->arena, leaves, array_leaf(w->array, i));
     for (int64_t position = 0, count = array_count(w->array); position < count; position++) {
         EACH (leaf, leaves) {
             int bytes = scalar_bytes((*leaf)->scalar);

@@ -9,8 +9,10 @@
 
 enum { FORMAT_VERSION = 1, FULL_LOAD = 100 };
 
-static const char *const ENTRY_KEYS[] = {"device", "kernel", "code", "number", "elements", "usage_start", "usage_end", "block", "grid", "items", NULL};
-static const char *const ATLAS_KEYS[] = {"usage_start", "usage_end", "grid_x", "grid_y", "grid_z", "block_x", "block_y", "block_z", NULL};
+static const char *const ENTRY_KEYS[] = {"device",    "kernel", "code", "number", "elements", "usage_start",
+                                         "usage_end", "block",  "grid", "items",  NULL};
+static const char *const ATLAS_KEYS[] = {"usage_start", "usage_end", "grid_x",  "grid_y", "grid_z",
+                                         "block_x",     "block_y",   "block_z", NULL};
 
 // --- Reading
 
@@ -21,7 +23,8 @@ static int64_t integer(Arena *arena, const Document *node, const char *key, int6
     const char *text = document_expect(arena, node, DOCUMENT_SCALAR, key)->phrase.text;
     long long value = strtoll(text, &end, 10);
     if (errno || *end || end == text || value < 0 || value > most)
-        fail_at(arena, node->phrase.place, "'%s' must be a whole number from 0 to %" PRId64 ", not '%s'", key, most, text);
+        fail_at(arena, node->phrase.place, "'%s' must be a whole number from 0 to %" PRId64 ", not '%s'", key, most,
+                text);
     return value;
 }
 
@@ -50,13 +53,17 @@ static void read_dimensions(Arena *arena, const Document *map, const char *key, 
     const Document *node = document_get(map, key);
     bool listed = node && node->kind == DOCUMENT_LIST;
     if (listed && node->items.count > 3) fail_at(arena, node->phrase.place, "'%s' has at most three dimensions", key);
-    for (int i = 0; i < (listed ? node->items.count : 1); i++) sizes[i] = (int)integer(arena, listed ? node->items.items[i] : node, key, INT32_MAX, 0);
+    for (int i = 0; i < (listed ? node->items.count : 1); i++)
+        sizes[i] = (int)integer(arena, listed ? node->items.items[i] : node, key, INT32_MAX, 0);
 }
 
 static SizeEntry read_entry(Arena *arena, const Document *map) {
     document_check_keys(arena, map, ENTRY_KEYS, "an entry");
-    SizeEntry entry = {.device = text_member(arena, map, "device"), .kernel = text_member(arena, map, "kernel"), .code = text_member(arena, map, "code"),
-                       .number = member(arena, map, "number", INT32_MAX, 0), .items = member(arena, map, "items", 64, 0),
+    SizeEntry entry = {.device = text_member(arena, map, "device"),
+                       .kernel = text_member(arena, map, "kernel"),
+                       .code = text_member(arena, map, "code"),
+                       .number = member(arena, map, "number", INT32_MAX, 0),
+                       .items = member(arena, map, "items", 64, 0),
                        .elements = integer(arena, document_get(map, "elements"), "elements", INT64_MAX / 2, 0)};
     if (!entry.kernel) fail_at(arena, map->phrase.place, "an entry needs the key 'kernel'");
     read_loads(arena, map, &entry);
@@ -89,9 +96,14 @@ void size_table_read(Arena *arena, const char *path, SizeTable *table) {
         EACH (set, root->items) read_atlas_set(arena, *set, table);
         return;
     }
-    int version = member(arena, document_expect(arena, root, DOCUMENT_MAP, "a file of sizes"), "ikra_sizes", INT32_MAX, 0);
-    if (!version) fail_at(arena, root->phrase.place, "a file of sizes needs the key 'ikra_sizes', which gives its format version");
-    if (version > FORMAT_VERSION) fail_at(arena, root->phrase.place, "the sizes are in format version %d, but this release reads up to %d", version, FORMAT_VERSION);
+    int version =
+        member(arena, document_expect(arena, root, DOCUMENT_MAP, "a file of sizes"), "ikra_sizes", INT32_MAX, 0);
+    if (!version)
+        fail_at(arena, root->phrase.place,
+                "a file of sizes needs the key 'ikra_sizes', which gives its format version");
+    if (version > FORMAT_VERSION)
+        fail_at(arena, root->phrase.place, "the sizes are in format version %d, but this release reads up to %d",
+                version, FORMAT_VERSION);
     document_check_keys(arena, root, (const char *const[]){"ikra_sizes", "entries", NULL}, "a file of sizes");
     EACH (entry, list_member(arena, root, "entries")->items) PUSH(arena, *table, read_entry(arena, *entry));
 }
@@ -105,8 +117,10 @@ static void add_text_member(Text *text, const char *key, const char *value) {
 }
 
 static void add_dimensions(Text *text, const char *key, const int sizes[3]) {
-    if (sizes[1] > 1 || sizes[2] > 1) text_add(text, ", \"%s\": [%d, %d, %d]", key, sizes[0], sizes[1], sizes[2]);
-    else if (sizes[0]) text_add(text, ", \"%s\": %d", key, sizes[0]);
+    if (sizes[1] > 1 || sizes[2] > 1)
+        text_add(text, ", \"%s\": [%d, %d, %d]", key, sizes[0], sizes[1], sizes[2]);
+    else if (sizes[0])
+        text_add(text, ", \"%s\": %d", key, sizes[0]);
 }
 
 const char *size_table_text(Arena *arena, SizeTable table) {
@@ -119,7 +133,8 @@ const char *size_table_text(Arena *arena, SizeTable table) {
         add_text_member(&text, "code", entry->code);
         if (entry->number) text_add(&text, ", \"number\": %d", entry->number);
         if (entry->elements) text_add(&text, ", \"elements\": %" PRId64, entry->elements);
-        if (entry->least_load || entry->most_load != FULL_LOAD) text_add(&text, ", \"usage_start\": %d, \"usage_end\": %d", entry->least_load, entry->most_load);
+        if (entry->least_load || entry->most_load != FULL_LOAD)
+            text_add(&text, ", \"usage_start\": %d, \"usage_end\": %d", entry->least_load, entry->most_load);
         add_dimensions(&text, "block", entry->block);
         add_dimensions(&text, "grid", entry->grid);
         if (entry->items) text_add(&text, ", \"items\": %d", entry->items);
@@ -136,8 +151,10 @@ static bool same_or_absent(const char *a, const char *b) {
 }
 
 static bool describes(const SizeEntry *entry, const SizeEntry *wanted) {
-    bool same_kernel = entry->code ? same_or_absent(entry->code, wanted->code) : same_text(entry->kernel, wanted->kernel);
-    return same_kernel && entry->number == wanted->number && (!entry->device || same_or_absent(entry->device, wanted->device));
+    bool same_kernel =
+        entry->code ? same_or_absent(entry->code, wanted->code) : same_text(entry->kernel, wanted->kernel);
+    return same_kernel && entry->number == wanted->number &&
+           (!entry->device || same_or_absent(entry->device, wanted->device));
 }
 
 const SizeEntry *size_table_find(SizeTable table, const SizeEntry *wanted, int load) {
@@ -145,7 +162,9 @@ const SizeEntry *size_table_find(SizeTable table, const SizeEntry *wanted, int l
     double best_ratio = 0;
     EACH (entry, table) {
         if (!describes(entry, wanted) || load < entry->least_load || load > entry->most_load) continue;
-        double ratio = entry->elements ? (double)MIN(entry->elements, wanted->elements) / (double)MAX(entry->elements, wanted->elements) : 0.5;
+        double ratio = entry->elements ? (double)MIN(entry->elements, wanted->elements) /
+                                             (double)MAX(entry->elements, wanted->elements)
+                                       : 0.5;
         if (ratio < 0.5 || ratio <= best_ratio) continue;
         best = entry;
         best_ratio = ratio;

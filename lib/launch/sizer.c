@@ -32,14 +32,20 @@ static double volume(const unsigned sizes[3]) {
 bool size_launch(const Target *target, const SizerRequest *request, LaunchSize *size, Error *error) {
     const SizerHints *hints = &request->hints;
     if (hints->cooperative && !target->cooperative_launch)
-        return error_set(error, STATUS_DEVICE, "'%s' is cooperative, but %s has no cooperative launch", request->name, target->name);
+        return error_set(error, STATUS_DEVICE, "'%s' is cooperative, but %s has no cooperative launch", request->name,
+                         target->name);
     int64_t threads = request->threads;
-    if (hints->max_threads && (threads > hints->max_threads || (!threads && request->minimal))) threads = hints->max_threads;
+    if (hints->max_threads && (threads > hints->max_threads || (!threads && request->minimal)))
+        threads = hints->max_threads;
 
     int chosen = block_for(&target->chip, request->resources, request->dynamic_shared, threads);
     if (request->minimal && threads && chosen) chosen = exact_block(chosen, threads);
     if (hints->max_threads) chosen = (int)MIN(chosen, hints->max_threads);
-    *size = (LaunchSize){{(unsigned)hints->grid, 1, 1}, {(unsigned)(hints->block ? hints->block : chosen ? chosen : WARP), 1, 1}};
+    *size = (LaunchSize){{(unsigned)hints->grid, 1, 1},
+                         {(unsigned)(hints->block ? hints->block
+                                     : chosen     ? chosen
+                                                  : WARP),
+                          1, 1}};
     if (request->entry) {
         take_entry(request->entry->block, size->block);
         take_entry(request->entry->grid, size->grid);
@@ -48,15 +54,21 @@ bool size_launch(const Target *target, const SizerRequest *request, LaunchSize *
     int block = (int)MIN(volume(size->block), INT32_MAX);
     Occupancy occupancy = occupancy_of(&target->chip, request->resources, block, request->dynamic_shared);
     if (!occupancy.blocks || size->block[2] > MAX_BLOCK_Z)
-        return error_set(error, STATUS_INVALID, "%s cannot run '%s' in blocks of %d threads with %d bytes of dynamic shared memory: it lacks the %s",
-                         target->name, request->name, block, request->dynamic_shared, occupancy.limit);
+        return error_set(
+            error, STATUS_INVALID,
+            "%s cannot run '%s' in blocks of %d threads with %d bytes of dynamic shared memory: it lacks the %s",
+            target->name, request->name, block, request->dynamic_shared, occupancy.limit);
     int64_t wave = (int64_t)occupancy.blocks * target->chip.multiprocessors;
     if (!size->grid[0]) size->grid[0] = (unsigned)choose_grid(request, threads, block, wave);
     if (size->grid[1] > MAX_GRID_YZ || size->grid[2] > MAX_GRID_YZ)
-        return error_set(error, STATUS_INVALID, "the grid of '%s' is over the limit of %d along y or z", request->name, MAX_GRID_YZ);
+        return error_set(error, STATUS_INVALID, "the grid of '%s' is over the limit of %d along y or z", request->name,
+                         MAX_GRID_YZ);
     if (hints->cooperative && volume(size->grid) > (double)wave)
-        return error_set(error, STATUS_INVALID, "'%s' is cooperative, but only %" PRId64 " of its %.0f blocks can be resident at once", request->name, wave, volume(size->grid));
+        return error_set(error, STATUS_INVALID,
+                         "'%s' is cooperative, but only %" PRId64 " of its %.0f blocks can be resident at once",
+                         request->name, wave, volume(size->grid));
     if (hints->max_threads && volume(size->grid) * block > (double)hints->max_threads)
-        return error_set(error, STATUS_INVALID, "the sizes given for '%s' are over its maximum of %" PRId64 " threads", request->name, hints->max_threads);
+        return error_set(error, STATUS_INVALID, "the sizes given for '%s' are over its maximum of %" PRId64 " threads",
+                         request->name, hints->max_threads);
     return true;
 }

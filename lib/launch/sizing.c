@@ -35,7 +35,8 @@ Occupancy occupancy_of(const Chip *chip, Resources resources, int block, int dyn
 }
 
 int preferred_block(const Chip *chip, int preferred, int64_t threads) {
-    while (threads && preferred > SMALLEST_BLOCK && threads < (int64_t)preferred * chip->multiprocessors) preferred /= 2;
+    while (threads && preferred > SMALLEST_BLOCK && threads < (int64_t)preferred * chip->multiprocessors)
+        preferred /= 2;
     return preferred;
 }
 

@@ -35,7 +35,8 @@ typedef struct {
 
 static void check_usage(void *context, Inst *inst) {
     Usage *usage = context;
-    if ((inst->op == IR_LOAD || inst->op == IR_STORE) && inst->index == usage->field) usage->only_tiles &= ir_moves_tile(inst);
+    if ((inst->op == IR_LOAD || inst->op == IR_STORE) && inst->index == usage->field)
+        usage->only_tiles &= ir_moves_tile(inst);
 }
 
 static bool moved_only_in_tiles(const Kernel *kernel, int field) {
@@ -54,7 +55,8 @@ static void reuse_in_place(Scheduler *s, Kernel *kernel, int k) {
     EACH (read, kernel->reads) {
         if (!simple || s->last_reader[*read] != k || !moved_only_in_tiles(kernel, *read)) continue;
         EACH (write, kernel->writes) {
-            bool alike = fields[*write].type == fields[*read].type && shape_equal(&fields[*write].shape, &fields[*read].shape);
+            bool alike =
+                fields[*write].type == fields[*read].type && shape_equal(&fields[*write].shape, &fields[*read].shape);
             if (!alike || !moved_only_in_tiles(kernel, *write)) continue;
             kernel->reused = *read;
             kernel->reuser = *write;
@@ -101,8 +103,11 @@ static KeptField trace_sources(Planner *p, int field) {
         if (next_symbol < s.symbols.count) {
             int number = s.symbols.items[next_symbol++];
             const Symbol *symbol = &p->graph->symbols.items[number];
-            if (symbol->function) ir_walk(symbol->function, add_symbol_source, &s);
-            else ints_add(p->arena, symbol->kind == SYMBOL_FETCHED ? &s.fields : &kept.symbols, symbol->kind == SYMBOL_FETCHED ? symbol->field : number);
+            if (symbol->function)
+                ir_walk(symbol->function, add_symbol_source, &s);
+            else
+                ints_add(p->arena, symbol->kind == SYMBOL_FETCHED ? &s.fields : &kept.symbols,
+                         symbol->kind == SYMBOL_FETCHED ? symbol->field : number);
             continue;
         }
         int source = s.fields.items[next_field++];
@@ -137,7 +142,8 @@ static void find_lifetimes(Scheduler *s) {
 
 void order_actions(Planner *p) {
     int fields = p->graph->fields.count;
-    Scheduler s = {p, NEW_ARRAY(p->arena, int, fields), NEW_ARRAY(p->arena, bool, fields), NEW_ARRAY(p->arena, bool, p->graph->symbols.count)};
+    Scheduler s = {p, NEW_ARRAY(p->arena, int, fields), NEW_ARRAY(p->arena, bool, fields),
+                   NEW_ARRAY(p->arena, bool, p->graph->symbols.count)};
     find_lifetimes(&s);
     for (int k = 0; k < p->plan->kernels.count; k++) schedule_kernel(&s, &p->plan->kernels.items[k], k);
 }

@@ -134,10 +134,12 @@ static int add_collective(Composer *c, const Fold *fold) {
 static void store_row(Composer *c, const Node *node, Inst *const *scalars, Inst **values, bool at_end) {
     Builder *b = c->b;
     Shape outer, along, inner;
-    Inst *row = part_index(b, c->kernel, 0, &outer), *place = part_index(b, c->kernel, 1, &along), *column = part_index(b, c->kernel, 2, &inner);
+    Inst *row = part_index(b, c->kernel, 0, &outer), *place = part_index(b, c->kernel, 1, &along),
+         *column = part_index(b, c->kernel, 2, &inner);
     Inst *wanted = at_end ? ir_binary(b, IR_SUB, ir_element_count(b, &along), ir_int(b, I64, 1)) : ir_int(b, I64, 0);
     Conditional when = ir_open_when(b, ir_binary(b, IR_EQ, place, wanted));
-    store_fields(c, node, ir_ternary(b, IR_OFFSET, row, ir_element_count(b, &inner), column), values ? values : inline_without_position(c, node->finish, scalars));
+    store_fields(c, node, ir_ternary(b, IR_OFFSET, row, ir_element_count(b, &inner), column),
+                 values ? values : inline_without_position(c, node->finish, scalars));
     ir_close_when(b, when);
 }
 
@@ -148,14 +150,17 @@ static void add_reduce(Composer *c, int n, Composer *finish) {
     Inst **operands = inline_body(c, n, position(b));
     if (c->kernel->pattern == PATTERN_RESIDENT) {
         Inst *collect = ir_collect(b, add_collective(c, node->fold), operands, node->fold->count);
-        store_row(c, node, NULL, remember(c, n, NULL, inline_without_position(c, node->finish, collect->phis.items)), false);
+        store_row(c, node, NULL, remember(c, n, NULL, inline_without_position(c, node->finish, collect->phis.items)),
+                  false);
         return;
     }
     if (c->kernel->pattern == PATTERN_SCAN && node->end_axis - node->first_axis < node->domain.rank) {
         Shape along;
         Inst *first = ir_binary(b, IR_EQ, part_index(b, c->kernel, 1, &along), ir_int(b, I64, 0));
         const Fold *fold = compose_fold(c, node->fold);
-        store_row(c, node, scan_segments(b, fold, operands, first, false, add_collective(c, fold_with_restarts(b->arena, fold))), NULL, true);
+        store_row(c, node,
+                  scan_segments(b, fold, operands, first, false, add_collective(c, fold_with_restarts(b->arena, fold))),
+                  NULL, true);
         return;
     }
     int first = code->fold ? code->fold->count : 0;
@@ -179,8 +184,10 @@ static void add_sinks(Composer *c, int n) {
     for (int i = 0; node->kind == NODE_SCATTER && i < node->body->results.count; i++) ir_result(c->b, results[i]);
     for (int i = 0; i < node->field_count; i++) {
         bool stored = node->kind == NODE_SCATTER || c->p->wanted[node->first_field + i];
-        if (node->kind == NODE_PARTITION && i == node->key) code->key = code->sinks.count;
-        else if (!stored) continue;
+        if (node->kind == NODE_PARTITION && i == node->key)
+            code->key = code->sinks.count;
+        else if (!stored)
+            continue;
         PUSH(c->p->arena, code->sinks, stored ? node->first_field + i : -1);
         if (node->kind == NODE_PARTITION) ir_result(c->b, results[i]);
     }
@@ -221,12 +228,14 @@ static void note_inst(void *context, Inst *inst) {
     Kernel *kernel = c->kernel;
     kernel->can_fault |= inst->op == IR_CHECK;
     kernel->has_loops |= inst->op == IR_FAULTED;
-    if (inst->op == IR_LOAD || inst->op == IR_STORE) note_field(c, inst->op == IR_LOAD ? &kernel->reads : &kernel->writes, inst->index);
+    if (inst->op == IR_LOAD || inst->op == IR_STORE)
+        note_field(c, inst->op == IR_LOAD ? &kernel->reads : &kernel->writes, inst->index);
 }
 
 static const char *kernel_name(Composer *c) {
     const Kernel *kernel = c->kernel;
-    char *name = arena_format(c->p->arena, "%s_%.32s_%d", PATTERN_NAMES[kernel->pattern], kernel->steps.items[kernel->steps.count - 1], c->number);
+    char *name = arena_format(c->p->arena, "%s_%.32s_%d", PATTERN_NAMES[kernel->pattern],
+                              kernel->steps.items[kernel->steps.count - 1], c->number);
     for (char *letter = name; *letter; letter++)
         if (!isalnum((unsigned char)*letter)) *letter = '_';
     return name;
@@ -248,7 +257,8 @@ static void describe(Composer *c) {
     EACH (n, c->used) {
         const Node *node = &p->graph->nodes.items[*n];
         PUSH(p->arena, kernel->spans, node->domain);
-        if (!kernel->steps.count || kernel->steps.items[kernel->steps.count - 1] != node->name) PUSH(p->arena, kernel->steps, node->name);
+        if (!kernel->steps.count || kernel->steps.items[kernel->steps.count - 1] != node->name)
+            PUSH(p->arena, kernel->steps, node->name);
     }
     EACH (field, kernel->reads) PUSH(p->arena, kernel->spans, p->graph->fields.items[*field].shape);
     EACH (field, kernel->writes) PUSH(p->arena, kernel->spans, p->graph->fields.items[*field].shape);

@@ -42,9 +42,12 @@ static void gather(Planner *p, int n, Closure *closure) {
     closure->cost += info->cost;
     EACH (read, info->reads) {
         const NodeInfo *source = &p->info[node_of(p, read)];
-        if (!source->inlined) closure->loads += read->here;
-        else if (read->here) gather(p, node_of(p, read), closure);
-        else closure->cost += source->tree_cost;
+        if (!source->inlined)
+            closure->loads += read->here;
+        else if (read->here)
+            gather(p, node_of(p, read), closure);
+        else
+            closure->cost += source->tree_cost;
     }
     PUSH(p->arena, closure->members, n);
 }
@@ -103,7 +106,8 @@ static void weigh(Planner *p, int n) {
         const NodeInfo *source = &p->info[node_of(p, read)];
         if (source->inlined) info->tree_cost = MIN(info->tree_cost + source->tree_cost, 2 * KERNEL_COST_LIMIT);
         bool is_scalar = !producer(p, read->field)->domain.rank;
-        info->reads_anywhere |= (!read->here && !read->row_axes && !is_scalar) || (source->inlined && source->reads_anywhere);
+        info->reads_anywhere |=
+            (!read->here && !read->row_axes && !is_scalar) || (source->inlined && source->reads_anywhere);
     }
 }
 
@@ -113,12 +117,15 @@ static const char *reason_to_store(Planner *p, int n, const Readers *readers) {
     const NodeInfo *info = &p->info[n];
     if (info->reason) return info->reason;
     if (!p->fuse) return "fusion is off";
-    if (node->always_runs || info->stores_itself || node->hints.block || node->hints.grid) return "it has to run by itself";
+    if (node->always_runs || info->stores_itself || node->hints.block || node->hints.grid)
+        return "it has to run by itself";
     for (int i = 0; i < node->field_count; i++)
         if (p->wanted[node->first_field + i]) return "it is wanted in memory";
     Closure closure = closure_beyond(p, n, (IntVec){0});
-    if (closure.cost > KERNEL_COST_LIMIT || closure.members.count >= KERNEL_NODE_LIMIT) return "the kernel would be too large";
-    if (!readers->elsewhere || (readers->sites == 1 && readers->permuted && info->tree_cost < KERNEL_COST_LIMIT)) return NULL;
+    if (closure.cost > KERNEL_COST_LIMIT || closure.members.count >= KERNEL_NODE_LIMIT)
+        return "the kernel would be too large";
+    if (!readers->elsewhere || (readers->sites == 1 && readers->permuted && info->tree_cost < KERNEL_COST_LIMIT))
+        return NULL;
     bool cheap = info->tree_cost <= (readers->arbitrary ? GATHERED_COST_LIMIT : REPEATED_COST_LIMIT);
     return cheap && !info->reads_anywhere ? NULL : "it is read at other positions, and is too costly to compute again";
 }
@@ -151,8 +158,10 @@ static void find_bounds(Planner *p, int n) {
         Bounds source = bounds_of_field(p, read->field);
         bool same_rows = read->here && shape_equal(&producer(p, read->field)->domain, &p->graph->nodes.items[n].domain);
         own.after = MAX(own.after, source.after);
-        if (same_rows) bound_by_row(&own, source.in_row, source.row_axes);
-        else own.after = MAX(own.after, source.in_row);
+        if (same_rows)
+            bound_by_row(&own, source.in_row, source.row_axes);
+        else
+            own.after = MAX(own.after, source.in_row);
         if (read->here) {
             own.with = MAX(own.with, source.with);
             own.beside = MAX(own.beside, source.beside);
@@ -176,7 +185,8 @@ static bool patterns_agree(Planner *p, const Group *group, const Node *node) {
     if (group->fold_scalars + node->fold->count > FOLD_SCALAR_LIMIT) return false;
     if (kernel->pattern == PATTERN_REDUCE) return node->kind == NODE_REDUCE && same_axes(kernel, node);
     if (group->collectives >= COLLECTIVE_LIMIT) return false;
-    if (kernel->pattern == PATTERN_RESIDENT) return node->kind == NODE_REDUCE && same_axes(kernel, node) && node->fold->commutative;
+    if (kernel->pattern == PATTERN_RESIDENT)
+        return node->kind == NODE_REDUCE && same_axes(kernel, node) && node->fold->commutative;
     if (kernel->pattern != PATTERN_SCAN || node->kind == NODE_SCATTER) return false;
     if (node->kind == NODE_SCAN) return same_axes(kernel, node);
     if (node->first_axis == 0 && node->end_axis == rank) return node->fold->commutative || kernel->end_axis == rank;
@@ -186,7 +196,8 @@ static bool patterns_agree(Planner *p, const Group *group, const Node *node) {
 
 static bool rows_can_stay(Planner *p, const Group *group, const Node *node, unsigned row_axes, int cost) {
     const Kernel *kernel = &group->kernel;
-    bool folds_rows = (kernel->pattern == PATTERN_REDUCE || kernel->pattern == PATTERN_RESIDENT) && kernel->end_axis == kernel->domain.rank;
+    bool folds_rows = (kernel->pattern == PATTERN_REDUCE || kernel->pattern == PATTERN_RESIDENT) &&
+                      kernel->end_axis == kernel->domain.rank;
     bool fits = node->kind == NODE_MAP || (node->kind == NODE_REDUCE && node->fold->commutative);
     return folds_rows && fits && !group->ordered && row_axes >> kernel->first_axis & 1 && cost <= RESIDENT_COST_LIMIT &&
            premise(p, &kernel->domain, kernel->first_axis, kernel->end_axis, 1, LONGEST_RESIDENT_ROW);
@@ -206,13 +217,16 @@ static const char *obstacle(Planner *p, int k, int n) {
     if (group->sealed || is_kept(p, node)) return "a step with 'keep' runs by itself, so that later runs can skip it";
     if (k <= bounds->after) return "it reads the kernel before at other positions, or needs a size from it";
     if (k <= bounds->beside) return "it reads the finished result of a reduce";
-    if (!shape_equal(&kernel->domain, &node->domain)) return k == bounds->in_row ? "it reads the finished result of a reduce" : "the domains differ";
-    if (has_hints(kernel->hints) && has_hints(node->hints) && (kernel->hints.block != node->hints.block || kernel->hints.grid != node->hints.grid))
+    if (!shape_equal(&kernel->domain, &node->domain))
+        return k == bounds->in_row ? "it reads the finished result of a reduce" : "the domains differ";
+    if (has_hints(kernel->hints) && has_hints(node->hints) &&
+        (kernel->hints.block != node->hints.block || kernel->hints.grid != node->hints.grid))
         return "the launch hints differ";
     if (!patterns_agree(p, group, node)) return "their collectives cannot share a kernel";
     Closure added = closure_beyond(p, n, group->members);
     int cost = kernel->cost + added.cost;
-    if (cost > KERNEL_COST_LIMIT || group->members.count + added.members.count > KERNEL_NODE_LIMIT) return "the kernel would be too large";
+    if (cost > KERNEL_COST_LIMIT || group->members.count + added.members.count > KERNEL_NODE_LIMIT)
+        return "the kernel would be too large";
     if (k == bounds->in_row && !rows_can_stay(p, group, node, bounds->row_axes, cost))
         return "it reads the result of a reduce whose rows cannot stay on the chip";
     return NULL;
@@ -246,8 +260,10 @@ static void place_root(Planner *p, int n) {
     const Bounds *bounds = &p->info[n].bounds;
     const char *reason = NULL;
     int k = MAX(MAX(bounds->after, bounds->beside), MAX(MAX(bounds->with, bounds->in_row), 0));
-    for (; k < p->groups.count && (reason = obstacle(p, k, n)); k++) {}
-    if (k == p->groups.count) PUSH(p->arena, p->groups, (Group){.kernel = {.domain = p->graph->nodes.items[n].domain, .reason = reason}});
+    for (; k < p->groups.count && (reason = obstacle(p, k, n)); k++) {
+    }
+    if (k == p->groups.count)
+        PUSH(p->arena, p->groups, (Group){.kernel = {.domain = p->graph->nodes.items[n].domain, .reason = reason}});
     join(p, k, n);
 }
 
@@ -260,7 +276,9 @@ static bool store_shared_maps(Planner *p) {
     for (int n = p->graph->nodes.count - 1; n >= 0; n--) {
         if (!p->info[n].inlined || kernels[n] < 2) continue;
         Closure closure = closure_beyond(p, n, (IntVec){0});
-        if (closure.cost <= REPEATED_COST_LIMIT && closure.loads <= MAX(REPEATED_LOAD_LIMIT, p->graph->nodes.items[n].field_count)) continue;
+        if (closure.cost <= REPEATED_COST_LIMIT &&
+            closure.loads <= MAX(REPEATED_LOAD_LIMIT, p->graph->nodes.items[n].field_count))
+            continue;
         p->info[n].reason = "several kernels read it, and it is too costly to compute again";
         EACH (member, closure.members) kernels[*member] = 1;
         changed = true;

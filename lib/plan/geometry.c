@@ -5,16 +5,19 @@
 
 enum {
     VECTOR_BYTES = 16,
-    UNROLLED_COST = 1024,     // machine instructions that one thread's items may add up to
+    UNROLLED_COST = 1024, // machine instructions that one thread's items may add up to
     PRIVATE_BIN_BYTES = 32 << 10,
     MANY_COLUMNS = 8192,      // enough to keep a GPU busy with one thread each
-    PARTITION_BYTES = 32 << 10,
-    PARTITION_BLOCK = 384,
+    STAGING_BYTES = 28 << 10, // of a partition
+    SMALL_COUNT = 8192,
+    LARGE_COUNT = 1 << 23,
+    LIGHT_COST = 32,
     SPARE_REGISTERS = 24,
     ANY_WAVES = MAX_GRID,
 };
 
-const char *const FORM_NAMES[] = {"tiles", "rows", "columns", "resident rows", "look-back scan", "column scan", "private bins", "shared bins", "radix partition"};
+const char *const FORM_NAMES[] = {"tiles",       "rows",         "columns",     "resident rows",  "look-back scan",
+                                  "column scan", "private bins", "shared bins", "radix partition"};
 
 static int64_t power_of_two_down(int64_t value) {
     return power_of_two_up(value + 1) / 2;
@@ -58,8 +61,11 @@ static Form choose_form(const Specialized *kernel, const Workload *work) {
     switch (kernel->kernel->pattern) {
     case PATTERN_REDUCE: return has_inner_axes(kernel) ? FORM_COLUMNS : FORM_ROWS;
     case PATTERN_RESIDENT: return FORM_RESIDENT;
-    case PATTERN_SCAN: return has_inner_axes(kernel) && work->outer * work->inner >= MANY_COLUMNS ? FORM_SCAN_COLUMNS : FORM_SCAN;
-    case PATTERN_SCATTER: return round_up(work->bins, 2) <= STATIC_SHARED_LIMIT / bin_bytes(kernel) ? FORM_PRIVATE_BINS : FORM_SHARED_BINS;
+    case PATTERN_SCAN:
+        return has_inner_axes(kernel) && work->outer * work->inner >= MANY_COLUMNS ? FORM_SCAN_COLUMNS : FORM_SCAN;
+    case PATTERN_SCATTER:
+        return round_up(work->bins, 2) <= STATIC_SHARED_LIMIT / bin_bytes(kernel) ? FORM_PRIVATE_BINS
+                                                                                  : FORM_SHARED_BINS;
     case PATTERN_PARTITION: return FORM_PARTITION;
     default: return FORM_TILES;
     }
@@ -105,17 +111,36 @@ static int choose_width(const Specialized *kernel, Form form, const Workload *wo
     if (form == FORM_RESIDENT || (form == FORM_ROWS && kernel->kernel->first_axis > 0)) run = work->along;
     if (form == FORM_COLUMNS) run = work->inner;
     if (form == FORM_COLUMNS) width = MIN(width, fold_words(kernel->code.fold) <= 4 ? 4 : 1);
-    if (form == FORM_PARTITION || form == FORM_SCAN_COLUMNS || (form == FORM_SCAN && (has_inner_axes(kernel) || tallies(kernel)))) return 1;
+    if (form == FORM_PARTITION || form == FORM_SCAN_COLUMNS ||
+        (form == FORM_SCAN && (has_inner_axes(kernel) || tallies(kernel))))
+        return 1;
     while (run % width) width /= 2;
     return width;
 }
 
-static int usual_items(const Specialized *kernel, Form form, int width) {
-    switch (form) {
-    case FORM_TILES: return MAX(width, 4);
-    case FORM_SCAN: return tallies(kernel) ? 16 : (int)power_of_two_down(clamp(128 / scan_bytes(kernel), 1, 32));
-    case FORM_PARTITION: return widest_result(kernel) == 8 || kernel->code.sinks.count > 1 ? 10 : 18;
-    default: return 16;
+// A look-back wants few tiles while they all start at once, and at best only one.
+static Sizes usual_scan_sizes(const Specialized *kernel, int64_t count) {
+    int items = tallies(kernel) ? 16 : (int)power_of_two_down(clamp(128 / scan_bytes(kernel), 1, 32));
+    if (count <= SMALL_COUNT && scan_bytes(kernel) <= 16) return (Sizes){.block = MAX_BLOCK, .items = 4};
+    return (Sizes){.block = tallies(kernel) && count > LARGE_COUNT ? 256 : 512, .items = items};
+}
+
+static Sizes usual_sizes(const Specialized *kernel, Variant variant, const Workload *work) {
+    int64_t count = work->outer * work->along * work->inner;
+    bool wide = widest_result(kernel) == 8 || kernel->code.sinks.count > 1;
+    switch (variant.form) {
+    case FORM_TILES:
+        // Costly elements too few to fill the GPU are better spread over it than loaded in vectors.
+        if (count <= SMALL_COUNT && kernel->cost > LIGHT_COST) return (Sizes){.block = 128, .items = 1};
+        return (Sizes){.block = 256, .items = MAX(variant.width, 4)};
+    case FORM_COLUMNS: return (Sizes){.block = 512, .items = 16};
+    case FORM_SCAN: return usual_scan_sizes(kernel, count);
+    case FORM_PRIVATE_BINS: return (Sizes){.block = MAX_BLOCK, .items = 8};
+    case FORM_SHARED_BINS: return (Sizes){.block = 256, .items = 8};
+    case FORM_PARTITION:
+        return work->along <= SMALL_COUNT ? (Sizes){.block = 256, .items = 8}
+                                          : (Sizes){.block = 384, .items = wide ? 10 : 16};
+    default: return (Sizes){.block = 256, .items = 16};
     }
 }
 
@@ -132,20 +157,20 @@ Variant choose_variant(const Target *target, const Specialized *kernel, const Wo
     if (!target_is_gpu(target)) return choose_cpu_variant(target, kernel, work);
     Variant variant = {.form = choose_form(kernel, work)};
     // A loop over units costs registers, so the forms that give each unit a block go without where they can.
-    bool folds = variant.form == FORM_ROWS || variant.form == FORM_COLUMNS || kernel->kernel->pattern == PATTERN_SCATTER;
+    bool folds =
+        variant.form == FORM_ROWS || variant.form == FORM_COLUMNS || kernel->kernel->pattern == PATTERN_SCATTER;
     variant.strides = folds || sizes.grid || kernel->general;
-    int usual_block = variant.form == FORM_PARTITION ? PARTITION_BLOCK : 256;
-    variant.block = nearest_block(kernel->kernel->pattern, sizes.block ? sizes.block : usual_block);
     variant.width = choose_width(kernel, variant.form, work);
+    Sizes usual = usual_sizes(kernel, variant, work);
+    variant.block = nearest_block(kernel->kernel->pattern, sizes.block ? sizes.block : usual.block);
     if (variant.form == FORM_RESIDENT) {
         size_resident(&variant, work, sizes);
         return variant;
     }
-    int items = usual_items(kernel, variant.form, variant.width);
     int affordable = kernel->has_loops ? 1 : (int)power_of_two_down(MAX(UNROLLED_COST / MAX(kernel->cost, 1), 1));
-    items = sizes.items ? sizes.items : MIN(items, affordable);
+    int items = sizes.items ? sizes.items : MIN(usual.items, affordable);
     if (variant.form == FORM_PARTITION) {
-        int room = (PARTITION_BYTES - 4096) / widest_result(kernel) / variant.block;
+        int room = STAGING_BYTES / widest_result(kernel) / variant.block;
         items = (int)clamp(power_of_two_down(work->along / variant.block), 1, MIN(items, room));
     }
     while (items % variant.width) variant.width /= 2;
@@ -157,9 +182,11 @@ Variant choose_variant(const Target *target, const Specialized *kernel, const Wo
 // spends registers on values that it could compute again.
 int least_resident_blocks(const Chip *chip, const Specialized *kernel, Variant variant) {
     if ((variant.form != FORM_SCAN && variant.form != FORM_PARTITION) || kernel->general || kernel->has_loops) return 0;
-    int item_words = variant.form == FORM_SCAN ? scan_bytes(kernel) / 4 : 1 + kernel->code.sinks.count * (widest_result(kernel) == 8 ? 2 : 1);
+    int item_words = variant.form == FORM_SCAN ? scan_bytes(kernel) / 4
+                                               : 1 + kernel->code.sinks.count * (widest_result(kernel) == 8 ? 2 : 1);
     if (tallies(kernel)) item_words++;
-    int64_t registers = round_up(variant.width * variant.depth * item_words + variant.depth * (variant.width > 1) + SPARE_REGISTERS, 8);
+    int64_t registers =
+        round_up(variant.width * variant.depth * item_words + variant.depth * (variant.width > 1) + SPARE_REGISTERS, 8);
     return (int)MIN(chip->registers / registers, chip->threads) / variant.block;
 }
 
@@ -184,9 +211,9 @@ static int64_t count_tiles(const Layout *l, int64_t count) {
     return count / tile + divide_up(count % tile, l->variant.block);
 }
 
-// Too few groups of rows or columns to fill the GPU are each split, as long as every lane has a tile of its own.
-static void split_folds(Layout *l, int64_t groups, int64_t steps, int64_t lanes, int64_t outputs) {
-    int64_t splits = groups <= TICKET_COUNT ? clamp(MIN(l->wave / groups, steps / (lanes * l->variant.depth)), 1, MAX_GRID) : 1;
+// Too few groups of rows or columns to fill the GPU are each split, as long as every lane has `least` steps.
+static void split_folds(Layout *l, int64_t groups, int64_t steps, int64_t lanes, int64_t least, int64_t outputs) {
+    int64_t splits = groups <= TICKET_COUNT ? clamp(MIN(l->wave / groups, steps / (lanes * least)), 1, MAX_GRID) : 1;
     l->slots[SLOT_SPLITS] = splits;
     l->slots[SLOT_UNITS] = groups * splits;
     l->slots[SLOT_SPAN] = divide_up(steps, splits * lanes);
@@ -199,7 +226,7 @@ static void lay_out_rows(Layout *l) {
     int64_t lanes = clamp(power_of_two_down(vectors / l->variant.depth / 2), MIN(enough, 4), block);
     while (lanes < MIN(block, enough) && work->outer * lanes < l->wave * block) lanes *= 2;
     l->slots[SLOT_LANES_LOG2] = log2_up(lanes);
-    split_folds(l, divide_up(work->outer, block / lanes), vectors, lanes, work->outer);
+    split_folds(l, divide_up(work->outer, block / lanes), vectors, lanes, l->variant.depth, work->outer);
 }
 
 static void lay_out_columns(Layout *l) {
@@ -207,10 +234,11 @@ static void lay_out_columns(Layout *l) {
     int64_t block = l->variant.block, columns = work->outer * work->inner / l->variant.width;
     int64_t lanes = MIN(power_of_two_up(work->inner / l->variant.width), WARP);
     // Lanes move from along the fold to across it while each has little to fold and there are columns to spare.
-    while (lanes < block && (work->along < block / lanes * 8 * l->variant.depth) && columns >= 2 * lanes * l->wave) lanes *= 2;
+    while (lanes < block && (work->along < block / lanes * 8 * l->variant.depth) && columns >= 2 * lanes * l->wave)
+        lanes *= 2;
     while (lanes < block && work->along < block / lanes) lanes *= 2;
     l->slots[SLOT_LANES_LOG2] = log2_up(lanes);
-    split_folds(l, divide_up(columns, lanes), work->along, block / lanes, work->outer * work->inner);
+    split_folds(l, divide_up(columns, lanes), work->along, block / lanes, 2, work->outer * work->inner);
 }
 
 static void lay_out_resident(Layout *l) {
@@ -223,7 +251,8 @@ static void lay_out_resident(Layout *l) {
 static void lay_out_scan(Layout *l) {
     const Code *code = &l->kernel->code;
     bool by_column = l->variant.form == FORM_SCAN_COLUMNS;
-    int64_t units = by_column ? divide_up(l->work->outer * l->work->inner, l->variant.block) : count_tiles(l, l->slots[SLOT_END]);
+    int64_t units =
+        by_column ? divide_up(l->work->outer * l->work->inner, l->variant.block) : count_tiles(l, l->slots[SLOT_END]);
     if (code->fold) units = MAX(units, 1);
     int64_t words = code->fold ? code->fold->count : 0;
     EACH (fold, code->collectives) words += by_column ? 0 : fold_words(*fold);
@@ -235,7 +264,8 @@ static void lay_out_scan(Layout *l) {
 static void lay_out_partition(Layout *l) {
     l->slots[SLOT_SPLITS] = count_tiles(l, l->work->along);
     l->slots[SLOT_UNITS] = l->work->outer * l->slots[SLOT_SPLITS];
-    l->geometry->scratch_bytes = (size_t)(8 * SCRATCH_HEADER + l->slots[SLOT_UNITS] * RADIX * (l->kernel->general ? 8 : 4));
+    l->geometry->scratch_bytes =
+        (size_t)(8 * SCRATCH_HEADER + l->slots[SLOT_UNITS] * RADIX * (l->kernel->general ? 8 : 4));
     l->geometry->zero_scratch = true;
 }
 
@@ -257,12 +287,19 @@ static int lay_out_form(Layout *l) {
 
 static bool has_work(const Specialized *kernel, const Workload *work) {
     if (kernel->kernel->pattern == PATTERN_REDUCE) return work->outer && work->inner;
-    return (work->outer && work->along && work->inner) || (kernel->kernel->pattern == PATTERN_SCAN && kernel->code.fold);
+    return (work->outer && work->along && work->inner) ||
+           (kernel->kernel->pattern == PATTERN_SCAN && kernel->code.fold);
 }
 
-Geometry lay_out(const Target *target, const Specialized *kernel, Variant variant, const Workload *work, Sizes sizes, int resident) {
-    Geometry geometry = {.slots = {[SLOT_END] = work->outer * work->along * work->inner, [SLOT_OUTER] = work->outer, [SLOT_ALONG] = work->along,
-                                   [SLOT_INNER] = work->inner, [SLOT_SPLITS] = 1, [SLOT_BINS] = work->bins, [SLOT_PASS] = kernel->kernel->pass}};
+Geometry lay_out(const Target *target, const Specialized *kernel, Variant variant, const Workload *work, Sizes sizes,
+                 int resident) {
+    Geometry geometry = {.slots = {[SLOT_END] = work->outer * work->along * work->inner,
+                                   [SLOT_OUTER] = work->outer,
+                                   [SLOT_ALONG] = work->along,
+                                   [SLOT_INNER] = work->inner,
+                                   [SLOT_SPLITS] = 1,
+                                   [SLOT_BINS] = work->bins,
+                                   [SLOT_PASS] = kernel->kernel->pass}};
     if (!has_work(kernel, work)) return geometry;
     if (!target_is_gpu(target)) {
         lay_out_on_cpu(target, kernel, variant, work, &geometry);
@@ -270,7 +307,8 @@ Geometry lay_out(const Target *target, const Specialized *kernel, Variant varian
     }
     int64_t wave = sizes.grid ? MIN(sizes.grid, 1 << 20) : (int64_t)MAX(resident, 1) * target->chip.multiprocessors;
     int waves = lay_out_form(&(Layout){kernel, variant, work, wave, geometry.slots, &geometry});
-    geometry.grid = sizes.grid ? (int)MIN(sizes.grid, geometry.slots[SLOT_UNITS]) : grid_for(&target->chip, resident, geometry.slots[SLOT_UNITS], waves);
+    geometry.grid = sizes.grid ? (int)MIN(sizes.grid, geometry.slots[SLOT_UNITS])
+                               : grid_for(&target->chip, resident, geometry.slots[SLOT_UNITS], waves);
     geometry.dynamic_shared = variant_dynamic_shared(kernel, variant, work);
     geometry.phases = 1;
     return geometry;

@@ -6,9 +6,9 @@
 #include "plan/specialize.h"
 
 typedef enum {
-    FORM_TILES,        // a map
-    FORM_ROWS,         // a reduce with no inner axes: lanes share a row
-    FORM_COLUMNS,      // a reduce with inner axes: lanes take neighbouring columns
+    FORM_TILES,   // a map
+    FORM_ROWS,    // a reduce with no inner axes: lanes share a row
+    FORM_COLUMNS, // a reduce with inner axes: lanes take neighbouring columns
     FORM_RESIDENT,
     FORM_SCAN,         // all rows as one sequence
     FORM_SCAN_COLUMNS, // each lane walks down its own column
@@ -94,7 +94,8 @@ Variant choose_variant(const Target *target, const Specialized *kernel, const Wo
 int least_resident_blocks(const Chip *chip, const Specialized *kernel, Variant variant);
 int variant_dynamic_shared(const Specialized *kernel, Variant variant, const Workload *work);
 // `resident` is how many blocks fit on one multiprocessor.
-Geometry lay_out(const Target *target, const Specialized *kernel, Variant variant, const Workload *work, Sizes sizes, int resident);
+Geometry lay_out(const Target *target, const Specialized *kernel, Variant variant, const Workload *work, Sizes sizes,
+                 int resident);
 // The block that a kernel gets when `wanted` is asked for.
 int nearest_block(Pattern pattern, int wanted);
 
@@ -114,4 +115,5 @@ static inline bool has_inner_axes(const Specialized *kernel) {
 
 // geometry_cpu.c
 Variant choose_cpu_variant(const Target *target, const Specialized *kernel, const Workload *work);
-void lay_out_on_cpu(const Target *target, const Specialized *kernel, Variant variant, const Workload *work, Geometry *geometry);
+void lay_out_on_cpu(const Target *target, const Specialized *kernel, Variant variant, const Workload *work,
+                    Geometry *geometry);

@@ -23,10 +23,13 @@ static int lanes_for(const Specialized *kernel, int most) {
 
 Variant choose_cpu_variant(const Target *target, const Specialized *kernel, const Workload *work) {
     bool across = has_inner_axes(kernel), ordered = kernel->code.fold && !kernel->code.fold->commutative;
-    int row_lanes = work->along < SHORTEST_LANED_ROW || ordered ? 1 : lanes_for(kernel, ROW_LANES), column_lanes = lanes_for(kernel, COLUMN_LANES);
-    bool few_bins = work->bins <= PRIVATE_BIN_LIMIT && work->bins * target->threads <= MAX(work->outer * work->along, 4096);
+    int row_lanes = work->along < SHORTEST_LANED_ROW || ordered ? 1 : lanes_for(kernel, ROW_LANES),
+        column_lanes = lanes_for(kernel, COLUMN_LANES);
+    bool few_bins =
+        work->bins <= PRIVATE_BIN_LIMIT && work->bins * target->threads <= MAX(work->outer * work->along, 4096);
     switch (kernel->kernel->pattern) {
-    case PATTERN_REDUCE: return (Variant){across ? FORM_COLUMNS : FORM_ROWS, 1, across ? column_lanes : row_lanes, 1, false};
+    case PATTERN_REDUCE:
+        return (Variant){across ? FORM_COLUMNS : FORM_ROWS, 1, across ? column_lanes : row_lanes, 1, false};
     case PATTERN_RESIDENT: return (Variant){FORM_RESIDENT, 1, row_lanes, 1, false};
     case PATTERN_SCAN: return (Variant){across ? FORM_SCAN_COLUMNS : FORM_SCAN, 1, across ? column_lanes : 1, 1, false};
     case PATTERN_SCATTER: return (Variant){few_bins ? FORM_PRIVATE_BINS : FORM_SHARED_BINS, 1, 1, 1, false};
@@ -47,9 +50,12 @@ static int64_t cut(Geometry *geometry, int64_t count, int64_t span, int64_t most
 }
 
 // A unit is SLOT_SPAN groups, or else one split of one group; a second phase then folds the splits.
-static void lay_out_folds(Geometry *geometry, int64_t groups, int64_t group_size, int64_t grain, bool may_split, size_t split_bytes) {
-    int64_t splits = may_split ? clamp(MIN(group_size / grain, geometry->slots[SLOT_ALONG]), 1, divide_up(MAX_SPLITS, groups)) : 1;
-    add_phase(geometry, cut(geometry, groups, splits > 1 ? 1 : divide_up(grain, MAX(group_size, 1)), INT64_MAX) * splits);
+static void lay_out_folds(Geometry *geometry, int64_t groups, int64_t group_size, int64_t grain, bool may_split,
+                          size_t split_bytes) {
+    int64_t splits =
+        may_split ? clamp(MIN(group_size / grain, geometry->slots[SLOT_ALONG]), 1, divide_up(MAX_SPLITS, groups)) : 1;
+    add_phase(geometry,
+              cut(geometry, groups, splits > 1 ? 1 : divide_up(grain, MAX(group_size, 1)), INT64_MAX) * splits);
     geometry->slots[SLOT_SPLITS] = splits;
     if (splits == 1) return;
     geometry->scratch_bytes = (size_t)splits * split_bytes;
@@ -71,18 +77,25 @@ static void lay_out_scan(const Target *target, const Code *code, int64_t grain, 
     geometry->scratch_bytes = (size_t)(8 * units * scalars);
 }
 
-void lay_out_on_cpu(const Target *target, const Specialized *kernel, Variant variant, const Workload *work, Geometry *geometry) {
+void lay_out_on_cpu(const Target *target, const Specialized *kernel, Variant variant, const Workload *work,
+                    Geometry *geometry) {
     const Code *code = &kernel->code;
     int64_t *slots = geometry->slots, grain = MAX(TASK_COST / (kernel->cost * (kernel->has_loops ? 4 : 1) + 1), 1);
-    int64_t strips = work->outer * divide_up(work->inner, variant.width), strip_size = work->along * MIN(work->inner, variant.width);
+    int64_t strips = work->outer * divide_up(work->inner, variant.width),
+            strip_size = work->along * MIN(work->inner, variant.width);
     size_t fold_bytes = code->fold ? 8 * (size_t)code->fold->count : 0;
     slots[SLOT_LANES_LOG2] = log2_up(clamp(work->along / 8, 1, variant.width));
     switch (variant.form) {
     case FORM_TILES:
     case FORM_SHARED_BINS: add_phase(geometry, cut(geometry, slots[SLOT_END], round_up(grain, 64), INT64_MAX)); break;
     case FORM_ROWS:
-    case FORM_RESIDENT: lay_out_folds(geometry, work->outer, work->along, grain, variant.form == FORM_ROWS, fold_bytes * (size_t)work->outer); break;
-    case FORM_COLUMNS: lay_out_folds(geometry, strips, strip_size, 4 * grain, true, fold_bytes * (size_t)(work->outer * work->inner)); break;
+    case FORM_RESIDENT:
+        lay_out_folds(geometry, work->outer, work->along, grain, variant.form == FORM_ROWS,
+                      fold_bytes * (size_t)work->outer);
+        break;
+    case FORM_COLUMNS:
+        lay_out_folds(geometry, strips, strip_size, 4 * grain, true, fold_bytes * (size_t)(work->outer * work->inner));
+        break;
     case FORM_SCAN: lay_out_scan(target, code, grain, geometry); break;
     case FORM_SCAN_COLUMNS:
         add_phase(geometry, cut(geometry, strips, divide_up(grain, MAX(strip_size, 1)), 1024));

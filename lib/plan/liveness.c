@@ -31,7 +31,8 @@ static void use_field(Planner *p, NodeInfo *reader, int field) {
     p->live[field] = true;
     EACH (symbol, p->graph->fields.items[field].checked_by) {
         bool earlier = true;
-        EACH (fetch, p->graph->symbols.items[*symbol].fetches) earlier &= !reader || producer_info(p, p->graph->symbols.items[*fetch].field) < reader;
+        EACH (fetch, p->graph->symbols.items[*symbol].fetches)
+            earlier &= !reader || producer_info(p, p->graph->symbols.items[*fetch].field) < reader;
         if (earlier) use_symbol(p, reader, *symbol);
     }
 }
@@ -57,7 +58,8 @@ static Inst *tidy(void *context, Builder *b, const Inst *old, Inst **args) {
     Survey *s = context;
     if (old->op == IR_SIZE) return ir_dim(b, graph_canonical(s->p->graph, dim_symbol(old->index)));
     if (old->op == IR_STORE && !s->p->live[old->index]) return args[1];
-    if (old->op == IR_LOAD && s->in_body && args[0] == s->prefixes[s->node->domain.rank]) args[0] = ir_input(b, IR_POSITION, I64, 0);
+    if (old->op == IR_LOAD && s->in_body && args[0] == s->prefixes[s->node->domain.rank])
+        args[0] = ir_input(b, IR_POSITION, I64, 0);
     return NULL;
 }
 
@@ -78,8 +80,10 @@ static void note(void *context, Inst *inst) {
     if (inst->op == IR_CHECK) use_symbol(s->p, s->info, inst->site->limit.symbol);
     s->info->stores_itself |= inst->op == IR_STORE;
     if (inst->op != IR_LOAD) return;
-    Read read = {.field = inst->index, .here = s->in_body && inst->args[0]->op == IR_POSITION, .repeated = in_loop(inst)};
-    for (int k = 1; s->in_body && k < s->node->domain.rank; k++) read.row_axes |= (unsigned)(inst->args[0] == s->prefixes[k]) << k;
+    Read read = {
+        .field = inst->index, .here = s->in_body && inst->args[0]->op == IR_POSITION, .repeated = in_loop(inst)};
+    for (int k = 1; s->in_body && k < s->node->domain.rank; k++)
+        read.row_axes |= (unsigned)(inst->args[0] == s->prefixes[k]) << k;
     add_read(s, read);
 }
 
@@ -92,7 +96,8 @@ static const Function *survey(Survey *s, const Function *function, bool in_body,
     Function *tidied = ir_copy(b, function, tidy, s);
     for (int i = 0; yields_fields && i < tidied->results.count; i++) {
         bool is_key = s->node->kind == NODE_PARTITION && i == s->node->key;
-        if (!s->p->live[s->node->first_field + i] && !is_key) tidied->results.items[i] = ir_int(b, tidied->results.items[i]->type, 0);
+        if (!s->p->live[s->node->first_field + i] && !is_key)
+            tidied->results.items[i] = ir_int(b, tidied->results.items[i]->type, 0);
     }
     b = ir_begin(arena);
     const Function *pruned = ir_copy(b, tidied, NULL, NULL);

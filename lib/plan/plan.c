@@ -3,8 +3,9 @@
 const char *const PATTERN_NAMES[] = {"map", "reduce", "resident", "scan", "scatter", "partition"};
 
 Pattern pattern_of(const Node *node) {
-    static const Pattern patterns[] = {[NODE_MAP] = PATTERN_MAP, [NODE_REDUCE] = PATTERN_REDUCE, [NODE_SCAN] = PATTERN_SCAN,
-                                       [NODE_SCATTER] = PATTERN_SCATTER, [NODE_SORT] = PATTERN_PARTITION, [NODE_PARTITION] = PATTERN_PARTITION};
+    static const Pattern patterns[] = {[NODE_MAP] = PATTERN_MAP,        [NODE_REDUCE] = PATTERN_REDUCE,
+                                       [NODE_SCAN] = PATTERN_SCAN,      [NODE_SCATTER] = PATTERN_SCATTER,
+                                       [NODE_SORT] = PATTERN_PARTITION, [NODE_PARTITION] = PATTERN_PARTITION};
     return patterns[node->kind];
 }
 

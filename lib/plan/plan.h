@@ -37,7 +37,7 @@ typedef struct {
     IntVec reads, writes; // fields
     int reused;           // a field read here for the last time, whose memory `reuser` takes over; -1 for none
     int reuser;
-    VEC(Shape) spans;     // every shape that it indexes
+    VEC(Shape) spans; // every shape that it indexes
     LaunchHints hints;
     int cost;
     bool can_fault, has_loops, always_runs;

@@ -53,10 +53,10 @@ typedef struct {
     Graph *graph;
     bool fuse;
     const Number *symbols;
-    NodeInfo *info;   // by node
-    bool *live;       // by field
-    bool *wanted;     // by field: the caller or the host needs it in memory
-    bool *fetched;    // by symbol
+    NodeInfo *info; // by node
+    bool *live;     // by field
+    bool *wanted;   // by field: the caller or the host needs it in memory
+    bool *fetched;  // by symbol
     VEC(Group) groups;
     int stamp;
 } Planner;

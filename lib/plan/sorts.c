@@ -35,8 +35,10 @@ static void add_element_fields(Sorter *s, bool last) {
     s->source = node->first_field;
     for (int i = 0; i < s->sort.field_count; i++) {
         Field own = graph->fields.items[s->sort.first_field + i];
-        if (last) graph->fields.items[s->sort.first_field + i].node = graph->nodes.count - 1;
-        else graph_add_field(s->p->arena, graph, own.type, &own.shape);
+        if (last)
+            graph->fields.items[s->sort.first_field + i].node = graph->nodes.count - 1;
+        else
+            graph_add_field(s->p->arena, graph, own.type, &own.shape);
     }
     if (!last) return;
     node->first_field = s->sort.first_field;
@@ -54,7 +56,8 @@ static Inst *here(Builder *b) {
 // All NaNs are one key, the largest, and so are both zeros.
 static Inst *ordered_key(const Sorter *s, Builder *b, Inst *key) {
     if (scalar_is_float(key->type))
-        key = ir_select(b, ir_binary(b, IR_NE, key, key), ir_float(b, key->type, NAN), ir_binary(b, IR_ADD, key, ir_int(b, key->type, 0)));
+        key = ir_select(b, ir_binary(b, IR_NE, key, key), ir_float(b, key->type, NAN),
+                        ir_binary(b, IR_ADD, key, ir_int(b, key->type, 0)));
     key = ir_to_ordered(b, key);
     return s->sort.descending ? ir_unary(b, IR_NOT, key) : key;
 }
@@ -91,7 +94,8 @@ static void sort_by_counting(Sorter *s) {
     Inst *row = row_number(s, b), *length = ir_dim(b, s->sort.domain.dims[axis]);
     Inst *place = count_predecessors(s, b, row, length, ir_domain_index(b, &s->sort.domain, axis));
     Inst *offset = ir_ternary(b, IR_OFFSET, row, length, place);
-    for (int i = 0; i < s->sort.field_count; i++) ir_store(b, s->sort.first_field + i, offset, load_element(s, b, i, here(b)));
+    for (int i = 0; i < s->sort.field_count; i++)
+        ir_store(b, s->sort.first_field + i, offset, load_element(s, b, i, here(b)));
     add_node(s, NODE_MAP, b->function);
     add_element_fields(s, true);
 }
@@ -125,7 +129,8 @@ static int add_first_places(Sorter *s, int passes) {
     Builder *b = ir_begin(p->arena);
     Inst *key = load_element(s, b, s->sort.key, here(b)), *row = row_number(s, b);
     for (int pass = 0; pass < passes; pass++) {
-        Inst *bin = ir_binary(b, IR_ADD, digit(s, b, key, ir_int(b, I64, (int64_t)pass * RADIX_BITS)), ir_int(b, I64, (int64_t)pass * RADIX));
+        Inst *bin = ir_binary(b, IR_ADD, digit(s, b, key, ir_int(b, I64, (int64_t)pass * RADIX_BITS)),
+                              ir_int(b, I64, (int64_t)pass * RADIX));
         ir_result(b, ir_ternary(b, IR_OFFSET, row, ir_dim(b, table.dims[table.rank - 1]), bin));
         ir_result(b, ir_int(b, I64, 1));
     }
@@ -169,13 +174,17 @@ static void sort_by_radix(Sorter *s) {
 }
 
 static void expand_sort(Planner *p, const Node *sort) {
-    Sorter s = {.p = p, .sort = *sort, .key_type = p->graph->fields.items[sort->first_field + sort->key].type,
+    Sorter s = {.p = p,
+                .sort = *sort,
+                .key_type = p->graph->fields.items[sort->first_field + sort->key].type,
                 .rows = shape_slice(&sort->domain, 0, sort->first_axis)};
     add_node(&s, NODE_MAP, sort->body);
     add_element_fields(&s, false);
     bool one_axis = sort->end_axis == sort->first_axis + 1 && !sort->key_limit;
-    if (one_axis && premise(p, &sort->domain, sort->first_axis, sort->end_axis, 0, LONGEST_COUNTED_ROW)) sort_by_counting(&s);
-    else sort_by_radix(&s);
+    if (one_axis && premise(p, &sort->domain, sort->first_axis, sort->end_axis, 0, LONGEST_COUNTED_ROW))
+        sort_by_counting(&s);
+    else
+        sort_by_radix(&s);
 }
 
 // The plan's graph gets nodes and fields of its own here, which later passes are free to change.
@@ -189,7 +198,8 @@ void expand_sorts(Planner *p) {
             expand_sort(p, node);
             continue;
         }
-        for (int i = 0; i < node->field_count; i++) graph->fields.items[node->first_field + i].node = graph->nodes.count;
+        for (int i = 0; i < node->field_count; i++)
+            graph->fields.items[node->first_field + i].node = graph->nodes.count;
         PUSH(p->arena, graph->nodes, *node);
     }
 }

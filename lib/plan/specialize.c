@@ -40,20 +40,25 @@ static void assume_between(Specializer *s, Inst *value, int64_t low, int64_t hig
 // For 0 <= n < 2^31 and 1 <= d < 2^31, with s = ceil(log2 d) and m = floor(2^32 (2^s - d) / d) + 1, the quotient is
 // (mul_high(n, m) + n) >> s (Granlund and Montgomery, 1994). Both m and s are uniform, so the host finds them.
 static Inst *divide_by_uniform(Builder *b, Op op, Inst *dividend, Inst *divisor) {
-    Inst *d = ir_cast(b, U32, divisor), *n = ir_cast(b, U32, dividend), *wide = ir_cast(b, U64, d), *one = ir_int(b, U64, 1);
-    Inst *shift = ir_binary(b, IR_SUB, ir_int(b, U64, 64), ir_unary(b, IR_LEADING_ZEROS, ir_binary(b, IR_SUB, wide, one)));
+    Inst *d = ir_cast(b, U32, divisor), *n = ir_cast(b, U32, dividend), *wide = ir_cast(b, U64, d),
+         *one = ir_int(b, U64, 1);
+    Inst *shift =
+        ir_binary(b, IR_SUB, ir_int(b, U64, 64), ir_unary(b, IR_LEADING_ZEROS, ir_binary(b, IR_SUB, wide, one)));
     Inst *excess = ir_binary(b, IR_SUB, ir_binary(b, IR_SHL, one, shift), wide);
-    Inst *magic = ir_binary(b, IR_ADD, ir_binary(b, IR_DIV, ir_binary(b, IR_SHL, excess, ir_int(b, U64, 32)), wide), one);
+    Inst *magic =
+        ir_binary(b, IR_ADD, ir_binary(b, IR_DIV, ir_binary(b, IR_SHL, excess, ir_int(b, U64, 32)), wide), one);
     Inst *sum = ir_binary(b, IR_ADD, ir_binary(b, IR_MUL_HIGH, n, ir_cast(b, U32, magic)), n);
     Inst *quotient = ir_binary(b, IR_SHR, sum, ir_binary(b, IR_AND, ir_cast(b, U32, shift), ir_int(b, U32, 31)));
     Inst *result = op == IR_DIV ? quotient : ir_binary(b, IR_SUB, n, ir_binary(b, IR_MUL, quotient, d));
-    Inst *end = op == IR_DIV ? ir_int(b, I64, (int64_t)dividend->range.high + 1) : ir_binary(b, IR_MIN, ir_cast(b, I64, divisor), ir_int(b, I64, TYPICAL_LIMIT));
+    Inst *end = op == IR_DIV ? ir_int(b, I64, (int64_t)dividend->range.high + 1)
+                             : ir_binary(b, IR_MIN, ir_cast(b, I64, divisor), ir_int(b, I64, TYPICAL_LIMIT));
     return ir_cast(b, dividend->type, ir_ternary(b, IR_BOUNDED, ir_cast(b, I64, result), ir_int(b, I64, 0), end));
 }
 
 static Inst *divide(Specializer *s, Builder *b, Op op, Inst *dividend, Inst *divisor) {
     Inst *plain = ir_binary(b, op, dividend, divisor);
-    bool by_uniform = plain->op == op && plain->arg_count == 2 && plain->args[0] == dividend && !dividend->uniform && divisor->uniform && !ir_is_const(divisor);
+    bool by_uniform = plain->op == op && plain->arg_count == 2 && plain->args[0] == dividend && !dividend->uniform &&
+                      divisor->uniform && !ir_is_const(divisor);
     if (s->result->general || !by_uniform || !ir_within(dividend, 0, TYPICAL_LIMIT)) return plain;
     // With a divisor of 0 the domain is empty or a check has failed, and the result does not matter.
     assume_between(s, on_host(s, divisor), 0, TYPICAL_LIMIT);
@@ -74,7 +79,8 @@ static Inst *index_from_position(Specializer *s, Builder *b, int part, Inst *siz
 static Inst *apply_assumptions(void *context, Builder *b, const Inst *old, Inst **args) {
     Specializer *s = context;
     if (old->op == IR_INDEX && s->divide_positions) return index_from_position(s, b, old->index, args[0]);
-    if ((old->op == IR_DIV || old->op == IR_MOD) && !scalar_is_float(old->type)) return divide(s, b, old->op, args[0], args[1]);
+    if ((old->op == IR_DIV || old->op == IR_MOD) && !scalar_is_float(old->type))
+        return divide(s, b, old->op, args[0], args[1]);
     if (s->result->general) return NULL;
     if (old->op == IR_CHECK && args[0]->uniform && !ir_is_const(args[0])) {
         assume(s, on_host(s, args[0]));
@@ -82,7 +88,8 @@ static Inst *apply_assumptions(void *context, Builder *b, const Inst *old, Inst 
     }
     Inst *copy = ir_remake(b, old, args);
     if (copy->uniform) on_host(s, copy); // in order, which keeps the recursion shallow
-    if (copy->uniform && (copy->op == IR_SIZE || copy->op == IR_OFFSET)) assume_between(s, on_host(s, copy), 0, TYPICAL_LIMIT);
+    if (copy->uniform && (copy->op == IR_SIZE || copy->op == IR_OFFSET))
+        assume_between(s, on_host(s, copy), 0, TYPICAL_LIMIT);
     return copy;
 }
 
@@ -103,7 +110,7 @@ static int buffer_number(Specializer *s, int field) {
     if (field == kernel->reused) field = kernel->reuser;
     for (int i = 0; i < s->result->buffers.count; i++)
         if (s->result->buffers.items[i].field == field) return i;
-    PUSH(s->arena, s->result->buffers, (Buffer){field, s->plan->graph.fields.items[field].type, written, false});
+    PUSH(s->arena, s->result->buffers, (Buffer){field, s->plan->graph.fields.items[field].type, written, false, false});
     return s->result->buffers.count - 1;
 }
 
@@ -112,6 +119,7 @@ static void number(void *context, Inst *inst) {
     s->result->indexed |= inst->op == IR_INDEX;
     if (inst->op == IR_LOAD || inst->op == IR_STORE) inst->index = buffer_number(s, inst->index);
     if (ir_moves_tile(inst)) s->result->buffers.items[inst->index].tiled = true;
+    if (ir_moves_tile(inst) && inst->op == IR_LOAD) s->result->buffers.items[inst->index].tile_loaded = true;
     if (inst->op == IR_CHECK) {
         inst->index = s->result->sites.count;
         PUSH(s->arena, s->result->sites, inst->site);
@@ -132,7 +140,8 @@ static Function *rewrite(Specializer *s, const Function *function, Rewrite rule)
 static const Function *specialize_function(Specializer *s, const Function *function) {
     int64_t limit = s->result->general ? MAX_ELEMENTS : TYPICAL_LIMIT;
     // The second round finds the checks and divisions that the first one made uniform or narrow.
-    for (int round = 0; round < 2; round++) function = ir_optimize(s->arena, rewrite(s, function, apply_assumptions), limit);
+    for (int round = 0; round < 2; round++)
+        function = ir_optimize(s->arena, rewrite(s, function, apply_assumptions), limit);
     Function *hoisted = rewrite(s, function, hoist);
     ir_drop_unused_params(s->arena, hoisted);
     ir_walk(hoisted, number, s);
@@ -149,7 +158,8 @@ static const Fold *specialize_fold(Specializer *s, const Fold *fold) {
 Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, bool general, bool divide_positions) {
     Specialized *result = NEW(arena, Specialized);
     *result = (Specialized){.kernel = kernel, .general = general};
-    Specializer s = {.arena = arena, .plan = plan, .result = result, .divide_positions = divide_positions, .host = ir_begin(arena)};
+    Specializer s = {
+        .arena = arena, .plan = plan, .result = result, .divide_positions = divide_positions, .host = ir_begin(arena)};
     s.assumptions = ir_bool(s.host, true);
     if (!general)
         EACH (span, kernel->spans) assume_between(&s, ir_element_count(s.host, span), 0, TYPICAL_LIMIT);
@@ -176,8 +186,10 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, bo
 // --- Printing
 
 static void print_fold(Text *text, const char *role, const Fold *fold) {
-    text_add(text, " %s%s%s%s from", role, fold->commutative ? ", commutative" : "", fold->exact ? ", exact" : "", fold->tallies ? ", tallies" : "");
-    for (int i = 0; i < fold->count; i++) text_add(text, " %s(%s)", scalar_name(fold->types[i]), number_format(fold->types[i], fold->identity[i]).text);
+    text_add(text, " %s%s%s%s from", role, fold->commutative ? ", commutative" : "", fold->exact ? ", exact" : "",
+             fold->tallies ? ", tallies" : "");
+    for (int i = 0; i < fold->count; i++)
+        text_add(text, " %s(%s)", scalar_name(fold->types[i]), number_format(fold->types[i], fold->identity[i]).text);
     text_add(text, ":\n");
     ir_print(text, fold->combine);
 }
@@ -197,8 +209,9 @@ void code_print(Text *text, const Code *code) {
 
 void specialized_print(Text *text, const Specialized *s) {
     const Kernel *kernel = s->kernel;
-    text_add(text, "%s, %s, %s outer and %s inner axes, %d uniforms, buffers", PATTERN_NAMES[kernel->pattern], s->general ? "general" : "typical",
-             kernel->first_axis ? "with" : "no", kernel->end_axis < kernel->domain.rank ? "with" : "no", uniform_count(s));
+    text_add(text, "%s, %s, %s outer and %s inner axes, %d uniforms, buffers", PATTERN_NAMES[kernel->pattern],
+             s->general ? "general" : "typical", kernel->first_axis ? "with" : "no",
+             kernel->end_axis < kernel->domain.rank ? "with" : "no", uniform_count(s));
     EACH (buffer, s->buffers) text_add(text, " %s%s", scalar_name(buffer->type), buffer->written ? "!" : "");
     text_add(text, "\n");
     code_print(text, &s->code);

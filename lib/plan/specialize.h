@@ -11,6 +11,7 @@ typedef struct {
     Scalar type;
     bool written;
     bool tiled; // moved in vectors, which have to be aligned
+    bool tile_loaded;
 } Buffer;
 
 typedef struct {

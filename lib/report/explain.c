@@ -34,30 +34,39 @@ static void write_launch(const Explainer *x, const KernelFacts *facts) {
     Text *text = x->text;
     Variant variant = facts->choice->wanted.variant;
     if (!target_is_gpu(x->target)) {
-        text_add(text, "  launch     %" PRId64 " tasks on %d threads\n", task_count(&facts->geometry), x->target->threads);
+        text_add(text, "  launch     %" PRId64 " tasks on %d threads\n", task_count(&facts->geometry),
+                 x->target->threads);
         return;
     }
-    text_add(text, "  launch     %d blocks of %d threads, each with %d x %d items, from %s\n", facts->geometry.grid, variant.block, variant.depth, variant.width, facts->choice->origin);
-    text_add(text, "  occupancy  %d%%, limited by %s; %d registers and %d bytes of shared memory%s\n", (int)(100 * facts->occupancy.fraction + 0.5), facts->occupancy.limit,
-             facts->resources.registers, facts->resources.static_shared + facts->geometry.dynamic_shared, facts->estimated ? " (an estimate)" : "");
+    text_add(text, "  launch     %d blocks of %d threads, each with %d x %d items, from %s\n", facts->geometry.grid,
+             variant.block, variant.depth, variant.width, facts->choice->origin);
+    text_add(text, "  occupancy  %d%%, limited by %s; %d registers and %d bytes of shared memory%s\n",
+             (int)(100 * facts->occupancy.fraction + 0.5), facts->occupancy.limit, facts->resources.registers,
+             facts->resources.static_shared + facts->geometry.dynamic_shared, facts->estimated ? " (an estimate)" : "");
 }
 
 static void write_kernel(const Explainer *x, const KernelFacts *facts) {
     Text *text = x->text;
     const Kernel *kernel = facts->kernel;
-    text_add(text, "\n%s: %s over %s\n", kernel->name, FORM_NAMES[facts->choice->wanted.variant.form], extent_text(&facts->domain).text);
+    text_add(text, "\n%s: %s over %s\n", kernel->name, FORM_NAMES[facts->choice->wanted.variant.form],
+             extent_text(&facts->domain).text);
     text_add(text, "  steps      %s\n", joined(x, kernel->steps));
     if (kernel->reason) text_add(text, "  not fused  with the kernel before: %s\n", kernel->reason);
-    text_add(text, "  reads      %s\n  writes     %s", joined(x, field_names(x, kernel->reads)), joined(x, field_names(x, kernel->writes)));
-    if (kernel->reused >= 0) text_add(text, "; %s in place of %s", field_name(text->arena, x->plan, kernel->reuser), field_name(text->arena, x->plan, kernel->reused));
+    text_add(text, "  reads      %s\n  writes     %s", joined(x, field_names(x, kernel->reads)),
+             joined(x, field_names(x, kernel->writes)));
+    if (kernel->reused >= 0)
+        text_add(text, "; %s in place of %s", field_name(text->arena, x->plan, kernel->reuser),
+                 field_name(text->arena, x->plan, kernel->reused));
     text_add(text, "\n  moves      %s\n", format_bytes(facts->bytes).text);
-    text_add(text, "  work       about %.0f operations, with a span of %.0f%s\n", facts->work, facts->span, kernel->has_loops ? ", counting each loop as 64" : "");
+    text_add(text, "  work       about %.0f operations, with a span of %.0f%s\n", facts->work, facts->span,
+             kernel->has_loops ? ", counting each loop as 64" : "");
     write_launch(x, facts);
 }
 
 static void write_text(const Explainer *x, const KernelFacts *facts) {
     int count = x->plan->kernels.count;
-    text_add(x->text, "%d kernel%s for %s, with at most %s in buffers at once\n", count, count == 1 ? "" : "s", x->target->name, format_bytes(peak_bytes(x->forecast)).text);
+    text_add(x->text, "%d kernel%s for %s, with at most %s in buffers at once\n", count, count == 1 ? "" : "s",
+             x->target->name, format_bytes(peak_bytes(x->forecast)).text);
     if (x->forecast->bindings.assumed) text_add(x->text, "Sizes that are not known yet have been assumed.\n");
     for (int k = 0; k < count; k++) write_kernel(x, &facts[k]);
 }
@@ -66,8 +75,10 @@ static void write_text(const Explainer *x, const KernelFacts *facts) {
 
 static void json_text(Text *text, const char *key, const char *value) {
     text_add(text, ", \"%s\": ", key);
-    if (value) text_add_quoted(text, value);
-    else text_add(text, "null");
+    if (value)
+        text_add_quoted(text, value);
+    else
+        text_add(text, "null");
 }
 
 static void json_names(Text *text, const char *key, NameVec names) {
@@ -81,8 +92,11 @@ static void json_names(Text *text, const char *key, NameVec names) {
 
 static void json_launch(Text *text, const KernelFacts *facts) {
     Variant variant = facts->choice->wanted.variant;
-    text_add(text, ", \"grid\": %d, \"block\": %d, \"items\": %d, \"registers\": %d, \"shared_bytes\": %d, \"estimated\": %s, \"occupancy\": ", facts->geometry.grid,
-             variant.block, variant.width * variant.depth, facts->resources.registers, facts->resources.static_shared + facts->geometry.dynamic_shared, facts->estimated ? "true" : "false");
+    text_add(text,
+             ", \"grid\": %d, \"block\": %d, \"items\": %d, \"registers\": %d, \"shared_bytes\": %d, \"estimated\": "
+             "%s, \"occupancy\": ",
+             facts->geometry.grid, variant.block, variant.width * variant.depth, facts->resources.registers,
+             facts->resources.static_shared + facts->geometry.dynamic_shared, facts->estimated ? "true" : "false");
     text_add_decimal(text, facts->occupancy.fraction, 3);
     json_text(text, "limited_by", facts->occupancy.limit);
     json_text(text, "sized_by", facts->choice->origin);
@@ -99,13 +113,16 @@ static void json_kernel(const Explainer *x, const KernelFacts *facts) {
     json_text(text, "in_place_of", kernel->reused < 0 ? NULL : field_name(text->arena, x->plan, kernel->reused));
     json_text(text, "not_fused", kernel->reason);
     text_add(text, ", \"bytes\": %.0f, \"work\": %.0f, \"span\": %.0f", facts->bytes, facts->work, facts->span);
-    if (target_is_gpu(x->target)) json_launch(text, facts);
-    else text_add(text, ", \"tasks\": %" PRId64, task_count(&facts->geometry));
+    if (target_is_gpu(x->target))
+        json_launch(text, facts);
+    else
+        text_add(text, ", \"tasks\": %" PRId64, task_count(&facts->geometry));
     text_add(text, "}");
 }
 
 static void write_json(const Explainer *x, const KernelFacts *facts) {
-    text_add(x->text, "{\"sizes_assumed\": %s, \"peak_bytes\": %.0f", x->forecast->bindings.assumed ? "true" : "false", peak_bytes(x->forecast));
+    text_add(x->text, "{\"sizes_assumed\": %s, \"peak_bytes\": %.0f", x->forecast->bindings.assumed ? "true" : "false",
+             peak_bytes(x->forecast));
     json_text(x->text, "target", x->target->name);
     text_add(x->text, ", \"kernels\": [");
     for (int k = 0; k < x->plan->kernels.count; k++) {
@@ -124,7 +141,8 @@ static void dot_field(const Explainer *x, int field, IntVec *drawn) {
     const Field *info = &x->plan->graph.fields.items[field];
     Extent extent = shape_extent(&info->shape, x->forecast->bindings.symbols);
     text_add(x->text, "  field%d [label=", field);
-    text_add_quoted(x->text, arena_format(arena, "%s\n%s %s", field_name(arena, x->plan, field), scalar_name(info->type), extent_text(&extent).text));
+    text_add_quoted(x->text, arena_format(arena, "%s\n%s %s", field_name(arena, x->plan, field),
+                                          scalar_name(info->type), extent_text(&extent).text));
     text_add(x->text, "];\n");
 }
 
@@ -134,7 +152,8 @@ static void write_dot(const Explainer *x, const KernelFacts *facts) {
     for (int k = 0; k < x->plan->kernels.count; k++) {
         const Kernel *kernel = facts[k].kernel;
         text_add(x->text, "  kernel%d [shape=box, style=filled, label=", k);
-        text_add_quoted(x->text, arena_format(x->text->arena, "%s\nsteps: %s\nmoves %s", kernel->name, joined(x, kernel->steps), format_bytes(facts[k].bytes).text));
+        text_add_quoted(x->text, arena_format(x->text->arena, "%s\nsteps: %s\nmoves %s", kernel->name,
+                                              joined(x, kernel->steps), format_bytes(facts[k].bytes).text));
         text_add(x->text, "];\n");
         EACH (field, kernel->reads) {
             dot_field(x, *field, &drawn);

@@ -4,12 +4,16 @@
 
 // About what ptxas gives: addresses and indices, the tile, and a little for the body's own values.
 static Resources estimate_resources(const Specialized *kernel, Variant variant) {
-    int words = kernel->code.fold ? fold_words(kernel->code.fold) : 0, item_words = 0, items = variant.width * variant.depth;
+    int words = kernel->code.fold ? fold_words(kernel->code.fold) : 0, item_words = 0,
+        items = variant.width * variant.depth;
     EACH (fold, kernel->code.collectives) words += fold_words(*fold);
-    EACH (buffer, kernel->buffers) item_words += buffer->tiled && !buffer->written ? (int)divide_up(scalar_bytes(buffer->type), 4) : 0;
+    EACH (buffer, kernel->buffers)
+        item_words += buffer->tiled && !buffer->written ? (int)divide_up(scalar_bytes(buffer->type), 4) : 0;
     bool partitions = variant.form == FORM_PARTITION;
     int registers = 14 + items * (item_words + partitions) + words * variant.depth + MIN(kernel->cost / 16, 32);
-    int shared = partitions ? (4 * RADIX / WARP + items * widest_result(kernel)) * variant.block + 8 * RADIX : variant.form == FORM_COLUMNS ? 8 * variant.block : words * variant.block / 4;
+    int shared = partitions ? (4 * RADIX / WARP + items * widest_result(kernel)) * variant.block + 8 * RADIX
+                 : variant.form == FORM_COLUMNS ? 8 * variant.block
+                                                : words * variant.block / 4;
     return (Resources){MIN(registers, MIN(255, (64 << 10) / variant.block)), shared, variant.block};
 }
 
@@ -27,7 +31,8 @@ static void find_resources(Arena *arena, Program *program, KernelFacts *facts) {
         if (!ok) arena_unwind(arena);
         facts->resources = loaded.resources;
     }
-    facts->occupancy = occupancy_of(&program->context->target.chip, facts->resources, wanted.variant.block, dynamic_shared);
+    facts->occupancy =
+        occupancy_of(&program->context->target.chip, facts->resources, wanted.variant.block, dynamic_shared);
 }
 
 KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecast, int k) {
@@ -35,14 +40,18 @@ KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecas
     const Target *target = &program->context->target;
     const Choice *choice = &forecast->choices[k];
     const Specialized *code = choice->wanted.form->specialized;
-    KernelFacts facts = {.kernel = code->kernel, .choice = choice, .domain = shape_extent(&code->kernel->domain, forecast->bindings.symbols),
+    KernelFacts facts = {.kernel = code->kernel,
+                         .choice = choice,
+                         .domain = shape_extent(&code->kernel->domain, forecast->bindings.symbols),
                          .bytes = bytes_moved(plan, code->kernel, forecast->bindings.symbols)};
     // With a processor for every position, each collective is a tree over its axes.
-    int collectives = code->code.collectives.count + (code->kernel->pattern != PATTERN_MAP && !code->code.collectives.count);
+    int collectives =
+        code->code.collectives.count + (code->kernel->pattern != PATTERN_MAP && !code->code.collectives.count);
     facts.work = (double)MAX(code->cost, 1) * (double)extent_count(&facts.domain);
     facts.span = MAX(code->cost, 1) + collectives * log2_up(choice->work.along);
     if (target_is_gpu(target)) find_resources(arena, program, &facts);
-    facts.geometry = lay_out(target, code, choice->wanted.variant, &choice->work, choice->sizes, facts.occupancy.blocks);
+    facts.geometry =
+        lay_out(target, code, choice->wanted.variant, &choice->work, choice->sizes, facts.occupancy.blocks);
     return facts;
 }
 
@@ -57,8 +66,10 @@ double peak_bytes(const Forecast *forecast) {
     const Plan *plan = forecast->code->plan;
     double held = 0, peak = 0;
     EACH (action, plan->actions) {
-        if (action->kind == ACTION_UPLOAD || action->kind == ACTION_ALLOCATE) held += (double)field_bytes(plan, action->subject, forecast->bindings.symbols);
-        if (action->kind == ACTION_RELEASE) held -= (double)field_bytes(plan, action->subject, forecast->bindings.symbols);
+        if (action->kind == ACTION_UPLOAD || action->kind == ACTION_ALLOCATE)
+            held += (double)field_bytes(plan, action->subject, forecast->bindings.symbols);
+        if (action->kind == ACTION_RELEASE)
+            held -= (double)field_bytes(plan, action->subject, forecast->bindings.symbols);
         peak = fmax(peak, held);
     }
     return peak;

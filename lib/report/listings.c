@@ -7,11 +7,14 @@ static void write_array(Text *text, const char *role, const NamedView *array, co
     for (int axis = 0; axis < array->view.shape.rank; axis++) {
         Dim dim = graph_canonical(graph, array->view.shape.dims[axis]);
         const Symbol *symbol = dim.symbol == NO_SYMBOL ? NULL : &graph->symbols.items[dim.symbol];
-        bool known = !symbol || (!symbol->fetches.count && (!f->bindings.assumed || f->bindings.source[dim.symbol] >= 0));
+        bool known =
+            !symbol || (!symbol->fetches.count && (!f->bindings.assumed || f->bindings.source[dim.symbol] >= 0));
         text_add(text, axis ? ", " : " [");
         if (symbol && symbol->name) text_add(text, known ? "%s = " : "%s", symbol->name);
-        if (known) text_add(text, "%lld", (long long)dim_value(dim, f->bindings.symbols));
-        else if (!symbol->name) text_add(text, "?");
+        if (known)
+            text_add(text, "%lld", (long long)dim_value(dim, f->bindings.symbols));
+        else if (!symbol->name)
+            text_add(text, "?");
     }
     text_add(text, array->view.shape.rank ? "]\n" : "\n");
 }
@@ -33,7 +36,8 @@ void report_scalar_form(Text *text, Program *program) {
 }
 
 void report_code(Text *text, Program *program, Stage stage) {
-    if (stage == STAGE_MACHINE && program->context->target.kind != TARGET_NVPTX) fail(text->arena, STATUS_USAGE, "only code for a GPU is PTX");
+    if (stage == STAGE_MACHINE && program->context->target.kind != TARGET_NVPTX)
+        fail(text->arena, STATUS_USAGE, "only code for a GPU is PTX");
     const Forecast *f = forecast(text->arena, program);
     text_add(text, "%s", program_generate(text->arena, program, f->wanted, f->code->plan->kernels.count, stage).bytes);
 }

@@ -11,13 +11,15 @@ static void write_time(Text *text, const char *label, double ms) {
 
 static void write_rate(Text *text, double bytes, double ms, double peak) {
     if (ms > 0 && bytes > 0) text_add(text, " %7.0f GB/s", bytes / ms / 1e6);
-    if (ms > 0 && bytes > 0 && peak > 0) text_add(text, ", %.0f%% of the peak of %.0f", 1e5 * bytes / ms / peak, peak / 1e9);
+    if (ms > 0 && bytes > 0 && peak > 0)
+        text_add(text, ", %.0f%% of the peak of %.0f", 1e5 * bytes / ms / peak, peak / 1e9);
     text_add(text, "\n");
 }
 
 void report_profile(Text *text, Run *run) {
     const Profile *profile = &run->profile;
-    if (!profile->enabled || !run->has_results) fail(text->arena, STATUS_USAGE, "there is no profile: turn profiling on, and then run");
+    if (!profile->enabled || !run->has_results)
+        fail(text->arena, STATUS_USAGE, "there is no profile: turn profiling on, and then run");
     CompileTally tally = program_tally(run->program);
     write_time(text, "set-up", run->device->setup_ms);
     text_add(text, "\n");
@@ -30,8 +32,10 @@ void report_profile(Text *text, Run *run) {
     for (int k = 0; k < run->code->plan->kernels.count; k++) {
         const KernelTime *time = &profile->kernels[k];
         write_time(text, time->kernel->name, time->ms);
-        if (time->function) write_rate(text, time->bytes, time->ms, run->device->target.peak_bandwidth);
-        else text_add(text, "   skipped, as its result was kept\n");
+        if (time->function)
+            write_rate(text, time->bytes, time->ms, run->device->target.peak_bandwidth);
+        else
+            text_add(text, "   skipped, as its result was kept\n");
     }
 }
 
@@ -42,7 +46,9 @@ static void json_trial(Text *text, const char *before, const Trial *trial) {
 }
 
 static void write_trial(Text *text, const char *label, const Trial *trial) {
-    write_time(text, arena_format(text->arena, "  %s: block %d, %d items", label, trial->sizes.block, trial->sizes.items), trial->ms);
+    write_time(text,
+               arena_format(text->arena, "  %s: block %d, %d items", label, trial->sizes.block, trial->sizes.items),
+               trial->ms);
     text_add(text, "\n");
 }
 
@@ -51,12 +57,14 @@ void report_tuning(Text *text, TunedVec kernels, bool as_json) {
     EACH (kernel, kernels) {
         const Trial *trials = kernel->trials.items;
         if (!as_json) {
-            text_add(text, "%s, %" PRId64 " elements, %d candidates\n", kernel->name, kernel->elements, kernel->trials.count);
+            text_add(text, "%s, %" PRId64 " elements, %d candidates\n", kernel->name, kernel->elements,
+                     kernel->trials.count);
             write_trial(text, "untuned", trials);
             write_trial(text, "chosen", &trials[kernel->best]);
             continue;
         }
-        text_add(text, "%s\n  {\"name\": \"%s\", \"elements\": %" PRId64 ", \"driver_block\": %d", kernel == kernels.items ? "" : ",", kernel->name, kernel->elements, kernel->suggested_block);
+        text_add(text, "%s\n  {\"name\": \"%s\", \"elements\": %" PRId64 ", \"driver_block\": %d",
+                 kernel == kernels.items ? "" : ",", kernel->name, kernel->elements, kernel->suggested_block);
         json_trial(text, ", \"untuned\": ", trials);
         json_trial(text, ", \"chosen\": ", &trials[kernel->best]);
         for (int i = 0; i < kernel->trials.count; i++) json_trial(text, i ? ", " : ", \"candidates\": [", &trials[i]);

@@ -71,7 +71,8 @@ static void remember(Builder *b, Inst *inst) {
 
 static Inst *allocate(Builder *b, const Inst *model, Region *home) {
     if (b->function->inst_count == MAX_INSTRUCTIONS)
-        fail(b->arena, STATUS_INVALID, "a step is over the limit of %d operations, its functions written out", MAX_INSTRUCTIONS);
+        fail(b->arena, STATUS_INVALID, "a step is over the limit of %d operations, its functions written out",
+             MAX_INSTRUCTIONS);
     Inst *inst = CLONE(b->arena, Inst, model, 1);
     inst->args = CLONE(b->arena, Inst *, model->args, model->arg_count);
     inst->id = b->function->inst_count++;
@@ -99,8 +100,14 @@ static bool out_of_order(const Inst *left, const Inst *right) {
 }
 
 Inst *ir_make(Builder *b, Inst model) {
-    Inst inst = {.op = model.op, .type = model.type, .index = model.index, .arg_count = model.arg_count,
-                 .args = model.args, .value = model.value, .site = model.site, .pinned = model.pinned,
+    Inst inst = {.op = model.op,
+                 .type = model.type,
+                 .index = model.index,
+                 .arg_count = model.arg_count,
+                 .args = model.args,
+                 .value = model.value,
+                 .site = model.site,
+                 .pinned = model.pinned,
                  .on_device = model.on_device};
     Inst *swapped[2];
     if (op_is(inst.op, OP_COMMUTES) && out_of_order(inst.args[0], inst.args[1])) {
@@ -176,14 +183,19 @@ Inst *ir_load(Builder *b, Scalar type, int field, Inst *offset) {
 }
 
 void ir_store(Builder *b, int field, Inst *offset, Inst *value) {
-    ir_make(b, (Inst){.op = IR_STORE, .type = value->type, .index = field, .arg_count = 2, .args = (Inst *[]){offset, value}});
+    ir_make(
+        b,
+        (Inst){.op = IR_STORE, .type = value->type, .index = field, .arg_count = 2, .args = (Inst *[]){offset, value}});
 }
 
 Inst *ir_check(Builder *b, Inst *holds, Inst *value, Inst *culprit, Site site) {
     if (ir_is_int(holds, true)) return value;
     site.culprit = culprit->type;
     Inst *args[] = {holds, value, culprit, ir_input(b, IR_POSITION, I64, 0)};
-    return ir_make(b, (Inst){.op = IR_CHECK, .type = value->type, .arg_count = COUNT_OF(args), .args = args,
+    return ir_make(b, (Inst){.op = IR_CHECK,
+                             .type = value->type,
+                             .arg_count = COUNT_OF(args),
+                             .args = args,
                              .site = CLONE(b->arena, Site, &site, 1)});
 }
 
@@ -196,7 +208,8 @@ static Inst *open_construct(Builder *b, Op op, Inst **args, int count) {
 }
 
 static void add_phi(Builder *b, Inst *owner, Scalar type) {
-    Inst model = {.op = IR_PHI, .type = type, .index = owner->phis.count, .target = owner, .range = range_of_type(type)};
+    Inst model = {
+        .op = IR_PHI, .type = type, .index = owner->phis.count, .target = owner, .range = range_of_type(type)};
     PUSH(b->arena, owner->phis, allocate(b, &model, b->region));
 }
 

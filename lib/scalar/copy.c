@@ -72,8 +72,10 @@ static bool copy_scope(Copier *c, const Inst *old) {
 static bool copy_jump(Copier *c, const Inst *old) {
     InstVec values = carried(c, old, old->target);
     Inst *target = copy_of(c, old->target);
-    if (target) ir_jump(c->b, target, values.items, values.count);
-    else bind_phis(c, old->target, values.items); // its scope was dissolved
+    if (target)
+        ir_jump(c->b, target, values.items, values.count);
+    else
+        bind_phis(c, old->target, values.items); // its scope was dissolved
     return !target;
 }
 
@@ -120,7 +122,9 @@ static bool copy_region(Copier *c, const Region *region) {
 }
 
 Inst **ir_inline(Builder *b, const Function *function, Inst *const *arguments, Rewrite rewrite, void *context) {
-    Copier copier = {b, ir_liveness(b->arena, function), NEW_ARRAY(b->arena, Inst *, function->inst_count), arguments, rewrite, context};
+    Copier copier = {
+        b,      ir_liveness(b->arena, function), NEW_ARRAY(b->arena, Inst *, function->inst_count), arguments, rewrite,
+        context};
     copy_region(&copier, &function->entry);
     copy_region(&copier, &function->body);
     Inst **results = NEW_ARRAY(b->arena, Inst *, function->results.count);

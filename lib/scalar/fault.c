@@ -16,9 +16,11 @@ bool fault_report(Fault fault, const Number *symbols, Error *error) {
     char message[sizeof error->message];
     snprintf(message, sizeof message, "%s", site->message);
     substitute(message, sizeof message, "{value}", number_format(site->culprit, fault.culprit).text);
-    substitute(message, sizeof message, "{limit}", number_format(I64, (Number){.i = dim_value(site->limit, symbols)}).text);
+    substitute(message, sizeof message, "{limit}",
+               number_format(I64, (Number){.i = dim_value(site->limit, symbols)}).text);
     if (!site->step) return error_at(error, STATUS_INVALID, site->place, "%s", message);
-    if (!site->domain || !site->domain->rank) return error_at(error, STATUS_FAULT, site->place, "%s, in step '%s'", message, site->step);
+    if (!site->domain || !site->domain->rank)
+        return error_at(error, STATUS_FAULT, site->place, "%s, in step '%s'", message, site->step);
 
     Extent position = shape_extent(site->domain, symbols);
     for (int axis = position.rank - 1; axis >= 0; axis--) {
@@ -26,5 +28,6 @@ bool fault_report(Fault fault, const Number *symbols, Error *error) {
         position.sizes[axis] = fault.position % size;
         fault.position /= size;
     }
-    return error_at(error, STATUS_FAULT, site->place, "%s, in step '%s' at position %s", message, site->step, extent_text(&position).text);
+    return error_at(error, STATUS_FAULT, site->place, "%s, in step '%s' at position %s", message, site->step,
+                    extent_text(&position).text);
 }

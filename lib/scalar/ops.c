@@ -18,12 +18,14 @@ static double log_gamma(double x) {
 }
 
 static double (*const UNARY[OP_COUNT])(double) = {
-    [IR_ABS] = fabs, [IR_SQRT] = sqrt, [IR_FLOOR] = floor, [IR_CEIL] = ceil, [IR_TRUNC] = trunc, [IR_ROUND] = round,
-    [IR_RINT] = rint, [IR_RSQRT] = reciprocal_root, [IR_CBRT] = cbrt, [IR_EXP] = exp, [IR_EXP2] = exp2,
-    [IR_EXPM1] = expm1, [IR_LOG] = log, [IR_LOG2] = log2, [IR_LOG10] = log10, [IR_LOG1P] = log1p, [IR_SIN] = sin,
-    [IR_COS] = cos, [IR_TAN] = tan, [IR_ASIN] = asin, [IR_ACOS] = acos, [IR_ATAN] = atan, [IR_SINH] = sinh,
-    [IR_COSH] = cosh, [IR_TANH] = tanh, [IR_ASINH] = asinh, [IR_ACOSH] = acosh, [IR_ATANH] = atanh, [IR_ERF] = erf,
-    [IR_ERFC] = erfc, [IR_GAMMA] = tgamma, [IR_LGAMMA] = log_gamma,
+    [IR_ABS] = fabs,    [IR_SQRT] = sqrt,   [IR_FLOOR] = floor,  [IR_CEIL] = ceil,
+    [IR_TRUNC] = trunc, [IR_ROUND] = round, [IR_RINT] = rint,    [IR_RSQRT] = reciprocal_root,
+    [IR_CBRT] = cbrt,   [IR_EXP] = exp,     [IR_EXP2] = exp2,    [IR_EXPM1] = expm1,
+    [IR_LOG] = log,     [IR_LOG2] = log2,   [IR_LOG10] = log10,  [IR_LOG1P] = log1p,
+    [IR_SIN] = sin,     [IR_COS] = cos,     [IR_TAN] = tan,      [IR_ASIN] = asin,
+    [IR_ACOS] = acos,   [IR_ATAN] = atan,   [IR_SINH] = sinh,    [IR_COSH] = cosh,
+    [IR_TANH] = tanh,   [IR_ASINH] = asinh, [IR_ACOSH] = acosh,  [IR_ATANH] = atanh,
+    [IR_ERF] = erf,     [IR_ERFC] = erfc,   [IR_GAMMA] = tgamma, [IR_LGAMMA] = log_gamma,
 };
 
 static double floored_modulo(double a, double b) {

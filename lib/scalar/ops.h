@@ -4,8 +4,8 @@
 #include "types/scalar.h"
 
 enum {
-    OP_UNIFORM = 1,  // the same at every position when its operands are, and then computed on the host
-    OP_SHARED = 2,   // two with equal operands are one
+    OP_UNIFORM = 1, // the same at every position when its operands are, and then computed on the host
+    OP_SHARED = 2,  // two with equal operands are one
     OP_PURE = OP_UNIFORM | OP_SHARED,
     OP_COMMUTES = 4,
     OP_INEXACT = 8, // a function of the C library, whose last bits differ between devices

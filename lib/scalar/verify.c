@@ -72,5 +72,6 @@ void ir_verify(Arena *arena, const Function *function) {
     Verifier verifier = {arena, NEW_ARRAY(arena, bool, function->inst_count)};
     verify_region(&verifier, &function->entry);
     verify_region(&verifier, &function->body);
-    EACH (result, function->results) require(&verifier, verifier.visible[(*result)->id], *result, "is not a visible result");
+    EACH (result, function->results)
+        require(&verifier, verifier.visible[(*result)->id], *result, "is not a visible result");
 }

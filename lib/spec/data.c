@@ -10,8 +10,11 @@ typedef struct {
 
 static Number read_number(Arena *arena, const Document *node, const char *name, Scalar *type) {
     Number value;
-    if (node->kind != DOCUMENT_SCALAR) fail_at(arena, node->phrase.place, "the data of '%s' is ragged, or not of its declared type: a number is needed here", name);
-    if (!number_parse(node->phrase.text, type, &value)) fail_at(arena, node->phrase.place, "'%s' in the data of '%s' is not a number", node->phrase.text, name);
+    if (node->kind != DOCUMENT_SCALAR)
+        fail_at(arena, node->phrase.place,
+                "the data of '%s' is ragged, or not of its declared type: a number is needed here", name);
+    if (!number_parse(node->phrase.text, type, &value))
+        fail_at(arena, node->phrase.place, "'%s' in the data of '%s' is not a number", node->phrase.text, name);
     return value;
 }
 
@@ -53,8 +56,13 @@ static const Type *tuples_like(Arena *arena, const Document *element, Scalar sca
 static const Type *infer_type(Arena *arena, const Document *data, int rank, const char *name) {
     Seen seen = {0};
     survey(arena, data, name, &seen);
-    const Type *type = tuples_like(arena, descend(data, rank), seen.floats ? F64 : seen.huge ? U64 : seen.bools && !seen.integers ? BOOL : I64);
-    if (type->leaves > MAX_LEAVES || type_depth(type) > MAX_TYPE_DEPTH) fail_at(arena, data->phrase.place, "the tuples in the data of '%s' are too large", name);
+    const Type *type = tuples_like(arena, descend(data, rank),
+                                   seen.floats                    ? F64
+                                   : seen.huge                    ? U64
+                                   : seen.bools && !seen.integers ? BOOL
+                                                                  : I64);
+    if (type->leaves > MAX_LEAVES || type_depth(type) > MAX_TYPE_DEPTH)
+        fail_at(arena, data->phrase.place, "the tuples in the data of '%s' are too large", name);
     return type;
 }
 
@@ -63,14 +71,16 @@ static const Type *infer_type(Arena *arena, const Document *data, int rank, cons
 static void fill_element(Filler *f, Array *array, const Document *node) {
     if (array->count) {
         if (node->kind != DOCUMENT_LIST || node->items.count != array->count)
-            fail_at(f->arena, node->phrase.place, "each element of '%s' needs a list of %d fields here", f->name, array->count);
+            fail_at(f->arena, node->phrase.place, "each element of '%s' needs a list of %d fields here", f->name,
+                    array->count);
         for (int i = 0; i < array->count; i++) fill_element(f, array->fields[i], node->items.items[i]);
         return;
     }
     Scalar type;
     Number value = read_number(f->arena, node, f->name, &type), converted;
     if (!number_convert(array->scalar, type, value, &converted))
-        fail_at(f->arena, node->phrase.place, "%s in the data of '%s' does not fit %s", node->phrase.text, f->name, scalar_name(array->scalar));
+        fail_at(f->arena, node->phrase.place, "%s in the data of '%s' does not fit %s", node->phrase.text, f->name,
+                scalar_name(array->scalar));
     array_set(array, f->position, converted);
 }
 
@@ -82,7 +92,9 @@ static void fill(Filler *f, const Document *node, int axis) {
         return;
     }
     if (node->kind != DOCUMENT_LIST || node->items.count != extent->sizes[axis])
-        fail_at(f->arena, node->phrase.place, "the data of '%s' is ragged: this should be a list of %lld, like the first", f->name, (long long)extent->sizes[axis]);
+        fail_at(f->arena, node->phrase.place,
+                "the data of '%s' is ragged: this should be a list of %lld, like the first", f->name,
+                (long long)extent->sizes[axis]);
     EACH (item, node->items) fill(f, *item, axis + 1);
 }
 
@@ -106,14 +118,18 @@ static int64_t size_of(const Document *data, const Term *shape, int axis) {
 
 Array *inline_data(Arena *arena, const Document *data, const Type *type, const Term *shape, const char *name) {
     Extent extent = {.rank = rank_of(data, type, term_given(shape) ? term_count(shape) : -1)};
-    if (extent.rank > MAX_RANK) fail_at(arena, data->phrase.place, "the data of '%s' has rank %d, but the limit is %d", name, extent.rank, MAX_RANK);
+    if (extent.rank > MAX_RANK)
+        fail_at(arena, data->phrase.place, "the data of '%s' has rank %d, but the limit is %d", name, extent.rank,
+                MAX_RANK);
     for (int axis = 0; axis < extent.rank; axis++) extent.sizes[axis] = size_of(data, shape, axis);
-    if (extent_count(&extent) < 0 || extent_count(&extent) > data->size) fail_at(arena, data->phrase.place, "the data of '%s' is ragged: its lists differ in length", name);
+    if (extent_count(&extent) < 0 || extent_count(&extent) > data->size)
+        fail_at(arena, data->phrase.place, "the data of '%s' is ragged: its lists differ in length", name);
 
     Array *array = array_new_of(type ? type : infer_type(arena, data, extent.rank, name), &extent, arena->error);
     if (!array) arena_unwind(arena);
     array_hold(arena, array);
-    for (int i = 0; !type && i < array_leaf_count(array); i++) array_leaf(array, i)->weak = array_leaf(array, i)->scalar == F64;
+    for (int i = 0; !type && i < array_leaf_count(array); i++)
+        array_leaf(array, i)->weak = array_leaf(array, i)->scalar == F64;
     fill(&(Filler){arena, name, array, 0}, data, 0);
     return array;
 }

@@ -10,7 +10,9 @@ typedef struct {
 } Loader;
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define EACH_PAIR(key, map) for (const Document *const *key = (map)->items.items; key && key < (map)->items.items + (map)->items.count; key += 2)
+#define EACH_PAIR(key, map)                                                                                            \
+    for (const Document *const *key = (map)->items.items; key && key < (map)->items.items + (map)->items.count;        \
+         key += 2)
 
 static bool is_unbalanced(const char *text) {
     int depth = 0;
@@ -23,7 +25,8 @@ static Term term_of(Loader *l, const Document *node, const char *key) {
     Term term = {.phrase = node->phrase, .listed = node->kind == DOCUMENT_LIST};
     if (!term.listed) document_expect(l->arena, node, DOCUMENT_SCALAR, arena_format(l->arena, "'%s'", key));
     if (node->plain && node->in_flow && is_unbalanced(node->phrase.text))
-        fail_at(l->arena, node->phrase.place, "a comma ends a value inside [...] or {...}, so quote any block that has one");
+        fail_at(l->arena, node->phrase.place,
+                "a comma ends a value inside [...] or {...}, so quote any block that has one");
     EACH (item, node->items) PUSH(l->arena, term.items, term_of(l, *item, key));
     return term;
 }
@@ -42,7 +45,8 @@ static const char *path_member(Loader *l, const Document *map) {
     Phrase path = phrase_member(l, map, "file");
     if (!path.text) return NULL;
     const char *spec = path.place.source->name, *slash = strrchr(spec, '/');
-    return path.text[0] == '/' || !slash ? path.text : arena_format(l->arena, "%.*s/%s", (int)(slash - spec), spec, path.text);
+    return path.text[0] == '/' || !slash ? path.text
+                                         : arena_format(l->arena, "%.*s/%s", (int)(slash - spec), spec, path.text);
 }
 
 static const Document *section(Loader *l, const Document *root, const char *key, DocumentKind kind) {
@@ -72,9 +76,14 @@ static void read_param(Loader *l, Phrase name, const Document *node) {
 
 static void read_input(Loader *l, Phrase name, const Document *node) {
     settings(l, node, KEYS("type", "shape", "data", "file", "sample"), "an input");
-    InputDraft input = {.name = name, .type = member(l, node, "type"), .shape = member(l, node, "shape"), .sample = member(l, node, "sample"), .file = path_member(l, node)};
+    InputDraft input = {.name = name,
+                        .type = member(l, node, "type"),
+                        .shape = member(l, node, "shape"),
+                        .sample = member(l, node, "sample"),
+                        .file = path_member(l, node)};
     const Document *data = document_get(node, "data");
-    if (data && input.file) fail_at(l->arena, name.place, "the input '%s' has both 'data' and 'file'; keep one", name.text);
+    if (data && input.file)
+        fail_at(l->arena, name.place, "the input '%s' has both 'data' and 'file'; keep one", name.text);
     if (data) input.data = inline_data(l->arena, data, term_type(l->arena, &input.type), &input.shape, name.text);
     PUSH(l->arena, l->draft->inputs, input);
     array_retain(input.data);
@@ -98,7 +107,9 @@ static void read_step(Loader *l, const Document *node) {
         const Document *value = document_get(node, name);
         int verb = name_find(VERB_NAMES, name), key = name_find(KEY_NAMES, name);
         if (verb >= 0 && step.verb != VERB_COUNT)
-            fail_at(l->arena, entry[0]->phrase.place, "a step has one verb, but this one has both '%s' and '%s'; is a '-' missing?", VERB_NAMES[step.verb], name);
+            fail_at(l->arena, entry[0]->phrase.place,
+                    "a step has one verb, but this one has both '%s' and '%s'; is a '-' missing?",
+                    VERB_NAMES[step.verb], name);
         if (verb >= 0) {
             step.verb = (Verb)verb;
             step.place = entry[0]->phrase.place;
@@ -107,7 +118,8 @@ static void read_step(Loader *l, const Document *node) {
             step.keys[key] = key == KEY_LAUNCH ? read_launch(l, value) : term_of(l, value, name);
         }
     }
-    if (step.verb == VERB_COUNT) fail_at(l->arena, node->phrase.place, "this step has no verb, such as 'map' or 'reduce'");
+    if (step.verb == VERB_COUNT)
+        fail_at(l->arena, node->phrase.place, "this step has no verb, such as 'map' or 'reduce'");
     PUSH(l->arena, l->draft->steps, step);
 }
 
@@ -115,7 +127,8 @@ static void read_output(Loader *l, Phrase name, const Document *node) {
     settings(l, node, KEYS("file", "colormap", "range"), "an output");
     Phrase colormap = phrase_member(l, node, "colormap");
     if (colormap.text && name_find(COLORMAP_NAMES, colormap.text) < 0)
-        fail_at(l->arena, colormap.place, "unknown colormap '%s'; the colormaps are gray, heat and diverging", colormap.text);
+        fail_at(l->arena, colormap.place, "unknown colormap '%s'; the colormaps are gray, heat and diverging",
+                colormap.text);
     OutputDraft output = {.name = name, .file = path_member(l, node), .colormap = colormap.text};
     Term range = member(l, node, "range");
     if (term_given(&range)) term_interval(l->arena, &range, "range", output.range);
@@ -135,16 +148,20 @@ static void check_version(Loader *l, const Document *root) {
     Term version = member(l, root, "ikra");
     int64_t number = term_given(&version) ? term_integer(l->arena, &version, "ikra") : FORMAT_VERSION;
     if (number != FORMAT_VERSION)
-        fail_at(l->arena, version.phrase.place, "this spec is in format version %s, but this release reads version %d", version.phrase.text, FORMAT_VERSION);
+        fail_at(l->arena, version.phrase.place, "this spec is in format version %s, but this release reads version %d",
+                version.phrase.text, FORMAT_VERSION);
 }
 
 void spec_read(Draft *draft, const Document *root) {
     Loader loader = {draft, &draft->arena}, *l = &loader;
     check_version(l, document_expect(l->arena, root, DOCUMENT_MAP, "a spec"));
-    document_check_keys(l->arena, root, KEYS("ikra", "description", "float", "params", "inputs", "functions", "steps", "outputs"), "a spec");
+    document_check_keys(l->arena, root,
+                        KEYS("ikra", "description", "float", "params", "inputs", "functions", "steps", "outputs"),
+                        "a spec");
     draft->place = root->phrase.place;
     draft->default_float = member(l, root, "float");
-    const Document *params = section(l, root, "params", DOCUMENT_MAP), *inputs = section(l, root, "inputs", DOCUMENT_MAP);
+    const Document *params = section(l, root, "params", DOCUMENT_MAP),
+                   *inputs = section(l, root, "inputs", DOCUMENT_MAP);
     const Document *steps = section(l, root, "steps", DOCUMENT_LIST), *outputs = document_get(root, "outputs");
     EACH_PAIR (entry, params) read_param(l, entry[0]->phrase, entry[1]);
     EACH_PAIR (entry, inputs) read_input(l, entry[0]->phrase, entry[1]);

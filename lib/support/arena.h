@@ -40,15 +40,19 @@ PRINTF_LIKE(2, 3) char *arena_format(Arena *arena, const char *format, ...);
 #define CLONE(arena, Type, items, count) ((Type *)arena_copy(arena, items, (size_t)(count), sizeof(Type)))
 
 // A growing array in an arena; zeroed, it is empty.
-#define VEC(Type) struct { Type *items; int count, capacity; }
-#define PUSH(arena, vec, ...) \
-    do { \
-        __typeof__(*(vec).items) pushed_ = (__VA_ARGS__); \
-        (vec).items = arena_grow(arena, (vec).items, (vec).count, &(vec).capacity, sizeof pushed_); \
-        (vec).items[(vec).count++] = pushed_; \
+#define VEC(Type)                                                                                                      \
+    struct {                                                                                                           \
+        Type *items;                                                                                                   \
+        int count, capacity;                                                                                           \
+    }
+#define PUSH(arena, vec, ...)                                                                                          \
+    do {                                                                                                               \
+        __typeof__(*(vec).items) pushed_ = (__VA_ARGS__);                                                              \
+        (vec).items = arena_grow(arena, (vec).items, (vec).count, &(vec).capacity, sizeof pushed_);                    \
+        (vec).items[(vec).count++] = pushed_;                                                                          \
     } while (0)
 // Points `item` at each element in turn.
-#define EACH(item, vec) \
+#define EACH(item, vec)                                                                                                \
     for (__typeof__(*(vec).items) *item = (vec).items; item && item != (vec).items + (vec).count; item++)
 
 __attribute__((returns_nonnull)) void *arena_grow(Arena *arena, void *items, int count, int *capacity, size_t size);

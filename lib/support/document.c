@@ -35,8 +35,8 @@ static Place place_of(Reader *r, yaml_mark_t mark) {
         r->character = 0;
         r->offset = r->first;
     }
-    for (; r->character < mark.index && r->offset < r->source->length; r->character++)
-        do r->offset++;
+    for (; r->character < mark.index && r->offset < r->source->length; r->character++) do
+            r->offset++;
         while (((unsigned char)r->source->text[r->offset] & 0xc0) == 0x80);
     return (Place){r->source, r->offset};
 }
@@ -46,18 +46,22 @@ static void advance(Reader *r) {
     if (yaml_parser_parse(&r->parser, &r->event)) return;
     if (r->parser.error == YAML_MEMORY_ERROR) fail(r->arena, STATUS_MEMORY, "out of host memory");
     if (r->parser.error == YAML_READER_ERROR)
-        fail_at(r->arena, (Place){r->source, MIN(r->parser.problem_offset, r->source->length)}, "this is not UTF-8 text: %s", r->parser.problem);
+        fail_at(r->arena, (Place){r->source, MIN(r->parser.problem_offset, r->source->length)},
+                "this is not UTF-8 text: %s", r->parser.problem);
     Place place = place_of(r, r->parser.problem_mark);
     bool tab = r->source->text[place.offset] == '\t' || strstr(r->parser.problem, "tab");
-    fail_at(r->arena, place, "this is not valid YAML: %s; %s", r->parser.problem, tab ? "indent with spaces, not tabs" : QUOTE_HINT);
+    fail_at(r->arena, place, "this is not valid YAML: %s; %s", r->parser.problem,
+            tab ? "indent with spaces, not tabs" : QUOTE_HINT);
 }
 
 // Finds each byte of a scalar in the text that it was read from, past quotes, escapes and indentation.
 static const size_t *trace_scalar(Reader *r, const char *text, size_t length, size_t at, size_t end) {
     const char *raw = r->source->text;
     yaml_scalar_style_t style = r->event.data.scalar.style;
-    if (style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE) at += strcspn(raw + at, "\n") + 1;
-    else if (style != YAML_PLAIN_SCALAR_STYLE) at++;
+    if (style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE)
+        at += strcspn(raw + at, "\n") + 1;
+    else if (style != YAML_PLAIN_SCALAR_STYLE)
+        at++;
     size_t *offsets = NEW_ARRAY(r->arena, size_t, length + 1);
     for (size_t i = 0; i <= length; i++) {
         bool visible = i < length && !isspace((unsigned char)text[i]);
@@ -69,7 +73,8 @@ static const size_t *trace_scalar(Reader *r, const char *text, size_t length, si
 }
 
 static void read_scalar(Reader *r, Document *node) {
-    size_t start = node->phrase.place.offset, end = place_of(r, r->event.end_mark).offset, length = r->event.data.scalar.length;
+    size_t start = node->phrase.place.offset, end = place_of(r, r->event.end_mark).offset,
+           length = r->event.data.scalar.length;
     const char *text = node->phrase.text = arena_substring(r->arena, (const char *)r->event.data.scalar.value, length);
     node->plain = r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     if (strlen(text) != length) fail_at(r->arena, node->phrase.place, "text cannot hold a zero byte");
@@ -91,8 +96,11 @@ static void add_item(Reader *r, Document *parent, const Document *item) {
     PUSH(r->arena, parent->items, item);
     parent->size += item->size;
     parent->height = MAX(parent->height, item->height + 1);
-    if (parent->height > MAX_DEPTH) fail_at(r->arena, parent->phrase.place, "aliases nest deeper than the limit of %d", MAX_DEPTH);
-    if (parent->size > MAX_NODES) fail_at(r->arena, parent->phrase.place, "the document is over the limit of %d values, aliases written out", MAX_NODES);
+    if (parent->height > MAX_DEPTH)
+        fail_at(r->arena, parent->phrase.place, "aliases nest deeper than the limit of %d", MAX_DEPTH);
+    if (parent->size > MAX_NODES)
+        fail_at(r->arena, parent->phrase.place, "the document is over the limit of %d values, aliases written out",
+                MAX_NODES);
 }
 
 static bool has_key(const Document *map, const char *key) {
@@ -104,7 +112,8 @@ static bool has_key(const Document *map, const char *key) {
 // `<<` brings in the entries of other maps that this one lacks.
 static void merge_into(Reader *r, Document *map, const Document *other) {
     if (other->kind == DOCUMENT_LIST) {
-        EACH (item, other->items) merge_into(r, map, document_expect(r->arena, *item, DOCUMENT_MAP, "what '<<' merges"));
+        EACH (item, other->items)
+            merge_into(r, map, document_expect(r->arena, *item, DOCUMENT_MAP, "what '<<' merges"));
         return;
     }
     document_expect(r->arena, other, DOCUMENT_MAP, "what '<<' merges");
@@ -120,8 +129,10 @@ static void read_map(Reader *r, Document *map, int depth, bool in_flow) {
     for (advance(r); r->event.type != YAML_MAPPING_END_EVENT; advance(r)) {
         const Document *key = document_expect(r->arena, read_node(r, depth + 1, in_flow), DOCUMENT_SCALAR, "a key");
         bool merges = key->plain && same_text(key->phrase.text, "<<");
-        if (merges ? merged != NULL : has_key(map, key->phrase.text)) fail_at(r->arena, key->phrase.place, "the key '%s' is repeated", key->phrase.text);
-        if (map->items.count == 2 * MAX_KEYS) fail_at(r->arena, key->phrase.place, "a map holds at most %d keys", MAX_KEYS);
+        if (merges ? merged != NULL : has_key(map, key->phrase.text))
+            fail_at(r->arena, key->phrase.place, "the key '%s' is repeated", key->phrase.text);
+        if (map->items.count == 2 * MAX_KEYS)
+            fail_at(r->arena, key->phrase.place, "a map holds at most %d keys", MAX_KEYS);
         advance(r);
         const Document *value = read_node(r, depth + 1, in_flow);
         if (merges) merged = value;
@@ -147,7 +158,8 @@ static const Document *read_node(Reader *r, int depth, bool in_flow) {
     Document *node = NEW(r->arena, Document);
     *node = (Document){.phrase.place = place, .in_flow = in_flow, .size = 1};
     // The three kinds of event begin alike.
-    const char *anchor = event->data.scalar.anchor ? arena_string(r->arena, (const char *)event->data.scalar.anchor) : NULL;
+    const char *anchor =
+        event->data.scalar.anchor ? arena_string(r->arena, (const char *)event->data.scalar.anchor) : NULL;
     refuse_tag(r, event->data.scalar.tag, place);
     if (event->type == YAML_SCALAR_EVENT) {
         read_scalar(r, node);
@@ -157,7 +169,8 @@ static const Document *read_node(Reader *r, int depth, bool in_flow) {
     } else {
         node->kind = DOCUMENT_LIST;
         in_flow = event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
-        for (advance(r); event->type != YAML_SEQUENCE_END_EVENT; advance(r)) add_item(r, node, read_node(r, depth + 1, in_flow));
+        for (advance(r); event->type != YAML_SEQUENCE_END_EVENT; advance(r))
+            add_item(r, node, read_node(r, depth + 1, in_flow));
     }
     if (anchor) PUSH(r->arena, r->anchors, (Anchor){anchor, node});
     return node;
@@ -178,7 +191,8 @@ const Document *document_parse(Arena *arena, const Source *source) {
     const Document *root = read_node(r, 0, false);
     advance(r);
     advance(r);
-    if (r->event.type != YAML_STREAM_END_EVENT) fail_at(arena, place_of(r, r->event.start_mark), "a file holds one document, but a second starts here");
+    if (r->event.type != YAML_STREAM_END_EVENT)
+        fail_at(arena, place_of(r, r->event.start_mark), "a file holds one document, but a second starts here");
     return root;
 }
 
@@ -200,7 +214,8 @@ const Document *document_expect(Arena *arena, const Document *node, DocumentKind
     static const char *const names[] = {"one value", "a list", "a map of keys and values"};
     if (node->kind == kind) return node;
     bool misread = node->kind == DOCUMENT_MAP && kind == DOCUMENT_SCALAR;
-    fail_at(arena, node->phrase.place, "%s must be %s, not %s%s%s", what, names[kind], names[node->kind], misread ? "; " : "", misread ? QUOTE_HINT : "");
+    fail_at(arena, node->phrase.place, "%s must be %s, not %s%s%s", what, names[kind], names[node->kind],
+            misread ? "; " : "", misread ? QUOTE_HINT : "");
 }
 
 void document_check_keys(Arena *arena, const Document *map, const char *const *keys, const char *what) {
@@ -210,13 +225,16 @@ void document_check_keys(Arena *arena, const Document *map, const char *const *k
         const char *text = key->phrase.text;
         if (name_find(keys, text) >= 0) continue;
         if (key->in_flow && (strpbrk(text, "()=+*; ") || document_is_empty(map->items.items[i + 1])))
-            fail_at(arena, key->phrase.place, "unknown key '%s' in %s; a comma ends a value inside {...}, so quote any block that has one", text, what);
+            fail_at(arena, key->phrase.place,
+                    "unknown key '%s' in %s; a comma ends a value inside {...}, so quote any block that has one", text,
+                    what);
         fail_at(arena, key->phrase.place, "unknown key '%s' in %s%s", text, what, name_hint(keys, text).text);
     }
 }
 
 const Document *document_get(const Document *map, const char *key) {
     for (int i = 0; i < map->items.count; i += 2)
-        if (same_text(map->items.items[i]->phrase.text, key)) return document_is_empty(map->items.items[i + 1]) ? NULL : map->items.items[i + 1];
+        if (same_text(map->items.items[i]->phrase.text, key))
+            return document_is_empty(map->items.items[i + 1]) ? NULL : map->items.items[i + 1];
     return NULL;
 }

@@ -7,9 +7,9 @@ typedef enum { DOCUMENT_SCALAR, DOCUMENT_LIST, DOCUMENT_MAP } DocumentKind;
 
 typedef struct Document {
     DocumentKind kind;
-    Phrase phrase; // of a list or a map, only the place
-    bool plain;    // a scalar without quotes
-    bool in_flow;  // inside [...] or {...}
+    Phrase phrase;                      // of a list or a map, only the place
+    bool plain;                         // a scalar without quotes
+    bool in_flow;                       // inside [...] or {...}
     VEC(const struct Document *) items; // of a map, keys and values by turns
     int64_t size;                       // nodes, with aliases written out
     int height;

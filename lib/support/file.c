@@ -18,7 +18,8 @@ static bool read_stream(FILE *stream, const char *path, size_t limit, char **byt
         larger[*length] = '\0';
         if (ferror(stream)) return error_set(error, STATUS_INVALID, "cannot read %s: %s", path, strerror(errno));
         if (*length > limit)
-            return error_set(error, STATUS_INVALID, "%s is over the limit of %s", path, format_bytes((double)limit).text);
+            return error_set(error, STATUS_INVALID, "%s is over the limit of %s", path,
+                             format_bytes((double)limit).text);
         if (feof(stream)) return true;
     }
 }

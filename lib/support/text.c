@@ -28,10 +28,14 @@ void text_add(Text *text, const char *format, ...) {
 void text_add_quoted(Text *text, const char *string) {
     text_add(text, "\"");
     for (const unsigned char *c = (const unsigned char *)string; *c; c++) {
-        if (*c == '"' || *c == '\\') text_add(text, "\\%c", *c);
-        else if (*c == '\n') text_add(text, "\\n");
-        else if (*c < ' ') text_add(text, "\\u%04x", *c);
-        else text_add(text, "%c", *c);
+        if (*c == '"' || *c == '\\')
+            text_add(text, "\\%c", *c);
+        else if (*c == '\n')
+            text_add(text, "\\n");
+        else if (*c < ' ')
+            text_add(text, "\\u%04x", *c);
+        else
+            text_add(text, "%c", *c);
     }
     text_add(text, "\"");
 }
@@ -94,7 +98,8 @@ ShortText format_bytes(double bytes) {
     int unit = 0;
     for (; bytes >= 1024 && unit + 1 < COUNT_OF(units); unit++) bytes /= 1024;
     ShortText result;
-    snprintf(result.text, sizeof result.text, "%.30s %s", format_plainly("%.*f", unit ? 1 : 0, bytes).text, units[unit]);
+    snprintf(result.text, sizeof result.text, "%.30s %s", format_plainly("%.*f", unit ? 1 : 0, bytes).text,
+             units[unit]);
     return result;
 }
 

@@ -41,14 +41,16 @@ int processor_count(void) {
 }
 
 static void take_tasks(Workers *pool, int worker) {
-    for (int64_t task; (task = atomic_fetch_add(&pool->next, 1)) < pool->count;) pool->task(pool->context, task, worker);
+    for (int64_t task; (task = atomic_fetch_add(&pool->next, 1)) < pool->count;)
+        pool->task(pool->context, task, worker);
 }
 
 static void *help(void *argument) {
     const Helper *helper = argument;
     Workers *pool = helper->pool;
     for (uint64_t seen = 0;;) {
-        for (double end = now_ms() + POLL_MS; pool->generation == seen && now_ms() < end;) {}
+        for (double end = now_ms() + POLL_MS; pool->generation == seen && now_ms() < end;) {
+        }
         pthread_mutex_lock(&pool->lock);
         while (pool->generation == seen) pthread_cond_wait(&pool->posted, &pool->lock);
         seen = pool->generation;
@@ -123,7 +125,8 @@ void workers_run(Workers *pool, int64_t count, Task task, void *context) {
     post(pool, &pool->open);
     take_tasks(pool, 0);
 
-    for (double end = now_ms() + POLL_MS; pool->joined && now_ms() < end;) {}
+    for (double end = now_ms() + POLL_MS; pool->joined && now_ms() < end;) {
+    }
     pthread_mutex_lock(&pool->lock);
     pool->open = false;
     while (pool->joined) pthread_cond_wait(&pool->drained, &pool->lock);

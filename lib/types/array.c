@@ -8,8 +8,10 @@
 
 Storage *storage_new(void *data, struct Device *device, void (*release)(void *), void *owner) {
     Storage *storage = malloc(sizeof *storage);
-    if (storage) *storage = (Storage){1, data, device, release, owner};
-    else if (release) release(owner);
+    if (storage)
+        *storage = (Storage){1, data, device, release, owner};
+    else if (release)
+        release(owner);
     return storage;
 }
 
@@ -75,7 +77,8 @@ Array *array_fill_tuple(Array *tuple, int index, Array *field) {
 Array *array_new_of(const Type *type, const Extent *extent, Error *error) {
     if (type->kind == TYPE_SCALAR) return array_new(type->scalar, extent, error);
     Array *tuple = array_new_tuple(type->count, extent, error);
-    for (int i = 0; tuple && i < type->count; i++) tuple = array_fill_tuple(tuple, i, array_new_of(type->fields[i], extent, error));
+    for (int i = 0; tuple && i < type->count; i++)
+        tuple = array_fill_tuple(tuple, i, array_new_of(type->fields[i], extent, error));
     return tuple;
 }
 
@@ -101,12 +104,14 @@ static Array *convert_leaf(Array *leaf, Scalar scalar, Error *error) {
 
 Array *array_convert(Array *array, const Type *type, Error *error) {
     if (array->count != type->count) {
-        error_set(error, STATUS_INVALID, "the elements have %d tuple fields, but their type has %d", array->count, type->count);
+        error_set(error, STATUS_INVALID, "the elements have %d tuple fields, but their type has %d", array->count,
+                  type->count);
         return NULL;
     }
     if (type->kind == TYPE_SCALAR) return convert_leaf(array, type->scalar, error);
     Array *tuple = array_new_tuple(type->count, &array->extent, error);
-    for (int i = 0; tuple && i < type->count; i++) tuple = array_fill_tuple(tuple, i, array_convert(array->fields[i], type->fields[i], error));
+    for (int i = 0; tuple && i < type->count; i++)
+        tuple = array_fill_tuple(tuple, i, array_convert(array->fields[i], type->fields[i], error));
     return tuple;
 }
 

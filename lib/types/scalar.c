@@ -12,7 +12,8 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements and kernel arguments are little-endian");
 
-const char *const SCALAR_NAMES[SCALAR_COUNT + 1] = {"bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64", NULL};
+const char *const SCALAR_NAMES[SCALAR_COUNT + 1] = {"bool", "i8",  "i16", "i32", "i64", "u8",
+                                                    "u16",  "u32", "u64", "f32", "f64", NULL};
 
 int scalar_bytes(Scalar type) {
     static const int bytes[SCALAR_COUNT] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8};
@@ -41,11 +42,16 @@ Scalar scalar_widen(Scalar type) {
 
 bool scalar_promote(Scalar a, Scalar b, Scalar *result) {
     bool any_signed = scalar_is_signed(a) || scalar_is_signed(b);
-    if (a == F64 || b == F64) *result = F64;
-    else if (a == F32 || b == F32) *result = F32;
-    else if (a == U64 || b == U64) *result = U64;
-    else if (a == U32 || b == U32) *result = any_signed ? I64 : U32;
-    else *result = a == I64 || b == I64 ? I64 : I32;
+    if (a == F64 || b == F64)
+        *result = F64;
+    else if (a == F32 || b == F32)
+        *result = F32;
+    else if (a == U64 || b == U64)
+        *result = U64;
+    else if (a == U32 || b == U32)
+        *result = any_signed ? I64 : U32;
+    else
+        *result = a == I64 || b == I64 ? I64 : I32;
     return *result != U64 || !any_signed;
 }
 
@@ -102,9 +108,12 @@ void number_store(Scalar type, Number value, void *memory) {
 ShortText number_format(Scalar type, Number value) {
     if (scalar_is_float(type)) return format_float(value.f);
     ShortText result;
-    if (type == BOOL) snprintf(result.text, sizeof result.text, "%s", value.u ? "true" : "false");
-    else if (type == U64) snprintf(result.text, sizeof result.text, "%" PRIu64, value.u);
-    else snprintf(result.text, sizeof result.text, "%" PRId64, value.i);
+    if (type == BOOL)
+        snprintf(result.text, sizeof result.text, "%s", value.u ? "true" : "false");
+    else if (type == U64)
+        snprintf(result.text, sizeof result.text, "%" PRIu64, value.u);
+    else
+        snprintf(result.text, sizeof result.text, "%" PRId64, value.i);
     return result;
 }
 
@@ -121,7 +130,10 @@ static bool strip_underscores(const char *text, char *plain, size_t capacity) {
 }
 
 static bool parse_integer(const char *digits, bool negative, Scalar *type, Number *value) {
-    int base = !strncasecmp(digits, "0x", 2) ? 16 : !strncasecmp(digits, "0b", 2) ? 2 : !strncasecmp(digits, "0o", 2) ? 8 : 10;
+    int base = !strncasecmp(digits, "0x", 2)   ? 16
+               : !strncasecmp(digits, "0b", 2) ? 2
+               : !strncasecmp(digits, "0o", 2) ? 8
+                                               : 10;
     if (base != 10) digits += 2;
     if (!isxdigit((unsigned char)*digits)) return false;
     char *end;

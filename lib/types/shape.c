@@ -38,8 +38,10 @@ int64_t extent_count(const Extent *extent) {
     bool empty = false;
     for (int axis = 0; axis < extent->rank; axis++) {
         int64_t size = extent->sizes[axis];
-        if (size == 0) empty = true;
-        else if (size < 0 || __builtin_mul_overflow(count, size, &count) || count > MAX_ELEMENTS) return -1;
+        if (size == 0)
+            empty = true;
+        else if (size < 0 || __builtin_mul_overflow(count, size, &count) || count > MAX_ELEMENTS)
+            return -1;
     }
     return empty ? 0 : count;
 }

@@ -5,7 +5,8 @@
 #define LEAF(name) [name] = {.kind = TYPE_SCALAR, .scalar = (name), .leaves = 1}
 
 const Type *type_scalar(Scalar scalar) {
-    static const Type types[SCALAR_COUNT] = {LEAF(BOOL), LEAF(I8), LEAF(I16), LEAF(I32), LEAF(I64), LEAF(U8), LEAF(U16), LEAF(U32), LEAF(U64), LEAF(F32), LEAF(F64)};
+    static const Type types[SCALAR_COUNT] = {LEAF(BOOL), LEAF(I8),  LEAF(I16), LEAF(I32), LEAF(I64), LEAF(U8),
+                                             LEAF(U16),  LEAF(U32), LEAF(U64), LEAF(F32), LEAF(F64)};
     return &types[scalar];
 }
 

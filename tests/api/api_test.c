@@ -6,7 +6,8 @@ START_TEST(the_builder_says_every_verb) {
     OK(ikra_builder_float, b, IKRA_F64);
     OK(ikra_builder_param, b, "width", NULL, "2", true);
     OK(ikra_builder_set, b, "width", "3");
-    OK(ikra_builder_map, b, "a, b", "[i, 0.1 * i]", OPTIONS(ikra_step_options, .shape = "2 * max(width, 1)", .index = "i"));
+    OK(ikra_builder_map, b, "a, b", "[i, 0.1 * i]",
+       OPTIONS(ikra_step_options, .shape = "2 * max(width, 1)", .index = "i"));
     OK(ikra_builder_zip, b, "pairs", "a, b", NULL);
     OK(ikra_builder_reshape, b, "table", "pairs", "-1, width", NULL);
     OK(ikra_builder_reduce, b, "sums, tops", "table", OPTIONS(ikra_fold_options, .op = "sum, max", .axis = "0"), NULL);
@@ -33,7 +34,8 @@ START_TEST(an_error_in_built_text_has_its_place) {
     OK(ikra_builder_param, builder, "speed", NULL, "1", false);
     OK(ikra_builder_map, builder, "y", "t = 1\nt + sped", NULL);
     ck_assert_int_eq(ikra_program_compile(test_context(), builder, NULL, &program, &error), IKRA_ERROR_INVALID);
-    ck_assert_str_eq(ikra_error_report(error), "<map of step 1>:2:5: error: unknown name 'sped'; did you mean 'speed'?\nt + sped\n    ^");
+    ck_assert_str_eq(ikra_error_report(error),
+                     "<map of step 1>:2:5: error: unknown name 'sped'; did you mean 'speed'?\nt + sped\n    ^");
     ck_assert(ikra_error_line(error) == 2 && ikra_error_column(error) == 5 && !program);
     ikra_error_free(error);
     ikra_builder_free(builder);
@@ -49,7 +51,9 @@ START_TEST(borrowed_memory_is_held_while_anything_needs_it) {
     static const float seconds[] = {0.5F, 4};
     int released = 0;
     ikra_array *fields[2] = {0}, *pairs = NULL, *result = NULL;
-    ikra_run *run = run_of_spec(test_context(), "inputs: {p: {type: [i32, f32], shape: [n]}}\nsteps: [{map: 'a, b = p; a * b', into: y}]\noutputs: [y]");
+    ikra_run *run = run_of_spec(
+        test_context(),
+        "inputs: {p: {type: [i32, f32], shape: [n]}}\nsteps: [{map: 'a, b = p; a * b', into: y}]\noutputs: [y]");
     OK(ikra_array_copy, IKRA_I16, 1, (int64_t[]){2}, firsts, &fields[0]);
     OK(ikra_array_borrow, NULL, IKRA_F32, 1, (int64_t[]){2}, seconds, count_release, &released, &fields[1]);
     OK(ikra_array_zip, fields, 2, &pairs);
@@ -76,7 +80,8 @@ START_TEST(borrowed_memory_is_held_while_anything_needs_it) {
 END_TEST
 
 START_TEST(a_result_can_be_the_next_input) {
-    ikra_run *run = run_of_spec(test_context(), "inputs: {x: {type: i32, shape: [n]}}\nsteps: [{map: 2 * x, into: y}]\noutputs: [y]");
+    ikra_run *run = run_of_spec(test_context(),
+                                "inputs: {x: {type: i32, shape: [n]}}\nsteps: [{map: 2 * x, into: y}]\noutputs: [y]");
     bind_ramp(run, "x", I32, 3);
     for (int pass = 0; pass < 4; pass++) {
         ikra_array *y = NULL;
@@ -93,8 +98,10 @@ END_TEST
 START_TEST(wrong_arguments_are_errors) {
     ikra_context *context = NULL;
     ikra_array *array = NULL;
-    ikra_run *run = run_of_spec(test_context(), "params: {k: {type: u8, value: 1}}\ninputs: {x: {type: u8, shape: [n]}}\noutputs: [x, k]");
-    REFUSED(IKRA_ERROR_USAGE, "unknown device", ikra_context_new, OPTIONS(ikra_context_options, .device = "gpu"), &context);
+    ikra_run *run = run_of_spec(
+        test_context(), "params: {k: {type: u8, value: 1}}\ninputs: {x: {type: u8, shape: [n]}}\noutputs: [x, k]");
+    REFUSED(IKRA_ERROR_USAGE, "unknown device", ikra_context_new, OPTIONS(ikra_context_options, .device = "gpu"),
+            &context);
     REFUSED(IKRA_ERROR_USAGE, "size", ikra_context_new, &(ikra_context_options){0}, &context);
     REFUSED(IKRA_ERROR_USAGE, "NULL", ikra_run_execute, NULL);
     REFUSED(IKRA_ERROR_USAGE, "shape", ikra_array_copy, IKRA_U8, 1, (int64_t[]){-1}, "", &array);
@@ -110,6 +117,7 @@ START_TEST(wrong_arguments_are_errors) {
 END_TEST
 
 Suite *api_suite(void) {
-    return SUITE("api", 1, the_builder_says_every_verb, an_error_in_built_text_has_its_place, borrowed_memory_is_held_while_anything_needs_it,
-                 a_result_can_be_the_next_input, wrong_arguments_are_errors);
+    return SUITE("api", 1, the_builder_says_every_verb, an_error_in_built_text_has_its_place,
+                 borrowed_memory_is_held_while_anything_needs_it, a_result_can_be_the_next_input,
+                 wrong_arguments_are_errors);
 }

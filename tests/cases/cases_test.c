@@ -23,7 +23,8 @@ static void free_cases(void) {
 
 static void read_cases(UNUSED void *context) {
     glob_t files;
-    if (glob("tests/cases/*.yaml", 0, NULL, &files) != 0) fail_at(&arena, (Place){0}, "no cases: run from the root of the repository");
+    if (glob("tests/cases/*.yaml", 0, NULL, &files) != 0)
+        fail_at(&arena, (Place){0}, "no cases: run from the root of the repository");
     for (size_t i = 0; i < files.gl_pathc; i++) {
         const Document *list = document_read(&arena, files.gl_pathv[i]);
         EACH (item, list->items) PUSH(&arena, cases, *item);
@@ -44,13 +45,17 @@ static const char *text_of(const Document *map, const char *key) {
     return node ? node->phrase.text : NULL;
 }
 
-static ikra_status compile_case(const Document *test, ikra_context *context, bool fuse, ikra_program **program, ikra_error **error) {
+static ikra_status compile_case(const Document *test, ikra_context *context, bool fuse, ikra_program **program,
+                                ikra_error **error) {
     ikra_builder *builder = NULL;
     ikra_status status = ikra_builder_parse("case.yaml", text_of(test, "spec"), &builder, error);
     const Document *set = document_get(test, "set");
     for (int i = 0; !status && set && i < set->items.count; i += 2)
-        status = ikra_builder_set(builder, set->items.items[i]->phrase.text, set->items.items[i + 1]->phrase.text, error);
-    if (!status) status = ikra_program_compile(context, builder, OPTIONS(ikra_program_options, .no_fuse = !fuse), program, error);
+        status =
+            ikra_builder_set(builder, set->items.items[i]->phrase.text, set->items.items[i + 1]->phrase.text, error);
+    if (!status)
+        status =
+            ikra_program_compile(context, builder, OPTIONS(ikra_program_options, .no_fuse = !fuse), program, error);
     ikra_builder_free(builder);
     return status;
 }
@@ -63,7 +68,8 @@ static bool same(const Document *got, const Document *expected, double tolerance
     char *end;
     long double a = strtold(got->phrase.text, &end), b = strtold(expected->phrase.text, NULL);
     if (*end || !strchr("-0123456789", expected->phrase.text[0])) return false;
-    if (strpbrk(got->phrase.text, ".e")) return fabs((double)a - (double)b) <= tolerance * (b != 0 ? fabs((double)b) : 1);
+    if (strpbrk(got->phrase.text, ".e"))
+        return fabs((double)a - (double)b) <= tolerance * (b != 0 ? fabs((double)b) : 1);
     return a == b;
 }
 
@@ -98,14 +104,16 @@ static void expect_outputs(const Document *test, ikra_run *run) {
         OK(ikra_array_describe, array, true, &json);
         ikra_array_free(array);
         const Document *got = parse_json(json);
-        ck_assert_msg(same(got, expect->items.items[i + 1], tolerance), "%s: %s is %.400s", text_of(test, "name"), name, got->phrase.place.source->text);
+        ck_assert_msg(same(got, expect->items.items[i + 1], tolerance), "%s: %s is %.400s", text_of(test, "name"), name,
+                      got->phrase.place.source->text);
     }
 }
 
 static void expect_words(const Document *test, const char *key, const char *report) {
     const Document *words = document_get(test, key);
     for (int i = 0; words && i < words->items.count; i++)
-        ck_assert_msg(report && strcasestr(report, words->items.items[i]->phrase.text), "%s: no '%s' in: %s", text_of(test, "name"), words->items.items[i]->phrase.text, report);
+        ck_assert_msg(report && strcasestr(report, words->items.items[i]->phrase.text), "%s: no '%s' in: %s",
+                      text_of(test, "name"), words->items.items[i]->phrase.text, report);
 }
 
 static void run_case(const Document *test, bool fuse) {
@@ -115,7 +123,8 @@ static void run_case(const Document *test, bool fuse) {
     ikra_status status = compile_case(test, test_context(), fuse, &program, &error);
     if (!status) status = ikra_run_new(program, &run, &error);
     if (!status) status = ikra_run_execute(run, &error);
-    bool as_expected = document_get(test, "error") ? status == IKRA_ERROR_INVALID || status == IKRA_ERROR_FAULT : status == IKRA_OK;
+    bool as_expected =
+        document_get(test, "error") ? status == IKRA_ERROR_INVALID || status == IKRA_ERROR_FAULT : status == IKRA_OK;
     ck_assert_msg(as_expected, "%s: status %d %s", text_of(test, "name"), status, ikra_error_report(error));
     expect_words(test, "error", ikra_error_report(error));
     expect_words(test, "warning", ikra_program_warning(program, 0));
@@ -146,8 +155,10 @@ START_TEST(gives_its_result) {
     run_case(test, true);
     if (document_get(test, "expect")) run_case(test, false);
     if (!text_of(test, "kernels")) return;
-    int kernels = document_get(parse_json(describe_case(test, "sm_90", IKRA_DESCRIBE_PLAN_JSON)), "kernels")->items.count;
-    ck_assert_msg(kernels >= 1 && kernels <= strtol(text_of(test, "kernels"), NULL, 10), "%s: %d kernels", text_of(test, "name"), kernels);
+    int kernels =
+        document_get(parse_json(describe_case(test, "sm_90", IKRA_DESCRIBE_PLAN_JSON)), "kernels")->items.count;
+    ck_assert_msg(kernels >= 1 && kernels <= strtol(text_of(test, "kernels"), NULL, 10), "%s: %d kernels",
+                  text_of(test, "name"), kernels);
 }
 END_TEST
 
@@ -160,11 +171,13 @@ START_TEST(assembles_for_each_generation) {
     for (int i = 0; i < COUNT_OF(chips); i++) {
         char *ptx = describe_case(cases.items[_i], chips[i], IKRA_DESCRIBE_PTX);
         if (!ptx) return;
-        const char *command[] = {getenv("IKRA_TEST_PTXAS"), "-O1", "--gpu-name", chips[i], "-o", "/dev/null", scratch_file("case.ptx", ptx), NULL};
+        const char *command[] = {getenv("IKRA_TEST_PTXAS"),     "-O1", "--gpu-name", chips[i], "-o", "/dev/null",
+                                 scratch_file("case.ptx", ptx), NULL};
         free(ptx);
         pid_t child;
         int status = -1;
-        if (command[0] && posix_spawn(&child, command[0], NULL, NULL, (char *const *)command, environ) == 0) waitpid(child, &status, 0);
+        if (command[0] && posix_spawn(&child, command[0], NULL, NULL, (char *const *)command, environ) == 0)
+            waitpid(child, &status, 0);
         ck_assert_msg(status == 0, "%s: ptxas refuses it for %s", text_of(cases.items[_i], "name"), chips[i]);
     }
 }

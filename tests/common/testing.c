@@ -20,7 +20,8 @@ static void free_context(void) {
 
 ikra_context *test_context(void) {
     if (shared_context) return shared_context;
-    OK(ikra_context_new, OPTIONS(ikra_context_options, .device = test_device(), .threads = 3, .no_cache = true), &shared_context);
+    OK(ikra_context_new, OPTIONS(ikra_context_options, .device = test_device(), .threads = 3, .no_cache = true),
+       &shared_context);
     atexit(free_context);
     return shared_context;
 }
@@ -44,8 +45,10 @@ static void remove_scratch(void) {
 }
 
 const char *scratch_folder(void) {
-    if (folder[0]) remove_scratch();
-    else atexit(remove_scratch);
+    if (folder[0])
+        remove_scratch();
+    else
+        atexit(remove_scratch);
     snprintf(folder, sizeof folder, "/tmp/ikra-test-XXXXXX");
     ck_assert_ptr_nonnull(mkdtemp(folder));
     return folder;
@@ -93,7 +96,8 @@ void bind_values(ikra_run *run, const char *name, Scalar type, Extent extent, co
     Error error;
     Array *array = array_new(type, &extent, &error);
     ck_assert_ptr_nonnull(array);
-    for (int64_t i = 0, count = extent_count(&extent); i < count; i++) array_set(array, i, number_cast(type, F64, (Number){.f = values ? values[i] : (double)i}));
+    for (int64_t i = 0, count = extent_count(&extent); i < count; i++)
+        array_set(array, i, number_cast(type, F64, (Number){.f = values ? values[i] : (double)i}));
     OK(ikra_run_bind, run, name, array);
     ikra_array_free(array);
 }
@@ -128,7 +132,8 @@ void expect_result(ikra_run *run, const char *name, const double *expected, int6
     while (i < MIN(count, got_count) && (got[i] == expected[i] || (isnan(got[i]) && isnan(expected[i])))) i++;
     double wrong = got[i];
     free(got);
-    ck_assert_msg(got_count == count, "%s: '%s' has %lld elements, not %lld", context, name, (long long)got_count, (long long)count);
+    ck_assert_msg(got_count == count, "%s: '%s' has %lld elements, not %lld", context, name, (long long)got_count,
+                  (long long)count);
     ck_assert_msg(i == count, "%s: %s[%lld] is %.17g, not %.17g", context, name, (long long)i, wrong, expected[i]);
 }
 

@@ -8,19 +8,20 @@
 #include <ikra/unstable.h>
 
 // Fails the test, with the report, unless a call that takes an error last succeeds.
-#define OK(function, ...) \
-    do { \
-        ikra_error *error_ = NULL; \
-        ikra_status status_ = function(__VA_ARGS__, &error_); \
-        ck_assert_msg(status_ == IKRA_OK, "%s", ikra_error_report(error_)); \
+#define OK(function, ...)                                                                                              \
+    do {                                                                                                               \
+        ikra_error *error_ = NULL;                                                                                     \
+        ikra_status status_ = function(__VA_ARGS__, &error_);                                                          \
+        ck_assert_msg(status_ == IKRA_OK, "%s", ikra_error_report(error_));                                            \
     } while (0)
 
-#define REFUSED(status, words, function, ...) \
-    do { \
-        ikra_error *error_ = NULL; \
-        ikra_status status_ = function(__VA_ARGS__, &error_); \
-        ck_assert_msg(status_ == (status) && strstr(ikra_error_report(error_), words), "got %d: %s", status_, ikra_error_report(error_)); \
-        ikra_error_free(error_); \
+#define REFUSED(status, words, function, ...)                                                                          \
+    do {                                                                                                               \
+        ikra_error *error_ = NULL;                                                                                     \
+        ikra_status status_ = function(__VA_ARGS__, &error_);                                                          \
+        ck_assert_msg(status_ == (status) && strstr(ikra_error_report(error_), words), "got %d: %s", status_,          \
+                      ikra_error_report(error_));                                                                      \
+        ikra_error_free(error_);                                                                                       \
     } while (0)
 
 #define OPTIONS(Type, ...) (&(Type){.size = sizeof(Type), __VA_ARGS__})
@@ -47,9 +48,10 @@ double result_at(ikra_run *run, const char *name, int64_t position);
 void expect_result(ikra_run *run, const char *name, const double *expected, int64_t count, const char *context);
 
 // Each returns NULL if it cannot run here.
-Suite *cases_suite(void), *assembly_suite(void), *folds_suite(void), *orders_suite(void), *operations_suite(void), *api_suite(void),
-    *runtime_suite(void), *traffic_suite(void), *failures_suite(void), *cache_suite(void), *sizer_suite(void), *occupancy_suite(void),
-    *driver_occupancy_suite(void), *declarations_suite(void), *large_suite(void);
+Suite *cases_suite(void), *assembly_suite(void), *folds_suite(void), *orders_suite(void), *operations_suite(void),
+    *api_suite(void), *runtime_suite(void), *traffic_suite(void), *failures_suite(void), *cache_suite(void),
+    *sizer_suite(void), *occupancy_suite(void), *driver_occupancy_suite(void), *declarations_suite(void),
+    *large_suite(void);
 
 // A suite of tests that each run once, or `repeats` times with _i counting.
 Suite *suite_of(const char *name, int repeats, const TTest *const *tests);

@@ -76,7 +76,8 @@ static size_t bytes_on_disk(size_t *count) {
     glob_t entries = list_entries();
     size_t total = 0;
     struct stat file;
-    for (*count = 0; *count < entries.gl_pathc; ++*count) total += stat(entries.gl_pathv[*count], &file) == 0 ? (size_t)file.st_size : 0;
+    for (*count = 0; *count < entries.gl_pathc; ++*count)
+        total += stat(entries.gl_pathv[*count], &file) == 0 ? (size_t)file.st_size : 0;
     globfree(&entries);
     return total;
 }
@@ -94,5 +95,6 @@ START_TEST(its_size_is_bounded) {
 END_TEST
 
 Suite *cache_suite(void) {
-    return SUITE("cache", 1, only_the_same_code_hits, a_damaged_entry_is_a_miss_and_is_replaced, a_folder_that_cannot_be_written_leaves_the_memory_cache, its_size_is_bounded);
+    return SUITE("cache", 1, only_the_same_code_hits, a_damaged_entry_is_a_miss_and_is_replaced,
+                 a_folder_that_cannot_be_written_leaves_the_memory_cache, its_size_is_bounded);
 }

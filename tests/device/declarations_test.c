@@ -14,7 +14,8 @@ __typeof__(cuEventElapsedTime_v2) cuEventElapsedTime;
 
 #define SAME_TYPE(name, type) ck_assert_msg(__builtin_types_compatible_p(name, type), #name);
 #define SAME_VALUE(name, value) ck_assert_int_eq(name, value);
-#define SAME_FUNCTION(name, parameters) ck_assert_msg(__builtin_types_compatible_p(__typeof__(&(name)), __typeof__(driver.name)), #name);
+#define SAME_FUNCTION(name, parameters)                                                                                \
+    ck_assert_msg(__builtin_types_compatible_p(__typeof__(&(name)), __typeof__(driver.name)), #name);
 #define EXPANDED(name) TEXT(name)
 #define TEXT(name) #name
 // A name that the header renames would be an older version than the one whose prototype was compared.

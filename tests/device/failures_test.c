@@ -6,7 +6,8 @@
 enum { STAGED = 1 << 20 };
 
 static const char SPEC[] = "inputs: {big: {type: i32, shape: [n]}, few: {type: i32, data: [1, 2, 3]}}\n"
-                           "steps: [{select: 'big[few]', where: few > 1, into: some}, {scatter: some + 5, at: 0, bins: 1, into: y}]\noutputs: [y, big]";
+                           "steps: [{select: 'big[few]', where: few > 1, into: some}, {scatter: some + 5, at: 0, bins: "
+                           "1, into: y}]\noutputs: [y, big]";
 
 typedef struct {
     ikra_context *context;
@@ -22,14 +23,18 @@ static ikra_status use_everything(Objects *o, const int32_t *data) {
     ikra_error **error = &o->error;
     SimulatedFunction function = {.max_block = 1024};
     int64_t y = 0;
-    if (ikra_context_new(OPTIONS(ikra_context_options, .device = "cuda"), &o->context, error) || ikra_builder_parse("spec", SPEC, &o->builder, error) ||
-        ikra_program_compile(o->context, o->builder, NULL, &o->program, error) || ikra_run_new(o->program, &o->run, error) ||
-        ikra_array_borrow(NULL, IKRA_I32, 1, (int64_t[]){STAGED}, data, NULL, NULL, &o->input, error) || ikra_run_bind(o->run, "big", o->input, error))
+    if (ikra_context_new(OPTIONS(ikra_context_options, .device = "cuda"), &o->context, error) ||
+        ikra_builder_parse("spec", SPEC, &o->builder, error) ||
+        ikra_program_compile(o->context, o->builder, NULL, &o->program, error) ||
+        ikra_run_new(o->program, &o->run, error) ||
+        ikra_array_borrow(NULL, IKRA_I32, 1, (int64_t[]){STAGED}, data, NULL, NULL, &o->input, error) ||
+        ikra_run_bind(o->run, "big", o->input, error))
         return ikra_error_status(*error);
     ikra_run_enable_profile(o->run);
-    if (ikra_run_execute(o->run, error) || ikra_run_result(o->run, "y", &o->y, error) || ikra_array_read(o->y, &y, sizeof y, error) ||
-        ikra_run_result(o->run, "big", &o->big, error) || ikra_array_to_host(o->big, &o->big_on_host, error) ||
-        ikra_sizer_new(o->context, &o->sizer, error) || ikra_sizer_register(o->sizer, "kernel", &function, NULL, error))
+    if (ikra_run_execute(o->run, error) || ikra_run_result(o->run, "y", &o->y, error) ||
+        ikra_array_read(o->y, &y, sizeof y, error) || ikra_run_result(o->run, "big", &o->big, error) ||
+        ikra_array_to_host(o->big, &o->big_on_host, error) || ikra_sizer_new(o->context, &o->sizer, error) ||
+        ikra_sizer_register(o->sizer, "kernel", &function, NULL, error))
         return ikra_error_status(*error);
     ck_assert_int_eq(y, 10);
     return IKRA_OK;
@@ -62,7 +67,8 @@ START_TEST(each_failure_is_reported_and_leaks_nothing) {
         const char *message = ikra_error_message(objects.error);
         // Only a destructor, which enters the context too, has no way to report.
         bool may_pass = !controls->failed || same_text(controls->failed, "cuCtxPushCurrent_v2");
-        ck_assert_msg(status ? status == IKRA_ERROR_DEVICE && strstr(message, controls->failed) : may_pass, "call %ld, %s: %s", call, controls->failed, message);
+        ck_assert_msg(status ? status == IKRA_ERROR_DEVICE && strstr(message, controls->failed) : may_pass,
+                      "call %ld, %s: %s", call, controls->failed, message);
         reported += status != IKRA_OK;
         free_objects(&objects);
         ck_assert_msg(controls->live_objects == live, "a failure of call %ld, %s, leaks", call, controls->failed);

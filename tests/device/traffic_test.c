@@ -4,8 +4,9 @@
 #include <stdlib.h>
 
 START_TEST(an_array_is_uploaded_once_and_later_runs_allocate_nothing) {
-    ikra_run *run = run_of_spec(test_context(), "inputs: {x: {type: f32, shape: [n]}, unread: {type: f32, shape: [n]}}\n"
-                                                "steps: [{reduce: x, op: max, into: top}, {scan: x / top, into: y}]\noutputs: [y]");
+    ikra_run *run =
+        run_of_spec(test_context(), "inputs: {x: {type: f32, shape: [n]}, unread: {type: f32, shape: [n]}}\n"
+                                    "steps: [{reduce: x, op: max, into: top}, {scan: x / top, into: y}]\noutputs: [y]");
     bind_ramp(run, "x", F32, 50000);
     bind_ramp(run, "unread", F32, 50000);
     size_t uploaded = simulator()->uploaded_bytes;
@@ -51,8 +52,10 @@ static void expect_launch(ikra_context *context, const char *spec, unsigned grid
 
 START_TEST(launches_follow_the_work_then_files_then_hints) {
     ikra_context *context = NULL;
-    const char *file = scratch_file("sizes.json", "{\"ikra_sizes\": 1, \"entries\": [{\"kernel\": \"map_y_0\", \"elements\": 5000, \"block\": 64, \"items\": 2}]}");
-    OK(ikra_context_new, OPTIONS(ikra_context_options, .device = "cuda", .no_cache = true, .sizes_file = file), &context);
+    const char *file = scratch_file("sizes.json", "{\"ikra_sizes\": 1, \"entries\": [{\"kernel\": \"map_y_0\", "
+                                                  "\"elements\": 5000, \"block\": 64, \"items\": 2}]}");
+    OK(ikra_context_new, OPTIONS(ikra_context_options, .device = "cuda", .no_cache = true, .sizes_file = file),
+       &context);
     expect_launch(context, RAMP("10", ""), 1, 256);
     expect_launch(context, RAMP("4096", ""), 32, 64);
     expect_launch(context, RAMP("4096", ", launch: {block: 100, grid: 3}"), 3, 100);
@@ -65,6 +68,8 @@ START_TEST(launches_follow_the_work_then_files_then_hints) {
 END_TEST
 
 Suite *traffic_suite(void) {
-    return simulator() ? SUITE("traffic", 1, an_array_is_uploaded_once_and_later_runs_allocate_nothing, the_pool_empties_itself_when_the_device_is_full,
-                               launches_follow_the_work_then_files_then_hints) : NULL;
+    return simulator()
+               ? SUITE("traffic", 1, an_array_is_uploaded_once_and_later_runs_allocate_nothing,
+                       the_pool_empties_itself_when_the_device_is_full, launches_follow_the_work_then_files_then_hints)
+               : NULL;
 }

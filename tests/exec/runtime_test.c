@@ -6,11 +6,13 @@
 
 enum { MEBI = 1 << 20 };
 
-static const char SCALE[] = "params: {k: 2}\ninputs: {x: {type: f32, shape: [n]}}\nsteps: [{map: k * x + n, into: y}]\noutputs: [y]\n";
+static const char SCALE[] =
+    "params: {k: 2}\ninputs: {x: {type: f32, shape: [n]}}\nsteps: [{map: k * x + n, into: y}]\noutputs: [y]\n";
 
 static ikra_context *context_with_limit(size_t bytes) {
     ikra_context *context = NULL;
-    OK(ikra_context_new, OPTIONS(ikra_context_options, .device = test_device(), .no_cache = true, .memory_limit = bytes), &context);
+    OK(ikra_context_new,
+       OPTIONS(ikra_context_options, .device = test_device(), .no_cache = true, .memory_limit = bytes), &context);
     return context;
 }
 
@@ -31,13 +33,15 @@ START_TEST(new_values_and_sizes_need_no_recompilation) {
 END_TEST
 
 START_TEST(an_unaligned_pointer_is_read_right) {
-    ikra_run *source = run_of_spec(test_context(), "steps: [{map: f32(i), shape: 9000, index: i, into: y}]\noutputs: [y]");
+    ikra_run *source =
+        run_of_spec(test_context(), "steps: [{map: f32(i), shape: 9000, index: i, into: y}]\noutputs: [y]");
     ikra_run *run = run_of_spec(test_context(), SCALE);
     ikra_array *whole = NULL, *part = NULL;
     OK(ikra_run_execute, source);
     OK(ikra_run_result, source, "y", &whole);
     for (int skip = 1; skip < 4; skip++) {
-        OK(ikra_array_borrow, test_context(), IKRA_F32, 1, (int64_t[]){8000}, (const float *)ikra_array_data(whole) + skip, NULL, NULL, &part);
+        OK(ikra_array_borrow, test_context(), IKRA_F32, 1, (int64_t[]){8000},
+           (const float *)ikra_array_data(whole) + skip, NULL, NULL, &part);
         OK(ikra_run_bind, run, "x", part);
         ikra_array_free(part);
         OK(ikra_run_execute, run);
@@ -77,13 +81,15 @@ static ikra_builder *chain_of(int steps, const char *const *blocks, int kinds) {
     ikra_builder *builder = NULL;
     OK(ikra_builder_new, &builder);
     OK(ikra_builder_map, builder, "a", "i32(i % 100)", OPTIONS(ikra_step_options, .shape = "262144", .index = "i"));
-    for (int i = 0; i < steps; i++) OK(ikra_builder_map, builder, (const char *[]){"a", "b", "c"}[(i + 1) % kinds], blocks[i % kinds], NULL);
+    for (int i = 0; i < steps; i++)
+        OK(ikra_builder_map, builder, (const char *[]){"a", "b", "c"}[(i + 1) % kinds], blocks[i % kinds], NULL);
     OK(ikra_builder_output, builder, "a");
     return builder;
 }
 
 START_TEST(a_thousand_steps_of_diamonds_compile) {
-    ikra_run *run = run_of_builder(test_context(), chain_of(999, (const char *[]){"a + 1", "a ^ 5", "(b + c) % 1000"}, 3));
+    ikra_run *run =
+        run_of_builder(test_context(), chain_of(999, (const char *[]){"a + 1", "a ^ 5", "(b + c) % 1000"}, 3));
     OK(ikra_run_execute, run);
     int a = 7;
     for (int i = 0; i < 333; i++) a = (a + 1 + (a ^ 5)) % 1000;
@@ -111,7 +117,8 @@ END_TEST
 
 START_TEST(running_out_of_memory_leaves_the_context_usable) {
     ikra_context *context = context_with_limit((size_t)3 * MEBI);
-    ikra_run *run = run_of_spec(context, "params: {n: 1}\nsteps: [{map: i, shape: n, index: i, into: big}]\noutputs: [big]");
+    ikra_run *run =
+        run_of_spec(context, "params: {n: 1}\nsteps: [{map: i, shape: n, index: i, into: big}]\noutputs: [big]");
     OK(ikra_run_set_int, run, "n", MEBI);
     REFUSED(IKRA_ERROR_MEMORY, "step 'big' needs 8.0 MiB", ikra_run_execute, run);
     for (int n = MEBI / 4; n < MEBI / 3; n += MEBI / 32) { // each fits only once the pool has let go of the one before
@@ -136,9 +143,11 @@ static void expect_skipped(ikra_run *run, bool skipped, double y) {
 }
 
 START_TEST(a_kept_result_lasts_until_its_sources_change) {
-    ikra_run *run = run_of_spec(test_context(), "params: {least: 7, k: 1}\ninputs: {x: {type: i32, shape: [n]}, other: {type: i32, shape: [m]}}\n"
-                                                "steps:\n  - {select: x, where: x >= least, keep: true, into: large}\n"
-                                                "  - {reduce: k * large + size(other), into: y}\noutputs: [y]");
+    ikra_run *run =
+        run_of_spec(test_context(),
+                    "params: {least: 7, k: 1}\ninputs: {x: {type: i32, shape: [n]}, other: {type: i32, shape: [m]}}\n"
+                    "steps:\n  - {select: x, where: x >= least, keep: true, into: large}\n"
+                    "  - {reduce: k * large + size(other), into: y}\noutputs: [y]");
     ikra_run_enable_profile(run);
     bind_ramp(run, "x", I32, 10);
     bind_ramp(run, "other", I32, 0);
@@ -157,8 +166,9 @@ START_TEST(a_kept_result_lasts_until_its_sources_change) {
 END_TEST
 
 START_TEST(a_fault_leaves_the_run_usable_and_ends_later_loops) {
-    ikra_run *run = run_of_spec(test_context(), "params: {k: 0}\nsteps:\n  - {reduce: 6 / (k + i), shape: 1, index: i, into: step}\n"
-                                                "  - {map: 't = 0; t += step while t * t < 100; t', into: y}\noutputs: [y]");
+    ikra_run *run = run_of_spec(test_context(),
+                                "params: {k: 0}\nsteps:\n  - {reduce: 6 / (k + i), shape: 1, index: i, into: step}\n"
+                                "  - {map: 't = 0; t += step while t * t < 100; t', into: y}\noutputs: [y]");
     ikra_array *array = NULL;
     REFUSED(IKRA_ERROR_FAULT, "division by zero", ikra_run_execute, run);
     REFUSED(IKRA_ERROR_USAGE, "no value", ikra_run_result, run, "y", &array);
@@ -170,8 +180,10 @@ START_TEST(a_fault_leaves_the_run_usable_and_ends_later_loops) {
 END_TEST
 
 START_TEST(float_folds_give_the_same_bits_every_time) {
-    ikra_run *run = run_of_spec(test_context(), "float: f64\nparams: {n: 1}\nsteps:\n  - {map: 'randn(1, i) * exp(9 * rand(2, i))', shape: n, index: i, keep: true, into: x}\n"
-                                                "  - {reduce: x, into: total}\n  - {scan: x, launch: {block: 32}, into: running}\n  - {scan: f32(x), into: single}\n"
+    ikra_run *run = run_of_spec(test_context(), "float: f64\nparams: {n: 1}\nsteps:\n  - {map: 'randn(1, i) * exp(9 * "
+                                                "rand(2, i))', shape: n, index: i, keep: true, into: x}\n"
+                                                "  - {reduce: x, into: total}\n  - {scan: x, launch: {block: 32}, "
+                                                "into: running}\n  - {scan: f32(x), into: single}\n"
                                                 "outputs: [total, running, single]");
     static const char *const names[] = {"total", "running", "single"};
     double *first[3] = {0};
@@ -180,8 +192,10 @@ START_TEST(float_folds_give_the_same_bits_every_time) {
     for (int repeat = 0; repeat < (on_real_gpu() ? 100 : 4); repeat++) {
         OK(ikra_run_execute, run);
         for (int i = 0; i < 3; i++) {
-            if (repeat) expect_result(run, names[i], first[i], counts[i], "repeat");
-            else first[i] = result_values(run, names[i], &counts[i]);
+            if (repeat)
+                expect_result(run, names[i], first[i], counts[i], "repeat");
+            else
+                first[i] = result_values(run, names[i], &counts[i]);
         }
     }
     for (int i = 0; i < 3; i++) free(first[i]);
@@ -191,7 +205,8 @@ END_TEST
 
 START_TEST(large_arrays_go_up_and_down_whole) {
     enum { COUNT = 3 * MEBI + 5 };
-    ikra_run *run = run_of_spec(test_context(), "inputs: {x: {type: i32, shape: [n]}}\nsteps: [{map: x + 1, into: y}]\noutputs: [y]");
+    ikra_run *run = run_of_spec(test_context(),
+                                "inputs: {x: {type: i32, shape: [n]}}\nsteps: [{map: x + 1, into: y}]\noutputs: [y]");
     double *expected = calloc(COUNT, sizeof *expected);
     for (int i = 0; i < COUNT; i++) expected[i] = i + 1;
     bind_ramp(run, "x", I32, COUNT);
@@ -208,8 +223,9 @@ static void *sum_ramps(void *program) {
     for (int64_t n = 1; right && n < 200000; n *= 3) {
         ikra_array *result = NULL;
         int64_t total = 0;
-        right = !ikra_run_set_int(run, "n", n, NULL) && !ikra_run_execute(run, NULL) && !ikra_run_result(run, "y", &result, NULL) &&
-                !ikra_array_read(result, &total, sizeof total, NULL) && total == n * (n - 1) / 2;
+        right = !ikra_run_set_int(run, "n", n, NULL) && !ikra_run_execute(run, NULL) &&
+                !ikra_run_result(run, "y", &result, NULL) && !ikra_array_read(result, &total, sizeof total, NULL) &&
+                total == n * (n - 1) / 2;
         ikra_array_free(result);
     }
     ikra_run_free(run);
@@ -217,9 +233,11 @@ static void *sum_ramps(void *program) {
 }
 
 START_TEST(threads_share_a_program) {
-    ikra_program *program = program_of_spec(test_context(), "params: {n: 1}\nsteps: [{reduce: i, shape: n, index: i, into: y}]\noutputs: [y]");
+    ikra_program *program = program_of_spec(
+        test_context(), "params: {n: 1}\nsteps: [{reduce: i, shape: n, index: i, into: y}]\noutputs: [y]");
     pthread_t threads[4];
-    for (int i = 0; i < COUNT_OF(threads); i++) ck_assert_int_eq(pthread_create(&threads[i], NULL, sum_ramps, program), 0);
+    for (int i = 0; i < COUNT_OF(threads); i++)
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, sum_ramps, program), 0);
     for (int i = 0; i < COUNT_OF(threads); i++) {
         void *result = NULL;
         pthread_join(threads[i], &result);
@@ -230,8 +248,9 @@ START_TEST(threads_share_a_program) {
 END_TEST
 
 Suite *runtime_suite(void) {
-    return SUITE("runtime", 1, new_values_and_sizes_need_no_recompilation, an_unaligned_pointer_is_read_right, more_arguments_than_a_launch_holds,
-                 a_thousand_steps_of_diamonds_compile, unfused_steps_reuse_one_buffer, running_out_of_memory_leaves_the_context_usable,
+    return SUITE("runtime", 1, new_values_and_sizes_need_no_recompilation, an_unaligned_pointer_is_read_right,
+                 more_arguments_than_a_launch_holds, a_thousand_steps_of_diamonds_compile,
+                 unfused_steps_reuse_one_buffer, running_out_of_memory_leaves_the_context_usable,
                  a_kept_result_lasts_until_its_sources_change, a_fault_leaves_the_run_usable_and_ends_later_loops,
                  float_folds_give_the_same_bits_every_time, large_arrays_go_up_and_down_whole, threads_share_a_program);
 }

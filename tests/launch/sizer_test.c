@@ -6,18 +6,21 @@ static SimulatedFunction light = {.registers = 16, .max_block = 1024}, heavy = {
 static ikra_sizer *sizer_with(const char *sizes, int load) {
     ikra_context *context = NULL;
     ikra_sizer *sizer = NULL;
-    OK(ikra_context_new, OPTIONS(ikra_context_options, .device = "cuda", .no_cache = true, .sizes_file = sizes ? scratch_file("sizes.json", sizes) : NULL, .gpu_load = load), &context);
+    OK(ikra_context_new,
+       OPTIONS(ikra_context_options, .device = "cuda", .no_cache = true,
+               .sizes_file = sizes ? scratch_file("sizes.json", sizes) : NULL, .gpu_load = load),
+       &context);
     OK(ikra_sizer_new, context, &sizer);
     ikra_context_free(context);
     return sizer;
 }
 
-#define EXPECT_SIZE(sizer, name, number, shared, threads, blocks, each) \
-    do { \
-        ikra_launch_size size_ = {{0}, {0}}; \
-        OK(ikra_sizer_get, sizer, name, number, shared, threads, &size_); \
-        ck_assert_uint_eq((size_t)size_.grid[0] * size_.grid[1] * size_.grid[2], blocks); \
-        ck_assert_uint_eq((size_t)size_.block[0] * size_.block[1] * size_.block[2], each); \
+#define EXPECT_SIZE(sizer, name, number, shared, threads, blocks, each)                                                \
+    do {                                                                                                               \
+        ikra_launch_size size_ = {{0}, {0}};                                                                           \
+        OK(ikra_sizer_get, sizer, name, number, shared, threads, &size_);                                              \
+        ck_assert_uint_eq((size_t)size_.grid[0] * size_.grid[1] * size_.grid[2], blocks);                              \
+        ck_assert_uint_eq((size_t)size_.block[0] * size_.block[1] * size_.block[2], each);                             \
     } while (0)
 
 START_TEST(sizes_follow_resources_and_work) {
@@ -25,7 +28,8 @@ START_TEST(sizes_follow_resources_and_work) {
     OK(ikra_sizer_register_set, sizer, "set", ((void *[]){&light, &heavy}), 2, 5, NULL);
     EXPECT_SIZE(sizer, "set", 5, 0, 0, 8, 256);
     EXPECT_SIZE(sizer, "set", 6, 0, 0, 4, 256);
-    EXPECT_SIZE(sizer, "set", 5, 40 << 10, 0, 4, 480); // two blocks fit, so they grow until they fill most of the threads
+    EXPECT_SIZE(sizer, "set", 5, 40 << 10, 0, 4,
+                480); // two blocks fit, so they grow until they fill most of the threads
     EXPECT_SIZE(sizer, "set", 5, 0, 100, 2, 64);
     EXPECT_SIZE(sizer, "set", 5, 0, 2500, 16, 256);
     EXPECT_SIZE(sizer, "set", 5, 0, INT64_C(1) << 50, INT32_MAX / 8L * 8, 256);
@@ -58,11 +62,15 @@ START_TEST(hints_are_honoured_or_reported) {
 }
 END_TEST
 
-#define ATLAS(start, end, grid) "{\"usage_start\": " #start ", \"usage_end\": " #end ", \"grid_x\": " #grid ", \"grid_y\": 2, \"grid_z\": 1, \"block_x\": 32, \"block_y\": 4, \"block_z\": 1}"
+#define ATLAS(start, end, grid)                                                                                        \
+    "{\"usage_start\": " #start ", \"usage_end\": " #end ", \"grid_x\": " #grid                                        \
+    ", \"grid_y\": 2, \"grid_z\": 1, \"block_x\": 32, \"block_y\": 4, \"block_z\": 1}"
 
 START_TEST(atlas_files_pick_by_device_number_and_load) {
-    static const char sizes[] = "[{\"device\": \"Another GPU\", \"name\": \"k\", \"kernels\": [[], [" ATLAS(0, 100, 99) "]]},\n"
-                                "\t{\"device\": \"Simulated GPU\", \"name\": \"k\", \"kernels\": [[], [" ATLAS(0, 49, 7) ", " ATLAS(50, 100, 3) "]]}]";
+    static const char sizes[] = "[{\"device\": \"Another GPU\", \"name\": \"k\", \"kernels\": [[], [" ATLAS(
+        0, 100, 99) "]]},\n"
+                    "\t{\"device\": \"Simulated GPU\", \"name\": \"k\", \"kernels\": [[], [" ATLAS(0, 49, 7) ", " ATLAS(
+                        50, 100, 3) "]]}]";
     for (int load = 0; load <= 50; load += 50) {
         ikra_sizer *sizer = sizer_with(sizes, load);
         OK(ikra_sizer_register_set, sizer, "k", ((void *[]){&light, &light}), 2, 0, NULL);
@@ -74,16 +82,20 @@ START_TEST(atlas_files_pick_by_device_number_and_load) {
 END_TEST
 
 START_TEST(bad_files_are_refused_with_their_place) {
-    static const char *const files[][2] = {{"{\"ikra_sizes\": 2, \"new\": []}", "version 2"}, {"{\"entries\": []}", "format version"},
-                                           {"{\"ikra_sizes\": 1, \"entries\": [{\"kernel\": \"k\", \"blok\": 1}]}", "sizes.json:1:47"},
-                                           {"{\"ikra_sizes\": 1, \"entries\": [{\"kernel\": \"k\", \"block\": -1}]}", "whole number"}};
+    static const char *const files[][2] = {
+        {"{\"ikra_sizes\": 2, \"new\": []}", "version 2"},
+        {"{\"entries\": []}", "format version"},
+        {"{\"ikra_sizes\": 1, \"entries\": [{\"kernel\": \"k\", \"blok\": 1}]}", "sizes.json:1:47"},
+        {"{\"ikra_sizes\": 1, \"entries\": [{\"kernel\": \"k\", \"block\": -1}]}", "whole number"}};
     ikra_context *context = NULL;
     for (int i = 0; i < COUNT_OF(files); i++)
-        REFUSED(IKRA_ERROR_INVALID, files[i][1], ikra_context_new, OPTIONS(ikra_context_options, .sizes_file = scratch_file("sizes.json", files[i][0])), &context);
+        REFUSED(IKRA_ERROR_INVALID, files[i][1], ikra_context_new,
+                OPTIONS(ikra_context_options, .sizes_file = scratch_file("sizes.json", files[i][0])), &context);
 }
 END_TEST
 
 Suite *sizer_suite(void) {
-    return simulator() ? SUITE("sizer", 1, sizes_follow_resources_and_work, hints_are_honoured_or_reported, atlas_files_pick_by_device_number_and_load,
-                               bad_files_are_refused_with_their_place) : NULL;
+    return simulator() ? SUITE("sizer", 1, sizes_follow_resources_and_work, hints_are_honoured_or_reported,
+                               atlas_files_pick_by_device_number_and_load, bad_files_are_refused_with_their_place)
+                       : NULL;
 }

@@ -7,13 +7,29 @@
 
 enum { SHAPES = 5, MODULUS = 1021, INIT = 1 };
 
-typedef enum { SUM, PRODUCT, LEAST, MOST, BIT_AND, BIT_OR, BIT_XOR, ADD_MOD, COMPOSE, MEAN, ARGMIN, ARGMAX, OPERATOR_COUNT } Operator;
+typedef enum {
+    SUM,
+    PRODUCT,
+    LEAST,
+    MOST,
+    BIT_AND,
+    BIT_OR,
+    BIT_XOR,
+    ADD_MOD,
+    COMPOSE,
+    MEAN,
+    ARGMIN,
+    ARGMAX,
+    OPERATOR_COUNT
+} Operator;
 
-static const char *const NAMES[] = {"sum", "product", "min", "max", "bit_and", "bit_or", "bit_xor", "add_mod", "compose", "mean", "argmin", "argmax"};
+static const char *const NAMES[] = {"sum",     "product", "min",     "max",  "bit_and", "bit_or",
+                                    "bit_xor", "add_mod", "compose", "mean", "argmin",  "argmax"};
 
 // compose packs the map v -> m v + c as 1021 m + c, and does not commute.
-static const char FUNCTIONS[] = "def add_mod(a, b) (a + b) % 1021 end\n"
-                                "def compose(f, g) (f / 1021) * (g / 1021) % 1021 * 1021 + (f % 1021 * (g / 1021) + g) % 1021 end";
+static const char FUNCTIONS[] =
+    "def add_mod(a, b) (a + b) % 1021 end\n"
+    "def compose(f, g) (f / 1021) * (g / 1021) % 1021 * 1021 + (f % 1021 * (g / 1021) + g) % 1021 end";
 
 typedef struct {
     Operator op;
@@ -33,7 +49,8 @@ typedef struct {
 
 static double apply(Operator op, double a, double b) {
     if (isnan(a) || isnan(b)) return NAN;
-    int64_t i = (int64_t)a, j = (int64_t)b, scale = i / MODULUS * (j / MODULUS) % MODULUS, shift = (i % MODULUS * (j / MODULUS) + j) % MODULUS;
+    int64_t i = (int64_t)a, j = (int64_t)b, scale = i / MODULUS * (j / MODULUS) % MODULUS,
+            shift = (i % MODULUS * (j / MODULUS) + j) % MODULUS;
     switch (op) {
     case PRODUCT: return a * b;
     case LEAST: return fmin(a, b);
@@ -53,15 +70,21 @@ static Accumulator start(const Trial *t) {
 
 static void accumulate(const Trial *t, Accumulator *a, double value, int64_t ordinal) {
     bool better = !isnan(a->value) && (isnan(value) || (t->op == ARGMIN ? value < a->value : value > a->value));
-    if (!a->count || (t->op >= ARGMIN && better)) *a = (Accumulator){value, a->count, ordinal};
-    else if (t->op < ARGMIN) a->value = apply(t->op, a->value, value);
+    if (!a->count || (t->op >= ARGMIN && better))
+        *a = (Accumulator){value, a->count, ordinal};
+    else if (t->op < ARGMIN)
+        a->value = apply(t->op, a->value, value);
     a->count++;
 }
 
 static double finish(const Trial *t, Accumulator a) {
     double mean = a.count ? a.value / (double)a.count : NAN;
     if (t->op == MEAN) return t->type == F64 ? mean : (float)mean;
-    if (!a.count) return t->op == PRODUCT ? 1 : t->op != BIT_AND ? 0 : scalar_is_signed(t->type) ? -1 : (double)scalar_max(t->type);
+    if (!a.count)
+        return t->op == PRODUCT            ? 1
+               : t->op != BIT_AND          ? 0
+               : scalar_is_signed(t->type) ? -1
+                                           : (double)scalar_max(t->type);
     return t->op >= ARGMIN ? (double)a.best : a.value;
 }
 
@@ -71,7 +94,10 @@ static bool lacks_identity(Operator op) {
 
 static Trial choose_trial(int seed, Operator op, bool needs_init) {
     seed_with(seed);
-    Trial t = {.op = op, .type = (Scalar)random_below(op >= BIT_AND && op <= BIT_XOR ? F32 : SCALAR_COUNT), .rank = 1 + random_below(3), .masked = random_below(2)};
+    Trial t = {.op = op,
+               .type = (Scalar)random_below(op >= BIT_AND && op <= BIT_XOR ? F32 : SCALAR_COUNT),
+               .rank = 1 + random_below(3),
+               .masked = random_below(2)};
     if (op == ADD_MOD || op == COMPOSE) t.type = random_below(2) ? U32 : I64;
     t.has_init = op < MEAN && (random_below(2) || (needs_init && lacks_identity(op)));
     return t;
@@ -88,7 +114,10 @@ static ikra_builder *declare(const Trial *t) {
 }
 
 static ikra_fold_options fold_options(const Trial *t) {
-    return (ikra_fold_options){.size = sizeof(ikra_fold_options), .op = NAMES[t->op], .init = t->has_init ? "1" : NULL, .commutative = t->op == ADD_MOD};
+    return (ikra_fold_options){.size = sizeof(ikra_fold_options),
+                               .op = NAMES[t->op],
+                               .init = t->has_init ? "1" : NULL,
+                               .commutative = t->op == ADD_MOD};
 }
 
 static void draw_data(Trial *t, ikra_run *run, int long_axis, const char *detail) {
@@ -99,12 +128,14 @@ static void draw_data(Trial *t, ikra_run *run, int long_axis, const char *detail
     for (int64_t i = 0; i < t->count; i++) {
         t->mask[i] = t->mask[i] != 0;
         if (t->op == PRODUCT) t->x[i] = t->x[i] < 0 ? -1 : 1;
-        if (t->op == ADD_MOD || t->op == COMPOSE) t->x[i] = t->op == ADD_MOD ? random_below(MODULUS) : MODULUS + random_below(MODULUS * (MODULUS - 1));
+        if (t->op == ADD_MOD || t->op == COMPOSE)
+            t->x[i] = t->op == ADD_MOD ? random_below(MODULUS) : MODULUS + random_below(MODULUS * (MODULUS - 1));
     }
     if (t->count && scalar_is_float(t->type) && !random_below(4)) t->x[random_below((int)t->count)] = NAN;
     bind_values(run, "x", t->type, t->extent, t->x);
     bind_values(run, "mask", BOOL, t->extent, t->mask);
-    snprintf(t->description, sizeof t->description, "%s of %s %.80s, %s%s%s", NAMES[t->op], scalar_name(t->type), extent_text(&t->extent).text, detail, t->has_init ? ", init" : "", t->masked ? ", mask" : "");
+    snprintf(t->description, sizeof t->description, "%s of %s %.80s, %s%s%s", NAMES[t->op], scalar_name(t->type),
+             extent_text(&t->extent).text, detail, t->has_init ? ", init" : "", t->masked ? ", mask" : "");
 }
 
 // An empty fold without an identity has to be a fault.
@@ -257,5 +288,6 @@ START_TEST(a_reused_row_matches_a_loop) {
 END_TEST
 
 Suite *folds_suite(void) {
-    return SUITE("folds", property_rounds(48), reduce_matches_a_loop, scan_matches_a_loop, scatter_matches_a_loop, a_reused_row_matches_a_loop);
+    return SUITE("folds", property_rounds(48), reduce_matches_a_loop, scan_matches_a_loop, scatter_matches_a_loop,
+                 a_reused_row_matches_a_loop);
 }

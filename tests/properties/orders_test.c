@@ -47,7 +47,8 @@ typedef struct {
 
 static int compare_keyed(const void *left, const void *right) {
     const Keyed *a = left, *b = right;
-    int order = isnan(a->key) || isnan(b->key) ? !!isnan(a->key) - !!isnan(b->key) : (a->key > b->key) - (a->key < b->key);
+    int order =
+        isnan(a->key) || isnan(b->key) ? !!isnan(a->key) - !!isnan(b->key) : (a->key > b->key) - (a->key < b->key);
     return order ? order * a->direction : a->position < b->position ? -1 : 1;
 }
 
@@ -67,7 +68,8 @@ static void expect_sorted(ikra_run *run, Scalar type, Extent extent, bool descen
     bind_values(run, "key", type, extent, keys);
     bind_values(run, "position", I32, extent, NULL);
     OK(ikra_run_execute, run);
-    for (int64_t start = 0; start < count; start += length) qsort(order + start, (size_t)length, sizeof *order, compare_keyed);
+    for (int64_t start = 0; start < count; start += length)
+        qsort(order + start, (size_t)length, sizeof *order, compare_keyed);
     for (int64_t i = 0; i < count; i++) keys[i] = order[i].key;
     expect_result(run, "sorted", keys, count, extent_text(&extent).text);
     for (int64_t i = 0; i < count; i++) keys[i] = (double)order[i].position;
@@ -86,11 +88,13 @@ START_TEST(sort_matches_qsort) {
     OK(ikra_builder_new, &builder);
     OK(ikra_builder_input, builder, "key", scalar_name(type), shape_text(rank));
     OK(ikra_builder_input, builder, "position", "i32", shape_text(rank));
-    OK(ikra_builder_sort, builder, with_values ? "order, sorted" : "sorted", with_values ? "[position, key]" : "key", with_values ? "key" : NULL, descending, &hints);
+    OK(ikra_builder_sort, builder, with_values ? "order, sorted" : "sorted", with_values ? "[position, key]" : "key",
+       with_values ? "key" : NULL, descending, &hints);
     OK(ikra_builder_output, builder, "sorted");
     if (with_values) OK(ikra_builder_output, builder, "order");
     ikra_run *run = run_of_builder(test_context(), builder);
-    for (int shape = 0; shape < SHAPES - 1; shape++) expect_sorted(run, type, random_extent(rank, rank - 1), descending, with_values);
+    for (int shape = 0; shape < SHAPES - 1; shape++)
+        expect_sorted(run, type, random_extent(rank, rank - 1), descending, with_values);
     ikra_run_free(run);
 }
 END_TEST

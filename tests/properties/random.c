@@ -42,7 +42,9 @@ Extent random_extent(int rank, int long_axis) {
 }
 
 ikra_step_options random_hints(void) {
-    return (ikra_step_options){.size = sizeof(ikra_step_options), .block = random_below(3) ? 0 : 32 << 2 * random_below(3), .grid = random_below(6) ? 0 : 1 + random_below(70)};
+    return (ikra_step_options){.size = sizeof(ikra_step_options),
+                               .block = random_below(3) ? 0 : 32 << 2 * random_below(3),
+                               .grid = random_below(6) ? 0 : 1 + random_below(70)};
 }
 
 double *random_values(Scalar type, int64_t count, int reach) {

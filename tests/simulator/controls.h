@@ -7,7 +7,7 @@ typedef struct {
     long calls;        // so far; those that only release something are not counted
     long failing_call; // the call with this number fails; 0 for none
     const char *failed;
-    size_t capacity;   // of device memory
+    size_t capacity; // of device memory
 
     long live_objects; // allocations, streams, events, modules and retained contexts
     long allocations, launches, modules_loaded;

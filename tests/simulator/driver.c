@@ -16,7 +16,14 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { INVALID_VALUE = 1, INVALID_IMAGE = 200, INVALID_CONTEXT = 201, NOT_FOUND = 500, LAUNCH_FAILED = 719, UNKNOWN = 999 };
+enum {
+    INVALID_VALUE = 1,
+    INVALID_IMAGE = 200,
+    INVALID_CONTEXT = 201,
+    NOT_FOUND = 500,
+    LAUNCH_FAILED = 719,
+    UNKNOWN = 999
+};
 enum { PAGE = 4096, ALIGNMENT = 16, MAX_FUNCTIONS = 4096 };
 
 #define DECLARE(name, parameters) EXPORT CUresult name parameters;
@@ -35,8 +42,8 @@ static CUresult admit(const char *name, bool needs_context) {
     return fails ? UNKNOWN : needs_context && !context_depth ? INVALID_CONTEXT : CUDA_SUCCESS;
 }
 
-#define ADMIT(needs_context) \
-    CUresult refusal = admit(__func__, needs_context); \
+#define ADMIT(needs_context)                                                                                           \
+    CUresult refusal = admit(__func__, needs_context);                                                                 \
     if (refusal) return refusal
 
 static CUresult count(long *counter, long change) {
@@ -58,11 +65,15 @@ static CUresult unmade(void *object) {
 CUresult cuInit(UNUSED unsigned flags) {
     ADMIT(false);
     Dl_info self; // kernels find simt_* among the global symbols
-    return dladdr(&simulator_controls, &self) && dlopen(self.dli_fname, RTLD_NOW | RTLD_GLOBAL | RTLD_NOLOAD) ? CUDA_SUCCESS : UNKNOWN;
+    return dladdr(&simulator_controls, &self) && dlopen(self.dli_fname, RTLD_NOW | RTLD_GLOBAL | RTLD_NOLOAD)
+               ? CUDA_SUCCESS
+               : UNKNOWN;
 }
 
 CUresult cuGetErrorName(CUresult result, const char **name) {
-    *name = result == CUDA_ERROR_OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY" : result == LAUNCH_FAILED ? "deadlock" : "CUDA_ERROR_SIMULATED";
+    *name = result == CUDA_ERROR_OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY"
+            : result == LAUNCH_FAILED          ? "deadlock"
+                                               : "CUDA_ERROR_SIMULATED";
     return CUDA_SUCCESS;
 }
 
@@ -90,13 +101,17 @@ CUresult cuDeviceGetName(char *name, int length, UNUSED CUdevice device) {
 }
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, UNUSED CUdevice device) {
-    static const int values[] = {
-        [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = MULTIPROCESSORS, [CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE] = 1000000,
-        [CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH] = 64, [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = 1024,
-        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = 9, [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = 100 << 10,
-        [CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR] = 64 << 10, [CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH] = 1,
-        [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = 99 << 10, [CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR] = 16,
-        [CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK] = 1 << 10};
+    static const int values[] = {[CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = MULTIPROCESSORS,
+                                 [CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE] = 1000000,
+                                 [CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH] = 64,
+                                 [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = 1024,
+                                 [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = 9,
+                                 [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = 100 << 10,
+                                 [CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR] = 64 << 10,
+                                 [CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH] = 1,
+                                 [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = 99 << 10,
+                                 [CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR] = 16,
+                                 [CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK] = 1 << 10};
     ADMIT(false);
     *value = values[attribute];
     return CUDA_SUCCESS;
@@ -251,7 +266,8 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     memcpy(&header, image, sizeof header);
     void *object;
     Error error;
-    if (!object_load(image, header.e_shoff + (size_t)header.e_shnum * header.e_shentsize, &object, &error)) return INVALID_IMAGE;
+    if (!object_load(image, header.e_shoff + (size_t)header.e_shnum * header.e_shentsize, &object, &error))
+        return INVALID_IMAGE;
     *module = calloc(1, sizeof **module);
     if (!*module) abort();
     (*module)->object = object;
@@ -277,33 +293,41 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
     ADMIT(true);
     const SimulatedFunction *f = (const SimulatedFunction *)function;
-    *value = attribute == CU_FUNC_ATTRIBUTE_NUM_REGS ? f->registers : attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES ? f->static_shared : f->max_block;
+    *value = attribute == CU_FUNC_ATTRIBUTE_NUM_REGS            ? f->registers
+             : attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES ? f->static_shared
+                                                                : f->max_block;
     return CUDA_SUCCESS;
 }
 
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, UNUSED CUfunction function, int block, UNUSED size_t shared) {
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, UNUSED CUfunction function, int block,
+                                                     UNUSED size_t shared) {
     ADMIT(true);
     *blocks = MIN(16, 1024 / block);
     return CUDA_SUCCESS;
 }
 
-CUresult cuOccupancyMaxPotentialBlockSize(int *grid, int *block, UNUSED CUfunction function, UNUSED size_t (*shared_for)(int), UNUSED size_t shared, UNUSED int limit) {
+CUresult cuOccupancyMaxPotentialBlockSize(int *grid, int *block, UNUSED CUfunction function,
+                                          UNUSED size_t (*shared_for)(int), UNUSED size_t shared, UNUSED int limit) {
     ADMIT(true);
     *grid = MULTIPROCESSORS;
     *block = 1024;
     return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned grid, unsigned grid_y, unsigned grid_z, unsigned block, unsigned block_y, unsigned block_z,
-                        unsigned shared, UNUSED CUstream stream, void **parameters, void **packed) {
+CUresult cuLaunchKernel(CUfunction function, unsigned grid, unsigned grid_y, unsigned grid_z, unsigned block,
+                        unsigned block_y, unsigned block_z, unsigned shared, UNUSED CUstream stream, void **parameters,
+                        void **packed) {
     ADMIT(true);
-    if (!grid || !block || block > 1024 || grid_y * grid_z * block_y * block_z != 1 || shared > MAX_SHARED / 2 || parameters || *(size_t *)packed[3] > 4096) return INVALID_VALUE;
+    if (!grid || !block || block > 1024 || grid_y * grid_z * block_y * block_z != 1 || shared > MAX_SHARED / 2 ||
+        parameters || *(size_t *)packed[3] > 4096)
+        return INVALID_VALUE;
     const char *seed = getenv("IKRA_SIMULATOR_SEED");
     pthread_mutex_lock(&machine_lock);
     simulator_controls.last_grid = grid;
     simulator_controls.last_block = block;
     uint64_t random = (seed ? strtoull(seed, NULL, 10) << 32 : 0) + (uint64_t)++simulator_controls.launches;
-    bool finished = machine_launch((KernelEntry)((const SimulatedFunction *)function)->entry, packed[1], grid, block, random * 0x9e3779b97f4a7c15);
+    bool finished = machine_launch((KernelEntry)((const SimulatedFunction *)function)->entry, packed[1], grid, block,
+                                   random * 0x9e3779b97f4a7c15);
     pthread_mutex_unlock(&machine_lock);
     return finished ? CUDA_SUCCESS : LAUNCH_FAILED;
 }

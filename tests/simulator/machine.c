@@ -72,8 +72,10 @@ static void run_threads(void) {
 OPAQUE static void start_fiber(void) {
     ucontext_t context;
     getcontext(&context);
-    context.uc_stack.ss_sp = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    context.uc_stack.ss_size = STACK_BYTES - 64 * (machine.current->thread % 256); // or every stack would use the same cache sets
+    context.uc_stack.ss_sp =
+        mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    context.uc_stack.ss_size =
+        STACK_BYTES - 64 * (machine.current->thread % 256); // or every stack would use the same cache sets
     makecontext(&context, run_threads, 0);
     setcontext(&context);
 }
@@ -195,18 +197,21 @@ bool machine_launch(KernelEntry kernel, const void *arguments, unsigned grid, un
     machine.block = block;
     machine.random = seed;
     // Enough small blocks are resident for a look-back to need more than one window.
-    unsigned resident = block <= WARP ? MAX_RESIDENT : RESIDENT_THREADS / MAX_BLOCK, shift = random_below(grid), started = 0, unfinished = grid;
+    unsigned resident = block <= WARP ? MAX_RESIDENT : RESIDENT_THREADS / MAX_BLOCK, shift = random_below(grid),
+             started = 0, unfinished = grid;
     for (unsigned i = 0; i < resident; i++) {
         machine.blocks[i].fibers = machine.fibers + (size_t)i * block;
         machine.blocks[i].running = 0;
     }
     while (unfinished) {
         Block *chosen = &machine.blocks[random_below(resident)];
-        if (!chosen->running && started < grid) start_block(chosen, (unsigned)(((uint64_t)grid - 1 - started++ + shift) % grid));
+        if (!chosen->running && started < grid)
+            start_block(chosen, (unsigned)(((uint64_t)grid - 1 - started++ + shift) % grid));
         if (!chosen->running) continue;
         if (!advance(chosen)) break;
         unfinished -= !chosen->running;
     }
-    for (unsigned i = 0; unfinished && i < RESIDENT_THREADS; i++) machine.fibers[i].started = false; // they are stuck inside the kernel
+    for (unsigned i = 0; unfinished && i < RESIDENT_THREADS; i++)
+        machine.fibers[i].started = false; // they are stuck inside the kernel
     return !unfinished;
 }

@@ -24,7 +24,8 @@ static void require(int status, const char *what) {
 
 #define IKRA(name, ...) require(name(__VA_ARGS__, &error), #name)
 // Every argument of the calls below is an integer or a pointer, so one prototype serves.
-typedef int (*DriverCall)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+typedef int (*DriverCall)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
+                          uintptr_t, uintptr_t, uintptr_t);
 
 static DriverCall find(const char *name) {
     DriverCall call = (DriverCall)dlsym(driver, name);
@@ -72,14 +73,16 @@ static void measure_calls(ikra_context *context) {
     DriverCall launch = find("cuLaunchKernel"), synchronize = find("cuStreamSynchronize");
     for (int i = 0; i < CALLS; i++) {
         double start = now_us();
-        require(launch((uintptr_t)function, SMALL / 256, 1, 1, 256, 1, 1, 0, (uintptr_t)stream, 0, 0), "cuLaunchKernel");
+        require(launch((uintptr_t)function, SMALL / 256, 1, 1, 256, 1, 1, 0, (uintptr_t)stream, 0, 0),
+                "cuLaunchKernel");
         require(synchronize((uintptr_t)stream, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0), "cuStreamSynchronize");
         double middle = now_us();
         IKRA(ikra_run_execute, run);
         bare[i] = middle - start;
         ours[i] = now_us() - middle;
     }
-    printf("a run on %d elements: %.2f us; an empty kernel and a synchronisation: %.2f us\n", SMALL, median(ours, CALLS), median(bare, CALLS));
+    printf("a run on %d elements: %.2f us; an empty kernel and a synchronisation: %.2f us\n", SMALL,
+           median(ours, CALLS), median(bare, CALLS));
     ikra_array_free(array);
     ikra_run_free(run);
     ikra_program_free(program);
@@ -103,7 +106,8 @@ static void measure_uploads(ikra_context *context) {
         ours[i] = middle - start;
         ikra_array_free(on_device);
     }
-    printf("uploading 1 GiB: %.1f ms; cuMemcpyHtoD: %.1f ms\n", median(ours, UPLOADS) / 1e3, median(bare, UPLOADS) / 1e3);
+    printf("uploading 1 GiB: %.1f ms; cuMemcpyHtoD: %.1f ms\n", median(ours, UPLOADS) / 1e3,
+           median(bare, UPLOADS) / 1e3);
     ikra_array_free(on_host);
 }
 

@@ -3,6 +3,9 @@
 
 import argparse
 import json
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -43,11 +46,14 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--save", type=Path, help="gets every measurement, as JSON")
     options = parser.parse_args()
-    results = {
-        (workload, label): ask(options.tool, "tune", spec_of(workload), "--no-cache", *sized(workload, SIZES[label]))
-        for workload in options.workloads
-        for label in options.sizes
-    }
+    with tempfile.TemporaryDirectory() as cache, ThreadPoolExecutor() as pool:
+
+        def tune(workload: str, label: str) -> Any:
+            flags = sized(workload, SIZES[label])
+            return ask(options.tool, "tune", spec_of(workload), *flags, IKRA_CACHE_DIR=cache, CUDA_CACHE_PATH=cache)
+
+        list(pool.map(tune, options.workloads, repeat("2^20")))  # compiles side by side; these times are not used
+        results = {(workload, label): tune(workload, label) for workload in options.workloads for label in options.sizes}
     if options.save:
         options.save.write_text(json.dumps({" ".join(key): result for key, result in results.items()}))
     header = ["Workload", "Size", "Untuned, µs", "Best", "Block of 256", "Driver's block", "Within 5% or 1 µs"]

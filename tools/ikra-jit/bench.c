@@ -36,15 +36,27 @@ static void bench(Tool *tool) {
     time_one_run(tool); // uploads, and compiles any variant that the sizes call for
 
     int runs = 0;
-    for (double end = now_ms() + BUDGET_MS; runs < MIN_RUNS || (runs < MAX_RUNS && now_ms() < end); runs++) times[runs] = time_one_run(tool);
+    for (double end = now_ms() + BUDGET_MS; runs < MIN_RUNS || (runs < MAX_RUNS && now_ms() < end); runs++)
+        times[runs] = time_one_run(tool);
     qsort(times, (size_t)runs, sizeof *times, compare_times);
     double compile_ms = parse_ms + ikra_program_tally(tool->program).ms;
     size_t peak = ikra_context_peak_bytes(tool->context);
-    if (tool->json) printf("{\"ms\": %.5f, \"fastest_ms\": %.5f, \"runs\": %d, \"compile_ms\": %.3f, \"peak_bytes\": %zu}\n", times[runs / 2], times[0], runs, compile_ms, peak);
-    else printf("%.4f ms a run on %s (the median of %d; the fastest took %.4f)\n%.1f ms to compile\n%.1f MiB of buffers at most\n", times[runs / 2],
-                ikra_context_device_name(tool->context), runs, times[0], compile_ms, (double)peak / (1 << 20));
+    if (tool->json)
+        printf("{\"ms\": %.5f, \"fastest_ms\": %.5f, \"runs\": %d, \"compile_ms\": %.3f, \"peak_bytes\": %zu}\n",
+               times[runs / 2], times[0], runs, compile_ms, peak);
+    else
+        printf("%.4f ms a run on %s (the median of %d; the fastest took %.4f)\n%.1f ms to compile\n%.1f MiB of buffers "
+               "at most\n",
+               times[runs / 2], ikra_context_device_name(tool->context), runs, times[0], compile_ms,
+               (double)peak / (1 << 20));
 }
 
-const Command BENCH = {"bench", "SPEC [OPTION]...", "time a spec, with its inputs and outputs on the device",
-                       "Prints the median wall time of one run, and the time from the spec's text to loaded kernels. Inputs\n"
-                       "without data are drawn at random from their 'sample' range.", "j", true, bench};
+const Command BENCH = {
+    "bench",
+    "SPEC [OPTION]...",
+    "time a spec, with its inputs and outputs on the device",
+    "Prints the median wall time of one run, and the time from the spec's text to loaded kernels. Inputs\n"
+    "without data are drawn at random from their 'sample' range.",
+    "j",
+    true,
+    bench};

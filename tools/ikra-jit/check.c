@@ -10,6 +10,12 @@ static void check_spec(Tool *tool) {
     fputs(tool->text, stdout);
 }
 
-const Command CHECK = {"check", "SPEC [OPTION]...", "check types and shapes, without running",
-                       "Checks the spec, and prints the type and shape of each input and output. It needs no GPU, and no data\n"
-                       "for inputs whose type and shape are declared.", "", true, check_spec};
+const Command CHECK = {
+    "check",
+    "SPEC [OPTION]...",
+    "check types and shapes, without running",
+    "Checks the spec, and prints the type and shape of each input and output. It needs no GPU, and no data\n"
+    "for inputs whose type and shape are declared.",
+    "",
+    true,
+    check_spec};

@@ -7,4 +7,10 @@ static void devices(Tool *tool) {
     fputs(tool->text, stdout);
 }
 
-const Command DEVICES = {"devices", "[OPTION]...", "list the CPU and the GPUs", "Lists the devices that --device can name, or says why there is no GPU.", "j", false, devices};
+const Command DEVICES = {"devices",
+                         "[OPTION]...",
+                         "list the CPU and the GPUs",
+                         "Lists the devices that --device can name, or says why there is no GPU.",
+                         "j",
+                         false,
+                         devices};

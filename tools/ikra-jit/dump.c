@@ -43,10 +43,17 @@ static void dump(Tool *tool) {
     load_spec(tool);
     compile(tool);
     check(tool, ikra_program_describe(tool->program, stage, new_text(tool), &tool->error));
-    if (tool->output) write_file(tool);
-    else fputs(tool->text, stdout);
+    if (tool->output)
+        write_file(tool);
+    else
+        fputs(tool->text, stdout);
 }
 
-const Command DUMP = {"dump", "SPEC [OPTION]...", "print the generated PTX, LLVM IR or scalar form",
+const Command DUMP = {"dump",
+                      "SPEC [OPTION]...",
+                      "print the generated PTX, LLVM IR or scalar form",
                       "Prints the code of the spec's kernels, for --arch, else this machine's GPU, else sm_90. With\n"
-                      "--device cpu, the LLVM IR is the CPU's.", "eo", true, dump};
+                      "--device cpu, the LLVM IR is the CPU's.",
+                      "eo",
+                      true,
+                      dump};

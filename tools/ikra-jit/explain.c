@@ -7,15 +7,25 @@ static void explain(Tool *tool) {
     const ikra_context_options *options = &tool->context_options;
     if (tool->json && tool->dot) fail_usage(tool, "give --json or --dot, not both");
     bool names_gpu = options->device && !strncmp(options->device, "cuda", 4);
-    if (options->arch && !names_gpu) open_offline(tool, options->arch);
-    else open_device(tool);
+    if (options->arch && !names_gpu)
+        open_offline(tool, options->arch);
+    else
+        open_device(tool);
     load_spec(tool);
     compile(tool);
-    ikra_description style = tool->json ? IKRA_DESCRIBE_PLAN_JSON : tool->dot ? IKRA_DESCRIBE_PLAN_DOT : IKRA_DESCRIBE_PLAN;
+    ikra_description style = tool->json  ? IKRA_DESCRIBE_PLAN_JSON
+                             : tool->dot ? IKRA_DESCRIBE_PLAN_DOT
+                                         : IKRA_DESCRIBE_PLAN;
     check(tool, ikra_program_describe(tool->program, style, new_text(tool), &tool->error));
     fputs(tool->text, stdout);
 }
 
-const Command EXPLAIN = {"explain", "SPEC [OPTION]...", "show the kernels, what was fused into each, and why",
-                         "Shows each kernel's steps, buffers, bytes moved, work and span, launch sizes and occupancy, and why it\n"
-                         "did not fuse with the one before. With --arch it shows the plan for that chip, and needs no GPU.", "jg", true, explain};
+const Command EXPLAIN = {
+    "explain",
+    "SPEC [OPTION]...",
+    "show the kernels, what was fused into each, and why",
+    "Shows each kernel's steps, buffers, bytes moved, work and span, launch sizes and occupancy, and why it\n"
+    "did not fuse with the one before. With --arch it shows the plan for that chip, and needs no GPU.",
+    "jg",
+    true,
+    explain};

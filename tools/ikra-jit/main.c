@@ -8,11 +8,15 @@ static const Command *const COMMANDS[] = {&RUN, &CHECK, &EXPLAIN, &DUMP, &BENCH,
 
 static void print_overview(FILE *stream) {
     fputs("Usage: ikra-jit COMMAND [SPEC] [OPTION]...\n\n"
-          "Compiles a YAML pipeline of array commands into fused kernels, and runs it on a GPU or the CPU.\n\nCommands:\n", stream);
-    for (const Command *const *command = COMMANDS; *command; command++) fprintf(stream, "  %-8s %s\n", (*command)->name, (*command)->summary);
+          "Compiles a YAML pipeline of array commands into fused kernels, and runs it on a GPU or the "
+          "CPU.\n\nCommands:\n",
+          stream);
+    for (const Command *const *command = COMMANDS; *command; command++)
+        fprintf(stream, "  %-8s %s\n", (*command)->name, (*command)->summary);
     fputs("\nExample:\n  ikra-jit run ir-specs/mandelbrot.yaml --out counts=mandelbrot.png\n\n"
           "'ikra-jit COMMAND --help' lists a command's options. The exit status is 1 for an error in the spec or the\n"
-          "data, or a fault; 2 for wrong usage; and 3 when the device or a resource fails.\n", stream);
+          "data, or a fault; 2 for wrong usage; and 3 when the device or a resource fails.\n",
+          stream);
 }
 
 static const Command *find_command(Tool *tool, const char *name) {
@@ -22,14 +26,17 @@ static const Command *find_command(Tool *tool, const char *name) {
 }
 
 int main(int count, char **arguments) {
-    Tool tool = {.context_options.size = sizeof tool.context_options, .program_options.size = sizeof tool.program_options};
+    Tool tool = {.context_options.size = sizeof tool.context_options,
+                 .program_options.size = sizeof tool.program_options};
     const char *first = count > 1 ? arguments[1] : "";
     if (count < 2) {
         print_overview(stderr);
         finish(&tool, EXIT_USAGE);
     } else if (!strcmp(first, "--help") || !strcmp(first, "-h") || !strcmp(first, "help")) {
-        if (count > 2) print_help(find_command(&tool, arguments[2]));
-        else print_overview(stdout);
+        if (count > 2)
+            print_help(find_command(&tool, arguments[2]));
+        else
+            print_overview(stdout);
     } else if (!strcmp(first, "--version")) {
         printf("ikra-jit %s\n", ikra_version());
     } else {

@@ -37,18 +37,22 @@ static const Option OPTIONS[] = {
 enum { OPTION_COUNT = sizeof OPTIONS / sizeof *OPTIONS };
 
 static bool takes(const Command *command, const Option *option) {
-    return strchr(command->options, option->letter) || (option->shared && (command->takes_spec || strchr("hv", option->letter)));
+    return strchr(command->options, option->letter) ||
+           (option->shared && (command->takes_spec || strchr("hv", option->letter)));
 }
 
 void print_help(const Command *command) {
     printf("Usage: ikra-jit %s %s\n\n%s\n\nOptions:\n", command->name, command->arguments, command->details);
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
-        if (takes(command, option)) printf("  --%s %-*s %s\n", option->name, 20 - (int)strlen(option->name), option->value ? option->value : "", option->help);
+        if (takes(command, option))
+            printf("  --%s %-*s %s\n", option->name, 20 - (int)strlen(option->name), option->value ? option->value : "",
+                   option->help);
 }
 
 static void add_assignment(Tool *tool, char kind, const Option *option, char *text) {
     char *sign = strchr(text, '=');
-    if (!sign || sign == text || !sign[1]) fail_usage(tool, "--%s takes %s, not '%s'", option->name, option->value, text);
+    if (!sign || sign == text || !sign[1])
+        fail_usage(tool, "--%s takes %s, not '%s'", option->name, option->value, text);
     *sign = '\0';
     tool->assignments[tool->assignment_count++] = (Assignment){kind, text, sign + 1};
 }
@@ -60,7 +64,8 @@ static double parse_amount(Tool *tool, const Option *option, const char *text, d
     const char *unit = *end && option->letter == 'M' ? strchr(units, toupper((unsigned char)*end)) : NULL;
     if (unit) amount *= (double)(1ULL << (10 * (unit - units + 1)));
     if (unit) end += 1 + strspn(end + 1, "iB");
-    if (end == text || *end || !(amount >= least && amount <= most)) fail_usage(tool, "--%s takes a number from %.0f to %.0f, not '%s'", option->name, least, most, text);
+    if (end == text || *end || !(amount >= least && amount <= most))
+        fail_usage(tool, "--%s takes a number from %.0f to %.0f, not '%s'", option->name, least, most, text);
     return amount;
 }
 
@@ -99,22 +104,29 @@ static void apply(Tool *tool, const Command *command, const Option *option, char
 // getopt takes abbreviations, which a later option could make ambiguous; so only whole names count.
 static bool is_spelled_out(const char *word, const Option *option) {
     size_t length = strlen(option->name);
-    return word[1] != '-' || (!strncmp(word + 2, option->name, length) && (!word[2 + length] || word[2 + length] == '='));
+    return word[1] != '-' ||
+           (!strncmp(word + 2, option->name, length) && (!word[2 + length] || word[2 + length] == '='));
 }
 
 void parse_options(Tool *tool, const Command *command, int count, char **arguments) {
     struct option known[OPTION_COUNT + 1] = {0};
-    for (int i = 0; i < OPTION_COUNT; i++) known[i] = (struct option){OPTIONS[i].name, OPTIONS[i].value != NULL, NULL, OPTIONS[i].letter};
+    for (int i = 0; i < OPTION_COUNT; i++)
+        known[i] = (struct option){OPTIONS[i].name, OPTIONS[i].value != NULL, NULL, OPTIONS[i].letter};
     tool->assignments = calloc((size_t)count, sizeof *tool->assignments);
     if (!tool->assignments) finish(tool, EXIT_RESOURCE);
     for (int letter, at = 1; (letter = getopt_long(count, arguments, "-:o:h", known, NULL)) != -1; at = optind) {
         const Option *option = OPTIONS;
         while (option < OPTIONS + OPTION_COUNT && option->letter != letter) option++;
-        if (letter == 1 && command->takes_spec && !tool->spec) tool->spec = optarg;
-        else if (letter == 1) fail_usage(tool, "unexpected argument '%s'", optarg);
-        else if (letter == ':') fail_usage(tool, "%s needs a value", arguments[at]);
-        else if (option == OPTIONS + OPTION_COUNT || !takes(command, option) || !is_spelled_out(arguments[at], option)) fail_usage(tool, "'%s' has no option '%s'", command->name, arguments[at]);
-        else apply(tool, command, option, optarg);
+        if (letter == 1 && command->takes_spec && !tool->spec)
+            tool->spec = optarg;
+        else if (letter == 1)
+            fail_usage(tool, "unexpected argument '%s'", optarg);
+        else if (letter == ':')
+            fail_usage(tool, "%s needs a value", arguments[at]);
+        else if (option == OPTIONS + OPTION_COUNT || !takes(command, option) || !is_spelled_out(arguments[at], option))
+            fail_usage(tool, "'%s' has no option '%s'", command->name, arguments[at]);
+        else
+            apply(tool, command, option, optarg);
     }
     if (command->takes_spec && !tool->spec && optind < count) tool->spec = arguments[optind++];
     if (optind < count) fail_usage(tool, "unexpected argument '%s'", arguments[optind]);

@@ -33,8 +33,10 @@ static double deliver(Tool *tool, bool to_files) {
         if (path) check(tool, ikra_array_save(tool->array, path, &options, &tool->error));
         if (path && tool->json) continue;
         check(tool, ikra_array_describe(tool->array, tool->json, new_text(tool), &tool->error));
-        if (tool->json) printf("%s\"%s\": %s", separator, name, tool->text);
-        else printf("%s: %s%s%s\n", name, tool->text, path ? "  -> " : "", path ? path : "");
+        if (tool->json)
+            printf("%s\"%s\": %s", separator, name, tool->text);
+        else
+            printf("%s: %s%s%s\n", name, tool->text, path ? "  -> " : "", path ? path : "");
         separator = ", ";
     }
     return transfer_ms;
@@ -45,7 +47,8 @@ static void run(Tool *tool) {
     load_spec(tool);
     compile(tool);
     const char *name;
-    for (int i = 0; (name = ikra_program_output_name(tool->program, i)); i++) destination(tool, name, &(ikra_save_options){0});
+    for (int i = 0; (name = ikra_program_output_name(tool->program, i)); i++)
+        destination(tool, name, &(ikra_save_options){0});
     check(tool, ikra_run_new(tool->program, &tool->run, &tool->error));
     if (tool->profile) ikra_run_enable_profile(tool->run);
     check(tool, ikra_run_execute(tool->run, &tool->error));
@@ -61,6 +64,12 @@ static void run(Tool *tool) {
     fprintf(stderr, "%s%-32s %10.3f ms\n", tool->text, "transfers to the host", transfer_ms);
 }
 
-const Command RUN = {"run", "SPEC [OPTION]...", "run a spec, and write or print its outputs",
-                     "Runs the spec, writes the outputs that have a file, and prints a summary of each. With --json it prints\n"
-                     "one object that holds every output that has no file.", "Ojp", true, run};
+const Command RUN = {
+    "run",
+    "SPEC [OPTION]...",
+    "run a spec, and write or print its outputs",
+    "Runs the spec, writes the outputs that have a file, and prints a summary of each. With --json it prints\n"
+    "one object that holds every output that has no file.",
+    "Ojp",
+    true,
+    run};

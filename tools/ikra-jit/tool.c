@@ -72,7 +72,8 @@ void load_spec(Tool *tool) {
 }
 
 void compile(Tool *tool) {
-    check(tool, ikra_program_compile(tool->context, tool->builder, &tool->program_options, &tool->program, &tool->error));
+    check(tool,
+          ikra_program_compile(tool->context, tool->builder, &tool->program_options, &tool->program, &tool->error));
     const char *warning;
     for (int i = 0; (warning = ikra_program_warning(tool->program, i)); i++) fprintf(stderr, "%s\n", warning);
 }

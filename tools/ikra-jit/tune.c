@@ -12,7 +12,8 @@ static void draw_bar(void *stream, int done, int total) {
 }
 
 static void tune(Tool *tool) {
-    ikra_tune_options options = {sizeof options, tool->context_options.sizes_file, tool->json, isatty(STDERR_FILENO) ? draw_bar : NULL, stderr};
+    ikra_tune_options options = {sizeof options, tool->context_options.sizes_file, tool->json,
+                                 isatty(STDERR_FILENO) ? draw_bar : NULL, stderr};
     if (options.sizes_file && access(options.sizes_file, F_OK) != 0) tool->context_options.sizes_file = NULL;
     open_device(tool);
     load_spec(tool);
@@ -23,6 +24,12 @@ static void tune(Tool *tool) {
     fputs(tool->text, stdout);
 }
 
-const Command TUNE = {"tune", "SPEC [OPTION]...", "measure launch sizes, and remember the best",
-                      "Times each kernel with many block sizes and items per thread. The winners are remembered in the cache\n"
-                      "for this device, and with --sizes are also added to that file, which can be edited and shipped.", "j", true, tune};
+const Command TUNE = {
+    "tune",
+    "SPEC [OPTION]...",
+    "measure launch sizes, and remember the best",
+    "Times each kernel with many block sizes and items per thread. The winners are remembered in the cache\n"
+    "for this device, and with --sizes are also added to that file, which can be edited and shipped.",
+    "j",
+    true,
+    tune};

@@ -17,8 +17,10 @@ static void fold_item(Emitter *e, void *context, Item *item, Val lane) {
     for (const Inst *collect; (collect = item_run(item)) != f->collect;) item_supply(item, f->totals[collect->index]);
     if (!f->fold) return;
     const Val *operands = f->collect ? item->operands : item_results(item);
-    if (f->lanes.base) lanes_add(e, f->lanes, lane, operands);
-    else total_add(e, f->total, operands);
+    if (f->lanes.base)
+        lanes_add(e, f->lanes, lane, operands);
+    else
+        total_add(e, f->total, operands);
 }
 
 static void sweep_columns(Emitter *e, Folder *f, Val row, Val first, Val count) {
@@ -87,7 +89,8 @@ static void finish_splits(Emitter *e) {
 }
 
 static Loop begin_task_rows(Emitter *e) {
-    Interval rows = interval_part(e, all_of(e, SLOT_OUTER), quotient(e, e->task, slot(e, SLOT_SPLITS)), slot(e, SLOT_SPAN));
+    Interval rows =
+        interval_part(e, all_of(e, SLOT_OUTER), quotient(e, e->task, slot(e, SLOT_SPLITS)), slot(e, SLOT_SPAN));
     return begin_count(e, rows.first, rows.end, "row");
 }
 
@@ -110,7 +113,8 @@ void cpu_reduce_columns(Emitter *e) {
     Folder f = {.fold = e->code->fold, .lanes = lanes_new(e, e->code->fold, strip.count)};
     sweep_strip(e, strip, rows, (Visitor){fold_item, &f, false});
     Loop lane = begin_count(e, index_of(e, 0), strip.count, "lane");
-    deliver(e, add(e, mul_add(e, strip.outer, slot(e, SLOT_INNER), strip.inner), lane.index), table_get(e, f.lanes, lane.index));
+    deliver(e, add(e, mul_add(e, strip.outer, slot(e, SLOT_INNER), strip.inner), lane.index),
+            table_get(e, f.lanes, lane.index));
     end_loop(e, lane);
     end_rolled_loop(e, number);
     begin_else(e, &folding);

@@ -14,8 +14,10 @@ static void scan_item(Emitter *e, void *context, Item *item, Val lane) {
     for (const Inst *collect; (collect = item_run(item));) {
         int number = collect->index;
         item_supply(item, s->lanes ? table_get(e, s->lanes[number], lane) : total_get(e, s->running[number]));
-        if (s->lanes) lanes_add(e, s->lanes[number], lane, item->operands);
-        else total_add(e, s->running[number], item->operands);
+        if (s->lanes)
+            lanes_add(e, s->lanes[number], lane, item->operands);
+        else
+            total_add(e, s->running[number], item->operands);
         if (collect == s->stop) return;
     }
     if (s->total.fold) total_add(e, s->total, item_results(item));
@@ -48,7 +50,9 @@ static void scan_phase(Emitter *e, const Inst *stop) {
     for (const Inst *inst = e->code->body->body.first; inst; inst = inst == stop ? NULL : inst->next) {
         if (inst->op != IR_COLLECT) continue;
         s.running[inst->index] = total_new(e, e->code->collectives.items[inst->index]);
-        if (inst != stop) total_set(e, s.running[inst->index], fold_table(e, unit_totals(e, inst->index), index_of(e, 0), index_of(e, 1), e->task));
+        if (inst != stop)
+            total_set(e, s.running[inst->index],
+                      fold_table(e, unit_totals(e, inst->index), index_of(e, 0), index_of(e, 1), e->task));
     }
     if (!stop && e->code->fold) s.total = total_new(e, e->code->fold);
     sweep(e, task_positions(e), (Visitor){scan_item, &s, .dry = stop != NULL});
@@ -71,7 +75,8 @@ void cpu_scan_columns(Emitter *e) {
     Interval strips = unit_strips(e, e->task);
     Loop number = begin_count(e, strips.first, strips.end, "strip");
     Strip strip = strip_of(e, number.index);
-    for (int i = 0; i < e->code->collectives.count; i++) s.lanes[i] = lanes_new(e, e->code->collectives.items[i], strip.count);
+    for (int i = 0; i < e->code->collectives.count; i++)
+        s.lanes[i] = lanes_new(e, e->code->collectives.items[i], strip.count);
     sweep_strip(e, strip, (Interval){index_of(e, 0), slot(e, SLOT_ALONG)}, (Visitor){scan_item, &s, false});
     end_rolled_loop(e, number);
     if (s.total.fold) table_set(e, unit_totals(e, FINAL_FOLD), e->task, total_get(e, s.total));

@@ -17,7 +17,8 @@ static void scatter_item(Emitter *e, UNUSED void *context, Item *item, UNUSED Va
     const Val *results = item_results(item);
     for (const Val *update = results; update < results + item->function->results.count; update += 1 + fold->count) {
         Branch real = begin_if(e, negate(e, is_int(e, update[0], -1)), "has_bin");
-        if (e->variant.form == FORM_PRIVATE_BINS) lanes_add(e, private_bins(e), mul_add(e, e->task, padded_bins(e), update[0]), update + 1);
+        if (e->variant.form == FORM_PRIVATE_BINS)
+            lanes_add(e, private_bins(e), mul_add(e, e->task, padded_bins(e), update[0]), update + 1);
         for (int i = 0; e->variant.form == FORM_SHARED_BINS && i < fold->count; i++)
             atomic(e, fold->atomics[i], buffer_at(e, e->code->sinks.items[i], update[0]), update[1 + i]);
         end_if(e, real);
@@ -45,7 +46,8 @@ void cpu_scatter_privately(Emitter *e) {
 static void count_item(Emitter *e, void *counters, Item *item, UNUSED Val lane) {
     item_run(item);
     Val *results = item_results(item);
-    Val address = element_at(e, e->i64, counters, apply(e, e->code->finish, &results[e->code->key])[0]), place = load(e, e->i64, address);
+    Val address = element_at(e, e->i64, counters, apply(e, e->code->finish, &results[e->code->key])[0]),
+        place = load(e, e->i64, address);
     store(e, add_int(e, place, 1), address);
     for (int i = 0; !item->dry && i < e->code->sinks.count; i++)
         if (e->code->sinks.items[i] >= 0) store_elements(e, e->code->sinks.items[i], place, 1, &results[i]);
@@ -61,15 +63,18 @@ static void find_first_places(Emitter *e, Val row, Val places) {
     load_elements(e, e->code->starts, add(e, table, digit.index), 1, &start);
     Var place = var_new(e, start, "place");
     Loop earlier = begin_count(e, mul(e, row, slot(e, SLOT_SPLITS)), e->task, "earlier");
-    set(e, place, add(e, get(e, place), load(e, e->i64, element_at(e, e->i64, part_counts(e, earlier.index), digit.index))));
+    set(e, place,
+        add(e, get(e, place), load(e, e->i64, element_at(e, e->i64, part_counts(e, earlier.index), digit.index))));
     end_rolled_loop(e, earlier);
     store(e, get(e, place), element_at(e, e->i64, places, digit.index));
     end_rolled_loop(e, digit);
 }
 
 void cpu_partition(Emitter *e) {
-    Val splits = slot(e, SLOT_SPLITS), along = slot(e, SLOT_ALONG), row = quotient(e, e->task, splits), start = mul(e, row, along);
-    Interval positions = interval_part(e, (Interval){start, add(e, start, along)}, modulo(e, e->task, splits), slot(e, SLOT_SPAN));
+    Val splits = slot(e, SLOT_SPLITS), along = slot(e, SLOT_ALONG), row = quotient(e, e->task, splits),
+        start = mul(e, row, along);
+    Interval positions =
+        interval_part(e, (Interval){start, add(e, start, along)}, modulo(e, e->task, splits), slot(e, SLOT_SPAN));
     Branch counting = begin_phase(e, 0);
     sweep(e, positions, (Visitor){count_item, part_counts(e, e->task), .dry = true});
     begin_else(e, &counting);

@@ -22,10 +22,13 @@ static void emit_run(Emitter *e, Val position, const Val indices[3], Val count, 
     Item item = item_new(e, e->code->body, faults_new(e));
     item.dry = visitor.dry;
     item.position = add(e, position, lane.index);
-    for (int part = 0; part < 3; part++) item.indices[part] = part == moving ? add(e, indices[part], lane.index) : indices[part];
+    for (int part = 0; part < 3; part++)
+        item.indices[part] = part == moving ? add(e, indices[part], lane.index) : indices[part];
     visitor.visit(e, visitor.context, &item, lane.index);
-    if (faulted) set(e, *faulted, either(e, get(e, *faulted), faults_any(e, item.faults)));
-    else faults_report(e, item.faults);
+    if (faulted)
+        set(e, *faulted, either(e, get(e, *faulted), faults_any(e, item.faults)));
+    else
+        faults_report(e, item.faults);
     end_loop(e, lane);
 }
 
@@ -50,13 +53,15 @@ void sweep_run(Emitter *e, Val position, const Val indices[3], Val count, Visito
 void sweep(Emitter *e, Interval positions, Visitor visitor) {
     Val zero = index_of(e, 0), along = slot(e, SLOT_ALONG);
     if (!e->kernel->indexed || !e->kernel->kernel->first_axis) {
-        sweep_run(e, positions.first, (Val[]){zero, positions.first, zero}, sub(e, positions.end, positions.first), visitor);
+        sweep_run(e, positions.first, (Val[]){zero, positions.first, zero}, sub(e, positions.end, positions.first),
+                  visitor);
         return;
     }
     Var next = var_new(e, positions.first, "next");
     Var row = var_new(e, quotient(e, positions.first, choose(e, is_int(e, along, 0), index_of(e, 1), along)), "row");
     Loop rows = begin_loop(e, "rows");
-    Val position = get(e, next), start = mul(e, get(e, row), along), end = minimum(e, add(e, start, along), positions.end);
+    Val position = get(e, next), start = mul(e, get(e, row), along),
+        end = minimum(e, add(e, start, along), positions.end);
     leave_unless(e, rows, less(e, position, positions.end));
     sweep_run(e, position, (Val[]){get(e, row), sub(e, position, start), zero}, sub(e, end, position), visitor);
     set(e, next, end);
@@ -65,7 +70,8 @@ void sweep(Emitter *e, Interval positions, Visitor visitor) {
 }
 
 Table lanes_new(Emitter *e, const Fold *fold, Val count) {
-    Table lanes = {fold, stack_array(e, e->i64, e->variant.width * fold->count, "lanes"), index_of(e, e->variant.width), false};
+    Table lanes = {fold, stack_array(e, e->i64, e->variant.width * fold->count, "lanes"), index_of(e, e->variant.width),
+                   false};
     Loop lane = begin_count(e, index_of(e, 0), count, "clear");
     table_set(e, lanes, lane.index, identity(e, fold));
     end_rolled_loop(e, lane);
@@ -89,17 +95,20 @@ static Val strips_across(Emitter *e) {
 }
 
 Interval unit_strips(Emitter *e, Val unit) {
-    return interval_part(e, (Interval){index_of(e, 0), mul(e, slot(e, SLOT_OUTER), strips_across(e))}, unit, slot(e, SLOT_SPAN));
+    return interval_part(e, (Interval){index_of(e, 0), mul(e, slot(e, SLOT_OUTER), strips_across(e))}, unit,
+                         slot(e, SLOT_SPAN));
 }
 
 Strip strip_of(Emitter *e, Val number) {
     Val inner = mul_int(e, modulo(e, number, strips_across(e)), e->variant.width);
-    return (Strip){quotient(e, number, strips_across(e)), inner, minimum(e, sub(e, slot(e, SLOT_INNER), inner), index_of(e, e->variant.width))};
+    return (Strip){quotient(e, number, strips_across(e)), inner,
+                   minimum(e, sub(e, slot(e, SLOT_INNER), inner), index_of(e, e->variant.width))};
 }
 
 void sweep_strip(Emitter *e, Strip strip, Interval rows, Visitor visitor) {
     Loop row = begin_count(e, rows.first, rows.end, "row");
-    Val position = mul_add(e, mul_add(e, strip.outer, slot(e, SLOT_ALONG), row.index), slot(e, SLOT_INNER), strip.inner);
+    Val position =
+        mul_add(e, mul_add(e, strip.outer, slot(e, SLOT_ALONG), row.index), slot(e, SLOT_INNER), strip.inner);
     sweep_run(e, position, (Val[]){strip.outer, row.index, strip.inner}, strip.count, visitor);
     end_rolled_loop(e, row);
 }

@@ -22,7 +22,7 @@ void run_item(Emitter *e, void *context, Item *item, Val lane);
 typedef struct {
     VisitItem visit;
     void *context;
-    bool dry;        // makes no stores
+    bool dry; // makes no stores
 } Visitor;
 
 // Visits `count` positions that differ only in their last index.

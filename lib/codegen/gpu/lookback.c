@@ -59,14 +59,16 @@ static Window read_window(const Chain *c, Val windows_back) {
     Val exists = negate(e, less(e, c->tile, distance));
     Window window = {.values = NEW_ARRAY(e->arena, Val, c->fold->count)};
     Loop wait = begin_loop(e, "wait");
-    Val tag = choose(e, exists, observe(c, choose(e, exists, sub(e, c->tile, distance), c->tile), window.values), int32(e, TAG_PREFIX));
+    Val tag = choose(e, exists, observe(c, choose(e, exists, sub(e, c->tile, distance), c->tile), window.values),
+                     int32(e, TAG_PREFIX));
     Val prefixes = simt_ballot(e, is_int(e, tag, TAG_PREFIX)), missing = simt_ballot(e, is_int(e, tag, TAG_NONE));
     leave_unless(e, wait, less(e, prefixes, missing)); // no lane is in both, so the greater holds the later lane
     simt_pause(e);
     end_rolled_loop(e, wait);
     window.found = negate(e, is_int(e, prefixes, 0));
     window.first = choose(e, window.found, sub(e, int32(e, WARP - 1), leading_zeros(e, prefixes)), int32(e, 0));
-    window.values = or_identity(e, c->fold, both(e, exists, negate(e, less(e, simt_lane(e), window.first))), window.values);
+    window.values =
+        or_identity(e, c->fold, both(e, exists, negate(e, less(e, simt_lane(e), window.first))), window.values);
     return window;
 }
 
@@ -76,7 +78,8 @@ static Val *gather_in_any_grouping(const Chain *c) {
     Var back = var_new(e, index_of(e, 1), "windows_back");
     Loop loop = begin_loop(e, "look_back");
     Window window = read_window(c, get(e, back));
-    Val *folded = shuffle_all(e, c->fold, SHUFFLE_FROM, warp_fold(e, c->fold, window.values, int32(e, WARP)), int32(e, 0));
+    Val *folded =
+        shuffle_all(e, c->fold, SHUFFLE_FROM, warp_fold(e, c->fold, window.values, int32(e, WARP)), int32(e, 0));
     total_set(e, prefix, combine(e, c->fold, folded, total_get(e, prefix)));
     leave_unless(e, loop, negate(e, window.found));
     set(e, back, add_int(e, get(e, back), 1));

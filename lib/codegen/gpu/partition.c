@@ -7,11 +7,11 @@
 
 typedef struct {
     Emitter *e;
-    int warps, size;  // of a tile
-    Val counts;       // shared: for each warp and digit, how many; later, the first slot
-    Val bases;        // shared: for each digit, where slot 0 would go
-    Val staging;      // shared: one scalar of every element, by slot
-    Val sums;         // shared: of the counts of each 32 digits
+    int warps, size; // of a tile
+    Val counts;      // shared: for each warp and digit, how many; later, the first slot
+    Val bases;       // shared: for each digit, where slot 0 would go
+    Val staging;     // shared: one scalar of every element, by slot
+    Val sums;        // shared: of the counts of each 32 digits
     Val number, row, tile_in_row, count;
     Tile tile;
     Val *slots; // of the thread's items, in the sorted tile
@@ -69,7 +69,8 @@ static Val prefix_bias(const Partition *p) {
 static Val state_at(const Partition *p, Val number) {
     Emitter *e = p->e;
     Val states = element_at(e, e->i64, slot(e, SLOT_SCRATCH), int32(e, SCRATCH_HEADER));
-    return element_at(e, e->index, states, add(e, mul_int(e, resize(e, number, e->i64), RADIX), resize(e, simt_thread(e), e->i64)));
+    return element_at(e, e->index, states,
+                      add(e, mul_int(e, resize(e, number, e->i64), RADIX), resize(e, simt_thread(e), e->i64)));
 }
 
 static Val scan_counts(Emitter *e, Val count) {
@@ -86,10 +87,12 @@ static void find_first_slots(Partition *p, Var real_count, Var first_slot) {
     Val digit = simt_thread(e), has_digit = less(e, digit, int32(e, RADIX)), sums = p->sums;
     Branch branch = begin_if(e, has_digit, "count_digit");
     Val count = int32(e, 0);
-    for (int warp = 0; warp < p->warps; warp++) count = add(e, count, load(e, e->i32, count_at(p, int32(e, warp), digit)));
+    for (int warp = 0; warp < p->warps; warp++)
+        count = add(e, count, load(e, e->i32, count_at(p, int32(e, warp), digit)));
     Val spare = choose(e, is_int(e, digit, RADIX - 1), sub(e, index_of(e, p->size), p->count), index_of(e, 0));
     set(e, real_count, sub(e, resize(e, count, e->index), spare));
-    simt_publish(e, add(e, get(e, real_count), choose(e, is_int(e, p->tile_in_row, 0), prefix_bias(p), index_of(e, 1))), state_at(p, p->number));
+    simt_publish(e, add(e, get(e, real_count), choose(e, is_int(e, p->tile_in_row, 0), prefix_bias(p), index_of(e, 1))),
+                 state_at(p, p->number));
     Val scanned = scan_counts(e, count);
     set(e, first_slot, sub(e, scanned, count));
     Branch last_lane = begin_if(e, is_int(e, simt_lane(e), WARP - 1), "last_lane");
@@ -101,7 +104,9 @@ static void find_first_slots(Partition *p, Var real_count, Var first_slot) {
     branch = begin_if(e, has_digit, "place_digit");
     Val next = get(e, first_slot);
     for (int warp = 0; warp + 1 < RADIX / WARP; warp++)
-        next = add(e, next, choose(e, less(e, int32(e, warp), simt_warp(e)), load(e, e->i32, element_at(e, e->i32, sums, int32(e, warp))), int32(e, 0)));
+        next = add(e, next,
+                   choose(e, less(e, int32(e, warp), simt_warp(e)),
+                          load(e, e->i32, element_at(e, e->i32, sums, int32(e, warp))), int32(e, 0)));
     set(e, first_slot, next);
     for (int warp = 0; warp < p->warps; warp++) {
         Val address = count_at(p, int32(e, warp), digit), in_warp = load(e, e->i32, address);
@@ -135,7 +140,8 @@ static Val look_back_at_digit(const Partition *p, Val own_count) {
 static void find_bases(const Partition *p, Var real_count, Var first_slot) {
     Emitter *e = p->e;
     Branch has_digit = begin_if(e, less(e, simt_thread(e), int32(e, RADIX)), "base_of_digit");
-    Val entry = add(e, mul_add(e, p->row, slot(e, SLOT_BINS), mul_int(e, slot(e, SLOT_PASS), RADIX)), thread_index(e)), start;
+    Val entry = add(e, mul_add(e, p->row, slot(e, SLOT_BINS), mul_int(e, slot(e, SLOT_PASS), RADIX)), thread_index(e)),
+        start;
     load_elements(e, e->code->starts, entry, 1, &start);
     Val place = add(e, resize(e, start, e->index), look_back_at_digit(p, get(e, real_count)));
     store(e, sub(e, place, resize(e, get(e, first_slot), e->index)), element_at(e, e->index, p->bases, simt_thread(e)));
@@ -159,7 +165,8 @@ static void store_staged(const Partition *p, int result, Val *places) {
         Val at = add_int(e, thread_index(e), (int64_t)i * e->variant.block);
         Val value = load(e, memory_type(e, type), element_at(e, memory_type(e, type), p->staging, at));
         if (type == BOOL) value = resize(e, value, e->i1);
-        if (result == e->code->key) places[i] = add(e, at, load(e, e->index, element_at(e, e->index, p->bases, digit_of(e, value))));
+        if (result == e->code->key)
+            places[i] = add(e, at, load(e, e->index, element_at(e, e->index, p->bases, digit_of(e, value))));
         if (e->code->sinks.items[result] < 0) continue;
         Branch real = begin_if(e, less(e, at, p->count), "real");
         store_elements(e, e->code->sinks.items[result], places[i], 1, &value);
@@ -174,6 +181,7 @@ static void partition_cut(Emitter *e, void *context, Cut cut) {
     p->count = cut.thin ? minimum(e, sub(e, along, cut.start), index_of(e, p->size)) : index_of(e, p->size);
     p->tile = striped_tile(e, cut, row_start, add(e, row_start, along), NULL);
     tile_run_through(&p->tile);
+    prefetch_later_tile(e, cut, row_start);
     count_in_warp(p);
     simt_barrier(e);
 

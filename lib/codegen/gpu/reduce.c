@@ -12,7 +12,8 @@ typedef struct {
 
 static Arrangement arrange_block(Emitter *e) {
     Val shift = slot(e, SLOT_LANES_LOG2), lanes = shift_left(e, index_of(e, 1), shift), thread = thread_index(e);
-    return (Arrangement){lanes, both(e, thread, add_int(e, lanes, -1)), shift_right(e, index_of(e, e->variant.block), shift), shift_right(e, thread, shift)};
+    return (Arrangement){lanes, both(e, thread, add_int(e, lanes, -1)),
+                         shift_right(e, index_of(e, e->variant.block), shift), shift_right(e, thread, shift)};
 }
 
 // --- Rows
@@ -40,7 +41,8 @@ static Val *fold_share_of_row(Emitter *e, Val row, Val lane, Val lanes) {
     Val along = choose(e, less(e, row, slot(e, SLOT_OUTER)), slot(e, SLOT_ALONG), index_of(e, 0));
     Val vectors = quotient(e, along, index_of(e, width));
     RowWalk w = {row, mul(e, row, along), width, total_new(e, fold)};
-    walk(e, share_steps(e, vectors, lane, lanes, slot(e, SLOT_SPAN), !fold->commutative), e->variant.depth, fold_vectors, &w);
+    walk(e, share_steps(e, vectors, lane, lanes, slot(e, SLOT_SPAN), !fold->commutative), e->variant.depth,
+         fold_vectors, &w);
     if (width > 1 && !e->kernel->kernel->first_axis) {
         // A lone row may end in part of a vector, which the last lane takes.
         Val rest = choose(e, equal(e, add_int(e, lane, 1), lanes), mul_int(e, vectors, width), along);
@@ -83,7 +85,8 @@ static void fold_rows(Emitter *e, void *context, const Val *rows, int count) {
     Tile tile = tile_new(e, e->code->body, e->variant.width, count);
     for (int i = 0; i < count; i++) {
         Val row = mul_add(e, w->outer, slot(e, SLOT_ALONG), rows[i]);
-        tile_place(&tile, i, mul_add(e, row, slot(e, SLOT_INNER), w->inner), (Val[]){w->outer, rows[i], w->inner}, NULL);
+        tile_place(&tile, i, mul_add(e, row, slot(e, SLOT_INNER), w->inner), (Val[]){w->outer, rows[i], w->inner},
+                   NULL);
     }
     tile_run_through(&tile);
     for (int i = 0; i < tile.count; i++) total_add(e, w->totals[i % tile.width], item_results(&tile.items[i]));
@@ -109,7 +112,8 @@ static void fold_down_block(Emitter *e, const ColumnWalk *w) {
     Val leads = is_int(e, both(e, w->block.row, add_int(e, mul_int(e, d, 2), -1)), 0);
     Val source = choose(e, leads, mul_add(e, d, w->block.lanes, thread_index(e)), thread_index(e));
     for (int i = 0; i < e->variant.width; i++)
-        total_add(e, w->totals[i], or_identity(e, e->code->fold, leads, exchange(e, w, total_get(e, w->totals[i]), source)));
+        total_add(e, w->totals[i],
+                  or_identity(e, e->code->fold, leads, exchange(e, w, total_get(e, w->totals[i]), source)));
     set(e, distance, mul_int(e, d, 2));
     end_rolled_loop(e, loop);
 }
@@ -119,12 +123,14 @@ static Val fold_splits(Emitter *e, const ColumnWalk *w, Val group, Val split, Va
     Val splits = slot(e, SLOT_SPLITS), columns = mul(e, slot(e, SLOT_OUTER), slot(e, SLOT_INNER));
     Table parts = {e->code->fold, slot(e, SLOT_SCRATCH), mul(e, splits, columns), true};
     Branch leader = begin_if(e, both(e, exists, is_int(e, w->block.row, 0)), "leader");
-    for (int i = 0; i < e->variant.width; i++) table_set(e, parts, mul_add(e, split, columns, add_int(e, position, i)), total_get(e, w->totals[i]));
+    for (int i = 0; i < e->variant.width; i++)
+        table_set(e, parts, mul_add(e, split, columns, add_int(e, position, i)), total_get(e, w->totals[i]));
     end_if(e, leader);
     Val last = arrives_last(e, group, splits), count = choose(e, exists, splits, index_of(e, 0));
     Branch branch = begin_if(e, last, "last_block");
     for (int i = 0; i < e->variant.width; i++)
-        total_set(e, w->totals[i], fold_entries(e, parts, add_int(e, position, i), columns, count, w->block.row, w->block.rows));
+        total_set(e, w->totals[i],
+                  fold_entries(e, parts, add_int(e, position, i), columns, count, w->block.row, w->block.rows));
     fold_down_block(e, w);
     end_if(e, branch);
     return last;
@@ -133,7 +139,9 @@ static Val fold_splits(Emitter *e, const ColumnWalk *w, Val group, Val split, Va
 void gpu_reduce_columns(Emitter *e) {
     const Fold *fold = e->code->fold;
     int width = e->variant.width;
-    ColumnWalk w = {.block = arrange_block(e), .totals = NEW_ARRAY(e->arena, Total, width), .exchange = simt_shared(e, 8 * e->variant.block, "exchange")};
+    ColumnWalk w = {.block = arrange_block(e),
+                    .totals = NEW_ARRAY(e->arena, Total, width),
+                    .exchange = simt_shared(e, 8 * e->variant.block, "exchange")};
     Val splits = slot(e, SLOT_SPLITS), groups = quotient(e, slot(e, SLOT_UNITS), splits), inner = slot(e, SLOT_INNER);
     Loop unit = begin_units(e);
     Val group = modulo(e, unit.index, groups), split = quotient(e, unit.index, groups);
@@ -142,8 +150,10 @@ void gpu_reduce_columns(Emitter *e) {
     w.outer = e->kernel->kernel->first_axis ? quotient(e, position, inner) : index_of(e, 0);
     w.inner = sub(e, position, mul(e, w.outer, inner));
     for (int i = 0; i < width; i++) w.totals[i] = total_new(e, fold);
-    Val rows = choose(e, exists, slot(e, SLOT_ALONG), index_of(e, 0)), lane = mul_add(e, split, w.block.rows, w.block.row);
-    walk(e, share_steps(e, rows, lane, mul(e, splits, w.block.rows), slot(e, SLOT_SPAN), !fold->commutative), e->variant.depth, fold_rows, &w);
+    Val rows = choose(e, exists, slot(e, SLOT_ALONG), index_of(e, 0)),
+        lane = mul_add(e, split, w.block.rows, w.block.row);
+    walk(e, share_steps(e, rows, lane, mul(e, splits, w.block.rows), slot(e, SLOT_SPAN), !fold->commutative),
+         e->variant.depth, fold_rows, &w);
     fold_down_block(e, &w);
 
     Var complete = var_new(e, is_int(e, splits, 1), "complete");
@@ -180,7 +190,8 @@ void gpu_resident_rows(Emitter *e) {
         Val wanted = mul_int(e, add(e, mul_int(e, block.lanes, vector), block.lane), tile.width);
         Val column = minimum(e, wanted, add_int(e, along, -tile.width));
         inside[vector] = less(e, wanted, along);
-        tile_place(&tile, vector, mul_add(e, row, along, column), (Val[]){row, column, index_of(e, 0)}, both(e, inside[vector], less(e, wanted_row, outer)));
+        tile_place(&tile, vector, mul_add(e, row, along, column), (Val[]){row, column, index_of(e, 0)},
+                   both(e, inside[vector], less(e, wanted_row, outer)));
     }
     tile_load(&tile);
     for (const Inst *collect; (collect = tile_run(&tile));) {

@@ -10,7 +10,8 @@ static Val *scan_stripes(Emitter *e, const Fold *fold, const Tile *tile, Val **b
     Val *running = NULL;
     for (int vector = 0; vector < tile->depth; vector++) {
         Val *scanned = warp_scan(e, fold, fold_vector(e, fold, tile, vector), WARP);
-        Val *earlier = lane_before(e, fold, scanned), *stripe = shuffle_all(e, fold, SHUFFLE_FROM, scanned, int32(e, WARP - 1));
+        Val *earlier = lane_before(e, fold, scanned),
+            *stripe = shuffle_all(e, fold, SHUFFLE_FROM, scanned, int32(e, WARP - 1));
         before[vector] = running ? combine(e, fold, running, earlier) : earlier;
         running = running ? combine(e, fold, running, stripe) : stripe;
     }
@@ -42,10 +43,12 @@ static Val *carry_into_warp(Emitter *e, const Fold *fold, const Val *warp_total,
     simt_barrier(e);
 
     Branch first_warp = begin_if(e, is_int(e, simt_warp(e), 0), "first_warp");
-    Val *scanned = warp_scan(e, fold, or_identity(e, fold, has_warp, table_get(e, totals, modulo(e, lane, int32(e, warps)))), warps);
+    Val *scanned = warp_scan(
+        e, fold, or_identity(e, fold, has_warp, table_get(e, totals, modulo(e, lane, int32(e, warps)))), warps);
     Total prefix = total_new(e, fold);
     Branch several_tiles = begin_if(e, less(e, index_of(e, 1), slot(e, SLOT_UNITS)), "several_tiles");
-    total_set(e, prefix, look_back(e, fold, states, number, shuffle_all(e, fold, SHUFFLE_FROM, scanned, int32(e, warps - 1))));
+    total_set(e, prefix,
+              look_back(e, fold, states, number, shuffle_all(e, fold, SHUFFLE_FROM, scanned, int32(e, warps - 1))));
     end_if(e, several_tiles);
     Val *earlier = lane_before(e, fold, scanned);
     Branch writes = begin_if(e, has_warp, "has_warp");
@@ -60,7 +63,8 @@ static Val *carry_into_warp(Emitter *e, const Fold *fold, const Val *warp_total,
 // has to be kept from meeting them.
 static void mask_spare_operands(Emitter *e, const Fold *fold, Tile *tile) {
     if (!ir_count(fold->combine, IR_CHECK) && !ir_count(fold->combine, IR_LOOP)) return;
-    for (int i = 0; i < tile->count; i++) tile->items[i].operands = or_identity(e, fold, tile->items[i].active, tile->items[i].operands);
+    for (int i = 0; i < tile->count; i++)
+        tile->items[i].operands = or_identity(e, fold, tile->items[i].active, tile->items[i].operands);
 }
 
 static void scan_tile(Emitter *e, const Fold *fold, Tile *tile, Val states, Val number) {
@@ -81,7 +85,8 @@ static void scan_tile(Emitter *e, const Fold *fold, Tile *tile, Val states, Val 
 static Val position_of(Emitter *e, Val ordinal) {
     if (!has_inner_axes(e->kernel)) return ordinal;
     Val along = slot(e, SLOT_ALONG), inner = slot(e, SLOT_INNER), column = quotient(e, ordinal, along);
-    return mul_add(e, mul_add(e, quotient(e, column, inner), along, modulo(e, ordinal, along)), inner, modulo(e, column, inner));
+    return mul_add(e, mul_add(e, quotient(e, column, inner), along, modulo(e, ordinal, along)), inner,
+                   modulo(e, column, inner));
 }
 
 // Adds the tile's results to the thread's total; or, if their order matters, to the total of the warp's first lane.
@@ -93,7 +98,8 @@ static void fold_results(Emitter *e, const Tile *tile, Total total) {
             Val *result = or_identity(e, fold, item->active, item_results(item));
             part = part ? combine(e, fold, part, result) : result;
         }
-        if (!fold->commutative) part = or_identity(e, fold, is_int(e, simt_lane(e), 0), warp_fold(e, fold, part, int32(e, WARP)));
+        if (!fold->commutative)
+            part = or_identity(e, fold, is_int(e, simt_lane(e), 0), warp_fold(e, fold, part, int32(e, WARP)));
         total_add(e, total, part);
     }
 }
@@ -104,7 +110,8 @@ static Val scratch_after_header(Emitter *e) {
 
 static void finish_unit(Emitter *e, Total total, Val number) {
     Table parts = {total.fold, scratch_after_header(e), slot(e, SLOT_UNITS), true};
-    finish_across_blocks(e, parts, index_of(e, 0), number, parts.count, group_fold(e, total.fold, total_get(e, total), int32(e, e->variant.block)));
+    finish_across_blocks(e, parts, index_of(e, 0), number, parts.count,
+                         group_fold(e, total.fold, total_get(e, total), int32(e, e->variant.block)));
 }
 
 static Val states_of(Emitter *e, int collective) {
@@ -122,7 +129,9 @@ static void scan_cut(Emitter *e, void *context, Cut cut) {
     const Unit *unit = context;
     Tile tile = striped_tile(e, cut, index_of(e, 0), slot(e, SLOT_END), position_of);
     tile_load(&tile);
-    for (const Inst *collect; (collect = tile_run(&tile));) scan_tile(e, e->code->collectives.items[collect->index], &tile, states_of(e, collect->index), unit->number);
+    prefetch_later_tile(e, cut, index_of(e, 0));
+    for (const Inst *collect; (collect = tile_run(&tile));)
+        scan_tile(e, e->code->collectives.items[collect->index], &tile, states_of(e, collect->index), unit->number);
     tile_finish(&tile);
     if (unit->total.fold) fold_results(e, &tile, unit->total);
 }
@@ -151,7 +160,8 @@ typedef struct {
 static void scan_rows(Emitter *e, void *context, const Val *rows, int count) {
     const Column *column = context;
     Tile tile = tile_new(e, e->code->body, 1, count);
-    for (int i = 0; i < count; i++) tile_place(&tile, i, mul_add(e, rows[i], slot(e, SLOT_INNER), column->top), NULL, NULL);
+    for (int i = 0; i < count; i++)
+        tile_place(&tile, i, mul_add(e, rows[i], slot(e, SLOT_INNER), column->top), NULL, NULL);
     tile_load(&tile);
     for (const Inst *collect; (collect = tile_run(&tile));) {
         for (int i = 0; i < count; i++) {
@@ -169,7 +179,8 @@ void gpu_scan_columns(Emitter *e) {
     Val number = add(e, mul_int(e, unit.index, e->variant.block), thread_index(e));
     Column column = {.top = mul_add(e, mul(e, quotient(e, number, inner), along), inner, modulo(e, number, inner)),
                      .running = NEW_ARRAY(e->arena, Total, e->code->collectives.count)};
-    for (int i = 0; i < e->code->collectives.count; i++) column.running[i] = total_new(e, e->code->collectives.items[i]);
+    for (int i = 0; i < e->code->collectives.count; i++)
+        column.running[i] = total_new(e, e->code->collectives.items[i]);
     if (e->code->fold) column.total = total_new(e, e->code->fold);
     Val rows = choose(e, less(e, number, mul(e, slot(e, SLOT_OUTER), inner)), along, index_of(e, 0));
     walk(e, (Share){index_of(e, 0), rows, index_of(e, 1)}, e->variant.depth, scan_rows, &column);

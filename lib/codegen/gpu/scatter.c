@@ -38,7 +38,8 @@ static void flush(Emitter *e, const Scatter *s, Run run, Val due) {
             add_to_result(e, s, i, bin, values[i]);
             continue;
         }
-        Val address = element_at(e, private_type(e, i), s->private_bins[i], add(e, shift_left(e, bin, s->copies_log2), s->copy));
+        Val address =
+            element_at(e, private_type(e, i), s->private_bins[i], add(e, shift_left(e, bin, s->copies_log2), s->copy));
         atomic(e, s->fold->atomics[i], address, convert(e, values[i], private_type(e, i)));
     }
     end_if(e, real);
@@ -51,7 +52,8 @@ static void scatter_tile(Emitter *e, void *context, Tile *tile) {
         for (const Run *run = s->runs; run < s->runs + s->run_count; run++, update += 1 + s->fold->count) {
             Val bin = resize(e, update[0], e->index), continues = equal(e, bin, get(e, run->bin));
             flush(e, s, *run, negate(e, continues));
-            total_set(e, run->total, combine(e, s->fold, or_identity(e, s->fold, continues, total_get(e, run->total)), update + 1));
+            total_set(e, run->total,
+                      combine(e, s->fold, or_identity(e, s->fold, continues, total_get(e, run->total)), update + 1));
             set(e, run->bin, bin);
         }
     }
@@ -64,9 +66,11 @@ static void clear_private_bins(Emitter *e, Scatter *s) {
     Val even_bins = both(e, add_int(e, slot(e, SLOT_BINS), 1), index_of(e, -2)); // keeps the next scalar aligned
     Val cells = shift_left(e, even_bins, s->copies_log2);
     for (int i = 0; i < s->fold->count; i++)
-        s->private_bins[i] = i ? element_at(e, private_type(e, i - 1), s->private_bins[i - 1], cells) : simt_dynamic_shared(e);
+        s->private_bins[i] =
+            i ? element_at(e, private_type(e, i - 1), s->private_bins[i - 1], cells) : simt_dynamic_shared(e);
     Loop cell = begin_for(e, thread_index(e), cells, index_of(e, e->variant.block), "clear");
-    for (int i = 0; i < s->fold->count; i++) store(e, LLVMConstNull(private_type(e, i)), element_at(e, private_type(e, i), s->private_bins[i], cell.index));
+    for (int i = 0; i < s->fold->count; i++)
+        store(e, LLVMConstNull(private_type(e, i)), element_at(e, private_type(e, i), s->private_bins[i], cell.index));
     end_rolled_loop(e, cell);
     simt_barrier(e);
 }
@@ -80,7 +84,8 @@ static void merge_private_bins(Emitter *e, const Scatter *s) {
     // Each lane starts from its own copy, and so from its own bank.
     Val cell = add(e, shift_left(e, bin.index, s->copies_log2), LLVMBuildXor(e->builder, copy.index, s->copy, ""));
     for (int i = 0; i < s->fold->count; i++)
-        values[i] = convert(e, load(e, private_type(e, i), element_at(e, private_type(e, i), s->private_bins[i], cell)), value_type(e, s->fold->types[i]));
+        values[i] = convert(e, load(e, private_type(e, i), element_at(e, private_type(e, i), s->private_bins[i], cell)),
+                            value_type(e, s->fold->types[i]));
     total_add(e, total, values);
     end_rolled_loop(e, copy);
     values = total_get(e, total);

@@ -40,18 +40,25 @@ Val simt_warp(Emitter *e) {
 }
 
 void simt_barrier(Emitter *e) {
-    if (simulated(e)) call(e, "simt_barrier", NULL, NULL, 0);
-    else emit_block_barrier(e);
+    if (simulated(e))
+        call(e, "simt_barrier", NULL, NULL, 0);
+    else
+        emit_block_barrier(e);
 }
 
 void simt_warp_barrier(Emitter *e) {
-    if (simulated(e)) simt_ballot(e, LLVMConstNull(e->i1));
-    else call_intrinsic(e, "llvm.nvvm.bar.warp.sync", NULL, 0, (Val[]){whole_warp(e)}, 1);
+    if (simulated(e))
+        simt_ballot(e, LLVMConstNull(e->i1));
+    else
+        call_intrinsic(e, "llvm.nvvm.bar.warp.sync", NULL, 0, (Val[]){whole_warp(e)}, 1);
 }
 
 static Val shuffle_word(Emitter *e, Shuffle mode, Val word, Val lane) {
-    static const char *const intrinsics[] = {"llvm.nvvm.shfl.sync.idx.i32", "llvm.nvvm.shfl.sync.up.i32", "llvm.nvvm.shfl.sync.down.i32"};
-    if (!simulated(e)) return call_intrinsic(e, intrinsics[mode], NULL, 0, (Val[]){whole_warp(e), word, lane, int32(e, mode == SHUFFLE_UP ? 0 : WARP - 1)}, 4);
+    static const char *const intrinsics[] = {"llvm.nvvm.shfl.sync.idx.i32", "llvm.nvvm.shfl.sync.up.i32",
+                                             "llvm.nvvm.shfl.sync.down.i32"};
+    if (!simulated(e))
+        return call_intrinsic(e, intrinsics[mode], NULL, 0,
+                              (Val[]){whole_warp(e), word, lane, int32(e, mode == SHUFFLE_UP ? 0 : WARP - 1)}, 4);
     if (mode != SHUFFLE_FROM) lane = mode == SHUFFLE_UP ? sub(e, simt_lane(e), lane) : add(e, simt_lane(e), lane);
     return call(e, "simt_shuffle", e->i32, (Val[]){word, lane}, 2);
 }
@@ -59,7 +66,8 @@ static Val shuffle_word(Emitter *e, Shuffle mode, Val word, Val lane) {
 Val simt_shuffle(Emitter *e, Shuffle mode, Val value, Val lane) {
     LLVMTypeRef type = LLVMTypeOf(value);
     lane = resize(e, lane, e->i32);
-    if (type != e->i64 && type != value_type(e, F64)) return from_bits(e, shuffle_word(e, mode, to_bits(e, value, e->i32), lane), type);
+    if (type != e->i64 && type != value_type(e, F64))
+        return from_bits(e, shuffle_word(e, mode, to_bits(e, value, e->i32), lane), type);
     Val bits = to_bits(e, value, e->i64), low = shuffle_word(e, mode, resize(e, bits, e->i32), lane);
     Val high = shuffle_word(e, mode, resize(e, shift_right(e, bits, int64(e, 32)), e->i32), lane);
     return from_bits(e, either(e, shift_left(e, resize(e, high, e->i64), int64(e, 32)), resize(e, low, e->i64)), type);
@@ -80,9 +88,11 @@ Val simt_shared(Emitter *e, int bytes, const char *name) {
     int offset = e->shared_bytes;
     e->shared_bytes += (int)round_up(bytes, SHARED_ALIGNMENT);
     if (e->shared_bytes > STATIC_SHARED_LIMIT)
-        fail(e->arena, STATUS_INVALID, "the fold of step '%s' has too many fields to fit in a GPU's shared memory", e->kernel->kernel->steps.items[0]);
+        fail(e->arena, STATUS_INVALID, "the fold of step '%s' has too many fields to fit in a GPU's shared memory",
+             e->kernel->kernel->steps.items[0]);
     if (simulated(e)) return call(e, "simt_shared", e->pointer, (Val[]){int32(e, offset)}, 1);
-    Val global = add_shared(e, bytes, arena_format(e->arena, "%s_%s_%d", LLVMGetValueName2(e->function, &(size_t){0}), name, offset));
+    Val global = add_shared(
+        e, bytes, arena_format(e->arena, "%s_%s_%d", LLVMGetValueName2(e->function, &(size_t){0}), name, offset));
     LLVMSetLinkage(global, LLVMInternalLinkage);
     LLVMSetInitializer(global, LLVMGetUndef(LLVMGlobalGetValueType(global)));
     return global;
@@ -94,21 +104,26 @@ Val simt_dynamic_shared(Emitter *e) {
     return global ? global : add_shared(e, 0, "dynamic_shared");
 }
 
-static Val inline_ptx(Emitter *e, const char *text, const char *constraints, LLVMTypeRef result, Val *arguments, unsigned count) {
+static Val inline_ptx(Emitter *e, const char *text, const char *constraints, LLVMTypeRef result, Val *arguments,
+                      unsigned count) {
     LLVMTypeRef types[2] = {0};
     for (unsigned i = 0; i < count; i++) types[i] = LLVMTypeOf(arguments[i]);
     LLVMTypeRef type = LLVMFunctionType(result ? result : LLVMVoidTypeInContext(e->context), types, count, false);
-    Val code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), true, false, LLVMInlineAsmDialectATT, false);
+    Val code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), true, false,
+                                LLVMInlineAsmDialectATT, false);
     Val value = LLVMBuildCall2(e->builder, type, code, arguments, count, "");
     unsigned convergent = LLVMGetEnumAttributeKindForName("convergent", strlen("convergent"));
-    LLVMAddCallSiteAttribute(value, (unsigned)LLVMAttributeFunctionIndex, LLVMCreateEnumAttribute(e->context, convergent, 0));
+    LLVMAddCallSiteAttribute(value, (unsigned)LLVMAttributeFunctionIndex,
+                             LLVMCreateEnumAttribute(e->context, convergent, 0));
     return value;
 }
 
 // In PTX so that it stays a test, a vote and a predicated complement.
 Val simt_agreeing(Emitter *e, Val word, int bit_mask) {
     if (!simulated(e))
-        return inline_ptx(e, "{ .reg .pred set; and.b32 $0, $1, $2; setp.ne.u32 set, $0, 0; vote.sync.ballot.b32 $0, set, -1; @!set not.b32 $0, $0; }",
+        return inline_ptx(e,
+                          "{ .reg .pred set; and.b32 $0, $1, $2; setp.ne.u32 set, $0, 0; vote.sync.ballot.b32 $0, set, "
+                          "-1; @!set not.b32 $0, $0; }",
                           "=&r,r,n", e->i32, (Val[]){word, int32(e, bit_mask)}, 2);
     Val clear = is_int(e, both(e, word, int32(e, bit_mask)), 0), lanes = simt_ballot(e, clear);
     return choose(e, clear, lanes, negate(e, lanes));
@@ -116,13 +131,17 @@ Val simt_agreeing(Emitter *e, Val word, int bit_mask) {
 
 // LLVM's own atomic orderings lose their scope on NVPTX, so these are written in PTX.
 void simt_fence(Emitter *e) {
-    if (simulated(e)) simt_pause(e);
-    else inline_ptx(e, "fence.acq_rel.gpu;", "~{memory}", NULL, NULL, 0);
+    if (simulated(e))
+        simt_pause(e);
+    else
+        inline_ptx(e, "fence.acq_rel.gpu;", "~{memory}", NULL, NULL, 0);
 }
 
 Val simt_observe(Emitter *e, LLVMTypeRef type, Val address) {
     bool wide = type == e->i64;
-    if (!simulated(e)) return inline_ptx(e, wide ? "ld.relaxed.gpu.global.u64 $0, [$1];" : "ld.relaxed.gpu.global.u32 $0, [$1];", wide ? "=l,l" : "=r,l", type, &address, 1);
+    if (!simulated(e))
+        return inline_ptx(e, wide ? "ld.relaxed.gpu.global.u64 $0, [$1];" : "ld.relaxed.gpu.global.u32 $0, [$1];",
+                          wide ? "=l,l" : "=r,l", type, &address, 1);
     Val value = load(e, type, address);
     LLVMSetVolatile(value, true);
     return value;
@@ -131,7 +150,8 @@ Val simt_observe(Emitter *e, LLVMTypeRef type, Val address) {
 void simt_publish(Emitter *e, Val value, Val address) {
     bool wide = LLVMTypeOf(value) == e->i64;
     if (!simulated(e)) {
-        inline_ptx(e, wide ? "st.relaxed.gpu.global.u64 [$0], $1;" : "st.relaxed.gpu.global.u32 [$0], $1;", wide ? "l,l" : "l,r", NULL, (Val[]){address, value}, 2);
+        inline_ptx(e, wide ? "st.relaxed.gpu.global.u64 [$0], $1;" : "st.relaxed.gpu.global.u32 [$0], $1;",
+                   wide ? "l,l" : "l,r", NULL, (Val[]){address, value}, 2);
         return;
     }
     store(e, value, address);
@@ -139,6 +159,14 @@ void simt_publish(Emitter *e, Val value, Val address) {
 }
 
 void simt_pause(Emitter *e) {
-    if (simulated(e)) call(e, "simt_pause", NULL, NULL, 0);
-    else inline_ptx(e, "nanosleep.u32 $0;", "r", NULL, (Val[]){int32(e, PAUSE_NANOSECONDS)}, 1);
+    if (simulated(e))
+        call(e, "simt_pause", NULL, NULL, 0);
+    else
+        inline_ptx(e, "nanosleep.u32 $0;", "r", NULL, (Val[]){int32(e, PAUSE_NANOSECONDS)}, 1);
+}
+
+void simt_prefetch(Emitter *e, Val address, int bytes) {
+    if (simulated(e) || e->target->chip.sm < 90) return;
+    Val aligned = both(e, LLVMBuildPtrToInt(e->builder, address, e->i64, ""), int64(e, -16));
+    inline_ptx(e, "cp.async.bulk.prefetch.L2.global [$0], $1;", "l,r", NULL, (Val[]){aligned, int32(e, bytes)}, 2);
 }

@@ -33,3 +33,5 @@ Val simt_observe(Emitter *e, LLVMTypeRef type, Val address);
 void simt_publish(Emitter *e, Val value, Val address);
 // In each round of a loop that waits for another block.
 void simt_pause(Emitter *e);
+// Starts to bring a multiple of 16 bytes into the L2 cache, on chips that can do so in one instruction.
+void simt_prefetch(Emitter *e, Val address, int bytes);

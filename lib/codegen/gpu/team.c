@@ -4,7 +4,10 @@
 
 #include <stddef.h>
 
-enum { ENTRIES_IN_FLIGHT = 4 };
+enum {
+    ENTRIES_IN_FLIGHT = 4,
+    PREFETCH_BYTES = 48 << 10, // ahead, for each multiprocessor; at twice this, lines are evicted before use
+};
 
 Val thread_index(Emitter *e) {
     return resize(e, simt_thread(e), e->index);
@@ -86,10 +89,27 @@ Tile striped_tile(Emitter *e, Cut cut, Val first, Val end, Val (*position_of)(Em
     Val in_tile = add(e, mul_int(e, simt_warp(e), stripe * cut.depth), mul_int(e, simt_lane(e), cut.width));
     first = add(e, add(e, first, cut.start), resize(e, in_tile, e->index));
     for (int vector = 0; vector < cut.depth; vector++) {
-        Val wanted = add_int(e, first, vector * stripe), ordinal = cut.thin ? minimum(e, wanted, add_int(e, end, -1)) : wanted;
-        tile_place(&tile, vector, position_of ? position_of(e, ordinal) : ordinal, NULL, cut.thin ? less(e, wanted, end) : NULL);
+        Val wanted = add_int(e, first, vector * stripe),
+            ordinal = cut.thin ? minimum(e, wanted, add_int(e, end, -1)) : wanted;
+        tile_place(&tile, vector, position_of ? position_of(e, ordinal) : ordinal, NULL,
+                   cut.thin ? less(e, wanted, end) : NULL);
     }
     return tile;
+}
+
+void prefetch_later_tile(Emitter *e, Cut cut, Val first) {
+    int element_bytes = 0, size = e->variant.block * cut.width * cut.depth;
+    EACH (buffer, e->kernel->buffers) element_bytes += buffer->tile_loaded ? scalar_bytes(buffer->type) : 0;
+    if (cut.thin || !element_bytes || has_inner_axes(e->kernel)) return;
+    int64_t distance = round_up((int64_t)PREFETCH_BYTES * e->target->chip.multiprocessors / element_bytes, size);
+    Val later = add_int(e, add(e, first, cut.start), distance);
+    Branch asks = begin_if(
+        e, both(e, is_int(e, simt_thread(e), 0), less(e, add_int(e, later, size - 1), slot(e, SLOT_END))), "prefetch");
+    for (int i = 0; i < e->kernel->buffers.count; i++) {
+        const Buffer *buffer = &e->kernel->buffers.items[i];
+        if (buffer->tile_loaded) simt_prefetch(e, buffer_at(e, i, later), size * scalar_bytes(buffer->type));
+    }
+    end_if(e, asks);
 }
 
 typedef struct {
@@ -102,7 +122,8 @@ static void run_cut(Emitter *e, void *context, Cut cut) {
     Val first = add(e, add(e, slot(e, SLOT_ORIGIN), cut.start), mul_int(e, thread_index(e), cut.width));
     Branch inside = begin_if(e, cut.thin ? less(e, first, slot(e, SLOT_END)) : NULL, "inside");
     Tile tile = tile_new(e, e->code->body, cut.width, cut.depth);
-    for (int vector = 0; vector < cut.depth; vector++) tile_place(&tile, vector, add_int(e, first, (int64_t)vector * e->variant.block * cut.width), NULL, NULL);
+    for (int vector = 0; vector < cut.depth; vector++)
+        tile_place(&tile, vector, add_int(e, first, (int64_t)vector * e->variant.block * cut.width), NULL, NULL);
     tile_run_through(&tile);
     if (w->visit) w->visit(e, w->context, &tile);
     end_if(e, inside);
@@ -154,7 +175,8 @@ Val *warp_scan(Emitter *e, const Fold *fold, Val *values, int lanes) {
 }
 
 Val *lane_before(Emitter *e, const Fold *fold, const Val *scanned) {
-    return or_identity(e, fold, less(e, int32(e, 0), simt_lane(e)), shuffle_all(e, fold, SHUFFLE_UP, scanned, int32(e, 1)));
+    return or_identity(e, fold, less(e, int32(e, 0), simt_lane(e)),
+                       shuffle_all(e, fold, SHUFFLE_UP, scanned, int32(e, 1)));
 }
 
 static Val first_of_group(Emitter *e, Val member, Val size) {
@@ -175,7 +197,8 @@ Val *group_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes) {
     end_if(e, first_lane);
     simt_barrier(e);
     Val count = quotient(e, lanes, int32(e, WARP));
-    Val *of_warp = table_get(e, totals, add(e, first_of_group(e, simt_warp(e), count), both(e, lane, add_int(e, count, -1))));
+    Val *of_warp =
+        table_get(e, totals, add(e, first_of_group(e, simt_warp(e), count), both(e, lane, add_int(e, count, -1))));
     total_set(e, total, warp_fold(e, fold, of_warp, count));
     simt_barrier(e);
     end_if(e, several_warps);
@@ -191,14 +214,16 @@ typedef struct {
 static void add_entries(Emitter *e, void *context, const Val *steps, int count) {
     const Entries *entries = context;
     Val *values[ENTRIES_IN_FLIGHT];
-    for (int i = 0; i < count; i++) values[i] = table_get(e, entries->table, mul_add(e, steps[i], entries->stride, entries->first));
+    for (int i = 0; i < count; i++)
+        values[i] = table_get(e, entries->table, mul_add(e, steps[i], entries->stride, entries->first));
     for (int i = 0; i < count; i++) total_add(e, entries->total, values[i]);
 }
 
 Val *fold_entries(Emitter *e, Table table, Val first, Val stride, Val count, Val lane, Val lanes) {
     Entries entries = {table, first, stride, total_new(e, table.fold)};
     Val span = quotient(e, add(e, count, add_int(e, lanes, -1)), lanes);
-    walk(e, share_steps(e, count, lane, lanes, span, !table.fold->commutative), ENTRIES_IN_FLIGHT, add_entries, &entries);
+    walk(e, share_steps(e, count, lane, lanes, span, !table.fold->commutative), ENTRIES_IN_FLIGHT, add_entries,
+         &entries);
     return total_get(e, entries.total);
 }
 
@@ -208,7 +233,8 @@ void finish_across_blocks(Emitter *e, Table parts, Val position, Val part, Val p
     table_set(e, parts, add(e, first, part), total);
     end_if(e, leader);
     Branch last = begin_if(e, arrives_last(e, position, part_count), "last_block");
-    total = group_fold(e, parts.fold, fold_entries(e, parts, first, index_of(e, 1), part_count, thread_index(e), block), block);
+    total = group_fold(e, parts.fold, fold_entries(e, parts, first, index_of(e, 1), part_count, thread_index(e), block),
+                       block);
     leader = begin_if(e, is_int(e, simt_thread(e), 0), "leader");
     finish_folds(e, position, 1, &total);
     end_if(e, leader);

@@ -40,6 +40,10 @@ void visit_cut(Emitter *e, Val count, Val number, VisitCut visit, void *context)
 // `first` to `end`, and `position_of`, if not NULL, tells where each of its members lies.
 Tile striped_tile(Emitter *e, Cut cut, Val first, Val end, Val (*position_of)(Emitter *e, Val ordinal));
 
+// A tile that waits on others loads nothing meanwhile. So it first asks for a later tile's elements, which keeps
+// memory busy, and lets that tile publish its total sooner.
+void prefetch_later_tile(Emitter *e, Cut cut, Val first);
+
 // Visits every position from the origin to the end in finished tiles, each in the block that the unit falls to.
 typedef void (*VisitTile)(Emitter *e, void *context, Tile *tile);
 void walk_tiles(Emitter *e, VisitTile visit, void *context);

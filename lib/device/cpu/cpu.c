@@ -53,7 +53,8 @@ static bool stop_timer(UNUSED Device *device, Stream *stream, double *ms, UNUSED
     return true;
 }
 
-static bool copy(UNUSED Device *device, UNUSED Stream *stream, void *to, const void *from, size_t bytes, UNUSED Error *error) {
+static bool copy(UNUSED Device *device, UNUSED Stream *stream, void *to, const void *from, size_t bytes,
+                 UNUSED Error *error) {
     if (bytes) memcpy(to, from, bytes);
     return true;
 }
@@ -86,10 +87,25 @@ static bool launch(Device *device, UNUSED Stream *stream, const Launch *request,
 }
 
 static const Backend CPU_BACKEND = {
-    .close = close_cpu, .enter = enter, .leave = leave, .allocate = allocate, .release = release, .allocate_mapped = allocate,
-    .release_mapped = release, .stream_open = nothing_to_do, .stream_close = stream_close, .wait = nothing_to_do,
-    .start_timer = start_timer, .stop_timer = stop_timer, .upload = copy, .download = copy, .zero = zero, .load = load,
-    .unload = unload, .find = find, .launch = launch,
+    .close = close_cpu,
+    .enter = enter,
+    .leave = leave,
+    .allocate = allocate,
+    .release = release,
+    .allocate_mapped = allocate,
+    .release_mapped = release,
+    .stream_open = nothing_to_do,
+    .stream_close = stream_close,
+    .wait = nothing_to_do,
+    .start_timer = start_timer,
+    .stop_timer = stop_timer,
+    .upload = copy,
+    .download = copy,
+    .zero = zero,
+    .load = load,
+    .unload = unload,
+    .find = find,
+    .launch = launch,
 };
 
 bool cpu_open(int threads, Device **device, Error *error) {

@@ -23,7 +23,10 @@ static void ignore_report(void *context, LLVMErrorRef problem) {
 // Kernels call math functions, which a host program need not have loaded for everyone to see.
 static bool add_math_library(LLVMOrcLLJITRef jit, Error *error) {
     LLVMOrcDefinitionGeneratorRef library;
-    if (!succeeded(LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(&library, "libm.so.6", LLVMOrcLLJITGetGlobalPrefix(jit), NULL, NULL), error)) return false;
+    if (!succeeded(LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(&library, "libm.so.6",
+                                                                     LLVMOrcLLJITGetGlobalPrefix(jit), NULL, NULL),
+                   error))
+        return false;
     LLVMOrcJITDylibAddGenerator(LLVMOrcLLJITGetMainJITDylib(jit), library);
     return true;
 }
@@ -34,7 +37,9 @@ bool object_load(const char *image, size_t length, void **object, Error *error) 
     if (!succeeded(LLVMOrcCreateLLJIT(&jit, NULL), error)) return false;
     LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), ignore_report, NULL);
     if (add_math_library(jit, error) &&
-        succeeded(LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit), LLVMCreateMemoryBufferWithMemoryRangeCopy(image, length, "kernels")), error)) {
+        succeeded(LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit),
+                                            LLVMCreateMemoryBufferWithMemoryRangeCopy(image, length, "kernels")),
+                  error)) {
         *object = jit;
         return true;
     }

@@ -61,12 +61,12 @@ static void leave(Device *device) {
     driver_of(device)->cuCtxPopCurrent_v2(NULL);
 }
 
-#define IN_CONTEXT(device, statement) \
-    do { \
-        Error ignored; \
-        bool entered = enter(device, &ignored); \
-        statement; \
-        if (entered) leave(device); \
+#define IN_CONTEXT(device, statement)                                                                                  \
+    do {                                                                                                               \
+        Error ignored;                                                                                                 \
+        bool entered = enter(device, &ignored);                                                                        \
+        statement;                                                                                                     \
+        if (entered) leave(device);                                                                                    \
     } while (0)
 
 static void close_gpu(Device *device) {
@@ -134,7 +134,8 @@ static bool start_timer(Device *device, Stream *stream, Error *error) {
 
 static bool stop_timer(Device *device, Stream *stream, double *ms, Error *error) {
     float elapsed = 0;
-    bool ok = record(device, stream, &stream->stopped, error) && CALL(device, error, cuEventSynchronize, stream->stopped) &&
+    bool ok = record(device, stream, &stream->stopped, error) &&
+              CALL(device, error, cuEventSynchronize, stream->stopped) &&
               CALL(device, error, cuEventElapsedTime, &elapsed, stream->started, stream->stopped);
     *ms = elapsed;
     return ok;
@@ -152,14 +153,16 @@ static Staging *staging_of(Device *device, Error *error) {
 }
 
 static bool upload(Device *device, Stream *stream, void *to, const void *from, size_t bytes, Error *error) {
-    if (bytes < SMALLEST_STAGED_COPY) return !bytes || CALL(device, error, cuMemcpyHtoDAsync_v2, (uintptr_t)to, from, bytes, stream->handle);
+    if (bytes < SMALLEST_STAGED_COPY)
+        return !bytes || CALL(device, error, cuMemcpyHtoDAsync_v2, (uintptr_t)to, from, bytes, stream->handle);
     Staging *staging = staging_of(device, error);
     return staging && staging_upload(staging, stream->handle, (uintptr_t)to, from, bytes, error);
 }
 
 static bool download(Device *device, Stream *stream, void *to, const void *from, size_t bytes, Error *error) {
     if (bytes < SMALLEST_STAGED_COPY)
-        return (!bytes || CALL(device, error, cuMemcpyDtoHAsync_v2, to, (uintptr_t)from, bytes, stream->handle)) && wait_for(device, stream, error);
+        return (!bytes || CALL(device, error, cuMemcpyDtoHAsync_v2, to, (uintptr_t)from, bytes, stream->handle)) &&
+               wait_for(device, stream, error);
     Staging *staging = staging_of(device, error);
     return staging && wait_for(device, stream, error) && staging_download(staging, to, (uintptr_t)from, bytes, error);
 }
@@ -190,19 +193,23 @@ static bool find(Device *device, void *module, const char *name, void **function
 
 static bool launch(Device *device, Stream *stream, const Launch *request, Error *error) {
     size_t bytes = (size_t)request->argument_count * sizeof *request->arguments;
-    void *packed[] = {(void *)CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, (void *)request->arguments, (void *)CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, &bytes, (void *)CU_LAUNCH_PARAM_END_AS_INT};
-    return CALL(device, error, cuLaunchKernel, request->function, (unsigned)request->grid, 1, 1, (unsigned)request->block, 1, 1,
-                (unsigned)request->dynamic_shared, stream->handle, NULL, packed);
+    void *packed[] = {(void *)CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, (void *)request->arguments,
+                      (void *)CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, &bytes, (void *)CU_LAUNCH_PARAM_END_AS_INT};
+    return CALL(device, error, cuLaunchKernel, request->function, (unsigned)request->grid, 1, 1,
+                (unsigned)request->block, 1, 1, (unsigned)request->dynamic_shared, stream->handle, NULL, packed);
 }
 
 static bool read_resources(Device *device, void *function, Resources *resources, Error *error) {
     return CALL(device, error, cuFuncGetAttribute, &resources->registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function) &&
-           CALL(device, error, cuFuncGetAttribute, &resources->static_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function) &&
-           CALL(device, error, cuFuncGetAttribute, &resources->max_block, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function);
+           CALL(device, error, cuFuncGetAttribute, &resources->static_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                function) &&
+           CALL(device, error, cuFuncGetAttribute, &resources->max_block, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                function);
 }
 
 static bool resident_blocks(Device *device, void *function, int block, int dynamic_shared, int *blocks, Error *error) {
-    return CALL(device, error, cuOccupancyMaxActiveBlocksPerMultiprocessor, blocks, function, block, (size_t)dynamic_shared);
+    return CALL(device, error, cuOccupancyMaxActiveBlocksPerMultiprocessor, blocks, function, block,
+                (size_t)dynamic_shared);
 }
 
 static bool suggest_block(Device *device, void *function, int *block, Error *error) {
@@ -211,10 +218,27 @@ static bool suggest_block(Device *device, void *function, int *block, Error *err
 }
 
 static const Backend CUDA_BACKEND = {
-    .close = close_gpu, .enter = enter, .leave = leave, .allocate = allocate, .release = release, .allocate_mapped = allocate_mapped,
-    .release_mapped = release_mapped, .stream_open = stream_open, .stream_close = stream_close, .wait = wait_for,
-    .start_timer = start_timer, .stop_timer = stop_timer, .upload = upload, .download = download, .zero = zero, .load = load,
-    .unload = unload, .find = find, .launch = launch, .resources = read_resources, .resident_blocks = resident_blocks,
+    .close = close_gpu,
+    .enter = enter,
+    .leave = leave,
+    .allocate = allocate,
+    .release = release,
+    .allocate_mapped = allocate_mapped,
+    .release_mapped = release_mapped,
+    .stream_open = stream_open,
+    .stream_close = stream_close,
+    .wait = wait_for,
+    .start_timer = start_timer,
+    .stop_timer = stop_timer,
+    .upload = upload,
+    .download = download,
+    .zero = zero,
+    .load = load,
+    .unload = unload,
+    .find = find,
+    .launch = launch,
+    .resources = read_resources,
+    .resident_blocks = resident_blocks,
     .suggest_block = suggest_block,
 };
 
@@ -227,12 +251,18 @@ static bool read_limits(const Driver *driver, CUdevice handle, Target *target, E
         int *value;
         CUdevice_attribute attribute;
     } wanted[] = {
-        {&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR}, {&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
-        {&chip.multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT}, {&chip.threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
-        {&chip.blocks, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR}, {&chip.registers, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR},
-        {&chip.shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR}, {&chip.block_shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
-        {&chip.reserved_shared, CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK}, {&cooperative, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH},
-        {&memory_khz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE}, {&bus_bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH},
+        {&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
+        {&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+        {&chip.multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+        {&chip.threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
+        {&chip.blocks, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR},
+        {&chip.registers, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR},
+        {&chip.shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
+        {&chip.block_shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
+        {&chip.reserved_shared, CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK},
+        {&cooperative, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH},
+        {&memory_khz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE},
+        {&bus_bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH},
     };
     for (int i = 0; i < COUNT_OF(wanted); i++)
         if (!DRIVE(driver, error, cuDeviceGetAttribute, wanted[i].value, wanted[i].attribute, handle)) return false;
@@ -242,16 +272,19 @@ static bool read_limits(const Driver *driver, CUdevice handle, Target *target, E
     target->cooperative_launch = cooperative;
     target->dynamic_parallelism = true; // every chip since sm_35
     target->peak_bandwidth = 2e3 * memory_khz * bus_bits / 8;
-    return chip.sm >= OLDEST_CHIP || error_set(error, STATUS_DEVICE, "%s is sm_%d, but sm_%d or later is needed", target->name, chip.sm, OLDEST_CHIP);
+    return chip.sm >= OLDEST_CHIP || error_set(error, STATUS_DEVICE, "%s is sm_%d, but sm_%d or later is needed",
+                                               target->name, chip.sm, OLDEST_CHIP);
 }
 
 static bool identify(Driver *driver, int ordinal, CUdevice *handle, Target *target, Error *error) {
     int count = 0;
     size_t memory = 0;
     if (!driver_load(driver, error) || !DRIVE(driver, error, cuDeviceGetCount, &count)) return false;
-    if (ordinal >= count) return error_set(error, STATUS_DEVICE, "there is no device cuda:%d; the CUDA driver finds %d", ordinal, count);
+    if (ordinal >= count)
+        return error_set(error, STATUS_DEVICE, "there is no device cuda:%d; the CUDA driver finds %d", ordinal, count);
     *target = (Target){.kind = driver->simulated ? TARGET_SIMULATED : TARGET_NVPTX};
-    if (!DRIVE(driver, error, cuDeviceGet, handle, ordinal) || !DRIVE(driver, error, cuDeviceGetName, target->name, sizeof target->name - 1, *handle) ||
+    if (!DRIVE(driver, error, cuDeviceGet, handle, ordinal) ||
+        !DRIVE(driver, error, cuDeviceGetName, target->name, sizeof target->name - 1, *handle) ||
         !DRIVE(driver, error, cuDeviceTotalMem_v2, &memory, *handle))
         return false;
     target->memory = memory;

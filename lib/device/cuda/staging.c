@@ -39,13 +39,17 @@ bool staging_new(const Driver *driver, CUcontext context, Staging **staging, Err
     Staging *s = calloc(1, sizeof *s);
     if (!s) return error_no_memory(error);
     *s = (Staging){.driver = driver, .context = context, .workers = workers_new(threads)};
-    bool ok = (s->workers || error_no_memory(error)) && DRIVE(driver, error, cuStreamCreate, &s->stream, CU_STREAM_NON_BLOCKING) &&
+    bool ok = (s->workers || error_no_memory(error)) &&
+              DRIVE(driver, error, cuStreamCreate, &s->stream, CU_STREAM_NON_BLOCKING) &&
               DRIVE(driver, error, cuEventCreate, &s->finished, CU_EVENT_DISABLE_TIMING) &&
               DRIVE(driver, error, cuMemHostAlloc, (void **)&s->ring, (size_t)threads * SLOTS_A_THREAD * PIECE, 0);
     for (int i = 0; ok && i < threads * SLOTS_A_THREAD; i++)
-        ok = DRIVE(driver, error, cuEventCreate, &s->lanes[i / SLOTS_A_THREAD].done[i % SLOTS_A_THREAD], CU_EVENT_DISABLE_TIMING);
-    if (ok) *staging = s;
-    else staging_free(s);
+        ok = DRIVE(driver, error, cuEventCreate, &s->lanes[i / SLOTS_A_THREAD].done[i % SLOTS_A_THREAD],
+                   CU_EVENT_DISABLE_TIMING);
+    if (ok)
+        *staging = s;
+    else
+        staging_free(s);
     return ok;
 }
 
@@ -73,10 +77,12 @@ static bool move_piece(const Copy *copy, size_t offset, int worker, Error *error
     if (copy->upward) {
         if (!DRIVE(driver, error, cuEventSynchronize, lane->done[slot])) return false;
         memcpy(pinned, copy->host + offset, bytes);
-        return DRIVE(driver, error, cuMemcpyHtoDAsync_v2, copy->device + offset, pinned, bytes, s->stream) && DRIVE(driver, error, cuEventRecord, lane->done[slot], s->stream);
+        return DRIVE(driver, error, cuMemcpyHtoDAsync_v2, copy->device + offset, pinned, bytes, s->stream) &&
+               DRIVE(driver, error, cuEventRecord, lane->done[slot], s->stream);
     }
     bool ok = DRIVE(driver, error, cuMemcpyDtoHAsync_v2, pinned, copy->device + offset, bytes, s->stream) &&
-              DRIVE(driver, error, cuEventRecord, lane->done[slot], s->stream) && DRIVE(driver, error, cuEventSynchronize, lane->done[slot]);
+              DRIVE(driver, error, cuEventRecord, lane->done[slot], s->stream) &&
+              DRIVE(driver, error, cuEventSynchronize, lane->done[slot]);
     if (ok) memcpy(copy->host + offset, pinned, bytes);
     return ok;
 }
@@ -102,8 +108,12 @@ static bool run_copy(Copy *copy) {
 }
 
 bool staging_upload(Staging *s, CUstream stream, CUdeviceptr to, const void *from, size_t bytes, Error *error) {
-    if (!run_copy(&(Copy){.staging = s, .host = (char *)from, .device = to, .bytes = bytes, .upward = true, .error = error})) return false;
-    if (DRIVE(s->driver, error, cuEventRecord, s->finished, s->stream) && DRIVE(s->driver, error, cuStreamWaitEvent, stream, s->finished, 0)) return true;
+    if (!run_copy(
+            &(Copy){.staging = s, .host = (char *)from, .device = to, .bytes = bytes, .upward = true, .error = error}))
+        return false;
+    if (DRIVE(s->driver, error, cuEventRecord, s->finished, s->stream) &&
+        DRIVE(s->driver, error, cuStreamWaitEvent, stream, s->finished, 0))
+        return true;
     s->driver->cuStreamSynchronize(s->stream);
     return false;
 }
