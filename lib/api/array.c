@@ -54,8 +54,8 @@ ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, c
                               ikra_release release, void *owner, ikra_array **array, ikra_error **error) {
     Error failure;
     Extent extent;
-    bool ok = array ? describe_memory(type, rank, shape, data, &extent, &failure)
-                    : error_set(&failure, STATUS_USAGE, "%s needs array != NULL", __func__);
+    if (!array) error_set(&failure, STATUS_USAGE, "%s needs array != NULL", __func__);
+    bool ok = array && describe_memory(type, rank, shape, data, &extent, &failure);
     if (ok && (uintptr_t)data % (unsigned)scalar_bytes((Scalar)type))
         ok = error_set(&failure, STATUS_USAGE, "the data is not aligned for %s", scalar_name((Scalar)type));
     Loan *loan = ok ? malloc(sizeof *loan) : NULL;

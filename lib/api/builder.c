@@ -26,8 +26,11 @@ static ikra_status make_builder(void (*fill)(void *), Call call, ikra_builder **
     ikra_builder *made = malloc(sizeof *made);
     if (made) made->draft = draft_new();
     Error failure;
-    ikra_status status = made && made->draft ? IKRA_OK : api_result(error_no_memory(&failure), &failure, error);
-    if (status == IKRA_OK && fill) status = perform(made, fill, call, error);
+    if (!made || !made->draft) {
+        free(made);
+        return api_result(error_no_memory(&failure), &failure, error);
+    }
+    ikra_status status = fill ? perform(made, fill, call, error) : IKRA_OK;
     if (status == IKRA_OK)
         *builder = made;
     else

@@ -132,7 +132,8 @@ static bool as_floats(const Call *c, int count, Inst **floats) {
         any_double |= !c->x[i]->weak && c->x[i]->type == F64;
     }
     Scalar type = weak || any_double ? F64 : any_float ? F32 : c->l->environment->default_float;
-    for (int i = 0; i < count; i++) floats[i] = ir_cast(c->b, type, c->x[i]->inst);
+    floats[0] = ir_cast(c->b, type, c->x[0]->inst);
+    for (int i = 1; i < count; i++) floats[i] = ir_cast(c->b, type, c->x[i]->inst);
     return weak;
 }
 

@@ -55,7 +55,7 @@ static Inst *settle_leaf(Lowering *l, const Inst *scope, const InstVec *leaves, 
         same &= !inst || !common || inst == common;
         if (inst) common = inst;
     }
-    if (same && ir_visible(l->b, common, scope->home)) return common;
+    if (!common || (same && ir_visible(l->b, common, scope->home))) return common;
     for (int e = 0; e < edge_count; e++)
         if (!leaves[e].items[leaf]) leaves[e].items[leaf] = ir_int(l->b, common->type, 0);
     return NULL;

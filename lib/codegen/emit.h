@@ -49,8 +49,8 @@ Val add_int(Emitter *e, Val a, int64_t b); // which must not wrap upward
 Val mul_int(Emitter *e, Val a, int64_t b);
 Val quotient(Emitter *e, Val a, Val b);
 Val modulo(Emitter *e, Val a, Val b);
-Val shift_left(Emitter *e, Val a, Val count);
-Val shift_right(Emitter *e, Val a, Val count);
+Val shift_left(Emitter *e, Val a, Val b);
+Val shift_right(Emitter *e, Val a, Val b);
 Val both(Emitter *e, Val a, Val b);
 Val either(Emitter *e, Val a, Val b);
 Val negate(Emitter *e, Val a);

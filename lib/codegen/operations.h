@@ -3,7 +3,7 @@
 
 #include "codegen/emit.h"
 
-Val emit_operation(Emitter *e, const Inst *inst, Val *operands);
+Val emit_operation(Emitter *e, const Inst *inst, Val *x);
 
 // Whether a 64-bit value is better held in 32 bits, as its range allows.
 bool is_narrow(const Emitter *e, const Inst *inst);

@@ -104,11 +104,13 @@ static bool evict_one(DIR *folder, size_t room) {
     char oldest[NAME_MAX + 1] = "";
     double oldest_time = 0;
     size_t total = 0;
+    int descriptor = dirfd(folder);
+    if (descriptor < 0) return false;
     rewinddir(folder);
     for (const struct dirent *entry; (entry = readdir(folder));) {
         struct stat file;
         if (strspn(entry->d_name, "0123456789abcdef") != DIGEST_LENGTH ||
-            fstatat(dirfd(folder), entry->d_name, &file, 0) != 0)
+            fstatat(descriptor, entry->d_name, &file, 0) != 0)
             continue;
         total += (size_t)file.st_size;
         double time = (double)file.st_mtim.tv_sec + 1e-9 * (double)file.st_mtim.tv_nsec;
@@ -116,7 +118,7 @@ static bool evict_one(DIR *folder, size_t room) {
         snprintf(oldest, sizeof oldest, "%s", entry->d_name);
         oldest_time = time;
     }
-    return total > room && unlinkat(dirfd(folder), oldest, 0) == 0;
+    return total > room && unlinkat(descriptor, oldest, 0) == 0;
 }
 
 static void write_entry(const Cache *cache, const Digest *key, Image image) {

@@ -33,10 +33,10 @@ static Dim fetched_size(Checker *c, const Function *function) {
     return dim_symbol(add_symbol(c, (Symbol){.kind = SYMBOL_FETCHED, .type = I64, .field = field}));
 }
 
-static Dim constant_size(Checker *c, const Function *function) {
+static Dim constant_size(Checker *c, const Function *function, const Inst *result) {
     Number *values = NEW_ARRAY(c->arena, Number, 2 * function->inst_count);
     Fault fault = ir_interpret(function, NULL, values);
-    if (!fault.site) return dim_constant(function->results.count ? values[function->results.items[0]->id].i : 0);
+    if (!fault.site) return dim_constant(result ? values[result->id].i : 0);
     fault_report(fault, NULL, c->arena->error);
     arena_unwind(c->arena);
 }
@@ -47,7 +47,7 @@ Dim computed_size(Checker *c, const Builder *b) {
     if (result && result->op == IR_SIZE && !ir_count(function, IR_CHECK)) return dim_symbol(result->index);
     bool reads_arrays = ir_count(function, IR_LOAD) > 0;
     if (!reads_arrays && !ir_count(function, IR_SIZE) && !ir_count(function, IR_PARAM) && !ir_count(function, IR_LOOP))
-        return constant_size(c, function);
+        return constant_size(c, function, result);
 
     Text text = {.arena = c->arena};
     ir_print(&text, function);

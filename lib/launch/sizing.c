@@ -34,7 +34,9 @@ Occupancy occupancy_of(const Chip *chip, Resources resources, int block, int dyn
     return occupancy;
 }
 
-int preferred_block(const Chip *chip, int preferred, int64_t threads) {
+// Smaller where the threads are too few to give every multiprocessor a block.
+static int preferred_block(const Chip *chip, int64_t threads) {
+    int preferred = USUAL_BLOCK;
     while (threads && preferred > SMALLEST_BLOCK && threads < (int64_t)preferred * chip->multiprocessors)
         preferred /= 2;
     return preferred;
@@ -42,7 +44,7 @@ int preferred_block(const Chip *chip, int preferred, int64_t threads) {
 
 int block_for(const Chip *chip, Resources resources, int dynamic_shared, int64_t threads) {
     int largest = MIN(resources.max_block, MAX_BLOCK), step = MIN(WARP, largest), chosen = 0;
-    int wanted = preferred_block(chip, USUAL_BLOCK, threads);
+    int wanted = preferred_block(chip, threads);
     double best = 0;
     for (int block = step; block <= largest; block += step)
         best = MAX(best, occupancy_of(chip, resources, block, dynamic_shared).fraction);

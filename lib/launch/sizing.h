@@ -18,10 +18,8 @@ typedef struct {
 
 Occupancy occupancy_of(const Chip *chip, Resources resources, int block, int dynamic_shared);
 
-// The block that measured best for kernels of middling weight, made smaller where `threads` are too few to give
-// every multiprocessor one. `threads` is 0 if unknown.
-int preferred_block(const Chip *chip, int preferred, int64_t threads);
-// The preferred block, or the nearest that reaches about the best occupancy that the resources allow. 0 if none fits.
+// The usual block, or the nearest that reaches about the best occupancy that the resources allow. 0 if none fits.
+// `threads` is how many the work needs, or 0 if that is unknown.
 int block_for(const Chip *chip, Resources resources, int dynamic_shared, int64_t threads);
 
 // The grid for `units` of work, each one block's. Up to `waves` full waves get a block each; past that the grid is

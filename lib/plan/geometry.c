@@ -19,8 +19,9 @@ enum {
 const char *const FORM_NAMES[] = {"tiles",       "rows",         "columns",     "resident rows",  "look-back scan",
                                   "column scan", "private bins", "shared bins", "radix partition"};
 
+// At least 1.
 static int64_t power_of_two_down(int64_t value) {
-    return power_of_two_up(value + 1) / 2;
+    return value <= 1 ? 1 : power_of_two_up(value / 2 + 1);
 }
 
 int fold_words(const Fold *fold) {
@@ -38,8 +39,8 @@ Scalar private_bin_type(const Specialized *kernel, int scalar) {
 }
 
 static int64_t bin_bytes(const Specialized *kernel) {
-    int64_t bytes = 0;
-    for (int i = 0; i < kernel->code.fold->count; i++) bytes += scalar_bytes(private_bin_type(kernel, i));
+    int64_t bytes = scalar_bytes(private_bin_type(kernel, 0));
+    for (int i = 1; i < kernel->code.fold->count; i++) bytes += scalar_bytes(private_bin_type(kernel, i));
     return bytes;
 }
 
@@ -226,7 +227,7 @@ static void lay_out_rows(Layout *l) {
     int64_t lanes = clamp(power_of_two_down(vectors / l->variant.depth / 2), MIN(enough, 4), block);
     while (lanes < MIN(block, enough) && work->outer * lanes < l->wave * block) lanes *= 2;
     l->slots[SLOT_LANES_LOG2] = log2_up(lanes);
-    split_folds(l, divide_up(work->outer, block / lanes), vectors, lanes, l->variant.depth, work->outer);
+    split_folds(l, divide_up(work->outer * lanes, block), vectors, lanes, l->variant.depth, work->outer);
 }
 
 static void lay_out_columns(Layout *l) {

@@ -110,7 +110,7 @@ Inst *ir_make(Builder *b, Inst model) {
                  .pinned = model.pinned,
                  .on_device = model.on_device};
     Inst *swapped[2];
-    if (op_is(inst.op, OP_COMMUTES) && out_of_order(inst.args[0], inst.args[1])) {
+    if (inst.arg_count == 2 && op_is(inst.op, OP_COMMUTES) && out_of_order(inst.args[0], inst.args[1])) {
         swapped[0] = inst.args[1];
         swapped[1] = inst.args[0];
         inst.args = swapped;

@@ -76,7 +76,7 @@ bool file_commit(NewFile *file, Error *error) {
 }
 
 bool file_write(const char *path, const void *bytes, size_t length, Error *error) {
-    NewFile file;
+    NewFile file = {0};
     if (!file_create(&file, path, error)) return false;
     fwrite(bytes, 1, length, file.stream);
     return file_commit(&file, error);

@@ -67,7 +67,8 @@ START_TEST(each_failure_is_reported_and_leaks_nothing) {
         const char *message = ikra_error_message(objects.error);
         // Only a destructor, which enters the context too, has no way to report.
         bool may_pass = !controls->failed || same_text(controls->failed, "cuCtxPushCurrent_v2");
-        ck_assert_msg(status ? status == IKRA_ERROR_DEVICE && strstr(message, controls->failed) : may_pass,
+        ck_assert_msg(status ? status == IKRA_ERROR_DEVICE && controls->failed && strstr(message, controls->failed)
+                             : may_pass,
                       "call %ld, %s: %s", call, controls->failed, message);
         reported += status != IKRA_OK;
         free_objects(&objects);

@@ -21,11 +21,11 @@ static Wide expected_integer(int which, Wide a, Wide b, int width) {
     switch (which) {
     case 0: return a + b;
     case 1: return a - b;
-    case 2: return (Wide)((uint64_t)a * (uint64_t)b);
+    case 2: return (uint64_t)a * (uint64_t)b;
     case 3: return b ? floor_divide(a, b) : 0;
     case 4: return b ? a - b * floor_divide(a, b) : 0;
     case 5: return b ? a % b : 0;
-    case 6: return inside ? (Wide)((uint64_t)a << (int)b) : 0;
+    case 6: return inside ? (uint64_t)a << (int)b : 0;
     case 7: return inside ? floor_divide(a, (Wide)1 << (int)b) : -(a < 0);
     case 8: return a < 0 ? -a : a;
     case 9: return -a;

@@ -53,7 +53,9 @@ def main() -> None:
             return ask(options.tool, "tune", spec_of(workload), *flags, IKRA_CACHE_DIR=cache, CUDA_CACHE_PATH=cache)
 
         list(pool.map(tune, options.workloads, repeat("2^20")))  # compiles side by side; these times are not used
-        results = {(workload, label): tune(workload, label) for workload in options.workloads for label in options.sizes}
+        results = {
+            (workload, label): tune(workload, label) for workload in options.workloads for label in options.sizes
+        }
     if options.save:
         options.save.write_text(json.dumps({" ".join(key): result for key, result in results.items()}))
     header = ["Workload", "Size", "Untuned, µs", "Best", "Block of 256", "Driver's block", "Within 5% or 1 µs"]

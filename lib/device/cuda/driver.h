@@ -89,7 +89,7 @@ DRIVER_TYPES(AS_TYPEDEF)
 enum { DRIVER_CONSTANTS(AS_CONSTANT) };
 #endif
 
-#define AS_MEMBER(name, parameters) CUresult(*name) parameters; // NOLINT(bugprone-macro-parentheses): a declarator
+#define AS_MEMBER(name, parameters) CUresult(*name) parameters;
 typedef struct {
     DRIVER_FUNCTIONS(AS_MEMBER)
     bool simulated; // it runs host code rather than PTX

@@ -1,0 +1,46 @@
+"""Runs the ikra-jit that IKRA_TEST_TOOL names, in a folder of each test's own."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+TOOL = Path(os.environ["IKRA_TEST_TOOL"]).resolve()
+NO_DRIVER = {"IKRA_CUDA_DRIVER": "/nonexistent"}
+SIMULATED = {"IKRA_CUDA_DRIVER": os.environ.get("IKRA_TEST_SIMULATOR", "")}
+needs_simulator = unittest.skipUnless(SIMULATED["IKRA_CUDA_DRIVER"], "the simulated GPU is not built")
+
+
+class ToolTest(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+
+    def spec(self, text, name="spec.yaml"):
+        (self.folder / name).write_text(text)
+        return name
+
+    def start(self, *words, env=None, **streams):
+        env = os.environ | {"IKRA_CACHE_DIR": str(self.folder / "cache")} | (env or NO_DRIVER)
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
+        return subprocess.Popen([TOOL, *map(str, words)], cwd=self.folder, env=env, text=True, **streams)
+
+    def call(self, *words, status=0, env=None):
+        process = self.start(*words, env=env)
+        self.out, self.err = process.communicate()
+        self.assertEqual(process.returncode, status, self.err)
+        return self.out
+
+    def json(self, *words, env=None):
+        return json.loads(self.call(*words, "--json", env=env))
+
+    def given(self, **arrays):
+        for name, array in arrays.items():
+            np.save(self.folder / f"{name}.npy", array)
+        return [word for name in arrays for word in ("--in", f"{name}={name}.npy")]

@@ -1,0 +1,102 @@
+import json
+import os
+import pty
+
+from harness import SIMULATED, ToolTest, needs_simulator
+
+NORMALISE = """params: {n: 5000}
+inputs: {x: {type: f32, shape: [n]}}
+steps:
+  - {reduce: x, into: total}
+  - {map: sin(x) / total, into: y}
+outputs: [y]
+"""
+RAMP = "params: {n: 3}\nsteps: [{map: 0.5 * i, shape: n, index: i, into: y}]\noutputs: [y]"
+
+
+class Commands(ToolTest):
+    def test_help_and_version(self):
+        for command in ("run", "check", "explain", "dump", "bench", "tune", "devices"):
+            self.assertIn(f"  {command} ", self.call("--help"))
+            self.assertIn(f"Usage: ikra-jit {command}", self.call(command, "--help"))
+        self.assertRegex(self.call("--version"), r"^ikra-jit \d+\.\d+\.\d+")
+
+    def test_wrong_usage_exits_with_2(self):
+        spec = self.spec(RAMP)
+        for flags in ("--nope", "--dot", "--set m=1", "--set n", "--in x=x.npy", "--out z=z.npy", "--device gpu",
+                      "--math quick", "--arch sm_1", "--set", "--no", "other.yaml", "--threads 0"):  # fmt: skip
+            self.call("run", spec, *flags.split(), status=2)
+        for words in ((), ("walk",), ("run",), ("dump", spec, "--emit", "sass")):
+            self.call(*words, status=2)
+
+    def test_auto_says_why_it_takes_the_cpu_and_cuda_exits_with_3(self):
+        self.assertEqual(self.call("run", self.spec(RAMP)), "y: f32 [3] = [0.0, 0.5, 1.0]\n")
+        self.assertIn("no CUDA driver", self.err)
+        self.call("run", "spec.yaml", "--device", "cuda", status=3)
+        self.call("run", "spec.yaml", "--set", "n=1000000", "--memory-limit", "1M", status=3)
+        self.assertIn("needs 3.8 MiB", self.err)
+        self.assertEqual([device["device"] for device in self.json("devices")["devices"]], ["cpu"])
+
+    def test_an_error_shows_its_line_and_a_caret(self):
+        self.call("check", self.spec("# é\nsteps:\n  - map: 'é' # x\n    into: y\noutputs: [y]"), status=1)
+        self.assertEqual(self.err.splitlines()[1:], ["  - map: 'é' # x", "          ^"])
+        self.assertTrue(self.err.startswith("spec.yaml:3:11: error: "), self.err)
+
+    def test_check_explain_and_dump_need_no_data(self):
+        spec = self.spec(NORMALISE)
+        self.assertEqual(self.call("check", spec), "input  x: f32 [n = 5000]\noutput y: f32 [n = 5000]\n")
+        first, second = self.json("explain", spec, "--arch", "sm_75")["kernels"]
+        self.assertEqual((first["steps"], second["reads"], second["bytes"]), (["total"], ["x", "total"], 40004))
+        self.assertTrue(second["estimated"] and "reduce" in second["not_fused"] and 0 < second["occupancy"] <= 1)
+        self.assertIn("(an estimate)", self.call("explain", spec, "--arch", "sm_120"))
+        self.assertIn("kernel0 -> field1;", self.call("explain", spec, "--dot"))
+        self.assertIn("sin.f32", self.call("dump", spec, "--emit", "ir"))
+        self.assertIn("@__nv_sinf", self.call("dump", spec, "--emit", "llvm"))
+        self.assertIn("@sinf", self.call("dump", spec, "--emit", "llvm-opt", "--device", "cpu"))
+        self.call("dump", self.spec(RAMP), "--arch", "sm_80", "-o", "out.ptx")
+        self.assertRegex((self.folder / "out.ptx").read_text(), r"(?s)\.target sm_80.*\.maxntid")
+
+    def test_only_programs_with_math_need_libdevice(self):
+        without = {"IKRA_LIBDEVICE": "/nonexistent"}
+        self.assertIn(".entry", self.call("dump", self.spec(RAMP), "--arch", "sm_90", env=without))
+        self.call("dump", self.spec(NORMALISE), "--arch", "sm_90", env=without, status=3)
+        self.assertIn("pip install", self.err)
+        self.call("dump", "spec.yaml", "--arch", "sm_90", env={"IKRA_LIBDEVICE": "spec.yaml"}, status=3)
+
+    def test_bench_draws_its_inputs_from_their_ranges(self):
+        spec = self.spec(
+            "inputs: {x: {type: f32, shape: [9999], sample: [2, 3]}, k: {type: u8, shape: [9999], sample: [0, 2]}}\n"
+            "steps:\n  - {reduce: [x, k], op: mean, into: [a, b]}\n"
+            "  - assert: x >= 2 && x < 3 && k < 2 && abs(a - 2.5) < 0.02 && abs(b - 0.5) < 0.02\n"
+        )
+        result = self.json("bench", spec)
+        self.assertTrue(0 < result["ms"] < result["compile_ms"])
+
+    def test_processes_share_a_cache(self):
+        spec = self.spec(RAMP)
+        for process in [self.start("run", spec, "--json") for _ in range(4)]:
+            self.assertEqual(json.loads(process.communicate()[0]), {"y": [0, 0.5, 1]})
+        self.call("run", spec, "--profile")
+        self.assertRegex(self.err, r"(?s)set-up.*0 generated, 1 from the cache.*allocation.*transfers.*map_y_0")
+        self.call("run", spec, "--profile", "--no-cache")
+        self.assertIn("1 generated", self.err)
+
+    @needs_simulator
+    def test_tune_remembers_and_writes_its_winners(self):
+        spec = self.spec(RAMP.replace("3", "3000"))
+        terminal, other_end = pty.openpty()
+        process = self.start("tune", spec, "--json", "--sizes", "sizes.json", env=SIMULATED, stderr=other_end)
+        (tuned,) = json.loads(process.communicate()[0])["kernels"]
+        self.assertIn(b"tuning [#", os.read(terminal, 999))
+        os.close(terminal)
+        os.close(other_end)
+        self.assertGreater(len(tuned["candidates"]), 20)
+        (kernel,) = self.json("explain", spec, env=SIMULATED)["kernels"]
+        self.assertEqual((kernel["block"], kernel["sized_by"]), (tuned["chosen"]["block"], "an earlier tune"))
+
+        sizes = json.loads((self.folder / "sizes.json").read_text())
+        self.assertEqual((sizes["ikra_sizes"], sizes["entries"][0]["items"]), (1, tuned["chosen"]["items"]))
+        sizes["entries"][0] |= {"block": 96, "items": 3}
+        (self.folder / "sizes.json").write_text(json.dumps(sizes))
+        self.assertEqual(self.json("explain", spec, "--sizes", "sizes.json", env=SIMULATED)["kernels"][0]["block"], 96)
+        self.assertEqual(self.json("run", spec, "--sizes", "sizes.json", env=SIMULATED)["y"][-1], 1499.5)

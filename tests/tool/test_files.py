@@ -1,0 +1,103 @@
+import numpy as np
+from PIL import Image
+
+from harness import ToolTest
+
+COPY = "inputs: {x: }\nsteps: [{map: x, into: y}]\noutputs: [y]"
+
+
+class Npy(ToolTest):
+    def copied(self, array, spec=COPY):
+        self.call("run", self.spec(spec), *self.given(x=array), "--out", "y=y.NPY")
+        return np.load(self.folder / "y.NPY")
+
+    def test_every_type_order_and_rank(self):
+        base = np.arange(24).reshape(2, 3, 4)
+        arrays = [base.astype(code) for code in ("?", "i1", ">i2", "i4", "i8", "u1", "u2", ">u4", "u8", "f4", ">f8")]
+        for array in [*arrays, np.asfortranarray(base), np.float32(2.5), np.zeros((0, 3))]:
+            result = self.copied(array)
+            np.testing.assert_array_equal(result, array)
+            self.assertEqual((result.dtype, result.shape), (array.dtype.newbyteorder("<"), array.shape))
+
+    def test_versions(self):
+        for version in (1, 2, 3):
+            with open(self.folder / "x.npy", "wb") as file:
+                np.lib.format.write_array(file, np.arange(3), (version, 0))
+            self.assertEqual(self.json("run", self.spec(COPY), "--in", "x=x.npy"), {"y": [0, 1, 2]})
+
+    def test_records_are_tuples(self):
+        layout = np.dtype([("a", "u1"), ("b", ">f8"), ("c", "i2", (2,))], align=True)
+        result = self.copied(np.array([(1, 2.5, (3, 4)), (5, 6.5, (7, 8))], layout))
+        self.assertEqual(result.tolist(), [(1, 2.5, (3, 4)), (5, 6.5, (7, 8))])
+
+    def test_data_is_converted_to_its_declared_type(self):
+        spec = COPY.replace("x: ", "x: {type: u8}", 1)
+        self.assertEqual(self.copied(np.array([1.0, 255.0]), spec).dtype, np.uint8)
+        self.call("run", "spec.yaml", *self.given(x=np.array([1, 256])), status=1)
+        self.assertIn("256 (element 1) does not fit u8", self.err)
+
+    def test_bad_files_are_refused(self):
+        self.given(x=np.arange(100))
+        good = (self.folder / "x.npy").read_bytes()
+        huge = good.replace(b"(100,), }         ", b"(100000000000,), }")
+        for content, words in (
+            (good[:-1], "cut short"),
+            (huge, "cut short"),
+            (b"", "not a .npy"),
+            (good.replace(b"<i8", b"<c8"), "'<c8'"),
+            (good.replace(b"(", b"["), "damaged"),
+        ):
+            (self.folder / "x.npy").write_bytes(content)
+            self.call("run", self.spec(COPY), "--in", "x=x.npy", status=1)
+            self.assertIn(words, self.err)
+
+    def test_paths_in_a_spec_are_relative_to_it(self):
+        (self.folder / "sub").mkdir()
+        text = "inputs: {x: {type: i32, shape: [n], file: x.npy}}\noutputs: {x: {file: y.npy}, n: }"
+        self.call("check", self.spec(text, "sub/spec.yaml"))
+        self.call("run", "sub/spec.yaml", status=1)
+        self.assertIn("cannot read sub/x.npy", self.err)
+        np.save(self.folder / "sub/x.npy", [4, 5])
+        self.assertEqual(self.json("run", "sub/spec.yaml"), {"n": 2})
+        self.assertEqual(np.load(self.folder / "sub/y.npy").tolist(), [4, 5])
+
+    def test_a_fault_writes_nothing(self):
+        flags = self.given(x=np.array([1, 0]))
+        self.call("run", self.spec(COPY.replace("map: x", "map: 1 / x")), *flags, "--out", "y=x.npy", status=1)
+        self.assertEqual(np.load(self.folder / "x.npy").tolist(), [1, 0])
+        self.call("run", "spec.yaml", *flags, "--out", "y=missing/y.npy", status=3)
+
+
+class Png(ToolTest):
+    def picture(self, array, options="", name="x.png"):
+        self.call(
+            "run", self.spec(f"inputs: {{x: }}\noutputs: {{x: {{file: '{name}', {options}}}}}"), *self.given(x=array)
+        )
+        return np.array(Image.open(self.folder / name.replace("{}", "10")))
+
+    def test_pixels_are_written_as_they_are(self):
+        random = np.random.default_rng(1)
+        for shape, code in (((5, 7), "u1"), ((5, 7), "u2"), ((5, 7, 2), "u1"), ((5, 7, 3), "u1"), ((5, 7, 4), "u1")):
+            pixels = random.integers(np.iinfo(code).max, size=shape, dtype=code)
+            np.testing.assert_array_equal(self.picture(pixels), pixels)
+        self.assertEqual(self.picture(np.array([[True, False]])).tolist(), [[255, 0]])
+
+    def test_other_types_are_scaled(self):
+        values = np.array([[10, 12, 20, np.inf, np.nan]])
+        self.assertEqual(self.picture(values, "colormap: gray").tolist(), [[0, 51, 255, 255, 0]])
+        self.assertEqual(self.picture(values, "colormap: gray, range: [0, 15]").tolist(), [[170, 204, 255, 255, 0]])
+
+    def test_colour_ramps(self):
+        ramp = np.linspace(0, 1, 17)[None]
+        self.assertTrue((np.diff(self.picture(ramp)[0] @ [0.21, 0.72, 0.07]) > 0).all())
+        low, middle, high = self.picture(ramp, "colormap: diverging")[0, ::8].astype(int)
+        self.assertTrue(low[2] > low[0] + 80 and high[0] > high[2] + 80 and middle.min() > 235)
+
+    def test_frames_share_a_scale(self):
+        frames = np.arange(16.0).reshape(16, 1, 1)
+        self.assertEqual(self.picture(frames, "colormap: gray", "f{}.png").tolist(), [[170]])
+        self.assertTrue((self.folder / "f00.png").exists())
+
+    def test_a_vector_is_no_picture(self):
+        self.call("run", self.spec(COPY), *self.given(x=np.arange(3)), "--out", "y=y.png", status=1)
+        self.assertEqual(list(self.folder.glob("y.png*")), [])

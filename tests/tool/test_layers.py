@@ -1,0 +1,46 @@
+"""Includes point only downward, as docs/architecture.md draws them."""
+
+import re
+import unittest
+
+from harness import ROOT
+
+LAYERS = {
+    "support": "",
+    "llvm_setup": "",
+    "types": "",
+    "launch": "",
+    "io": "types",
+    "scalar": "types",
+    "block": "types scalar",
+    "graph": "types scalar block",
+    "spec": "graph io",
+    "plan": "types scalar graph launch",
+    "codegen": "types scalar plan launch llvm_setup",
+    "device": "launch llvm_setup",
+    "compile": "graph plan launch codegen device",
+    "exec": "types scalar plan launch device compile",
+    "report": "exec",
+    "api": "graph spec launch compile exec io report ikra",
+}
+SEE_LLVM = ("lib/codegen/", "lib/device/cpu/", "lib/llvm_setup/")
+
+
+def includes(folder):
+    for path in (ROOT / folder).rglob("*.[ch]"):
+        for name in re.findall(r'#include [<"]([\w-]+)/', path.read_text()):
+            if name != "sys":
+                yield path.relative_to(ROOT), name
+
+
+class Layers(unittest.TestCase):
+    def test_the_library(self):
+        for path, name in includes("lib"):
+            layer = path.parts[1]
+            if name.startswith("llvm") and name != "llvm_setup":
+                self.assertTrue(str(path).startswith(SEE_LLVM), path)
+            else:
+                self.assertIn(name, [layer, "support", *LAYERS[layer].split()], path)
+
+    def test_the_tools_use_only_public_headers(self):
+        self.assertEqual({name for _, name in includes("tools")}, {"ikra"})
