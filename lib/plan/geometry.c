@@ -10,6 +10,7 @@ enum {
     MANY_COLUMNS = 8192,      // enough to keep a GPU busy with one thread each
     STAGING_BYTES = 28 << 10, // of a partition
     SMALL_COUNT = 8192,
+    MEDIUM_COUNT = 1 << 20,
     LARGE_COUNT = 1 << 23,
     LIGHT_COST = 32,
     SPARE_REGISTERS = 24,
@@ -134,7 +135,7 @@ static Sizes usual_sizes(const Specialized *kernel, Variant variant, const Workl
         // Costly elements too few to fill the GPU are better spread over it than loaded in vectors.
         if (count <= SMALL_COUNT && kernel->cost > LIGHT_COST) return (Sizes){.block = 128, .items = 1};
         return (Sizes){.block = 256, .items = MAX(variant.width, 4)};
-    case FORM_COLUMNS: return (Sizes){.block = 512, .items = 16};
+    case FORM_COLUMNS: return (Sizes){.block = 512, .items = count <= MEDIUM_COUNT ? 1 : 16};
     case FORM_SCAN: return usual_scan_sizes(kernel, count);
     case FORM_PRIVATE_BINS: return (Sizes){.block = MAX_BLOCK, .items = 8};
     case FORM_SHARED_BINS: return (Sizes){.block = 256, .items = 8};

@@ -8,6 +8,7 @@ import os
 import random
 
 import numpy as np
+
 from harness import SIMULATED, ToolTest
 
 ROUNDS = int(os.environ.get("IKRA_TEST_ROUNDS", "30"))
