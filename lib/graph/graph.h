@@ -33,6 +33,7 @@ typedef struct {
     Shape shape;
     bool zeroed; // its node writes only some elements
     bool kept;
+    const char *role;  // what it is to its step, if not the result
     IntVec checked_by; // sizes from the device that readers take its own to agree with
 } Field;
 

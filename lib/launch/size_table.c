@@ -22,6 +22,7 @@ static int64_t integer(Arena *arena, const Document *node, const char *key, int6
     errno = 0;
     const char *text = document_expect(arena, node, DOCUMENT_SCALAR, key)->phrase.text;
     long long value = strtoll(text, &end, 10);
+    if (*end == '.') end += 1 + strspn(end + 1, "0");
     if (errno || *end || end == text || value < 0 || value > most)
         fail_at(arena, node->phrase.place, "'%s' must be a whole number from 0 to %" PRId64 ", not '%s'", key, most,
                 text);

@@ -180,7 +180,7 @@ static void add_sinks(Composer *c, int n) {
     const Node *node = &c->p->graph->nodes.items[n];
     Code *code = &c->kernel->code;
     Inst **results = inline_body(c, n, position(c->b));
-    if (node->kind == NODE_SCATTER) code->fold = node->fold;
+    if (node->kind == NODE_SCATTER) code->fold = compose_fold(c, node->fold);
     for (int i = 0; node->kind == NODE_SCATTER && i < node->body->results.count; i++) ir_result(c->b, results[i]);
     for (int i = 0; i < node->field_count; i++) {
         bool stored = node->kind == NODE_SCATTER || c->p->wanted[node->first_field + i];
@@ -192,7 +192,7 @@ static void add_sinks(Composer *c, int n) {
         if (node->kind == NODE_PARTITION) ir_result(c->b, results[i]);
     }
     if (node->kind != NODE_PARTITION) return;
-    code->finish = node->finish;
+    code->finish = ir_optimize(c->p->arena, node->finish, MAX_ELEMENTS);
     code->starts = node->starts;
     c->kernel->pass = node->pass;
 }

@@ -28,8 +28,15 @@ static int add_node(Sorter *s, NodeKind kind, const Function *body) {
     return graph_add_node(s->p->arena, s->p->graph, node);
 }
 
-// Gives the newest node the sort's own fields if it is the last, otherwise ones like them.
-static void add_element_fields(Sorter *s, bool last) {
+static int add_field(Sorter *s, Scalar type, const Shape *shape, const char *role) {
+    int field = graph_add_field(s->p->arena, s->p->graph, type, shape);
+    s->p->graph->fields.items[field].role = role;
+    return field;
+}
+
+// Gives the newest node fields like the sort's own; or, without a role, those themselves.
+static void add_element_fields(Sorter *s, const char *role) {
+    bool last = !role;
     Graph *graph = s->p->graph;
     Node *node = &graph->nodes.items[graph->nodes.count - 1];
     s->source = node->first_field;
@@ -38,7 +45,7 @@ static void add_element_fields(Sorter *s, bool last) {
         if (last)
             graph->fields.items[s->sort.first_field + i].node = graph->nodes.count - 1;
         else
-            graph_add_field(s->p->arena, graph, own.type, &own.shape);
+            add_field(s, own.type, &own.shape, role);
     }
     if (!last) return;
     node->first_field = s->sort.first_field;
@@ -97,7 +104,7 @@ static void sort_by_counting(Sorter *s) {
     for (int i = 0; i < s->sort.field_count; i++)
         ir_store(b, s->sort.first_field + i, offset, load_element(s, b, i, here(b)));
     add_node(s, NODE_MAP, b->function);
-    add_element_fields(s, true);
+    add_element_fields(s, NULL);
 }
 
 // --- Long rows
@@ -136,7 +143,7 @@ static int add_first_places(Sorter *s, int passes) {
     }
     int node = add_node(s, NODE_SCATTER, b->function);
     p->graph->nodes.items[node].fold = fold_of_counts(p->arena, false);
-    int counts = graph_add_field(p->arena, p->graph, I64, &table);
+    int counts = add_field(s, I64, &table, "digit counts");
     p->graph->fields.items[counts].zeroed = true;
 
     // One scan of the whole table counts each element once per pass; the surplus is taken off again.
@@ -152,7 +159,7 @@ static int add_first_places(Sorter *s, int passes) {
     scan->first_axis = 0;
     scan->end_axis = table.rank;
     scan->fold = fold_of_counts(p->arena, false);
-    return graph_add_field(p->arena, p->graph, I64, &table);
+    return add_field(s, I64, &table, "first places");
 }
 
 static void sort_by_radix(Sorter *s) {
@@ -169,7 +176,7 @@ static void sort_by_radix(Sorter *s) {
         node->finish = b->function;
         node->starts = starts;
         node->pass = pass;
-        add_element_fields(s, pass == passes - 1);
+        add_element_fields(s, pass == passes - 1 ? NULL : arena_format(p->arena, "pass %d", pass + 1));
     }
 }
 
@@ -179,7 +186,7 @@ static void expand_sort(Planner *p, const Node *sort) {
                 .key_type = p->graph->fields.items[sort->first_field + sort->key].type,
                 .rows = shape_slice(&sort->domain, 0, sort->first_axis)};
     add_node(&s, NODE_MAP, sort->body);
-    add_element_fields(&s, false);
+    add_element_fields(&s, "unsorted");
     bool one_axis = sort->end_axis == sort->first_axis + 1 && !sort->key_limit;
     if (one_axis && premise(p, &sort->domain, sort->first_axis, sort->end_axis, 0, LONGEST_COUNTED_ROW))
         sort_by_counting(&s);

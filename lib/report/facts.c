@@ -59,7 +59,10 @@ const char *field_name(Arena *arena, const Plan *plan, int field) {
     const Node *node = &plan->graph.nodes.items[plan->graph.fields.items[field].node];
     EACH (output, plan->graph.outputs)
         if (!output->view.type->count && output->view.fields[0] == field) return output->name;
-    return node->field_count > 1 ? arena_format(arena, "%s.%d", node->name, field - node->first_field) : node->name;
+    const char *role = plan->graph.fields.items[field].role;
+    const char *name =
+        node->field_count > 1 ? arena_format(arena, "%s.%d", node->name, field - node->first_field) : node->name;
+    return role ? arena_format(arena, "%s (%s)", name, role) : name;
 }
 
 double peak_bytes(const Forecast *forecast) {

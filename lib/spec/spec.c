@@ -114,7 +114,9 @@ static void read_step(Loader *l, const Document *node) {
             step.verb = (Verb)verb;
             step.place = entry[0]->phrase.place;
             step.value = term_of(l, value, name);
-        } else if (value) {
+        } else if (!value) {
+            fail_at(l->arena, entry[0]->phrase.place, "'%s' needs a value", name);
+        } else {
             step.keys[key] = key == KEY_LAUNCH ? read_launch(l, value) : term_of(l, value, name);
         }
     }
