@@ -11,21 +11,10 @@ enum { EXIT_SKIPPED = 77 };
 static const struct {
     const char *name;
     Suite *(*make)(void);
-} SUITES[] = {ENTRY(cases),
-              ENTRY(assembly),
-              ENTRY(folds),
-              ENTRY(orders),
-              ENTRY(operations),
-              ENTRY(api),
-              ENTRY(runtime),
-              ENTRY(traffic),
-              ENTRY(failures),
-              ENTRY(cache),
-              ENTRY(sizer),
-              ENTRY(occupancy),
-              ENTRY(driver_occupancy),
-              ENTRY(declarations),
-              ENTRY(large)};
+} SUITES[] = {ENTRY(cases),     ENTRY(assembly),         ENTRY(folds),        ENTRY(orders),
+              ENTRY(stencils),  ENTRY(operations),       ENTRY(api),          ENTRY(runtime),
+              ENTRY(traffic),   ENTRY(failures),         ENTRY(cache),        ENTRY(sizer),
+              ENTRY(occupancy), ENTRY(driver_occupancy), ENTRY(declarations), ENTRY(large)};
 
 static bool device_is_there(void) {
     ikra_context *context = NULL;

@@ -192,6 +192,10 @@ IKRA_API ikra_status ikra_builder_zip(ikra_builder *builder, const char *into, c
                                       const ikra_step_options *step, ikra_error **error);
 IKRA_API ikra_status ikra_builder_reshape(ikra_builder *builder, const char *into, const char *array, const char *shape,
                                           const ikra_step_options *step, ikra_error **error);
+/* `border` and `offsets` are YAML, such as "[{pad: 0}, wrap]" and "{distance: 2}". */
+IKRA_API ikra_status ikra_builder_stencil(ikra_builder *builder, const char *into, const char *block, const char *over,
+                                          const char *border, const char *offsets, const ikra_step_options *step,
+                                          ikra_error **error);
 IKRA_API ikra_status ikra_builder_reduce(ikra_builder *builder, const char *into, const char *block,
                                          const ikra_fold_options *fold, const ikra_step_options *step,
                                          ikra_error **error);

@@ -1,6 +1,8 @@
 // The builder's verbs.
 #include "api/api.h"
 
+#include "spec/spec.h"
+
 typedef struct {
     Draft *draft;
     Verb verb;
@@ -11,7 +13,7 @@ typedef struct {
 
 static bool takes_list(Key key) {
     return key == KEY_INTO || key == KEY_SHAPE || key == KEY_INDEX || key == KEY_OP || key == KEY_AXIS ||
-           key == KEY_BINS || key == KEY_TYPE;
+           key == KEY_BINS || key == KEY_TYPE || key == KEY_OVER;
 }
 
 static Term term_of(const StepText *step, const char *key, const char *text, bool list) {
@@ -34,6 +36,8 @@ static void add_step(void *argument) {
     step.place = step.value.phrase.place;
     for (int key = 0; key < KEY_COUNT; key++)
         step.keys[key] = term_of(text, KEY_NAMES[key], text->keys[key], takes_list((Key)key));
+    for (int key = KEY_BORDER; key <= KEY_OFFSETS; key++)
+        if (text->keys[key]) step.keys[key] = spec_term(text->draft, step.keys[key].phrase, KEY_NAMES[key]);
     if (text->block || text->grid) {
         step.keys[KEY_LAUNCH] = (Term){.phrase.place = step.place, .listed = true};
         PUSH(arena, step.keys[KEY_LAUNCH].items, hint(text, "block", text->block));
@@ -94,6 +98,15 @@ ikra_status ikra_builder_zip(ikra_builder *builder, const char *into, const char
 ikra_status ikra_builder_reshape(ikra_builder *builder, const char *into, const char *array, const char *shape,
                                  const ikra_step_options *step, ikra_error **error) {
     return add_verb(builder, STEP(RESHAPE, array, [KEY_INTO] = into, [KEY_SHAPE] = shape), NULL, step, error);
+}
+
+ikra_status ikra_builder_stencil(ikra_builder *builder, const char *into, const char *block, const char *over,
+                                 const char *border, const char *offsets, const ikra_step_options *step,
+                                 ikra_error **error) {
+    return add_verb(
+        builder,
+        STEP(STENCIL, block, [KEY_INTO] = into, [KEY_OVER] = over, [KEY_BORDER] = border, [KEY_OFFSETS] = offsets),
+        NULL, step, error);
 }
 
 ikra_status ikra_builder_reduce(ikra_builder *builder, const char *into, const char *block,

@@ -33,6 +33,8 @@ typedef struct {
     const char *step;    // for faults
     const Shape *domain; // NULL where there is no position
 
+    struct Stencil *stencil; // NULL in any other verb
+
     struct Frame *frame;
     bool unreachable;
     int depth;
@@ -44,6 +46,9 @@ Lowering *lowering_begin(Arena *arena, Environment *environment, const char *ste
 const Value *lower_block(Lowering *l, const Ast *block);
 const Value *lower_call(Lowering *l, const Definition *function, const Value *const *arguments, int count, Place place);
 Inst *lower_check(Lowering *l, Inst *holds, Inst *value, Inst *culprit, Place place, const char *message);
+
+// The element at the current position of an array that broadcasts to the domain.
+const Value *current_element(Lowering *l, const View *view);
 
 const Value *value_scalar(Lowering *l, Inst *inst);
 const Value *value_tuple(Lowering *l, const Value *const *items, int count, Place place);
@@ -58,6 +63,8 @@ const Value *value_present(Lowering *l, const Value *value, Place place);
 const Type *value_stored_type(Lowering *l, const Value *value);
 // Converts as a cast does, except that an integer that does not fit is a fault.
 const Value *value_convert(Lowering *l, const Value *value, const Type *type, Place place);
+// Appends the leaves of `value` converted to `type`. One number serves every field of a tuple.
+void value_spread(Lowering *l, const Value *value, const Type *type, Place place, InstVec *leaves);
 // Whether arithmetic between `value` and `type` would give `type`.
 bool value_promotes_to(const Value *value, const Type *type);
 Inst *value_condition(Lowering *l, const Value *value, Place place);

@@ -65,10 +65,14 @@ const Value *lower_jump(Lowering *l, const Ast *ast);
 const Value *lower_loop(Lowering *l, const Ast *ast);
 
 // subscripts.c
-const Value *current_element(Lowering *l, const View *view);
+const Value *load_element(Lowering *l, const View *view, Inst *offset);
+Inst *element_offset(Lowering *l, const Shape *shape, Inst *const *indices);
 const Value *lower_subscript(Lowering *l, const Ast *ast);
 // The tuple that results from an assignment to one of its fields.
 const Value *replace_field(Lowering *l, const Value *tuple, const Ast *target, int subscript, const Value *value);
+
+// stencil.c
+const Value *read_neighbour(Lowering *l, const Ast *ast, const Binding *array);
 
 // arithmetic.c
 // Two numbers in the type of arithmetic between them.

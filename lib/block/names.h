@@ -25,6 +25,7 @@ typedef struct {
     int symbol;   // of a param or a size
     int axis;     // of an index
     View view;
+    bool by_offset; // of an array that a stencil is over
 } Binding;
 
 typedef struct {

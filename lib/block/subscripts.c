@@ -3,7 +3,7 @@
 
 #include "scalar/places.h"
 
-static const Value *load_element(Lowering *l, const View *view, Inst *offset) {
+const Value *load_element(Lowering *l, const View *view, Inst *offset) {
     Inst **leaves = NEW_ARRAY(l->arena, Inst *, view->type->leaves);
     for (int i = 0; i < view->type->leaves; i++)
         leaves[i] = ir_load(l->b, type_leaf(view->type, i), view->fields[i], offset);
@@ -12,7 +12,7 @@ static const Value *load_element(Lowering *l, const View *view, Inst *offset) {
 }
 
 // Reads at IR_POSITION are the ones that kernels load in whole tiles, so it is worth recognising.
-static Inst *element_offset(Lowering *l, const Shape *shape, Inst *const *indices) {
+Inst *element_offset(Lowering *l, const Shape *shape, Inst *const *indices) {
     Inst *offset = ir_flatten(l->b, shape, indices), *here[MAX_RANK];
     if (!l->domain) return offset;
     for (int axis = 0; axis < l->domain->rank; axis++) here[axis] = ir_domain_index(l->b, l->domain, axis);
@@ -48,6 +48,7 @@ static const Value *read_array(Lowering *l, const Ast *ast, const Binding *array
     if (ast->items.count - 1 < shape->rank)
         fail_at(l->arena, ast->place, "'%s' has rank %d, so it needs %d subscripts, not %d", array->name, shape->rank,
                 shape->rank, ast->items.count - 1);
+    if (array->by_offset && l->domain && !l->frame->function) return read_neighbour(l, ast, array);
     Inst *indices[MAX_RANK], *all_hold = ir_bool(l->b, true);
     for (int axis = 0; axis < shape->rank; axis++) {
         const Ast *subscript = ast_item(ast, axis + 1);

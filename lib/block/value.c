@@ -136,6 +136,14 @@ const Value *value_convert(Lowering *l, const Value *value, const Type *type, Pl
     return value_tuple(l, items, value->count, place);
 }
 
+void value_spread(Lowering *l, const Value *value, const Type *type, Place place, InstVec *leaves) {
+    if (value->count && value->count != type->count)
+        fail_at(l->arena, place, "this is %s, but %s is needed", value_type_text(l, value), type_text(l->arena, type));
+    if (!type->count) PUSH(l->arena, *leaves, value_convert(l, value, type, place)->inst);
+    for (int i = 0; i < type->count; i++)
+        value_spread(l, value->count ? value->items[i] : value, type->fields[i], place, leaves);
+}
+
 bool value_promotes_to(const Value *value, const Type *type) {
     if (value->count != type->count) return false;
     for (int i = 0; i < value->count; i++)

@@ -19,6 +19,8 @@ static const struct {
     [VERB_MAP] = {check_map, VALUE_KEYS, KEY(INTO)},
     [VERB_ZIP] = {check_zip, RESULT_KEYS | KEY(SHAPE) | KEY(LAUNCH), KEY(INTO)},
     [VERB_RESHAPE] = {check_reshape, RESULT_KEYS | KEY(SHAPE) | KEY(LAUNCH), KEY(INTO) | KEY(SHAPE)},
+    [VERB_STENCIL] = {check_stencil, VALUE_KEYS | KEY(OVER) | KEY(BORDER) | KEY(OFFSETS),
+                      KEY(INTO) | KEY(OVER) | KEY(BORDER)},
     [VERB_REDUCE] = {check_reduce, FOLD_KEYS | KEY(AXIS) | KEY(KEEPDIMS) | KEY(WHERE), KEY(INTO)},
     [VERB_SCAN] = {check_scan, FOLD_KEYS | KEY(AXIS) | KEY(EXCLUSIVE) | KEY(RESTART), KEY(INTO)},
     [VERB_SELECT] = {check_select, VALUE_KEYS | KEY(WHERE), KEY(INTO) | KEY(WHERE)},

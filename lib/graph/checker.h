@@ -68,9 +68,13 @@ void require_countable(Checker *c, const Shape *shape, Place place);
 // domain.c
 // Parses a step's blocks, finds its domain, names its indices and starts its body.
 void begin_step(Step *step);
+// The same, for a domain that is known already unless it is NULL.
+void begin_step_over(Step *step, const Shape *domain);
+void require_same_shape(Step *step, Phrase name, const View *view, const Shape *wanted);
 bool blocks_given(const Blocks *blocks);
 Blocks parse_blocks(Checker *c, const Term *term);
 const Value *lower_blocks(Lowering *l, const Blocks *blocks);
+const Value *lower_without_position(Lowering *l, const Blocks *blocks); // as blocks of rank 0
 // The step's value, converted to its type.
 const Value *lower_value(Step *step);
 Inst *lower_condition(Step *step, const Blocks *blocks);
@@ -88,6 +92,7 @@ const Type *yield_value(Lowering *l, const Value *value);
 View check_map(Step *step);
 View check_zip(Step *step);
 View check_reshape(Step *step);
+View check_stencil(Step *step);
 View check_assert(Step *step);
 View check_reduce(Step *step);
 View check_scan(Step *step);

@@ -5,6 +5,7 @@
 
 Blocks parse_blocks(Checker *c, const Term *term) {
     Blocks blocks = {.place = term->phrase.place};
+    if (term->keyed) fail_at(c->arena, blocks.place, "YAML reads this block as a map; quote it");
     if (term->listed && !term->items.count) fail_at(c->arena, blocks.place, "a list of blocks cannot be empty");
     if (term->phrase.text) blocks.ast = parse_block(c->arena, term->phrase);
     EACH (item, term->items) PUSH(c->arena, blocks.items, parse_blocks(c, item));
@@ -20,6 +21,14 @@ const Value *lower_blocks(Lowering *l, const Blocks *blocks) {
     VEC(const Value *) items = {0};
     EACH (item, blocks->items) PUSH(l->arena, items, lower_blocks(l, item));
     return value_tuple(l, items.items, items.count, blocks->place);
+}
+
+const Value *lower_without_position(Lowering *l, const Blocks *blocks) {
+    const Shape *domain = l->domain;
+    l->domain = NULL;
+    const Value *value = lower_blocks(l, blocks);
+    l->domain = domain;
+    return value;
 }
 
 const Value *lower_value(Step *step) {
@@ -90,7 +99,7 @@ static void bind_indices(Step *step) {
     }
 }
 
-void begin_step(Step *step) {
+void begin_step_over(Step *step, const Shape *domain) {
     Checker *c = step->checker;
     const Term *terms[] = {&step->draft->value, &step->keys[KEY_WHERE], &step->keys[KEY_RESTART], &step->keys[KEY_AT],
                            &step->keys[KEY_BY]};
@@ -102,11 +111,28 @@ void begin_step(Step *step) {
     }
     const Term *shape = &step->keys[KEY_SHAPE];
     step->domain = NEW(c->arena, Shape);
-    *step->domain = term_given(shape) ? check_shape(c, shape, "shape") : broadcast(step, mentions);
+    *step->domain = domain ? *domain : term_given(shape) ? check_shape(c, shape, "shape") : broadcast(step, mentions);
     EACH (mention, mentions) require_broadcast(step, *mention);
     bind_indices(step);
     step->l = lowering_begin(c->arena, c->environment, step->name, step->domain);
     step->b = step->l->b;
+}
+
+void begin_step(Step *step) {
+    begin_step_over(step, NULL);
+}
+
+void require_same_shape(Step *step, Phrase name, const View *view, const Shape *wanted) {
+    const char *rule = arena_format(step->arena, "%s needs arrays of one shape", VERB_NAMES[step->draft->verb]);
+    if (view->shape.rank != wanted->rank)
+        fail_at(step->arena, name.place, "%s, but '%s' has rank %d, not %d", rule, name.text, view->shape.rank,
+                wanted->rank);
+    for (int axis = 0; axis < wanted->rank; axis++) {
+        const char *message =
+            arena_format(step->arena, "%s, but axis %d of '%s' has size {value}, not {limit}", rule, axis, name.text);
+        require_equal(step->checker, view->shape.dims[axis], wanted->dims[axis], name.place, message);
+    }
+    tie_to_sizes(step->checker, view, wanted);
 }
 
 int check_axis(Step *step, const Term *term) {

@@ -8,6 +8,8 @@
 typedef struct Term {
     Phrase phrase; // of a list, only the place
     bool listed;
+    bool keyed; // a list whose items each have a key
+    const char *key;
     VEC(struct Term) items;
 } Term;
 
@@ -15,6 +17,7 @@ typedef enum {
     VERB_MAP,
     VERB_ZIP,
     VERB_RESHAPE,
+    VERB_STENCIL,
     VERB_REDUCE,
     VERB_SCAN,
     VERB_SELECT,
@@ -44,6 +47,9 @@ typedef enum {
     KEY_BY,
     KEY_DESCENDING,
     KEY_MESSAGE,
+    KEY_OVER,
+    KEY_BORDER,
+    KEY_OFFSETS,
     KEY_COUNT,
 } Key;
 

@@ -236,16 +236,6 @@ Inst **folding_lift(Folding *f, Step *step, Inst *ordinal) {
 
 // --- Finishing
 
-// One number as `init` serves every field.
-static void spread(Lowering *l, const Value *init, const Type *type, Place place, InstVec *leaves) {
-    if (init->count && init->count != type->count)
-        fail_at(l->arena, place, "'init' is %s, but the fold's type is %s", value_type_text(l, init),
-                type_text(l->arena, type));
-    if (!type->count) PUSH(l->arena, *leaves, value_convert(l, init, type, place)->inst);
-    for (int i = 0; i < type->count; i++)
-        spread(l, init->count ? init->items[i] : init, type->fields[i], place, leaves);
-}
-
 static Inst *unless_empty(Lowering *l, const Part *part, Inst *filled, Inst *value) {
     if (!filled) return value;
     const char *message = arena_format(l->arena, "there is nothing to fold, and an empty '%s' has no result%s",
@@ -279,11 +269,9 @@ static void finish_part(Lowering *l, const Part *part, Inst *const *x, Inst *con
 }
 
 const Value *folding_finish(const Folding *f, Lowering *l, Inst *const *scalars, Inst *length) {
-    const Shape *domain = l->domain;
-    l->domain = NULL; // `init` is a block of rank 0
+
     InstVec init = {0}, leaves = {0};
-    if (blocks_given(&f->init)) spread(l, lower_blocks(l, &f->init), f->type, f->init.place, &init);
-    l->domain = domain;
+    if (blocks_given(&f->init)) value_spread(l, lower_without_position(l, &f->init), f->type, f->init.place, &init);
     if (f->tally >= 0) length = scalars[f->tally];
     EACH (part, f->parts)
         finish_part(l, part, scalars + part->first, init.count ? init.items + leaves.count : NULL, length, &leaves);

@@ -22,18 +22,6 @@ View check_assert(Step *step) {
     return (View){0};
 }
 
-static void require_same_shape(Step *step, Phrase name, const Shape *shape, const Shape *wanted) {
-    if (shape->rank != wanted->rank)
-        fail_at(step->arena, name.place, "zip needs arrays of one shape, but '%s' has rank %d, not %d", name.text,
-                shape->rank, wanted->rank);
-    for (int axis = 0; axis < shape->rank; axis++) {
-        const char *message = arena_format(
-            step->arena, "zip needs arrays of one shape, but axis %d of '%s' has size {value}, not {limit}", axis,
-            name.text);
-        require_equal(step->checker, shape->dims[axis], wanted->dims[axis], name.place, message);
-    }
-}
-
 View check_zip(Step *step) {
     const Term *names = &step->draft->value, *declared = &step->keys[KEY_SHAPE];
     if (!names->listed || !names->items.count)
@@ -44,8 +32,7 @@ View check_zip(Step *step) {
     EACH (item, names->items) {
         const View *view = find_array(step->checker, term_phrase(step->arena, item, "zip"));
         if (!types.count && !term_given(declared)) shape = view->shape;
-        require_same_shape(step, item->phrase, &view->shape, &shape);
-        tie_to_sizes(step->checker, view, &shape);
+        require_same_shape(step, item->phrase, view, &shape);
         PUSH(step->arena, types, view->type);
         for (int i = 0; i < view->type->leaves; i++) PUSH(step->arena, fields, view->fields[i]);
     }

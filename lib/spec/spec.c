@@ -20,8 +20,26 @@ static bool is_unbalanced(const char *text) {
     return depth != 0;
 }
 
+static Term term_of(Loader *l, const Document *node, const char *key);
+
+static Term keyed_term_of(Loader *l, const Document *map) {
+    Term term = {.phrase = map->phrase, .listed = true, .keyed = true};
+    EACH_PAIR (entry, map) {
+        Term item = term_of(l, entry[1], entry[0]->phrase.text);
+        item.key = entry[0]->phrase.text;
+        PUSH(l->arena, term.items, item);
+    }
+    return term;
+}
+
+Term spec_term(Draft *draft, Phrase text, const char *key) {
+    return term_of(&(Loader){draft, &draft->arena}, document_parse(&draft->arena, text.place.source), key);
+}
+
 static Term term_of(Loader *l, const Document *node, const char *key) {
     if (!node) return (Term){0};
+    bool takes_maps = same_text(key, KEY_NAMES[KEY_BORDER]) || same_text(key, KEY_NAMES[KEY_OFFSETS]);
+    if (takes_maps && node->kind == DOCUMENT_MAP) return keyed_term_of(l, node);
     Term term = {.phrase = node->phrase, .listed = node->kind == DOCUMENT_LIST};
     if (!term.listed) document_expect(l->arena, node, DOCUMENT_SCALAR, arena_format(l->arena, "'%s'", key));
     if (node->plain && node->in_flow && is_unbalanced(node->phrase.text))

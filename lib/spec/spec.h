@@ -9,5 +9,7 @@ void spec_load_files(Draft *draft);
 
 // These unwind through the draft's arena, which the document has to be in.
 void spec_read(Draft *draft, const Document *root);
+// The value of one key of a step, from YAML text that is the whole of its source.
+Term spec_term(Draft *draft, Phrase text, const char *key);
 // Nested lists as an array, which the arena holds. `type` is NULL if none is declared.
 Array *inline_data(Arena *arena, const Document *data, const Type *type, const Term *shape, const char *name);
