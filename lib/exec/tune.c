@@ -69,8 +69,8 @@ static bool ask_driver(Arena *arena, Run *run, TunedVec *kernels, Error *error) 
 }
 
 TunedVec tune(Arena *arena, Run *run, Progress progress, void *context) {
-    if (!target_is_gpu(&run->device->target)) fail(arena, STATUS_DEVICE, "only a GPU has launch sizes to tune");
     TunedVec kernels = {0};
+    if (!target_is_gpu(&run->device->target)) return kernels;
     run->profile.enabled = run->forgets = true;
     if (!try_sizes(arena, run, (Sizes){0}, &kernels, arena->error)) arena_unwind(arena);
     int total = COUNT_OF(BLOCKS) * COUNT_OF(ITEMS);

@@ -32,6 +32,7 @@ static bool is_kept(const Planner *p, const Node *node) {
 typedef struct {
     IntVec members;
     int cost, loads;
+    bool expands; // reads an array that is smaller than the domain, or in another order
 } Closure;
 
 // Nodes with the current stamp are in the kernel already.
@@ -42,6 +43,7 @@ static void gather(Planner *p, int n, Closure *closure) {
     closure->cost += info->cost;
     EACH (read, info->reads) {
         const NodeInfo *source = &p->info[node_of(p, read)];
+        closure->expands |= !read->here && producer(p, read->field)->domain.rank;
         if (!source->inlined)
             closure->loads += read->here;
         else if (read->here)
@@ -267,15 +269,23 @@ static void place_root(Planner *p, int n) {
     join(p, k, n);
 }
 
-// A costly map that several kernels inline becomes a root. True if there was one.
+// Counting a sort's digits is no reason to store what is sorted.
+static bool counts_digits(const Planner *p, const Group *group) {
+    return group->kernel.pattern == PATTERN_SCATTER && group->roots.count == 1 &&
+           p->graph->fields.items[p->graph->nodes.items[group->roots.items[0]].first_field].role;
+}
+
+// A costly map that several kernels inline becomes a root, unless it is all pairs of smaller arrays, as in a matrix
+// product, and might not fit. True if there was one.
 static bool store_shared_maps(Planner *p) {
     int *kernels = NEW_ARRAY(p->arena, int, p->graph->nodes.count);
     EACH (group, p->groups)
-        EACH (member, group->members) kernels[*member]++;
+        EACH (member, group->members) kernels[*member] += !counts_digits(p, group);
     bool changed = false;
     for (int n = p->graph->nodes.count - 1; n >= 0; n--) {
         if (!p->info[n].inlined || kernels[n] < 2) continue;
         Closure closure = closure_beyond(p, n, (IntVec){0});
+        if (closure.expands && !closure.loads && p->graph->nodes.items[n].domain.rank > 1) continue;
         if (closure.cost <= REPEATED_COST_LIMIT &&
             closure.loads <= MAX(REPEATED_LOAD_LIMIT, p->graph->nodes.items[n].field_count))
             continue;

@@ -38,7 +38,7 @@ static void write_launch(const Explainer *x, const KernelFacts *facts) {
                  x->target->threads);
         return;
     }
-    text_add(text, "  launch     %d blocks of %d threads, each with %d x %d items, from %s\n", facts->geometry.grid,
+    text_add(text, "  launch     grid %d, block %d, %d x %d items a thread, from %s\n", facts->geometry.grid,
              variant.block, variant.depth, variant.width, facts->choice->origin);
     text_add(text, "  occupancy  %d%%, limited by %s; %d registers and %d bytes of shared memory%s\n",
              (int)(100 * facts->occupancy.fraction + 0.5), facts->occupancy.limit, facts->resources.registers,

@@ -53,7 +53,10 @@ static void write_trial(Text *text, const char *label, const Trial *trial) {
 }
 
 void report_tuning(Text *text, TunedVec kernels, bool as_json) {
-    if (as_json) text_add(text, "{\"kernels\": [");
+    if (as_json)
+        text_add(text, "{\"kernels\": [");
+    else if (!kernels.count)
+        text_add(text, "There is nothing to tune: only kernels on a GPU have launch sizes.\n");
     EACH (kernel, kernels) {
         const Trial *trials = kernel->trials.items;
         if (!as_json) {

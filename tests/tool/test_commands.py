@@ -56,6 +56,23 @@ class Commands(ToolTest):
         self.call("dump", self.spec(RAMP), "--arch", "sm_80", "-o", "out.ptx")
         self.assertRegex((self.folder / "out.ptx").read_text(), r"(?s)\.target sm_80.*\.maxntid")
 
+    def test_neither_a_cube_nor_what_is_sorted_is_stored(self):
+        pairs = self.spec(
+            "inputs: {x: {type: f32, shape: [n, 1]}, y: {type: f32, shape: [n]}}\nparams: {n: 100000}\nsteps:\n"
+            "  - {map: sin(x - y) * cos(x + y), into: force}\n  - {reduce: force, axis: 0, into: a}\n"
+            "  - {reduce: force, axis: 1, into: b}\noutputs: [a, b]"
+        )
+        self.assertEqual(self.json("explain", pairs, "--arch", "sm_90")["peak_bytes"], 4 * 4 * 100000)
+        ordered = self.spec("steps: [{sort: 'randn(1, i)', shape: 99999, index: i, into: y}]\noutputs: [y]")
+        kernels = self.json("explain", ordered, "--arch", "sm_90")["kernels"]
+        self.assertEqual(
+            [kernel["writes"] for kernel in kernels[::2]], [["y (digit counts)"], ["y (pass 1)"], ["y (pass 3)"]]
+        )
+
+    def test_the_cpu_has_nothing_to_tune(self):
+        self.assertIn("nothing to tune", self.call("tune", self.spec(RAMP), "--sizes", "sizes.json"))
+        self.assertEqual(self.json("run", "spec.yaml", "--sizes", "sizes.json"), {"y": [0, 0.5, 1]})
+
     def test_only_programs_with_math_need_libdevice(self):
         without = {"IKRA_LIBDEVICE": "/nonexistent"}
         self.assertIn(".entry", self.call("dump", self.spec(RAMP), "--arch", "sm_90", env=without))
