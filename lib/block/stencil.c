@@ -50,9 +50,9 @@ static Inst *is_neighbour(Lowering *l, Inst *const *steps) {
     return ir_binary(b, IR_AND, inside, ir_binary(b, IR_LE, moving, integer(b, stencil->directions)));
 }
 
-static void add_read_offset(Lowering *l, Inst *const *steps, Place place) {
+static void add_read_offset(Lowering *l, Inst *const *steps, int rank, Place place) {
     Offset offset = {{0}};
-    for (int axis = 0; axis < l->domain->rank; axis++) {
+    for (int axis = 0; axis < rank; axis++) {
         if (!ir_is_const(steps[axis]))
             fail_at(l->arena, place,
                     "this offset is computed, so the step needs 'offsets' to say what its neighbourhood is");
@@ -64,8 +64,7 @@ static void add_read_offset(Lowering *l, Inst *const *steps, Place place) {
 }
 
 // After a fault the read is of the centre.
-static void check_offset(Lowering *l, Inst **steps, const char *array, Place place) {
-    int rank = l->domain->rank;
+static void check_offset(Lowering *l, Inst **steps, int rank, const char *array, Place place) {
     Inst *holds = is_neighbour(l, steps);
     Extent constant = {.rank = rank};
     bool all_constant = true;
@@ -133,9 +132,9 @@ const Value *read_neighbour(Lowering *l, const Ast *ast, const Binding *array) {
         steps[axis] = value_integer(l, lower(l, subscript), subscript->place, "an offset");
     }
     if (stencil->kind == NEIGHBOURS_AS_READ)
-        add_read_offset(l, steps, ast->place);
+        add_read_offset(l, steps, rank, ast->place);
     else if (rank)
-        check_offset(l, steps, array->name, ast->place);
+        check_offset(l, steps, rank, array->name, ast->place);
 
     for (int axis = 0; axis < rank; axis++) {
         Inst *size = ir_dim(b, l->domain->dims[axis]);

@@ -7,6 +7,7 @@ enum {
     VECTOR_BYTES = 16,
     UNROLLED_COST = 1024, // machine instructions that one thread's items may add up to
     PRIVATE_BIN_BYTES = 32 << 10,
+    WIDE_INNER = 16,          // neighbouring columns that make whole requests to memory
     MANY_COLUMNS = 8192,      // enough to keep a GPU busy with one thread each
     STAGING_BYTES = 28 << 10, // of a partition
     SMALL_COUNT = 8192,
@@ -59,12 +60,15 @@ int variant_dynamic_shared(const Specialized *kernel, Variant variant, const Wor
 
 // --- Variants
 
+static bool scans_side_by_side(const Workload *work) {
+    return work->outer && (work->inner >= WIDE_INNER || work->outer * work->inner >= MANY_COLUMNS);
+}
+
 static Form choose_form(const Specialized *kernel, const Workload *work) {
     switch (kernel->kernel->pattern) {
     case PATTERN_REDUCE: return has_inner_axes(kernel) ? FORM_COLUMNS : FORM_ROWS;
     case PATTERN_RESIDENT: return FORM_RESIDENT;
-    case PATTERN_SCAN:
-        return has_inner_axes(kernel) && work->outer * work->inner >= MANY_COLUMNS ? FORM_SCAN_COLUMNS : FORM_SCAN;
+    case PATTERN_SCAN: return has_inner_axes(kernel) && scans_side_by_side(work) ? FORM_SCAN_COLUMNS : FORM_SCAN;
     case PATTERN_SCATTER:
         return round_up(work->bins, 2) <= STATIC_SHARED_LIMIT / bin_bytes(kernel) ? FORM_PRIVATE_BINS
                                                                                   : FORM_SHARED_BINS;
@@ -96,7 +100,9 @@ static int widest_element(const Specialized *kernel) {
 static int scan_bytes(const Specialized *kernel) {
     int bytes = widest_element(kernel);
     EACH (fold, kernel->code.collectives)
-        if (!(*fold)->tallies) bytes = MAX(bytes, 4 * fold_words(*fold));
+        if (!(*fold)->tallies)
+            bytes = MAX(
+                bytes, 4 * (fold_words(*fold) - ((*fold)->types[(*fold)->count - 1] == BOOL))); // a flag is a predicate
     return bytes;
 }
 
@@ -135,7 +141,7 @@ static Sizes usual_sizes(const Specialized *kernel, Variant variant, const Workl
         // Costly elements too few to fill the GPU are better spread over it than loaded in vectors.
         if (count <= SMALL_COUNT && kernel->cost > LIGHT_COST) return (Sizes){.block = 128, .items = 1};
         return (Sizes){.block = 256, .items = MAX(variant.width, 4)};
-    case FORM_COLUMNS: return (Sizes){.block = 512, .items = count <= MEDIUM_COUNT ? 1 : 16};
+    case FORM_COLUMNS: return (Sizes){.block = 512, .items = count > SMALL_COUNT && count <= MEDIUM_COUNT ? 1 : 16};
     case FORM_SCAN: return usual_scan_sizes(kernel, count);
     case FORM_PRIVATE_BINS: return (Sizes){.block = MAX_BLOCK, .items = 8};
     case FORM_SHARED_BINS: return (Sizes){.block = 256, .items = 8};
@@ -252,15 +258,27 @@ static void lay_out_resident(Layout *l) {
 // Scratch is a word for the ticket, each collective's words for each tile, and each unit's part of the final fold.
 static void lay_out_scan(Layout *l) {
     const Code *code = &l->kernel->code;
-    bool by_column = l->variant.form == FORM_SCAN_COLUMNS;
-    int64_t units =
-        by_column ? divide_up(l->work->outer * l->work->inner, l->variant.block) : count_tiles(l, l->slots[SLOT_END]);
-    if (code->fold) units = MAX(units, 1);
-    int64_t words = code->fold ? code->fold->count : 0;
-    EACH (fold, code->collectives) words += by_column ? 0 : fold_words(*fold);
+    int64_t units = MAX(count_tiles(l, l->slots[SLOT_END]), 1), words = code->fold ? code->fold->count : 0;
+    EACH (fold, code->collectives) words += fold_words(*fold);
     l->slots[SLOT_UNITS] = units;
     l->geometry->scratch_bytes = (size_t)(8 * (SCRATCH_HEADER + units * words));
-    l->geometry->zero_scratch = !by_column && units > 1;
+    l->geometry->zero_scratch = units > 1;
+}
+
+// Parts cost a second read, so they have to at least quadruple the threads. Each folds the totals of all before it,
+// so there are no more of them than each has rows.
+static void lay_out_column_scan(Layout *l) {
+    const Code *code = &l->kernel->code;
+    int64_t columns = l->work->outer * l->work->inner, along = l->work->along, scalars = 0;
+    int64_t splits = MIN(l->wave * l->variant.block / columns, INT64_C(1) << log2_up(along) / 2);
+    if (splits < 4) splits = 1;
+    EACH (fold, code->collectives) scalars += splits > 1 ? (*fold)->count : 0;
+    l->slots[SLOT_SPLITS] = splits;
+    l->slots[SLOT_SPAN] = divide_up(along, splits);
+    l->slots[SLOT_UNITS] = divide_up(columns * splits, l->variant.block);
+    int64_t final_parts = code->fold ? code->fold->count * l->slots[SLOT_UNITS] : 0;
+    l->geometry->scratch_bytes = (size_t)(8 * (SCRATCH_HEADER + final_parts + scalars * columns * splits));
+    if (splits > 1) l->geometry->phases += code->collectives.count;
 }
 
 static void lay_out_partition(Layout *l) {
@@ -276,8 +294,8 @@ static int lay_out_form(Layout *l) {
     case FORM_ROWS: lay_out_rows(l); return 16;
     case FORM_COLUMNS: lay_out_columns(l); return 16;
     case FORM_RESIDENT: lay_out_resident(l); return ANY_WAVES;
-    case FORM_SCAN:
-    case FORM_SCAN_COLUMNS: lay_out_scan(l); return ANY_WAVES;
+    case FORM_SCAN: lay_out_scan(l); return ANY_WAVES;
+    case FORM_SCAN_COLUMNS: lay_out_column_scan(l); return ANY_WAVES;
     case FORM_PARTITION: lay_out_partition(l); return ANY_WAVES;
     case FORM_TILES: l->slots[SLOT_UNITS] = count_tiles(l, l->slots[SLOT_END]); return ANY_WAVES;
     default:
@@ -308,10 +326,11 @@ Geometry lay_out(const Target *target, const Specialized *kernel, Variant varian
         return geometry;
     }
     int64_t wave = sizes.grid ? MIN(sizes.grid, 1 << 20) : (int64_t)MAX(resident, 1) * target->chip.multiprocessors;
+    geometry.phases = 1;
     int waves = lay_out_form(&(Layout){kernel, variant, work, wave, geometry.slots, &geometry});
     geometry.grid = sizes.grid ? (int)MIN(sizes.grid, geometry.slots[SLOT_UNITS])
                                : grid_for(&target->chip, resident, geometry.slots[SLOT_UNITS], waves);
     geometry.dynamic_shared = variant_dynamic_shared(kernel, variant, work);
-    geometry.phases = 1;
+
     return geometry;
 }

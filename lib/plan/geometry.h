@@ -44,7 +44,7 @@ typedef enum {
     SLOT_SPAN,       // consecutive elements or rows for one lane or task
     SLOT_BINS,       // of a scatter; of a row in a partition's table of first places
     SLOT_PASS,       // of a partition
-    SLOT_PHASE,      // on a CPU, where a launch is several rounds of tasks
+    SLOT_PHASE,      // where a launch is several rounds
     SLOT_COUNT,
 } Slot;
 

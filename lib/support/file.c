@@ -43,7 +43,10 @@ static bool cannot_write(const char *path, int cause, Error *error) {
 }
 
 bool file_create(NewFile *file, const char *path, Error *error) {
-    if (strlen(path) >= sizeof file->path) return cannot_write(path, ENAMETOOLONG, error);
+    if (strlen(path) >= sizeof file->path) {
+        cannot_write(path, ENAMETOOLONG, error);
+        return false;
+    }
     // Follow a link, so that the rename replaces its target.
     if (!realpath(path, file->path)) snprintf(file->path, sizeof file->path, "%s", path);
     struct stat old;
@@ -58,7 +61,8 @@ bool file_create(NewFile *file, const char *path, Error *error) {
         file->stream = fopen(file->temporary, "wbxe");
         if (file->stream && exists) fchmod(fileno(file->stream), old.st_mode & 0777);
     }
-    return file->stream || cannot_write(path, errno, error);
+    if (!file->stream) cannot_write(path, errno, error);
+    return file->stream != NULL;
 }
 
 void file_abandon(NewFile *file) {

@@ -13,7 +13,7 @@ int processor_count(void);
 
 // The caller counts as one of `size`. The other threads start when first needed. NULL without memory.
 Workers *workers_new(int size);
-void workers_free(Workers *workers);
+void workers_free(Workers *pool);
 
 // Returns when every task has run. Callers from several threads take turns.
-void workers_run(Workers *workers, int64_t count, Task task, void *context);
+void workers_run(Workers *pool, int64_t count, Task task, void *context);

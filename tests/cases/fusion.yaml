@@ -261,3 +261,15 @@
       - {sort: 5 / (i - 700), shape: 1000, index: i, into: y}
     outputs: [y]
   error: ["zero", "position [700]"]
+
+- name: scans down long columns, into both kinds of reduce
+  spec: |
+    steps:
+      - {scan: 1, shape: [300, 20], axis: 0, into: a}
+      - {scan: a, axis: 0, into: b}
+      - {reduce: b, axis: 0, op: max, into: last}
+      - {reduce: b, into: y}
+      - {reduce: last, into: z}
+    outputs: [y, z]
+  expect: {"y": 90902000, "z": 903000}
+  kernels: 2

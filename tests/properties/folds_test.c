@@ -164,12 +164,18 @@ static Accumulator *new_folds(const Trial *t, int64_t count) {
     return folds;
 }
 
+static bool has_axis(unsigned axes, int axis) {
+    return axis < MAX_RANK && axes >> axis & 1;
+}
+
 // Splits a position into its place among the axes in `axes`, a bit for each, and among the others.
 static void split(const Extent *extent, unsigned axes, int64_t position, int64_t *along, int64_t *across) {
     int64_t scales[2] = {1, 1}, places[2] = {0, 0};
-    for (int axis = MIN(extent->rank, MAX_RANK) - 1; axis >= 0; position /= extent->sizes[axis--]) {
-        places[axes >> axis & 1] += position % extent->sizes[axis] * scales[axes >> axis & 1];
-        scales[axes >> axis & 1] *= extent->sizes[axis];
+
+    for (int axis = extent->rank - 1; axis >= 0; position /= extent->sizes[axis--]) {
+        bool folded = has_axis(axes, axis);
+        places[folded] += position % extent->sizes[axis] * scales[folded];
+        scales[folded] *= extent->sizes[axis];
     }
     *along = places[1];
     *across = places[0];
@@ -177,7 +183,7 @@ static void split(const Extent *extent, unsigned axes, int64_t position, int64_t
 
 static int64_t count_across(const Extent *extent, unsigned axes) {
     int64_t count = 1;
-    for (int axis = 0; axis < MIN(extent->rank, MAX_RANK); axis++) count *= axes >> axis & 1 ? 1 : extent->sizes[axis];
+    for (int axis = 0; axis < extent->rank; axis++) count *= has_axis(axes, axis) ? 1 : extent->sizes[axis];
     return count;
 }
 

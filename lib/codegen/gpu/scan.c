@@ -150,40 +150,89 @@ void gpu_scan(Emitter *e) {
     end_units(e, units);
 }
 
-// --- One thread for each column
+// --- Threads side by side, each walking down a part of one column. If columns are too few to fill the GPU whole,
+// the parts are first totalled, in a launch for each collective.
 
 typedef struct {
-    Val top; // the position of the column's first element
+    Val number, split; // of the column, and of the part
+    Val top;           // the position of the column's first element
+    Share rows;
+    const Inst *stop; // the collect that is being totalled, or NULL for the whole body
     Total *running, total;
 } Column;
 
 static void scan_rows(Emitter *e, void *context, const Val *rows, int count) {
     const Column *column = context;
     Tile tile = tile_new(e, e->code->body, 1, count);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         tile_place(&tile, i, mul_add(e, rows[i], slot(e, SLOT_INNER), column->top), NULL, NULL);
+        tile.items[i].dry = column->stop != NULL;
+    }
     tile_load(&tile);
     for (const Inst *collect; (collect = tile_run(&tile));) {
         for (int i = 0; i < count; i++) {
             item_supply(&tile.items[i], total_get(e, column->running[collect->index]));
             total_add(e, column->running[collect->index], tile.items[i].operands);
         }
+        if (collect == column->stop) break;
     }
     tile_finish(&tile);
     for (int i = 0; column->total.fold && i < count; i++) total_add(e, column->total, item_results(&tile.items[i]));
 }
 
+static Val column_count(Emitter *e) {
+    return mul(e, slot(e, SLOT_OUTER), slot(e, SLOT_INNER));
+}
+
+static Table part_totals(Emitter *e, int collective) {
+    Table table = {.base = states_of(e, 0), .count = mul(e, column_count(e), slot(e, SLOT_SPLITS))};
+    for (int i = 0; i <= collective; i++) {
+        if (table.fold) table.base = table_end(e, table);
+        table.fold = e->code->collectives.items[i];
+    }
+    return table;
+}
+
+static void walk_column(Emitter *e, Column *column) {
+    Val exists = less(e, column->split, slot(e, SLOT_SPLITS)),
+        earlier = choose(e, exists, column->split, index_of(e, 0));
+    column->running = NEW_ARRAY(e->arena, Total, e->code->collectives.count);
+    for (const Inst *inst = e->code->body->body.first; inst; inst = inst == column->stop ? NULL : inst->next) {
+        if (inst->op != IR_COLLECT) continue;
+        Table totals = part_totals(e, inst->index);
+        column->running[inst->index] = total_new(e, totals.fold);
+        if (inst == column->stop) continue;
+        total_set(e, column->running[inst->index],
+                  fold_entries(e, totals, column->number, column_count(e), earlier, index_of(e, 0), index_of(e, 1)));
+    }
+    walk(e, column->rows, e->variant.depth, scan_rows, column);
+    if (!column->stop) return;
+    Branch real = begin_if(e, exists, "real");
+    table_set(e, part_totals(e, column->stop->index), mul_add(e, column->split, column_count(e), column->number),
+              total_get(e, column->running[column->stop->index]));
+    end_if(e, real);
+}
+
 void gpu_scan_columns(Emitter *e) {
-    Val along = slot(e, SLOT_ALONG), inner = slot(e, SLOT_INNER);
+    Val along = slot(e, SLOT_ALONG), inner = slot(e, SLOT_INNER), splits = slot(e, SLOT_SPLITS);
     Loop unit = begin_units(e);
-    Val number = add(e, mul_int(e, unit.index, e->variant.block), thread_index(e));
-    Column column = {.top = mul_add(e, mul(e, quotient(e, number, inner), along), inner, modulo(e, number, inner)),
-                     .running = NEW_ARRAY(e->arena, Total, e->code->collectives.count)};
-    for (int i = 0; i < e->code->collectives.count; i++)
-        column.running[i] = total_new(e, e->code->collectives.items[i]);
+    Val thread = add(e, mul_int(e, unit.index, e->variant.block), thread_index(e));
+    Column column = {.number = modulo(e, thread, column_count(e)), .split = quotient(e, thread, column_count(e))};
+    column.top = mul_add(e, mul(e, quotient(e, column.number, inner), along), inner, modulo(e, column.number, inner));
+    column.rows = share_steps(e, along, minimum(e, column.split, splits), splits, slot(e, SLOT_SPAN), true);
+    Val phase = choose(e, is_int(e, splits, 1), index_of(e, e->code->collectives.count), slot(e, SLOT_PHASE));
+    EACH_INST (inst, e->code->body->body) {
+        if (inst->op != IR_COLLECT) continue;
+        Branch totalling = begin_if(e, is_int(e, phase, inst->index), "total_parts");
+        column.stop = inst;
+        walk_column(e, &column);
+        end_if(e, totalling);
+    }
+    Branch scanning = begin_if(e, is_int(e, phase, e->code->collectives.count), "scan_parts");
+    column.stop = NULL;
     if (e->code->fold) column.total = total_new(e, e->code->fold);
-    Val rows = choose(e, less(e, number, mul(e, slot(e, SLOT_OUTER), inner)), along, index_of(e, 0));
-    walk(e, (Share){index_of(e, 0), rows, index_of(e, 1)}, e->variant.depth, scan_rows, &column);
+    walk_column(e, &column);
     if (e->code->fold) finish_unit(e, column.total, unit.index);
+    end_if(e, scanning);
     end_units(e, unit);
 }
