@@ -167,7 +167,8 @@ Variant choose_variant(const Target *target, const Specialized *kernel, const Wo
     // A loop over units costs registers, so the forms that give each unit a block go without where they can.
     bool folds =
         variant.form == FORM_ROWS || variant.form == FORM_COLUMNS || kernel->kernel->pattern == PATTERN_SCATTER;
-    variant.strides = folds || sizes.grid || kernel->general;
+    variant.strides =
+        folds || (variant.form == FORM_SCAN && folds_in_any_order(&kernel->code)) || sizes.grid || kernel->general;
     variant.width = choose_width(kernel, variant.form, work);
     Sizes usual = usual_sizes(kernel, variant, work);
     variant.block = nearest_block(kernel->kernel->pattern, sizes.block ? sizes.block : usual.block);
@@ -294,7 +295,7 @@ static int lay_out_form(Layout *l) {
     case FORM_ROWS: lay_out_rows(l); return 16;
     case FORM_COLUMNS: lay_out_columns(l); return 16;
     case FORM_RESIDENT: lay_out_resident(l); return ANY_WAVES;
-    case FORM_SCAN: lay_out_scan(l); return ANY_WAVES;
+    case FORM_SCAN: lay_out_scan(l); return folds_in_any_order(&l->kernel->code) ? 1 : ANY_WAVES;
     case FORM_SCAN_COLUMNS: lay_out_column_scan(l); return ANY_WAVES;
     case FORM_PARTITION: lay_out_partition(l); return ANY_WAVES;
     case FORM_TILES: l->slots[SLOT_UNITS] = count_tiles(l, l->slots[SLOT_END]); return ANY_WAVES;

@@ -109,6 +109,11 @@ static inline int argument_count(const Specialized *kernel) {
     return SLOT_COUNT + kernel->buffers.count + uniform_count(kernel);
 }
 
+// Whether a block of a scan may keep one total for the final fold, whichever tiles it happens to get.
+static inline bool folds_in_any_order(const Code *code) {
+    return code->fold && code->fold->exact && code->fold->commutative;
+}
+
 static inline bool has_inner_axes(const Specialized *kernel) {
     return kernel->kernel->end_axis < kernel->kernel->domain.rank;
 }

@@ -108,9 +108,9 @@ static Val scratch_after_header(Emitter *e) {
     return element_at(e, e->i64, slot(e, SLOT_SCRATCH), int32(e, SCRATCH_HEADER));
 }
 
-static void finish_unit(Emitter *e, Total total, Val number) {
+static void finish_part(Emitter *e, Total total, Val number, Val count) {
     Table parts = {total.fold, scratch_after_header(e), slot(e, SLOT_UNITS), true};
-    finish_across_blocks(e, parts, index_of(e, 0), number, parts.count,
+    finish_across_blocks(e, parts, index_of(e, 0), number, count,
                          group_fold(e, total.fold, total_get(e, total), int32(e, e->variant.block)));
 }
 
@@ -137,17 +137,21 @@ static void scan_cut(Emitter *e, void *context, Cut cut) {
 }
 
 void gpu_scan(Emitter *e) {
+    bool by_block = folds_in_any_order(e->code);
+    Unit unit = {.total = e->code->fold ? total_new(e, e->code->fold) : (Total){0}};
     Loop units = begin_units(e);
     Var ticket = var_new(e, index_of(e, 0), "tile");
     Branch several_tiles = begin_if(e, less(e, index_of(e, 1), slot(e, SLOT_UNITS)), "several_tiles");
     set(e, ticket, take_ticket(e));
     end_if(e, several_tiles);
-    Unit unit = {get(e, ticket), e->code->fold ? total_new(e, e->code->fold) : (Total){0}};
+    unit.number = get(e, ticket);
+    if (e->code->fold && !by_block) total_set(e, unit.total, identity(e, e->code->fold));
     Branch any = begin_if(e, e->code->fold ? less(e, index_of(e, 0), slot(e, SLOT_END)) : NULL, "not_empty");
     visit_cut(e, slot(e, SLOT_END), unit.number, scan_cut, &unit);
     end_if(e, any);
-    if (e->code->fold) finish_unit(e, unit.total, unit.number);
+    if (e->code->fold && !by_block) finish_part(e, unit.total, unit.number, slot(e, SLOT_UNITS));
     end_units(e, units);
+    if (by_block) finish_part(e, unit.total, resize(e, simt_block(e), e->index), resize(e, simt_grid(e), e->index));
 }
 
 // --- Threads side by side, each walking down a part of one column. If columns are too few to fill the GPU whole,
@@ -232,7 +236,7 @@ void gpu_scan_columns(Emitter *e) {
     column.stop = NULL;
     if (e->code->fold) column.total = total_new(e, e->code->fold);
     walk_column(e, &column);
-    if (e->code->fold) finish_unit(e, column.total, unit.index);
+    if (e->code->fold) finish_part(e, column.total, unit.index, slot(e, SLOT_UNITS));
     end_if(e, scanning);
     end_units(e, unit);
 }
