@@ -49,7 +49,8 @@ typedef enum {
     IKRA_ERROR_USAGE,   /* An argument is null, unknown or out of place. */
     IKRA_ERROR_DEVICE,  /* The device or its driver is missing, or has failed. */
     IKRA_ERROR_MEMORY,
-    IKRA_ERROR_FILE /* A file cannot be written. */
+    IKRA_ERROR_FILE,     /* A file cannot be written. */
+    IKRA_ERROR_CANCELLED /* See ikra_run_cancel. */
 } ikra_status;
 
 IKRA_API ikra_status ikra_error_status(const ikra_error *error);
@@ -212,6 +213,23 @@ IKRA_API ikra_status ikra_builder_sort(ikra_builder *builder, const char *into, 
 IKRA_API ikra_status ikra_builder_assert(ikra_builder *builder, const char *block, const char *message,
                                          const ikra_step_options *step, ikra_error **error);
 
+typedef struct {
+    size_t size;
+    const char *counter;
+    const char *until;   /* Only for a repeat. */
+    const char *collect; /* YAML, such as "{history: change}". */
+} ikra_loop_options;
+
+/* Each of these three opens a section. It holds the steps that are added up to its ikra_builder_end, and may nest. */
+IKRA_API ikra_status ikra_builder_repeat(ikra_builder *builder, const char *count, const ikra_loop_options *loop,
+                                         ikra_error **error);
+IKRA_API ikra_status ikra_builder_while(ikra_builder *builder, const char *condition, const ikra_loop_options *loop,
+                                        ikra_error **error);
+IKRA_API ikra_status ikra_builder_if(ikra_builder *builder, const char *condition, ikra_error **error);
+/* Begins the other arm of the open `if`. */
+IKRA_API ikra_status ikra_builder_else(ikra_builder *builder, ikra_error **error);
+IKRA_API ikra_status ikra_builder_end(ikra_builder *builder, ikra_error **error);
+
 /* --- Programs --- */
 
 typedef enum {
@@ -224,6 +242,10 @@ typedef struct {
     size_t size;
     ikra_math math;
     bool no_fuse; /* Makes every step a kernel of its own. */
+    /* How many passes a loop of stencils does in one trip through a GPU's memory, where it can do several. A cost
+     * model chooses by default. */
+    int64_t passes_per_trip;
+    bool host_loops; /* Runs no loop as a cooperative kernel, which would hold the whole GPU until it ends. */
 } ikra_program_options;
 
 /* Checks the pipeline as it stands, reads the default files of inputs that have no data, and compiles. New params
@@ -251,12 +273,21 @@ IKRA_API ikra_status ikra_run_set_uint(ikra_run *run, const char *name, uint64_t
 IKRA_API ikra_status ikra_run_set_float(ikra_run *run, const char *name, double value, ikra_error **error);
 
 /* Queues the program on `stream`, a CUstream or cudaStream_t, or for NULL on the run's own. It returns early unless
- * the host needs a size from the device. Until ikra_run_wait the run refuses every other call. On the CPU the work is
- * done here. A failure of either call drops the previous results, and leaves the run and its context usable. */
+ * the host needs a size from the device, or has a loop to see through. Until ikra_run_wait the run refuses every other
+ * call. On the CPU the work is done here. A failure of either call drops the previous results, and leaves the run and
+ * its context usable. */
 IKRA_API ikra_status ikra_run_start(ikra_run *run, void *stream, ikra_error **error);
 IKRA_API ikra_status ikra_run_wait(ikra_run *run, ikra_error **error);
 /* Starts and waits. */
 IKRA_API ikra_status ikra_run_execute(ikra_run *run, ikra_error **error);
+/* Unlike the other calls on a run, these two may come from any thread, until the run is freed.
+ *
+ * Ends the execution in progress, whose start or wait then fails with IKRA_ERROR_CANCELLED. Loops of steps end within
+ * a few passes; a loop inside a block is not interrupted. Returns false, and does nothing, if there is no execution. */
+IKRA_API bool ikra_run_cancel(ikra_run *run);
+/* Tells how many passes the outermost loop in progress has finished, and how many it may run: 0 if there is no limit.
+ * Returns false outside loops, and in one that has become a single map. */
+IKRA_API bool ikra_run_progress(const ikra_run *run, int64_t *passes, int64_t *most_passes);
 /* An output, or the result of a step with `keep`, where it was computed. Ask before the next start, bind or set;
  * the array itself stays as it is whatever the run does later. */
 IKRA_API ikra_status ikra_run_result(ikra_run *run, const char *name, ikra_array **array, ikra_error **error);

@@ -7,6 +7,7 @@
 
 struct ikra_builder {
     Draft *draft;
+    VEC(StepDraft *) open; // sections, the innermost last
 };
 
 // Hands a failure to the caller.

@@ -23,7 +23,7 @@ static ikra_status perform(ikra_builder *builder, void (*change)(void *), Call c
 }
 
 static ikra_status make_builder(void (*fill)(void *), Call call, ikra_builder **builder, ikra_error **error) {
-    ikra_builder *made = malloc(sizeof *made);
+    ikra_builder *made = calloc(1, sizeof *made);
     if (made) made->draft = draft_new();
     Error failure;
     if (!made || !made->draft) {

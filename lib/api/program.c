@@ -11,10 +11,14 @@ ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, c
                                  ikra_program **program, ikra_error **error) {
     REQUIRE(context != NULL && builder != NULL && program != NULL);
     READ_OPTIONS(ikra_program_options, given, options);
-    REQUIRE(given.math <= IKRA_MATH_FAST);
+    REQUIRE(given.math <= IKRA_MATH_FAST && given.passes_per_trip >= 0);
+    if (builder->open.count)
+        return api_misuse(error, "a loop or a branch is still open; close it with ikra_builder_end");
     Error failure;
     if (!arena_try(&builder->draft->arena, &failure, load_files, builder->draft)) return api_failure(&failure, error);
-    Program *made = program_new(context, builder->draft, (Math)given.math, !given.no_fuse, &failure);
+    ProgramOptions settings = {(Math)given.math, !given.no_fuse, given.host_loops,
+                               (int)MIN(given.passes_per_trip, MAX_BLOCK)};
+    Program *made = program_new(context, builder->draft, settings, &failure);
     bool ok = made && (!context->device || program_prepare(made, &failure));
     if (ok)
         *program = made;

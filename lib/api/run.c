@@ -56,6 +56,14 @@ ikra_status ikra_run_execute(ikra_run *run, ikra_error **error) {
     return api_result(run_start(run, NULL, &failure) && run_wait(run, &failure), &failure, error);
 }
 
+bool ikra_run_cancel(ikra_run *run) {
+    return run && run_cancel(run);
+}
+
+bool ikra_run_progress(const ikra_run *run, int64_t *passes, int64_t *most_passes) {
+    return run && passes && most_passes && run_progress(run, passes, most_passes);
+}
+
 ikra_status ikra_run_result(ikra_run *run, const char *name, ikra_array **array, ikra_error **error) {
     REQUIRE(run != NULL && name != NULL && array != NULL);
     Error failure;

@@ -4,7 +4,7 @@
 #include "spec/spec.h"
 
 typedef struct {
-    Draft *draft;
+    ikra_builder *builder;
     Verb verb;
     const char *value;
     const char *keys[KEY_COUNT];
@@ -17,33 +17,53 @@ static bool takes_list(Key key) {
 }
 
 static Term term_of(const StepText *step, const char *key, const char *text, bool list) {
-    Draft *draft = step->draft;
+    Draft *draft = step->builder->draft;
     if (!text) return (Term){0};
     Phrase phrase =
-        draft_phrase(draft, arena_format(&draft->arena, "<%s of step %d>", key, draft->steps.count + 1), text);
+        draft_phrase(draft, arena_format(&draft->arena, "<%s of step %d>", key, draft->step_count + 1), text);
     return list ? draft_split(draft, phrase) : (Term){.phrase = phrase};
 }
 
 static Term hint(const StepText *step, const char *key, int value) {
-    return term_of(step, key, value ? arena_format(&step->draft->arena, "%d", value) : NULL, false);
+    return term_of(step, key, value ? arena_format(&step->builder->draft->arena, "%d", value) : NULL, false);
+}
+
+static StepDraft *open_section(const ikra_builder *builder) {
+    return builder->open.count ? builder->open.items[builder->open.count - 1] : NULL;
+}
+
+// A list gets no more steps while its last one is open, so that one stays where it is.
+static void append(ikra_builder *builder, StepDraft step) {
+    Arena *arena = &builder->draft->arena;
+    const StepDraft *open = open_section(builder);
+    StepList *steps = !open ? &builder->draft->steps : open->otherwise ? open->otherwise : open->steps;
+    if (step.verb >= VERB_REPEAT) {
+        step.steps = NEW(arena, StepList);
+        step.keys[KEY_STEPS] = (Term){.phrase.place = step.place, .listed = true};
+        builder->open.items =
+            arena_grow(arena, builder->open.items, builder->open.count, &builder->open.capacity, sizeof(StepDraft *));
+    }
+    PUSH(arena, *steps, step);
+    if (step.steps) builder->open.items[builder->open.count++] = &steps->items[steps->count - 1];
+    builder->draft->step_count++;
 }
 
 static void add_step(void *argument) {
     const StepText *text = argument;
-    Arena *arena = &text->draft->arena;
+    Arena *arena = &text->builder->draft->arena;
     StepDraft step = {.verb = text->verb,
                       .value = term_of(text, VERB_NAMES[text->verb], text->value, text->verb == VERB_ZIP)};
     step.place = step.value.phrase.place;
     for (int key = 0; key < KEY_COUNT; key++)
         step.keys[key] = term_of(text, KEY_NAMES[key], text->keys[key], takes_list((Key)key));
-    for (int key = KEY_BORDER; key <= KEY_OFFSETS; key++)
-        if (text->keys[key]) step.keys[key] = spec_term(text->draft, step.keys[key].phrase, KEY_NAMES[key]);
+    for (int key = KEY_BORDER; key <= KEY_COLLECT; key++)
+        if (text->keys[key]) step.keys[key] = spec_term(text->builder->draft, step.keys[key].phrase, KEY_NAMES[key]);
     if (text->block || text->grid) {
         step.keys[KEY_LAUNCH] = (Term){.phrase.place = step.place, .listed = true};
         PUSH(arena, step.keys[KEY_LAUNCH].items, hint(text, "block", text->block));
         PUSH(arena, step.keys[KEY_LAUNCH].items, hint(text, "grid", text->grid));
     }
-    PUSH(arena, text->draft->steps, step);
+    append(text->builder, step);
 }
 
 static void give(StepText *step, Key key, const char *text) {
@@ -73,11 +93,11 @@ static ikra_status add_verb(ikra_builder *builder, StepText text, const ikra_fol
                                             [KEY_KEEPDIMS] = flag(fold.keepdims),
                                             [KEY_EXCLUSIVE] = flag(fold.exclusive)};
     for (int key = 0; key < KEY_COUNT; key++) give(&text, (Key)key, options[key]);
-    text.draft = builder->draft;
+    text.builder = builder;
     text.block = step.block;
     text.grid = step.grid;
     Error failure;
-    return api_result(arena_try(&text.draft->arena, &failure, add_step, &text), &failure, error);
+    return api_result(arena_try(&builder->draft->arena, &failure, add_step, &text), &failure, error);
 }
 
 #define STEP(name, block, ...)                                                                                         \
@@ -140,4 +160,50 @@ ikra_status ikra_builder_sort(ikra_builder *builder, const char *into, const cha
 ikra_status ikra_builder_assert(ikra_builder *builder, const char *block, const char *message,
                                 const ikra_step_options *step, ikra_error **error) {
     return add_verb(builder, STEP(ASSERT, block, [KEY_MESSAGE] = message), NULL, step, error);
+}
+
+// --- Sections
+
+static ikra_status add_loop(ikra_builder *builder, StepText text, const ikra_loop_options *options,
+                            ikra_error **error) {
+    READ_OPTIONS(ikra_loop_options, loop, options);
+    text.keys[KEY_COUNTER] = loop.counter;
+    text.keys[KEY_UNTIL] = loop.until;
+    text.keys[KEY_COLLECT] = loop.collect;
+    return add_verb(builder, text, NULL, NULL, error);
+}
+
+ikra_status ikra_builder_repeat(ikra_builder *builder, const char *count, const ikra_loop_options *loop,
+                                ikra_error **error) {
+    return add_loop(builder, STEP(REPEAT, count, NULL), loop, error);
+}
+
+ikra_status ikra_builder_while(ikra_builder *builder, const char *condition, const ikra_loop_options *loop,
+                               ikra_error **error) {
+    return add_loop(builder, STEP(WHILE, condition, NULL), loop, error);
+}
+
+ikra_status ikra_builder_if(ikra_builder *builder, const char *condition, ikra_error **error) {
+    return add_verb(builder, STEP(IF, condition, NULL), NULL, NULL, error);
+}
+
+static void begin_else(void *argument) {
+    const ikra_builder *builder = argument;
+    open_section(builder)->otherwise = NEW(&builder->draft->arena, StepList);
+}
+
+ikra_status ikra_builder_else(ikra_builder *builder, ikra_error **error) {
+    REQUIRE(builder != NULL);
+    const StepDraft *open = open_section(builder);
+    if (!open || open->verb != VERB_IF || open->otherwise)
+        return api_misuse(error, "ikra_builder_else needs an open 'if' that has no 'else' yet");
+    Error failure;
+    return api_result(arena_try(&builder->draft->arena, &failure, begin_else, builder), &failure, error);
+}
+
+ikra_status ikra_builder_end(ikra_builder *builder, ikra_error **error) {
+    REQUIRE(builder != NULL);
+    if (!builder->open.count) return api_misuse(error, "ikra_builder_end needs an open loop or branch");
+    builder->open.count--;
+    return IKRA_OK;
 }

@@ -47,6 +47,9 @@ static const Value *binding_value(Lowering *l, const Binding *binding, Place pla
     case BINDING_CONSTANT: return value_number(l, ir_const(l->b, binding->type, binding->value), binding->weak);
     case BINDING_PARAM: return value_number(l, ir_input(l->b, IR_PARAM, binding->type, binding->symbol), binding->weak);
     case BINDING_SIZE: return value_scalar(l, ir_dim(l->b, dim_symbol(binding->symbol)));
+    case BINDING_COUNTER:
+        return value_scalar(l, ir_binary(l->b, IR_ADD, ir_input(l->b, IR_COUNTER, I64, binding->symbol),
+                                         ir_const(l->b, I64, binding->value)));
     case BINDING_INDEX: return index_value(l, binding->axis, place);
     default: break;
     }
@@ -60,6 +63,7 @@ static const Value *binding_value(Lowering *l, const Binding *binding, Place pla
 static _Noreturn void fail_unknown(Lowering *l, const Ast *ast) {
     Suggestion suggestion = {.unknown = ast->name};
     if (ast->kind == AST_NAME) {
+        refuse_absent_name(l->arena, l->environment, ast->name, ast->place);
         EACH (name, l->frame->names) suggestion_offer(&suggestion, *name);
         EACH (binding, l->environment->bindings)
             if (visible_binding(l, binding->name)) suggestion_offer(&suggestion, binding->name);

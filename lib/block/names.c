@@ -14,6 +14,12 @@ const Definition *find_definition(const Environment *environment, const char *na
     return NULL;
 }
 
+void refuse_absent_name(Arena *arena, const Environment *environment, const char *name, Place place) {
+    for (int i = environment->absences.count - 1; i >= 0; i--)
+        if (same_text(environment->absences.items[i].name, name))
+            fail_at(arena, place, "unknown name '%s': %s", name, environment->absences.items[i].reason);
+}
+
 int names_find(NameVec names, const char *name) {
     for (int i = names.count - 1; i >= 0; i--)
         if (same_text(names.items[i], name)) return i;

@@ -12,7 +12,14 @@ typedef struct {
     const int *fields; // one for each leaf of the type
 } View;
 
-typedef enum { BINDING_CONSTANT, BINDING_PARAM, BINDING_SIZE, BINDING_ARRAY, BINDING_INDEX } BindingKind;
+typedef enum {
+    BINDING_CONSTANT,
+    BINDING_PARAM,
+    BINDING_SIZE,
+    BINDING_COUNTER,
+    BINDING_ARRAY,
+    BINDING_INDEX
+} BindingKind;
 
 enum { ALL_AXES = -1 };
 
@@ -21,8 +28,8 @@ typedef struct {
     BindingKind kind;
     Scalar type; // of a constant or a param
     bool weak;
-    Number value; // of a constant
-    int symbol;   // of a param or a size
+    Number value; // of a constant; what is added to a counter
+    int symbol;   // of a param, a size or a counter
     int axis;     // of an index
     View view;
     bool by_offset; // of an array that a stencil is over
@@ -33,9 +40,15 @@ typedef struct {
     const char *message;
 } Warning;
 
+// A name that some step binds, but not on every path to here.
+typedef struct {
+    const char *name, *reason;
+} Absence;
+
 // Everything outside a block that it can see.
 typedef struct {
     VEC(Binding) bindings; // a later one hides an earlier one
+    VEC(Absence) absences;
     DefinitionVec definitions;
     Scalar default_float;
     bool contract; // whether a multiply and an add fuse
@@ -44,6 +57,8 @@ typedef struct {
 
 const Binding *find_binding(const Environment *environment, const char *name);
 const Definition *find_definition(const Environment *environment, const char *name);
+// Fails, saying why, if the unknown name is one that is absent.
+void refuse_absent_name(Arena *arena, const Environment *environment, const char *name, Place place);
 int names_find(NameVec names, const char *name);
 
 // Adds the names that `ast` assigns.

@@ -1,14 +1,12 @@
 #include "block/stencil.h"
 
 #include "block/lowering.h"
-#include "scalar/places.h"
 
 static Inst *integer(Builder *b, int64_t value) {
     return ir_int(b, I64, value);
 }
 
-Inst *stencil_crosses_border(Lowering *l, int axis) {
-    Builder *b = l->b;
+void stencil_margins(Lowering *l, int axis, Inst *margins[2]) {
     const Stencil *stencil = l->stencil;
     int64_t back = 0, ahead = 0;
     EACH (offset, stencil->offsets) {
@@ -16,10 +14,16 @@ Inst *stencil_crosses_border(Lowering *l, int axis) {
         ahead = MAX(ahead, offset->steps[axis]);
     }
     Inst *distance = stencil->kind == NEIGHBOURS_IN_BOX && stencil->directions ? stencil->distances[axis] : NULL;
-    Inst *index = ir_domain_index(b, l->domain, axis);
-    Inst *end = ir_binary(b, IR_SUB, ir_dim(b, l->domain->dims[axis]), distance ? distance : integer(b, ahead));
-    return ir_binary(b, IR_OR, ir_binary(b, IR_LT, index, distance ? distance : integer(b, back)),
-                     ir_binary(b, IR_LE, end, index));
+    margins[0] = distance ? distance : integer(l->b, back);
+    margins[1] = distance ? distance : integer(l->b, ahead);
+}
+
+Inst *stencil_crosses_border(Lowering *l, int axis) {
+    Builder *b = l->b;
+    Inst *margins[2];
+    stencil_margins(l, axis, margins);
+    Inst *back = ir_inside(b, axis, ir_unary(b, IR_NEG, margins[0]));
+    return ir_unary(b, IR_NOT, ir_binary(b, IR_AND, back, ir_inside(b, axis, margins[1])));
 }
 
 // --- The neighbourhood
@@ -86,31 +90,21 @@ static void check_offset(Lowering *l, Inst **steps, int rank, const char *array,
     for (int axis = 0; axis < rank; axis++) steps[axis] = lower_check(l, holds, steps[axis], longest, place, message);
 }
 
-// --- Borders
+// --- Reading
 
-static Inst *fold_back(Builder *b, BorderKind kind, Inst *index, Inst *size) {
-    if (kind == BORDER_WRAP) return ir_binary(b, IR_MOD, index, size);
-    Inst *twice = ir_binary(b, IR_ADD, size, size), *one = integer(b, 1);
-    Inst *period =
-        kind == BORDER_REFLECT ? twice : ir_binary(b, IR_MAX, ir_binary(b, IR_SUB, twice, integer(b, 2)), one);
-    Inst *phase = ir_binary(b, IR_MOD, index, period),
-         *turn = kind == BORDER_REFLECT ? ir_binary(b, IR_SUB, period, one) : period;
-    return ir_binary(b, IR_MIN, phase, ir_binary(b, IR_SUB, turn, phase));
-}
-
-// The index that is read in place of one that may be outside. Only the few that are outside pay for a division.
-static Inst *bring_inside(Builder *b, BorderKind kind, Inst *index, Inst *size, Inst *inside) {
-    if (kind == BORDER_RESULT || kind == BORDER_KEEP) return index; // the block does not run near the border
-    if (kind == BORDER_PAD || kind == BORDER_CLAMP)
-        return ir_binary(b, IR_MAX, ir_binary(b, IR_MIN, index, ir_binary(b, IR_SUB, size, integer(b, 1))),
-                         integer(b, 0));
-    Inst *scope = ir_open_scope(b), *usual = ir_open_if(b, inside);
-    ir_jump(b, scope, &index, 1);
-    ir_close(b, usual);
-    Inst *folded = fold_back(b, kind, index, size);
-    ir_jump(b, scope, &folded, 1);
-    ir_close(b, scope);
-    return scope->phis.items[0];
+static const Value *element_at_steps(Lowering *l, const View *view, Inst **steps) {
+    BorderKind borders[MAX_RANK];
+    bool moves = false;
+    for (int axis = 0; axis < l->domain->rank; axis++) {
+        borders[axis] = l->stencil->borders[axis].kind;
+        moves |= !ir_is_int(steps[axis], 0);
+    }
+    if (!moves) return current_element(l, view);
+    Inst **leaves = NEW_ARRAY(l->arena, Inst *, view->type->leaves);
+    for (int i = 0; i < view->type->leaves; i++)
+        leaves[i] = ir_neighbour(l->b, type_leaf(view->type, i), view->fields[i], steps, borders, l->domain->rank);
+    Inst *const *next = leaves;
+    return value_of_leaves(l, view->type, &next);
 }
 
 static const Value *pad(Lowering *l, const Border *border, Inst *inside, const Value *element, const Type *type) {
@@ -126,7 +120,7 @@ const Value *read_neighbour(Lowering *l, const Ast *ast, const Binding *array) {
     Builder *b = l->b;
     const Stencil *stencil = l->stencil;
     int rank = l->domain->rank;
-    Inst *steps[MAX_RANK] = {0}, *indices[MAX_RANK] = {0}, *inside[MAX_RANK] = {0};
+    Inst *steps[MAX_RANK] = {0};
     for (int axis = 0; axis < rank; axis++) {
         const Ast *subscript = ast_item(ast, axis + 1);
         steps[axis] = value_integer(l, lower(l, subscript), subscript->place, "an offset");
@@ -136,17 +130,9 @@ const Value *read_neighbour(Lowering *l, const Ast *ast, const Binding *array) {
     else if (rank)
         check_offset(l, steps, rank, array->name, ast->place);
 
-    for (int axis = 0; axis < rank; axis++) {
-        Inst *size = ir_dim(b, l->domain->dims[axis]);
-        indices[axis] = ir_binary(b, IR_ADD, ir_domain_index(b, l->domain, axis), steps[axis]);
-        inside[axis] = ir_binary(b, IR_WITHIN, indices[axis], size);
-        if (ir_is_int(inside[axis], true)) continue;
-        Inst *index = bring_inside(b, stencil->borders[axis].kind, indices[axis], size, inside[axis]);
-        indices[axis] = ir_ternary(b, IR_BOUNDED, index, integer(b, 0), size);
-    }
-    const Value *element = load_element(l, &array->view, element_offset(l, l->domain, indices));
+    const Value *element = element_at_steps(l, &array->view, steps);
     for (int axis = rank - 1; axis >= 0; axis--) // so that an earlier axis has the last word
         if (stencil->borders[axis].kind == BORDER_PAD)
-            element = pad(l, &stencil->borders[axis], inside[axis], element, array->view.type);
+            element = pad(l, &stencil->borders[axis], ir_inside(b, axis, steps[axis]), element, array->view.type);
     return element;
 }

@@ -2,16 +2,7 @@
 #pragma once
 
 #include "block/block.h"
-
-typedef enum {
-    BORDER_RESULT,
-    BORDER_KEEP,
-    BORDER_PAD,
-    BORDER_CLAMP,
-    BORDER_WRAP,
-    BORDER_REFLECT,
-    BORDER_MIRROR
-} BorderKind;
+#include "scalar/neighbours.h"
 
 typedef struct {
     BorderKind kind;
@@ -39,5 +30,7 @@ typedef struct Stencil {
 
 enum { MAX_OFFSET = 1 << 30 };
 
+// How far the neighbourhood reaches back along `axis`, and ahead.
+void stencil_margins(Lowering *l, int axis, Inst *margins[2]);
 // Whether some neighbour of the current position lies outside the domain along `axis`.
 Inst *stencil_crosses_border(Lowering *l, int axis);

@@ -166,6 +166,7 @@ Val element_at(Emitter *e, LLVMTypeRef type, Val base, Val offset) {
 }
 
 Val buffer_at(Emitter *e, int buffer, Val offset) {
+    if (e->kernel->buffers.items[buffer].in_registers) return argument(e, SLOT_COUNT + buffer);
     return element_at(e, memory_type(e, e->kernel->buffers.items[buffer].type), argument(e, SLOT_COUNT + buffer),
                       offset);
 }

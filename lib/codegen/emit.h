@@ -26,6 +26,8 @@ typedef struct {
     Val task;          // on a CPU
     LLVMTypeRef index; // of positions: unsigned, and 32 bits wide in a typical GPU kernel
     int shared_bytes;
+    Val overlay;  // the shared memory that the members of a cooperative kernel take turns in
+    Val *members; // their schedules
 } Emitter;
 
 // --- Types and constants

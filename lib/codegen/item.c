@@ -1,5 +1,6 @@
 #include "codegen/item.h"
 
+#include "codegen/gpu/simt.h"
 #include "codegen/operations.h"
 #include "scalar/passes.h"
 #include "support/basics.h"
@@ -17,7 +18,7 @@ void load_elements(Emitter *e, int buffer, Val offset, int width, Val *values) {
     const Buffer *info = &e->kernel->buffers.items[buffer];
     Val vector = load(e, vector_type(e, info->type, width), buffer_at(e, buffer, offset));
     LLVMSetAlignment(vector, (unsigned)(width * scalar_bytes(info->type)));
-    if (!info->written)
+    if (!info->written && !e->kernel->member)
         LLVMSetMetadata(vector, LLVMGetMDKindIDInContext(e->context, invariant, strlen(invariant)),
                         LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, NULL, 0)));
     for (int i = 0; i < width; i++) {
@@ -33,7 +34,11 @@ void store_elements(Emitter *e, int buffer, Val offset, int width, const Val *va
         Val element = type == BOOL ? resize(e, values[i], e->i8) : values[i];
         vector = width == 1 ? element : LLVMBuildInsertElement(e->builder, vector, element, int32(e, i), "");
     }
+    // What every thread has computed, one stores.
+    bool once = e->variant.form == FORM_SINGLE && !e->kernel->buffers.items[buffer].in_registers;
+    Branch leader = once ? begin_if(e, is_int(e, either(e, simt_block(e), simt_thread(e)), 0), "leader") : (Branch){0};
     LLVMSetAlignment(store(e, vector, buffer_at(e, buffer, offset)), (unsigned)(width * scalar_bytes(type)));
+    if (once) end_if(e, leader);
 }
 
 // --- Faults
@@ -51,6 +56,10 @@ Val faults_any(Emitter *e, Faults faults) {
     return faults.site.address ? negate(e, is_int(e, get(e, faults.site), 0)) : LLVMConstNull(e->i1);
 }
 
+Val run_is_stopped(Emitter *e) {
+    return negate(e, is_int(e, simt_observe(e, e->i32, slot(e, SLOT_STATE)), 0));
+}
+
 static void write_report(Emitter *e, size_t offset, Val value) {
     store(e, resize(e, value, e->i64), element_at(e, e->i8, slot(e, SLOT_REPORT), int64(e, (int64_t)offset)));
 }
@@ -60,9 +69,9 @@ void faults_report(Emitter *e, Faults faults) {
     Val unlikely = call_intrinsic(e, "llvm.expect", e->i1, 1, (Val[]){faults_any(e, faults), LLVMConstNull(e->i1)}, 2);
     Branch faulted = begin_if(e, unlikely, "faulted");
     Branch first = begin_if(e, is_int(e, atomic(e, IR_OR, slot(e, SLOT_STATE), int32(e, 1)), 0), "first_fault");
-    write_report(e, offsetof(FaultReport, culprit), get(e, faults.culprit));
-    write_report(e, offsetof(FaultReport, position), get(e, faults.position));
-    write_report(e, offsetof(FaultReport, site),
+    write_report(e, offsetof(RunReport, culprit), get(e, faults.culprit));
+    write_report(e, offsetof(RunReport, position), get(e, faults.position));
+    write_report(e, offsetof(RunReport, site),
                  add(e, resize(e, get(e, faults.site), e->i64), argument(e, SLOT_FIRST_SITE)));
     end_if(e, first);
     end_if(e, faulted);
@@ -119,6 +128,8 @@ static Val emit_value(Item *item, const Inst *inst) {
     case IR_LOAD: return emit_load(item, inst, x[0]);
     case IR_STORE: emit_store(item, inst, x); return NULL;
     case IR_CHECK: return emit_check(item, inst, x);
+    case IR_STOPPED: return run_is_stopped(e);
+    case IR_COUNTER: return argument(e, SLOT_COUNT + e->kernel->buffers.count + e->kernel->uniform_count + inst->index);
     case IR_FAULTED: return faults_any(e, item->faults);
     default: return emit_operation(e, inst, x);
     }
@@ -213,6 +224,15 @@ void item_supply(Item *item, const Val *values) {
 
 Val *item_results(const Item *item) {
     return values_of(item, item->function->results.items, item->function->results.count);
+}
+
+// Whatever can fault here does so in the body too, where it is reported.
+Val *item_zone(const Item *item) {
+    Item zone = item_new(item->e, item->e->code->zone, faults_new(item->e));
+    zone.position = item->position;
+    memcpy(zone.indices, item->indices, sizeof zone.indices);
+    item_run(&zone);
+    return item_results(&zone);
 }
 
 Val *apply(Emitter *e, const Function *function, Val *arguments) {

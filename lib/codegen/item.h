@@ -4,6 +4,8 @@
 
 #include "codegen/emit.h"
 
+enum { MAX_WIDTH = 16 };
+
 // The first fault of some items. A check that fails only notes it here and yields 0: jumping away would split
 // vector loads and strand barriers.
 typedef struct {
@@ -31,12 +33,18 @@ Val faults_any(Emitter *e, Faults faults);
 // Writes the fault, if there is one and it is the run's first, to the report.
 void faults_report(Emitter *e, Faults faults);
 
+// Whether any thread has reported a fault, or the host has cancelled the run.
+Val run_is_stopped(Emitter *e);
+
 Item item_new(Emitter *e, const Function *function, Faults faults);
 // Goes on to the next collect and returns it, or to the end and returns NULL.
 const Inst *item_run(Item *item);
 // Sets what the collect gives.
 void item_supply(Item *item, const Val *values);
 Val *item_results(const Item *item);
+
+// The results of the kernel's `zone` at an item's position.
+Val *item_zone(const Item *item);
 
 // Emits a function that has no position, and reports its faults.
 Val *apply(Emitter *e, const Function *function, Val *arguments);

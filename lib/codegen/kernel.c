@@ -5,6 +5,8 @@
 #include "codegen/compat.h"
 #include "codegen/cpu/schedules.h"
 #include "codegen/gpu/schedules.h"
+#include "codegen/gpu/simt.h"
+#include "plan/cooperation.h"
 #include "support/basics.h"
 
 static const char *const SLOT_NAMES[SLOT_COUNT] = {"state", "report", "scratch", "first_site", "origin",     "end",
@@ -23,6 +25,10 @@ static const struct {
     [FORM_PRIVATE_BINS] = {gpu_scatter, cpu_scatter_privately},
     [FORM_SHARED_BINS] = {gpu_scatter, cpu_scatter_atomically},
     [FORM_PARTITION] = {gpu_partition, cpu_partition},
+    [FORM_TRIP] = {gpu_trip, NULL},
+    [FORM_LOOP] = {gpu_loop, NULL},
+    [FORM_SINGLE] = {gpu_single, NULL},
+    [FORM_SWEEP] = {gpu_sweep, NULL},
 };
 
 static bool is_buffer(const Emitter *e, int number) {
@@ -45,8 +51,27 @@ static Val begin_function(Emitter *e, const char *name, LLVMTypeRef *types, int 
     return e->function;
 }
 
-static Val emit_schedule(Emitter *e, const char *name, LLVMTypeRef *types, int count) {
-    Val schedule = begin_function(e, arena_format(e->arena, "%s_schedule", name), types, count);
+// With room for a CPU's task after them.
+static LLVMTypeRef *argument_types(const Emitter *e) {
+    int count = argument_count(e->kernel);
+    LLVMTypeRef *types = NEW_ARRAY(e->arena, LLVMTypeRef, count + 1);
+    for (int i = 0; i <= count; i++) {
+        bool on_stack = is_buffer(e, i) && e->kernel->buffers.items[i - SLOT_COUNT].in_registers;
+        types[i] = on_stack                               ? LLVMPointerTypeInContext(e->context, 0)
+                   : i < POINTER_SLOTS || is_buffer(e, i) ? e->pointer
+                                                          : e->i64;
+    }
+    return types;
+}
+
+static Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel, Variant variant) {
+    bool on_cpu = e->target->kind == TARGET_CPU;
+    e->kernel = kernel;
+    e->code = &kernel->code;
+    e->variant = variant;
+    e->index = on_cpu || kernel->general ? e->i64 : e->i32;
+    int count = argument_count(kernel) + on_cpu;
+    Val schedule = begin_function(e, arena_format(e->arena, "%s_schedule", name), argument_types(e), count);
     LLVMSetLinkage(schedule, LLVMInternalLinkage);
     add_attribute(e, schedule, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     if (e->target->kind == TARGET_NVPTX) add_attribute(e, schedule, LLVMAttributeFunctionIndex, "convergent", 0);
@@ -60,19 +85,29 @@ static Val emit_schedule(Emitter *e, const char *name, LLVMTypeRef *types, int c
     return schedule;
 }
 
+static void emit_members(Emitter *e, const char *name, const Cooperation *loop) {
+    int most_shared = 0;
+    e->members = NEW_ARRAY(e->arena, Val, loop->members.count);
+    simt_begin_overlay(e);
+    for (int i = 0; i < loop->members.count; i++) {
+        const Member *member = &loop->members.items[i];
+        e->shared_bytes = 0;
+        e->members[i] = emit_schedule(e, arena_format(e->arena, "%s_%s", name, member->code->kernel->name),
+                                      member->code, member->variant);
+        most_shared = MAX(most_shared, e->shared_bytes);
+    }
+    e->shared_bytes = most_shared;
+    simt_end_overlay(e, name);
+}
+
 // The entry of a CPU kernel is (arguments, task), and that of a simulated one (arguments).
 void emit_kernel(Emitter *e, const Entry *entry) {
     bool on_cpu = e->target->kind == TARGET_CPU, is_ptx = e->target->kind == TARGET_NVPTX;
-    e->kernel = entry->kernel;
-    e->code = &entry->kernel->code;
-    e->variant = entry->variant;
-    e->index = on_cpu || entry->kernel->general ? e->i64 : e->i32;
     e->shared_bytes = 0;
-
+    if (entry->kernel->loop) emit_members(e, entry->name, entry->kernel->loop);
+    Val schedule = emit_schedule(e, entry->name, entry->kernel, entry->variant);
     int count = argument_count(e->kernel);
-    LLVMTypeRef *types = NEW_ARRAY(e->arena, LLVMTypeRef, count + 1);
-    for (int i = 0; i <= count; i++) types[i] = i < POINTER_SLOTS || is_buffer(e, i) ? e->pointer : e->i64;
-    Val schedule = emit_schedule(e, entry->name, types, count + on_cpu);
+    LLVMTypeRef *types = argument_types(e);
 
     bool in_device_memory = !on_cpu && count > MAX_DIRECT_ARGUMENTS, direct = is_ptx && !in_device_memory;
     Val function = direct ? begin_function(e, entry->name, types, count)

@@ -1,8 +1,7 @@
 #include "codegen/tile.h"
 
+#include "codegen/gpu/simt.h"
 #include "scalar/passes.h"
-
-enum { MAX_WIDTH = 16 };
 
 Tile tile_new(Emitter *e, const Function *function, int width, int depth) {
     Tile tile = {.e = e, .width = width, .depth = depth, .count = width * depth};
@@ -71,8 +70,43 @@ void tile_finish(Tile *tile) {
     }
 }
 
-void tile_run_through(Tile *tile) {
+static void run_through(Tile *tile) {
     tile_load(tile);
     tile_run(tile);
     tile_finish(tile);
+}
+
+static Val lies_in_interior(const Tile *tile) {
+    Emitter *e = tile->e;
+    Val interior = LLVMConstAllOnes(e->i1);
+    for (int i = 0; i < tile->count; i++) interior = both(e, interior, item_zone(&tile->items[i])[0]);
+    return simt_all_together(e, interior);
+}
+
+// The whole tile takes one path, so that all its loads can be in flight at once.
+static void run_in_zones(Tile *tile) {
+    Emitter *e = tile->e;
+    InstVec results = e->code->body->results;
+    Var *kept = NEW_ARRAY(e->arena, Var, tile->count * results.count);
+    for (int i = 0; i < tile->count * results.count; i++)
+        kept[i] = var_new(e, LLVMGetUndef(value_type(e, results.items[i % results.count]->type)), "result");
+    Branch interior = begin_if(e, lies_in_interior(tile), "interior");
+    for (int zone = 0; zone < 2; zone++) {
+        Tile twin = tile_new(e, zone ? e->code->body : e->code->interior, tile->width, tile->depth);
+        for (int vector = 0; vector < tile->depth; vector++) {
+            const Item *first = vector_items(tile, vector);
+            tile_place(&twin, vector, first->position, first->indices[0] ? first->indices : NULL, first->active);
+        }
+        run_through(&twin);
+        for (int i = 0; i < tile->count * results.count; i++)
+            set(e, kept[i], item_results(&twin.items[i / results.count])[i % results.count]);
+        if (!zone) begin_else(e, &interior);
+    }
+    end_if(e, interior);
+    for (int i = 0; i < tile->count * results.count; i++)
+        tile->items[i / results.count].values[results.items[i % results.count]->id] = get(e, kept[i]);
+}
+
+void tile_run_through(Tile *tile) {
+    (tile->e->code->zone ? run_in_zones : run_through)(tile);
 }

@@ -19,5 +19,5 @@ void tile_load(Tile *tile);
 const Inst *tile_run(Tile *tile);
 // Reports faults and stores the vectors.
 void tile_finish(Tile *tile);
-// All three, for a body without collects.
+// All three, for the kernel's body if it has no collects.
 void tile_run_through(Tile *tile);

@@ -8,7 +8,9 @@ typedef struct {
     const Number *symbols;
     PlanCode *code;
     int kernel;
-    bool general;
+    Mode mode;
+    const Member *members;
+    KernelForm *form;
     const Wanted *wanted;
     int count;
     Arena scratch;
@@ -44,19 +46,19 @@ static void warn_of_hints(Program *program, const Node *node) {
 static void check(void *job) {
     Program *program = ((Job *)job)->program;
     program->graph = graph_check(&program->arena, program->draft,
-                                 program->math != MATH_STRICT && target_has_fma(&program->context->target));
+                                 program->options.math != MATH_STRICT && target_has_fma(&program->context->target));
     EACH (warning, program->graph->environment.warnings) add_warning(program, warning->place, warning->message);
     EACH (node, program->graph->nodes) warn_of_hints(program, node);
 }
 
-Program *program_new(Context *context, Draft *draft, Math math, bool fuse, Error *error) {
+Program *program_new(Context *context, Draft *draft, ProgramOptions options, Error *error) {
     Program *program = malloc(sizeof *program);
     if (!program) {
         error_no_memory(error);
         return NULL;
     }
     *program = (Program){
-        .references = 1, .context = context_retain(context), .draft = draft_retain(draft), .math = math, .fuse = fuse};
+        .references = 1, .context = context_retain(context), .draft = draft_retain(draft), .options = options};
     pthread_mutex_init(&program->lock, NULL);
     if (run_pass(&(Job){.program = program}, check, error)) return program;
     program_release(program);
@@ -90,7 +92,8 @@ static void plan(void *argument) {
     Job *job = argument;
     Program *program = job->program;
     PlanCode *code = NEW(&program->arena, PlanCode);
-    code->plan = plan_make(&program->arena, program->graph, program->fuse, job->symbols);
+    PlanOptions options = {program->options.fuse, target_is_gpu(&program->context->target)};
+    code->plan = plan_make(&program->arena, program->graph, options, job->symbols);
     code->forms = arena_alloc(&program->arena, (size_t)code->plan->kernels.count, sizeof *code->forms);
     PUSH(&program->arena, program->plans, code);
     job->code = code;
@@ -112,31 +115,60 @@ static void specialize_form(void *argument) {
     const Kernel *kernel = &job->code->plan->kernels.items[job->kernel];
     bool schedule_has_indices = !target_is_gpu(&job->program->context->target) || kernel->pattern == PATTERN_REDUCE ||
                                 kernel->pattern == PATTERN_RESIDENT;
-    const Specialized *specialized = specialize(arena, job->code->plan, kernel, job->general, !schedule_has_indices);
+    const Specialized *specialized = specialize(arena, job->code->plan, kernel, job->mode, !schedule_has_indices);
     Text text = {.arena = arena};
     specialized_print(&text, specialized);
-    job->code->forms[job->kernel][job->general] =
+    job->code->forms[job->kernel][job->mode] =
         (KernelForm){.specialized = specialized, .code = digest_of(text.bytes, text.length)};
 }
 
-KernelForm *program_form(Program *program, PlanCode *code, int kernel, bool general, Error *error) {
-    KernelForm *form = &code->forms[kernel][general];
+KernelForm *program_form(Program *program, PlanCode *code, int kernel, Mode mode, Error *error) {
+    KernelForm *form = &code->forms[kernel][mode];
     pthread_mutex_lock(&program->lock);
-    bool ok =
-        form->specialized || run_pass(&(Job){.program = program, .code = code, .kernel = kernel, .general = general},
-                                      specialize_form, error);
+    bool ok = form->specialized || run_pass(&(Job){.program = program, .code = code, .kernel = kernel, .mode = mode},
+                                            specialize_form, error);
     pthread_mutex_unlock(&program->lock);
     return ok ? form : NULL;
 }
 
-// --- Generating and loading
-
-static bool same_variant(Variant a, Variant b) {
-    return a.form == b.form && a.block == b.block && a.width == b.width && a.depth == b.depth && a.strides == b.strides;
+static bool has_members(const KernelForm *form, const Job *job) {
+    const Cooperation *loop = form->specialized->loop;
+    bool same = loop->section == job->kernel;
+    for (int i = 0; same && i < job->count; i++)
+        same = variant_equal(loop->members.items[i].variant, job->members[i].variant);
+    return same;
 }
 
+static void specialize_loop_form(void *argument) {
+    Job *job = argument;
+    Arena *arena = &job->program->arena;
+    EACH (form, job->code->loops)
+        if (has_members(*form, job)) job->form = *form;
+    if (job->form) return;
+    KernelForm *form = NEW(arena, KernelForm);
+    form->specialized = specialize_loop(arena, job->code->plan, job->kernel, job->members, job->count);
+    if (form->specialized) {
+        Text text = {.arena = arena};
+        cooperation_print(&text, form->specialized->loop);
+        form->code = digest_of(text.bytes, text.length);
+        PUSH(arena, job->code->loops, form);
+    }
+    job->form = form;
+}
+
+KernelForm *program_loop_form(Program *program, PlanCode *code, int section, const Member *members, int count,
+                              Error *error) {
+    Job job = {.program = program, .code = code, .kernel = section, .members = members, .count = count};
+    pthread_mutex_lock(&program->lock);
+    run_pass(&job, specialize_loop_form, error);
+    pthread_mutex_unlock(&program->lock);
+    return job.form;
+}
+
+// --- Generating and loading
+
 static bool same_code(Wanted wanted, const Digest *code, Variant variant) {
-    return same_variant(wanted.variant, variant) && same_text(wanted.form->code.hex, code->hex);
+    return variant_equal(wanted.variant, variant) && same_text(wanted.form->code.hex, code->hex);
 }
 
 // Kernels with the same code, such as the passes of a sort, share what is loaded.
@@ -150,16 +182,17 @@ Image program_generate(Arena *arena, const Program *program, const Wanted *wante
     Entry *entries = NEW_ARRAY(arena, Entry, count);
     for (int i = 0; i < count; i++)
         entries[i] = (Entry){wanted[i].form->specialized->kernel->name, wanted[i].form->specialized, wanted[i].variant};
-    return generate(arena, &program->context->target, program->math == MATH_FAST, entries, count, stage);
+    return generate(arena, &program->context->target, program->options.math == MATH_FAST, entries, count, stage);
 }
 
 static Image obtain_image(Arena *arena, Program *program, const Wanted *wanted, int count) {
     Text recipe = {.arena = arena};
     text_add(&recipe, "%s %s %d %d\n", BUILD_DIGEST, generator_identity(arena, &program->context->target),
-             program->context->target.chip.multiprocessors, program->math == MATH_FAST);
-    for (const Wanted *w = wanted; w < wanted + count; w++)
-        text_add(&recipe, "%s %s %d %d %d %d %d\n", w->form->specialized->kernel->name, w->form->code.hex,
-                 w->variant.form, w->variant.block, w->variant.width, w->variant.depth, w->variant.strides);
+             program->context->target.chip.multiprocessors, program->options.math == MATH_FAST);
+    for (const Wanted *w = wanted; w < wanted + count; w++) {
+        text_add(&recipe, "%s %s", w->form->specialized->kernel->name, w->form->code.hex);
+        variant_print(&recipe, w->variant);
+    }
     Digest key = digest_of(recipe.bytes, recipe.length);
     Image image = cache_get(&program->context->cache, arena, &key);
     program->tally.cache_hits += image.bytes != NULL;
@@ -246,7 +279,7 @@ bool program_load(Program *program, const Wanted *wanted, int count, Error *erro
 
 static Loaded *linked(Wanted wanted) {
     EACH (loaded, wanted.form->loaded)
-        if (same_variant((*loaded)->variant, wanted.variant)) return *loaded;
+        if (variant_equal((*loaded)->variant, wanted.variant)) return *loaded;
     return NULL;
 }
 

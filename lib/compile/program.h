@@ -5,8 +5,16 @@
 #pragma once
 
 #include "compile/context.h"
+#include "plan/cooperation.h"
 
 typedef enum { MATH_STANDARD, MATH_STRICT, MATH_FAST } Math;
+
+typedef struct {
+    Math math;
+    bool fuse;
+    bool host_loops;     // no cooperative kernels
+    int passes_per_trip; // 0 to leave that to the cost model
+} ProgramOptions;
 
 // One variant of a kernel, loaded.
 typedef struct {
@@ -23,10 +31,11 @@ typedef struct {
     VEC(Loaded *) loaded;
 } KernelForm;
 
-// A plan, with the typical and the general form of each of its kernels.
+// A plan, with the forms of its kernels.
 typedef struct {
     const Plan *plan;
-    KernelForm (*forms)[2];
+    KernelForm (*forms)[MODE_COUNT];
+    VEC(KernelForm *) loops; // cooperative kernels, which differ in the variants of their members
 } PlanCode;
 
 typedef struct {
@@ -38,8 +47,7 @@ typedef struct ikra_program {
     atomic_int references;
     Context *context;
     Draft *draft;
-    Math math;
-    bool fuse;
+    ProgramOptions options;
     const Graph *graph;
     NameVec warnings;
 
@@ -55,13 +63,16 @@ typedef struct {
     Variant variant;
 } Wanted;
 
-Program *program_new(Context *context, Draft *draft, Math math, bool fuse, Error *error);
+Program *program_new(Context *context, Draft *draft, ProgramOptions options, Error *error);
 Program *program_retain(Program *program);
 void program_release(Program *program);
 
 // These return NULL or false on failure.
 PlanCode *program_plan(Program *program, const Number *symbols, Error *error);
-KernelForm *program_form(Program *program, PlanCode *code, int kernel, bool general, Error *error);
+KernelForm *program_form(Program *program, PlanCode *code, int kernel, Mode mode, Error *error);
+// The cooperative kernel with these members. It has no `specialized` if the loop has too many arrays.
+KernelForm *program_loop_form(Program *program, PlanCode *code, int section, const Member *members, int count,
+                              Error *error);
 // Compiles and loads, as one module, those that are not loaded yet.
 bool program_load(Program *program, const Wanted *wanted, int count, Error *error);
 // Loads one if need be, and tells how many of its blocks fit on a multiprocessor.

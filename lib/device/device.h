@@ -21,6 +21,7 @@ typedef struct {
     int block, dynamic_shared;
     const uint64_t *arguments;
     int argument_count;
+    bool cooperative; // all its blocks run at once
 } Launch;
 
 // Everything but `close`, `release` and the other destructors is called between `enter` and `leave`.
@@ -45,6 +46,7 @@ typedef struct {
     bool (*upload)(Device *device, Stream *stream, void *to, const void *from, size_t bytes, Error *error);
     // Waits for the stream, and for the copy.
     bool (*download)(Device *device, Stream *stream, void *to, const void *from, size_t bytes, Error *error);
+    bool (*copy)(Device *device, Stream *stream, void *to, const void *from, size_t bytes, Error *error);
     bool (*zero)(Device *device, Stream *stream, void *memory, size_t bytes, Error *error);
 
     bool (*load)(Device *device, const char *image, size_t length, void **module, Error *error);

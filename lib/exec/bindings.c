@@ -177,7 +177,7 @@ bool bindings_resolve(Bindings *b, Strictness strictness, Error *error) {
     b->assumed = false;
     for (int i = 0; i < graph->symbols.count; i++) {
         const Symbol *symbol = &graph->symbols.items[i];
-        b->symbols[i] = b->settings[i];
+        if (!symbol->awaits.count) b->symbols[i] = b->settings[i]; // the others may belong to a kept result
         b->source[i] = -1;
         if (symbol->kind != SYMBOL_PARAM || symbol->has_value || b->was_set[i]) continue;
         if (strictness != ASSUME_SIZES)
@@ -192,8 +192,7 @@ bool bindings_resolve(Bindings *b, Strictness strictness, Error *error) {
         if (!b->inputs[i] && !check_unbound(b, &graph->inputs.items[i], strictness, error)) return false;
     if (!check_shapes(b, false, error)) return false;
     for (int i = 0; i < graph->symbols.count; i++)
-        if (graph->symbols.items[i].function && !graph->symbols.items[i].fetches.count &&
-            !bindings_compute(b, i, error))
+        if (graph->symbols.items[i].function && !graph->symbols.items[i].awaits.count && !bindings_compute(b, i, error))
             return false;
     return check_shapes(b, true, error);
 }

@@ -14,21 +14,14 @@ typedef struct {
 
 // Picks the typical or the general form, and leaves its prologue's values in the bindings.
 KernelForm *choose_form(Program *program, PlanCode *code, int kernel, Bindings *bindings, Error *error);
+// Whether a form's assumptions hold, by its prologue's values in the bindings.
+bool assumptions_hold(const KernelForm *form, const Bindings *bindings);
 // `trial`, if not NULL, replaces any sizes from files.
 Choice choose_launch(const Program *program, const Plan *plan, KernelForm *form, const Number *symbols,
                      int aligned_width, const Sizes *trial);
-
-// What a run with the program's own defaults would launch. Sizes that are not known yet are made up.
-typedef struct {
-    Bindings bindings;
-    PlanCode *code;
-    Choice *choices; // by kernel
-    Wanted *wanted;  // the same, as program_load takes them
-} Forecast;
-
-const Forecast *forecast(Arena *arena, Program *program);
-// Generates and loads what the forecast calls for, if the defaults allow one.
-bool program_prepare(Program *program, Error *error);
+// The same, but for the variant.
+Choice choose_sizes(const Program *program, const Plan *plan, KernelForm *form, const Number *symbols,
+                    int aligned_width, const Sizes *trial);
 
 // The bytes that a kernel reads and writes if it touches each element of its buffers once.
 double bytes_moved(const Plan *plan, const Kernel *kernel, const Number *symbols);

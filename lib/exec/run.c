@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-static int input_field_count(const Graph *graph) {
+int input_field_count(const Graph *graph) {
     int count = 0;
     EACH (input, graph->inputs) count += input->array.view.type->leaves;
     return count;
@@ -22,10 +22,11 @@ static void initialize(void *argument) {
     run->fields = NEW_ARRAY(&run->arena, Storage *, graph->fields.count);
     run->needed = NEW_ARRAY(&run->arena, bool, graph->fields.count);
     run->field_capacity = graph->fields.count;
+    run->strategies = NEW_ARRAY(&run->arena, Strategy, graph->sections.count);
 }
 
 static bool clear_faults(Run *run, Error *error) {
-    *run->report = (FaultReport){0};
+    *run->report = (RunReport){0};
     const Backend *backend = run->device->backend;
     return backend->zero(run->device, &run->stream, run->state->data, sizeof(RunState), error) &&
            backend->wait(run->device, &run->stream, error);
@@ -36,7 +37,7 @@ static bool open_on_device(Run *run, Error *error) {
     const Backend *backend = device->backend;
     if (!backend->enter(device, error)) return false;
     bool ok = backend->stream_open(device, &run->stream, error) &&
-              backend->allocate_mapped(device, sizeof(FaultReport), (void **)&run->report, error);
+              backend->allocate_mapped(device, sizeof(RunReport), (void **)&run->report, error);
     if (ok) run->state = storage_from_pool(device, sizeof(RunState), error);
     ok = run->state && clear_faults(run, error);
     backend->leave(device);
@@ -53,6 +54,7 @@ Run *run_new(Program *program, Error *error) {
         error_no_memory(error);
         return NULL;
     }
+    pthread_mutex_init(&run->cancel_lock, NULL);
     run->program = program_retain(program);
     run->device = program->context->device;
     if (arena_try(&run->arena, error, initialize, run) && open_on_device(run, error)) return run;
@@ -60,7 +62,7 @@ Run *run_new(Program *program, Error *error) {
     return NULL;
 }
 
-static void drop_field(Run *run, int field) {
+void run_drop_field(Run *run, int field) {
     storage_release(run->fields[field]);
     run->fields[field] = NULL;
 }
@@ -68,7 +70,7 @@ static void drop_field(Run *run, int field) {
 // The fields of the inputs come first, and their copies on the device stay.
 static void drop_computed_fields(Run *run) {
     for (int field = input_field_count(run->program->graph); field < run->field_capacity; field++)
-        drop_field(run, field);
+        run_drop_field(run, field);
 }
 
 void run_drop_spares(Run *run) {
@@ -79,13 +81,14 @@ void run_free(Run *run) {
     if (!run) return;
     Error ignored;
     run_wait(run, &ignored);
-    for (int field = 0; field < run->field_capacity; field++) drop_field(run, field);
+    for (int field = 0; field < run->field_capacity; field++) run_drop_field(run, field);
     storage_release(run->state);
     if (run->report) run->device->backend->release_mapped(run->device, run->report);
     run->device->backend->stream_close(run->device, &run->stream);
     bindings_destroy(&run->bindings);
     arena_free(&run->arena);
     program_release(run->program);
+    pthread_mutex_destroy(&run->cancel_lock);
     free(run);
 }
 
@@ -106,7 +109,7 @@ bool run_bind(Run *run, const char *name, Array *array, Error *error) {
     if (input < 0) return false;
     const View *view = &run->program->graph->inputs.items[input].array.view;
     for (int i = 0; i < view->type->leaves; i++) {
-        drop_field(run, view->fields[i]);
+        run_drop_field(run, view->fields[i]);
         run->rebound[view->fields[i]] = true;
     }
     run->resolved = false;
@@ -133,47 +136,12 @@ static void adopt_plan(Run *run, PlanCode *code) {
         run->fields = memcpy(fields, run->fields, (size_t)run->field_capacity * sizeof(Storage *));
         run->field_capacity = plan->graph.fields.count;
     }
-    if (plan->kernels.count > run->kernel_capacity) {
-        run->skipped = NEW_ARRAY(&run->arena, bool, plan->kernels.count);
-        run->profile.kernels = NEW_ARRAY(&run->arena, KernelTime, plan->kernels.count);
-        run->kernel_capacity = plan->kernels.count;
+    if (plan->actions.count + plan->kernels.count > run->action_capacity) {
+        run->action_capacity = plan->actions.count + plan->kernels.count;
+        run->skipped = NEW_ARRAY(&run->arena, bool, run->action_capacity);
+        run->profile.kernels = NEW_ARRAY(&run->arena, KernelTime, run->action_capacity);
     }
     run->code = code;
-}
-
-static bool is_current(const Run *run, const KeptField *kept) {
-    EACH (field, kept->inputs)
-        if (run->rebound[*field]) return false;
-    EACH (symbol, kept->symbols)
-        if (run->touched[*symbol] || run->kept_for[*symbol].u != run->bindings.symbols[*symbol].u) return false;
-    return true;
-}
-
-static void need_view(Run *run, const View *view) {
-    for (int i = 0; i < view->type->leaves; i++) run->needed[view->fields[i]] = true;
-}
-
-// Drops the previous results, but for the kept ones that are still current. Kernels that only lead to those are
-// skipped.
-static void skip_what_is_kept(Run *run) {
-    const Plan *plan = run->code->plan;
-    int inputs = input_field_count(&plan->graph);
-    memset(run->needed, 0, (size_t)plan->graph.fields.count);
-    EACH (kept, plan->kept) run->needed[kept->field] = !run->forgets && is_current(run, kept);
-    for (int field = inputs; field < plan->graph.fields.count; field++)
-        if (!run->needed[field]) drop_field(run, field);
-    EACH (kept, plan->kept) run->needed[kept->field] = true;
-    EACH (output, plan->graph.outputs) need_view(run, &output->view);
-    for (int k = plan->kernels.count - 1; k >= 0; k--) {
-        const Kernel *kernel = &plan->kernels.items[k];
-        bool runs = kernel->always_runs || !plan->kept.count;
-        EACH (field, kernel->writes) runs |= run->needed[*field] && !run->fields[*field];
-        EACH (field, kernel->reads) run->needed[*field] |= runs;
-        run->skipped[k] = !runs;
-    }
-    memset(run->rebound, 0, (size_t)inputs);
-    memset(run->touched, 0, (size_t)plan->graph.symbols.count);
-    memcpy(run->kept_for, run->bindings.symbols, (size_t)plan->graph.symbols.count * sizeof(Number));
 }
 
 static void start(void *argument) {
@@ -187,7 +155,7 @@ static void start(void *argument) {
         if (code != run->code) adopt_plan(run, code);
         run->resolved = true;
     }
-    skip_what_is_kept(run);
+    run_skip_what_is_kept(run);
     run_actions(run);
 }
 
@@ -196,8 +164,10 @@ static void recover(Run *run) {
     Error ignored;
     run->device->backend->wait(run->device, &run->stream, &ignored);
     clear_faults(run, &ignored);
+    while (run->parked.count) storage_release(run->parked.items[--run->parked.count]);
+    run_begin_progress(run, 0);
     run_drop_spares(run);
-    for (int field = 0; field < run->field_capacity; field++) drop_field(run, field);
+    for (int field = 0; field < run->field_capacity; field++) run_drop_field(run, field);
     run->may_have_faulted = false;
 }
 
@@ -206,22 +176,31 @@ bool run_start(Run *run, void *stream, Error *error) {
     if (!is_idle(run, error) || !device->backend->enter(device, error)) return false;
     run->stream.handle = stream ? stream : run->stream.own;
     run->has_results = false;
+    run_set_executing(run, true);
     run->in_flight = arena_try(&run->arena, error, start, run);
-    if (!run->in_flight) recover(run);
+    if (!run->in_flight) {
+        run_set_executing(run, false);
+        recover(run);
+    }
     device->backend->leave(device);
     return run->in_flight;
 }
 
 // --- Finishing
 
+static bool report_cancellation(Error *error) {
+    return error_set(error, STATUS_CANCELLED, "the run was cancelled");
+}
+
 bool run_settle(Run *run, Error *error) {
     if (!run->device->backend->wait(run->device, &run->stream, error)) return false;
     run->may_have_faulted = false;
-    FaultReport report = *run->report;
-    if (!report.site) return true;
-    int64_t form = report.site >> 32, number = (report.site & UINT32_MAX) - 1;
-    const Site *site = run->code->forms[form / 2][form % 2].specialized->sites.items[number];
-    return fault_report((Fault){site, number_load(site->culprit, &report.culprit), report.position},
+    const RunReport *report = run->report;
+    if (run->cancelled) return report_cancellation(error);
+    if (!report->site) return true;
+    int64_t form = report->site >> 32, number = (report->site & UINT32_MAX) - 1;
+    const Site *site = run->code->forms[form / MODE_COUNT][form % MODE_COUNT].specialized->sites.items[number];
+    return fault_report((Fault){site, number_load(site->culprit, &report->culprit), report->position},
                         run->bindings.symbols, error);
 }
 
@@ -230,6 +209,7 @@ bool run_wait(Run *run, Error *error) {
     Device *device = run->device;
     bool entered = device->backend->enter(device, error);
     run->has_results = entered && run_settle(run, error);
+    if (run_set_executing(run, false) && run->has_results) run->has_results = report_cancellation(error);
     run->in_flight = false;
     if (run->has_results)
         run_drop_spares(run);

@@ -1,14 +1,15 @@
 // One thread's use of a program: its bindings, its buffers, and the work that it has in flight.
 #pragma once
 
-#include "exec/choice.h"
+#include "exec/forecast.h"
 
 typedef struct {
     const Kernel *kernel;
     Choice choice;
     void *function;
     int grid;
-    double ms, bytes; // ms is 0 if it did not run
+    int64_t launches;
+    double ms, bytes; // of them all
 } KernelTime;
 
 // Where the latest run's time went. Measuring waits after every piece of work.
@@ -31,18 +32,28 @@ typedef struct ikra_run {
     const Sizes *trial; // of the tuner
 
     PlanCode *code;
-    int field_capacity, kernel_capacity;
+    int field_capacity, action_capacity;
     Storage **fields;
     bool *needed;         // by field
-    bool *skipped;        // by kernel
+    bool *skipped;        // by action
     VEC(Storage *) spare; // done with, but perhaps still in use by work on the stream
+    VEC(Storage *) parked;
     VEC(uint64_t) arguments;
+    Strategy *strategies; // by section
+    int depth;            // of loops
 
     Stream stream;
     Storage *state;
-    FaultReport *report;
+    RunReport *report;
     bool in_flight, may_have_faulted, has_results;
     Profile profile;
+
+    // Other threads use these.
+    pthread_mutex_t cancel_lock;
+    bool executing;
+    atomic_bool cancelled;
+    _Atomic int64_t passes, most_passes; // of the outermost loop in hand
+    atomic_bool device_counts;           // in the report
 } Run;
 
 Run *run_new(Program *program, Error *error);
@@ -60,6 +71,10 @@ bool run_wait(Run *run, Error *error);
 // An output or a kept array of the latest run.
 Array *run_result(Run *run, const char *name, Error *error);
 
+// These two may be called from any thread. They give false if nothing is executing, and if no loop is.
+bool run_cancel(Run *run);
+bool run_progress(const Run *run, int64_t *passes, int64_t *most);
+
 // --- Between the files of this folder
 
 // Runs the plan's actions. It unwinds through the run's arena when it fails.
@@ -67,3 +82,10 @@ void run_actions(Run *run);
 // Waits for the stream, and reports any fault.
 bool run_settle(Run *run, Error *error);
 void run_drop_spares(Run *run);
+// Drops the previous results, but for the kept ones that are still current, and marks what then need not run.
+void run_skip_what_is_kept(Run *run);
+void run_begin_progress(Run *run, int64_t most_passes);
+// Returns whether it had been cancelled.
+bool run_set_executing(Run *run, bool executing);
+void run_drop_field(Run *run, int field);
+int input_field_count(const Graph *graph);

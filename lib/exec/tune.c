@@ -49,7 +49,7 @@ static bool try_sizes(Arena *arena, Run *run, Sizes sizes, TunedVec *kernels, Er
     }
     while (kernels->count < count) PUSH(arena, *kernels, (TunedKernel){0});
     for (int k = 0; ok && k < count; k++)
-        if (run->profile.kernels[k].function)
+        if (run->profile.kernels[k].function && run->profile.kernels[k].kernel->pattern != PATTERN_LOOP)
             record(arena, &kernels->items[k], &run->profile.kernels[k], times + (size_t)k * MAX_REPEATS, repeats);
     return ok;
 }

@@ -12,8 +12,10 @@ enum { MAX_HINT = 1 << 30 };
 #define VALUE_KEYS (DOMAIN_KEYS | RESULT_KEYS | KEY(TYPE))
 #define FOLD_KEYS (VALUE_KEYS | KEY(OP) | KEY(COMMUTATIVE) | KEY(INIT))
 
+#define LOOP_KEYS (KEY(STEPS) | KEY(COUNTER) | KEY(COLLECT))
+
 static const struct {
-    View (*check)(Step *step);
+    View (*check)(Step *step); // NULL for a section
     unsigned allowed, required;
 } VERBS[VERB_COUNT] = {
     [VERB_MAP] = {check_map, VALUE_KEYS, KEY(INTO)},
@@ -27,6 +29,9 @@ static const struct {
     [VERB_SCATTER] = {check_scatter, FOLD_KEYS | KEY(AT) | KEY(BINS) | KEY(WHERE), KEY(INTO) | KEY(AT) | KEY(BINS)},
     [VERB_SORT] = {check_sort, VALUE_KEYS | KEY(BY) | KEY(DESCENDING), KEY(INTO)},
     [VERB_ASSERT] = {check_assert, DOMAIN_KEYS | KEY(MESSAGE), 0},
+    [VERB_REPEAT] = {NULL, LOOP_KEYS | KEY(UNTIL), KEY(STEPS)},
+    [VERB_WHILE] = {NULL, LOOP_KEYS, KEY(STEPS)},
+    [VERB_IF] = {NULL, KEY(STEPS) | KEY(ELSE), KEY(STEPS)},
 };
 
 // --- Names
@@ -48,6 +53,7 @@ void add_binding(Checker *c, Binding binding) {
 static const Binding *find_known(Checker *c, Phrase name) {
     const Binding *binding = find_binding(c->environment, name.text);
     if (binding) return binding;
+    refuse_absent_name(c->arena, c->environment, name.text, name.place);
     Suggestion suggestion = {.unknown = name.text};
     EACH (known, c->environment->bindings) suggestion_offer(&suggestion, known->name);
     fail_at(c->arena, name.place, "unknown name '%s'%s", name.text, suggestion_hint(&suggestion).text);
@@ -56,8 +62,27 @@ static const Binding *find_known(Checker *c, Phrase name) {
 const View *find_array(Checker *c, Phrase name) {
     const Binding *binding = find_known(c, name);
     if (binding->kind != BINDING_ARRAY)
-        fail_at(c->arena, name.place, "'%s' is a param or a size, but an array is needed", name.text);
+        fail_at(c->arena, name.place, "'%s' is a param, a size or a counter, but an array is needed", name.text);
     return &binding->view;
+}
+
+const char *check_result_name(Checker *c, const Term *term) {
+    const char *name = check_name(c, term, "an array");
+    const Binding *old = find_binding(c->environment, name);
+    if (old && old->kind != BINDING_ARRAY)
+        fail_at(c->arena, term->phrase.place, "'%s' is a param or a size, and cannot be rebound", name);
+    return name;
+}
+
+// What is kept inside a section is its name's value after that.
+static void keep_result(Checker *c, const char *name, Place place, View view) {
+    if (c->depth) PUSH(c->arena, c->kept_inside, name);
+    if (!c->depth) PUSH(c->arena, c->graph->kept, (NamedView){name, place, view});
+    for (int i = 0; i < view.type->leaves; i++) {
+        Field *field = &c->graph->fields.items[view.fields[i]];
+        field->kept |= !c->depth;
+        c->graph->nodes.items[field->node].stored = true;
+    }
 }
 
 static void bind_result(Checker *c, const Term *into, View view, bool keep, int first_binding) {
@@ -71,16 +96,12 @@ static void bind_result(Checker *c, const Term *into, View view, bool keep, int 
                         first_binding);
         return;
     }
-    const char *name = check_name(c, into, "an array");
+    const char *name = check_result_name(c, into);
     const Binding *old = find_binding(c->environment, name);
-    if (old && old->kind != BINDING_ARRAY)
-        fail_at(c->arena, place, "'%s' is a param or a size, and cannot be rebound", name);
     if (old && old >= c->environment->bindings.items + first_binding)
         fail_at(c->arena, place, "'%s' is repeated under 'into'", name);
     add_binding(c, (Binding){.name = name, .kind = BINDING_ARRAY, .view = view});
-    if (!keep) return;
-    PUSH(c->arena, c->graph->kept, (NamedView){name, place, view});
-    for (int i = 0; i < view.type->leaves; i++) c->graph->fields.items[view.fields[i]].kept = true;
+    if (keep) keep_result(c, name, place, view);
 }
 
 // --- Steps
@@ -112,8 +133,7 @@ static int check_hint(Checker *c, const Term *launch, int which, const char *key
     return (int)hint;
 }
 
-static void check_step(Checker *c, const StepDraft *draft) {
-    check_keys(c, draft);
+static void check_command(Checker *c, const StepDraft *draft) {
     const Term *keys = draft->keys;
     Step step = {.checker = c,
                  .arena = c->arena,
@@ -130,9 +150,41 @@ static void check_step(Checker *c, const StepDraft *draft) {
         bind_result(c, &keys[KEY_INTO], result, term_bool(c->arena, &keys[KEY_KEEP], "keep"), bindings);
 }
 
+void check_steps(Checker *c, const StepList *steps) {
+    EACH (step, *steps) {
+        check_keys(c, step);
+        (VERBS[step->verb].check ? check_command : check_section)(c, step);
+        while (!c->depth && c->kept_inside.count) {
+            const Binding *kept = find_binding(c->environment, c->kept_inside.items[--c->kept_inside.count]);
+            if (kept) keep_result(c, kept->name, step->place, kept->view);
+        }
+    }
+}
+
+// Later checks change earlier symbols and fields, so those are copied.
+static void copy_graph(Arena *arena, Graph *to, const Graph *from) {
+    *to = *from;
+    to->symbols.items = CLONE(arena, Symbol, from->symbols.items, to->symbols.capacity = from->symbols.count);
+    to->fields.items = CLONE(arena, Field, from->fields.items, to->fields.capacity = from->fields.count);
+}
+
+Checkpoint checkpoint_take(Checker *c) {
+    Checkpoint checkpoint = {.known_sizes = c->known_sizes.count, .stretch = c->stretch};
+    copy_graph(c->arena, &checkpoint.graph, c->graph);
+    return checkpoint;
+}
+
+void checkpoint_restore(Checker *c, const Checkpoint *checkpoint) {
+    copy_graph(c->arena, c->graph, &checkpoint->graph);
+    c->known_sizes.count = checkpoint->known_sizes;
+    c->stretch = checkpoint->stretch;
+}
+
 // --- Outputs
 
-static View scalar_as_array(Checker *c, Phrase name) {
+View named_value(Checker *c, Phrase name) {
+    const Binding *binding = find_known(c, name);
+    if (binding->kind == BINDING_ARRAY) return binding->view;
     StepDraft draft = {.verb = VERB_MAP, .place = name.place, .value.phrase = name};
     return check_map(&(Step){.checker = c, .arena = c->arena, .draft = &draft, .keys = draft.keys, .name = name.text});
 }
@@ -141,8 +193,7 @@ static void check_output(Checker *c, const OutputDraft *draft) {
     EACH (earlier, c->graph->outputs)
         if (same_text(earlier->name, draft->name.text))
             fail_at(c->arena, draft->name.place, "the output '%s' is repeated", earlier->name);
-    const Binding *binding = find_known(c, draft->name);
-    View view = binding->kind == BINDING_ARRAY ? binding->view : scalar_as_array(c, draft->name);
+    View view = named_value(c, draft->name);
     PUSH(c->arena, c->graph->outputs, (NamedView){draft->name.text, draft->name.place, view});
 }
 
@@ -152,11 +203,9 @@ Graph *graph_check(Arena *arena, const Draft *draft, bool contract) {
     Checker checker = {.arena = arena, .draft = draft, .graph = graph, .environment = &graph->environment};
     EACH (text, draft->functions) parse_definitions(arena, *text, &graph->environment.definitions);
     check_params_and_inputs(&checker);
+    check_steps(&checker, &draft->steps);
     bool asserts = false;
-    EACH (step, draft->steps) {
-        check_step(&checker, step);
-        asserts |= step->verb == VERB_ASSERT;
-    }
+    EACH (node, graph->nodes) asserts |= node->always_runs;
     EACH (output, draft->outputs) check_output(&checker, output);
     if (!graph->outputs.count && !graph->kept.count && !asserts)
         fail_at(arena, draft->place, "there are no outputs, so nothing would be computed");

@@ -11,13 +11,29 @@ typedef struct {
     Dim dim;
 } KnownSize;
 
+// The axes of an array whose sizes a loop has been found to change.
+typedef struct {
+    const StepDraft *loop;
+    const char *name;
+    unsigned *axes;
+} ChangingSizes;
+
 typedef struct {
     Arena *arena;
     const Draft *draft;
     Graph *graph;
     Environment *environment;
     VEC(KnownSize) known_sizes;
+    VEC(ChangingSizes) changing;
+    NameVec kept_inside; // by the steps of the outermost section in hand
+    int depth, stretch;  // of sections
 } Checker;
+
+// All that checking a step adds to, so that it can be taken back.
+typedef struct {
+    Graph graph;
+    int known_sizes, stretch;
+} Checkpoint;
 
 // A step's block, or a list of them.
 typedef struct Blocks {
@@ -45,6 +61,16 @@ typedef struct {
 const char *check_name(Checker *c, const Term *term, const char *role);
 void add_binding(Checker *c, Binding binding);
 const View *find_array(Checker *c, Phrase name);
+// A name that a result may take.
+const char *check_result_name(Checker *c, const Term *term);
+// An array, or a param, a size or a counter as one of rank 0.
+View named_value(Checker *c, Phrase name);
+void check_steps(Checker *c, const StepList *steps);
+Checkpoint checkpoint_take(Checker *c);
+void checkpoint_restore(Checker *c, const Checkpoint *checkpoint);
+
+// sections.c
+void check_section(Checker *c, const StepDraft *draft);
 
 // inputs.c
 void check_params_and_inputs(Checker *c);
@@ -84,6 +110,8 @@ int check_axis(Step *step, const Term *term);
 Node step_node(Step *step, NodeKind kind, const Builder *b);
 // Adds fields of `type` to the newest node.
 View add_fields(Checker *c, const Type *type, const Shape *shape);
+// Adds a node that yields the elements of its fields, and those.
+View add_map(Step *step, Node node, const Type *type);
 const Function *finish_function(Arena *arena, const Builder *b);
 // Makes the leaves of `value` the results of its function, and gives the type in which they are stored.
 const Type *yield_value(Lowering *l, const Value *value);

@@ -168,6 +168,31 @@ View add_fields(Checker *c, const Type *type, const Shape *shape) {
     return (View){type, *shape, fields};
 }
 
+// The field whose element `value` is, if that has the step's shape; otherwise -1.
+static int field_passed_on(const Step *step, const Inst *value) {
+    if (value->op != IR_LOAD || !ir_moves_tile(value)) return -1;
+    const Graph *graph = step->checker->graph;
+    Shape shape = graph_canonical_shape(graph, &graph->fields.items[value->index].shape),
+          domain = graph_canonical_shape(graph, step->domain);
+    return shape_equal(&shape, &domain) && !ir_count(step->b->function, IR_CHECK) ? value->index : -1;
+}
+
+// In a section, what is only passed on is not copied: the result is the same field under another name.
+View add_map(Step *step, Node node, const Type *type) {
+    Checker *c = step->checker;
+    graph_add_node(c->arena, c->graph, node);
+    View view = add_fields(c, type, step->domain);
+    int *fields = CLONE(c->arena, int, view.fields, type->leaves);
+    for (int i = 0; i < type->leaves; i++) {
+        const Inst *value = node.body->results.items[i];
+        int same = c->depth ? field_passed_on(step, value) : -1;
+        c->graph->fields.items[fields[i]].range = value->range;
+        if (same >= 0) fields[i] = same;
+    }
+    view.fields = fields;
+    return view;
+}
+
 const Type *yield_value(Lowering *l, const Value *value) {
     value_flatten(l, value, &l->b->function->results);
     return value_stored_type(l, value);

@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <strings.h>
 
-const char *const VERB_NAMES[VERB_COUNT + 1] = {"map",    "zip",     "reshape", "stencil", "reduce", "scan",
-                                                "select", "scatter", "sort",    "assert",  NULL};
-const char *const KEY_NAMES[KEY_COUNT + 1] = {"into",      "shape",       "index",  "type",     "keep", "launch",
-                                              "op",        "commutative", "axis",   "keepdims", "init", "where",
-                                              "exclusive", "restart",     "at",     "bins",     "by",   "descending",
-                                              "message",   "over",        "border", "offsets",  NULL};
+const char *const VERB_NAMES[VERB_COUNT + 1] = {"map",     "zip",  "reshape", "stencil", "reduce", "scan", "select",
+                                                "scatter", "sort", "assert",  "repeat",  "while",  "if",   NULL};
+const char *const KEY_NAMES[KEY_COUNT + 1] = {
+    "into",   "shape",   "index",     "type",    "keep",  "launch", "op",   "commutative", "axis",    "keepdims",
+    "init",   "where",   "exclusive", "restart", "at",    "bins",   "by",   "descending",  "message", "over",
+    "border", "offsets", "collect",   "counter", "until", "steps",  "else", NULL};
 
 Draft *draft_new(void) {
     Draft *draft = calloc(1, sizeof *draft);

@@ -24,6 +24,9 @@ typedef enum {
     VERB_SCATTER,
     VERB_SORT,
     VERB_ASSERT,
+    VERB_REPEAT,
+    VERB_WHILE,
+    VERB_IF,
     VERB_COUNT,
 } Verb;
 
@@ -50,16 +53,24 @@ typedef enum {
     KEY_OVER,
     KEY_BORDER,
     KEY_OFFSETS,
+    KEY_COLLECT,
+    KEY_COUNTER,
+    KEY_UNTIL,
+    KEY_STEPS,
+    KEY_ELSE,
     KEY_COUNT,
 } Key;
 
 extern const char *const VERB_NAMES[VERB_COUNT + 1], *const KEY_NAMES[KEY_COUNT + 1];
 
-typedef struct {
+typedef VEC(struct StepDraft) StepList;
+
+typedef struct StepDraft {
     Verb verb;
     Place place;
     Term value;
-    Term keys[KEY_COUNT]; // `launch` is the list [block, grid], either of which may be left out
+    Term keys[KEY_COUNT];        // `launch` is the list [block, grid], either of which may be left out
+    StepList *steps, *otherwise; // of a loop or a branch, whose `steps` and `else` are only places
 } StepDraft;
 
 typedef struct {
@@ -91,7 +102,8 @@ typedef struct {
     VEC(ParamDraft) params;
     VEC(InputDraft) inputs;
     VEC(Phrase) functions;
-    VEC(StepDraft) steps;
+    StepList steps;
+    int step_count; // those inside sections too
     VEC(OutputDraft) outputs;
     Place place;
 } Draft;

@@ -8,7 +8,8 @@ int graph_add_node(Arena *arena, Graph *graph, Node node) {
 }
 
 int graph_add_field(Arena *arena, Graph *graph, Scalar type, const Shape *shape) {
-    PUSH(arena, graph->fields, (Field){.node = graph->nodes.count - 1, .type = type, .shape = *shape});
+    PUSH(arena, graph->fields,
+         (Field){.node = graph->nodes.count - 1, .type = type, .shape = *shape, .range = range_of_type(type)});
     graph->nodes.items[graph->nodes.count - 1].field_count++;
     return graph->fields.count - 1;
 }
@@ -23,6 +24,14 @@ Shape graph_canonical_shape(const Graph *graph, const Shape *shape) {
     Shape canonical = *shape;
     for (int axis = 0; axis < shape->rank; axis++) canonical.dims[axis] = graph_canonical(graph, shape->dims[axis]);
     return canonical;
+}
+
+bool graph_varies_in(const Graph *graph, int symbol, int section) {
+    const Section *in = &graph->sections.items[section];
+    if (symbol == NO_SYMBOL) return false;
+    EACH (awaited, graph->symbols.items[symbol].awaits)
+        if (*awaited >= in->first_symbol && *awaited < in->end_symbol) return true;
+    return false;
 }
 
 bool symbol_accept(const Symbol *symbol, Scalar type, Number value, Number *result, Error *error) {

@@ -1,7 +1,7 @@
 // A checked pipeline: nodes that compute fields, and symbols that the host computes.
 //
 // A field is one scalar array. The verbs come down to five kinds of node; zip and reshape need none, being only
-// other views of the same fields.
+// other views of the same fields. Loops and branches are sections: runs of nodes between marks.
 #pragma once
 
 #include "block/names.h"
@@ -12,7 +12,9 @@ typedef enum {
     SYMBOL_PARAM,
     SYMBOL_SIZE,     // bound from the shape of an input
     SYMBOL_COMPUTED, // from earlier symbols; without a result, it only checks them
-    SYMBOL_FETCHED,  // from a field of rank 0
+    SYMBOL_FETCHED,  // from a field of rank 0; with a function, the host finds the same for itself
+    SYMBOL_COUNTER,  // the passes that a loop has finished
+    SYMBOL_JOINED,   // a size that depends on the path through a section
 } SymbolKind;
 
 typedef struct {
@@ -23,8 +25,10 @@ typedef struct {
     Number value;
     const Function *function;
     int field;
-    IntVec fetches; // the fetched symbols that this one waits for, itself included
-    Dim same_as;    // another size that a check has shown to be equal, or this one
+    int section;   // of a counter or a joined size
+    int stretch;   // in which it is first known
+    IntVec awaits; // the fetched, counted and joined symbols that it depends on, itself included
+    Dim same_as;   // another size that a check has shown to be equal, or this one
 } Symbol;
 
 typedef struct {
@@ -33,6 +37,8 @@ typedef struct {
     Shape shape;
     bool zeroed; // its node writes only some elements
     bool kept;
+    bool is_history;   // a loop adds a frame to it in each pass
+    Range range;       // of its elements
     const char *role;  // what it is to its step, if not the result
     IntVec checked_by; // sizes from the device that readers take its own to agree with
 } Field;
@@ -57,6 +63,10 @@ typedef enum {
     NODE_SCATTER,   // the body yields, once or more, a bin (or -1) and operands; the fields are the bins
     NODE_SORT,      // the body yields each field's element, and field `key` orders them
     NODE_PARTITION, // one pass of a radix sort; only the planner makes these
+    NODE_JOIN,      // fields that a section's joins stand for other ones
+    NODE_ENTER,     // these three mark a section
+    NODE_MIDDLE,
+    NODE_LEAVE,
 } NodeKind;
 
 typedef struct {
@@ -72,7 +82,13 @@ typedef struct {
     const Function *body, *finish;
     int first_field, field_count;
     bool always_runs;
+    bool stored;  // although it could be fused away
+    bool on_host; // a count or a condition that reads no array
     LaunchHints hints;
+    const Function *margins; // of a stencil: yields how far it reaches back and ahead, axis by axis
+
+    int section; // of a join or a mark
+    int stretch; // the number of the run of nodes that a mark begins
 
     int first_axis, end_axis; // that are folded, or sorted along
     const Fold *fold;
@@ -81,6 +97,36 @@ typedef struct {
     const Dim *key_limit; // if set, every key lies from 0 to this
     int pass, starts;     // of a partition: its number, and the field of first places
 } Node;
+
+typedef VEC(Node) NodeVec;
+
+enum { NO_SECTION = -1, UNBOUND_FIELD = -1 };
+
+// More passes than any loop lives to see.
+#define ENDLESS MAX_ELEMENTS
+
+// At the middle of a section, a joined field or size becomes its first source; at the end, its second.
+typedef struct {
+    int field, sources[2];
+} Join;
+
+typedef struct {
+    int symbol;
+    Dim sources[2];
+} SizeJoin;
+
+// A branch runs the nodes either before its middle or after it. A loop has none before, and repeats those after.
+typedef struct {
+    bool loops;
+    const char *name;
+    Place place;
+    int control;       // a symbol: the most passes, or whether the first arm is taken
+    int counter, stop; // symbols of a loop; `stop`, if there is one, is found in each pass and makes it the last
+    int first_symbol, end_symbol;
+    VEC(Join) joins;
+    VEC(SizeJoin) sizes;
+    IntVec histories; // fields
+} Section;
 
 typedef struct {
     const char *name;
@@ -99,7 +145,8 @@ typedef struct {
 typedef struct {
     VEC(Symbol) symbols;
     VEC(Field) fields;
-    VEC(Node) nodes;
+    NodeVec nodes;
+    VEC(Section) sections;
     VEC(Input) inputs;
     VEC(NamedView) outputs, kept;
     Environment environment;
@@ -114,6 +161,8 @@ int graph_add_field(Arena *arena, Graph *graph, Scalar type, const Shape *shape)
 // One representative of all the sizes known to equal `dim`.
 Dim graph_canonical(const Graph *graph, Dim dim);
 Shape graph_canonical_shape(const Graph *graph, const Shape *shape);
+// Whether a symbol, which may be NO_SYMBOL, depends on what happens inside a section.
+bool graph_varies_in(const Graph *graph, int symbol, int section);
 // Reads a value for a param or a size, keeping its type.
 bool symbol_accept(const Symbol *symbol, Scalar type, Number value, Number *result, Error *error);
 

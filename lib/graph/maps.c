@@ -6,8 +6,7 @@
 View check_map(Step *step) {
     begin_step(step);
     const Type *type = yield_value(step->l, lower_value(step));
-    graph_add_node(step->arena, step->checker->graph, step_node(step, NODE_MAP, step->b));
-    return add_fields(step->checker, type, step->domain);
+    return add_map(step, step_node(step, NODE_MAP, step->b), type);
 }
 
 View check_assert(Step *step) {

@@ -5,22 +5,23 @@
 
 typedef struct {
     Checker *checker;
-    IntVec fetches;
-} FetchList;
+    IntVec awaits;
+} AwaitList;
 
-static void add_fetches(void *context, Inst *inst) {
-    FetchList *list = context;
-    if (inst->op != IR_SIZE) return;
-    EACH (fetch, list->checker->graph->symbols.items[inst->index].fetches)
-        ints_add(list->checker->arena, &list->fetches, *fetch);
+static void add_awaited(void *context, Inst *inst) {
+    AwaitList *list = context;
+    if (!ir_names_symbol(inst)) return;
+    EACH (awaited, list->checker->graph->symbols.items[inst->index].awaits)
+        ints_add(list->checker->arena, &list->awaits, *awaited);
 }
 
 int add_symbol(Checker *c, Symbol symbol) {
     int number = c->graph->symbols.count;
-    FetchList list = {.checker = c};
-    if (symbol.function) ir_walk(symbol.function, add_fetches, &list);
-    if (symbol.kind == SYMBOL_FETCHED) ints_add(c->arena, &list.fetches, number);
-    symbol.fetches = list.fetches;
+    AwaitList list = {.checker = c};
+    if (symbol.function) ir_walk(symbol.function, add_awaited, &list);
+    if (symbol.kind >= SYMBOL_FETCHED) ints_add(c->arena, &list.awaits, number);
+    symbol.awaits = list.awaits;
+    symbol.stretch = c->stretch;
     symbol.same_as = dim_symbol(number);
     PUSH(c->arena, c->graph->symbols, symbol);
     return number;
@@ -46,8 +47,8 @@ Dim computed_size(Checker *c, const Builder *b) {
     const Inst *result = function->results.count ? function->results.items[0] : NULL;
     if (result && result->op == IR_SIZE && !ir_count(function, IR_CHECK)) return dim_symbol(result->index);
     bool reads_arrays = ir_count(function, IR_LOAD) > 0;
-    if (!reads_arrays && !ir_count(function, IR_SIZE) && !ir_count(function, IR_PARAM) && !ir_count(function, IR_LOOP))
-        return constant_size(c, function, result);
+    bool reads_symbols = ir_count(function, IR_SIZE) || ir_count(function, IR_PARAM) || ir_count(function, IR_COUNTER);
+    if (!reads_arrays && !reads_symbols && !ir_count(function, IR_LOOP)) return constant_size(c, function, result);
 
     Text text = {.arena = c->arena};
     ir_print(&text, function);
@@ -91,7 +92,7 @@ void require(Checker *c, Builder *b, Inst *holds, Inst *culprit, Site site) {
 }
 
 static bool waits_for_device(const Checker *c, Dim dim) {
-    return dim.symbol != NO_SYMBOL && c->graph->symbols.items[dim.symbol].fetches.count;
+    return dim.symbol != NO_SYMBOL && c->graph->symbols.items[dim.symbol].awaits.count;
 }
 
 void require_equal(Checker *c, Dim value, Dim limit, Place place, const char *message) {

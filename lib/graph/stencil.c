@@ -136,12 +136,24 @@ static void leave_at_border(Step *step, Inst *scope, int axis, const Type *type)
     ir_close(step->b, crosses);
 }
 
+static const Function *find_margins(Step *step, const Stencil *trial) {
+    begin_body(step)->offsets = trial->offsets;
+    for (int axis = 0; axis < step->domain->rank; axis++) {
+        Inst *margins[2];
+        stencil_margins(step->l, axis, margins);
+        ir_result(step->b, margins[0]);
+        ir_result(step->b, margins[1]);
+    }
+    return ir_optimize(step->arena, step->b->function, MAX_ELEMENTS);
+}
+
 // The test for the border comes before the block, but needs its offsets and its type. So a first lowering finds those.
 View check_stencil(Step *step) {
     Shape shape = bind_arrays(step);
     begin_step_over(step, &shape);
     const Stencil *trial = begin_body(step);
     const Type *type = value_stored_type(step->l, lower_value(step));
+    const Function *margins = find_margins(step, trial);
 
     begin_body(step)->offsets = trial->offsets;
     Inst *scope = ir_open_scope(step->b);
@@ -151,6 +163,8 @@ View check_stencil(Step *step) {
     ir_jump(step->b, scope, leaves.items, leaves.count);
     ir_close(step->b, scope);
     EACH (phi, scope->phis) ir_result(step->b, *phi);
-    graph_add_node(step->arena, step->checker->graph, step_node(step, NODE_MAP, step->b));
-    return add_fields(step->checker, type, step->domain);
+    Node node = step_node(step, NODE_MAP, step->b);
+    if (ir_count(node.body, IR_LOOP)) node.body = ir_unroll_neighbours(step->arena, node.body);
+    node.margins = margins;
+    return add_map(step, node, type);
 }

@@ -1,30 +1,131 @@
 // Writes the host program: when symbols are computed, and when each buffer comes and goes.
+//
+// Its skeleton is the launches and the marks of sections, in order; each of those is a moment. A field is released
+// after the last moment that uses it, or, if that is in a section that the field is not, after the whole section.
 #include "plan/planner.h"
+
+enum { FOREVER = INT32_MAX };
+
+typedef struct {
+    Action action;
+    int section; // whose pass or arm it is part of
+    int stretch_end;
+    IntVec releases;
+} Moment;
 
 typedef struct {
     Planner *p;
-    int *last_reader; // by field; the number of kernels for one that outlives the run
-    bool *present;    // by field
-    bool *known;      // by symbol
+    VEC(Moment) moments;
+    int *middles, *leaves; // by section: moments
+    int *last;             // by field
+    int *last_in_pass;     // by field that a loop joins
+    bool *shared;          // by field: a join may give it another name
+    bool *present;         // by field
+    bool *known;           // by symbol
 } Scheduler;
 
 static void act(Scheduler *s, ActionKind kind, int subject) {
-    PUSH(s->p->arena, s->p->plan->actions, (Action){kind, subject});
+    PUSH(s->p->arena, s->p->plan->actions, (Action){kind, subject, 0});
 }
 
 static bool is_input(const Planner *p, int field) {
     return producer(p, field)->kind == NODE_INPUT;
 }
 
-// Symbols come after those that they use, so one sweep finds all that can be had.
-static void find_symbols(Scheduler *s) {
-    for (int i = 0; i < s->p->graph->symbols.count; i++) {
-        const Symbol *symbol = &s->p->graph->symbols.items[i];
-        if (s->known[i] || !symbol->fetches.count) continue;
-        bool ready = symbol->kind != SYMBOL_FETCHED || (s->p->fetched[i] && s->present[symbol->field]);
-        EACH (fetch, symbol->fetches) ready &= *fetch == i || s->known[*fetch];
-        if (ready) act(s, symbol->kind == SYMBOL_FETCHED ? ACTION_FETCH : ACTION_COMPUTE, i);
-        s->known[i] = ready;
+static int parent_of(const Scheduler *s, int section) {
+    return s->p->plan->sections[section].parent;
+}
+
+// --- Moments
+
+static int add_moment(Scheduler *s, ActionKind kind, int subject, int side, int section) {
+    PUSH(s->p->arena, s->moments, (Moment){{kind, subject, side}, section, .stretch_end = 0});
+    return s->moments.count - 1;
+}
+
+// Returns the section that the next moments are part of.
+static int add_mark(Scheduler *s, const Node *mark) {
+    int section = mark->section, parent = parent_of(s, section);
+    int first_part = s->p->graph->sections.items[section].loops ? parent : section;
+    if (mark->kind == NODE_ENTER) {
+        add_moment(s, ACTION_ENTER, section, 0, parent);
+        return first_part;
+    }
+    if (mark->kind == NODE_MIDDLE) {
+        add_moment(s, ACTION_JOIN, section, 0, first_part);
+        s->middles[section] = add_moment(s, ACTION_MIDDLE, section, 0, section);
+        return section;
+    }
+    add_moment(s, ACTION_JOIN, section, 1, section);
+    s->leaves[section] = add_moment(s, ACTION_LEAVE, section, 0, parent);
+    return parent;
+}
+
+static void list_moments(Scheduler *s) {
+    const Planner *p = s->p;
+    int k = 0, section = NO_SECTION, start = 0;
+    for (int n = 0; n <= p->graph->nodes.count; n++) {
+        const Node *mark = n < p->graph->nodes.count ? &p->graph->nodes.items[n] : NULL;
+        if (mark && !(is_mark(mark) && p->info[n].live)) continue;
+        int end = mark ? mark->stretch : FOREVER;
+        for (; k < p->plan->kernels.count && p->plan->kernels.items[k].stretch < end; k++)
+            add_moment(s, ACTION_LAUNCH, k, 0, section);
+        for (int t = start; t < s->moments.count; t++) s->moments.items[t].stretch_end = end;
+        if (mark) section = add_mark(s, mark);
+        start = s->moments.count - 1;
+    }
+}
+
+// --- Lifetimes
+
+static bool lies_in(const Scheduler *s, int section, int outer) {
+    while (section != outer && section != NO_SECTION) section = parent_of(s, section);
+    return section == outer;
+}
+
+static void use_at(Scheduler *s, int field, int t) {
+    const Node *node = producer(s->p, field);
+    int home = producer_info(s->p, field)->section, *last = &s->last[field];
+    bool outlasts = node->kind == NODE_JOIN || s->p->graph->fields.items[field].is_history;
+    if (node->kind == NODE_JOIN && lies_in(s, s->moments.items[t].section, home))
+        last = &s->last_in_pass[field];
+    else if (outlasts)
+        home = parent_of(s, home);
+    while (s->moments.items[t].section != home) t = s->leaves[s->moments.items[t].section];
+    *last = MAX(*last, t);
+}
+
+static void use_joins(Scheduler *s, int t, int section, int side) {
+    EACH (join, s->p->graph->sections.items[section].joins) {
+        use_at(s, join->field, s->leaves[section]);
+        if (s->p->graph->sections.items[section].loops) use_at(s, join->field, s->middles[section]);
+        s->shared[join->field] = true;
+        if (join->sources[side] == UNBOUND_FIELD) continue;
+        use_at(s, join->sources[side], t);
+        s->shared[join->sources[side]] = true;
+    }
+}
+
+static void find_lifetimes(Scheduler *s) {
+    Planner *p = s->p;
+    for (int field = 0; field < p->graph->fields.count; field++) s->last[field] = s->last_in_pass[field] = -1;
+    for (int t = 0; t < s->moments.count; t++) {
+        Action action = s->moments.items[t].action;
+        if (action.kind == ACTION_JOIN) use_joins(s, t, action.subject, action.side);
+        if (action.kind != ACTION_LAUNCH) continue;
+        EACH (field, p->plan->kernels.items[action.subject].reads) use_at(s, *field, t);
+        EACH (field, p->plan->kernels.items[action.subject].writes) use_at(s, *field, t);
+    }
+    EACH (output, p->graph->outputs)
+        for (int i = 0; i < output->view.type->leaves; i++) s->last[output->view.fields[i]] = FOREVER;
+    EACH (kept, p->plan->kept) s->last[kept->field] = FOREVER;
+    for (int field = 0; field < p->graph->fields.count; field++) {
+        if (is_input(p, field)) s->last[field] = FOREVER;
+        if (s->last[field] >= 0 && s->last[field] != FOREVER)
+            PUSH(p->arena, s->moments.items[s->last[field]].releases, field);
+        // At the end of a pass it already stands for the next value.
+        if (s->last_in_pass[field] >= 0 && s->last_in_pass[field] < s->leaves[producer(p, field)->section] - 1)
+            PUSH(p->arena, s->moments.items[s->last_in_pass[field]].releases, field);
     }
 }
 
@@ -47,17 +148,16 @@ static bool moved_only_in_tiles(const Kernel *kernel, int field) {
 
 // A tile is loaded before it is stored, so a result may overwrite what it was computed from. A kernel that can fault
 // or loop is left out, since spare lanes and the report of a fault both read elements a second time.
-static void reuse_in_place(Scheduler *s, Kernel *kernel, int k) {
+static void reuse_in_place(Scheduler *s, Kernel *kernel, int t) {
     const Field *fields = s->p->graph->fields.items;
-    kernel->reused = kernel->reuser = -1;
     bool simple = !kernel->can_fault && !kernel->has_loops && !kernel->code.finish && !kernel->code.sinks.count;
     EACH (fold, kernel->code.collectives) simple &= !ir_count((*fold)->combine, IR_LOAD);
     EACH (read, kernel->reads) {
-        if (!simple || s->last_reader[*read] != k || !moved_only_in_tiles(kernel, *read)) continue;
+        if (!simple || s->last[*read] != t || s->shared[*read] || !moved_only_in_tiles(kernel, *read)) continue;
         EACH (write, kernel->writes) {
             bool alike =
                 fields[*write].type == fields[*read].type && shape_equal(&fields[*write].shape, &fields[*read].shape);
-            if (!alike || !moved_only_in_tiles(kernel, *write)) continue;
+            if (!alike || field_is_single(s->p->graph, *write) || !moved_only_in_tiles(kernel, *write)) continue;
             kernel->reused = *read;
             kernel->reuser = *write;
             return;
@@ -65,85 +165,68 @@ static void reuse_in_place(Scheduler *s, Kernel *kernel, int k) {
     }
 }
 
-static void schedule_kernel(Scheduler *s, Kernel *kernel, int k) {
-    reuse_in_place(s, kernel, k);
-    EACH (field, kernel->reads) {
-        if (!s->present[*field]) act(s, ACTION_UPLOAD, *field);
-        s->present[*field] = true;
+// --- Actions
+
+// Symbols come after those that they use, so one sweep finds all that can be had.
+static void find_symbols(Scheduler *s, int stretch_end) {
+    for (int i = 0; i < s->p->graph->symbols.count; i++) {
+        const Symbol *symbol = &s->p->graph->symbols.items[i];
+        if (s->known[i] || !symbol->awaits.count || symbol->stretch >= stretch_end) continue;
+        bool ready = symbol->kind == SYMBOL_COMPUTED || s->p->awaited[i];
+        if (symbol->kind == SYMBOL_FETCHED) ready &= s->present[symbol->field];
+        EACH (awaited, symbol->awaits) ready &= *awaited == i || s->known[*awaited];
+        if (ready && symbol->kind <= SYMBOL_FETCHED) act(s, symbol->function ? ACTION_COMPUTE : ACTION_FETCH, i);
+        s->known[i] = ready;
     }
-    EACH (field, kernel->writes) {
-        if (*field != kernel->reuser) act(s, ACTION_ALLOCATE, *field);
-        s->present[*field] = true;
-    }
-    act(s, ACTION_LAUNCH, k);
-    find_symbols(s);
-    EACH (field, kernel->reads)
-        if (s->last_reader[*field] == k && *field != kernel->reused) act(s, ACTION_RELEASE, *field);
-    EACH (field, kernel->writes)
-        if (s->last_reader[*field] < k) act(s, ACTION_RELEASE, *field);
 }
 
-// --- Kept fields
-
-typedef struct {
-    Planner *p;
-    IntVec fields, symbols; // found so far
-} Sources;
-
-static void add_symbol_source(void *context, Inst *inst) {
-    Sources *sources = context;
-    if (inst->op == IR_SIZE || inst->op == IR_PARAM) ints_add(sources->p->arena, &sources->symbols, inst->index);
+static void upload(Scheduler *s, int field) {
+    if (field == UNBOUND_FIELD || s->present[field] || !is_input(s->p, field)) return;
+    act(s, ACTION_UPLOAD, field);
+    s->present[field] = true;
 }
 
-static KeptField trace_sources(Planner *p, int field) {
-    KeptField kept = {.field = field};
-    Sources s = {.p = p};
-    ints_add(p->arena, &s.fields, field);
-    for (int next_field = 0, next_symbol = 0; next_field < s.fields.count || next_symbol < s.symbols.count;) {
-        if (next_symbol < s.symbols.count) {
-            int number = s.symbols.items[next_symbol++];
-            const Symbol *symbol = &p->graph->symbols.items[number];
-            if (symbol->function)
-                ir_walk(symbol->function, add_symbol_source, &s);
-            else
-                ints_add(p->arena, symbol->kind == SYMBOL_FETCHED ? &s.fields : &kept.symbols,
-                         symbol->kind == SYMBOL_FETCHED ? symbol->field : number);
-            continue;
+static void upload_for(Scheduler *s, Action action) {
+    if (action.kind == ACTION_LAUNCH)
+        EACH (field, s->p->plan->kernels.items[action.subject].reads) upload(s, *field);
+    if (action.kind == ACTION_JOIN)
+        EACH (join, s->p->graph->sections.items[action.subject].joins) upload(s, join->sources[action.side]);
+}
+
+static void schedule_moment(Scheduler *s, int t) {
+    Plan *plan = s->p->plan;
+    const Moment *moment = &s->moments.items[t];
+    Action action = moment->action;
+    for (int until = action.kind == ACTION_ENTER ? s->leaves[action.subject] : t, u = t; u <= until; u++)
+        upload_for(s, s->moments.items[u].action);
+    Kernel *kernel = action.kind == ACTION_LAUNCH ? &plan->kernels.items[action.subject] : NULL;
+    if (kernel) {
+        reuse_in_place(s, kernel, t);
+        EACH (field, kernel->writes) {
+            if (*field != kernel->reuser && !kernel->on_host) act(s, ACTION_ALLOCATE, *field);
+            s->present[*field] = true;
         }
-        int source = s.fields.items[next_field++];
-        if (is_input(p, source)) PUSH(p->arena, kept.inputs, source);
-        EACH (read, producer_info(p, source)->reads) ints_add(p->arena, &s.fields, read->field);
-        EACH (symbol, producer_info(p, source)->symbols) ints_add(p->arena, &s.symbols, *symbol);
     }
-    return kept;
-}
-
-static void keep_to_end(Scheduler *s, const View *view) {
-    for (int i = 0; i < view->type->leaves; i++) s->last_reader[view->fields[i]] = s->p->plan->kernels.count;
-}
-
-static void find_lifetimes(Scheduler *s) {
-    Planner *p = s->p;
-    Plan *plan = p->plan;
-    bool *lasts = NEW_ARRAY(p->arena, bool, p->graph->fields.count);
-    // A kept result may have a size that was fetched, which then has to last as well.
-    for (int i = 0; p->graph->kept.count && i < p->graph->symbols.count; i++)
-        if (p->fetched[i]) lasts[p->graph->symbols.items[i].field] = true;
-    for (int field = 0; field < p->graph->fields.count; field++) s->last_reader[field] = -1;
-    for (int k = 0; k < plan->kernels.count; k++)
-        EACH (field, plan->kernels.items[k].reads) s->last_reader[*field] = k;
-    EACH (output, p->graph->outputs) keep_to_end(s, &output->view);
-    for (int field = 0; field < p->graph->fields.count; field++) {
-        lasts[field] |= p->graph->fields.items[field].kept;
-        if (lasts[field] || is_input(p, field)) s->last_reader[field] = plan->kernels.count;
-        if (lasts[field] && !is_input(p, field)) PUSH(p->arena, plan->kept, trace_sources(p, field));
-    }
+    if (action.kind == ACTION_ENTER) plan->sections[action.subject].enter = plan->actions.count;
+    if (action.kind == ACTION_MIDDLE) plan->sections[action.subject].middle = plan->actions.count;
+    if (action.kind == ACTION_LEAVE) plan->sections[action.subject].leave = plan->actions.count;
+    PUSH(s->p->arena, plan->actions, action);
+    if (action.kind != ACTION_JOIN) find_symbols(s, moment->stretch_end);
+    EACH (field, moment->releases)
+        if (!kernel || *field != kernel->reused) act(s, ACTION_RELEASE, *field);
 }
 
 void order_actions(Planner *p) {
-    int fields = p->graph->fields.count;
-    Scheduler s = {p, NEW_ARRAY(p->arena, int, fields), NEW_ARRAY(p->arena, bool, fields),
-                   NEW_ARRAY(p->arena, bool, p->graph->symbols.count)};
+    int fields = p->graph->fields.count, sections = p->graph->sections.count;
+    Scheduler s = {.p = p,
+                   .middles = NEW_ARRAY(p->arena, int, sections),
+                   .leaves = NEW_ARRAY(p->arena, int, sections),
+                   .last = NEW_ARRAY(p->arena, int, fields),
+                   .last_in_pass = NEW_ARRAY(p->arena, int, fields),
+                   .shared = NEW_ARRAY(p->arena, bool, fields),
+                   .present = NEW_ARRAY(p->arena, bool, fields),
+                   .known = NEW_ARRAY(p->arena, bool, p->graph->symbols.count)};
+    list_moments(&s);
     find_lifetimes(&s);
-    for (int k = 0; k < p->plan->kernels.count; k++) schedule_kernel(&s, &p->plan->kernels.items[k], k);
+    for (int t = 0; t < s.moments.count; t++) schedule_moment(&s, t);
 }

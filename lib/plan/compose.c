@@ -2,9 +2,8 @@
 // only if something later really loads it.
 #include "plan/planner.h"
 
+#include "plan/zones.h"
 #include "support/basics.h"
-
-#include <ctype.h>
 
 typedef struct {
     int node;
@@ -19,7 +18,7 @@ typedef struct {
     Kernel *kernel;
     Builder *b;
     VEC(Computed) computed;
-    IntVec used; // nodes
+    IntVec used, zoned; // nodes; and the stencils among them that have an interior
 } Composer;
 
 // One node being inlined at one offset in its domain.
@@ -58,8 +57,30 @@ static void find_indices(Inlining *in) {
     }
 }
 
+// The two zones of a kernel cannot meet in a collect.
+static Vantage vantage(const Inlining *in) {
+    const Kernel *kernel = in->composer->kernel;
+    bool meets =
+        kernel->pattern != PATTERN_MAP && kernel->pattern != PATTERN_REDUCE && kernel->pattern != PATTERN_SCATTER;
+    return (Vantage){&in->node->domain, in->indices,
+                     !meets && in->offset->op == IR_POSITION && shape_equal(&in->node->domain, &kernel->domain)};
+}
+
+static Inst *lower_stencil_part(Inlining *in, const Inst *old, Inst **args) {
+    Composer *c = in->composer;
+    Vantage at = vantage(in);
+    if (at.zoned) ints_add(c->p->arena, &c->zoned, (int)(in->node - c->p->graph->nodes.items));
+    if (old->op == IR_INSIDE) return lower_inside(c->b, &at, old->index, args[0]);
+    bool moves = false;
+    for (int axis = 0; axis < old->arg_count; axis++) moves |= !ir_is_int(args[axis], 0);
+    Inst *offset =
+        moves ? neighbour_offset(c->b, &at, old, args, producer_info(c->p, old->index)->inlined) : in->offset;
+    return value_of(c, old->index, old->type, offset);
+}
+
 static Inst *substitute(void *context, UNUSED Builder *b, const Inst *old, Inst **args) {
     Inlining *in = context;
+    if (old->op == IR_NEIGHBOUR || old->op == IR_INSIDE) return lower_stencil_part(in, old, args);
     if (old->op == IR_LOAD) return value_of(in->composer, old->index, old->type, args[0]);
     if (!in->node) return NULL;
     return old->op == IR_POSITION ? in->offset : old->op == IR_INDEX ? in->indices[old->index] : NULL;
@@ -91,11 +112,21 @@ static Inst **recall(const Composer *c, int n, const Inst *offset) {
     return NULL;
 }
 
+// What a loop carries keeps its range from pass to pass.
+static Inst *load_field(Composer *c, int field, Scalar type, Inst *offset) {
+    Inst *value = ir_load(c->b, type, field, offset);
+    Range range = c->p->graph->fields.items[field].range;
+    if (producer(c->p, field)->kind != NODE_JOIN || !scalar_is_signed(type) || range.high >= scalar_max(type))
+        return value;
+    return ir_ternary(c->b, IR_BOUNDED, value, ir_int(c->b, type, (int64_t)range.low),
+                      ir_int(c->b, type, (int64_t)range.high + 1));
+}
+
 static Inst *value_of(Composer *c, int field, Scalar type, Inst *offset) {
     int n = c->p->graph->fields.items[field].node;
     Inst **values = recall(c, n, offset);
     if (!values && c->p->info[n].inlined) values = remember(c, n, offset, inline_body(c, n, offset));
-    return values ? values[field - producer(c->p, field)->first_field] : ir_load(c->b, type, field, offset);
+    return values ? values[field - producer(c->p, field)->first_field] : load_field(c, field, type, offset);
 }
 
 static void store_fields(Composer *c, const Node *node, Inst *offset, Inst *const *values) {
@@ -218,51 +249,24 @@ static void add_member(Composer *c, int n, Composer *finish) {
     }
 }
 
-static void note_field(Composer *c, IntVec *list, int field) {
-    ints_add(c->p->arena, list, field);
-    c->p->wanted[field] = true;
-}
+static void split_zones(Composer *c) {
+    Code *code = &c->kernel->code;
+    const Function *both = code->body;
+    if (!ir_count(both, IR_INTERIOR)) return;
+    code->body = body_for_zone(c->p->arena, both, false);
+    code->interior = body_for_zone(c->p->arena, both, true);
 
-static void note_inst(void *context, Inst *inst) {
-    Composer *c = context;
-    Kernel *kernel = c->kernel;
-    kernel->can_fault |= inst->op == IR_CHECK;
-    kernel->has_loops |= inst->op == IR_FAULTED;
-    if (inst->op == IR_LOAD || inst->op == IR_STORE)
-        note_field(c, inst->op == IR_LOAD ? &kernel->reads : &kernel->writes, inst->index);
-}
-
-static const char *kernel_name(Composer *c) {
-    const Kernel *kernel = c->kernel;
-    char *name = arena_format(c->p->arena, "%s_%.32s_%d", PATTERN_NAMES[kernel->pattern],
-                              kernel->steps.items[kernel->steps.count - 1], c->number);
-    for (char *letter = name; *letter; letter++)
-        if (!isalnum((unsigned char)*letter)) *letter = '_';
-    return name;
-}
-
-static void describe(Composer *c) {
-    Planner *p = c->p;
-    Kernel *kernel = c->kernel;
-    const Code *code = &kernel->code;
-    ir_walk(code->body, note_inst, c);
-    if (code->finish) ir_walk(code->finish, note_inst, c);
-    if (code->fold) ir_walk(code->fold->combine, note_inst, c);
-    EACH (fold, code->collectives) ir_walk((*fold)->combine, note_inst, c);
-    EACH (sink, code->sinks)
-        if (*sink >= 0) note_field(c, &kernel->writes, *sink);
-    if (code->starts >= 0) note_field(c, &kernel->reads, code->starts);
-    kernel->cost = ir_cost(code->body);
-
-    EACH (n, c->used) {
-        const Node *node = &p->graph->nodes.items[*n];
-        PUSH(p->arena, kernel->spans, node->domain);
-        if (!kernel->steps.count || kernel->steps.items[kernel->steps.count - 1] != node->name)
-            PUSH(p->arena, kernel->steps, node->name);
+    Composer zone = apart(c);
+    Inlining in = {&zone, &c->p->graph->nodes.items[c->zoned.items[0]], position(zone.b), {0}};
+    find_indices(&in);
+    Inst **widest = inline_without_position(&zone, in.node->margins, NULL);
+    EACH (n, c->zoned) {
+        Inst **margins = inline_without_position(&zone, c->p->graph->nodes.items[*n].margins, NULL);
+        for (int i = 0; i < 2 * in.node->domain.rank; i++) widest[i] = ir_binary(zone.b, IR_MAX, widest[i], margins[i]);
     }
-    EACH (field, kernel->reads) PUSH(p->arena, kernel->spans, p->graph->fields.items[*field].shape);
-    EACH (field, kernel->writes) PUSH(p->arena, kernel->spans, p->graph->fields.items[*field].shape);
-    kernel->name = kernel_name(c);
+    Vantage at = vantage(&in);
+    yield_zone(zone.b, &at, widest);
+    code->zone = finished(&zone);
 }
 
 static void compose_kernel(Planner *p, int k) {
@@ -272,12 +276,13 @@ static void compose_kernel(Planner *p, int k) {
         kernel->first_axis = MAX(kernel->domain.rank - 1, 0);
         kernel->end_axis = kernel->domain.rank;
     }
-    kernel->code.starts = -1;
+    kernel->code.starts = kernel->reused = kernel->reuser = -1;
     Composer c = {.p = p, .number = k, .kernel = kernel, .b = ir_begin(p->arena)}, finish = apart(&c);
     EACH (member, group->members) add_member(&c, *member, &finish);
     kernel->code.body = finished(&c);
     if (kernel->code.fold && kernel->pattern != PATTERN_SCATTER) kernel->code.finish = finished(&finish);
-    describe(&c);
+    split_zones(&c);
+    describe_kernel(p, kernel, k, c.used);
 }
 
 void compose_kernels(Planner *p) {

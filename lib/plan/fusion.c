@@ -9,6 +9,7 @@ enum {
     KERNEL_NODE_LIMIT = 256,
     GATHERED_COST_LIMIT = 16, // a map that is recomputed at each arbitrary read
     REPEATED_COST_LIMIT = 48, // a map that is recomputed along a row, or by a second kernel
+    STORING_COST = 96,        // what a GPU computes while it writes an element and reads it back
     REPEATED_LOAD_LIMIT = 2,
     RESIDENT_COST_LIMIT = 512,
     COLLECTIVE_LIMIT = 4,
@@ -68,6 +69,7 @@ typedef struct {
     int sites;      // pairs of a reader and an offset, for a map of one field
     bool elsewhere; // some read is not at the reader's position
     bool arbitrary; // nor by row
+    bool scattered; // nor from a neighbour, a fixed number of times
     bool permuted;  // the last of those visits as many positions as the map has
 } Readers;
 
@@ -94,6 +96,7 @@ static Readers *count_readers(Planner *p) {
             const Shape *domain = &producer(p, read->field)->domain;
             of->elsewhere = true;
             of->arbitrary |= !read->row_axes && domain->rank;
+            of->scattered |= !read->neighbour || read->repeated;
             of->permuted = !read->repeated && same_sizes_in_any_order(domain, &p->graph->nodes.items[n].domain);
         }
     }
@@ -118,8 +121,8 @@ static const char *reason_to_store(Planner *p, int n, const Readers *readers) {
     const Node *node = &p->graph->nodes.items[n];
     const NodeInfo *info = &p->info[n];
     if (info->reason) return info->reason;
-    if (!p->fuse) return "fusion is off";
-    if (node->always_runs || info->stores_itself || node->hints.block || node->hints.grid)
+    if (!p->options.fuse) return "fusion is off";
+    if (node->always_runs || node->stored || info->stores_itself || node->hints.block || node->hints.grid)
         return "it has to run by itself";
     for (int i = 0; i < node->field_count; i++)
         if (p->wanted[node->first_field + i]) return "it is wanted in memory";
@@ -129,6 +132,7 @@ static const char *reason_to_store(Planner *p, int n, const Readers *readers) {
     if (!readers->elsewhere || (readers->sites == 1 && readers->permuted && info->tree_cost < KERNEL_COST_LIMIT))
         return NULL;
     bool cheap = info->tree_cost <= (readers->arbitrary ? GATHERED_COST_LIMIT : REPEATED_COST_LIMIT);
+    cheap |= !readers->scattered && (readers->sites - 1) * info->tree_cost <= STORING_COST;
     return cheap && !info->reads_anywhere ? NULL : "it is read at other positions, and is too costly to compute again";
 }
 
@@ -144,7 +148,7 @@ static Bounds bounds_of_field(const Planner *p, int field) {
     const NodeInfo *info = producer_info(p, field);
     NodeKind kind = producer(p, field)->kind;
     Bounds bounds = info->inlined ? info->bounds : UNBOUND;
-    if (info->inlined || kind == NODE_INPUT) return bounds;
+    if (info->inlined || kind == NODE_INPUT || kind == NODE_JOIN) return bounds;
     bool pointwise = (kind == NODE_MAP || kind == NODE_SCAN) && !info->stores_itself;
     *(pointwise ? &bounds.with : kind == NODE_REDUCE ? &bounds.beside : &bounds.after) = info->kernel;
     return bounds;
@@ -154,8 +158,9 @@ static void find_bounds(Planner *p, int n) {
     NodeInfo *info = &p->info[n];
     Bounds own = UNBOUND;
     EACH (symbol, info->symbols)
-        EACH (fetch, p->graph->symbols.items[*symbol].fetches)
-            own.after = MAX(own.after, producer_info(p, p->graph->symbols.items[*fetch].field)->kernel);
+        EACH (awaited, p->graph->symbols.items[*symbol].awaits)
+            if (p->graph->symbols.items[*awaited].kind == SYMBOL_FETCHED)
+                own.after = MAX(own.after, producer_info(p, p->graph->symbols.items[*awaited].field)->kernel);
     EACH (read, info->reads) {
         Bounds source = bounds_of_field(p, read->field);
         bool same_rows = read->here && shape_equal(&producer(p, read->field)->domain, &p->graph->nodes.items[n].domain);
@@ -215,7 +220,7 @@ static const char *obstacle(Planner *p, int k, int n) {
     const Kernel *kernel = &group->kernel;
     const Node *node = &p->graph->nodes.items[n];
     const Bounds *bounds = &p->info[n].bounds;
-    if (!p->fuse) return "fusion is off";
+    if (!p->options.fuse) return "fusion is off";
     if (group->sealed || is_kept(p, node)) return "a step with 'keep' runs by itself, so that later runs can skip it";
     if (k <= bounds->after) return "it reads the kernel before at other positions, or needs a size from it";
     if (k <= bounds->beside) return "it reads the finished result of a reduce";
@@ -245,6 +250,7 @@ static void join(Planner *p, int k, int n) {
     kernel->cost += added.cost;
     kernel->always_runs |= node->always_runs;
     group->sealed |= is_kept(p, node);
+    kernel->on_host = node->on_host;
     if (has_hints(node->hints)) kernel->hints = node->hints;
     if (kernel->pattern == PATTERN_MAP && node->kind != NODE_MAP) {
         kernel->pattern = pattern_of(node);
@@ -260,12 +266,13 @@ static void join(Planner *p, int k, int n) {
 
 static void place_root(Planner *p, int n) {
     const Bounds *bounds = &p->info[n].bounds;
+    const Node *node = &p->graph->nodes.items[n];
     const char *reason = NULL;
-    int k = MAX(MAX(bounds->after, bounds->beside), MAX(MAX(bounds->with, bounds->in_row), 0));
-    for (; k < p->groups.count && (reason = obstacle(p, k, n)); k++) {
-    }
+    int k = MAX(MAX(bounds->after, bounds->beside), MAX(MAX(bounds->with, bounds->in_row), p->first_open_group));
+    for (; k < p->groups.count; k++)
+        if (!node->on_host && !p->groups.items[k].kernel.on_host && !(reason = obstacle(p, k, n))) break;
     if (k == p->groups.count)
-        PUSH(p->arena, p->groups, (Group){.kernel = {.domain = p->graph->nodes.items[n].domain, .reason = reason}});
+        PUSH(p->arena, p->groups, (Group){.kernel = {.domain = node->domain, .reason = reason, .stretch = p->stretch}});
     join(p, k, n);
 }
 
@@ -299,11 +306,16 @@ static bool store_shared_maps(Planner *p) {
 void fuse_nodes(Planner *p) {
     const Readers *readers = count_readers(p);
     do {
-        p->groups.count = 0;
+        p->groups.count = p->first_open_group = p->stretch = 0;
         for (int n = 0; n < p->graph->nodes.count; n++) {
             NodeInfo *info = &p->info[n];
             NodeKind kind = p->graph->nodes.items[n].kind;
-            if (!info->live || kind == NODE_INPUT) continue;
+            if (!info->live || kind == NODE_INPUT || kind == NODE_JOIN) continue;
+            if (is_mark(&p->graph->nodes.items[n])) {
+                p->first_open_group = p->groups.count;
+                p->stretch = p->graph->nodes.items[n].stretch;
+                continue;
+            }
             weigh(p, n);
             find_bounds(p, n);
             if (kind == NODE_MAP) info->reason = reason_to_store(p, n, &readers[n]);

@@ -1,10 +1,11 @@
 // The policy for GPUs. Its constants come from the sweep in docs/launch-sizes.md.
 #include "plan/geometry.h"
 
+#include "plan/tiling.h"
 #include "support/basics.h"
 
 enum {
-    VECTOR_BYTES = 16,
+
     UNROLLED_COST = 1024, // machine instructions that one thread's items may add up to
     PRIVATE_BIN_BYTES = 32 << 10,
     WIDE_INNER = 16,          // neighbouring columns that make whole requests to memory
@@ -18,12 +19,22 @@ enum {
     ANY_WAVES = MAX_GRID,
 };
 
-const char *const FORM_NAMES[] = {"tiles",       "rows",         "columns",     "resident rows",  "look-back scan",
-                                  "column scan", "private bins", "shared bins", "radix partition"};
+const char *const FORM_NAMES[] = {
+    "tiles",        "rows",        "columns",         "resident rows",      "look-back scan",   "column scan",
+    "private bins", "shared bins", "radix partition", "tiles in registers", "cooperative loop", "registers",
+    "one sweep"};
 
-// At least 1.
-static int64_t power_of_two_down(int64_t value) {
-    return value <= 1 ? 1 : power_of_two_up(value / 2 + 1);
+bool variant_equal(Variant a, Variant b) {
+    return a.form == b.form && a.block == b.block && a.width == b.width && a.depth == b.depth &&
+           a.strides == b.strides && a.alternates == b.alternates && !memcmp(a.patch, b.patch, sizeof a.patch) &&
+           !memcmp(a.threads, b.threads, sizeof a.threads);
+}
+
+void variant_print(Text *text, Variant variant) {
+    text_add(text, " %d %d %d %d %d %d", variant.form, variant.block, variant.width, variant.depth, variant.strides,
+             variant.alternates);
+    for (int axis = 0; axis < TILE_AXES; axis++) text_add(text, " %dx%d", variant.threads[axis], variant.patch[axis]);
+    text_add(text, "\n");
 }
 
 int fold_words(const Fold *fold) {
@@ -54,6 +65,7 @@ static int64_t bin_copies(const Specialized *kernel, const Workload *work) {
 }
 
 int variant_dynamic_shared(const Specialized *kernel, Variant variant, const Workload *work) {
+    if (variant.form == FORM_TRIP) return exchange_bytes(kernel->code.trip, variant) * (1 + variant.alternates);
     if (variant.form != FORM_PRIVATE_BINS) return 0;
     return (int)(round_up(work->bins, 2) * bin_copies(kernel, work) * bin_bytes(kernel));
 }
@@ -65,6 +77,8 @@ static bool scans_side_by_side(const Workload *work) {
 }
 
 static Form choose_form(const Specialized *kernel, const Workload *work) {
+    if (kernel->member && is_single_map(kernel->kernel)) return FORM_SINGLE;
+    if (kernel->member && is_sweep(kernel->kernel)) return FORM_SWEEP;
     switch (kernel->kernel->pattern) {
     case PATTERN_REDUCE: return has_inner_axes(kernel) ? FORM_COLUMNS : FORM_ROWS;
     case PATTERN_RESIDENT: return FORM_RESIDENT;
@@ -118,6 +132,9 @@ static int choose_width(const Specialized *kernel, Form form, const Workload *wo
     int64_t run = 0;
     if (form == FORM_RESIDENT || (form == FORM_ROWS && kernel->kernel->first_axis > 0)) run = work->along;
     if (form == FORM_COLUMNS) run = work->inner;
+    if (form == FORM_SWEEP) run = work->outer * work->along;
+    // Neighbours are loaded one by one, so neighbouring lanes had better want neighbouring ones.
+    if (kernel->code.interior || (kernel->member && shape_is_single(&kernel->kernel->domain))) return 1;
     if (form == FORM_COLUMNS) width = MIN(width, fold_words(kernel->code.fold) <= 4 ? 4 : 1);
     if (form == FORM_PARTITION || form == FORM_SCAN_COLUMNS ||
         (form == FORM_SCAN && (has_inner_axes(kernel) || tallies(kernel))))
@@ -133,7 +150,7 @@ static Sizes usual_scan_sizes(const Specialized *kernel, int64_t count) {
     return (Sizes){.block = tallies(kernel) && count > LARGE_COUNT ? 256 : 512, .items = items};
 }
 
-static Sizes usual_sizes(const Specialized *kernel, Variant variant, const Workload *work) {
+static Sizes usual_sizes(const Chip *chip, const Specialized *kernel, Variant variant, const Workload *work) {
     int64_t count = work->outer * work->along * work->inner;
     bool wide = widest_result(kernel) == 8 || kernel->code.sinks.count > 1;
     switch (variant.form) {
@@ -142,6 +159,10 @@ static Sizes usual_sizes(const Specialized *kernel, Variant variant, const Workl
         if (count <= SMALL_COUNT && kernel->cost > LIGHT_COST) return (Sizes){.block = 128, .items = 1};
         return (Sizes){.block = 256, .items = MAX(variant.width, 4)};
     case FORM_COLUMNS: return (Sizes){.block = 512, .items = count > SMALL_COUNT && count <= MEDIUM_COUNT ? 1 : 16};
+    case FORM_SWEEP:
+        return (Sizes){.items =
+                           (int)clamp(power_of_two_up(divide_up(count, (int64_t)MEMBER_BLOCK * chip->multiprocessors)),
+                                      1, MAX(variant.width, 4))};
     case FORM_SCAN: return usual_scan_sizes(kernel, count);
     case FORM_PRIVATE_BINS: return (Sizes){.block = MAX_BLOCK, .items = 8};
     case FORM_SHARED_BINS: return (Sizes){.block = 256, .items = 8};
@@ -152,10 +173,10 @@ static Sizes usual_sizes(const Specialized *kernel, Variant variant, const Workl
     }
 }
 
-static void size_resident(Variant *variant, const Workload *work, Sizes sizes) {
+static void size_resident(Variant *variant, const Workload *work, Sizes sizes, int largest_block) {
     int items = work->along <= 64 ? 4 : 16;
     if (sizes.items) items = (int)power_of_two_up(sizes.items);
-    items = (int)MAX(items, power_of_two_up(divide_up(work->along, MAX_BLOCK)));
+    items = (int)MAX(items, power_of_two_up(divide_up(work->along, largest_block)));
     variant->width = MIN(variant->width, items);
     variant->depth = items / variant->width;
     variant->block = (int)MAX(variant->block, power_of_two_up(divide_up(work->along, items)));
@@ -170,10 +191,10 @@ Variant choose_variant(const Target *target, const Specialized *kernel, const Wo
     variant.strides =
         folds || (variant.form == FORM_SCAN && folds_in_any_order(&kernel->code)) || sizes.grid || kernel->general;
     variant.width = choose_width(kernel, variant.form, work);
-    Sizes usual = usual_sizes(kernel, variant, work);
+    Sizes usual = usual_sizes(&target->chip, kernel, variant, work);
     variant.block = nearest_block(kernel->kernel->pattern, sizes.block ? sizes.block : usual.block);
     if (variant.form == FORM_RESIDENT) {
-        size_resident(&variant, work, sizes);
+        size_resident(&variant, work, sizes, kernel->member ? sizes.block : MAX_BLOCK);
         return variant;
     }
     int affordable = kernel->has_loops ? 1 : (int)power_of_two_down(MAX(UNROLLED_COST / MAX(kernel->cost, 1), 1));
@@ -290,8 +311,22 @@ static void lay_out_partition(Layout *l) {
     l->geometry->zero_scratch = true;
 }
 
+// Every block takes part, and has two places for its total.
+static void lay_out_sweep(Layout *l) {
+    const Fold *fold = l->kernel->code.fold;
+    l->slots[SLOT_UNITS] = l->wave;
+    l->slots[SLOT_SPAN] = divide_up(l->slots[SLOT_END] / l->variant.width, l->wave * l->variant.block);
+    l->geometry->scratch_bytes = fold ? (size_t)(2 * 8 * l->wave * fold->count) : 0;
+}
+
 static int lay_out_form(Layout *l) {
     switch (l->variant.form) {
+    case FORM_SINGLE: l->slots[SLOT_UNITS] = 1; return 1;
+    case FORM_SWEEP: lay_out_sweep(l); return 1;
+    case FORM_TRIP:
+        l->slots[SLOT_SPAN] = l->work->passes;
+        l->slots[SLOT_UNITS] = count_trip_tiles(l->kernel->code.trip, l->variant, l->work);
+        return ANY_WAVES;
     case FORM_ROWS: lay_out_rows(l); return 16;
     case FORM_COLUMNS: lay_out_columns(l); return 16;
     case FORM_RESIDENT: lay_out_resident(l); return ANY_WAVES;
@@ -321,7 +356,7 @@ Geometry lay_out(const Target *target, const Specialized *kernel, Variant varian
                                    [SLOT_SPLITS] = 1,
                                    [SLOT_BINS] = work->bins,
                                    [SLOT_PASS] = kernel->kernel->pass}};
-    if (!has_work(kernel, work)) return geometry;
+    if (variant.form != FORM_SWEEP && !has_work(kernel, work)) return geometry;
     if (!target_is_gpu(target)) {
         lay_out_on_cpu(target, kernel, variant, work, &geometry);
         return geometry;

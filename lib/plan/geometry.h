@@ -15,6 +15,10 @@ typedef enum {
     FORM_PRIVATE_BINS, // a scatter into bins of each block's own, merged at the end
     FORM_SHARED_BINS,  // a scatter straight into the result
     FORM_PARTITION,
+    FORM_TRIP,
+    FORM_LOOP, // a cooperative kernel, and the two forms that only its members have
+    FORM_SINGLE,
+    FORM_SWEEP,
 } Form;
 
 extern const char *const FORM_NAMES[];
@@ -25,12 +29,18 @@ typedef struct {
     Form form;
     int block, width, depth;
     bool strides; // a block may have to take several units of work
+    // Of a trip:
+    bool alternates;                          // between two halves of shared memory, which saves a barrier
+    int patch[TILE_AXES], threads[TILE_AXES]; // a thread's cells along each axis, and the block's threads
 } Variant;
+
+bool variant_equal(Variant a, Variant b);
+void variant_print(Text *text, Variant variant);
 
 // A kernel's arguments are these, then its buffers, then its uniforms; each is 64 bits.
 typedef enum {
     SLOT_STATE,  // pointer to a RunState
-    SLOT_REPORT, // pointer to a FaultReport
+    SLOT_REPORT, // pointer to a RunReport
     SLOT_SCRATCH,
     SLOT_FIRST_SITE, // added to the number of a check that fails
     SLOT_ORIGIN,     // the positions to visit are from here
@@ -41,9 +51,9 @@ typedef enum {
     SLOT_UNITS,      // pieces of work, each for one block or one task
     SLOT_LANES_LOG2, // lanes that share a row or lie across columns; copies of each private bin
     SLOT_SPLITS,     // units that share a row or a column
-    SLOT_SPAN,       // consecutive elements or rows for one lane or task
+    SLOT_SPAN,       // consecutive elements or rows for one lane or task; the passes of a trip
     SLOT_BINS,       // of a scatter; of a row in a partition's table of first places
-    SLOT_PASS,       // of a partition
+    SLOT_PASS,       // of a partition; the first of a trip
     SLOT_PHASE,      // where a launch is several rounds
     SLOT_COUNT,
 } Slot;
@@ -53,12 +63,15 @@ enum {
     MAX_DIRECT_ARGUMENTS = 4096 / 8, // more go through one struct in device memory
     MAX_PHASES = 8,
     TICKET_COUNT = 4095,
+    MAX_PLACES = 64, // that the arrays of a cooperative kernel take turns in
+    VECTOR_BYTES = 16,
+    MEMBER_BLOCK = 512,
     SCRATCH_HEADER = 16, // words, of which the first numbers the tiles of a look-back
 };
 
 // In device memory, one for each run. It is all zeros between launches unless there was a fault.
 typedef struct {
-    uint32_t faulted;
+    uint32_t stopped;               // by a fault, or by the host
     uint32_t tickets[TICKET_COUNT]; // count the blocks that have finished a row
 } RunState;
 
@@ -67,11 +80,16 @@ typedef struct {
     int64_t site; // from 1
     uint64_t culprit;
     int64_t position;
-} FaultReport;
+
+    // Of a cooperative kernel:
+    int64_t passes, stopped;
+    uint64_t places[MAX_PLACES]; // of the arrays that its loop joins
+} RunReport;
 
 typedef struct {
     int64_t outer, along, inner;
     int64_t bins;
+    int64_t passes;    // of a trip
     int aligned_width; // the widest vector that every tiled buffer is aligned for
 } Workload;
 
@@ -106,7 +124,7 @@ int widest_result(const Specialized *kernel); // in bytes
 Scalar private_bin_type(const Specialized *kernel, int scalar);
 
 static inline int argument_count(const Specialized *kernel) {
-    return SLOT_COUNT + kernel->buffers.count + uniform_count(kernel);
+    return SLOT_COUNT + kernel->buffers.count + kernel->uniform_count + kernel->counters.count;
 }
 
 // Whether a block of a scan may keep one total for the final fold, whichever tiles it happens to get.

@@ -21,6 +21,10 @@ static int lanes_for(const Specialized *kernel, int most) {
     return most;
 }
 
+static Variant cpu_variant(Form form, int width) {
+    return (Variant){.form = form, .block = 1, .width = width, .depth = 1};
+}
+
 Variant choose_cpu_variant(const Target *target, const Specialized *kernel, const Workload *work) {
     bool across = has_inner_axes(kernel), ordered = kernel->code.fold && !kernel->code.fold->commutative;
     int row_lanes = work->along < SHORTEST_LANED_ROW || ordered ? 1 : lanes_for(kernel, ROW_LANES),
@@ -28,13 +32,12 @@ Variant choose_cpu_variant(const Target *target, const Specialized *kernel, cons
     bool few_bins =
         work->bins <= PRIVATE_BIN_LIMIT && work->bins * target->threads <= MAX(work->outer * work->along, 4096);
     switch (kernel->kernel->pattern) {
-    case PATTERN_REDUCE:
-        return (Variant){across ? FORM_COLUMNS : FORM_ROWS, 1, across ? column_lanes : row_lanes, 1, false};
-    case PATTERN_RESIDENT: return (Variant){FORM_RESIDENT, 1, row_lanes, 1, false};
-    case PATTERN_SCAN: return (Variant){across ? FORM_SCAN_COLUMNS : FORM_SCAN, 1, across ? column_lanes : 1, 1, false};
-    case PATTERN_SCATTER: return (Variant){few_bins ? FORM_PRIVATE_BINS : FORM_SHARED_BINS, 1, 1, 1, false};
-    case PATTERN_PARTITION: return (Variant){FORM_PARTITION, 1, 1, 1, false};
-    default: return (Variant){FORM_TILES, 1, 1, 1, false};
+    case PATTERN_REDUCE: return cpu_variant(across ? FORM_COLUMNS : FORM_ROWS, across ? column_lanes : row_lanes);
+    case PATTERN_RESIDENT: return cpu_variant(FORM_RESIDENT, row_lanes);
+    case PATTERN_SCAN: return cpu_variant(across ? FORM_SCAN_COLUMNS : FORM_SCAN, across ? column_lanes : 1);
+    case PATTERN_SCATTER: return cpu_variant(few_bins ? FORM_PRIVATE_BINS : FORM_SHARED_BINS, 1);
+    case PATTERN_PARTITION: return cpu_variant(FORM_PARTITION, 1);
+    default: return cpu_variant(FORM_TILES, 1);
     }
 }
 
@@ -115,5 +118,6 @@ void lay_out_on_cpu(const Target *target, const Specialized *kernel, Variant var
         geometry->scratch_bytes = (size_t)(8 * RADIX * geometry->tasks[0]);
         geometry->zero_scratch = true;
         break;
+    default: break; // the others are a GPU's
     }
 }

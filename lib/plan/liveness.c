@@ -9,16 +9,23 @@ typedef struct {
     Inst *prefixes[MAX_RANK + 1]; // the offset of the first k indices
 } Survey;
 
+static void discover(Planner *p, bool *flag) {
+    p->discoveries += !*flag;
+    *flag = true;
+}
+
 static void want(Planner *p, int field) {
-    p->live[field] = p->wanted[field] = true;
+    discover(p, &p->live[field]);
+    p->wanted[field] = true;
 }
 
 static void use_symbol(Planner *p, NodeInfo *info, int symbol) {
     if (symbol == NO_SYMBOL) return;
     if (info) ints_add(p->arena, &info->symbols, symbol);
-    EACH (fetch, p->graph->symbols.items[symbol].fetches) {
-        p->fetched[*fetch] = true;
-        want(p, p->graph->symbols.items[*fetch].field);
+    EACH (awaited, p->graph->symbols.items[symbol].awaits) {
+        const Symbol *source = &p->graph->symbols.items[*awaited];
+        discover(p, &p->awaited[*awaited]);
+        if (source->kind == SYMBOL_FETCHED) want(p, source->field);
     }
 }
 
@@ -26,14 +33,22 @@ static void use_shape(Planner *p, NodeInfo *info, const Shape *shape) {
     for (int axis = 0; axis < shape->rank; axis++) use_symbol(p, info, shape->dims[axis].symbol);
 }
 
-// A size that is fetched only after the reader has no bearing on it.
+// Whether a node is late enough for a symbol to be known, and not past the end of a section that it belongs to.
+static bool can_see(const Planner *p, const NodeInfo *reader, const Symbol *symbol) {
+    if (symbol->kind != SYMBOL_FETCHED) return false;
+    const NodeInfo *source = producer_info(p, symbol->field);
+    int end = source->section == NO_SECTION ? p->graph->nodes.count : p->leaves[source->section];
+    return reader ? source < reader && reader <= p->info + end : source->section == NO_SECTION;
+}
+
+// A size that is found only after the reader has no bearing on it.
 static void use_field(Planner *p, NodeInfo *reader, int field) {
-    p->live[field] = true;
+    discover(p, &p->live[field]);
     EACH (symbol, p->graph->fields.items[field].checked_by) {
-        bool earlier = true;
-        EACH (fetch, p->graph->symbols.items[*symbol].fetches)
-            earlier &= !reader || producer_info(p, p->graph->symbols.items[*fetch].field) < reader;
-        if (earlier) use_symbol(p, reader, *symbol);
+        bool visible = true;
+        EACH (awaited, p->graph->symbols.items[*symbol].awaits)
+            visible &= can_see(p, reader, &p->graph->symbols.items[*awaited]);
+        if (visible) use_symbol(p, reader, *symbol);
     }
 }
 
@@ -69,16 +84,20 @@ static bool in_loop(const Inst *inst) {
     return false;
 }
 
+// Nothing is computed again in each pass of a loop that it stands outside of.
 static void add_read(Survey *s, Read read) {
+    if (producer_info(s->p, read.field)->section != s->info->section) want(s->p, read.field);
     use_field(s->p, s->info, read.field);
     PUSH(s->p->arena, s->info->reads, read);
 }
 
 static void note(void *context, Inst *inst) {
     Survey *s = context;
-    if (inst->op == IR_SIZE || inst->op == IR_PARAM) use_symbol(s->p, s->info, inst->index);
+    if (ir_names_symbol(inst)) use_symbol(s->p, s->info, inst->index);
     if (inst->op == IR_CHECK) use_symbol(s->p, s->info, inst->site->limit.symbol);
     s->info->stores_itself |= inst->op == IR_STORE;
+    if (inst->op == IR_NEIGHBOUR)
+        add_read(s, (Read){.field = inst->index, .neighbour = true, .repeated = in_loop(inst)});
     if (inst->op != IR_LOAD) return;
     Read read = {
         .field = inst->index, .here = s->in_body && inst->args[0]->op == IR_POSITION, .repeated = in_loop(inst)};
@@ -114,9 +133,10 @@ static void survey_node(Planner *p, Node *node, NodeInfo *info) {
         use_shape(p, info, &p->graph->fields.items[field].shape);
         p->live[field] |= node->kind == NODE_SCATTER;
     }
-    if (node->kind == NODE_INPUT) return;
+    if (node->kind == NODE_INPUT || node->kind == NODE_JOIN) return;
     Survey s = {.p = p, .node = node, .info = info};
     node->body = survey(&s, node->body, true, node->kind != NODE_REDUCE && node->kind != NODE_SCATTER);
+    if (node->margins) node->margins = survey(&s, node->margins, false, false);
     if (node->finish) node->finish = survey(&s, node->finish, false, node->kind == NODE_REDUCE);
     if (node->kind == NODE_PARTITION) add_read(&s, (Read){.field = node->starts});
     if (!node->fold || node->kind == NODE_PARTITION) return;
@@ -125,18 +145,99 @@ static void survey_node(Planner *p, Node *node, NodeInfo *info) {
     node->fold = fold;
 }
 
+// --- Sections
+
+static void find_sections(Planner *p) {
+    int count = p->graph->sections.count, section = NO_SECTION;
+    p->graph->sections.items = CLONE(p->arena, Section, p->graph->sections.items, count);
+    p->plan->sections = NEW_ARRAY(p->arena, SectionPlan, count);
+    p->enters = NEW_ARRAY(p->arena, int, count);
+    p->leaves = NEW_ARRAY(p->arena, int, count);
+    for (int n = 0; n < p->graph->nodes.count; n++) {
+        const Node *node = &p->graph->nodes.items[n];
+        if (node->kind == NODE_ENTER) {
+            p->plan->sections[node->section] = (SectionPlan){.parent = section, .trip = -1, .cooperative = -1};
+            p->enters[section = node->section] = n;
+        }
+        p->info[n].section = section;
+        if (node->kind != NODE_LEAVE) continue;
+        p->leaves[section] = n;
+        section = p->plan->sections[section].parent;
+    }
+}
+
+static bool section_is_needed(const Planner *p, int number) {
+    const Section *section = &p->graph->sections.items[number];
+    for (int n = p->enters[number]; n < p->leaves[number]; n++)
+        if (p->info[n].live) return true;
+    for (int symbol = section->first_symbol; symbol < section->end_symbol; symbol++)
+        if (p->awaited[symbol]) return true;
+    return false;
+}
+
+static void survey_section(Planner *p, int number) {
+    if (!section_is_needed(p, number)) return;
+    const Section *section = &p->graph->sections.items[number];
+    for (int n = p->enters[number]; n <= p->leaves[number]; n++)
+        p->info[n].live |= is_mark(&p->graph->nodes.items[n]) && p->info[n].section == number;
+    use_symbol(p, NULL, section->control);
+    use_symbol(p, NULL, section->counter);
+    use_symbol(p, NULL, section->stop);
+    for (int side = 0; side < 2; side++) {
+        EACH (join, section->sizes)
+            if (p->awaited[join->symbol]) use_symbol(p, NULL, join->sources[side].symbol);
+        EACH (join, section->joins) {
+            if (!p->live[join->field] || join->sources[side] == UNBOUND_FIELD) continue;
+            use_field(p, &p->info[p->leaves[number]], join->sources[side]);
+            want(p, join->sources[side]);
+        }
+    }
+}
+
+static void drop_dead_joins(Planner *p, Section *section) {
+    Section all = *section;
+    section->joins.count = section->joins.capacity = section->sizes.count = section->sizes.capacity = 0;
+    section->histories = (IntVec){0};
+    EACH (join, all.joins)
+        if (p->live[join->field]) PUSH(p->arena, section->joins, *join);
+    EACH (join, all.sizes)
+        if (p->awaited[join->symbol]) PUSH(p->arena, section->sizes, *join);
+    EACH (field, all.histories)
+        if (p->live[*field]) PUSH(p->arena, section->histories, *field);
+}
+
+// --- The walk
+
+// A survey drops the results that are not needed, so it starts afresh when more turn out to be.
+static void visit_node(Planner *p, int n, const Node *original) {
+    NodeInfo *info = &p->info[n];
+    int live_fields = 0;
+    for (int i = 0; i < original->field_count; i++) live_fields += p->live[original->first_field + i];
+    if (info->live ? live_fields == info->live_fields : !live_fields && !original->always_runs) return;
+    *info = (NodeInfo){.section = info->section, .live_fields = live_fields, .live = true};
+    p->graph->nodes.items[n] = *original;
+    survey_node(p, &p->graph->nodes.items[n], info);
+}
+
 void find_live_nodes(Planner *p) {
     Graph *graph = p->graph;
+    const Node *originals = CLONE(p->arena, Node, graph->nodes.items, graph->nodes.count);
     p->info = NEW_ARRAY(p->arena, NodeInfo, graph->nodes.count);
     p->live = NEW_ARRAY(p->arena, bool, graph->fields.count);
     p->wanted = NEW_ARRAY(p->arena, bool, graph->fields.count);
-    p->fetched = NEW_ARRAY(p->arena, bool, graph->symbols.count);
+    p->awaited = NEW_ARRAY(p->arena, bool, graph->symbols.count);
+    find_sections(p);
     EACH (output, graph->outputs) want_view(p, &output->view);
     EACH (kept, graph->kept) want_view(p, &kept->view);
+    int *known = NEW_ARRAY(p->arena, int, graph->sections.count); // discoveries, as of the last walk through each
     for (int n = graph->nodes.count - 1; n >= 0; n--) {
-        Node *node = &graph->nodes.items[n];
-        p->info[n].live = node->always_runs;
-        for (int i = 0; i < node->field_count; i++) p->info[n].live |= p->live[node->first_field + i];
-        if (p->info[n].live) survey_node(p, node, &p->info[n]);
+        int section = originals[n].section;
+        if (!is_mark(&originals[n])) visit_node(p, n, &originals[n]);
+        if (originals[n].kind == NODE_LEAVE) known[section] = p->discoveries;
+        if (originals[n].kind != NODE_ENTER) continue;
+        // What a pass needs may come from the pass before, so a section is walked until nothing new turns up.
+        survey_section(p, section);
+        if (known[section] != p->discoveries) n = p->leaves[section] + 1;
     }
+    EACH (section, graph->sections) drop_dead_joins(p, section);
 }

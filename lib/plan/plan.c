@@ -1,12 +1,36 @@
 #include "plan/planner.h"
 
-const char *const PATTERN_NAMES[] = {"map", "reduce", "resident", "scan", "scatter", "partition"};
+const char *const PATTERN_NAMES[] = {"map", "reduce", "resident", "scan", "scatter", "partition", "trip", "loop"};
 
 Pattern pattern_of(const Node *node) {
     static const Pattern patterns[] = {[NODE_MAP] = PATTERN_MAP,        [NODE_REDUCE] = PATTERN_REDUCE,
                                        [NODE_SCAN] = PATTERN_SCAN,      [NODE_SCATTER] = PATTERN_SCATTER,
-                                       [NODE_SORT] = PATTERN_PARTITION, [NODE_PARTITION] = PATTERN_PARTITION};
+                                       [NODE_SORT] = PATTERN_PARTITION, [NODE_PARTITION] = PATTERN_PARTITION,
+                                       [NODE_LEAVE] = PATTERN_MAP};
     return patterns[node->kind];
+}
+
+void code_walk(const Code *code, void (*visit)(void *context, Inst *inst), void *context) {
+    const Function *functions[] = {code->body, code->finish, code->interior, code->zone,
+                                   code->fold ? code->fold->combine : NULL};
+    for (int i = 0; i < COUNT_OF(functions); i++)
+        if (functions[i]) ir_walk(functions[i], visit, context);
+    EACH (fold, code->collectives) ir_walk((*fold)->combine, visit, context);
+}
+
+bool shape_is_single(const Shape *shape) {
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (!dim_stretches(shape->dims[axis])) return false;
+    return true;
+}
+
+bool field_is_single(const Graph *graph, int field) {
+    Shape shape = graph_canonical_shape(graph, &graph->fields.items[field].shape);
+    return shape_is_single(&shape);
+}
+
+const char *unbound_message(Arena *arena, const char *name) {
+    return arena_format(arena, "'%s' is first bound in a loop, and is used after that has run no passes", name);
 }
 
 static bool premise_holds(const Premise *premise, const Number *symbols) {
@@ -19,7 +43,7 @@ bool premise(Planner *p, const Shape *shape, int first, int end, int64_t least, 
     bool constant = true;
     for (int axis = first; axis < end; axis++) {
         int symbol = shape->dims[axis].symbol;
-        if (symbol != NO_SYMBOL && p->graph->symbols.items[symbol].fetches.count) return false;
+        if (symbol != NO_SYMBOL && p->graph->symbols.items[symbol].awaits.count) return false;
         constant &= symbol == NO_SYMBOL;
     }
     if (constant || p->symbols) question.holds = premise_holds(&question, p->symbols);
@@ -33,14 +57,17 @@ bool plan_suits(const Plan *plan, const Number *symbols) {
     return true;
 }
 
-Plan *plan_make(Arena *arena, const Graph *graph, bool fuse, const Number *symbols) {
+Plan *plan_make(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols) {
     Plan *plan = NEW(arena, Plan);
     plan->graph = *graph;
-    Planner planner = {.arena = arena, .plan = plan, .graph = &plan->graph, .fuse = fuse, .symbols = symbols};
+    Planner planner = {.arena = arena, .plan = plan, .graph = &plan->graph, .options = options, .symbols = symbols};
     expand_sorts(&planner);
     find_live_nodes(&planner);
+    if (options.fuse && collapse_loops(&planner)) find_live_nodes(&planner);
     fuse_nodes(&planner);
     compose_kernels(&planner);
+    find_kept_fields(&planner);
     order_actions(&planner);
+    plan_loops(&planner);
     return plan;
 }

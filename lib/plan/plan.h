@@ -14,14 +14,77 @@ typedef enum {
     PATTERN_SCAN,      // a collect gives the fold of earlier positions; any results are folded over all axes
     PATTERN_SCATTER,   // results are bins and operands
     PATTERN_PARTITION, // results are moved to their places in the order of a digit, which `finish` takes from the key
+    PATTERN_TRIP,      // the body is one pass of a loop of stencils, and a collect gives the values of neighbours
+    PATTERN_LOOP,      // no body: it runs a whole loop of other kernels, with a barrier across the grid after each
 } Pattern;
+
+enum { TILE_AXES = 3 }; // a trip sees a domain of lower rank as having leading axes of size 1
+
+typedef struct {
+    int cells[TILE_AXES];
+} Reach;
+
+// One operand of a collect in a trip, and where its phi is taken from.
+typedef struct {
+    int value;
+    int steps[TILE_AXES];
+} Tap;
+
+typedef struct {
+    Scalar type;
+    Reach reach;
+} Exchanged;
+
+typedef struct {
+    VEC(Tap) taps;
+    VEC(Exchanged) values;
+} Exchange;
+
+// What each cell of a trip keeps in a register.
+typedef struct {
+    int field;
+    Scalar type;
+    bool loaded;
+    int sink; // the field that gets its last value, or -1
+} Held;
+
+// The arguments of a trip's body are what the cell holds, the counter, the cell's indices, and for each stage whether
+// its operands are still fresh. The results are what the cell holds next.
+typedef struct {
+    VEC(Held) held;
+    VEC(Exchange) exchanges;
+    VEC(Reach) stages; // how far each has reached since the pass began
+    Reach reach;       // of a whole pass
+    Reach margin;      // within this of a border, some stage has to know of that
+    bool wraps[TILE_AXES];
+} Trip;
+
+static inline int trip_counter_argument(const Trip *trip) {
+    return trip->held.count;
+}
+
+static inline int trip_index_argument(const Trip *trip, int axis) {
+    return trip->held.count + 1 + axis;
+}
+
+static inline int trip_fresh_argument(const Trip *trip, int stage) {
+    return trip->held.count + 1 + TILE_AXES + stage;
+}
+
+static inline Scalar held_type(Scalar type) {
+    return scalar_bytes(type) < 4 ? I32 : type;
+}
 
 // The functions of a kernel.
 typedef struct {
     const Function *body, *finish;
+    const Function *interior; // the body for where no stencil meets a border; NULL without stencils
+    const Function *zone;     // yields whether the position is there, and for how many in a row that stays so
+    const Trip *trip;
+    IntVec sources;   // where what a trip holds comes from; -1 for nowhere
     const Fold *fold; // of the results
     VEC(const Fold *) collectives;
-    IntVec sinks; // where a scatter's bins or a partition's results go; -1 for none
+    IntVec sinks; // where a scatter's bins or the results of a partition or a trip go; -1 for none
     int key;      // which result of a partition
     int starts;   // where a partition reads the first place of each row's digits
 } Code;
@@ -41,6 +104,8 @@ typedef struct {
     LaunchHints hints;
     int cost;
     bool can_fault, has_loops, always_runs;
+    bool on_host; // a count or a condition, which is launched only as part of a cooperative kernel
+    int stretch;
 
     NameVec steps;
     const char *reason; // why it is not part of the kernel before it
@@ -53,12 +118,24 @@ typedef enum {
     ACTION_ALLOCATE, // a field
     ACTION_LAUNCH,   // a kernel
     ACTION_RELEASE,  // a field
+    ACTION_ENTER,    // a section; this and the next two are its marks
+    ACTION_MIDDLE,
+    ACTION_LEAVE,
+    ACTION_JOIN, // a section's fields and sizes, to their sources on one side
 } ActionKind;
 
 typedef struct {
     ActionKind kind;
-    int subject;
+    int subject, side;
 } Action;
+
+typedef struct {
+    int parent;
+    int enter, middle, leave;             // actions; all 0 if the section is dead or has become a map
+    bool symbols_escape;                  // something after it uses its counter, or a size that it joins
+    int trip, cooperative;                // kernels that can run a loop in place of its actions, or -1
+    const char *no_trip, *no_cooperation; // and if not, why
+} SectionPlan;
 
 // Something about sizes that the plan relies on: whether a count of elements lies in a range. Sizes that answer
 // differently get a plan of their own.
@@ -79,13 +156,26 @@ typedef struct {
     Graph graph; // with its sorts written out
     VEC(Kernel) kernels;
     VEC(Action) actions;
+    SectionPlan *sections;
     VEC(Premise) premises;
     VEC(KeptField) kept;
 } Plan;
 
+typedef struct {
+    bool fuse, on_gpu;
+} PlanOptions;
+
 // `symbols` holds the sizes to plan for, or is NULL for usual ones.
-Plan *plan_make(Arena *arena, const Graph *graph, bool fuse, const Number *symbols);
+Plan *plan_make(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols);
 bool plan_suits(const Plan *plan, const Number *symbols);
+
+// Calls `visit` on every instruction of every function.
+void code_walk(const Code *code, void (*visit)(void *context, Inst *inst), void *context);
+// Whether a field surely has one element. A cooperative kernel keeps those in registers.
+bool field_is_single(const Graph *graph, int field);
+bool shape_is_single(const Shape *shape);
+// What is wrong with using a name that a loop has left unbound.
+const char *unbound_message(Arena *arena, const char *name);
 
 extern const char *const PATTERN_NAMES[];
 // The pattern of a kernel that has only this node.

@@ -8,7 +8,7 @@
 // One load in a node. It is pointwise, or by row, or else arbitrary.
 typedef struct {
     int field;
-    bool here;
+    bool here, neighbour;
     unsigned row_axes; // bit k: the offset is that of the first k indices
     bool repeated;     // inside a loop
 } Read;
@@ -23,6 +23,8 @@ typedef struct {
 } Bounds;
 
 typedef struct {
+    int section;     // that it lies in; a join or a mark lies in its own
+    int live_fields; // when it was last surveyed
     bool live;
     VEC(Read) reads;
     IntVec symbols;
@@ -51,15 +53,22 @@ typedef struct {
     Arena *arena;
     Plan *plan;
     Graph *graph;
-    bool fuse;
+    PlanOptions options;
     const Number *symbols;
-    NodeInfo *info; // by node
-    bool *live;     // by field
-    bool *wanted;   // by field: the caller or the host needs it in memory
-    bool *fetched;  // by symbol
+    NodeInfo *info;       // by node
+    bool *live;           // by field
+    bool *wanted;         // by field: the caller or the host needs it in memory
+    bool *awaited;        // by symbol: something needs it
+    int *enters, *leaves; // by section: its first and last marks
+    int discoveries;      // of live fields and awaited symbols
     VEC(Group) groups;
+    int first_open_group, stretch; // no node joins a kernel from before a mark
     int stamp;
 } Planner;
+
+static inline bool is_mark(const Node *node) {
+    return node->kind >= NODE_ENTER;
+}
 
 static inline Node *producer(const Planner *p, int field) {
     return &p->graph->nodes.items[p->graph->fields.items[field].node];
@@ -76,6 +85,14 @@ bool premise(Planner *p, const Shape *shape, int first, int end, int64_t least, 
 // The passes, in order.
 void expand_sorts(Planner *p);
 void find_live_nodes(Planner *p);
+bool collapse_loops(Planner *p); // false if there was none
 void fuse_nodes(Planner *p);
 void compose_kernels(Planner *p);
+void find_kept_fields(Planner *p);
 void order_actions(Planner *p);
+void plan_loops(Planner *p);
+
+// Fills in what follows from a kernel's code, and from the nodes that it was made of.
+void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes);
+// Says why, if the loop can have none.
+const char *add_trip_kernel(Planner *p, int section);

@@ -78,6 +78,7 @@ static Inst *index_from_position(Specializer *s, Builder *b, int part, Inst *siz
 
 static Inst *apply_assumptions(void *context, Builder *b, const Inst *old, Inst **args) {
     Specializer *s = context;
+    if (old->op == IR_COUNTER && !s->result->member) return ir_dim(b, dim_symbol(old->index));
     if (old->op == IR_INDEX && s->divide_positions) return index_from_position(s, b, old->index, args[0]);
     if ((old->op == IR_DIV || old->op == IR_MOD) && !scalar_is_float(old->type))
         return divide(s, b, old->op, args[0], args[1]);
@@ -104,13 +105,27 @@ static Inst *hoist(void *context, Builder *b, const Inst *old, UNUSED Inst **arg
     return param;
 }
 
+bool is_single_map(const Kernel *kernel) {
+    return kernel->pattern == PATTERN_MAP && shape_is_single(&kernel->domain);
+}
+
+bool is_sweep(const Kernel *kernel) {
+    bool folds_all =
+        kernel->pattern == PATTERN_REDUCE && !kernel->first_axis && kernel->end_axis == kernel->domain.rank;
+    return (kernel->pattern == PATTERN_MAP || folds_all) && !shape_is_single(&kernel->domain);
+}
+
 static int buffer_number(Specializer *s, int field) {
+    if (field < 0) return -1;
     const Kernel *kernel = s->result->kernel;
     bool written = ints_contain(kernel->writes, field) || field == kernel->reused;
     if (field == kernel->reused) field = kernel->reuser;
     for (int i = 0; i < s->result->buffers.count; i++)
         if (s->result->buffers.items[i].field == field) return i;
-    PUSH(s->arena, s->result->buffers, (Buffer){field, s->plan->graph.fields.items[field].type, written, false, false});
+    bool in_registers = s->result->member && field_is_single(&s->plan->graph, field) &&
+                        (!written || is_single_map(kernel) || is_sweep(kernel));
+    PUSH(s->arena, s->result->buffers,
+         (Buffer){field, s->plan->graph.fields.items[field].type, written, .in_registers = in_registers});
     return s->result->buffers.count - 1;
 }
 
@@ -124,6 +139,7 @@ static void number(void *context, Inst *inst) {
         inst->index = s->result->sites.count;
         PUSH(s->arena, s->result->sites, inst->site);
     }
+    if (inst->op == IR_COUNTER) inst->index = ints_add(s->arena, &s->result->counters, inst->index);
     if (inst->op != IR_PARAM) return;
     Inst *uniform = s->mirrors.items[inst->index];
     for (inst->index = 0; inst->index < s->uniforms.count && s->uniforms.items[inst->index] != uniform;) inst->index++;
@@ -140,7 +156,7 @@ static Function *rewrite(Specializer *s, const Function *function, Rewrite rule)
 static const Function *specialize_function(Specializer *s, const Function *function) {
     int64_t limit = s->result->general ? MAX_ELEMENTS : TYPICAL_LIMIT;
     // The second round finds the checks and divisions that the first one made uniform or narrow.
-    for (int round = 0; round < 2; round++)
+    for (int round = 0, rounds = 2 + (ir_count(function, IR_COUNTER) > 0); round < rounds; round++)
         function = ir_optimize(s->arena, rewrite(s, function, apply_assumptions), limit);
     Function *hoisted = rewrite(s, function, hoist);
     ir_drop_unused_params(s->arena, hoisted);
@@ -155,9 +171,10 @@ static const Fold *specialize_fold(Specializer *s, const Fold *fold) {
     return copy;
 }
 
-Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, bool general, bool divide_positions) {
+Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mode mode, bool divide_positions) {
+    bool general = mode == MODE_GENERAL;
     Specialized *result = NEW(arena, Specialized);
-    *result = (Specialized){.kernel = kernel, .general = general};
+    *result = (Specialized){.kernel = kernel, .general = general, .member = mode == MODE_MEMBER};
     Specializer s = {
         .arena = arena, .plan = plan, .result = result, .divide_positions = divide_positions, .host = ir_begin(arena)};
     s.assumptions = ir_bool(s.host, true);
@@ -166,19 +183,23 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, bo
 
     const Code *from = &kernel->code;
     Code *to = &result->code;
-    *to = (Code){.body = specialize_function(&s, from->body), .key = from->key};
-    result->cost = ir_cost(to->body);
+    *to = (Code){.body = specialize_function(&s, from->body), .key = from->key, .trip = from->trip};
+    if (from->interior) to->interior = specialize_function(&s, from->interior);
+    if (from->zone) to->zone = specialize_function(&s, from->zone);
+    result->cost = ir_cost(to->interior ? to->interior : to->body);
     result->has_loops = ir_count(to->body, IR_LOOP) > 0;
     if (from->finish) to->finish = specialize_function(&s, from->finish);
     if (from->fold) to->fold = specialize_fold(&s, from->fold);
     if (from->fold) result->cost += ir_cost(to->fold->combine);
     EACH (fold, from->collectives) result->cost += 4 * ir_cost((*fold)->combine);
     EACH (fold, from->collectives) PUSH(arena, to->collectives, specialize_fold(&s, *fold));
-    EACH (sink, from->sinks) PUSH(arena, to->sinks, *sink < 0 ? -1 : buffer_number(&s, *sink));
-    to->starts = from->starts < 0 ? -1 : buffer_number(&s, from->starts);
+    EACH (sink, from->sinks) PUSH(arena, to->sinks, buffer_number(&s, *sink));
+    EACH (source, from->sources) PUSH(arena, to->sources, buffer_number(&s, *source));
+    to->starts = buffer_number(&s, from->starts);
 
     ir_result(s.host, s.assumptions);
     EACH (uniform, s.uniforms) ir_result(s.host, *uniform);
+    result->uniform_count = s.uniforms.count;
     result->prologue = ir_copy(ir_begin(arena), s.host->function, NULL, NULL);
     return result;
 }
@@ -194,15 +215,36 @@ static void print_fold(Text *text, const char *role, const Fold *fold) {
     ir_print(text, fold->combine);
 }
 
+static void print_function(Text *text, const char *role, const Function *function) {
+    if (!function) return;
+    text_add(text, " %s:\n", role);
+    ir_print(text, function);
+}
+
+static void print_trip(Text *text, const Trip *trip) {
+    for (int axis = 0; axis < TILE_AXES; axis++)
+        text_add(text, " axis %d: reach %d, margin %d%s\n", axis, trip->reach.cells[axis], trip->margin.cells[axis],
+                 trip->wraps[axis] ? ", wraps" : "");
+    EACH (held, trip->held) text_add(text, " holds %s\n", scalar_name(held->type));
+    EACH (exchange, trip->exchanges) {
+        text_add(text, " exchange:");
+        EACH (tap, exchange->taps)
+            text_add(text, " #%d[%d, %d, %d]", tap->value, tap->steps[0], tap->steps[1], tap->steps[2]);
+        text_add(text, "\n");
+    }
+    EACH (stage, trip->stages)
+        text_add(text, " stage to [%d, %d, %d]\n", stage->cells[0], stage->cells[1], stage->cells[2]);
+}
+
 void code_print(Text *text, const Code *code) {
-    text_add(text, " body:\n");
-    ir_print(text, code->body);
+    print_function(text, "body", code->body);
+    print_function(text, "interior", code->interior);
+    print_function(text, "zone", code->zone);
+    if (code->trip) print_trip(text, code->trip);
+    EACH (source, code->sources) text_add(text, " source #%d\n", *source);
     EACH (fold, code->collectives) print_fold(text, "collective", *fold);
     if (code->fold) print_fold(text, "fold", code->fold);
-    if (code->finish) {
-        text_add(text, " finish:\n");
-        ir_print(text, code->finish);
-    }
+    print_function(text, "finish", code->finish);
     EACH (sink, code->sinks) text_add(text, " sink #%d\n", *sink);
     if (code->starts >= 0) text_add(text, " key %d, first places #%d\n", code->key, code->starts);
 }
@@ -210,9 +252,15 @@ void code_print(Text *text, const Code *code) {
 void specialized_print(Text *text, const Specialized *s) {
     const Kernel *kernel = s->kernel;
     text_add(text, "%s, %s, %s outer and %s inner axes, %d uniforms, buffers", PATTERN_NAMES[kernel->pattern],
-             s->general ? "general" : "typical", kernel->first_axis ? "with" : "no",
-             kernel->end_axis < kernel->domain.rank ? "with" : "no", uniform_count(s));
-    EACH (buffer, s->buffers) text_add(text, " %s%s", scalar_name(buffer->type), buffer->written ? "!" : "");
+             s->general  ? "general"
+             : s->member ? "member"
+                         : "typical",
+             kernel->first_axis ? "with" : "no", kernel->end_axis < kernel->domain.rank ? "with" : "no",
+             s->uniform_count);
+    if (s->code.trip) text_add(text, " of rank %d", kernel->domain.rank);
+    EACH (buffer, s->buffers)
+        text_add(text, " %s%s%s", scalar_name(buffer->type), buffer->written ? "!" : "",
+                 buffer->in_registers ? " in registers" : "");
     text_add(text, "\n");
     code_print(text, &s->code);
 }

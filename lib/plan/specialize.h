@@ -12,11 +12,19 @@ typedef struct {
     bool written;
     bool tiled; // moved in vectors, which have to be aligned
     bool tile_loaded;
+    bool in_registers; // of a cooperative kernel, each of whose threads has a copy of its one element
 } Buffer;
+
+typedef enum {
+    MODE_TYPICAL,
+    MODE_GENERAL,
+    MODE_MEMBER, // typical, as part of a cooperative kernel
+    MODE_COUNT,
+} Mode;
 
 typedef struct {
     const Kernel *kernel;
-    bool general;
+    bool general, member;
     bool indexed; // whether the body uses IR_INDEX
     Code code;    // whose loads, stores and sinks name buffers, whose params name uniforms, and whose checks name sites
     int cost;
@@ -24,14 +32,16 @@ typedef struct {
     VEC(Buffer) buffers;
     VEC(const Site *) sites;
     const Function *prologue; // yields whether the assumptions hold, and then each uniform
+    int uniform_count;
+    IntVec counters;                // of a member: symbols that are arguments after the uniforms
+    const struct Cooperation *loop; // instead of code, for a cooperative kernel
 } Specialized;
 
 // With `divide_positions`, indices are computed from IR_POSITION, so that a schedule need not supply them.
-Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, bool general, bool divide_positions);
-
-static inline int uniform_count(const Specialized *s) {
-    return s->prologue->results.count - 1;
-}
+Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mode mode, bool divide_positions);
+// Whether a kernel is a map of one element; and whether it is a map or a reduce of more, with no rows to tell apart.
+bool is_single_map(const Kernel *kernel);
+bool is_sweep(const Kernel *kernel);
 
 // Equal text means that the same machine code serves.
 void specialized_print(Text *text, const Specialized *s);

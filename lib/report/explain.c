@@ -51,6 +51,7 @@ static void write_kernel(const Explainer *x, const KernelFacts *facts) {
     text_add(text, "\n%s: %s over %s\n", kernel->name, FORM_NAMES[facts->choice->wanted.variant.form],
              extent_text(&facts->domain).text);
     text_add(text, "  steps      %s\n", joined(x, kernel->steps));
+    if (facts->loop) text_add(text, "  part of    %s\n", facts->loop->name);
     if (kernel->reason) text_add(text, "  not fused  with the kernel before: %s\n", kernel->reason);
     text_add(text, "  reads      %s\n  writes     %s", joined(x, field_names(x, kernel->reads)),
              joined(x, field_names(x, kernel->writes)));
@@ -64,22 +65,15 @@ static void write_kernel(const Explainer *x, const KernelFacts *facts) {
 }
 
 static void write_text(const Explainer *x, const KernelFacts *facts) {
-    int count = x->plan->kernels.count;
+    int count = x->forecast->choices.count;
     text_add(x->text, "%d kernel%s for %s, with at most %s in buffers at once\n", count, count == 1 ? "" : "s",
              x->target->name, format_bytes(peak_bytes(x->forecast)).text);
     if (x->forecast->bindings.assumed) text_add(x->text, "Sizes that are not known yet have been assumed.\n");
+    explain_loops(x->text, x->forecast, false);
     for (int k = 0; k < count; k++) write_kernel(x, &facts[k]);
 }
 
 // --- JSON
-
-static void json_text(Text *text, const char *key, const char *value) {
-    text_add(text, ", \"%s\": ", key);
-    if (value)
-        text_add_quoted(text, value);
-    else
-        text_add(text, "null");
-}
 
 static void json_names(Text *text, const char *key, NameVec names) {
     text_add(text, ", \"%s\": [", key);
@@ -112,6 +106,7 @@ static void json_kernel(const Explainer *x, const KernelFacts *facts) {
     json_names(text, "writes", field_names(x, kernel->writes));
     json_text(text, "in_place_of", kernel->reused < 0 ? NULL : field_name(text->arena, x->plan, kernel->reused));
     json_text(text, "not_fused", kernel->reason);
+    json_text(text, "part_of", facts->loop ? facts->loop->name : NULL);
     text_add(text, ", \"bytes\": %.0f, \"work\": %.0f, \"span\": %.0f", facts->bytes, facts->work, facts->span);
     if (target_is_gpu(x->target))
         json_launch(text, facts);
@@ -124,8 +119,9 @@ static void write_json(const Explainer *x, const KernelFacts *facts) {
     text_add(x->text, "{\"sizes_assumed\": %s, \"peak_bytes\": %.0f", x->forecast->bindings.assumed ? "true" : "false",
              peak_bytes(x->forecast));
     json_text(x->text, "target", x->target->name);
+    explain_loops(x->text, x->forecast, true);
     text_add(x->text, ", \"kernels\": [");
-    for (int k = 0; k < x->plan->kernels.count; k++) {
+    for (int k = 0; k < x->forecast->choices.count; k++) {
         text_add(x->text, k ? ",\n  " : "\n  ");
         json_kernel(x, &facts[k]);
     }
@@ -149,7 +145,7 @@ static void dot_field(const Explainer *x, int field, IntVec *drawn) {
 static void write_dot(const Explainer *x, const KernelFacts *facts) {
     IntVec drawn = {0};
     text_add(x->text, "digraph plan {\n");
-    for (int k = 0; k < x->plan->kernels.count; k++) {
+    for (int k = 0; k < x->forecast->choices.count; k++) {
         const Kernel *kernel = facts[k].kernel;
         text_add(x->text, "  kernel%d [shape=box, style=filled, label=", k);
         text_add_quoted(x->text, arena_format(x->text->arena, "%s\nsteps: %s\nmoves %s", kernel->name,
@@ -170,7 +166,7 @@ static void write_dot(const Explainer *x, const KernelFacts *facts) {
 void report_explain(Text *text, Program *program, ExplainStyle style) {
     const Forecast *f = forecast(text->arena, program);
     Explainer explainer = {text, program, &program->context->target, f, f->code->plan};
-    KernelFacts *facts = NEW_ARRAY(text->arena, KernelFacts, f->code->plan->kernels.count);
-    for (int k = 0; k < f->code->plan->kernels.count; k++) facts[k] = kernel_facts(text->arena, program, f, k);
+    KernelFacts *facts = NEW_ARRAY(text->arena, KernelFacts, f->choices.count);
+    for (int k = 0; k < f->choices.count; k++) facts[k] = kernel_facts(text->arena, program, f, &f->choices.items[k]);
     (style == EXPLAIN_TEXT ? write_text : style == EXPLAIN_JSON ? write_json : write_dot)(&explainer, facts);
 }

@@ -9,6 +9,8 @@ static Resources estimate_resources(const Specialized *kernel, Variant variant) 
     EACH (fold, kernel->code.collectives) words += fold_words(*fold);
     EACH (buffer, kernel->buffers)
         item_words += buffer->tiled && !buffer->written ? (int)divide_up(scalar_bytes(buffer->type), 4) : 0;
+    if (kernel->code.trip)
+        EACH (held, kernel->code.trip->held) item_words += scalar_bytes(held_type(held->type)) / 4;
     bool partitions = variant.form == FORM_PARTITION;
     int registers = 14 + items * (item_words + partitions) + words * variant.depth + MIN(kernel->cost / 16, 32);
     int shared = partitions ? (4 * RADIX / WARP + items * widest_result(kernel)) * variant.block + 8 * RADIX
@@ -17,12 +19,21 @@ static Resources estimate_resources(const Specialized *kernel, Variant variant) 
     return (Resources){MIN(registers, MIN(255, (64 << 10) / variant.block)), shared, variant.block};
 }
 
-static void find_resources(Arena *arena, Program *program, KernelFacts *facts) {
-    Wanted wanted = facts->choice->wanted;
+static const Strategy *loop_around(const Forecast *forecast, const Specialized *member) {
+    for (int s = 0; s < forecast->code->plan->graph.sections.count; s++)
+        EACH (known, forecast->strategies[s].members)
+            if (known->code == member && forecast->strategies[s].kind == LOOP_COOPERATIVE)
+                return &forecast->strategies[s];
+    return NULL;
+}
+
+static void find_resources(Arena *arena, Program *program, const Strategy *loop, KernelFacts *facts) {
+    Wanted own = facts->choice->wanted, wanted = loop ? loop->choice.wanted : own;
     Device *device = program->context->device;
-    int dynamic_shared = variant_dynamic_shared(wanted.form->specialized, wanted.variant, &facts->choice->work);
+    int dynamic_shared =
+        loop ? loop->dynamic_shared : variant_dynamic_shared(own.form->specialized, own.variant, &facts->choice->work);
     facts->estimated = !device;
-    facts->resources = estimate_resources(wanted.form->specialized, wanted.variant);
+    facts->resources = estimate_resources(own.form->specialized, own.variant);
     if (device) {
         Loaded loaded;
         if (!device->backend->enter(device, arena->error)) arena_unwind(arena);
@@ -35,10 +46,10 @@ static void find_resources(Arena *arena, Program *program, KernelFacts *facts) {
         occupancy_of(&program->context->target.chip, facts->resources, wanted.variant.block, dynamic_shared);
 }
 
-KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecast, int k) {
+KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecast, const Choice *choice) {
     const Plan *plan = forecast->code->plan;
     const Target *target = &program->context->target;
-    const Choice *choice = &forecast->choices[k];
+
     const Specialized *code = choice->wanted.form->specialized;
     KernelFacts facts = {.kernel = code->kernel,
                          .choice = choice,
@@ -49,9 +60,12 @@ KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecas
         code->code.collectives.count + (code->kernel->pattern != PATTERN_MAP && !code->code.collectives.count);
     facts.work = (double)MAX(code->cost, 1) * (double)extent_count(&facts.domain);
     facts.span = MAX(code->cost, 1) + collectives * log2_up(choice->work.along);
-    if (target_is_gpu(target)) find_resources(arena, program, &facts);
+    const Strategy *loop = loop_around(forecast, code);
+    if (target_is_gpu(target)) find_resources(arena, program, loop, &facts);
     facts.geometry =
         lay_out(target, code, choice->wanted.variant, &choice->work, choice->sizes, facts.occupancy.blocks);
+    if (loop) facts.loop = loop->choice.wanted.form->specialized->kernel;
+    if (loop) facts.geometry.grid = cooperative_grid(target, loop, facts.occupancy.blocks);
     return facts;
 }
 
@@ -65,15 +79,36 @@ const char *field_name(Arena *arena, const Plan *plan, int field) {
     return role ? arena_format(arena, "%s (%s)", name, role) : name;
 }
 
+static bool is_released_in_pass(const Plan *plan, int section, int field) {
+    for (int i = plan->sections[section].middle; i < plan->sections[section].leave; i++)
+        if (plan->actions.items[i].kind == ACTION_RELEASE && plan->actions.items[i].subject == field) return true;
+    return false;
+}
+
+// A loop's joined fields count from its first pass on, though they start out as other names for what is there.
 double peak_bytes(const Forecast *forecast) {
     const Plan *plan = forecast->code->plan;
+    const Number *symbols = forecast->bindings.symbols;
     double held = 0, peak = 0;
     EACH (action, plan->actions) {
-        if (action->kind == ACTION_UPLOAD || action->kind == ACTION_ALLOCATE)
-            held += (double)field_bytes(plan, action->subject, forecast->bindings.symbols);
-        if (action->kind == ACTION_RELEASE)
-            held -= (double)field_bytes(plan, action->subject, forecast->bindings.symbols);
-        peak = fmax(peak, held);
+        const Section *section = action->kind == ACTION_JOIN ? &plan->graph.sections.items[action->subject] : NULL;
+        if (action->kind == ACTION_UPLOAD || action->kind == ACTION_ALLOCATE) {
+            held += (double)field_bytes(plan, action->subject, symbols);
+            peak = fmax(peak, held);
+        }
+        if (action->kind == ACTION_RELEASE) held -= (double)field_bytes(plan, action->subject, symbols);
+        if (!section || (!section->loops && !action->side)) continue;
+        EACH (join, section->joins)
+            if (!section->loops || !action->side || is_released_in_pass(plan, action->subject, join->field))
+                held += (double)field_bytes(plan, join->field, symbols);
     }
     return peak;
+}
+
+void json_text(Text *text, const char *key, const char *value) {
+    text_add(text, ", \"%s\": ", key);
+    if (value)
+        text_add_quoted(text, value);
+    else
+        text_add(text, "null");
 }

@@ -8,7 +8,7 @@ static void write_array(Text *text, const char *role, const NamedView *array, co
         Dim dim = graph_canonical(graph, array->view.shape.dims[axis]);
         const Symbol *symbol = dim.symbol == NO_SYMBOL ? NULL : &graph->symbols.items[dim.symbol];
         bool known =
-            !symbol || (!symbol->fetches.count && (!f->bindings.assumed || f->bindings.source[dim.symbol] >= 0));
+            !symbol || (!symbol->awaits.count && (!f->bindings.assumed || f->bindings.source[dim.symbol] >= 0));
         text_add(text, axis ? ", " : " [");
         if (symbol && symbol->name) text_add(text, known ? "%s = " : "%s", symbol->name);
         if (known)
@@ -28,6 +28,7 @@ void report_signature(Text *text, Program *program) {
 void report_scalar_form(Text *text, Program *program) {
     const Plan *plan = forecast(text->arena, program)->code->plan;
     EACH (kernel, plan->kernels) {
+        if (!kernel->code.body) continue;
         text_add(text, "%skernel %s\n", kernel == plan->kernels.items ? "" : "\n", kernel->name);
         EACH (field, kernel->reads) text_add(text, " reads #%d: %s\n", *field, field_name(text->arena, plan, *field));
         EACH (field, kernel->writes) text_add(text, " writes #%d: %s\n", *field, field_name(text->arena, plan, *field));
@@ -39,5 +40,5 @@ void report_code(Text *text, Program *program, Stage stage) {
     if (stage == STAGE_MACHINE && program->context->target.kind != TARGET_NVPTX)
         fail(text->arena, STATUS_USAGE, "only code for a GPU is PTX");
     const Forecast *f = forecast(text->arena, program);
-    text_add(text, "%s", program_generate(text->arena, program, f->wanted, f->code->plan->kernels.count, stage).bytes);
+    text_add(text, "%s", program_generate(text->arena, program, f->wanted.items, f->wanted.count, stage).bytes);
 }

@@ -16,6 +16,14 @@ static void write_rate(Text *text, double bytes, double ms, double peak) {
     text_add(text, "\n");
 }
 
+static bool was_skipped(const Run *run, int kernel) {
+    const Plan *plan = run->code->plan;
+    for (int i = 0; i < plan->actions.count; i++)
+        if (plan->actions.items[i].kind == ACTION_LAUNCH && plan->actions.items[i].subject == kernel)
+            return run->skipped[i] && !plan->kernels.items[kernel].on_host;
+    return false;
+}
+
 void report_profile(Text *text, Run *run) {
     const Profile *profile = &run->profile;
     if (!profile->enabled || !run->has_results)
@@ -31,8 +39,10 @@ void report_profile(Text *text, Run *run) {
     write_rate(text, profile->upload_bytes, profile->upload_ms, 0);
     for (int k = 0; k < run->code->plan->kernels.count; k++) {
         const KernelTime *time = &profile->kernels[k];
+        if (!time->launches && !was_skipped(run, k)) continue;
         write_time(text, time->kernel->name, time->ms);
-        if (time->function)
+        if (time->launches > 1) text_add(text, "   in %" PRId64 " launches,", time->launches);
+        if (time->launches)
             write_rate(text, time->bytes, time->ms, run->device->target.peak_bandwidth);
         else
             text_add(text, "   skipped, as its result was kept\n");

@@ -122,7 +122,8 @@ Inst *ir_make(Builder *b, Inst model) {
     if (!known && op_is(inst.op, OP_SHARED)) known = find_alike(b, &inst);
     if (known) return known;
 
-    bool in_entry = inst.uniform || inst.op == IR_ARGUMENT || inst.op == IR_INDEX || inst.op == IR_POSITION;
+    bool in_entry = inst.uniform || inst.op == IR_ARGUMENT || inst.op == IR_COUNTER || inst.op == IR_INDEX ||
+                    inst.op == IR_POSITION;
     Inst *made = append(b, &inst, in_entry ? &b->function->entry : b->region);
     if (op_is(inst.op, OP_SHARED)) remember(b, made);
     return made;

@@ -1,6 +1,8 @@
 // Copying a function through the builder: inlining, rewriting and optimising are all this one walk.
 #include "scalar/passes.h"
 
+enum { LONGEST_UNROLLED = 15, UNROLLED_INSTRUCTIONS = 2000 };
+
 typedef struct {
     Builder *b;
     const bool *live;
@@ -8,6 +10,7 @@ typedef struct {
     Inst *const *arguments;
     Rewrite rewrite;
     void *context;
+    bool unrolls;
 } Copier;
 
 static bool copy_region(Copier *c, const Region *region);
@@ -36,7 +39,7 @@ static void bind_phis(Copier *c, const Inst *old, Inst *const *values) {
 }
 
 static void copy_value(Copier *c, const Inst *old) {
-    Inst *args[4] = {0};
+    Inst *args[MAX_RANK] = {0};
     for (int i = 0; i < old->arg_count; i++) args[i] = copy_of(c, old->args[i]);
     Inst *copy = old->op == IR_ARGUMENT && c->arguments ? c->arguments[old->index] : NULL;
     if (!copy && c->rewrite) copy = c->rewrite(c->context, c->b, old, args);
@@ -79,7 +82,33 @@ static bool copy_jump(Copier *c, const Inst *old) {
     return !target;
 }
 
+static bool holds_neighbour(const Region *region) {
+    EACH_INST (inst, *region)
+        if (inst->op == IR_NEIGHBOUR || holds_neighbour(&inst->body)) return true;
+    return false;
+}
+
+// A `for` says what its counter is bounded by, and leaves at the last value.
+static bool is_short_count(const Copier *c, const Inst *loop) {
+    if (loop->jumps.count != 1 || loop->jumps.items[0] != loop->body.last) return false;
+    EACH_INST (inst, loop->body) {
+        if (inst->op != IR_BOUNDED || inst->args[0]->target != loop) continue;
+        const Inst *first = copy_of(c, inst->args[1]), *end = copy_of(c, inst->args[2]);
+        return c->live[inst->id] && ir_is_const(first) && ir_is_const(end) && end->range.low > first->range.low &&
+               end->range.low - first->range.low <= LONGEST_UNROLLED;
+    }
+    return false;
+}
+
 static bool copy_loop(Copier *c, const Inst *old) {
+    if (c->unrolls && c->b->function->inst_count < UNROLLED_INSTRUCTIONS && is_short_count(c, old) &&
+        holds_neighbour(&old->body)) {
+        c->copies[old->id] = NULL; // so that the jump back only binds the phis
+        bind_phis(c, old, carried(c, old, old).items);
+        while (copy_region(c, &old->body)) {
+        }
+        return false;
+    }
     Inst *loop = c->copies[old->id] = ir_open_loop(c->b, carried(c, old, old));
     bind_phis(c, old, loop->phis.items);
     EACH (phi, old->phis)
@@ -121,15 +150,26 @@ static bool copy_region(Copier *c, const Region *region) {
     return true;
 }
 
-Inst **ir_inline(Builder *b, const Function *function, Inst *const *arguments, Rewrite rewrite, void *context) {
-    Copier copier = {
-        b,      ir_liveness(b->arena, function), NEW_ARRAY(b->arena, Inst *, function->inst_count), arguments, rewrite,
-        context};
-    copy_region(&copier, &function->entry);
-    copy_region(&copier, &function->body);
-    Inst **results = NEW_ARRAY(b->arena, Inst *, function->results.count);
-    for (int i = 0; i < function->results.count; i++) results[i] = copy_of(&copier, function->results.items[i]);
+static Inst **copy_function(Copier *c, const Function *function) {
+    Arena *arena = c->b->arena;
+    c->live = ir_liveness(arena, function);
+    c->copies = NEW_ARRAY(arena, Inst *, function->inst_count);
+    copy_region(c, &function->entry);
+    copy_region(c, &function->body);
+    Inst **results = NEW_ARRAY(arena, Inst *, function->results.count);
+    for (int i = 0; i < function->results.count; i++) results[i] = copy_of(c, function->results.items[i]);
     return results;
+}
+
+Inst **ir_inline(Builder *b, const Function *function, Inst *const *arguments, Rewrite rewrite, void *context) {
+    return copy_function(&(Copier){.b = b, .arguments = arguments, .rewrite = rewrite, .context = context}, function);
+}
+
+Function *ir_unroll_neighbours(Arena *arena, const Function *function) {
+    Builder *b = ir_begin(arena);
+    Inst **results = copy_function(&(Copier){.b = b, .unrolls = true}, function);
+    for (int i = 0; i < function->results.count; i++) ir_result(b, results[i]);
+    return ir_optimize(arena, b->function, MAX_ELEMENTS);
 }
 
 Function *ir_copy(Builder *b, const Function *function, Rewrite rewrite, void *context) {

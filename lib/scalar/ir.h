@@ -34,6 +34,9 @@ typedef struct {
     Wide low, high;
 } Range;
 
+Range range_of_type(Scalar type);
+Range range_union(Range a, Range b);
+
 struct Inst {
     Op op;
     Scalar type;
@@ -132,6 +135,10 @@ static inline bool ir_within(const Inst *inst, Wide low, Wide high) {
 
 static inline bool ir_fits(const Inst *inst, Scalar type) {
     return ir_within(inst, scalar_min(type), scalar_max(type));
+}
+
+static inline bool ir_names_symbol(const Inst *inst) {
+    return inst->op == IR_PARAM || inst->op == IR_SIZE || inst->op == IR_COUNTER;
 }
 
 // Whether a kernel can move this load or store as part of a whole tile.

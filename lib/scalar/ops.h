@@ -20,6 +20,7 @@ enum {
     X(OPAQUE,    "opaque",    OP_PURE, 0)   /* a constant passed as an argument, so that kernels can share code */ \
     X(PARAM,     "param",     OP_PURE, 0) \
     X(SIZE,      "size",      OP_PURE, 0)   /* a symbol that is never negative */ \
+    X(COUNTER,   "counter",   OP_SHARED, 0) /* a size that a loop changes, perhaps while a kernel runs */ \
     X(ARGUMENT,  "argument",  OP_SHARED, 0) \
     X(INDEX,     "index",     OP_SHARED, 0) /* (size of the axis) */ \
     X(POSITION,  "position",  OP_SHARED, 0) /* row-major, in the domain */ \
@@ -27,9 +28,14 @@ enum {
     X(LOAD,      "load",      OP_SHARED, 4) /* (offset) */ \
     X(STORE,     "store",     0, 4)         /* (offset, value) */ \
     X(OFFSET,    "offset",    OP_PURE, 1)   /* (row, size, column): row * size + column, inside some array */ \
+    /* Stencils; see neighbours.h. */ \
+    X(NEIGHBOUR, "neighbour", OP_SHARED, 5) /* (a step for each axis) */ \
+    X(INSIDE,    "inside",    OP_SHARED, 1) /* (step) along axis `index` */ \
+    X(INTERIOR,  "interior",  OP_SHARED, 0) /* true in the copy of a kernel that runs far from every border */ \
     /* Faults and facts. */ \
     X(CHECK,     "check",     OP_SHARED, 3) /* (holds, value, culprit, position): value, or a fault and 0 */ \
     X(FAULTED,   "faulted",   0, 1) \
+    X(STOPPED,   "stopped",   0, 1)         /* whether the run has been cancelled, or has faulted elsewhere */ \
     X(BOUNDED,   "bounded",   OP_PURE, 0)   /* (value, first, end): value, which is known to lie in first...end */ \
     /* Control. */ \
     X(SCOPE,     "scope",     0, 0)         /* a jump to it leaves it */ \

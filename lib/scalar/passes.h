@@ -26,6 +26,8 @@ Inst **ir_inline(Builder *b, const Function *function, Inst *const *arguments, R
 // Makes the builder's function a copy of `function`.
 Function *ir_copy(Builder *b, const Function *function, Rewrite rewrite, void *context);
 Function *ir_optimize(Arena *arena, const Function *function, int64_t size_limit);
+// Writes out the short counted loops that read neighbours, which makes their steps constant.
+Function *ir_unroll_neighbours(Arena *arena, const Function *function);
 // `old` with other operands.
 Inst *ir_remake(Builder *b, const Inst *old, Inst **args);
 

@@ -37,7 +37,7 @@ static void print_region(Printer *p, const Region *region, int depth);
 
 static void print_inst(Printer *p, const Inst *inst, int depth) {
     bool has_body = inst->op == IR_SCOPE || inst->op == IR_LOOP || inst->op == IR_IF;
-    bool has_value = op_is(inst->op, OP_SHARED) || inst->op == IR_FAULTED;
+    bool has_value = op_is(inst->op, OP_SHARED) || inst->op == IR_FAULTED || inst->op == IR_STOPPED;
     text_add(p->text, "%*s", 2 * depth, "");
     if (has_value || inst->jumps.count) {
         print_value(p, inst);

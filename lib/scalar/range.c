@@ -94,6 +94,8 @@ static Range up_to(Wide low, Wide end, Wide limit) {
 static Range of_operation(const Builder *builder, const Inst *inst, Range a, Range b, Range c) {
     switch (inst->op) {
     case IR_CONST: return exactly(number_wide(inst->type, inst->value));
+    case IR_COUNTER: return (Range){0, MAX_ELEMENTS};
+    case IR_INSIDE: return verdict(a.low == 0 && a.high == 0, false);
     case IR_SIZE: return (Range){0, builder->size_limit};
     case IR_POSITION: return (Range){0, builder->size_limit - 1};
     case IR_INDEX: return up_to(0, a.high, INT64_MAX);

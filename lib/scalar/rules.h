@@ -3,8 +3,6 @@
 
 #include "scalar/ir.h"
 
-Range range_of_type(Scalar type);
-Range range_union(Range a, Range b);
 // Sets `range` and `below` from the operands.
 void range_infer(const Builder *b, Inst *inst);
 

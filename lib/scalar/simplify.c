@@ -66,5 +66,6 @@ Inst *simplify(Builder *b, const Inst *inst) {
     if (decided) return ir_const(b, inst->type, (Number){.u = (uint64_t)inst->range.low});
     if (inst->op == IR_CAST) return simplify_cast(b, inst->type, x[0]);
     if (inst->op == IR_SELECT && ir_is_const(x[0])) return x[x[0]->value.u ? 1 : 2];
+    if (inst->op == IR_SELECT && x[1] == x[2]) return x[1];
     return scalar_is_float(inst->type) ? NULL : simplify_integer(b, inst, x);
 }

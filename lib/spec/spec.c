@@ -38,7 +38,8 @@ Term spec_term(Draft *draft, Phrase text, const char *key) {
 
 static Term term_of(Loader *l, const Document *node, const char *key) {
     if (!node) return (Term){0};
-    bool takes_maps = same_text(key, KEY_NAMES[KEY_BORDER]) || same_text(key, KEY_NAMES[KEY_OFFSETS]);
+    bool takes_maps = same_text(key, KEY_NAMES[KEY_BORDER]) || same_text(key, KEY_NAMES[KEY_OFFSETS]) ||
+                      same_text(key, KEY_NAMES[KEY_COLLECT]);
     if (takes_maps && node->kind == DOCUMENT_MAP) return keyed_term_of(l, node);
     Term term = {.phrase = node->phrase, .listed = node->kind == DOCUMENT_LIST};
     if (!term.listed) document_expect(l->arena, node, DOCUMENT_SCALAR, arena_format(l->arena, "'%s'", key));
@@ -115,7 +116,16 @@ static Term read_launch(Loader *l, const Document *node) {
     return pair;
 }
 
-static void read_step(Loader *l, const Document *node) {
+static void read_step(Loader *l, const Document *node, StepList *steps);
+
+static StepList *read_inner_steps(Loader *l, const Document *step, const char *key) {
+    StepList *steps = NEW(l->arena, StepList);
+    const Document *list = section(l, step, key, DOCUMENT_LIST);
+    EACH (item, list->items) read_step(l, *item, steps);
+    return steps;
+}
+
+static void read_step(Loader *l, const Document *node, StepList *steps) {
     const char *known[VERB_COUNT + KEY_COUNT + 1];
     memcpy(mempcpy(known, VERB_NAMES, VERB_COUNT * sizeof *known), KEY_NAMES, sizeof KEY_NAMES);
     document_check_keys(l->arena, node, known, "a step");
@@ -134,13 +144,17 @@ static void read_step(Loader *l, const Document *node) {
             step.value = term_of(l, value, name);
         } else if (!value) {
             fail_at(l->arena, entry[0]->phrase.place, "'%s' needs a value", name);
+        } else if (key == KEY_STEPS || key == KEY_ELSE) {
+            step.keys[key] = (Term){.phrase.place = entry[0]->phrase.place, .listed = true};
+            *(key == KEY_STEPS ? &step.steps : &step.otherwise) = read_inner_steps(l, node, name);
         } else {
             step.keys[key] = key == KEY_LAUNCH ? read_launch(l, value) : term_of(l, value, name);
         }
     }
     if (step.verb == VERB_COUNT)
         fail_at(l->arena, node->phrase.place, "this step has no verb, such as 'map' or 'reduce'");
-    PUSH(l->arena, l->draft->steps, step);
+    PUSH(l->arena, *steps, step);
+    l->draft->step_count++;
 }
 
 static void read_output(Loader *l, Phrase name, const Document *node) {
@@ -187,7 +201,7 @@ void spec_read(Draft *draft, const Document *root) {
     EACH_PAIR (entry, inputs) read_input(l, entry[0]->phrase, entry[1]);
     Phrase functions = phrase_member(l, root, "functions");
     if (functions.text) PUSH(l->arena, draft->functions, functions);
-    EACH (step, steps->items) read_step(l, *step);
+    EACH (step, steps->items) read_step(l, *step, &draft->steps);
     if (outputs) read_outputs(l, outputs);
 }
 

@@ -32,6 +32,11 @@ static inline int64_t power_of_two_up(int64_t value) {
     return INT64_C(1) << log2_up(value);
 }
 
+// At least 1.
+static inline int64_t power_of_two_down(int64_t value) {
+    return value <= 1 ? 1 : power_of_two_up(value / 2 + 1);
+}
+
 static inline bool same_text(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }

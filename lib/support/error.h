@@ -16,6 +16,7 @@ typedef enum {
     STATUS_DEVICE,
     STATUS_MEMORY,
     STATUS_FILE,
+    STATUS_CANCELLED,
 } Status;
 
 typedef struct {

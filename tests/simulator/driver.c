@@ -108,12 +108,12 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, UNUSED C
                                  [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = 9,
                                  [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = 100 << 10,
                                  [CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR] = 64 << 10,
-                                 [CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH] = 1,
-                                 [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = 99 << 10,
+
+                                 [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = MAX_DYNAMIC_SHARED,
                                  [CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR] = 16,
                                  [CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK] = 1 << 10};
     ADMIT(false);
-    *value = values[attribute];
+    *value = attribute == CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH ? !simulator_controls.old_driver : values[attribute];
     return CUDA_SUCCESS;
 }
 
@@ -192,6 +192,13 @@ CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t bytes, UN
 CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t bytes, UNUSED CUstream stream) {
     ADMIT(true);
     memcpy(to, (const void *)(uintptr_t)from, bytes);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes, UNUSED CUstream stream) {
+    ADMIT(true);
+    memcpy((void *)(uintptr_t)to, (const void *)(uintptr_t)from, bytes);
+    __atomic_add_fetch(&simulator_controls.copied_bytes, bytes, __ATOMIC_RELAXED);
     return CUDA_SUCCESS;
 }
 
@@ -299,6 +306,12 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
     return CUDA_SUCCESS;
 }
 
+CUresult cuFuncSetAttribute(CUfunction function, UNUSED CUfunction_attribute attribute, int value) {
+    ADMIT(true);
+    ((SimulatedFunction *)function)->dynamic_shared = value;
+    return value <= MAX_DYNAMIC_SHARED ? CUDA_SUCCESS : INVALID_VALUE;
+}
+
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, UNUSED CUfunction function, int block,
                                                      UNUSED size_t shared) {
     ADMIT(true);
@@ -314,20 +327,36 @@ CUresult cuOccupancyMaxPotentialBlockSize(int *grid, int *block, UNUSED CUfuncti
     return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned grid, unsigned grid_y, unsigned grid_z, unsigned block,
-                        unsigned block_y, unsigned block_z, unsigned shared, UNUSED CUstream stream, void **parameters,
-                        void **packed) {
-    ADMIT(true);
-    if (!grid || !block || block > 1024 || grid_y * grid_z * block_y * block_z != 1 || shared > MAX_SHARED / 2 ||
-        parameters || *(size_t *)packed[3] > 4096)
+static CUresult launch(const SimulatedFunction *function, const void *arguments, unsigned grid, unsigned block,
+                       unsigned shared) {
+    if (!grid || !block || block > 1024 || (int)shared > MAX(function->dynamic_shared, MAX_STATIC_SHARED))
         return INVALID_VALUE;
     const char *seed = getenv("IKRA_SIMULATOR_SEED");
     pthread_mutex_lock(&machine_lock);
     simulator_controls.last_grid = grid;
     simulator_controls.last_block = block;
     uint64_t random = (seed ? strtoull(seed, NULL, 10) << 32 : 0) + (uint64_t)++simulator_controls.launches;
-    bool finished = machine_launch((KernelEntry)((const SimulatedFunction *)function)->entry, packed[1], grid, block,
-                                   random * 0x9e3779b97f4a7c15);
+    bool finished =
+        machine_launch((KernelEntry)function->entry, arguments, grid, block, shared, random * 0x9e3779b97f4a7c15);
     pthread_mutex_unlock(&machine_lock);
     return finished ? CUDA_SUCCESS : LAUNCH_FAILED;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid, unsigned grid_y, unsigned grid_z, unsigned block,
+                        unsigned block_y, unsigned block_z, unsigned shared, UNUSED CUstream stream, void **parameters,
+                        void **packed) {
+    ADMIT(true);
+    if (grid_y * grid_z * block_y * block_z != 1 || parameters || *(size_t *)packed[3] > 4096) return INVALID_VALUE;
+    return launch((const SimulatedFunction *)function, packed[1], grid, block, shared);
+}
+
+// The parameters are taken to lie side by side.
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid, unsigned grid_y, unsigned grid_z, unsigned block,
+                                   unsigned block_y, unsigned block_z, unsigned shared, UNUSED CUstream stream,
+                                   void **parameters) {
+    ADMIT(true);
+    if (grid_y * grid_z * block_y * block_z != 1 || grid * block > MULTIPROCESSORS * 1024 ||
+        simulator_controls.old_driver)
+        return INVALID_VALUE;
+    return launch((const SimulatedFunction *)function, parameters[0], grid, block, shared);
 }

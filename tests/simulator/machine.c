@@ -24,7 +24,7 @@ typedef struct Block {
     unsigned number, running, in_barrier;
     unsigned in_warp[MAX_BLOCK / WARP];
     uint32_t words[2][MAX_BLOCK]; // by turns, since a lane may reach the next meeting before another has left this one
-    _Alignas(16) unsigned char shared[MAX_SHARED];
+    _Alignas(16) unsigned char shared[MAX_STATIC_SHARED + MAX_DYNAMIC_SHARED];
 } Block;
 
 // The driver runs one launch at a time.
@@ -34,7 +34,7 @@ static struct {
     void *scheduler[5];
     KernelEntry kernel;
     const void *arguments;
-    unsigned grid, block;
+    unsigned grid, block, shared;
     uint64_t random;
 } machine;
 
@@ -161,7 +161,7 @@ static void start_block(Block *block, unsigned number) {
     block->running = machine.block;
     block->in_barrier = 0;
     memset(block->in_warp, 0, sizeof block->in_warp);
-    memset(block->shared, 0xcd, sizeof block->shared);
+    memset(block->shared, 0xcd, MAX_STATIC_SHARED + machine.shared);
     for (unsigned thread = 0; thread < machine.block; thread++) {
         Fiber *fiber = &block->fibers[thread];
         fiber->state = READY;
@@ -190,7 +190,9 @@ static bool advance(Block *block) {
     return moved;
 }
 
-bool machine_launch(KernelEntry kernel, const void *arguments, unsigned grid, unsigned block, uint64_t seed) {
+bool machine_launch(KernelEntry kernel, const void *arguments, unsigned grid, unsigned block, unsigned shared,
+                    uint64_t seed) {
+    machine.shared = shared;
     machine.kernel = kernel;
     machine.arguments = arguments;
     machine.grid = grid;

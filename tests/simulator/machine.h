@@ -6,12 +6,13 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-enum { MULTIPROCESSORS = 2, MAX_SHARED = 96 << 10 };
+enum { MULTIPROCESSORS = 2, MAX_STATIC_SHARED = 48 << 10, MAX_DYNAMIC_SHARED = 99 << 10 };
 
 typedef void (*KernelEntry)(const void *arguments);
 
 // False if the threads deadlock. `seed` decides how blocks and warps interleave.
-bool machine_launch(KernelEntry kernel, const void *arguments, unsigned grid, unsigned block, uint64_t seed);
+bool machine_launch(KernelEntry kernel, const void *arguments, unsigned grid, unsigned block, unsigned shared,
+                    uint64_t seed);
 
 EXPORT uint32_t simt_thread(void);
 EXPORT uint32_t simt_block(void);

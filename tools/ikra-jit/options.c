@@ -25,6 +25,9 @@ static const Option OPTIONS[] = {
     {'a', true, "arch", "ARCH", "the chip to generate code for, from sm_75 to sm_121"},
     {'m', true, "math", "MODE", "standard (the default), strict or fast"},
     {'F', true, "no-fuse", NULL, "make every step a kernel of its own"},
+    {'P', true, "passes-per-trip", "N",
+     "passes of a stencil loop in one trip through memory; a model's choice by default"},
+    {'H', true, "host-loops", NULL, "run no loop as a cooperative kernel"},
     {'C', true, "no-cache", NULL, "neither read nor write the cache of code and tuned sizes"},
     {'z', true, "sizes", "FILE", "launch sizes, as tune writes them or in ATLAS's form"},
     {'l', true, "gpu-load", "PERCENT", "how busy the GPU is, to pick among the sizes in that file"},
@@ -91,6 +94,8 @@ static void apply(Tool *tool, const Command *command, const Option *option, char
     case 'a': context->arch = value; break;
     case 'm': tool->program_options.math = parse_math(tool, value); break;
     case 'F': tool->program_options.no_fuse = true; break;
+    case 'P': tool->program_options.passes_per_trip = (int64_t)parse_amount(tool, option, value, 1, 1024); break;
+    case 'H': tool->program_options.host_loops = true; break;
     case 'C': context->no_cache = true; break;
     case 'z': context->sizes_file = value; break;
     case 'l': context->gpu_load = (int)parse_amount(tool, option, value, 0, 100); break;

@@ -15,21 +15,54 @@ Branch begin_phase(Emitter *e, int phase) {
     return begin_if(e, is_int(e, slot(e, SLOT_PHASE), phase), "phase");
 }
 
-// With `faulted`, a fault only raises that flag, which a vector loop can do.
-static void emit_run(Emitter *e, Val position, const Val indices[3], Val count, Visitor visitor, const Var *faulted) {
+// Positions that differ only in their last index.
+typedef struct {
+    Val position;
+    const Val *indices;
+    Visitor visitor;
+} Run;
+
+static Item place_item(Emitter *e, const Run *run, const Function *body, Val lane) {
     int moving = has_inner_axes(e->kernel) ? 2 : 1;
-    Loop lane = begin_count(e, index_of(e, 0), count, "lane");
-    Item item = item_new(e, e->code->body, faults_new(e));
-    item.dry = visitor.dry;
-    item.position = add(e, position, lane.index);
+    Item item = item_new(e, body, faults_new(e));
+    item.dry = run->visitor.dry;
+    item.position = add(e, run->position, lane);
     for (int part = 0; part < 3; part++)
-        item.indices[part] = part == moving ? add(e, indices[part], lane.index) : indices[part];
-    visitor.visit(e, visitor.context, &item, lane.index);
+        item.indices[part] = part == moving ? add(e, run->indices[part], lane) : run->indices[part];
+    return item;
+}
+
+// With `faulted`, a fault only raises that flag, which a vector loop can do.
+static void emit_lanes(Emitter *e, const Run *run, const Function *body, Interval lanes, const Var *faulted) {
+    Loop lane = begin_count(e, lanes.first, lanes.end, "lane");
+    Item item = place_item(e, run, body, lane.index);
+    run->visitor.visit(e, run->visitor.context, &item, lane.index);
     if (faulted)
         set(e, *faulted, either(e, get(e, *faulted), faults_any(e, item.faults)));
     else
         faults_report(e, item.faults);
     end_loop(e, lane);
+}
+
+static void emit_zones(Emitter *e, const Run *run, Val count, const Var *faulted) {
+    if (!e->code->zone) {
+        emit_lanes(e, run, e->code->body, (Interval){index_of(e, 0), count}, faulted);
+        return;
+    }
+    Var next = var_new(e, index_of(e, 0), "next");
+    Loop stretch = begin_loop(e, "zone");
+    Val first = get(e, next);
+    leave_unless(e, stretch, less(e, first, count));
+    Item probe = place_item(e, run, e->code->body, first);
+    const Val *zone = item_zone(&probe);
+    Interval lanes = {first, minimum(e, add(e, first, zone[1]), count)};
+    Branch interior = begin_if(e, zone[0], "interior");
+    emit_lanes(e, run, e->code->interior, lanes, faulted);
+    begin_else(e, &interior);
+    emit_lanes(e, run, e->code->body, lanes, faulted);
+    end_if(e, interior);
+    set(e, next, lanes.end);
+    end_rolled_loop(e, stretch);
 }
 
 void run_item(UNUSED Emitter *e, UNUSED void *context, Item *item, UNUSED Val lane) {
@@ -38,15 +71,17 @@ void run_item(UNUSED Emitter *e, UNUSED void *context, Item *item, UNUSED Val la
 
 void sweep_run(Emitter *e, Val position, const Val indices[3], Val count, Visitor visitor) {
     const Function *body = e->code->body;
+    Run run = {position, indices, visitor};
     if (!ir_count(body, IR_CHECK) || ir_count(body, IR_COLLECT) || ir_count(body, IR_LOOP)) {
-        emit_run(e, position, indices, count, visitor, NULL);
+        emit_zones(e, &run, count, NULL);
         return;
     }
     // A run that faulted is gone over again, for the details.
     Var faulted = var_new(e, LLVMConstNull(e->i1), "faulted");
-    emit_run(e, position, indices, count, visitor, &faulted);
+    emit_zones(e, &run, count, &faulted);
     Branch replay = begin_if(e, get(e, faulted), "replay");
-    emit_run(e, position, indices, count, (Visitor){.visit = run_item, .dry = true}, NULL);
+    run.visitor = (Visitor){.visit = run_item, .dry = true};
+    emit_lanes(e, &run, body, (Interval){index_of(e, 0), count}, NULL);
     end_if(e, replay);
 }
 

@@ -11,3 +11,7 @@ void gpu_scan(Emitter *e);
 void gpu_scan_columns(Emitter *e);
 void gpu_scatter(Emitter *e);
 void gpu_partition(Emitter *e);
+void gpu_trip(Emitter *e);
+void gpu_loop(Emitter *e);
+void gpu_single(Emitter *e);
+void gpu_sweep(Emitter *e);

@@ -6,7 +6,7 @@
 enum { SHARED_SPACE = 3, SHARED_ALIGNMENT = 16, PAUSE_NANOSECONDS = 100 };
 
 static bool simulated(const Emitter *e) {
-    return e->target->kind == TARGET_SIMULATED;
+    return e->target->kind != TARGET_NVPTX;
 }
 
 static Val whole_warp(const Emitter *e) {
@@ -28,7 +28,8 @@ Val simt_block(Emitter *e) {
 }
 
 Val simt_grid(Emitter *e) {
-    return read_register(e, "simt_grid", "llvm.nvvm.read.ptx.sreg.nctaid.x");
+    Val grid = read_register(e, "simt_grid", "llvm.nvvm.read.ptx.sreg.nctaid.x");
+    return e->kernel->member ? minimum(e, grid, resize(e, slot(e, SLOT_UNITS), e->i32)) : grid;
 }
 
 Val simt_lane(Emitter *e) {
@@ -84,17 +85,35 @@ static Val add_shared(Emitter *e, int bytes, const char *name) {
     return global;
 }
 
+static void define_shared(Val global) {
+    LLVMSetLinkage(global, LLVMInternalLinkage);
+    LLVMSetInitializer(global, LLVMGetUndef(LLVMGlobalGetValueType(global)));
+}
+
+void simt_begin_overlay(Emitter *e) {
+    e->overlay = simulated(e) ? NULL : add_shared(e, 0, "unsized");
+}
+
+void simt_end_overlay(Emitter *e, const char *name) {
+    if (!e->overlay) return;
+    Val sized = add_shared(e, MAX(e->shared_bytes, 1), arena_format(e->arena, "%s_overlay", name));
+    define_shared(sized);
+    LLVMReplaceAllUsesWith(e->overlay, sized);
+    LLVMDeleteGlobal(e->overlay);
+    e->overlay = NULL;
+}
+
 Val simt_shared(Emitter *e, int bytes, const char *name) {
     int offset = e->shared_bytes;
     e->shared_bytes += (int)round_up(bytes, SHARED_ALIGNMENT);
     if (e->shared_bytes > STATIC_SHARED_LIMIT)
         fail(e->arena, STATUS_INVALID, "the fold of step '%s' has too many fields to fit in a GPU's shared memory",
-             e->kernel->kernel->steps.items[0]);
+             e->kernel->kernel->steps.count ? e->kernel->kernel->steps.items[0] : e->kernel->kernel->name);
     if (simulated(e)) return call(e, "simt_shared", e->pointer, (Val[]){int32(e, offset)}, 1);
+    if (e->overlay) return element_at(e, e->i8, e->overlay, int32(e, offset));
     Val global = add_shared(
         e, bytes, arena_format(e->arena, "%s_%s_%d", LLVMGetValueName2(e->function, &(size_t){0}), name, offset));
-    LLVMSetLinkage(global, LLVMInternalLinkage);
-    LLVMSetInitializer(global, LLVMGetUndef(LLVMGlobalGetValueType(global)));
+    define_shared(global);
     return global;
 }
 
@@ -116,6 +135,12 @@ static Val inline_ptx(Emitter *e, const char *text, const char *constraints, LLV
     LLVMAddCallSiteAttribute(value, (unsigned)LLVMAttributeFunctionIndex,
                              LLVMCreateEnumAttribute(e->context, convergent, 0));
     return value;
+}
+
+Val simt_all_together(Emitter *e, Val condition) {
+    if (simulated(e)) return condition;
+    Val present = inline_ptx(e, "activemask.b32 $0;", "=r", e->i32, NULL, 0);
+    return call_intrinsic(e, "llvm.nvvm.vote.all.sync", NULL, 0, (Val[]){present, condition}, 2);
 }
 
 // In PTX so that it stays a test, a vote and a predicated complement.
@@ -156,6 +181,20 @@ void simt_publish(Emitter *e, Val value, Val address) {
     }
     store(e, value, address);
     simt_pause(e); // lets other blocks see each word on its own
+}
+
+void simt_release_add(Emitter *e, Val address, Val value) {
+    if (simulated(e))
+        atomic(e, IR_ADD, address, value);
+    else
+        inline_ptx(e, "red.release.gpu.global.add.u64 [$0], $1;", "l,l,~{memory}", NULL, (Val[]){address, value}, 2);
+}
+
+Val simt_acquire(Emitter *e, Val address) {
+    if (!simulated(e))
+        return inline_ptx(e, "ld.acquire.gpu.global.u64 $0, [$1];", "=l,l,~{memory}", e->i64, &address, 1);
+    simt_pause(e);
+    return simt_observe(e, e->i64, address);
 }
 
 void simt_pause(Emitter *e) {

@@ -18,11 +18,16 @@ void simt_barrier(Emitter *e);
 void simt_warp_barrier(Emitter *e);
 Val simt_shuffle(Emitter *e, Shuffle mode, Val value, Val lane);
 Val simt_ballot(Emitter *e, Val condition);
+// Whether a condition holds in all lanes that happen to be here, for a choice that is right either way.
+Val simt_all_together(Emitter *e, Val condition);
 // The lanes whose `word` has the same value as this lane's in one bit.
 Val simt_agreeing(Emitter *e, Val word, int bit_mask);
 
 // New shared memory, aligned for any type.
 Val simt_shared(Emitter *e, int bytes, const char *name);
+// Between these, each schedule takes its shared memory from the start of the same.
+void simt_begin_overlay(Emitter *e);
+void simt_end_overlay(Emitter *e, const char *name);
 // The shared memory whose size the launch gives.
 Val simt_dynamic_shared(Emitter *e);
 
@@ -31,6 +36,9 @@ void simt_fence(Emitter *e);
 // For a word that other blocks write or read meanwhile.
 Val simt_observe(Emitter *e, LLVMTypeRef type, Val address);
 void simt_publish(Emitter *e, Val value, Val address);
+// On a 64-bit word. Whoever sees the sum also sees what the adder's block wrote before its last barrier.
+void simt_release_add(Emitter *e, Val address, Val value);
+Val simt_acquire(Emitter *e, Val address);
 // In each round of a loop that waits for another block.
 void simt_pause(Emitter *e);
 // Starts to bring a multiple of 16 bytes into the L2 cache, on chips that can do so in one instruction.

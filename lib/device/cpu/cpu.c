@@ -101,6 +101,7 @@ static const Backend CPU_BACKEND = {
     .stop_timer = stop_timer,
     .upload = copy,
     .download = copy,
+    .copy = copy,
     .zero = zero,
     .load = load,
     .unload = unload,

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { OLDEST_CHIP = 75 };
+enum { OLDEST_CHIP = 75, MAX_PARAMETERS = 4096 / 8 };
 
 typedef struct {
     Device device;
@@ -167,6 +167,10 @@ static bool download(Device *device, Stream *stream, void *to, const void *from,
     return staging && wait_for(device, stream, error) && staging_download(staging, to, (uintptr_t)from, bytes, error);
 }
 
+static bool copy(Device *device, Stream *stream, void *to, const void *from, size_t bytes, Error *error) {
+    return !bytes || CALL(device, error, cuMemcpyDtoDAsync_v2, (uintptr_t)to, (uintptr_t)from, bytes, stream->handle);
+}
+
 static bool zero(Device *device, Stream *stream, void *memory, size_t bytes, Error *error) {
     return CALL(device, error, cuMemsetD8Async, (uintptr_t)memory, 0, bytes, stream->handle);
 }
@@ -191,7 +195,15 @@ static bool find(Device *device, void *module, const char *name, void **function
     return ok;
 }
 
+static bool launch_cooperatively(Device *device, Stream *stream, const Launch *request, Error *error) {
+    void *parameters[MAX_PARAMETERS];
+    for (int i = 0; i < request->argument_count; i++) parameters[i] = (void *)&request->arguments[i];
+    return CALL(device, error, cuLaunchCooperativeKernel, request->function, (unsigned)request->grid, 1, 1,
+                (unsigned)request->block, 1, 1, (unsigned)request->dynamic_shared, stream->handle, parameters);
+}
+
 static bool launch(Device *device, Stream *stream, const Launch *request, Error *error) {
+    if (request->cooperative) return launch_cooperatively(device, stream, request, error);
     size_t bytes = (size_t)request->argument_count * sizeof *request->arguments;
     void *packed[] = {(void *)CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, (void *)request->arguments,
                       (void *)CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, &bytes, (void *)CU_LAUNCH_PARAM_END_AS_INT};
@@ -207,7 +219,18 @@ static bool read_resources(Device *device, void *function, Resources *resources,
                 function);
 }
 
+// A kernel has to ask for more than the usual shared memory. It asks for all, so that no other thread's launch loses
+// any.
+static bool allow_shared(Device *device, void *function, int dynamic_shared, Error *error) {
+    int fixed = 0;
+    if (!CALL(device, error, cuFuncGetAttribute, &fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function)) return false;
+    return fixed + dynamic_shared <= STATIC_SHARED_LIMIT ||
+           CALL(device, error, cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                device->target.chip.block_shared - fixed);
+}
+
 static bool resident_blocks(Device *device, void *function, int block, int dynamic_shared, int *blocks, Error *error) {
+    if (dynamic_shared && !allow_shared(device, function, dynamic_shared, error)) return false;
     return CALL(device, error, cuOccupancyMaxActiveBlocksPerMultiprocessor, blocks, function, block,
                 (size_t)dynamic_shared);
 }
@@ -232,6 +255,7 @@ static const Backend CUDA_BACKEND = {
     .stop_timer = stop_timer,
     .upload = upload,
     .download = download,
+    .copy = copy,
     .zero = zero,
     .load = load,
     .unload = unload,

@@ -35,6 +35,7 @@
     X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0) \
     X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1) \
     X(CU_FUNC_ATTRIBUTE_NUM_REGS, 4) \
+    X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
     X(CU_STREAM_NON_BLOCKING, 1) \
     X(CU_EVENT_DEFAULT, 0) \
     X(CU_EVENT_DISABLE_TIMING, 2) \
@@ -63,6 +64,7 @@
     X(cuMemFreeHost, (void *)) \
     X(cuMemcpyHtoDAsync_v2, (CUdeviceptr, const void *, size_t, CUstream)) \
     X(cuMemcpyDtoHAsync_v2, (void *, CUdeviceptr, size_t, CUstream)) \
+    X(cuMemcpyDtoDAsync_v2, (CUdeviceptr, CUdeviceptr, size_t, CUstream)) \
     X(cuMemsetD8Async, (CUdeviceptr, unsigned char, size_t, CUstream)) \
     X(cuStreamCreate, (CUstream *, unsigned)) \
     X(cuStreamDestroy_v2, (CUstream)) \
@@ -77,8 +79,10 @@
     X(cuModuleUnload, (CUmodule)) \
     X(cuModuleGetFunction, (CUfunction *, CUmodule, const char *)) \
     X(cuFuncGetAttribute, (int *, CUfunction_attribute, CUfunction)) \
+    X(cuFuncSetAttribute, (CUfunction, CUfunction_attribute, int)) \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *, CUfunction, int, size_t)) \
     X(cuOccupancyMaxPotentialBlockSize, (int *, int *, CUfunction, size_t (*)(int), size_t, int)) \
+    X(cuLaunchCooperativeKernel, (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, void **)) \
     X(cuLaunchKernel, (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, void **, void **))
 // clang-format on
 

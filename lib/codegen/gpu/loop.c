@@ -1,0 +1,358 @@
+// A whole loop as one cooperative kernel: the plan's actions as code, with the members' schedules inlined.
+// See plan/cooperation.h for where fields live.
+#include "codegen/gpu/schedules.h"
+#include "codegen/gpu/team.h"
+
+#include "plan/cooperation.h"
+#include "scalar/passes.h"
+
+#include <stddef.h>
+
+enum {
+    STOP_SHIFT = 48, // arrivals count in the bits below, and blocks that want to stop in those above
+    POLL_PERIOD = 64,
+};
+
+typedef struct {
+    Emitter *e;
+    const Cooperation *loop;
+    const Graph *graph;
+    Var *places, *values; // by variable: the bit of its place, and the value of a single one
+    Var *symbols;
+    Var barriers; // passed so far
+    Val addresses, verdict;
+    LLVMBasicBlockRef stop;
+    int next_member;
+    bool zeroing; // and not yet past a barrier
+} Runner;
+
+static Val address_in(Emitter *e, Val word) {
+    return LLVMBuildIntToPtr(e->builder, word, e->pointer, "");
+}
+
+static const Variable *variable(const Runner *r, int field) {
+    return &r->loop->variables.items[variable_of(r->loop, field)];
+}
+
+static Var place_of(const Runner *r, int field) {
+    return r->places[variable_of(r->loop, field)];
+}
+
+static Var value_of(const Runner *r, int field) {
+    return r->values[variable_of(r->loop, field)];
+}
+
+static Var symbol_of(const Runner *r, int symbol) {
+    int i = 0;
+    while (r->loop->symbols.items[i] != symbol) i++;
+    return r->symbols[i];
+}
+
+static Val address_of(const Runner *r, int field) {
+    Emitter *e = r->e;
+    if (!variable(r, field)->moves) return address_in(e, argument(e, variable(r, field)->word + WORD_ADDRESS));
+    Val place = sub(e, int64(e, 63), leading_zeros(e, get(e, place_of(r, field))));
+    return address_in(e, load(e, e->i64, element_at(e, e->i64, r->addresses, place)));
+}
+
+static Val is_leader(Emitter *e) {
+    return is_int(e, either(e, simt_block(e), simt_thread(e)), 0);
+}
+
+static Val is_due(Emitter *e, Val count) {
+    return is_int(e, both(e, count, int64(e, POLL_PERIOD - 1)), POLL_PERIOD - 1);
+}
+
+// --- The barrier
+
+// Barriers take turns with two counters, so no block can add to one that another has yet to read, and all blocks get
+// the same verdict on whether to stop. With `may_fault` each looks at the run's state; otherwise one does, at times.
+static void grid_barrier(Runner *r, bool may_fault) {
+    Emitter *e = r->e;
+    Val passed = get(e, r->barriers), one = int64(e, 1);
+    simt_barrier(e);
+    Branch first = begin_if(e, is_int(e, simt_thread(e), 0), "arrive");
+    Var arrival = var_new(e, one, "arrival");
+    Branch polls = begin_if(e, may_fault ? NULL : both(e, is_int(e, simt_block(e), 0), is_due(e, passed)), "poll");
+    set(e, arrival, choose(e, run_is_stopped(e), int64(e, (INT64_C(1) << STOP_SHIFT) + 1), one));
+    end_if(e, polls);
+    Val counter = element_at(e, e->i64, slot(e, SLOT_SCRATCH), mul_int(e, both(e, passed, one), SCRATCH_HEADER));
+    Val all = mul(e, add(e, shift_right(e, passed, one), one), resize(e, simt_grid(e), e->i64));
+    simt_release_add(e, counter, get(e, arrival));
+    Loop wait = begin_loop(e, "wait");
+    Val seen = simt_acquire(e, counter);
+    leave_unless(e, wait, less(e, both(e, seen, int64(e, (INT64_C(1) << STOP_SHIFT) - 1)), all));
+    end_rolled_loop(e, wait);
+    store(e, resize(e, shift_right(e, seen, int64(e, STOP_SHIFT)), e->i32), r->verdict);
+    end_if(e, first);
+    simt_barrier(e);
+    set(e, r->barriers, add(e, passed, one));
+    LLVMBasicBlockRef next = new_block(e, "go_on");
+    LLVMBuildCondBr(e->builder, is_int(e, load(e, e->i32, r->verdict), 0), next, r->stop);
+    go_on_at(e, next);
+    r->zeroing = false;
+}
+
+// --- Memory
+
+// Memory from the pool can be written in whole words.
+static void zero(Runner *r, Val address, Val bytes) {
+    Emitter *e = r->e;
+    Val block = int64(e, e->variant.block), words = quotient(e, add_int(e, bytes, 7), int64(e, 8));
+    Val first = mul_add(e, resize(e, simt_block(e), e->i64), block, resize(e, simt_thread(e), e->i64));
+    Loop word = begin_for(e, first, words, mul(e, resize(e, simt_grid(e), e->i64), block), "zero");
+    store(e, int64(e, 0), element_at(e, e->i64, address, word.index));
+    end_rolled_loop(e, word);
+    r->zeroing = true;
+}
+
+static void allocate(Runner *r, int field) {
+    Emitter *e = r->e;
+    const Variable *own = variable(r, field);
+    if (!own->moves) return;
+    Val free = argument(e, own->word + WORD_PLACES);
+    EACH (other, r->loop->variables)
+        if (other->moves && other != own) free = both(e, free, negate(e, get(e, place_of(r, other->field))));
+    set(e, place_of(r, field), both(e, free, LLVMBuildNeg(e->builder, free, "")));
+    if (r->graph->fields.items[field].zeroed) zero(r, address_of(r, field), argument(e, own->word + WORD_BYTES));
+}
+
+static void release(Runner *r, int field) {
+    if (variable_of(r->loop, field) >= 0) set(r->e, place_of(r, field), int64(r->e, 0));
+}
+
+// One joined field may be another's source, so all are read before any is set.
+static void join(Runner *r, const Section *section, int side) {
+    Emitter *e = r->e;
+    Val *moved = NEW_ARRAY(e->arena, Val, section->joins.count), *next = moved;
+    EACH (join, section->joins)
+        *next++ = get(e, (variable(r, join->field)->single ? value_of : place_of)(r, join->sources[side]));
+    EACH (join, section->joins)
+        set(e, (variable(r, join->field)->single ? value_of : place_of)(r, join->field), *moved++);
+}
+
+static void load_single(Runner *r, int field, Val address) {
+    set(r->e, value_of(r, field), load(r->e, value_of(r, field).type, address));
+}
+
+// --- Members
+
+static void call_member(Runner *r, int number, Val scratch, Val phase) {
+    Emitter *e = r->e;
+    const Member *member = &r->loop->members.items[number];
+    const Specialized *code = member->code;
+    Val *arguments = NEW_ARRAY(e->arena, Val, argument_count(code)), *next = arguments + SLOT_COUNT;
+    for (int i = 0; i < SLOT_COUNT; i++) arguments[i] = argument(e, i < POINTER_SLOTS ? i : member->first_word + i);
+    arguments[SLOT_SCRATCH] = scratch;
+    arguments[SLOT_PHASE] = phase;
+    EACH (buffer, code->buffers)
+        *next++ = buffer->in_registers ? value_of(r, buffer->field).address : address_of(r, buffer->field);
+    for (int i = 0; i < code->uniform_count; i++) *next++ = argument(e, member->first_word + SLOT_COUNT + i);
+    EACH (symbol, code->counters) *next++ = get(e, symbol_of(r, *symbol));
+    LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(e->members[number]), e->members[number], arguments,
+                   (unsigned)argument_count(code), "");
+}
+
+typedef struct {
+    const Specialized *code;
+    bool found;
+} Hazards;
+
+// What one block might still be doing while another has gone on: reading an array, or leaving the common path.
+static void find_hazard(void *context, Inst *inst) {
+    Hazards *hazards = context;
+    hazards->found |= inst->op == IR_CHECK || inst->op == IR_STOPPED ||
+                      (inst->op == IR_LOAD && !hazards->code->buffers.items[inst->index].in_registers);
+}
+
+static bool has_hazards(const Specialized *code, const Function *function) {
+    Hazards hazards = {code, false};
+    ir_walk(function, find_hazard, &hazards);
+    return hazards.found;
+}
+
+static void run_sweep(Runner *r, int number, Val scratch, bool may_fault) {
+    Emitter *e = r->e;
+    const Specialized *code = r->loop->members.items[number].code;
+    // The totals take turns too, as a fast block may write its next while a slow one still reads.
+    if (code->code.fold) {
+        Val side = mul(e, both(e, get(e, r->barriers), int64(e, 1)), resize(e, simt_grid(e), e->i64));
+        scratch = element_at(e, e->i64, scratch, mul_int(e, side, code->code.fold->count));
+    }
+    call_member(r, number, scratch, int64(e, 0));
+    grid_barrier(r, may_fault);
+    if (!code->code.fold) return;
+    call_member(r, number, scratch, int64(e, 1));
+    if (has_hazards(code, code->code.finish) || has_hazards(code, code->code.fold->combine)) grid_barrier(r, may_fault);
+}
+
+// Any other schedule runs as if it had been launched, in as many blocks as it has work for.
+static void run_phases(Runner *r, int number, Val scratch, bool may_fault) {
+    Emitter *e = r->e;
+    const Member *member = &r->loop->members.items[number];
+    if (needs_zeroed_scratch(member->variant.form))
+        zero(r, scratch, argument(e, member->first_word + member_words(member->code) - 1));
+    if (r->zeroing) grid_barrier(r, false);
+    Loop phase = begin_count(e, int64(e, 0), argument(e, member->first_word + SLOT_PHASE), "phase");
+    Branch has_work = begin_if(
+        e, less(e, resize(e, simt_block(e), e->i64), argument(e, member->first_word + SLOT_UNITS)), "has_work");
+    call_member(r, number, scratch, phase.index);
+    end_if(e, has_work);
+    grid_barrier(r, may_fault);
+    end_rolled_loop(e, phase);
+    bool fetched = false;
+    EACH (buffer, member->code->buffers) {
+        if (!buffer->written || !variable(r, buffer->field)->single) continue;
+        load_single(r, buffer->field, address_of(r, buffer->field));
+        fetched = true;
+    }
+    if (fetched) grid_barrier(r, false);
+}
+
+static void launch(Runner *r) {
+    Emitter *e = r->e;
+    int number = r->next_member++;
+    const Member *member = &r->loop->members.items[number];
+    const Specialized *code = member->code;
+    bool may_fault = code->sites.count || code->kernel->has_loops;
+    Val scratch = address_in(e, argument(e, member->first_word + SLOT_SCRATCH));
+    if (code->kernel->reused >= 0) {
+        set(e, place_of(r, code->kernel->reuser), get(e, place_of(r, code->kernel->reused)));
+        release(r, code->kernel->reused);
+    }
+    if (member->variant.form != FORM_SINGLE) {
+        (member->variant.form == FORM_SWEEP ? run_sweep : run_phases)(r, number, scratch, may_fault);
+        return;
+    }
+    call_member(r, number, scratch, int64(e, 0));
+    if (has_hazards(code, code->code.body)) grid_barrier(r, may_fault);
+}
+
+// --- Control
+
+static void perform(Runner *r, int first, int end);
+
+static void write_report(Emitter *e, size_t offset, Val value) {
+    LLVMSetVolatile(store(e, value, element_at(e, e->i8, slot(e, SLOT_REPORT), int64(e, (int64_t)offset))), true);
+}
+
+static Val is_set(Runner *r, int symbol) {
+    return symbol == NO_SYMBOL ? LLVMConstNull(r->e->i1)
+                               : negate(r->e, is_int(r->e, get(r->e, symbol_of(r, symbol)), 0));
+}
+
+// Returns whether its condition ended it.
+static Val run_passes(Runner *r, int number, Val first, Val end) {
+    Emitter *e = r->e;
+    const Section *section = &r->graph->sections.items[number];
+    const SectionPlan *range = &r->loop->plan->sections[number];
+    Var counter = symbol_of(r, section->counter), stopped = var_new(e, LLVMConstNull(e->i1), "stopped");
+    set(e, counter, first);
+    Loop pass = begin_loop(e, "pass");
+    leave_unless(e, pass, both(e, less(e, get(e, counter), end), negate(e, get(e, stopped))));
+    Val barriers = get(e, r->barriers), passes = add_int(e, get(e, counter), 1);
+    perform(r, range->middle + 1, range->leave);
+    set(e, counter, passes);
+    set(e, stopped, is_set(r, section->stop));
+    // Only a barrier can cancel a loop.
+    Branch unchecked = begin_if(e, both(e, equal(e, barriers, get(e, r->barriers)), is_due(e, passes)), "unchecked");
+    grid_barrier(r, true);
+    end_if(e, unchecked);
+    if (number == r->loop->section) {
+        Branch reports = begin_if(e, both(e, is_leader(e), is_due(e, passes)), "progress");
+        write_report(e, offsetof(RunReport, passes), passes);
+        end_if(e, reports);
+    }
+    end_rolled_loop(e, pass);
+    return get(e, stopped);
+}
+
+static void run_section(Runner *r, int number) {
+    Emitter *e = r->e;
+    const Section *section = &r->graph->sections.items[number];
+    const SectionPlan *range = &r->loop->plan->sections[number];
+    if (section->loops) {
+        perform(r, range->enter + 1, range->middle);
+        run_passes(r, number, int64(e, 0), get(e, symbol_of(r, section->control)));
+        return;
+    }
+    Branch taken = begin_if(e, is_set(r, section->control), "taken");
+    perform(r, range->enter + 1, range->middle);
+    begin_else(e, &taken);
+    perform(r, range->middle + 1, range->leave);
+    end_if(e, taken);
+}
+
+static void perform(Runner *r, int first, int end) {
+    for (int i = first; i < end; i++) {
+        Action action = r->loop->plan->actions.items[i];
+        const Symbol *symbol = action.kind <= ACTION_FETCH ? &r->graph->symbols.items[action.subject] : NULL;
+        if (symbol && symbol->kind == SYMBOL_FETCHED)
+            set(r->e, symbol_of(r, action.subject), get(r->e, value_of(r, symbol->field)));
+        switch (action.kind) {
+        case ACTION_ALLOCATE: allocate(r, action.subject); break;
+        case ACTION_LAUNCH: launch(r); break;
+        case ACTION_RELEASE: release(r, action.subject); break;
+        case ACTION_JOIN: join(r, &r->graph->sections.items[action.subject], action.side); break;
+        case ACTION_ENTER:
+            run_section(r, action.subject);
+            i = r->loop->plan->sections[action.subject].leave;
+            break;
+        default: break;
+        }
+    }
+}
+
+// --- Entering and leaving
+
+static void enter(Runner *r) {
+    Emitter *e = r->e;
+    const Cooperation *loop = r->loop;
+    for (int i = 0; i < loop->variables.count; i++) {
+        const Variable *v = &loop->variables.items[i];
+        r->places[i] = var_new(e, v->from_host ? argument(e, v->word + WORD_PLACES) : int64(e, 0), "place");
+        r->values[i] = var_new(e, LLVMConstNull(memory_type(e, r->graph->fields.items[v->field].type)), "single");
+        if (v->single && v->from_host) load_single(r, v->field, address_in(e, argument(e, v->word + WORD_ADDRESS)));
+    }
+    for (int i = 0; i < loop->symbols.count; i++)
+        r->symbols[i] = var_new(e, argument(e, loop->symbol_word + i), "symbol");
+    Branch first = begin_if(e, is_int(e, simt_thread(e), 0), "first_thread");
+    for (int i = 0; i < loop->place_count; i++)
+        store(e, argument(e, loop->place_word + i), element_at(e, e->i64, r->addresses, int32(e, i)));
+    end_if(e, first);
+    simt_barrier(e);
+}
+
+static void leave(Runner *r, Val stopped) {
+    Emitter *e = r->e;
+    const Section *section = &r->graph->sections.items[r->loop->section];
+    Branch leader = begin_if(e, is_leader(e), "leader");
+    write_report(e, offsetof(RunReport, passes), get(e, symbol_of(r, section->counter)));
+    write_report(e, offsetof(RunReport, stopped), resize(e, stopped, e->i64));
+    size_t offset = offsetof(RunReport, places);
+    EACH (join, section->joins) {
+        const Variable *v = variable(r, join->field);
+        if (v->single) store(e, get(e, value_of(r, v->field)), address_in(e, argument(e, v->word + WORD_RESULT)));
+        if (!v->single) write_report(e, offset, get(e, place_of(r, v->field)));
+        if (!v->single) offset += sizeof(uint64_t);
+    }
+    end_if(e, leader);
+}
+
+void gpu_loop(Emitter *e) {
+    const Cooperation *loop = e->kernel->loop;
+    Runner r = {.e = e,
+                .loop = loop,
+                .graph = &loop->plan->graph,
+                .places = NEW_ARRAY(e->arena, Var, loop->variables.count),
+                .values = NEW_ARRAY(e->arena, Var, loop->variables.count),
+                .symbols = NEW_ARRAY(e->arena, Var, loop->symbols.count),
+                .barriers = var_new(e, int64(e, 0), "barriers"),
+                .addresses = simt_shared(e, 8 * MAX(loop->place_count, 1), "addresses"),
+                .verdict = simt_shared(e, 4, "verdict"),
+                .stop = new_block(e, "stop")};
+    enter(&r);
+    leave(&r, run_passes(&r, loop->section, argument(e, SLOT_ORIGIN), argument(e, SLOT_END)));
+    LLVMBuildBr(e->builder, r.stop);
+    go_on_at(e, r.stop);
+}

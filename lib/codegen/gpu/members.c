@@ -1,0 +1,56 @@
+// The schedules that only the members of a cooperative kernel have.
+#include "codegen/gpu/schedules.h"
+#include "codegen/gpu/team.h"
+
+// Every thread computes the one element for itself.
+void gpu_single(Emitter *e) {
+    Tile tile = tile_new(e, e->code->body, 1, 1);
+    tile_place(&tile, 0, index_of(e, 0), NULL, NULL);
+    tile_run_through(&tile);
+}
+
+// A thread has few vectors here, so the last ones are masked rather than left to a loop that waits for each in turn.
+static void sweep_share(Emitter *e, const Total *total) {
+    int width = e->variant.width, depth = e->variant.depth;
+    Val zero = index_of(e, 0), vectors = quotient(e, slot(e, SLOT_END), index_of(e, width));
+    Val lane = mul_add(e, resize(e, simt_block(e), e->index), index_of(e, e->variant.block), thread_index(e));
+    Val lanes = mul_int(e, resize(e, simt_grid(e), e->index), e->variant.block),
+        *inside = NEW_ARRAY(e->arena, Val, depth);
+    Share share = share_steps(e, vectors, lane, lanes, slot(e, SLOT_SPAN), total && !total->fold->commutative);
+    Loop round = begin_for(e, share.first, share.end, mul_int(e, share.stride, depth), "round");
+    Tile tile = tile_new(e, e->code->body, width, depth);
+    for (int i = 0; i < depth; i++) {
+        Val wanted = mul_add(e, share.stride, index_of(e, i), round.index);
+        inside[i] = i ? less(e, wanted, share.end) : NULL;
+        Val position = mul_int(e, i ? choose(e, inside[i], wanted, round.index) : wanted, width);
+        tile_place(&tile, i, position, (Val[]){zero, position, zero}, inside[i]);
+    }
+    tile_run_through(&tile);
+    for (int i = 0; total && i < tile.count; i++)
+        total_add(e, *total, or_identity(e, total->fold, inside[i / width], item_results(&tile.items[i])));
+    end_rolled_loop(e, round);
+}
+
+// A map, or a reduce of everything. Between that one's two phases comes a barrier, after which every block folds the
+// totals of all for itself: one wait, where handing them to the last block would take two.
+void gpu_sweep(Emitter *e) {
+    const Fold *fold = e->code->fold;
+    if (!fold) {
+        sweep_share(e, NULL);
+        return;
+    }
+    Val block = index_of(e, e->variant.block), grid = resize(e, simt_grid(e), e->index);
+    Table parts = {fold, slot(e, SLOT_SCRATCH), grid, true};
+    Branch first_phase = begin_if(e, is_int(e, slot(e, SLOT_PHASE), 0), "folding");
+    Total total = total_new(e, fold);
+    sweep_share(e, &total);
+    Val *part = group_fold(e, fold, total_get(e, total), block);
+    Branch leader = begin_if(e, is_int(e, simt_thread(e), 0), "leader");
+    table_set(e, parts, simt_block(e), part);
+    end_if(e, leader);
+    begin_else(e, &first_phase);
+    Val *whole = group_fold(
+        e, fold, fold_entries(e, parts, index_of(e, 0), index_of(e, 1), grid, thread_index(e), block), block);
+    finish_folds(e, index_of(e, 0), 1, &whole);
+    end_if(e, first_phase);
+}

@@ -1,0 +1,357 @@
+// Several passes of a stencil loop over one tile, which stays in registers meanwhile.
+//
+// Each thread holds a patch of cells. Neighbours along the last axis come by shuffles, and along the others through
+// shared memory. What would come from beyond the tile is whatever is there: that is how its rim goes stale.
+#include "codegen/gpu/schedules.h"
+#include "codegen/gpu/team.h"
+
+#include "plan/tiling.h"
+
+#include <stdlib.h>
+
+enum { LAST = TILE_AXES - 1 };
+
+// Where a tile and the thread's patch lie along one axis. All but the indices count from the start of the tile.
+typedef struct {
+    Val size, origin, first;
+    Val first_kept, end_kept;
+    Val open_below, open_above; // whether the tile has a rim there
+    Val end;                    // of the cells that exist
+    Val *indices;               // of the patch's cells in the array
+} Span;
+
+typedef struct {
+    Emitter *e;
+    const Trip *trip;
+    Variant v;
+    Span spans[TILE_AXES];
+    int cells;
+    Var *held; // by cell, and then by what it holds
+    Var side;  // of the double buffer, in bytes
+    Val shared;
+} Walker;
+
+typedef struct {
+    int at[TILE_AXES];
+} Cell;
+
+static Cell cell_of(const Walker *w, int number) {
+    return (Cell){
+        {number / w->v.patch[2] / w->v.patch[1], number / w->v.patch[2] % w->v.patch[1], number % w->v.patch[2]}};
+}
+
+static int number_of(const Walker *w, Cell cell) {
+    return (cell.at[0] * w->v.patch[1] + cell.at[1]) * w->v.patch[2] + cell.at[2];
+}
+
+static Var *held_by(const Walker *w, int cell) {
+    return w->held + (size_t)cell * (size_t)w->trip->held.count;
+}
+
+static int thread_stride(const Walker *w, int axis) {
+    return axis == LAST ? 1 : w->v.threads[axis + 1] * thread_stride(w, axis + 1);
+}
+
+// --- Placing the tile
+
+// Cells past the end repeat the last ones; or, if the axis wraps, the first.
+static void find_indices(Walker *w, int axis, Val start, Val halo) {
+    Emitter *e = w->e;
+    Span *s = &w->spans[axis];
+    int width = axis == LAST ? w->v.width : 1;
+    Val wrapped = NULL;
+    if (w->trip->wraps[axis])
+        wrapped = add(e, modulo(e, add(e, start, s->first), s->size), sub(e, s->size, modulo(e, halo, s->size)));
+    s->indices = NEW_ARRAY(e->arena, Val, w->v.patch[axis]);
+    for (int i = 0; i < w->v.patch[axis]; i++) {
+        if (i % width) {
+            s->indices[i] = add_int(e, s->indices[i - 1], 1);
+        } else if (wrapped) {
+            s->indices[i] = choose(e, less(e, wrapped, s->size), wrapped, sub(e, wrapped, s->size));
+            wrapped = add_int(e, s->indices[i], width);
+        } else {
+            s->indices[i] = minimum(e, add_int(e, add(e, start, s->first), i), add_int(e, s->size, -width));
+        }
+    }
+}
+
+// Takes this axis's digit off the tile's number, and returns the rest. It follows count_trip_tiles.
+static Val place_along(Walker *w, int axis, Val number) {
+    Emitter *e = w->e;
+    Span *s = &w->spans[axis];
+    bool wraps = w->trip->wraps[axis];
+    int width = axis == LAST ? w->v.width : 1;
+    Val zero = index_of(e, 0), one = index_of(e, 1), extent = index_of(e, tile_extent(w->v, axis));
+    Val halo =
+        both(e, add_int(e, mul_int(e, slot(e, SLOT_SPAN), w->trip->reach.cells[axis]), width - 1), index_of(e, -width));
+    s->size = axis < TILE_AXES - e->kernel->kernel->domain.rank ? one : slot(e, (Slot)(SLOT_OUTER + axis));
+    Val whole = wraps ? LLVMConstNull(e->i1) : negate(e, less(e, extent, s->size)), rims = mul_int(e, halo, 2);
+    Val stride = choose(e, whole, extent, sub(e, extent, rims)),
+        covered = wraps ? s->size : choose(e, whole, one, sub(e, s->size, rims));
+    Val tiles = add_int(e, quotient(e, add_int(e, covered, -1), stride), 1), tile = modulo(e, number, tiles);
+    Val start = mul(e, tile, stride), is_last = equal(e, add_int(e, tile, 1), tiles), always = LLVMConstAllOnes(e->i1);
+
+    s->origin = wraps ? sub(e, start, halo) : start;
+    s->first = mul_int(
+        e,
+        modulo(e, quotient(e, thread_index(e), index_of(e, thread_stride(w, axis))), index_of(e, w->v.threads[axis])),
+        w->v.patch[axis]);
+    s->open_below = wraps ? always : less(e, zero, tile);
+    s->open_above = wraps ? always : negate(e, is_last);
+    s->end = sub(e, s->size, s->origin);
+    s->first_kept = choose(e, s->open_below, halo, zero);
+    s->end_kept = choose(e, is_last, s->end, sub(e, extent, halo));
+    find_indices(w, axis, start, halo);
+    return quotient(e, number, tiles);
+}
+
+static Val is_interior(const Walker *w) {
+    Emitter *e = w->e;
+    Val interior = LLVMConstAllOnes(e->i1);
+    for (int axis = 0; axis < TILE_AXES; axis++) {
+        const Span *s = &w->spans[axis];
+        int margin = w->trip->margin.cells[axis];
+        if (!margin) continue;
+        Val after_start = both(e, less(e, index_of(e, margin - 1), s->origin), less(e, s->origin, s->size));
+        interior =
+            both(e, interior, both(e, after_start, less(e, index_of(e, tile_extent(w->v, axis) + margin - 1), s->end)));
+    }
+    return interior;
+}
+
+static Val lies_between(const Walker *w, int axis, int at, Val first, Val end) {
+    Val place = add_int(w->e, w->spans[axis].first, at);
+    return both(w->e, negate(w->e, less(w->e, place, first)), less(w->e, place, end));
+}
+
+// --- Loading and storing
+
+static Val to_held(Emitter *e, Scalar type, Val value) {
+    return held_type(type) == type ? value : LLVMBuildIntCast2(e->builder, value, e->i32, scalar_is_signed(type), "");
+}
+
+static void load_patch(Walker *w) {
+    Emitter *e = w->e;
+    const Span *s = w->spans;
+    for (int h = 0; h < w->trip->held.count; h++) {
+        Scalar type = w->trip->held.items[h].type;
+        for (int number = 0; number < w->cells; number += w->v.width) {
+            Cell cell = cell_of(w, number);
+            Val row = mul_add(e, s[0].indices[cell.at[0]], s[1].size, s[1].indices[cell.at[1]]), values[MAX_WIDTH];
+            for (int i = 0; i < w->v.width; i++) values[i] = LLVMConstNull(value_type(e, type));
+            if (e->code->sources.items[h] >= 0)
+                load_elements(e, e->code->sources.items[h], mul_add(e, row, s[2].size, s[2].indices[cell.at[2]]),
+                              w->v.width, values);
+            for (int i = 0; i < w->v.width; i++)
+                held_by(w, number + i)[h] = var_new(e, to_held(e, type, values[i]), "held");
+        }
+    }
+}
+
+static void store_patch(Walker *w) {
+    Emitter *e = w->e;
+    for (int number = 0; number < w->cells; number += w->v.width) {
+        Cell cell = cell_of(w, number);
+        Val kept = LLVMConstAllOnes(e->i1), offset = index_of(e, 0), values[MAX_WIDTH];
+        for (int axis = 0; axis < TILE_AXES; axis++) {
+            const Span *s = &w->spans[axis];
+            kept = both(e, kept, lies_between(w, axis, cell.at[axis], s->first_kept, s->end_kept));
+            offset = mul_add(e, offset, s->size, add(e, add(e, s->origin, s->first), index_of(e, cell.at[axis])));
+        }
+        Branch branch = begin_if(e, kept, "kept");
+        for (int h = 0; h < w->trip->held.count; h++) {
+            Scalar type = w->trip->held.items[h].type;
+            for (int i = 0; i < w->v.width; i++) {
+                values[i] = get(e, held_by(w, number + i)[h]);
+                if (held_type(type) != type) values[i] = resize(e, values[i], value_type(e, type));
+            }
+            if (e->code->sinks.items[h] >= 0) store_elements(e, e->code->sinks.items[h], offset, w->v.width, values);
+        }
+        end_if(e, branch);
+    }
+}
+
+// --- Exchanges
+
+// One value of an exchange, over the patch and the ring of cells around it.
+typedef struct {
+    const Exchanged *value;
+    Val *known; // NULL until it is needed
+    int *rows;  // by row of the patch: where it is in shared memory
+} Ring;
+
+static Val *known_at(const Walker *w, const Ring *ring, Cell cell) {
+    int number = 0;
+    for (int axis = 0; axis < TILE_AXES; axis++) {
+        int reach = ring->value->reach.cells[axis];
+        number = number * (w->v.patch[axis] + 2 * reach) + cell.at[axis] + reach;
+    }
+    return &ring->known[number];
+}
+
+static int piece_length(const Walker *w, const Ring *ring) {
+    return MIN(w->v.patch[LAST], VECTOR_BYTES / scalar_bytes(ring->value->type));
+}
+
+static LLVMTypeRef piece_type(const Walker *w, const Ring *ring) {
+    return LLVMVectorType(value_type(w->e, ring->value->type), (unsigned)piece_length(w, ring));
+}
+
+// The same piece of every thread's row lies side by side, which keeps a warp off its own banks.
+static Val piece_at(const Walker *w, const Ring *ring, Cell cell, Val thread) {
+    Emitter *e = w->e;
+    int start = ring->rows[number_of(w, cell) / w->v.patch[LAST]] +
+                cell.at[LAST] * scalar_bytes(ring->value->type) * w->v.block;
+    return element_at(e, piece_type(w, ring), element_at(e, e->i8, w->shared, add_int(e, get(e, w->side), start)),
+                      thread);
+}
+
+// Returns where shared memory is free again.
+static int publish_rows(const Walker *w, Ring *ring, int start) {
+    Emitter *e = w->e;
+    int length = piece_length(w, ring), bytes = scalar_bytes(ring->value->type);
+    for (int number = 0; number < w->cells; number += length) {
+        Cell cell = cell_of(w, number);
+        if (!row_is_shared(w->v, ring->value->reach, cell.at[0], cell.at[1])) continue;
+        if (!cell.at[LAST]) ring->rows[number / w->v.patch[LAST]] = start;
+        Val piece = LLVMGetPoison(piece_type(w, ring));
+        for (int i = 0; i < length; i++)
+            piece = LLVMBuildInsertElement(e->builder, piece, known_at(w, ring, cell)[i], int32(e, i), "");
+        LLVMSetAlignment(store(e, piece, piece_at(w, ring, cell, simt_thread(e))), (unsigned)(length * bytes));
+        start += length * bytes * w->v.block;
+    }
+    return start;
+}
+
+// Moves a cell into the patch along one axis, and returns how many patches away it was.
+static int bring_home(const Walker *w, Cell *cell, int axis) {
+    int length = w->v.patch[axis], away = (cell->at[axis] + length * MAX_BLOCK) / length - MAX_BLOCK;
+    cell->at[axis] -= away * length;
+    return w->v.threads[axis] > 1 ? away : 0;
+}
+
+static Val value_at(const Walker *w, const Ring *ring, Cell cell) {
+    Emitter *e = w->e;
+    Val *known = known_at(w, ring, cell);
+    if (*known) return *known;
+    Cell home = cell;
+    int lanes = bring_home(w, &home, LAST);
+    if (home.at[LAST] != cell.at[LAST]) {
+        Val value = value_at(w, ring, home);
+        return *known = lanes ? simt_shuffle(e, lanes > 0 ? SHUFFLE_DOWN : SHUFFLE_UP, value,
+                                             int32(e, MIN(abs(lanes), WARP - 1)))
+                              : value;
+    }
+    int planes = bring_home(w, &home, 0), rows = bring_home(w, &home, 1), length = piece_length(w, ring);
+    if (!planes && !rows) return *known = *known_at(w, ring, home);
+    Val thread = add(e, simt_thread(e), int32(e, planes * thread_stride(w, 0) + rows * thread_stride(w, 1)));
+    int within = home.at[LAST] % length;
+    home.at[LAST] -= within;
+    Val piece = load(e, piece_type(w, ring), piece_at(w, ring, home, both(e, thread, int32(e, w->v.block - 1))));
+    LLVMSetAlignment(piece, (unsigned)(length * scalar_bytes(ring->value->type)));
+    for (int i = 0; i < length; i++) known[i - within] = LLVMBuildExtractElement(e->builder, piece, int32(e, i), "");
+    return *known;
+}
+
+static Ring *make_rings(const Walker *w, const Exchange *exchange, const Tile *tile) {
+    Ring *rings = NEW_ARRAY(w->e->arena, Ring, exchange->values.count);
+    for (int i = 0; i < exchange->values.count; i++) {
+        int count = 1;
+        for (int axis = 0; axis < TILE_AXES; axis++)
+            count *= w->v.patch[axis] + 2 * exchange->values.items[i].reach.cells[axis];
+        rings[i] = (Ring){&exchange->values.items[i], NEW_ARRAY(w->e->arena, Val, count),
+                          NEW_ARRAY(w->e->arena, int, w->cells)};
+    }
+    for (int number = 0; number < w->cells; number++)
+        for (int t = 0; t < exchange->taps.count; t++)
+            *known_at(w, &rings[exchange->taps.items[t].value], cell_of(w, number)) = tile->items[number].operands[t];
+    return rings;
+}
+
+// Each cell runs on as soon as it has its neighbours, which keeps few of them in registers at once.
+static const Inst *exchange_and_run(const Walker *w, const Exchange *exchange, Tile *tile) {
+    Emitter *e = w->e;
+    Ring *rings = make_rings(w, exchange, tile);
+    int bytes = exchange_bytes(w->trip, w->v), used = 0;
+    if (bytes && !w->v.alternates) simt_barrier(e);
+    if (bytes && w->v.alternates) set(e, w->side, sub(e, int32(e, bytes), get(e, w->side)));
+    for (int i = 0; i < exchange->values.count; i++) used = publish_rows(w, &rings[i], used);
+    if (bytes) simt_barrier(e);
+
+    const Inst *next = NULL;
+    Val *tapped = NEW_ARRAY(e->arena, Val, exchange->taps.count);
+    for (int number = 0; number < w->cells; number++) {
+        for (int t = 0; t < exchange->taps.count; t++) {
+            const Tap *tap = &exchange->taps.items[t];
+            Cell cell = cell_of(w, number);
+            for (int axis = 0; axis < TILE_AXES; axis++) cell.at[axis] += tap->steps[axis];
+            tapped[t] = value_at(w, &rings[tap->value], cell);
+        }
+        item_supply(&tile->items[number], tapped);
+        next = item_run(&tile->items[number]);
+    }
+    return next;
+}
+
+// --- Passes
+
+static Val is_fresh(const Walker *w, Cell cell, Val pass, Reach stage) {
+    Emitter *e = w->e;
+    Val fresh = LLVMConstAllOnes(e->i1), zero = index_of(e, 0);
+    for (int axis = 0; axis < TILE_AXES; axis++) {
+        const Span *s = &w->spans[axis];
+        Val stale = add_int(e, mul_int(e, pass, w->trip->reach.cells[axis]), stage.cells[axis]);
+        Val end = choose(e, s->open_above, sub(e, index_of(e, tile_extent(w->v, axis)), stale), s->end);
+        fresh = both(e, fresh, lies_between(w, axis, cell.at[axis], choose(e, s->open_below, stale, zero), end));
+    }
+    return fresh;
+}
+
+static Val *cell_arguments(const Walker *w, int number, Val pass, const bool *used) {
+    Emitter *e = w->e;
+    const Trip *trip = w->trip;
+    Cell cell = cell_of(w, number);
+    Val *arguments = NEW_ARRAY(e->arena, Val, trip_fresh_argument(trip, trip->stages.count));
+    for (int h = 0; h < trip->held.count; h++) arguments[h] = get(e, held_by(w, number)[h]);
+    arguments[trip_counter_argument(trip)] = resize(e, add(e, slot(e, SLOT_PASS), pass), e->i64);
+    for (int axis = 0; axis < TILE_AXES; axis++)
+        arguments[trip_index_argument(trip, axis)] = resize(e, w->spans[axis].indices[cell.at[axis]], e->i64);
+    for (int stage = 0; stage < trip->stages.count; stage++)
+        if (used[trip_fresh_argument(trip, stage)])
+            arguments[trip_fresh_argument(trip, stage)] = is_fresh(w, cell, pass, trip->stages.items[stage]);
+    return arguments;
+}
+
+static void run_passes(const Walker *w, const Function *body) {
+    Emitter *e = w->e;
+    bool *used = NEW_ARRAY(e->arena, bool, trip_fresh_argument(w->trip, w->trip->stages.count));
+    EACH_INST (inst, body->entry)
+        if (inst->op == IR_ARGUMENT) used[inst->index] = true;
+    Tile tile = tile_new(e, body, 1, w->cells);
+    Loop pass = begin_count(e, index_of(e, 0), slot(e, SLOT_SPAN), "pass");
+    for (int number = 0; number < w->cells; number++)
+        tile.items[number].arguments = cell_arguments(w, number, pass.index, used);
+    for (const Inst *collect = tile_run(&tile); collect;)
+        collect = exchange_and_run(w, &w->trip->exchanges.items[collect->index], &tile);
+    for (int number = 0; number < w->cells; number++) {
+        const Val *next = item_results(&tile.items[number]);
+        for (int h = 0; h < w->trip->held.count; h++) set(e, held_by(w, number)[h], next[h]);
+    }
+    end_rolled_loop(e, pass);
+    faults_report(e, tile.items->faults);
+}
+
+void gpu_trip(Emitter *e) {
+    Walker w = {e, e->code->trip, e->variant, .cells = patch_cells(e->variant), .shared = simt_dynamic_shared(e)};
+    w.held = NEW_ARRAY(e->arena, Var, w.cells * w.trip->held.count);
+    w.side = var_new(e, int32(e, 0), "side");
+    Val number = resize(e, simt_block(e), e->index);
+    for (int axis = LAST; axis >= 0; axis--) number = place_along(&w, axis, number);
+    load_patch(&w);
+    Branch interior = begin_if(e, is_interior(&w), "interior");
+    run_passes(&w, e->code->interior);
+    begin_else(e, &interior);
+    run_passes(&w, e->code->body);
+    end_if(e, interior);
+    store_patch(&w);
+}

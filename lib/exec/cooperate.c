@@ -1,0 +1,189 @@
+// Runs a loop as one cooperative kernel: gives it places for its arrays, and afterwards learns where they ended up.
+#include "exec/executor.h"
+
+enum { BARRIER_BYTES = 2 * 8 * SCRATCH_HEADER };
+
+typedef struct {
+    Run *run;
+    const Cooperation *loop;
+    const Plan *plan;
+    const Section *section;
+    uint64_t *words;
+    int place_count;
+    Storage *places[MAX_PLACES]; // borrowed from the run's fields and from what it has parked
+    int first_result;            // among the parked
+} Team;
+
+static size_t bytes_of(const Team *t, int field) {
+    return field_bytes(t->plan, field, t->run->bindings.symbols);
+}
+
+static const Join *own_join(const Team *t, int field) {
+    EACH (join, t->section->joins)
+        if (join->field == field) return join;
+    return NULL;
+}
+
+// A name that an earlier loop left unbound is a fault where it is used, which only the host can tell.
+static bool all_bound(const Team *t) {
+    EACH (variable, t->loop->variables) {
+        const Join *join = own_join(t, variable->field);
+        bool unread =
+            (join && join->sources[0] == UNBOUND_FIELD) || t->plan->graph.fields.items[variable->field].is_history;
+        if (variable->from_host && !unread && !t->run->fields[variable->field]) return false;
+    }
+    return true;
+}
+
+// --- Places
+
+static uint64_t add_place(Team *t, Storage *storage) {
+    t->words[t->loop->place_word + t->place_count] = (uintptr_t)storage->data;
+    t->places[t->place_count] = storage;
+    return UINT64_C(1) << t->place_count++;
+}
+
+static void set_live(const Team *t, uint64_t *live, int field, size_t bytes, bool is_live) {
+    int number = 0; // among those that move
+    EACH (variable, t->loop->variables) {
+        if (variable->field == field && variable->moves && bytes_of(t, field) == bytes)
+            *live = is_live ? *live | UINT64_C(1) << number : *live & ~(UINT64_C(1) << number);
+        number += variable->moves;
+    }
+}
+
+// The most arrays of one size that a pass has at once.
+static int places_needed(const Team *t, size_t bytes) {
+    const SectionPlan *range = &t->plan->sections[t->loop->section];
+    uint64_t live = 0;
+    int most = 0;
+    EACH (join, t->section->joins) set_live(t, &live, join->field, bytes, true);
+    for (int i = range->middle; i < range->leave; i++) {
+        Action action = t->plan->actions.items[i];
+        const Section *section = action.kind >= ACTION_ENTER ? &t->plan->graph.sections.items[action.subject] : NULL;
+        const Kernel *kernel = action.kind == ACTION_LAUNCH ? &t->plan->kernels.items[action.subject] : NULL;
+        if (action.kind == ACTION_ALLOCATE || action.kind == ACTION_RELEASE)
+            set_live(t, &live, action.subject, bytes, action.kind == ACTION_ALLOCATE);
+        if (action.kind == ACTION_ALLOCATE) most = MAX(most, __builtin_popcountll(live));
+        if (kernel && kernel->reused >= 0) {
+            set_live(t, &live, kernel->reused, bytes, false);
+            set_live(t, &live, kernel->reuser, bytes, true);
+        }
+        if (action.kind == ACTION_JOIN && (section->loops || action.side))
+            EACH (join, section->joins) set_live(t, &live, join->field, bytes, true);
+    }
+    return most;
+}
+
+// What the loop starts from is overwritten too, if nothing else has it.
+static uint64_t places_for(Team *t, int field) {
+    Run *run = t->run;
+    size_t bytes = bytes_of(t, field);
+    uint64_t places = 0;
+    EACH (variable, t->loop->variables) {
+        if (!variable->moves || bytes_of(t, variable->field) != bytes) continue;
+        const Storage *storage = run->fields[variable->field];
+        bool donates = variable->from_host && own_join(t, variable->field) && storage && storage->references == 1;
+        if (donates || !variable->from_host) places |= t->words[variable->word + WORD_PLACES];
+    }
+    for (int needed = places_needed(t, bytes); __builtin_popcountll(places) < needed;) {
+        Storage **place = park(run);
+        *place = allocate_like(run, field, bytes);
+        places |= add_place(t, *place);
+    }
+    return places;
+}
+
+// Returns the most passes that the histories have room for.
+static int64_t write_variables(Team *t) {
+    Run *run = t->run;
+    int64_t room = ENDLESS;
+    EACH (history, t->section->histories) {
+        int64_t frames = extend_history(run, *history);
+        room = MIN(room, frames);
+    }
+    t->first_result = run->parked.count;
+    EACH (variable, t->loop->variables) {
+        uint64_t *words = t->words + variable->word;
+        Storage *storage = variable->from_host ? run->fields[variable->field] : NULL;
+        if (storage && variable->moves) words[WORD_PLACES] = add_place(t, storage);
+        if (variable->single && own_join(t, variable->field)) {
+            Storage **result = park(run);
+            *result = allocate_like(run, variable->field, bytes_of(t, variable->field));
+            words[WORD_RESULT] = words[WORD_ADDRESS] = (uintptr_t)(*result)->data;
+        }
+        if (storage) words[WORD_ADDRESS] = (uintptr_t)storage->data;
+    }
+    EACH (variable, t->loop->variables) {
+        if (!variable->moves || variable->from_host) continue;
+        t->words[variable->word + WORD_PLACES] = places_for(t, variable->field);
+        t->words[variable->word + WORD_BYTES] = bytes_of(t, variable->field);
+    }
+    return room;
+}
+
+// The joins come first among the variables, so their results were parked in order.
+static void take_results(Team *t) {
+    Run *run = t->run;
+    const uint64_t *place = run->report->places;
+    int first = run->parked.count, result = t->first_result;
+    EACH (join, t->section->joins) {
+        Storage *storage = field_is_single(&t->plan->graph, join->field) ? run->parked.items[result++]
+                                                                         : t->places[__builtin_ctzll(*place++)];
+        Storage **moved = park(run);
+        *moved = storage_retain(storage);
+    }
+    take_joins(run, t->section, first);
+}
+
+// --- Launching
+
+static void write_members(Team *t, const Strategy *strategy, int grid) {
+    Run *run = t->run;
+    for (int i = 0; i < t->loop->members.count; i++) {
+        const Member *member = &t->loop->members.items[i];
+        uint64_t *words = t->words + member->first_word;
+        Geometry geometry = lay_out(&run->program->context->target, member->code, member->variant,
+                                    &strategy->choices.items[i].work, (Sizes){.grid = grid}, 0);
+        geometry.slots[SLOT_PHASE] = geometry.phases;
+        write_slots(run, member->code, &geometry, words);
+        must(run, bindings_evaluate(&run->bindings, member->code->prologue, run->arena.error));
+        write_uniforms(run, member->code, words + SLOT_COUNT);
+        words[member_words(member->code) - 1] = geometry.zero_scratch ? geometry.scratch_bytes : 0;
+    }
+}
+
+bool cooperate(Run *run, int section, const Strategy *strategy, bool *stopped) {
+    const Specialized *code = strategy->choice.wanted.form->specialized;
+    const Plan *plan = run->code->plan;
+    Team t = {run, code->loop, plan, .section = &plan->graph.sections.items[section]};
+    Number *symbols = run->bindings.symbols;
+    if (!all_bound(&t)) return false;
+    if (run->may_have_faulted) must(run, run_settle(run, run->arena.error));
+    Loaded loaded;
+    must(run,
+         program_kernel(run->program, strategy->choice.wanted, strategy->dynamic_shared, &loaded, run->arena.error));
+    if (!loaded.resident) return false;
+
+    t.words = clear_arguments(run, argument_count(code));
+    Geometry geometry = {.grid = cooperative_grid(&run->program->context->target, strategy, loaded.resident),
+                         .dynamic_shared = strategy->dynamic_shared,
+                         .scratch_bytes = BARRIER_BYTES,
+                         .zero_scratch = true,
+                         .phases = 1};
+    int64_t room = write_variables(&t);
+    geometry.slots[SLOT_ORIGIN] = symbols[t.section->counter].i;
+    geometry.slots[SLOT_END] = MIN(symbols[t.section->control].i, room);
+    write_slots(run, code, &geometry, t.words);
+    write_members(&t, strategy, geometry.grid);
+    for (int i = 0; i < t.loop->symbols.count; i++)
+        t.words[t.loop->symbol_word + i] = symbols[t.loop->symbols.items[i]].u;
+    run->report->passes = 0;
+    run->device_counts = run->depth == 1;
+    submit(run, &strategy->choice, &loaded, &geometry);
+    must(run, run_settle(run, run->arena.error));
+    symbols[t.section->counter].i = run->report->passes;
+    *stopped = run->report->stopped;
+    take_results(&t);
+    return true;
+}

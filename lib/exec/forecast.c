@@ -1,0 +1,123 @@
+#include "exec/forecast.h"
+
+static void destroy_bindings(void *bindings) {
+    bindings_destroy(bindings);
+}
+
+// A count that the device finds is taken to be as large as the domain that it comes from, a loop with a condition to
+// run one pass, and a size that a section changes to stay as it starts.
+static int64_t assumed_value(const Bindings *b, int number) {
+    const Graph *graph = b->graph;
+    const Symbol *symbol = &graph->symbols.items[number];
+    if (symbol->kind == SYMBOL_FETCHED) {
+        const Shape *domain = &graph->nodes.items[graph->fields.items[symbol->field].node].domain;
+        return shape_count(domain, 0, domain->rank, b->symbols);
+    }
+    const Section *section = &graph->sections.items[symbol->section];
+    EACH (join, section->sizes)
+        if (join->symbol == number)
+            return dim_value(join->sources[section->loops && dim_equal(join->sources[0], dim_constant(0))], b->symbols);
+    return MIN(b->symbols[section->control].i, section->stop == NO_SYMBOL ? INT32_MAX / 2 : 1);
+}
+
+static bool is_control(const Graph *graph, int symbol) {
+    EACH (section, graph->sections)
+        if (section->control == symbol || section->stop == symbol) return true;
+    return false;
+}
+
+static bool assume_late_symbols(Bindings *b, Error *error) {
+    bool assumed = b->assumed;
+    b->assumed = true; // what may never be reached is no fault yet
+    for (int i = 0; i < b->graph->symbols.count; i++) {
+        const Symbol *symbol = &b->graph->symbols.items[i];
+        if (!symbol->awaits.count) continue;
+        if (symbol->function && !bindings_compute(b, i, error)) return false;
+        if (!symbol->function) b->symbols[i].i = assumed_value(b, i);
+        assumed |= !symbol->function && symbol->kind != SYMBOL_COUNTER && !is_control(b->graph, i);
+    }
+    b->assumed = assumed;
+    return true;
+}
+
+static bool resolve_defaults(Arena *arena, const Program *program, Forecast *f, Error *error) {
+    bindings_init(arena, &f->bindings, program->graph);
+    arena_defer(arena, destroy_bindings, &f->bindings);
+    if (!bindings_bind_defaults(&f->bindings, error) || !bindings_resolve(&f->bindings, ASSUME_SIZES, error) ||
+        !assume_late_symbols(&f->bindings, error))
+        return false;
+    EACH (node, program->graph->nodes) {
+        Extent extent = shape_extent(&node->domain, f->bindings.symbols);
+        if (extent_count(&extent) < 0)
+            return error_at(error, STATUS_INVALID, node->place, "no array can have the shape %s",
+                            extent_text(&extent).text);
+    }
+    return true;
+}
+
+static void add_launch(Arena *arena, Forecast *f, Choice choice) {
+    PUSH(arena, f->choices, choice);
+    PUSH(arena, f->wanted, choice.wanted);
+}
+
+// Returns whether one kernel takes the place of the loop's actions.
+static bool choose_for_loop(Arena *arena, Program *program, Forecast *f, int section) {
+    Strategy *strategy = &f->strategies[section];
+    bool assumed = f->bindings.assumed;
+    f->bindings.assumed = true;
+    choose_strategy(&(Circumstances){arena, program, f->code, &f->bindings, WIDEST_VECTOR, NULL}, section, strategy);
+    f->bindings.assumed = assumed;
+    if (strategy->kind == LOOP_IN_TRIPS) add_launch(arena, f, strategy->choice);
+    if (strategy->kind == LOOP_COOPERATIVE) {
+        PUSH(arena, f->wanted, strategy->choice.wanted);
+        EACH (choice, strategy->choices)
+            if (!choice->wanted.form->specialized->kernel->on_host) PUSH(arena, f->choices, *choice);
+    }
+    return strategy->kind != LOOP_FROM_HOST;
+}
+
+static void choose_launches(Arena *arena, Program *program, Forecast *f) {
+    f->code = program_plan(program, f->bindings.symbols, arena->error);
+    if (!f->code) arena_unwind(arena);
+    const Plan *plan = f->code->plan;
+    f->strategies = NEW_ARRAY(arena, Strategy, plan->graph.sections.count);
+    for (int i = 0; i < plan->actions.count; i++) {
+        Action action = plan->actions.items[i];
+        if (action.kind == ACTION_ENTER && plan->graph.sections.items[action.subject].loops &&
+            choose_for_loop(arena, program, f, action.subject))
+            i = plan->sections[action.subject].leave;
+        if (action.kind != ACTION_LAUNCH || plan->kernels.items[action.subject].on_host) continue;
+        KernelForm *form = choose_form(program, f->code, action.subject, &f->bindings, arena->error);
+        if (!form) arena_unwind(arena);
+        add_launch(arena, f, choose_launch(program, plan, form, f->bindings.symbols, WIDEST_VECTOR, NULL));
+    }
+}
+
+const Forecast *forecast(Arena *arena, Program *program) {
+    Forecast *f = NEW(arena, Forecast);
+    if (!resolve_defaults(arena, program, f, arena->error)) arena_unwind(arena);
+    choose_launches(arena, program, f);
+    return f;
+}
+
+typedef struct {
+    Arena arena;
+    Program *program;
+} Preparation;
+
+// Defaults that do not fit together are no error yet, since a run may replace them.
+static void prepare(void *argument) {
+    Preparation *p = argument;
+    Forecast *f = NEW(&p->arena, Forecast);
+    Error ignored;
+    if (!resolve_defaults(&p->arena, p->program, f, &ignored)) return;
+    choose_launches(&p->arena, p->program, f);
+    if (!program_load(p->program, f->wanted.items, f->wanted.count, p->arena.error)) arena_unwind(&p->arena);
+}
+
+bool program_prepare(Program *program, Error *error) {
+    Preparation preparation = {.program = program};
+    bool ok = arena_try(&preparation.arena, error, prepare, &preparation);
+    arena_free(&preparation.arena);
+    return ok;
+}

@@ -1,0 +1,16 @@
+// What a run with the program's own defaults would launch. Sizes that are not known yet are made up.
+#pragma once
+
+#include "exec/strategy.h"
+
+typedef struct {
+    Bindings bindings;
+    PlanCode *code;
+    VEC(Choice) choices;  // of the kernels that would run, in order, members of cooperative kernels included
+    VEC(Wanted) wanted;   // those that would be launched
+    Strategy *strategies; // by section
+} Forecast;
+
+const Forecast *forecast(Arena *arena, Program *program);
+// Generates and loads what the forecast calls for, if the defaults allow one.
+bool program_prepare(Program *program, Error *error);

@@ -1,0 +1,123 @@
+// Launching one kernel: its variant, its geometry and its arguments.
+#include "exec/executor.h"
+
+static int aligned_width(Run *run, const Specialized *kernel) {
+    int width = WIDEST_VECTOR;
+    EACH (buffer, kernel->buffers)
+        if (buffer->tiled) width = MIN(width, alignment_of(bound_storage(run, buffer->field), buffer->type));
+    return width;
+}
+
+static int number_of(const Run *run, const Specialized *kernel) {
+    return (int)(kernel->kernel - run->code->plan->kernels.items);
+}
+
+uint64_t *clear_arguments(Run *run, int count) {
+    for (run->arguments.count = 0; run->arguments.count < count;) PUSH(&run->arena, run->arguments, 0);
+    return run->arguments.items;
+}
+
+void write_slots(Run *run, const Specialized *kernel, const Geometry *geometry, uint64_t *words) {
+    memcpy(words, geometry->slots, sizeof geometry->slots);
+    words[SLOT_STATE] = (uintptr_t)run->state->data;
+    words[SLOT_REPORT] = (uintptr_t)run->report;
+    Mode mode = kernel->member ? MODE_MEMBER : kernel->general ? MODE_GENERAL : MODE_TYPICAL;
+    words[SLOT_FIRST_SITE] = (uint64_t)(MODE_COUNT * number_of(run, kernel) + (int)mode) << 32;
+    if (!geometry->scratch_bytes) return;
+    Storage **scratch = park(run);
+    *scratch = allocate_scratch(run, geometry->scratch_bytes, true, "the scratch of kernel", kernel->kernel);
+    words[SLOT_SCRATCH] = (uintptr_t)(*scratch)->data;
+}
+
+void write_uniforms(const Run *run, const Specialized *kernel, uint64_t *words) {
+    for (int i = 0; i < kernel->uniform_count; i++) {
+        const Inst *uniform = kernel->prologue->results.items[1 + i];
+        number_store(uniform->type, run->bindings.values[uniform->id], &words[i]);
+    }
+}
+
+static void send(Run *run, const Kernel *kernel, Launch launch, const Geometry *geometry) {
+    Device *device = run->device;
+    const Backend *backend = device->backend;
+    Error *error = run->arena.error;
+    uint64_t *arguments = run->arguments.items, environment;
+    if (geometry->zero_scratch && geometry->scratch_bytes)
+        must(run, backend->zero(device, &run->stream, (void *)(uintptr_t)arguments[SLOT_SCRATCH],
+                                geometry->scratch_bytes, error));
+    launch.arguments = arguments;
+    launch.argument_count = run->arguments.count;
+    bool on_gpu = target_is_gpu(&device->target), indirect = on_gpu && launch.argument_count > MAX_DIRECT_ARGUMENTS;
+    size_t bytes = (size_t)launch.argument_count * sizeof *arguments;
+    for (int phase = 0; phase < geometry->phases; phase++) {
+        arguments[SLOT_PHASE] = (uint64_t)phase;
+        if (indirect) {
+            Storage **memory = park(run);
+            *memory = allocate_scratch(run, bytes, false, "the environment of kernel", kernel);
+            must(run, backend->upload(device, &run->stream, (*memory)->data, arguments, bytes,
+                                      error)); // staged by the driver at once
+            environment = (uintptr_t)(*memory)->data;
+            launch.arguments = &environment;
+            launch.argument_count = 1;
+        }
+        launch.grid = on_gpu ? geometry->grid : geometry->tasks[phase];
+        if (launch.grid) must(run, backend->launch(device, &run->stream, &launch, error));
+    }
+}
+
+void submit(Run *run, const Choice *choice, const Loaded *loaded, const Geometry *geometry) {
+    Device *device = run->device;
+    const Specialized *code = choice->wanted.form->specialized;
+    if (run->profile.enabled) must(run, device->backend->start_timer(device, &run->stream, run->arena.error));
+    send(run, code->kernel,
+         (Launch){.function = loaded->function,
+                  .block = choice->wanted.variant.block,
+                  .dynamic_shared = geometry->dynamic_shared,
+                  .cooperative = code->loop != NULL},
+         geometry);
+    run->may_have_faulted |= code->sites.count > 0;
+    if (!run->profile.enabled) return;
+    double ms = 0;
+    must(run, device->backend->stop_timer(device, &run->stream, &ms, run->arena.error));
+    KernelTime *time = &run->profile.kernels[number_of(run, code)];
+    *time = (KernelTime){code->kernel,
+                         *choice,
+                         loaded->function,
+                         geometry->grid,
+                         time->launches + 1,
+                         time->ms + ms,
+                         time->bytes + bytes_moved(run->code->plan, code->kernel, run->bindings.symbols)};
+}
+
+void launch_choice(Run *run, const Choice *choice, int64_t pass) {
+    const Specialized *code = choice->wanted.form->specialized;
+    Variant variant = choice->wanted.variant;
+    // After a fault its inputs would be meaningless, and its loops might never end.
+    if (code->kernel->has_loops && run->may_have_faulted) must(run, run_settle(run, run->arena.error));
+    Loaded loaded;
+    must(run, program_kernel(run->program, choice->wanted, variant_dynamic_shared(code, variant, &choice->work),
+                             &loaded, run->arena.error));
+    Geometry geometry =
+        lay_out(&run->program->context->target, code, variant, &choice->work, choice->sizes, loaded.resident);
+    geometry.slots[SLOT_PASS] += pass;
+    uint64_t *words = clear_arguments(run, argument_count(code)), *next = words + SLOT_COUNT;
+    write_slots(run, code, &geometry, words);
+    EACH (buffer, code->buffers) *next++ = (uintptr_t)bound_storage(run, buffer->field)->data;
+    write_uniforms(run, code, next);
+    submit(run, choice, &loaded, &geometry);
+    retire_parked(run);
+}
+
+void launch_kernel(Run *run, int k) {
+    const Plan *plan = run->code->plan;
+    const Kernel *kernel = &plan->kernels.items[k];
+    if (kernel->reuser >= 0) {
+        storage_release(run->fields[kernel->reuser]);
+        run->fields[kernel->reuser] = run->fields[kernel->reused];
+        run->fields[kernel->reused] = NULL;
+    }
+    KernelForm *form = choose_form(run->program, run->code, k, &run->bindings, run->arena.error);
+    must(run, form != NULL);
+    Choice choice = choose_launch(run->program, plan, form, run->bindings.symbols,
+                                  aligned_width(run, form->specialized), run->trial);
+    launch_choice(run, &choice, 0);
+}

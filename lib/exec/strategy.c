@@ -1,0 +1,133 @@
+#include "exec/strategy.h"
+
+// A pass this long hides its launches, and its kernels do better with launch sizes of their own.
+static const double LONG_PASS_US = 40, LONG_TESTED_PASS_US = 1000;
+// A cooperative kernel's barrier costs this much less than a launch.
+static const double SAVED_BY_BARRIER_US = 0.5;
+
+static void must(const Circumstances *c, bool ok) {
+    if (!ok) arena_unwind(c->arena);
+}
+
+static double time_of_pass(const Circumstances *c, const SectionPlan *loop) {
+    const Plan *plan = c->code->plan;
+    double us = 0;
+    for (int i = loop->middle; i < loop->leave; i++) {
+        if (plan->actions.items[i].kind != ACTION_LAUNCH) continue;
+        const Kernel *kernel = &plan->kernels.items[plan->actions.items[i].subject];
+        double count = (double)shape_count(&kernel->domain, 0, kernel->domain.rank, c->bindings->symbols);
+        if (!kernel->on_host)
+            us += kernel_us(&c->program->context->target, bytes_moved(plan, kernel, c->bindings->symbols),
+                            count * kernel->cost);
+    }
+    return us;
+}
+
+// Each of these says why not, or else fills in the choice.
+
+static const char *try_trips(const Circumstances *c, const SectionPlan *loop, Strategy *s) {
+    int wanted = c->program->options.passes_per_trip;
+    if (loop->trip < 0) return loop->no_trip;
+    if (wanted == 1) return "one pass a trip was asked for";
+    KernelForm *form = choose_form(c->program, c->code, loop->trip, c->bindings, c->arena->error);
+    must(c, form != NULL);
+    s->choice = choose_sizes(c->program, c->code->plan, form, c->bindings->symbols, c->aligned_width, c->trial);
+    s->tiling =
+        choose_tiling(&c->program->context->target, form->specialized, &s->choice.work, s->choice.sizes, wanted);
+    if (!s->tiling.passes) return "no tile suits its shape and its reach";
+    if (!wanted && s->tiling.pass_us > s->pass_us - SAVED_BY_BARRIER_US) return "that would be no faster";
+    s->choice.wanted.variant = s->tiling.variant;
+    s->choice.work.passes = s->tiling.passes;
+    s->choice.sizes.grid = 0;
+    s->dynamic_shared = variant_dynamic_shared(form->specialized, s->tiling.variant, &s->choice.work);
+    return NULL;
+}
+
+static bool holds_trips(const Circumstances *c, const SectionPlan *loop) {
+    const Plan *plan = c->code->plan;
+    for (int i = loop->middle; i < loop->leave; i++) {
+        Action action = plan->actions.items[i];
+        if (action.kind != ACTION_ENTER || plan->sections[action.subject].trip < 0) continue;
+        Strategy inner = {.pass_us = time_of_pass(c, &plan->sections[action.subject])};
+        if (!try_trips(c, &plan->sections[action.subject], &inner)) return true;
+    }
+    return false;
+}
+
+static bool asks_device(const Plan *plan, const SectionPlan *loop) {
+    for (int i = loop->middle; i < loop->leave; i++)
+        if (plan->actions.items[i].kind == ACTION_FETCH) return true;
+    return false;
+}
+
+static bool add_member(const Circumstances *c, int kernel, Strategy *s) {
+    KernelForm *form = program_form(c->program, c->code, kernel, MODE_MEMBER, c->arena->error);
+    must(c, form && bindings_evaluate(c->bindings, form->specialized->prologue, c->arena->error));
+    if (!assumptions_hold(form, c->bindings)) return false;
+    Choice choice = choose_launch(c->program, c->code->plan, form, c->bindings->symbols, c->aligned_width,
+                                  &(Sizes){.block = MEMBER_BLOCK, .grid = 1});
+    choice.origin = "its loop";
+    PUSH(c->arena, s->choices, choice);
+    PUSH(c->arena, s->members, (Member){form->specialized, choice.wanted.variant, 0});
+    s->dynamic_shared =
+        MAX(s->dynamic_shared, variant_dynamic_shared(form->specialized, choice.wanted.variant, &choice.work));
+    return true;
+}
+
+static const char *try_cooperation(const Circumstances *c, int section, Strategy *s) {
+    const Plan *plan = c->code->plan;
+    const SectionPlan *loop = &plan->sections[section];
+    if (loop->cooperative < 0) return loop->no_cooperation;
+    if (c->program->options.host_loops) return "host loops were asked for";
+    if (!c->program->context->target.cooperative_launch) return "the driver has no cooperative launches";
+    if (holds_trips(c, loop)) return "a loop inside it runs in trips";
+    if (s->pass_us > (asks_device(plan, loop) ? LONG_TESTED_PASS_US : LONG_PASS_US))
+        return "its passes are long enough to hide the host";
+    s->dynamic_shared = 0;
+    for (int i = loop->middle; i < loop->leave; i++)
+        if (plan->actions.items[i].kind == ACTION_LAUNCH && !add_member(c, plan->actions.items[i].subject, s))
+            return "a kernel needs its general form";
+    KernelForm *form =
+        program_loop_form(c->program, c->code, section, s->members.items, s->members.count, c->arena->error);
+    must(c, form != NULL);
+    if (!form->specialized) return "it has too many arrays";
+    s->choice =
+        (Choice){{form, {.form = FORM_LOOP, .block = MEMBER_BLOCK, .width = 1, .depth = 1}}, .origin = "the policy"};
+    return NULL;
+}
+
+// The sizes that a loop does not change are found when the host first comes to them, which is too late to choose by.
+static void find_fixed_sizes(const Circumstances *c, int section) {
+    const Plan *plan = c->code->plan;
+    for (int i = plan->sections[section].middle; i < plan->sections[section].leave; i++) {
+        Action action = plan->actions.items[i];
+        if (action.kind == ACTION_COMPUTE && plan->graph.symbols.items[action.subject].kind == SYMBOL_COMPUTED &&
+            !graph_varies_in(&plan->graph, action.subject, section))
+            must(c, bindings_compute(c->bindings, action.subject, c->arena->error));
+    }
+}
+
+void choose_strategy(const Circumstances *c, int section, Strategy *s) {
+    const SectionPlan *loop = &c->code->plan->sections[section];
+    *s = (Strategy){.choices = s->choices, .members = s->members};
+    s->choices.count = s->members.count = 0;
+    if (loop->trip >= 0 || loop->cooperative >= 0) {
+        find_fixed_sizes(c, section);
+        s->pass_us = time_of_pass(c, loop);
+    }
+    s->no_trip = try_trips(c, loop, s);
+    if (s->no_trip) s->no_cooperation = try_cooperation(c, section, s);
+    s->kind = !s->no_trip ? LOOP_IN_TRIPS : !s->no_cooperation ? LOOP_COOPERATIVE : LOOP_FROM_HOST;
+}
+
+// No more blocks than have work, since each makes the barrier slower.
+int cooperative_grid(const Target *target, const Strategy *strategy, int resident) {
+    int64_t units = 1;
+    EACH (choice, strategy->choices) {
+        Variant variant = choice->wanted.variant;
+        int64_t count = choice->work.outer * choice->work.along * choice->work.inner;
+        units = MAX(units, divide_up(count, (int64_t)variant.block *
+                                                (variant.form == FORM_SWEEP ? variant.width * variant.depth : 1)));
+    }
+    return grid_for(&target->chip, resident, units, 1);
+}

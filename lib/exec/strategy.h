@@ -1,0 +1,36 @@
+// How one run of a loop is carried out, given the sizes in hand.
+#pragma once
+
+#include "exec/choice.h"
+#include "plan/tiling.h"
+
+typedef enum {
+    LOOP_FROM_HOST, // which launches each kernel of each pass
+    LOOP_IN_TRIPS,
+    LOOP_COOPERATIVE,
+} LoopKind;
+
+typedef struct Strategy {
+    LoopKind kind;
+    Choice choice; // of the one kernel, unless it is run from the host
+    int dynamic_shared;
+    double pass_us; // by the model, a kernel at a time
+    Tiling tiling;  // the best, even if it was not taken
+    const char *no_trip, *no_cooperation;
+    VEC(Choice) choices; // of the members
+    VEC(Member) members;
+} Strategy;
+
+typedef struct {
+    Arena *arena; // for the strategy's lists, and to fail through
+    Program *program;
+    PlanCode *code;
+    Bindings *bindings;
+    int aligned_width; // of every array that the loop starts from
+    const Sizes *trial;
+} Circumstances;
+
+// Reuses the lists of whatever `strategy` held.
+void choose_strategy(const Circumstances *c, int section, Strategy *strategy);
+// The grid of a cooperative kernel, of which `resident` blocks fit on a multiprocessor.
+int cooperative_grid(const Target *target, const Strategy *strategy, int resident);

@@ -1,0 +1,403 @@
+// repeat, while and if. Where paths meet, a name that they bind differently gets fields of its own: a join.
+//
+// A loop's body is first checked as if no size changed from pass to pass. Wherever one then does, the loop is checked
+// again with a symbol in its place.
+#include "graph/checker.h"
+
+enum { MAX_SECTION_DEPTH = 24 };
+
+// A name that a loop's body binds, and that was an array before.
+typedef struct {
+    const char *name;
+    View entry, inside;
+    unsigned *changing_axes;
+} Carried;
+
+typedef struct {
+    Checker *checker;
+    Arena *arena;
+    const StepDraft *draft;
+    int number;
+    int first_binding;
+    NameVec bound; // by the steps
+    VEC(Carried) carried;
+    VEC(Binding) after; // what the section leaves bound
+} Scope;
+
+static Section *section_of(const Scope *s) {
+    return &s->checker->graph->sections.items[s->number];
+}
+
+static void mark(const Scope *s, NodeKind kind) {
+    Graph *graph = s->checker->graph;
+    graph_add_node(s->arena, graph,
+                   (Node){.kind = kind,
+                          .name = VERB_NAMES[s->draft->verb],
+                          .place = s->draft->place,
+                          .section = s->number,
+                          .stretch = ++s->checker->stretch});
+}
+
+// --- Names
+
+static void add_name(Arena *arena, const Term *term, NameVec *names) {
+    if (term->phrase.text && !term->listed && names_find(*names, term->phrase.text) < 0)
+        PUSH(arena, *names, term->phrase.text);
+    EACH (item, term->items) add_name(arena, item, names);
+}
+
+static void add_bound_names(Arena *arena, const StepList *steps, NameVec *names) {
+    if (!steps) return;
+    EACH (step, *steps) {
+        add_name(arena, &step->keys[KEY_INTO], names);
+        add_name(arena, &step->keys[KEY_COUNTER], names);
+        EACH (history, step->keys[KEY_COLLECT].items) add_name(arena, &(Term){.phrase.text = history->key}, names);
+        add_bound_names(arena, step->steps, names);
+        add_bound_names(arena, step->otherwise, names);
+    }
+}
+
+static const View *bound_view(const Scope *s, const char *name) {
+    const Binding *binding = find_binding(s->checker->environment, name);
+    return binding && binding->kind == BINDING_ARRAY ? &binding->view : NULL;
+}
+
+static void leave_bound(Scope *s, const char *name, View view) {
+    PUSH(s->arena, s->after, (Binding){.name = name, .kind = BINDING_ARRAY, .view = view});
+}
+
+// --- Control values
+
+// The body yields a count or a truth, as an i64. The host computes it if it reads no array.
+static int add_control(Checker *c, const Builder *b, const char *name, Place place) {
+    const Function *function = finish_function(c->arena, b);
+    bool on_host = !ir_count(function, IR_LOAD);
+    graph_add_node(c->arena, c->graph,
+                   (Node){.kind = NODE_MAP, .name = name, .place = place, .body = function, .on_host = on_host});
+    int field = graph_add_field(c->arena, c->graph, I64, &(Shape){0});
+    return add_symbol(
+        c, (Symbol){.kind = SYMBOL_FETCHED, .type = I64, .field = field, .function = on_host ? function : NULL});
+}
+
+static int check_count(Checker *c, const Term *term) {
+    Lowering *l = lowering_begin(c->arena, c->environment, "repeat", NULL);
+    Blocks blocks = parse_blocks(c, term);
+    Inst *count = value_integer(l, lower_blocks(l, &blocks), blocks.place, "the count of 'repeat'");
+    count = ir_binary(l->b, IR_MIN, count, ir_int(l->b, I64, ENDLESS));
+    ir_result(l->b, ir_binary(l->b, IR_MAX, count, ir_int(l->b, I64, 0)));
+    return add_control(c, l->b, "repeat", blocks.place);
+}
+
+static int check_condition(Checker *c, const Term *term, const char *key, int64_t if_true, int64_t if_false) {
+    Lowering *l = lowering_begin(c->arena, c->environment, key, NULL);
+    Blocks blocks = parse_blocks(c, term);
+    Inst *holds = value_condition(l, lower_blocks(l, &blocks), blocks.place);
+    ir_result(l->b, ir_select(l->b, holds, ir_int(l->b, I64, if_true), ir_int(l->b, I64, if_false)));
+    return add_control(c, l->b, key, blocks.place);
+}
+
+// --- Joins
+
+static void require_alike(const Scope *s, const char *name, const View *a, const View *b) {
+    const char *first = type_text(s->arena, a->type), *second = type_text(s->arena, b->type);
+    bool loops = section_of(s)->loops;
+    const char *here = loops ? "before the loop" : "if the condition holds", *there = loops ? "after a pass" : "if not";
+    if (!same_text(first, second))
+        fail_at(s->arena, s->draft->place,
+                "'%s' is %s %s, but %s %s; where paths join its type must be the same, so give a step a 'type'", name,
+                first, here, second, there);
+    if (a->shape.rank != b->shape.rank)
+        fail_at(s->arena, s->draft->place,
+                "'%s' has rank %d %s, but rank %d %s; where paths join its rank must be the same", name, a->shape.rank,
+                here, b->shape.rank, there);
+}
+
+static bool same_size(const Scope *s, Dim a, Dim b) {
+    return dim_equal(graph_canonical(s->checker->graph, a), graph_canonical(s->checker->graph, b));
+}
+
+static bool is_set_inside(const Scope *s, Dim dim) {
+    return graph_varies_in(s->checker->graph, dim.symbol, s->number);
+}
+
+static Dim add_joined_size(const Scope *s) {
+    return dim_symbol(add_symbol(s->checker, (Symbol){.kind = SYMBOL_JOINED, .type = I64, .section = s->number}));
+}
+
+static void join_size(const Scope *s, Dim joined, Dim first, Dim second) {
+    PUSH(s->arena, section_of(s)->sizes, (SizeJoin){joined.symbol, {first, second}});
+}
+
+static Dim joined_size(const Scope *s, Dim first, Dim second) {
+    Dim joined = add_joined_size(s);
+    join_size(s, joined, first, second);
+    return joined;
+}
+
+static View add_join_fields(const Scope *s, const char *name, const Type *type, const Shape *shape) {
+    graph_add_node(
+        s->arena, s->checker->graph,
+        (Node){.kind = NODE_JOIN, .name = name, .place = s->draft->place, .domain = *shape, .section = s->number});
+    return add_fields(s->checker, type, shape);
+}
+
+// `first` is NULL for a name that a loop is the first to bind.
+static void join_fields(const Scope *s, const View *joined, const View *first, const View *second) {
+    Field *fields = s->checker->graph->fields.items;
+    for (int i = 0; i < joined->type->leaves; i++) {
+        Join join = {joined->fields[i], {first ? first->fields[i] : UNBOUND_FIELD, second->fields[i]}};
+        Range range = fields[join.sources[1]].range;
+        fields[join.field].range = first ? range_union(fields[join.sources[0]].range, range) : range;
+        PUSH(s->arena, section_of(s)->joins, join);
+    }
+}
+
+// --- Branches
+
+static const View **check_arm(Scope *s, const StepList *steps) {
+    Checker *c = s->checker;
+    int known_sizes = c->known_sizes.count;
+    if (steps) check_steps(c, steps);
+    const View **views = NEW_ARRAY(s->arena, const View *, s->bound.count);
+    for (int i = 0; i < s->bound.count; i++) {
+        const View *view = bound_view(s, s->bound.items[i]);
+        views[i] = view ? CLONE(s->arena, View, view, 1) : NULL;
+    }
+    c->environment->bindings.count = s->first_binding;
+    c->known_sizes.count = known_sizes;
+    return views;
+}
+
+static void join_arms(Scope *s, const char *name, const View *first, const View *second) {
+    if (!first || !second) {
+        PUSH(s->arena, s->checker->environment->absences,
+             (Absence){name, "it is bound in only one arm of an 'if', so it cannot be used after that"});
+        return;
+    }
+    require_alike(s, name, first, second);
+    Shape shape = first->shape;
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (!same_size(s, shape.dims[axis], second->shape.dims[axis]))
+            shape.dims[axis] = joined_size(s, shape.dims[axis], second->shape.dims[axis]);
+    View joined = add_join_fields(s, name, first->type, &shape);
+    join_fields(s, &joined, first, second);
+    leave_bound(s, name, joined);
+}
+
+static void check_branch(Scope *s) {
+    int control = check_condition(s->checker, &s->draft->value, "if", 1, 0);
+    section_of(s)->control = control;
+    section_of(s)->first_symbol = s->checker->graph->symbols.count;
+    mark(s, NODE_ENTER);
+    const View **first = check_arm(s, s->draft->steps);
+    mark(s, NODE_MIDDLE);
+    const View **second = check_arm(s, s->draft->otherwise);
+    for (int i = 0; i < s->bound.count; i++) join_arms(s, s->bound.items[i], first[i], second[i]);
+    mark(s, NODE_LEAVE);
+}
+
+// --- Loops
+
+// Remembered, so that nested loops do not start their search afresh each time that an outer one is checked again.
+static unsigned *changing_axes(const Scope *s, const char *name) {
+    EACH (known, s->checker->changing)
+        if (known->loop == s->draft && same_text(known->name, name)) return known->axes;
+    unsigned *axes = NEW(s->arena, unsigned);
+    PUSH(s->arena, s->checker->changing, (ChangingSizes){s->draft, name, axes});
+    return axes;
+}
+
+static void carry_names(Scope *s) {
+    EACH (name, s->bound) {
+        const View *entry = bound_view(s, *name);
+        if (!entry) {
+            PUSH(s->arena, s->checker->environment->absences,
+                 (Absence){*name, "it is first bound later in the loop, so give it a value before the loop"});
+            continue;
+        }
+        Carried carried = {*name, *entry, .changing_axes = changing_axes(s, *name)};
+        Shape shape = entry->shape;
+        for (int axis = 0; axis < shape.rank; axis++)
+            if (*carried.changing_axes >> axis & 1) shape.dims[axis] = add_joined_size(s);
+        carried.inside = add_join_fields(s, *name, carried.entry.type, &shape);
+        add_binding(s->checker, (Binding){.name = *name, .kind = BINDING_ARRAY, .view = carried.inside});
+        PUSH(s->arena, s->carried, carried);
+    }
+}
+
+// False if some size was wrongly taken to stay the same.
+static bool close_carried_names(Scope *s) {
+    bool settled = true;
+    EACH (carried, s->carried) {
+        const View *end = bound_view(s, carried->name);
+        require_alike(s, carried->name, &carried->entry, end);
+        for (int axis = 0; axis < end->shape.rank; axis++) {
+            Dim inside = carried->inside.shape.dims[axis];
+            if (*carried->changing_axes >> axis & 1) {
+                join_size(s, inside, carried->entry.shape.dims[axis], end->shape.dims[axis]);
+            } else if (!same_size(s, inside, end->shape.dims[axis])) {
+                *carried->changing_axes |= 1U << axis;
+                settled = false;
+            }
+        }
+        join_fields(s, &carried->inside, &carried->entry, end);
+        leave_bound(s, carried->name, carried->inside);
+    }
+    return settled;
+}
+
+static void close_new_name(Scope *s, const char *name, View end) {
+    EACH (carried, s->carried)
+        if (same_text(carried->name, name)) return;
+    Shape shape = end.shape;
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (is_set_inside(s, shape.dims[axis])) shape.dims[axis] = joined_size(s, dim_constant(0), shape.dims[axis]);
+    View joined = add_join_fields(s, name, end.type, &shape);
+    join_fields(s, &joined, NULL, &end);
+    leave_bound(s, name, joined);
+}
+
+// The size that the frames of a history have had so far.
+static Dim frame_size(const Scope *s, const Term *history, Dim size) {
+    Dim earlier = joined_size(s, dim_constant(0), size);
+    Builder *b = ir_begin(s->arena);
+    Inst *now = ir_dim(b, size),
+         *first = ir_binary(b, IR_EQ, ir_dim(b, dim_symbol(section_of(s)->counter)), ir_int(b, I64, 0));
+    const char *message = arena_format(
+        s->arena,
+        "the shape of '%s' changes from pass to pass, a size of {limit} becoming {value}, so it cannot be collected",
+        history->phrase.text);
+    require(s->checker, b, ir_binary(b, IR_OR, first, ir_binary(b, IR_EQ, now, ir_dim(b, earlier))), now,
+            (Site){history->phrase.place, message, earlier, .step = history->key});
+    return earlier;
+}
+
+// A map that stores its elements into the frame of the pass in hand.
+static void check_history(Scope *s, const Term *history) {
+    Checker *c = s->checker;
+    Place place = history->phrase.place;
+    const char *name = check_result_name(c, &(Term){.phrase = {history->key, place, NULL}});
+    View source = named_value(c, term_phrase(s->arena, history, "collect"));
+    if (source.shape.rank == MAX_RANK)
+        fail_at(s->arena, place, "collecting '%s' would give rank %d, but the limit is %d", history->phrase.text,
+                MAX_RANK + 1, MAX_RANK);
+    Shape shape = {source.shape.rank + 1, {dim_symbol(section_of(s)->counter)}};
+    for (int axis = 0; axis < source.shape.rank; axis++) {
+        Dim size = source.shape.dims[axis];
+        shape.dims[axis + 1] = is_set_inside(s, size) ? frame_size(s, history, size) : size;
+    }
+    Builder *b = ir_begin(s->arena);
+    Inst *position = ir_input(b, IR_POSITION, I64, 0), *pass = ir_input(b, IR_COUNTER, I64, section_of(s)->counter);
+    Inst *offset = ir_binary(b, IR_ADD, ir_binary(b, IR_MUL, pass, ir_element_count(b, &source.shape)), position);
+    for (int i = 0; i < source.type->leaves; i++)
+        ir_store(b, c->graph->fields.count + i, offset,
+                 ir_load(b, type_leaf(source.type, i), source.fields[i], position));
+    graph_add_node(s->arena, c->graph,
+                   (Node){.kind = NODE_MAP,
+                          .name = name,
+                          .place = place,
+                          .domain = source.shape,
+                          .body = finish_function(s->arena, b)});
+    View view = add_fields(c, source.type, &shape);
+    for (int i = 0; i < view.type->leaves; i++) {
+        c->graph->fields.items[view.fields[i]].is_history = true;
+        PUSH(s->arena, section_of(s)->histories, view.fields[i]);
+    }
+    leave_bound(s, name, view);
+}
+
+// Binds the counter's name, if there is one, to a symbol plus `ahead`, or without one to 0.
+static void bind_counter(const Scope *s, int symbol, int ahead) {
+    const char *name = s->draft->keys[KEY_COUNTER].phrase.text;
+    BindingKind kind = symbol == NO_SYMBOL ? BINDING_CONSTANT : BINDING_COUNTER;
+    if (name)
+        add_binding(s->checker, (Binding){.name = name, .kind = kind, .type = I64, .symbol = symbol, .value.i = ahead});
+}
+
+// `while` is a loop of endlessly many passes or none, which stops when its condition no longer holds.
+static int check_passes(const Scope *s) {
+    if (s->draft->verb == VERB_REPEAT) return check_count(s->checker, &s->draft->value);
+    bind_counter(s, NO_SYMBOL, 0);
+    int control = check_condition(s->checker, &s->draft->value, "while", ENDLESS, 0);
+    s->checker->environment->bindings.count = s->first_binding;
+    return control;
+}
+
+static int check_stop(const Scope *s) {
+    const Term *until = &s->draft->keys[KEY_UNTIL];
+    if (s->draft->verb == VERB_WHILE) return check_condition(s->checker, &s->draft->value, "while", 0, 1);
+    return term_given(until) ? check_condition(s->checker, until, "until", 1, 0) : NO_SYMBOL;
+}
+
+static bool check_pass(Scope *s) {
+    Checker *c = s->checker;
+    int counter = section_of(s)->counter =
+        add_symbol(c, (Symbol){.kind = SYMBOL_COUNTER, .type = I64, .section = s->number});
+    carry_names(s);
+    mark(s, NODE_MIDDLE);
+    bind_counter(s, counter, 0);
+    if (s->draft->steps) check_steps(c, s->draft->steps);
+    if (!close_carried_names(s)) return false;
+    bind_counter(s, counter, 1);
+    int stop = check_stop(s);
+    section_of(s)->stop = stop;
+    EACH (name, s->bound)
+        if (bound_view(s, *name)) close_new_name(s, *name, *bound_view(s, *name));
+    EACH (history, s->draft->keys[KEY_COLLECT].items) check_history(s, history);
+    return true;
+}
+
+// After its loop, a counter is an array like any other.
+static void leave_total(Scope *s, const char *name) {
+    const Section *loop = section_of(s);
+    Builder *b = ir_begin(s->arena);
+    ir_result(b, ir_input(b, IR_COUNTER, I64, loop->stop == NO_SYMBOL ? loop->control : loop->counter));
+    graph_add_node(s->arena, s->checker->graph,
+                   (Node){.kind = NODE_MAP, .name = name, .place = s->draft->place, .body = b->function});
+    leave_bound(s, name, add_fields(s->checker, type_scalar(I64), &(Shape){0}));
+}
+
+static void check_loop(Scope *s) {
+    Checker *c = s->checker;
+    const Term *counter = &s->draft->keys[KEY_COUNTER], *collect = &s->draft->keys[KEY_COLLECT];
+    if (term_given(collect) && !collect->keyed)
+        fail_at(s->arena, collect->phrase.place,
+                "'collect' is a map from new names to arrays, such as {history: change}");
+    if (term_given(counter) && names_find(s->bound, check_result_name(c, counter)) >= 0)
+        fail_at(s->arena, counter->phrase.place, "'%s' counts the passes of this loop, and cannot be rebound in it",
+                counter->phrase.text);
+    int control = check_passes(s);
+    section_of(s)->control = control;
+    section_of(s)->first_symbol = c->graph->symbols.count;
+    mark(s, NODE_ENTER);
+    Section unchecked = *section_of(s);
+    Checkpoint start = checkpoint_take(c);
+    while (!check_pass(s)) {
+        checkpoint_restore(c, &start);
+        *section_of(s) = unchecked;
+        s->carried.count = s->after.count = 0;
+    }
+    c->environment->bindings.count = s->first_binding;
+    c->known_sizes.count = start.known_sizes;
+    mark(s, NODE_LEAVE);
+    if (term_given(counter)) leave_total(s, counter->phrase.text);
+}
+
+void check_section(Checker *c, const StepDraft *draft) {
+    if (++c->depth > MAX_SECTION_DEPTH)
+        fail_at(c->arena, draft->place, "loops and branches nest deeper than the limit of %d", MAX_SECTION_DEPTH);
+    Scope s = {c, c->arena, draft, c->graph->sections.count, .first_binding = c->environment->bindings.count};
+    PUSH(c->arena, c->graph->sections,
+         (Section){.loops = draft->verb != VERB_IF,
+                   .name = VERB_NAMES[draft->verb],
+                   .place = draft->place,
+                   .counter = NO_SYMBOL,
+                   .stop = NO_SYMBOL,
+                   .end_symbol = INT32_MAX});
+    add_bound_names(c->arena, draft->steps, &s.bound);
+    add_bound_names(c->arena, draft->otherwise, &s.bound);
+    (draft->verb == VERB_IF ? check_branch : check_loop)(&s);
+    section_of(&s)->end_symbol = c->graph->symbols.count;
+    EACH (binding, s.after) add_binding(c, *binding);
+    c->depth--;
+}

@@ -1,0 +1,348 @@
+// Turns a loop of maps that read no other positions inside out: each position runs the whole loop, in registers.
+//
+// Maps of rank 0, the counts and conditions among them, are computed again at every position. The loop becomes one
+// map for each domain that it has results in, and its joins become maps that pass those results on.
+#include "plan/planner.h"
+
+enum {
+    COLLAPSED_COST_LIMIT = 2048,
+    PASSES_BETWEEN_POLLS = 1024,
+    MOST_ON_A_CPU = 64, // elements; for more it is faster to vectorise pass by pass
+};
+
+typedef struct {
+    Planner *p;
+    int enter, leave, section; // of the outermost loop
+    Shape domain;              // of the map in hand
+
+    Builder *b;
+    const Node *node;
+    Inst **fields, **symbols; // their values, or NULL for those from outside
+} Collapser;
+
+static const Section *section_at(const Collapser *c, int n) {
+    return &c->p->graph->sections.items[c->p->graph->nodes.items[n].section];
+}
+
+static bool is_inside(const Collapser *c, int field) {
+    int n = c->p->graph->fields.items[field].node;
+    return n > c->enter && n < c->leave;
+}
+
+// --- Which loops
+
+static bool can_read(const Collapser *c, const Node *reader, int field, bool here) {
+    if (field == UNBOUND_FIELD || !is_inside(c, field)) return true;
+    const Shape *domain = &producer(c->p, field)->domain;
+    return !domain->rank || (here && shape_equal(domain, &reader->domain));
+}
+
+static bool has_fixed_domain(const Collapser *c, const Node *node) {
+    for (int axis = 0; axis < node->domain.rank; axis++)
+        if (graph_varies_in(c->p->graph, node->domain.dims[axis].symbol, c->section)) return false;
+    return c->p->options.on_gpu || premise(c->p, &node->domain, 0, node->domain.rank, 0, MOST_ON_A_CPU);
+}
+
+static bool section_fits(const Collapser *c, int n) {
+    const Section *section = section_at(c, n);
+    bool fits = !section->sizes.count && !section->histories.count;
+    EACH (join, section->joins)
+        fits &= (n == c->enter || join->sources[0] != UNBOUND_FIELD) &&
+                can_read(c, producer(c->p, join->field), join->sources[0], true) &&
+                can_read(c, producer(c->p, join->field), join->sources[1], true);
+    return fits;
+}
+
+typedef struct {
+    const Collapser *collapser;
+    bool fixed;
+} SizeUse;
+
+static void note_size(void *context, Inst *inst) {
+    SizeUse *use = context;
+    if (inst->op == IR_SIZE)
+        use->fixed &= !graph_varies_in(use->collapser->p->graph, inst->index, use->collapser->section);
+}
+
+static bool node_fits(const Collapser *c, int n) {
+    const Node *node = &c->p->graph->nodes.items[n];
+    if (is_mark(node)) return node->kind != NODE_ENTER || section_fits(c, n);
+    if (node->kind == NODE_JOIN) return has_fixed_domain(c, node);
+    if (node->kind != NODE_MAP || node->margins || c->p->info[n].stores_itself) return false;
+    SizeUse use = {c, true};
+    ir_walk(node->body, note_size, &use);
+    EACH (read, c->p->info[n].reads) use.fixed &= can_read(c, node, read->field, read->here);
+    return use.fixed && has_fixed_domain(c, node);
+}
+
+// A position that has not started cannot stop those that have, so a loop that a fault may be meant to end stays whole.
+static bool loop_fits(Collapser *c) {
+    int cost = 0;
+    bool may_be_endless = false, faults_somewhere = false;
+    for (int n = c->enter; n < c->leave; n++) {
+        const Node *node = &c->p->graph->nodes.items[n];
+        if (!c->p->info[n].live) continue;
+        if (!node_fits(c, n)) return false;
+        cost += c->p->info[n].cost;
+        may_be_endless |= node->kind == NODE_ENTER && same_text(section_at(c, n)->name, "while");
+        faults_somewhere |= node->kind == NODE_MAP && node->domain.rank && ir_count(node->body, IR_CHECK);
+    }
+    return cost <= COLLAPSED_COST_LIMIT && !(may_be_endless && faults_somewhere);
+}
+
+// --- Building
+
+static bool takes_part(const Collapser *c, const Node *node) {
+    return !node->domain.rank || shape_equal(&node->domain, &c->domain);
+}
+
+static Inst *place_in(Collapser *c, const Node *node) {
+    return node->domain.rank ? ir_input(c->b, IR_POSITION, I64, 0) : ir_int(c->b, I64, 0);
+}
+
+static Inst *symbol_value(const Collapser *c, int symbol) {
+    const Symbol *info = &c->p->graph->symbols.items[symbol];
+    return info->kind == SYMBOL_FETCHED && c->fields[info->field] ? c->fields[info->field] : c->symbols[symbol];
+}
+
+static Inst *substitute(void *context, UNUSED Builder *b, const Inst *old, UNUSED Inst **args) {
+    Collapser *c = context;
+    if (old->op == IR_POSITION) return place_in(c, c->node);
+    return old->op == IR_LOAD ? c->fields[old->index] : old->op == IR_COUNTER ? symbol_value(c, old->index) : NULL;
+}
+
+static void add_map(Collapser *c, const Node *node) {
+    c->node = node;
+    Inst **values = ir_inline(c->b, node->body, NULL, substitute, c);
+    for (int i = 0; i < node->field_count; i++) c->fields[node->first_field + i] = values[i];
+}
+
+static InstVec joined_values(Collapser *c, const Section *section, int side) {
+    InstVec values = {0};
+    EACH (join, section->joins) {
+        const Node *node = producer(c->p, join->field);
+        int source = join->sources[side];
+        Scalar type = c->p->graph->fields.items[join->field].type;
+        if (!takes_part(c, node)) continue;
+        PUSH(c->p->arena, values,
+             source == UNBOUND_FIELD ? ir_int(c->b, type, 0)
+             : c->fields[source]     ? c->fields[source]
+                                     : ir_load(c->b, type, source, place_in(c, node)));
+    }
+    return values;
+}
+
+static void bind_joins(Collapser *c, const Section *section, Inst *const *values) {
+    EACH (join, section->joins)
+        if (takes_part(c, producer(c->p, join->field))) c->fields[join->field] = *values++;
+}
+
+static void leave_if(Builder *b, Inst *condition, Inst *scope, InstVec values) {
+    Inst *test = ir_open_if(b, condition);
+    ir_jump(b, scope, values.items, values.count);
+    ir_close(b, test);
+}
+
+static int add_nodes(Collapser *c, int n);
+
+// These start at a section's first mark, and return its last.
+static int add_branch(Collapser *c, int n) {
+    Builder *b = c->b;
+    const Section *section = section_at(c, n);
+    Inst *taken = ir_binary(b, IR_NE, symbol_value(c, section->control), ir_int(b, I64, 0));
+    Inst *scope = ir_open_scope(b), *first_arm = ir_open_if(b, taken);
+    for (int side = 0; side < 2; side++) {
+        n = add_nodes(c, n + 1);
+        InstVec values = joined_values(c, section, side);
+        ir_jump(b, scope, values.items, values.count);
+        ir_close(b, side ? scope : first_arm);
+    }
+    bind_joins(c, section, scope->phis.items);
+    return n;
+}
+
+// The host finds the outermost count, which lets the typical form of a kernel count in 32 bits.
+static Inst *most_passes(Collapser *c, const Section *loop) {
+    Inst *known = symbol_value(c, loop->control);
+    const Function *function = c->p->graph->symbols.items[loop->control].function;
+    if (known) return known;
+    bool constant = function && ir_is_const(function->results.items[0]);
+    return constant ? ir_const(c->b, I64, function->results.items[0]->value)
+                    : ir_input(c->b, IR_COUNTER, I64, loop->control);
+}
+
+static void leave_if_stopped(Builder *b, Inst *passes, bool always, Inst *scope, InstVec values) {
+    Inst *phase = ir_binary(b, IR_AND, passes, ir_int(b, I64, always ? 0 : PASSES_BETWEEN_POLLS - 1));
+    Conditional poll = ir_open_when(b, ir_binary(b, IR_EQ, phase, ir_int(b, I64, 0)));
+    leave_if(b, ir_input(b, IR_STOPPED, BOOL, 0), scope, values);
+    ir_close_when(b, poll);
+}
+
+static bool holds_loop(const Collapser *c, int first, int end) {
+    for (int n = first; n < end; n++)
+        if (c->p->info[n].live && c->p->graph->nodes.items[n].kind == NODE_ENTER && section_at(c, n)->loops)
+            return true;
+    return false;
+}
+
+static int add_loop(Collapser *c, int enter) {
+    Builder *b = c->b;
+    const Section *section = section_at(c, enter);
+    Inst *zero = ir_int(b, I64, 0), *most = most_passes(c, section);
+    InstVec values = joined_values(c, section, 0);
+    PUSH(b->arena, values, zero);
+    Inst *scope = ir_open_scope(b);
+    leave_if(b, ir_binary(b, IR_EQ, most, zero), scope, values);
+    Inst *loop = ir_open_loop(b, values);
+    bind_joins(c, section, loop->phis.items);
+    c->symbols[section->counter] = ir_ternary(b, IR_BOUNDED, loop->phis.items[values.count - 1], zero, most);
+    int middle = add_nodes(c, enter + 1), leave = add_nodes(c, middle + 1);
+
+    Inst *passes = ir_binary(b, IR_ADD, c->symbols[section->counter], ir_int(b, I64, 1));
+    Inst *done = ir_binary(b, IR_OR, ir_binary(b, IR_EQ, passes, most), ir_input(b, IR_FAULTED, BOOL, 0));
+    if (section->stop != NO_SYMBOL)
+        done = ir_binary(b, IR_OR, done, ir_binary(b, IR_NE, symbol_value(c, section->stop), zero));
+    values = joined_values(c, section, 1);
+    PUSH(b->arena, values, passes);
+    leave_if(b, done, scope, values);
+    leave_if_stopped(b, passes, holds_loop(c, middle, leave), scope, values);
+    ir_jump(b, loop, values.items, values.count);
+    ir_close(b, loop);
+    ir_close(b, scope);
+    bind_joins(c, section, scope->phis.items);
+    c->symbols[section->counter] = scope->phis.items[values.count - 1];
+    return leave;
+}
+
+// Up to the next mark that ends a part of a section, which it returns.
+static int add_nodes(Collapser *c, int n) {
+    for (;; n++) {
+        const Node *node = &c->p->graph->nodes.items[n];
+        if (!c->p->info[n].live) continue;
+        if (node->kind == NODE_MIDDLE || node->kind == NODE_LEAVE) return n;
+        if (node->kind == NODE_ENTER) n = (section_at(c, n)->loops ? add_loop : add_branch)(c, n);
+        if (node->kind == NODE_MAP && takes_part(c, node)) add_map(c, node);
+    }
+}
+
+static Inst *bound_value(Collapser *c, const Section *loop, const Join *join) {
+    if (join->sources[0] != UNBOUND_FIELD) return c->fields[join->field];
+    Inst *passes = c->symbols[loop->counter];
+    const char *name = producer(c->p, join->field)->name;
+    return ir_check(c->b, ir_binary(c->b, IR_NE, passes, ir_int(c->b, I64, 0)), c->fields[join->field], passes,
+                    (Site){loop->place, unbound_message(c->p->arena, name), dim_constant(0), .step = name});
+}
+
+// --- Replacing the loop
+
+typedef struct {
+    Collapser *collapser;
+    VEC(Node) maps;
+    int *outcome; // by joined field: the field of a map that it is now
+    int total;    // the field that counts the passes
+} Replacement;
+
+static int add_outcome(Replacement *r, Inst *value) {
+    Collapser *c = r->collapser;
+    ir_result(c->b, value);
+    PUSH(c->p->arena, c->p->graph->fields,
+         (Field){.type = value->type, .shape = c->domain, .range = range_of_type(value->type)});
+    return c->p->graph->fields.count - 1;
+}
+
+static void add_whole_loop(Replacement *r, const Shape *domain) {
+    Collapser *c = r->collapser;
+    Planner *p = c->p;
+    EACH (map, r->maps)
+        if (shape_equal(&map->domain, domain)) return;
+    const Section *loop = section_at(c, c->enter);
+    c->domain = *domain;
+    c->b = ir_begin(p->arena);
+    c->fields = NEW_ARRAY(p->arena, Inst *, p->graph->fields.count);
+    c->symbols = NEW_ARRAY(p->arena, Inst *, p->graph->symbols.count);
+    add_loop(c, c->enter);
+    Node map = {.kind = NODE_MAP,
+                .name = loop->name,
+                .place = loop->place,
+                .domain = *domain,
+                .first_field = p->graph->fields.count,
+                .stored = true}; // once stopped, two copies of it would disagree
+    EACH (join, loop->joins)
+        if (shape_equal(&producer(p, join->field)->domain, domain))
+            r->outcome[join->field] = add_outcome(r, bound_value(c, loop, join));
+    if (!domain->rank) r->total = add_outcome(r, c->symbols[loop->counter]);
+    map.field_count = c->b->function->results.count;
+    map.body = ir_optimize(p->arena, c->b->function, MAX_ELEMENTS);
+    for (int n = c->enter; n < c->leave; n++) {
+        const Node *node = &p->graph->nodes.items[n];
+        if (!p->info[n].live || !shape_equal(&node->domain, domain)) continue;
+        map.always_runs |= node->always_runs;
+        if (node->hints.block || node->hints.grid) map.hints = node->hints;
+    }
+    PUSH(p->arena, r->maps, map);
+}
+
+static Node passing_on(const Replacement *r, Node node, bool is_total) {
+    Planner *p = r->collapser->p;
+    Builder *b = ir_begin(p->arena);
+    for (int field = node.first_field; field < node.first_field + node.field_count; field++) {
+        Scalar type = p->graph->fields.items[field].type;
+        int source = is_total ? r->total : r->outcome[field];
+        ir_result(b, p->live[field] ? ir_load(b, type, source, ir_input(b, IR_POSITION, I64, 0)) : ir_int(b, type, 0));
+    }
+    node.kind = NODE_MAP;
+    node.body = b->function;
+    return node;
+}
+
+// A loop that may stop early is followed by the map that yields its counter, if that has a name.
+static bool is_total(const Collapser *c, int n) {
+    const Node *node = &c->p->graph->nodes.items[n];
+    const Inst *value =
+        c->p->info[n].live && node->kind == NODE_MAP && node->field_count ? node->body->results.items[0] : NULL;
+    return value && value->op == IR_COUNTER && value->index == section_at(c, c->enter)->counter;
+}
+
+// Appends what stands for the loop, and returns the last node that it stands for.
+static int replace_loop(Collapser *c, NodeVec *nodes) {
+    Planner *p = c->p;
+    const Node *old = p->graph->nodes.items;
+    Replacement r = {c, .outcome = NEW_ARRAY(p->arena, int, p->graph->fields.count)};
+    bool has_total = c->leave + 1 < p->graph->nodes.count && is_total(c, c->leave + 1);
+    for (int n = c->enter; n < c->leave; n++) {
+        bool is_result = old[n].kind == NODE_JOIN && old[n].section == c->section;
+        if (p->info[n].live && (is_result || old[n].always_runs)) add_whole_loop(&r, &old[n].domain);
+    }
+    if (has_total) add_whole_loop(&r, &(Shape){0});
+    EACH (map, r.maps) PUSH(p->arena, *nodes, *map);
+    for (int n = c->enter; n < c->leave; n++)
+        if (old[n].kind == NODE_JOIN && old[n].section == c->section)
+            PUSH(p->arena, *nodes, passing_on(&r, old[n], false));
+    if (has_total) PUSH(p->arena, *nodes, passing_on(&r, old[c->leave + 1], true));
+    return c->leave + has_total;
+}
+
+bool collapse_loops(Planner *p) {
+    Graph *graph = p->graph;
+    NodeVec nodes = {0};
+    bool changed = false;
+    for (int n = 0; n < graph->nodes.count; n++) {
+        const Node *node = &graph->nodes.items[n];
+        Collapser c = {.p = p, .enter = n, .section = node->section};
+        bool is_loop = node->kind == NODE_ENTER && p->info[n].live && section_at(&c, n)->loops;
+        if (is_loop) c.leave = p->leaves[node->section];
+        if (is_loop && loop_fits(&c)) {
+            n = replace_loop(&c, &nodes);
+            changed = true;
+        } else {
+            PUSH(p->arena, nodes, *node);
+        }
+    }
+    if (!changed) return false;
+    graph->nodes = nodes;
+    EACH (field, graph->fields) field->node = 0; // those of no node are dead
+    for (int n = 0; n < nodes.count; n++)
+        for (int i = 0; i < nodes.items[n].field_count; i++)
+            graph->fields.items[nodes.items[n].first_field + i].node = n;
+    return true;
+}

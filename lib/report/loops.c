@@ -1,0 +1,73 @@
+// What `explain` says of loops. One that has become a map shows as a step of its kernel instead.
+#include "report/facts.h"
+
+static const char *const KIND_NAMES[] = {"host", "trips", "cooperative"};
+
+static int line_of(const Section *section) {
+    int line = 0, column = 0;
+    if (section->place.source) place_locate(section->place, &line, &column);
+    return line;
+}
+
+static const char *kernel_of(const Strategy *strategy) {
+    return strategy->kind == LOOP_FROM_HOST ? NULL : strategy->choice.wanted.form->specialized->kernel->name;
+}
+
+static void write_tile(Text *text, const Strategy *strategy, const char *separator) {
+    int rank = strategy->choice.wanted.form->specialized->kernel->domain.rank;
+    for (int axis = TILE_AXES - rank; axis < TILE_AXES; axis++)
+        text_add(text, "%d%s", tile_extent(strategy->tiling.variant, axis), axis + 1 < TILE_AXES ? separator : "");
+}
+
+static void write_loop(Text *text, const Section *section, const Strategy *strategy) {
+    const Tiling *tiling = &strategy->tiling;
+    text_add(text, "\n'%s' at line %d: ", section->name, line_of(section));
+    if (strategy->kind == LOOP_IN_TRIPS) {
+        text_add(text, "%d passes in each trip through memory, by %s\n  tiles      ", tiling->passes,
+                 kernel_of(strategy));
+        write_tile(text, strategy, " x ");
+        text_add(text, " cells, %.0f%% of them kept\n", 100 * tiling->useful);
+    } else {
+        text_add(text, strategy->kind == LOOP_FROM_HOST ? "launched from the host%s\n" : "one cooperative kernel, %s\n",
+                 strategy->kind == LOOP_FROM_HOST ? "" : kernel_of(strategy));
+        text_add(text, "  one pass a trip, as %s\n", strategy->no_trip);
+    }
+    if (strategy->no_cooperation) text_add(text, "  not cooperative, as %s\n", strategy->no_cooperation);
+    if (!tiling->passes) return;
+    text_add(text, "  model      a pass takes ");
+    text_add_decimal(text, tiling->pass_us, 1);
+    text_add(text, " us in the best trips, and ");
+    text_add_decimal(text, strategy->pass_us, 1);
+    text_add(text, " us by itself\n");
+}
+
+static void json_loop(Text *text, const Section *section, const Strategy *strategy) {
+    bool trips = strategy->kind == LOOP_IN_TRIPS;
+    text_add(text, "{\"line\": %d, \"passes_per_trip\": %d", line_of(section), trips ? strategy->tiling.passes : 1);
+    json_text(text, "runs_as", KIND_NAMES[strategy->kind]);
+    json_text(text, "kernel", kernel_of(strategy));
+    json_text(text, "not_in_trips", strategy->no_trip);
+    json_text(text, "not_cooperative", strategy->no_cooperation);
+    if (trips) {
+        text_add(text, ", \"tile\": [");
+        write_tile(text, strategy, ", ");
+        text_add(text, "], \"model_pass_us\": ");
+        text_add_decimal(text, strategy->tiling.pass_us, 2);
+    }
+    text_add(text, "}");
+}
+
+void explain_loops(Text *text, const Forecast *forecast, bool as_json) {
+    const Plan *plan = forecast->code->plan;
+    const char *separator = "";
+    if (as_json) text_add(text, ", \"loops\": [");
+    for (int i = 0; i < plan->actions.count; i++) {
+        int number = plan->actions.items[i].subject;
+        if (plan->actions.items[i].kind != ACTION_ENTER || !plan->graph.sections.items[number].loops) continue;
+        if (as_json) text_add(text, "%s\n  ", separator);
+        (as_json ? json_loop : write_loop)(text, &plan->graph.sections.items[number], &forecast->strategies[number]);
+        separator = ",";
+        if (forecast->strategies[number].kind != LOOP_FROM_HOST) i = plan->sections[number].leave;
+    }
+    if (as_json) text_add(text, "]");
+}

@@ -1,0 +1,62 @@
+#include "scalar/neighbours.h"
+
+enum { BORDER_BITS = 4 };
+
+Inst *ir_neighbour(Builder *b, Scalar type, int field, Inst **steps, const BorderKind *borders, int rank) {
+    Inst model = {.op = IR_NEIGHBOUR, .type = type, .index = field, .arg_count = rank, .args = steps};
+    for (int axis = 0; axis < rank; axis++) model.value.u |= (uint64_t)borders[axis] << (BORDER_BITS * axis);
+    return ir_make(b, model);
+}
+
+BorderKind neighbour_border(const Inst *neighbour, int axis) {
+    return (BorderKind)((neighbour->value.u >> (BORDER_BITS * axis)) % (1 << BORDER_BITS));
+}
+
+Inst *ir_inside(Builder *b, int axis, Inst *step) {
+    return ir_make(b, (Inst){.op = IR_INSIDE, .type = BOOL, .index = axis, .arg_count = 1, .args = &step});
+}
+
+static Inst *integer(Builder *b, int64_t value) {
+    return ir_int(b, I64, value);
+}
+
+// With the step on the side of the size, nothing is left for a position to do but compare.
+Inst *index_stays_inside(Builder *b, Inst *index, Inst *step, Inst *size) {
+    Inst *low = ir_binary(b, IR_LE, ir_unary(b, IR_NEG, step), index);
+    return step->range.high <= 0
+               ? low
+               : ir_binary(b, IR_AND, ir_binary(b, IR_LT, index, ir_binary(b, IR_SUB, size, step)), low);
+}
+
+static Inst *fold_back(Builder *b, BorderKind kind, Inst *index, Inst *size) {
+    if (kind == BORDER_WRAP) return ir_binary(b, IR_MOD, index, size);
+    Inst *twice = ir_binary(b, IR_ADD, size, size), *one = integer(b, 1);
+    Inst *period =
+        kind == BORDER_REFLECT ? twice : ir_binary(b, IR_MAX, ir_binary(b, IR_SUB, twice, integer(b, 2)), one);
+    Inst *phase = ir_binary(b, IR_MOD, index, period),
+         *turn = kind == BORDER_REFLECT ? ir_binary(b, IR_SUB, period, one) : period;
+    return ir_binary(b, IR_MIN, phase, ir_binary(b, IR_SUB, turn, phase));
+}
+
+// Only the few that are outside pay for a division.
+static Inst *fold_back_if_outside(Builder *b, BorderKind kind, Inst *index, Inst *size, Inst *inside) {
+    Inst *scope = ir_open_scope(b), *usual = ir_open_if(b, inside);
+    ir_jump(b, scope, &index, 1);
+    ir_close(b, usual);
+    Inst *folded = fold_back(b, kind, index, size);
+    ir_jump(b, scope, &folded, 1);
+    ir_close(b, scope);
+    return scope->phis.items[0];
+}
+
+Inst *index_of_neighbour(Builder *b, BorderKind border, Inst *index, Inst *step, Inst *size) {
+    if (ir_is_int(step, 0)) return index;
+    Inst *moved = ir_binary(b, IR_ADD, index, step), *zero = integer(b, 0);
+    if (border == BORDER_PAD || border == BORDER_CLAMP) {
+        if (step->range.high > 0) moved = ir_binary(b, IR_MIN, moved, ir_binary(b, IR_SUB, size, integer(b, 1)));
+        if (step->range.low < 0) moved = ir_binary(b, IR_MAX, moved, zero);
+    } else if (border != BORDER_RESULT && border != BORDER_KEEP) { // near those two, the block does not run
+        moved = fold_back_if_outside(b, border, moved, size, index_stays_inside(b, index, step, size));
+    }
+    return ir_ternary(b, IR_BOUNDED, moved, zero, size);
+}
