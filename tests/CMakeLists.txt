@@ -41,7 +41,7 @@ function(add_suites device)
   endforeach()
 endfunction()
 
-set(on_every_device cases folds orders stencils operations runtime api cache)
+set(on_every_device cases folds orders stencils trips sections operations runtime loops api cache)
 add_suites(cpu ${on_every_device})
 add_suites(gpu ${on_every_device} driver_occupancy large)
 add_suites(host assembly occupancy declarations)

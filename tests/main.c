@@ -14,7 +14,8 @@ static const struct {
 } SUITES[] = {ENTRY(cases),     ENTRY(assembly),         ENTRY(folds),        ENTRY(orders),
               ENTRY(stencils),  ENTRY(operations),       ENTRY(api),          ENTRY(runtime),
               ENTRY(traffic),   ENTRY(failures),         ENTRY(cache),        ENTRY(sizer),
-              ENTRY(occupancy), ENTRY(driver_occupancy), ENTRY(declarations), ENTRY(large)};
+              ENTRY(occupancy), ENTRY(driver_occupancy), ENTRY(declarations), ENTRY(large),
+              ENTRY(trips),     ENTRY(sections),         ENTRY(loops)};
 
 static bool device_is_there(void) {
     ikra_context *context = NULL;

@@ -32,6 +32,10 @@ IKRA_API ikra_status ikra_builder_output_file(ikra_builder *builder, const char 
 IKRA_API ikra_status ikra_builder_destination(ikra_builder *builder, const char *output, const char **path,
                                               ikra_save_options *options, ikra_error **error);
 
+/* Removes what this process has so far written in the folder of `path`, and not finished; for one that is about to die.
+ */
+IKRA_API void ikra_discard_unfinished_files(const char *path);
+
 typedef enum {
     IKRA_DESCRIBE_SIGNATURE,
     IKRA_DESCRIBE_PLAN,

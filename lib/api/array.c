@@ -4,6 +4,7 @@
 #include "exec/transfer.h"
 #include "io/files.h"
 #include "io/format.h"
+#include "support/file.h"
 
 #include <stdlib.h>
 
@@ -187,4 +188,8 @@ int ikra_array_field_count(const ikra_array *array) {
 
 ikra_array *ikra_array_field(const ikra_array *array, int index) {
     return array && index >= 0 && index < array->count ? array->fields[index] : NULL;
+}
+
+void ikra_discard_unfinished_files(const char *path) {
+    if (path) file_discard_unfinished(path);
 }

@@ -75,12 +75,12 @@ static Inst *field_subscript(Lowering *l, const Value *tuple, const Ast *subscri
     return check_subscript(l, index, dim_constant(tuple->count), subscript->place, "of the tuple", &holds);
 }
 
-// `yes` where the index is `field`, otherwise `no`. Selects keep a tuple in registers.
-static const Value *choose(Lowering *l, Inst *index, int field, const Value *yes, const Value *no) {
+// Selects keep a tuple in registers.
+static const Value *choose(Lowering *l, Inst *chosen, const Value *yes, const Value *no) {
     InstVec yeses = {0}, nos = {0};
     value_flatten(l, yes, &yeses);
     value_flatten(l, no, &nos);
-    Inst *chosen = ir_binary(l->b, IR_EQ, index, ir_int(l->b, I64, field));
+
     for (int i = 0; i < yeses.count; i++) yeses.items[i] = ir_select(l->b, chosen, yeses.items[i], nos.items[i]);
     Inst *const *next = yeses.items;
     return rebuild(l, yes, &next);
@@ -88,9 +88,13 @@ static const Value *choose(Lowering *l, Inst *index, int field, const Value *yes
 
 static const Value *pick_field(Lowering *l, const Value *tuple, Inst *index, Place place) {
     if (ir_is_const(index)) return tuple->items[index->value.i];
-    const Value **fields = unite(l, tuple->items, tuple->count, place), *picked = fields[0];
-    for (int i = 1; i < tuple->count; i++) picked = choose(l, index, i, fields[i], picked);
-    return picked;
+    const Value **fields = CLONE(l->arena, const Value *, unite(l, tuple->items, tuple->count, place), tuple->count);
+    for (int bit = 1; bit < tuple->count; bit *= 2) { // each bit of the index halves the candidates
+        Inst *is_set =
+            ir_binary(l->b, IR_NE, ir_binary(l->b, IR_AND, index, ir_int(l->b, I64, bit)), ir_int(l->b, I64, 0));
+        for (int i = 0; i + bit < tuple->count; i += 2 * bit) fields[i] = choose(l, is_set, fields[i + bit], fields[i]);
+    }
+    return fields[0];
 }
 
 // Only a tuple that the block itself put into a local hides an array from a subscript.
@@ -123,7 +127,7 @@ const Value *replace_field(Lowering *l, const Value *tuple, const Ast *target, i
     if (ir_is_const(index)) fields[index->value.i] = value;
     for (int i = 0; !ir_is_const(index) && i < tuple->count; i++) {
         const Value **both = unite(l, (const Value *[]){value, fields[i]}, 2, target->place);
-        fields[i] = choose(l, index, i, both[0], both[1]);
+        fields[i] = choose(l, ir_binary(l->b, IR_EQ, index, ir_int(l->b, I64, i)), both[0], both[1]);
     }
     return value_tuple(l, fields, tuple->count, target->place);
 }

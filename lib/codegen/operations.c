@@ -43,8 +43,25 @@ static Val divide_signed(Emitter *e, Op op, const Inst *divisor, Val a, Val b) {
                   sub(e, truncated, resize(e, rounded_up, LLVMTypeOf(a))));
 }
 
+// n / d is (n m) >> k for m = ceil(2^k / d), as long as n (m d - 2^k) < 2^k. LLVM has to allow for any n, which
+// costs it a correction and a longer shift. A CPU's vectors want a product of 32 bits; a GPU has the high word at once.
+static Val divide_bounded(Emitter *e, Val dividend, Wide largest, Wide divisor) {
+    for (int shift = target_is_gpu(e->target) ? 32 : 1;; shift++) {
+        Wide power = (Wide)1 << shift, factor = (power + divisor - 1) / divisor;
+        if (largest * (factor * divisor - power) >= power) continue;
+        Val wide = resize(e, dividend, shift < 32 && largest * factor <= UINT32_MAX ? e->i32 : e->i64);
+        return resize(e, shift_right(e, mul_int(e, wide, (int64_t)factor), int_like(wide, shift)), e->i32);
+    }
+}
+
 static Val divide(Emitter *e, const Inst *inst, Val a, Val b) {
     const Inst *divisor = inst->args[1];
+    bool by_constant =
+        ir_is_const(divisor) && ir_within(divisor, 3, INT32_MAX) && __builtin_popcountll(divisor->value.u) > 1;
+    if (by_constant && LLVMTypeOf(a) == e->i32 && ir_within(inst->args[0], 0, INT32_MAX)) {
+        Val whole = divide_bounded(e, a, inst->args[0]->range.high, divisor->range.low);
+        return inst->op == IR_DIV ? whole : sub(e, a, mul(e, whole, b));
+    }
     Val by_zero = divisor->range.low > 0 || divisor->range.high < 0 ? LLVMConstNull(e->i1) : is_int(e, b, 0), result;
     b = choose(e, by_zero, int_like(b, 1), b);
     if (never_negative(inst->args[0]) && never_negative(divisor))

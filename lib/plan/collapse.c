@@ -137,9 +137,9 @@ static void bind_joins(Collapser *c, const Section *section, Inst *const *values
         if (takes_part(c, producer(c->p, join->field))) c->fields[join->field] = *values++;
 }
 
-static void leave_if(Builder *b, Inst *condition, Inst *scope, InstVec values) {
+static void jump_if(Builder *b, Inst *condition, Inst *target, InstVec values) {
     Inst *test = ir_open_if(b, condition);
-    ir_jump(b, scope, values.items, values.count);
+    ir_jump(b, target, values.items, values.count);
     ir_close(b, test);
 }
 
@@ -171,13 +171,6 @@ static Inst *most_passes(Collapser *c, const Section *loop) {
                     : ir_input(c->b, IR_COUNTER, I64, loop->control);
 }
 
-static void leave_if_stopped(Builder *b, Inst *passes, bool always, Inst *scope, InstVec values) {
-    Inst *phase = ir_binary(b, IR_AND, passes, ir_int(b, I64, always ? 0 : PASSES_BETWEEN_POLLS - 1));
-    Conditional poll = ir_open_when(b, ir_binary(b, IR_EQ, phase, ir_int(b, I64, 0)));
-    leave_if(b, ir_input(b, IR_STOPPED, BOOL, 0), scope, values);
-    ir_close_when(b, poll);
-}
-
 static bool holds_loop(const Collapser *c, int first, int end) {
     for (int n = first; n < end; n++)
         if (c->p->info[n].live && c->p->graph->nodes.items[n].kind == NODE_ENTER && section_at(c, n)->loops)
@@ -185,32 +178,45 @@ static bool holds_loop(const Collapser *c, int first, int end) {
     return false;
 }
 
+// The counter and the pass at which the loop next looks up from its work follow the joined values.
 static int add_loop(Collapser *c, int enter) {
     Builder *b = c->b;
     const Section *section = section_at(c, enter);
     Inst *zero = ir_int(b, I64, 0), *most = most_passes(c, section);
+    Inst *period = ir_int(
+        b, I64,
+        holds_loop(c, enter + 1, c->p->leaves[c->p->graph->nodes.items[enter].section]) ? 1 : PASSES_BETWEEN_POLLS);
     InstVec values = joined_values(c, section, 0);
+    int count = values.count;
     PUSH(b->arena, values, zero);
     Inst *scope = ir_open_scope(b);
-    leave_if(b, ir_binary(b, IR_EQ, most, zero), scope, values);
-    Inst *loop = ir_open_loop(b, values);
+    jump_if(b, ir_binary(b, IR_EQ, most, zero), scope, values);
+    PUSH(b->arena, values, ir_binary(b, IR_MIN, most, period));
+    Inst *loop = ir_open_loop(b, values), *end = ir_binary(b, IR_ADD, most, ir_int(b, I64, 1));
+    Inst *pause = ir_ternary(b, IR_BOUNDED, loop->phis.items[count + 1], zero, end);
     bind_joins(c, section, loop->phis.items);
-    c->symbols[section->counter] = ir_ternary(b, IR_BOUNDED, loop->phis.items[values.count - 1], zero, most);
-    int middle = add_nodes(c, enter + 1), leave = add_nodes(c, middle + 1);
+    c->symbols[section->counter] = ir_ternary(b, IR_BOUNDED, loop->phis.items[count], zero, most);
+    int leave = add_nodes(c, add_nodes(c, enter + 1) + 1);
 
-    Inst *passes = ir_binary(b, IR_ADD, c->symbols[section->counter], ir_int(b, I64, 1));
-    Inst *done = ir_binary(b, IR_OR, ir_binary(b, IR_EQ, passes, most), ir_input(b, IR_FAULTED, BOOL, 0));
+    Inst *passes = ir_binary(b, IR_ADD, c->symbols[section->counter], ir_int(b, I64, 1)),
+         *done = ir_input(b, IR_FAULTED, BOOL, 0);
     if (section->stop != NO_SYMBOL)
         done = ir_binary(b, IR_OR, done, ir_binary(b, IR_NE, symbol_value(c, section->stop), zero));
     values = joined_values(c, section, 1);
     PUSH(b->arena, values, passes);
-    leave_if(b, done, scope, values);
-    leave_if_stopped(b, passes, holds_loop(c, middle, leave), scope, values);
+    InstVec results = values;
+    PUSH(b->arena, values, pause);
+    jump_if(b, done, scope, results);
+    jump_if(b, ir_binary(b, IR_NE, passes, pause), loop, values);
+    jump_if(b, ir_binary(b, IR_EQ, passes, most), scope, results);
+    jump_if(b, ir_input(b, IR_STOPPED, BOOL, 0), scope, results);
+    pause = ir_binary(b, IR_MIN, ir_binary(b, IR_ADD, passes, period), most);
+    values.items[count + 1] = pause;
     ir_jump(b, loop, values.items, values.count);
     ir_close(b, loop);
     ir_close(b, scope);
     bind_joins(c, section, scope->phis.items);
-    c->symbols[section->counter] = scope->phis.items[values.count - 1];
+    c->symbols[section->counter] = scope->phis.items[count];
     return leave;
 }
 

@@ -26,13 +26,13 @@ const char *const FORM_NAMES[] = {
 
 bool variant_equal(Variant a, Variant b) {
     return a.form == b.form && a.block == b.block && a.width == b.width && a.depth == b.depth &&
-           a.strides == b.strides && a.alternates == b.alternates && !memcmp(a.patch, b.patch, sizeof a.patch) &&
-           !memcmp(a.threads, b.threads, sizeof a.threads);
+           a.strides == b.strides && a.alternates == b.alternates && a.snug == b.snug &&
+           !memcmp(a.patch, b.patch, sizeof a.patch) && !memcmp(a.threads, b.threads, sizeof a.threads);
 }
 
 void variant_print(Text *text, Variant variant) {
-    text_add(text, " %d %d %d %d %d %d", variant.form, variant.block, variant.width, variant.depth, variant.strides,
-             variant.alternates);
+    text_add(text, " %d %d %d %d %d %d %u", variant.form, variant.block, variant.width, variant.depth, variant.strides,
+             variant.alternates, variant.snug);
     for (int axis = 0; axis < TILE_AXES; axis++) text_add(text, " %dx%d", variant.threads[axis], variant.patch[axis]);
     text_add(text, "\n");
 }
@@ -159,6 +159,7 @@ static Sizes usual_sizes(const Chip *chip, const Specialized *kernel, Variant va
         if (count <= SMALL_COUNT && kernel->cost > LIGHT_COST) return (Sizes){.block = 128, .items = 1};
         return (Sizes){.block = 256, .items = MAX(variant.width, 4)};
     case FORM_COLUMNS: return (Sizes){.block = 512, .items = count > SMALL_COUNT && count <= MEDIUM_COUNT ? 1 : 16};
+    case FORM_SINGLE: return (Sizes){.items = 1};
     case FORM_SWEEP:
         return (Sizes){.items =
                            (int)clamp(power_of_two_up(divide_up(count, (int64_t)MEMBER_BLOCK * chip->multiprocessors)),
@@ -211,6 +212,7 @@ Variant choose_variant(const Target *target, const Specialized *kernel, const Wo
 // A tile of a look-back waits on others, which only more resident tiles can hide. Left alone, the driver's compiler
 // spends registers on values that it could compute again.
 int least_resident_blocks(const Chip *chip, const Specialized *kernel, Variant variant) {
+    if (variant.form == FORM_TRIP) return resident_tiles(chip, kernel->code.trip, variant);
     if ((variant.form != FORM_SCAN && variant.form != FORM_PARTITION) || kernel->general || kernel->has_loops) return 0;
     int item_words = variant.form == FORM_SCAN ? scan_bytes(kernel) / 4
                                                : 1 + kernel->code.sinks.count * (widest_result(kernel) == 8 ? 2 : 1);

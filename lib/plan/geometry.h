@@ -31,6 +31,7 @@ typedef struct {
     bool strides; // a block may have to take several units of work
     // Of a trip:
     bool alternates;                          // between two halves of shared memory, which saves a barrier
+    unsigned snug;                            // bit k: axis k ends where a patch does
     int patch[TILE_AXES], threads[TILE_AXES]; // a thread's cells along each axis, and the block's threads
 } Variant;
 

@@ -48,8 +48,8 @@ typedef struct {
     int sink; // the field that gets its last value, or -1
 } Held;
 
-// The arguments of a trip's body are what the cell holds, the counter, the cell's indices, and for each stage whether
-// its operands are still fresh. The results are what the cell holds next.
+// The arguments of a trip's body are what the cell holds, the counter, where the cell is along each axis, and for each
+// stage whether its operands are still fresh. The results are what the cell holds next.
 typedef struct {
     VEC(Held) held;
     VEC(Exchange) exchanges;
@@ -63,12 +63,15 @@ static inline int trip_counter_argument(const Trip *trip) {
     return trip->held.count;
 }
 
-static inline int trip_index_argument(const Trip *trip, int axis) {
-    return trip->held.count + 1 + axis;
+// A cell's index, and the cells before and after it, which need be counted only up to the margin.
+enum { CELL_INDEX, CELLS_BEFORE, CELLS_AFTER, CELL_ARGUMENTS };
+
+static inline int trip_cell_argument(const Trip *trip, int axis, int which) {
+    return trip->held.count + 1 + CELL_ARGUMENTS * axis + which;
 }
 
 static inline int trip_fresh_argument(const Trip *trip, int stage) {
-    return trip->held.count + 1 + TILE_AXES + stage;
+    return trip_cell_argument(trip, TILE_AXES, stage);
 }
 
 static inline Scalar held_type(Scalar type) {

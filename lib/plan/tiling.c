@@ -5,8 +5,6 @@
 #include "scalar/passes.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 enum {
     MOST_PASSES = 64,
@@ -14,11 +12,17 @@ enum {
     SPARE_WORDS = 40,
     UNROLLED_COST = 1200,
     LANES_A_CYCLE = 128,
+    SECTOR_BYTES = 32,
 };
 
-static const double CYCLES_A_US = 1750, LAUNCH_CYCLES = 4000, LATENCY_CYCLES = 1500, STEP_CYCLES = 80;
-static const double USUAL_BYTES_A_CYCLE = 12.5, BURST_BYTES_A_CYCLE = 48; // when all load at once, and when few do
+// Fitted to an H100.
+static const double CYCLES_A_US = 1750, LAUNCH_CYCLES = 4000;
+static const double LATENCY_CYCLES = 1500, STEP_CYCLES = 250;             // of a tile's loads, and of one pass
+static const double USUAL_BYTES_A_CYCLE = 12.5, BURST_BYTES_A_CYCLE = 44; // when all load at once, and when few do
 static const double SLOTS_A_WORD = 2.5;                                   // that passes between threads
+static const double SLOTS_A_LOADED_BYTE = 6;                              // that each pass loads again
+static const double SLOTS_A_VECTOR = 8, SLOTS_TO_UNPACK = 8; // that a tile loads and stores; for each narrow cell
+static const double HIDING = 1.6; // the power of their number by which resident tiles shorten one another's waits
 
 static double bytes_a_cycle(const Target *target) {
     double known = 0.87 * target->peak_bandwidth / (1e6 * CYCLES_A_US);
@@ -79,6 +83,18 @@ int exchange_bytes(const Trip *trip, Variant variant) {
     return most;
 }
 
+static int held_words(const Trip *trip) {
+    int words = 0;
+    EACH (held, trip->held) words += scalar_bytes(held_type(held->type)) / 4;
+    return words;
+}
+
+int resident_tiles(const Chip *chip, const Trip *trip, Variant variant) {
+    Resources resources = {patch_cells(variant) * held_words(trip) * 5 / 4 + SPARE_WORDS, 0, variant.block};
+    return occupancy_of(chip, resources, variant.block, exchange_bytes(trip, variant) * (1 + variant.alternates))
+        .blocks;
+}
+
 // --- The model
 
 // What one cell takes.
@@ -87,7 +103,7 @@ typedef struct {
     const Trip *trip;
     const Workload *work;
     double slots; // in which an instruction is issued
-    int held_words, widest, loaded_bytes, stored_bytes;
+    int widest, loaded_bytes, stored_bytes;
     int wanted_passes;
     Tiling best;
 } Search;
@@ -96,6 +112,7 @@ static void count_slots(void *context, Inst *inst) {
     Search *s = context;
     int sm = s->target->chip.sm, for_doubles = sm == 80 || sm == 90 || sm == 100 ? 2 : 64;
     if (inst->uniform || inst->op == IR_COLLECT || (inst->op == IR_CAST && !scalar_is_float(inst->type))) return;
+    if (inst->op == IR_LOAD && !inst->args[0]->uniform) s->slots += SLOTS_A_LOADED_BYTE * scalar_bytes(inst->type);
     bool by_constant = (inst->op == IR_DIV || inst->op == IR_MOD) && !scalar_is_float(inst->type);
     s->slots += (by_constant ? 6 : OPS[inst->op].cost) * (inst->type == F64 ? for_doubles : 1);
 }
@@ -115,34 +132,57 @@ static double exchanged_words(const Trip *trip, Variant variant) {
     return bytes / 8.0;
 }
 
-static int resident_tiles(const Search *s, Variant variant) {
-    Resources resources = {patch_cells(variant) * s->held_words + SPARE_WORDS, 0, variant.block};
-    return occupancy_of(&s->target->chip, resources, variant.block,
-                        exchange_bytes(s->trip, variant) * (1 + variant.alternates))
-        .blocks;
+// The cache holds what neighbouring tiles share, but not for a whole plane of them. A sector that two tiles each write
+// a part of costs as much as two more.
+static double memory_cycles(const Search *s, Variant variant, int passes) {
+    const Workload *work = s->work;
+    double planes = tile_extent(variant, 0), stale_planes = work->outer > tile_extent(variant, 0)
+                                                                ? 2.0 * (double)tile_halo(s->trip, variant, 0, passes)
+                                                                : 0;
+    int64_t halo = tile_halo(s->trip, variant, 2, passes) * s->widest,
+            kept = (int64_t)tile_extent(variant, 2) * s->widest - 2 * halo;
+    double ragged = halo % SECTOR_BYTES && kept > 0 ? 2.0 * SECTOR_BYTES / (double)kept : 0;
+    double bytes = s->loaded_bytes * planes / (planes - stale_planes) + s->stored_bytes * (1 + ragged * ragged * 1.5);
+    return (double)(work->outer * work->along * work->inner) * bytes / bytes_a_cycle(s->target);
 }
 
 // A tile loads, computes and stores in turn, so only tiles that share a multiprocessor hide one another's waits.
+static double busy_cycles(const Search *s, Variant variant, int passes, double tiles) {
+    double cells = (double)variant.block * patch_cells(variant), each = ceil(tiles / s->target->chip.multiprocessors);
+    double pass = (cells * s->slots + variant.block * exchanged_words(s->trip, variant) * SLOTS_A_WORD) / LANES_A_CYCLE;
+    double moving =
+        cells * (s->loaded_bytes + s->stored_bytes) * variant.patch[2] / variant.width / BURST_BYTES_A_CYCLE;
+    double waits = LATENCY_CYCLES + moving + passes * STEP_CYCLES,
+           together = fmin(each, resident_tiles(&s->target->chip, s->trip, variant));
+    double handling = cells * s->trip->held.count *
+                      (SLOTS_A_VECTOR / variant.width + (s->widest < 4 ? SLOTS_TO_UNPACK : 0)) / LANES_A_CYCLE;
+    return each * fmax(passes * pass + handling + waits / pow(together, HIDING), moving);
+}
+
 static void weigh(Search *s, Variant variant) {
-    variant.alternates = 2 * exchange_bytes(s->trip, variant) <= s->target->chip.block_shared;
-    int resident = resident_tiles(s, variant), multiprocessors = s->target->chip.multiprocessors;
+    const Chip *chip = &s->target->chip;
     Workload work = *s->work;
-    double tile = (double)variant.block * patch_cells(variant), count = (double)(work.outer * work.along * work.inner);
-    double pass = (tile * s->slots + variant.block * exchanged_words(s->trip, variant) * SLOTS_A_WORD) / LANES_A_CYCLE;
-    double scattered = fmax(1, variant.patch[2] / (2.0 * variant.width));
-    double moving = tile * (s->loaded_bytes + s->stored_bytes) * scattered / BURST_BYTES_A_CYCLE;
-    double memory = count * (s->loaded_bytes + s->stored_bytes) / bytes_a_cycle(s->target);
+    // What shared memory leaves is the cache that loads pass through.
+    variant.alternates =
+        2 * exchange_bytes(s->trip, variant) * resident_tiles(chip, s->trip, variant) <= chip->shared * 2 / 3;
+    for (int axis = 0; axis < TILE_AXES; axis++) {
+        int64_t size = axis_size(&work, axis);
+        bool snug = !s->trip->wraps[axis] && (size >= tile_extent(variant, axis) || size % variant.patch[axis] == 0);
+        variant.snug |= (unsigned)snug << axis;
+    }
+    if (!resident_tiles(chip, s->trip, variant)) return;
     int most = s->wanted_passes ? s->wanted_passes : MOST_PASSES;
-    for (int passes = s->wanted_passes ? most : 2; resident && passes <= most; passes += 1 + passes / 8) {
+    for (int passes = s->wanted_passes ? most : 2; passes <= most;
+         passes += MAX((int)power_of_two_down(passes) / 4, 1)) {
         work.passes = passes;
         double tiles = (double)count_trip_tiles(s->trip, variant, &work);
         if (tiles == 0) return;
-        double each = ceil(tiles / multiprocessors), alone = LATENCY_CYCLES + moving + passes * (pass + STEP_CYCLES);
-        double busy = fmax(ceil(each / resident) * alone, each * passes * pass);
-        double pass_us =
-            (hypot(busy, 0.6 * memory) + fmax(memory - busy, 0) * 0.4 + LAUNCH_CYCLES) / passes / CYCLES_A_US;
-        if (!s->best.passes || pass_us < s->best.pass_us)
-            s->best = (Tiling){variant, passes, pass_us, count / (tiles * tile)};
+        double busy = busy_cycles(s, variant, passes, tiles), memory = memory_cycles(s, variant, passes);
+        double longer = fmax(busy, memory),
+               close = pow(fmin(busy, memory) / longer, 4); // two limits that are near both tell
+        double pass_us = (longer * (1 + 0.09 * close) + LAUNCH_CYCLES + LATENCY_CYCLES) / passes / CYCLES_A_US;
+        double useful = (double)(work.outer * work.along * work.inner) / (tiles * variant.block * patch_cells(variant));
+        if (!s->best.passes || pass_us < s->best.pass_us) s->best = (Tiling){variant, passes, pass_us, useful};
     }
 }
 
@@ -175,26 +215,15 @@ Tiling choose_tiling(const Target *target, const Specialized *kernel, const Work
     Search s = {target, kernel->code.trip, work, .wanted_passes = passes};
     ir_walk(kernel->code.interior, count_slots, &s);
     EACH (held, s.trip->held) {
-        s.held_words += scalar_bytes(held_type(held->type)) / 4;
+
         s.widest = MAX(s.widest, scalar_bytes(held->type));
         s.loaded_bytes += held->loaded ? scalar_bytes(held->type) : 0;
         s.stored_bytes += held->sink >= 0 ? scalar_bytes(held->type) : 0;
     }
     for (int axis = 0; axis < TILE_AXES; axis++)
         if (axis_size(work, axis) <= s.trip->reach.cells[axis] || !s.widest) return s.best;
-    if (getenv("IKRA_TILE")) { // TEMPORARY
-        Variant v = {.form = FORM_TRIP};
-        sscanf(getenv("IKRA_TILE"), "%d,%d,%d,%d,%d,%d", v.patch, v.patch + 1, v.patch + 2, v.threads, v.threads + 1,
-               v.threads + 2);
-        v.block = v.threads[0] * v.threads[1] * v.threads[2];
-        v.width = MIN(VECTOR_BYTES / s.widest, v.patch[2]);
-        while (work->inner % v.width) v.width /= 2;
-        v.depth = patch_cells(v) / v.width;
-        weigh(&s, v);
-        return s.best;
-    }
     int most_cells = (int)power_of_two_down(
-        MIN(HELD_WORDS / s.held_words, UNROLLED_COST / MAX(ir_cost(kernel->code.interior) - 16, 1)));
+        MIN(HELD_WORDS / held_words(s.trip), UNROLLED_COST / MAX(ir_cost(kernel->code.interior) - 16, 1)));
     for (int cells = most_cells; cells >= MAX(most_cells / 8, 1); cells /= 2) {
         if (sizes.items && cells != sizes.items) continue;
         if (work->outer * work->along == 1) {

@@ -23,6 +23,9 @@ bool row_is_shared(Variant variant, Reach reach, int plane, int row);
 // The shared memory of one side of the double buffer.
 int exchange_bytes(const Trip *trip, Variant variant);
 
+// How many tiles are meant to share a multiprocessor.
+int resident_tiles(const Chip *chip, const Trip *trip, Variant variant);
+
 static inline int tile_extent(Variant variant, int axis) {
     return variant.patch[axis] * variant.threads[axis];
 }

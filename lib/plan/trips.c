@@ -205,14 +205,26 @@ static void note_taps(void *blocker, Inst *inst) {
     if (inst->op == IR_NEIGHBOUR) pick_tap(blocker, inst, NULL, (Tap){0}, 0);
 }
 
+static Inst *cell_argument(Blocker *k, int axis, int which, Inst *end) {
+    Inst *argument = ir_input(k->b, IR_ARGUMENT, I64, trip_cell_argument(k->trip, axis + k->shift, which));
+    return ir_ternary(k->b, IR_BOUNDED, argument, ir_int(k->b, I64, 0), end);
+}
+
+// As much of a step as stays inside.
+static Inst *shortened_step(Blocker *k, int axis, Inst *step) {
+    Builder *b = k->b;
+    Inst *end = ir_int(b, I64, MAX_REACH + 1), *nearest = step;
+    if (step->range.high > 0) nearest = ir_binary(b, IR_MIN, nearest, cell_argument(k, axis, CELLS_AFTER, end));
+    if (step->range.low < 0)
+        nearest = ir_binary(b, IR_MAX, nearest,
+                            ir_binary(b, IR_SUB, ir_int(b, I64, 0), cell_argument(k, axis, CELLS_BEFORE, end)));
+    return nearest;
+}
+
 // Every axis is longer than the reach, so one reflection is enough, and it takes no branch.
 static Inst *folded_step(Blocker *k, BorderKind border, int axis, Inst *step) {
     Builder *b = k->b;
-    Inst *back = ir_unary(b, IR_NEG, k->indices[axis]);
-    Inst *ahead =
-        ir_binary(b, IR_ADD, ir_binary(b, IR_SUB, ir_dim(b, k->kernel->domain.dims[axis]), ir_int(b, I64, 1)), back);
-    Inst *nearest = step->range.high > 0 ? ir_binary(b, IR_MIN, step, ahead) : step;
-    if (step->range.low < 0) nearest = ir_binary(b, IR_MAX, nearest, back);
+    Inst *nearest = shortened_step(k, axis, step);
     if (border == BORDER_CLAMP) return nearest;
     Inst *excess = ir_binary(b, IR_SUB, step, nearest), *mirrored = ir_binary(b, IR_SUB, nearest, excess);
     Inst *sign = ir_binary(b, IR_MAX, ir_binary(b, IR_MIN, excess, ir_int(b, I64, 1)), ir_int(b, I64, -1));
@@ -279,9 +291,7 @@ static Inst *substitute(void *context, Builder *b, const Inst *old, Inst **args)
                    ? k->values[old->index]
                    : NULL;
     case IR_INSIDE:
-        return k->interior
-                   ? ir_bool(b, true)
-                   : index_stays_inside(b, k->indices[old->index], args[0], ir_dim(b, domain->dims[old->index]));
+        return k->interior ? ir_bool(b, true) : ir_binary(b, IR_EQ, args[0], shortened_step(k, old->index, args[0]));
     case IR_NEIGHBOUR: return read_neighbour(k, old, args);
     case IR_ADD: return scalar_is_integer(old->type) ? add_by_rows(k, args) : NULL;
     default: return NULL;
@@ -349,9 +359,7 @@ static const Function *make_body(Blocker *k, bool interior) {
         k->values[held->field] = from_held(b, held->type, ir_input(b, IR_ARGUMENT, held_type(held->type), i));
     }
     for (int axis = 0; axis < k->kernel->domain.rank; axis++)
-        k->indices[axis] =
-            ir_ternary(b, IR_BOUNDED, ir_input(b, IR_ARGUMENT, I64, trip_index_argument(trip, axis + k->shift)),
-                       ir_int(b, I64, 0), ir_dim(b, k->kernel->domain.dims[axis]));
+        k->indices[axis] = cell_argument(k, axis, CELL_INDEX, ir_dim(b, k->kernel->domain.dims[axis]));
     Reach reach = {0};
     for (int stage = 0; stage < k->stages.count; stage++) add_stage(k, stage, &reach);
     if (!interior) trip->reach = reach;

@@ -2,7 +2,9 @@
 
 #include "support/text.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -57,7 +59,7 @@ bool file_create(NewFile *file, const char *path, Error *error) {
     } else {
         unsigned long long salt = (unsigned long long)getpid();
         if (getrandom(&salt, sizeof salt, GRND_NONBLOCK) < 0) salt ^= (uintptr_t)file;
-        snprintf(file->temporary, sizeof file->temporary, "%s.%016llx.part", file->path, salt);
+        snprintf(file->temporary, sizeof file->temporary, "%s.%016llx.%d.part", file->path, salt, (int)getpid());
         file->stream = fopen(file->temporary, "wbxe");
         if (file->stream && exists) fchmod(fileno(file->stream), old.st_mode & 0777);
     }
@@ -68,6 +70,19 @@ bool file_create(NewFile *file, const char *path, Error *error) {
 void file_abandon(NewFile *file) {
     fclose(file->stream);
     if (file->temporary[0]) unlink(file->temporary);
+}
+
+void file_discard_unfinished(const char *path) {
+    char resolved[PATH_MAX], suffix[32];
+    if (!realpath(path, resolved)) snprintf(resolved, sizeof resolved, "%s", path);
+    size_t length = (size_t)snprintf(suffix, sizeof suffix, ".%d.part", (int)getpid());
+    DIR *folder = opendir(dirname(resolved));
+    if (!folder) return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        size_t end = strlen(entry->d_name);
+        if (end > length && same_text(entry->d_name + end - length, suffix)) unlinkat(dirfd(folder), entry->d_name, 0);
+    }
+    closedir(folder);
 }
 
 bool file_commit(NewFile *file, Error *error) {

@@ -12,12 +12,14 @@ bool file_read(const char *path, size_t limit, char **bytes, size_t *length, Err
 // A file that appears under its name only once it is complete.
 typedef struct {
     FILE *stream;
-    char path[PATH_MAX], temporary[PATH_MAX + 32];
+    char path[PATH_MAX], temporary[PATH_MAX + 48];
 } NewFile;
 
 bool file_create(NewFile *file, const char *path, Error *error);
 bool file_commit(NewFile *file, Error *error);
 void file_abandon(NewFile *file);
+// Removes the files that this process has created beside `path` and not yet committed.
+void file_discard_unfinished(const char *path);
 bool file_write(const char *path, const void *bytes, size_t length, Error *error);
 
 // Makes a folder and its parents.

@@ -64,9 +64,10 @@ const char *scratch_file(const char *name, const char *text) {
     return path;
 }
 
-static ikra_program *program_of_builder(ikra_context *context, ikra_builder *builder) {
+static ikra_program *program_of_builder(ikra_context *context, ikra_builder *builder,
+                                        const ikra_program_options *options) {
     ikra_program *program = NULL;
-    OK(ikra_program_compile, context, builder, NULL, &program);
+    OK(ikra_program_compile, context, builder, options, &program);
     ikra_builder_free(builder);
     return program;
 }
@@ -74,7 +75,7 @@ static ikra_program *program_of_builder(ikra_context *context, ikra_builder *bui
 ikra_program *program_of_spec(ikra_context *context, const char *spec) {
     ikra_builder *builder = NULL;
     OK(ikra_builder_parse, "test.yaml", spec, &builder);
-    return program_of_builder(context, builder);
+    return program_of_builder(context, builder, NULL);
 }
 
 static ikra_run *run_of_program(ikra_program *program) {
@@ -84,8 +85,12 @@ static ikra_run *run_of_program(ikra_program *program) {
     return run;
 }
 
+ikra_run *run_with_options(ikra_context *context, ikra_builder *builder, const ikra_program_options *options) {
+    return run_of_program(program_of_builder(context, builder, options));
+}
+
 ikra_run *run_of_builder(ikra_context *context, ikra_builder *builder) {
-    return run_of_program(program_of_builder(context, builder));
+    return run_with_options(context, builder, NULL);
 }
 
 ikra_run *run_of_spec(ikra_context *context, const char *spec) {

@@ -36,6 +36,7 @@ const char *scratch_folder(void);
 const char *scratch_file(const char *name, const char *text);
 
 ikra_run *run_of_builder(ikra_context *context, ikra_builder *builder); // frees the builder
+ikra_run *run_with_options(ikra_context *context, ikra_builder *builder, const ikra_program_options *options); // too
 ikra_run *run_of_spec(ikra_context *context, const char *spec);
 ikra_program *program_of_spec(ikra_context *context, const char *spec);
 
@@ -51,7 +52,7 @@ void expect_result(ikra_run *run, const char *name, const double *expected, int6
 Suite *cases_suite(void), *assembly_suite(void), *folds_suite(void), *orders_suite(void), *stencils_suite(void),
     *operations_suite(void), *api_suite(void), *runtime_suite(void), *traffic_suite(void), *failures_suite(void),
     *cache_suite(void), *sizer_suite(void), *occupancy_suite(void), *driver_occupancy_suite(void),
-    *declarations_suite(void), *large_suite(void);
+    *declarations_suite(void), *large_suite(void), *trips_suite(void), *sections_suite(void), *loops_suite(void);
 
 // A suite of tests that each run once, or `repeats` times with _i counting.
 Suite *suite_of(const char *name, int repeats, const TTest *const *tests);

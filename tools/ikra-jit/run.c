@@ -30,6 +30,7 @@ static double deliver(Tool *tool, bool to_files) {
         const char *path = destination(tool, name, &options);
         if (tool->json ? (path != NULL) != to_files : !to_files) continue;
         transfer_ms += fetch(tool, name);
+        watch_over(NULL, path);
         if (path) check(tool, ikra_array_save(tool->array, path, &options, &tool->error));
         if (path && tool->json) continue;
         check(tool, ikra_array_describe(tool->array, tool->json, new_text(tool), &tool->error));
@@ -43,6 +44,7 @@ static double deliver(Tool *tool, bool to_files) {
 }
 
 static void run(Tool *tool) {
+    start_watching();
     open_device(tool);
     load_spec(tool);
     compile(tool);
@@ -51,7 +53,10 @@ static void run(Tool *tool) {
         destination(tool, name, &(ikra_save_options){0});
     check(tool, ikra_run_new(tool->program, &tool->run, &tool->error));
     if (tool->profile) ikra_run_enable_profile(tool->run);
-    check(tool, ikra_run_execute(tool->run, &tool->error));
+    watch_over(tool->run, NULL);
+    ikra_status status = ikra_run_execute(tool->run, &tool->error);
+    watch_over(NULL, NULL);
+    check(tool, status);
 
     double transfer_ms = deliver(tool, true);
     if (tool->json) {

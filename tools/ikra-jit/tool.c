@@ -12,6 +12,7 @@ void finish(Tool *tool, int status) {
         fprintf(stderr, "ikra-jit: error: cannot write to standard output: %s\n", strerror(errno));
         status = EXIT_RESOURCE;
     }
+    watch_over(NULL, NULL);
     free(tool->text);
     free(tool->assignments);
     ikra_array_free(tool->array);

@@ -41,6 +41,10 @@ void open_offline(Tool *tool, const char *arch);
 void load_spec(Tool *tool);
 void compile(Tool *tool);
 
+// Call this before any thread starts. From then on the tool says what it is busy with: a run, a file, or neither.
+void start_watching(void);
+void watch_over(const ikra_run *run, const char *file);
+
 typedef struct {
     const char *name, *arguments, *summary, *details;
     const char *options; // the letters of those that it takes beyond the shared ones

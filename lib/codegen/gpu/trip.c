@@ -13,7 +13,8 @@ enum { LAST = TILE_AXES - 1 };
 
 // Where a tile and the thread's patch lie along one axis. All but the indices count from the start of the tile.
 typedef struct {
-    Val size, origin, first;
+    Val size, halo, stride, tiles;
+    Val origin, first;
     Val first_kept, end_kept;
     Val open_below, open_above; // whether the tile has a rim there
     Val end;                    // of the cells that exist
@@ -75,23 +76,33 @@ static void find_indices(Walker *w, int axis, Val start, Val halo) {
     }
 }
 
-// Takes this axis's digit off the tile's number, and returns the rest. It follows count_trip_tiles.
-static Val place_along(Walker *w, int axis, Val number) {
+// It follows count_trip_tiles.
+static void cut_axis(Walker *w, int axis) {
+    Emitter *e = w->e;
+    Span *s = &w->spans[axis];
+    int width = axis == LAST ? w->v.width : 1;
+    Val one = index_of(e, 1), extent = index_of(e, tile_extent(w->v, axis));
+    s->size = axis < TILE_AXES - e->kernel->kernel->domain.rank ? one : slot(e, (Slot)(SLOT_OUTER + axis));
+    s->halo =
+        both(e, add_int(e, mul_int(e, slot(e, SLOT_SPAN), w->trip->reach.cells[axis]), width - 1), index_of(e, -width));
+    Val whole = w->trip->wraps[axis] ? LLVMConstNull(e->i1) : negate(e, less(e, extent, s->size)),
+        rims = mul_int(e, s->halo, 2);
+    Val covered = w->trip->wraps[axis] ? s->size : choose(e, whole, one, sub(e, s->size, rims));
+    s->stride = choose(e, whole, extent, sub(e, extent, rims));
+    s->tiles = add_int(e, quotient(e, add_int(e, covered, -1), s->stride), 1);
+}
+
+static void place_along(Walker *w, int axis, Val tile) {
     Emitter *e = w->e;
     Span *s = &w->spans[axis];
     bool wraps = w->trip->wraps[axis];
-    int width = axis == LAST ? w->v.width : 1;
-    Val zero = index_of(e, 0), one = index_of(e, 1), extent = index_of(e, tile_extent(w->v, axis));
-    Val halo =
-        both(e, add_int(e, mul_int(e, slot(e, SLOT_SPAN), w->trip->reach.cells[axis]), width - 1), index_of(e, -width));
-    s->size = axis < TILE_AXES - e->kernel->kernel->domain.rank ? one : slot(e, (Slot)(SLOT_OUTER + axis));
-    Val whole = wraps ? LLVMConstNull(e->i1) : negate(e, less(e, extent, s->size)), rims = mul_int(e, halo, 2);
-    Val stride = choose(e, whole, extent, sub(e, extent, rims)),
-        covered = wraps ? s->size : choose(e, whole, one, sub(e, s->size, rims));
-    Val tiles = add_int(e, quotient(e, add_int(e, covered, -1), stride), 1), tile = modulo(e, number, tiles);
-    Val start = mul(e, tile, stride), is_last = equal(e, add_int(e, tile, 1), tiles), always = LLVMConstAllOnes(e->i1);
+    Val zero = index_of(e, 0), extent = index_of(e, tile_extent(w->v, axis)), halo = s->halo,
+        whole = is_int(e, s->tiles, 1);
+    Val start = mul(e, tile, s->stride), is_last = equal(e, add_int(e, tile, 1), s->tiles),
+        always = LLVMConstAllOnes(e->i1);
 
-    s->origin = wraps ? sub(e, start, halo) : start;
+    // The last tile is moved back to end with the array, so that only the edges of patches ever meet a border.
+    s->origin = wraps ? sub(e, start, halo) : choose(e, whole, zero, minimum(e, start, sub(e, s->size, extent)));
     s->first = mul_int(
         e,
         modulo(e, quotient(e, thread_index(e), index_of(e, thread_stride(w, axis))), index_of(e, w->v.threads[axis])),
@@ -99,10 +110,17 @@ static Val place_along(Walker *w, int axis, Val number) {
     s->open_below = wraps ? always : less(e, zero, tile);
     s->open_above = wraps ? always : negate(e, is_last);
     s->end = sub(e, s->size, s->origin);
-    s->first_kept = choose(e, s->open_below, halo, zero);
+    s->first_kept = wraps ? halo : choose(e, s->open_below, sub(e, add(e, start, halo), s->origin), zero);
     s->end_kept = choose(e, is_last, s->end, sub(e, extent, halo));
-    find_indices(w, axis, start, halo);
-    return quotient(e, number, tiles);
+    find_indices(w, axis, wraps ? start : s->origin, halo);
+}
+
+static void place_tile(Walker *w, Val number) {
+    for (int axis = LAST; axis >= 0; axis--) {
+        cut_axis(w, axis);
+        place_along(w, axis, modulo(w->e, number, w->spans[axis].tiles));
+        number = quotient(w->e, number, w->spans[axis].tiles);
+    }
 }
 
 static Val is_interior(const Walker *w) {
@@ -130,18 +148,22 @@ static Val to_held(Emitter *e, Scalar type, Val value) {
     return held_type(type) == type ? value : LLVMBuildIntCast2(e->builder, value, e->i32, scalar_is_signed(type), "");
 }
 
+static Val offset_of(const Walker *w, int number) {
+    Val offset = index_of(w->e, 0);
+    for (int axis = 0; axis < TILE_AXES; axis++)
+        offset = mul_add(w->e, offset, w->spans[axis].size, w->spans[axis].indices[cell_of(w, number).at[axis]]);
+    return offset;
+}
+
 static void load_patch(Walker *w) {
     Emitter *e = w->e;
-    const Span *s = w->spans;
     for (int h = 0; h < w->trip->held.count; h++) {
         Scalar type = w->trip->held.items[h].type;
         for (int number = 0; number < w->cells; number += w->v.width) {
-            Cell cell = cell_of(w, number);
-            Val row = mul_add(e, s[0].indices[cell.at[0]], s[1].size, s[1].indices[cell.at[1]]), values[MAX_WIDTH];
+            Val values[MAX_WIDTH];
             for (int i = 0; i < w->v.width; i++) values[i] = LLVMConstNull(value_type(e, type));
             if (e->code->sources.items[h] >= 0)
-                load_elements(e, e->code->sources.items[h], mul_add(e, row, s[2].size, s[2].indices[cell.at[2]]),
-                              w->v.width, values);
+                load_elements(e, e->code->sources.items[h], offset_of(w, number), w->v.width, values);
             for (int i = 0; i < w->v.width; i++)
                 held_by(w, number + i)[h] = var_new(e, to_held(e, type, values[i]), "held");
         }
@@ -307,6 +329,18 @@ static Val is_fresh(const Walker *w, Cell cell, Val pass, Reach stage) {
     return fresh;
 }
 
+static void place_cell(const Walker *w, int axis, int at, Val *arguments) {
+    Emitter *e = w->e;
+    int margin = w->trip->margin.cells[axis];
+    Val index = w->spans[axis].indices[at], enough = index_of(e, margin),
+        after = sub(e, add_int(e, w->spans[axis].size, -1), index);
+    bool clear_before = at >= margin && !w->trip->wraps[axis],
+         clear_after = at + margin < w->v.patch[axis] && w->v.snug >> axis & 1;
+    arguments[CELL_INDEX] = resize(e, index, e->i64);
+    arguments[CELLS_BEFORE] = resize(e, clear_before ? enough : minimum(e, index, enough), e->i64);
+    arguments[CELLS_AFTER] = resize(e, clear_after ? enough : minimum(e, after, enough), e->i64);
+}
+
 static Val *cell_arguments(const Walker *w, int number, Val pass, const bool *used) {
     Emitter *e = w->e;
     const Trip *trip = w->trip;
@@ -315,7 +349,7 @@ static Val *cell_arguments(const Walker *w, int number, Val pass, const bool *us
     for (int h = 0; h < trip->held.count; h++) arguments[h] = get(e, held_by(w, number)[h]);
     arguments[trip_counter_argument(trip)] = resize(e, add(e, slot(e, SLOT_PASS), pass), e->i64);
     for (int axis = 0; axis < TILE_AXES; axis++)
-        arguments[trip_index_argument(trip, axis)] = resize(e, w->spans[axis].indices[cell.at[axis]], e->i64);
+        place_cell(w, axis, cell.at[axis], arguments + trip_cell_argument(trip, axis, 0));
     for (int stage = 0; stage < trip->stages.count; stage++)
         if (used[trip_fresh_argument(trip, stage)])
             arguments[trip_fresh_argument(trip, stage)] = is_fresh(w, cell, pass, trip->stages.items[stage]);
@@ -345,9 +379,9 @@ void gpu_trip(Emitter *e) {
     Walker w = {e, e->code->trip, e->variant, .cells = patch_cells(e->variant), .shared = simt_dynamic_shared(e)};
     w.held = NEW_ARRAY(e->arena, Var, w.cells * w.trip->held.count);
     w.side = var_new(e, int32(e, 0), "side");
-    Val number = resize(e, simt_block(e), e->index);
-    for (int axis = LAST; axis >= 0; axis--) number = place_along(&w, axis, number);
+    place_tile(&w, resize(e, simt_block(e), e->index));
     load_patch(&w);
+
     Branch interior = begin_if(e, is_interior(&w), "interior");
     run_passes(&w, e->code->interior);
     begin_else(e, &interior);

@@ -1,0 +1,83 @@
+// A thread that looks after a run: it shows the progress of a long one on a terminal, and takes Ctrl-C.
+//
+// Nothing asks the run to stop, since a loop inside a block would not listen. The process ends, and with it whatever
+// the GPU was doing; all that has to be tidied is a file that is half written.
+#include "tool.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { TICK_NANOSECONDS = 200 * 1000 * 1000, QUIET_MS = 1000 };
+
+static struct {
+    pthread_mutex_t lock;
+    sigset_t signals;
+    const ikra_run *run;
+    const char *file;
+    double started_ms;
+    bool line_shown;
+} watch = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void clear_line(void) {
+    if (watch.line_shown) fputs("\r\033[K", stderr);
+    watch.line_shown = false;
+}
+
+static void show_progress(void) {
+    double ms = now_ms() - watch.started_ms;
+    int64_t passes = 0, most = 0;
+    if (!watch.run || ms < QUIET_MS) return;
+    clear_line();
+    fprintf(stderr, "running for %.0f s", ms / 1000);
+    if (ikra_run_progress(watch.run, &passes, &most)) fprintf(stderr, ": pass %" PRId64, passes);
+    if (most) fprintf(stderr, " of %" PRId64 " (%.0f%%)", most, 100.0 * (double)passes / (double)most);
+    watch.line_shown = true;
+}
+
+// Dying of the signal itself tells a shell that its script was interrupted too.
+static void die_of(int number) {
+    clear_line();
+    if (watch.file) ikra_discard_unfinished_files(watch.file);
+    pthread_sigmask(SIG_UNBLOCK, &watch.signals, NULL);
+    raise(number);
+}
+
+static void *keep_watch(void *unused) {
+    for (bool terminal = isatty(STDERR_FILENO);;) {
+        int number = sigtimedwait(&watch.signals, NULL, &(struct timespec){0, TICK_NANOSECONDS});
+        pthread_mutex_lock(&watch.lock);
+        if (number > 0) die_of(number);
+        if (terminal) show_progress();
+        pthread_mutex_unlock(&watch.lock);
+    }
+    return unused;
+}
+
+void start_watching(void) {
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+    sigemptyset(&watch.signals);
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        struct sigaction action;
+        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+            sigaddset(&watch.signals, endings[i]);
+    }
+    sigset_t before;
+    pthread_t thread;
+    pthread_sigmask(SIG_BLOCK, &watch.signals, &before);
+    if (pthread_create(&thread, NULL, keep_watch, NULL) == 0)
+        pthread_detach(thread);
+    else
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void watch_over(const ikra_run *run, const char *file) {
+    pthread_mutex_lock(&watch.lock);
+    clear_line();
+    watch.run = run;
+    watch.file = file;
+    watch.started_ms = now_ms();
+    pthread_mutex_unlock(&watch.lock);
+}
