@@ -121,7 +121,7 @@ IKRA_API ikra_status ikra_array_to_device(ikra_array *array, ikra_context *conte
 IKRA_API ikra_status ikra_array_to_host(ikra_array *array, ikra_array **moved, ikra_error **error);
 /* Copies an array of scalars, wherever it is, into exactly `bytes` of host memory. */
 IKRA_API ikra_status ikra_array_read(const ikra_array *array, void *data, size_t bytes, ikra_error **error);
-/* Reads a .npy file. */
+/* Reads a .npy or a .png file. */
 IKRA_API ikra_status ikra_array_load(const char *path, ikra_array **array, ikra_error **error);
 
 typedef struct {

@@ -20,8 +20,7 @@ static Storage *take_spare(Run *run, size_t bytes) {
 static bool has_many_spares(const Run *run, size_t wanted) {
     size_t bytes = 0;
     EACH (spare, run->spare) bytes += ((const Block *)(*spare)->owner)->bytes;
-    return (wanted >= LARGE_BUFFER && bytes >= LARGE_SPARES) || bytes > MAX(4 * wanted, LARGE_SPARES) ||
-           run->spare.count > 2 * run->field_capacity;
+    return (wanted >= LARGE_BUFFER && bytes >= LARGE_SPARES) || run->spare.count > 2 * run->field_capacity;
 }
 
 // Memory for work that is not ordered by the stream, such as an upload, cannot be a spare.

@@ -14,8 +14,8 @@ static bool has_extension(const char *path, const char *extension) {
 }
 
 Array *array_load(const char *path, Error *error) {
-    if (!has_extension(path, ".npy")) {
-        error_set(error, STATUS_INVALID, "cannot read %s: inputs are read from .npy files", path);
+    if (!has_extension(path, ".npy") && !has_extension(path, ".png")) {
+        error_set(error, STATUS_INVALID, "cannot read %s: inputs are read from .npy and .png files", path);
         return NULL;
     }
     FILE *stream = fopen(path, "rbe");
@@ -23,7 +23,7 @@ Array *array_load(const char *path, Error *error) {
         error_set(error, STATUS_INVALID, "cannot read %s: %s", path, strerror(errno));
         return NULL;
     }
-    Array *array = npy_read(stream, path, error);
+    Array *array = (has_extension(path, ".png") ? picture_read : npy_read)(stream, path, error);
     fclose(stream);
     return array;
 }

@@ -23,6 +23,7 @@ bool check_output_path(const char *path, Error *error);
 // The formats. `path` is for messages.
 Array *npy_read(FILE *stream, const char *path, Error *error);
 bool npy_write(FILE *stream, const Array *array, Error *error);
+Array *picture_read(FILE *stream, const char *path, Error *error);
 bool picture_write(FILE *stream, const Array *array, const Picture *picture, Error *error);
 // Sets the range of a picture that has none to the array's finite extremes.
 void picture_fit(Picture *picture, const Array *array);

@@ -213,7 +213,7 @@ static void schedule_moment(Scheduler *s, int t) {
     PUSH(s->p->arena, plan->actions, action);
     if (action.kind != ACTION_JOIN) find_symbols(s, moment->stretch_end);
     EACH (field, moment->releases)
-        if (!kernel || *field != kernel->reused) act(s, ACTION_RELEASE, *field);
+        if (!kernel || (*field != kernel->reused && !kernel->on_host)) act(s, ACTION_RELEASE, *field);
 }
 
 void order_actions(Planner *p) {

@@ -1,5 +1,5 @@
 // The cost model of temporal blocking. More passes in a trip mean fewer trips through memory, but a wider stale rim,
-// and so more tiles. Times are in cycles of one multiprocessor; docs/loops.md compares them with measurements.
+// and so more tiles. Times are in cycles of one multiprocessor.
 #include "plan/tiling.h"
 
 #include "scalar/passes.h"

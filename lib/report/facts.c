@@ -96,6 +96,13 @@ double peak_bytes(const Forecast *forecast) {
             held += (double)field_bytes(plan, action->subject, symbols);
             peak = fmax(peak, held);
         }
+        if (action->kind == ACTION_MIDDLE && forecast->strategies[action->subject].kind == LOOP_IN_TRIPS) {
+            double sinks = 0;
+            EACH (field, plan->kernels.items[plan->sections[action->subject].trip].writes)
+                sinks += (double)field_bytes(plan, *field, symbols);
+            peak = fmax(peak, held + sinks);
+            action = &plan->actions.items[plan->sections[action->subject].leave];
+        }
         if (action->kind == ACTION_RELEASE) held -= (double)field_bytes(plan, action->subject, symbols);
         if (!section || (!section->loops && !action->side)) continue;
         EACH (join, section->joins)

@@ -434,3 +434,61 @@
           - {map: a + one, into: a}
     outputs: [a]
   expect: {a: [[4, 16, 28], [7, 34, 61]]}
+
+- name: loops over empty arrays
+  spec: |
+    steps:
+      - {map: 1, shape: [0, 5], into: u}
+      - {repeat: 3, steps: [{stencil: 'u[1, 0]', over: u, border: wrap, into: u}]}
+      - repeat: 2
+        collect: {frames: u, totals: t}
+        steps: [{scan: u, into: u}, {reduce: u, into: t}]
+    outputs: [u, frames, totals]
+  expect: {u: [], frames: [[], []], totals: [0, 0]}
+
+- name: loops whose kernels need their general form
+  spec: |
+    params: {k: -1}
+    steps:
+      - {map: i + j, shape: [200, 150], index: [i, j], into: u}
+      - {repeat: 9, steps: [{stencil: 'u[1, -1] % 1000 / k', over: u, border: wrap, into: u}]}
+      - {repeat: 2, steps: [{reduce: u, op: min, into: t}, {map: (u - t) % 1000 / k, into: u}]}
+      - {reduce: u * (i + 1), index: [i, j], into: y}
+    outputs: [y]
+  expect: {y: -598822500}
+
+- name: a loop with more arguments than a launch takes
+  spec: |
+    inputs: {x: {data: [1, 2, 3]}}
+    steps:
+      - repeat: 2
+        steps:
+          - &top {reduce: x, op: max, into: t}
+          - &add {map: (x + t) % 1009, into: x}
+          - {repeat: 1, steps: &five [*top, *add, *top, *add, *top, *add, *top, *add, *top, *add]}
+          - {repeat: 1, steps: *five}
+          - {repeat: 1, steps: *five}
+          - {repeat: 1, steps: *five}
+          - {repeat: 1, steps: *five}
+          - {repeat: 1, steps: *five}
+          - {repeat: 1, steps: *five}
+    outputs: [x]
+  expect: {x: [282, 283, 284]}
+
+- name: a float sum and a fold in order end a loop
+  spec: |
+    functions: |
+      def later(a, b)
+        b
+      end
+    steps:
+      - {map: f32(i % 4), shape: 6000, index: i, into: x}
+      - repeat: 9
+        counter: r
+        until: total > 20000 && last > 0
+        steps:
+          - {map: x + 0.5, into: x}
+          - {reduce: x, into: total}
+          - {reduce: x, op: later, into: last}
+    outputs: [r, total, last]
+  expect: {r: 4, total: 21000, last: 5}

@@ -7,7 +7,9 @@ enum { STAGED = 1 << 20 };
 
 static const char SPEC[] = "inputs: {big: {type: i32, shape: [n]}, few: {type: i32, data: [1, 2, 3]}}\n"
                            "steps: [{select: 'big[few]', where: few > 1, into: some}, {scatter: some + 5, at: 0, bins: "
-                           "1, into: y}]\noutputs: [y, big]";
+                           "1, into: y},\n"
+                           "  {repeat: 3, collect: {all: y}, steps: [{reduce: few, into: t}, {map: y + t - 6, into: "
+                           "y}]}]\noutputs: [y, big, all]";
 
 typedef struct {
     ikra_context *context;

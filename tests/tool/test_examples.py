@@ -3,10 +3,20 @@
 import re
 
 import numpy as np
+from PIL import Image
 
 from harness import ROOT, ToolTest
 
 RANDOM = np.random.default_rng(7)
+RINGS = np.array(Image.open(ROOT / "ir-specs/rings.png")).astype(float)
+
+
+def settings(**values):
+    return [word for name, value in values.items() for word in ("--set", f"{name}={value}")]
+
+
+def neighbours(padded):
+    return padded[:-2, 1:-1] + padded[2:, 1:-1] + padded[1:-1, :-2] + padded[1:-1, 2:]
 
 
 class Examples(ToolTest):
@@ -51,6 +61,84 @@ class Examples(ToolTest):
         x = RANDOM.random(99999).astype("f4")
         expected = np.convolve(x, 0.25 * 0.75 ** np.arange(99))[: x.size]
         np.testing.assert_allclose(self.example("recurrence", x=x)["y"], expected, 1e-5)
+
+    def test_heat(self):
+        row, col = np.indices((20, 30))
+        u = (((row == 0) & (col > 15)) | ((col == 0) & (row > 10))).astype(float)
+        got = self.example("heat", *settings(rows=20, cols=30, tolerance=1e-3))
+        changes = []
+        for _ in range(got["passes"]):
+            inner = (neighbours(np.pad(u, 1)) / 4)[1:-1, 1:-1]
+            changes.append(abs(inner - u[1:-1, 1:-1]).max())
+            u[1:-1, 1:-1] = inner
+        np.testing.assert_allclose(got["u"], u, atol=1e-6)
+        self.assertTrue(changes[-1] < 1e-3 <= changes[-2])
+
+    def test_life(self):
+        alive = self.example("life", *settings(generations=0))["alive"]
+        for _ in range(100):
+            total = sum(np.roll(alive, (i, j), (0, 1)) for i in (-1, 0, 1) for j in (-1, 0, 1))
+            alive = (total == 3) | ((total == 4) & alive)
+        self.assertTrue(alive.any())
+        np.testing.assert_array_equal(self.example("life")["alive"], alive)
+
+    def test_gray_scott(self):
+        v = self.example("gray_scott", *settings(count=1, passes=0))["frames"][0]
+        u, frames = 1 - 2 * v, []
+        for _ in range(60):
+            du = 0.2 * (neighbours(np.pad(u, 1, "wrap")) - 4 * u) - u * v * v + 0.037 * (1 - u)
+            dv = 0.1 * (neighbours(np.pad(v, 1, "wrap")) - 4 * v) + u * v * v - 0.097 * v
+            u, v = u + du, v + dv
+            frames.append(v)
+        np.testing.assert_allclose(
+            self.example("gray_scott", *settings(passes=15))["frames"], frames[14::15], atol=1e-5
+        )
+        self.call("run", ROOT / "ir-specs/gray_scott.yaml", *settings(passes=1), "--out", "frames=frame{}.png")
+        self.assertEqual(len(list(self.folder.glob("frame?.png"))), 4)
+
+    def test_blur(self):
+        bell = np.exp(-0.5 * (np.arange(-6, 7) / 2) ** 2)
+        expected = np.pad(RINGS, ((6, 6), (6, 6), (0, 0)), "symmetric")
+        for axis in (0, 1):
+            expected = np.apply_along_axis(np.convolve, axis, expected, bell / bell.sum(), "valid")
+        np.testing.assert_allclose(self.example("blur")["blurred"], expected, atol=0.501)
+
+    def test_sharpen(self):
+        edge = 4 * RINGS - neighbours(np.pad(RINGS, ((1, 1), (1, 1), (0, 0)), "edge"))
+        np.testing.assert_array_equal(self.example("sharpen")["sharp"], (RINGS + 1.5 * edge + 0.5).clip(0, 255) // 1)
+
+    def test_blend(self):
+        right = RANDOM.integers(256, size=RINGS.shape).astype("u1")
+        share = (np.arange(RINGS.shape[1])[:, None] + 0.5) / RINGS.shape[1]
+        expected = (1 - share) * RINGS + share * (255 - right)
+        np.testing.assert_allclose(self.example("blend", right=right)["blended"], expected, atol=0.501)
+
+    def test_k_means(self):
+        got = self.example("k_means", *settings(count=500))
+        points = got["x"] + 1j * got["y"]
+        centres, clusters = points[:5], [None]
+        while len(clusters) < 3 or (clusters[-1] != clusters[-2]).any():
+            clusters.append(abs(points[:, None] - centres).argmin(1))
+            centres = np.array([points[clusters[-1] == c].mean() for c in range(5)])
+        np.testing.assert_array_equal(got["cluster"], clusters[-1])
+        np.testing.assert_allclose(got["cx"] + 1j * got["cy"], centres, 1e-6)
+        self.assertEqual(got["passes"], len(clusters) - 1)
+
+    def test_conjugate_gradient(self):
+        got = self.example("conjugate_gradient")
+        np.testing.assert_allclose(4 * got["x"] - neighbours(np.pad(got["x"], 1)), got["b"], atol=1e-8)
+        self.assertEqual(got["squared_residuals"].shape, (got["passes"],))
+        self.assertGreater(abs(got["b"]).max(), 0.9)
+
+    def test_n_body(self):
+        start = self.example("n_body", *settings(bodies=50, passes=0))
+        place, speed = start["x"] + 1j * start["y"], start["vx"] + 1j * start["vy"]
+        for _ in range(20):
+            apart = place - place[:, None]
+            speed = speed + 0.01 * (apart / (abs(apart) ** 2 + 0.05**2) ** 1.5).mean(1)
+            place = place + 0.01 * speed
+        got = self.example("n_body", *settings(bodies=50, passes=20))
+        np.testing.assert_allclose(got["x"] + 1j * got["y"], place, atol=1e-4)
 
     def test_the_benchmark_specs_check(self):
         for spec in (ROOT / "tools/bench/specs").iterdir():

@@ -75,6 +75,30 @@ class Png(ToolTest):
         )
         return np.array(Image.open(self.folder / name.replace("{}", "10")))
 
+    def read(self, name="x.PNG", status=0):
+        self.call("run", self.spec(COPY), "--in", f"x={name}", "--out", "y=y.npy", status=status)
+        return None if status else np.load(self.folder / "y.npy")
+
+    def test_pictures_are_read_as_their_pixels(self):
+        random = np.random.default_rng(2)
+        for shape, code in (((5, 7), "u1"), ((5, 7), "u2"), ((5, 7, 2), "u1"), ((5, 7, 3), "u1"), ((5, 7, 4), "u1")):
+            pixels = random.integers(np.iinfo(code).max, size=shape).astype(code)
+            Image.fromarray(pixels).save(self.folder / "x.PNG")
+            self.assertEqual(self.read().dtype, pixels.dtype)
+            np.testing.assert_array_equal(self.read(), pixels)
+        for mode, plain in (("P", "RGB"), ("1", "L")):
+            picture = Image.fromarray(pixels[..., :3]).convert(mode)
+            picture.save(self.folder / "x.PNG")
+            np.testing.assert_array_equal(self.read(), np.array(picture.convert(plain)))
+
+    def test_a_damaged_picture_is_refused(self):
+        Image.new("L", (50, 50)).save(self.folder / "x.png")
+        whole = (self.folder / "x.png").read_bytes()
+        for damaged, words in ((whole[:-20], "ends too soon"), (b"GIF89a" + whole, "Not a PNG"), (b"", "ends")):
+            (self.folder / "x.png").write_bytes(damaged)
+            self.read("x.png", status=1)
+            self.assertIn(words, self.err)
+
     def test_pixels_are_written_as_they_are(self):
         random = np.random.default_rng(1)
         for shape, code in (((5, 7), "u1"), ((5, 7), "u2"), ((5, 7, 2), "u1"), ((5, 7, 3), "u1"), ((5, 7, 4), "u1")):

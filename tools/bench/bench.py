@@ -24,7 +24,8 @@ def best_peers(names: list[str], folder: Path) -> dict[str, dict[str, Any]]:
     for peer in ("torch", "compile", "jax", "cupy"):
         lines += output_of(sys.executable, HERE / "peers.py", peer, *names)
     timings = sorted(map(json.loads, lines.splitlines()), key=lambda timing: -timing["ms"])
-    return {timing["workload"]: timing for timing in timings}
+    stated = {name: {"peer": "Ikra", "ms": workload.ikra_ms} for name, workload in WORKLOADS.items()}
+    return stated | {timing["workload"]: timing for timing in timings}
 
 
 def agrees(got: Any, expected: Any, workload: Workload) -> bool:
@@ -56,6 +57,8 @@ def measure(tool: Path, name: str, peer: dict[str, Any], folder: Path) -> list[s
     cold = ask(tool, "bench", spec_of(name), "--no-cache", CUDA_CACHE_DISABLE="1")
     plan = ask(tool, "explain", spec_of(name), **cache)  # fills both caches
     warm = ask(tool, "bench", spec_of(name), **cache)
+    if WORKLOADS[name].against_one_pass:
+        peer = ask(tool, "bench", spec_of(name), "--passes-per-trip", "1", **cache) | {"peer": "one pass a trip"}
     return [
         name,
         f"{warm['ms']:.3f}",

@@ -14,6 +14,10 @@ from common import HERE, ask, print_table, settings, spec_of
 SIZES = {"2^12": 12, "2^20": 20, "full": 0}
 
 
+def without_loops() -> list[str]:
+    return sorted(path.stem for path in (HERE / "specs").iterdir() if "repeat:" not in path.read_text())
+
+
 def sized(workload: str, log2: int) -> list[str]:
     if not log2:
         return []
@@ -42,7 +46,7 @@ def row_for(workload: str, label: str, kernels: list[Any]) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tool", type=Path, help="the ikra-jit to measure")
-    parser.add_argument("workloads", nargs="*", default=sorted(path.stem for path in (HERE / "specs").iterdir()))
+    parser.add_argument("workloads", nargs="*", default=without_loops())
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--save", type=Path, help="gets every measurement, as JSON")
     options = parser.parse_args()

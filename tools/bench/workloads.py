@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch.nn.functional import pad
 
-from peers import N, black_scholes
+from peers import IKRA_SHAPE, N, black_scholes, heat2d, heat3d, jacobi, life, repeat
 
 Arrays = dict[str, Any]
+ODD = (8191, 8193)
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Workload:
     expected: Callable[..., Arrays]
     tolerance: float = 0  # relative to the largest expected value
     may_differ: float = 0  # the share of elements that rounding may send another way
+    ikra_ms: float = 0  # where there is no peer to run: the time, on an H100, of the kernels that Ikra generates
+    against_one_pass: bool = False  # the peer is ourselves, with one pass in each trip through memory
 
 
 def uniform(*shape: int) -> Any:
@@ -50,6 +54,89 @@ def drawdown(price: Any) -> Arrays:
     return {"worst": (torch.maximum(rows.cummax(1).values, before[:, None]) - rows).max()}
 
 
+def padded_passes(step: Any, count: int) -> Any:
+    return repeat(lambda x: step(pad(x, (1,) * 2 * x.dim())).to(x.dtype), count)
+
+
+def ikra_indices() -> Any:
+    return torch.stack(torch.meshgrid(*(torch.arange(size, device="cuda") for size in IKRA_SHAPE), indexing="ij"))
+
+
+def pick(at: Any, which: Any) -> Any:
+    return at.gather(0, (which % 4)[None])[0]
+
+
+def scrambled(a: Any, b: Any, c: Any, d: Any, at: Any) -> Any:
+    return (a % 938 + b // 97) % 97717 + pick(at, pick(at, pick(at, c))) * (d % 7) % 99
+
+
+def ikra_start(at: Any) -> Any:
+    return (at[0] + at[1]) % (at[3] + pick(at, at[1]) + 7)
+
+
+def iterative_map() -> Arrays:
+    at = ikra_indices()
+    return {"y": repeat(lambda y: scrambled(y, y, y, y, at), 500)(ikra_start(at))}
+
+
+def branching_map() -> Arrays:
+    at = ikra_indices()
+    y = at[2] % 133777
+    for r in range(200):
+        if r % 2:
+            y = ((y + at[2]) % 1337 + at[2]) % 8888888
+        else:
+            y = (y + at[0]) % 11799 if r % 3 else (y + at[3]) % 77689
+        y = (y + at[2]) % 6678
+    return {"y": y}
+
+
+def iterative_stencil() -> Arrays:
+    at = ikra_indices()
+    inside = (at[0] > 0) & (at[0] < IKRA_SHAPE[0] - 1) & (at[1] > 0)
+
+    def step(y: Any) -> Any:
+        return torch.where(inside, scrambled(y.roll(1, 0), y, y.roll(-1, 0), y.roll((1, 1), (0, 1)), at), 37)
+
+    return {"y": repeat(step, 200)(ikra_start(at))}
+
+
+def himeno_inputs() -> Arrays:
+    grid = (129, 65, 65)
+    weights = {"a": 0.1 + 0.1 * uniform(*grid, 4), "b": 0.01 * uniform(*grid, 3), "c": uniform(*grid, 3)}
+    return weights | {"source": uniform(*grid), "mask": uniform(*grid)}
+
+
+def himeno(a: Any, b: Any, c: Any, source: Any, mask: Any) -> Arrays:
+    axes = range(3)
+
+    def step(p: Any) -> Any:
+        s = source + sum(a[..., k] * p.roll(-1, k) + c[..., k] * p.roll(1, k) for k in axes)
+        for k in axes:
+            across = p.roll(-1, k) - p.roll(1, k)
+            s = s + b[..., k] * (across.roll(-1, (k + 1) % 3) - across.roll(1, (k + 1) % 3))
+        return pad((p + 0.8 * (s * a[..., 3] - p) * mask)[1:-1, 1:-1, 1:-1], (1,) * 6)
+
+    return {"p": repeat(step, 1000)((torch.arange(65, device="cuda") ** 2 / 64**2).expand(mask.shape))}
+
+
+def gray_scott(u: Any, v: Any) -> Arrays:
+    def spread(x: Any) -> Any:
+        return x.roll(1, 0) + x.roll(-1, 0) + x.roll(1, 1) + x.roll(-1, 1) - 4 * x
+
+    for _ in range(100):
+        u, v = u + 0.16 * spread(u) - u * v * v + 0.035 * (1 - u), v + 0.08 * spread(v) + u * v * v - 0.1 * v
+    return {"u": u, "v": v}
+
+
+def wave(u: Any, before: Any) -> Arrays:
+    for _ in range(100):
+        p, c = pad(u, (2,) * 4), slice(2, -2)
+        near, far = p[1:-3, c] + p[3:-1, c] + p[c, 1:-3] + p[c, 3:-1], p[:-4, c] + p[4:, c] + p[c, :-4] + p[c, 4:]
+        u, before = 2 * u - before + 0.02 * (16 * near - far - 60 * u), u
+    return {"u": u, "before": before}
+
+
 def vector(*names: str) -> Callable[[], Arrays]:
     return lambda: {name: uniform(N) for name in names}
 
@@ -70,4 +157,22 @@ WORKLOADS = {
     "histogram": Workload(1.4, lambda: {"x": integers(256, N)}, lambda x: {"counts": torch.bincount(x)}),
     "sort": Workload(0.8, lambda: {"x": integers(2**31 - 1, N // 2)}, lambda x: {"sorted": x.sort().values}),
     "drawdown": Workload(3.5, lambda: {"price": uniform(N) + torch.linspace(0, 9, N, device="cuda")}, drawdown),
+    "heat2d": Workload(5, lambda: {"u": uniform(8192, 8192)}, lambda u: {"u": padded_passes(heat2d, 200)(u)}, 1e-5),
+    "heat3d": Workload(1.6, lambda: {"u": uniform(512, 512, 512)}, lambda u: {"u": padded_passes(heat3d, 50)(u)}, 1e-5),
+    "life": Workload(
+        4, lambda: {"cell": (uniform(8192, 8192) < 0.3).byte()}, lambda cell: {"cell": padded_passes(life, 200)(cell)}
+    ),
+    "jacobi": Workload(
+        8, lambda: {"f": uniform(512, 512)}, lambda f: {"u": padded_passes(lambda p: jacobi(p, f), 2000)(0 * f)}, 1e-5
+    ),
+    "iterative_map": Workload(1.5, dict, iterative_map),
+    "branching_map": Workload(3, dict, branching_map, ikra_ms=9.13),
+    "iterative_stencil": Workload(2, dict, iterative_stencil, ikra_ms=23.37),
+    "himeno": Workload(2, himeno_inputs, himeno, 1e-5, ikra_ms=27.48),
+    "gray_scott": Workload(
+        2, lambda: {"u": uniform(*ODD), "v": 0.25 * uniform(*ODD)}, gray_scott, 1e-4, against_one_pass=True
+    ),
+    "wave": Workload(
+        2, lambda: {name: uniform(*ODD).double() for name in ("u", "before")}, wave, 1e-12, against_one_pass=True
+    ),
 }
