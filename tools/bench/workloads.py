@@ -84,7 +84,8 @@ def branching_map() -> Arrays:
     y = at[2] % 133777
     for r in range(200):
         if r % 2:
-            y = ((y + at[2]) % 1337 + at[2]) % 8888888
+            y = (y + at[2]) % 1337
+            y = (y + at[2]) % 8888888
         else:
             y = (y + at[0]) % 11799 if r % 3 else (y + at[3]) % 77689
         y = (y + at[2]) % 6678
