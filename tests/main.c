@@ -15,7 +15,7 @@ static const struct {
               ENTRY(stencils),  ENTRY(operations),       ENTRY(api),          ENTRY(runtime),
               ENTRY(traffic),   ENTRY(failures),         ENTRY(cache),        ENTRY(sizer),
               ENTRY(occupancy), ENTRY(driver_occupancy), ENTRY(declarations), ENTRY(large),
-              ENTRY(trips),     ENTRY(sections),         ENTRY(loops)};
+              ENTRY(trips),     ENTRY(sections),         ENTRY(loops),        ENTRY(records)};
 
 static bool device_is_there(void) {
     ikra_context *context = NULL;

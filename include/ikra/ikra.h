@@ -85,10 +85,13 @@ IKRA_API const char *ikra_context_device_name(const ikra_context *context);
 /* Why "auto" took the CPU, or NULL if it did not. */
 IKRA_API const char *ikra_context_fallback_reason(const ikra_context *context);
 
-/* --- Arrays: immutable and row-major. An array of tuples is one array for each field. --- */
+/* --- Arrays: immutable and row-major. An array of tuples, records or unions is one array for each field. --- */
 
 typedef enum {
-    IKRA_TUPLE = -1,
+    IKRA_NIL = -4,
+    IKRA_UNION,
+    IKRA_RECORD,
+    IKRA_TUPLE,
     IKRA_BOOL, /* One byte. */
     IKRA_I8,
     IKRA_I16,
@@ -99,7 +102,9 @@ typedef enum {
     IKRA_U32,
     IKRA_U64,
     IKRA_F32,
-    IKRA_F64
+    IKRA_F64,
+    IKRA_F16, /* IEEE binary16. */
+    IKRA_BF16 /* The upper half of an IKRA_F32. */
 } ikra_type;
 
 typedef void (*ikra_release)(void *owner);
@@ -115,6 +120,32 @@ IKRA_API ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, in
                                        ikra_error **error);
 /* An array of tuples that shares the memory of arrays of one shape. */
 IKRA_API ikra_status ikra_array_zip(ikra_array *const *fields, int count, ikra_array **array, ikra_error **error);
+/* Likewise an array of records of the class `name`. An input takes the fields that its type has, by their names. */
+IKRA_API ikra_status ikra_array_record(const char *name, const char *const *names, ikra_array *const *fields, int count,
+                                       ikra_array **array, ikra_error **error);
+/* Likewise an array of unions. `tags` is of IKRA_U8, and picks among `members`, where NULL stands for nil. A tag that
+ * is too large picks the last. To be bound from a device, the members have to be in the order that programs use:
+ * records by name, tuples by length, the number, bool, nil. */
+IKRA_API ikra_status ikra_array_union(ikra_array *tags, ikra_array *const *members, int count, ikra_array **array,
+                                      ikra_error **error);
+
+/* Where a value lies in the caller's memory: a number, or `count` `parts`. */
+typedef struct ikra_layout {
+    const char *name; /* Of a record's field, its name. Of a record that is outermost or in a union, its class. */
+    ikra_type type;
+    size_t offset;                   /* From the start of the part that holds it. */
+    const struct ikra_layout *parts; /* The fields; of a union, its tag, of any integer type, and then its members. */
+    int count;
+    int64_t tag; /* Of a union's member, the value that selects it. */
+} ikra_layout;
+
+/* Copies structs in host memory, each `stride` bytes after the one before, into one array for each field. */
+IKRA_API ikra_status ikra_array_from_structs(const ikra_layout *layout, size_t stride, int rank, const int64_t *shape,
+                                             const void *structs, ikra_array **array, ikra_error **error);
+/* Copies an array, wherever it is, into exactly `count` structs. Bytes that the layout does not name, and those of
+ * members that a union does not hold, are left as they are. */
+IKRA_API ikra_status ikra_array_to_structs(ikra_array *array, const ikra_layout *layout, size_t stride, int64_t count,
+                                           void *structs, ikra_error **error);
 /* The same elements on the context's device, or in host memory. What is there already is shared, not copied. */
 IKRA_API ikra_status ikra_array_to_device(ikra_array *array, ikra_context *context, ikra_array **moved,
                                           ikra_error **error);
@@ -139,12 +170,16 @@ IKRA_API ikra_type ikra_array_type(const ikra_array *array);
 IKRA_API int ikra_array_rank(const ikra_array *array);
 IKRA_API const int64_t *ikra_array_shape(const ikra_array *array);
 IKRA_API int64_t ikra_array_count(const ikra_array *array);
-/* The elements, in host or in device memory; NULL for tuples. */
+/* The elements, in host or in device memory; NULL unless they are scalars. */
 IKRA_API const void *ikra_array_data(const ikra_array *array);
 IKRA_API bool ikra_array_on_device(const ikra_array *array);
-/* The fields of tuples. There are none for scalars, and NULL past the last. */
+/* The fields of tuples and records; of unions, the tags and then the members. NULL past the last. */
 IKRA_API int ikra_array_field_count(const ikra_array *array);
 IKRA_API ikra_array *ikra_array_field(const ikra_array *array, int index);
+/* These are NULL where there is no such name. */
+IKRA_API const char *ikra_array_class(const ikra_array *array);
+IKRA_API const char *ikra_array_field_name(const ikra_array *array, int index);
+IKRA_API ikra_array *ikra_array_field_named(const ikra_array *array, const char *name);
 
 /* --- Builders ---
  *
@@ -159,6 +194,9 @@ IKRA_API void ikra_builder_free(ikra_builder *builder);
 
 /* Sets the default float type, IKRA_F32 or IKRA_F64. */
 IKRA_API ikra_status ikra_builder_float(ikra_builder *builder, ikra_type type, ikra_error **error);
+/* Declares a record, as in ("Car", "street: i32, speed: f32"). */
+IKRA_API ikra_status ikra_builder_record(ikra_builder *builder, const char *name, const char *fields,
+                                         ikra_error **error);
 /* Declares a param. Without a `type` it is weak; without a `value` every run has to set it. */
 IKRA_API ikra_status ikra_builder_param(ikra_builder *builder, const char *name, const char *type, const char *value,
                                         bool constant, ikra_error **error);
@@ -169,7 +207,7 @@ IKRA_API ikra_status ikra_builder_input(ikra_builder *builder, const char *name,
 IKRA_API ikra_status ikra_builder_data(ikra_builder *builder, const char *input, ikra_array *data, ikra_error **error);
 /* Gives a param, const or not, or a size a value, as --set does. */
 IKRA_API ikra_status ikra_builder_set(ikra_builder *builder, const char *name, const char *value, ikra_error **error);
-/* Adds `def`s. */
+/* Adds `def`s and `class`es. */
 IKRA_API ikra_status ikra_builder_functions(ikra_builder *builder, const char *text, ikra_error **error);
 IKRA_API ikra_status ikra_builder_output(ikra_builder *builder, const char *name, ikra_error **error);
 

@@ -32,3 +32,25 @@ ikra_status api_describe(void (*write)(Text *text, void *context), void *context
     if (copy) *text = copy;
     return api_result(copy != NULL, &failure, error);
 }
+
+typedef struct {
+    Arena arena;
+    Array *(*make)(Arena *arena, const void *context);
+    const void *context;
+    Array *made;
+} Making;
+
+static void make_array(void *making) {
+    Making *m = making;
+    m->made = array_retain(m->make(&m->arena, m->context));
+}
+
+ikra_status api_make_array(Array *(*make)(Arena *arena, const void *context), const void *context, ikra_array **array,
+                           ikra_error **error) {
+    Making making = {.make = make, .context = context};
+    Error failure;
+    bool ok = arena_try(&making.arena, &failure, make_array, &making);
+    arena_free(&making.arena);
+    if (ok) *array = making.made;
+    return api_result(ok, &failure, error);
+}

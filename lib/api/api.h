@@ -28,5 +28,15 @@ bool api_read_options(void *into, size_t size, const void *options);
     if (!api_read_options(&name, sizeof name, options))                                                                \
     return api_misuse(error, "%s needs the size of its " #Type " set", __func__)
 
+// Checks the shape of the caller's memory.
+bool api_read_extent(int rank, const int64_t *shape, const void *data, Extent *extent, Error *error);
+// The arena holds the result.
+Array *api_on_host(Arena *arena, Array *array);
+// Builds an array in a new arena, which holds what `make` returns, and gives the caller a reference.
+ikra_status api_make_array(Array *(*make)(Arena *arena, const void *context), const void *context, ikra_array **array,
+                           ikra_error **error);
+// A tuple, a record or a union of the caller's fields, which it checks. The arena holds the result.
+Array *api_assemble(Arena *arena, const Type *head, const Extent *extent, Array *const *fields);
+
 // Calls `write` on a text in a new arena, and gives the caller a copy of the result.
 ikra_status api_describe(void (*write)(Text *text, void *context), void *context, char **text, ikra_error **error);

@@ -13,10 +13,7 @@ static ikra_status give(Array *made, ikra_array **array, const Error *failure, i
     return api_result(made != NULL, failure, error);
 }
 
-static bool describe_memory(ikra_type type, int rank, const int64_t *shape, const void *data, Extent *extent,
-                            Error *error) {
-    if (type < IKRA_BOOL || type > IKRA_F64)
-        return error_set(error, STATUS_USAGE, "%d is not a scalar type", (int)type);
+bool api_read_extent(int rank, const int64_t *shape, const void *data, Extent *extent, Error *error) {
     if (rank < 0 || rank > MAX_RANK || (rank && !shape))
         return error_set(error, STATUS_USAGE, "an array needs a rank from 0 to %d, and a shape", MAX_RANK);
     *extent = (Extent){.rank = rank};
@@ -24,6 +21,13 @@ static bool describe_memory(ikra_type type, int rank, const int64_t *shape, cons
     if (extent_count(extent) < 0)
         return error_set(error, STATUS_USAGE, "no array can have the shape %s", extent_text(extent).text);
     return data || !extent_count(extent) || error_set(error, STATUS_USAGE, "an array that is not empty needs data");
+}
+
+static bool describe_memory(ikra_type type, int rank, const int64_t *shape, const void *data, Extent *extent,
+                            Error *error) {
+    if (type < IKRA_BOOL || type > IKRA_BF16)
+        return error_set(error, STATUS_USAGE, "%d is not a scalar type", (int)type);
+    return api_read_extent(rank, shape, data, extent, error);
 }
 
 ikra_status ikra_array_copy(ikra_type type, int rank, const int64_t *shape, const void *data, ikra_array **array,
@@ -70,24 +74,6 @@ ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, c
                 array, &failure, error);
 }
 
-ikra_status ikra_array_zip(ikra_array *const *fields, int count, ikra_array **array, ikra_error **error) {
-    REQUIRE(fields != NULL && count > 0 && array != NULL);
-    for (int i = 0, leaves = 0; i < count; i++) {
-        REQUIRE(fields[i] != NULL);
-        leaves += array_leaf_count(fields[i]);
-        if (!extent_equal(&fields[i]->extent, &fields[0]->extent))
-            return api_misuse(error, "field %d has the shape %s, but field 0 has %s", i,
-                              extent_text(&fields[i]->extent).text, extent_text(&fields[0]->extent).text);
-        if (leaves > MAX_LEAVES || array_depth(fields[i]) >= MAX_TYPE_DEPTH)
-            return api_misuse(error, "a tuple holds at most %d numbers, nested at most %d deep", MAX_LEAVES,
-                              MAX_TYPE_DEPTH);
-    }
-    Error failure;
-    Array *tuple = array_new_tuple(count, &fields[0]->extent, &failure);
-    for (int i = 0; tuple && i < count; i++) array_fill_tuple(tuple, i, array_retain(fields[i]));
-    return give(tuple, array, &failure, error);
-}
-
 ikra_status ikra_array_to_device(ikra_array *array, ikra_context *context, ikra_array **moved, ikra_error **error) {
     REQUIRE(array != NULL && context != NULL && context->device != NULL && moved != NULL);
     Error failure;
@@ -102,7 +88,8 @@ ikra_status ikra_array_to_host(ikra_array *array, ikra_array **moved, ikra_error
 
 ikra_status ikra_array_read(const ikra_array *array, void *data, size_t bytes, ikra_error **error) {
     REQUIRE(array != NULL && (data != NULL || bytes == 0));
-    if (array->count) return api_misuse(error, "an array of tuples is read one field at a time");
+    if (array->kind != TYPE_SCALAR)
+        return api_misuse(error, "an array of tuples, records or unions is read one field at a time, or into structs");
     if (bytes != array_bytes(array))
         return api_misuse(error, "the array takes %zu bytes, not %zu", array_bytes(array), bytes);
     Error failure;
@@ -132,19 +119,16 @@ ikra_status ikra_array_save(ikra_array *array, const char *path, const ikra_save
     return api_result(ok, &failure, error);
 }
 
-static Array *held_on_host(Arena *arena, Array *array) {
-    Array *on_host = array_to_host(array, arena->error);
-    if (!on_host) arena_unwind(arena);
-    array_hold(arena, on_host);
-    return on_host;
+Array *api_on_host(Arena *arena, Array *array) {
+    return array_held(arena, array_to_host(array, arena->error));
 }
 
 static void write_json(Text *text, void *array) {
-    array_print_json(text, held_on_host(text->arena, array));
+    array_print_json(text, api_on_host(text->arena, array));
 }
 
 static void write_summary(Text *text, void *array) {
-    array_print_summary(text, held_on_host(text->arena, array));
+    array_print_summary(text, api_on_host(text->arena, array));
 }
 
 ikra_status ikra_array_describe(ikra_array *array, bool json, char **text, ikra_error **error) {
@@ -157,7 +141,9 @@ void ikra_array_free(ikra_array *array) {
 }
 
 ikra_type ikra_array_type(const ikra_array *array) {
-    return !array || array->count ? IKRA_TUPLE : (ikra_type)array->scalar;
+    static const ikra_type kinds[] = {
+        [TYPE_RECORD] = IKRA_RECORD, [TYPE_TUPLE] = IKRA_TUPLE, [TYPE_NIL] = IKRA_NIL, [TYPE_UNION] = IKRA_UNION};
+    return !array ? IKRA_TUPLE : array->kind == TYPE_SCALAR ? (ikra_type)array->scalar : kinds[array->kind];
 }
 
 int ikra_array_rank(const ikra_array *array) {
@@ -173,21 +159,13 @@ int64_t ikra_array_count(const ikra_array *array) {
 }
 
 const void *ikra_array_data(const ikra_array *array) {
-    return array && !array->count ? array->storage->data : NULL;
+    return array && array->storage ? array->storage->data : NULL;
 }
 
 bool ikra_array_on_device(const ikra_array *array) {
     for (int i = 0; array && i < array->count; i++)
         if (ikra_array_on_device(array->fields[i])) return true;
-    return array && !array->count && array->storage->device;
-}
-
-int ikra_array_field_count(const ikra_array *array) {
-    return array ? array->count : 0;
-}
-
-ikra_array *ikra_array_field(const ikra_array *array, int index) {
-    return array && index >= 0 && index < array->count ? array->fields[index] : NULL;
+    return array && array->storage && array->storage->device;
 }
 
 void ikra_discard_unfinished_files(const char *path) {

@@ -85,6 +85,18 @@ ikra_status ikra_builder_float(ikra_builder *builder, ikra_type type, ikra_error
     return perform(builder, set_float, (Call){.type = scalar_name((Scalar)type)}, error);
 }
 
+static void add_record(void *argument) {
+    const Call *call = argument;
+    const char *map =
+        arena_format(&call->draft->arena, call->text[strspn(call->text, " \n")] == '{' ? "%s" : "{%s}", call->text);
+    spec_record(call->draft, phrase(call, "name", call->name), phrase(call, "fields", map));
+}
+
+ikra_status ikra_builder_record(ikra_builder *builder, const char *name, const char *fields, ikra_error **error) {
+    REQUIRE(builder != NULL && name != NULL && fields != NULL);
+    return perform(builder, add_record, (Call){.name = name, .text = fields}, error);
+}
+
 static void add_param(void *argument) {
     const Call *call = argument;
     ParamDraft param = {.name = phrase(call, "name", call->name),

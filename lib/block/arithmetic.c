@@ -31,8 +31,27 @@ Operands promote(Lowering *l, const Value *a, const Value *b, Place place) {
     return (Operands){left, coerce(l, b, type, place), a->weak && b->weak};
 }
 
-const Value *by_field(Lowering *l, OnScalars scalar, const void *detail, const Value *const *x, int count,
-                      Place place) {
+typedef struct {
+    const char *name;
+    OnValues scalar;
+    const void *detail;
+} FieldWise;
+
+static const Value *again_by_field(Lowering *l, const void *context, const Value *const *x, int count, Place place) {
+    const FieldWise *f = context;
+    return by_field(l, f->name, f->scalar, f->detail, x, count, place);
+}
+
+const Value *by_field(Lowering *l, const char *name, OnValues scalar, const void *detail, const Value *const *operands,
+                      int count, Place place) {
+    const Value **x = NEW_ARRAY(l->arena, const Value *, count);
+    for (int i = 0; i < count; i++) {
+        x[i] = i && operands[i] == operands[i - 1] ? x[i - 1] : value_present(l, operands[i], place);
+        if (x[i]->kind == VALUE_RECORD)
+            fail_at(l->arena, place, "the record %s %s", x[i]->record->name, lacks_operation(l, name));
+    }
+    const Value *chosen = split_unions(l, name, again_by_field, &(FieldWise){name, scalar, detail}, x, count, place);
+    if (chosen) return chosen;
     int length = 0;
     for (int i = 0; i < count; i++) {
         if (length && x[i]->count && x[i]->count != length)
@@ -45,7 +64,7 @@ const Value *by_field(Lowering *l, OnScalars scalar, const void *detail, const V
                 **parts = NEW_ARRAY(l->arena, const Value *, count);
     for (int field = 0; field < length; field++) {
         for (int i = 0; i < count; i++) parts[i] = x[i]->count ? x[i]->items[field] : x[i];
-        fields[field] = by_field(l, scalar, detail, parts, count, place);
+        fields[field] = by_field(l, name, scalar, detail, parts, count, place);
     }
     return value_tuple(l, fields, length, place);
 }
@@ -187,18 +206,43 @@ static const Value *apply_operator(Lowering *l, const void *detail, const Value 
     return self->apply(l, self, x[0], x[count - 1], place);
 }
 
+static bool is_arithmetic(const Value *value) {
+    return value->kind == VALUE_SCALAR || value->kind == VALUE_TUPLE;
+}
+
+// Values of different classes are unequal. A number stands for each field of a tuple.
+static const Value *equality(Lowering *l, const void *detail, const Value *const *x, int count, Place place) {
+    const Operator *self = detail;
+    const Value *a = x[0], *b = x[1], *chosen = split_unions(l, self->name, equality, self, x, count, place);
+    if (chosen) return chosen;
+    if (a->kind == VALUE_SCALAR && b->kind == VALUE_SCALAR) return self->apply(l, self, a, b, place);
+    if (a->kind == VALUE_TUPLE && b->kind == VALUE_TUPLE && a->count != b->count)
+        fail_at(l->arena, place, "tuples of %d and %d fields meet; their lengths must be equal", a->count, b->count);
+    bool comparable = (is_arithmetic(a) && is_arithmetic(b)) || !sort_compare(value_sort(a), value_sort(b));
+    Inst *verdict = ir_bool(l->b, comparable == (self->op == IR_EQ));
+    for (int i = 0; comparable && i < MAX(a->count, b->count); i++) {
+        const Value *fields[] = {a->count ? a->items[i] : a, b->count ? b->items[i] : b};
+        verdict =
+            ir_binary(l->b, self->op == IR_EQ ? IR_AND : IR_OR, verdict, equality(l, self, fields, 2, place)->inst);
+    }
+    return value_scalar(l, verdict);
+}
+
+static const Value *ordering(Lowering *l, const void *detail, const Value *const *x, int count, Place place) {
+    const Operator *self = detail;
+    const Value *chosen = split_unions(l, self->name, ordering, self, x, count, place);
+    if (!chosen && (x[0]->kind == VALUE_TUPLE || x[1]->kind == VALUE_TUPLE))
+        fail_at(l->arena, place, "tuples have no order, so '%s' cannot compare them", self->name);
+    return chosen ? chosen : by_field(l, self->name, apply_operator, self, x, count, place);
+}
+
 const Value *apply_binary(Lowering *l, const char *name, const Value *a, const Value *b, Place place) {
     const Operator *self = OPERATORS;
     while (!same_text(self->name, name)) self++;
-    if ((self->op == IR_LT || self->op == IR_LE) && (a->count || b->count))
-        fail_at(l->arena, place, "tuples have no order, so '%s' cannot compare them", name);
-    const Value *result = by_field(l, apply_operator, self, (const Value *[]){a, b}, 2, place);
-    if (self->op != IR_EQ && self->op != IR_NE) return result;
-    InstVec fields = {0};
-    value_flatten(l, result, &fields);
-    Inst *verdict = ir_bool(l->b, self->op == IR_EQ);
-    EACH (field, fields) verdict = ir_binary(l->b, self->op == IR_EQ ? IR_AND : IR_OR, verdict, *field);
-    return value_scalar(l, verdict);
+    const Value *x[] = {a, b};
+    if (self->op == IR_EQ || self->op == IR_NE) return equality(l, self, x, 2, place);
+    return self->op == IR_LT || self->op == IR_LE ? ordering(l, self, x, 2, place)
+                                                  : by_field(l, name, apply_operator, self, x, 2, place);
 }
 
 // --- Unary operators
@@ -213,5 +257,5 @@ static const Value *apply_sign(Lowering *l, const void *detail, const Value *con
 
 const Value *apply_unary(Lowering *l, const char *name, const Value *a, Place place) {
     if (name[0] == '!') return value_scalar(l, ir_unary(l->b, IR_NOT, value_condition(l, a, place)));
-    return by_field(l, apply_sign, name, &a, 1, place);
+    return by_field(l, name, apply_sign, name, &a, 1, place);
 }

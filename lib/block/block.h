@@ -8,10 +8,11 @@
 typedef enum {
     VALUE_SCALAR,
     VALUE_TUPLE,
+    VALUE_RECORD,
     VALUE_NIL,
-    VALUE_OPTIONAL, // items[0] where `inst` is true, otherwise nil
-    VALUE_MIXED,    // of different types on different paths; an error if it is used
-    VALUE_NEVER,    // control does not get here
+    VALUE_UNION, // the item whose tag `inst` is; the others are meaningless
+    VALUE_MIXED, // numbers that no one type holds; an error if it is used
+    VALUE_NEVER, // control does not get here
 } ValueKind;
 
 // Immutable. Without its instructions, a value also serves as the description of a type.
@@ -24,6 +25,12 @@ typedef struct Value {
     const struct Value **items;
     int leaves;
     const char *mixture;
+    const Type *record;
+    const int *tags; // of a union's items
+
+    // Of what is left of a union that was narrowed: that union, and a bit for each of the members.
+    const struct Value *whole;
+    uint64_t members;
 } Value;
 
 typedef struct {
@@ -34,6 +41,8 @@ typedef struct {
     const Shape *domain; // NULL where there is no position
 
     struct Stencil *stencil; // NULL in any other verb
+
+    const Ast *guard; // the step's `where`, once it is known to hold
 
     struct Frame *frame;
     bool unreachable;
@@ -57,9 +66,13 @@ const Value *value_of_leaves(Lowering *l, const Type *type, Inst *const **leaves
 void value_flatten(Lowering *l, const Value *value, InstVec *leaves);
 const char *value_type_text(Lowering *l, const Value *value);
 
-// The value with nothing left that could be nil: an error if it surely is, a check if it may be.
+// Fails if any part of the value has no type.
+const Value *value_storable(Lowering *l, const Value *value, Place place);
+// The value less its nil: an error if it surely is, a check if it may be.
 const Value *value_present(Lowering *l, const Value *value, Place place);
-// The type in which a present value is stored.
+// A union less its nil, which is a fault that ends "which <lack>". Any other value stays as it is.
+const Value *value_without_nil(Lowering *l, const Value *value, const char *lack, Place place);
+// The type in which a storable value is stored.
 const Type *value_stored_type(Lowering *l, const Value *value);
 // Converts as a cast does, except that an integer that does not fit is a fault.
 const Value *value_convert(Lowering *l, const Value *value, const Type *type, Place place);

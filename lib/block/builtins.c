@@ -32,6 +32,13 @@ static const Value *call_on_scalars(Lowering *l, const void *self, const Value *
     return ((const Builtin *)self)->apply(&(Call){l, l->b, self, x, count, place});
 }
 
+static const Value *call_on_tuples(Lowering *l, const void *self, const Value *const *x, int count, Place place) {
+    const Value **present = NEW_ARRAY(l->arena, const Value *, count);
+    for (int i = 0; i < count; i++) present[i] = value_present(l, x[i], place);
+    const Value *chosen = split_unions(l, ((const Builtin *)self)->name, call_on_tuples, self, present, count, place);
+    return chosen ? chosen : call_on_scalars(l, self, present, count, place);
+}
+
 // --- Casts and numbers
 
 static const Value *cast(const Call *c) {
@@ -62,15 +69,23 @@ static const Value *division(const Call *c) {
     return floors ? value_number(c->l, ir_unary(c->b, IR_FLOOR, result->inst), result->weak) : result;
 }
 
-static const Value *extreme_of_scalars(Lowering *l, const void *op, const Value *const *x, int count, Place place) {
+static const Value **unite_numbers(Lowering *l, const Value *const *x, int count, Place place) {
     const Value **united = unite(l, x, count, place);
+    if (united[0]->kind != VALUE_SCALAR)
+        fail_at(l->arena, place, "the values here are %s, but have to be numbers of one type",
+                value_type_text(l, united[0]));
+    return united;
+}
+
+static const Value *extreme_of_scalars(Lowering *l, const void *op, const Value *const *x, int count, Place place) {
+    const Value **united = unite_numbers(l, x, count, place);
     Inst *best = united[0]->inst;
     for (int i = 1; i < count; i++) best = ir_binary(l->b, *(const Op *)op, best, united[i]->inst);
     return value_number(l, best, united[0]->weak);
 }
 
 static const Value *need_tuple(const Call *c) {
-    if (!c->x[0]->count)
+    if (c->x[0]->kind != VALUE_TUPLE)
         fail_at(c->l->arena, c->place, "'%s' of one value needs a tuple, not %s", c->self->name,
                 value_type_text(c->l, c->x[0]));
     return c->x[0];
@@ -78,12 +93,12 @@ static const Value *need_tuple(const Call *c) {
 
 static const Value *extreme(const Call *c) {
     Op op = (Op)c->self->detail;
-    if (c->count > 1) return by_field(c->l, extreme_of_scalars, &op, c->x, c->count, c->place);
-    return by_field(c->l, extreme_of_scalars, &op, need_tuple(c)->items, c->x[0]->count, c->place);
+    if (c->count > 1) return by_field(c->l, c->self->name, extreme_of_scalars, &op, c->x, c->count, c->place);
+    return by_field(c->l, c->self->name, extreme_of_scalars, &op, need_tuple(c)->items, c->x[0]->count, c->place);
 }
 
 static const Value *clamped(const Call *c) {
-    const Value **x = unite(c->l, c->x, 3, c->place);
+    const Value **x = unite_numbers(c->l, c->x, 3, c->place);
     return value_number(c->l, ir_binary(c->b, IR_MIN, ir_binary(c->b, IR_MAX, x[0]->inst, x[1]->inst), x[2]->inst),
                         x[0]->weak);
 }
@@ -216,8 +231,9 @@ static void order_pair(const Call *c, const Value **low, const Value **high) {
 // Batcher's odd-even merge network.
 static const Value *tuple_sort(const Call *c) {
     int n = need_tuple(c)->count;
-    const Value **x = unite(c->l, c->x[0]->items, n, c->place);
-    need_scalar(c->l, x[0], c->place, "each field of a tuple that is sorted");
+    const Value **x = NEW_ARRAY(c->l->arena, const Value *, n);
+    for (int i = 0; i < n; i++) x[i] = value_present(c->l, c->x[0]->items[i], c->place);
+    x = unite_numbers(c->l, x, n, c->place);
     for (int run = 1; run < n; run *= 2)
         for (int gap = run; gap > 0; gap /= 2)
             for (int start = gap % run; start + gap < n; start += 2 * gap)
@@ -237,7 +253,8 @@ static const Builtin BUILTINS[] = {
     ON_SCALARS("i8", 1, cast, I8),   ON_SCALARS("i16", 1, cast, I16), ON_SCALARS("i32", 1, cast, I32),
     ON_SCALARS("i64", 1, cast, I64), ON_SCALARS("u8", 1, cast, U8),   ON_SCALARS("u16", 1, cast, U16),
     ON_SCALARS("u32", 1, cast, U32), ON_SCALARS("u64", 1, cast, U64), ON_SCALARS("f32", 1, cast, F32),
-    ON_SCALARS("f64", 1, cast, F64), ON_SCALARS("to_i", 1, cast, I64), ON_SCALARS("to_f", 1, to_float, 0),
+    ON_SCALARS("f64", 1, cast, F64), ON_SCALARS("f16", 1, cast, F16), ON_SCALARS("bf16", 1, cast, BF16),
+    ON_SCALARS("to_i", 1, cast, I64), ON_SCALARS("to_f", 1, to_float, 0),
 
     ON_SCALARS("abs", 1, absolute, 0),         ON_SCALARS("magnitude", 1, absolute, 0),
     ON_SCALARS("zero?", 1, is_zero, 0),        ON_SCALARS("clamp", 3, clamped, 0),
@@ -285,10 +302,9 @@ const Value *apply_builtin(Lowering *l, const char *name, const Value *const *x,
         if (count < self->least || count > self->most)
             fail_at(l->arena, place, "'%s' takes %d%s argument%s, not %d", name, self->least,
                     self->most > self->least ? " or more" : "", self->most > 1 ? "s" : "", count);
-        const Value **present = NEW_ARRAY(l->arena, const Value *, count);
-        for (int i = 0; i < count; i++) present[i] = value_present(l, x[i], place);
-        return self->takes_tuples ? call_on_scalars(l, self, present, count, place)
-                                  : by_field(l, call_on_scalars, self, present, count, place);
+        if (self->apply == new_tuple) return call_on_scalars(l, self, x, count, place);
+        return self->takes_tuples ? call_on_tuples(l, self, x, count, place)
+                                  : by_field(l, name, call_on_scalars, self, x, count, place);
     }
     return NULL;
 }

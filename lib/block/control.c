@@ -18,6 +18,17 @@ void depart_if(Lowering *l, EdgeVec *edges, Inst *condition, const Value *value)
     l->unreachable = false;
 }
 
+void depart_on(Lowering *l, EdgeVec *edges, const Ast *test, Inst *holds, bool outcome, const Value *value) {
+    if (l->unreachable) return;
+    const Value **leaving = narrowed_locals(l, test, outcome), **staying = narrowed_locals(l, test, !outcome);
+    if (leaving) l->frame->locals = leaving;
+    if (leaving && staying) depart_if(l, edges, outcome ? holds : ir_unary(l->b, IR_NOT, holds), value);
+    if (staying)
+        l->frame->locals = staying;
+    else
+        depart(l, edges, value);
+}
+
 // The joined value is slot -1, and the locals follow.
 static const Value *in_slot(const Edge *edge, int slot) {
     if (!edge->locals) return &NEVER_VALUE;
@@ -31,11 +42,12 @@ static bool outlives(const Lowering *l, const Value *value, const Inst *scope) {
 }
 
 // The value that a slot has on every edge, if it needs no phi.
-static const Value *unchanged(const Lowering *l, const Inst *scope, EdgeVec edges, int slot) {
+static const Value *unchanged(Lowering *l, const Inst *scope, EdgeVec edges, int slot) {
     const Value *common = NULL;
     EACH (edge, edges) {
-        if (common && edge->locals && in_slot(edge, slot) != common) return NULL;
-        if (edge->locals) common = in_slot(edge, slot);
+        if (!edge->locals) continue;
+        common = common ? rejoin(l, common, in_slot(edge, slot)) : in_slot(edge, slot);
+        if (!common) return NULL;
     }
     return common && outlives(l, common, scope) ? common : NULL;
 }
@@ -94,7 +106,7 @@ const Value *arrive(Lowering *l, Inst *scope, EdgeVec edges, Place place) {
         types[slot] = slot_type(l, edges, slot);
         for (int e = 0; e < edges.count; e++) {
             l->b->region = edges.items[e].region;
-            conform(l, in_slot(&edges.items[e], slot), types[slot], place, &leaves[e]);
+            conform_with_gaps(l, in_slot(&edges.items[e], slot), types[slot], place, &leaves[e]);
         }
     }
     Inst *const *joined = jump_together(l, scope, edges, leaves);
@@ -110,11 +122,15 @@ const Value *lower_if(Lowering *l, const Ast *ast) {
         Inst *condition = value_condition(l, lower(l, ast_item(ast, i)), ast_item(ast, i)->place);
         if (l->unreachable) break;
         if (!scope) scope = ir_open_scope(l->b);
-        const Value **before = CLONE(l->arena, const Value *, l->frame->locals, l->frame->names.count);
-        Inst *test = ir_open_if(l->b, condition);
-        depart(l, &edges, lower(l, ast_item(ast, i + 1)));
-        ir_close(l->b, test);
-        l->frame->locals = before;
+        // An arm that the types rule out is not lowered, since it may use what its test was looking for.
+        const Value **taken = narrowed_locals(l, ast_item(ast, i), true),
+                    **passed = narrowed_locals(l, ast_item(ast, i), false);
+        Inst *test = taken && passed ? ir_open_if(l->b, condition) : NULL;
+        if (taken) l->frame->locals = taken;
+        if (taken || !passed) depart(l, &edges, lower(l, ast_item(ast, i + 1)));
+        if (test) ir_close(l->b, test);
+        if (!passed) break;
+        l->frame->locals = passed;
         l->unreachable = false;
     }
     if (!scope) return &NEVER_VALUE;
@@ -132,8 +148,7 @@ const Value *lower_logic(Lowering *l, const Ast *ast) {
         if (operand == &ast->items.items[ast->items.count - 1])
             depart(l, &edges, value_scalar(l, holds));
         else
-            depart_if(l, &edges, deciding ? holds : ir_unary(l->b, IR_NOT, holds),
-                      value_scalar(l, ir_bool(l->b, deciding)));
+            depart_on(l, &edges, *operand, holds, deciding, value_scalar(l, ir_bool(l->b, deciding)));
     }
     return arrive(l, scope, edges, ast->place);
 }

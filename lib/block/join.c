@@ -3,15 +3,16 @@
 
 #include "support/basics.h"
 
+#include <stdlib.h>
+
 typedef VEC(const Value *) ValueVec;
 
 static const Value *describe(Lowering *l, Value type) {
-    for (int i = 0; i < type.count; i++) type.leaves += type.items[i]->leaves;
+    for (int i = 0; i < type.count; i++) type.leaves += MAX(type.items[i]->leaves, 1);
     return CLONE(l->arena, Value, &type, 1);
 }
 
 static const Value *mixed(Lowering *l, const Value *a, const Value *b) {
-    if (a->kind == VALUE_MIXED || b->kind == VALUE_MIXED) return a->kind == VALUE_MIXED ? a : b;
     const char *mixture = arena_format(l->arena, "%s or %s", value_type_text(l, a), value_type_text(l, b));
     return describe(l, (Value){.kind = VALUE_MIXED, .mixture = mixture});
 }
@@ -44,84 +45,143 @@ static const Value *join_numbers(Lowering *l, ValueVec values) {
     return describe(l, (Value){.kind = VALUE_SCALAR, .type = type, .weak = !strong, .leaves = 1});
 }
 
-static const Value *join_tuples(Lowering *l, ValueVec values) {
-    int count = values.items[0]->count;
-    const Value **fields = NEW_ARRAY(l->arena, const Value *, count),
+static const Value *join_one_sort(Lowering *l, ValueVec values) {
+    const Value *first = values.items[0];
+    if (first->kind == VALUE_NIL) return &NIL_VALUE;
+    if (first->kind == VALUE_SCALAR) return join_numbers(l, values);
+    const Value **fields = NEW_ARRAY(l->arena, const Value *, first->count),
                 **column = NEW_ARRAY(l->arena, const Value *, values.count);
-    for (int field = 0; field < count; field++) {
+    for (int field = 0; field < first->count; field++) {
         for (int i = 0; i < values.count; i++) column[i] = values.items[i]->items[field];
         fields[field] = join_types(l, column, values.count);
     }
-    return describe(l, (Value){.kind = VALUE_TUPLE, .count = count, .items = fields});
+    return describe(l, (Value){.kind = first->kind, .count = first->count, .items = fields, .record = first->record});
 }
 
-static bool compatible(const Value *a, const Value *b) {
-    if (a->kind != b->kind || a->count != b->count || a->kind == VALUE_MIXED) return false;
-    return a->kind == VALUE_TUPLE || (a->type == BOOL) == (b->type == BOOL);
+static int compare_sorts(const void *a, const void *b) {
+    return sort_compare(value_sort(*(const Value *const *)a), value_sort(*(const Value *const *)b));
 }
 
 const Value *join_types(Lowering *l, const Value *const *values, int count) {
-    ValueVec present = {0};
-    bool may_be_nil = false;
+    ValueVec all = {0}, members = {0};
     for (int i = 0; i < count; i++) {
-        const Value *value = values[i];
-        may_be_nil |= value->kind == VALUE_NIL || value->kind == VALUE_OPTIONAL;
-        if (value->kind == VALUE_NIL || value->kind == VALUE_NEVER) continue;
-        PUSH(l->arena, present, value->kind == VALUE_OPTIONAL ? value->items[0] : value);
+        if (values[i]->kind == VALUE_MIXED) return values[i];
+        if (values[i]->kind != VALUE_UNION && values[i]->kind != VALUE_NEVER) PUSH(l->arena, all, values[i]);
+        for (int m = 0; values[i]->kind == VALUE_UNION && m < values[i]->count; m++)
+            PUSH(l->arena, all, values[i]->items[m]);
     }
-    if (!present.count) return may_be_nil ? &NIL_VALUE : &NEVER_VALUE;
-    EACH (value, present)
-        if (!compatible(present.items[0], *value)) return mixed(l, present.items[0], *value);
-    const Value *type = present.items[0]->kind == VALUE_TUPLE ? join_tuples(l, present) : join_numbers(l, present);
-    if (!may_be_nil || type->kind == VALUE_MIXED) return type;
-    return describe(
-        l, (Value){.kind = VALUE_OPTIONAL, .count = 1, .items = CLONE(l->arena, const Value *, &type, 1), .leaves = 1});
+    if (!all.count) return &NEVER_VALUE;
+    for (int i = 0; i < all.count; i++) {
+        ValueVec alike = {0};
+        bool is_new = true;
+        EACH (member, members) is_new &= compare_sorts(member, &all.items[i]) != 0;
+        for (int j = i; is_new && j < all.count; j++)
+            if (!compare_sorts(&all.items[i], &all.items[j])) PUSH(l->arena, alike, all.items[j]);
+        const Value *member = is_new ? join_one_sort(l, alike) : NULL;
+        if (member && member->kind == VALUE_MIXED) return member;
+        if (member) PUSH(l->arena, members, member);
+    }
+    if (members.count == 1) return members.items[0];
+    qsort(members.items, (size_t)members.count, sizeof *members.items, compare_sorts);
+    return value_union(l, NULL, members.items, members.count);
 }
 
 bool same_type(const Value *a, const Value *b) {
-    if (a->kind != b->kind || a->count != b->count || a->type != b->type || a->weak != b->weak) return false;
+    if (a->kind != b->kind || a->count != b->count || a->type != b->type || a->weak != b->weak ||
+        a->record != b->record)
+        return false;
     for (int i = 0; i < a->count; i++)
         if (!same_type(a->items[i], b->items[i])) return false;
     return true;
 }
 
+// --- Converting to a joined type
+
 static void fill(Lowering *l, const Value *type, bool with_zeros, InstVec *leaves) {
-    if (type->kind == VALUE_SCALAR || type->kind == VALUE_OPTIONAL)
+    if (type->kind == VALUE_SCALAR || type->kind == VALUE_UNION)
         PUSH(l->arena, *leaves, with_zeros ? ir_int(l->b, type->type, 0) : NULL);
     for (int i = 0; i < type->count; i++) fill(l, type->items[i], with_zeros, leaves);
 }
 
-void conform(Lowering *l, const Value *value, const Value *type, Place place, InstVec *leaves) {
-    if (value->kind == VALUE_NEVER || value->kind == VALUE_NIL) {
-        fill(l, type, value->kind == VALUE_NIL, leaves);
+int find_member(const Value *value, const Value *like) {
+    if (value->kind != VALUE_UNION) return compare_sorts(&value, &like) ? -1 : 0;
+    for (int i = 0; i < value->count; i++)
+        if (!compare_sorts(&value->items[i], &like)) return i;
+    return -1;
+}
+
+static Inst *conform_tag(Lowering *l, const Value *value, const Value *type) {
+    if (value->kind != VALUE_UNION) return ir_int(l->b, U8, find_member(type, value));
+    bool same = true;
+    for (int i = 0; i < value->count; i++) same &= find_member(type, value->items[i]) == value->tags[i];
+    Inst *tag = ir_int(l->b, U8, find_member(type, value->items[value->count - 1]));
+    for (int i = value->count - 2; !same && i >= 0; i--)
+        tag = ir_select(l->b, holds_member(l, value, i), ir_int(l->b, U8, find_member(type, value->items[i])), tag);
+    return same ? value->inst : tag;
+}
+
+typedef struct {
+    Place place;
+    bool with_zeros;
+    InstVec *leaves;
+} Conformer;
+
+// `held` is NULL, or whether the value is the member that its union holds. If not, it must not fault.
+static void conform_part(Lowering *l, const Conformer *c, const Value *value, const Value *type, Inst *held) {
+    if (value->kind == VALUE_NEVER) {
+        fill(l, type, c->with_zeros, c->leaves);
     } else if (type->kind == VALUE_SCALAR) {
-        PUSH(l->arena, *leaves, coerce(l, value, type->type, place));
-    } else if (type->kind == VALUE_OPTIONAL) {
-        bool optional = value->kind == VALUE_OPTIONAL;
-        PUSH(l->arena, *leaves, optional ? value->inst : ir_bool(l->b, true));
-        conform(l, optional ? value->items[0] : value, type->items[0], place, leaves);
+        if (held && value->weak && value->type == I64 && scalar_is_integer(type->type) &&
+            !ir_fits(value->inst, type->type))
+            value = value_number(l, ir_select(l->b, held, value->inst, ir_int(l->b, I64, 0)), true);
+        PUSH(l->arena, *c->leaves, coerce(l, value, type->type, c->place));
+    } else if (type->kind == VALUE_UNION) {
+        PUSH(l->arena, *c->leaves, conform_tag(l, value, type));
+        for (int i = 0; i < type->count; i++) {
+            int own = find_member(value, type->items[i]);
+            bool is_one_of_many = own >= 0 && value->kind == VALUE_UNION;
+            conform_part(l, c,
+                         is_one_of_many ? value->items[own]
+                         : own < 0      ? &NEVER_VALUE
+                                        : value,
+                         type->items[i],
+                         is_one_of_many
+                             ? ir_binary(l->b, IR_AND, holds_member(l, value, own), held ? held : ir_bool(l->b, true))
+                             : held);
+        }
     } else {
-        for (int i = 0; i < type->count; i++) conform(l, value->items[i], type->items[i], place, leaves);
+        for (int i = 0; i < type->count; i++) conform_part(l, c, value->items[i], type->items[i], held);
     }
+}
+
+void conform(Lowering *l, const Value *value, const Value *type, Place place, InstVec *leaves) {
+    conform_part(l, &(Conformer){place, true, leaves}, value, type, NULL);
+}
+
+void conform_with_gaps(Lowering *l, const Value *value, const Value *type, Place place, InstVec *leaves) {
+    conform_part(l, &(Conformer){place, false, leaves}, value, type, NULL);
 }
 
 const Value *rebuild(Lowering *l, const Value *type, Inst *const **leaves) {
     Value *value = CLONE(l->arena, Value, type, 1);
-    if (type->kind == VALUE_SCALAR || type->kind == VALUE_OPTIONAL) value->inst = *(*leaves)++;
+    if (type->kind == VALUE_SCALAR || type->kind == VALUE_UNION) value->inst = *(*leaves)++;
+    value->whole = NULL;
     value->items = NEW_ARRAY(l->arena, const Value *, type->count);
     for (int i = 0; i < type->count; i++) value->items[i] = rebuild(l, type->items[i], leaves);
     return value;
+}
+
+const Value *conformed(Lowering *l, const Value *value, const Value *type, Place place) {
+    InstVec leaves = {0};
+    conform(l, value, type, place, &leaves);
+    Inst *const *next = leaves.items;
+    return rebuild(l, type, &next);
 }
 
 const Value **unite(Lowering *l, const Value *const *values, int count, Place place) {
     const Value *type = join_types(l, values, count), **united = NEW_ARRAY(l->arena, const Value *, count);
     if (type->kind == VALUE_MIXED)
         fail_at(l->arena, place, "the values here are %s; a cast must give them one type", type->mixture);
-    for (int i = 0; i < count; i++) {
-        InstVec leaves = {0};
-        conform(l, values[i], type, place, &leaves);
-        Inst *const *next = leaves.items;
-        united[i] = rebuild(l, type, &next);
-    }
+    for (int i = 0; i < count; i++) united[i] = conformed(l, values[i], type, place);
     return united;
 }

@@ -32,6 +32,10 @@ bool is_name(const char *text) {
     return starts_name(*text) && !text[name_length(text)] && name_find(KEYWORDS, text) < 0;
 }
 
+bool is_field_name(const char *text) {
+    return starts_name(*text) && !text[name_length(text)] && !same_text(text, "class");
+}
+
 // Takes in any letters that follow, so that `2x` is one bad number. The dot of `1.abs` and `0..9` is left.
 static size_t number_length(const char *text) {
     size_t length = name_length(text);
@@ -67,6 +71,8 @@ static Token read_token(Arena *arena, const char *text, Place place) {
     if (*text == '\n') return (Token){.kind = TOKEN_NEWLINE, .text = "\n"};
     if (isdigit((unsigned char)*text))
         return (Token){.kind = TOKEN_NUMBER, .text = arena_substring(arena, text, number_length(text))};
+    if (*text == '@' && starts_name(text[1]))
+        return (Token){.kind = TOKEN_NAME, .text = arena_substring(arena, text, 1 + name_length(text + 1))};
     if (starts_name(*text)) {
         size_t length = name_length(text);
         const char *word = arena_substring(arena, text, length + (text[length] == '?'));

@@ -17,3 +17,5 @@ const Token *lex(Arena *arena, Phrase phrase);
 
 // Whether blocks can use `text` as a name.
 bool is_name(const char *text);
+// After a dot or an @, keywords will do too.
+bool is_field_name(const char *text);

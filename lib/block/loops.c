@@ -54,7 +54,7 @@ static void test_condition(Loop *loop) {
     const Ast *test = ast_item(loop->ast, 0);
     Inst *holds = value_condition(l, lower(l, test), test->place);
     bool always = test->kind == AST_LITERAL && ir_is_int(holds, true);
-    if (!always) depart_if(l, &loop->breaks, ir_unary(l->b, IR_NOT, holds), &NIL_VALUE);
+    if (!always) depart_on(l, &loop->breaks, test, holds, false, &NIL_VALUE);
 }
 
 static void lower_body(Loop *loop) {
@@ -100,16 +100,14 @@ static void lower_pass(Loop *loop) {
 // Gives a type to the weak leaves that the loop changes.
 static const Value *harden(Lowering *l, const Value *head, const Value *end) {
     Value *type = CLONE(l->arena, Value, head, 1);
-    if (head->weak && end->inst != head->inst) {
+    int member = head->kind == VALUE_UNION ? -1 : find_member(end, head);
+    if (member >= 0 && end->kind == VALUE_UNION) end = end->items[member];
+    if (head->weak && member >= 0 && end->inst != head->inst) {
         type->type = value_stored_type(l, head)->scalar;
         type->weak = false;
     }
-    if (end->kind == VALUE_OPTIONAL) end = end->items[0];
     type->items = NEW_ARRAY(l->arena, const Value *, head->count);
-    for (int i = 0; i < head->count; i++) {
-        const Value *part = head->kind == VALUE_TUPLE && end->count ? end->items[i] : end;
-        type->items[i] = harden(l, head->items[i], part);
-    }
+    for (int i = 0; i < head->count; i++) type->items[i] = harden(l, head->items[i], member >= 0 ? end->items[i] : end);
     return type;
 }
 

@@ -1,4 +1,4 @@
-// The walk over the syntax tree: names, assignments and calls. Each other construct has a file of its own.
+// The walk over the syntax tree: names and assignments. Each other construct has a file of its own.
 #include "block/lowering.h"
 
 #include "scalar/places.h"
@@ -30,7 +30,7 @@ const Value **find_local(Lowering *l, const char *name) {
 }
 
 // A function has no position of its own, and so sees no indices.
-static const Binding *visible_binding(const Lowering *l, const char *name) {
+const Binding *visible_binding(const Lowering *l, const char *name) {
     const Binding *binding = find_binding(l->environment, name);
     return binding && binding->kind == BINDING_INDEX && (l->frame->function || !l->domain) ? NULL : binding;
 }
@@ -60,33 +60,23 @@ static const Value *binding_value(Lowering *l, const Binding *binding, Place pla
     return current_element(l, &binding->view);
 }
 
-static _Noreturn void fail_unknown(Lowering *l, const Ast *ast) {
-    Suggestion suggestion = {.unknown = ast->name};
-    if (ast->kind == AST_NAME) {
-        refuse_absent_name(l->arena, l->environment, ast->name, ast->place);
-        EACH (name, l->frame->names) suggestion_offer(&suggestion, *name);
-        EACH (binding, l->environment->bindings)
-            if (visible_binding(l, binding->name)) suggestion_offer(&suggestion, binding->name);
-    }
-    EACH (definition, l->environment->definitions) suggestion_offer(&suggestion, definition->name);
-    if (!suggestion.nearest || suggestion.distance > 1) offer_builtins(&suggestion);
-    fail_at(l->arena, ast->place, "unknown %s '%s'%s", ast->kind == AST_NAME ? "name" : "function", ast->name,
-            suggestion_hint(&suggestion).text);
-}
-
 static void assign(Lowering *l, const Ast *target, const Value *value) {
+    const char *name = (target->kind == AST_SUBSCRIPT ? ast_item(target, 0) : target)->name;
+    bool in_method = l->frame->function && l->frame->function->kind == DEFINES_METHOD;
+    if (target->kind != AST_TUPLE && (name[0] == '@' || (in_method && same_text(name, "self"))))
+        fail_at(l->arena, target->place, "records are immutable, so '%s' cannot be assigned; make another with 'new'",
+                name);
     if (target->kind == AST_NAME) {
         *find_local(l, target->name) = value;
     } else if (target->kind == AST_SUBSCRIPT) {
-        const char *name = ast_item(target, 0)->name;
         const Binding *binding = visible_binding(l, name);
         if (binding && binding->kind == BINDING_ARRAY && !(*find_local(l, name))->count)
             fail_at(l->arena, target->place, "'%s' is an array, and arrays are immutable", name);
         const Value *tuple = replace_field(l, *find_local(l, name), target, 1, value);
         *find_local(l, name) = tuple;
     } else {
-        if (value->kind != VALUE_TUPLE) value = value_present(l, value, target->place);
-        if (value->count != target->items.count)
+        value = as_tuple(l, value, target->place);
+        if (value->kind != VALUE_TUPLE || value->count != target->items.count)
             fail_at(l->arena, target->place, "%d names need a tuple of %d fields, not %s", target->items.count,
                     target->items.count, value_type_text(l, value));
         for (int i = 0; i < value->count; i++) assign(l, ast_item(target, i), value->items[i]);
@@ -110,11 +100,18 @@ static bool is_mentioned(AstVec mentions, const char *name) {
     return false;
 }
 
-// A local with the name of a param, or of an array that is named bare, starts as that.
+// A local with the name of a param, or of an array that is named bare, starts as that. A union that is named bare is a
+// local too, so that it can be narrowed.
 static void enter_frame(Lowering *l, Frame *frame, const Ast *body, AstVec bare) {
     frame->caller = l->frame;
     l->frame = frame;
     add_assigned_names(l->arena, body, &frame->names);
+    EACH (mention, bare) {
+        const View *view = &find_binding(l->environment, (*mention)->name)->view;
+        bool readable = !view->shape.rank || l->domain;
+        if (readable && !type_is_plain(view->type) && names_find(frame->names, (*mention)->name) < 0)
+            PUSH(l->arena, frame->names, (*mention)->name);
+    }
     frame->locals = NEW_ARRAY(l->arena, const Value *, frame->names.count);
     for (int i = 0; i < frame->names.count; i++) {
         const Binding *outer = visible_binding(l, frame->names.items[i]);
@@ -134,59 +131,23 @@ const Value *lower_block(Lowering *l, const Ast *block) {
     AstVec bare = {0};
     add_bare_arrays(l->arena, l->environment, block, &bare);
     enter_frame(l, frame, block, bare);
+    const Value **narrowed = l->guard ? narrowed_locals(l, l->guard, true) : NULL;
+    for (int i = 0; narrowed && i < frame->names.count; i++)
+        if (is_mentioned(bare, frame->names.items[i])) frame->locals[i] = narrowed[i];
     const Value *value = lower_frame(l, frame, block);
-    return finish(l, value_present(l, value, ast_item(block, block->items.count - 1)->place));
+    return finish(l, value_storable(l, value, ast_item(block, block->items.count - 1)->place));
 }
 
-const Value *lower_call(Lowering *l, const Definition *function, const Value *const *arguments, int count,
-                        Place place) {
-    int wanted = function->parameters.count;
-    if (count != wanted)
-        fail_at(l->arena, place, "'%s' takes %d argument%s, not %d", function->name, wanted, wanted == 1 ? "" : "s",
-                count);
-    for (const Frame *frame = l->frame; frame; frame = frame->caller)
-        if (frame->function == function)
-            fail_at(l->arena, place, "'%s' calls itself, and recursion is refused; write a loop", function->name);
-    Frame *frame = NEW(l->arena, Frame);
-    frame->function = function;
-    EACH (parameter, function->parameters) PUSH(l->arena, frame->names, *parameter);
-    enter_frame(l, frame, function->body, (AstVec){0});
-    for (int i = 0; i < count; i++) frame->locals[i] = arguments[i];
-    return finish(l, lower_frame(l, frame, function->body));
+const Value *lower_function_body(Lowering *l, Frame *frame, const Value *const *values, int count) {
+    enter_frame(l, frame, frame->function->body, (AstVec){0});
+    for (int i = 0; i < count; i++) frame->locals[i] = values[i];
+    return finish(l, lower_frame(l, frame, frame->function->body));
 }
 
-static const Value **lower_items(Lowering *l, const Ast *ast) {
+static const Value *lower_tuple(Lowering *l, const Ast *ast) {
     const Value **values = NEW_ARRAY(l->arena, const Value *, ast->items.count);
-    for (int i = 0; i < ast->items.count; i++) {
-        values[i] = lower(l, ast_item(ast, i));
-        if (values[i]->kind == VALUE_NEVER) value_present(l, values[i], ast_item(ast, i)->place);
-    }
-    return values;
-}
-
-static const Value *array_size(Lowering *l, const Ast *call, const Binding *array) {
-    const Shape *shape = &array->view.shape;
-    if (call->items.count == 1) return value_scalar(l, ir_element_count(l->b, shape));
-    if (call->items.count > 2) fail_at(l->arena, call->place, "'size' takes an array and at most one axis");
-    const Ast *which = ast_item(call, 1);
-    int64_t axis = need_constant(l, lower(l, which), which->place, "the axis");
-    if (axis < -shape->rank || axis >= shape->rank)
-        fail_at(l->arena, which->place, "'%s' has rank %d, so it has no axis %lld", array->name, shape->rank,
-                (long long)axis);
-    return value_scalar(l, ir_dim(l->b, shape->dims[axis < 0 ? axis + shape->rank : axis]));
-}
-
-static const Value *lower_application(Lowering *l, const Ast *ast) {
-    const Binding *array = measured_array(l->environment, ast);
-    const Value **local = array ? find_local(l, array->name) : NULL;
-    if (array && !(local && (*local)->kind == VALUE_TUPLE)) return array_size(l, ast, array);
-
-    const Value **arguments = lower_items(l, ast);
-    const Definition *function = ast->built_in ? NULL : find_definition(l->environment, ast->name);
-    if (function) return lower_call(l, function, arguments, ast->items.count, ast->place);
-    const Value *value = apply_builtin(l, ast->name, arguments, ast->items.count, ast->place);
-    if (!value) fail_unknown(l, ast);
-    return value;
+    for (int i = 0; i < ast->items.count; i++) values[i] = lower_item(l, ast_item(ast, i));
+    return value_tuple(l, values, ast->items.count, ast->place);
 }
 
 static const Value *lower_name(Lowering *l, const Ast *ast) {
@@ -211,12 +172,18 @@ static void warn_of_inexact_division(Lowering *l, const Ast *left, const Ast *li
                              a, b, a, b));
 }
 
+// Only == and != take nil.
+static const Value *lower_operand(Lowering *l, const Ast *ast, const char *operator) {
+    bool compares = same_text(operator, "==") || same_text(operator, "!=");
+    return (compares ? value_storable : value_present)(l, lower(l, ast), ast->place);
+}
+
 static const Value *lower_chain(Lowering *l, const Ast *ast) {
     warn_of_inexact_division(l, ast_item(ast, 0), ast_item(ast, 1));
-    const Value *value = lower_operand(l, ast_item(ast, 0));
+    const Value *value = lower_operand(l, ast_item(ast, 0), ast_item(ast, 1)->name);
     for (int i = 1; i < ast->items.count; i++) {
         const Ast *link = ast_item(ast, i);
-        value = apply_binary(l, link->name, value, lower_operand(l, ast_item(link, 0)), link->place);
+        value = apply_binary(l, link->name, value, lower_operand(l, ast_item(link, 0), link->name), link->place);
     }
     return value;
 }
@@ -226,10 +193,10 @@ static const Value *lower_node(Lowering *l, const Ast *ast) {
     switch (ast->kind) {
     case AST_LITERAL: return value_number(l, ir_const(l->b, ast->type, ast->value), ast->type != U64);
     case AST_NAME: return lower_name(l, ast);
-    case AST_TUPLE: return value_tuple(l, lower_items(l, ast), ast->items.count, ast->place);
+    case AST_TUPLE: return lower_tuple(l, ast);
     case AST_CALL: return lower_application(l, ast);
     case AST_SUBSCRIPT: return lower_subscript(l, ast);
-    case AST_UNARY: return apply_unary(l, ast->name, lower_operand(l, ast_item(ast, 0)), ast->place);
+    case AST_UNARY: return apply_unary(l, ast->name, lower_operand(l, ast_item(ast, 0), ast->name), ast->place);
     case AST_CHAIN: return lower_chain(l, ast);
     case AST_AND:
     case AST_OR: return lower_logic(l, ast);
@@ -260,6 +227,7 @@ const Value *lower(Lowering *l, const Ast *ast) {
     return value;
 }
 
-const Value *lower_operand(Lowering *l, const Ast *ast) {
-    return value_present(l, lower(l, ast), ast->place);
+const Value *lower_item(Lowering *l, const Ast *ast) {
+    const Value *value = lower(l, ast);
+    return value->kind == VALUE_NEVER ? value_storable(l, value, ast->place) : value;
 }

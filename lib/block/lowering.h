@@ -25,17 +25,29 @@ extern const Value NIL_VALUE, NEVER_VALUE;
 
 // lower.c
 const Value *lower(Lowering *l, const Ast *ast);
-// Lowers an operand: its value is present.
-const Value *lower_operand(Lowering *l, const Ast *ast);
+// Lowers something whose value is used, and so must not jump away.
+const Value *lower_item(Lowering *l, const Ast *ast);
+// The frame has the names of its first locals, and these are their values.
+const Value *lower_function_body(Lowering *l, Frame *frame, const Value *const *values, int count);
+const Binding *visible_binding(const Lowering *l, const char *name);
 const Value **find_local(Lowering *l, const char *name);
 void add_warning(Lowering *l, Place place, const char *message);
+
+// calls.c
+const Value *lower_application(Lowering *l, const Ast *ast);
 
 // value.c
 const Value *value_number(Lowering *l, Inst *inst, bool weak);
 const Value *value_weak_int(Lowering *l, int64_t value);
-// Fails unless the value is a number or a bool.
-const Value *need_scalar(Lowering *l, const Value *value, Place place, const char *role);
+const Value *value_record(Lowering *l, const Type *record, const Value *const *fields);
+// The members are in the order of their sorts, and the tag counts them.
+const Value *value_union(Lowering *l, Inst *tag, const Value *const *members, int count);
+Sort value_sort(const Value *value);
+// The tuple that a value is, with a check if it could be something else.
+const Value *as_tuple(Lowering *l, const Value *value, Place place);
 int64_t need_constant(Lowering *l, const Value *value, Place place, const char *role);
+
+// convert.c
 // Casts, with a check that an integer fits an integer type.
 Inst *cast_checked(Lowering *l, Inst *inst, Scalar type, Place place);
 
@@ -43,18 +55,50 @@ Inst *cast_checked(Lowering *l, Inst *inst, Scalar type, Place place);
 // The type that holds each of the values.
 const Value *join_types(Lowering *l, const Value *const *values, int count);
 bool same_type(const Value *a, const Value *b);
-// Appends the leaves of `value` converted to a joined type; NULLs if it is never there.
+// The number of the member that is of the same sort as `like`, or -1. What is no union is its own member 0.
+int find_member(const Value *value, const Value *like);
+// Appends the leaves of `value` converted to a joined type. Those that mean nothing are zeros, or else NULL.
 void conform(Lowering *l, const Value *value, const Value *type, Place place, InstVec *leaves);
+void conform_with_gaps(Lowering *l, const Value *value, const Value *type, Place place, InstVec *leaves);
+const Value *conformed(Lowering *l, const Value *value, const Value *type, Place place);
 // Takes a value of a joined type from the front of `*leaves`.
 const Value *rebuild(Lowering *l, const Value *type, Inst *const **leaves);
 // Converts values to their join, and fails if that is no single type.
 const Value **unite(Lowering *l, const Value *const *values, int count, Place place);
+
+// unions.c
+typedef const Value *(*OnValues)(Lowering *l, const void *detail, const Value *const *x, int count, Place place);
+// Gives NULL for a member that lacks the operation.
+typedef const Value *(*OnMember)(Lowering *l, const void *context, const Value *member);
+
+Inst *holds_member(Lowering *l, const Value *value, int member);
+const Value *restrict_union(Lowering *l, const Value *value, uint64_t members);
+// What two narrowings of one value are together; NULL if they are not that.
+const Value *rejoin(Lowering *l, const Value *a, const Value *b);
+// In these, `lack` ends the words of a fault: "this is Car, which ...".
+const char *lacks_operation(Lowering *l, const char *name);
+// The members that suit, with a check against the others. If none does, or it is no union, the value as it is.
+const Value *keep_members(Lowering *l, const Value *value, bool (*suits)(const Value *member), const char *lack,
+                          Place place);
+const Value *dispatch(Lowering *l, const Value *value, OnMember apply, const void *context, const char *lack,
+                      Place place);
+// Gives NULL in place of an error. What it applies must run none of the user's code, whose errors it would hide.
+const Value *attempt(Lowering *l, OnMember apply, const void *context, const Value *member);
+// Dispatches a built-in operation on the first operand that is a union. NULL if none is.
+const Value *split_unions(Lowering *l, const char *name, OnValues apply, const void *detail, const Value *const *x,
+                          int count, Place place);
+// NULL unless the call is of `nil?` or `is_a?`.
+const Value *lower_class_test(Lowering *l, const Ast *call);
+// The locals where a condition that has just been lowered came out so; NULL if by their types it cannot.
+const Value **narrowed_locals(Lowering *l, const Ast *test, bool outcome);
 
 // control.c
 // Ends the current path, as an edge to a join.
 void depart(Lowering *l, EdgeVec *edges, const Value *value);
 // Leaves for a join if `condition` holds.
 void depart_if(Lowering *l, EdgeVec *edges, Inst *condition, const Value *value);
+// Leaves for a join if a test comes out as `outcome`, narrowing the locals either way.
+void depart_on(Lowering *l, EdgeVec *edges, const Ast *test, Inst *holds, bool outcome, const Value *value);
 // Closes a scope with a jump from each edge, and gives the joined value.
 const Value *arrive(Lowering *l, Inst *scope, EdgeVec edges, Place place);
 const Value *lower_if(Lowering *l, const Ast *ast);
@@ -89,8 +133,8 @@ const Value *apply_binary(Lowering *l, const char *name, const Value *a, const V
 const Value *apply_division(Lowering *l, Op op, const Value *a, const Value *b, Place place);
 
 // Applies `scalar` field by field, to tuples of one length and to numbers.
-typedef const Value *(*OnScalars)(Lowering *l, const void *detail, const Value *const *x, int count, Place place);
-const Value *by_field(Lowering *l, OnScalars scalar, const void *detail, const Value *const *x, int count, Place place);
+const Value *by_field(Lowering *l, const char *name, OnValues scalar, const void *detail, const Value *const *x,
+                      int count, Place place);
 
 // builtins.c
 // NULL if there is no built-in of that name.

@@ -8,10 +8,24 @@ const Binding *find_binding(const Environment *environment, const char *name) {
     return NULL;
 }
 
-const Definition *find_definition(const Environment *environment, const char *name) {
+const Definition *find_method(const Environment *environment, const char *owner, const char *name,
+                              DefinitionKind kind) {
     EACH (definition, environment->definitions)
-        if (same_text(definition->name, name)) return definition;
+        if (definition->kind == kind && same_text(definition->name, name) &&
+            (!owner || same_text(definition->owner, owner)))
+            return definition;
     return NULL;
+}
+
+const Definition *find_definition(const Environment *environment, const char *name) {
+    return find_method(environment, NULL, name, DEFINES_FUNCTION);
+}
+
+bool type_answers(const Environment *environment, const Type *type, const char *name) {
+    for (int i = 1; type->kind == TYPE_UNION && i < type->count; i++)
+        if (type_answers(environment, type->fields[i], name)) return true;
+    return type->kind == TYPE_RECORD &&
+           (type_field(type, name) >= 0 || find_method(environment, type->name, name, DEFINES_METHOD));
 }
 
 void refuse_absent_name(Arena *arena, const Environment *environment, const char *name, Place place) {
@@ -45,7 +59,8 @@ static const Binding *named_array(const Environment *environment, const Ast *ast
 const Binding *measured_array(const Environment *environment, const Ast *call) {
     bool is_size = call->kind == AST_CALL && call->items.count && same_text(call->name, "size") &&
                    (call->built_in || !find_definition(environment, "size"));
-    return is_size ? named_array(environment, ast_item(call, 0)) : NULL;
+    const Binding *array = is_size ? named_array(environment, ast_item(call, 0)) : NULL;
+    return array && call->has_receiver && type_answers(environment, array->view.type, "size") ? NULL : array;
 }
 
 // --- Definite assignment: a walk in the order of evaluation that knows which arrays' names are surely locals

@@ -49,6 +49,7 @@ typedef struct {
 typedef struct {
     VEC(Binding) bindings; // a later one hides an earlier one
     VEC(Absence) absences;
+    TypeVec records;
     DefinitionVec definitions;
     Scalar default_float;
     bool contract; // whether a multiply and an add fuse
@@ -57,6 +58,9 @@ typedef struct {
 
 const Binding *find_binding(const Environment *environment, const char *name);
 const Definition *find_definition(const Environment *environment, const char *name);
+const Definition *find_method(const Environment *environment, const char *owner, const char *name, DefinitionKind kind);
+// Whether a record, or one in a union, has a field or a method of that name.
+bool type_answers(const Environment *environment, const Type *type, const char *name);
 // Fails, saying why, if the unknown name is one that is absent.
 void refuse_absent_name(Arena *arena, const Environment *environment, const char *name, Place place);
 int names_find(NameVec names, const char *name);

@@ -302,6 +302,7 @@ static Ast *postfix(Parser *p) {
         descend(p);
         if (accept(p, ".")) {
             ast = with(p, node(p, AST_CALL, expect_name(p)), ast);
+            ast->has_receiver = true;
             if (accept(p, "(")) list(p, ast, ")");
             continue;
         }
@@ -376,6 +377,9 @@ static Ast *ternary(Parser *p) {
 
 static Ast *target(Parser *p, Ast *ast) {
     const Ast *name = ast->kind == AST_SUBSCRIPT ? ast_item(ast, 0) : ast;
+    if (name->has_receiver)
+        fail_at(p->arena, ast->place, "records are immutable, so '%s' cannot be assigned; make another with 'new'",
+                name->name);
     if (name->kind != AST_NAME || name->built_in)
         fail_at(p->arena, ast->place, "only a name or a field of a tuple can be assigned");
     return ast;
@@ -471,11 +475,20 @@ const Ast *parse_block(Arena *arena, Phrase phrase) {
     return block;
 }
 
-static Definition definition(Parser *p) {
-    if (at(p, "class")) fail_at(p->arena, p->token->place, "classes are not supported");
+static Definition definition(Parser *p, const char *owner) {
     expect(p, "def");
+    bool of_class = owner && same_text(p->token->text, "self") && is(p->token + 1, ".");
+    p->token += of_class ? 2 : 0;
+
     const Token *name = expect_name(p);
-    Definition result = {.name = name->text, .place = name->place};
+    Definition result = {of_class ? DEFINES_CLASS_FUNCTION
+                         : owner  ? DEFINES_METHOD
+                                  : DEFINES_FUNCTION,
+                         name->text, owner, .place = name->place};
+    if (result.kind == DEFINES_METHOD) PUSH(p->arena, result.parameters, "self");
+    if (owner && same_text(name->text, "initialize"))
+        fail_at(p->arena, name->place, "%s.new takes the fields as 'types' lists them, so there is no 'initialize'",
+                owner);
     bool bracketed = accept(p, "(");
     for (bool more = p->token->kind == TOKEN_NAME; more; more = accept(p, ",")) {
         const Token *parameter = expect_name(p);
@@ -490,13 +503,33 @@ static Definition definition(Parser *p) {
     return result;
 }
 
-void parse_definitions(Arena *arena, Phrase phrase, DefinitionVec *definitions) {
+static void add_definition(Parser *p, const char *owner, DefinitionVec *definitions) {
+    Definition next = definition(p, owner);
+    EACH (earlier, *definitions)
+        if (earlier->kind == next.kind && same_text(earlier->name, next.name) &&
+            (!owner || same_text(earlier->owner, owner)))
+            fail_at(p->arena, next.place, "the function '%s' is defined twice", next.name);
+    PUSH(p->arena, *definitions, next);
+}
+
+static void class_body(Parser *p, TypeVec records, DefinitionVec *definitions) {
+    const Token *name = expect_name(p);
+    Suggestion suggestion = {.unknown = name->text};
+    EACH (record, records) suggestion_offer(&suggestion, (*record)->name);
+    if (!type_find_record(records, name->text))
+        fail_at(p->arena, name->place, "the class '%s' needs its fields listed under 'types'%s", name->text,
+                suggestion_hint(&suggestion).text);
+    if (at(p, "<"))
+        fail_at(p->arena, p->token->place, "classes do not inherit; a union of classes can share a method's name");
+    for (skip_separators(p); !accept(p, "end"); skip_separators(p)) add_definition(p, name->text, definitions);
+}
+
+void parse_definitions(Arena *arena, Phrase phrase, TypeVec records, DefinitionVec *definitions) {
     Parser parser = {.arena = arena, .token = lex(arena, phrase)};
     for (skip_separators(&parser); parser.token->kind != TOKEN_END; skip_separators(&parser)) {
-        Definition next = definition(&parser);
-        EACH (earlier, *definitions)
-            if (same_text(earlier->name, next.name))
-                fail_at(arena, next.place, "the function '%s' is defined twice", next.name);
-        PUSH(arena, *definitions, next);
+        if (accept(&parser, "class"))
+            class_body(&parser, records, definitions);
+        else
+            add_definition(&parser, NULL, definitions);
     }
 }

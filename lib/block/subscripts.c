@@ -64,11 +64,15 @@ static const Value *read_array(Lowering *l, const Ast *ast, const Binding *array
                         shape->rank > 1 ? ir_select(l->b, all_hold, offset, ir_int(l->b, I64, 0)) : offset);
 }
 
-static Inst *field_subscript(Lowering *l, const Value *tuple, const Ast *subscript) {
+static Inst *lower_index(Lowering *l, const Ast *subscript) {
+    return value_integer(l, lower(l, subscript), subscript->place, "a subscript");
+}
+
+static Inst *field_subscript(Lowering *l, const Value *tuple, Inst *index, const Ast *subscript) {
     if (tuple->kind != VALUE_TUPLE)
         fail_at(l->arena, subscript->place, "too many subscripts: this one is applied to %s, which is not a tuple",
                 value_type_text(l, tuple));
-    Inst *index = value_integer(l, lower(l, subscript), subscript->place, "a subscript"), *holds;
+    Inst *holds;
     if (ir_is_const(index) && !ir_within(index, 0, tuple->count - 1))
         fail_at(l->arena, subscript->place, "subscript %s is out of range 0...%d of the tuple",
                 number_format(I64, index->value).text, tuple->count);
@@ -104,24 +108,42 @@ static const Binding *subscripted_array(Lowering *l, const Ast *base) {
     if (!binding || binding->kind != BINDING_ARRAY) return NULL;
     const Value **local = find_local(l, base->name);
     bool holds_own_tuple =
-        local && (*local)->kind == VALUE_TUPLE && (l->frame->function || binding->view.type->kind != TYPE_TUPLE);
+        local && (*local)->kind == VALUE_TUPLE &&
+        (l->frame->function || (binding->view.type->kind != TYPE_TUPLE && binding->view.type->kind != TYPE_UNION));
     return holds_own_tuple ? NULL : binding;
+}
+
+typedef struct {
+    Inst *index;
+    const Ast *subscript;
+} Pick;
+
+// A union may hold tuples of several lengths.
+static const Value *pick_from_member(Lowering *l, const void *context, const Value *tuple) {
+    const Pick *pick = context;
+    if (ir_is_const(pick->index) && !ir_within(pick->index, 0, tuple->count - 1)) return NULL;
+    return pick_field(l, tuple, field_subscript(l, tuple, pick->index, pick->subscript), pick->subscript->place);
 }
 
 const Value *lower_subscript(Lowering *l, const Ast *ast) {
     const Binding *array = subscripted_array(l, ast_item(ast, 0));
     const Value *value = array ? read_array(l, ast, array) : lower(l, ast_item(ast, 0));
     for (int i = 1 + (array ? array->view.shape.rank : 0); i < ast->items.count; i++) {
-        if (value->kind != VALUE_TUPLE) value = value_present(l, value, ast->place);
-        value = pick_field(l, value, field_subscript(l, value, ast_item(ast, i)), ast->place);
+        value = as_tuple(l, value, ast->place);
+        Pick pick = {lower_index(l, ast_item(ast, i)), ast_item(ast, i)};
+        if (value->kind == VALUE_UNION && value->items[0]->kind == VALUE_TUPLE &&
+            value->items[value->count - 1]->kind == VALUE_TUPLE)
+            value = dispatch(l, value, pick_from_member, &pick, "is too short for the subscript", ast->place);
+        else
+            value = pick_field(l, value, field_subscript(l, value, pick.index, pick.subscript), ast->place);
     }
     return value;
 }
 
 const Value *replace_field(Lowering *l, const Value *tuple, const Ast *target, int subscript, const Value *value) {
     if (subscript == target->items.count) return value;
-    if (tuple->kind != VALUE_TUPLE) tuple = value_present(l, tuple, target->place);
-    Inst *index = field_subscript(l, tuple, ast_item(target, subscript));
+    tuple = as_tuple(l, tuple, target->place);
+    Inst *index = field_subscript(l, tuple, lower_index(l, ast_item(target, subscript)), ast_item(target, subscript));
     value = replace_field(l, pick_field(l, tuple, index, target->place), target, subscript + 1, value);
     const Value **fields = CLONE(l->arena, const Value *, tuple->items, tuple->count);
     if (ir_is_const(index)) fields[index->value.i] = value;

@@ -1,7 +1,7 @@
 // The syntax tree of a block. The parser writes `unless`, `until`, `case`, `?:` and `+=` in terms of the rest.
 #pragma once
 
-#include "types/scalar.h"
+#include "types/type.h"
 
 // What `items` holds is in brackets.
 typedef enum {
@@ -30,27 +30,29 @@ typedef enum {
 typedef struct Ast {
     AstKind kind;
     Place place;
-    const char *name; // or operator
-    bool built_in;    // written after `Math.`, so the user's names do not hide it
-    Scalar type;      // of a literal
+    const char *name;  // or operator
+    bool built_in;     // written after `Math.`, so the user's names do not hide it
+    bool has_receiver; // a call written x.f
+    Scalar type;       // of a literal
     Number value;
     VEC(struct Ast *) items;
 } Ast;
 
-typedef VEC(const char *) NameVec;
+typedef enum { DEFINES_FUNCTION, DEFINES_METHOD, DEFINES_CLASS_FUNCTION } DefinitionKind;
 
 typedef struct {
-    const char *name;
+    DefinitionKind kind;
+    const char *name, *owner; // the class, if any
     Place place;
-    NameVec parameters;
+    NameVec parameters; // a method's first is `self`
     const Ast *body;
 } Definition;
 
 typedef VEC(Definition) DefinitionVec;
 
 const Ast *parse_block(Arena *arena, Phrase phrase);
-// Adds the `def`s of `phrase` to `definitions`.
-void parse_definitions(Arena *arena, Phrase phrase, DefinitionVec *definitions);
+// Adds the `def`s of `phrase`, and of its classes, to `definitions`.
+void parse_definitions(Arena *arena, Phrase phrase, TypeVec records, DefinitionVec *definitions);
 
 static inline const Ast *ast_item(const Ast *ast, int i) {
     return ast->items.items[i];

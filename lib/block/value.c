@@ -34,11 +34,48 @@ const Value *value_tuple(Lowering *l, const Value *const *items, int count, Plac
     return CLONE(l->arena, Value, &tuple, 1);
 }
 
+const Value *value_record(Lowering *l, const Type *record, const Value *const *fields) {
+    Value value = {.kind = VALUE_RECORD,
+                   .record = record,
+                   .count = record->count,
+                   .items = CLONE(l->arena, const Value *, fields, record->count),
+                   .leaves = record->leaves};
+    return CLONE(l->arena, Value, &value, 1);
+}
+
+const Value *value_union(Lowering *l, Inst *tag, const Value *const *members, int count) {
+    int *tags = NEW_ARRAY(l->arena, int, count);
+    Value value = {.kind = VALUE_UNION,
+                   .type = U8,
+                   .inst = tag,
+                   .count = count,
+                   .items = CLONE(l->arena, const Value *, members, count),
+                   .tags = tags,
+                   .leaves = 1};
+    for (int i = 0; i < count; i++) value.leaves += members[tags[i] = i]->leaves;
+    if (count > MAX_MEMBERS) fail(l->arena, STATUS_INVALID, "a union has at most %d members", MAX_MEMBERS);
+    return CLONE(l->arena, Value, &value, 1);
+}
+
+Sort value_sort(const Value *value) {
+    switch (value->kind) {
+    case VALUE_SCALAR: return type_sort(type_scalar(value->type));
+    case VALUE_TUPLE: return (Sort){TYPE_TUPLE, value->count, NULL};
+    case VALUE_RECORD: return type_sort(value->record);
+    default: return (Sort){value->kind == VALUE_NIL ? TYPE_NIL : TYPE_UNION, 0, NULL};
+    }
+}
+
 const Value *value_of_leaves(Lowering *l, const Type *type, Inst *const **leaves) {
     if (type->kind == TYPE_SCALAR) return value_scalar(l, *(*leaves)++);
     const Value **items = NEW_ARRAY(l->arena, const Value *, type->count);
     for (int i = 0; i < type->count; i++) items[i] = value_of_leaves(l, type->fields[i], leaves);
-    return value_tuple(l, items, type->count, (Place){0});
+    switch (type->kind) {
+    case TYPE_TUPLE: return value_tuple(l, items, type->count, (Place){0});
+    case TYPE_RECORD: return value_record(l, type, items);
+    case TYPE_UNION: return value_union(l, items[0]->inst, items + 1, type->count - 1);
+    default: return &NIL_VALUE;
+    }
 }
 
 void value_flatten(Lowering *l, const Value *value, InstVec *leaves) {
@@ -49,27 +86,21 @@ void value_flatten(Lowering *l, const Value *value, InstVec *leaves) {
 const char *value_type_text(Lowering *l, const Value *value) {
     switch (value->kind) {
     case VALUE_SCALAR: return !value->weak ? scalar_name(value->type) : value->type == F64 ? "float" : "integer";
-    case VALUE_OPTIONAL: return arena_format(l->arena, "%s | nil", value_type_text(l, value->items[0]));
+    case VALUE_RECORD: return value->record->name;
     case VALUE_MIXED: return value->mixture;
+    case VALUE_UNION:
     case VALUE_TUPLE: {
         Text text = {.arena = l->arena};
         for (int i = 0; i < value->count; i++)
-            text_add(&text, "%s%s", i ? ", " : "[", value_type_text(l, value->items[i]));
-        text_add(&text, "]");
-        return text_string(&text);
+            text_add(&text, "%s%s",
+                     !i                           ? ""
+                     : value->kind == VALUE_TUPLE ? ", "
+                                                  : " | ",
+                     value_type_text(l, value->items[i]));
+        return arena_format(l->arena, value->kind == VALUE_TUPLE ? "[%s]" : "%s", text_string(&text));
     }
     default: return "nil";
     }
-}
-
-static const Value *unwrap(Lowering *l, const Value *optional, Place place) {
-    InstVec leaves = {0};
-    value_flatten(l, optional->items[0], &leaves);
-    EACH (leaf, leaves)
-        *leaf = lower_check(l, optional->inst, *leaf, optional->inst, place,
-                            "this is nil: it was given no value on the path taken");
-    Inst *const *next = leaves.items;
-    return rebuild(l, optional->items[0], &next);
 }
 
 // In a loop, a later pass may find that an earlier round assigns the value. Until then, 0 stands in for it.
@@ -85,95 +116,68 @@ static const Value *surely_nil(Lowering *l, Place place) {
     arena_unwind(l->arena);
 }
 
-const Value *value_present(Lowering *l, const Value *value, Place place) {
-    switch (value->kind) {
-    case VALUE_SCALAR: return value;
-    case VALUE_NIL: return surely_nil(l, place);
-    case VALUE_OPTIONAL: return value_present(l, unwrap(l, value, place), place);
-    case VALUE_NEVER: fail_at(l->arena, place, "this gives no value, since it always jumps away");
-    case VALUE_MIXED:
+const Value *value_storable(Lowering *l, const Value *value, Place place) {
+    if (value->kind == VALUE_NEVER) fail_at(l->arena, place, "this gives no value, since it always jumps away");
+    if (value->kind == VALUE_MIXED)
         fail_at(l->arena, place, "this is %s, depending on the path taken; a cast must give it one type",
                 value->mixture);
-    default: break;
-    }
-    const Value **items = NEW_ARRAY(l->arena, const Value *, value->count);
-    bool changed = false;
-    for (int i = 0; i < value->count; i++) {
-        items[i] = value_present(l, value->items[i], place);
-        changed |= items[i] != value->items[i];
-    }
-    return changed ? value_tuple(l, items, value->count, place) : value;
+    for (int i = 0; value->kind != VALUE_RECORD && i < value->count; i++) value_storable(l, value->items[i], place);
+    return value;
+}
+
+static bool is_present(const Value *member) {
+    return member->kind != VALUE_NIL;
+}
+
+const Value *value_without_nil(Lowering *l, const Value *value, const char *lack, Place place) {
+    return keep_members(l, value, is_present, lack, place);
+}
+
+const Value *value_present(Lowering *l, const Value *value, Place place) {
+    if (value->kind == VALUE_NIL) return surely_nil(l, place);
+    return value_without_nil(l, value_storable(l, value, place), "has no value to use", place);
+}
+
+static bool is_tuple(const Value *member) {
+    return member->kind == VALUE_TUPLE;
+}
+
+const Value *as_tuple(Lowering *l, const Value *value, Place place) {
+    return is_tuple(value) ? value : keep_members(l, value_present(l, value, place), is_tuple, "is no tuple", place);
 }
 
 const Type *value_stored_type(Lowering *l, const Value *value) {
     if (value->kind == VALUE_SCALAR)
         return type_scalar(value->weak && value->type == F64 ? l->environment->default_float : value->type);
+    if (value->kind == VALUE_RECORD) return value->record;
+    if (value->kind == VALUE_NIL) return &NIL_TYPE;
     const Type **fields = NEW_ARRAY(l->arena, const Type *, value->count);
     for (int i = 0; i < value->count; i++) fields[i] = value_stored_type(l, value->items[i]);
-    return type_tuple(l->arena, fields, value->count);
+    return value->kind == VALUE_UNION ? type_union(l->arena, fields, value->count, (Place){0})
+                                      : type_tuple(l->arena, fields, value->count);
 }
 
-Inst *cast_checked(Lowering *l, Inst *inst, Scalar type, Place place) {
-    Builder *b = l->b;
-    if (!scalar_is_integer(inst->type) || !scalar_is_integer(type) || ir_fits(inst, type))
-        return ir_cast(b, type, inst);
-    Inst *low = ir_const(b, inst->type, (Number){.u = (uint64_t)MAX(scalar_min(type), scalar_min(inst->type))});
-    Inst *high = ir_const(b, inst->type, (Number){.u = (uint64_t)MIN(scalar_max(type), scalar_max(inst->type))});
-    Inst *fits = ir_binary(b, IR_AND, ir_binary(b, IR_LE, low, inst), ir_binary(b, IR_LE, inst, high));
-    return lower_check(l, fits, ir_cast(b, type, inst), inst, place,
-                       arena_format(l->arena, "{value} does not fit %s", scalar_name(type)));
+static bool is_bool(const Value *member) {
+    return member->kind == VALUE_SCALAR && member->type == BOOL;
 }
 
-// A scalar type applies to every field of a tuple.
-const Value *value_convert(Lowering *l, const Value *value, const Type *type, Place place) {
-    if (type->kind == TYPE_TUPLE && type->count != value->count)
-        fail_at(l->arena, place, "a value of type %s cannot be converted to %s", value_type_text(l, value),
-                type_text(l->arena, type));
-    if (value->kind == VALUE_SCALAR) return value_scalar(l, cast_checked(l, value->inst, type->scalar, place));
-    const Value **items = NEW_ARRAY(l->arena, const Value *, value->count);
-    for (int i = 0; i < value->count; i++)
-        items[i] = value_convert(l, value->items[i], type->count ? type->fields[i] : type, place);
-    return value_tuple(l, items, value->count, place);
-}
-
-void value_spread(Lowering *l, const Value *value, const Type *type, Place place, InstVec *leaves) {
-    if (value->count && value->count != type->count)
-        fail_at(l->arena, place, "this is %s, but %s is needed", value_type_text(l, value), type_text(l->arena, type));
-    if (!type->count) PUSH(l->arena, *leaves, value_convert(l, value, type, place)->inst);
-    for (int i = 0; i < type->count; i++)
-        value_spread(l, value->count ? value->items[i] : value, type->fields[i], place, leaves);
-}
-
-bool value_promotes_to(const Value *value, const Type *type) {
-    if (value->count != type->count) return false;
-    for (int i = 0; i < value->count; i++)
-        if (!value_promotes_to(value->items[i], type->fields[i])) return false;
-    if (value->count || value->type == type->scalar) return true;
-    if (value->weak) return scalar_is_float(type->scalar) || (value->type == I64 && type->scalar != BOOL);
-    Scalar promoted;
-    return scalar_promote(value->type, type->scalar, &promoted) && promoted == type->scalar;
+static bool is_integer(const Value *member) {
+    return member->kind == VALUE_SCALAR && scalar_is_integer(member->type);
 }
 
 Inst *value_condition(Lowering *l, const Value *value, Place place) {
     if (value->kind == VALUE_NEVER) return ir_bool(l->b, false);
-    const Value *present = value_present(l, value, place);
+    const Value *present = keep_members(l, value_present(l, value, place), is_bool, "is no bool", place);
     if (value->kind == VALUE_NIL) return ir_bool(l->b, false);
-    if (present->kind != VALUE_SCALAR || present->type != BOOL)
+    if (!is_bool(present))
         fail_at(l->arena, place, "a condition must be bool, not %s; compare it, as in x != 0",
                 value_type_text(l, value));
     return present->inst;
 }
 
-const Value *need_scalar(Lowering *l, const Value *value, Place place, const char *role) {
-    if (value->kind != VALUE_SCALAR)
-        fail_at(l->arena, place, "%s must be a number, not the tuple %s", role, value_type_text(l, value));
-    return value;
-}
-
 Inst *value_integer(Lowering *l, const Value *value, Place place, const char *role) {
-    value = value_present(l, value, place);
-    if (value->kind != VALUE_SCALAR || !scalar_is_integer(value->type))
-        fail_at(l->arena, place, "%s must be an integer, not %s", role, value_type_text(l, value));
+    value = keep_members(l, value_present(l, value, place), is_integer, "is no integer", place);
+    if (!is_integer(value)) fail_at(l->arena, place, "%s must be an integer, not %s", role, value_type_text(l, value));
     return ir_cast(l->b, I64, value->inst);
 }
 

@@ -7,7 +7,7 @@
 // --- Types and constants
 
 LLVMTypeRef value_type(const Emitter *e, Scalar type) {
-    if (scalar_is_float(type))
+    if (type == F32 || type == F64)
         return type == F32 ? LLVMFloatTypeInContext(e->context) : LLVMDoubleTypeInContext(e->context);
     return type == BOOL ? e->i1 : LLVMIntTypeInContext(e->context, (unsigned)scalar_bits(type));
 }
@@ -21,7 +21,10 @@ static Val integer(LLVMTypeRef type, uint64_t value) {
 }
 
 Val constant(const Emitter *e, Scalar type, Number value) {
-    return scalar_is_float(type) ? LLVMConstReal(value_type(e, type), value.f) : integer(value_type(e, type), value.u);
+    if (type == F32 || type == F64) return LLVMConstReal(value_type(e, type), value.f);
+    uint64_t bits = 0;
+    number_store(type, value, &bits);
+    return integer(value_type(e, type), bits);
 }
 
 Val int32(const Emitter *e, int64_t value) {

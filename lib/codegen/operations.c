@@ -1,5 +1,6 @@
 #include "codegen/operations.h"
 
+#include "codegen/halves.h"
 #include "support/basics.h"
 
 static bool never_negative(const Inst *inst) {
@@ -198,6 +199,9 @@ static Val float_operation(Emitter *e, const Inst *inst, Val *x) {
 static Val cast(Emitter *e, Scalar to, const Inst *source, Val value) {
     LLVMBuilderRef builder = e->builder;
     LLVMTypeRef type = value_type(e, to);
+    if (scalar_is_half(source->type)) value = half_to_single(e, source->type, value);
+    if (scalar_is_half(to))
+        return float_to_half(e, to, scalar_is_float(source->type) ? value : cast(e, F64, source, value));
     if (scalar_is_float(source->type)) {
         if (to == BOOL) return LLVMBuildFCmp(builder, LLVMRealUNE, value, LLVMConstNull(LLVMTypeOf(value)), "");
         if (scalar_is_float(to)) return LLVMBuildFPCast(builder, value, type, "");

@@ -1,6 +1,7 @@
 #include "exec/bindings.h"
 
 #include "scalar/passes.h"
+#include "types/convert.h"
 
 #include <inttypes.h>
 #include <stdio.h>

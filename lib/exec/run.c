@@ -229,10 +229,10 @@ static Storage *storage_of(const Run *run, int field) {
 static Array *gather_result(const Run *run, const Type *type, const int *fields, const Extent *extent, Error *error) {
     if (type->kind == TYPE_SCALAR)
         return array_over(storage_retain(storage_of(run, *fields)), type->scalar, extent, error);
-    Array *tuple = array_new_tuple(type->count, extent, error);
-    for (int i = 0; tuple && i < type->count; fields += type->fields[i++]->leaves)
-        tuple = array_fill_tuple(tuple, i, gather_result(run, type->fields[i], fields, extent, error));
-    return tuple;
+    Array *whole = array_new_like(type, extent, error);
+    for (int i = 0; whole && i < type->count; fields += type->fields[i++]->leaves)
+        whole = array_fill(whole, i, gather_result(run, type->fields[i], fields, extent, error));
+    return whole;
 }
 
 Array *run_result(Run *run, const char *name, Error *error) {

@@ -33,14 +33,16 @@ static void fill_piece(void *context, int64_t piece, UNUSED int worker) {
     }
 }
 
-static void fill(Workers *workers, const Input *input, Array *array) {
-    for (int i = 0; i < input->array.view.type->leaves; i++) {
-        Sample sample = {array_leaf(array, i), input->sample[0], input->sample[1],
-                         mix((uint64_t)input->array.view.fields[i] + 1)};
-        Scalar type = sample.leaf->scalar;
-        if (sample.low == sample.high) sample.high = scalar_is_float(type) ? 1 : (double)MIN(256, scalar_max(type) + 1);
-        workers_run(workers, divide_up(array_count(array), PIECE), fill_piece, &sample);
-    }
+// `tags` is 0, or how many members the union has whose tags these are.
+static void fill(Workers *workers, const Input *input, Array *array, int tags, const int **field) {
+    for (int i = 0; i < array->count; i++)
+        fill(workers, input, array->fields[i], array->kind == TYPE_UNION && !i ? array->count - 1 : 0, field);
+    if (array->kind != TYPE_SCALAR) return;
+    Sample sample = {array, tags ? 0 : input->sample[0], tags ? tags : input->sample[1],
+                     mix((uint64_t)*(*field)++ + 1)};
+    if (sample.low == sample.high)
+        sample.high = scalar_is_float(array->scalar) ? 1 : (double)MIN(256, scalar_max(array->scalar) + 1);
+    workers_run(workers, divide_up(array_count(array), PIECE), fill_piece, &sample);
 }
 
 bool run_bind_samples(Run *run, Error *error) {
@@ -53,7 +55,7 @@ bool run_bind_samples(Run *run, Error *error) {
         if (bindings->inputs[i]) continue;
         Extent extent = shape_extent(&input->array.view.shape, bindings->symbols);
         Array *array = array_new_of(input->array.view.type, &extent, error);
-        if (array) fill(workers, input, array);
+        if (array) fill(workers, input, array, 0, &(const int *){input->array.view.fields});
         ok = array && run_bind(run, input->array.name, array, error);
         array_release(array);
     }

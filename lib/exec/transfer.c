@@ -47,13 +47,14 @@ static Array *leaf_to_host(const Array *leaf, Error *error) {
 }
 
 static Array *move(Array *array, Device *device, Error *error) {
-    if (array->count) {
-        Array *tuple = array_new_tuple(array->count, &array->extent, error);
-        for (int i = 0; tuple && i < array->count; i++)
-            tuple = array_fill_tuple(tuple, i, move(array->fields[i], device, error));
-        return tuple;
+    if (array->kind != TYPE_SCALAR) {
+        Type head = array_head(array);
+        Array *whole = array_new_like(&head, &array->extent, error);
+        for (int i = 0; whole && i < array->count; i++)
+            whole = array_fill(whole, i, move(array->fields[i], device, error));
+        return whole;
     }
-    if (array->storage->device == device) return array_retain(array);
+    if (array->storage->device == device || array->is_text) return array_retain(array);
     Array *on_host = array->storage->device ? leaf_to_host(array, error) : array_retain(array);
     if (!on_host || !device) return on_host;
     Storage *storage = NULL;

@@ -46,6 +46,10 @@ const char *check_name(Checker *c, const Term *term, const char *role) {
     return name;
 }
 
+const Type *declared_type(Checker *c, const Term *term) {
+    return term_type(c->arena, term, c->environment->records);
+}
+
 void add_binding(Checker *c, Binding binding) {
     PUSH(c->arena, c->environment->bindings, binding);
 }
@@ -140,7 +144,7 @@ static void check_command(Checker *c, const StepDraft *draft) {
                  .draft = draft,
                  .keys = keys,
                  .name = step_name(c->arena, &keys[KEY_INTO]),
-                 .type = term_type(c->arena, &keys[KEY_TYPE])};
+                 .type = declared_type(c, &keys[KEY_TYPE])};
     step.hints = (LaunchHints){check_hint(c, &keys[KEY_LAUNCH], 0, "block"),
                                check_hint(c, &keys[KEY_LAUNCH], 1, "grid"), keys[KEY_LAUNCH].phrase.place};
     int bindings = c->environment->bindings.count;
@@ -201,7 +205,9 @@ Graph *graph_check(Arena *arena, const Draft *draft, bool contract) {
     Graph *graph = NEW(arena, Graph);
     graph->environment.contract = contract;
     Checker checker = {.arena = arena, .draft = draft, .graph = graph, .environment = &graph->environment};
-    EACH (text, draft->functions) parse_definitions(arena, *text, &graph->environment.definitions);
+    graph->environment.records = draft_records(arena, draft);
+    EACH (text, draft->functions)
+        parse_definitions(arena, *text, graph->environment.records, &graph->environment.definitions);
     check_params_and_inputs(&checker);
     check_steps(&checker, &draft->steps);
     bool asserts = false;

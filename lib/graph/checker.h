@@ -59,6 +59,7 @@ typedef struct {
 
 // check.c
 const char *check_name(Checker *c, const Term *term, const char *role);
+const Type *declared_type(Checker *c, const Term *term); // NULL if left out
 void add_binding(Checker *c, Binding binding);
 const View *find_array(Checker *c, Phrase name);
 // A name that a result may take.
@@ -104,6 +105,8 @@ const Value *lower_without_position(Lowering *l, const Blocks *blocks); // as bl
 // The step's value, converted to its type.
 const Value *lower_value(Step *step);
 Inst *lower_condition(Step *step, const Blocks *blocks);
+// The step's `where`. What is lowered after it has to run only where it holds, and is narrowed by it.
+Inst *lower_where(Step *step);
 // The axis that `term` names, counted from the front.
 int check_axis(Step *step, const Term *term);
 // A node over the step's domain, with the builder's function as its body.

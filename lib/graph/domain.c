@@ -41,6 +41,12 @@ Inst *lower_condition(Step *step, const Blocks *blocks) {
     return value_condition(step->l, lower_blocks(step->l, blocks), blocks->place);
 }
 
+Inst *lower_where(Step *step) {
+    Inst *holds = lower_condition(step, &step->where);
+    step->l->guard = step->where.ast;
+    return holds;
+}
+
 // --- The domain
 
 static void add_mentions(Checker *c, const Blocks *blocks, AstVec *mentions) {
@@ -164,7 +170,10 @@ Node step_node(Step *step, NodeKind kind, const Builder *b) {
 
 View add_fields(Checker *c, const Type *type, const Shape *shape) {
     int *fields = NEW_ARRAY(c->arena, int, type->leaves);
-    for (int i = 0; i < type->leaves; i++) fields[i] = graph_add_field(c->arena, c->graph, type_leaf(type, i), shape);
+    for (int i = 0; i < type->leaves; i++) {
+        fields[i] = graph_add_field(c->arena, c->graph, type_leaf(type, i), shape);
+        c->graph->fields.items[fields[i]].path = type_leaf_path(c->arena, type, i);
+    }
     return (View){type, *shape, fields};
 }
 
@@ -174,10 +183,10 @@ static int field_passed_on(const Step *step, const Inst *value) {
     const Graph *graph = step->checker->graph;
     Shape shape = graph_canonical_shape(graph, &graph->fields.items[value->index].shape),
           domain = graph_canonical_shape(graph, step->domain);
-    return shape_equal(&shape, &domain) && !ir_count(step->b->function, IR_CHECK) ? value->index : -1;
+    return shape_equal(&shape, &domain) ? value->index : -1;
 }
 
-// In a section, what is only passed on is not copied: the result is the same field under another name.
+// In a section, and of a record anywhere, what is only passed on is not copied: it is the same field by another name.
 View add_map(Step *step, Node node, const Type *type) {
     Checker *c = step->checker;
     graph_add_node(c->arena, c->graph, node);
@@ -185,7 +194,7 @@ View add_map(Step *step, Node node, const Type *type) {
     int *fields = CLONE(c->arena, int, view.fields, type->leaves);
     for (int i = 0; i < type->leaves; i++) {
         const Inst *value = node.body->results.items[i];
-        int same = c->depth ? field_passed_on(step, value) : -1;
+        int same = c->depth || !type_is_plain(type) ? field_passed_on(step, value) : -1;
         c->graph->fields.items[fields[i]].range = value->range;
         if (same >= 0) fields[i] = same;
     }

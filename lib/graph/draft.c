@@ -168,12 +168,10 @@ void term_interval(Arena *arena, const Term *term, const char *key, double ends[
         fail_at(arena, term->phrase.place, "'%s' must be [low, high]: two finite numbers, the first the smaller", key);
 }
 
-const Type *term_type(Arena *arena, const Term *term) {
-    if (!term->listed) return term_given(term) ? type_parse(arena, term->phrase) : NULL;
+const Type *term_type(Arena *arena, const Term *term, TypeVec records) {
+    if (!term->listed) return term_given(term) ? type_parse(arena, term->phrase, records) : NULL;
     if (!term->items.count) fail_at(arena, term->phrase.place, "a tuple type cannot be empty");
-    VEC(const Type *) fields = {0};
-    EACH (item, term->items) PUSH(arena, fields, term_type(arena, item));
-    const Type *tuple = type_tuple(arena, fields.items, fields.count);
-    if (tuple->leaves > MAX_LEAVES) fail_at(arena, term->phrase.place, "a tuple holds at most %d numbers", MAX_LEAVES);
-    return tuple;
+    TypeVec fields = {0};
+    EACH (item, term->items) PUSH(arena, fields, term_type(arena, item, records));
+    return type_checked(arena, type_tuple(arena, fields.items, fields.count), term->phrase.place);
 }

@@ -74,6 +74,11 @@ typedef struct StepDraft {
 } StepDraft;
 
 typedef struct {
+    Phrase name;
+    Term fields; // keyed
+} RecordDraft;
+
+typedef struct {
     Phrase name, value;
     Term type, constant;
     Phrase setting; // the caller's value, which replaces the author's and keeps its type
@@ -99,6 +104,7 @@ typedef struct {
     atomic_int references;
     Arena arena;
     Term default_float;
+    VEC(RecordDraft) records;
     VEC(ParamDraft) params;
     VEC(InputDraft) inputs;
     VEC(Phrase) functions;
@@ -145,4 +151,5 @@ Phrase term_phrase(Arena *arena, const Term *term, const char *key);
 bool term_bool(Arena *arena, const Term *term, const char *key); // false if left out
 int64_t term_integer(Arena *arena, const Term *term, const char *key);
 void term_interval(Arena *arena, const Term *term, const char *key, double ends[2]);
-const Type *term_type(Arena *arena, const Term *term); // NULL if left out
+const Type *term_type(Arena *arena, const Term *term, TypeVec records); // NULL if left out
+TypeVec draft_records(Arena *arena, const Draft *draft);

@@ -92,7 +92,9 @@ static const Type *lift_leaf(Folding *f, Part part, const Value *value, const Ty
     bool as_stored = finds_position(part.op) || (part.op == FOLD_MEAN && !declared);
     Inst *operand = value_convert(l, value, as_stored ? stored : part.type, f->step->value.place)->inst;
     check_operand(f, &part, operand->type);
-    if (part.op == FOLD_MEAN || (part.op == FOLD_SUM && operand->type == F32)) operand = ir_cast(l->b, F64, operand);
+    if (part.op == FOLD_MEAN || (part.op == FOLD_SUM && scalar_is_float(operand->type)))
+        operand = ir_cast(l->b, F64, operand);
+    if (part.op == FOLD_PRODUCT && scalar_is_half(operand->type)) operand = ir_cast(l->b, F32, operand);
     add_scalar(f, operands, operand, identity_of(part.op, operand->type));
     if (finds_position(part.op)) add_scalar(f, operands, ordinal, (Number){.i = INT64_MAX});
     PUSH(l->arena, f->parts, part);
@@ -117,16 +119,35 @@ static const Type *lift_for_function(Folding *f, Part part, const Value *value, 
 static const Type *lift(Folding *f, const Term *op, const Value *value, const Type *declared, Inst *ordinal,
                         InstVec *operands) {
     Lowering *l = f->step->l;
-    if (op->listed && (!value->count || op->items.count != value->count))
+    if (value->kind == VALUE_UNION && declared && declared->kind != TYPE_UNION)
+        value = value_convert(l, value, declared, f->step->value.place);
+    const char *folder =
+        op->listed ? "a list of operators" : arena_format(l->arena, "'%s'", op->phrase.text ? op->phrase.text : "sum");
+    if (op->listed || !read_operator(f, op).function)
+        value = value_without_nil(
+            l, value,
+            arena_format(l->arena, "%s cannot fold: a built-in operator takes no union, so skip nil with 'where'",
+                         folder),
+            f->step->value.place);
+    if (op->listed && (value->kind != VALUE_TUPLE || op->items.count != value->count))
         fail_at(l->arena, op->phrase.place, "a list of %d operators needs a tuple of %d fields, not %s",
                 op->items.count, op->items.count, value_type_text(l, value));
     if (!op->listed) {
         Part part = read_operator(f, op);
         if (part.function) return lift_for_function(f, part, value, declared, operands);
-        if (!value->count) return lift_leaf(f, part, value, declared, ordinal, operands);
+        const char *odd = value->kind != VALUE_SCALAR && value->kind != VALUE_TUPLE ? value_type_text(l, value)
+                          : declared && !type_is_plain(declared)                    ? type_text(l->arena, declared)
+                                                                                    : NULL;
+        if (odd)
+            fail_at(l->arena, f->step->value.place,
+                    "'%s' takes no union, record or nil, but this is %s; narrow it with 'where', read a field, or fold "
+                    "by a function",
+                    part_name(&part), odd);
+        if (value->kind == VALUE_SCALAR) return lift_leaf(f, part, value, declared, ordinal, operands);
     }
-    if (declared && declared->count && declared->count != value->count)
-        value_convert(l, value, declared, op->phrase.place);
+    if (declared && declared->kind != TYPE_SCALAR && (declared->kind != TYPE_TUPLE || declared->count != value->count))
+        fail_at(l->arena, op->phrase.place, "a value of type %s cannot be converted to %s", value_type_text(l, value),
+                type_text(l->arena, declared));
     const Type **fields = NEW_ARRAY(l->arena, const Type *, value->count);
     for (int i = 0; i < value->count; i++)
         fields[i] = lift(f, term_item(op, i), value->items[i],
@@ -151,7 +172,7 @@ static Inst **call_function(Lowering *l, const Part *part, Inst *const *left, In
     const Value *operands[2];
     operands[0] = value_of_leaves(l, part->type, &left);
     operands[1] = value_of_leaves(l, part->type, &right);
-    const Value *result = value_present(l, lower_call(l, part->function, operands, 2, part->place), part->place);
+    const Value *result = value_storable(l, lower_call(l, part->function, operands, 2, part->place), part->place);
     if (!value_promotes_to(result, part->type))
         fail_at(
             l->arena, part->place,
@@ -198,6 +219,12 @@ static void combine_part(Lowering *l, const Part *part, Inst *const *left, Inst 
         result[0] = ir_binary(l->b, COMBINERS[part->op], left[0], right[0]);
 }
 
+static bool holds_floats(const Type *type) {
+    for (int i = 0; i < type->leaves; i++)
+        if (scalar_is_float(type_leaf(type, i))) return true;
+    return false;
+}
+
 static const Fold *make_fold(const Folding *f) {
     Step *step = f->step;
     int count = f->scalars.count;
@@ -210,7 +237,7 @@ static const Fold *make_fold(const Folding *f) {
     bool declared_commutative = term_bool(step->arena, &step->keys[KEY_COMMUTATIVE], "commutative");
     EACH (part, f->parts) {
         combine_part(l, part, left + part->first, right + part->first, result + part->first);
-        bool rounds = part->function ? type_holds(part->type, F32) || type_holds(part->type, F64)
+        bool rounds = part->function ? holds_floats(part->type)
                                      : (part->op <= FOLD_PRODUCT || part->op == FOLD_MEAN) &&
                                            scalar_is_float(fold.types[part->first]);
         fold.exact &= !rounds;
@@ -282,7 +309,7 @@ const Value *folding_finish(const Folding *f, Lowering *l, Inst *const *scalars,
 // --- Guards
 
 Guard guard_open(Step *step) {
-    Guard guard = {.holds = blocks_given(&step->where) ? lower_condition(step, &step->where) : ir_bool(step->b, true)};
+    Guard guard = {.holds = blocks_given(&step->where) ? lower_where(step) : ir_bool(step->b, true)};
     guard.scope = ir_open_scope(step->b);
     guard.test = ir_open_if(step->b, guard.holds);
     return guard;

@@ -39,6 +39,7 @@ typedef struct {
     bool kept;
     bool is_history;   // a loop adds a frame to it in each pass
     Range range;       // of its elements
+    const char *path;  // to it in its array's type, if it is part of one
     const char *role;  // what it is to its step, if not the result
     IntVec checked_by; // sizes from the device that readers take its own to agree with
 } Field;

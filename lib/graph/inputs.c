@@ -3,6 +3,7 @@
 
 #include "block/lexer.h"
 #include "support/basics.h"
+#include "types/convert.h"
 
 static const char *check_new_name(Checker *c, Phrase name, const char *role) {
     check_name(c, &(Term){.phrase = name}, role);
@@ -12,15 +13,16 @@ static const char *check_new_name(Checker *c, Phrase name, const char *role) {
 }
 
 static Scalar choose_default_float(Checker *c) {
-    const Type *declared = term_type(c->arena, &c->draft->default_float);
-    if (declared && (declared->kind != TYPE_SCALAR || !scalar_is_float(declared->scalar)))
+    const Type *declared = declared_type(c, &c->draft->default_float);
+    if (declared && (declared->kind != TYPE_SCALAR || (declared->scalar != F32 && declared->scalar != F64)))
         fail_at(c->arena, c->draft->default_float.phrase.place, "'float' must be f32 or f64");
     if (declared) return declared->scalar;
     EACH (param, c->draft->params)
-        if (term_given(&param->type) && type_holds(term_type(c->arena, &param->type), F64)) return F64;
+        if (term_given(&param->type) && type_holds(declared_type(c, &param->type), F64)) return F64;
     EACH (input, c->draft->inputs) {
-        const Type *type = term_type(c->arena, &input->type);
-        if (!type && input->data) type = array_type(c->arena, input->data, F32);
+        const Type *type = declared_type(c, &input->type);
+        if (!type && input->data)
+            type = array_natural_type(c->arena, input->data, c->environment->records, F32, input->name.place);
         if (type && type_holds(type, F64)) return F64;
     }
     return F32;
@@ -46,10 +48,10 @@ static void give_value(Checker *c, Symbol *symbol, Phrase text) {
 
 static void check_param(Checker *c, const ParamDraft *draft) {
     const char *name = check_new_name(c, draft->name, "a param");
-    const Type *declared = term_type(c->arena, &draft->type);
+    const Type *declared = declared_type(c, &draft->type);
     bool is_size = draft_has_size(c->draft, name), constant = term_bool(c->arena, &draft->constant, "const");
     if (declared && declared->kind != TYPE_SCALAR)
-        fail_at(c->arena, draft->type.phrase.place, "a param is a scalar, not a tuple");
+        fail_at(c->arena, draft->type.phrase.place, "a param is a scalar, not a tuple, a record or a union");
 
     Symbol symbol = {.kind = is_size ? SYMBOL_SIZE : SYMBOL_PARAM,
                      .name = name,
@@ -102,13 +104,15 @@ static Input check_input(Checker *c, const InputDraft *draft) {
                    .data = draft->data,
                    .file_problem = draft->file_problem,
                    .declared_shape = term_given(&draft->shape)};
-    const Type *type = term_type(c->arena, &draft->type);
+    const Type *type = declared_type(c, &draft->type);
     if (!draft->data && (!type || !input.declared_shape) && draft->file_problem)
         fail_at(c->arena, draft->name.place, "%s", draft->file_problem);
     if (!draft->data && (!type || !input.declared_shape))
         fail_at(c->arena, draft->name.place, "the input '%s' has no data, so it needs a declared type and shape",
                 draft->name.text);
-    if (!type) type = array_type(c->arena, draft->data, c->environment->default_float);
+    if (!type)
+        type = array_natural_type(c->arena, draft->data, c->environment->records, c->environment->default_float,
+                                  draft->name.place);
     Shape shape =
         input.declared_shape ? check_shape(c, &draft->shape, "shape") : shape_of_data(c, &draft->data->extent);
     if (term_given(&draft->sample)) term_interval(c->arena, &draft->sample, "sample", input.sample);

@@ -35,10 +35,8 @@ View check_zip(Step *step) {
         PUSH(step->arena, types, view->type);
         for (int i = 0; i < view->type->leaves; i++) PUSH(step->arena, fields, view->fields[i]);
     }
-    const Type *type = type_tuple(step->arena, types.items, types.count);
-    if (type->leaves > MAX_LEAVES || type_depth(type) > MAX_TYPE_DEPTH)
-        fail_at(step->arena, names->phrase.place, "a tuple holds at most %d numbers, nested at most %d deep",
-                MAX_LEAVES, MAX_TYPE_DEPTH);
+    const Type *type =
+        type_checked(step->arena, type_tuple(step->arena, types.items, types.count), names->phrase.place);
     return (View){type, shape, fields.items};
 }
 

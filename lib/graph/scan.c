@@ -34,7 +34,7 @@ View check_select(Step *step) {
     begin_step(step);
     Checker *c = step->checker;
     Builder *b = step->b;
-    Inst *chosen = lower_condition(step, &step->where), *one = ir_cast(b, I64, chosen);
+    Inst *chosen = lower_where(step), *one = ir_cast(b, I64, chosen);
     Inst *positions = ir_element_count(b, step->domain);
     Inst *before = ir_ternary(b, IR_BOUNDED, ir_collect(b, 0, &one, 1)->phis.items[0], ir_int(b, I64, 0), positions);
     int first_field = c->graph->fields.count;

@@ -16,13 +16,14 @@ typedef struct {
 
 static Inst *lower_bin(Step *step, const Shape *bins) {
     Lowering *l = step->l;
-    const Value *at = lower_blocks(l, &step->at);
-    if ((at->count ? at->count : 1) != bins->rank)
+    const Value *at = value_present(l, lower_blocks(l, &step->at), step->at.place);
+    bool is_tuple = at->kind == VALUE_TUPLE;
+    if ((is_tuple ? at->count : 1) != bins->rank)
         fail_at(l->arena, step->at.place, "'bins' has rank %d, so 'at' must be %d integer%s, not %s", bins->rank,
                 bins->rank, bins->rank == 1 ? "" : "s", value_type_text(l, at));
     Inst *indices[MAX_RANK], *all_hold = ir_bool(l->b, true);
     for (int axis = 0; axis < bins->rank; axis++) {
-        Inst *index = value_integer(l, at->count ? at->items[axis] : at, step->at.place, "'at'");
+        Inst *index = value_integer(l, is_tuple ? at->items[axis] : at, step->at.place, "'at'");
         Inst *holds = ir_binary(l->b, IR_WITHIN, index, ir_dim(l->b, bins->dims[axis]));
         Site site = {step->at.place, "'at' is {value}, which is out of range 0...{limit} of the bins", bins->dims[axis],
                      .step = step->name, .domain = step->domain};

@@ -6,6 +6,7 @@ View check_sort(Step *step) {
     if (!step->domain->rank) fail_at(c->arena, step->draft->place, "'sort' needs an axis, but its domain has rank 0");
     const Value *value = lower_value(step), *key = blocks_given(&step->by) ? lower_blocks(step->l, &step->by) : value;
     Place place = blocks_given(&step->by) ? step->by.place : step->value.place;
+    key = value_present(step->l, key, place);
     if (key->kind != VALUE_SCALAR)
         fail_at(c->arena, place, "the key of a sort must be a number or a bool, not %s; give one under 'by'",
                 value_type_text(step->l, key));

@@ -56,20 +56,25 @@ static bool save_one(const Array *array, const char *path, const Picture *pictur
 static Array *slice(const Array *array, int64_t index, Error *error) {
     Extent extent = {.rank = array->extent.rank - 1};
     memcpy(extent.sizes, array->extent.sizes + 1, (size_t)extent.rank * sizeof *extent.sizes);
-    if (!array->count) {
+    if (array->kind == TYPE_SCALAR) {
         char *data = (char *)array->storage->data + index * extent_count(&extent) * scalar_bytes(array->scalar);
-        return array_over(storage_new(data, NULL, NULL, NULL), array->scalar, &extent, error);
+        Array *leaf = array_over(storage_new(data, NULL, NULL, NULL), array->scalar, &extent, error);
+        if (!leaf || !array->is_text) return leaf;
+        leaf->is_text = true;
+        if (array_name(leaf, NULL, array->names, array->name_count, error)) return leaf;
+        array_release(leaf);
+        return NULL;
     }
-    Array *tuple = array_new_tuple(array->count, &extent, error);
-    for (int i = 0; tuple && i < array->count; i++)
-        tuple = array_fill_tuple(tuple, i, slice(array->fields[i], index, error));
-    return tuple;
+    Type head = array_head(array);
+    Array *whole = array_new_like(&head, &extent, error);
+    for (int i = 0; whole && i < array->count; i++) whole = array_fill(whole, i, slice(array->fields[i], index, error));
+    return whole;
 }
 
 bool array_save(Array *array, const char *path, const Picture *picture, Error *error) {
     if (!check_format(path, error)) return false;
     Picture fitted = *picture; // frames share one scale
-    if (has_extension(path, ".png") && !array->count) picture_fit(&fitted, array);
+    if (has_extension(path, ".png") && array->kind == TYPE_SCALAR) picture_fit(&fitted, array);
     const char *mark = strstr(path, "{}");
     if (!mark) return save_one(array, path, &fitted, error);
     if (!array->extent.rank)

@@ -10,17 +10,34 @@ static void print_number(Text *text, Scalar type, Number value, bool as_json) {
         text_add(text, as_json ? "\"%s\"" : "%s", isnan(value.f) ? "nan" : value.f < 0 ? "-inf" : "inf");
         return;
     }
-    ShortText number = type == F32 && !as_json ? format_single((float)value.f) : number_format(type, value);
+    ShortText number = is_float && type != F64 && !as_json ? format_single((float)value.f) : number_format(type, value);
     text_add(text, "%s%s", number.text, is_float && !strpbrk(number.text, ".e") ? ".0" : "");
 }
 
-static void print_element(Text *text, const Array *array, int64_t position, bool as_json) {
-    if (!array->count) print_number(text, array->scalar, array_get(array, position), as_json);
+static void print_element(Text *text, const Array *array, int64_t position, bool as_json);
+
+static void print_fields(Text *text, const Array *array, int64_t position, bool as_json) {
+    bool is_record = array->kind == TYPE_RECORD;
+    text_add(text, !is_record ? "[" : as_json ? "{\"class\": \"%s\"" : "%s(", array->name);
     for (int i = 0; i < array->count; i++) {
-        text_add(text, i ? ", " : "[");
+        if (i || (is_record && as_json)) text_add(text, ", ");
+        if (is_record) text_add(text, as_json ? "\"%s\": " : "%s: ", array->names[i]);
         print_element(text, array->fields[i], position, as_json);
     }
-    if (array->count) text_add(text, "]");
+    text_add(text, !is_record ? "]" : as_json ? "}" : ")");
+}
+
+static void print_element(Text *text, const Array *array, int64_t position, bool as_json) {
+    if (array->is_text)
+        text_add(text, "\"%s\"", array->names[array_get(array, position).i]);
+    else if (array->kind == TYPE_SCALAR)
+        print_number(text, array->scalar, array_get(array, position), as_json);
+    else if (array->kind == TYPE_NIL)
+        text_add(text, as_json ? "null" : "nil");
+    else if (array->kind == TYPE_UNION)
+        print_element(text, array->fields[1 + array_member(array, position)], position, as_json);
+    else
+        print_fields(text, array, position, as_json);
 }
 
 static void print_nested(Text *text, const Array *array, int axis, int64_t row, bool as_json) {
@@ -64,7 +81,7 @@ static void print_extremes(Text *text, const Array *array) {
 
 void array_print_summary(Text *text, const Array *array) {
     int64_t count = array_count(array);
-    text_add(text, "%s", type_text(text->arena, array_type(text->arena, array, F64)));
+    text_add(text, "%s", type_text(text->arena, array_type(text->arena, array)));
     if (array->extent.rank) text_add(text, " %s", extent_text(&array->extent).text);
     if (!count) return;
     text_add(text, " = ");
@@ -78,5 +95,5 @@ void array_print_summary(Text *text, const Array *array) {
     }
     text_add(text, "..., ");
     print_element(text, array, count - 1, false);
-    if (!array->count) print_extremes(text, array);
+    if (array->kind == TYPE_SCALAR && !array->is_text) print_extremes(text, array);
 }

@@ -125,7 +125,8 @@ static bool write_rows(const Writer *w, png_structp png, png_infop info, FILE *s
 static bool plan_picture(Writer *w, Error *error) {
     const Array *array = w->array;
     const Extent *extent = &array->extent;
-    if (array->count) return error_set(error, STATUS_INVALID, "a picture needs numbers, not tuples");
+    if (array->kind != TYPE_SCALAR)
+        return error_set(error, STATUS_INVALID, "a picture needs numbers, not tuples, records or unions");
     int64_t channels = extent->rank == 3 ? extent->sizes[2] : 1;
     if (extent->rank < 2 || extent->rank > 3 || !array_count(array) || channels > 4 ||
         MAX(extent->sizes[0], extent->sizes[1]) > MAX_SIDE)

@@ -142,15 +142,16 @@ static const char *survey_loop(Blocker *k) {
 
 // --- Values
 
-// Narrow integers are held in whole words, which they then need no masks to be read from.
+// Narrow types are held in whole words, which they then need no masks to be read from.
 static Inst *from_held(Builder *b, Scalar type, Inst *word) {
     if (held_type(type) == type) return word;
+    if (scalar_is_half(type)) return ir_bitcast(b, type, from_held(b, U16, word));
     Inst *low = ir_int(b, I32, (int64_t)scalar_min(type)), *end = ir_int(b, I32, (int64_t)scalar_max(type) + 1);
     return ir_cast(b, type, ir_ternary(b, IR_BOUNDED, word, low, end));
 }
 
 static Inst *to_held(Builder *b, Inst *value) {
-    return ir_cast(b, held_type(value->type), value);
+    return ir_cast(b, held_type(value->type), scalar_is_half(value->type) ? ir_bitcast(b, U16, value) : value);
 }
 
 static bool folds_back(const Blocker *k, const Inst *neighbour, int axis) {

@@ -72,10 +72,12 @@ KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecas
 const char *field_name(Arena *arena, const Plan *plan, int field) {
     const Node *node = &plan->graph.nodes.items[plan->graph.fields.items[field].node];
     EACH (output, plan->graph.outputs)
-        if (!output->view.type->count && output->view.fields[0] == field) return output->name;
+        if (output->view.type->kind == TYPE_SCALAR && output->view.fields[0] == field) return output->name;
     const char *role = plan->graph.fields.items[field].role;
-    const char *name =
-        node->field_count > 1 ? arena_format(arena, "%s.%d", node->name, field - node->first_field) : node->name;
+    const char *path = plan->graph.fields.items[field].path;
+    const char *name = path                    ? arena_format(arena, "%s%s", node->name, path)
+                       : node->field_count > 1 ? arena_format(arena, "%s.%d", node->name, field - node->first_field)
+                                               : node->name;
     return role ? arena_format(arena, "%s (%s)", name, role) : name;
 }
 

@@ -99,7 +99,23 @@ static bool out_of_order(const Inst *left, const Inst *right) {
     return ir_is_const(left) != ir_is_const(right) ? ir_is_const(left) : left->id > right->id;
 }
 
+static bool computes_on_halves(const Inst *inst) {
+    bool moves = inst->op == IR_SELECT || inst->op == IR_CAST || inst->op == IR_BITCAST;
+    return op_is(inst->op, OP_PURE) && inst->arg_count && scalar_is_half(inst->args[0]->type) && !moves;
+}
+
+static Inst *make_in_singles(Builder *b, Inst model) {
+    Inst *args[3];
+    Scalar type = model.type;
+    for (int i = 0; i < model.arg_count; i++)
+        args[i] = scalar_is_half(model.args[i]->type) ? ir_cast(b, F32, model.args[i]) : model.args[i];
+    model.args = args;
+    model.type = scalar_is_half(type) ? F32 : type;
+    return ir_cast(b, type, ir_make(b, model));
+}
+
 Inst *ir_make(Builder *b, Inst model) {
+    if (computes_on_halves(&model)) return make_in_singles(b, model);
     Inst inst = {.op = model.op,
                  .type = model.type,
                  .index = model.index,

@@ -6,7 +6,7 @@ static Inst *sign_bit(Builder *b, Scalar key) {
 
 // Flips the sign bit, and the other bits too where the top bit of `negative` is set.
 static Inst *flip(Builder *b, Inst *bits, Inst *negative) {
-    Scalar as_signed = bits->type == U32 ? I32 : I64;
+    Scalar as_signed = (Scalar)(I8 + bits->type - U8);
     Inst *ones =
         ir_binary(b, IR_SHR, ir_cast(b, as_signed, negative), ir_int(b, as_signed, scalar_bits(as_signed) - 1));
     return ir_binary(b, IR_XOR, bits, ir_binary(b, IR_OR, ir_cast(b, bits->type, ones), sign_bit(b, bits->type)));

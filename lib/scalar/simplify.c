@@ -13,6 +13,8 @@ static Inst *fold(Builder *b, const Inst *inst) {
 
 static Inst *simplify_cast(Builder *b, Scalar type, Inst *value) {
     if (value->type == type) return value;
+    if (value->op == IR_CAST && scalar_is_half(type) && value->args[0]->type == type && value->type == F32)
+        return value->args[0];
     if (value->op != IR_CAST || !scalar_is_integer(value->type)) return NULL;
     Inst *source = value->args[0];
     return ir_fits(source, value->type) ? ir_cast(b, type, source) : NULL;

@@ -7,6 +7,7 @@ enum { FORMAT_VERSION = 1 };
 typedef struct {
     Draft *draft;
     Arena *arena;
+    TypeVec records;
 } Loader;
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -33,7 +34,8 @@ static Term keyed_term_of(Loader *l, const Document *map) {
 }
 
 Term spec_term(Draft *draft, Phrase text, const char *key) {
-    return term_of(&(Loader){draft, &draft->arena}, document_parse(&draft->arena, text.place.source), key);
+    return term_of(&(Loader){.draft = draft, .arena = &draft->arena}, document_parse(&draft->arena, text.place.source),
+                   key);
 }
 
 static Term term_of(Loader *l, const Document *node, const char *key) {
@@ -80,6 +82,25 @@ static const Document *settings(Loader *l, const Document *node, const char *con
     return node;
 }
 
+static void read_record(Loader *l, Phrase name, const Document *fields) {
+    if (fields->kind != DOCUMENT_MAP)
+        fail_at(l->arena, fields->phrase.place, "a record is a map from fields to types, such as {speed: f32}");
+    RecordDraft record = {name, {.phrase = fields->phrase, .listed = true, .keyed = true}};
+    EACH_PAIR (entry, fields) {
+        if (document_is_empty(entry[1]))
+            fail_at(l->arena, entry[0]->phrase.place, "the field '%s' needs a type", entry[0]->phrase.text);
+        Term type = term_of(l, entry[1], "type");
+        type.key = entry[0]->phrase.text;
+        PUSH(l->arena, record.fields.items, type);
+    }
+    PUSH(l->arena, l->draft->records, record);
+}
+
+void spec_record(Draft *draft, Phrase name, Phrase fields) {
+    read_record(&(Loader){.draft = draft, .arena = &draft->arena}, name,
+                document_parse(&draft->arena, fields.place.source));
+}
+
 static void read_param(Loader *l, Phrase name, const Document *node) {
     ParamDraft param = {.name = name};
     if (node->kind == DOCUMENT_MAP) {
@@ -103,7 +124,7 @@ static void read_input(Loader *l, Phrase name, const Document *node) {
     const Document *data = document_get(node, "data");
     if (data && input.file)
         fail_at(l->arena, name.place, "the input '%s' has both 'data' and 'file'; keep one", name.text);
-    if (data) input.data = inline_data(l->arena, data, term_type(l->arena, &input.type), &input.shape, name.text);
+    if (data) input.data = inline_data(l->arena, data, &input, l->records);
     PUSH(l->arena, l->draft->inputs, input);
     array_retain(input.data);
 }
@@ -187,16 +208,19 @@ static void check_version(Loader *l, const Document *root) {
 }
 
 void spec_read(Draft *draft, const Document *root) {
-    Loader loader = {draft, &draft->arena}, *l = &loader;
+    Loader loader = {.draft = draft, .arena = &draft->arena}, *l = &loader;
     check_version(l, document_expect(l->arena, root, DOCUMENT_MAP, "a spec"));
-    document_check_keys(l->arena, root,
-                        KEYS("ikra", "description", "float", "params", "inputs", "functions", "steps", "outputs"),
-                        "a spec");
+    document_check_keys(
+        l->arena, root,
+        KEYS("ikra", "description", "float", "types", "params", "inputs", "functions", "steps", "outputs"), "a spec");
     draft->place = root->phrase.place;
     draft->default_float = member(l, root, "float");
     const Document *params = section(l, root, "params", DOCUMENT_MAP),
                    *inputs = section(l, root, "inputs", DOCUMENT_MAP);
     const Document *steps = section(l, root, "steps", DOCUMENT_LIST), *outputs = document_get(root, "outputs");
+    const Document *types = section(l, root, "types", DOCUMENT_MAP);
+    EACH_PAIR (entry, types) read_record(l, entry[0]->phrase, entry[1]);
+    l->records = draft_records(l->arena, draft);
     EACH_PAIR (entry, params) read_param(l, entry[0]->phrase, entry[1]);
     EACH_PAIR (entry, inputs) read_input(l, entry[0]->phrase, entry[1]);
     Phrase functions = phrase_member(l, root, "functions");

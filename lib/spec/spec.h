@@ -11,5 +11,7 @@ void spec_load_files(Draft *draft);
 void spec_read(Draft *draft, const Document *root);
 // The value of one key of a step, from YAML text that is the whole of its source.
 Term spec_term(Draft *draft, Phrase text, const char *key);
-// Nested lists as an array, which the arena holds. `type` is NULL if none is declared.
-Array *inline_data(Arena *arena, const Document *data, const Type *type, const Term *shape, const char *name);
+// Declares a record, whose fields are a YAML map in the same way.
+void spec_record(Draft *draft, Phrase name, Phrase fields);
+// An input's nested lists as an array, which the arena holds.
+Array *inline_data(Arena *arena, const Document *data, const InputDraft *input, TypeVec records);

@@ -26,26 +26,43 @@ void storage_release(Storage *storage) {
     free(storage);
 }
 
-Array *array_new_tuple(int count, const Extent *extent, Error *error) {
-    Array *array = calloc(1, sizeof *array + (size_t)count * sizeof(Array *));
+bool array_name(Array *array, const char *name, const char *const *names, int count, Error *error) {
+    size_t bytes = (size_t)count * sizeof *names + (name ? strlen(name) : 0) + 1;
+    for (int i = 0; i < count; i++) bytes += strlen(names[i]) + 1;
+    array->names = malloc(bytes);
+    if (!array->names) return error_no_memory(error);
+    char *text = (char *)(array->names + count);
+    for (int i = 0; i < count; i++) {
+        array->names[i] = text;
+        text = stpcpy(text, names[i]) + 1;
+    }
+    if (name) array->name = memcpy(text, name, strlen(name) + 1);
+    array->name_count = count;
+    return true;
+}
+
+Array *array_new_like(const Type *type, const Extent *extent, Error *error) {
+    Array *array = calloc(1, sizeof *array + (size_t)type->count * sizeof(Array *));
     if (!array) {
         error_no_memory(error);
         return NULL;
     }
-    array->references = 1;
-    array->extent = *extent;
-    array->count = count;
-    return array;
+    *array =
+        (Array){.references = 1, .extent = *extent, .kind = type->kind, .scalar = type->scalar, .count = type->count};
+    if ((!type->name && !type->names) ||
+        array_name(array, type->name, type->names, type->names ? type->count : 0, error))
+        return array;
+    free(array);
+    return NULL;
 }
 
 Array *array_over(Storage *storage, Scalar scalar, const Extent *extent, Error *error) {
-    Array *array = storage ? array_new_tuple(0, extent, error) : NULL;
+    Array *array = storage ? array_new_like(type_scalar(scalar), extent, error) : NULL;
     if (!array) {
         storage_release(storage);
         error_no_memory(error);
         return NULL;
     }
-    array->scalar = scalar;
     array->storage = storage;
     return array;
 }
@@ -65,55 +82,19 @@ Array *array_new(Scalar scalar, const Extent *extent, Error *error) {
     return NULL;
 }
 
-static Array *abandon(Array *array) {
-    array_release(array);
-    return NULL;
-}
-
-Array *array_fill_tuple(Array *tuple, int index, Array *field) {
-    tuple->fields[index] = field;
-    return field ? tuple : abandon(tuple);
+Array *array_fill(Array *array, int index, Array *field) {
+    array->fields[index] = field;
+    if (!field) array_release(array);
+    return field ? array : NULL;
 }
 
 Array *array_new_of(const Type *type, const Extent *extent, Error *error) {
-    if (type->kind == TYPE_SCALAR) return array_new(type->scalar, extent, error);
-    Array *tuple = array_new_tuple(type->count, extent, error);
-    for (int i = 0; tuple && i < type->count; i++)
-        tuple = array_fill_tuple(tuple, i, array_new_of(type->fields[i], extent, error));
-    return tuple;
-}
+    Array *array =
+        type->kind == TYPE_SCALAR ? array_new(type->scalar, extent, error) : array_new_like(type, extent, error);
 
-static Array *convert_leaf(Array *leaf, Scalar scalar, Error *error) {
-    if (leaf->scalar == scalar) return array_retain(leaf);
-    if (leaf->storage->device) {
-        error_set(error, STATUS_INVALID, "the array holds %s, not %s, and an array on a device is not converted",
-                  scalar_name(leaf->scalar), scalar_name(scalar));
-        return NULL;
-    }
-    Array *result = array_new(scalar, &leaf->extent, error);
-    for (int64_t i = 0, count = array_count(leaf); result && i < count; i++) {
-        Number value = array_get(leaf, i), converted;
-        if (!number_convert(scalar, leaf->scalar, value, &converted)) {
-            error_set(error, STATUS_INVALID, "%s (element %" PRId64 ") does not fit %s",
-                      number_format(leaf->scalar, value).text, i, scalar_name(scalar));
-            return abandon(result);
-        }
-        array_set(result, i, converted);
-    }
-    return result;
-}
-
-Array *array_convert(Array *array, const Type *type, Error *error) {
-    if (array->count != type->count) {
-        error_set(error, STATUS_INVALID, "the elements have %d tuple fields, but their type has %d", array->count,
-                  type->count);
-        return NULL;
-    }
-    if (type->kind == TYPE_SCALAR) return convert_leaf(array, type->scalar, error);
-    Array *tuple = array_new_tuple(type->count, &array->extent, error);
-    for (int i = 0; tuple && i < type->count; i++)
-        tuple = array_fill_tuple(tuple, i, array_convert(array->fields[i], type->fields[i], error));
-    return tuple;
+    for (int i = 0; array && i < type->count; i++)
+        array = array_fill(array, i, array_new_of(type->fields[i], extent, error));
+    return array;
 }
 
 Array *array_retain(Array *array) {
@@ -125,6 +106,7 @@ void array_release(Array *array) {
     if (!array || --array->references) return;
     for (int i = 0; i < array->count; i++) array_release(array->fields[i]);
     storage_release(array->storage);
+    free(array->names);
     free(array);
 }
 
@@ -136,8 +118,19 @@ void array_hold(Arena *arena, Array *array) {
     arena_defer(arena, release_held, array);
 }
 
+Array *array_held(Arena *arena, Array *array) {
+    if (!array) arena_unwind(arena);
+    array_hold(arena, array);
+    return array;
+}
+
 int64_t array_count(const Array *array) {
     return extent_count(&array->extent);
+}
+
+void array_clear(Array *array) {
+    if (array->storage) memset(array->storage->data, 0, array_bytes(array));
+    for (int i = 0; i < array->count; i++) array_clear(array->fields[i]);
 }
 
 size_t array_bytes(const Array *leaf) {
@@ -145,7 +138,7 @@ size_t array_bytes(const Array *leaf) {
 }
 
 int array_leaf_count(const Array *array) {
-    int leaves = array->count == 0;
+    int leaves = array->kind == TYPE_SCALAR;
     for (int i = 0; i < array->count; i++) leaves += array_leaf_count(array->fields[i]);
     return leaves;
 }
@@ -160,17 +153,49 @@ int array_depth(const Array *array) {
 }
 
 Array *array_leaf(const Array *array, int leaf) {
-    if (!array->count) return (Array *)array;
+    if (array->kind == TYPE_SCALAR) return (Array *)array;
     Array *const *field = array->fields;
     for (; leaf >= array_leaf_count(*field); field++) leaf -= array_leaf_count(*field);
     return array_leaf(*field, leaf);
 }
 
-const Type *array_type(Arena *arena, const Array *array, Scalar weak_float) {
-    if (!array->count) return type_scalar(array->weak ? weak_float : array->scalar);
-    const Type **fields = NEW_ARRAY(arena, const Type *, array->count);
-    for (int i = 0; i < array->count; i++) fields[i] = array_type(arena, array->fields[i], weak_float);
-    return type_tuple(arena, fields, array->count);
+Array *array_field(const Array *array, const char *name) {
+    for (int i = 0; i < MIN(array->name_count, array->count); i++)
+        if (same_text(array->names[i], name)) return array->fields[i];
+    return NULL;
+}
+
+int array_member(const Array *array, int64_t position) {
+    int64_t tag = array_get(array->fields[0], position).i;
+    return (int)MIN(tag, array->count - 2);
+}
+
+Type array_head(const Array *array) {
+    return (Type){.kind = array->kind,
+                  .scalar = array->scalar,
+                  .count = array->count,
+                  .name = array->name,
+                  .names = array->count ? array->names : NULL};
+}
+
+bool array_has_type(const Array *array, const Type *type) {
+    if (array->kind != type->kind || array->scalar != type->scalar || array->count != type->count || array->is_text)
+        return false;
+    if (type->kind == TYPE_RECORD && !same_text(array->name, type->name)) return false;
+    for (int i = 0; i < type->count; i++)
+        if (!array_has_type(array->fields[i], type->fields[i]) ||
+            (type->names && !same_text(array->names[i], type->names[i])))
+            return false;
+    return true;
+}
+
+const Type *array_type(Arena *arena, const Array *array) {
+    Type *type = NEW(arena, Type);
+    *type = array_head(array);
+    type->leaves = array_leaf_count(array);
+    type->fields = NEW_ARRAY(arena, const Type *, array->count);
+    for (int i = 0; i < array->count; i++) type->fields[i] = array_type(arena, array->fields[i]);
+    return type;
 }
 
 Number array_get(const Array *leaf, int64_t position) {

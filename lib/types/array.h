@@ -6,6 +6,9 @@
 
 #include <stdatomic.h>
 
+// In a file, a union inside an absent member of another has the empty name.
+enum { MAX_CLASSES = MAX_MEMBERS + 1 };
+
 typedef struct Storage {
     atomic_int references;
     void *data;
@@ -19,14 +22,18 @@ Storage *storage_new(void *data, struct Device *device, void (*release)(void *),
 Storage *storage_retain(Storage *storage);
 void storage_release(Storage *storage);
 
-// Either scalars in `storage`, or a tuple of `count` arrays of the same extent.
+// Scalars in `storage`, or else arrays of the same extent for the fields of a type of that kind.
 typedef struct ikra_array {
     atomic_int references;
     Extent extent;
+    TypeKind kind;
     Scalar scalar;
     Storage *storage;
-    bool weak; // floats read from text, which become a program's default float
-    int count;
+    bool weak;          // floats read from text, which become a program's default float
+    bool is_text;       // a column of class names in a file, whose elements pick among `names`
+    const char *name;   // of a record
+    const char **names; // of a record's fields, and of those of a tuple from a file
+    int name_count, count;
     struct ikra_array *fields[];
 } Array;
 
@@ -34,25 +41,36 @@ typedef struct ikra_array {
 // An uninitialised array in host memory.
 Array *array_new(Scalar scalar, const Extent *extent, Error *error);
 Array *array_new_of(const Type *type, const Extent *extent, Error *error);
+
 // Takes over the caller's reference to `storage`, also when it fails.
 Array *array_over(Storage *storage, Scalar scalar, const Extent *extent, Error *error);
-// A tuple whose fields are still to be filled.
-Array *array_new_tuple(int count, const Extent *extent, Error *error);
-// Hands `field` to a new tuple and returns that; or, if `field` is NULL, releases the tuple and returns NULL.
-Array *array_fill_tuple(Array *tuple, int index, Array *field);
-// A host array with its elements converted as data is; the array itself if it has the type already.
-Array *array_convert(Array *array, const Type *type, Error *error);
+// An array of a type that is no scalar, whose fields are still to be filled. It uses nothing of the fields' types.
+Array *array_new_like(const Type *type, const Extent *extent, Error *error);
+// Hands `field` to a new array and returns that; or, if `field` is NULL, releases the array and returns NULL.
+Array *array_fill(Array *array, int index, Array *field);
+// Gives a new array copies of its names.
+bool array_name(Array *array, const char *name, const char *const *names, int count, Error *error);
 
 Array *array_retain(Array *array);
 void array_release(Array *array);
 // Hands the caller's reference to the arena, which releases it when freed.
 void array_hold(Arena *arena, Array *array);
+// The same for the result of a call that stored its error in the arena. NULL unwinds.
+Array *array_held(Arena *arena, Array *array);
 
 int64_t array_count(const Array *array);
+void array_clear(Array *array); // a new one, on the host
 size_t array_bytes(const Array *leaf);
 int array_leaf_count(const Array *array);
 int array_depth(const Array *array);
 Array *array_leaf(const Array *array, int leaf);
-const Type *array_type(Arena *arena, const Array *array, Scalar weak_float);
+// NULL if it has no field of that name.
+Array *array_field(const Array *array, const char *name);
+// The number of the member that an element of a union holds. A tag that is too large stands for the last.
+int array_member(const Array *array, int64_t position);
+// An array's type, without those of its fields.
+Type array_head(const Array *array);
+bool array_has_type(const Array *array, const Type *type);
+const Type *array_type(Arena *arena, const Array *array);
 Number array_get(const Array *leaf, int64_t position);
 void array_set(Array *leaf, int64_t position, Number value);

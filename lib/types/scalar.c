@@ -12,11 +12,11 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements and kernel arguments are little-endian");
 
-const char *const SCALAR_NAMES[SCALAR_COUNT + 1] = {"bool", "i8",  "i16", "i32", "i64", "u8",
-                                                    "u16",  "u32", "u64", "f32", "f64", NULL};
+const char *const SCALAR_NAMES[SCALAR_COUNT + 1] = {"bool", "i8",  "i16", "i32", "i64", "u8",   "u16",
+                                                    "u32",  "u64", "f32", "f64", "f16", "bf16", NULL};
 
 int scalar_bytes(Scalar type) {
-    static const int bytes[SCALAR_COUNT] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8};
+    static const int bytes[SCALAR_COUNT] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 2, 2};
     return bytes[type];
 }
 
@@ -37,14 +37,14 @@ Scalar scalar_unsigned(Scalar type) {
 }
 
 Scalar scalar_widen(Scalar type) {
-    return scalar_bytes(type) < 4 ? I32 : type;
+    return scalar_is_half(type) ? F32 : scalar_bytes(type) < 4 ? I32 : type;
 }
 
 bool scalar_promote(Scalar a, Scalar b, Scalar *result) {
     bool any_signed = scalar_is_signed(a) || scalar_is_signed(b);
     if (a == F64 || b == F64)
         *result = F64;
-    else if (a == F32 || b == F32)
+    else if (scalar_is_float(a) || scalar_is_float(b))
         *result = F32;
     else if (a == U64 || b == U64)
         *result = U64;
@@ -59,7 +59,39 @@ Wide number_wide(Scalar type, Number value) {
     return type == U64 ? (Wide)value.u : (Wide)value.i;
 }
 
+// --- Half floats
+
+static int fraction_bits(Scalar half) {
+    return half == F16 ? 10 : 7;
+}
+
+static int exponent_bias(Scalar half) {
+    return half == F16 ? 15 : 127;
+}
+
+static uint16_t half_bits(Scalar half, double value) {
+    int fraction = fraction_bits(half), bias = exponent_bias(half), infinity = (2 * bias + 1) << fraction;
+    if (isnan(value)) return INT16_MAX;
+    int sign = signbit(value) ? 1 << 15 : 0, exponent = (int)clamp(ilogb(fmin(fabs(value), 0x1p200)), 1 - bias, 200);
+    // A carry out of the fraction goes into the exponent, where it belongs.
+    int magnitude =
+        ((exponent + bias - 1) << fraction) + (int)rint(ldexp(fmin(fabs(value), 0x1p200), fraction - exponent));
+    return (uint16_t)(sign | MIN(magnitude, infinity));
+}
+
+static double half_value(Scalar half, uint16_t bits) {
+    int fraction = fraction_bits(half), bias = exponent_bias(half), exponent = (bits & INT16_MAX) >> fraction;
+    int digits = bits & ((1 << fraction) - 1);
+    double magnitude = exponent > 2 * bias
+                           ? (digits ? NAN : INFINITY)
+                           : ldexp(digits | (exponent > 0) << fraction, MAX(exponent, 1) - bias - fraction);
+    return bits >> 15 ? -magnitude : magnitude;
+}
+
+// --- Numbers
+
 Number number_fit(Scalar type, Number value) {
+    if (scalar_is_half(type)) return (Number){.f = half_value(type, half_bits(type, value.f))};
     if (type == F32) return (Number){.f = (float)value.f};
     if (type == BOOL) return (Number){.u = value.u & 1};
     int spare = 64 - scalar_bits(type);
@@ -71,7 +103,7 @@ Number number_cast(Scalar to, Scalar from, Number value) {
     if (to == BOOL) return (Number){.u = scalar_is_float(from) ? value.f != 0 : value.u != 0};
     if (scalar_is_float(to) == scalar_is_float(from)) return number_fit(to, value);
     if (to == F32) return (Number){.f = from == U64 ? (float)value.u : (float)value.i};
-    if (to == F64) return (Number){.f = from == U64 ? (double)value.u : (double)value.i};
+    if (scalar_is_float(to)) return number_fit(to, (Number){.f = from == U64 ? (double)value.u : (double)value.i});
     if (isnan(value.f)) return (Number){0};
     if (value.f <= (double)scalar_min(to)) return (Number){.u = (uint64_t)scalar_min(to)};
     if (value.f >= (double)scalar_max(to)) return (Number){.u = (uint64_t)scalar_max(to)};
@@ -93,10 +125,12 @@ Number number_load(Scalar type, const void *memory) {
         return (Number){.f = single};
     }
     memcpy(&value, memory, (size_t)scalar_bytes(type));
+    if (scalar_is_half(type)) return (Number){.f = half_value(type, (uint16_t)value.u)};
     return type == BOOL ? (Number){.u = value.u != 0} : number_fit(type, value);
 }
 
 void number_store(Scalar type, Number value, void *memory) {
+    if (scalar_is_half(type)) value.u = half_bits(type, value.f);
     if (type == F32) {
         float single = (float)value.f;
         memcpy(memory, &single, sizeof single);

@@ -4,7 +4,7 @@
 #include "support/text.h"
 
 // The same values as the public ikra_type.
-typedef enum { BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, SCALAR_COUNT } Scalar;
+typedef enum { BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, F16, BF16, SCALAR_COUNT } Scalar;
 
 // A value of any scalar type: integers extended to 64 bits by their sign, floats as the double that they equal.
 typedef union {
@@ -23,7 +23,12 @@ static inline const char *scalar_name(Scalar type) {
 }
 
 static inline bool scalar_is_float(Scalar type) {
-    return type == F32 || type == F64;
+    return type >= F32;
+}
+
+// These are only stored. Arithmetic on them is done in f32.
+static inline bool scalar_is_half(Scalar type) {
+    return type >= F16;
 }
 
 static inline bool scalar_is_signed(Scalar type) {

@@ -1,36 +1,133 @@
 #include "types/type.h"
 
-#include <ctype.h>
+#include <stdlib.h>
+
+const Type NIL_TYPE = {.kind = TYPE_NIL};
 
 #define LEAF(name) [name] = {.kind = TYPE_SCALAR, .scalar = (name), .leaves = 1}
 
 const Type *type_scalar(Scalar scalar) {
-    static const Type types[SCALAR_COUNT] = {LEAF(BOOL), LEAF(I8),  LEAF(I16), LEAF(I32), LEAF(I64), LEAF(U8),
-                                             LEAF(U16),  LEAF(U32), LEAF(U64), LEAF(F32), LEAF(F64)};
+    static const Type types[SCALAR_COUNT] = {LEAF(BOOL), LEAF(I8),  LEAF(I16), LEAF(I32), LEAF(I64),
+                                             LEAF(U8),   LEAF(U16), LEAF(U32), LEAF(U64), LEAF(F32),
+                                             LEAF(F64),  LEAF(F16), LEAF(BF16)};
     return &types[scalar];
 }
 
+static Type *compound(Arena *arena, TypeKind kind, const Type *const *fields, int count) {
+    Type *type = NEW(arena, Type);
+    *type = (Type){.kind = kind, .count = count, .fields = CLONE(arena, const Type *, fields, count), .depth = 1};
+    for (int i = 0; i < count; i++) {
+        type->leaves = MIN(type->leaves + fields[i]->leaves, 2 * MAX_LEAVES);
+        type->parts = MIN(type->parts + 1 + fields[i]->parts, 2 * MAX_PARTS);
+        type->depth = MAX(type->depth, fields[i]->depth + 1);
+    }
+    return type;
+}
+
 const Type *type_tuple(Arena *arena, const Type *const *fields, int count) {
-    Type *tuple = NEW(arena, Type);
-    *tuple = (Type){.kind = TYPE_TUPLE, .count = count, .fields = CLONE(arena, const Type *, fields, count)};
-    for (int i = 0; i < count; i++) tuple->leaves += fields[i]->leaves;
-    return tuple;
+    return compound(arena, TYPE_TUPLE, fields, count);
+}
+
+const Type *type_record(Arena *arena, const char *name, const char *const *names, const Type *const *fields,
+                        int count) {
+    Type *record = compound(arena, name ? TYPE_RECORD : TYPE_TUPLE, fields, count);
+    record->name = name;
+    record->names = CLONE(arena, const char *, names, count);
+    return record;
+}
+
+const Type *type_checked(Arena *arena, const Type *type, Place place) {
+    if (type->leaves > MAX_LEAVES || type->parts > MAX_PARTS || type->depth > MAX_TYPE_DEPTH)
+        fail_at(arena, place, "a tuple or a record holds at most %d numbers, nested at most %d deep", MAX_LEAVES,
+                MAX_TYPE_DEPTH);
+    return type;
+}
+
+// --- Unions
+
+Sort type_sort(const Type *type) {
+    return (Sort){type->kind,
+                  type->kind == TYPE_TUPLE ? type->count : type->kind == TYPE_SCALAR && type->scalar == BOOL,
+                  type->name};
+}
+
+int sort_compare(Sort a, Sort b) {
+    if (a.kind != b.kind) return (int)a.kind - (int)b.kind;
+    return a.kind == TYPE_RECORD ? strcmp(a.name, b.name) : a.detail - b.detail;
+}
+
+static int compare_members(const void *a, const void *b) {
+    return sort_compare(type_sort(*(const Type *const *)a), type_sort(*(const Type *const *)b));
+}
+
+const Type *type_union(Arena *arena, const Type *const *members, int count, Place place) {
+    if (count == 1) return members[0];
+    if (count > MAX_MEMBERS) fail_at(arena, place, "a union has at most %d members", MAX_MEMBERS);
+    const Type *fields[1 + MAX_MEMBERS] = {type_scalar(U8)};
+    memcpy(fields + 1, members, (size_t)count * sizeof *fields);
+    qsort(fields + 1, (size_t)count, sizeof *fields, compare_members);
+    for (int i = 1; i < count; i++)
+        if (!compare_members(&fields[i], &fields[i + 1]))
+            fail_at(arena, place,
+                    "a union cannot hold both %s and %s: it has each record once, one number type, and one tuple of "
+                    "each length",
+                    type_text(arena, fields[i]), type_text(arena, fields[i + 1]));
+    return type_checked(arena, compound(arena, TYPE_UNION, fields, 1 + count), place);
+}
+
+int type_member(const Type *type, Sort sort) {
+    for (int i = 1; i < type->count; i++)
+        if (!sort_compare(type_sort(type->fields[i]), sort)) return i - 1;
+    return -1;
+}
+
+// --- Questions
+
+int type_field(const Type *type, const char *name) {
+    for (int i = 0; type->kind == TYPE_RECORD && i < type->count; i++)
+        if (same_text(type->names[i], name)) return i;
+    return -1;
+}
+
+const Type *type_find_record(TypeVec records, const char *name) {
+    EACH (record, records)
+        if (same_text((*record)->name, name)) return *record;
+    return NULL;
+}
+
+// The field that holds a leaf, which then counts from that field's first.
+static int field_of_leaf(const Type *type, int *leaf) {
+    int i = 0;
+    for (; *leaf >= type->fields[i]->leaves; i++) *leaf -= type->fields[i]->leaves;
+    return i;
 }
 
 Scalar type_leaf(const Type *type, int leaf) {
-    if (type->kind == TYPE_SCALAR) return type->scalar;
-    const Type *const *field = type->fields;
-    for (; leaf >= (*field)->leaves; field++) leaf -= (*field)->leaves;
-    return type_leaf(*field, leaf);
+    while (type->kind != TYPE_SCALAR) type = type->fields[field_of_leaf(type, &leaf)];
+    return type->scalar;
 }
 
-int type_depth(const Type *type) {
-    int deepest = 0;
-    for (int i = 0; i < type->count; i++) {
-        int depth = 1 + type_depth(type->fields[i]);
-        if (depth > deepest) deepest = depth;
+const char *type_leaf_path(Arena *arena, const Type *type, int leaf) {
+    Text path = {.arena = arena};
+    for (int i; type->kind != TYPE_SCALAR; type = type->fields[i]) {
+        i = field_of_leaf(type, &leaf);
+        if (type->kind == TYPE_TUPLE)
+            text_add(&path, ".%d", i);
+        else
+            text_add(&path, ".%s",
+                     type->kind == TYPE_RECORD ? type->names[i]
+                     : i                       ? type_text(arena, type->fields[i])
+                                               : "class");
     }
-    return deepest;
+    return text_string(&path);
+}
+
+bool type_equal(const Type *a, const Type *b) {
+    if (a->kind != b->kind || a->scalar != b->scalar || a->count != b->count) return false;
+    if (a->kind == TYPE_RECORD) return same_text(a->name, b->name);
+    for (int i = 0; i < a->count; i++)
+        if (!type_equal(a->fields[i], b->fields[i])) return false;
+    return true;
 }
 
 bool type_holds(const Type *type, Scalar scalar) {
@@ -39,55 +136,20 @@ bool type_holds(const Type *type, Scalar scalar) {
     return type->kind == TYPE_SCALAR && type->scalar == scalar;
 }
 
+bool type_is_plain(const Type *type) {
+    for (int i = 0; i < type->count; i++)
+        if (!type_is_plain(type->fields[i])) return false;
+    return type->kind == TYPE_SCALAR || type->kind == TYPE_TUPLE;
+}
+
 const char *type_text(Arena *arena, const Type *type) {
     if (type->kind == TYPE_SCALAR) return scalar_name(type->scalar);
+    if (type->kind == TYPE_NIL) return "nil";
+    if (type->kind == TYPE_RECORD) return type->name;
     Text text = {.arena = arena};
-    for (int i = 0; i < type->count; i++) text_add(&text, "%s%s", i ? ", " : "[", type_text(arena, type->fields[i]));
-    text_add(&text, "]");
+    bool is_union = type->kind == TYPE_UNION;
+    for (int i = is_union; i < type->count; i++)
+        text_add(&text, "%s%s", is_union ? (i > 1 ? " | " : "") : (i ? ", " : "["), type_text(arena, type->fields[i]));
+    if (!is_union) text_add(&text, "]");
     return text_string(&text);
-}
-
-typedef struct {
-    Arena *arena;
-    Phrase phrase;
-    size_t at;
-} TypeReader;
-
-static char peek(TypeReader *r) {
-    while (isspace((unsigned char)r->phrase.text[r->at])) r->at++;
-    return r->phrase.text[r->at];
-}
-
-static const Type *read_name(TypeReader *r) {
-    size_t start = r->at;
-    while (isalnum((unsigned char)r->phrase.text[r->at])) r->at++;
-    const char *name = arena_substring(r->arena, r->phrase.text + start, r->at - start);
-    int scalar = name_find(SCALAR_NAMES, name);
-    if (scalar >= 0) return type_scalar((Scalar)scalar);
-    fail_at(r->arena, phrase_place(r->phrase, start),
-            "unknown type '%s': the types are bool, i8 to i64, u8 to u64, f32, f64 and lists of them%s", name,
-            name_hint(SCALAR_NAMES, name).text);
-}
-
-static const Type *read_type(TypeReader *r, int depth) {
-    if (peek(r) != '[') return read_name(r);
-    Place place = phrase_place(r->phrase, r->at);
-    if (depth == MAX_TYPE_DEPTH) fail_at(r->arena, place, "tuples nest deeper than the limit of %d", MAX_TYPE_DEPTH);
-    VEC(const Type *) fields = {0};
-    do {
-        r->at++;
-        PUSH(r->arena, fields, read_type(r, depth + 1));
-    } while (peek(r) == ',');
-    if (peek(r) != ']') fail_at(r->arena, phrase_place(r->phrase, r->at), "expected ',' or ']' in a tuple type");
-    r->at++;
-    const Type *tuple = type_tuple(r->arena, fields.items, fields.count);
-    if (tuple->leaves > MAX_LEAVES) fail_at(r->arena, place, "a tuple holds at most %d numbers", MAX_LEAVES);
-    return tuple;
-}
-
-const Type *type_parse(Arena *arena, Phrase phrase) {
-    TypeReader reader = {arena, phrase, 0};
-    const Type *type = read_type(&reader, 0);
-    if (peek(&reader)) fail_at(arena, phrase_place(phrase, reader.at), "unexpected '%c' after a type", peek(&reader));
-    return type;
 }

@@ -1,26 +1,60 @@
-// Element types: scalars and tuples of types. An array stores each scalar leaf of its type on its own.
+// Element types: scalars, nil, and tuples, records and unions of types. An array stores each scalar leaf of its type
+// on its own.
 #pragma once
 
 #include "types/scalar.h"
 
-enum { MAX_LEAVES = 1024, MAX_TYPE_DEPTH = 16 };
+enum { MAX_LEAVES = 1024, MAX_PARTS = 16 * MAX_LEAVES, MAX_TYPE_DEPTH = 16, MAX_MEMBERS = 64 };
 
-typedef enum { TYPE_SCALAR, TYPE_TUPLE } TypeKind;
+// In the order in which a union lists its members.
+typedef enum { TYPE_RECORD, TYPE_TUPLE, TYPE_SCALAR, TYPE_NIL, TYPE_UNION } TypeKind;
 
 typedef struct Type {
     TypeKind kind;
     Scalar scalar;
-    int count; // of a tuple's fields
-    const struct Type **fields;
-    int leaves;
+    int count;
+    const struct Type **fields; // of a union: a u8 tag, which counts from 0, and then the members
+    const char *name;           // of a record
+    const char *const *names;   // of a record's fields
+    int leaves, parts, depth;   // parts counts the types inside it, at every depth
 } Type;
+
+typedef VEC(const Type *) TypeVec;
+typedef VEC(const char *) NameVec;
+
+extern const Type NIL_TYPE;
 
 const Type *type_scalar(Scalar scalar);
 const Type *type_tuple(Arena *arena, const Type *const *fields, int count);
-// The type of a leaf, counted from the left.
+// Without a name it is a tuple with named fields, as data has them until it meets a declared record.
+const Type *type_record(Arena *arena, const char *name, const char *const *names, const Type *const *fields, int count);
+// Fails if two of the members are of one sort. A single member is its own union.
+const Type *type_union(Arena *arena, const Type *const *members, int count, Place place);
+// Fails on a type that is over the limits.
+const Type *type_checked(Arena *arena, const Type *type, Place place);
+
+// What tells the members of a union apart: a record's name, a tuple's length, or being a number, a bool or nil.
+typedef struct {
+    TypeKind kind;
+    int detail;
+    const char *name;
+} Sort;
+
+Sort type_sort(const Type *type);
+int sort_compare(Sort a, Sort b);
+// The number of a union's member of this sort, or -1.
+int type_member(const Type *type, Sort sort);
+// The number of a record's field, or -1.
+int type_field(const Type *type, const char *name);
+const Type *type_find_record(TypeVec records, const char *name);
+
+// The type of a leaf, counted from the left; and the way to it, such as ".Car.speed".
 Scalar type_leaf(const Type *type, int leaf);
-int type_depth(const Type *type); // 0 for a scalar
+const char *type_leaf_path(Arena *arena, const Type *type, int leaf);
+bool type_equal(const Type *a, const Type *b);
 bool type_holds(const Type *type, Scalar scalar);
+// Whether it is made of scalars and tuples alone.
+bool type_is_plain(const Type *type);
 const char *type_text(Arena *arena, const Type *type);
-// Reads `f32` or `[f32, [i32, bool]]`.
-const Type *type_parse(Arena *arena, Phrase phrase);
+// Reads `f32`, `[f32, [i32, bool]]` or `Car | nil`.
+const Type *type_parse(Arena *arena, Phrase phrase, TypeVec records);

@@ -79,13 +79,14 @@ static void accumulate(const Trial *t, Accumulator *a, double value, int64_t ord
 
 static double finish(const Trial *t, Accumulator a) {
     double mean = a.count ? a.value / (double)a.count : NAN;
-    if (t->op == MEAN) return t->type == F64 ? mean : (float)mean;
+    if (t->op == MEAN) return number_fit(scalar_is_float(t->type) ? t->type : F32, (Number){.f = mean}).f;
     if (!a.count)
         return t->op == PRODUCT            ? 1
                : t->op != BIT_AND          ? 0
                : scalar_is_signed(t->type) ? -1
                                            : (double)scalar_max(t->type);
-    return t->op >= ARGMIN ? (double)a.best : a.value;
+    if (t->op >= ARGMIN) return (double)a.best;
+    return scalar_is_half(t->type) ? number_fit(t->type, (Number){.f = a.value}).f : a.value;
 }
 
 static bool lacks_identity(Operator op) {

@@ -55,7 +55,8 @@ static int compare_keyed(const void *left, const void *right) {
 // Keys reach every byte of their type, and many are equal.
 static double random_key(Scalar type) {
     static const double special[] = {NAN, -NAN, INFINITY, -INFINITY, 0.0, -0.0, 1e-40};
-    if (scalar_is_float(type) && !random_below(10)) return (float)special[random_below(COUNT_OF(special))];
+    if (scalar_is_float(type) && !random_below(10))
+        return number_fit(type, (Number){.f = special[random_below(COUNT_OF(special))]}).f;
     double spread = ldexp((double)(int32_t)random_bits(), random_below(scalar_bits(type)) - 31);
     return number_cast(F64, type, number_cast(type, F64, (Number){.f = type == BOOL ? random_below(2) : spread})).f;
 }

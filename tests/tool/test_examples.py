@@ -140,6 +140,13 @@ class Examples(ToolTest):
         got = self.example("n_body", *settings(bodies=50, passes=20))
         np.testing.assert_allclose(got["x"] + 1j * got["y"], place, atol=1e-4)
 
+    def test_traffic(self):
+        """tests/api/records_test.c holds each agent against a simulation in C."""
+        got = self.example("traffic", *settings(agents=999))
+        speeds = [agent["speed"] for agent in got["agent"] if agent["class"] == "Car"]
+        self.assertAlmostEqual(got["mean_speed"], np.mean(speeds), places=5)
+        self.assertEqual(got["picture"].sum(), 999)
+
     def test_the_benchmark_specs_check(self):
         for spec in (ROOT / "tools/bench/specs").iterdir():
             self.assertIn("output", self.call("check", spec))

@@ -21,7 +21,7 @@ LAYERS = {
     "compile": "graph plan launch codegen device",
     "exec": "types scalar plan launch device compile",
     "report": "exec",
-    "api": "graph spec launch compile exec io report ikra",
+    "api": "block graph spec launch compile exec io report ikra",
 }
 SEE_LLVM = ("lib/codegen/", "lib/device/cpu/", "lib/llvm_setup/")
 

@@ -1,24 +1,19 @@
-// NumPy's .npy format, versions 1 to 3. A tuple is a structured array, whose records are split into one array a field.
-#include "io/files.h"
+// Reads .npy files of versions 1 to 3. A structured array is split into one array a field, and keeps its names.
+#include "io/npy.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { MAGIC_LENGTH = 6, MAX_HEADER = 1 << 20, HEADER_ALIGNMENT = 64, BATCH_BYTES = 1 << 20 };
-
-static const char MAGIC[] = "\x93NUMPY";
-static const char *const CODES[SCALAR_COUNT + 1] = {"b1", "i1", "i2", "i4", "i8", "u1",
-                                                    "u2", "u4", "u8", "f4", "f8", NULL};
-
-// --- Reading
+enum { MAX_HEADER = 1 << 20, MAX_CLASS_LETTERS = 4096 };
 
 // Where one leaf lies in a record of the file.
 typedef struct {
     size_t offset;
     bool big_endian;
+    int letters, letter_bytes; // of a column of class names
+    NameVec classes;
 } Column;
 
 typedef struct {
@@ -75,33 +70,46 @@ static Extent read_shape(Reader *r) {
     return extent;
 }
 
-// NULL for padding.
-static const Type *read_scalar_type(Reader *r) {
-    const char *text = read_string(r), *code = text + (*text && strchr("<>|=", *text));
-    if (code[0] == 'V') {
-        r->record_bytes += MIN(strtoul(code + 1, NULL, 10), BATCH_BYTES);
-        return NULL;
-    }
-    int scalar = name_find(CODES, code);
-    if (scalar < 0)
-        fail(&r->arena, STATUS_INVALID,
-             "its elements have the NumPy type '%s', but only bools, integers, f4, f8 and records of them are read",
-             text);
+static const Type *add_column(Reader *r, Column column, Scalar scalar, int bytes) {
     if (r->columns.count == MAX_LEAVES) refuse(r, "its records have too many fields");
-    PUSH(&r->arena, r->columns, (Column){r->record_bytes, *text == '>'});
-    r->record_bytes += (size_t)scalar_bytes((Scalar)scalar);
-    return type_scalar((Scalar)scalar);
+    column.offset = r->record_bytes;
+    PUSH(&r->arena, r->columns, column);
+    r->record_bytes += (size_t)bytes;
+    return type_scalar(scalar);
 }
 
-static const Type *read_type(Reader *r, int depth);
+// NULL for padding.
+static const Type *read_scalar_type(Reader *r, const char *field) {
+    const char *text = read_string(r), *code = text + (*text && strchr("<>|=", *text));
+    unsigned long length = *code ? strtoul(code + 1, NULL, 10) : 0;
+    Column column = {.big_endian = *text == '>'};
+    if (code[0] == 'V') {
+        r->record_bytes += MIN(length, BATCH_BYTES);
+        return NULL;
+    }
+    if ((code[0] == 'S' || code[0] == 'U') && same_text(field, "class") && length && length <= MAX_CLASS_LETTERS) {
+        column.letters = (int)length;
+        column.letter_bytes = code[0] == 'U' ? 4 : 1;
+        return add_column(r, column, U8, column.letters * column.letter_bytes);
+    }
+    int scalar = name_find(NPY_CODES, code);
+    if (scalar < 0)
+        fail(&r->arena, STATUS_INVALID,
+             "its elements have the NumPy type '%s', but only bools, integers, f2, f4, f8 and records of them are "
+             "read, and text in a field named 'class'",
+             text);
+    return add_column(r, column, (Scalar)scalar, scalar_bytes((Scalar)scalar));
+}
+
+static const Type *read_type(Reader *r, const char *field, int depth);
 
 // A field with a shape of its own is a tuple of so many.
-static const Type *read_field(Reader *r, int depth) {
+static const Type *read_field(Reader *r, const char **name, int depth) {
     expect(r, "(");
-    read_string(r);
+    *name = read_string(r);
     expect(r, ",");
     const char *description = r->at;
-    const Type *type = read_type(r, depth + 1);
+    const Type *type = read_type(r, *name, depth + 1);
     if (!more_before(r, ")")) return type;
     Extent repeats = read_shape(r);
     const char *after = r->at;
@@ -109,23 +117,26 @@ static const Type *read_field(Reader *r, int depth) {
     if (!type || !extent_count(&repeats)) refuse(r, "one of its fields is empty");
     while (copies.count < extent_count(&repeats)) {
         r->at = description;
-        PUSH(&r->arena, copies, copies.count ? read_type(r, depth + 1) : type);
+        PUSH(&r->arena, copies, copies.count ? read_type(r, "", depth + 1) : type);
     }
     r->at = after;
     expect(r, ")");
     return type_tuple(&r->arena, copies.items, copies.count);
 }
 
-static const Type *read_type(Reader *r, int depth) {
-    if (!accept(r, "[")) return read_scalar_type(r);
-    if (2 * depth >= MAX_TYPE_DEPTH) refuse(r, "its records nest too deeply");
-    VEC(const Type *) fields = {0};
-    while (more_before(r, "]")) {
-        const Type *field = read_field(r, depth);
-        if (field) PUSH(&r->arena, fields, field);
+static const Type *read_type(Reader *r, const char *field, int depth) {
+    if (!accept(r, "[")) return read_scalar_type(r, field);
+    if (depth >= MAX_TYPE_DEPTH) refuse(r, "its records nest too deeply");
+    TypeVec fields = {0};
+    NameVec names = {0};
+    for (const char *name; more_before(r, "]");) {
+        const Type *type = read_field(r, &name, depth);
+        if (!type) continue;
+        PUSH(&r->arena, fields, type);
+        PUSH(&r->arena, names, name);
     }
     if (!fields.count) refuse(r, "its records have no fields");
-    return type_tuple(&r->arena, fields.items, fields.count);
+    return type_record(&r->arena, NULL, names.items, fields.items, fields.count);
 }
 
 static void read_bytes(Reader *r, void *to, size_t bytes) {
@@ -134,7 +145,7 @@ static void read_bytes(Reader *r, void *to, size_t bytes) {
 
 static void read_header(Reader *r) {
     unsigned char start[MAGIC_LENGTH + 2];
-    if (fread(start, 1, sizeof start, r->stream) != sizeof start || memcmp(start, MAGIC, MAGIC_LENGTH) != 0)
+    if (fread(start, 1, sizeof start, r->stream) != sizeof start || memcmp(start, NPY_MAGIC, MAGIC_LENGTH) != 0)
         refuse(r, ferror(r->stream) ? strerror(errno) : "it is not a .npy file");
     int version = start[MAGIC_LENGTH];
     if (version < 1 || version > 3)
@@ -150,7 +161,7 @@ static void read_header(Reader *r) {
         const char *key = read_string(r);
         expect(r, ":");
         if (same_text(key, "descr") && !r->record_bytes)
-            r->type = read_type(r, 0);
+            r->type = read_type(r, "", 0);
         else if (same_text(key, "shape"))
             r->extent = read_shape(r);
         else if (same_text(key, "fortran_order") && accept(r, "True"))
@@ -159,6 +170,7 @@ static void read_header(Reader *r) {
             expect(r, "False");
     }
     if (!r->type || r->extent.rank < 0) refuse(r, "its header lacks a type or a shape");
+    type_checked(&r->arena, r->type, (Place){0});
 }
 
 // The header is not trusted with how much to allocate.
@@ -180,14 +192,45 @@ static int64_t row_major_position(const Reader *r, int64_t in_file) {
     return r->fortran ? position : in_file;
 }
 
-static void take_column(const Reader *r, int leaf, const char *records, int64_t first, int64_t count) {
+// The number of a class name among those that its column has shown. No name has letters outside ASCII.
+static int take_class(Reader *r, Column *column, const char *cell) {
+    char name[MAX_CLASS_LETTERS + 1];
+    for (int i = 0; i < column->letters; i++, cell += column->letter_bytes) {
+        uint32_t letter = 0;
+        for (int byte = 0; byte < column->letter_bytes; byte++)
+            letter = letter << 8 | (uint8_t)cell[column->big_endian ? byte : column->letter_bytes - 1 - byte];
+        name[i] = (char)(!letter || (letter >= ' ' && letter <= '~' && !strchr("\"\\", (int)letter)) ? letter : '?');
+    }
+    name[column->letters] = '\0';
+    for (int i = 0; i < column->classes.count; i++)
+        if (same_text(column->classes.items[i], name)) return i;
+    if (column->classes.count == MAX_CLASSES)
+        fail(&r->arena, STATUS_INVALID, "it has more than %d classes", MAX_MEMBERS);
+    PUSH(&r->arena, column->classes, arena_string(&r->arena, name));
+    return column->classes.count - 1;
+}
+
+static void take_column(Reader *r, int leaf, const char *records, int64_t first, int64_t count) {
     const Array *array = array_leaf(r->array, leaf);
-    Column column = r->columns.items[leaf];
+    Column *column = &r->columns.items[leaf];
     int bytes = scalar_bytes(array->scalar);
-    for (int64_t i = 0; i < count; i++, records += r->record_bytes) {
+    const char *cell = records + column->offset;
+    for (int64_t i = 0; i < count; i++, cell += r->record_bytes) {
         char *to = (char *)array->storage->data + row_major_position(r, first + i) * bytes;
-        for (int byte = 0; byte < bytes; byte++)
-            to[column.big_endian ? bytes - 1 - byte : byte] = records[column.offset + (size_t)byte];
+        if (column->letters) *to = (char)take_class(r, column, cell);
+        for (int byte = 0; !column->letters && byte < bytes; byte++)
+            to[column->big_endian ? bytes - 1 - byte : byte] = cell[byte];
+    }
+}
+
+static void name_classes(Reader *r) {
+    for (int leaf = 0; leaf < r->columns.count; leaf++) {
+        const Column *column = &r->columns.items[leaf];
+        if (!column->letters) continue;
+        Array *tags = array_leaf(r->array, leaf);
+        tags->is_text = true;
+        if (!array_name(tags, NULL, column->classes.items, column->classes.count, r->arena.error))
+            arena_unwind(&r->arena);
     }
 }
 
@@ -208,6 +251,7 @@ static void read_file(void *reader) {
         read_bytes(r, records, (size_t)count * r->record_bytes);
         for (int leaf = 0; leaf < r->columns.count; leaf++) take_column(r, leaf, records, first, count);
     }
+    name_classes(r);
 }
 
 Array *npy_read(FILE *stream, const char *path, Error *error) {
@@ -218,62 +262,4 @@ Array *npy_read(FILE *stream, const char *path, Error *error) {
     array_release(reader.array);
     error_wrap(error, (Place){0}, "cannot read %s", path);
     return NULL;
-}
-
-// --- Writing
-
-typedef struct {
-    Arena arena;
-    FILE *stream;
-    const Array *array;
-} Writer;
-
-static void describe(Text *text, const Array *array) {
-    if (!array->count) text_add(text, "'%c%s'", scalar_bytes(array->scalar) == 1 ? '|' : '<', CODES[array->scalar]);
-    for (int i = 0; i < array->count; i++) {
-        text_add(text, "%s('f%d', ", i ? ", " : "[", i);
-        describe(text, array->fields[i]);
-        text_add(text, i + 1 < array->count ? ")" : ")]");
-    }
-}
-
-static void write_header(Writer *w) {
-    Text header = {.arena = &w->arena};
-    text_add(&header, "{'descr': ");
-    describe(&header, w->array);
-    text_add(&header, ", 'fortran_order': False, 'shape': (");
-    for (int axis = 0; axis < w->array->extent.rank; axis++)
-        text_add(&header, "%" PRId64 ",", w->array->extent.sizes[axis]);
-    text_add(&header, "), }");
-    int length_bytes = header.length + HEADER_ALIGNMENT > UINT16_MAX ? 4 : 2;
-    int64_t used = MAGIC_LENGTH + 2 + length_bytes + (int64_t)header.length + 1;
-    text_add(&header, "%*s\n", (int)(round_up(used, HEADER_ALIGNMENT) - used), "");
-    fprintf(w->stream, "%s%c%c", MAGIC, length_bytes / 2, 0);
-    fwrite(&header.length, 1, (size_t)length_bytes, w->stream);
-    fputs(header.bytes, w->stream);
-}
-
-static void write_file(void *writer) {
-    Writer *w = writer;
-    write_header(w);
-    if (!w->array->count) {
-        if (array_bytes(w->array)) fwrite(w->array->storage->data, 1, array_bytes(w->array), w->stream);
-        return;
-    }
-    VEC(const Array *) leaves = {0};
-    for (int i = 0, count = array_leaf_count(w->array); i < count; i++)
-        PUSH(&w->arena, leaves, array_leaf(w->array, i));
-    for (int64_t position = 0, count = array_count(w->array); position < count; position++) {
-        EACH (leaf, leaves) {
-            int bytes = scalar_bytes((*leaf)->scalar);
-            fwrite_unlocked((const char *)(*leaf)->storage->data + position * bytes, 1, (size_t)bytes, w->stream);
-        }
-    }
-}
-
-bool npy_write(FILE *stream, const Array *array, Error *error) {
-    Writer writer = {.stream = stream, .array = array};
-    bool ok = arena_try(&writer.arena, error, write_file, &writer);
-    arena_free(&writer.arena);
-    return ok;
 }

@@ -1,0 +1,199 @@
+// What a call means. In order: a class's `new` or its own function; a method or a field of `self`; one of the first
+// argument; a function; a built-in.
+#include "block/lowering.h"
+
+#include "scalar/places.h"
+
+const Value *lower_call(Lowering *l, const Definition *function, const Value *const *arguments, int count,
+                        Place place) {
+    int hidden = function->kind == DEFINES_METHOD, wanted = function->parameters.count - hidden;
+    if (count - hidden != wanted)
+        fail_at(l->arena, place, "'%s' takes %d argument%s, not %d", function->name, wanted, wanted == 1 ? "" : "s",
+                count - hidden);
+    for (const Frame *frame = l->frame; frame; frame = frame->caller)
+        if (frame->function == function)
+            fail_at(l->arena, place, "'%s' calls itself, and recursion is refused; write a loop", function->name);
+    Frame *frame = NEW(l->arena, Frame);
+    VEC(const Value *) values = {0};
+    frame->function = function;
+    for (int i = 0; i < count; i++) {
+        PUSH(l->arena, frame->names, function->parameters.items[i]);
+        PUSH(l->arena, values, arguments[i]);
+    }
+    for (int i = 0; hidden && i < arguments[0]->count; i++) {
+        PUSH(l->arena, frame->names, arena_format(l->arena, "@%s", arguments[0]->record->names[i]));
+        PUSH(l->arena, values, arguments[0]->items[i]);
+    }
+    return lower_function_body(l, frame, values.items, values.count);
+}
+
+typedef struct {
+    const Ast *ast;
+    const Value **arguments;
+    int count;
+} Call;
+
+static Call lower_arguments(Lowering *l, const Ast *ast, int first) {
+    Call call = {ast, NEW_ARRAY(l->arena, const Value *, ast->items.count + 1) + 1, ast->items.count - first};
+    for (int i = 0; i < call.count; i++) call.arguments[i] = lower_item(l, ast_item(ast, first + i));
+    return call;
+}
+
+static void offer_members(const Lowering *l, const Type *record, Suggestion *suggestion) {
+    for (int i = 0; i < record->count; i++) suggestion_offer(suggestion, record->names[i]);
+    EACH (definition, l->environment->definitions)
+        if (definition->owner && same_text(definition->owner, record->name))
+            suggestion_offer(suggestion, definition->name);
+}
+
+static _Noreturn void fail_unknown(Lowering *l, const Ast *ast, const Value *receiver) {
+    Suggestion suggestion = {.unknown = ast->name};
+    bool is_name = ast->kind == AST_NAME, on_record = receiver && receiver->kind == VALUE_RECORD && ast->has_receiver;
+    if (on_record) {
+        offer_members(l, receiver->record, &suggestion);
+        fail_at(l->arena, ast->place, "%s has no field or method '%s'%s", receiver->record->name, ast->name,
+                suggestion_hint(&suggestion).text);
+    }
+    if (is_name && ast->name[0] == '@' && !(l->frame->function && l->frame->function->kind == DEFINES_METHOD))
+        fail_at(l->arena, ast->place, "'%s' reads a field of 'self', so it belongs in a method", ast->name);
+    if (is_name && type_find_record(l->environment->records, ast->name))
+        fail_at(l->arena, ast->place, "'%s' is a type; a record is made with %s.new", ast->name, ast->name);
+    if (is_name) {
+        refuse_absent_name(l->arena, l->environment, ast->name, ast->place);
+        EACH (name, l->frame->names) suggestion_offer(&suggestion, *name);
+        EACH (binding, l->environment->bindings)
+            if (visible_binding(l, binding->name)) suggestion_offer(&suggestion, binding->name);
+        EACH (record, l->environment->records) suggestion_offer(&suggestion, (*record)->name);
+    }
+    EACH (definition, l->environment->definitions)
+        if (!definition->owner) suggestion_offer(&suggestion, definition->name);
+    if (!suggestion.nearest || suggestion.distance > 1) offer_builtins(&suggestion);
+    fail_at(l->arena, ast->place, "unknown %s '%s'%s", is_name ? "name" : "function", ast->name,
+            suggestion_hint(&suggestion).text);
+}
+
+// --- Classes
+
+static const Value *new_record(Lowering *l, const Type *record, Call call) {
+    if (call.count != record->count)
+        fail_at(l->arena, call.ast->place, "%s.new takes %d argument%s, one for each field, not %d", record->name,
+                record->count, record->count == 1 ? "" : "s", call.count);
+    for (int i = 0; i < call.count; i++) {
+        const Ast *argument = ast_item(call.ast, call.ast->items.count - call.count + i);
+        const Type *field = record->fields[i];
+        call.arguments[i] = value_convert(l, call.arguments[i], field, argument->place);
+        if (!type_equal(value_stored_type(l, call.arguments[i]), field))
+            fail_at(l->arena, argument->place, "the field '%s' of %s is %s, not %s", record->names[i], record->name,
+                    type_text(l->arena, field), value_type_text(l, call.arguments[i]));
+    }
+    return value_record(l, record, call.arguments);
+}
+
+static bool class_answers(const Lowering *l, const Type *record, const char *name) {
+    return same_text(name, "new") || find_method(l->environment, record->name, name, DEFINES_CLASS_FUNCTION);
+}
+
+static const Value *call_class(Lowering *l, const Type *record, Call call) {
+    const Definition *function = find_method(l->environment, record->name, call.ast->name, DEFINES_CLASS_FUNCTION);
+    if (function) return lower_call(l, function, call.arguments, call.count, call.ast->place);
+    if (!same_text(call.ast->name, "new"))
+        fail_at(l->arena, call.ast->place, "the class %s has no function '%s'; one is written 'def self.%s'",
+                record->name, call.ast->name, call.ast->name);
+    return new_record(l, record, call);
+}
+
+// The class whose own function is being lowered, if any.
+static const Type *enclosing_class(const Lowering *l) {
+    const Definition *function = l->frame->function;
+    return function && function->kind == DEFINES_CLASS_FUNCTION
+               ? type_find_record(l->environment->records, function->owner)
+               : NULL;
+}
+
+static const Type *receiving_class(Lowering *l, const Ast *call) {
+    const Ast *receiver = call->has_receiver ? ast_item(call, 0) : NULL;
+    if (!receiver || receiver->kind != AST_NAME || find_local(l, receiver->name) || visible_binding(l, receiver->name))
+        return NULL;
+    return same_text(receiver->name, "self") ? enclosing_class(l)
+                                             : type_find_record(l->environment->records, receiver->name);
+}
+
+// --- Methods and functions
+
+static bool answers(const Lowering *l, const Value *value, const char *name) {
+    for (int i = 0; value->kind == VALUE_UNION && i < value->count; i++)
+        if (answers(l, value->items[i], name)) return true;
+    return value->kind == VALUE_RECORD && type_answers(l->environment, value->record, name);
+}
+
+static const Value *call_builtin(Lowering *l, const void *context, UNUSED const Value *first) {
+    const Call *call = context;
+    return apply_builtin(l, call->ast->name, call->arguments, call->count, call->ast->place);
+}
+
+// NULL if the receiver has nothing of that name.
+static const Value *call_on(Lowering *l, const void *context, const Value *receiver) {
+    Call call = *(const Call *)context;
+    const char *name = call.ast->name;
+    call.arguments = CLONE(l->arena, const Value *, call.arguments, call.count);
+    call.arguments[0] = receiver;
+    bool is_own = answers(l, receiver, name);
+    const Definition *function = is_own ? find_method(l->environment, receiver->record->name, name, DEFINES_METHOD)
+                                        : find_definition(l->environment, name);
+    if (function) return lower_call(l, function, call.arguments, call.count, call.ast->place);
+    if (!is_own) return receiver->kind == VALUE_NIL ? NULL : attempt(l, call_builtin, &call, receiver);
+    if (call.count > 1)
+        fail_at(l->arena, call.ast->place, "'%s' is a field of %s, and takes no arguments", name,
+                receiver->record->name);
+    return receiver->items[type_field(receiver->record, name)];
+}
+
+static const Value *call_with_values(Lowering *l, Call call) {
+    const Ast *ast = call.ast;
+    const Value *first = call.count ? call.arguments[0] : NULL;
+    const Definition *function = ast->built_in ? NULL : find_definition(l->environment, ast->name);
+    if (first && !ast->built_in && (ast->has_receiver || !function) && answers(l, first, ast->name))
+        return first->kind == VALUE_UNION
+                   ? dispatch(l, first, call_on, &call, lacks_operation(l, ast->name), ast->place)
+                   : call_on(l, &call, first);
+    if (function) return lower_call(l, function, call.arguments, call.count, ast->place);
+    const Value *value = call_builtin(l, &call, first);
+    if (value) return value;
+    if (first && ast->has_receiver && first->kind == VALUE_NIL) return value_present(l, first, ast->place);
+    if (first && ast->has_receiver && first->kind == VALUE_UNION)
+        fail_at(l->arena, ast->place, "this is the union %s, no member of which has a field or a method '%s'",
+                value_type_text(l, first), ast->name);
+    fail_unknown(l, ast, first);
+}
+
+static const Value *array_size(Lowering *l, const Ast *call, const Binding *array) {
+    const Shape *shape = &array->view.shape;
+    if (call->items.count == 1) return value_scalar(l, ir_element_count(l->b, shape));
+    if (call->items.count > 2) fail_at(l->arena, call->place, "'size' takes an array and at most one axis");
+    const Ast *which = ast_item(call, 1);
+    int64_t axis = need_constant(l, lower(l, which), which->place, "the axis");
+    if (axis < -shape->rank || axis >= shape->rank)
+        fail_at(l->arena, which->place, "'%s' has rank %d, so it has no axis %lld", array->name, shape->rank,
+                (long long)axis);
+    return value_scalar(l, ir_dim(l->b, shape->dims[axis < 0 ? axis + shape->rank : axis]));
+}
+
+const Value *lower_application(Lowering *l, const Ast *ast) {
+    const Binding *array = measured_array(l->environment, ast);
+    const Value **local = array ? find_local(l, array->name) : NULL;
+    if (array && !(local && (*local)->kind == VALUE_TUPLE && array->view.type->kind != TYPE_UNION))
+        return array_size(l, ast, array);
+    const Value *verdict = lower_class_test(l, ast);
+    if (verdict) return verdict;
+    const Type *class = receiving_class(l, ast);
+    Call call = lower_arguments(l, ast, class != NULL);
+    if (class) return call_class(l, class, call);
+
+    bool implicit = !ast->has_receiver && !ast->built_in && l->frame->function;
+    if (implicit && enclosing_class(l) && class_answers(l, enclosing_class(l), ast->name))
+        return call_class(l, enclosing_class(l), call);
+    const Value *self = implicit && l->frame->function->kind == DEFINES_METHOD ? *find_local(l, "self") : NULL;
+    bool is_own = self && (find_method(l->environment, self->record->name, ast->name, DEFINES_METHOD) ||
+                           (!call.count && answers(l, self, ast->name)));
+    return is_own ? call_on(l, &(Call){ast, call.arguments - 1, call.count + 1}, self) : call_with_values(l, call);
+}

@@ -1,0 +1,12 @@
+// What the reader and the writer of NumPy's .npy format share.
+#pragma once
+
+#include "io/files.h"
+
+enum { MAGIC_LENGTH = 6, BATCH_BYTES = 1 << 20 };
+
+#define NPY_MAGIC "\x93NUMPY"
+
+// By Scalar. NumPy has no bf16, whose place ends the list.
+static const char *const NPY_CODES[SCALAR_COUNT] = {"b1", "i1", "i2", "i4", "i8", "u1", "u2",
+                                                    "u4", "u8", "f4", "f8", "f2", NULL};

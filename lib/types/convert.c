@@ -1,0 +1,246 @@
+// Data of one type as another. Numbers are converted, a record takes its fields by name, and a union its members by
+// their sort or from a column of class names. Whatever is right already is shared.
+#include "types/convert.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Arena arena;
+    Array *array, *result;
+    const Type *type;
+} Converter;
+
+// `present` is NULL, or says for each element whether the part in hand is the one that its unions hold.
+static Array *convert(Arena *arena, Array *array, const Type *type, const bool *present);
+
+static _Noreturn void refuse(Arena *arena, const Array *array, const Type *type) {
+    fail(arena, STATUS_INVALID, "the elements are %s, which cannot be converted to %s",
+         type_text(arena, array_type(arena, array)), type_text(arena, type));
+}
+
+static void need_host(Arena *arena, const Array *leaf, const Type *type) {
+    if (leaf->storage->device)
+        fail(arena, STATUS_INVALID, "the array holds %s, not %s, and an array on a device is not converted",
+             scalar_name(leaf->scalar), type_text(arena, type));
+}
+
+static Array *convert_leaf(Arena *arena, Array *leaf, const Type *type, const bool *present) {
+    if (leaf->kind != TYPE_SCALAR || leaf->is_text) refuse(arena, leaf, type);
+    if (leaf->scalar == type->scalar) return leaf;
+    need_host(arena, leaf, type);
+    Array *result = array_held(arena, array_new(type->scalar, &leaf->extent, arena->error));
+    for (int64_t i = 0, count = array_count(leaf); i < count; i++) {
+        Number value = array_get(leaf, i), converted;
+        if (!number_convert(type->scalar, leaf->scalar, value, &converted) && (!present || present[i]))
+            fail(arena, STATUS_INVALID, "%s (element %" PRId64 ") does not fit %s",
+                 number_format(leaf->scalar, value).text, i, scalar_name(type->scalar));
+        array_set(result, i, converted);
+    }
+    return result;
+}
+
+// --- Tuples and records
+
+// In a table of several classes, a name that two members give different types is qualified.
+static Array *find_column(Arena *arena, const Array *table, const Type *member, const char *name) {
+    Array *qualified = array_field(table, arena_format(arena, "%s.%s", type_text(arena, member), name));
+    return qualified ? qualified : array_field(table, name);
+}
+
+static bool shares_a_name(Arena *arena, const Array *array, const Type *record) {
+    for (int i = 0; i < record->count; i++)
+        if (find_column(arena, array, record, record->names[i])) return true;
+    return false;
+}
+
+static Array *convert_fields(Arena *arena, const Array *array, const Type *type, const bool *present) {
+    bool other_class = array->kind == TYPE_RECORD && type->kind == TYPE_RECORD && !same_text(array->name, type->name);
+    if ((array->kind != TYPE_TUPLE && array->kind != TYPE_RECORD) || other_class) refuse(arena, array, type);
+    bool by_name =
+        type->kind == TYPE_RECORD && array->name_count &&
+        (array->count != type->count || !same_text(array->names[0], "f0") || shares_a_name(arena, array, type));
+    if (!by_name && array->count != type->count)
+        fail(arena, STATUS_INVALID, "the elements have %d tuple fields, but their type has %d", array->count,
+             type->count);
+    Array *result = array_held(arena, array_new_like(type, &array->extent, arena->error));
+    for (int i = 0; i < type->count; i++) {
+        Array *field = by_name ? find_column(arena, array, type, type->names[i]) : array->fields[i];
+        if (!field) fail(arena, STATUS_INVALID, "the elements lack the field '%s' of %s", type->names[i], type->name);
+        result->fields[i] = array_retain(convert(arena, field, type->fields[i], present));
+    }
+    return result;
+}
+
+// --- Unions
+
+// What a union is made from: tags, and what each of their values stands for.
+typedef struct {
+    Array *tags; // NULL if there is only one
+    int count;
+    int members[MAX_CLASSES]; // of the new union; -1 if it has no such one
+    const char *names[MAX_CLASSES];
+    Array *sources[MAX_CLASSES];
+} Choices;
+
+static Sort sort_of(const Array *array) {
+    Type head = array_head(array);
+    return type_sort(&head);
+}
+
+// Files name a member by its type. Any number type stands for the one that the union has.
+static int member_named(Arena *arena, const Type *type, const char *name) {
+    int scalar = name_find(SCALAR_NAMES, name);
+    if (scalar >= 0) return type_member(type, type_sort(type_scalar((Scalar)scalar)));
+    for (int i = 1; i < type->count; i++)
+        if (same_text(type_text(arena, type->fields[i]), name)) return i - 1;
+    return -1;
+}
+
+static Choices choices_of_table(Arena *arena, Array *table, Array *classes, const Type *type) {
+    Choices choices = {.tags = classes, .count = classes->name_count};
+    for (int i = 0; i < choices.count; i++) {
+        choices.names[i] = classes->names[i];
+        choices.members[i] = member_named(arena, type, classes->names[i]);
+        const Type *member = choices.members[i] < 0 ? &NIL_TYPE : type->fields[1 + choices.members[i]];
+        choices.sources[i] = member->kind == TYPE_RECORD || member->kind == TYPE_NIL
+                                 ? table
+                                 : find_column(arena, table, member, "value");
+        if (!choices.sources[i])
+            fail(arena, STATUS_INVALID, "the elements of class %s lack the field 'value'", classes->names[i]);
+    }
+    return choices;
+}
+
+static Choices find_choices(Arena *arena, Array *array, const Type *type) {
+    Array *classes = array_field(array, "class");
+    if (classes && classes->is_text) return choices_of_table(arena, array, classes, type);
+    bool is_union = array->kind == TYPE_UNION;
+    Choices choices = {.tags = is_union ? array->fields[0] : NULL, .count = is_union ? array->count - 1 : 1};
+    for (int i = 0; i < choices.count; i++) {
+        choices.sources[i] = is_union ? array->fields[1 + i] : array;
+        choices.names[i] = type_text(arena, array_type(arena, choices.sources[i]));
+        choices.members[i] = type_member(type, sort_of(choices.sources[i]));
+    }
+    if (!is_union && choices.members[0] < 0) refuse(arena, array, type);
+    return choices;
+}
+
+static Array *convert_tags(Arena *arena, const Choices *choices, const Type *type, const Extent *extent,
+                           const bool *present) {
+    bool same = choices->tags && !choices->tags->is_text && choices->count == type->count - 1;
+    for (int i = 0; i < choices->count; i++) same &= choices->members[i] == i;
+    if (same) return choices->tags;
+    if (choices->tags && choices->tags->storage->device)
+        fail(arena, STATUS_INVALID, "a union on a device has to list exactly the members %s, in that order",
+             type_text(arena, type));
+    Array *tags = array_held(arena, array_new(U8, extent, arena->error));
+    for (int64_t i = 0, count = extent_count(extent); i < count; i++) {
+        int choice = choices->tags ? (int)MIN(array_get(choices->tags, i).i, choices->count - 1) : 0;
+        if (choices->members[choice] < 0 && (!present || present[i]))
+            fail(arena, STATUS_INVALID, "element %" PRId64 " is of class '%s', which is no member of %s", i,
+                 choices->names[choice], type_text(arena, type));
+        array_set(tags, i, (Number){.i = MAX(choices->members[choice], 0)});
+    }
+    return tags;
+}
+
+static const bool *where_member(Arena *arena, const Array *tags, int member, const bool *present) {
+    bool *holds = NEW_ARRAY(arena, bool, array_count(tags));
+    for (int64_t i = 0, count = array_count(tags); i < count; i++)
+        holds[i] = (!present || present[i]) && array_get(tags, i).i == member;
+    return holds;
+}
+
+static Array *convert_union(Arena *arena, Array *array, const Type *type, const bool *present) {
+    Choices choices = find_choices(arena, array, type);
+    Array *result = array_held(arena, array_new_like(type, &array->extent, arena->error));
+    Array *tags = result->fields[0] = array_retain(convert_tags(arena, &choices, type, &array->extent, present));
+    for (int member = 0; member < type->count - 1; member++) {
+        const Type *wanted = type->fields[1 + member];
+        Array *source = NULL;
+        for (int i = 0; i < choices.count; i++)
+            if (choices.members[i] == member) source = choices.sources[i];
+        if (!source || wanted->kind == TYPE_NIL)
+            array_clear(source = array_held(arena, array_new_of(wanted, &array->extent, arena->error)));
+        bool may_fail = !tags->storage->device && !array_has_type(source, wanted);
+        result->fields[1 + member] =
+            array_retain(convert(arena, source, wanted, may_fail ? where_member(arena, tags, member, present) : NULL));
+    }
+    return result;
+}
+
+static Array *convert(Arena *arena, Array *array, const Type *type, const bool *present) {
+    if (type->kind == TYPE_SCALAR) return convert_leaf(arena, array, type, present);
+    if (type->kind == TYPE_UNION) return convert_union(arena, array, type, present);
+    const Array *classes = array_field(array, "class");
+    if (type->kind == TYPE_NIL && array->kind != TYPE_NIL && !(classes && classes->is_text)) refuse(arena, array, type);
+    for (int i = 0; !present && classes && i < classes->name_count; i++)
+        if (!same_text(classes->names[i], type_text(arena, type)))
+            fail(arena, STATUS_INVALID, "some elements are of class '%s', not %s", classes->names[i],
+                 type_text(arena, type));
+    return type->kind == TYPE_NIL ? array_held(arena, array_new_like(type, &array->extent, arena->error))
+                                  : convert_fields(arena, array, type, present);
+}
+
+static void convert_whole(void *converter) {
+    Converter *c = converter;
+    c->result = array_retain(convert(&c->arena, c->array, c->type, NULL));
+}
+
+Array *array_convert(Array *array, const Type *type, Error *error) {
+    if (array_has_type(array, type)) return array_retain(array);
+    Converter converter = {.array = array, .type = type};
+    arena_try(&converter.arena, error, convert_whole, &converter);
+    arena_free(&converter.arena);
+    return converter.result;
+}
+
+// --- Types that are not declared
+
+typedef struct {
+    Arena *arena;
+    TypeVec records;
+    Scalar weak_float;
+    Place place;
+} Guesser;
+
+static const Type *record_named(const Guesser *g, const char *name) {
+    const Type *record = type_find_record(g->records, name);
+    if (!record) fail_at(g->arena, g->place, "the data has elements of class '%s', which is not under 'types'", name);
+    return record;
+}
+
+static const Type *guess_classes(const Guesser *g, const Array *classes) {
+    TypeVec members = {0};
+    for (int i = 0; i < classes->name_count; i++) {
+        const char *name = classes->names[i];
+        if (!*name) continue;
+        bool is_record = name[0] != '[' && name_find(SCALAR_NAMES, name) < 0 && !same_text(name, "nil");
+        PUSH(g->arena, members,
+             is_record ? record_named(g, name) : type_parse(g->arena, (Phrase){.text = name}, g->records));
+    }
+    if (!members.count)
+        fail_at(g->arena, g->place, "the data is empty, so its classes do not show; give the input a type");
+    return type_union(g->arena, members.items, members.count, g->place);
+}
+
+static const Type *guess(const Guesser *g, const Array *array) {
+    const Array *classes = array_field(array, "class");
+    if (classes && classes->is_text) return guess_classes(g, classes);
+    if (array->kind == TYPE_RECORD) return record_named(g, array->name);
+    if (array->kind == TYPE_SCALAR) return type_scalar(array->weak ? g->weak_float : array->scalar);
+    if (array->kind == TYPE_NIL) return &NIL_TYPE;
+    EACH (record, g->records) {
+        bool same = (*record)->count == array->name_count && array->name_count;
+        for (int i = 0; same && i < array->count; i++) same = type_field(*record, array->names[i]) >= 0;
+        if (same) return *record;
+    }
+    TypeVec fields = {0};
+    for (int i = array->kind == TYPE_UNION; i < array->count; i++) PUSH(g->arena, fields, guess(g, array->fields[i]));
+    return array->kind == TYPE_UNION ? type_union(g->arena, fields.items, fields.count, g->place)
+                                     : type_tuple(g->arena, fields.items, fields.count);
+}
+
+const Type *array_natural_type(Arena *arena, const Array *array, TypeVec records, Scalar weak_float, Place place) {
+    return guess(&(Guesser){arena, records, weak_float, place}, array);
+}
