@@ -32,10 +32,19 @@ static Item place_item(Emitter *e, const Run *run, const Function *body, Val lan
     return item;
 }
 
+// A result may take the place of an operand, which then has to be read before the body stores anything.
+static void load_overwritten(Emitter *e, Item *item) {
+    item->loaded = NEW_ARRAY(e->arena, Val, e->kernel->buffers.count);
+    for (int i = 0; i < e->kernel->buffers.count; i++)
+        if (e->kernel->buffers.items[i].written && e->kernel->buffers.items[i].tile_loaded)
+            load_elements(e, i, item->position, 1, &item->loaded[i]);
+}
+
 // With `faulted`, a fault only raises that flag, which a vector loop can do.
 static void emit_lanes(Emitter *e, const Run *run, const Function *body, Interval lanes, const Var *faulted) {
     Loop lane = begin_count(e, lanes.first, lanes.end, "lane");
     Item item = place_item(e, run, body, lane.index);
+    load_overwritten(e, &item);
     run->visitor.visit(e, run->visitor.context, &item, lane.index);
     if (faulted)
         set(e, *faulted, either(e, get(e, *faulted), faults_any(e, item.faults)));
