@@ -120,7 +120,7 @@ const Value *read_neighbour(Lowering *l, const Ast *ast, const Binding *array) {
     Builder *b = l->b;
     const Stencil *stencil = l->stencil;
     int rank = l->domain->rank;
-    Inst *steps[MAX_RANK] = {0};
+    Inst **steps = NEW_ARRAY(l->arena, Inst *, rank);
     for (int axis = 0; axis < rank; axis++) {
         const Ast *subscript = ast_item(ast, axis + 1);
         steps[axis] = value_integer(l, lower(l, subscript), subscript->place, "an offset");

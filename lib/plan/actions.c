@@ -71,7 +71,8 @@ static void list_moments(Scheduler *s) {
         for (; k < p->plan->kernels.count && p->plan->kernels.items[k].stretch < end; k++)
             add_moment(s, ACTION_LAUNCH, k, 0, section);
         for (int t = start; t < s->moments.count; t++) s->moments.items[t].stretch_end = end;
-        if (mark) section = add_mark(s, mark);
+        if (!mark) break;
+        section = add_mark(s, mark);
         start = s->moments.count - 1;
     }
 }
@@ -142,7 +143,7 @@ static void check_usage(void *context, Inst *inst) {
 
 static bool moved_only_in_tiles(const Kernel *kernel, int field) {
     Usage usage = {field, true};
-    ir_walk(kernel->code.body, check_usage, &usage);
+    code_walk(&kernel->code, check_usage, &usage);
     return usage.only_tiles;
 }
 

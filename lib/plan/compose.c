@@ -252,7 +252,7 @@ static void add_member(Composer *c, int n, Composer *finish) {
 static void split_zones(Composer *c) {
     Code *code = &c->kernel->code;
     const Function *both = code->body;
-    if (!ir_count(both, IR_INTERIOR)) return;
+    if (!c->zoned.count || !ir_count(both, IR_INTERIOR)) return;
     code->body = body_for_zone(c->p->arena, both, false);
     code->interior = body_for_zone(c->p->arena, both, true);
 

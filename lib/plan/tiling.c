@@ -215,7 +215,6 @@ Tiling choose_tiling(const Target *target, const Specialized *kernel, const Work
     Search s = {target, kernel->code.trip, work, .wanted_passes = passes};
     ir_walk(kernel->code.interior, count_slots, &s);
     EACH (held, s.trip->held) {
-
         s.widest = MAX(s.widest, scalar_bytes(held->type));
         s.loaded_bytes += held->loaded ? scalar_bytes(held->type) : 0;
         s.stored_bytes += held->sink >= 0 ? scalar_bytes(held->type) : 0;
@@ -223,7 +222,7 @@ Tiling choose_tiling(const Target *target, const Specialized *kernel, const Work
     for (int axis = 0; axis < TILE_AXES; axis++)
         if (axis_size(work, axis) <= s.trip->reach.cells[axis] || !s.widest) return s.best;
     int most_cells = (int)power_of_two_down(
-        MIN(HELD_WORDS / held_words(s.trip), UNROLLED_COST / MAX(ir_cost(kernel->code.interior) - 16, 1)));
+        MIN(HELD_WORDS / MAX(held_words(s.trip), 1), UNROLLED_COST / MAX(ir_cost(kernel->code.interior) - 16, 1)));
     for (int cells = most_cells; cells >= MAX(most_cells / 8, 1); cells /= 2) {
         if (sizes.items && cells != sizes.items) continue;
         if (work->outer * work->along == 1) {

@@ -78,9 +78,10 @@ void file_discard_unfinished(const char *path) {
     size_t length = (size_t)snprintf(suffix, sizeof suffix, ".%d.part", (int)getpid());
     DIR *folder = opendir(dirname(resolved));
     if (!folder) return;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    int descriptor = dirfd(folder);
+    for (const struct dirent *entry; descriptor >= 0 && (entry = readdir(folder));) {
         size_t end = strlen(entry->d_name);
-        if (end > length && same_text(entry->d_name + end - length, suffix)) unlinkat(dirfd(folder), entry->d_name, 0);
+        if (end > length && same_text(entry->d_name + end - length, suffix)) unlinkat(descriptor, entry->d_name, 0);
     }
     closedir(folder);
 }
