@@ -107,12 +107,35 @@ static const Value *element_at_steps(Lowering *l, const View *view, Inst **steps
     return value_of_leaves(l, view->type, &next);
 }
 
+// Cells outside read the pad itself, so it is not truncated or saturated as a result would be.
+static void require_pad_fits(Lowering *l, const Value *value, const Type *type, Place place) {
+    bool spreads = type->kind == TYPE_TUPLE && (value->kind == VALUE_SCALAR || value->count == type->count);
+    for (int i = 0; spreads && i < type->count; i++)
+        require_pad_fits(l, value->kind == VALUE_SCALAR ? value : value->items[i], type->fields[i], place);
+    if (value->kind != VALUE_SCALAR || type->kind != TYPE_SCALAR || scalar_is_float(type->scalar)) return;
+    Inst *given = value->inst;
+    Number held;
+    if (ir_is_const(given) && !number_convert(type->scalar, given->type, given->value, &held))
+        fail_at(l->arena, place, "the pad %s does not fit %s, the type of the array's elements",
+                number_format(given->type, given->value).text, scalar_name(type->scalar));
+    if (scalar_is_integer(given->type) && scalar_is_integer(type->scalar)) return; // converting checks these
+    Inst *fits = ir_binary(l->b, IR_EQ, ir_cast(l->b, given->type, ir_cast(l->b, type->scalar, given)), given);
+    lower_check(l, fits, given, given, place,
+                arena_format(l->arena, "{value} does not fit %s", scalar_name(type->scalar)));
+}
+
+// A pad that does not fit is a fault only where it is read. Without checks, this becomes selects.
 static const Value *pad(Lowering *l, const Border *border, Inst *inside, const Value *element, const Type *type) {
     InstVec leaves = {0}, padding = {0};
     value_flatten(l, element, &leaves);
+    Inst *scope = ir_open_scope(l->b), *test = ir_open_if(l->b, inside);
+    ir_jump(l->b, scope, leaves.items, leaves.count);
+    ir_close(l->b, test);
+    require_pad_fits(l, border->value, type, border->place);
     value_spread(l, border->value, type, border->place, &padding);
-    for (int i = 0; i < leaves.count; i++) leaves.items[i] = ir_select(l->b, inside, leaves.items[i], padding.items[i]);
-    Inst *const *next = leaves.items;
+    ir_jump(l->b, scope, padding.items, padding.count);
+    ir_close(l->b, scope);
+    Inst *const *next = scope->phis.items;
     return value_of_leaves(l, type, &next);
 }
 
