@@ -172,6 +172,22 @@ static bool check_shapes(const Bindings *b, bool computed, Error *error) {
     return true;
 }
 
+static bool is_sure_to_run(const Bindings *b, int guard) {
+    if (guard == NO_SECTION) return true;
+    const Section *section = &b->graph->sections.items[guard];
+    return section->loops && section->passes.symbol != section->control && dim_value(section->passes, b->symbols) &&
+           is_sure_to_run(b, section->guard);
+}
+
+// A guarded size that fails is 0 for now, and the plan computes it again if it comes to its step.
+static bool compute_at_start(Bindings *b, int symbol, Error *error) {
+    const Symbol *info = &b->graph->symbols.items[symbol];
+    if (is_sure_to_run(b, info->guard)) return bindings_compute(b, symbol, error);
+    Error postponed;
+    b->symbols[info->verdict].i = !bindings_compute(b, symbol, &postponed);
+    return true;
+}
+
 bool bindings_resolve(Bindings *b, Strictness strictness, Error *error) {
     const Graph *graph = b->graph;
     b->assumed = false;
@@ -192,7 +208,7 @@ bool bindings_resolve(Bindings *b, Strictness strictness, Error *error) {
         if (!b->inputs[i] && !check_unbound(b, &graph->inputs.items[i], strictness, error)) return false;
     if (!check_shapes(b, false, error)) return false;
     for (int i = 0; i < graph->symbols.count; i++)
-        if (graph->symbols.items[i].function && !graph->symbols.items[i].awaits.count && !bindings_compute(b, i, error))
+        if (graph->symbols.items[i].function && !graph->symbols.items[i].awaits.count && !compute_at_start(b, i, error))
             return false;
     return check_shapes(b, true, error);
 }

@@ -151,7 +151,7 @@ Storage *bound_storage(Run *run, int field) {
     if (run->fields[field]) return run->fields[field];
     const Graph *graph = &run->code->plan->graph;
     const Node *join = &graph->nodes.items[graph->fields.items[field].node];
-    error_at(run->arena.error, STATUS_FAULT, join->place, "%s", unbound_message(&run->arena, join->name));
+    error_at(run->arena.error, STATUS_FAULT, join->place, UNBOUND_MESSAGE, join->name);
     arena_unwind(&run->arena);
 }
 

@@ -177,5 +177,4 @@ void run_actions(Run *run) {
         for (int i = 0; i < output->view.type->leaves; i++)
             if (plan->graph.nodes.items[plan->graph.fields.items[output->view.fields[i]].node].kind == NODE_JOIN)
                 bound_storage(run, output->view.fields[i]);
-    EACH (kept, plan->kept) bound_storage(run, kept->field);
 }

@@ -235,6 +235,13 @@ static Array *gather_result(const Run *run, const Type *type, const int *fields,
     return tuple;
 }
 
+// A loop of no passes leaves nothing under a name that it was to keep.
+static bool is_bound(const Run *run, const View *view) {
+    for (int i = 0; i < view->type->leaves; i++)
+        if (view->fields[i] >= input_field_count(run->program->graph) && !run->fields[view->fields[i]]) return false;
+    return true;
+}
+
 Array *run_result(Run *run, const char *name, Error *error) {
     const Graph *graph = run->program->graph;
     const View *view = NULL;
@@ -252,6 +259,10 @@ Array *run_result(Run *run, const char *name, Error *error) {
         error_set(error, STATUS_USAGE,
                   "'%s' has no value: results last from a successful run until the next start, bind or set", name);
     if (!view || !run->has_results || !run->resolved) return NULL;
+    if (!is_bound(run, view)) {
+        error_set(error, STATUS_FAULT, UNBOUND_MESSAGE, name);
+        return NULL;
+    }
     Extent extent = shape_extent(&view->shape, run->bindings.symbols);
     return gather_result(run, view->type, view->fields, &extent, error);
 }

@@ -97,14 +97,18 @@ static const char *try_cooperation(const Circumstances *c, int section, Strategy
 }
 
 // The sizes that a loop does not change are found when the host first comes to them, which is too late to choose by.
-static void find_fixed_sizes(const Circumstances *c, int section) {
+// One that fails is an error only if the host does come to it.
+static bool find_fixed_sizes(const Circumstances *c, int section) {
     const Plan *plan = c->code->plan;
+    Error postponed;
     for (int i = plan->sections[section].middle; i < plan->sections[section].leave; i++) {
         Action action = plan->actions.items[i];
         if (action.kind == ACTION_COMPUTE && plan->graph.symbols.items[action.subject].kind == SYMBOL_COMPUTED &&
-            !graph_varies_in(&plan->graph, action.subject, section))
-            must(c, bindings_compute(c->bindings, action.subject, c->arena->error));
+            !graph_varies_in(&plan->graph, action.subject, section) &&
+            !bindings_compute(c->bindings, action.subject, &postponed))
+            return false;
     }
+    return true;
 }
 
 void choose_strategy(const Circumstances *c, int section, Strategy *s) {
@@ -112,7 +116,11 @@ void choose_strategy(const Circumstances *c, int section, Strategy *s) {
     *s = (Strategy){.choices = s->choices, .members = s->members};
     s->choices.count = s->members.count = 0;
     if (loop->trip >= 0 || loop->cooperative >= 0) {
-        find_fixed_sizes(c, section);
+        if (!find_fixed_sizes(c, section)) {
+            s->kind = LOOP_FROM_HOST;
+            s->no_trip = s->no_cooperation = "the sizes of a step in it are wrong";
+            return;
+        }
         s->pass_us = time_of_pass(c, loop);
     }
     s->no_trip = try_trips(c, loop, s);

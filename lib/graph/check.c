@@ -169,7 +169,12 @@ static void copy_graph(Arena *arena, Graph *to, const Graph *from) {
 }
 
 Checkpoint checkpoint_take(Checker *c) {
-    Checkpoint checkpoint = {.known_sizes = c->known_sizes.count, .stretch = c->stretch};
+    Checkpoint checkpoint = {.known_sizes = c->known_sizes.count,
+                             .proven = c->proven.count,
+                             .kept_inside = c->kept_inside.count,
+                             .depth = c->depth,
+                             .stretch = c->stretch,
+                             .guard = c->guard};
     copy_graph(c->arena, &checkpoint.graph, c->graph);
     return checkpoint;
 }
@@ -177,7 +182,11 @@ Checkpoint checkpoint_take(Checker *c) {
 void checkpoint_restore(Checker *c, const Checkpoint *checkpoint) {
     copy_graph(c->arena, c->graph, &checkpoint->graph);
     c->known_sizes.count = checkpoint->known_sizes;
+    c->proven.count = checkpoint->proven;
+    c->kept_inside.count = checkpoint->kept_inside;
+    c->depth = checkpoint->depth;
     c->stretch = checkpoint->stretch;
+    c->guard = checkpoint->guard;
 }
 
 // --- Outputs
@@ -200,7 +209,8 @@ static void check_output(Checker *c, const OutputDraft *draft) {
 Graph *graph_check(Arena *arena, const Draft *draft, bool contract) {
     Graph *graph = NEW(arena, Graph);
     graph->environment.contract = contract;
-    Checker checker = {.arena = arena, .draft = draft, .graph = graph, .environment = &graph->environment};
+    Checker checker = {
+        .arena = arena, .draft = draft, .graph = graph, .environment = &graph->environment, .guard = NO_SECTION};
     EACH (text, draft->functions) parse_definitions(arena, *text, &graph->environment.definitions);
     check_params_and_inputs(&checker);
     check_steps(&checker, &draft->steps);

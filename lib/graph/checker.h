@@ -27,12 +27,16 @@ typedef struct {
     VEC(ChangingSizes) changing;
     NameVec kept_inside; // by the steps of the outermost section in hand
     int depth, stretch;  // of sections
+    int guard;           // the innermost section in hand that may not run, or NO_SECTION
+    bool doubting;       // a loop is being checked only to learn which of its constant sizes change
+    EqualityVec proven;  // by the guarded checks on the way to the step in hand
 } Checker;
 
 // All that checking a step adds to, so that it can be taken back.
 typedef struct {
     Graph graph;
-    int known_sizes, stretch;
+    int known_sizes, proven, kept_inside;
+    int depth, stretch, guard;
 } Checkpoint;
 
 // A step's block, or a list of them.
@@ -85,6 +89,8 @@ Dim count_of_elements(Checker *c, const Shape *shape);
 Shape check_shape(Checker *c, const Term *term, const char *key);
 // Checks that `holds`, now if it can be known and otherwise before any kernel relies on it.
 void require(Checker *c, Builder *b, Inst *holds, Inst *culprit, Site site);
+// Whether two sizes are known to be equal where the checks of `proven` have passed.
+bool sizes_agree(const Graph *graph, EqualityVec proven, Dim a, Dim b);
 // `message` calls the two sizes {value} and {limit}.
 void require_equal(Checker *c, Dim value, Dim limit, Place place, const char *message);
 // Has the sizes of `shape` fetched, and so checked, wherever the view's fields are read from now on.

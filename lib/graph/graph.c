@@ -1,5 +1,7 @@
 #include "graph/graph.h"
 
+#include "support/basics.h"
+
 int graph_add_node(Arena *arena, Graph *graph, Node node) {
     node.first_field = graph->fields.count;
     node.field_count = 0;
@@ -24,6 +26,12 @@ Shape graph_canonical_shape(const Graph *graph, const Shape *shape) {
     Shape canonical = *shape;
     for (int axis = 0; axis < shape->rank; axis++) canonical.dims[axis] = graph_canonical(graph, shape->dims[axis]);
     return canonical;
+}
+
+void graph_equate(Graph *graph, Dim a, Dim b) {
+    a = graph_canonical(graph, a);
+    b = graph_canonical(graph, b);
+    if (a.symbol != b.symbol) graph->symbols.items[MAX(a.symbol, b.symbol)].same_as = a.symbol < b.symbol ? a : b;
 }
 
 bool graph_varies_in(const Graph *graph, int symbol, int section) {

@@ -12,6 +12,7 @@ typedef enum {
     SYMBOL_PARAM,
     SYMBOL_SIZE,     // bound from the shape of an input
     SYMBOL_COMPUTED, // from earlier symbols; without a result, it only checks them
+    SYMBOL_VERDICT,  // 1 if the checks of a guarded symbol fail
     SYMBOL_FETCHED,  // from a field of rank 0; with a function, the host finds the same for itself
     SYMBOL_COUNTER,  // the passes that a loop has finished
     SYMBOL_JOINED,   // a size that depends on the path through a section
@@ -29,7 +30,19 @@ typedef struct {
     int stretch;   // in which it is first known
     IntVec awaits; // the fetched, counted and joined symbols that it depends on, itself included
     Dim same_as;   // another size that a check has shown to be equal, or this one
+
+    // A check in a section that may not run is guarded: it is an error only once the host comes to its stretch.
+    int guard;   // the innermost such section, or NO_SECTION
+    int verdict; // the symbol that tells from the start whether it fails, or NO_SYMBOL
 } Symbol;
+
+// Two sizes, known from the start, that are equal if a guarded check passes.
+typedef struct {
+    int check; // a symbol
+    Dim later, earlier;
+} Equality;
+
+typedef VEC(Equality) EqualityVec;
 
 typedef struct {
     int node;
@@ -121,8 +134,10 @@ typedef struct {
     const char *name;
     Place place;
     int control;       // a symbol: the most passes, or whether the first arm is taken
+    Dim passes;        // of a loop: the same as a size that is known from the start, or else `control` itself
     int counter, stop; // symbols of a loop; `stop`, if there is one, is found in each pass and makes it the last
     int first_symbol, end_symbol;
+    int guard; // the innermost section around it that may not run, or NO_SECTION
     VEC(Join) joins;
     VEC(SizeJoin) sizes;
     IntVec histories; // fields
@@ -144,6 +159,7 @@ typedef struct {
 
 typedef struct {
     VEC(Symbol) symbols;
+    EqualityVec equalities;
     VEC(Field) fields;
     NodeVec nodes;
     VEC(Section) sections;
@@ -161,6 +177,8 @@ int graph_add_field(Arena *arena, Graph *graph, Scalar type, const Shape *shape)
 // One representative of all the sizes known to equal `dim`.
 Dim graph_canonical(const Graph *graph, Dim dim);
 Shape graph_canonical_shape(const Graph *graph, const Shape *shape);
+// Gives two sizes one representative from now on.
+void graph_equate(Graph *graph, Dim a, Dim b);
 // Whether a symbol, which may be NO_SYMBOL, depends on what happens inside a section.
 bool graph_varies_in(const Graph *graph, int symbol, int section);
 // Reads a value for a param or a size, keeping its type.

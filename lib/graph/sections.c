@@ -1,7 +1,7 @@
 // repeat, while and if. Where paths meet, a name that they bind differently gets fields of its own: a join.
 //
 // A loop's body is first checked as if no size changed from pass to pass. Wherever one then does, the loop is checked
-// again with a symbol in its place.
+// again with a symbol in its place. An error counts only if it cannot be due to that first guess.
 #include "graph/checker.h"
 
 enum { MAX_SECTION_DEPTH = 24 };
@@ -21,6 +21,8 @@ typedef struct {
     int first_binding;
     NameVec bound; // by the steps
     VEC(Carried) carried;
+    bool doubts;        // takes no carried size for a constant
+    bool settled;       // no size has been found to change that was taken to stay
     VEC(Binding) after; // what the section leaves bound
 } Scope;
 
@@ -82,8 +84,10 @@ static int add_control(Checker *c, const Builder *b, const char *name, Place pla
 static int check_count(Checker *c, const Term *term) {
     Lowering *l = lowering_begin(c->arena, c->environment, "repeat", NULL);
     Blocks blocks = parse_blocks(c, term);
-    Inst *count = value_integer(l, lower_blocks(l, &blocks), blocks.place, "the count of 'repeat'");
-    count = ir_binary(l->b, IR_MIN, count, ir_int(l->b, I64, ENDLESS));
+    const Value *value = value_present(l, lower_blocks(l, &blocks), blocks.place);
+    Inst *count = value_integer(l, value, blocks.place, "the count of 'repeat'");
+    Scalar type = value->type == U64 ? U64 : I64; // as an i64, a large u64 would be negative
+    count = ir_cast(l->b, I64, ir_binary(l->b, IR_MIN, ir_cast(l->b, type, count), ir_int(l->b, type, ENDLESS)));
     ir_result(l->b, ir_binary(l->b, IR_MAX, count, ir_int(l->b, I64, 0)));
     return add_control(c, l->b, "repeat", blocks.place);
 }
@@ -94,6 +98,17 @@ static int check_condition(Checker *c, const Term *term, const char *key, int64_
     Inst *holds = value_condition(l, lower_blocks(l, &blocks), blocks.place);
     ir_result(l->b, ir_select(l->b, holds, ir_int(l->b, I64, if_true), ir_int(l->b, I64, if_false)));
     return add_control(c, l->b, key, blocks.place);
+}
+
+// Only the loop itself may find a count that could fail or never end.
+static Dim passes_as_size(Checker *c, int control) {
+    const Symbol *symbol = &c->graph->symbols.items[control];
+    const Function *count = symbol->function;
+    if (!count || symbol->awaits.count > 1 || ir_count(count, IR_CHECK) || ir_count(count, IR_LOOP))
+        return dim_symbol(control);
+    Builder *b = ir_begin(c->arena);
+    ir_copy(b, count, NULL, NULL);
+    return computed_size(c, b);
 }
 
 // --- Joins
@@ -112,12 +127,12 @@ static void require_alike(const Scope *s, const char *name, const View *a, const
                 here, b->shape.rank, there);
 }
 
-static bool same_size(const Scope *s, Dim a, Dim b) {
-    return dim_equal(graph_canonical(s->checker->graph, a), graph_canonical(s->checker->graph, b));
-}
-
+// A size that waits for the device is found where it stands, so not at all if the section does not run.
 static bool is_set_inside(const Scope *s, Dim dim) {
-    return graph_varies_in(s->checker->graph, dim.symbol, s->number);
+    const Graph *graph = s->checker->graph;
+    bool is_guarded = s->checker->guard == s->number && dim.symbol >= section_of(s)->first_symbol;
+    return graph_varies_in(graph, dim.symbol, s->number) ||
+           (is_guarded && graph->symbols.items[dim.symbol].awaits.count);
 }
 
 static Dim add_joined_size(const Scope *s) {
@@ -154,21 +169,44 @@ static void join_fields(const Scope *s, const View *joined, const View *first, c
 
 // --- Branches
 
-static const View **check_arm(Scope *s, const StepList *steps) {
+// What holds at the end of one arm.
+typedef struct {
+    const View **views; // by bound name; NULL where there is none
+    EqualityVec proven;
+} Arm;
+
+static Arm check_arm(Scope *s, const StepList *steps) {
     Checker *c = s->checker;
-    int known_sizes = c->known_sizes.count;
+    int known_sizes = c->known_sizes.count, proven = c->proven.count;
     if (steps) check_steps(c, steps);
-    const View **views = NEW_ARRAY(s->arena, const View *, s->bound.count);
+    Arm arm = {NEW_ARRAY(s->arena, const View *, s->bound.count), {0}};
     for (int i = 0; i < s->bound.count; i++) {
         const View *view = bound_view(s, s->bound.items[i]);
-        views[i] = view ? CLONE(s->arena, View, view, 1) : NULL;
+        arm.views[i] = view ? CLONE(s->arena, View, view, 1) : NULL;
     }
+    EACH (equality, c->proven) PUSH(s->arena, arm.proven, *equality);
     c->environment->bindings.count = s->first_binding;
     c->known_sizes.count = known_sizes;
-    return views;
+    c->proven.count = proven;
+    return arm;
 }
 
-static void join_arms(Scope *s, const char *name, const View *first, const View *second) {
+// A size that is right after either arm needs no join. Best is the one from before, which a loop can then keep.
+static Dim size_after_arms(const Scope *s, const Arm arms[2], int name, int axis) {
+    const Graph *graph = s->checker->graph;
+    const View *before = bound_view(s, s->bound.items[name]);
+    Dim first = arms[0].views[name]->shape.dims[axis], second = arms[1].views[name]->shape.dims[axis];
+    Dim candidates[] = {before && axis < before->shape.rank ? before->shape.dims[axis] : first, first, second};
+    for (int i = 0; i < COUNT_OF(candidates); i++)
+        if (sizes_agree(graph, arms[0].proven, candidates[i], first) &&
+            sizes_agree(graph, arms[1].proven, candidates[i], second))
+            return candidates[i];
+    return joined_size(s, first, second);
+}
+
+static void join_arms(Scope *s, const Arm arms[2], int number) {
+    const char *name = s->bound.items[number];
+    const View *first = arms[0].views[number], *second = arms[1].views[number];
     if (!first || !second) {
         PUSH(s->arena, s->checker->environment->absences,
              (Absence){name, "it is bound in only one arm of an 'if', so it cannot be used after that"});
@@ -176,9 +214,7 @@ static void join_arms(Scope *s, const char *name, const View *first, const View 
     }
     require_alike(s, name, first, second);
     Shape shape = first->shape;
-    for (int axis = 0; axis < shape.rank; axis++)
-        if (!same_size(s, shape.dims[axis], second->shape.dims[axis]))
-            shape.dims[axis] = joined_size(s, shape.dims[axis], second->shape.dims[axis]);
+    for (int axis = 0; axis < shape.rank; axis++) shape.dims[axis] = size_after_arms(s, arms, number, axis);
     View joined = add_join_fields(s, name, first->type, &shape);
     join_fields(s, &joined, first, second);
     leave_bound(s, name, joined);
@@ -188,11 +224,13 @@ static void check_branch(Scope *s) {
     int control = check_condition(s->checker, &s->draft->value, "if", 1, 0);
     section_of(s)->control = control;
     section_of(s)->first_symbol = s->checker->graph->symbols.count;
+    s->checker->guard = s->number;
+    Arm arms[2];
     mark(s, NODE_ENTER);
-    const View **first = check_arm(s, s->draft->steps);
+    arms[0] = check_arm(s, s->draft->steps);
     mark(s, NODE_MIDDLE);
-    const View **second = check_arm(s, s->draft->otherwise);
-    for (int i = 0; i < s->bound.count; i++) join_arms(s, s->bound.items[i], first[i], second[i]);
+    arms[1] = check_arm(s, s->draft->otherwise);
+    for (int i = 0; i < s->bound.count; i++) join_arms(s, arms, i);
     mark(s, NODE_LEAVE);
 }
 
@@ -218,16 +256,15 @@ static void carry_names(Scope *s) {
         Carried carried = {*name, *entry, .changing_axes = changing_axes(s, *name)};
         Shape shape = entry->shape;
         for (int axis = 0; axis < shape.rank; axis++)
-            if (*carried.changing_axes >> axis & 1) shape.dims[axis] = add_joined_size(s);
+            if (*carried.changing_axes >> axis & 1 || (s->doubts && shape.dims[axis].symbol == NO_SYMBOL))
+                shape.dims[axis] = add_joined_size(s);
         carried.inside = add_join_fields(s, *name, carried.entry.type, &shape);
         add_binding(s->checker, (Binding){.name = *name, .kind = BINDING_ARRAY, .view = carried.inside});
         PUSH(s->arena, s->carried, carried);
     }
 }
 
-// False if some size was wrongly taken to stay the same.
-static bool close_carried_names(Scope *s) {
-    bool settled = true;
+static void close_carried_names(Scope *s) {
     EACH (carried, s->carried) {
         const View *end = bound_view(s, carried->name);
         require_alike(s, carried->name, &carried->entry, end);
@@ -235,15 +272,14 @@ static bool close_carried_names(Scope *s) {
             Dim inside = carried->inside.shape.dims[axis];
             if (*carried->changing_axes >> axis & 1) {
                 join_size(s, inside, carried->entry.shape.dims[axis], end->shape.dims[axis]);
-            } else if (!same_size(s, inside, end->shape.dims[axis])) {
+            } else if (!sizes_agree(s->checker->graph, s->checker->proven, inside, end->shape.dims[axis])) {
                 *carried->changing_axes |= 1U << axis;
-                settled = false;
+                s->settled = false;
             }
         }
         join_fields(s, &carried->inside, &carried->entry, end);
         leave_bound(s, carried->name, carried->inside);
     }
-    return settled;
 }
 
 static void close_new_name(Scope *s, const char *name, View end) {
@@ -329,7 +365,8 @@ static int check_stop(const Scope *s) {
     return term_given(until) ? check_condition(s->checker, until, "until", 1, 0) : NO_SYMBOL;
 }
 
-static bool check_pass(Scope *s) {
+static void check_pass(void *scope) {
+    Scope *s = scope;
     Checker *c = s->checker;
     int counter = section_of(s)->counter =
         add_symbol(c, (Symbol){.kind = SYMBOL_COUNTER, .type = I64, .section = s->number});
@@ -337,14 +374,41 @@ static bool check_pass(Scope *s) {
     mark(s, NODE_MIDDLE);
     bind_counter(s, counter, 0);
     if (s->draft->steps) check_steps(c, s->draft->steps);
-    if (!close_carried_names(s)) return false;
+    close_carried_names(s);
+    if (!s->settled) return;
     bind_counter(s, counter, 1);
     int stop = check_stop(s);
     section_of(s)->stop = stop;
     EACH (name, s->bound)
         if (bound_view(s, *name)) close_new_name(s, *name, *bound_view(s, *name));
     EACH (history, s->draft->keys[KEY_COLLECT].items) check_history(s, history);
-    return true;
+}
+
+static bool try_pass(Scope *s, const Checkpoint *start, const Section *unchecked, Error *error) {
+    checkpoint_restore(s->checker, start);
+    *section_of(s) = *unchecked;
+    s->carried.count = s->after.count = 0;
+    s->settled = true;
+    return arena_try(s->arena, error, check_pass, s);
+}
+
+// A block may be wrong only for the sizes of the first pass, as in an arm that is not taken then. Loops inside one that
+// is in doubt have none of their own, or a real error would take exponential time.
+static void settle_sizes(Scope *s, const Checkpoint *start) {
+    Checker *c = s->checker;
+    Section unchecked = *section_of(s);
+    Error error, ignored;
+    do {
+        if (try_pass(s, start, &unchecked, &error)) continue;
+        if (!c->doubting) {
+            c->doubting = s->doubts = true;
+            try_pass(s, start, &unchecked, &ignored);
+            c->doubting = s->doubts = false;
+        }
+        if (!s->settled) continue;
+        *s->arena->error = error;
+        arena_unwind(s->arena);
+    } while (!s->settled);
 }
 
 // After its loop, a counter is an array like any other.
@@ -357,28 +421,33 @@ static void leave_total(Scope *s, const char *name) {
     leave_bound(s, name, add_fields(s->checker, type_scalar(I64), &(Shape){0}));
 }
 
+static bool binds_in_loop(const Scope *s, const char *name) {
+    EACH (history, s->draft->keys[KEY_COLLECT].items)
+        if (same_text(history->key, name)) return true;
+    return names_find(s->bound, name) >= 0;
+}
+
 static void check_loop(Scope *s) {
     Checker *c = s->checker;
     const Term *counter = &s->draft->keys[KEY_COUNTER], *collect = &s->draft->keys[KEY_COLLECT];
     if (term_given(collect) && !collect->keyed)
         fail_at(s->arena, collect->phrase.place,
                 "'collect' is a map from new names to arrays, such as {history: change}");
-    if (term_given(counter) && names_find(s->bound, check_result_name(c, counter)) >= 0)
+    if (term_given(counter) && binds_in_loop(s, check_result_name(c, counter)))
         fail_at(s->arena, counter->phrase.place, "'%s' counts the passes of this loop, and cannot be rebound in it",
                 counter->phrase.text);
     int control = check_passes(s);
+    Dim passes = passes_as_size(c, control);
     section_of(s)->control = control;
+    section_of(s)->passes = passes;
     section_of(s)->first_symbol = c->graph->symbols.count;
+    if (passes.symbol != NO_SYMBOL || dim_equal(passes, dim_constant(0))) c->guard = s->number;
     mark(s, NODE_ENTER);
-    Section unchecked = *section_of(s);
     Checkpoint start = checkpoint_take(c);
-    while (!check_pass(s)) {
-        checkpoint_restore(c, &start);
-        *section_of(s) = unchecked;
-        s->carried.count = s->after.count = 0;
-    }
+    settle_sizes(s, &start);
     c->environment->bindings.count = s->first_binding;
     c->known_sizes.count = start.known_sizes;
+    c->proven.count = start.proven;
     mark(s, NODE_LEAVE);
     if (term_given(counter)) leave_total(s, counter->phrase.text);
 }
@@ -393,10 +462,12 @@ void check_section(Checker *c, const StepDraft *draft) {
                    .place = draft->place,
                    .counter = NO_SYMBOL,
                    .stop = NO_SYMBOL,
-                   .end_symbol = INT32_MAX});
+                   .end_symbol = INT32_MAX,
+                   .guard = c->guard});
     add_bound_names(c->arena, draft->steps, &s.bound);
     add_bound_names(c->arena, draft->otherwise, &s.bound);
     (draft->verb == VERB_IF ? check_branch : check_loop)(&s);
+    c->guard = section_of(&s)->guard;
     section_of(&s)->end_symbol = c->graph->symbols.count;
     EACH (binding, s.after) add_binding(c, *binding);
     c->depth--;

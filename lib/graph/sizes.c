@@ -23,6 +23,8 @@ int add_symbol(Checker *c, Symbol symbol) {
     symbol.awaits = list.awaits;
     symbol.stretch = c->stretch;
     symbol.same_as = dim_symbol(number);
+    symbol.guard = NO_SECTION;
+    symbol.verdict = NO_SYMBOL;
     PUSH(c->arena, c->graph->symbols, symbol);
     return number;
 }
@@ -34,10 +36,21 @@ static Dim fetched_size(Checker *c, const Function *function) {
     return dim_symbol(add_symbol(c, (Symbol){.kind = SYMBOL_FETCHED, .type = I64, .field = field}));
 }
 
+static Dim host_size(Checker *c, const Function *function) {
+    int number = add_symbol(c, (Symbol){.kind = SYMBOL_COMPUTED, .type = I64, .function = function});
+    if (c->guard == NO_SECTION || !ir_count(function, IR_CHECK)) return dim_symbol(number);
+    bool is_late = c->graph->symbols.items[number].awaits.count;
+    int verdict = is_late ? NO_SYMBOL : add_symbol(c, (Symbol){.kind = SYMBOL_VERDICT, .type = I64});
+    c->graph->symbols.items[number].guard = c->guard;
+    c->graph->symbols.items[number].verdict = verdict;
+    return dim_symbol(number);
+}
+
 static Dim constant_size(Checker *c, const Function *function, const Inst *result) {
     Number *values = NEW_ARRAY(c->arena, Number, 2 * function->inst_count);
     Fault fault = ir_interpret(function, NULL, values);
     if (!fault.site) return dim_constant(result ? values[result->id].i : 0);
+    if (c->guard != NO_SECTION) return host_size(c, function);
     fault_report(fault, NULL, c->arena->error);
     arena_unwind(c->arena);
 }
@@ -54,9 +67,7 @@ Dim computed_size(Checker *c, const Builder *b) {
     ir_print(&text, function);
     EACH (known, c->known_sizes)
         if (same_text(known->text, text_string(&text))) return known->dim;
-    Dim dim = reads_arrays
-                  ? fetched_size(c, function)
-                  : dim_symbol(add_symbol(c, (Symbol){.kind = SYMBOL_COMPUTED, .type = I64, .function = function}));
+    Dim dim = reads_arrays ? fetched_size(c, function) : host_size(c, function);
     PUSH(c->arena, c->known_sizes, (KnownSize){text_string(&text), dim});
     return dim;
 }
@@ -95,17 +106,37 @@ static bool waits_for_device(const Checker *c, Dim dim) {
     return dim.symbol != NO_SYMBOL && c->graph->symbols.items[dim.symbol].awaits.count;
 }
 
+// Each equality is between the representatives of its time, so one sweep follows them all.
+static Dim representative(const Graph *graph, EqualityVec proven, Dim dim) {
+    dim = graph_canonical(graph, dim);
+    EACH (equality, proven)
+        if (dim_equal(dim, equality->later)) dim = equality->earlier;
+    return dim;
+}
+
+bool sizes_agree(const Graph *graph, EqualityVec proven, Dim a, Dim b) {
+    return dim_equal(representative(graph, proven, a), representative(graph, proven, b));
+}
+
 void require_equal(Checker *c, Dim value, Dim limit, Place place, const char *message) {
-    Dim a = graph_canonical(c->graph, value), b = graph_canonical(c->graph, limit);
+    Dim a = representative(c->graph, c->proven, value), b = representative(c->graph, c->proven, limit);
     if (dim_equal(a, b)) return;
     Builder *builder = ir_begin(c->arena);
     Inst *size = ir_dim(builder, value);
-    require(c, builder, ir_binary(builder, IR_EQ, size, ir_dim(builder, limit)), size,
-            (Site){place, message, .limit = limit});
+    ir_check(builder, ir_binary(builder, IR_EQ, size, ir_dim(builder, limit)), size, size,
+             (Site){place, message, .limit = limit});
+    int check = computed_size(c, builder).symbol;
 
-    // Checks of sizes that the host knows from the start are always made, so the planner can rely on them.
-    if (waits_for_device(c, a) || waits_for_device(c, b) || MAX(a.symbol, b.symbol) == NO_SYMBOL) return;
-    c->graph->symbols.items[MAX(a.symbol, b.symbol)].same_as = a.symbol < b.symbol ? a : b;
+    // Checks of sizes that the host knows from the start are always made, so the planner can rely on them. What a
+    // guarded one shows holds only in its section, until the planner has its verdict.
+    if (waits_for_device(c, a) || waits_for_device(c, b) || a.symbol == b.symbol) return;
+    if (c->guard == NO_SECTION) {
+        graph_equate(c->graph, a, b);
+        return;
+    }
+    Equality equality = a.symbol > b.symbol ? (Equality){check, a, b} : (Equality){check, b, a};
+    PUSH(c->arena, c->proven, equality);
+    PUSH(c->arena, c->graph->equalities, equality);
 }
 
 void tie_to_sizes(Checker *c, const View *view, const Shape *shape) {

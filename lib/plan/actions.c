@@ -168,11 +168,16 @@ static void reuse_in_place(Scheduler *s, Kernel *kernel, int t) {
 
 // --- Actions
 
+// Whether the host finds a symbol on its way. A guarded one goes with its section, if that is dead.
+static bool is_found_late(const Scheduler *s, const Symbol *symbol) {
+    return symbol->guard == NO_SECTION ? symbol->awaits.count > 0 : s->leaves[symbol->guard] > 0;
+}
+
 // Symbols come after those that they use, so one sweep finds all that can be had.
 static void find_symbols(Scheduler *s, int stretch_end) {
     for (int i = 0; i < s->p->graph->symbols.count; i++) {
         const Symbol *symbol = &s->p->graph->symbols.items[i];
-        if (s->known[i] || !symbol->awaits.count || symbol->stretch >= stretch_end) continue;
+        if (s->known[i] || !is_found_late(s, symbol) || symbol->stretch >= stretch_end) continue;
         bool ready = symbol->kind == SYMBOL_COMPUTED || s->p->awaited[i];
         if (symbol->kind == SYMBOL_FETCHED) ready &= s->present[symbol->field];
         EACH (awaited, symbol->awaits) ready &= *awaited == i || s->known[*awaited];

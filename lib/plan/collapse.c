@@ -7,11 +7,13 @@
 enum {
     COLLAPSED_COST_LIMIT = 2048,
     PASSES_BETWEEN_POLLS = 1024,
+    MOST_PASSES_BEFORE_A_FAULT = 1 << 24,
     MOST_ON_A_CPU = 64, // elements; for more it is faster to vectorise pass by pass
 };
 
 typedef struct {
     Planner *p;
+    const bool *unbound;       // by field: a loop of no passes may leave it without a value
     int enter, leave, section; // of the outermost loop
     Shape domain;              // of the map in hand
 
@@ -31,15 +33,50 @@ static bool is_inside(const Collapser *c, int field) {
 
 // --- Which loops
 
+static bool makes_a_pass(Planner *p, const Section *loop) {
+    return premise(p, &(Shape){1, {loop->passes}}, 0, 1, 1, ENDLESS);
+}
+
+// Using one of these is a fault, and only the host can tell whether a step that does so is reached.
+static const bool *find_unbound_fields(Planner *p) {
+    bool *unbound = NEW_ARRAY(p->arena, bool, p->graph->fields.count);
+    EACH (section, p->graph->sections)
+        EACH (join, section->joins)
+            unbound[join->field] = join->sources[0] == UNBOUND_FIELD && !makes_a_pass(p, section);
+    for (bool spreading = true; spreading;) {
+        spreading = false;
+        EACH (section, p->graph->sections) {
+            EACH (join, section->joins) {
+                bool inherits =
+                    unbound[join->sources[1]] || (join->sources[0] != UNBOUND_FIELD && unbound[join->sources[0]]);
+                spreading |= inherits && !unbound[join->field];
+                unbound[join->field] |= inherits;
+            }
+        }
+    }
+    return unbound;
+}
+
 static bool can_read(const Collapser *c, const Node *reader, int field, bool here) {
-    if (field == UNBOUND_FIELD || !is_inside(c, field)) return true;
+    if (field == UNBOUND_FIELD) return true;
+    if (c->unbound[field]) return false;
+    if (!is_inside(c, field)) return true;
     const Shape *domain = &producer(c->p, field)->domain;
     return !domain->rank || (here && shape_equal(domain, &reader->domain));
 }
 
+static bool size_varies(const Collapser *c, Dim size) {
+    return graph_varies_in(c->p->graph, size.symbol, c->section);
+}
+
+static bool shape_varies(const Collapser *c, const Shape *shape) {
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (size_varies(c, shape->dims[axis])) return true;
+    return false;
+}
+
 static bool has_fixed_domain(const Collapser *c, const Node *node) {
-    for (int axis = 0; axis < node->domain.rank; axis++)
-        if (graph_varies_in(c->p->graph, node->domain.dims[axis].symbol, c->section)) return false;
+    if (shape_varies(c, &node->domain)) return false;
     return c->p->options.on_gpu || premise(c->p, &node->domain, 0, node->domain.rank, 0, MOST_ON_A_CPU);
 }
 
@@ -47,8 +84,7 @@ static bool section_fits(const Collapser *c, int n) {
     const Section *section = section_at(c, n);
     bool fits = !section->sizes.count && !section->histories.count;
     EACH (join, section->joins)
-        fits &= (n == c->enter || join->sources[0] != UNBOUND_FIELD) &&
-                can_read(c, producer(c->p, join->field), join->sources[0], true) &&
+        fits &= !c->unbound[join->field] && can_read(c, producer(c->p, join->field), join->sources[0], true) &&
                 can_read(c, producer(c->p, join->field), join->sources[1], true);
     return fits;
 }
@@ -75,19 +111,80 @@ static bool node_fits(const Collapser *c, int n) {
     return use.fixed && has_fixed_domain(c, node);
 }
 
-// A position that has not started cannot stop those that have, so a loop that a fault may be meant to end stays whole.
-static bool loop_fits(Collapser *c) {
-    int cost = 0;
-    bool may_be_endless = false, faults_somewhere = false;
+// A loop that may stop early is followed by the map that yields its counter, if that has a name.
+static bool has_total(const Collapser *c) {
+    int n = c->leave + 1;
+    if (n == c->p->graph->nodes.count || !c->p->info[n].live) return false;
+    const Node *node = &c->p->graph->nodes.items[n];
+    const Inst *value = node->kind == NODE_MAP && node->field_count ? node->body->results.items[0] : NULL;
+    return value && value->op == IR_COUNTER && value->index == section_at(c, c->enter)->counter;
+}
+
+// The length of a history may be used although its elements are not, and a map would not tell the host what it is.
+static bool passes_become_a_size(const Collapser *c) {
+    const Graph *graph = c->p->graph;
+    bool used = false;
+    for (int n = c->leave + 1 + has_total(c); n < graph->nodes.count; n++)
+        EACH (symbol, c->p->info[n].symbols) used |= size_varies(c, dim_symbol(*symbol));
+    EACH (section, graph->sections)
+        EACH (join, section->sizes) used |= size_varies(c, join->sources[0]) || size_varies(c, join->sources[1]);
+    EACH (output, graph->outputs) used |= shape_varies(c, &output->view.shape);
+    EACH (kept, graph->kept) used |= shape_varies(c, &kept->view.shape);
+    return used;
+}
+
+// The host checks the sizes of a map before it starts, which is right only for steps that are sure to run.
+static bool checks_are_certain(const Collapser *c) {
+    Planner *p = c->p;
+    const Section *loop = section_at(c, c->enter);
+    for (int i = loop->first_symbol; i < loop->end_symbol; i++) {
+        int guard = p->graph->symbols.items[i].guard;
+        if (guard < c->section || !p->info[p->enters[guard]].live) continue;
+        if (guard > c->section || p->graph->symbols.items[i].verdict != NO_SYMBOL || !makes_a_pass(p, loop))
+            return false;
+    }
+    return true;
+}
+
+// Whether a loop and those around it, up to the outermost, are known to make few passes in all.
+static bool is_short(const Collapser *c, int section) {
+    Shape counts = {0};
+    for (; section >= c->section; section = c->p->plan->sections[section].parent) {
+        const Section *loop = &c->p->graph->sections.items[section];
+        if (!loop->loops) continue;
+        if (counts.rank == MAX_RANK) return false;
+        counts.dims[counts.rank++] = loop->passes;
+        // Each factor is asked about first, so that no product overflows.
+        if (!premise(c->p, &counts, counts.rank - 1, counts.rank, 0, MOST_PASSES_BEFORE_A_FAULT) ||
+            !premise(c->p, &counts, 0, counts.rank, 0, MOST_PASSES_BEFORE_A_FAULT))
+            return false;
+    }
+    return true;
+}
+
+// A position that has not started cannot stop those that have, so a long loop stays whole if only some would fault.
+// All of them compute an assert of rank 0, but another scalar only if they need it.
+static bool faults_in_time(const Collapser *c) {
+    const Node *nodes = c->p->graph->nodes.items;
+    bool has_arrays = false, faults_somewhere = false;
     for (int n = c->enter; n < c->leave; n++) {
-        const Node *node = &c->p->graph->nodes.items[n];
+        if (!c->p->info[n].live || nodes[n].kind != NODE_MAP) continue;
+        has_arrays |= nodes[n].domain.rank > 0;
+        faults_somewhere |= (nodes[n].domain.rank || !nodes[n].always_runs) && ir_count(nodes[n].body, IR_CHECK);
+    }
+    for (int n = c->enter; has_arrays && faults_somewhere && n < c->leave; n++)
+        if (c->p->info[n].live && nodes[n].kind == NODE_ENTER && !is_short(c, nodes[n].section)) return false;
+    return true;
+}
+
+static bool loop_fits(const Collapser *c) {
+    int cost = 0;
+    for (int n = c->enter; n < c->leave; n++) {
         if (!c->p->info[n].live) continue;
         if (!node_fits(c, n)) return false;
         cost += c->p->info[n].cost;
-        may_be_endless |= node->kind == NODE_ENTER && same_text(section_at(c, n)->name, "while");
-        faults_somewhere |= node->kind == NODE_MAP && node->domain.rank && ir_count(node->body, IR_CHECK);
     }
-    return cost <= COLLAPSED_COST_LIMIT && !(may_be_endless && faults_somewhere);
+    return cost <= COLLAPSED_COST_LIMIT && !passes_become_a_size(c) && checks_are_certain(c) && faults_in_time(c);
 }
 
 // --- Building
@@ -231,14 +328,6 @@ static int add_nodes(Collapser *c, int n) {
     }
 }
 
-static Inst *bound_value(Collapser *c, const Section *loop, const Join *join) {
-    if (join->sources[0] != UNBOUND_FIELD) return c->fields[join->field];
-    Inst *passes = c->symbols[loop->counter];
-    const char *name = producer(c->p, join->field)->name;
-    return ir_check(c->b, ir_binary(c->b, IR_NE, passes, ir_int(c->b, I64, 0)), c->fields[join->field], passes,
-                    (Site){loop->place, unbound_message(c->p->arena, name), dim_constant(0), .step = name});
-}
-
 // --- Replacing the loop
 
 typedef struct {
@@ -275,7 +364,7 @@ static void add_whole_loop(Replacement *r, const Shape *domain) {
                 .stored = true}; // once stopped, two copies of it would disagree
     EACH (join, loop->joins)
         if (shape_equal(&producer(p, join->field)->domain, domain))
-            r->outcome[join->field] = add_outcome(r, bound_value(c, loop, join));
+            r->outcome[join->field] = add_outcome(r, c->fields[join->field]);
     if (!domain->rank) r->total = add_outcome(r, c->symbols[loop->counter]);
     map.field_count = c->b->function->results.count;
     map.body = ir_optimize(p->arena, c->b->function, MAX_ELEMENTS);
@@ -301,40 +390,35 @@ static Node passing_on(const Replacement *r, Node node, bool is_total) {
     return node;
 }
 
-// A loop that may stop early is followed by the map that yields its counter, if that has a name.
-static bool is_total(const Collapser *c, int n) {
-    const Node *node = &c->p->graph->nodes.items[n];
-    const Inst *value =
-        c->p->info[n].live && node->kind == NODE_MAP && node->field_count ? node->body->results.items[0] : NULL;
-    return value && value->op == IR_COUNTER && value->index == section_at(c, c->enter)->counter;
-}
-
 // Appends what stands for the loop, and returns the last node that it stands for.
 static int replace_loop(Collapser *c, NodeVec *nodes) {
     Planner *p = c->p;
     const Node *old = p->graph->nodes.items;
     Replacement r = {c, .outcome = NEW_ARRAY(p->arena, int, p->graph->fields.count)};
-    bool has_total = c->leave + 1 < p->graph->nodes.count && is_total(c, c->leave + 1);
+    bool totals = has_total(c);
     for (int n = c->enter; n < c->leave; n++) {
         bool is_result = old[n].kind == NODE_JOIN && old[n].section == c->section;
         if (p->info[n].live && (is_result || old[n].always_runs)) add_whole_loop(&r, &old[n].domain);
     }
-    if (has_total) add_whole_loop(&r, &(Shape){0});
+    if (totals) add_whole_loop(&r, &(Shape){0});
     EACH (map, r.maps) PUSH(p->arena, *nodes, *map);
     for (int n = c->enter; n < c->leave; n++)
         if (old[n].kind == NODE_JOIN && old[n].section == c->section)
             PUSH(p->arena, *nodes, passing_on(&r, old[n], false));
-    if (has_total) PUSH(p->arena, *nodes, passing_on(&r, old[c->leave + 1], true));
-    return c->leave + has_total;
+    if (totals) PUSH(p->arena, *nodes, passing_on(&r, old[c->leave + 1], true));
+    EACH (symbol, p->graph->symbols)
+        if (symbol->guard == c->section) symbol->guard = section_at(c, c->enter)->guard;
+    return c->leave + totals;
 }
 
 bool collapse_loops(Planner *p) {
     Graph *graph = p->graph;
     NodeVec nodes = {0};
+    const bool *unbound = find_unbound_fields(p);
     bool changed = false;
     for (int n = 0; n < graph->nodes.count; n++) {
         const Node *node = &graph->nodes.items[n];
-        Collapser c = {.p = p, .enter = n, .section = node->section};
+        Collapser c = {.p = p, .unbound = unbound, .enter = n, .section = node->section};
         bool is_loop = node->kind == NODE_ENTER && p->info[n].live && section_at(&c, n)->loops;
         if (is_loop) c.leave = p->leaves[node->section];
         if (is_loop && loop_fits(&c)) {

@@ -29,10 +29,6 @@ bool field_is_single(const Graph *graph, int field) {
     return shape_is_single(&shape);
 }
 
-const char *unbound_message(Arena *arena, const char *name) {
-    return arena_format(arena, "'%s' is first bound in a loop, and is used after that has run no passes", name);
-}
-
 static bool premise_holds(const Premise *premise, const Number *symbols) {
     int64_t count = shape_count(&premise->shape, 0, premise->shape.rank, symbols);
     return count >= premise->least && count <= premise->most;
@@ -57,10 +53,27 @@ bool plan_suits(const Plan *plan, const Number *symbols) {
     return true;
 }
 
+// A guarded check that is known to pass is like any other: nothing is left of it but the sizes that it shows equal.
+static void take_verdicts(Planner *p) {
+    Graph *graph = p->graph;
+    graph->symbols.items =
+        CLONE(p->arena, Symbol, graph->symbols.items, graph->symbols.capacity = graph->symbols.count);
+    EACH (symbol, graph->symbols) {
+        if (symbol->verdict == NO_SYMBOL || !premise(p, &(Shape){1, {dim_symbol(symbol->verdict)}}, 0, 1, 0, 0))
+            continue;
+        symbol->guard = NO_SECTION;
+        symbol->verdict = NO_SYMBOL;
+    }
+    EACH (equality, graph->equalities)
+        if (graph->symbols.items[equality->check].verdict == NO_SYMBOL)
+            graph_equate(graph, equality->later, equality->earlier);
+}
+
 Plan *plan_make(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols) {
     Plan *plan = NEW(arena, Plan);
     plan->graph = *graph;
     Planner planner = {.arena = arena, .plan = plan, .graph = &plan->graph, .options = options, .symbols = symbols};
+    take_verdicts(&planner);
     expand_sorts(&planner);
     find_live_nodes(&planner);
     if (options.fuse && collapse_loops(&planner)) find_live_nodes(&planner);

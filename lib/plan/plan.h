@@ -177,8 +177,6 @@ void code_walk(const Code *code, void (*visit)(void *context, Inst *inst), void 
 // Whether a field surely has one element. A cooperative kernel keeps those in registers.
 bool field_is_single(const Graph *graph, int field);
 bool shape_is_single(const Shape *shape);
-// What is wrong with using a name that a loop has left unbound.
-const char *unbound_message(Arena *arena, const char *name);
 
 extern const char *const PATTERN_NAMES[];
 // The pattern of a kernel that has only this node.

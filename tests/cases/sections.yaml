@@ -492,3 +492,349 @@
           - {reduce: x, op: later, into: last}
     outputs: [r, total, last]
   expect: {r: 4, total: 21000, last: 5}
+
+- name: a result in place of what a later result reads
+  spec: |
+    inputs: {m: {data: [[1, 2, 3], [4, 5, 6]]}}
+    steps:
+      - {reduce: m, axis: 0, into: c}
+      - {map: i, index: i, shape: size(c), into: p}
+      - {map: c * 3, into: q}
+    outputs: [p, q]
+  expect: {p: [0, 1, 2], q: [15, 21, 27]}
+
+- name: the same, after a loop
+  spec: |
+    inputs: {a: {data: [1, 2, 3], shape: [n]}}
+    steps:
+      - {map: a * 10, into: c}
+      - {repeat: 1, steps: [{stencil: "a[1] + c", over: a, border: wrap, into: a}]}
+      - {map: a + 1, into: p}
+      - {map: c * 3, into: q}
+    outputs: [p, q]
+  expect: {p: [13, 24, 32], q: [30, 60, 90]}
+
+- name: only the length of a history is used
+  spec: |
+    steps:
+      - {map: 1, into: x}
+      - {repeat: 4, collect: {h: x}, steps: [{map: x * 2, into: x}]}
+      - {map: "size(h)", into: n}
+      - {map: i, index: i, shape: "size(h)", into: m}
+    outputs: [n, m, x]
+  expect: {n: 4, m: [0, 1, 2, 3], x: 16}
+
+- name: the same, in an outer loop
+  spec: |
+    steps:
+      - {map: 1, into: x}
+      - {map: 0, into: t}
+      - {repeat: 3, counter: r, steps: [{repeat: r, collect: {h: x}, steps: [{map: x * 2, into: x}]}, {map: t + size(h), into: t}]}
+    outputs: [t, x]
+  expect: {t: 3, x: 8}
+
+- name: the same, in a reshape and a condition
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}}
+    steps:
+      - {map: 1, into: x}
+      - {repeat: 3, collect: {h: x}, steps: [{map: x * 2, into: x}]}
+      - {reshape: a, shape: [size(h), 1], into: z}
+      - {if: size(h) == 3, steps: [{map: x + 1, into: x}]}
+    outputs: [z, x]
+  expect: {z: [[1], [2], [3]], x: 9}
+
+- name: a count above every i64
+  spec: |
+    steps:
+      - {map: 0, into: s}
+      - {repeat: 18446744073709551615, until: s > 3, steps: [{map: s + 1, into: s}]}
+    outputs: [s]
+  expect: {s: 4}
+
+- name: a fault at a later position ends a long loop
+  spec: |
+    inputs: {b: {data: [1000000000000000, 5]}}
+    steps:
+      - {repeat: 1000000000000, steps: [{map: b - 1, into: b}, {assert: b > 0}]}
+    outputs: [b]
+  error: ["assertion failed", "position [1]"]
+
+- name: so does one in another domain
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}, b: {data: [1, 2]}}
+    steps:
+      - {repeat: 1000000000000, steps: [{map: b * 3 + 1, into: b}, {map: a + 1, into: a}, {assert: a < 70}]}
+    outputs: [b]
+  error: ["assertion failed"]
+
+- name: so does one in a scalar that no array needs
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}}
+    steps:
+      - {map: 1, into: t}
+      - {repeat: 1000000000000, counter: r, steps: [{map: a * 3 + 1, into: a}, {map: t + 10/(5 - r), into: t}]}
+    outputs: [a, t]
+  error: ["division by zero", "'t'"]
+
+- name: so does one in loops that are long only together
+  spec: |
+    inputs: {b: {data: [1000000000000000, 5]}}
+    steps:
+      - {repeat: 10000000, steps: [{repeat: 10000000, steps: [{map: b - 1, into: b}, {assert: b > 0}]}]}
+    outputs: [b]
+  error: ["assertion failed", "position [1]"]
+
+- name: an unbound name in an arm that is not taken
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}}
+    params: {n: 0}
+    steps:
+      - {repeat: n, steps: [{map: a + 1, into: b}]}
+      - if: n > 0
+        steps: [{map: b * 2, into: c}]
+        else: [{map: a, into: c}]
+    outputs: [c]
+  expect: {c: [1, 2, 3]}
+
+- name: an unbound name that a later pass binds
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}}
+    steps:
+      - repeat: 3
+        counter: i
+        steps:
+        - {repeat: i, steps: [{map: a + i, into: b}]}
+    outputs: [b]
+  expect: {b: [3, 4, 5]}
+
+- name: an unbound name that a later loop binds
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}}
+    steps:
+      - {repeat: 0, steps: [{map: a + 1, into: t}, {map: t * 2, into: a}]}
+      - {repeat: 2, steps: [{stencil: "a[1]", over: a, border: wrap, into: t}, {map: t * 2, into: a}]}
+    outputs: [a, t]
+  expect: {a: [12, 4, 8], t: [6, 2, 4]}
+
+- name: an unbound name that is only kept
+  spec: |
+    inputs: {a: {data: [1, 2]}}
+    steps:
+      - {if: "a[0] > 0", steps: [{map: a + 1, into: t, keep: true}, {map: t * 2, into: a}]}
+      - {repeat: 0, steps: [{map: a + 1, into: q, keep: true}, {map: q * 2, into: a}]}
+    outputs: [a]
+  expect: {a: [4, 6]}
+
+- name: a selected size that is wrong only in an arm not taken
+  spec: |
+    inputs: {a: {data: [1, 2, 3, 4]}, b: {data: [1, 2, 3, 4]}}
+    steps:
+      - {select: a, where: a > 2, into: s}
+      - {repeat: 2, steps: [{if: size(s) == size(b), steps: [{map: b + s, into: b}], else: [{map: b + 1, into: b}]}]}
+    outputs: [b]
+  expect: {b: [3, 4, 5, 6]}
+
+- name: the same, with a reduce in the loop
+  spec: |
+    inputs: {a: {data: [1, 2, 3, 4]}, b: {data: [1, 2, 3, 4]}}
+    steps:
+      - {select: a, where: a > 2, into: s}
+      - {repeat: 2, steps: [{reduce: b, into: t}, {if: t < 0, steps: [{map: b + s, into: b}], else: [{map: b + t, into: b}]}]}
+    outputs: [b]
+  expect: {b: [61, 62, 63, 64]}
+
+- name: the same, in a loop of no passes
+  spec: |
+    inputs: {a: {data: [1, 2, 3, 4]}, b: {data: [1, 2, 3, 4]}}
+    steps:
+      - {select: a, where: a > 2, into: s}
+      - {repeat: 0, steps: [{map: b + s, into: b}]}
+      - {map: b * 2, into: c}
+    outputs: [c, s]
+  expect: {c: [2, 4, 6, 8], s: [3, 4]}
+
+- name: the same, in a branch that nothing needs
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}, c: {data: [10, 20, 30]}}
+    steps:
+      - {select: a, where: a > 1, into: s}
+      - {if: size(s) == 3, steps: [{map: a + s, into: c}]}
+    outputs: [s]
+  expect: {s: [2, 3]}
+
+- name: but it is an error in a loop that runs
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}}
+    params: {n: 2}
+    steps:
+      - {select: a, where: a > 1, into: s}
+      - {repeat: n, steps: [{map: a + s, into: a}]}
+    outputs: [a]
+  error: ["do not broadcast", "'s'"]
+
+- name: a selected size outlives the loop that computes it
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}}
+    params: {n: 2}
+    steps:
+      - {select: a, where: a > 1, into: s}
+      - {repeat: n, steps: [{map: 1, shape: size(s) - 1, into: q}]}
+      - {map: size(q), into: z}
+    outputs: [z]
+  expect: {z: 1}
+
+- name: a shape that is wrong only for the sizes of the first pass
+  spec: |
+    steps:
+      - {map: 0, shape: 0, into: acc}
+      - repeat: 3
+        steps:
+        - {if: size(acc) > 0, steps: [{map: "acc[i + 1] - acc[i]", index: i, shape: size(acc) - 1, into: d}, {assert: d == 1}]}
+        - {map: i, index: i, shape: size(acc) + 2, into: acc}
+    outputs: [acc]
+  expect: {acc: [0, 1, 2, 3, 4, 5]}
+
+- name: the same, of a subscript
+  spec: |
+    steps:
+      - {map: 0, shape: 0, into: acc}
+      - {map: 0, into: t}
+      - {repeat: 3, steps: [{if: size(acc) > 0, steps: [{map: "t + [5, 7][size(acc) - 1]", into: t}]}, {map: i, index: i, shape: size(acc) + 1, into: acc}]}
+    outputs: [t]
+  expect: {t: 12}
+
+- name: the same, of a loop that makes none
+  spec: |
+    steps:
+      - {map: 7, shape: 1, into: x}
+      - while: size(x) > 1
+        steps: [{reshape: x, shape: [-1, 2], into: b}, {reduce: b, axis: 1, into: x}]
+    outputs: [x]
+  expect: {x: [7]}
+
+- name: a branch guards a division in a shape
+  spec: |
+    params: {k: 0}
+    inputs: {a: {data: [1, 2, 3, 4], shape: [n]}}
+    steps:
+      - if: k > 0
+        steps: [{map: "a[i * k]", index: i, shape: n / k, into: a}]
+    outputs: [a]
+  expect: {a: [1, 2, 3, 4]}
+
+- name: a branch guards a negative size
+  spec: |
+    inputs: {a: {data: [], type: i64, shape: [n]}}
+    steps:
+      - if: n > 0
+        steps: [{map: "a[i + 1] - a[i]", index: i, shape: n - 1, into: a}]
+    outputs: [a]
+  expect: {a: []}
+
+- name: a branch guards a reshape
+  spec: |
+    inputs: {a: {data: [1, 2, 3], shape: [n]}}
+    steps:
+      - if: n % 2 == 0
+        steps: [{reshape: a, shape: [-1, 2], into: b}, {reduce: b, axis: 1, into: a}]
+    outputs: [a]
+  expect: {a: [1, 2, 3]}
+
+- name: a branch guards a broadcast
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}, b: {data: [1, 2]}, c: {data: [10, 20, 30]}}
+    steps:
+      - {if: size(a) == size(b), steps: [{map: b + a, into: a}], else: [{map: a + c, into: a}]}
+    outputs: [a]
+  expect: {a: [11, 22, 33]}
+
+- name: so does a count
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}, b: {data: [1, 2]}}
+    params: {n: 0}
+    steps:
+      - {repeat: n, steps: [{map: b + a, into: a}]}
+    outputs: [a]
+  expect: {a: [1, 2, 3]}
+
+- name: what an arm shows of sizes does not hold after it
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}, b: {data: [1, 2]}}
+    steps:
+      - {if: size(a) == size(b), steps: [{map: b + a, into: a}]}
+      - {map: a + b, into: z}
+    outputs: [z]
+  error: ["case.yaml:4:", "do not broadcast"]
+
+- name: wrong sizes in an arm that no pass takes
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}, b: {data: [1, 2]}}
+    steps:
+      - {repeat: 2, counter: r, steps: [{if: r == 2, steps: [{map: b + a, into: a}]}, {map: a + 1, into: a}]}
+    outputs: [a]
+  expect: {a: [3, 4, 5]}
+
+- name: and in one that the last pass takes
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}, b: {data: [1, 2]}}
+    steps:
+      - {repeat: 3, counter: r, steps: [{if: r == 2, steps: [{map: b + a, into: a}]}, {map: a + 1, into: a}]}
+    outputs: [a]
+  error: ["case.yaml:3:", "do not broadcast"]
+
+- name: guarded sizes that agree do not split a loop
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}, c: {data: [10, 20, 30]}}
+    params: {n: 2}
+    steps:
+      - {repeat: n, counter: r, steps: [{if: r == 1, steps: [{map: c + a, into: a}]}, {map: c + a, into: a}]}
+    outputs: [a]
+  expect: {a: [31, 62, 93]}
+  kernels: 1
+
+- name: a history named as the counter
+  spec: |
+    inputs: {a: {data: [1, 2]}}
+    steps:
+      - {repeat: 2, counter: r, collect: {r: a}, steps: [{map: a + 1, into: a}]}
+    outputs: [r]
+  error: ["'r' counts the passes"]
+
+- name: a pad above the type of the elements
+  spec: |
+    inputs: {a: {data: [1, 2, 3], type: u8}}
+    steps: [{stencil: "a[1] * 1.0", over: a, border: {pad: 300.0}, into: b}]
+    outputs: [b]
+  error: ["the pad 300", "does not fit u8"]
+
+- name: a pad with a fraction, over integers
+  spec: |
+    inputs: {a: {data: [1, 2, 3]}}
+    steps: [{stencil: "a[1]", over: a, border: {pad: 2.5}, into: b}]
+    outputs: [b]
+  error: ["the pad 2.5", "does not fit i64"]
+
+- name: a computed pad is a fault where it is read
+  spec: |
+    inputs: {a: {data: [1, 2, 3], type: u8}}
+    params: {p: -1}
+    steps: [{stencil: "a[1]", over: a, border: {pad: p}, into: b}]
+    outputs: [b]
+  error: ["-1 does not fit u8", "position [2]"]
+
+- name: the same, of a float in a loop
+  spec: |
+    inputs: {a: {data: [1, 2, 3], type: u8}}
+    params: {p: 2.5}
+    steps: [{repeat: 4, steps: [{stencil: "a[1]", over: a, border: {pad: p}, into: a}]}]
+    outputs: [a]
+  error: ["2.5 does not fit u8", "position [2]"]
+
+- name: a float pad that is a whole number
+  spec: |
+    inputs: {a: {data: [1, 2, 3], type: u8}}
+    params: {p: 2.0}
+    steps: [{repeat: 2, steps: [{stencil: "a[1]", over: a, border: {pad: p}, into: a}]}]
+    outputs: [a]
+  expect: {a: [3, 2, 2]}
