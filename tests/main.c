@@ -15,7 +15,8 @@ static const struct {
               ENTRY(stencils),  ENTRY(operations),       ENTRY(api),          ENTRY(runtime),
               ENTRY(traffic),   ENTRY(failures),         ENTRY(cache),        ENTRY(sizer),
               ENTRY(occupancy), ENTRY(driver_occupancy), ENTRY(declarations), ENTRY(large),
-              ENTRY(trips),     ENTRY(sections),         ENTRY(loops),        ENTRY(records)};
+              ENTRY(trips),     ENTRY(sections),         ENTRY(loops),        ENTRY(records),
+              ENTRY(buffers),   ENTRY(threads),          ENTRY(allocations),  ENTRY(endurance)};
 
 static bool device_is_there(void) {
     ikra_context *context = NULL;

@@ -4,13 +4,15 @@
  *
  * Ownership. A handle that comes back through an out-parameter is the caller's, to be released with its _free
  * function, which accepts NULL. A pointer that is returned is borrowed from the handle that was asked. Handles keep
- * alive whatever they need, so they may be freed in any order. Text is copied.
+ * alive whatever they need, so they may be freed in any order. Text that goes in is copied, and text that comes
+ * back through an out-parameter is released with ikra_text_free.
  *
  * Errors. A call that can fail returns a status. If its last argument is not NULL, a failure also stores an error
  * there, which the caller frees; a success leaves it alone. A failed call changes nothing else, except as stated.
  *
  * Threads. Contexts, programs, arrays and sizers may be used from many threads at once. A builder or a run belongs
- * to one thread at a time.
+ * to one thread at a time. Any handle may move between threads. In the child of a fork, whatever came from a context
+ * of the parent gives IKRA_ERROR_USAGE, and freeing it does nothing.
  *
  * Options. Each options struct starts with its own size, so that it can grow. Zero is every member's default, and
  * NULL stands for a struct of defaults:  ikra_step_options step = {sizeof step};
@@ -39,6 +41,8 @@ typedef struct ikra_sizer ikra_sizer;
 
 /* The version of the library, as "MAJOR.MINOR.PATCH". */
 IKRA_API const char *ikra_version(void);
+/* Releases text that a call gave. */
+IKRA_API void ikra_text_free(char *text);
 
 /* --- Errors --- */
 
@@ -53,6 +57,7 @@ typedef enum {
     IKRA_ERROR_CANCELLED /* See ikra_run_cancel. */
 } ikra_status;
 
+/* What the failed call returned. These functions take NULL as no error. */
 IKRA_API ikra_status ikra_error_status(const ikra_error *error);
 /* The cause, in one line. */
 IKRA_API const char *ikra_error_message(const ikra_error *error);
@@ -60,7 +65,9 @@ IKRA_API const char *ikra_error_message(const ikra_error *error);
 IKRA_API const char *ikra_error_report(const ikra_error *error);
 /* Counted from 1; 0 if the error has no place. */
 IKRA_API int ikra_error_line(const ikra_error *error);
+/* Likewise. */
 IKRA_API int ikra_error_column(const ikra_error *error);
+/* Releases an error, and its text. */
 IKRA_API void ikra_error_free(ikra_error *error);
 
 /* --- Contexts: a device, its pool of memory, and the cache of compiled code --- */
@@ -79,8 +86,14 @@ typedef struct {
 
 /* On a GPU the context shares the device's primary CUDA context, which starts in the background. */
 IKRA_API ikra_status ikra_context_new(const ikra_context_options *options, ikra_context **context, ikra_error **error);
+/* A context without a device, for `arch` or else the CPU. Its programs can be asked and described, but not run. */
+IKRA_API ikra_status ikra_context_new_offline(const ikra_context_options *options, ikra_context **context,
+                                              ikra_error **error);
+/* Releases the handle. The device closes once no program, run or array needs it. */
 IKRA_API void ikra_context_free(ikra_context *context);
+/* Whether programs run on a GPU. */
 IKRA_API bool ikra_context_is_gpu(const ikra_context *context);
+/* Such as "NVIDIA H100 80GB HBM3", or "cpu". */
 IKRA_API const char *ikra_context_device_name(const ikra_context *context);
 /* Why "auto" took the CPU, or NULL if it did not. */
 IKRA_API const char *ikra_context_fallback_reason(const ikra_context *context);
@@ -112,12 +125,31 @@ typedef void (*ikra_release)(void *owner);
 /* Copies host memory. `shape` may be NULL for rank 0. */
 IKRA_API ikra_status ikra_array_copy(ikra_type type, int rank, const int64_t *shape, const void *data,
                                      ikra_array **array, ikra_error **error);
-/* Borrows host memory, or with a `context` memory of its device. `release`, if not NULL, is called with `owner`, on
- * any thread, once nothing needs the memory any more, or before a failure returns. The memory is never written.
- * After changing it, which is allowed while no run is in flight, bind the array again. */
+/* Borrows host memory, or with a `context` memory of its device, at any alignment. `release`, if not NULL, is called
+ * with `owner`, on any thread, once nothing needs the memory any more, or before a failure returns. The memory is
+ * written only if the array is bound as an output. After changing it, which is allowed while no run is in flight, bind
+ * the array again. */
 IKRA_API ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, const int64_t *shape,
                                        const void *data, ikra_release release, void *owner, ikra_array **array,
                                        ikra_error **error);
+
+struct DLManagedTensor;
+struct DLManagedTensorVersioned;
+
+/* Borrows a contiguous, row-major DLPack tensor, and calls its deleter once nothing needs it. After a failure it is
+ * still the caller's. `context` may be NULL for a tensor on the host. */
+IKRA_API ikra_status ikra_array_from_dlpack(ikra_context *context, struct DLManagedTensor *tensor, ikra_array **array,
+                                            ikra_error **error);
+/* The same for DLPack 1.x. */
+IKRA_API ikra_status ikra_array_from_dlpack_versioned(ikra_context *context, struct DLManagedTensorVersioned *tensor,
+                                                      ikra_array **array, ikra_error **error);
+/* A tensor that shares the memory of an array of scalars until its deleter is called, which may wait for the device.
+ * Writing to it changes the array, and so any run that still has that as an input or a kept result. */
+IKRA_API ikra_status ikra_array_to_dlpack(ikra_array *array, struct DLManagedTensor **tensor, ikra_error **error);
+/* The same for DLPack 1.x. */
+IKRA_API ikra_status ikra_array_to_dlpack_versioned(ikra_array *array, struct DLManagedTensorVersioned **tensor,
+                                                    ikra_error **error);
+
 /* An array of tuples that shares the memory of arrays of one shape. */
 IKRA_API ikra_status ikra_array_zip(ikra_array *const *fields, int count, ikra_array **array, ikra_error **error);
 /* Likewise an array of records of the class `name`. An input takes the fields that its type has, by their names. */
@@ -146,9 +178,10 @@ IKRA_API ikra_status ikra_array_from_structs(const ikra_layout *layout, size_t s
  * members that a union does not hold, are left as they are. */
 IKRA_API ikra_status ikra_array_to_structs(ikra_array *array, const ikra_layout *layout, size_t stride, int64_t count,
                                            void *structs, ikra_error **error);
-/* The same elements on the context's device, or in host memory. What is there already is shared, not copied. */
+/* The same elements on the context's device. What is there already is shared, not copied. */
 IKRA_API ikra_status ikra_array_to_device(ikra_array *array, ikra_context *context, ikra_array **moved,
                                           ikra_error **error);
+/* Likewise in host memory. */
 IKRA_API ikra_status ikra_array_to_host(ikra_array *array, ikra_array **moved, ikra_error **error);
 /* Copies an array of scalars, wherever it is, into exactly `bytes` of host memory. */
 IKRA_API ikra_status ikra_array_read(const ikra_array *array, void *data, size_t bytes, ikra_error **error);
@@ -164,21 +197,32 @@ typedef struct {
 /* Writes a .npy or a .png file, which appears only once it is complete. */
 IKRA_API ikra_status ikra_array_save(ikra_array *array, const char *path, const ikra_save_options *options,
                                      ikra_error **error);
+/* All of an array as JSON, or else one line about it. */
+IKRA_API ikra_status ikra_array_describe(ikra_array *array, bool json, char **text, ikra_error **error);
+/* Releases the handle. Work of the caller's own on the array's device memory has to have ended. */
 IKRA_API void ikra_array_free(ikra_array *array);
 
+/* The type of the elements. */
 IKRA_API ikra_type ikra_array_type(const ikra_array *array);
+/* From 0 to IKRA_MAX_RANK. */
 IKRA_API int ikra_array_rank(const ikra_array *array);
+/* One size for each axis. */
 IKRA_API const int64_t *ikra_array_shape(const ikra_array *array);
+/* The number of elements. */
 IKRA_API int64_t ikra_array_count(const ikra_array *array);
 /* The elements, in host or in device memory; NULL unless they are scalars. */
 IKRA_API const void *ikra_array_data(const ikra_array *array);
+/* Whether any of its fields is in a GPU's memory. */
 IKRA_API bool ikra_array_on_device(const ikra_array *array);
-/* The fields of tuples and records; of unions, the tags and then the members. NULL past the last. */
+/* Counts the fields of tuples and records; of unions, the tags and then the members. */
 IKRA_API int ikra_array_field_count(const ikra_array *array);
+/* One of those, borrowed; NULL past the last. */
 IKRA_API ikra_array *ikra_array_field(const ikra_array *array, int index);
-/* These are NULL where there is no such name. */
+/* The name of a record, or NULL. */
 IKRA_API const char *ikra_array_class(const ikra_array *array);
+/* The name of a record's field, or NULL. */
 IKRA_API const char *ikra_array_field_name(const ikra_array *array, int index);
+/* The field of that name, borrowed, or NULL. */
 IKRA_API ikra_array *ikra_array_field_named(const ikra_array *array, const char *name);
 
 /* --- Builders ---
@@ -186,10 +230,13 @@ IKRA_API ikra_array *ikra_array_field_named(const ikra_array *array, const char 
  * Each call says what the same key says in a spec, in the same text, with lists written "a, b". A builder only
  * records: the pipeline is checked when it is compiled. Optional text may be NULL. */
 
+/* An empty builder. */
 IKRA_API ikra_status ikra_builder_new(ikra_builder **builder, ikra_error **error);
-/* A builder that holds a YAML spec from a file, or from text, for which `name` stands in messages and paths. */
+/* A builder that holds a YAML spec from a file. */
 IKRA_API ikra_status ikra_builder_load(const char *path, ikra_builder **builder, ikra_error **error);
+/* The same from `text`, for which `name` stands in messages and paths. */
 IKRA_API ikra_status ikra_builder_parse(const char *name, const char *text, ikra_builder **builder, ikra_error **error);
+/* Releases a builder. Programs that were compiled from it stay. */
 IKRA_API void ikra_builder_free(ikra_builder *builder);
 
 /* Sets the default float type, IKRA_F32 or IKRA_F64. */
@@ -205,11 +252,24 @@ IKRA_API ikra_status ikra_builder_input(ikra_builder *builder, const char *name,
                                         ikra_error **error);
 /* Gives an input its default data, which must be on the host. */
 IKRA_API ikra_status ikra_builder_data(ikra_builder *builder, const char *input, ikra_array *data, ikra_error **error);
+/* Gives an input its default data from a file, which is read at once. */
+IKRA_API ikra_status ikra_builder_input_file(ikra_builder *builder, const char *input, const char *path,
+                                             ikra_error **error);
+/* Gives an input the range, "low, high", from which data is drawn for timing. */
+IKRA_API ikra_status ikra_builder_sample(ikra_builder *builder, const char *input, const char *range,
+                                         ikra_error **error);
 /* Gives a param, const or not, or a size a value, as --set does. */
 IKRA_API ikra_status ikra_builder_set(ikra_builder *builder, const char *name, const char *value, ikra_error **error);
 /* Adds `def`s and `class`es. */
 IKRA_API ikra_status ikra_builder_functions(ikra_builder *builder, const char *text, ikra_error **error);
+/* Makes an array or a param an output. */
 IKRA_API ikra_status ikra_builder_output(ikra_builder *builder, const char *name, ikra_error **error);
+/* Gives an output a file for ikra_run_save, in place of any that it had. */
+IKRA_API ikra_status ikra_builder_output_file(ikra_builder *builder, const char *output, const char *path,
+                                              ikra_error **error);
+/* Gives an output its `colormap` and `range`. */
+IKRA_API ikra_status ikra_builder_output_options(ikra_builder *builder, const char *output,
+                                                 const ikra_save_options *options, ikra_error **error);
 
 typedef struct {
     size_t size;
@@ -225,29 +285,39 @@ typedef struct {
     bool commutative, keepdims, exclusive;
 } ikra_fold_options;
 
+/* Each verb adds one step, whose result is named `into`. A map has the block's value at each position. */
 IKRA_API ikra_status ikra_builder_map(ikra_builder *builder, const char *into, const char *block,
                                       const ikra_step_options *step, ikra_error **error);
+/* Tuples of `arrays`, "a, b". */
 IKRA_API ikra_status ikra_builder_zip(ikra_builder *builder, const char *into, const char *arrays,
                                       const ikra_step_options *step, ikra_error **error);
+/* The same elements in a new shape, one entry of which may be -1. */
 IKRA_API ikra_status ikra_builder_reshape(ikra_builder *builder, const char *into, const char *array, const char *shape,
                                           const ikra_step_options *step, ikra_error **error);
-/* `border` and `offsets` are YAML, such as "[{pad: 0}, wrap]" and "{distance: 2}". */
+/* A map whose subscripts of the arrays `over` are offsets. `border` and `offsets` are YAML, such as "[{pad: 0}, wrap]"
+ * and "{distance: 2}". */
 IKRA_API ikra_status ikra_builder_stencil(ikra_builder *builder, const char *into, const char *block, const char *over,
                                           const char *border, const char *offsets, const ikra_step_options *step,
                                           ikra_error **error);
+/* Folds the block's values along some axes, by default all. */
 IKRA_API ikra_status ikra_builder_reduce(ikra_builder *builder, const char *into, const char *block,
                                          const ikra_fold_options *fold, const ikra_step_options *step,
                                          ikra_error **error);
+/* Running folds along one axis, by default the last. */
 IKRA_API ikra_status ikra_builder_scan(ikra_builder *builder, const char *into, const char *block,
                                        const ikra_fold_options *fold, const ikra_step_options *step,
                                        ikra_error **error);
+/* The block's values where the block `where` is true. */
 IKRA_API ikra_status ikra_builder_select(ikra_builder *builder, const char *into, const char *block, const char *where,
                                          const ikra_step_options *step, ikra_error **error);
+/* An array of the shape `bins`, with each value folded into the cell `at`. */
 IKRA_API ikra_status ikra_builder_scatter(ikra_builder *builder, const char *into, const char *block, const char *at,
                                           const char *bins, const ikra_fold_options *fold,
                                           const ikra_step_options *step, ikra_error **error);
+/* The values ordered along the last axis, by the block `by` or for NULL by themselves. */
 IKRA_API ikra_status ikra_builder_sort(ikra_builder *builder, const char *into, const char *block, const char *by,
                                        bool descending, const ikra_step_options *step, ikra_error **error);
+/* A fault wherever the block is false. */
 IKRA_API ikra_status ikra_builder_assert(ikra_builder *builder, const char *block, const char *message,
                                          const ikra_step_options *step, ikra_error **error);
 
@@ -261,11 +331,14 @@ typedef struct {
 /* Each of these three opens a section. It holds the steps that are added up to its ikra_builder_end, and may nest. */
 IKRA_API ikra_status ikra_builder_repeat(ikra_builder *builder, const char *count, const ikra_loop_options *loop,
                                          ikra_error **error);
+/* A loop that tests its condition before each pass. */
 IKRA_API ikra_status ikra_builder_while(ikra_builder *builder, const char *condition, const ikra_loop_options *loop,
                                         ikra_error **error);
+/* A branch. */
 IKRA_API ikra_status ikra_builder_if(ikra_builder *builder, const char *condition, ikra_error **error);
 /* Begins the other arm of the open `if`. */
 IKRA_API ikra_status ikra_builder_else(ikra_builder *builder, ikra_error **error);
+/* Closes the innermost open section. */
 IKRA_API ikra_status ikra_builder_end(ikra_builder *builder, ikra_error **error);
 
 /* --- Programs --- */
@@ -291,30 +364,85 @@ typedef struct {
 IKRA_API ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder,
                                           const ikra_program_options *options, ikra_program **program,
                                           ikra_error **error);
+/* Releases the handle. Its runs stay. */
 IKRA_API void ikra_program_free(ikra_program *program);
-/* The names of the outputs, and the warnings in the form of ikra_error_report. Both give NULL past the last. */
+/* The names of the outputs; NULL past the last. */
 IKRA_API const char *ikra_program_output_name(const ikra_program *program, int index);
+/* The warnings, in the form of ikra_error_report; NULL past the last. */
 IKRA_API const char *ikra_program_warning(const ikra_program *program, int index);
+
+/* Something that a program takes or gives. Later releases may add members at the end. */
+typedef struct {
+    const char *name;
+    ikra_type type;
+    const char *type_text; /* As a spec writes it, such as "[f32, i32]". */
+    int rank;
+    const int64_t *shape;          /* -1 for a size that is not fixed. */
+    const char *const *size_names; /* NULL for a size that has no name. */
+    bool has_default;              /* Of an input or a param. */
+    const char *file;              /* Of an output, or NULL; and how it is saved. */
+    const ikra_save_options *save;
+} ikra_variable;
+
+/* The inputs, in the order of their declaration; NULL past the last. */
+IKRA_API const ikra_variable *ikra_program_input(const ikra_program *program, int index);
+/* Likewise what ikra_run_set_int and its kin can set: the params that are not const, and the named sizes. */
+IKRA_API const ikra_variable *ikra_program_param(const ikra_program *program, int index);
+/* Likewise the outputs. */
+IKRA_API const ikra_variable *ikra_program_output(const ikra_program *program, int index);
+
+typedef enum {
+    IKRA_DESCRIBE_SIGNATURE, /* As `ikra-jit check` prints it. */
+    IKRA_DESCRIBE_PLAN,      /* As `ikra-jit explain` does, and the next two with --json and --dot. */
+    IKRA_DESCRIBE_PLAN_JSON,
+    IKRA_DESCRIBE_PLAN_DOT,
+    IKRA_DESCRIBE_SCALAR_FORM, /* The compiler's own IR. */
+    IKRA_DESCRIBE_LLVM,
+    IKRA_DESCRIBE_OPTIMIZED_LLVM,
+    IKRA_DESCRIBE_PTX /* Only with a GPU's context, or an offline one with an `arch`. */
+} ikra_description;
+
+/* Describes what a run with the program's default data and params would do. The text changes between releases. */
+IKRA_API ikra_status ikra_program_describe(ikra_program *program, ikra_description what, char **text,
+                                           ikra_error **error);
 
 /* --- Runs: bindings, buffers and kept results --- */
 
+/* A run with nothing bound but the defaults. Each thread that executes a program needs its own. */
 IKRA_API ikra_status ikra_run_new(ikra_program *program, ikra_run **run, ikra_error **error);
-/* Waits for any work in flight. */
+/* Releases a run, after waiting for any work in flight. */
 IKRA_API void ikra_run_free(ikra_run *run);
 
 /* Binds an input until it is bound again. A host array is converted to the input's type, and is uploaded once, by the
  * first execution that reads it. An array on the device is used where it is. */
 IKRA_API ikra_status ikra_run_bind(ikra_run *run, const char *input, ikra_array *array, ikra_error **error);
+/* Binds a copy of host memory, as ikra_array_copy makes it. */
+IKRA_API ikra_status ikra_run_bind_copy(ikra_run *run, const char *input, ikra_type type, int rank,
+                                        const int64_t *shape, const void *data, ikra_error **error);
+/* Makes every execution write an output into `array`, until this is called again; NULL ends that. The array borrows
+ * memory, on the host or the device, and has the output's type and shape. A first axis whose size only running can tell
+ * may be longer, and the rest of it is then unspecified, as is all of it after a failure. An execution is refused if
+ * the memory overlaps that of an input or of another output. */
+IKRA_API ikra_status ikra_run_bind_output(ikra_run *run, const char *output, ikra_array *array, ikra_error **error);
+/* Fills in the shape that an output has with the present bindings; `shape` needs room for its rank. A size that only
+ * running can tell is -1 until the run has its results. */
+IKRA_API ikra_status ikra_run_output_shape(ikra_run *run, const char *output, int64_t *shape, ikra_error **error);
 /* Sets a param or a size. Its type stays, and a value that does not fit is an error. */
 IKRA_API ikra_status ikra_run_set_int(ikra_run *run, const char *name, int64_t value, ikra_error **error);
+/* Likewise. */
 IKRA_API ikra_status ikra_run_set_uint(ikra_run *run, const char *name, uint64_t value, ikra_error **error);
+/* Likewise. */
 IKRA_API ikra_status ikra_run_set_float(ikra_run *run, const char *name, double value, ikra_error **error);
+
+/* CUDA's legacy default stream, which CUDA itself and PyTorch also know as 0. */
+#define IKRA_DEFAULT_STREAM ((void *)1)
 
 /* Queues the program on `stream`, a CUstream or cudaStream_t, or for NULL on the run's own. It returns early unless
  * the host needs a size from the device, or has a loop to see through. Until ikra_run_wait the run refuses every other
  * call. On the CPU the work is done here. A failure of either call drops the previous results, and leaves the run and
  * its context usable. */
 IKRA_API ikra_status ikra_run_start(ikra_run *run, void *stream, ikra_error **error);
+/* Waits for the work that was started, and reports any fault. */
 IKRA_API ikra_status ikra_run_wait(ikra_run *run, ikra_error **error);
 /* Starts and waits. */
 IKRA_API ikra_status ikra_run_execute(ikra_run *run, ikra_error **error);
@@ -327,8 +455,14 @@ IKRA_API bool ikra_run_cancel(ikra_run *run);
  * Returns false outside loops, and in one that has become a single map. */
 IKRA_API bool ikra_run_progress(const ikra_run *run, int64_t *passes, int64_t *most_passes);
 /* An output, or the result of a step with `keep`, where it was computed. Ask before the next start, bind or set;
- * the array itself stays as it is whatever the run does later. */
+ * the array itself stays as it is whatever the run does later, unless it shares borrowed memory. */
 IKRA_API ikra_status ikra_run_result(ikra_run *run, const char *name, ikra_array **array, ikra_error **error);
+/* Copies such a result, of scalars, into exactly `bytes` of host memory. */
+IKRA_API ikra_status ikra_run_read(ikra_run *run, const char *name, void *data, size_t bytes, ikra_error **error);
+/* Writes each output that has a file. It stops at the first failure, and leaves the earlier files. */
+IKRA_API ikra_status ikra_run_save(ikra_run *run, ikra_error **error);
+/* Binds each input to the output of the same name, where that is, for the next step of a simulation. */
+IKRA_API ikra_status ikra_run_feed_back(ikra_run *run, ikra_error **error);
 
 /* --- Sizers: the kernel-size optimizer, for the caller's own kernels --- */
 
@@ -345,6 +479,7 @@ typedef struct {
 
 /* The context has to be a GPU's. Entries of its `sizes_file` come before hints, and hints before the model. */
 IKRA_API ikra_status ikra_sizer_new(ikra_context *context, ikra_sizer **sizer, ikra_error **error);
+/* Releases a sizer. The kernels stay their owner's. */
 IKRA_API void ikra_sizer_free(ikra_sizer *sizer);
 /* Registers a CUfunction of the device's primary context as number 0 under `name`, in place of any that was there. */
 IKRA_API ikra_status ikra_sizer_register(ikra_sizer *sizer, const char *name, void *function,
@@ -358,7 +493,9 @@ IKRA_API ikra_status ikra_sizer_get(ikra_sizer *sizer, const char *name, int num
                                     int64_t threads, ikra_launch_size *size, ikra_error **error);
 /* Chooses exactly the threads that are needed, where a block can divide them, over whole warps and whole waves. */
 IKRA_API void ikra_sizer_use_minimal_sizes(ikra_sizer *sizer, bool minimal);
+/* Whether the device can keep a whole grid resident. */
 IKRA_API bool ikra_sizer_has_cooperative_launch(const ikra_sizer *sizer);
+/* Whether its kernels can launch kernels. */
 IKRA_API bool ikra_sizer_has_dynamic_parallelism(const ikra_sizer *sizer);
 
 #ifdef __cplusplus

@@ -1,5 +1,5 @@
 /* What the ikra-jit tool needs beyond <ikra/ikra.h>. Nothing here carries a promise: it may change in any release.
- * Text that comes back through an out-parameter is released with free. */
+ * The rules at the top of that header hold here too. */
 #ifndef IKRA_UNSTABLE_H
 #define IKRA_UNSTABLE_H
 
@@ -9,25 +9,15 @@
 extern "C" {
 #endif
 
-/* A context without a device, for `arch` or else the CPU. Its programs can be described, but not run. */
-IKRA_API ikra_status ikra_context_new_offline(const ikra_context_options *options, ikra_context **context,
-                                              ikra_error **error);
 /* Waits until the device has started. */
 IKRA_API ikra_status ikra_context_await(ikra_context *context, ikra_error **error);
 /* The most device memory that the context has held at once. */
 IKRA_API size_t ikra_context_peak_bytes(ikra_context *context);
 /* The chip, such as 90 for sm_90; 0 for a CPU. */
 IKRA_API int ikra_context_chip(const ikra_context *context);
+/* What `ikra-jit devices` prints. */
 IKRA_API ikra_status ikra_describe_devices(bool json, char **text, ikra_error **error);
 
-/* All of an array as JSON, or one line about it. */
-IKRA_API ikra_status ikra_array_describe(ikra_array *array, bool json, char **text, ikra_error **error);
-
-/* Replace the file that a spec names. An input's is read at once. */
-IKRA_API ikra_status ikra_builder_input_file(ikra_builder *builder, const char *input, const char *path,
-                                             ikra_error **error);
-IKRA_API ikra_status ikra_builder_output_file(ikra_builder *builder, const char *output, const char *path,
-                                              ikra_error **error);
 /* Where and how an output is to be saved; `*path` is NULL if it is not. Fails if the file surely cannot be written. */
 IKRA_API ikra_status ikra_builder_destination(ikra_builder *builder, const char *output, const char **path,
                                               ikra_save_options *options, ikra_error **error);
@@ -36,32 +26,19 @@ IKRA_API ikra_status ikra_builder_destination(ikra_builder *builder, const char 
  */
 IKRA_API void ikra_discard_unfinished_files(const char *path);
 
-typedef enum {
-    IKRA_DESCRIBE_SIGNATURE,
-    IKRA_DESCRIBE_PLAN,
-    IKRA_DESCRIBE_PLAN_JSON,
-    IKRA_DESCRIBE_PLAN_DOT,
-    IKRA_DESCRIBE_SCALAR_FORM,
-    IKRA_DESCRIBE_LLVM,
-    IKRA_DESCRIBE_OPTIMIZED_LLVM,
-    IKRA_DESCRIBE_PTX
-} ikra_description;
-
-/* Describes what a run with the program's default data and params would do. */
-IKRA_API ikra_status ikra_program_describe(ikra_program *program, ikra_description what, char **text,
-                                           ikra_error **error);
-
 typedef struct {
     double ms;                 /* Spent compiling so far. */
     int generated, cache_hits; /* Modules. */
 } ikra_compile_tally;
 
+/* What the program has compiled so far. */
 IKRA_API ikra_compile_tally ikra_program_tally(ikra_program *program);
 
 /* Binds random data to every input that has none, and makes every execution do all the work, `keep` or not. */
 IKRA_API ikra_status ikra_run_prepare_timing(ikra_run *run, ikra_error **error);
 /* Times every piece of later executions, waiting after each. */
 IKRA_API void ikra_run_enable_profile(ikra_run *run);
+/* Those times, for the latest execution. */
 IKRA_API ikra_status ikra_run_describe_profile(ikra_run *run, char **text, ikra_error **error);
 
 typedef struct {
@@ -72,6 +49,7 @@ typedef struct {
     void *progress_context;
 } ikra_tune_options;
 
+/* Times launch sizes for each kernel with the present bindings, and remembers the best. */
 IKRA_API ikra_status ikra_run_tune(ikra_run *run, const ikra_tune_options *options, char **report, ikra_error **error);
 
 #ifdef __cplusplus

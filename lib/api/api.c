@@ -54,3 +54,7 @@ ikra_status api_make_array(Array *(*make)(Arena *arena, const void *context), co
     if (ok) *array = making.made;
     return api_result(ok, &failure, error);
 }
+
+void ikra_text_free(char *text) {
+    free(text);
+}

@@ -1,7 +1,7 @@
 // What the public functions share. They check arguments and settle ownership, and leave the rest to the layers below.
 #pragma once
 
-#include "graph/draft.h"
+#include "compile/program.h"
 
 #include <ikra/unstable.h>
 
@@ -21,6 +21,11 @@ static inline ikra_status api_result(bool ok, const Error *failure, ikra_error *
 #define REQUIRE(condition)                                                                                             \
     if (!(condition)) return api_misuse(error, "%s needs %s", __func__, #condition)
 
+// Before anything of a device is touched, even its locks.
+#define REQUIRE_PROCESS(device)                                                                                        \
+    if (device_is_inherited(device)) return api_refuse_fork(device, error)
+ikra_status api_refuse_fork(const Device *device, ikra_error **error);
+
 // Copies as much of the caller's options as both sides know, over zeros.
 bool api_read_options(void *into, size_t size, const void *options);
 #define READ_OPTIONS(Type, name, options)                                                                              \
@@ -28,8 +33,15 @@ bool api_read_options(void *into, size_t size, const void *options);
     if (!api_read_options(&name, sizeof name, options))                                                                \
     return api_misuse(error, "%s needs the size of its " #Type " set", __func__)
 
+ikra_type api_type(const Type *type);
+ikra_status api_check_save_options(const ikra_save_options *options, ikra_error **error);
 // Checks the shape of the caller's memory.
 bool api_read_extent(int rank, const int64_t *shape, const void *data, Extent *extent, Error *error);
+// An array over the caller's memory, which is a device's if `device` is not NULL. A failure releases nothing.
+Array *api_borrow(Device *device, Scalar type, const Extent *extent, const void *data, ikra_release release,
+                  void *owner, Error *error);
+// Gives a new program what it can be asked.
+bool api_add_signature(Program *program, Error *error);
 // The arena holds the result.
 Array *api_on_host(Arena *arena, Array *array);
 // Builds an array in a new arena, which holds what `make` returns, and gives the caller a reference.

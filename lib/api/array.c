@@ -1,6 +1,5 @@
 #include "api/api.h"
 
-#include "compile/context.h"
 #include "exec/transfer.h"
 #include "io/files.h"
 #include "io/format.h"
@@ -55,23 +54,47 @@ static void end_loan(void *argument) {
     free(loan);
 }
 
+static bool check_device_memory(Device *device, const char *data, size_t bytes, Error *error) {
+    for (int end = 0; bytes && end < 2; end++) {
+        Residence residence;
+        if (!device_locate(device, end ? data + bytes - 1 : data, &residence, error)) return false;
+        if (residence == MEMORY_OF_HOST || residence == MEMORY_OF_ANOTHER_DEVICE)
+            return error_set(error, STATUS_USAGE, "the %s of the data is not in the memory of cuda:%d%s",
+                             end ? "end" : "start", device->ordinal,
+                             end ? "" : "; host memory is borrowed without a context");
+    }
+    return true;
+}
+
+Array *api_borrow(Device *device, Scalar type, const Extent *extent, const void *data, ikra_release release,
+                  void *owner, Error *error) {
+    if (device && !check_device_memory(device, data, (size_t)extent_count(extent) * (size_t)scalar_bytes(type), error))
+        return NULL;
+    Loan *loan = malloc(sizeof *loan);
+    if (!loan) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *loan = (Loan){.device = device_retain(device), .owner = owner};
+    Array *array = array_over(storage_new((void *)data, device, end_loan, loan), type, extent, error);
+    if (!array) return NULL;
+    array->storage->borrowed = true;
+    loan->release = release;
+    return array;
+}
+
 ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, const int64_t *shape, const void *data,
                               ikra_release release, void *owner, ikra_array **array, ikra_error **error) {
     Error failure;
     Extent extent;
-    if (!array) error_set(&failure, STATUS_USAGE, "%s needs array != NULL", __func__);
-    bool ok = array && describe_memory(type, rank, shape, data, &extent, &failure);
-    if (ok && (uintptr_t)data % (unsigned)scalar_bytes((Scalar)type))
-        ok = error_set(&failure, STATUS_USAGE, "the data is not aligned for %s", scalar_name((Scalar)type));
-    Loan *loan = ok ? malloc(sizeof *loan) : NULL;
-    if (!loan) {
-        if (ok) error_no_memory(&failure);
-        if (release) release(owner);
-        return api_failure(&failure, error);
-    }
-    *loan = (Loan){ikra_context_is_gpu(context) ? device_retain(context->device) : NULL, release, owner};
-    return give(array_over(storage_new((void *)data, loan->device, end_loan, loan), (Scalar)type, &extent, &failure),
-                array, &failure, error);
+    Array *made = NULL;
+    if (!array)
+        error_set(&failure, STATUS_USAGE, "%s needs array != NULL", __func__);
+    else if (describe_memory(type, rank, shape, data, &extent, &failure))
+        made = api_borrow(ikra_context_is_gpu(context) ? context->device : NULL, (Scalar)type, &extent, data, release,
+                          owner, &failure);
+    if (!made && release) release(owner);
+    return give(made, array, &failure, error);
 }
 
 ikra_status ikra_array_to_device(ikra_array *array, ikra_context *context, ikra_array **moved, ikra_error **error) {
@@ -102,14 +125,21 @@ ikra_status ikra_array_load(const char *path, ikra_array **array, ikra_error **e
     return give(array_load(path, &failure), array, &failure, error);
 }
 
+ikra_status api_check_save_options(const ikra_save_options *options, ikra_error **error) {
+    if (!(options->low < options->high) && (options->low != 0 || options->high != 0))
+        return api_misuse(error, "a picture's `low` has to be less than its `high`");
+    if (options->colormap && name_find(COLORMAP_NAMES, options->colormap) < 0)
+        return api_misuse(error, "unknown colormap '%s'%s", options->colormap,
+                          name_hint(COLORMAP_NAMES, options->colormap).text);
+    return IKRA_OK;
+}
+
 ikra_status ikra_array_save(ikra_array *array, const char *path, const ikra_save_options *options, ikra_error **error) {
     REQUIRE(array != NULL && path != NULL);
     READ_OPTIONS(ikra_save_options, given, options);
-    REQUIRE(given.low < given.high || (given.low == 0 && given.high == 0));
+    ikra_status status = api_check_save_options(&given, error);
+    if (status) return status;
     int colormap = given.colormap ? name_find(COLORMAP_NAMES, given.colormap) : -1;
-    if (given.colormap && colormap < 0)
-        return api_misuse(error, "unknown colormap '%s'%s", given.colormap,
-                          name_hint(COLORMAP_NAMES, given.colormap).text);
     Error failure;
     Array *on_host = array_to_host(array, &failure);
     bool ok =
@@ -140,10 +170,14 @@ void ikra_array_free(ikra_array *array) {
     array_release(array);
 }
 
-ikra_type ikra_array_type(const ikra_array *array) {
+ikra_type api_type(const Type *type) {
     static const ikra_type kinds[] = {
         [TYPE_RECORD] = IKRA_RECORD, [TYPE_TUPLE] = IKRA_TUPLE, [TYPE_NIL] = IKRA_NIL, [TYPE_UNION] = IKRA_UNION};
-    return !array ? IKRA_TUPLE : array->kind == TYPE_SCALAR ? (ikra_type)array->scalar : kinds[array->kind];
+    return type->kind == TYPE_SCALAR ? (ikra_type)type->scalar : kinds[type->kind];
+}
+
+ikra_type ikra_array_type(const ikra_array *array) {
+    return array ? api_type(&(Type){.kind = array->kind, .scalar = array->scalar}) : IKRA_TUPLE;
 }
 
 int ikra_array_rank(const ikra_array *array) {

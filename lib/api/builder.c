@@ -14,6 +14,7 @@ typedef struct {
     Array *data;
     const char **path;
     ikra_save_options *save;
+
 } Call;
 
 static ikra_status perform(ikra_builder *builder, void (*change)(void *), Call call, ikra_error **error) {
@@ -146,6 +147,17 @@ ikra_status ikra_builder_input_file(ikra_builder *builder, const char *input, co
     return perform(builder, give_data, (Call){.name = input, .text = path}, error);
 }
 
+static void set_sample(void *argument) {
+    const Call *call = argument;
+    InputDraft *input = draft_input(call->draft, call->name);
+    input->sample = draft_split(call->draft, phrase(call, "sample", call->text));
+}
+
+ikra_status ikra_builder_sample(ikra_builder *builder, const char *input, const char *range, ikra_error **error) {
+    REQUIRE(builder != NULL && input != NULL && range != NULL);
+    return perform(builder, set_sample, (Call){.name = input, .text = range}, error);
+}
+
 static void set_value(void *argument) {
     const Call *call = argument;
     draft_set(call->draft, call->name, call->text);
@@ -188,6 +200,22 @@ static void set_output_file(void *argument) {
 ikra_status ikra_builder_output_file(ikra_builder *builder, const char *output, const char *path, ikra_error **error) {
     REQUIRE(builder != NULL && output != NULL && path != NULL);
     return perform(builder, set_output_file, (Call){.name = output, .text = path}, error);
+}
+
+static void set_picture(void *argument) {
+    const Call *call = argument;
+    OutputDraft *output = draft_output(call->draft, call->name);
+    output->colormap = call->save->colormap ? arena_string(&call->draft->arena, call->save->colormap) : NULL;
+    output->range[0] = call->save->low;
+    output->range[1] = call->save->high;
+}
+
+ikra_status ikra_builder_output_options(ikra_builder *builder, const char *output, const ikra_save_options *options,
+                                        ikra_error **error) {
+    REQUIRE(builder != NULL && output != NULL);
+    READ_OPTIONS(ikra_save_options, given, options);
+    ikra_status status = api_check_save_options(&given, error);
+    return status ? status : perform(builder, set_picture, (Call){.name = output, .save = &given}, error);
 }
 
 static void find_destination(void *argument) {

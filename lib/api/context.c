@@ -38,7 +38,7 @@ ikra_status ikra_context_new_offline(const ikra_context_options *options, ikra_c
 }
 
 void ikra_context_free(ikra_context *context) {
-    context_release(context);
+    if (context && !device_is_inherited(context->device)) context_release(context);
 }
 
 bool ikra_context_is_gpu(const ikra_context *context) {
@@ -58,11 +58,12 @@ int ikra_context_chip(const ikra_context *context) {
 }
 
 size_t ikra_context_peak_bytes(ikra_context *context) {
-    return context && context->device ? pool_peak(context->device) : 0;
+    return context && context->device && !device_is_inherited(context->device) ? pool_peak(context->device) : 0;
 }
 
 ikra_status ikra_context_await(ikra_context *context, ikra_error **error) {
     REQUIRE(context != NULL && context->device != NULL);
+    REQUIRE_PROCESS(context->device);
     Error failure;
     if (!context->device->backend->enter(context->device, &failure)) return api_failure(&failure, error);
     context->device->backend->leave(context->device);

@@ -36,6 +36,11 @@ ikra_status api_misuse(ikra_error **error, const char *format, ...) {
     return api_failure(&failure, error);
 }
 
+ikra_status api_refuse_fork(const Device *device, ikra_error **error) {
+    Error failure;
+    return api_result(device_check_process(device, &failure), &failure, error);
+}
+
 ikra_status ikra_error_status(const ikra_error *error) {
     return error ? (ikra_status)error->error.status : IKRA_OK;
 }

@@ -10,6 +10,7 @@ static void load_files(void *draft) {
 ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, const ikra_program_options *options,
                                  ikra_program **program, ikra_error **error) {
     REQUIRE(context != NULL && builder != NULL && program != NULL);
+    REQUIRE_PROCESS(context->device);
     READ_OPTIONS(ikra_program_options, given, options);
     REQUIRE(given.math <= IKRA_MATH_FAST && given.passes_per_trip >= 0);
     if (builder->open.count)
@@ -19,7 +20,7 @@ ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, c
     ProgramOptions settings = {(Math)given.math, !given.no_fuse, given.host_loops,
                                (int)MIN(given.passes_per_trip, MAX_BLOCK)};
     Program *made = program_new(context, builder->draft, settings, &failure);
-    bool ok = made && (!context->device || program_prepare(made, &failure));
+    bool ok = made && api_add_signature(made, &failure) && (!context->device || program_prepare(made, &failure));
     if (ok)
         *program = made;
     else
@@ -28,7 +29,7 @@ ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, c
 }
 
 void ikra_program_free(ikra_program *program) {
-    program_release(program);
+    if (program && !device_is_inherited(program->context->device)) program_release(program);
 }
 
 const char *ikra_program_output_name(const ikra_program *program, int index) {
@@ -41,7 +42,8 @@ const char *ikra_program_warning(const ikra_program *program, int index) {
 }
 
 ikra_compile_tally ikra_program_tally(ikra_program *program) {
-    CompileTally tally = program ? program_tally(program) : (CompileTally){0};
+    CompileTally tally =
+        program && !device_is_inherited(program->context->device) ? program_tally(program) : (CompileTally){0};
     return (ikra_compile_tally){tally.ms, tally.generated, tally.cache_hits};
 }
 
@@ -66,5 +68,6 @@ static void write_description(Text *text, void *argument) {
 
 ikra_status ikra_program_describe(ikra_program *program, ikra_description what, char **text, ikra_error **error) {
     REQUIRE(program != NULL && what <= IKRA_DESCRIBE_PTX && text != NULL);
+    REQUIRE_PROCESS(program->context->device);
     return api_describe(write_description, &(Request){program, what}, text, error);
 }

@@ -4,6 +4,7 @@
 
 ikra_status ikra_run_new(ikra_program *program, ikra_run **run, ikra_error **error) {
     REQUIRE(program != NULL && run != NULL);
+    REQUIRE_PROCESS(program->context->device);
     Error failure;
     Run *made = run_new(program, &failure);
     if (made) *run = made;
@@ -11,71 +12,132 @@ ikra_status ikra_run_new(ikra_program *program, ikra_run **run, ikra_error **err
 }
 
 void ikra_run_free(ikra_run *run) {
-    run_free(run);
+    if (run && !device_is_inherited(run->device)) run_free(run);
 }
 
 ikra_status ikra_run_bind(ikra_run *run, const char *input, ikra_array *array, ikra_error **error) {
     REQUIRE(run != NULL && input != NULL && array != NULL);
+    REQUIRE_PROCESS(run->device);
     Error failure;
     return api_result(run_bind(run, input, array, &failure), &failure, error);
 }
 
-static ikra_status ikra_run_set(ikra_run *run, const char *name, Scalar type, Number value, ikra_error **error) {
+ikra_status ikra_run_bind_copy(ikra_run *run, const char *input, ikra_type type, int rank, const int64_t *shape,
+                               const void *data, ikra_error **error) {
+    ikra_array *array = NULL;
+    ikra_status status = ikra_array_copy(type, rank, shape, data, &array, error);
+    if (!status) status = ikra_run_bind(run, input, array, error);
+    ikra_array_free(array);
+    return status;
+}
+
+ikra_status ikra_run_bind_output(ikra_run *run, const char *output, ikra_array *array, ikra_error **error) {
+    REQUIRE(run != NULL && output != NULL);
+    REQUIRE_PROCESS(run->device);
+    Error failure;
+    return api_result(run_bind_output(run, output, array, &failure), &failure, error);
+}
+
+ikra_status ikra_run_output_shape(ikra_run *run, const char *output, int64_t *shape, ikra_error **error) {
+    REQUIRE(run != NULL && output != NULL && shape != NULL);
+    REQUIRE_PROCESS(run->device);
+    Error failure;
+    Extent extent;
+    if (!run_output_extent(run, output, &extent, &failure)) return api_failure(&failure, error);
+    memcpy(shape, extent.sizes, (size_t)extent.rank * sizeof *shape);
+    return IKRA_OK;
+}
+
+static ikra_status set_number(ikra_run *run, const char *name, Scalar type, Number value, ikra_error **error) {
     REQUIRE(run != NULL && name != NULL);
+    REQUIRE_PROCESS(run->device);
     Error failure;
     return api_result(run_set(run, name, type, value, &failure), &failure, error);
 }
 
 ikra_status ikra_run_set_int(ikra_run *run, const char *name, int64_t value, ikra_error **error) {
-    return ikra_run_set(run, name, I64, (Number){.i = value}, error);
+    return set_number(run, name, I64, (Number){.i = value}, error);
 }
 
 ikra_status ikra_run_set_uint(ikra_run *run, const char *name, uint64_t value, ikra_error **error) {
-    return ikra_run_set(run, name, U64, (Number){.u = value}, error);
+    return set_number(run, name, U64, (Number){.u = value}, error);
 }
 
 ikra_status ikra_run_set_float(ikra_run *run, const char *name, double value, ikra_error **error) {
-    return ikra_run_set(run, name, F64, (Number){.f = value}, error);
+    return set_number(run, name, F64, (Number){.f = value}, error);
 }
 
 ikra_status ikra_run_start(ikra_run *run, void *stream, ikra_error **error) {
     REQUIRE(run != NULL);
+    REQUIRE_PROCESS(run->device);
     Error failure;
     return api_result(run_start(run, stream, &failure), &failure, error);
 }
 
 ikra_status ikra_run_wait(ikra_run *run, ikra_error **error) {
     REQUIRE(run != NULL);
+    REQUIRE_PROCESS(run->device);
     Error failure;
     return api_result(run_wait(run, &failure), &failure, error);
 }
 
 ikra_status ikra_run_execute(ikra_run *run, ikra_error **error) {
     REQUIRE(run != NULL);
+    REQUIRE_PROCESS(run->device);
     Error failure;
     return api_result(run_start(run, NULL, &failure) && run_wait(run, &failure), &failure, error);
 }
 
 bool ikra_run_cancel(ikra_run *run) {
-    return run && run_cancel(run);
+    return run && !device_is_inherited(run->device) && run_cancel(run);
 }
 
 bool ikra_run_progress(const ikra_run *run, int64_t *passes, int64_t *most_passes) {
-    return run && passes && most_passes && run_progress(run, passes, most_passes);
+    return run && !device_is_inherited(run->device) && passes && most_passes && run_progress(run, passes, most_passes);
 }
 
 ikra_status ikra_run_result(ikra_run *run, const char *name, ikra_array **array, ikra_error **error) {
     REQUIRE(run != NULL && name != NULL && array != NULL);
+    REQUIRE_PROCESS(run->device);
     Error failure;
     Array *result = run_result(run, name, &failure);
     if (result) *array = result;
     return api_result(result != NULL, &failure, error);
 }
 
+ikra_status ikra_run_read(ikra_run *run, const char *name, void *data, size_t bytes, ikra_error **error) {
+    ikra_array *array = NULL;
+    ikra_status status = ikra_run_result(run, name, &array, error);
+    if (!status) status = ikra_array_read(array, data, bytes, error);
+    ikra_array_free(array);
+    return status;
+}
+
+ikra_status ikra_run_save(ikra_run *run, ikra_error **error) {
+    REQUIRE(run != NULL);
+    ikra_status status = IKRA_OK;
+    const ikra_variable *output;
+    for (int i = 0; !status && (output = ikra_program_output(run->program, i)); i++) {
+        ikra_array *array = NULL;
+        if (output->file) status = ikra_run_result(run, output->name, &array, error);
+        if (array) status = ikra_array_save(array, output->file, output->save, error);
+        ikra_array_free(array);
+    }
+    return status;
+}
+
+ikra_status ikra_run_feed_back(ikra_run *run, ikra_error **error) {
+    REQUIRE(run != NULL);
+    REQUIRE_PROCESS(run->device);
+    Error failure;
+    return api_result(run_feed_back(run, &failure), &failure, error);
+}
+
 // --- Measuring
 
 ikra_status ikra_run_prepare_timing(ikra_run *run, ikra_error **error) {
     REQUIRE(run != NULL);
+    REQUIRE_PROCESS(run->device);
     Error failure;
     run->forgets = true;
     return api_result(run_bind_samples(run, &failure), &failure, error);
@@ -93,6 +155,7 @@ static void write_profile(Text *text, void *run) {
 
 ikra_status ikra_run_describe_profile(ikra_run *run, char **text, ikra_error **error) {
     REQUIRE(run != NULL && text != NULL);
+    REQUIRE_PROCESS(run->device);
     return api_describe(write_profile, run, text, error);
 }
 
@@ -112,6 +175,7 @@ static void tune_and_save(Text *text, void *argument) {
 
 ikra_status ikra_run_tune(ikra_run *run, const ikra_tune_options *options, char **report, ikra_error **error) {
     REQUIRE(run != NULL && report != NULL);
+    REQUIRE_PROCESS(run->device);
     READ_OPTIONS(ikra_tune_options, given, options);
     return api_describe(tune_and_save, &(Tuning){run, given}, report, error);
 }

@@ -22,6 +22,7 @@ struct ikra_sizer {
 
 ikra_status ikra_sizer_new(ikra_context *context, ikra_sizer **sizer, ikra_error **error) {
     REQUIRE(context != NULL && context->device != NULL && sizer != NULL);
+    REQUIRE_PROCESS(context->device);
     Error failure;
     if (!target_is_gpu(&context->target))
         return api_result(error_set(&failure, STATUS_DEVICE, "a sizer needs a GPU, but the context is the CPU's"),
@@ -35,7 +36,7 @@ ikra_status ikra_sizer_new(ikra_context *context, ikra_sizer **sizer, ikra_error
 }
 
 void ikra_sizer_free(ikra_sizer *sizer) {
-    if (!sizer) return;
+    if (!sizer || device_is_inherited(sizer->context->device)) return;
     arena_free(&sizer->arena);
     pthread_mutex_destroy(&sizer->lock);
     context_release(sizer->context);
@@ -73,6 +74,7 @@ ikra_status ikra_sizer_register_set(ikra_sizer *sizer, const char *name, void *c
                                     const ikra_kernel_options *options, ikra_error **error) {
     REQUIRE(sizer != NULL && name != NULL && functions != NULL && count > 0 && offset >= 0 &&
             offset <= INT32_MAX - count);
+    REQUIRE_PROCESS(sizer->context->device);
     for (int i = 0; i < count; i++) REQUIRE(functions[i] != NULL);
     READ_OPTIONS(ikra_kernel_options, hints, options);
     REQUIRE(hints.block >= 0 && hints.grid >= 0 && hints.max_total_threads >= 0);
@@ -120,6 +122,7 @@ ikra_status ikra_sizer_get(ikra_sizer *sizer, const char *name, int number, int 
                            ikra_launch_size *size, ikra_error **error) {
     REQUIRE(sizer != NULL && name != NULL && dynamic_shared_bytes >= 0 && threads >= 0 && threads <= MAX_ELEMENTS &&
             size != NULL);
+    REQUIRE_PROCESS(sizer->context->device);
     const Context *context = sizer->context;
     Error failure;
     Registered kernel;

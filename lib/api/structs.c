@@ -28,7 +28,7 @@ typedef struct {
     const bool *present;
     int depth;
     bool has_class; // its name is not taken up by a record's field
-} Site;
+} Spot;
 
 static bool is_scalar(const ikra_layout *part) {
     return part->type >= IKRA_BOOL && part->type <= IKRA_BF16;
@@ -56,14 +56,14 @@ static void check_tags(const Table *t, const ikra_layout *part) {
 }
 
 // Checks a part, and moves to it from its parent.
-static Site enter(const Table *t, const ikra_layout *part, Site site) {
+static Spot enter(const Table *t, const ikra_layout *part, Spot spot) {
     size_t bytes = is_scalar(part) ? (size_t)scalar_bytes((Scalar)part->type) : 0;
     if (part->type < IKRA_NIL || part->type > IKRA_BF16)
         fail(t->arena, STATUS_USAGE, "%d is not a type", (int)part->type);
-    if (part->offset > t->stride - site.offset || bytes > t->stride - site.offset - part->offset)
+    if (part->offset > t->stride - spot.offset || bytes > t->stride - spot.offset - part->offset)
         fail(t->arena, STATUS_USAGE, "the part %s of the layout ends beyond the stride of %zu bytes", label(part),
              t->stride);
-    if (site.depth > MAX_TYPE_DEPTH || t->columns.count > MAX_LEAVES)
+    if (spot.depth > MAX_TYPE_DEPTH || t->columns.count > MAX_LEAVES)
         fail(t->arena, STATUS_USAGE, "a layout holds at most %d numbers, nested at most %d deep", MAX_LEAVES,
              MAX_TYPE_DEPTH);
     bool has_parts = !bytes && part->type != IKRA_NIL;
@@ -71,7 +71,7 @@ static Site enter(const Table *t, const ikra_layout *part, Site site) {
         fail(t->arena, STATUS_USAGE, "the part %s of the layout has a wrong count of parts, or they are NULL",
              label(part));
     if (part->type == IKRA_UNION) check_tags(t, part);
-    return (Site){site.offset + part->offset, site.present, site.depth + 1, site.has_class};
+    return (Spot){spot.offset + part->offset, spot.present, spot.depth + 1, spot.has_class};
 }
 
 static Sort sort_of(const ikra_layout *member) {
@@ -89,12 +89,12 @@ static int tag_at(const Array *tags, int64_t position, int members) {
     return (int)MIN(tag, members - 1);
 }
 
-static Site member_site(const Table *t, Site site, const Array *tags, int member, int members) {
+static Spot member_spot(const Table *t, Spot spot, const Array *tags, int member, int members) {
     int64_t count = extent_count(&t->extent);
     bool *present = NEW_ARRAY(t->arena, bool, count);
     for (int64_t i = 0; i < count; i++)
-        present[i] = (!site.present || site.present[i]) && tag_at(tags, i, members) == member;
-    return (Site){site.offset, present, site.depth, true};
+        present[i] = (!spot.present || spot.present[i]) && tag_at(tags, i, members) == member;
+    return (Spot){spot.offset, present, spot.depth, true};
 }
 
 static inline void move_cells(const Column *column, char *cell, size_t stride, size_t bytes, int64_t first, int64_t end,
@@ -127,10 +127,10 @@ static void move_columns(const Table *t, bool inward) {
 
 // --- In
 
-static Array *gather(Table *t, const ikra_layout *part, Site site);
+static Array *gather(Table *t, const ikra_layout *part, Spot spot);
 
 // The members take the order that programs use, so that binding converts nothing.
-static Array *gather_union(Table *t, const ikra_layout *part, Site site) {
+static Array *gather_union(Table *t, const ikra_layout *part, Spot spot) {
     const ikra_layout *members = part->parts + 1;
     int count = part->count - 1, places[MAX_MEMBERS] = {0};
     for (int i = 0; i < count; i++)
@@ -139,9 +139,9 @@ static Array *gather_union(Table *t, const ikra_layout *part, Site site) {
             places[i] += order < 0 || (!order && other < i);
         }
     Array *fields[1 + MAX_MEMBERS] = {new_leaf(t, U8)};
-    size_t offset = enter(t, part->parts, site).offset;
+    size_t offset = enter(t, part->parts, spot).offset;
     for (int64_t i = 0, total = extent_count(&t->extent); i < total; i++) {
-        bool present = !site.present || site.present[i];
+        bool present = !spot.present || spot.present[i];
         int64_t tag = present ? number_load((Scalar)part->parts->type, t->structs + (size_t)i * t->stride + offset).i
                               : members->tag;
         int member = 0;
@@ -153,29 +153,29 @@ static Array *gather_union(Table *t, const ikra_layout *part, Site site) {
         array_set(fields[0], i, (Number){.i = places[member]});
     }
     for (int i = 0; i < count; i++)
-        fields[1 + places[i]] = gather(t, &members[i], member_site(t, site, fields[0], places[i], count));
+        fields[1 + places[i]] = gather(t, &members[i], member_spot(t, spot, fields[0], places[i], count));
     return api_assemble(t->arena, &(Type){.kind = TYPE_UNION, .count = part->count}, &t->extent, fields);
 }
 
-static Array *gather(Table *t, const ikra_layout *part, Site site) {
-    site = enter(t, part, site);
-    if (part->type == IKRA_UNION) return gather_union(t, part, site);
+static Array *gather(Table *t, const ikra_layout *part, Spot spot) {
+    spot = enter(t, part, spot);
+    if (part->type == IKRA_UNION) return gather_union(t, part, spot);
     if (is_scalar(part)) {
         Array *leaf = new_leaf(t, (Scalar)part->type);
-        PUSH(t->arena, t->columns, (Column){leaf, site.offset, site.present});
+        PUSH(t->arena, t->columns, (Column){leaf, spot.offset, spot.present});
         return leaf;
     }
     Array **fields = NEW_ARRAY(t->arena, Array *, part->count);
     const char **names = NEW_ARRAY(t->arena, const char *, part->count + 1);
     Type head = {.kind = part->type == IKRA_NIL ? TYPE_NIL : TYPE_TUPLE, .count = part->count};
     if (part->type == IKRA_RECORD) head.names = names;
-    if (part->type == IKRA_RECORD && site.has_class && part->name) {
+    if (part->type == IKRA_RECORD && spot.has_class && part->name) {
         head.kind = TYPE_RECORD;
         head.name = part->name;
     }
-    site.has_class = part->type != IKRA_RECORD;
+    spot.has_class = part->type != IKRA_RECORD;
     for (int i = 0; i < part->count; i++) {
-        fields[i] = gather(t, &part->parts[i], site);
+        fields[i] = gather(t, &part->parts[i], spot);
         names[i] = part->parts[i].name;
     }
     return api_assemble(t->arena, &head, &t->extent, fields);
@@ -184,7 +184,7 @@ static Array *gather(Table *t, const ikra_layout *part, Site site) {
 static Array *read_structs(Arena *arena, const void *table) {
     Table t = *(const Table *)table;
     t.arena = arena;
-    Array *array = gather(&t, t.layout, (Site){.has_class = true});
+    Array *array = gather(&t, t.layout, (Spot){.has_class = true});
     move_columns(&t, true);
     return array;
 }
@@ -200,7 +200,7 @@ ikra_status ikra_array_from_structs(const ikra_layout *layout, size_t stride, in
 
 // --- Out
 
-static void scatter(Table *t, const ikra_layout *part, Site site, Array *array);
+static void scatter(Table *t, const ikra_layout *part, Spot spot, Array *array);
 
 static _Noreturn void refuse(const Table *t, const ikra_layout *part, const Array *array) {
     fail(t->arena, STATUS_USAGE, "the part %s of the layout cannot hold %s", label(part),
@@ -208,7 +208,7 @@ static _Noreturn void refuse(const Table *t, const ikra_layout *part, const Arra
 }
 
 // An array whose member is known has no tags, but fits a union too.
-static void scatter_union(Table *t, const ikra_layout *part, Site site, Array *array) {
+static void scatter_union(Table *t, const ikra_layout *part, Spot spot, Array *array) {
     bool tagged = array->kind == TYPE_UNION;
     int count = tagged ? array->count - 1 : 1;
     const Array *tags = tagged ? api_on_host(t->arena, array->fields[0]) : NULL;
@@ -220,37 +220,37 @@ static void scatter_union(Table *t, const ikra_layout *part, Site site, Array *a
         while (target < end && sort_compare(sort_of(target), type_sort(&head))) target++;
         if (target == end) refuse(t, part, member);
         values[i].i = target->tag;
-        scatter(t, target, member_site(t, site, tags, i, count), member);
+        scatter(t, target, member_spot(t, spot, tags, i, count), member);
     }
     Array *written = new_leaf(t, (Scalar)part->parts->type);
     for (int64_t i = 0, total = array_count(written); i < total; i++)
         array_set(written, i, values[tag_at(tags, i, count)]);
-    PUSH(t->arena, t->columns, (Column){written, enter(t, part->parts, site).offset, site.present});
+    PUSH(t->arena, t->columns, (Column){written, enter(t, part->parts, spot).offset, spot.present});
 }
 
-static void scatter(Table *t, const ikra_layout *part, Site site, Array *array) {
-    site = enter(t, part, site);
+static void scatter(Table *t, const ikra_layout *part, Spot spot, Array *array) {
+    spot = enter(t, part, spot);
     if (part->type == IKRA_UNION) {
-        scatter_union(t, part, site, array);
+        scatter_union(t, part, spot, array);
         return;
     }
     bool by_name = part->type == IKRA_RECORD;
     if (by_name ? !array->names || array->is_text : part->type != ikra_array_type(array) || part->count != array->count)
         refuse(t, part, array);
-    if (by_name && site.has_class && part->name && array->name && !same_text(part->name, array->name))
+    if (by_name && spot.has_class && part->name && array->name && !same_text(part->name, array->name))
         refuse(t, part, array);
-    if (is_scalar(part)) PUSH(t->arena, t->columns, (Column){api_on_host(t->arena, array), site.offset, site.present});
-    site.has_class = !by_name;
+    if (is_scalar(part)) PUSH(t->arena, t->columns, (Column){api_on_host(t->arena, array), spot.offset, spot.present});
+    spot.has_class = !by_name;
     for (int i = 0; i < part->count; i++) {
         Array *field = by_name ? array_field(array, label(&part->parts[i])) : array->fields[i];
         if (!field) fail(t->arena, STATUS_USAGE, "the array has no field '%s'", label(&part->parts[i]));
-        scatter(t, &part->parts[i], site, field);
+        scatter(t, &part->parts[i], spot, field);
     }
 }
 
 static void write_structs(void *table) {
     Table *t = table;
-    scatter(t, t->layout, (Site){.has_class = true}, t->array);
+    scatter(t, t->layout, (Spot){.has_class = true}, t->array);
     move_columns(t, false);
 }
 

@@ -1,5 +1,7 @@
 #include "compile/program.h"
 
+#include "support/memory.h"
+
 #include <stdlib.h>
 
 // What a pass is asked for, and its answer.
@@ -178,7 +180,14 @@ static Loaded *find_loaded(const Program *program, Wanted wanted) {
     return NULL;
 }
 
+static void require_room_for_llvm(Arena *arena) {
+    enum { ROOM = 128 << 20 };
+    if (!host_has_room(ROOM))
+        fail(arena, STATUS_MEMORY, "out of host memory: compiling needs %s", format_bytes(ROOM).text);
+}
+
 Image program_generate(Arena *arena, const Program *program, const Wanted *wanted, int count, Stage stage) {
+    require_room_for_llvm(arena);
     Entry *entries = NEW_ARRAY(arena, Entry, count);
     for (int i = 0; i < count; i++)
         entries[i] = (Entry){wanted[i].form->specialized->kernel->name, wanted[i].form->specialized, wanted[i].variant};
@@ -242,6 +251,7 @@ static void load_missing(void *argument) {
         if (!known) PUSH(&job->scratch, missing, *wanted);
     }
     if (!missing.count) return;
+    require_room_for_llvm(arena); // loading uses it too
     Image image = obtain_image(&job->scratch, program, missing.items, missing.count);
 
     Module *module = CLONE(arena, Module, &(Module){.device = device}, 1);

@@ -50,6 +50,7 @@ typedef struct ikra_program {
     ProgramOptions options;
     const Graph *graph;
     NameVec warnings;
+    struct Signature *signature; // as the API shows it
 
     pthread_mutex_t lock;
     Arena arena;

@@ -7,7 +7,38 @@
 
 enum { GRANULE = 256, IDLE_ALLOWANCE = 16 << 20 };
 
+// Written only in a new child, which has one thread. Asking for the process's id would cost a system call in each run.
+static int forks;
+
+static void count_fork(void) {
+    forks++;
+}
+
+static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, count_fork);
+}
+
+bool device_is_inherited(const Device *device) {
+    return device && device->forks != forks;
+}
+
+bool device_check_process(const Device *device, Error *error) {
+    return !device_is_inherited(device) || error_set(error, STATUS_USAGE,
+                                                     "this context was made before a fork, and cannot be used in the "
+                                                     "child process; make contexts after forking");
+}
+
+bool device_locate(Device *device, const void *memory, Residence *residence, Error *error) {
+    if (!device_check_process(device, error) || !device->backend->enter(device, error)) return false;
+    bool ok = device->backend->locate(device, memory, residence, error);
+    device->backend->leave(device);
+    return ok;
+}
+
 void device_init(Device *device, const Backend *backend) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    device->forks = forks;
     device->backend = backend;
     device->references = 1;
     pthread_mutex_init(&device->pool.lock, NULL);
@@ -34,7 +65,7 @@ static void trim(Device *device, size_t bytes) {
 }
 
 void device_release(Device *device) {
-    if (!device || --device->references) return;
+    if (!device || device_is_inherited(device) || --device->references) return;
     trim(device, 0);
     pthread_mutex_destroy(&device->pool.lock);
     device->backend->close(device);
@@ -102,6 +133,7 @@ bool pool_take(Device *device, size_t bytes, Block **block, Error *error) {
 
 void pool_give(Block *block) {
     Device *device = block->device;
+    if (device_is_inherited(device)) return;
     pthread_mutex_lock(&device->pool.lock);
     device->pool.in_use -= block->bytes;
     block->next = device->pool.idle;

@@ -24,6 +24,8 @@ typedef struct {
     bool cooperative; // all its blocks run at once
 } Launch;
 
+typedef enum { MEMORY_OF_HOST, MEMORY_SHARED, MEMORY_OF_DEVICE, MEMORY_OF_ANOTHER_DEVICE } Residence;
+
 // Everything but `close`, `release` and the other destructors is called between `enter` and `leave`.
 typedef struct {
     void (*close)(Device *device);
@@ -55,6 +57,8 @@ typedef struct {
     bool (*launch)(Device *device, Stream *stream, const Launch *launch, Error *error);
 
     // Only on a GPU.
+    bool (*locate)(Device *device, const void *memory, Residence *residence, Error *error);
+    bool (*drain)(Device *device, Error *error); // waits for every stream, the host program's too
     bool (*resources)(Device *device, void *function, Resources *resources, Error *error);
     bool (*resident_blocks)(Device *device, void *function, int block, int dynamic_shared, int *blocks, Error *error);
     bool (*suggest_block)(Device *device, void *function, int *block, Error *error);
@@ -81,6 +85,8 @@ struct Device {
     Target target;
     Pool pool;
     double setup_ms;
+    int ordinal; // of a GPU
+    int forks;   // between the first process and the one that opened it
 };
 
 // `threads` is 0 for one for each processor.
@@ -93,6 +99,11 @@ bool cuda_describe(int ordinal, Target *target, Error *error);
 void device_init(Device *device, const Backend *backend);
 Device *device_retain(Device *device);
 void device_release(Device *device);
+// A child of fork has neither the threads of its parent's devices nor their driver, and their locks may be held. So it
+// can only refuse to use them, and leave their memory alone. NULL is nobody's device.
+bool device_is_inherited(const Device *device);
+bool device_check_process(const Device *device, Error *error);
+bool device_locate(Device *device, const void *memory, Residence *residence, Error *error);
 
 // A block holds a reference to its device, and has room for at least one element of any type.
 bool pool_take(Device *device, size_t bytes, Block **block, Error *error);

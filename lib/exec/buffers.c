@@ -118,13 +118,14 @@ void allocate_field(Run *run, int field) {
     size_t bytes = field_bytes(run->code->plan, field, run->bindings.symbols);
     storage_release(run->fields[field]); // a kept result whose kernel has to run for another's sake
     run->fields[field] = NULL;
-    run->fields[field] = allocate_like(run, field, bytes);
+    run->fields[field] = run->lent[field] ? storage_retain(run->lent[field]) : allocate_like(run, field, bytes);
     if (info->zeroed && bytes)
         must(run,
              run->device->backend->zero(run->device, &run->stream, run->fields[field]->data, bytes, run->arena.error));
 }
 
-// An empty array gets memory of ours too, since a read that faults goes to its first element.
+// An empty array gets memory of ours too, since a read that faults goes to its first element. So does
+// one whose elements are not aligned.
 void upload_field(Run *run, int field) {
     if (run->fields[field] || !run->needed[field]) return;
     const Graph *graph = run->program->graph;
@@ -132,15 +133,16 @@ void upload_field(Run *run, int field) {
     const Node *node = &graph->nodes.items[input];
     const Array *leaf = array_leaf(run->bindings.inputs[input], field - node->first_field);
     size_t bytes = array_bytes(leaf);
-    if (bytes && (leaf->storage->device || !target_is_gpu(&run->device->target))) {
+    bool is_there = leaf->storage->device || !target_is_gpu(&run->device->target);
+    if (bytes && is_there && (uintptr_t)leaf->storage->data % (unsigned)scalar_bytes(leaf->scalar) == 0) {
         run->fields[field] = storage_retain(leaf->storage);
         return;
     }
     run->fields[field] = allocate(run, bytes, false, "the input", node->name, node->place);
     double start = now_ms();
     const Backend *backend = run->device->backend;
-    must(run, backend->upload(run->device, &run->stream, run->fields[field]->data, leaf->storage->data, bytes,
-                              run->arena.error));
+    must(run, (is_there ? backend->copy : backend->upload)(run->device, &run->stream, run->fields[field]->data,
+                                                           leaf->storage->data, bytes, run->arena.error));
     if (!run->profile.enabled) return;
     must(run, backend->wait(run->device, &run->stream, run->arena.error));
     run->profile.upload_ms += now_ms() - start;

@@ -21,6 +21,8 @@ static void initialize(void *argument) {
     run->rebound = NEW_ARRAY(&run->arena, bool, input_field_count(graph));
     run->fields = NEW_ARRAY(&run->arena, Storage *, graph->fields.count);
     run->needed = NEW_ARRAY(&run->arena, bool, graph->fields.count);
+    run->lent = NEW_ARRAY(&run->arena, Storage *, graph->fields.count);
+    run->destinations = NEW_ARRAY(&run->arena, Array *, graph->outputs.count);
     run->field_capacity = graph->fields.count;
     run->strategies = NEW_ARRAY(&run->arena, Strategy, graph->sections.count);
 }
@@ -82,6 +84,8 @@ void run_free(Run *run) {
     Error ignored;
     run_wait(run, &ignored);
     for (int field = 0; field < run->field_capacity; field++) run_drop_field(run, field);
+    for (int i = 0; run->destinations && i < run->program->graph->outputs.count; i++)
+        array_release(run->destinations[i]);
     storage_release(run->state);
     if (run->report) run->device->backend->release_mapped(run->device, run->report);
     run->device->backend->stream_close(run->device, &run->stream);
@@ -94,18 +98,33 @@ void run_free(Run *run) {
 
 // --- Bindings
 
-static bool is_idle(const Run *run, Error *error) {
+bool run_is_idle(const Run *run, Error *error) {
     return !run->in_flight ||
            error_set(error, STATUS_USAGE, "the run has been started, and has to be waited for first");
 }
 
+static bool check_host_memory(Run *run, const char *name, const Array *leaf, Error *error) {
+    Residence residence = MEMORY_OF_HOST;
+    if (leaf->storage->borrowed && array_bytes(leaf) && run->device->backend->locate &&
+        !device_locate(run->device, leaf->storage->data, &residence, error))
+        return false;
+    return residence < MEMORY_OF_DEVICE ||
+           error_set(error, STATUS_USAGE, "the array for '%s' is device memory, but was borrowed without a context",
+                     name);
+}
+
+bool run_check_memory(Run *run, const char *name, const Array *array, Error *error) {
+    for (int i = 0; i < array->count; i++)
+        if (!run_check_memory(run, name, array->fields[i], error)) return false;
+    if (!array->storage) return true;
+    if (!array->storage->device) return check_host_memory(run, name, array, error);
+    return array->storage->device == run->device ||
+           error_set(error, STATUS_USAGE, "the array for '%s' is on the device of another context", name);
+}
+
 bool run_bind(Run *run, const char *name, Array *array, Error *error) {
-    for (int i = 0, count = array_leaf_count(array); i < count; i++) {
-        const Device *device = array_leaf(array, i)->storage->device;
-        if (device && device != run->device)
-            return error_set(error, STATUS_USAGE, "the array for '%s' is on the device of another context", name);
-    }
-    int input = is_idle(run, error) ? bindings_bind(&run->bindings, name, array, error) : -1;
+    if (!run_check_memory(run, name, array, error)) return false;
+    int input = run_is_idle(run, error) ? bindings_bind(&run->bindings, name, array, error) : -1;
     if (input < 0) return false;
     const View *view = &run->program->graph->inputs.items[input].array.view;
     for (int i = 0; i < view->type->leaves; i++) {
@@ -117,7 +136,7 @@ bool run_bind(Run *run, const char *name, Array *array, Error *error) {
 }
 
 bool run_set(Run *run, const char *name, Scalar type, Number value, Error *error) {
-    int symbol = is_idle(run, error) ? bindings_set(&run->bindings, name, type, value, error) : -1;
+    int symbol = run_is_idle(run, error) ? bindings_set(&run->bindings, name, type, value, error) : -1;
     if (symbol < 0) return false;
     run->touched[symbol] = true;
     run->resolved = false;
@@ -133,13 +152,15 @@ static void adopt_plan(Run *run, PlanCode *code) {
     if (plan->graph.fields.count > run->field_capacity) {
         Storage **fields = NEW_ARRAY(&run->arena, Storage *, plan->graph.fields.count);
         run->needed = NEW_ARRAY(&run->arena, bool, plan->graph.fields.count);
+        run->lent = NEW_ARRAY(&run->arena, Storage *, plan->graph.fields.count);
         run->fields = memcpy(fields, run->fields, (size_t)run->field_capacity * sizeof(Storage *));
         run->field_capacity = plan->graph.fields.count;
     }
     if (plan->actions.count + plan->kernels.count > run->action_capacity) {
-        run->action_capacity = plan->actions.count + plan->kernels.count;
-        run->skipped = NEW_ARRAY(&run->arena, bool, run->action_capacity);
-        run->profile.kernels = NEW_ARRAY(&run->arena, KernelTime, run->action_capacity);
+        int capacity = plan->actions.count + plan->kernels.count;
+        run->skipped = NEW_ARRAY(&run->arena, bool, capacity);
+        run->profile.kernels = NEW_ARRAY(&run->arena, KernelTime, capacity);
+        run->action_capacity = capacity;
     }
     run->code = code;
 }
@@ -153,10 +174,12 @@ static void start(void *argument) {
         PlanCode *code = program_plan(run->program, run->bindings.symbols, error);
         if (!code) arena_unwind(&run->arena);
         if (code != run->code) adopt_plan(run, code);
+        run_lend_destinations(run);
         run->resolved = true;
     }
     run_skip_what_is_kept(run);
     run_actions(run);
+    run_fill_destinations(run);
 }
 
 // Nothing that a failed execution computed can be trusted, but the run can be started again.
@@ -173,7 +196,7 @@ static void recover(Run *run) {
 
 bool run_start(Run *run, void *stream, Error *error) {
     Device *device = run->device;
-    if (!is_idle(run, error) || !device->backend->enter(device, error)) return false;
+    if (!run_is_idle(run, error) || !device->backend->enter(device, error)) return false;
     run->stream.handle = stream ? stream : run->stream.own;
     run->has_results = false;
     run_set_executing(run, true);
@@ -217,52 +240,4 @@ bool run_wait(Run *run, Error *error) {
         recover(run);
     if (entered) device->backend->leave(device);
     return run->has_results;
-}
-
-static Storage *storage_of(const Run *run, int field) {
-    const Graph *graph = run->program->graph;
-    if (run->fields[field]) return run->fields[field];
-    int input = graph->fields.items[field].node; // an input that no kernel read; their nodes come first
-    return array_leaf(run->bindings.inputs[input], field - graph->nodes.items[input].first_field)->storage;
-}
-
-static Array *gather_result(const Run *run, const Type *type, const int *fields, const Extent *extent, Error *error) {
-    if (type->kind == TYPE_SCALAR)
-        return array_over(storage_retain(storage_of(run, *fields)), type->scalar, extent, error);
-    Array *whole = array_new_like(type, extent, error);
-    for (int i = 0; whole && i < type->count; fields += type->fields[i++]->leaves)
-        whole = array_fill(whole, i, gather_result(run, type->fields[i], fields, extent, error));
-    return whole;
-}
-
-// A loop of no passes leaves nothing under a name that it was to keep.
-static bool is_bound(const Run *run, const View *view) {
-    for (int i = 0; i < view->type->leaves; i++)
-        if (view->fields[i] >= input_field_count(run->program->graph) && !run->fields[view->fields[i]]) return false;
-    return true;
-}
-
-Array *run_result(Run *run, const char *name, Error *error) {
-    const Graph *graph = run->program->graph;
-    const View *view = NULL;
-    Suggestion suggestion = {.unknown = name};
-    for (int i = 0; i < graph->kept.count + graph->outputs.count; i++) {
-        const NamedView *known =
-            i < graph->kept.count ? &graph->kept.items[i] : &graph->outputs.items[i - graph->kept.count];
-        if (same_text(known->name, name)) view = &known->view;
-        suggestion_offer(&suggestion, known->name);
-    }
-    if (!view)
-        error_set(error, STATUS_USAGE, "there is no output or kept array '%s'%s", name,
-                  suggestion_hint(&suggestion).text);
-    else if (!run->has_results || !run->resolved)
-        error_set(error, STATUS_USAGE,
-                  "'%s' has no value: results last from a successful run until the next start, bind or set", name);
-    if (!view || !run->has_results || !run->resolved) return NULL;
-    if (!is_bound(run, view)) {
-        error_set(error, STATUS_FAULT, UNBOUND_MESSAGE, name);
-        return NULL;
-    }
-    Extent extent = shape_extent(&view->shape, run->bindings.symbols);
-    return gather_result(run, view->type, view->fields, &extent, error);
 }

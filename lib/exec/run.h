@@ -24,16 +24,18 @@ typedef struct ikra_run {
     Device *device;
     Arena arena;
     Bindings bindings;
-    bool resolved;      // whether the symbols follow from the bindings
-    bool *touched;      // by symbol: set since the kept fields were made
-    bool *rebound;      // by field of an input: likewise
-    Number *kept_for;   // the symbols that they were made for
-    bool forgets;       // keeps nothing, so that every timed run does all the work
-    const Sizes *trial; // of the tuner
+    bool resolved;        // whether the symbols follow from the bindings
+    bool *touched;        // by symbol: set since the kept fields were made
+    bool *rebound;        // by field of an input: likewise
+    Number *kept_for;     // the symbols that they were made for
+    bool forgets;         // keeps nothing, so that every timed run does all the work
+    const Sizes *trial;   // of the tuner
+    Array **destinations; // by output: the caller's memory for it, or NULL
 
     PlanCode *code;
     int field_capacity, action_capacity;
     Storage **fields;
+    Storage **lent;       // by field: the caller's memory that it may be computed in; not a reference
     bool *needed;         // by field
     bool *skipped;        // by action
     VEC(Storage *) spare; // done with, but perhaps still in use by work on the stream
@@ -61,6 +63,10 @@ void run_free(Run *run);
 
 bool run_bind(Run *run, const char *name, Array *array, Error *error);
 bool run_set(Run *run, const char *name, Scalar type, Number value, Error *error);
+// NULL takes the caller's memory away again.
+bool run_bind_output(Run *run, const char *name, Array *array, Error *error);
+// With the present bindings. A size that only running can tell is -1, unless the run has its results.
+bool run_output_extent(Run *run, const char *name, Extent *extent, Error *error);
 // Binds random data to every input that has none.
 bool run_bind_samples(Run *run, Error *error);
 
@@ -71,6 +77,9 @@ bool run_wait(Run *run, Error *error);
 // An output or a kept array of the latest run.
 Array *run_result(Run *run, const char *name, Error *error);
 
+// Binds each input to the output of its name.
+bool run_feed_back(Run *run, Error *error);
+
 // These two may be called from any thread. They give false if nothing is executing, and if no loop is.
 bool run_cancel(Run *run);
 bool run_progress(const Run *run, int64_t *passes, int64_t *most);
@@ -79,6 +88,14 @@ bool run_progress(const Run *run, int64_t *passes, int64_t *most);
 
 // Runs the plan's actions. It unwinds through the run's arena when it fails.
 void run_actions(Run *run);
+// Before and after those actions, and unwinding likewise.
+void run_lend_destinations(Run *run);
+void run_fill_destinations(Run *run);
+bool run_is_idle(const Run *run, Error *error);
+// Fails if the run's device cannot use an array where it says that it is.
+bool run_check_memory(Run *run, const char *name, const Array *array, Error *error);
+// Of an output: in the run's fields, or in an input that no kernel read.
+Storage *run_storage(const Run *run, int field);
 // Waits for the stream, and reports any fault.
 bool run_settle(Run *run, Error *error);
 void run_drop_spares(Run *run);

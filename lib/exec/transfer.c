@@ -15,7 +15,7 @@ Storage *storage_from_pool(Device *device, size_t bytes, Error *error) {
 // Copies a leaf's bytes on a stream of its own, and waits. For an upload, `*uploaded` gets the new storage.
 static bool copy_leaf(Device *device, const Array *leaf, Storage **uploaded, void *to, Error *error) {
     const Backend *backend = device->backend;
-    if (!backend->enter(device, error)) return false;
+    if (!device_check_process(device, error) || !backend->enter(device, error)) return false;
     Stream stream = {0};
     size_t bytes = array_bytes(leaf);
     bool ok = backend->stream_open(device, &stream, error);

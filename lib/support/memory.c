@@ -14,3 +14,8 @@ void *host_allocate(size_t bytes) {
     if (large) madvise(memory, bytes, MADV_HUGEPAGE); // page faults otherwise cost more than a map
     return memory;
 }
+
+bool host_has_room(size_t bytes) {
+    void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+}

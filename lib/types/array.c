@@ -9,7 +9,7 @@
 Storage *storage_new(void *data, struct Device *device, void (*release)(void *), void *owner) {
     Storage *storage = malloc(sizeof *storage);
     if (storage)
-        *storage = (Storage){1, data, device, release, owner};
+        *storage = (Storage){1, data, device, release, .owner = owner};
     else if (release)
         release(owner);
     return storage;

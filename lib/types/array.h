@@ -15,6 +15,7 @@ typedef struct Storage {
     struct Device *device; // NULL for host memory
     void (*release)(void *owner);
     void *owner;
+    bool borrowed, read_only; // from the host program
 } Storage;
 
 // Null arguments are passed over. Without memory, storage_new releases the owner and returns NULL.

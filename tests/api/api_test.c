@@ -116,8 +116,86 @@ START_TEST(wrong_arguments_are_errors) {
 }
 END_TEST
 
+START_TEST(a_program_tells_what_it_takes_and_gives) {
+    ikra_program *program = program_of_spec(
+        test_context(),
+        "params: {k: 0.5, fixed: {value: 1, const: true}}\ninputs: {x: {type: [u8, f32], shape: [rows, 3]}}\n"
+        "steps: [{map: '(x)[1] * k', into: y}, {select: y, where: y > 0, into: some}]\noutputs: [y, some]");
+    const ikra_variable *x = ikra_program_input(program, 0), *y = ikra_program_output(program, 0),
+                        *k = ikra_program_param(program, 0);
+    ck_assert(same_text(x->type_text, "[u8, f32]") && x->type == IKRA_TUPLE && x->rank == 2 && !x->has_default);
+    ck_assert(y->type == IKRA_F32 && y->shape[0] == -1 && y->shape[1] == 3 && same_text(y->size_names[0], "rows") &&
+              !y->size_names[1]);
+    ck_assert(same_text(k->name, "k") && k->has_default && same_text(ikra_program_param(program, 1)->name, "rows"));
+    ck_assert(!ikra_program_input(program, 1) && !ikra_program_param(program, 2) && !ikra_program_output(program, -1));
+    ikra_run *run = NULL;
+    int64_t shape[2] = {0};
+    OK(ikra_run_new, program, &run);
+    REFUSED(IKRA_ERROR_INVALID, "'rows' has no value", ikra_run_output_shape, run, "y", shape);
+    OK(ikra_run_set_int, run, "rows", 7);
+    OK(ikra_run_output_shape, run, "y", shape);
+    ck_assert(shape[0] == 7 && shape[1] == 3);
+    OK(ikra_run_output_shape, run, "some", shape);
+    ck_assert_int_eq(shape[0], -1);
+    ikra_run_free(run);
+    ikra_program_free(program);
+}
+END_TEST
+
+START_TEST(ptx_needs_no_gpu) {
+    ikra_context *context = NULL;
+    char *ptx = NULL;
+    OK(ikra_context_new_offline, OPTIONS(ikra_context_options, .arch = "sm_80"), &context);
+    ikra_program *program = program_of_spec(context, "steps: [{map: i, shape: 9, index: i, into: y}]\noutputs: [y]");
+    OK(ikra_program_describe, program, IKRA_DESCRIBE_PTX, &ptx);
+    ck_assert_ptr_nonnull(strstr(ptx, ".target sm_80"));
+    ikra_text_free(ptx);
+    ikra_program_free(program);
+    ikra_context_free(context);
+}
+END_TEST
+
+START_TEST(outputs_are_fed_back_together) {
+    ikra_run *run =
+        run_of_spec(test_context(),
+                    "inputs: {a: {data: 0}, b: {data: 1}}\nsteps: [{map: [b, a + b], into: [a, b]}]\noutputs: [a, b]");
+    REFUSED(IKRA_ERROR_USAGE, "no value", ikra_run_feed_back, run);
+    for (int step = 1; step < 10; step++) {
+        OK(ikra_run_execute, run);
+        OK(ikra_run_feed_back, run);
+    }
+    OK(ikra_run_execute, run);
+    ck_assert_double_eq(result_at(run, "a", 0), 55);
+    ikra_run_free(run);
+}
+END_TEST
+
+START_TEST(the_builder_names_files_and_a_run_saves_them) {
+    const char *path = scratch_file("y.png", "");
+    ikra_builder *builder = NULL;
+    ikra_array *picture = NULL;
+    OK(ikra_builder_new, &builder);
+    OK(ikra_builder_input, builder, "x", "f32", "1, 2");
+    OK(ikra_builder_sample, builder, "x", "7, 7.001");
+    OK(ikra_builder_output, builder, "x");
+    OK(ikra_builder_output_file, builder, "x", path);
+    REFUSED(IKRA_ERROR_USAGE, "'gray'", ikra_builder_output_options, builder, "x",
+            OPTIONS(ikra_save_options, .colormap = "grey"));
+    OK(ikra_builder_output_options, builder, "x", OPTIONS(ikra_save_options, .colormap = "gray", .high = 255));
+    ikra_run *run = run_of_builder(test_context(), builder);
+    OK(ikra_run_prepare_timing, run);
+    OK(ikra_run_execute, run);
+    OK(ikra_run_save, run);
+    OK(ikra_array_load, path, &picture);
+    ck_assert(ikra_array_count(picture) == 2 && array_get(picture, 1).i == 7);
+    ikra_array_free(picture);
+    ikra_run_free(run);
+}
+END_TEST
+
 Suite *api_suite(void) {
     return SUITE("api", 1, the_builder_says_every_verb, an_error_in_built_text_has_its_place,
                  borrowed_memory_is_held_while_anything_needs_it, a_result_can_be_the_next_input,
-                 wrong_arguments_are_errors);
+                 wrong_arguments_are_errors, a_program_tells_what_it_takes_and_gives, ptx_needs_no_gpu,
+                 outputs_are_fed_back_together, the_builder_names_files_and_a_run_saves_them);
 }

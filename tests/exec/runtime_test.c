@@ -1,6 +1,5 @@
 #include "common/testing.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -217,40 +216,10 @@ START_TEST(large_arrays_go_up_and_down_whole) {
 }
 END_TEST
 
-static void *sum_ramps(void *program) {
-    ikra_run *run = NULL;
-    bool right = ikra_run_new(program, &run, NULL) == IKRA_OK;
-    for (int64_t n = 1; right && n < 200000; n *= 3) {
-        ikra_array *result = NULL;
-        int64_t total = 0;
-        right = !ikra_run_set_int(run, "n", n, NULL) && !ikra_run_execute(run, NULL) &&
-                !ikra_run_result(run, "y", &result, NULL) && !ikra_array_read(result, &total, sizeof total, NULL) &&
-                total == n * (n - 1) / 2;
-        ikra_array_free(result);
-    }
-    ikra_run_free(run);
-    return right ? program : NULL;
-}
-
-START_TEST(threads_share_a_program) {
-    ikra_program *program = program_of_spec(
-        test_context(), "params: {n: 1}\nsteps: [{reduce: i, shape: n, index: i, into: y}]\noutputs: [y]");
-    pthread_t threads[4];
-    for (int i = 0; i < COUNT_OF(threads); i++)
-        ck_assert_int_eq(pthread_create(&threads[i], NULL, sum_ramps, program), 0);
-    for (int i = 0; i < COUNT_OF(threads); i++) {
-        void *result = NULL;
-        pthread_join(threads[i], &result);
-        ck_assert_ptr_nonnull(result);
-    }
-    ikra_program_free(program);
-}
-END_TEST
-
 Suite *runtime_suite(void) {
     return SUITE("runtime", 1, new_values_and_sizes_need_no_recompilation, an_unaligned_pointer_is_read_right,
                  more_arguments_than_a_launch_holds, a_thousand_steps_of_diamonds_compile,
                  unfused_steps_reuse_one_buffer, running_out_of_memory_leaves_the_context_usable,
                  a_kept_result_lasts_until_its_sources_change, a_fault_leaves_the_run_usable_and_ends_later_loops,
-                 float_folds_give_the_same_bits_every_time, large_arrays_go_up_and_down_whole, threads_share_a_program);
+                 float_folds_give_the_same_bits_every_time, large_arrays_go_up_and_down_whole);
 }

@@ -12,6 +12,7 @@
 #include <dlfcn.h>
 #include <elf.h>
 #include <pthread.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -144,7 +145,33 @@ CUresult cuCtxPopCurrent_v2(UNUSED CUcontext *context) {
     return CUDA_SUCCESS;
 }
 
-// --- Memory. A page before each allocation holds its size.
+CUresult cuCtxSynchronize(void) {
+    ADMIT(true);
+    return CUDA_SUCCESS;
+}
+
+// --- Memory. A page before each allocation holds its span.
+
+typedef struct {
+    uintptr_t start, end;
+} Span;
+
+static void *spans; // of device memory, as a tree
+
+static int compare_spans(const void *a, const void *b) {
+    const Span *x = a, *y = b;
+    return x->end <= y->start ? -1 : y->end <= x->start;
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *wanted, void **values, CUdeviceptr address) {
+    ADMIT(true);
+    pthread_mutex_lock(&lock);
+    bool found = tfind(&(Span){address, address + 1}, &spans, compare_spans) != NULL;
+    pthread_mutex_unlock(&lock);
+    for (unsigned i = 0; i < count; i++)
+        *(unsigned *)values[i] = found && wanted[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? CU_MEMORYTYPE_DEVICE : 0;
+    return CUDA_SUCCESS;
+}
 
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
     ADMIT(true);
@@ -157,7 +184,10 @@ CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
     size_t pages = (size_t)round_up((int64_t)bytes, PAGE);
     char *start = mmap(NULL, PAGE + pages + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) return UNKNOWN;
-    *(size_t *)start = bytes;
+    *(Span *)start = (Span){(uintptr_t)start + PAGE + pages - bytes, (uintptr_t)start + PAGE + pages};
+    pthread_mutex_lock(&lock);
+    tsearch(start, &spans, compare_spans);
+    pthread_mutex_unlock(&lock);
     mprotect(start, PAGE, PROT_READ);
     mprotect(start + PAGE + pages, PAGE, PROT_NONE);
     *address = (uintptr_t)memset(start + PAGE + pages - bytes, 0xcd, bytes);
@@ -166,7 +196,11 @@ CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
 }
 
 CUresult cuMemFree_v2(CUdeviceptr address) {
-    size_t *start = (size_t *)(uintptr_t)(address / PAGE * PAGE - PAGE), bytes = *start;
+    Span *start = (Span *)(uintptr_t)(address / PAGE * PAGE - PAGE);
+    size_t bytes = start->end - start->start;
+    pthread_mutex_lock(&lock);
+    tdelete(start, &spans, compare_spans);
+    pthread_mutex_unlock(&lock);
     munmap(start, PAGE + (size_t)round_up((int64_t)bytes, PAGE) + PAGE);
     __atomic_sub_fetch(&simulator_controls.bytes_in_use, bytes, __ATOMIC_RELAXED);
     return unmade(NULL);

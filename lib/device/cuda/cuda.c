@@ -98,6 +98,22 @@ static void release_mapped(Device *device, void *memory) {
     IN_CONTEXT(device, driver_of(device)->cuMemFreeHost(memory));
 }
 
+// The driver gives zeros for memory that it does not know.
+static bool locate(Device *device, const void *memory, Residence *residence, Error *error) {
+    unsigned type = 0, managed = 0;
+    int ordinal = 0;
+    CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    if (!CALL(device, error, cuPointerGetAttributes, COUNT_OF(wanted), wanted, (void *[]){&type, &managed, &ordinal},
+              (uintptr_t)memory))
+        return false;
+    *residence = managed || type == CU_MEMORYTYPE_HOST ? MEMORY_SHARED
+                 : type != CU_MEMORYTYPE_DEVICE        ? MEMORY_OF_HOST
+                 : ordinal == device->ordinal          ? MEMORY_OF_DEVICE
+                                                       : MEMORY_OF_ANOTHER_DEVICE;
+    return true;
+}
+
 // --- Streams
 
 static bool stream_open(Device *device, Stream *stream, Error *error) {
@@ -119,6 +135,10 @@ static void stream_close(Device *device, Stream *stream) {
 
 static bool wait_for(Device *device, Stream *stream, Error *error) {
     return CALL(device, error, cuStreamSynchronize, stream->handle);
+}
+
+static bool drain(Device *device, Error *error) {
+    return driver_check(driver_of(device), driver_of(device)->cuCtxSynchronize(), "cuCtxSynchronize", error);
 }
 
 static bool record(Device *device, const Stream *stream, void **event, Error *error) {
@@ -261,6 +281,8 @@ static const Backend CUDA_BACKEND = {
     .unload = unload,
     .find = find,
     .launch = launch,
+    .locate = locate,
+    .drain = drain,
     .resources = read_resources,
     .resident_blocks = resident_blocks,
     .suggest_block = suggest_block,
@@ -335,6 +357,7 @@ bool cuda_open(int ordinal, Device **device, Error *error) {
         return false;
     }
     device_init(&gpu->device, &CUDA_BACKEND);
+    gpu->device.ordinal = ordinal;
     pthread_mutex_init(&gpu->lock, NULL);
     gpu->starting = pthread_create(&gpu->starter, NULL, start_context, gpu) == 0;
     if (!gpu->starting) start_context(gpu);

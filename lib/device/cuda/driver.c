@@ -23,5 +23,10 @@ bool driver_load(Driver *driver, Error *error) {
     DRIVER_FUNCTIONS(RESOLVE)
     if (missing) return error_set(error, STATUS_DEVICE, "the CUDA driver is too old: it lacks %s", missing);
     driver->simulated = dlsym(library, "simt_thread") != NULL;
-    return DRIVE(driver, error, cuInit, 0);
+    CUresult result = driver->cuInit(0);
+    if (result == CUDA_ERROR_NOT_INITIALIZED)
+        return error_set(error, STATUS_DEVICE,
+                         "the CUDA driver cannot start (%u), as in the child of a fork whose parent had used CUDA",
+                         result);
+    return driver_check(driver, result, "cuInit", error);
 }

@@ -15,11 +15,13 @@
     X(CUevent, struct CUevent_st *) \
     X(CUresult, unsigned) \
     X(CUdevice_attribute, unsigned) \
-    X(CUfunction_attribute, unsigned)
+    X(CUfunction_attribute, unsigned) \
+    X(CUpointer_attribute, unsigned)
 
 #define DRIVER_CONSTANTS(X) \
     X(CUDA_SUCCESS, 0) \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2) \
+    X(CUDA_ERROR_NOT_INITIALIZED, 3) \
     X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16) \
     X(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 36) \
     X(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 37) \
@@ -36,6 +38,11 @@
     X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1) \
     X(CU_FUNC_ATTRIBUTE_NUM_REGS, 4) \
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
+    X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2) \
+    X(CU_POINTER_ATTRIBUTE_IS_MANAGED, 8) \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9) \
+    X(CU_MEMORYTYPE_HOST, 1) \
+    X(CU_MEMORYTYPE_DEVICE, 2) \
     X(CU_STREAM_NON_BLOCKING, 1) \
     X(CU_EVENT_DEFAULT, 0) \
     X(CU_EVENT_DISABLE_TIMING, 2) \
@@ -58,6 +65,8 @@
     X(cuDevicePrimaryCtxRelease_v2, (CUdevice)) \
     X(cuCtxPushCurrent_v2, (CUcontext)) \
     X(cuCtxPopCurrent_v2, (CUcontext *)) \
+    X(cuCtxSynchronize, (void)) \
+    X(cuPointerGetAttributes, (unsigned, CUpointer_attribute *, void **, CUdeviceptr)) \
     X(cuMemAlloc_v2, (CUdeviceptr *, size_t)) \
     X(cuMemFree_v2, (CUdeviceptr)) \
     X(cuMemHostAlloc, (void **, size_t, unsigned)) \

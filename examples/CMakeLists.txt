@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.20)
+project(ikra_examples LANGUAGES C)
+
+find_package(ikra REQUIRED)
+foreach(name IN ITEMS pipeline simulation)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE ikra::ikra)
+endforeach()
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  add_executable(one_stream one_stream.cu)
+  target_link_libraries(one_stream PRIVATE ikra::ikra)
+endif()

@@ -1,0 +1,167 @@
+// Arrays as DLPack tensors, and back, without a copy.
+#include "api/dlpack.h"
+
+#include "api/api.h"
+
+#include <stdlib.h>
+
+static uint8_t code_of(Scalar type) {
+    if (type == BOOL) return DL_BOOL;
+    if (type == BF16) return DL_BFLOAT;
+    return scalar_is_float(type) ? DL_FLOAT : scalar_is_signed(type) ? DL_INT : DL_UINT;
+}
+
+// --- Taking
+
+static bool read_type(const Tensor *tensor, Scalar *type, Error *error) {
+    for (*type = 0; *type < SCALAR_COUNT; ++*type)
+        if (tensor->code == code_of(*type) && tensor->bits == 8 * scalar_bytes(*type) && tensor->lanes == 1)
+            return true;
+    return error_set(error, STATUS_INVALID,
+                     "the tensor's elements (code %d, %d bits, %d lanes) are none of the scalar types", tensor->code,
+                     tensor->bits, tensor->lanes);
+}
+
+static bool check_strides(const Tensor *tensor, const Extent *extent, Error *error) {
+    int64_t stride = 1;
+    for (int axis = extent->rank - 1; tensor->strides && extent_count(extent) && axis >= 0;
+         stride *= extent->sizes[axis--])
+        if (extent->sizes[axis] > 1 && tensor->strides[axis] != stride)
+            return error_set(error, STATUS_INVALID,
+                             "the tensor is not contiguous and row-major: axis %d has the stride %lld, not %lld", axis,
+                             (long long)tensor->strides[axis], (long long)stride);
+    return true;
+}
+
+static bool choose_device(const Tensor *tensor, const ikra_context *context, Device **device, Error *error) {
+    Device *gpu = ikra_context_is_gpu(context) ? context->device : NULL;
+    int type = tensor->device_type;
+    *device = type == DL_CUDA || type == DL_CUDA_MANAGED ? gpu : NULL;
+    if (type == DL_CUDA && (!gpu || gpu->ordinal != tensor->device_id))
+        return error_set(error, STATUS_USAGE, "the tensor is on cuda:%d, so it needs a context of that device",
+                         tensor->device_id);
+    return type == DL_CPU || type == DL_CUDA || type == DL_CUDA_HOST || type == DL_CUDA_MANAGED ||
+           error_set(error, STATUS_INVALID, "the tensor is on a device of type %d, which is neither the CPU nor CUDA's",
+                     type);
+}
+
+static ikra_status take(const ikra_context *context, const Tensor *tensor, bool read_only, ikra_release release,
+                        void *owner, ikra_array **array, ikra_error **error) {
+    Error failure;
+    Scalar type;
+    Extent extent;
+    Device *device;
+    const char *data = tensor->data ? (const char *)tensor->data + tensor->byte_offset : NULL;
+    bool ok = read_type(tensor, &type, &failure) &&
+              api_read_extent(tensor->rank, tensor->shape, data, &extent, &failure) &&
+              check_strides(tensor, &extent, &failure) && choose_device(tensor, context, &device, &failure);
+    Array *made = ok ? api_borrow(device, type, &extent, data, release, owner, &failure) : NULL;
+    if (!made) return api_failure(&failure, error);
+    made->storage->read_only = read_only;
+    *array = made;
+    return IKRA_OK;
+}
+
+static void return_plain(void *tensor) {
+    PlainTensor *managed = tensor;
+    if (managed->deleter) managed->deleter(managed);
+}
+
+static void return_versioned(void *tensor) {
+    VersionedTensor *managed = tensor;
+    if (managed->deleter) managed->deleter(managed);
+}
+
+ikra_status ikra_array_from_dlpack(ikra_context *context, struct DLManagedTensor *tensor, ikra_array **array,
+                                   ikra_error **error) {
+    REQUIRE(tensor != NULL && array != NULL);
+    return take(context, &((PlainTensor *)tensor)->tensor, false, return_plain, tensor, array, error);
+}
+
+ikra_status ikra_array_from_dlpack_versioned(ikra_context *context, struct DLManagedTensorVersioned *tensor,
+                                             ikra_array **array, ikra_error **error) {
+    REQUIRE(tensor != NULL && array != NULL);
+    const VersionedTensor *given = (VersionedTensor *)tensor;
+    if (given->major != DL_MAJOR_VERSION)
+        return api_misuse(error, "the tensor is of DLPack %u, not %d", given->major, DL_MAJOR_VERSION);
+    return take(context, &given->tensor, given->flags & DL_READ_ONLY, return_versioned, tensor, array, error);
+}
+
+// --- Giving
+
+typedef struct {
+    PlainTensor plain;
+    VersionedTensor versioned;
+    Array *array;
+    int64_t shape[MAX_RANK], strides[MAX_RANK];
+} Gift;
+
+// A framework lets go of a tensor while its kernels on it are still queued, and the pool would reuse it at once.
+static void end_gift(Gift *gift) {
+    const Storage *storage = gift->array->storage;
+    Device *device = storage->borrowed || device_is_inherited(storage->device) ? NULL : storage->device;
+    Error ignored;
+    if (device && device->backend->enter(device, &ignored)) {
+        device->backend->drain(device, &ignored);
+        device->backend->leave(device);
+    }
+    array_release(gift->array);
+    free(gift);
+}
+
+static void delete_plain(PlainTensor *tensor) {
+    end_gift(tensor->manager);
+}
+
+static void delete_versioned(VersionedTensor *tensor) {
+    end_gift(tensor->manager);
+}
+
+static Gift *wrap(Array *array, Error *error) {
+    Gift *gift = array->storage ? malloc(sizeof *gift) : NULL;
+    if (!gift) {
+        if (array->storage)
+            error_no_memory(error);
+        else
+            error_set(error, STATUS_USAGE,
+                      "a tensor holds scalars, so tuples, records and unions are given one field at a time");
+        return NULL;
+    }
+    const Device *device = array->storage->device;
+    Tensor tensor = {array->storage->data,
+                     device ? DL_CUDA : DL_CPU,
+                     device ? device->ordinal : 0,
+                     array->extent.rank,
+                     code_of(array->scalar),
+                     (uint8_t)(8 * scalar_bytes(array->scalar)),
+                     1,
+                     gift->shape,
+                     gift->strides,
+                     0};
+    *gift = (Gift){{tensor, gift, delete_plain},
+                   {DL_MAJOR_VERSION, 0, gift, delete_versioned, array->storage->read_only ? DL_READ_ONLY : 0, tensor},
+                   .array = array_retain(array)};
+    uint64_t stride = 1;
+    for (int axis = tensor.rank - 1; axis >= 0; stride *= (uint64_t)gift->shape[axis--]) {
+        gift->shape[axis] = array->extent.sizes[axis];
+        gift->strides[axis] = (int64_t)stride;
+    }
+    return gift;
+}
+
+ikra_status ikra_array_to_dlpack(ikra_array *array, struct DLManagedTensor **tensor, ikra_error **error) {
+    REQUIRE(array != NULL && tensor != NULL);
+    Error failure;
+    Gift *gift = wrap(array, &failure);
+    if (gift) *tensor = (struct DLManagedTensor *)&gift->plain;
+    return api_result(gift != NULL, &failure, error);
+}
+
+ikra_status ikra_array_to_dlpack_versioned(ikra_array *array, struct DLManagedTensorVersioned **tensor,
+                                           ikra_error **error) {
+    REQUIRE(array != NULL && tensor != NULL);
+    Error failure;
+    Gift *gift = wrap(array, &failure);
+    if (gift) *tensor = (struct DLManagedTensorVersioned *)&gift->versioned;
+    return api_result(gift != NULL, &failure, error);
+}
