@@ -180,6 +180,7 @@ static const Value *array_size(Lowering *l, const Ast *call, const Binding *arra
 
 const Value *lower_application(Lowering *l, const Ast *ast) {
     const Binding *array = measured_array(l->environment, ast);
+    if (array && is_own_member(l, array->name)) array = NULL;
     const Value **local = array ? find_local(l, array->name) : NULL;
     if (array && !(local && (*local)->kind == VALUE_TUPLE && array->view.type->kind != TYPE_UNION))
         return array_size(l, ast, array);

@@ -115,6 +115,12 @@ const Value *arrive(Lowering *l, Inst *scope, EdgeVec edges, Place place) {
     return result;
 }
 
+static void lower_arm(Lowering *l, EdgeVec *edges, const Ast *arm) {
+    const Value *value = lower_tentatively(l, arm);
+    l->unreachable |= !value;
+    depart(l, edges, value);
+}
+
 const Value *lower_if(Lowering *l, const Ast *ast) {
     EdgeVec edges = {0};
     Inst *scope = NULL;
@@ -127,14 +133,14 @@ const Value *lower_if(Lowering *l, const Ast *ast) {
                     **passed = narrowed_locals(l, ast_item(ast, i), false);
         Inst *test = taken && passed ? ir_open_if(l->b, condition) : NULL;
         if (taken) l->frame->locals = taken;
-        if (taken || !passed) depart(l, &edges, lower(l, ast_item(ast, i + 1)));
+        if (taken || !passed) lower_arm(l, &edges, ast_item(ast, i + 1));
         if (test) ir_close(l->b, test);
         if (!passed) break;
         l->frame->locals = passed;
         l->unreachable = false;
     }
     if (!scope) return &NEVER_VALUE;
-    depart(l, &edges, lower(l, ast_item(ast, ast->items.count - 1)));
+    lower_arm(l, &edges, ast_item(ast, ast->items.count - 1));
     return arrive(l, scope, edges, ast->place);
 }
 

@@ -63,6 +63,9 @@ static const Value *convert_members(Lowering *l, const Value *value, const Type 
 
 // A scalar type applies to every field of a tuple.
 const Value *value_convert(Lowering *l, const Value *value, const Type *type, Place place) {
+    if (value->kind == VALUE_NIL && type->kind != TYPE_UNION && type->kind != TYPE_NIL)
+        fail_at(l->arena, place, "this is always nil, but %s is needed; the type '%s | nil' would allow it",
+                type_text(l->arena, type), type_text(l->arena, type));
     value = type->kind == TYPE_UNION || type->kind == TYPE_NIL ? value_storable(l, value, place)
                                                                : value_present(l, value, place);
     if (value->kind == VALUE_UNION || type->kind == TYPE_UNION) return convert_members(l, value, type, place);

@@ -3,6 +3,7 @@
 
 #include "support/basics.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 typedef VEC(const Value *) ValueVec;
@@ -17,8 +18,14 @@ static const Value *mixed(Lowering *l, const Value *a, const Value *b) {
     return describe(l, (Value){.kind = VALUE_MIXED, .mixture = mixture});
 }
 
+static bool overflows(const Inst *constant, Scalar type) {
+    return isinf(number_cast(type, constant->type, constant->value).f) &&
+           !isinf(number_cast(F64, constant->type, constant->value).f);
+}
+
 // The type that results when a weak value joins `type`. False for a negative constant and u64.
 static bool admit_weak(const Lowering *l, const Value *weak, Scalar *type) {
+    if (scalar_is_half(*type) && weak->inst && ir_is_const(weak->inst) && overflows(weak->inst, *type)) *type = F32;
     if (scalar_is_float(*type)) return true;
     if (weak->type == F64) *type = l->environment->default_float;
     if (weak->type == F64 || !weak->inst || !ir_is_const(weak->inst) || ir_fits(weak->inst, *type)) return true;

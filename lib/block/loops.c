@@ -4,7 +4,7 @@
 
 #include "support/basics.h"
 
-enum { MAX_PASSES = 32, SHORT_LOOP = 1024 };
+enum { MAX_PASSES = 32 + MAX_MEMBERS, SHORT_LOOP = 1024 };
 
 // Remembered so that nested loops do not start their search afresh in each pass of the loops around them.
 typedef struct SettledLoop {
@@ -25,6 +25,37 @@ typedef struct {
     const Value **head;
     EdgeVec breaks, repeats;
 } Loop;
+
+typedef struct {
+    Lowering *l;
+    const Ast *ast;
+    const Value *value;
+} Trial;
+
+static void lower_trial(void *trial) {
+    Trial *t = trial;
+    t->value = lower(t->l, t->ast);
+}
+
+const Value *lower_tentatively(Lowering *l, const Ast *ast) {
+    Frame *frame = l->frame;
+    if (!frame->breaks) return lower(l, ast);
+    Lowering before = *l;
+    Frame saved = *frame;
+    saved.locals = CLONE(l->arena, const Value *, frame->locals, frame->names.count);
+    Region *region = l->b->region;
+    int breaks = frame->breaks->count, nexts = frame->nexts ? frame->nexts->count : 0;
+    Trial trial = {l, ast, NULL};
+    if (arena_try(l->arena, l->arena->error, lower_trial, &trial)) return trial.value;
+    if (l->arena->error->status != STATUS_INVALID) arena_unwind(l->arena);
+    before.doubt = l->doubt ? l->doubt : CLONE(l->arena, Error, l->arena->error, 1);
+    *l = before;
+    *frame = saved;
+    l->b->region = region;
+    frame->breaks->count = breaks;
+    if (frame->nexts) frame->nexts->count = nexts;
+    return NULL;
+}
 
 static void open_loop(Loop *loop) {
     Lowering *l = loop->l;
@@ -63,7 +94,10 @@ static void lower_body(Loop *loop) {
     EdgeVec nexts = {0}, *outer = l->frame->nexts;
     l->frame->nexts = &nexts;
     Inst *scope = ir_open_scope(l->b);
-    lower(l, ast_item(loop->ast, loop->ast->items.count - 1));
+    const Ast *body = ast_item(loop->ast, loop->ast->items.count - 1);
+    bool is_sequence = body->kind == AST_SEQUENCE;
+    for (int i = 0; i < (is_sequence ? body->items.count : 1); i++)
+        lower_tentatively(l, is_sequence ? ast_item(body, i) : body);
     depart(l, &nexts, &NIL_VALUE);
     EACH (next, nexts) next->value = &NIL_VALUE;
     arrive(l, scope, nexts, loop->ast->place);

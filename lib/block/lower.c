@@ -29,9 +29,15 @@ const Value **find_local(Lowering *l, const char *name) {
     return slot < 0 ? NULL : &l->frame->locals[slot];
 }
 
-// A function has no position of its own, and so sees no indices.
+bool is_own_member(const Lowering *l, const char *name) {
+    const Definition *function = l->frame->function;
+    return function && function->kind == DEFINES_METHOD &&
+           type_answers(l->environment, type_find_record(l->environment->records, function->owner), name);
+}
+
+// A function has no position of its own, and so sees no indices. In a method, the record's own names come first.
 const Binding *visible_binding(const Lowering *l, const char *name) {
-    const Binding *binding = find_binding(l->environment, name);
+    const Binding *binding = is_own_member(l, name) ? NULL : find_binding(l->environment, name);
     return binding && binding->kind == BINDING_INDEX && (l->frame->function || !l->domain) ? NULL : binding;
 }
 
@@ -75,7 +81,7 @@ static void assign(Lowering *l, const Ast *target, const Value *value) {
         const Value *tuple = replace_field(l, *find_local(l, name), target, 1, value);
         *find_local(l, name) = tuple;
     } else {
-        value = as_tuple(l, value, target->place);
+        value = keep_length(l, as_tuple(l, value, target->place), target->items.count, target->place);
         if (value->kind != VALUE_TUPLE || value->count != target->items.count)
             fail_at(l->arena, target->place, "%d names need a tuple of %d fields, not %s", target->items.count,
                     target->items.count, value_type_text(l, value));
@@ -100,8 +106,8 @@ static bool is_mentioned(AstVec mentions, const char *name) {
     return false;
 }
 
-// A local with the name of a param, or of an array that is named bare, starts as that. A union that is named bare is a
-// local too, so that it can be narrowed.
+// A local with the name of a param, or of an array that is named bare, starts as that. An array that is named bare and
+// might be narrowed is a local too.
 static void enter_frame(Lowering *l, Frame *frame, const Ast *body, AstVec bare) {
     frame->caller = l->frame;
     l->frame = frame;
@@ -109,7 +115,8 @@ static void enter_frame(Lowering *l, Frame *frame, const Ast *body, AstVec bare)
     EACH (mention, bare) {
         const View *view = &find_binding(l->environment, (*mention)->name)->view;
         bool readable = !view->shape.rank || l->domain;
-        if (readable && !type_is_plain(view->type) && names_find(frame->names, (*mention)->name) < 0)
+        bool narrows = !type_is_plain(view->type) || (view->type->kind == TYPE_SCALAR && tests_a_class(l, body));
+        if (readable && narrows && names_find(frame->names, (*mention)->name) < 0)
             PUSH(l->arena, frame->names, (*mention)->name);
     }
     frame->locals = NEW_ARRAY(l->arena, const Value *, frame->names.count);
@@ -140,7 +147,13 @@ const Value *lower_block(Lowering *l, const Ast *block) {
 
 const Value *lower_function_body(Lowering *l, Frame *frame, const Value *const *values, int count) {
     enter_frame(l, frame, frame->function->body, (AstVec){0});
-    for (int i = 0; i < count; i++) frame->locals[i] = values[i];
+    for (int i = 0; i < frame->names.count; i++) {
+        bool is_field =
+            frame->function->kind == DEFINES_METHOD && type_field(values[0]->record, frame->names.items[i]) >= 0;
+        if (i < count || is_field)
+            frame->locals[i] =
+                i < count ? values[i] : values[0]->items[type_field(values[0]->record, frame->names.items[i])];
+    }
     return finish(l, lower_frame(l, frame, frame->function->body));
 }
 
@@ -212,8 +225,8 @@ static const Value *lower_node(Lowering *l, const Ast *ast) {
         if (!l->unreachable) assign(l, ast_item(ast, 0), value);
         return value;
     case AST_SEQUENCE:
-        EACH (statement, ast->items) value = lower(l, *statement);
-        return value;
+        for (int i = 0; i + 1 < ast->items.count; i++) lower_tentatively(l, ast_item(ast, i));
+        return ast->items.count ? lower(l, ast_item(ast, ast->items.count - 1)) : value;
     default: return value;
     }
 }

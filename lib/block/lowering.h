@@ -29,6 +29,7 @@ const Value *lower(Lowering *l, const Ast *ast);
 const Value *lower_item(Lowering *l, const Ast *ast);
 // The frame has the names of its first locals, and these are their values.
 const Value *lower_function_body(Lowering *l, Frame *frame, const Value *const *values, int count);
+bool is_own_member(const Lowering *l, const char *name);
 const Binding *visible_binding(const Lowering *l, const char *name);
 const Value **find_local(Lowering *l, const char *name);
 void add_warning(Lowering *l, Place place, const char *message);
@@ -80,6 +81,7 @@ const char *lacks_operation(Lowering *l, const char *name);
 // The members that suit, with a check against the others. If none does, or it is no union, the value as it is.
 const Value *keep_members(Lowering *l, const Value *value, bool (*suits)(const Value *member), const char *lack,
                           Place place);
+const Value *keep_length(Lowering *l, const Value *value, int count, Place place);
 const Value *dispatch(Lowering *l, const Value *value, OnMember apply, const void *context, const char *lack,
                       Place place);
 // Gives NULL in place of an error. What it applies must run none of the user's code, whose errors it would hide.
@@ -89,6 +91,7 @@ const Value *split_unions(Lowering *l, const char *name, OnValues apply, const v
                           int count, Place place);
 // NULL unless the call is of `nil?` or `is_a?`.
 const Value *lower_class_test(Lowering *l, const Ast *call);
+bool tests_a_class(const Lowering *l, const Ast *ast);
 // The locals where a condition that has just been lowered came out so; NULL if by their types it cannot.
 const Value **narrowed_locals(Lowering *l, const Ast *test, bool outcome);
 
@@ -107,6 +110,9 @@ const Value *lower_jump(Lowering *l, const Ast *ast);
 
 // loops.c
 const Value *lower_loop(Lowering *l, const Ast *ast);
+// In a loop, code may be wrong only for the types of the first round. It is then left out of this pass, which gives
+// NULL, and its error stands unless another pass follows.
+const Value *lower_tentatively(Lowering *l, const Ast *ast);
 
 // subscripts.c
 const Value *load_element(Lowering *l, const View *view, Inst *offset);

@@ -68,12 +68,18 @@ static Inst *lower_index(Lowering *l, const Ast *subscript) {
     return value_integer(l, lower(l, subscript), subscript->place, "a subscript");
 }
 
+static const char TOO_SHORT[] = "is too short for the subscript";
+
+static bool is_beyond(Inst *index, const Value *tuple) {
+    return ir_is_const(index) && !ir_within(index, 0, tuple->count - 1);
+}
+
 static Inst *field_subscript(Lowering *l, const Value *tuple, Inst *index, const Ast *subscript) {
     if (tuple->kind != VALUE_TUPLE)
         fail_at(l->arena, subscript->place, "too many subscripts: this one is applied to %s, which is not a tuple",
                 value_type_text(l, tuple));
     Inst *holds;
-    if (ir_is_const(index) && !ir_within(index, 0, tuple->count - 1))
+    if (is_beyond(index, tuple))
         fail_at(l->arena, subscript->place, "subscript %s is out of range 0...%d of the tuple",
                 number_format(I64, index->value).text, tuple->count);
     return check_subscript(l, index, dim_constant(tuple->count), subscript->place, "of the tuple", &holds);
@@ -103,8 +109,9 @@ static const Value *pick_field(Lowering *l, const Value *tuple, Inst *index, Pla
 
 // Only a tuple that the block itself put into a local hides an array from a subscript.
 static const Binding *subscripted_array(Lowering *l, const Ast *base) {
-    const Binding *binding =
-        base->kind == AST_NAME && !base->built_in ? find_binding(l->environment, base->name) : NULL;
+    const Binding *binding = base->kind == AST_NAME && !base->built_in && !is_own_member(l, base->name)
+                                 ? find_binding(l->environment, base->name)
+                                 : NULL;
     if (!binding || binding->kind != BINDING_ARRAY) return NULL;
     const Value **local = find_local(l, base->name);
     bool holds_own_tuple =
@@ -118,10 +125,14 @@ typedef struct {
     const Ast *subscript;
 } Pick;
 
-// A union may hold tuples of several lengths.
+static bool is_union_of_tuples(const Value *value) {
+    return value->kind == VALUE_UNION && value->items[0]->kind == VALUE_TUPLE &&
+           value->items[value->count - 1]->kind == VALUE_TUPLE;
+}
+
 static const Value *pick_from_member(Lowering *l, const void *context, const Value *tuple) {
     const Pick *pick = context;
-    if (ir_is_const(pick->index) && !ir_within(pick->index, 0, tuple->count - 1)) return NULL;
+    if (is_beyond(pick->index, tuple)) return NULL;
     return pick_field(l, tuple, field_subscript(l, tuple, pick->index, pick->subscript), pick->subscript->place);
 }
 
@@ -131,20 +142,27 @@ const Value *lower_subscript(Lowering *l, const Ast *ast) {
     for (int i = 1 + (array ? array->view.shape.rank : 0); i < ast->items.count; i++) {
         value = as_tuple(l, value, ast->place);
         Pick pick = {lower_index(l, ast_item(ast, i)), ast_item(ast, i)};
-        if (value->kind == VALUE_UNION && value->items[0]->kind == VALUE_TUPLE &&
-            value->items[value->count - 1]->kind == VALUE_TUPLE)
-            value = dispatch(l, value, pick_from_member, &pick, "is too short for the subscript", ast->place);
+        if (is_union_of_tuples(value))
+            value = dispatch(l, value, pick_from_member, &pick, TOO_SHORT, ast->place);
         else
             value = pick_field(l, value, field_subscript(l, value, pick.index, pick.subscript), ast->place);
     }
     return value;
 }
 
-const Value *replace_field(Lowering *l, const Value *tuple, const Ast *target, int subscript, const Value *value) {
-    if (subscript == target->items.count) return value;
-    tuple = as_tuple(l, tuple, target->place);
-    Inst *index = field_subscript(l, tuple, lower_index(l, ast_item(target, subscript)), ast_item(target, subscript));
-    value = replace_field(l, pick_field(l, tuple, index, target->place), target, subscript + 1, value);
+typedef struct {
+    Inst *index;
+    const Ast *target;
+    int subscript;
+    const Value *value;
+} Replacement;
+
+static const Value *replace_in_member(Lowering *l, const void *context, const Value *tuple) {
+    const Replacement *r = context;
+    const Ast *target = r->target;
+    Inst *index = field_subscript(l, tuple, r->index, ast_item(target, r->subscript));
+    const Value *value =
+        replace_field(l, pick_field(l, tuple, index, target->place), target, r->subscript + 1, r->value);
     const Value **fields = CLONE(l->arena, const Value *, tuple->items, tuple->count);
     if (ir_is_const(index)) fields[index->value.i] = value;
     for (int i = 0; !ir_is_const(index) && i < tuple->count; i++) {
@@ -152,4 +170,16 @@ const Value *replace_field(Lowering *l, const Value *tuple, const Ast *target, i
         fields[i] = choose(l, ir_binary(l->b, IR_EQ, index, ir_int(l->b, I64, i)), both[0], both[1]);
     }
     return value_tuple(l, fields, tuple->count, target->place);
+}
+
+static const Value *replace_if_long_enough(Lowering *l, const void *context, const Value *tuple) {
+    return is_beyond(((const Replacement *)context)->index, tuple) ? NULL : replace_in_member(l, context, tuple);
+}
+
+const Value *replace_field(Lowering *l, const Value *tuple, const Ast *target, int subscript, const Value *value) {
+    if (subscript == target->items.count) return value;
+    tuple = as_tuple(l, tuple, target->place);
+    Replacement r = {lower_index(l, ast_item(target, subscript)), target, subscript, value};
+    return is_union_of_tuples(tuple) ? dispatch(l, tuple, replace_if_long_enough, &r, TOO_SHORT, target->place)
+                                     : replace_in_member(l, &r, tuple);
 }

@@ -63,15 +63,26 @@ static void check_member(Lowering *l, Inst *holds, const Value *member, const ch
     lower_check(l, holds, holds, holds, place, message);
 }
 
-const Value *keep_members(Lowering *l, const Value *value, bool (*suits)(const Value *member), const char *lack,
-                          Place place) {
-    uint64_t members = 0;
-    if (value->kind != VALUE_UNION) return value;
-    for (int i = 0; i < value->count; i++) members |= (uint64_t)suits(value->items[i]) << i;
+static const Value *keep_only(Lowering *l, const Value *value, uint64_t members, const char *lack, Place place) {
     for (int i = 0; members && i < value->count; i++)
         if (!(members >> i & 1))
             check_member(l, ir_unary(l->b, IR_NOT, holds_member(l, value, i)), value->items[i], lack, place);
     return members ? restrict_union(l, value, members) : value;
+}
+
+const Value *keep_members(Lowering *l, const Value *value, bool (*suits)(const Value *member), const char *lack,
+                          Place place) {
+    uint64_t members = 0;
+    for (int i = 0; value->kind == VALUE_UNION && i < value->count; i++)
+        members |= (uint64_t)suits(value->items[i]) << i;
+    return keep_only(l, value, members, lack, place);
+}
+
+const Value *keep_length(Lowering *l, const Value *value, int count, Place place) {
+    int member = value->kind == VALUE_UNION ? find_member(value, &(Value){.kind = VALUE_TUPLE, .count = count}) : -1;
+    return member < 0
+               ? value
+               : keep_only(l, value, UINT64_C(1) << member, arena_format(l->arena, "is no tuple of %d", count), place);
 }
 
 typedef struct {
@@ -244,7 +255,7 @@ static bool jumps(const Ast *ast) {
     return ast->kind == AST_RETURN || ast->kind == AST_NEXT;
 }
 
-static bool tests_a_class(const Lowering *l, const Ast *ast) {
+bool tests_a_class(const Lowering *l, const Ast *ast) {
     EACH (item, ast->items)
         if (tests_a_class(l, *item)) return true;
     return tested_class(l, ast) || (ast->kind == AST_LINK && ast_item(ast, 0)->kind == AST_NIL);

@@ -170,8 +170,8 @@ Inst *value_condition(Lowering *l, const Value *value, Place place) {
     const Value *present = keep_members(l, value_present(l, value, place), is_bool, "is no bool", place);
     if (value->kind == VALUE_NIL) return ir_bool(l->b, false);
     if (!is_bool(present))
-        fail_at(l->arena, place, "a condition must be bool, not %s; compare it, as in x != 0",
-                value_type_text(l, value));
+        fail_at(l->arena, place, "a condition must be bool, not %s; %s", value_type_text(l, value),
+                value->kind == VALUE_UNION ? "test it, as in x.nil?" : "compare it, as in x != 0");
     return present->inst;
 }
 

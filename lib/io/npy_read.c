@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { MAX_HEADER = 1 << 20, MAX_CLASS_LETTERS = 4096 };
+enum { MAX_HEADER = 1 << 20, MAX_RECORD_BYTES = 16 << 20, MAX_CLASS_LETTERS = 4096 };
 
 // Where one leaf lies in a record of the file.
 typedef struct {
@@ -93,6 +93,10 @@ static const Type *read_scalar_type(Reader *r, const char *field) {
         return add_column(r, column, U8, column.letters * column.letter_bytes);
     }
     int scalar = name_find(NPY_CODES, code);
+    if (scalar < 0 && *field && *code && strchr("SUcfMm", *code)) { // an error only for an input that wants the field
+        r->record_bytes += MIN(length, BATCH_BYTES) * (*code == 'U' ? 4 : 1);
+        return type_record(&r->arena, arena_format(&r->arena, FOREIGN_TYPE "%c%lu", *code, length), NULL, NULL, 0);
+    }
     if (scalar < 0)
         fail(&r->arena, STATUS_INVALID,
              "its elements have the NumPy type '%s', but only bools, integers, f2, f4, f8 and records of them are "
@@ -106,18 +110,32 @@ static const Type *read_type(Reader *r, const char *field, int depth);
 // A field with a shape of its own is a tuple of so many.
 static const Type *read_field(Reader *r, const char **name, int depth) {
     expect(r, "(");
+    bool has_title = accept(r, "(");
     *name = read_string(r);
+    if (has_title) {
+        expect(r, ",");
+        *name = read_string(r);
+        expect(r, ")");
+    }
     expect(r, ",");
     const char *description = r->at;
+    size_t start = r->record_bytes;
     const Type *type = read_type(r, *name, depth + 1);
     if (!more_before(r, ")")) return type;
     Extent repeats = read_shape(r);
+    if (type && !type->leaves) { // one that is not read
+        r->record_bytes =
+            start + MIN(r->record_bytes - start, BATCH_BYTES) * (size_t)MIN(extent_count(&repeats), BATCH_BYTES);
+        expect(r, ")");
+        return type;
+    }
     const char *after = r->at;
     VEC(const Type *) copies = {0};
+    if (extent_count(&repeats) > MAX_LEAVES) refuse(r, "its records have too many fields");
     if (!type || !extent_count(&repeats)) refuse(r, "one of its fields is empty");
     while (copies.count < extent_count(&repeats)) {
         r->at = description;
-        PUSH(&r->arena, copies, copies.count ? read_type(r, "", depth + 1) : type);
+        PUSH(&r->arena, copies, copies.count ? read_type(r, *name, depth + 1) : type);
     }
     r->at = after;
     expect(r, ")");
@@ -169,7 +187,8 @@ static void read_header(Reader *r) {
         else
             expect(r, "False");
     }
-    if (!r->type || r->extent.rank < 0) refuse(r, "its header lacks a type or a shape");
+    if (!r->type || !r->record_bytes || r->extent.rank < 0) refuse(r, "its header lacks a type or a shape");
+    if (r->record_bytes > MAX_RECORD_BYTES) refuse(r, "its records are over the limit of 16 MiB each");
     type_checked(&r->arena, r->type, (Place){0});
 }
 

@@ -111,6 +111,18 @@ static Choices choices_of_table(Arena *arena, Array *table, Array *classes, cons
     return choices;
 }
 
+// The largest of a union's records whose fields the data all has, or -1.
+static int record_within(const Array *table, const Type *type) {
+    int best = -1;
+    for (int member = 0; member < type->count - 1; member++) {
+        const Type *record = type->fields[1 + member];
+        bool within = record->kind == TYPE_RECORD && record->count > (best < 0 ? 0 : type->fields[1 + best]->count);
+        for (int i = 0; within && i < record->count; i++) within = array_field(table, record->names[i]) != NULL;
+        if (within) best = member;
+    }
+    return best;
+}
+
 static Choices find_choices(Arena *arena, Array *array, const Type *type) {
     Array *classes = array_field(array, "class");
     if (classes && classes->is_text) return choices_of_table(arena, array, classes, type);
@@ -121,6 +133,7 @@ static Choices find_choices(Arena *arena, Array *array, const Type *type) {
         choices.names[i] = type_text(arena, array_type(arena, choices.sources[i]));
         choices.members[i] = type_member(type, sort_of(choices.sources[i]));
     }
+    if (array->kind == TYPE_TUPLE && choices.members[0] < 0) choices.members[0] = record_within(array, type);
     if (!is_union && choices.members[0] < 0) refuse(arena, array, type);
     return choices;
 }
@@ -206,6 +219,9 @@ typedef struct {
 
 static const Type *record_named(const Guesser *g, const char *name) {
     const Type *record = type_find_record(g->records, name);
+    if (!strncmp(name, FOREIGN_TYPE, strlen(FOREIGN_TYPE)))
+        fail_at(g->arena, g->place,
+                "a field of the data has %s, which is not read; a record that lacks the field leaves it out", name);
     if (!record) fail_at(g->arena, g->place, "the data has elements of class '%s', which is not under 'types'", name);
     return record;
 }
@@ -231,7 +247,7 @@ static const Type *guess(const Guesser *g, const Array *array) {
     if (array->kind == TYPE_SCALAR) return type_scalar(array->weak ? g->weak_float : array->scalar);
     if (array->kind == TYPE_NIL) return &NIL_TYPE;
     EACH (record, g->records) {
-        bool same = (*record)->count == array->name_count && array->name_count;
+        bool same = (*record)->count == array->name_count && array->name_count && !same_text(array->names[0], "f0");
         for (int i = 0; same && i < array->count; i++) same = type_field(*record, array->names[i]) >= 0;
         if (same) return *record;
     }

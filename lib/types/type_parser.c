@@ -31,6 +31,7 @@ static const Type *read_name(TypeReader *r) {
                        : same_text(name, "nil") ? &NIL_TYPE
                                                 : type_find_record(r->records, name);
     if (type) return type;
+    if (!*name) fail_at(r->arena, place, "a type is missing here");
     Suggestion suggestion = {.unknown = name};
     EACH (record, r->records) suggestion_offer(&suggestion, (*record)->name);
     for (int i = 0; i < SCALAR_COUNT; i++) suggestion_offer(&suggestion, SCALAR_NAMES[i]);

@@ -488,3 +488,75 @@
       - {reduce: [u, u], op: [min, max], into: y}
     outputs: [y]
   expect: {"y": [2048, 2048]}
+
+- name: in a method, the record's names come before the spec's
+  spec: |
+    params: {g: 9.8}
+    types: {A: {n: i32, t: [i32, i32]}}
+    inputs: {t: {shape: [n], data: [7, 8, 9]}}
+    functions: |
+      class A
+        def g
+          2
+        end
+        def f
+          n += 1
+          g * n + t[0] + t.size
+        end
+      end
+    steps: [{map: 'A.new(10, [100, 0]).f', into: y}]
+    outputs: [y]
+  expect: {"y": 124}
+
+- name: a loop's first round may lack what later ones use
+  spec: |
+    types: {A: {x: i32}, B: {y: i32}}
+    steps:
+      - map: |
+          b = A.new(0)
+          for j in 0...3
+            d = before[0] + 1 if j > 0
+            before = [j, 5]
+            b = B.new((j > 0 ? b.y : 0) + 10)
+          end
+          [d, b]
+        into: y
+    outputs: [y]
+  expect: {"y": [2, {"class": "B", "y": 30}]}
+
+- name: an error in a loop stands if no round mends it
+  spec: |
+    types: {A: {x: i32}}
+    steps: [{map: 't = 0; for j in 0...3; t += j > 0 ? A.new(j).z : 1; t += 1; end; t', into: y}]
+    outputs: [y]
+  error: ["A has no field", "'z'"]
+
+- name: a number that a half cannot hold joins it as f32
+  spec: |
+    inputs: {h: {type: f16, data: [1]}}
+    steps: [{map: 'max(h, 1e5)', into: y}]
+    outputs: [y]
+  expect: {"y": [100000]}
+
+- name: a union of tuples is unpacked and assigned into
+  spec: |
+    steps:
+      - map: |
+          t = i == 0 ? [1, 2] : [3, 4, 5]
+          t[0] = 9
+          return t.sum if i == 0
+          a, b, c = t
+          a * b * c
+        shape: 2
+        index: i
+        into: y
+    outputs: [y]
+  expect: {"y": [11, 180]}
+
+- name: a test that the type rules out guards its code
+  spec: |
+    types: {A: {x: i32}}
+    inputs: {k: {data: [1]}}
+    steps: [{map: 'k.is_a?(A) ? k.x : 5', into: y}]
+    outputs: [y]
+  expect: {"y": [5]}

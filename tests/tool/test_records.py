@@ -32,6 +32,13 @@ class Records(ToolTest):
         got = self.json("run", spec, *self.given(x=np.array([(True, 2)], [("wheels", "?"), ("speed", "f4")])))
         self.assertEqual(got["x"], [{"class": "Boat", "speed": 2, "wheels": True}])
 
+    def test_fields_of_other_types_may_be_left_out(self):
+        given = np.zeros(2, [("name", "U9"), (("Speed", "speed"), "f4"), ("z", "c16", 3), ("wheels", "?")])
+        given["speed"], given["wheels"] = [1, 2], [False, True]
+        self.assertEqual(self.passed_through("{type: Boat | nil}", given).tolist(), [(b"Boat", 1, 0), (b"Boat", 2, 1)])
+        self.passed_through("{}", given, status=1)
+        self.assertIn("U9", self.err)
+
     def test_a_missing_field_is_named(self):
         self.passed_through("{type: Car}", np.zeros(2, CAR[:2]), status=1)
         self.assertIn("'at' of Car", self.err)
