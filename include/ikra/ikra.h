@@ -185,7 +185,8 @@ IKRA_API ikra_status ikra_array_to_device(ikra_array *array, ikra_context *conte
 IKRA_API ikra_status ikra_array_to_host(ikra_array *array, ikra_array **moved, ikra_error **error);
 /* Copies an array of scalars, wherever it is, into exactly `bytes` of host memory. */
 IKRA_API ikra_status ikra_array_read(const ikra_array *array, void *data, size_t bytes, ikra_error **error);
-/* Reads a .npy or a .png file. */
+/* Reads a .npy, .npz, .csv, .tsv or .png file; "FILE:part" picks a member or a column. ikra_builder_input_file also
+ * knows what an input declares, and so reads a .bin, and records and labels from a table. */
 IKRA_API ikra_status ikra_array_load(const char *path, ikra_array **array, ikra_error **error);
 
 typedef struct {
@@ -194,7 +195,7 @@ typedef struct {
     double low, high;     /* The values at the ends of its scale; the array's finite extremes by default. */
 } ikra_save_options;
 
-/* Writes a .npy or a .png file, which appears only once it is complete. */
+/* Writes a file of any of those formats, or a .bin, which appears only once it is complete. */
 IKRA_API ikra_status ikra_array_save(ikra_array *array, const char *path, const ikra_save_options *options,
                                      ikra_error **error);
 /* All of an array as JSON, or else one line about it. */
@@ -252,9 +253,12 @@ IKRA_API ikra_status ikra_builder_input(ikra_builder *builder, const char *name,
                                         ikra_error **error);
 /* Gives an input its default data, which must be on the host. */
 IKRA_API ikra_status ikra_builder_data(ikra_builder *builder, const char *input, ikra_array *data, ikra_error **error);
-/* Gives an input its default data from a file, which is read at once. */
+/* Gives an input its default data from a file, which is read at once, by what has been declared and set so far. */
 IKRA_API ikra_status ikra_builder_input_file(ikra_builder *builder, const char *input, const char *path,
                                              ikra_error **error);
+/* Gives an input the words, "a, b", that its files may hold in place of 0, 1 and so on. */
+IKRA_API ikra_status ikra_builder_labels(ikra_builder *builder, const char *input, const char *labels,
+                                         ikra_error **error);
 /* Gives an input the range, "low, high", from which data is drawn for timing. */
 IKRA_API ikra_status ikra_builder_sample(ikra_builder *builder, const char *input, const char *range,
                                          ikra_error **error);

@@ -22,6 +22,9 @@ IKRA_API ikra_status ikra_describe_devices(bool json, char **text, ikra_error **
 IKRA_API ikra_status ikra_builder_destination(ikra_builder *builder, const char *output, const char **path,
                                               ikra_save_options *options, ikra_error **error);
 
+/* Does ikra_run_save's work for one output. `fetched` is NULL, or the output on the host. */
+IKRA_API ikra_status ikra_run_save_output(ikra_run *run, int index, ikra_array *fetched, ikra_error **error);
+
 /* Removes what this process has so far written in the folder of `path`, and not finished; for one that is about to die.
  */
 IKRA_API void ikra_discard_unfinished_files(const char *path);

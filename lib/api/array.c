@@ -122,7 +122,7 @@ ikra_status ikra_array_read(const ikra_array *array, void *data, size_t bytes, i
 ikra_status ikra_array_load(const char *path, ikra_array **array, ikra_error **error) {
     REQUIRE(path != NULL && array != NULL);
     Error failure;
-    return give(array_load(path, &failure), array, &failure, error);
+    return give(array_load(path, &(Declared){0}, &failure), array, &failure, error);
 }
 
 ikra_status api_check_save_options(const ikra_save_options *options, ikra_error **error) {

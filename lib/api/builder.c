@@ -132,7 +132,7 @@ static void give_data(void *argument) {
     const Call *call = argument;
     Arena *arena = &call->draft->arena;
     InputDraft *input = draft_input(call->draft, call->name);
-    Array *data = call->data ? array_retain(call->data) : array_load(call->text, arena->error);
+    Array *data = call->data ? array_retain(call->data) : spec_read_input(call->draft, input, call->text, arena->error);
     if (!data) arena_unwind(arena);
     draft_give_data(input, data);
 }
@@ -156,6 +156,17 @@ static void set_sample(void *argument) {
 ikra_status ikra_builder_sample(ikra_builder *builder, const char *input, const char *range, ikra_error **error) {
     REQUIRE(builder != NULL && input != NULL && range != NULL);
     return perform(builder, set_sample, (Call){.name = input, .text = range}, error);
+}
+
+static void set_labels(void *argument) {
+    const Call *call = argument;
+    InputDraft *input = draft_input(call->draft, call->name);
+    input->labels = draft_split(call->draft, phrase(call, "labels", call->text));
+}
+
+ikra_status ikra_builder_labels(ikra_builder *builder, const char *input, const char *labels, ikra_error **error) {
+    REQUIRE(builder != NULL && input != NULL && labels != NULL);
+    return perform(builder, set_labels, (Call){.name = input, .text = labels}, error);
 }
 
 static void set_value(void *argument) {

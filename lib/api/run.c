@@ -113,19 +113,6 @@ ikra_status ikra_run_read(ikra_run *run, const char *name, void *data, size_t by
     return status;
 }
 
-ikra_status ikra_run_save(ikra_run *run, ikra_error **error) {
-    REQUIRE(run != NULL);
-    ikra_status status = IKRA_OK;
-    const ikra_variable *output;
-    for (int i = 0; !status && (output = ikra_program_output(run->program, i)); i++) {
-        ikra_array *array = NULL;
-        if (output->file) status = ikra_run_result(run, output->name, &array, error);
-        if (array) status = ikra_array_save(array, output->file, output->save, error);
-        ikra_array_free(array);
-    }
-    return status;
-}
-
 ikra_status ikra_run_feed_back(ikra_run *run, ikra_error **error) {
     REQUIRE(run != NULL);
     REQUIRE_PROCESS(run->device);

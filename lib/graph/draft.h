@@ -86,7 +86,7 @@ typedef struct {
 
 typedef struct {
     Phrase name;
-    Term type, shape, sample;
+    Term type, shape, sample, labels;
     Array *data;      // a reference of the draft's own
     const char *file; // to be read if no data is given
     const char *file_problem;

@@ -5,51 +5,152 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <stdlib.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static bool has_extension(const char *path, const char *extension) {
+typedef enum { NPY, NPZ, CSV, TSV, PNG, BIN, UNKNOWN_FORMAT } Format;
+
+static const char *const EXTENSIONS[] = {".npy", ".npz", ".csv", ".tsv", ".png", ".bin"};
+static const char FORMATS[] = "the formats are .npy, .npz, .csv, .tsv, .png and .bin";
+
+static Format format_of(const char *path) {
     const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
+    Format format = 0;
+    while (format < UNKNOWN_FORMAT && !(dot && strcasecmp(dot, EXTENSIONS[format]) == 0)) format++;
+    return format;
 }
 
-Array *array_load(const char *path, Error *error) {
-    if (!has_extension(path, ".npy") && !has_extension(path, ".png")) {
-        error_set(error, STATUS_INVALID, "cannot read %s: inputs are read from .npy and .png files", path);
-        return NULL;
-    }
-    FILE *stream = fopen(path, "rbe");
-    if (!stream) {
-        error_set(error, STATUS_INVALID, "cannot read %s: %s", path, strerror(errno));
-        return NULL;
-    }
-    Array *array = (has_extension(path, ".png") ? picture_read : npy_read)(stream, path, error);
-    fclose(stream);
-    return array;
+bool is_archive_path(const char *path) {
+    return format_of(path) == NPZ;
 }
+
+// --- Reading
+
+typedef struct {
+    Arena arena;
+    const char *path;
+    const Declared *declared;
+    Array *array;
+} Loading;
+
+// Takes `:part` off the path of a format that has parts.
+static const char *split_part(Loading *l) {
+    for (const char *colon = l->path; (colon = strchr(colon, ':')); colon++) {
+        const char *file = arena_substring(&l->arena, l->path, (size_t)(colon - l->path));
+        if (format_of(file) < NPZ || format_of(file) > TSV) continue;
+        l->path = file;
+        return colon + 1;
+    }
+    return NULL;
+}
+
+static void close_stream(void *stream) {
+    fclose(stream);
+}
+
+static Array *read_table(Loading *l, Format format, const char *column) {
+    char *text;
+    size_t length;
+    if (!file_read(l->path, SIZE_MAX, &text, &length, l->arena.error)) arena_unwind(&l->arena);
+    arena_defer(&l->arena, free, text);
+    return csv_read(&l->arena, text, length, format == TSV ? '\t' : 0, column, l->declared);
+}
+
+static Array *read_format(Loading *l) {
+    Arena *arena = &l->arena;
+    const char *part = split_part(l);
+    Format format = format_of(l->path);
+    if (format == UNKNOWN_FORMAT) fail(arena, STATUS_INVALID, FORMATS);
+    if (format == CSV || format == TSV) return read_table(l, format, part);
+    FILE *stream = fopen(l->path, "rbe");
+    if (!stream) fail(arena, STATUS_INVALID, "%s", strerror(errno));
+    arena_defer(arena, close_stream, stream);
+    struct stat file;
+    int64_t length = fstat(fileno(stream), &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : -1;
+    switch (format) {
+    case NPY: return npy_read(arena, stream, length);
+    case NPZ: return npz_read(arena, stream, length, part, l->declared);
+    case BIN: return raw_read(arena, stream, length, l->declared);
+    default: return array_held(arena, picture_read(stream, l->path, arena->error));
+    }
+}
+
+static void load(void *loading) {
+    Loading *l = loading;
+    l->array = array_retain(read_format(l));
+}
+
+Array *array_load(const char *path, const Declared *declared, Error *error) {
+    static const char said[] = "cannot read ";
+    Loading loading = {.path = path, .declared = declared};
+    if (!arena_try(&loading.arena, error, load, &loading) && strncmp(error->message, said, strlen(said)) != 0)
+        error_wrap(error, (Place){0}, "%s%s", said, loading.path);
+    arena_free(&loading.arena);
+    return loading.array;
+}
+
+// --- Writing
 
 static bool check_format(const char *path, Error *error) {
-    return has_extension(path, ".npy") || has_extension(path, ".png") ||
-           error_set(error, STATUS_INVALID, "cannot write %s: outputs are written as .npy or .png", path);
+    return format_of(path) != UNKNOWN_FORMAT || error_set(error, STATUS_INVALID, "cannot write %s: %s", path, FORMATS);
 }
 
 bool check_output_path(const char *path, Error *error) {
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
     const char *folder = dirname(copy);
+    struct stat file;
     if (!check_format(path, error)) return false;
-    return strstr(folder, "{}") || access(folder, W_OK | X_OK) == 0 ||
-           error_set(error, STATUS_FILE, "cannot write %s: %s", path, strerror(errno));
+    bool exists = stat(path, &file) == 0;
+    int cause = exists ? (S_ISDIR(file.st_mode) ? EISDIR : 0) : errno == ENOENT ? 0 : errno;
+    if (!cause && !strstr(folder, "{}") && access(folder, W_OK | X_OK) != 0) cause = errno;
+    return !cause || error_set(error, STATUS_FILE, "cannot write %s: %s", path, strerror(cause));
 }
 
-static bool save_one(const Array *array, const char *path, const Picture *picture, Error *error) {
+typedef struct {
+    Arena arena;
     NewFile file;
-    if (!file_create(&file, path, error)) return false;
-    if (has_extension(path, ".png") ? picture_write(file.stream, array, picture, error)
-                                    : npy_write(file.stream, array, error))
-        return file_commit(&file, error);
-    file_abandon(&file);
+    Format format;
+    Array *const *arrays;
+    const char *const *names;
+    int count;
+    const Picture *picture;
+} Saving;
+
+static void write_format(void *saving) {
+    Saving *s = saving;
+    Arena *arena = &s->arena;
+    FILE *stream = s->file.stream;
+    switch (s->format) {
+    case NPY: npy_write(arena, stream, s->arrays[0]); break;
+    case NPZ: npz_write(arena, stream, s->arrays, s->names, s->count); break;
+    case BIN: raw_write(arena, stream, s->arrays[0]); break;
+    case PNG:
+        if (!picture_write(stream, s->arrays[0], s->picture, arena->error)) arena_unwind(arena);
+        break;
+    default: csv_write(arena, stream, s->arrays[0], s->format == TSV ? '\t' : ',');
+    }
+}
+
+static bool save(Saving *saving, const char *path, Error *error) {
+    if (!file_create(&saving->file, path, error)) return false;
+    saving->format = format_of(path);
+    bool ok = arena_try(&saving->arena, error, write_format, saving);
+    arena_free(&saving->arena);
+    if (ok) return file_commit(&saving->file, error);
+    file_abandon(&saving->file);
     return error_wrap(error, (Place){0}, "cannot write %s", path);
+}
+
+bool arrays_save(Array *const *arrays, const char *const *names, int count, const char *path, Error *error) {
+    return save(&(Saving){.arrays = arrays, .names = names, .count = count}, path, error);
+}
+
+static bool save_one(Array *array, const char *path, const Picture *picture, Error *error) {
+    return save(&(Saving){.arrays = &array, .names = &(const char *){"arr_0"}, .count = 1, .picture = picture}, path,
+                error);
 }
 
 // One index of the first axis. It borrows the array's memory.
@@ -74,7 +175,7 @@ static Array *slice(const Array *array, int64_t index, Error *error) {
 bool array_save(Array *array, const char *path, const Picture *picture, Error *error) {
     if (!check_format(path, error)) return false;
     Picture fitted = *picture; // frames share one scale
-    if (has_extension(path, ".png") && array->kind == TYPE_SCALAR) picture_fit(&fitted, array);
+    if (format_of(path) == PNG && array->kind == TYPE_SCALAR) picture_fit(&fitted, array);
     const char *mark = strstr(path, "{}");
     if (!mark) return save_one(array, path, &fitted, error);
     if (!array->extent.rank)

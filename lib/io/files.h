@@ -14,16 +14,38 @@ typedef struct {
     double range[2]; // both 0 for the array's finite extremes
 } Picture;
 
-Array *array_load(const char *path, Error *error);
+// What an input declares, for formats that do not say it themselves. All of it may be zero.
+typedef struct {
+    const char *name;
+    const Type *type;
+    bool has_shape;
+    Extent extent; // -1 for a size that is not known
+    NameVec labels;
+} Declared;
+
+// A path may end in `:member` or `:column`.
+Array *array_load(const char *path, const Declared *declared, Error *error);
 // The array has to be on the host. A `{}` in the path writes one file for each index of the first axis.
 bool array_save(Array *array, const char *path, const Picture *picture, Error *error);
+// Arrays that share one .npz.
+bool arrays_save(Array *const *arrays, const char *const *names, int count, const char *path, Error *error);
+bool is_archive_path(const char *path);
 // Finds what can be known to be wrong before there is anything to write.
 bool check_output_path(const char *path, Error *error);
 
-// The formats. `path` is for messages.
-Array *npy_read(FILE *stream, const char *path, Error *error);
-bool npy_write(FILE *stream, const Array *array, Error *error);
+// The formats. Readers unwind through the arena, which holds their result. `length` is -1 for a pipe.
+Array *npy_read(Arena *arena, FILE *stream, int64_t length);
+Array *npz_read(Arena *arena, FILE *stream, int64_t length, const char *member, const Declared *declared);
+Array *raw_read(Arena *arena, FILE *stream, int64_t length, const Declared *declared);
+// `separator` is 0 to find it out. A terminator follows the text.
+Array *csv_read(Arena *arena, const char *text, size_t length, char separator, const char *column,
+                const Declared *declared);
 Array *picture_read(FILE *stream, const char *path, Error *error);
+
+void npy_write(Arena *arena, FILE *stream, const Array *array);
+void npz_write(Arena *arena, FILE *stream, Array *const *arrays, const char *const *names, int count);
+void raw_write(Arena *arena, FILE *stream, const Array *array);
+void csv_write(Arena *arena, FILE *stream, const Array *array, char separator);
 bool picture_write(FILE *stream, const Array *array, const Picture *picture, Error *error);
 // Sets the range of a picture that has none to the array's finite extremes.
 void picture_fit(Picture *picture, const Array *array);

@@ -4,7 +4,7 @@
 
 enum { FEW_ELEMENTS = 12, SHOWN_OF_MANY = 3 };
 
-static void print_number(Text *text, Scalar type, Number value, bool as_json) {
+void print_number(Text *text, Scalar type, Number value, bool as_json) {
     bool is_float = scalar_is_float(type);
     if (is_float && !isfinite(value.f)) {
         text_add(text, as_json ? "\"%s\"" : "%s", isnan(value.f) ? "nan" : value.f < 0 ? "-inf" : "inf");

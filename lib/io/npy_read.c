@@ -4,7 +4,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum { MAX_HEADER = 1 << 20, MAX_RECORD_BYTES = 16 << 20, MAX_CLASS_LETTERS = 4096 };
 
@@ -17,8 +16,9 @@ typedef struct {
 } Column;
 
 typedef struct {
-    Arena arena;
+    Arena *arena;
     FILE *stream;
+    int64_t left;   // of its bytes; negative if that is not known
     const char *at; // in the header, which is a Python dictionary
     const Type *type;
     VEC(Column) columns;
@@ -29,7 +29,7 @@ typedef struct {
 } Reader;
 
 static _Noreturn void refuse(Reader *r, const char *problem) {
-    fail(&r->arena, STATUS_INVALID, "%s", problem);
+    fail(r->arena, STATUS_INVALID, "%s", problem);
 }
 
 static bool accept(Reader *r, const char *token) {
@@ -54,7 +54,7 @@ static const char *read_string(Reader *r) {
     if (*quote == '\'') expect(r, quote);
     const char *start = r->at;
     while (*r->at && *r->at != *quote) r->at += 1 + (r->at[0] == '\\' && r->at[1]);
-    const char *text = arena_substring(&r->arena, start, (size_t)(r->at - start));
+    const char *text = arena_substring(r->arena, start, (size_t)(r->at - start));
     expect(r, quote);
     return text;
 }
@@ -73,7 +73,7 @@ static Extent read_shape(Reader *r) {
 static const Type *add_column(Reader *r, Column column, Scalar scalar, int bytes) {
     if (r->columns.count == MAX_LEAVES) refuse(r, "its records have too many fields");
     column.offset = r->record_bytes;
-    PUSH(&r->arena, r->columns, column);
+    PUSH(r->arena, r->columns, column);
     r->record_bytes += (size_t)bytes;
     return type_scalar(scalar);
 }
@@ -95,10 +95,10 @@ static const Type *read_scalar_type(Reader *r, const char *field) {
     int scalar = name_find(NPY_CODES, code);
     if (scalar < 0 && *field && *code && strchr("SUcfMm", *code)) { // an error only for an input that wants the field
         r->record_bytes += MIN(length, BATCH_BYTES) * (*code == 'U' ? 4 : 1);
-        return type_record(&r->arena, arena_format(&r->arena, FOREIGN_TYPE "%c%lu", *code, length), NULL, NULL, 0);
+        return type_record(r->arena, arena_format(r->arena, FOREIGN_TYPE "%c%lu", *code, length), NULL, NULL, 0);
     }
     if (scalar < 0)
-        fail(&r->arena, STATUS_INVALID,
+        fail(r->arena, STATUS_INVALID,
              "its elements have the NumPy type '%s', but only bools, integers, f2, f4, f8 and records of them are "
              "read, and text in a field named 'class'",
              text);
@@ -135,11 +135,11 @@ static const Type *read_field(Reader *r, const char **name, int depth) {
     if (!type || !extent_count(&repeats)) refuse(r, "one of its fields is empty");
     while (copies.count < extent_count(&repeats)) {
         r->at = description;
-        PUSH(&r->arena, copies, copies.count ? read_type(r, *name, depth + 1) : type);
+        PUSH(r->arena, copies, copies.count ? read_type(r, *name, depth + 1) : type);
     }
     r->at = after;
     expect(r, ")");
-    return type_tuple(&r->arena, copies.items, copies.count);
+    return type_tuple(r->arena, copies.items, copies.count);
 }
 
 static const Type *read_type(Reader *r, const char *field, int depth) {
@@ -150,11 +150,11 @@ static const Type *read_type(Reader *r, const char *field, int depth) {
     for (const char *name; more_before(r, "]");) {
         const Type *type = read_field(r, &name, depth);
         if (!type) continue;
-        PUSH(&r->arena, fields, type);
-        PUSH(&r->arena, names, name);
+        PUSH(r->arena, fields, type);
+        PUSH(r->arena, names, name);
     }
     if (!fields.count) refuse(r, "its records have no fields");
-    return type_record(&r->arena, NULL, names.items, fields.items, fields.count);
+    return type_record(r->arena, NULL, names.items, fields.items, fields.count);
 }
 
 static void read_bytes(Reader *r, void *to, size_t bytes) {
@@ -167,13 +167,14 @@ static void read_header(Reader *r) {
         refuse(r, ferror(r->stream) ? strerror(errno) : "it is not a .npy file");
     int version = start[MAGIC_LENGTH];
     if (version < 1 || version > 3)
-        fail(&r->arena, STATUS_INVALID, "it is in version %d of the format, but 1 to 3 are read", version);
+        fail(r->arena, STATUS_INVALID, "it is in version %d of the format, but 1 to 3 are read", version);
     uint32_t length = 0;
     read_bytes(r, &length, version == 1 ? 2 : 4);
     if (length > MAX_HEADER) refuse(r, "its header is over the limit of 1 MiB");
-    char *header = arena_alloc(&r->arena, length + 1, 1);
+    char *header = arena_alloc(r->arena, length + 1, 1);
     read_bytes(r, header, length);
     r->at = header;
+    r->left -= (int64_t)sizeof start + (version == 1 ? 2 : 4) + length;
     r->extent.rank = -1;
     for (expect(r, "{"); more_before(r, "}");) {
         const char *key = read_string(r);
@@ -189,16 +190,13 @@ static void read_header(Reader *r) {
     }
     if (!r->type || !r->record_bytes || r->extent.rank < 0) refuse(r, "its header lacks a type or a shape");
     if (r->record_bytes > MAX_RECORD_BYTES) refuse(r, "its records are over the limit of 16 MiB each");
-    type_checked(&r->arena, r->type, (Place){0});
+    type_checked(r->arena, r->type, (Place){0});
 }
 
 // The header is not trusted with how much to allocate.
 static void check_length(Reader *r) {
-    struct stat file;
-    long here = ftell(r->stream);
-    if (here < 0 || fstat(fileno(r->stream), &file) != 0 || !S_ISREG(file.st_mode)) return;
-    if (extent_count(&r->extent) > (file.st_size - here) / (int64_t)r->record_bytes)
-        fail(&r->arena, STATUS_INVALID, "it is cut short: its header promises the shape %s",
+    if (r->left >= 0 && extent_count(&r->extent) > r->left / (int64_t)r->record_bytes)
+        fail(r->arena, STATUS_INVALID, "it is cut short: its header promises the shape %s",
              extent_text(&r->extent).text);
 }
 
@@ -224,8 +222,8 @@ static int take_class(Reader *r, Column *column, const char *cell) {
     for (int i = 0; i < column->classes.count; i++)
         if (same_text(column->classes.items[i], name)) return i;
     if (column->classes.count == MAX_CLASSES)
-        fail(&r->arena, STATUS_INVALID, "it has more than %d classes", MAX_MEMBERS);
-    PUSH(&r->arena, column->classes, arena_string(&r->arena, name));
+        fail(r->arena, STATUS_INVALID, "it has more than %d classes", MAX_MEMBERS);
+    PUSH(r->arena, column->classes, arena_string(r->arena, name));
     return column->classes.count - 1;
 }
 
@@ -248,23 +246,21 @@ static void name_classes(Reader *r) {
         if (!column->letters) continue;
         Array *tags = array_leaf(r->array, leaf);
         tags->is_text = true;
-        if (!array_name(tags, NULL, column->classes.items, column->classes.count, r->arena.error))
-            arena_unwind(&r->arena);
+        if (!array_name(tags, NULL, column->classes.items, column->classes.count, r->arena->error))
+            arena_unwind(r->arena);
     }
 }
 
-static void read_file(void *reader) {
-    Reader *r = reader;
+static void read_file(Reader *r) {
     read_header(r);
     check_length(r);
-    r->array = array_new_of(r->type, &r->extent, r->arena.error);
-    if (!r->array) arena_unwind(&r->arena);
+    r->array = array_held(r->arena, array_new_of(r->type, &r->extent, r->arena->error));
     if (!r->array->count && !r->columns.items[0].big_endian && !(r->fortran && r->extent.rank > 1)) {
         read_bytes(r, r->array->storage->data, array_bytes(r->array));
         return;
     }
     int64_t total = array_count(r->array), batch = divide_up(BATCH_BYTES, (int64_t)r->record_bytes);
-    char *records = arena_alloc(&r->arena, (size_t)batch, r->record_bytes);
+    char *records = arena_alloc(r->arena, (size_t)batch, r->record_bytes);
     for (int64_t first = 0; first < total; first += batch) {
         int64_t count = MIN(batch, total - first);
         read_bytes(r, records, (size_t)count * r->record_bytes);
@@ -273,12 +269,8 @@ static void read_file(void *reader) {
     name_classes(r);
 }
 
-Array *npy_read(FILE *stream, const char *path, Error *error) {
-    Reader reader = {.stream = stream};
-    bool ok = arena_try(&reader.arena, error, read_file, &reader);
-    arena_free(&reader.arena);
-    if (ok) return reader.array;
-    array_release(reader.array);
-    error_wrap(error, (Place){0}, "cannot read %s", path);
-    return NULL;
+Array *npy_read(Arena *arena, FILE *stream, int64_t length) {
+    Reader reader = {.arena = arena, .stream = stream, .left = length};
+    read_file(&reader);
+    return reader.array;
 }

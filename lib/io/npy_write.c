@@ -16,12 +16,6 @@ typedef struct Slot {
 
 typedef VEC(Slot *) SlotVec;
 
-typedef struct {
-    Arena arena;
-    FILE *stream;
-    const Array *array;
-} Writer;
-
 static const char *class_name(Arena *arena, const Array *array) {
     return type_text(arena, array_type(arena, array));
 }
@@ -155,43 +149,33 @@ static void pack(const Slot *slot, int64_t position, char *parent) {
     }
 }
 
-static void write_header(Writer *w, const char *format) {
-    Text header = {.arena = &w->arena};
+static void write_header(Arena *arena, FILE *stream, const Array *array, const char *format) {
+    Text header = {.arena = arena};
     text_add(&header, "{'descr': %s, 'fortran_order': False, 'shape': (", format);
-    for (int axis = 0; axis < w->array->extent.rank; axis++)
-        text_add(&header, "%" PRId64 ",", w->array->extent.sizes[axis]);
+    for (int axis = 0; axis < array->extent.rank; axis++) text_add(&header, "%" PRId64 ",", array->extent.sizes[axis]);
     text_add(&header, "), }");
     int length_bytes = header.length + HEADER_ALIGNMENT > UINT16_MAX ? 4 : 2;
     int64_t used = MAGIC_LENGTH + 2 + length_bytes + (int64_t)header.length + 1;
     text_add(&header, "%*s\n", (int)(round_up(used, HEADER_ALIGNMENT) - used), "");
-    fprintf(w->stream, "%s%c%c", NPY_MAGIC, length_bytes / 2, 0);
-    fwrite(&header.length, 1, (size_t)length_bytes, w->stream);
-    fputs(header.bytes, w->stream);
+    fprintf(stream, "%s%c%c", NPY_MAGIC, length_bytes / 2, 0);
+    fwrite(&header.length, 1, (size_t)length_bytes, stream);
+    fputs(header.bytes, stream);
 }
 
-static void write_file(void *writer) {
-    Writer *w = writer;
-    const Array *array = w->array;
+void npy_write(Arena *arena, FILE *stream, const Array *array) {
     Slot element;
-    lay_out(&w->arena, &element, array);
-    write_header(w, element.format);
+    lay_out(arena, &element, array);
+    write_header(arena, stream, array, element.format);
     if (array->kind == TYPE_SCALAR && array->scalar != BF16 && !array->is_text) {
-        if (array_bytes(array)) fwrite(array->storage->data, 1, array_bytes(array), w->stream);
+        if (array_bytes(array)) fwrite(array->storage->data, 1, array_bytes(array), stream);
         return;
     }
     int64_t total = array_count(array), batch = divide_up(BATCH_BYTES, (int64_t)element.bytes);
-    char *records = arena_alloc(&w->arena, (size_t)batch, element.bytes);
+    char *records = arena_alloc(arena, (size_t)batch, element.bytes);
     for (int64_t first = 0; first < total; first += batch) {
         size_t count = (size_t)MIN(batch, total - first);
         memset(records, 0, count * element.bytes);
         for (size_t i = 0; i < count; i++) pack(&element, first + (int64_t)i, records + i * element.bytes);
-        fwrite(records, element.bytes, count, w->stream);
+        fwrite(records, element.bytes, count, stream);
     }
-}
-
-bool npy_write(FILE *stream, const Array *array, Error *error) {
-    Writer writer = {.stream = stream, .array = array};
-    bool ok = arena_try(&writer.arena, error, write_file, &writer);
-    arena_free(&writer.arena);
-    return ok;
 }

@@ -5,6 +5,7 @@ typedef struct {
     Arena *arena;
     const char *name;
     TypeVec records;
+    NameVec labels;
     Array *array;
     const Type *type;
     int64_t position;
@@ -15,6 +16,9 @@ static Number read_number(const Filler *f, const Document *node, Scalar *type) {
     if (node->kind != DOCUMENT_SCALAR)
         fail_at(f->arena, node->phrase.place,
                 "the data of '%s' is ragged, or not of its declared type: a number is needed here", f->name);
+    *type = I64;
+    for (value.i = 0; value.i < f->labels.count; value.i++)
+        if (same_text(f->labels.items[value.i], node->phrase.text)) return value;
     if (!number_parse(node->phrase.text, type, &value))
         fail_at(f->arena, node->phrase.place, "'%s' in the data of '%s' is not a number", node->phrase.text, f->name);
     return value;
@@ -226,7 +230,7 @@ Array *inline_data(Arena *arena, const Document *data, const InputDraft *input, 
     if (extent_count(&extent) < 0 || extent_count(&extent) > data->size)
         fail_at(arena, data->phrase.place, "the data of '%s' is ragged: its lists differ in length", name);
 
-    Filler f = {.arena = arena, .name = name, .records = records};
+    Filler f = {.arena = arena, .name = name, .records = records, .labels = input_labels(arena, input)};
     f.type = type ? type : infer_type(&f, data, extent.rank);
     f.array = array_held(arena, array_new_of(f.type, &extent, arena->error));
     array_clear(f.array);

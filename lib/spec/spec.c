@@ -115,11 +115,12 @@ static void read_param(Loader *l, Phrase name, const Document *node) {
 }
 
 static void read_input(Loader *l, Phrase name, const Document *node) {
-    settings(l, node, KEYS("type", "shape", "data", "file", "sample"), "an input");
+    settings(l, node, KEYS("type", "shape", "data", "file", "labels", "sample"), "an input");
     InputDraft input = {.name = name,
                         .type = member(l, node, "type"),
                         .shape = member(l, node, "shape"),
                         .sample = member(l, node, "sample"),
+                        .labels = member(l, node, "labels"),
                         .file = path_member(l, node)};
     const Document *data = document_get(node, "data");
     if (data && input.file)
@@ -227,13 +228,4 @@ void spec_read(Draft *draft, const Document *root) {
     if (functions.text) PUSH(l->arena, draft->functions, functions);
     EACH (step, steps->items) read_step(l, *step, &draft->steps);
     if (outputs) read_outputs(l, outputs);
-}
-
-void spec_load_files(Draft *draft) {
-    EACH (input, draft->inputs) {
-        if (input->data || !input->file) continue;
-        Error error;
-        draft_give_data(input, array_load(input->file, &error));
-        if (!input->data) input->file_problem = arena_string(&draft->arena, error.message);
-    }
 }

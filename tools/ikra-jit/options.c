@@ -13,13 +13,13 @@ typedef struct {
 } Option;
 
 static const Option OPTIONS[] = {
-    {'O', false, "out", "NAME=FILE", "write an output to a .npy or .png file"},
+    {'O', false, "out", "NAME=FILE", "write an output to a .npy, .npz, .csv, .tsv, .png or .bin file"},
     {'j', false, "json", NULL, "print JSON"},
     {'p', false, "profile", NULL, "say on standard error where the time went"},
     {'g', false, "dot", NULL, "print a graph for Graphviz"},
     {'e', false, "emit", "STAGE", "ptx (the default), llvm, llvm-opt or ir"},
     {'o', false, "output", "FILE", "write to FILE instead of standard output; also -o"},
-    {'i', true, "in", "NAME=FILE", "read an input from a .npy or .png file"},
+    {'i', true, "in", "NAME=FILE", "read an input from a .npy, .npz, .csv, .tsv, .png or .bin file"},
     {'s', true, "set", "NAME=VALUE", "give a param or a size a value"},
     {'d', true, "device", "DEVICE", "auto (the default: a GPU if there is one), cpu, cuda or cuda:N"},
     {'a', true, "arch", "ARCH", "the chip to generate code for, from sm_75 to sm_121"},

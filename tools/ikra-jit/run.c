@@ -31,7 +31,7 @@ static double deliver(Tool *tool, bool to_files) {
         if (tool->json ? (path != NULL) != to_files : !to_files) continue;
         transfer_ms += fetch(tool, name);
         watch_over(NULL, path);
-        if (path) check(tool, ikra_array_save(tool->array, path, &options, &tool->error));
+        if (path) check(tool, ikra_run_save_output(tool->run, i, tool->array, &tool->error));
         if (path && tool->json) continue;
         check(tool, ikra_array_describe(tool->array, tool->json, new_text(tool), &tool->error));
         if (tool->json)

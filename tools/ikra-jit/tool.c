@@ -67,9 +67,12 @@ void load_spec(Tool *tool) {
     check(tool, ikra_builder_load(tool->spec, &tool->builder, &tool->error));
     for (const Assignment *a = tool->assignments; a < tool->assignments + tool->assignment_count; a++) {
         if (a->kind == 's') check(tool, ikra_builder_set(tool->builder, a->name, a->value, &tool->error));
-        if (a->kind == 'i') check(tool, ikra_builder_input_file(tool->builder, a->name, a->value, &tool->error));
+
         if (a->kind == 'o') check(tool, ikra_builder_output_file(tool->builder, a->name, a->value, &tool->error));
     }
+    // Files come last, since the shape of a .bin may need the sizes.
+    for (const Assignment *a = tool->assignments; a < tool->assignments + tool->assignment_count; a++)
+        if (a->kind == 'i') check(tool, ikra_builder_input_file(tool->builder, a->name, a->value, &tool->error));
 }
 
 void compile(Tool *tool) {

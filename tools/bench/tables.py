@@ -1,0 +1,49 @@
+#!/usr/bin/env python3
+"""Times reading CSVs of 10 and 100 MB on one core, beside pandas."""
+
+import argparse
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas
+
+from common import print_table
+
+FORMS = {"Six decimals": "%.6f", "17 digits": "%.17g", "Integers": "%d"}
+
+
+def fastest(work: Callable[[], object]) -> float:
+    """In seconds of the wall clock."""
+    times = []
+    for _ in range(5):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tool", type=Path, help="the ikra-jit to measure")
+    tool, rows = parser.parse_args().tool, []
+    with tempfile.TemporaryDirectory() as scratch:
+        spec, table = Path(scratch) / "spec.yaml", Path(scratch) / "table.csv"
+        spec.write_text("inputs: {x: {file: table.csv}}\noutputs: [x]")
+        for name, form in FORMS.items():
+            np.savetxt(table, 1e4 * np.random.default_rng(1).normal(size=(10000, 10)), form, ",")
+            piece = table.read_bytes()
+            for megabytes in (10, 100):
+                size = table.write_bytes(piece * round(megabytes * 1e6 / len(piece))) / 1e6
+                ours = fastest(partial(subprocess.run, [tool, "check", spec], check=True, capture_output=True))
+                theirs = fastest(partial(pandas.read_csv, table, header=None))
+                rows.append([f"{name}, {megabytes} MB", f"{size / ours:.0f}", f"{size / theirs:.0f}"])
+    print_table(["Table", "Ours, MB/s", "pandas, MB/s"], rows)
+
+
+if __name__ == "__main__":
+    main()
