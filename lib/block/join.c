@@ -77,18 +77,19 @@ const Value *join_types(Lowering *l, const Value *const *values, int count) {
         for (int m = 0; values[i]->kind == VALUE_UNION && m < values[i]->count; m++)
             PUSH(l->arena, all, values[i]->items[m]);
     }
-    if (!all.count) return &NEVER_VALUE;
+
     for (int i = 0; i < all.count; i++) {
         ValueVec alike = {0};
         bool is_new = true;
         EACH (member, members) is_new &= compare_sorts(member, &all.items[i]) != 0;
-        for (int j = i; is_new && j < all.count; j++)
+        PUSH(l->arena, alike, all.items[i]);
+        for (int j = i + 1; is_new && j < all.count; j++)
             if (!compare_sorts(&all.items[i], &all.items[j])) PUSH(l->arena, alike, all.items[j]);
         const Value *member = is_new ? join_one_sort(l, alike) : NULL;
         if (member && member->kind == VALUE_MIXED) return member;
         if (member) PUSH(l->arena, members, member);
     }
-    if (members.count == 1) return members.items[0];
+    if (members.count < 2) return members.count ? members.items[0] : &NEVER_VALUE;
     qsort(members.items, (size_t)members.count, sizeof *members.items, compare_sorts);
     return value_union(l, NULL, members.items, members.count);
 }

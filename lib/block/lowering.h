@@ -72,7 +72,7 @@ typedef const Value *(*OnValues)(Lowering *l, const void *detail, const Value *c
 // Gives NULL for a member that lacks the operation.
 typedef const Value *(*OnMember)(Lowering *l, const void *context, const Value *member);
 
-Inst *holds_member(Lowering *l, const Value *value, int member);
+Inst *holds_member(Lowering *l, const Value *value, int i);
 const Value *restrict_union(Lowering *l, const Value *value, uint64_t members);
 // What two narrowings of one value are together; NULL if they are not that.
 const Value *rejoin(Lowering *l, const Value *a, const Value *b);
@@ -139,7 +139,7 @@ const Value *apply_binary(Lowering *l, const char *name, const Value *a, const V
 const Value *apply_division(Lowering *l, Op op, const Value *a, const Value *b, Place place);
 
 // Applies `scalar` field by field, to tuples of one length and to numbers.
-const Value *by_field(Lowering *l, const char *name, OnValues scalar, const void *detail, const Value *const *x,
+const Value *by_field(Lowering *l, const char *name, OnValues scalar, const void *detail, const Value *const *operands,
                       int count, Place place);
 
 // builtins.c

@@ -174,7 +174,7 @@ static void read_header(Reader *r) {
     char *header = arena_alloc(r->arena, length + 1, 1);
     read_bytes(r, header, length);
     r->at = header;
-    r->left -= (int64_t)sizeof start + (version == 1 ? 2 : 4) + length;
+    if (r->left >= 0) r->left = MAX(r->left - (int64_t)sizeof start - (version == 1 ? 2 : 4) - length, 0);
     r->extent.rank = -1;
     for (expect(r, "{"); more_before(r, "}");) {
         const char *key = read_string(r);

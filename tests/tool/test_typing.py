@@ -74,7 +74,7 @@ class Safety(ToolTest):
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
-        spec = self.spec("steps: [{map: rand(1, i), shape: [99, 99], index: [i, j], into: y}]\noutputs: [y]")
+        spec = self.spec("steps: [{map: f32(i), shape: [99, 99], index: [i, j], into: y}]\noutputs: [y]")
         for name in ("y.npy", "y.npz", "y.csv", "y.bin"):
             (self.folder / name).write_text("old")
             words = [TOOL, "run", spec, "--no-cache", "--device", "cpu", "--out", f"y={name}"]
