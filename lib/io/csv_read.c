@@ -239,6 +239,7 @@ Array *csv_read(Arena *arena, const char *text, size_t length, char separator, c
     bool is_cell = csv_is_one_cell(type);
     int rank = declared->has_shape ? declared->extent.rank : -1;
     if (column && !is_cell) fail(arena, STATUS_INVALID, "one column cannot give %s", type_text(arena, type));
+    if (!length) fail(arena, STATUS_INVALID, "it is empty");
     csv_open(&t.csv, text, length);
     csv_find_table(&t.csv, is_cell && rank == 1 && !column);
     int picked = is_cell ? choose_column(&t.csv, column, declared, rank) : -1,

@@ -99,6 +99,7 @@ void csv_write(Arena *arena, FILE *stream, const Array *array, char separator) {
         add_text(&w, w.names.items[i]);
     }
     if (!origin.is_cell) end_row(&w, 1);
+    if (origin.is_cell && !array_count(array)) fputc('\n', stream); // an empty file is taken for a failed export
     w.cells = NEW_ARRAY(arena, const Origin *, w.names.count);
     int64_t across = extent->rank == 2 ? extent->sizes[1] : 1;
     for (int64_t position = 0, count = array_count(array); position < count; position++) {

@@ -87,6 +87,7 @@ class Tables(ToolTest):
             ("1,5;1.234\n", "{}", "row 1, column 2: '1.234' has a decimal point"),
             ("price\n1,5\n2,25\n", "{}", "row 2, column 1: there are two columns under one name"),
             ("X,X,y\n1,2,3\n", "{type: P}", "column 2 (X): column 1 has the same name"),
+            ("", "{}", "it is empty"),
             ("x,z\n1,2\n", "{type: P}", "no column 'y'"),
             ("class,x,y\nQ,1,2\n", "{type: P | nil}", "row 2, column 1 (class): 'Q' is no member"),
         ]:
