@@ -178,12 +178,16 @@ static const Value *array_size(Lowering *l, const Ast *call, const Binding *arra
     return value_scalar(l, ir_dim(l->b, shape->dims[axis < 0 ? axis + shape->rank : axis]));
 }
 
+// Whether the code itself has given the array's name to a tuple.
+static bool names_own_tuple(const Lowering *l, const Binding *array) {
+    int slot = names_find(l->frame->names, array->name);
+    return slot >= 0 && slot < l->frame->assigned && l->frame->locals[slot]->kind == VALUE_TUPLE &&
+           (l->frame->function || array->view.type->kind != TYPE_UNION);
+}
+
 const Value *lower_application(Lowering *l, const Ast *ast) {
     const Binding *array = measured_array(l->environment, ast);
-    if (array && is_own_member(l, array->name)) array = NULL;
-    const Value **local = array ? find_local(l, array->name) : NULL;
-    if (array && !(local && (*local)->kind == VALUE_TUPLE && array->view.type->kind != TYPE_UNION))
-        return array_size(l, ast, array);
+    if (array && !is_own_member(l, array->name) && !names_own_tuple(l, array)) return array_size(l, ast, array);
     const Value *verdict = lower_class_test(l, ast);
     if (verdict) return verdict;
     const Type *class = receiving_class(l, ast);

@@ -112,6 +112,7 @@ static void enter_frame(Lowering *l, Frame *frame, const Ast *body, AstVec bare)
     frame->caller = l->frame;
     l->frame = frame;
     add_assigned_names(l->arena, body, &frame->names);
+    frame->assigned = frame->names.count;
     EACH (mention, bare) {
         const View *view = &find_binding(l->environment, (*mention)->name)->view;
         bool readable = !view->shape.rank || l->domain;

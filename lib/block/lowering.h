@@ -17,6 +17,7 @@ typedef struct Frame {
     const Definition *function; // NULL for a block
     struct Frame *caller;
     NameVec names;
+    int assigned; // the names after this many are arrays, which are locals only to be narrowed
     const Value **locals;
     EdgeVec returns, *breaks, *nexts;
 } Frame;
