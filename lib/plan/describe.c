@@ -43,6 +43,9 @@ void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes) {
     EACH (n, nodes) {
         const Node *node = &p->graph->nodes.items[*n];
         PUSH(p->arena, kernel->spans, node->domain);
+        // A field needs its buffer even if no store to it can be reached.
+        for (int i = 0; p->info[*n].stores_itself && i < node->field_count; i++)
+            if (p->wanted[node->first_field + i]) note_field(&d, &kernel->writes, node->first_field + i);
         if (!kernel->steps.count || kernel->steps.items[kernel->steps.count - 1] != node->name)
             PUSH(p->arena, kernel->steps, node->name);
     }

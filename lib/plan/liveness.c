@@ -95,7 +95,6 @@ static void note(void *context, Inst *inst) {
     Survey *s = context;
     if (ir_names_symbol(inst)) use_symbol(s->p, s->info, inst->index);
     if (inst->op == IR_CHECK) use_symbol(s->p, s->info, inst->site->limit.symbol);
-    s->info->stores_itself |= inst->op == IR_STORE;
     if (inst->op == IR_NEIGHBOUR)
         add_read(s, (Read){.field = inst->index, .neighbour = true, .repeated = in_loop(inst)});
     if (inst->op != IR_LOAD) return;
@@ -134,6 +133,8 @@ static void survey_node(Planner *p, Node *node, NodeInfo *info) {
         p->live[field] |= node->kind == NODE_SCATTER;
     }
     if (node->kind == NODE_INPUT || node->kind == NODE_JOIN) return;
+    // Its stores are no sign of this, since those that cannot be reached are gone.
+    info->stores_itself = node->field_count && !node->body->results.count && !node->finish;
     Survey s = {.p = p, .node = node, .info = info};
     node->body = survey(&s, node->body, true, node->kind != NODE_REDUCE && node->kind != NODE_SCATTER);
     if (node->margins) node->margins = survey(&s, node->margins, false, false);
