@@ -47,7 +47,9 @@ typedef struct {
     struct Frame *frame;
     bool unreachable;
     int depth;
-    const Error *doubt; // an error that another pass over a loop may clear
+    Place place;           // of the innermost construct in hand
+    struct Effort *effort; // apart, so that taking back a trial leaves it spent
+    const Error *doubt;    // an error that another pass over a loop may clear
     VEC(struct SettledLoop *) settled_loops;
 } Lowering;
 

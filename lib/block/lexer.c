@@ -4,6 +4,8 @@
 
 #include <ctype.h>
 
+enum { MAX_TOKENS = 250000 };
+
 static const char *const KEYWORDS[] = {"and",    "begin", "break", "case",   "class", "def",  "do",    "else", "elsif",
                                        "end",    "false", "for",   "if",     "in",    "next", "nil",   "not",  "or",
                                        "return", "then",  "true",  "unless", "until", "when", "while", NULL};
@@ -108,6 +110,8 @@ const Token *lex(Arena *arena, Phrase phrase) {
         if (last && last->kind == TOKEN_NEWLINE && token.kind == TOKEN_END) token.place = last->place;
         if (last && last->kind == TOKEN_NEWLINE && joins_line_above(&token)) tokens.count--;
         if (last && same_text(last->text, ".") && token.kind == TOKEN_KEYWORD) token.kind = TOKEN_NAME; // x.next
+        if (tokens.count == MAX_TOKENS && token.kind != TOKEN_END)
+            fail_at(arena, place, "this code is over the limit of %d names, numbers and signs", MAX_TOKENS);
         PUSH(arena, tokens, token);
         if (token.kind == TOKEN_END) return tokens.items;
     }

@@ -47,7 +47,7 @@ const Value *lower_tentatively(Lowering *l, const Ast *ast) {
     int breaks = frame->breaks->count, nexts = frame->nexts ? frame->nexts->count : 0;
     Trial trial = {l, ast, NULL};
     if (arena_try(l->arena, l->arena->error, lower_trial, &trial)) return trial.value;
-    if (l->arena->error->status != STATUS_INVALID) arena_unwind(l->arena);
+    if (l->arena->error->status != STATUS_INVALID || is_exhausted(l)) arena_unwind(l->arena);
     before.doubt = l->doubt ? l->doubt : CLONE(l->arena, Error, l->arena->error, 1);
     *l = before;
     *frame = saved;

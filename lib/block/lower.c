@@ -5,10 +5,23 @@
 #include "support/basics.h"
 
 enum { MAX_DEPTH = 1000 }; // of constructs and calls together
+enum { MAX_CALLS = 65536 };
 
 Lowering *lowering_begin(Arena *arena, Environment *environment, const char *step, const Shape *domain) {
     Lowering start = {.arena = arena, .b = ir_begin(arena), .environment = environment, .step = step, .domain = domain};
+    start.effort = NEW(arena, Effort);
     return CLONE(arena, Lowering, &start, 1);
+}
+
+bool is_exhausted(const Lowering *l) {
+    return l->effort->terms > MAX_TERMS || l->effort->calls > MAX_CALLS ||
+           l->b->function->inst_count == MAX_INSTRUCTIONS;
+}
+
+static void spend(Lowering *l, int *spent, int limit, const char *what) {
+    if (++*spent > limit)
+        fail_at(l->arena, l->b->function->place, "a step is over the limit of %d %s, its functions written out", limit,
+                what);
 }
 
 Inst *lower_check(Lowering *l, Inst *holds, Inst *value, Inst *culprit, Place place, const char *message) {
@@ -25,7 +38,7 @@ void add_warning(Lowering *l, Place place, const char *message) {
 // --- Names
 
 const Value **find_local(Lowering *l, const char *name) {
-    int slot = names_find(l->frame->names, name);
+    int slot = names_look_up(l->arena, &l->frame->index, l->frame->names, name);
     return slot < 0 ? NULL : &l->frame->locals[slot];
 }
 
@@ -109,6 +122,9 @@ static bool is_mentioned(AstVec mentions, const char *name) {
 // A local with the name of a param, or of an array that is named bare, starts as that. An array that is named bare and
 // might be narrowed is a local too.
 static void enter_frame(Lowering *l, Frame *frame, const Ast *body, AstVec bare) {
+    if (!l->frame) l->place = body->place;
+    if (!l->b->function->place.source) l->b->function->place = body->place;
+    if (frame->function) spend(l, &l->effort->calls, MAX_CALLS, "calls");
     frame->caller = l->frame;
     l->frame = frame;
     add_assigned_names(l->arena, body, &frame->names);
@@ -235,7 +251,11 @@ const Value *lower(Lowering *l, const Ast *ast) {
     if (l->unreachable) return &NEVER_VALUE;
     if (++l->depth > MAX_DEPTH)
         fail_at(l->arena, ast->place, "blocks and calls nest deeper than the limit of %d", MAX_DEPTH);
+    spend(l, &l->effort->terms, MAX_TERMS, "terms");
+    Place outer = l->place;
+    l->place = ast->place;
     const Value *value = lower_node(l, ast);
+    l->place = outer;
     l->depth--;
     return value;
 }

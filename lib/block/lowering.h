@@ -17,9 +17,15 @@ typedef struct Frame {
     const Definition *function; // NULL for a block
     struct Frame *caller;
     NameVec names;
+    NameIndex index;
     const Value **locals;
     EdgeVec returns, *breaks, *nexts;
 } Frame;
+
+// What has been written out for one step.
+typedef struct Effort {
+    int terms, calls;
+} Effort;
 
 extern const Value NIL_VALUE, NEVER_VALUE;
 
@@ -32,6 +38,8 @@ const Value *lower_function_body(Lowering *l, Frame *frame, const Value *const *
 bool is_own_member(const Lowering *l, const char *name);
 const Binding *visible_binding(const Lowering *l, const char *name);
 const Value **find_local(Lowering *l, const char *name);
+// Whether the step has met a limit on its size, which no other types would mend.
+bool is_exhausted(const Lowering *l);
 void add_warning(Lowering *l, Place place, const char *message);
 
 // calls.c

@@ -40,15 +40,38 @@ int names_find(NameVec names, const char *name) {
     return -1;
 }
 
-static void add_targets(Arena *arena, const Ast *target, NameVec *names) {
+static int *slot_of(const NameIndex *index, NameVec names, const char *name) {
+    uint64_t hash = 0;
+    for (const char *c = name; *c; c++) hash = (hash + (unsigned char)*c) * 0x9e3779b97f4a7c15;
+    for (hash >>= 32;; hash++) {
+        int *slot = &index->slots[hash % (unsigned)index->size];
+        if (!*slot || same_text(names.items[*slot - 1], name)) return slot;
+    }
+}
+
+int names_look_up(Arena *arena, NameIndex *index, NameVec names, const char *name) {
+    enum { FEW = 16 };
+    if (names.count <= FEW) return names_find(names, name);
+    if (index->size < 2 * names.count) *index = (NameIndex){NEW_ARRAY(arena, int, 4 * names.count), 4 * names.count, 0};
+    for (; index->count < names.count; index->count++)
+        *slot_of(index, names, names.items[index->count]) = index->count + 1;
+    return *slot_of(index, names, name) - 1;
+}
+
+static void add_targets(Arena *arena, const Ast *target, NameVec *names, NameIndex *index) {
     if (target->kind == AST_SUBSCRIPT) target = ast_item(target, 0);
-    if (target->kind == AST_NAME && names_find(*names, target->name) < 0) PUSH(arena, *names, target->name);
-    EACH (item, target->items) add_targets(arena, *item, names);
+    if (target->kind == AST_NAME && names_look_up(arena, index, *names, target->name) < 0)
+        PUSH(arena, *names, target->name);
+    EACH (item, target->items) add_targets(arena, *item, names, index);
+}
+
+static void add_all_targets(Arena *arena, const Ast *ast, NameVec *names, NameIndex *index) {
+    if (ast->kind == AST_ASSIGN || ast->kind == AST_FOR) add_targets(arena, ast_item(ast, 0), names, index);
+    EACH (item, ast->items) add_all_targets(arena, *item, names, index);
 }
 
 void add_assigned_names(Arena *arena, const Ast *ast, NameVec *names) {
-    if (ast->kind == AST_ASSIGN || ast->kind == AST_FOR) add_targets(arena, ast_item(ast, 0), names);
-    EACH (item, ast->items) add_assigned_names(arena, *item, names);
+    add_all_targets(arena, ast, names, &(NameIndex){0});
 }
 
 static const Binding *named_array(const Environment *environment, const Ast *ast) {

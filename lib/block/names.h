@@ -65,6 +65,15 @@ bool type_answers(const Environment *environment, const Type *type, const char *
 void refuse_absent_name(Arena *arena, const Environment *environment, const char *name, Place place);
 int names_find(NameVec names, const char *name);
 
+// A hash table over a list of names that only grows. Zeroed, it is ready.
+typedef struct {
+    int *slots; // positions, counted from 1
+    int size, count;
+} NameIndex;
+
+// As names_find, in a time that does not grow with the list.
+int names_look_up(Arena *arena, NameIndex *index, NameVec names, const char *name);
+
 // Adds the names that `ast` assigns.
 void add_assigned_names(Arena *arena, const Ast *ast, NameVec *names);
 

@@ -12,7 +12,7 @@
 
 #include "support/basics.h"
 
-enum { MAX_NESTING = 200 };
+enum { MAX_NESTING = 200, MAX_HEIGHT = 2000 };
 
 typedef struct {
     Arena *arena;
@@ -88,7 +88,15 @@ static Ast *node(Parser *p, AstKind kind, const Token *token) {
     return CLONE(p->arena, Ast, (&(Ast){.kind = kind, .place = token->place, .name = token->text}), 1);
 }
 
+// A suffix puts what came before it further down, so nesting alone bounds neither the height nor the size of the tree.
 static Ast *with(Parser *p, Ast *parent, Ast *item) {
+    parent->size += item->size + 1;
+    parent->height = MAX(parent->height, item->height + 1);
+    if (parent->height > MAX_HEIGHT)
+        fail_at(p->arena, parent->place, "operations apply to one another deeper than the limit of %d", MAX_HEIGHT);
+    if (parent->size > MAX_TERMS)
+        fail_at(p->arena, parent->place, "the block is over the limit of %d terms, its assignments written out",
+                MAX_TERMS);
     PUSH(p->arena, parent->items, item);
     return parent;
 }
@@ -422,8 +430,8 @@ static Ast *unpacking(Parser *p) {
     Ast *first = expression(p);
     if (!at(p, ",")) return first;
     if (first->kind == AST_ASSIGN) {
-        first->items.items[1] = values(p, first->items.items[1]);
-        return first;
+        Token sign = {.text = first->name, .place = first->place};
+        return pair(p, AST_ASSIGN, &sign, first->items.items[0], values(p, first->items.items[1]));
     }
     Ast *targets = with(p, node(p, AST_TUPLE, p->token), first);
     while (accept(p, ",")) with(p, targets, ternary(p));

@@ -37,11 +37,21 @@ static Inst *is_offset(Builder *b, Inst *const *steps, const Offset *offset, int
     return same;
 }
 
+static bool is_surely_listed(const Stencil *stencil, Inst *const *steps, int rank) {
+    EACH (offset, stencil->offsets) {
+        int axis = 0;
+        while (axis < rank && ir_is_int(steps[axis], offset->steps[axis])) axis++;
+        if (axis == rank) return true;
+    }
+    return false;
+}
+
 static Inst *is_neighbour(Lowering *l, Inst *const *steps) {
     Builder *b = l->b;
     const Stencil *stencil = l->stencil;
     int rank = l->domain->rank;
     if (stencil->kind == NEIGHBOURS_LISTED) {
+        if (is_surely_listed(stencil, steps, rank)) return ir_bool(b, true);
         Inst *listed = is_offset(b, steps, &(Offset){{0}}, rank);
         EACH (offset, stencil->offsets) listed = ir_binary(b, IR_OR, listed, is_offset(b, steps, offset, rank));
         return listed;

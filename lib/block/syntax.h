@@ -3,6 +3,8 @@
 
 #include "types/type.h"
 
+enum { MAX_TERMS = 1000000 }; // in a step, with its functions written out
+
 // What `items` holds is in brackets.
 typedef enum {
     AST_LITERAL,
@@ -36,6 +38,7 @@ typedef struct Ast {
     Scalar type;       // of a literal
     Number value;
     VEC(struct Ast *) items;
+    int size, height; // of what is below it; the target of `+=` counts twice
 } Ast;
 
 typedef enum { DEFINES_FUNCTION, DEFINES_METHOD, DEFINES_CLASS_FUNCTION } DefinitionKind;

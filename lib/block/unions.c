@@ -104,7 +104,10 @@ const Value *attempt(Lowering *l, OnMember apply, const void *context, const Val
     const Value **locals = l->frame ? l->frame->locals : NULL;
     Error error;
     if (arena_try(l->arena, &error, run_attempt, &trial)) return trial.result;
-    if (error.status != STATUS_INVALID) fail(l->arena, error.status, "%s", error.message);
+    if (error.status != STATUS_INVALID || is_exhausted(l)) {
+        *l->arena->error = error;
+        arena_unwind(l->arena);
+    }
     *l = before;
     l->b->region = region;
     if (l->frame) l->frame->locals = locals;

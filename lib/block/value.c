@@ -53,7 +53,7 @@ const Value *value_union(Lowering *l, Inst *tag, const Value *const *members, in
                    .tags = tags,
                    .leaves = 1};
     for (int i = 0; i < count; i++) value.leaves += members[tags[i] = i]->leaves;
-    if (count > MAX_MEMBERS) fail(l->arena, STATUS_INVALID, "a union has at most %d members", MAX_MEMBERS);
+    if (count > MAX_MEMBERS) fail_at(l->arena, l->place, "a union has at most %d members", MAX_MEMBERS);
     return CLONE(l->arena, Value, &value, 1);
 }
 

@@ -4,7 +4,7 @@
 #include "block/lexer.h"
 #include "support/basics.h"
 
-enum { MAX_HINT = 1 << 30 };
+enum { MAX_HINT = 1 << 30, MAX_STEPS = 16384 };
 
 #define KEY(name) (1U << KEY_##name)
 #define DOMAIN_KEYS (KEY(SHAPE) | KEY(INDEX) | KEY(LAUNCH))
@@ -165,26 +165,41 @@ void check_steps(Checker *c, const StepList *steps) {
     }
 }
 
-// Later checks change earlier symbols and fields, so those are copied.
-static void copy_graph(Arena *arena, Graph *to, const Graph *from) {
-    *to = *from;
-    to->symbols.items = CLONE(arena, Symbol, from->symbols.items, to->symbols.capacity = from->symbols.count);
-    to->fields.items = CLONE(arena, Field, from->fields.items, to->fields.capacity = from->fields.count);
+// Before any is checked, so that the refusal costs nothing.
+static void count_steps(Arena *arena, const StepList *steps, int *count) {
+    if (!steps) return;
+    EACH (step, *steps) {
+        if (++*count > MAX_STEPS) fail_at(arena, step->place, "the pipeline is over the limit of %d steps", MAX_STEPS);
+        count_steps(arena, step->steps, count);
+        count_steps(arena, step->otherwise, count);
+    }
 }
 
 Checkpoint checkpoint_take(Checker *c) {
-    Checkpoint checkpoint = {.known_sizes = c->known_sizes.count,
-                             .proven = c->proven.count,
-                             .kept_inside = c->kept_inside.count,
-                             .depth = c->depth,
-                             .stretch = c->stretch,
-                             .guard = c->guard};
-    copy_graph(c->arena, &checkpoint.graph, c->graph);
-    return checkpoint;
+    return (Checkpoint){.graph = *c->graph,
+                        .ties = c->ties.count,
+                        .merged = c->merged.count,
+                        .known_sizes = c->known_sizes.count,
+                        .proven = c->proven.count,
+                        .kept_inside = c->kept_inside.count,
+                        .depth = c->depth,
+                        .stretch = c->stretch,
+                        .guard = c->guard};
 }
 
 void checkpoint_restore(Checker *c, const Checkpoint *checkpoint) {
-    copy_graph(c->arena, c->graph, &checkpoint->graph);
+    Graph *graph = c->graph, now = *graph;
+    while (c->ties.count > checkpoint->ties) graph->fields.items[c->ties.items[--c->ties.count]].checked_by.count--;
+    while (c->merged.count > checkpoint->merged) {
+        int symbol = c->merged.items[--c->merged.count];
+        graph->symbols.items[symbol].same_as = dim_symbol(symbol);
+    }
+    // Those changes were taken back where the symbols and the fields now lie.
+    now.symbols.count = checkpoint->graph.symbols.count;
+    now.fields.count = checkpoint->graph.fields.count;
+    *graph = checkpoint->graph;
+    graph->symbols = now.symbols;
+    graph->fields = now.fields;
     c->known_sizes.count = checkpoint->known_sizes;
     c->proven.count = checkpoint->proven;
     c->kept_inside.count = checkpoint->kept_inside;
@@ -215,6 +230,7 @@ Graph *graph_check(Arena *arena, const Draft *draft, bool contract) {
     graph->environment.contract = contract;
     Checker checker = {
         .arena = arena, .draft = draft, .graph = graph, .environment = &graph->environment, .guard = NO_SECTION};
+    count_steps(arena, &draft->steps, &(int){0});
     graph->environment.records = draft_records(arena, draft);
     EACH (text, draft->functions)
         parse_definitions(arena, *text, graph->environment.records, &graph->environment.definitions);

@@ -30,12 +30,13 @@ typedef struct {
     int guard;           // the innermost section in hand that may not run, or NO_SECTION
     bool doubting;       // a loop is being checked only to learn which of its constant sizes change
     EqualityVec proven;  // by the guarded checks on the way to the step in hand
+    IntVec ties, merged; // the fields whose `checked_by` has grown, and the symbols whose `same_as` was set, in order
 } Checker;
 
 // All that checking a step adds to, so that it can be taken back.
 typedef struct {
     Graph graph;
-    int known_sizes, proven, kept_inside;
+    int known_sizes, proven, kept_inside, ties, merged;
     int depth, stretch, guard;
 } Checkpoint;
 

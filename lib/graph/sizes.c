@@ -131,6 +131,9 @@ void require_equal(Checker *c, Dim value, Dim limit, Place place, const char *me
     // guarded one shows holds only in its section, until the planner has its verdict.
     if (waits_for_device(c, a) || waits_for_device(c, b) || a.symbol == b.symbol) return;
     if (c->guard == NO_SECTION) {
+        a = graph_canonical(c->graph, a);
+        b = graph_canonical(c->graph, b);
+        if (a.symbol != b.symbol) PUSH(c->arena, c->merged, MAX(a.symbol, b.symbol));
         graph_equate(c->graph, a, b);
         return;
     }
@@ -141,8 +144,12 @@ void require_equal(Checker *c, Dim value, Dim limit, Place place, const char *me
 
 void tie_to_sizes(Checker *c, const View *view, const Shape *shape) {
     for (int axis = 0; axis < shape->rank; axis++)
-        for (int i = 0; waits_for_device(c, shape->dims[axis]) && i < view->type->leaves; i++)
-            ints_add(c->arena, &c->graph->fields.items[view->fields[i]].checked_by, shape->dims[axis].symbol);
+        for (int i = 0; waits_for_device(c, shape->dims[axis]) && i < view->type->leaves; i++) {
+            IntVec *sizes = &c->graph->fields.items[view->fields[i]].checked_by;
+            if (ints_contain(*sizes, shape->dims[axis].symbol)) continue;
+            PUSH(c->arena, *sizes, shape->dims[axis].symbol);
+            PUSH(c->arena, c->ties, view->fields[i]);
+        }
 }
 
 void require_countable(Checker *c, const Shape *shape, Place place) {

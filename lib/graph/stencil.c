@@ -3,6 +3,8 @@
 
 #include "block/stencil.h"
 
+enum { MAX_LISTED_OFFSETS = 16384 };
+
 static const char *const BORDER_NAMES[] = {"result", "keep", "pad", "clamp", "wrap", "reflect", "mirror", NULL};
 
 static const Value *lower_uniform(Step *step, const Term *term) {
@@ -78,6 +80,9 @@ static void read_box(Step *step, const Term *term, Stencil *stencil) {
 }
 
 static void read_offset_list(Step *step, const Term *term, Stencil *stencil) {
+    if (term_count(term) > MAX_LISTED_OFFSETS)
+        fail_at(step->arena, term->phrase.place, "this list is over the limit of %d offsets; give a 'distance' instead",
+                MAX_LISTED_OFFSETS);
     stencil->kind = NEIGHBOURS_LISTED;
     for (int i = 0; i < term_count(term); i++) {
         const Term *entry = term_item(term, i);

@@ -55,11 +55,14 @@ static void gather(Planner *p, int n, Closure *closure) {
     PUSH(p->arena, closure->members, n);
 }
 
+// Its members last until the next call.
 static Closure closure_beyond(Planner *p, int n, IntVec present) {
     p->stamp++;
     EACH (member, present) p->info[*member].stamp = p->stamp;
-    Closure closure = {0};
+    p->gathered.count = 0;
+    Closure closure = {.members = p->gathered};
     gather(p, n, &closure);
+    p->gathered = closure.members;
     return closure;
 }
 

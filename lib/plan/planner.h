@@ -64,6 +64,7 @@ typedef struct {
     VEC(Group) groups;
     int first_open_group, stretch; // no node joins a kernel from before a mark
     int stamp;
+    IntVec gathered; // the members of the latest closure
 } Planner;
 
 static inline bool is_mark(const Node *node) {

@@ -2,8 +2,6 @@
 
 #include "support/basics.h"
 
-enum { MAX_INSTRUCTIONS = 400000 };
-
 Builder *ir_begin(Arena *arena) {
     Builder *b = NEW(arena, Builder);
     *b = (Builder){.arena = arena, .function = NEW(arena, Function), .table_size = 32, .size_limit = MAX_ELEMENTS};
@@ -71,8 +69,8 @@ static void remember(Builder *b, Inst *inst) {
 
 static Inst *allocate(Builder *b, const Inst *model, Region *home) {
     if (b->function->inst_count == MAX_INSTRUCTIONS)
-        fail(b->arena, STATUS_INVALID, "a step is over the limit of %d operations, its functions written out",
-             MAX_INSTRUCTIONS);
+        fail_at(b->arena, b->function->place, "a step is over the limit of %d operations, its functions written out",
+                MAX_INSTRUCTIONS);
     Inst *inst = CLONE(b->arena, Inst, model, 1);
     inst->args = CLONE(b->arena, Inst *, model->args, model->arg_count);
     inst->id = b->function->inst_count++;

@@ -152,6 +152,7 @@ static bool copy_region(Copier *c, const Region *region) {
 
 static Inst **copy_function(Copier *c, const Function *function) {
     Arena *arena = c->b->arena;
+    if (!c->b->function->place.source) c->b->function->place = function->place;
     c->live = ir_liveness(arena, function);
     c->copies = NEW_ARRAY(arena, Inst *, function->inst_count);
     copy_region(c, &function->entry);

@@ -11,6 +11,8 @@
 #include "scalar/ops.h"
 #include "types/shape.h"
 
+enum { MAX_INSTRUCTIONS = 400000 };
+
 typedef struct Inst Inst;
 typedef VEC(Inst *) InstVec;
 
@@ -65,6 +67,7 @@ typedef struct {
     Region body;
     InstVec results;
     int inst_count; // above every id
+    Place place;    // of the first block in it, if any
 } Function;
 
 #define EACH_INST(inst, region) for (Inst *inst = (region).first; inst; inst = inst->next)
