@@ -116,6 +116,26 @@ static void optimize(Generator *g) {
     LLVMDisposeErrorMessage(message);
 }
 
+static bool has_long_run(Val function) {
+    enum { LONGEST_RUN = 4096 };
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block)) {
+        int length = 0;
+        for (Val inst = LLVMGetFirstInstruction(block); inst; inst = LLVMGetNextInstruction(inst))
+            if (++length > LONGEST_RUN) return true;
+    }
+    return false;
+}
+
+// The passes over a CPU's machine code take quadratic time in a run without branches. A function with a long one
+// skips them, once it has been optimised and vectorised.
+static void spare_long_runs(Emitter *e) {
+    for (Val function = LLVMGetFirstFunction(e->module); function; function = LLVMGetNextFunction(function)) {
+        if (!has_long_run(function)) continue;
+        add_attribute(e, function, LLVMAttributeFunctionIndex, "noinline", 0);
+        add_attribute(e, function, LLVMAttributeFunctionIndex, "optnone", 0);
+    }
+}
+
 static void dispose_buffer(void *buffer) {
     LLVMDisposeMemoryBuffer(buffer);
 }
@@ -139,6 +159,7 @@ Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *
     verify(e);
     if (stage != STAGE_LLVM && e->needs_libdevice) link_libdevice(e);
     if (stage != STAGE_LLVM) optimize(g);
+    if (stage == STAGE_MACHINE && target->kind == TARGET_CPU) spare_long_runs(e);
     Image image =
         stage == STAGE_MACHINE ? emit_machine_code(g) : (Image){adopt(arena, LLVMPrintModuleToString(e->module)), 0};
     if (g->complaint[0]) fail(arena, STATUS_DEVICE, "LLVM could not generate code: %s", g->complaint);

@@ -1,0 +1,132 @@
+"""The limits in docs/specs.md: past one, a quick refusal with a place; below them, costs in step with the input."""
+
+import os
+import resource
+import subprocess
+import unittest
+
+from harness import NO_DRIVER, TOOL, ToolTest
+
+INPUTS = "inputs: {x: {type: f32, data: [1, 2, 3]}}\n"
+IS_SANITIZED = any(mark in TOOL.read_bytes() for mark in (b"__asan_init", b"__tsan_init"))
+STACK = (8 if IS_SANITIZED else 1) << 20
+SLACK = 10 if IS_SANITIZED else 1
+
+
+def indented(text):
+    return "".join(f"      {line}\n" for line in text.splitlines())
+
+
+def steps(*items, head=""):
+    return f"{head}{INPUTS}steps:\n" + "".join(f"  - {item}\n" for item in items) + "outputs: [x]\n"
+
+
+def block(text, head=""):
+    return steps("into: x\n    map: |\n" + indented(text), head=head)
+
+
+def calls(depth, body, innermost="v * v + 1"):
+    """Each function has `body`, in which F stands for the one before."""
+    bodies = [innermost] + [body.replace("F", f"f{i}") for i in range(depth)]
+    functions = "".join(f"def f{i}(v)\n{text}\nend\n" for i, text in enumerate(bodies))
+    return block(f"f{depth}(x)", "functions: |\n" + indented(functions))
+
+
+def sections(depth):
+    return steps("{repeat: 1, steps: [" * depth + "{map: x + 1, into: x}" + "]}" * depth)
+
+
+def classes(count):
+    types = "types:\n" + "".join(f"  C{i}: {{v: f32}}\n" for i in range(count))
+    return block("case x\n" + "".join(f"when {i} then C{i}.new(x)\n" for i in range(count)) + "end", types)
+
+
+def listed(count):
+    return steps(f"{{stencil: 'x[1]', over: x, border: wrap, offsets: {list(range(count))}, into: x}}")
+
+
+def suffixes(depth, length):
+    return block("(" * depth + "x" + (".abs" * length + ")") * depth)
+
+
+class LimitTest(ToolTest):
+    def cost(self, text, status=0):
+        """Checks a spec on a small stack, and gives the seconds of processor time and the megabytes."""
+        with subprocess.Popen(
+            [TOOL, "check", self.spec(text)],
+            cwd=self.folder,
+            env=os.environ | NO_DRIVER,
+            text=True,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_STACK, (STACK, STACK)),  # noqa: PLW1509
+        ) as process:
+            self.err = process.stderr.read()
+            _, result, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(result)
+        self.assertEqual(process.returncode, status, self.err)
+        return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+    def test_refusals_name_the_limit_and_the_place(self):
+        wide = "t = Array.new(1000, v)\n" + "t = t * t + v\n" * 50 + "t.sum"
+        for words, text in [
+            ("limit of 64", "steps: " + "[" * 1000 + "]" * 1000),
+            ("limit of 16384 steps", steps(*["{map: x, into: x}"] * 16385)),
+            ("limit of 24", sections(25)),
+            ("limit of 16384 offsets", listed(16385)),
+            ("limit of 2^56", steps("{map: 1, shape: [4294967296, 4294967296], into: x}")),
+            ("at most 1024", block("[" + "x, " * 1024 + "x]")),
+            ("limit of 16", block("[" * 17 + "x" + "]" * 17)),
+            ("at most 64 members", classes(64)),  # and nil
+            ("limit of 200", block("(" * 10000 + "x" + ")" * 10000)),
+            ("limit of 2000", suffixes(90, 100)),
+            ("limit of 250000 names", block("x + " * 125000 + "x")),
+            ("limit of 1000", calls(1000, "F(v) + 1")),
+            ("limit of 65536 calls", calls(40, "F(F(v))")),
+            ("limit of 1000000 terms", calls(40, "F(F(v))", "v; " * 1000 + "v")),
+            ("limit of 1000000 terms", block("t = [0]\n" + "t[" * 60 + "0" + "] += 0" * 60)),
+            ("limit of 400000 operations", calls(10, "F(F(v))", wide)),
+        ]:
+            with self.subTest(words):
+                seconds, megabytes = self.cost(text, status=1)
+                self.assertRegex(self.err, r"^spec.yaml:\d+:\d+: error: ")
+                self.assertIn(words, self.err.splitlines()[0])
+                self.assertLess(seconds, 3 * SLACK)
+                self.assertLess(megabytes, 200 * SLACK)
+
+    def test_what_is_just_below_a_limit_fits_a_small_stack(self):
+        for text in [
+            sections(24),
+            listed(16384),
+            classes(63),
+            block("[" + "x, " * 1023 + "x]"),
+            block("(" * 199 + "x" + ")" * 199),
+            suffixes(9, 100),
+            calls(330, "F(v) + 1"),
+            calls(240, "v > 1 ? F(v * v) : v"),
+            calls(150, "while v < 9 do v = F(v) end; v"),
+        ]:
+            with self.subTest(text[-80:]):
+                self.cost(text)
+
+    def test_costs_grow_in_step(self):
+        def chain(count):
+            return block("v0 = x\n" + "".join(f"v{i + 1} = v{i} * x + 1\n" for i in range(count)))
+
+        def loops(count):
+            return steps(*["{repeat: 3, steps: [{map: x * x + 1, into: x}]}"] * count)
+
+        for make, count in (chain, 4000), (loops, 250):
+            with self.subTest(make.__name__):
+                small, large = self.cost(make(count)), self.cost(make(4 * count))
+                self.assertLess(large[0], 10 * small[0] + 1)
+                self.assertLess(large[1], 4 * small[1])
+
+    def test_a_long_block_gives_the_right_sum(self):
+        text = block(" + ".join(f"x * {i % 7 + 2}" for i in range(5000)))
+        factor = sum(i % 7 + 2 for i in range(5000))
+        self.assertEqual(self.json("run", self.spec(text), "--device", "cpu")["x"], [factor, 2 * factor, 3 * factor])
+
+
+if __name__ == "__main__":
+    unittest.main()
