@@ -21,9 +21,8 @@ typedef struct Value {
     Scalar type;
     bool weak; // an i64 or an f64 that takes the type of what it meets
     Inst *inst;
-    int count;
+    int count, leaves;
     const struct Value **items;
-    int leaves;
     const char *mixture;
     const Type *record;
     const int *tags; // of a union's items

@@ -14,11 +14,11 @@ Lowering *lowering_begin(Arena *arena, Environment *environment, const char *ste
 }
 
 bool is_exhausted(const Lowering *l) {
-    return l->effort->terms > MAX_TERMS || l->effort->calls > MAX_CALLS ||
+    return l->effort->terms > MAX_TERMS || l->effort->numbers > MAX_TERMS || l->effort->calls > MAX_CALLS ||
            l->b->function->inst_count == MAX_INSTRUCTIONS;
 }
 
-static void spend(Lowering *l, int *spent, int limit, const char *what) {
+void spend(Lowering *l, int *spent, int limit, const char *what) {
     if (++*spent > limit)
         fail_at(l->arena, l->b->function->place, "a step is over the limit of %d %s, its functions written out", limit,
                 what);

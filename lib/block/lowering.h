@@ -25,6 +25,7 @@ typedef struct Frame {
 // What has been written out for one step.
 typedef struct Effort {
     int terms, calls;
+    int numbers; // one term on a tuple makes many, which need no operations if they are equal or constant
 } Effort;
 
 extern const Value NIL_VALUE, NEVER_VALUE;
@@ -38,6 +39,7 @@ const Value *lower_function_body(Lowering *l, Frame *frame, const Value *const *
 bool is_own_member(const Lowering *l, const char *name);
 const Binding *visible_binding(const Lowering *l, const char *name);
 const Value **find_local(Lowering *l, const char *name);
+void spend(Lowering *l, int *spent, int limit, const char *what);
 // Whether the step has met a limit on its size, which no other types would mend.
 bool is_exhausted(const Lowering *l);
 void add_warning(Lowering *l, Place place, const char *message);

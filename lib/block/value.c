@@ -5,6 +5,7 @@
 const Value NIL_VALUE = {.kind = VALUE_NIL}, NEVER_VALUE = {.kind = VALUE_NEVER};
 
 const Value *value_number(Lowering *l, Inst *inst, bool weak) {
+    spend(l, &l->effort->numbers, MAX_TERMS, "intermediate values");
     Value value = {
         .kind = VALUE_SCALAR, .type = inst->type, .weak = weak && inst->type != BOOL, .inst = inst, .leaves = 1};
     return CLONE(l->arena, Value, &value, 1);

@@ -45,6 +45,9 @@ struct Inst {
     int id; // rises in the order of making
     int index;
     int arg_count;
+    bool uniform;
+    bool pinned;    // a check that is made although nothing uses its value
+    bool on_device; // an inexact function that varied in its own block, which fusion must not move to the host
     Inst **args;
     Number value;     // of a constant
     const Site *site; // of a check
@@ -54,9 +57,6 @@ struct Inst {
 
     Range range;
     const Inst *below; // if set, 0 <= this < below
-    bool uniform;
-    bool pinned;    // a check that is made although nothing uses its value
-    bool on_device; // an inexact function that varied in its own block, which fusion must not move to the host
 
     Region *home;
     Inst *next, *next_alike;

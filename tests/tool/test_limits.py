@@ -59,7 +59,7 @@ class LimitTest(ToolTest):
             text=True,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_STACK, (STACK, STACK)),  # noqa: PLW1509
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_STACK, (STACK, STACK)),
         ) as process:
             self.err = process.stderr.read()
             _, result, usage = os.wait4(process.pid, 0)
@@ -85,7 +85,8 @@ class LimitTest(ToolTest):
             ("limit of 65536 calls", calls(40, "F(F(v))")),
             ("limit of 1000000 terms", calls(40, "F(F(v))", "v; " * 1000 + "v")),
             ("limit of 1000000 terms", block("t = [0]\n" + "t[" * 60 + "0" + "] += 0" * 60)),
-            ("limit of 400000 operations", calls(10, "F(F(v))", wide)),
+            ("limit of 1000000 intermediate values", calls(10, "F(F(v))", wide)),
+            ("limit of 400000 operations", calls(12, "F(F(v))", "v" + ".sin" * 150)),
         ]:
             with self.subTest(words):
                 seconds, megabytes = self.cost(text, status=1)
