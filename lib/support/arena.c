@@ -72,7 +72,7 @@ void arena_free(Arena *arena) {
 }
 
 static void *take(Arena *arena, size_t size) {
-    size = (size + sizeof(max_align_t) - 1) / sizeof(max_align_t) * sizeof(max_align_t);
+    size = (size + _Alignof(max_align_t) - 1) / _Alignof(max_align_t) * _Alignof(max_align_t);
     Chunk *chunk = arena->chunks;
     if (!chunk || chunk->capacity - chunk->used < size) {
         size_t usual = chunk ? MIN(2 * chunk->capacity, LARGEST_CHUNK) : FIRST_CHUNK;
