@@ -21,9 +21,8 @@ typedef struct Value {
     Scalar type;
     bool weak; // an i64 or an f64 that takes the type of what it meets
     Inst *inst;
-    int count;
+    int count, leaves;
     const struct Value **items;
-    int leaves;
     const char *mixture;
     const Type *record;
     const int *tags; // of a union's items
@@ -47,7 +46,9 @@ typedef struct {
     struct Frame *frame;
     bool unreachable;
     int depth;
-    const Error *doubt; // an error that another pass over a loop may clear
+    Place place;           // of the innermost construct in hand
+    struct Effort *effort; // apart, so that taking back a trial leaves it spent
+    const Error *doubt;    // an error that another pass over a loop may clear
     VEC(struct SettledLoop *) settled_loops;
 } Lowering;
 

@@ -5,6 +5,7 @@
 const Value NIL_VALUE = {.kind = VALUE_NIL}, NEVER_VALUE = {.kind = VALUE_NEVER};
 
 const Value *value_number(Lowering *l, Inst *inst, bool weak) {
+    spend(l, &l->effort->numbers, MAX_TERMS, "intermediate values");
     Value value = {
         .kind = VALUE_SCALAR, .type = inst->type, .weak = weak && inst->type != BOOL, .inst = inst, .leaves = 1};
     return CLONE(l->arena, Value, &value, 1);
@@ -53,7 +54,7 @@ const Value *value_union(Lowering *l, Inst *tag, const Value *const *members, in
                    .tags = tags,
                    .leaves = 1};
     for (int i = 0; i < count; i++) value.leaves += members[tags[i] = i]->leaves;
-    if (count > MAX_MEMBERS) fail(l->arena, STATUS_INVALID, "a union has at most %d members", MAX_MEMBERS);
+    if (count > MAX_MEMBERS) fail_at(l->arena, l->place, "a union has at most %d members", MAX_MEMBERS);
     return CLONE(l->arena, Value, &value, 1);
 }
 
