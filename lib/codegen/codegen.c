@@ -10,6 +10,8 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 
 enum { GLOBAL_SPACE = 1 };
@@ -18,6 +20,7 @@ typedef struct {
     Emitter emitter;
     LLVMTargetMachineRef machine;
     char complaint[512]; // the first error that LLVM diagnosed
+    LLVMMemoryBufferRef code;
 } Generator;
 
 static void dispose_message(void *message) {
@@ -41,6 +44,7 @@ static void note_diagnostic(LLVMDiagnosticInfoRef info, void *context) {
 
 static void dispose_generator(void *generator) {
     Generator *g = generator;
+    if (g->code) LLVMDisposeMemoryBuffer(g->code);
     if (g->machine) LLVMDisposeTargetMachine(g->machine);
     LLVMDisposeBuilder(g->emitter.builder);
     LLVMDisposeModule(g->emitter.module);
@@ -99,7 +103,8 @@ static void verify(Emitter *e) {
 }
 
 // GPU schedules are vectorised by hand. Simulated ones only have to be right, so they get little more than registers.
-static void optimize(Generator *g) {
+static void *optimize(void *generator) {
+    Generator *g = generator;
     Emitter *e = &g->emitter;
     bool on_cpu = e->target->kind == TARGET_CPU;
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
@@ -110,10 +115,11 @@ static void optimize(Generator *g) {
         e->target->kind == TARGET_SIMULATED ? "always-inline,function(sroa,early-cse,simplifycfg)" : "default<O2>";
     LLVMErrorRef error = LLVMRunPasses(e->module, passes, g->machine, options);
     LLVMDisposePassBuilderOptions(options);
-    if (!error) return;
+    if (!error) return NULL;
     char *message = LLVMGetErrorMessage(error);
     snprintf(g->complaint, sizeof g->complaint, "%s", message);
     LLVMDisposeErrorMessage(message);
+    return NULL;
 }
 
 static bool has_long_run(Val function) {
@@ -136,20 +142,49 @@ static void spare_long_runs(Emitter *e) {
     }
 }
 
-static void dispose_buffer(void *buffer) {
-    LLVMDisposeMemoryBuffer(buffer);
-}
-
-static Image emit_machine_code(Generator *g) {
+static void *emit_machine_code(void *generator) {
+    Generator *g = generator;
     Emitter *e = &g->emitter;
-    LLVMMemoryBufferRef buffer;
     char *problem;
     LLVMCodeGenFileType kind = e->target->kind == TARGET_NVPTX ? LLVMAssemblyFile : LLVMObjectFile;
-    if (LLVMTargetMachineEmitToMemoryBuffer(g->machine, e->module, kind, &problem, &buffer))
-        fail(e->arena, STATUS_DEVICE, "LLVM could not generate code: %s", adopt(e->arena, problem));
-    arena_defer(e->arena, dispose_buffer, buffer);
-    return (Image){arena_substring(e->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)),
-                   LLVMGetBufferSize(buffer)};
+    if (!LLVMTargetMachineEmitToMemoryBuffer(g->machine, e->module, kind, &problem, &g->code)) return NULL;
+    snprintf(g->complaint, sizeof g->complaint, "%s", problem);
+    LLVMDisposeMessage(problem);
+    return NULL;
+}
+
+static size_t largest_function(LLVMModuleRef module) {
+    size_t largest = 0;
+    for (Val function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function)) {
+        size_t count = 0;
+        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
+            for (Val inst = LLVMGetFirstInstruction(block); inst; inst = LLVMGetNextInstruction(inst)) count++;
+        largest = MAX(largest, count);
+    }
+    return largest;
+}
+
+// LLVM recurses along chains of instructions, so large functions get a thread with a stack to match. The work must
+// not unwind.
+static void run_with_stack(Generator *g, void *(*work)(void *)) {
+    enum { SMALL = 1000, BASE_BYTES = 8 << 20, BYTES_EACH = 2 << 10 };
+    size_t count = largest_function(g->emitter.module), bytes = BASE_BYTES + count * BYTES_EACH;
+    if (count <= SMALL) {
+        work(g);
+    } else {
+        pthread_attr_t attributes;
+        pthread_t thread;
+        sigset_t all, previous; // signals are for the caller's threads
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &previous);
+        pthread_attr_init(&attributes);
+        bool started = !pthread_attr_setstacksize(&attributes, bytes) && !pthread_create(&thread, &attributes, work, g);
+        pthread_attr_destroy(&attributes);
+        pthread_sigmask(SIG_SETMASK, &previous, NULL);
+        if (!started) fail(g->emitter.arena, STATUS_MEMORY, "out of host memory: compiling needs a thread of its own");
+        pthread_join(thread, NULL);
+    }
+    if (g->complaint[0]) fail(g->emitter.arena, STATUS_DEVICE, "LLVM could not generate code: %s", g->complaint);
 }
 
 Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *entries, int count, Stage stage) {
@@ -158,13 +193,15 @@ Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *
     for (int i = 0; i < count; i++) emit_kernel(e, &entries[i]);
     verify(e);
     if (stage != STAGE_LLVM && e->needs_libdevice) link_libdevice(e);
-    if (stage != STAGE_LLVM) optimize(g);
-    if (stage == STAGE_MACHINE && target->kind == TARGET_CPU) spare_long_runs(e);
-    Image image =
-        stage == STAGE_MACHINE ? emit_machine_code(g) : (Image){adopt(arena, LLVMPrintModuleToString(e->module)), 0};
-    if (g->complaint[0]) fail(arena, STATUS_DEVICE, "LLVM could not generate code: %s", g->complaint);
-    if (stage != STAGE_MACHINE) image.length = strlen(image.bytes);
-    return image;
+    if (stage != STAGE_LLVM) run_with_stack(g, optimize);
+    if (stage != STAGE_MACHINE) {
+        const char *text = adopt(arena, LLVMPrintModuleToString(e->module));
+        return (Image){text, strlen(text)};
+    }
+    if (target->kind == TARGET_CPU) spare_long_runs(e);
+    run_with_stack(g, emit_machine_code);
+    size_t length = LLVMGetBufferSize(g->code);
+    return (Image){arena_substring(arena, LLVMGetBufferStart(g->code), length), length};
 }
 
 const char *generator_identity(Arena *arena, const Target *target) {
