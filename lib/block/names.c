@@ -52,7 +52,8 @@ static int *slot_of(const NameIndex *index, NameVec names, const char *name) {
 int names_look_up(Arena *arena, NameIndex *index, NameVec names, const char *name) {
     enum { FEW = 16 };
     if (names.count <= FEW) return names_find(names, name);
-    if (index->size < 2 * names.count) *index = (NameIndex){NEW_ARRAY(arena, int, 4 * names.count), 4 * names.count, 0};
+    if (!index->size || index->size < 2 * names.count)
+        *index = (NameIndex){NEW_ARRAY(arena, int, 4 * names.count), 4 * names.count, 0};
     for (; index->count < names.count; index->count++)
         *slot_of(index, names, names.items[index->count]) = index->count + 1;
     return *slot_of(index, names, name) - 1;

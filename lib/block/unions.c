@@ -13,11 +13,11 @@ static const Value *member_of(const Value *value, int i) {
 }
 
 // The last member also takes any tag beyond it, which a caller's memory may hold.
-Inst *holds_member(Lowering *l, const Value *value, int i) {
+Inst *holds_member(Lowering *l, const Value *value, int member) {
     const Value *whole = value->whole ? value->whole : value;
-    if (value->tags[i] == whole->count - 1)
-        return ir_binary(l->b, IR_LE, ir_int(l->b, U8, value->tags[i]), value->inst);
-    return ir_binary(l->b, IR_EQ, value->inst, ir_int(l->b, U8, value->tags[i]));
+    if (value->tags[member] == whole->count - 1)
+        return ir_binary(l->b, IR_LE, ir_int(l->b, U8, value->tags[member]), value->inst);
+    return ir_binary(l->b, IR_EQ, value->inst, ir_int(l->b, U8, value->tags[member]));
 }
 
 // A narrowed union keeps its tag, so narrowing costs nothing, and so does joining it again.
