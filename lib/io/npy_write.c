@@ -170,7 +170,7 @@ void npy_write(Arena *arena, FILE *stream, const Array *array) {
         if (array_bytes(array)) fwrite(array->storage->data, 1, array_bytes(array), stream);
         return;
     }
-    int64_t total = array_count(array), batch = divide_up(BATCH_BYTES, (int64_t)element.bytes);
+    int64_t total = array_count(array), batch = divide_up(BATCH_BYTES, (int64_t)MAX(element.bytes, 1));
     char *records = arena_alloc(arena, (size_t)batch, element.bytes);
     for (int64_t first = 0; first < total; first += batch) {
         size_t count = (size_t)MIN(batch, total - first);

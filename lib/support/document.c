@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <yaml.h>
 
-enum { MAX_DEPTH = 64, MAX_BYTES = 64 << 20, MAX_NODES = 1 << 24, MAX_KEYS = 1 << 14 };
+enum { MAX_DEPTH = 64, MAX_BYTES = 64 << 20, MAX_NODES = 1 << 24, MAX_REPEATED = 1 << 17, MAX_KEYS = 1 << 14 };
 
 static const char QUOTE_HINT[] = "if this is a block, YAML has misread it: quote it, or write it under '|'";
 
@@ -23,6 +23,7 @@ typedef struct {
     yaml_event_t event;
     size_t first, character, offset; // libyaml counts characters from after a byte-order mark
     VEC(Anchor) anchors;
+    int64_t repeated; // values that aliases have added
 } Reader;
 
 static void release_reader(void *reader) {
@@ -145,8 +146,13 @@ static void read_map(Reader *r, Document *map, int depth, bool in_flow) {
 
 static const Document *read_alias(Reader *r, Place place) {
     const char *name = (const char *)r->event.data.alias.anchor;
-    for (int i = r->anchors.count - 1; i >= 0; i--)
-        if (same_text(r->anchors.items[i].name, name)) return r->anchors.items[i].node;
+    for (int i = r->anchors.count - 1; i >= 0; i--) {
+        if (!same_text(r->anchors.items[i].name, name)) continue;
+        r->repeated += r->anchors.items[i].node->size;
+        if (r->repeated > MAX_REPEATED)
+            fail_at(r->arena, place, "aliases repeat more values than the limit of %d", MAX_REPEATED);
+        return r->anchors.items[i].node;
+    }
     fail_at(r->arena, place, "there is no anchor '%s' before this alias", name);
 }
 

@@ -11,7 +11,8 @@
 static _Thread_local long countdown; // the allocation that brings it to 0 fails
 
 static bool fails(void) {
-    return countdown > 0 && --countdown == 0;
+    if (countdown <= 0) return false;
+    return --countdown == 0;
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names

@@ -33,6 +33,13 @@ class Typing(ToolTest):
         for text in ("\ufeff" + PLAIN, PLAIN.replace("\n", "\r\n"), MERGED, "---\n" + PLAIN + "...\n", as_json):
             self.assertEqual(self.json("run", self.spec(text)), {"y": [4, 9]})
 
+    def test_aliases_cannot_multiply_without_end(self):
+        block = "1"
+        for level in range(22):
+            block = f"[&a{level} {block}, *a{level}]"
+        self.call("check", self.spec(f"steps: [{{map: {block}, into: y}}]"), status=1)
+        self.assertIn("aliases repeat more values than the limit", self.err)
+
     def test_traps_get_a_hint(self):
         for step, hint in [
             ("\t- map: 1", "not tabs"),
