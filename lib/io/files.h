@@ -35,7 +35,7 @@ bool check_output_path(const char *path, Error *error);
 
 // The formats. Readers unwind through the arena, which holds their result. `length` is -1 for a pipe.
 Array *npy_read(Arena *arena, FILE *stream, int64_t length);
-Array *npz_read(Arena *arena, FILE *stream, int64_t length, const char *member, const Declared *declared);
+Array *npz_read(Arena *arena, FILE *stream, int64_t length, const char *asked, const Declared *declared);
 Array *raw_read(Arena *arena, FILE *stream, int64_t length, const Declared *declared);
 // `separator` is 0 to find it out. A terminator follows the text.
 Array *csv_read(Arena *arena, const char *text, size_t length, char separator, const char *column,
