@@ -83,7 +83,7 @@ typedef const Value *(*OnValues)(Lowering *l, const void *detail, const Value *c
 // Gives NULL for a member that lacks the operation.
 typedef const Value *(*OnMember)(Lowering *l, const void *context, const Value *member);
 
-Inst *holds_member(Lowering *l, const Value *value, int i);
+Inst *holds_member(Lowering *l, const Value *value, int member);
 const Value *restrict_union(Lowering *l, const Value *value, uint64_t members);
 // What two narrowings of one value are together; NULL if they are not that.
 const Value *rejoin(Lowering *l, const Value *a, const Value *b);
