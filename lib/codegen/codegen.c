@@ -2,6 +2,7 @@
 #include "codegen/compat.h"
 #include "codegen/kernel.h"
 #include "codegen/libdevice.h"
+#include "codegen/ptx_repair.h"
 
 #include "llvm_setup/llvm_setup.h"
 #include "support/basics.h"
@@ -201,7 +202,10 @@ Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *
     if (target->kind == TARGET_CPU) spare_long_runs(e);
     run_with_stack(g, emit_machine_code);
     size_t length = LLVMGetBufferSize(g->code);
-    return (Image){arena_substring(arena, LLVMGetBufferStart(g->code), length), length};
+    const char *code = arena_substring(arena, LLVMGetBufferStart(g->code), length);
+    if (target->kind != TARGET_NVPTX) return (Image){code, length};
+    code = ptx_repair(arena, code);
+    return (Image){code, strlen(code)};
 }
 
 const char *generator_identity(Arena *arena, const Target *target) {

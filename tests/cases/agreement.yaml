@@ -62,3 +62,13 @@
       - {map: "width([5, 6])", into: y}
     outputs: [y]
   expect: {"y": 2}
+
+- name: the high word of a product, multiplied again
+  spec: |
+    params: {n: 5}
+    steps:
+      - {map: "i8(j % 7)", shape: [n, 67], index: [i, j], keep: true, into: a}
+      - {reduce: "i * 67 + j", where: "(a > 9) != (i % 3 != 1)", index: [i, j], into: masked}
+      - {reduce: "u32(u64(u32(i)) * 2654435761 >> 32) * 3 + u32(i)", shape: 200 * n, index: i, into: hashed}
+    outputs: [masked, hashed]
+  expect: {"masked": 29078, "hashed": 1424124}
