@@ -70,6 +70,40 @@ IKRA_API int ikra_error_column(const ikra_error *error);
 /* Releases an error, and its text. */
 IKRA_API void ikra_error_free(ikra_error *error);
 
+/* --- Ranks: processes that share each run, and split its arrays along the first axis ---
+ *
+ * Every rank makes a context with a transport, compiles the same pipeline, and sets the same params. Then all have to
+ * make these calls on a run, in the same order: start or execute, bind_part, result, read, result_part, save and
+ * feed_back. If one rank fails in such a call, all fail with its error. <ikra/mpi.h> makes a transport of an MPI
+ * communicator. */
+
+typedef struct {
+    int peer;
+    bool sends; /* Or else it receives. */
+    void *data;
+    size_t bytes;
+} ikra_message;
+
+/* Its functions return 0 for success. They are called on the thread that called the library, one at a time. */
+typedef struct {
+    size_t size;
+    int rank, ranks;
+    int local_rank, local_ranks; /* Among those of this machine. */
+    bool takes_device_memory;    /* Whether a message's data may be a GPU's. */
+    void *state;
+    /* Replaces each value with the least that any rank has in its place. */
+    int (*least)(void *state, int64_t *values, int count);
+    /* Starts all the messages. Those from one rank to another arrive in the order of both their lists. */
+    int (*start)(void *state, const ikra_message *messages, int count);
+    /* Waits for them. */
+    int (*finish)(void *state);
+} ikra_transport;
+
+/* Tells the other ranks how this one's own work has gone, such as compiling. Returns IKRA_OK if all have passed that;
+ * otherwise the status of the first that has not, whose error replaces any in `*error`. A rank that has failed may also
+ * call this while the others make one of the calls above, and needs no agreement on an error from one of those. */
+IKRA_API ikra_status ikra_transport_agree(const ikra_transport *transport, ikra_status status, ikra_error **error);
+
 /* --- Contexts: a device, its pool of memory, and the cache of compiled code --- */
 
 typedef struct {
@@ -77,11 +111,14 @@ typedef struct {
     const char *device;     /* "auto" (the default: a GPU if there is one), "cpu", "cuda" or "cuda:N". */
     const char *arch;       /* Such as "sm_80", to generate code for an older chip than the GPU's. */
     const char *sizes_file; /* Launch sizes, as `ikra-jit tune` writes them or in ATLAS's form. */
-    size_t memory_limit;    /* The most device memory to hold, in bytes. */
+    size_t memory_limit;    /* The most device memory to hold, in bytes. A run that needs more is streamed. */
     size_t cache_limit;     /* The most that the cache may take on disk, in bytes; 256 MiB by default. */
     int gpu_load;           /* From 0 to 100: how busy the GPU is, which picks among the entries of `sizes_file`. */
     int threads;            /* On the CPU; one for each processor by default. */
     bool no_cache;          /* Neither reads nor writes compiled code or tuned sizes. */
+    /* Makes this one of several ranks. It is copied, but its state has to outlast the context. "auto" and "cuda" then
+     * take a GPU by the local rank. */
+    const ikra_transport *transport;
 } ikra_context_options;
 
 /* On a GPU the context shares the device's primary CUDA context, which starts in the background. */
@@ -256,6 +293,9 @@ IKRA_API ikra_status ikra_builder_data(ikra_builder *builder, const char *input,
 /* Gives an input its default data from a file, which is read at once, by what has been declared and set so far. */
 IKRA_API ikra_status ikra_builder_input_file(ikra_builder *builder, const char *input, const char *path,
                                              ikra_error **error);
+/* From now on, maps each .npy input of plain numbers instead of reading it, so that only the rows that are used are
+ * read. The file must then not be changed in place until the builder and its programs are freed. */
+IKRA_API ikra_status ikra_builder_map_files(ikra_builder *builder, ikra_error **error);
 /* Gives an input the words, "a, b", that its files may hold in place of 0, 1 and so on. */
 IKRA_API ikra_status ikra_builder_labels(ikra_builder *builder, const char *input, const char *labels,
                                          ikra_error **error);
@@ -420,6 +460,8 @@ IKRA_API void ikra_run_free(ikra_run *run);
 /* Binds an input until it is bound again. A host array is converted to the input's type, and is uploaded once, by the
  * first execution that reads it. An array on the device is used where it is. */
 IKRA_API ikra_status ikra_run_bind(ikra_run *run, const char *input, ikra_array *array, ikra_error **error);
+/* Binds only this rank's rows of an input: any number, which come after those of the ranks before. */
+IKRA_API ikra_status ikra_run_bind_part(ikra_run *run, const char *input, ikra_array *rows, ikra_error **error);
 /* Binds a copy of host memory, as ikra_array_copy makes it. */
 IKRA_API ikra_status ikra_run_bind_copy(ikra_run *run, const char *input, ikra_type type, int rank,
                                         const int64_t *shape, const void *data, ikra_error **error);
@@ -443,8 +485,8 @@ IKRA_API ikra_status ikra_run_set_float(ikra_run *run, const char *name, double 
 
 /* Queues the program on `stream`, a CUstream or cudaStream_t, or for NULL on the run's own. It returns early unless
  * the host needs a size from the device, or has a loop to see through. Until ikra_run_wait the run refuses every other
- * call. On the CPU the work is done here. A failure of either call drops the previous results, and leaves the run and
- * its context usable. */
+ * call. On the CPU, when streaming and with several ranks, the work is done here. A failure of either call drops the
+ * previous results, and leaves the run and its context usable. */
 IKRA_API ikra_status ikra_run_start(ikra_run *run, void *stream, ikra_error **error);
 /* Waits for the work that was started, and reports any fault. */
 IKRA_API ikra_status ikra_run_wait(ikra_run *run, ikra_error **error);
@@ -461,6 +503,10 @@ IKRA_API bool ikra_run_progress(const ikra_run *run, int64_t *passes, int64_t *m
 /* An output, or the result of a step with `keep`, where it was computed. Ask before the next start, bind or set;
  * the array itself stays as it is whatever the run does later, unless it shares borrowed memory. */
 IKRA_API ikra_status ikra_run_result(ikra_run *run, const char *name, ikra_array **array, ikra_error **error);
+/* With several ranks, ikra_run_result gathers all of an array to each. This gives each its even share of the rows, in
+ * the order of the ranks, and the number of the first. An array of rank 0 comes whole. */
+IKRA_API ikra_status ikra_run_result_part(ikra_run *run, const char *name, ikra_array **rows, int64_t *first_row,
+                                          ikra_error **error);
 /* Copies such a result, of scalars, into exactly `bytes` of host memory. */
 IKRA_API ikra_status ikra_run_read(ikra_run *run, const char *name, void *data, size_t bytes, ikra_error **error);
 /* Writes each output that has a file. It stops at the first failure, and leaves the earlier files. */

@@ -10,6 +10,10 @@ struct ikra_builder {
     VEC(StepDraft *) open; // sections, the innermost last
 };
 
+struct ikra_error {
+    Error error;
+};
+
 // Hands a failure to the caller.
 ikra_status api_failure(const Error *failure, ikra_error **error);
 PRINTF_LIKE(2, 3) ikra_status api_misuse(ikra_error **error, const char *format, ...);
@@ -32,6 +36,8 @@ bool api_read_options(void *into, size_t size, const void *options);
     Type name;                                                                                                         \
     if (!api_read_options(&name, sizeof name, options))                                                                \
     return api_misuse(error, "%s needs the size of its " #Type " set", __func__)
+
+bool api_read_transport(const ikra_transport *transport, Ranks *ranks, Error *error);
 
 ikra_type api_type(const Type *type);
 ikra_status api_check_save_options(const ikra_save_options *options, ikra_error **error);

@@ -22,6 +22,8 @@ static ikra_status open_context(const ikra_context_options *given, bool offline,
                             .memory_limit = options.memory_limit,
                             .cache_limit = options.cache_limit};
     Error failure;
+    if (options.transport && !api_read_transport(options.transport, &inner.ranks, &failure))
+        return api_failure(&failure, error);
     Context *opened = context_new(&inner, &failure);
     if (opened) *context = opened;
     return api_result(opened != NULL, &failure, error);

@@ -2,10 +2,6 @@
 
 #include <stdlib.h>
 
-struct ikra_error {
-    Error error;
-};
-
 _Static_assert((int)IKRA_ERROR_FILE == STATUS_FILE && (int)IKRA_F64 == F64 && IKRA_MAX_RANK == MAX_RANK,
                "the public constants are the inner ones");
 

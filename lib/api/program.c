@@ -20,7 +20,8 @@ ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, c
     ProgramOptions settings = {(Math)given.math, !given.no_fuse, given.host_loops,
                                (int)MIN(given.passes_per_trip, MAX_BLOCK)};
     Program *made = program_new(context, builder->draft, settings, &failure);
-    bool ok = made && api_add_signature(made, &failure) && (!context->device || program_prepare(made, &failure));
+    bool ok = made && api_add_signature(made, &failure) &&
+              (!context->device || ranks_are_many(&context->ranks) || program_prepare(made, &failure));
     if (ok)
         *program = made;
     else

@@ -1,23 +1,40 @@
 #include "compile/context.h"
 
+#include "support/workers.h"
+
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct {
     Context *context;
     const ContextOptions *options;
 } Opening;
 
+// The ranks of a machine take its GPUs in turn.
+static bool open_gpu(Context *context, Error *error) {
+    int count = 1;
+    return (!context->ranks.local_rank || cuda_count(&count, error)) &&
+           cuda_open(context->ranks.local_rank % MAX(count, 1), &context->device, error);
+}
+
+// They share its processors too, unless each has been bound to its own.
+static bool open_cpu(Context *context, int threads, Error *error) {
+    if (!threads && context->ranks.local_ranks > 1)
+        threads = (int)clamp(sysconf(_SC_NPROCESSORS_ONLN) / context->ranks.local_ranks, 1, processor_count());
+    return cpu_open(threads, &context->device, error);
+}
+
 static bool open_device(Context *context, const ContextOptions *options, Error *error) {
     const char *name = options->device;
-    if (same_text(name, "cpu")) return cpu_open(options->threads, &context->device, error);
-    if (same_text(name, "cuda")) return cuda_open(0, &context->device, error);
+    if (same_text(name, "cpu")) return open_cpu(context, options->threads, error);
+    if (same_text(name, "cuda")) return open_gpu(context, error);
     if (!strncmp(name, "cuda:", 5) && name[5] && strlen(name) < 10 && !name[5 + strspn(name + 5, "0123456789")])
         return cuda_open((int)strtol(name + 5, NULL, 10), &context->device, error);
     if (!same_text(name, "auto"))
         return error_set(error, STATUS_USAGE, "unknown device '%s'; the devices are auto, cpu, cuda and cuda:N", name);
-    if (cuda_open(0, &context->device, error)) return true;
+    if (open_gpu(context, error)) return true;
     context->fallback = arena_string(&context->arena, error->message);
-    return cpu_open(options->threads, &context->device, error);
+    return open_cpu(context, options->threads, error);
 }
 
 static bool choose_target(Context *context, const char *arch, Error *error) {
@@ -61,6 +78,7 @@ Context *context_new(const ContextOptions *options, Error *error) {
     }
     context->references = 1;
     context->load = options->load;
+    context->ranks = options->ranks;
     cache_init(&context->cache, options->use_cache, options->cache_limit);
     if (arena_try(&context->arena, error, open_context, &(Opening){context, options})) return context;
     context_release(context);

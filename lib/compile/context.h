@@ -4,6 +4,7 @@
 #include "compile/cache.h"
 #include "device/device.h"
 #include "launch/size_table.h"
+#include "ranks/ranks.h"
 
 typedef struct {
     const char *device; // "auto", "cpu", "cuda" or "cuda:N"; NULL for none, to check and explain only
@@ -12,6 +13,7 @@ typedef struct {
     int load, threads;
     bool use_cache;
     size_t memory_limit, cache_limit;
+    Ranks ranks;
 } ContextOptions;
 
 // Immutable, but for what the cache and the device guard themselves.
@@ -25,6 +27,7 @@ typedef struct ikra_context {
     SizeTable sizes, tuned; // from the caller's file, and remembered in the cache
     const char *tuned_file; // NULL without a cache folder
     int load;
+    Ranks ranks;
 } Context;
 
 Context *context_new(const ContextOptions *options, Error *error);

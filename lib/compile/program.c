@@ -9,6 +9,7 @@ typedef struct {
     Program *program;
     const Number *symbols;
     PlanCode *code;
+    SplitCode *split;
     int kernel;
     Mode mode;
     const Member *members;
@@ -53,7 +54,7 @@ static void check(void *job) {
     EACH (node, program->graph->nodes) warn_of_hints(program, node);
 }
 
-Program *program_new(Context *context, Draft *draft, ProgramOptions options, Error *error) {
+static Program *program_without_graph(Context *context, Draft *draft, ProgramOptions options, Error *error) {
     Program *program = malloc(sizeof *program);
     if (!program) {
         error_no_memory(error);
@@ -62,7 +63,12 @@ Program *program_new(Context *context, Draft *draft, ProgramOptions options, Err
     *program = (Program){
         .references = 1, .context = context_retain(context), .draft = draft_retain(draft), .options = options};
     pthread_mutex_init(&program->lock, NULL);
-    if (run_pass(&(Job){.program = program}, check, error)) return program;
+    return program;
+}
+
+Program *program_new(Context *context, Draft *draft, ProgramOptions options, Error *error) {
+    Program *program = program_without_graph(context, draft, options, error);
+    if (!program || run_pass(&(Job){.program = program}, check, error)) return program;
     program_release(program);
     return NULL;
 }
@@ -74,6 +80,8 @@ Program *program_retain(Program *program) {
 
 void program_release(Program *program) {
     if (!program || --program->references) return;
+    EACH (code, program->splits)
+        for (int i = 0; i < (*code)->split->routines.count; i++) program_release((*code)->routines[i]);
     arena_free(&program->arena);
     pthread_mutex_destroy(&program->lock);
     draft_release(program->draft);
@@ -84,6 +92,13 @@ void program_release(Program *program) {
 CompileTally program_tally(Program *program) {
     pthread_mutex_lock(&program->lock);
     CompileTally tally = program->tally;
+    EACH (code, program->splits) {
+        for (int i = 0; i < (*code)->split->routines.count; i++) {
+            CompileTally part = (*code)->routines[i] ? program_tally((*code)->routines[i]) : (CompileTally){0};
+            tally = (CompileTally){tally.ms + part.ms, tally.generated + part.generated,
+                                   tally.cache_hits + part.cache_hits};
+        }
+    }
     pthread_mutex_unlock(&program->lock);
     return tally;
 }
@@ -94,7 +109,7 @@ static void plan(void *argument) {
     Job *job = argument;
     Program *program = job->program;
     PlanCode *code = NEW(&program->arena, PlanCode);
-    PlanOptions options = {program->options.fuse, target_is_gpu(&program->context->target)};
+    PlanOptions options = {program->options.fuse, target_is_gpu(&program->context->target), program->is_routine};
     code->plan = plan_make(&program->arena, program->graph, options, job->symbols);
     code->forms = arena_alloc(&program->arena, (size_t)code->plan->kernels.count, sizeof *code->forms);
     PUSH(&program->arena, program->plans, code);
@@ -109,6 +124,38 @@ PlanCode *program_plan(Program *program, const Number *symbols, Error *error) {
     if (!job.code) run_pass(&job, plan, error);
     pthread_mutex_unlock(&program->lock);
     return job.code;
+}
+
+static void plan_split(void *argument) {
+    Job *job = argument;
+    Arena *arena = &job->program->arena;
+    SplitCode *code = NEW(arena, SplitCode);
+    code->split = split_plan_make(arena, job->program->graph, job->symbols);
+    code->routines = NEW_ARRAY(arena, Program *, code->split->routines.count);
+    PUSH(arena, job->program->splits, code);
+    job->split = code;
+}
+
+SplitCode *program_split(Program *program, const Number *symbols, Error *error) {
+    Job job = {.program = program, .symbols = symbols};
+    pthread_mutex_lock(&program->lock);
+    EACH (code, program->splits)
+        if (plan_suits((*code)->split->plan, symbols)) job.split = *code;
+    if (!job.split) run_pass(&job, plan_split, error);
+    pthread_mutex_unlock(&program->lock);
+    return job.split;
+}
+
+Program *program_routine(Program *program, SplitCode *code, const Routine *routine, Error *error) {
+    pthread_mutex_lock(&program->lock);
+    Program *own = code->routines[routine->number];
+    if (!own && (own = program_without_graph(program->context, program->draft, program->options, error))) {
+        own->graph = &routine->graph;
+        own->is_routine = true;
+        code->routines[routine->number] = own;
+    }
+    pthread_mutex_unlock(&program->lock);
+    return own;
 }
 
 static void specialize_form(void *argument) {

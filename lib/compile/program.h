@@ -6,6 +6,7 @@
 
 #include "compile/context.h"
 #include "plan/cooperation.h"
+#include "plan/split/split.h"
 
 typedef enum { MATH_STANDARD, MATH_STRICT, MATH_FAST } Math;
 
@@ -38,6 +39,12 @@ typedef struct {
     VEC(KernelForm *) loops; // cooperative kernels, which differ in the variants of their members
 } PlanCode;
 
+// A split plan, with the programs of its routines.
+typedef struct {
+    const SplitPlan *split;
+    struct ikra_program **routines; // NULL until first needed
+} SplitCode;
+
 typedef struct {
     double ms;                 // in all passes, without waiting for the device to start
     int generated, cache_hits; // modules
@@ -49,12 +56,14 @@ typedef struct ikra_program {
     Draft *draft;
     ProgramOptions options;
     const Graph *graph;
+    bool is_routine; // of another program's split plan
     NameVec warnings;
     struct Signature *signature; // as the API shows it
 
     pthread_mutex_t lock;
     Arena arena;
     VEC(PlanCode *) plans;
+    VEC(SplitCode *) splits;
     VEC(Loaded *) loaded;
     CompileTally tally;
 } Program;
@@ -70,6 +79,8 @@ void program_release(Program *program);
 
 // These return NULL or false on failure.
 PlanCode *program_plan(Program *program, const Number *symbols, Error *error);
+SplitCode *program_split(Program *program, const Number *symbols, Error *error);
+Program *program_routine(Program *program, SplitCode *code, const Routine *routine, Error *error); // not a reference
 KernelForm *program_form(Program *program, PlanCode *code, int kernel, Mode mode, Error *error);
 // The cooperative kernel with these members. It has no `specialized` if the loop has too many arrays.
 KernelForm *program_loop_form(Program *program, PlanCode *code, int section, const Member *members, int count,

@@ -3,6 +3,7 @@
 #include "support/basics.h"
 #include "support/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { GRANULE = 256, IDLE_ALLOWANCE = 16 << 20 };
@@ -140,6 +141,22 @@ void pool_give(Block *block) {
     device->pool.idle = block;
     pthread_mutex_unlock(&device->pool.lock);
     device_release(device);
+}
+
+double pool_capacity(const Device *device) {
+    double memory = target_is_gpu(&device->target) ? (double)device->target.memory : INFINITY;
+    return device->pool.limit ? fmin((double)device->pool.limit, memory) : memory;
+}
+
+bool pool_room(Device *device, double *bytes, Error *error) {
+    Pool *pool = &device->pool;
+    size_t unused = device->target.memory;
+    if (device->backend->free_memory && !device->backend->free_memory(device, &unused, error)) return false;
+    pthread_mutex_lock(&pool->lock);
+    *bytes = (double)(unused + pool->held - pool->in_use);
+    if (pool->limit) *bytes = fmin(*bytes, (double)(pool->limit - pool->in_use));
+    pthread_mutex_unlock(&pool->lock);
+    return true;
 }
 
 size_t pool_peak(Device *device) {

@@ -58,6 +58,7 @@ typedef struct {
 
     // Only on a GPU.
     bool (*locate)(Device *device, const void *memory, Residence *residence, Error *error);
+    bool (*free_memory)(Device *device, size_t *bytes, Error *error);
     bool (*drain)(Device *device, Error *error); // waits for every stream, the host program's too
     bool (*resources)(Device *device, void *function, Resources *resources, Error *error);
     bool (*resident_blocks)(Device *device, void *function, int block, int dynamic_shared, int *blocks, Error *error);
@@ -109,6 +110,10 @@ bool device_locate(Device *device, const void *memory, Residence *residence, Err
 bool pool_take(Device *device, size_t bytes, Block **block, Error *error);
 // No work may still be using it.
 void pool_give(Block *block);
+// The most that the pool could ever hand out: its limit, or a GPU's memory. Infinite on a CPU without a limit.
+double pool_capacity(const Device *device);
+// How much more it can hand out now. Call it inside the device's context.
+bool pool_room(Device *device, double *bytes, Error *error);
 // The most that the pool has held at once.
 size_t pool_peak(Device *device);
 // Whether a block is not wastefully large for `bytes`.

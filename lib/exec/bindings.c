@@ -30,34 +30,33 @@ void bindings_destroy(Bindings *b) {
 
 // --- Binding and setting
 
-static bool bind_input(Bindings *b, int number, Array *array, Error *error) {
-    const NamedView *input = &b->graph->inputs.items[number].array;
-    if (array->extent.rank != input->view.shape.rank)
-        return error_at(error, STATUS_INVALID, input->place,
-                        "the input '%s' has rank %d, but its data has the shape %s", input->name,
-                        input->view.shape.rank, extent_text(&array->extent).text);
-    Array *converted = array_convert(array, input->view.type, error);
-    if (!converted) return error_wrap(error, input->place, "in the data of '%s'", input->name);
-    array_release(b->inputs[number]);
-    b->inputs[number] = converted;
-    return true;
-}
-
-int bindings_bind(Bindings *b, const char *name, Array *array, Error *error) {
+int bindings_find_input(const Bindings *b, const char *name, Error *error) {
     Suggestion suggestion = {.unknown = name};
     for (int i = 0; i < b->graph->inputs.count; i++) {
         const char *known = b->graph->inputs.items[i].array.name;
-        if (same_text(known, name)) return bind_input(b, i, array, error) ? i : -1;
+        if (same_text(known, name)) return i;
         suggestion_offer(&suggestion, known);
     }
     error_set(error, STATUS_USAGE, "there is no input '%s'%s", name, suggestion_hint(&suggestion).text);
     return -1;
 }
 
+Array *bindings_convert(const Bindings *b, int number, Array *array, Error *error) {
+    const NamedView *input = &b->graph->inputs.items[number].array;
+    if (array->extent.rank != input->view.shape.rank) {
+        error_at(error, STATUS_INVALID, input->place, "the input '%s' has rank %d, but its data has the shape %s",
+                 input->name, input->view.shape.rank, extent_text(&array->extent).text);
+        return NULL;
+    }
+    Array *converted = array_convert(array, input->view.type, error);
+    if (!converted) error_wrap(error, input->place, "in the data of '%s'", input->name);
+    return converted;
+}
+
 bool bindings_bind_defaults(Bindings *b, Error *error) {
     for (int i = 0; i < b->graph->inputs.count; i++) {
         Array *data = b->graph->inputs.items[i].data;
-        if (data && !b->inputs[i] && !bind_input(b, i, data, error)) return false;
+        if (data && !b->inputs[i] && !(b->inputs[i] = bindings_convert(b, i, data, error))) return false;
     }
     return true;
 }

@@ -20,8 +20,10 @@ void bindings_init(Arena *arena, Bindings *bindings, const Graph *graph);
 void bindings_destroy(Bindings *bindings);
 
 // These give the number of the input or symbol, or -1 and an error.
-int bindings_bind(Bindings *bindings, const char *name, Array *array, Error *error);
+int bindings_find_input(const Bindings *bindings, const char *name, Error *error);
 int bindings_set(Bindings *bindings, const char *name, Scalar type, Number value, Error *error);
+// A reference to the array as the input takes it.
+Array *bindings_convert(const Bindings *bindings, int number, Array *array, Error *error);
 bool bindings_bind_defaults(Bindings *bindings, Error *error);
 
 typedef enum {

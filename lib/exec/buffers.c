@@ -37,7 +37,8 @@ static Storage *allocate(Run *run, size_t bytes, bool ordered, const char *purpo
         run_drop_spares(run);
         storage = storage_from_pool(run->device, bytes, error);
     }
-    if (!storage && error->status == STATUS_MEMORY)
+    run->device_is_full = !storage && error->status == STATUS_MEMORY;
+    if (run->device_is_full)
         error_wrap(error, place, "out of memory: %s '%s' needs %s", purpose, name, format_bytes((double)bytes).text);
     must(run, storage != NULL);
     if (run->profile.enabled) run->profile.allocation_ms += now_ms() - start;
@@ -55,7 +56,7 @@ Storage *allocate_scratch(Run *run, size_t bytes, bool ordered, const char *purp
 }
 
 void retire(Run *run, Storage **storage) {
-    if (*storage && (*storage)->references == 1)
+    if (*storage && (*storage)->references == 1 && storage_is_pooled(*storage))
         PUSH(&run->arena, run->spare, *storage);
     else
         storage_release(*storage);

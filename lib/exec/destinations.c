@@ -99,7 +99,7 @@ static void check_apart(Run *run, int output, int leaf) {
     const Array *whole = run->destinations[output], *part = array_leaf(whole, leaf);
     const char *other = NULL;
     for (int i = 0; i < graph->inputs.count; i++)
-        if (overlaps(part, run->bindings.inputs[i]))
+        if (!run->parts[i] && overlaps(part, run->bindings.inputs[i]))
             other = arena_format(&run->arena, "the input '%s'", graph->inputs.items[i].array.name);
     for (int i = 0; i < output; i++)
         if (overlaps(part, run->destinations[i]))

@@ -1,5 +1,5 @@
 // What an execution leaves, as arrays.
-#include "exec/run.h"
+#include "exec/split/split.h"
 
 Storage *run_storage(const Run *run, int field) {
     const Graph *graph = run->program->graph;
@@ -24,7 +24,7 @@ static bool is_bound(const Run *run, const View *view) {
     return true;
 }
 
-Array *run_result(Run *run, const char *name, Error *error) {
+const View *run_find_result(const Run *run, const char *name, Error *error) {
     const Graph *graph = run->program->graph;
     const View *view = NULL;
     Suggestion suggestion = {.unknown = name};
@@ -40,7 +40,12 @@ Array *run_result(Run *run, const char *name, Error *error) {
     else if (!run->has_results || !run->resolved)
         error_set(error, STATUS_USAGE,
                   "'%s' has no value: results last from a successful run until the next start, bind or set", name);
-    if (!view || !run->has_results || !run->resolved) return NULL;
+    return run->has_results && run->resolved ? view : NULL;
+}
+
+Array *run_result(Run *run, const char *name, Error *error) {
+    const View *view = run_find_result(run, name, error);
+    if (!view || (ranks_are_many(&run->program->context->ranks) && !run_gather(run, view, error))) return NULL;
     if (!is_bound(run, view)) {
         error_set(error, STATUS_FAULT, UNBOUND_MESSAGE, name);
         return NULL;
@@ -69,19 +74,22 @@ static void feed_back(void *feedback) {
                 fail_at(arena, out->place, "the output '%s' is %s of rank %d, but the input is %s of rank %d",
                         out->name, type_text(arena, out->view.type), out->view.shape.rank,
                         type_text(arena, in->view.type), in->view.shape.rank);
-            Array *result = array_held(arena, run_result(run, out->name, arena->error));
+            int64_t first_row;
+            Array *result = array_held(arena, run_result_part(run, out->name, &first_row, arena->error));
             PUSH(arena, results, result);
             PUSH(arena, names, out->name);
         }
     }
     if (!names.count) fail(arena, STATUS_USAGE, "no output has the name of an input, so there is nothing to feed back");
     for (int i = 0; i < names.count; i++)
-        if (!run_bind(run, names.items[i], results.items[i], arena->error)) arena_unwind(arena);
+        if (!(results.items[i]->extent.rank ? run_bind_part : run_bind)(run, names.items[i], results.items[i],
+                                                                        arena->error))
+            arena_unwind(arena);
 }
 
 bool run_feed_back(Run *run, Error *error) {
     Feedback feedback = {.run = run};
     bool ok = arena_try(&feedback.arena, error, feed_back, &feedback);
     arena_free(&feedback.arena);
-    return ok;
+    return ranks_agree(&run->program->context->ranks, ok, error);
 }

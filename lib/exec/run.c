@@ -1,9 +1,12 @@
 // The life of a run, and what lasts from one execution to the next.
 #include "exec/run.h"
 
+#include "exec/footprint.h"
+#include "exec/split/split.h"
 #include "exec/transfer.h"
 #include "scalar/passes.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 int input_field_count(const Graph *graph) {
@@ -23,6 +26,7 @@ static void initialize(void *argument) {
     run->needed = NEW_ARRAY(&run->arena, bool, graph->fields.count);
     run->lent = NEW_ARRAY(&run->arena, Storage *, graph->fields.count);
     run->destinations = NEW_ARRAY(&run->arena, Array *, graph->outputs.count);
+    run->parts = NEW_ARRAY(&run->arena, int64_t *, graph->inputs.count);
     run->field_capacity = graph->fields.count;
     run->strategies = NEW_ARRAY(&run->arena, Strategy, graph->sections.count);
 }
@@ -83,6 +87,7 @@ void run_free(Run *run) {
     if (!run) return;
     Error ignored;
     run_wait(run, &ignored);
+    split_free(run->split);
     for (int field = 0; field < run->field_capacity; field++) run_drop_field(run, field);
     for (int i = 0; run->destinations && i < run->program->graph->outputs.count; i++)
         array_release(run->destinations[i]);
@@ -122,17 +127,24 @@ bool run_check_memory(Run *run, const char *name, const Array *array, Error *err
            error_set(error, STATUS_USAGE, "the array for '%s' is on the device of another context", name);
 }
 
-bool run_bind(Run *run, const char *name, Array *array, Error *error) {
-    if (!run_check_memory(run, name, array, error)) return false;
-    int input = run_is_idle(run, error) ? bindings_bind(&run->bindings, name, array, error) : -1;
-    if (input < 0) return false;
+void run_take_input(Run *run, int input, Array *array) {
+    array_release(run->bindings.inputs[input]);
+    run->bindings.inputs[input] = array;
+    run->parts[input] = NULL;
     const View *view = &run->program->graph->inputs.items[input].array.view;
     for (int i = 0; i < view->type->leaves; i++) {
         run_drop_field(run, view->fields[i]);
         run->rebound[view->fields[i]] = true;
     }
     run->resolved = false;
-    return true;
+}
+
+bool run_bind(Run *run, const char *name, Array *array, Error *error) {
+    if (!run_check_memory(run, name, array, error)) return false;
+    int input = run_is_idle(run, error) ? bindings_find_input(&run->bindings, name, error) : -1;
+    Array *converted = input < 0 ? NULL : bindings_convert(&run->bindings, input, array, error);
+    if (converted) run_take_input(run, input, converted);
+    return converted != NULL;
 }
 
 bool run_set(Run *run, const char *name, Scalar type, Number value, Error *error) {
@@ -145,7 +157,11 @@ bool run_set(Run *run, const char *name, Scalar type, Number value, Error *error
 
 // --- Starting
 
-static void adopt_plan(Run *run, PlanCode *code) {
+void run_adopt_plan(Run *run) {
+    PlanCode *code = program_plan(run->program, run->bindings.symbols, run->arena.error);
+    if (!code) arena_unwind(&run->arena);
+    if (code == run->code) return;
+
     const Plan *plan = code->plan;
     drop_computed_fields(run);
     run->code = NULL;
@@ -165,20 +181,54 @@ static void adopt_plan(Run *run, PlanCode *code) {
     run->code = code;
 }
 
-static void start(void *argument) {
-    Run *run = argument;
+static const Ranks *ranks_of(const Run *run) {
+    return &run->program->context->ranks;
+}
+
+static bool takes_no_memory(const void *context, int field) {
+    const Run *run = context;
+    const Graph *graph = run->program->graph;
+    if (field >= input_field_count(graph)) return run->lent[field];
+    int input = graph->fields.items[field].node;
+    return !target_is_gpu(&run->device->target) ||
+           array_leaf(run->bindings.inputs[input], field - graph->nodes.items[input].first_field)->storage->device;
+}
+
+// A plan that may fit is tried as it is.
+static bool surely_overflows(const Run *run) {
+    double capacity = pool_capacity(run->device) * ranks_count(ranks_of(run));
+    return isfinite(capacity) &&
+           footprint_least(run->code->plan, run->bindings.symbols, takes_no_memory, run) > capacity;
+}
+
+static void resolve(Run *run) {
     Error *error = run->arena.error;
-    if (!run->resolved) {
-        if (!bindings_bind_defaults(&run->bindings, error) || !bindings_resolve(&run->bindings, NEED_DATA, error))
-            arena_unwind(&run->arena);
-        PlanCode *code = program_plan(run->program, run->bindings.symbols, error);
-        if (!code) arena_unwind(&run->arena);
-        if (code != run->code) adopt_plan(run, code);
-        run_lend_destinations(run);
-        run->resolved = true;
-    }
+    if (!bindings_bind_defaults(&run->bindings, error) || !bindings_resolve(&run->bindings, NEED_DATA, error))
+        arena_unwind(&run->arena);
+    run_adopt_plan(run);
+    run_lend_destinations(run);
+    run->streams = surely_overflows(run);
+    run->resolved = true;
+}
+
+static void execute_whole(Run *run) {
+    if (run->split) drop_computed_fields(run);
+    split_free(run->split);
+    run->split = NULL;
     run_skip_what_is_kept(run);
     run_actions(run);
+}
+
+static void start(void *argument) {
+    Run *run = argument;
+    if (!run->resolved) resolve(run);
+    int64_t all_fit = !run->streams;
+    if (!ranks_least(ranks_of(run), &all_fit, 1, run->arena.error)) arena_unwind(&run->arena);
+    run->streams = !all_fit;
+    if (run->streams || ranks_are_many(ranks_of(run)))
+        split_execute(run, run->streams);
+    else
+        execute_whole(run);
     run_fill_destinations(run);
 }
 
@@ -189,18 +239,19 @@ static void recover(Run *run) {
     clear_faults(run, &ignored);
     while (run->parked.count) storage_release(run->parked.items[--run->parked.count]);
     run_begin_progress(run, 0);
+    split_recover(run->split);
     run_drop_spares(run);
     for (int field = 0; field < run->field_capacity; field++) run_drop_field(run, field);
     run->may_have_faulted = false;
 }
 
-bool run_start(Run *run, void *stream, Error *error) {
+bool run_start_with(Run *run, void *stream, void (*work)(void *), void *context, Error *error) {
     Device *device = run->device;
     if (!run_is_idle(run, error) || !device->backend->enter(device, error)) return false;
     run->stream.handle = stream ? stream : run->stream.own;
-    run->has_results = false;
+    run->has_results = run->device_is_full = false;
     run_set_executing(run, true);
-    run->in_flight = arena_try(&run->arena, error, start, run);
+    run->in_flight = arena_try(&run->arena, error, work, context);
     if (!run->in_flight) {
         run_set_executing(run, false);
         recover(run);
@@ -209,9 +260,37 @@ bool run_start(Run *run, void *stream, Error *error) {
     return run->in_flight;
 }
 
+// Ranks end together, so none of them may hear of a cancellation after they have agreed.
+static bool start_on_all_ranks(Run *run, void *stream, Error *error) {
+    bool started = run_start_with(run, stream, start, run, error);
+    if (!ranks_are_many(ranks_of(run))) return started;
+    if (ranks_agree(ranks_of(run), started && run_wait(run, error), error)) return true;
+    run->has_results = false;
+    split_recover(run->split);
+    return false;
+}
+
+// Streaming cannot help a CPU that has no limit. Ranks have to agree on this too.
+static bool should_stream_instead(const Run *run, const Error *error) {
+    if (error->status != STATUS_MEMORY) return false;
+    bool is_limited = isfinite(pool_capacity(run->device)) && (run->device_is_full || ranks_are_many(ranks_of(run)));
+    int64_t all_can = !run->streams && run->resolved && is_limited;
+    Error ignored;
+    return ranks_least(ranks_of(run), &all_can, 1, &ignored) && all_can;
+}
+
+bool run_start(Run *run, void *stream, Error *error) {
+    if (start_on_all_ranks(run, stream, error)) return true;
+    if (!should_stream_instead(run, error)) return false;
+    run->streams = true;
+    if (start_on_all_ranks(run, stream, error)) return true;
+    run->resolved = false; // there may be more room next time
+    return false;
+}
+
 // --- Finishing
 
-static bool report_cancellation(Error *error) {
+bool run_report_cancellation(Error *error) {
     return error_set(error, STATUS_CANCELLED, "the run was cancelled");
 }
 
@@ -219,7 +298,7 @@ bool run_settle(Run *run, Error *error) {
     if (!run->device->backend->wait(run->device, &run->stream, error)) return false;
     run->may_have_faulted = false;
     const RunReport *report = run->report;
-    if (run->cancelled) return report_cancellation(error);
+    if (run->cancelled) return run_report_cancellation(error);
     if (!report->site) return true;
     int64_t form = report->site >> 32, number = (report->site & UINT32_MAX) - 1;
     const Site *site = run->code->forms[form / MODE_COUNT][form % MODE_COUNT].specialized->sites.items[number];
@@ -232,7 +311,7 @@ bool run_wait(Run *run, Error *error) {
     Device *device = run->device;
     bool entered = device->backend->enter(device, error);
     run->has_results = entered && run_settle(run, error);
-    if (run_set_executing(run, false) && run->has_results) run->has_results = report_cancellation(error);
+    if (run_set_executing(run, false) && run->has_results) run->has_results = run_report_cancellation(error);
     run->in_flight = false;
     if (run->has_results)
         run_drop_spares(run);

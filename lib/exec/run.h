@@ -31,6 +31,11 @@ typedef struct ikra_run {
     bool forgets;         // keeps nothing, so that every timed run does all the work
     const Sizes *trial;   // of the tuner
     Array **destinations; // by output: the caller's memory for it, or NULL
+    int64_t **parts;      // by input: the first row of each rank if each has bound only its own, or else NULL
+    int64_t *part_starts; // the memory for those
+
+    bool streams, device_is_full; // with the present bindings; and as of the latest allocation
+    struct Split *split;          // NULL unless the latest execution was of a split plan
 
     PlanCode *code;
     int field_capacity, action_capacity;
@@ -86,6 +91,16 @@ bool run_progress(const Run *run, int64_t *passes, int64_t *most);
 
 // --- Between the files of this folder
 
+// Starts an execution, of which `work` is all. It unwinds through the run's arena when it fails.
+bool run_start_with(Run *run, void *stream, void (*work)(void *), void *context, Error *error);
+// Takes the plan that suits the symbols, and unwinds likewise.
+void run_adopt_plan(Run *run);
+// Takes over the reference to an array of the input's type.
+void run_take_input(Run *run, int input, Array *array);
+// NULL unless the run has a result of that name.
+const View *run_find_result(const Run *run, const char *name, Error *error);
+// Returns false.
+bool run_report_cancellation(Error *error);
 // Runs the plan's actions. It unwinds through the run's arena when it fails.
 void run_actions(Run *run);
 // Before and after those actions, and unwinding likewise.

@@ -12,6 +12,10 @@ Storage *storage_from_pool(Device *device, size_t bytes, Error *error) {
     return storage;
 }
 
+bool storage_is_pooled(const Storage *storage) {
+    return storage->release == give_block;
+}
+
 // Copies a leaf's bytes on a stream of its own, and waits. For an upload, `*uploaded` gets the new storage.
 static bool copy_leaf(Device *device, const Array *leaf, Storage **uploaded, void *to, Error *error) {
     const Backend *backend = device->backend;

@@ -6,6 +6,7 @@
 
 // Storage over a block from the pool. A CPU's counts as host memory. Call it inside the device's context.
 Storage *storage_from_pool(Device *device, size_t bytes, Error *error);
+bool storage_is_pooled(const Storage *storage);
 // Each gives a new reference; fields that are in the right place already are shared.
 Array *array_to_device(Array *array, Device *device, Error *error);
 Array *array_to_host(Array *array, Error *error);

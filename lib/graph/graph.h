@@ -36,6 +36,8 @@ typedef struct {
     int verdict; // the symbol that tells from the start whether it fails, or NO_SYMBOL
 } Symbol;
 
+typedef VEC(Symbol) SymbolVec;
+
 // Two sizes, known from the start, that are equal if a guarded check passes.
 typedef struct {
     int check; // a symbol
@@ -74,7 +76,7 @@ typedef enum {
     NODE_MAP,       // the body yields each field's element, or else stores them itself
     NODE_REDUCE,    // the body yields operands; `finish` turns their fold into each field's element
     NODE_SCAN,      // a map whose body has one collect, which gives the fold of all earlier operands
-    NODE_SCATTER,   // the body yields, once or more, a bin (or -1) and operands; the fields are the bins
+    NODE_SCATTER,   // the body yields, once or more, a bin (or -1) and operands; the fields are each bin's fold
     NODE_SORT,      // the body yields each field's element, and field `key` orders them
     NODE_PARTITION, // one pass of a radix sort; only the planner makes these
     NODE_JOIN,      // fields that a section's joins stand for other ones
@@ -105,10 +107,13 @@ typedef struct {
     int stretch; // the number of the run of nodes that a mark begins
 
     int first_axis, end_axis; // that are folded, or sorted along
+    int leading_axis;         // where a reduce that reorders its domain has put the first axis
+    bool selects;             // a scan that stores what it chooses, and the count in its last field
     const Fold *fold;
+    Dim line; // of a scatter without atomics: how many positions it has
     int key;
     bool descending;
-    const Dim *key_limit; // if set, every key lies from 0 to this
+    const Dim *key_limit; // if set, every key lies from 0 to this; such a scatter has so many bins
     int pass, starts;     // of a partition: its number, and the field of first places
 } Node;
 
@@ -159,7 +164,7 @@ typedef struct {
 } Input;
 
 typedef struct {
-    VEC(Symbol) symbols;
+    SymbolVec symbols;
     EqualityVec equalities;
     VEC(Field) fields;
     NodeVec nodes;

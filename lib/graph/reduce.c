@@ -91,6 +91,7 @@ View check_reduce(Step *step) {
     node.domain = layout.domain;
     node.first_axis = layout.first;
     node.end_axis = layout.end;
+    while (node.leading_axis < layout.domain.rank && layout.source[node.leading_axis]) node.leading_axis++;
     node.fold = f.fold;
     node.finish = make_finish(&f, &folded);
     graph_add_node(step->arena, step->checker->graph, node);

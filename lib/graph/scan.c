@@ -54,6 +54,7 @@ View check_select(Step *step) {
     Node node = step_node(step, NODE_SCAN, b);
     node.end_axis = step->domain->rank;
     node.fold = fold_of_counts(c->arena, true);
+    node.selects = true;
     graph_add_node(c->arena, c->graph, node);
     View view = add_fields(c, value_stored_type(step->l, value), step->domain);
     int count = graph_add_field(c->arena, c->graph, I64, &(Shape){0});

@@ -1,5 +1,5 @@
-// scatter. Operators that memory can apply by itself go straight to their bins; any other is a sort by bin and a
-// scan of each bin's run. Either way a map then finishes the bins.
+// scatter. Operators that memory can apply by itself go straight to their bins; the planner sorts by bin for any other.
+// Either way a map then finishes the bins.
 #include "graph/folding.h"
 
 #include "scalar/ordered.h"
@@ -121,58 +121,24 @@ static Inst **scatter_atomically(Scatter *s, Builder *reader) {
     return scalars;
 }
 
-// --- By sorting
+// --- With any fold
 
-// Orders the operands by bin, and returns the first field, which holds the bins' numbers plus one.
-static int sort_by_bin(Scatter *s, const Shape *line) {
+static Inst **scatter_plainly(Scatter *s, Builder *reader) {
     Step *step = s->step;
     Checker *c = step->checker;
     const Fold *fold = s->folding.fold;
-    ir_result(step->b, ir_cast(step->b, U64, ir_binary(step->b, IR_ADD, s->bin, ir_int(step->b, I64, 1))));
+    ir_result(step->b, s->bin);
     for (int i = 0; i < fold->count; i++) ir_result(step->b, s->operands[i]);
-    Node node = step_node(step, NODE_SORT, step->b);
-    Dim limit = count_of_elements(c, s->bins);
-    node.end_axis = step->domain->rank;
-    node.key_limit = CLONE(c->arena, Dim, &limit, 1);
+    Node node = step_node(step, NODE_SCATTER, step->b);
+    node.fold = fold;
+    node.line = count_of_elements(c, step->domain);
+    Dim bins = count_of_elements(c, s->bins);
+    node.key_limit = CLONE(c->arena, Dim, &bins, 1);
     graph_add_node(c->arena, c->graph, node);
-    int keys = graph_add_field(c->arena, c->graph, U64, line);
-    for (int i = 0; i < fold->count; i++) graph_add_field(c->arena, c->graph, fold->types[i], line);
-    return keys;
-}
 
-// Whether the position `step` away is off the line or in another bin.
-static Inst *ends_run(Builder *b, int keys, Inst *key, const Shape *line, int step) {
-    Inst *here = ir_input(b, IR_POSITION, I64, 0), *there = ir_binary(b, IR_ADD, here, ir_int(b, I64, step));
-    Inst *inside = ir_binary(b, IR_WITHIN, there, ir_dim(b, line->dims[0]));
-    Inst *neighbour = ir_load(b, U64, keys, ir_select(b, inside, there, here));
-    return ir_binary(b, IR_OR, ir_unary(b, IR_NOT, inside), ir_binary(b, IR_NE, neighbour, key));
-}
-
-static Inst **scatter_by_sorting(Scatter *s, Builder *reader) {
-    Step *step = s->step;
-    Graph *graph = step->checker->graph;
-    const Fold *fold = s->folding.fold;
-    Shape line = {1, {count_of_elements(step->checker, step->domain)}};
-    int keys = sort_by_bin(s, &line), first_field = graph->fields.count;
-
-    Builder *b = ir_begin(step->arena);
-    Inst *key = load_here(b, graph, keys), **scalars = NEW_ARRAY(step->arena, Inst *, fold->count);
-    for (int i = 0; i < fold->count; i++) scalars[i] = load_here(b, graph, keys + 1 + i);
-    Inst **totals = scan_segments(b, fold, scalars, ends_run(b, keys, key, &line, -1), false, 0);
-    Inst *real = ir_binary(b, IR_NE, key, ir_int(b, U64, 0));
-    Conditional when = ir_open_when(b, ir_binary(b, IR_AND, real, ends_run(b, keys, key, &line, 1)));
-    Inst *bin = ir_binary(b, IR_SUB, ir_cast(b, I64, key), ir_int(b, I64, 1));
-    for (int i = 0; i <= fold->count; i++) ir_store(b, first_field + i, bin, i < fold->count ? totals[i] : real);
-    ir_close_when(b, when);
-
-    Node node = step_node(step, NODE_SCAN, b);
-    node.domain = line;
-    node.end_axis = 1;
-    node.fold = fold_with_restarts(step->arena, fold);
-    graph_add_node(step->arena, graph, node);
-    for (int i = 0; i < fold->count; i++) scalars[i] = load_here(reader, graph, add_bins(s, fold->types[i]));
-    Inst *filled = load_here(reader, graph, add_bins(s, BOOL)), **identity = fold_identity(reader, fold);
-    for (int i = 0; i < fold->count; i++) scalars[i] = ir_select(reader, filled, scalars[i], identity[i]);
+    Inst **scalars = NEW_ARRAY(step->arena, Inst *, fold->count);
+    for (int i = 0; i < fold->count; i++)
+        scalars[i] = load_here(reader, c->graph, graph_add_field(c->arena, c->graph, fold->types[i], s->bins));
     return scalars;
 }
 
@@ -208,13 +174,14 @@ View check_scatter(Step *step) {
     lower_body(&s);
 
     Lowering *l = lowering_begin(c->arena, c->environment, step->name, s.bins);
-    Inst **scalars = has_atomics(&s.folding) ? scatter_atomically(&s, l->b) : scatter_by_sorting(&s, l->b);
+    bool atomic = has_atomics(&s.folding);
+    Inst **scalars = (atomic ? scatter_atomically : scatter_plainly)(&s, l->b);
     yield_value(l, folding_finish(&s.folding, l, scalars, NULL));
     Node node = step_node(step, NODE_MAP, l->b);
     View view = {s.folding.type, *s.bins, NULL};
     node.domain = *s.bins;
     node.hints = (LaunchHints){0};
-    view.fields = relabel_bins(c, node.body);
+    view.fields = atomic ? relabel_bins(c, node.body) : NULL;
     if (view.fields) return view;
     graph_add_node(c->arena, c->graph, node);
     return add_fields(c, s.folding.type, s.bins);

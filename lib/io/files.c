@@ -153,23 +153,11 @@ static bool save_one(Array *array, const char *path, const Picture *picture, Err
                 error);
 }
 
-// One index of the first axis. It borrows the array's memory.
+// One index of the first axis.
 static Array *slice(const Array *array, int64_t index, Error *error) {
     Extent extent = {.rank = array->extent.rank - 1};
     memcpy(extent.sizes, array->extent.sizes + 1, (size_t)extent.rank * sizeof *extent.sizes);
-    if (array->kind == TYPE_SCALAR) {
-        char *data = (char *)array->storage->data + index * extent_count(&extent) * scalar_bytes(array->scalar);
-        Array *leaf = array_over(storage_new(data, NULL, NULL, NULL), array->scalar, &extent, error);
-        if (!leaf || !array->is_text) return leaf;
-        leaf->is_text = true;
-        if (array_name(leaf, NULL, array->names, array->name_count, error)) return leaf;
-        array_release(leaf);
-        return NULL;
-    }
-    Type head = array_head(array);
-    Array *whole = array_new_like(&head, &extent, error);
-    for (int i = 0; whole && i < array->count; i++) whole = array_fill(whole, i, slice(array->fields[i], index, error));
-    return whole;
+    return array_view(array, index * extent_count(&extent), &extent, error);
 }
 
 bool array_save(Array *array, const char *path, const Picture *picture, Error *error) {

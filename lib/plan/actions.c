@@ -121,7 +121,7 @@ static void find_lifetimes(Scheduler *s) {
         for (int i = 0; i < output->view.type->leaves; i++) s->last[output->view.fields[i]] = FOREVER;
     EACH (kept, p->plan->kept) s->last[kept->field] = FOREVER;
     for (int field = 0; field < p->graph->fields.count; field++) {
-        if (is_input(p, field)) s->last[field] = FOREVER;
+        if (is_input(p, field) && !p->options.inputs_expire) s->last[field] = FOREVER;
         if (s->last[field] >= 0 && s->last[field] != FOREVER)
             PUSH(p->arena, s->moments.items[s->last[field]].releases, field);
         // At the end of a pass it already stands for the next value.
@@ -151,10 +151,13 @@ static bool moved_only_in_tiles(const Kernel *kernel, int field) {
 // or loop is left out, since spare lanes and the report of a fault both read elements a second time.
 static void reuse_in_place(Scheduler *s, Kernel *kernel, int t) {
     const Field *fields = s->p->graph->fields.items;
-    bool simple = !kernel->can_fault && !kernel->has_loops && !kernel->code.finish && !kernel->code.sinks.count;
+    bool simple =
+        !kernel->phase && !kernel->can_fault && !kernel->has_loops && !kernel->code.finish && !kernel->code.sinks.count;
     EACH (fold, kernel->code.collectives) simple &= !ir_count((*fold)->combine, IR_LOAD);
     EACH (read, kernel->reads) {
-        if (!simple || s->last[*read] != t || s->shared[*read] || !moved_only_in_tiles(kernel, *read)) continue;
+        if (!simple || s->last[*read] != t || s->shared[*read] || is_input(s->p, *read) ||
+            !moved_only_in_tiles(kernel, *read))
+            continue;
         EACH (write, kernel->writes) {
             bool alike =
                 fields[*write].type == fields[*read].type && shape_equal(&fields[*write].shape, &fields[*read].shape);

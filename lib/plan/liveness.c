@@ -113,7 +113,7 @@ static const Function *survey(Survey *s, const Function *function, bool in_body,
     flatten_prefixes(s, b);
     Function *tidied = ir_copy(b, function, tidy, s);
     for (int i = 0; yields_fields && i < tidied->results.count; i++) {
-        bool is_key = s->node->kind == NODE_PARTITION && i == s->node->key;
+        bool is_key = (s->node->kind == NODE_PARTITION || s->node->kind == NODE_SORT) && i == s->node->key;
         if (!s->p->live[s->node->first_field + i] && !is_key)
             tidied->results.items[i] = ir_int(b, tidied->results.items[i]->type, 0);
     }

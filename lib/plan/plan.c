@@ -56,8 +56,7 @@ bool plan_suits(const Plan *plan, const Number *symbols) {
 // A guarded check that is known to pass is like any other: nothing is left of it but the sizes that it shows equal.
 static void take_verdicts(Planner *p) {
     Graph *graph = p->graph;
-    graph->symbols.items =
-        CLONE(p->arena, Symbol, graph->symbols.items, graph->symbols.capacity = graph->symbols.count);
+
     EACH (symbol, graph->symbols) {
         if (symbol->verdict == NO_SYMBOL || !premise(p, &(Shape){1, {dim_symbol(symbol->verdict)}}, 0, 1, 0, 0))
             continue;
@@ -69,11 +68,20 @@ static void take_verdicts(Planner *p) {
             graph_equate(graph, equality->later, equality->earlier);
 }
 
-Plan *plan_make(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols) {
+Planner planner_begin(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols) {
     Plan *plan = NEW(arena, Plan);
-    plan->graph = *graph;
-    Planner planner = {.arena = arena, .plan = plan, .graph = &plan->graph, .options = options, .symbols = symbols};
+    Graph *own = &plan->graph;
+    *own = *graph;
+    own->symbols.items = CLONE(arena, Symbol, graph->symbols.items, own->symbols.capacity = graph->symbols.count);
+    own->fields.items = CLONE(arena, Field, graph->fields.items, own->fields.capacity = graph->fields.count);
+    own->nodes.items = CLONE(arena, Node, graph->nodes.items, own->nodes.capacity = graph->nodes.count);
+    Planner planner = {.arena = arena, .plan = plan, .graph = own, .options = options, .symbols = symbols};
     take_verdicts(&planner);
+    return planner;
+}
+
+Plan *plan_make(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols) {
+    Planner planner = planner_begin(arena, graph, options, symbols);
     expand_sorts(&planner);
     find_live_nodes(&planner);
     if (options.fuse && collapse_loops(&planner)) find_live_nodes(&planner);
@@ -82,5 +90,5 @@ Plan *plan_make(Arena *arena, const Graph *graph, PlanOptions options, const Num
     find_kept_fields(&planner);
     order_actions(&planner);
     plan_loops(&planner);
-    return plan;
+    return planner.plan;
 }

@@ -112,6 +112,8 @@ typedef struct {
 
     NameVec steps;
     const char *reason; // why it is not part of the kernel before it
+
+    const struct Phase *phase; // in a split plan, in place of the code
 } Kernel;
 
 typedef enum {
@@ -166,6 +168,7 @@ typedef struct {
 
 typedef struct {
     bool fuse, on_gpu;
+    bool inputs_expire; // after their last use, rather than stay for the next run
 } PlanOptions;
 
 // `symbols` holds the sizes to plan for, or is NULL for usual ones.

@@ -83,6 +83,9 @@ static inline NodeInfo *producer_info(const Planner *p, int field) {
 // It is false for sizes that only the device knows.
 bool premise(Planner *p, const Shape *shape, int first, int end, int64_t least, int64_t most);
 
+// A planner with an empty plan, and a copy of the graph that it is free to change.
+Planner planner_begin(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols);
+
 // The passes, in order.
 void expand_sorts(Planner *p);
 void find_live_nodes(Planner *p);
@@ -93,6 +96,10 @@ void find_kept_fields(Planner *p);
 void order_actions(Planner *p);
 void plan_loops(Planner *p);
 
+// Each of these adds nodes to the graph, the last of which takes over the given node's fields.
+void add_node_with_its_fields(Planner *p, Node node);
+void expand_sort(Planner *p, const Node *sort);
+void expand_scatter(Planner *p, const Node *scatter); // one without atomics
 // Fills in what follows from a kernel's code, and from the nodes that it was made of.
 void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes);
 // Says why, if the loop can have none.

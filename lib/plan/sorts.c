@@ -28,6 +28,12 @@ static int add_node(Sorter *s, NodeKind kind, const Function *body) {
     return graph_add_node(s->p->arena, s->p->graph, node);
 }
 
+void add_node_with_its_fields(Planner *p, Node node) {
+    for (int i = 0; i < node.field_count; i++)
+        p->graph->fields.items[node.first_field + i].node = p->graph->nodes.count;
+    PUSH(p->arena, p->graph->nodes, node);
+}
+
 static int add_field(Sorter *s, Scalar type, const Shape *shape, const char *role) {
     int field = graph_add_field(s->p->arena, s->p->graph, type, shape);
     s->p->graph->fields.items[field].role = role;
@@ -180,7 +186,7 @@ static void sort_by_radix(Sorter *s) {
     }
 }
 
-static void expand_sort(Planner *p, const Node *sort) {
+void expand_sort(Planner *p, const Node *sort) {
     Sorter s = {.p = p,
                 .sort = *sort,
                 .key_type = p->graph->fields.items[sort->first_field + sort->key].type,
@@ -194,19 +200,17 @@ static void expand_sort(Planner *p, const Node *sort) {
         sort_by_radix(&s);
 }
 
-// The plan's graph gets nodes and fields of its own here, which later passes are free to change.
+// The plan's graph gets nodes of its own here, which later passes are free to change.
 void expand_sorts(Planner *p) {
-    Graph *graph = p->graph, original = *graph;
-    graph->fields.items = CLONE(p->arena, Field, original.fields.items, original.fields.count);
-    graph->fields.capacity = original.fields.count;
-    graph->nodes.count = graph->nodes.capacity = 0;
-    EACH (node, original.nodes) {
-        if (node->kind == NODE_SORT) {
+    Graph *graph = p->graph;
+    NodeVec originals = graph->nodes;
+    graph->nodes = (NodeVec){0};
+    EACH (node, originals) {
+        if (node->kind == NODE_SORT)
             expand_sort(p, node);
-            continue;
-        }
-        for (int i = 0; i < node->field_count; i++)
-            graph->fields.items[node->first_field + i].node = graph->nodes.count;
-        PUSH(p->arena, graph->nodes, *node);
+        else if (node->kind == NODE_SCATTER && !node->fold->atomics)
+            expand_scatter(p, node);
+        else
+            add_node_with_its_fields(p, *node);
     }
 }

@@ -1,5 +1,7 @@
 #include "report/facts.h"
 
+#include "exec/footprint.h"
+
 #include <math.h>
 
 // About what ptxas gives: addresses and indices, the tile, and a little for the body's own values.
@@ -81,37 +83,8 @@ const char *field_name(Arena *arena, const Plan *plan, int field) {
     return role ? arena_format(arena, "%s (%s)", name, role) : name;
 }
 
-static bool is_released_in_pass(const Plan *plan, int section, int field) {
-    for (int i = plan->sections[section].middle; i < plan->sections[section].leave; i++)
-        if (plan->actions.items[i].kind == ACTION_RELEASE && plan->actions.items[i].subject == field) return true;
-    return false;
-}
-
-// A loop's joined fields count from its first pass on, though they start out as other names for what is there.
 double peak_bytes(const Forecast *forecast) {
-    const Plan *plan = forecast->code->plan;
-    const Number *symbols = forecast->bindings.symbols;
-    double held = 0, peak = 0;
-    EACH (action, plan->actions) {
-        const Section *section = action->kind == ACTION_JOIN ? &plan->graph.sections.items[action->subject] : NULL;
-        if (action->kind == ACTION_UPLOAD || action->kind == ACTION_ALLOCATE) {
-            held += (double)field_bytes(plan, action->subject, symbols);
-            peak = fmax(peak, held);
-        }
-        if (action->kind == ACTION_MIDDLE && forecast->strategies[action->subject].kind == LOOP_IN_TRIPS) {
-            double sinks = 0;
-            EACH (field, plan->kernels.items[plan->sections[action->subject].trip].writes)
-                sinks += (double)field_bytes(plan, *field, symbols);
-            peak = fmax(peak, held + sinks);
-            action = &plan->actions.items[plan->sections[action->subject].leave];
-        }
-        if (action->kind == ACTION_RELEASE) held -= (double)field_bytes(plan, action->subject, symbols);
-        if (!section || (!section->loops && !action->side)) continue;
-        EACH (join, section->joins)
-            if (!section->loops || !action->side || is_released_in_pass(plan, action->subject, join->field))
-                held += (double)field_bytes(plan, join->field, symbols);
-    }
-    return peak;
+    return footprint_peak(forecast->code->plan, forecast->bindings.symbols, forecast->strategies, true);
 }
 
 void json_text(Text *text, const char *key, const char *value) {

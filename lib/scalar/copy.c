@@ -9,6 +9,7 @@ typedef struct {
     Inst **copies; // by the id of the original
     Inst *const *arguments;
     Rewrite rewrite;
+    Recollect recollect;
     void *context;
     bool unrolls;
 } Copier;
@@ -127,9 +128,12 @@ static bool copy_if(Copier *c, const Inst *old) {
     return true;
 }
 
-static void copy_collect(Copier *c, const Inst *old) {
+static bool copy_collect(Copier *c, const Inst *old) {
     InstVec operands = carried(c, old, old);
-    bind_phis(c, old, ir_collect(c->b, old->index, operands.items, operands.count)->phis.items);
+    Inst **values = c->recollect ? c->recollect(c->context, c->b, operands.items, operands.count)
+                                 : ir_collect(c->b, old->index, operands.items, operands.count)->phis.items;
+    if (values) bind_phis(c, old, values);
+    return values || !c->recollect;
 }
 
 // These return whether control can go on to what follows.
@@ -139,7 +143,7 @@ static bool copy_inst(Copier *c, const Inst *old) {
     case IR_LOOP: return copy_loop(c, old);
     case IR_IF: return copy_if(c, old);
     case IR_JUMP: return copy_jump(c, old);
-    case IR_COLLECT: copy_collect(c, old); return true;
+    case IR_COLLECT: return copy_collect(c, old);
     default: copy_value(c, old); return true;
     }
 }
@@ -164,6 +168,10 @@ static Inst **copy_function(Copier *c, const Function *function) {
 
 Inst **ir_inline(Builder *b, const Function *function, Inst *const *arguments, Rewrite rewrite, void *context) {
     return copy_function(&(Copier){.b = b, .arguments = arguments, .rewrite = rewrite, .context = context}, function);
+}
+
+Inst **ir_inline_collects(Builder *b, const Function *function, Rewrite rewrite, Recollect recollect, void *context) {
+    return copy_function(&(Copier){.b = b, .rewrite = rewrite, .recollect = recollect, .context = context}, function);
 }
 
 Function *ir_unroll_neighbours(Arena *arena, const Function *function) {

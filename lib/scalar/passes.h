@@ -9,6 +9,8 @@ void ir_walk(const Function *function, void (*visit)(void *context, Inst *inst),
 int ir_count(const Function *function, Op op);
 // Roughly the machine instructions that one position takes.
 int ir_cost(const Function *function);
+// Whether meaningless values could make it fault, or never end.
+bool ir_is_hazardous(const Function *function);
 
 // Which instructions, by id, the results, the stores and the pinned checks need.
 bool *ir_liveness(Arena *arena, const Function *function);
@@ -23,6 +25,10 @@ typedef Inst *(*Rewrite)(void *context, Builder *b, const Inst *old, Inst **args
 // Copies the live part of a function to where the builder stands, and returns its results. Without `arguments`,
 // they stay arguments.
 Inst **ir_inline(Builder *b, const Function *function, Inst *const *arguments, Rewrite rewrite, void *context);
+// Gives what a collect of `operands` is to yield, or NULL to end the copy there.
+typedef Inst **(*Recollect)(void *context, Builder *b, Inst *const *operands, int count);
+// Like ir_inline, with the collects left to `recollect`.
+Inst **ir_inline_collects(Builder *b, const Function *function, Rewrite rewrite, Recollect recollect, void *context);
 // Makes the builder's function a copy of `function`.
 Function *ir_copy(Builder *b, const Function *function, Rewrite rewrite, void *context);
 Function *ir_optimize(Arena *arena, const Function *function, int64_t size_limit);

@@ -51,6 +51,7 @@ void place_report(Place place, const char *severity, const char *message, char *
 
 bool error_vat(Error *error, Status status, Place place, const char *format, va_list arguments) {
     error->status = status;
+    error->is_agreed = false;
     vsnprintf(error->message, sizeof error->message, format, arguments);
     place_locate(place, &error->line, &error->column);
     place_report(place, "error", error->message, error->report, sizeof error->report);
@@ -85,5 +86,8 @@ bool error_wrap(Error *error, Place place, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(context, sizeof context, format, arguments);
     va_end(arguments);
-    return error_at(error, error->status, place, "%s: %s", context, cause);
+    bool is_agreed = error->is_agreed;
+    error_at(error, error->status, place, "%s: %s", context, cause);
+    error->is_agreed = is_agreed;
+    return false;
 }

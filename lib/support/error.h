@@ -44,6 +44,7 @@ typedef struct {
     int line, column; // from 1; 0 when there is no place
     char message[768];
     char report[1536]; // FILE:LINE:COLUMN: error: message, then the line and a caret
+    bool is_agreed;    // every rank of a distributed run has it
 } Error;
 
 Place phrase_place(Phrase phrase, size_t offset);

@@ -26,6 +26,15 @@ void storage_release(Storage *storage) {
     free(storage);
 }
 
+static void release_viewed(void *storage) {
+    storage_release(storage);
+}
+
+Storage *storage_view(Storage *storage, size_t offset) {
+    return storage_new((void *)((uintptr_t)storage->data + offset), storage->device, release_viewed,
+                       storage_retain(storage));
+}
+
 bool array_name(Array *array, const char *name, const char *const *names, int count, Error *error) {
     size_t bytes = (size_t)count * sizeof *names + (name ? strlen(name) : 0) + 1;
     for (int i = 0; i < count; i++) bytes += strlen(names[i]) + 1;
@@ -95,6 +104,23 @@ Array *array_new_of(const Type *type, const Extent *extent, Error *error) {
     for (int i = 0; array && i < type->count; i++)
         array = array_fill(array, i, array_new_of(type->fields[i], extent, error));
     return array;
+}
+
+Array *array_view(const Array *array, int64_t first, const Extent *extent, Error *error) {
+    if (array->kind == TYPE_SCALAR) {
+        size_t offset = (size_t)first * (size_t)scalar_bytes(array->scalar);
+        Array *leaf = array_over(storage_view(array->storage, offset), array->scalar, extent, error);
+        if (!leaf || !array->is_text) return leaf;
+        leaf->is_text = true;
+        if (array_name(leaf, NULL, array->names, array->name_count, error)) return leaf;
+        array_release(leaf);
+        return NULL;
+    }
+    Type head = array_head(array);
+    Array *whole = array_new_like(&head, extent, error);
+    for (int i = 0; whole && i < array->count; i++)
+        whole = array_fill(whole, i, array_view(array->fields[i], first, extent, error));
+    return whole;
 }
 
 Array *array_retain(Array *array) {

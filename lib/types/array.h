@@ -25,6 +25,8 @@ typedef struct Storage {
 Storage *storage_new(void *data, struct Device *device, void (*release)(void *), void *owner);
 Storage *storage_retain(Storage *storage);
 void storage_release(Storage *storage);
+// The same memory from an offset on. NULL without memory.
+Storage *storage_view(Storage *storage, size_t offset);
 
 // Scalars in `storage`, or else arrays of the same extent for the fields of a type of that kind.
 typedef struct ikra_array {
@@ -52,6 +54,8 @@ Array *array_over(Storage *storage, Scalar scalar, const Extent *extent, Error *
 Array *array_new_like(const Type *type, const Extent *extent, Error *error);
 // Hands `field` to a new array and returns that; or, if `field` is NULL, releases the array and returns NULL.
 Array *array_fill(Array *array, int index, Array *field);
+// The same memory, from some element on and with another extent.
+Array *array_view(const Array *array, int64_t first, const Extent *extent, Error *error);
 // Gives a new array copies of its names.
 bool array_name(Array *array, const char *name, const char *const *names, int count, Error *error);
 

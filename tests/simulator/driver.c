@@ -195,6 +195,13 @@ CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
     return made();
 }
 
+CUresult cuMemGetInfo_v2(size_t *unused, size_t *total) {
+    ADMIT(true);
+    *total = simulator_controls.capacity;
+    *unused = *total - MIN(*total, __atomic_load_n(&simulator_controls.bytes_in_use, __ATOMIC_RELAXED));
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemFree_v2(CUdeviceptr address) {
     Span *start = (Span *)(uintptr_t)(address / PAGE * PAGE - PAGE);
     size_t bytes = start->end - start->start;

@@ -90,6 +90,11 @@ static void release(Device *device, void *memory) {
     IN_CONTEXT(device, driver_of(device)->cuMemFree_v2((uintptr_t)memory));
 }
 
+static bool free_memory(Device *device, size_t *bytes, Error *error) {
+    size_t total;
+    return CALL(device, error, cuMemGetInfo_v2, bytes, &total);
+}
+
 static bool allocate_mapped(Device *device, size_t bytes, void **memory, Error *error) {
     return CALL(device, error, cuMemHostAlloc, memory, bytes, CU_MEMHOSTALLOC_DEVICEMAP);
 }
@@ -172,19 +177,30 @@ static Staging *staging_of(Device *device, Error *error) {
     return staging;
 }
 
+// The driver is as fast as can be with memory that is pinned already, and with little of any.
+static bool choose_staging(Device *device, const void *host, size_t bytes, Staging **staging, Error *error) {
+    Residence first = MEMORY_SHARED, last = MEMORY_SHARED;
+    if (bytes >= SMALLEST_STAGED_COPY &&
+        !(locate(device, host, &first, error) && locate(device, (const char *)host + bytes - 1, &last, error)))
+        return false;
+    bool is_direct = first == MEMORY_SHARED && last == MEMORY_SHARED;
+    *staging = is_direct ? NULL : staging_of(device, error);
+    return is_direct || *staging;
+}
+
 static bool upload(Device *device, Stream *stream, void *to, const void *from, size_t bytes, Error *error) {
-    if (bytes < SMALLEST_STAGED_COPY)
-        return !bytes || CALL(device, error, cuMemcpyHtoDAsync_v2, (uintptr_t)to, from, bytes, stream->handle);
-    Staging *staging = staging_of(device, error);
-    return staging && staging_upload(staging, stream->handle, (uintptr_t)to, from, bytes, error);
+    Staging *staging;
+    if (!choose_staging(device, from, bytes, &staging, error)) return false;
+    if (staging) return staging_upload(staging, stream->handle, (uintptr_t)to, from, bytes, error);
+    return !bytes || CALL(device, error, cuMemcpyHtoDAsync_v2, (uintptr_t)to, from, bytes, stream->handle);
 }
 
 static bool download(Device *device, Stream *stream, void *to, const void *from, size_t bytes, Error *error) {
-    if (bytes < SMALLEST_STAGED_COPY)
-        return (!bytes || CALL(device, error, cuMemcpyDtoHAsync_v2, to, (uintptr_t)from, bytes, stream->handle)) &&
-               wait_for(device, stream, error);
-    Staging *staging = staging_of(device, error);
-    return staging && wait_for(device, stream, error) && staging_download(staging, to, (uintptr_t)from, bytes, error);
+    Staging *staging;
+    if (!choose_staging(device, to, bytes, &staging, error)) return false;
+    if (staging) return wait_for(device, stream, error) && staging_download(staging, to, (uintptr_t)from, bytes, error);
+    return (!bytes || CALL(device, error, cuMemcpyDtoHAsync_v2, to, (uintptr_t)from, bytes, stream->handle)) &&
+           wait_for(device, stream, error);
 }
 
 static bool copy(Device *device, Stream *stream, void *to, const void *from, size_t bytes, Error *error) {
@@ -282,6 +298,7 @@ static const Backend CUDA_BACKEND = {
     .find = find,
     .launch = launch,
     .locate = locate,
+    .free_memory = free_memory,
     .drain = drain,
     .resources = read_resources,
     .resident_blocks = resident_blocks,

@@ -1,0 +1,151 @@
+// Moving elements between ranks. Device memory goes straight to a transport that takes it, and otherwise by the host.
+#include "exec/split/state.h"
+
+// Pinning is slow, so more than this goes through the device's own ring of pinned memory.
+enum { MOST_PINNED = 64 << 20 };
+
+Trade *trade_new(Scope *scope) {
+    return CLONE(&scope->arena, Trade, &(Trade){.scope = scope}, 1);
+}
+
+void trade_add(Trade *trade, Parcel parcel) {
+    if (parcel.bytes) PUSH(&trade->scope->arena, trade->parcels, parcel);
+}
+
+void trade_offer(Trade *trade, const GhostVec *ghosts, const Piece *piece, Span wanted, int peer) {
+    Span span = span_overlap(wanted, piece_share(piece, trade->scope->split->ranks->rank));
+    if (!span_length(span)) return;
+    trade_add(trade, (Parcel){peer, true, address_of(find_window(ghosts, piece, span), piece->type, span.first),
+                              (size_t)span_length(span) * (size_t)scalar_bytes(piece->type)});
+}
+
+// --- By way of the host
+
+static bool goes_by_host(const Trade *trade, const Parcel *parcel) {
+    return parcel->address.on_gpu && !trade->scope->split->ranks->takes_device_memory;
+}
+
+// The same bytes often go to every peer in turn.
+static bool repeats(const Trade *trade, const Parcel *parcel) {
+    return parcel != trade->parcels.items && parcel->sends && parcel[-1].sends &&
+           parcel[-1].address.data == parcel->address.data && parcel[-1].bytes == parcel->bytes;
+}
+
+static char *host_room(Trade *trade) {
+    Scope *scope = trade->scope;
+    Split *split = scope->split;
+    size_t bytes = 0;
+    EACH (parcel, trade->parcels) bytes += goes_by_host(trade, parcel) && !repeats(trade, parcel) ? parcel->bytes : 0;
+    if (bytes > MOST_PINNED) return arena_alloc(&scope->arena, bytes, 1);
+    if (bytes <= split->pinned_bytes) return split->pinned;
+    const Backend *backend = split->device->backend;
+    if (split->pinned) backend->release_mapped(split->device, split->pinned);
+    split->pinned = NULL;
+    split->pinned_bytes = 0;
+    void *memory;
+    bytes = (size_t)power_of_two_up((int64_t)bytes);
+    ensure(scope, backend->allocate_mapped(split->device, bytes, &memory, scope->arena.error));
+    split->pinned_bytes = bytes;
+    return split->pinned = memory;
+}
+
+// Whatever fails meanwhile, the transport has to be done with the memory before that goes.
+static void abandon(void *argument) {
+    const Trade *trade = argument;
+    Error ignored;
+    if (trade->in_flight) ranks_finish(trade->scope->split->ranks, &ignored);
+}
+
+void trade_start(Trade *trade) {
+    Scope *scope = trade->scope;
+    Split *split = scope->split;
+    ikra_message *messages = NEW_ARRAY(&scope->arena, ikra_message, trade->parcels.count), *next = messages;
+    CopyVec departures = {0};
+    char *room = host_room(trade);
+    EACH (parcel, trade->parcels) {
+        *next = (ikra_message){parcel->peer, parcel->sends, parcel->address.data, parcel->bytes};
+        if (goes_by_host(trade, parcel) && repeats(trade, parcel)) {
+            next->data = next[-1].data;
+        } else if (goes_by_host(trade, parcel)) {
+            Address on_host = {next->data = room, false};
+            room += parcel->bytes;
+            if (parcel->sends) PUSH(&scope->arena, departures, (Copy){on_host, parcel->address, parcel->bytes});
+            if (!parcel->sends) PUSH(&scope->arena, trade->arrivals, (Copy){parcel->address, on_host, parcel->bytes});
+        }
+        split->traffic.sent += parcel->sends ? (double)parcel->bytes : 0;
+        split->traffic.messages += parcel->sends;
+        next++;
+    }
+    copy_all(scope, &departures);
+    arena_defer(&scope->arena, abandon, trade);
+    ensure(scope, trade->in_flight = ranks_start(split->ranks, messages, trade->parcels.count, scope->arena.error));
+}
+
+void trade_finish(Trade *trade) {
+    if (!trade || !trade->in_flight) return;
+    trade->in_flight = false;
+    ensure(trade->scope, ranks_finish(trade->scope->split->ranks, trade->scope->arena.error));
+    copy_all(trade->scope, &trade->arrivals);
+}
+
+// --- Collecting
+
+Span *span_for_all(Scope *scope, Span span) {
+    int ranks = ranks_count(scope->split->ranks);
+    Span *spans = NEW_ARRAY(&scope->arena, Span, ranks);
+    for (int rank = 0; rank < ranks; rank++) spans[rank] = span;
+    return spans;
+}
+
+static bool is_in_place(const Split *split, const Window *window, Scalar type, bool on_device) {
+    return window && (on_device ? is_usable(split, window->storage, type) : !window->storage->device);
+}
+
+static void take_own_elements(Scope *scope, const Piece *piece, Span wanted, const Node *step, bool on_device,
+                              Storage **slot) {
+    size_t each = (size_t)scalar_bytes(piece->type);
+    const Window *window = span_length(wanted) ? find_window(NULL, piece, wanted) : NULL;
+    if (is_in_place(scope->split, window, piece->type, on_device)) {
+        put(slot, view_of(scope, window->storage, (size_t)(wanted.first - window->span.first) * each));
+        return;
+    }
+    put(slot, allocate_for(scope, step, on_device, (size_t)span_length(wanted) * each));
+    Span own = piece_is_spread(piece) ? span_overlap(wanted, piece_share(piece, scope->split->ranks->rank)) : wanted;
+    CopyVec copies = {0};
+    add_copies(scope, &copies, NULL, piece, own, address_in(*slot, (size_t)(own.first - wanted.first) * each));
+    copy_all(scope, &copies);
+}
+
+void collect_spans(Scope *scope, const Piece *piece, const Span *wanted, const Node *step, bool on_device,
+                   Storage **slot) {
+    const Ranks *ranks = scope->split->ranks;
+    Span own = wanted[ranks->rank];
+    take_own_elements(scope, piece, own, step, on_device, slot);
+    if (!piece_is_spread(piece)) return;
+    Trade *trade = trade_new(scope);
+    size_t each = (size_t)scalar_bytes(piece->type);
+    for (int peer = 0; peer < ranks->ranks; peer++)
+        if (peer != ranks->rank) trade_offer(trade, NULL, piece, wanted[peer], peer);
+    for (int peer = 0; peer < ranks->ranks; peer++) {
+        Span span = span_overlap(own, piece_share(piece, peer));
+        if (peer != ranks->rank)
+            trade_add(trade, (Parcel){peer, false, address_in(*slot, (size_t)(span.first - own.first) * each),
+                                      (size_t)span_length(span) * each});
+    }
+    trade_start(trade);
+    trade_finish(trade);
+}
+
+// While the device streams, it keeps nothing from phase to phase.
+void collect_whole(Scope *scope, Piece *piece, const Node *step, bool on_device, Storage **slot) {
+    Split *split = scope->split;
+    Span *all = span_for_all(scope, (Span){0, piece->count});
+    bool stays_on_device = on_device && !split->streams;
+    if (piece_is_spread(piece) || stays_on_device) {
+        collect_spans(scope, piece, all, step, stays_on_device, slot);
+        put(&piece->near.storage, storage_retain(*slot));
+        piece->near.span = *all;
+        piece->gathered = true;
+    }
+    collect_spans(scope, piece, all, step, on_device, slot);
+}

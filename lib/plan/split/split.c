@@ -1,0 +1,48 @@
+#include "plan/split/splitter.h"
+
+// To a routine every symbol is given from the start, but for the counter of its own loop.
+static void add_symbols(Splitter *s) {
+    const Graph *graph = s->p->graph;
+    SplitPlan *split = s->split;
+    split->first_slab_symbol = graph->symbols.count;
+    for (int i = 0; i < graph->symbols.count + SLAB_SYMBOLS; i++) {
+        Symbol given = {SYMBOL_SIZE, .type = I64, .same_as = dim_symbol(i), .guard = NO_SECTION, .verdict = NO_SYMBOL};
+        if (i < graph->symbols.count) {
+            given.type = graph->symbols.items[i].type;
+            given.same_as = graph->symbols.items[i].same_as;
+        }
+        if (i == slab_size(s, SLAB_COUNTER).symbol) {
+            given.kind = SYMBOL_COUNTER;
+            PUSH(s->p->arena, given.awaits, i);
+        }
+        PUSH(s->p->arena, split->symbols, given);
+    }
+}
+
+static void add_kernels(Splitter *s) {
+    Planner *p = s->p;
+    EACH (forming, s->phases)
+        PUSH(p->arena, p->plan->kernels,
+             (Kernel){arena_format(p->arena, "phase_%d", p->plan->kernels.count), .reused = -1, .reuser = -1,
+                      .on_host = forming->phase->kind == PHASE_HOST, .stretch = forming->stretch,
+                      .phase = forming->phase});
+    for (int k = s->phases.count - 1; k >= 0; k--) make_routines(s, &s->phases.items[k], &p->plan->kernels.items[k]);
+}
+
+const SplitPlan *split_plan_make(Arena *arena, const Graph *graph, const Number *symbols) {
+    Planner p = planner_begin(arena, graph, (PlanOptions){0}, symbols);
+    Splitter s = {&p, NEW(arena, SplitPlan), NEW_ARRAY(arena, Placement, graph->nodes.count),
+                  .clones = arena_alloc(arena, (size_t)graph->fields.count, sizeof *s.clones)};
+    s.split->plan = p.plan;
+    find_live_nodes(&p);
+    place_nodes(&s);
+    add_symbols(&s);
+    add_kernels(&s);
+    find_kept_fields(&p);
+    order_actions(&p);
+    for (int i = 0; i < graph->sections.count; i++)
+        if (p.plan->sections[i].leave && graph->sections.items[i].loops)
+            p.plan->sections[i].no_trip = add_round_phase(&s, i);
+    EACH (routine, s.split->routines) (*routine)->graph.symbols = s.split->symbols;
+    return s.split;
+}
