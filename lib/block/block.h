@@ -46,10 +46,10 @@ typedef struct {
     struct Frame *frame;
     bool unreachable;
     int depth;
-    Place place;           // of the innermost construct in hand
-    struct Effort *effort; // apart, so that taking back a trial leaves it spent
-    const Error *doubt;    // an error that another pass over a loop may clear
-    VEC(struct SettledLoop *) settled_loops;
+    Place place;                    // of the innermost construct in hand
+    struct Effort *effort;          // apart, so that taking back a trial leaves it spent
+    const Error *doubt;             // an error that another pass over a loop may clear
+    struct KnownLoop **known_loops; // by hash
 } Lowering;
 
 Lowering *lowering_begin(Arena *arena, Environment *environment, const char *step, const Shape *domain);

@@ -181,7 +181,7 @@ static const Value *array_size(Lowering *l, const Ast *call, const Binding *arra
 // Whether the code itself has given the array's name to a tuple.
 static bool names_own_tuple(const Lowering *l, const Binding *array) {
     int slot = names_find(l->frame->names, array->name);
-    return slot >= 0 && slot < l->frame->assigned && l->frame->locals[slot]->kind == VALUE_TUPLE &&
+    return slot >= 0 && slot < l->frame->assigned && locals_get(l->frame->locals, slot)->kind == VALUE_TUPLE &&
            (l->frame->function || array->view.type->kind != TYPE_UNION);
 }
 
@@ -197,7 +197,7 @@ const Value *lower_application(Lowering *l, const Ast *ast) {
     bool implicit = !ast->has_receiver && !ast->built_in && l->frame->function;
     if (implicit && enclosing_class(l) && class_answers(l, enclosing_class(l), ast->name))
         return call_class(l, enclosing_class(l), call);
-    const Value *self = implicit && l->frame->function->kind == DEFINES_METHOD ? *find_local(l, "self") : NULL;
+    const Value *self = implicit && l->frame->function->kind == DEFINES_METHOD ? find_local(l, "self") : NULL;
     bool is_own = self && (find_method(l->environment, self->record->name, ast->name, DEFINES_METHOD) ||
                            (!call.count && answers(l, self, ast->name)));
     return is_own ? call_on(l, &(Call){ast, call.arguments - 1, call.count + 1}, self) : call_with_values(l, call);

@@ -1,11 +1,12 @@
 // Branches and jumps. Each construct is a scope; its paths depart as edges, and arrive together at its end.
 #include "block/lowering.h"
 
+Junction open_junction(Lowering *l) {
+    return (Junction){ir_open_scope(l->b), l->frame->locals};
+}
+
 void depart(Lowering *l, EdgeVec *edges, const Value *value) {
-    if (!l->unreachable) {
-        const Value **locals = CLONE(l->arena, const Value *, l->frame->locals, l->frame->names.count);
-        PUSH(l->arena, *edges, (Edge){l->b->region, value, locals});
-    }
+    if (!l->unreachable) PUSH(l->arena, *edges, (Edge){l->b->region, value, l->frame->locals, false});
     l->unreachable = true;
     l->b->region = NEW(l->arena, Region); // takes whatever follows, and belongs to nothing
 }
@@ -20,10 +21,11 @@ void depart_if(Lowering *l, EdgeVec *edges, Inst *condition, const Value *value)
 
 void depart_on(Lowering *l, EdgeVec *edges, const Ast *test, Inst *holds, bool outcome, const Value *value) {
     if (l->unreachable) return;
-    const Value **leaving = narrowed_locals(l, test, outcome), **staying = narrowed_locals(l, test, !outcome);
-    if (leaving) l->frame->locals = leaving;
-    if (leaving && staying) depart_if(l, edges, outcome ? holds : ir_unary(l->b, IR_NOT, holds), value);
-    if (staying)
+    Locals leaving, staying;
+    bool may_leave = narrow_locals(l, test, outcome, &leaving), may_stay = narrow_locals(l, test, !outcome, &staying);
+    if (may_leave) l->frame->locals = leaving;
+    if (may_leave && may_stay) depart_if(l, edges, outcome ? holds : ir_unary(l->b, IR_NOT, holds), value);
+    if (may_stay)
         l->frame->locals = staying;
     else
         depart(l, edges, value);
@@ -31,8 +33,8 @@ void depart_on(Lowering *l, EdgeVec *edges, const Ast *test, Inst *holds, bool o
 
 // The joined value is slot -1, and the locals follow.
 static const Value *in_slot(const Edge *edge, int slot) {
-    if (!edge->locals) return &NEVER_VALUE;
-    return slot < 0 ? edge->value : edge->locals[slot];
+    if (edge->is_fault) return &NEVER_VALUE;
+    return slot < 0 ? edge->value : locals_get(edge->locals, slot);
 }
 
 static bool outlives(const Lowering *l, const Value *value, const Inst *scope) {
@@ -45,7 +47,7 @@ static bool outlives(const Lowering *l, const Value *value, const Inst *scope) {
 static const Value *unchanged(Lowering *l, const Inst *scope, EdgeVec edges, int slot) {
     const Value *common = NULL;
     EACH (edge, edges) {
-        if (!edge->locals) continue;
+        if (edge->is_fault) continue;
         common = common ? rejoin(l, common, in_slot(edge, slot)) : in_slot(edge, slot);
         if (!common) return NULL;
     }
@@ -91,27 +93,45 @@ static Inst **jump_together(Lowering *l, Inst *scope, EdgeVec edges, const InstV
     return joined;
 }
 
-const Value *arrive(Lowering *l, Inst *scope, EdgeVec edges, Place place) {
+// The joined value, and the locals that some path has changed.
+static IntVec slots_to_join(Lowering *l, Locals before, EdgeVec edges) {
+    IntVec slots = {0};
+    PUSH(l->arena, slots, -1);
+    EACH (edge, edges) {
+        if (edge->is_fault || !l->frame->names.count) continue;
+        locals_compare(l->arena, before, edge->locals, &slots);
+        before = edge->locals;
+    }
+    slots_sort(&slots);
+    return slots;
+}
+
+const Value *arrive(Lowering *l, Junction junction, EdgeVec edges, Place place) {
     l->unreachable = !edges.count;
     if (l->unreachable) {
         l->b->region = NEW(l->arena, Region);
         return &NEVER_VALUE;
     }
-    const Value *result = NULL, **types = NEW_ARRAY(l->arena, const Value *, l->frame->names.count + 1) + 1;
+    IntVec slots = slots_to_join(l, junction.before, edges);
+    struct {
+        const Value *kept, *type;
+    } *joins = arena_alloc(l->arena, (size_t)slots.count, sizeof *joins);
     InstVec *leaves = NEW_ARRAY(l->arena, InstVec, edges.count);
-    for (int slot = -1; slot < l->frame->names.count; slot++) {
-        const Value *kept = unchanged(l, scope, edges, slot);
-        *(slot < 0 ? &result : &l->frame->locals[slot]) = kept;
-        if (kept) continue;
-        types[slot] = slot_type(l, edges, slot);
+    for (int i = 0; i < slots.count; i++) {
+        joins[i].kept = unchanged(l, junction.scope, edges, slots.items[i]);
+        if (joins[i].kept) continue;
+        joins[i].type = slot_type(l, edges, slots.items[i]);
         for (int e = 0; e < edges.count; e++) {
             l->b->region = edges.items[e].region;
-            conform_with_gaps(l, in_slot(&edges.items[e], slot), types[slot], place, &leaves[e]);
+            conform_with_gaps(l, in_slot(&edges.items[e], slots.items[i]), joins[i].type, place, &leaves[e]);
         }
     }
-    Inst *const *joined = jump_together(l, scope, edges, leaves);
-    for (int slot = -1; slot < l->frame->names.count; slot++)
-        if (types[slot]) *(slot < 0 ? &result : &l->frame->locals[slot]) = rebuild(l, types[slot], &joined);
+    Inst *const *joined = jump_together(l, junction.scope, edges, leaves);
+    const Value *result = joins[0].kept ? joins[0].kept : rebuild(l, joins[0].type, &joined);
+    l->frame->locals = junction.before;
+    for (int i = 1; i < slots.count; i++)
+        locals_set(l->arena, &l->frame->locals, slots.items[i],
+                   joins[i].kept ? joins[i].kept : rebuild(l, joins[i].type, &joined));
     return result;
 }
 
@@ -123,40 +143,41 @@ static void lower_arm(Lowering *l, EdgeVec *edges, const Ast *arm) {
 
 const Value *lower_if(Lowering *l, const Ast *ast) {
     EdgeVec edges = {0};
-    Inst *scope = NULL;
+    Junction junction = {0};
     for (int i = 0; i + 1 < ast->items.count; i += 2) {
         Inst *condition = value_condition(l, lower(l, ast_item(ast, i)), ast_item(ast, i)->place);
         if (l->unreachable) break;
-        if (!scope) scope = ir_open_scope(l->b);
+        if (!junction.scope) junction = open_junction(l);
         // An arm that the types rule out is not lowered, since it may use what its test was looking for.
-        const Value **taken = narrowed_locals(l, ast_item(ast, i), true),
-                    **passed = narrowed_locals(l, ast_item(ast, i), false);
-        Inst *test = taken && passed ? ir_open_if(l->b, condition) : NULL;
-        if (taken) l->frame->locals = taken;
-        if (taken || !passed) lower_arm(l, &edges, ast_item(ast, i + 1));
+        Locals taken, passed;
+        bool may_take = narrow_locals(l, ast_item(ast, i), true, &taken),
+             may_pass = narrow_locals(l, ast_item(ast, i), false, &passed);
+        Inst *test = may_take && may_pass ? ir_open_if(l->b, condition) : NULL;
+        if (may_take) l->frame->locals = taken;
+        if (may_take || !may_pass) lower_arm(l, &edges, ast_item(ast, i + 1));
         if (test) ir_close(l->b, test);
-        if (!passed) break;
+        if (!may_pass) break;
         l->frame->locals = passed;
         l->unreachable = false;
     }
-    if (!scope) return &NEVER_VALUE;
+    if (!junction.scope) return &NEVER_VALUE;
     lower_arm(l, &edges, ast_item(ast, ast->items.count - 1));
-    return arrive(l, scope, edges, ast->place);
+    return arrive(l, junction, edges, ast->place);
 }
 
 const Value *lower_logic(Lowering *l, const Ast *ast) {
     bool deciding = ast->kind == AST_OR;
     EdgeVec edges = {0};
-    Inst *scope = NULL;
+    Junction junction = {0};
     EACH (operand, ast->items) {
         Inst *holds = value_condition(l, lower(l, *operand), (*operand)->place);
-        if (!scope) scope = ir_open_scope(l->b);
+        if (!junction.scope) junction = open_junction(l);
         if (operand == &ast->items.items[ast->items.count - 1])
             depart(l, &edges, value_scalar(l, holds));
         else
             depart_on(l, &edges, *operand, holds, deciding, value_scalar(l, ir_bool(l->b, deciding)));
     }
-    return arrive(l, scope, edges, ast->place);
+    return arrive(l, junction, edges, ast->place);
 }
 
 const Value *lower_jump(Lowering *l, const Ast *ast) {

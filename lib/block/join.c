@@ -69,7 +69,27 @@ static int compare_sorts(const void *a, const void *b) {
     return sort_compare(value_sort(*(const Value *const *)a), value_sort(*(const Value *const *)b));
 }
 
+// Whether no part is weak, narrowed or without a type.
+static bool is_firm(const Value *value) {
+    for (int i = 0; i < value->count; i++)
+        if (!is_firm(value->items[i])) return false;
+    return !value->weak && !value->whole && value->kind != VALUE_MIXED;
+}
+
+// The value that already describes the join, as in most joins, or NULL.
+static const Value *common_type(const Value *const *values, int count) {
+    const Value *common = NULL;
+    for (int i = 0; i < count; i++) {
+        if (values[i]->kind == VALUE_NEVER) continue;
+        if (!is_firm(values[i]) || (common && !same_type(common, values[i]))) return NULL;
+        common = values[i];
+    }
+    return common;
+}
+
 const Value *join_types(Lowering *l, const Value *const *values, int count) {
+    const Value *common = common_type(values, count);
+    if (common) return common;
     ValueVec all = {0}, members = {0};
     for (int i = 0; i < count; i++) {
         if (values[i]->kind == VALUE_MIXED) return values[i];
@@ -79,15 +99,15 @@ const Value *join_types(Lowering *l, const Value *const *values, int count) {
     }
 
     for (int i = 0; i < all.count; i++) {
-        ValueVec alike = {0};
         bool is_new = true;
         EACH (member, members) is_new &= compare_sorts(member, &all.items[i]) != 0;
-        PUSH(l->arena, alike, all.items[i]);
-        for (int j = i + 1; is_new && j < all.count; j++)
-            if (!compare_sorts(&all.items[i], &all.items[j])) PUSH(l->arena, alike, all.items[j]);
-        const Value *member = is_new ? join_one_sort(l, alike) : NULL;
-        if (member && member->kind == VALUE_MIXED) return member;
-        if (member) PUSH(l->arena, members, member);
+        if (!is_new) continue;
+        ValueVec alike = {0};
+        for (int j = i; j < all.count; j++)
+            if (j == i || !compare_sorts(&all.items[i], &all.items[j])) PUSH(l->arena, alike, all.items[j]);
+        const Value *member = join_one_sort(l, alike);
+        if (member->kind == VALUE_MIXED) return member;
+        PUSH(l->arena, members, member);
     }
     if (members.count < 2) return members.count ? members.items[0] : &NEVER_VALUE;
     qsort(members.items, (size_t)members.count, sizeof *members.items, compare_sorts);
@@ -171,6 +191,7 @@ void conform_with_gaps(Lowering *l, const Value *value, const Value *type, Place
 }
 
 const Value *rebuild(Lowering *l, const Value *type, Inst *const **leaves) {
+    if (type->kind == VALUE_NIL) return &NIL_VALUE;
     Value *value = CLONE(l->arena, Value, type, 1);
     if (type->kind == VALUE_SCALAR || type->kind == VALUE_UNION) value->inst = *(*leaves)++;
     value->whole = NULL;

@@ -4,25 +4,32 @@
 
 #include "support/basics.h"
 
-enum { MAX_PASSES = 32 + MAX_MEMBERS, SHORT_LOOP = 1024 };
+enum { MAX_PASSES = 32 + MAX_MEMBERS, SHORT_LOOP = 1024, LOOP_BUCKETS = 256 };
+
+typedef struct {
+    Locals entry;
+    const Value **types;
+} Settlement;
 
 // Remembered so that nested loops do not start their search afresh in each pass of the loops around them.
-typedef struct SettledLoop {
+typedef struct KnownLoop {
     const Ast *ast;
-    const Value **entry, **types;
-} SettledLoop;
+    IntVec mentioned, assigned; // slots; no other local bears on its types
+    VEC(Settlement) settlements;
+    struct KnownLoop *next;
+} KnownLoop;
 
 typedef struct {
     Lowering *l;
     const Ast *ast;
-    int local_count;
-    const Value **entry;
-    const Value **types;      // at the head; NULL for locals that the loop does not assign
+    IntVec assigned;
+    Locals entry;
+    const Value **types;      // at the head, of each local that the loop assigns
     Inst *first, *end, *last; // of a `for`
 
     // Of the pass in hand:
     Inst *inst, *next_count;
-    const Value **head;
+    Locals head;
     EdgeVec breaks, repeats;
 } Loop;
 
@@ -42,7 +49,6 @@ const Value *lower_tentatively(Lowering *l, const Ast *ast) {
     if (!frame->breaks) return lower(l, ast);
     Lowering before = *l;
     Frame saved = *frame;
-    saved.locals = CLONE(l->arena, const Value *, frame->locals, frame->names.count);
     Region *region = l->b->region;
     int breaks = frame->breaks->count, nexts = frame->nexts ? frame->nexts->count : 0;
     Trial trial = {l, ast, NULL};
@@ -57,19 +63,24 @@ const Value *lower_tentatively(Lowering *l, const Ast *ast) {
     return NULL;
 }
 
+// What a path hands to the head of the loop.
+static InstVec carried(const Loop *loop, Locals locals, Inst *count) {
+    InstVec leaves = {0};
+    for (int i = 0; i < loop->assigned.count; i++)
+        conform(loop->l, locals_get(locals, loop->assigned.items[i]), loop->types[i], loop->ast->place, &leaves);
+    if (loop->first) PUSH(loop->l->arena, leaves, count);
+    return leaves;
+}
+
 static void open_loop(Loop *loop) {
     Lowering *l = loop->l;
-    InstVec firsts = {0};
-    for (int i = 0; i < loop->local_count; i++)
-        if (loop->types[i]) conform(l, loop->entry[i], loop->types[i], loop->ast->place, &firsts);
-    if (loop->first) PUSH(l->arena, firsts, loop->first);
-    loop->inst = ir_open_loop(l->b, firsts);
+    loop->inst = ir_open_loop(l->b, carried(loop, loop->entry, loop->first));
 
     Inst *const *phis = loop->inst->phis.items;
-    loop->head = CLONE(l->arena, const Value *, loop->entry, loop->local_count);
-    for (int i = 0; i < loop->local_count; i++)
-        if (loop->types[i]) loop->head[i] = rebuild(l, loop->types[i], &phis);
-    l->frame->locals = CLONE(l->arena, const Value *, loop->head, loop->local_count);
+    loop->head = loop->entry;
+    for (int i = 0; i < loop->assigned.count; i++)
+        locals_set(l->arena, &loop->head, loop->assigned.items[i], rebuild(l, loop->types[i], &phis));
+    l->frame->locals = loop->head;
 }
 
 // After a fault the values are meaningless, and might never meet the loop's condition.
@@ -77,7 +88,7 @@ static void leave_on_fault(Loop *loop) {
     Lowering *l = loop->l;
     if (loop->first && loop->end->range.high - loop->first->range.low <= SHORT_LOOP) return;
     depart_if(l, &loop->breaks, ir_input(l->b, IR_FAULTED, BOOL, 0), &NIL_VALUE);
-    loop->breaks.items[loop->breaks.count - 1].locals = NULL;
+    loop->breaks.items[loop->breaks.count - 1].is_fault = true;
 }
 
 static void test_condition(Loop *loop) {
@@ -93,14 +104,14 @@ static void lower_body(Loop *loop) {
     if (l->unreachable) return;
     EdgeVec nexts = {0}, *outer = l->frame->nexts;
     l->frame->nexts = &nexts;
-    Inst *scope = ir_open_scope(l->b);
+    Junction junction = open_junction(l);
     const Ast *body = ast_item(loop->ast, loop->ast->items.count - 1);
     bool is_sequence = body->kind == AST_SEQUENCE;
     for (int i = 0; i < (is_sequence ? body->items.count : 1); i++)
         lower_tentatively(l, is_sequence ? ast_item(body, i) : body);
     depart(l, &nexts, &NIL_VALUE);
     EACH (next, nexts) next->value = &NIL_VALUE;
-    arrive(l, scope, nexts, loop->ast->place);
+    arrive(l, junction, nexts, loop->ast->place);
     l->frame->nexts = outer;
 }
 
@@ -108,7 +119,7 @@ static void lower_counted_body(Loop *loop) {
     Lowering *l = loop->l;
     Inst *count = loop->inst->phis.items[loop->inst->phis.count - 1];
     count = ir_ternary(l->b, IR_BOUNDED, count, loop->first, loop->end);
-    *find_local(l, ast_item(loop->ast, 0)->name) = value_scalar(l, count);
+    set_local(l, ast_item(loop->ast, 0)->name, value_scalar(l, count));
     lower_body(loop);
     if (l->unreachable) return;
     depart_if(l, &loop->breaks, ir_binary(l->b, IR_EQ, count, loop->last), &NIL_VALUE);
@@ -148,11 +159,11 @@ static const Value *harden(Lowering *l, const Value *head, const Value *end) {
 // Widens the types at the head by what the pass found. False if they were right already.
 static bool revise_types(Loop *loop, bool hardening) {
     bool changed = false;
-    for (int i = 0; loop->repeats.count && i < loop->local_count; i++) {
-        if (!loop->types[i]) continue;
-        const Value *end = loop->repeats.items[0].locals[i];
-        const Value *type = hardening ? harden(loop->l, loop->head[i], end)
-                                      : join_types(loop->l, (const Value *[]){loop->entry[i], loop->types[i], end}, 3);
+    for (int i = 0; loop->repeats.count && i < loop->assigned.count; i++) {
+        int slot = loop->assigned.items[i];
+        const Value *start = locals_get(loop->entry, slot), *end = locals_get(loop->repeats.items[0].locals, slot);
+        const Value *type = hardening ? harden(loop->l, locals_get(loop->head, slot), end)
+                                      : join_types(loop->l, (const Value *[]){start, loop->types[i], end}, 3);
         changed |= !same_type(type, loop->types[i]);
         loop->types[i] = type;
     }
@@ -165,31 +176,34 @@ static bool same_entry(const Value *a, const Value *b) {
     return same_type(a, b) && (!a->weak || a->inst->value.u == b->inst->value.u);
 }
 
-static SettledLoop *find_settled(const Loop *loop) {
-    EACH (settled, loop->l->settled_loops) {
-        bool same = (*settled)->ast == loop->ast;
-        for (int i = 0; same && i < loop->local_count; i++) same = same_entry((*settled)->entry[i], loop->entry[i]);
-        if (same) return *settled;
+static KnownLoop *know_loop(Lowering *l, const Ast *ast) {
+    if (!l->known_loops) l->known_loops = NEW_ARRAY(l->arena, KnownLoop *, LOOP_BUCKETS);
+    KnownLoop **bucket = &l->known_loops[(uintptr_t)ast * UINT64_C(0x9e3779b97f4a7c15) >> 32 & (LOOP_BUCKETS - 1)];
+    for (KnownLoop *known = *bucket; known; known = known->next)
+        if (known->ast == ast) return known;
+    KnownLoop known = {.ast = ast, .mentioned = mentioned_slots(l, ast), .next = *bucket};
+    NameVec assigned = {0};
+    add_assigned_names(l->arena, ast, &assigned);
+    EACH (name, assigned) PUSH(l->arena, known.assigned, find_slot(l, *name));
+    slots_sort(&known.assigned);
+    return *bucket = CLONE(l->arena, KnownLoop, &known, 1);
+}
+
+static const Settlement *find_settlement(const KnownLoop *known, Locals entry) {
+    EACH (settlement, known->settlements) {
+        int same = 0;
+        for (const int *slots = known->mentioned.items; same < known->mentioned.count; same++)
+            if (!same_entry(locals_get(settlement->entry, slots[same]), locals_get(entry, slots[same]))) break;
+        if (same == known->mentioned.count) return settlement;
     }
     return NULL;
 }
 
-static void guess_types(Loop *loop) {
-    Lowering *l = loop->l;
-    const SettledLoop *settled = find_settled(loop);
-    if (settled) {
-        loop->types = settled->types;
-        return;
-    }
-    loop->types = NEW_ARRAY(l->arena, const Value *, loop->local_count);
-    NameVec assigned = {0};
-    add_assigned_names(l->arena, loop->ast, &assigned);
-    EACH (name, assigned) {
-        int i = names_find(l->frame->names, *name);
-        loop->types[i] = join_types(l, &loop->entry[i], 1);
-    }
-    PUSH(l->arena, l->settled_loops,
-         CLONE(l->arena, SettledLoop, (&(SettledLoop){loop->ast, loop->entry, loop->types}), 1));
+static const Value **entry_types(const Loop *loop) {
+    const Value **types = NEW_ARRAY(loop->l->arena, const Value *, loop->assigned.count);
+    for (int i = 0; i < loop->assigned.count; i++)
+        types[i] = join_types(loop->l, (const Value *[]){locals_get(loop->entry, loop->assigned.items[i])}, 1);
+    return types;
 }
 
 // Unlinks the last instruction of a region. The conversions made for it stay, unused.
@@ -224,10 +238,7 @@ static void jump_back(Loop *loop) {
     Lowering *l = loop->l;
     EACH (edge, loop->repeats) {
         l->b->region = edge->region;
-        InstVec values = {0};
-        for (int i = 0; i < loop->local_count; i++)
-            if (loop->types[i]) conform(l, edge->locals[i], loop->types[i], loop->ast->place, &values);
-        if (loop->first) PUSH(l->arena, values, loop->next_count);
+        InstVec values = carried(loop, edge->locals, loop->next_count);
         ir_jump(l->b, loop->inst, values.items, values.count);
     }
     ir_close(l->b, loop->inst);
@@ -243,22 +254,26 @@ static Inst *read_range(Loop *loop) {
     loop->end = inclusive ? ir_binary(l->b, IR_ADD, bound, one) : bound;
     loop->last = inclusive ? bound : ir_binary(l->b, IR_SUB, bound, one);
 
-    const Value **variable = find_local(l, ast_item(ast, 0)->name);
-    if ((*variable)->kind != VALUE_SCALAR || !scalar_is_integer((*variable)->type) || (*variable)->type == U64)
-        *variable = value_scalar(l, loop->first);
+    const Value *variable = find_local(l, ast_item(ast, 0)->name);
+    if (variable->kind != VALUE_SCALAR || !scalar_is_integer(variable->type) || variable->type == U64)
+        set_local(l, ast_item(ast, 0)->name, value_scalar(l, loop->first));
     return ir_binary(l->b, inclusive ? IR_LT : IR_LE, bound, loop->first);
 }
 
 const Value *lower_loop(Lowering *l, const Ast *ast) {
-    Loop loop = {.l = l, .ast = ast, .local_count = l->frame->names.count};
+    KnownLoop *known = know_loop(l, ast);
+    Loop loop = {.l = l, .ast = ast, .assigned = known->assigned};
     Inst *empty = ast->kind == AST_FOR ? read_range(&loop) : NULL;
-    loop.entry = CLONE(l->arena, const Value *, l->frame->locals, loop.local_count);
-    Inst *scope = ir_open_scope(l->b);
+    loop.entry = l->frame->locals;
+    Junction junction = open_junction(l);
     if (empty && !ir_is_int(empty, false)) depart_if(l, &loop.breaks, empty, &NIL_VALUE);
-    guess_types(&loop);
+    const Settlement *settlement = find_settlement(known, loop.entry);
+    loop.types = settlement ? settlement->types : entry_types(&loop);
     settle(&loop);
+    if (!settlement) PUSH(l->arena, known->settlements, (Settlement){loop.entry, loop.types});
     jump_back(&loop);
     // A loop that only a fault can end still leaves its locals their types.
-    if (loop.breaks.count == 1 && !loop.breaks.items[0].locals) loop.breaks.items[0].locals = loop.head;
-    return arrive(l, scope, loop.breaks, ast->place);
+    Edge *only = loop.breaks.count == 1 ? loop.breaks.items : NULL;
+    if (only && only->is_fault) *only = (Edge){only->region, only->value, loop.head, false};
+    return arrive(l, junction, loop.breaks, ast->place);
 }

@@ -37,9 +37,32 @@ void add_warning(Lowering *l, Place place, const char *message) {
 
 // --- Names
 
-const Value **find_local(Lowering *l, const char *name) {
-    int slot = names_look_up(l->arena, &l->frame->index, l->frame->names, name);
-    return slot < 0 ? NULL : &l->frame->locals[slot];
+int find_slot(Lowering *l, const char *name) {
+    return names_look_up(l->arena, &l->frame->index, l->frame->names, name);
+}
+
+const Value *find_local(Lowering *l, const char *name) {
+    int slot = find_slot(l, name);
+    return slot < 0 ? NULL : locals_get(l->frame->locals, slot);
+}
+
+void set_local(Lowering *l, const char *name, const Value *value) {
+    locals_set(l->arena, &l->frame->locals, find_slot(l, name), value);
+}
+
+static void add_mentions(Lowering *l, const Ast *ast, IntVec *slots) {
+    int slot = ast->kind == AST_NAME ? find_slot(l, ast->name) : -1;
+    if (slot >= 0) PUSH(l->arena, *slots, slot);
+    EACH (item, ast->items) add_mentions(l, *item, slots);
+}
+
+IntVec mentioned_slots(Lowering *l, const Ast *ast) {
+    IntVec slots = {0};
+    int self = find_slot(l, "self"); // which a method's calls read without naming it
+    if (self >= 0) PUSH(l->arena, slots, self);
+    add_mentions(l, ast, &slots);
+    slots_sort(&slots);
+    return slots;
 }
 
 bool is_own_member(const Lowering *l, const char *name) {
@@ -86,13 +109,12 @@ static void assign(Lowering *l, const Ast *target, const Value *value) {
         fail_at(l->arena, target->place, "records are immutable, so '%s' cannot be assigned; make another with 'new'",
                 name);
     if (target->kind == AST_NAME) {
-        *find_local(l, target->name) = value;
+        set_local(l, name, value);
     } else if (target->kind == AST_SUBSCRIPT) {
         const Binding *binding = visible_binding(l, name);
-        if (binding && binding->kind == BINDING_ARRAY && !(*find_local(l, name))->count)
+        if (binding && binding->kind == BINDING_ARRAY && !find_local(l, name)->count)
             fail_at(l->arena, target->place, "'%s' is an array, and arrays are immutable", name);
-        const Value *tuple = replace_field(l, *find_local(l, name), target, 1, value);
-        *find_local(l, name) = tuple;
+        set_local(l, name, replace_field(l, find_local(l, name), target, 1, value));
     } else {
         value = keep_length(l, as_tuple(l, value, target->place), target->items.count, target->place);
         if (value->kind != VALUE_TUPLE || value->count != target->items.count)
@@ -105,10 +127,10 @@ static void assign(Lowering *l, const Ast *target, const Value *value) {
 // --- Blocks and calls
 
 static const Value *lower_frame(Lowering *l, Frame *frame, const Ast *body) {
-    Inst *scope = ir_open_scope(l->b);
+    Junction junction = open_junction(l);
     depart(l, &frame->returns, lower(l, body));
     frame->names.count = 0; // the locals end here
-    const Value *value = arrive(l, scope, frame->returns, body->place);
+    const Value *value = arrive(l, junction, frame->returns, body->place);
     l->frame = frame->caller;
     return value;
 }
@@ -136,11 +158,11 @@ static void enter_frame(Lowering *l, Frame *frame, const Ast *body, AstVec bare)
         if (readable && narrows && names_find(frame->names, (*mention)->name) < 0)
             PUSH(l->arena, frame->names, (*mention)->name);
     }
-    frame->locals = NEW_ARRAY(l->arena, const Value *, frame->names.count);
+    frame->locals = locals_new(l->arena, frame->names.count, &NIL_VALUE);
     for (int i = 0; i < frame->names.count; i++) {
         const Binding *outer = visible_binding(l, frame->names.items[i]);
         bool inherits = outer && (outer->kind != BINDING_ARRAY || is_mentioned(bare, outer->name));
-        frame->locals[i] = inherits ? binding_value(l, outer, body->place) : &NIL_VALUE;
+        if (inherits) locals_set(l->arena, &frame->locals, i, binding_value(l, outer, body->place));
     }
 }
 
@@ -155,9 +177,10 @@ const Value *lower_block(Lowering *l, const Ast *block) {
     AstVec bare = {0};
     add_bare_arrays(l->arena, l->environment, block, &bare);
     enter_frame(l, frame, block, bare);
-    const Value **narrowed = l->guard ? narrowed_locals(l, l->guard, true) : NULL;
-    for (int i = 0; narrowed && i < frame->names.count; i++)
-        if (is_mentioned(bare, frame->names.items[i])) frame->locals[i] = narrowed[i];
+    Locals narrowed;
+    bool narrows = l->guard && narrow_locals(l, l->guard, true, &narrowed);
+    for (int i = 0; narrows && i < frame->names.count; i++)
+        if (is_mentioned(bare, frame->names.items[i])) locals_set(l->arena, &frame->locals, i, locals_get(narrowed, i));
     const Value *value = lower_frame(l, frame, block);
     return finish(l, value_storable(l, value, ast_item(block, block->items.count - 1)->place));
 }
@@ -168,8 +191,8 @@ const Value *lower_function_body(Lowering *l, Frame *frame, const Value *const *
         bool is_field =
             frame->function->kind == DEFINES_METHOD && type_field(values[0]->record, frame->names.items[i]) >= 0;
         if (i < count || is_field)
-            frame->locals[i] =
-                i < count ? values[i] : values[0]->items[type_field(values[0]->record, frame->names.items[i])];
+            locals_set(l->arena, &frame->locals, i,
+                       i < count ? values[i] : values[0]->items[type_field(values[0]->record, frame->names.items[i])]);
     }
     return finish(l, lower_frame(l, frame, frame->function->body));
 }
@@ -182,8 +205,8 @@ static const Value *lower_tuple(Lowering *l, const Ast *ast) {
 
 static const Value *lower_name(Lowering *l, const Ast *ast) {
     if (ast->built_in) return lower_application(l, ast);
-    const Value **local = find_local(l, ast->name);
-    if (local) return *local;
+    const Value *local = find_local(l, ast->name);
+    if (local) return local;
     const Binding *binding = visible_binding(l, ast->name);
     return binding ? binding_value(l, binding, ast->place) : lower_application(l, ast);
 }

@@ -1,16 +1,23 @@
 // What the files of the lowering share. Private to this folder.
 #pragma once
 
-#include "block/block.h"
+#include "block/locals.h"
 
 // A path that leads to a join. Its jump is made only once all paths are known, as conversions may have to precede it.
 typedef struct {
     Region *region;
     const Value *value;
-    const Value **locals; // NULL for the path out of a loop after a fault, which carries nothing
+    Locals locals;
+    bool is_fault; // the path out of a loop after a fault, which carries nothing
 } Edge;
 
 typedef VEC(Edge) EdgeVec;
+
+// A scope whose paths will join, and the locals before it.
+typedef struct {
+    Inst *scope;
+    Locals before;
+} Junction;
 
 // One block, or one call of a function.
 typedef struct Frame {
@@ -19,7 +26,7 @@ typedef struct Frame {
     NameVec names;
     int assigned; // the names after this many are arrays, which are locals only to be narrowed
     NameIndex index;
-    const Value **locals;
+    Locals locals;
     EdgeVec returns, *breaks, *nexts;
 } Frame;
 
@@ -39,7 +46,12 @@ const Value *lower_item(Lowering *l, const Ast *ast);
 const Value *lower_function_body(Lowering *l, Frame *frame, const Value *const *values, int count);
 bool is_own_member(const Lowering *l, const char *name);
 const Binding *visible_binding(const Lowering *l, const char *name);
-const Value **find_local(Lowering *l, const char *name);
+// These give -1 and NULL for a name that is no local.
+int find_slot(Lowering *l, const char *name);
+const Value *find_local(Lowering *l, const char *name);
+void set_local(Lowering *l, const char *name, const Value *value);
+// The locals that `ast` may read or assign, in order.
+IntVec mentioned_slots(Lowering *l, const Ast *ast);
 void spend(Lowering *l, int *spent, int limit, const char *what);
 // Whether the step has met a limit on its size, which no other types would mend.
 bool is_exhausted(const Lowering *l);
@@ -103,10 +115,11 @@ const Value *split_unions(Lowering *l, const char *name, OnValues apply, const v
 // NULL unless the call is of `nil?` or `is_a?`.
 const Value *lower_class_test(Lowering *l, const Ast *call);
 bool tests_a_class(const Lowering *l, const Ast *ast);
-// The locals where a condition that has just been lowered came out so; NULL if by their types it cannot.
-const Value **narrowed_locals(Lowering *l, const Ast *test, bool outcome);
+// Gives the locals where a condition that has just been lowered came out so. False if by their types it cannot.
+bool narrow_locals(Lowering *l, const Ast *test, bool outcome, Locals *narrowed);
 
 // control.c
+Junction open_junction(Lowering *l);
 // Ends the current path, as an edge to a join.
 void depart(Lowering *l, EdgeVec *edges, const Value *value);
 // Leaves for a join if `condition` holds.
@@ -114,7 +127,7 @@ void depart_if(Lowering *l, EdgeVec *edges, Inst *condition, const Value *value)
 // Leaves for a join if a test comes out as `outcome`, narrowing the locals either way.
 void depart_on(Lowering *l, EdgeVec *edges, const Ast *test, Inst *holds, bool outcome, const Value *value);
 // Closes a scope with a jump from each edge, and gives the joined value.
-const Value *arrive(Lowering *l, Inst *scope, EdgeVec edges, Place place);
+const Value *arrive(Lowering *l, Junction junction, EdgeVec edges, Place place);
 const Value *lower_if(Lowering *l, const Ast *ast);
 const Value *lower_logic(Lowering *l, const Ast *ast);
 const Value *lower_jump(Lowering *l, const Ast *ast);

@@ -2,9 +2,30 @@
 
 #include "support/basics.h"
 
+static uint32_t hash_of(const char *name) {
+    uint64_t hash = 0;
+    for (const char *c = name; *c; c++) hash = (hash + (unsigned char)*c) * 0x9e3779b97f4a7c15;
+    return (uint32_t)(hash >> 32);
+}
+
+void push_binding(Arena *arena, Environment *environment, Binding binding) {
+    int *latest = &environment->latest[hash_of(binding.name) % BINDING_BUCKETS];
+    binding.earlier = *latest;
+    PUSH(arena, environment->bindings, binding);
+    *latest = environment->bindings.count;
+}
+
+void pop_bindings(Environment *environment, int count) {
+    while (environment->bindings.count > count) {
+        const Binding *last = &environment->bindings.items[--environment->bindings.count];
+        environment->latest[hash_of(last->name) % BINDING_BUCKETS] = last->earlier;
+    }
+}
+
 const Binding *find_binding(const Environment *environment, const char *name) {
-    for (int i = environment->bindings.count - 1; i >= 0; i--)
-        if (same_text(environment->bindings.items[i].name, name)) return &environment->bindings.items[i];
+    const Binding *bindings = environment->bindings.items;
+    for (int i = environment->latest[hash_of(name) % BINDING_BUCKETS]; i; i = bindings[i - 1].earlier)
+        if (same_text(bindings[i - 1].name, name)) return &bindings[i - 1];
     return NULL;
 }
 
@@ -41,9 +62,7 @@ int names_find(NameVec names, const char *name) {
 }
 
 static int *slot_of(const NameIndex *index, NameVec names, const char *name) {
-    uint64_t hash = 0;
-    for (const char *c = name; *c; c++) hash = (hash + (unsigned char)*c) * 0x9e3779b97f4a7c15;
-    for (hash >>= 32;; hash++) {
+    for (uint64_t hash = hash_of(name);; hash++) {
         int *slot = &index->slots[hash % (unsigned)index->size];
         if (!*slot || same_text(names.items[*slot - 1], name)) return slot;
     }

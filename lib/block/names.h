@@ -21,7 +21,7 @@ typedef enum {
     BINDING_INDEX
 } BindingKind;
 
-enum { ALL_AXES = -1 };
+enum { ALL_AXES = -1, BINDING_BUCKETS = 512 };
 
 typedef struct {
     const char *name;
@@ -33,6 +33,7 @@ typedef struct {
     int axis;     // of an index
     View view;
     bool by_offset; // of an array that a stencil is over
+    int earlier;    // the binding before it in its bucket, counted from 1
 } Binding;
 
 typedef struct {
@@ -47,7 +48,8 @@ typedef struct {
 
 // Everything outside a block that it can see.
 typedef struct {
-    VEC(Binding) bindings; // a later one hides an earlier one
+    VEC(Binding) bindings;       // a later one hides an earlier one
+    int latest[BINDING_BUCKETS]; // by the hash of the name, counted from 1
     VEC(Absence) absences;
     TypeVec records;
     DefinitionVec definitions;
@@ -56,6 +58,9 @@ typedef struct {
     VEC(Warning) warnings;
 } Environment;
 
+void push_binding(Arena *arena, Environment *environment, Binding binding);
+// Leaves the first `count`.
+void pop_bindings(Environment *environment, int count);
 const Binding *find_binding(const Environment *environment, const char *name);
 const Definition *find_definition(const Environment *environment, const char *name);
 const Definition *find_method(const Environment *environment, const char *owner, const char *name, DefinitionKind kind);

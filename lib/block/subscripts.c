@@ -113,9 +113,9 @@ static const Binding *subscripted_array(Lowering *l, const Ast *base) {
                                  ? find_binding(l->environment, base->name)
                                  : NULL;
     if (!binding || binding->kind != BINDING_ARRAY) return NULL;
-    const Value **local = find_local(l, base->name);
+    const Value *local = find_local(l, base->name);
     bool holds_own_tuple =
-        local && (*local)->kind == VALUE_TUPLE &&
+        local && local->kind == VALUE_TUPLE &&
         (l->frame->function || (binding->view.type->kind != TYPE_TUPLE && binding->view.type->kind != TYPE_UNION));
     return holds_own_tuple ? NULL : binding;
 }

@@ -101,7 +101,7 @@ const Value *attempt(Lowering *l, OnMember apply, const void *context, const Val
     Attempt trial = {l, apply, context, member, NULL};
     Lowering before = *l;
     Region *region = l->b->region;
-    const Value **locals = l->frame ? l->frame->locals : NULL;
+    Locals locals = l->frame ? l->frame->locals : (Locals){0};
     Error error;
     if (arena_try(l->arena, &error, run_attempt, &trial)) return trial.result;
     if (error.status != STATUS_INVALID || is_exhausted(l)) {
@@ -132,7 +132,7 @@ const Value *dispatch(Lowering *l, const Value *value, OnMember apply, const voi
     const Value **outcomes = NEW_ARRAY(l->arena, const Value *, value->count);
     EdgeVec edges = {0};
     bool any = false;
-    Inst *scope = ir_open_scope(l->b);
+    Junction junction = open_junction(l);
     for (int i = 0; i < value->count; i++) {
         Inst *test = i + 1 < value->count ? ir_open_if(l->b, holds_member(l, value, i)) : NULL;
         outcomes[i] = apply(l, context, value->items[i]);
@@ -144,7 +144,7 @@ const Value *dispatch(Lowering *l, const Value *value, OnMember apply, const voi
     }
     if (!any)
         fail_at(l->arena, place, "this is the union %s, every member of which %s", value_type_text(l, value), lack);
-    const Value *result = arrive(l, scope, edges, place);
+    const Value *result = arrive(l, junction, edges, place);
     l->frame = outer;
     return with_same_tag(l, result, value, outcomes);
 }
@@ -264,21 +264,21 @@ bool tests_a_class(const Lowering *l, const Ast *ast) {
     return tested_class(l, ast) || (ast->kind == AST_LINK && ast_item(ast, 0)->kind == AST_NIL);
 }
 
-const Value **narrowed_locals(Lowering *l, const Ast *test, bool outcome) {
-    const Frame *frame = l->frame;
-    const Value **locals = CLONE(l->arena, const Value *, frame->locals, frame->names.count);
-    if (!tests_a_class(l, test) || jumps(test)) return locals;
+bool narrow_locals(Lowering *l, const Ast *test, bool outcome, Locals *narrowed) {
+    *narrowed = l->frame->locals;
+    if (!tests_a_class(l, test) || jumps(test)) return true;
     NameVec assigned = {0};
     add_assigned_names(l->arena, test, &assigned);
-    for (int slot = 0; slot < frame->names.count; slot++) {
-        const Value *value = locals[slot];
+    IntVec slots = mentioned_slots(l, test);
+    EACH (slot, slots) {
+        const char *name = l->frame->names.items[*slot];
+        const Value *value = locals_get(*narrowed, *slot);
         uint64_t members = 0;
-        if (names_find(assigned, frame->names.items[slot]) >= 0 || value->kind == VALUE_MIXED) continue;
+        if (names_find(assigned, name) >= 0 || value->kind == VALUE_MIXED) continue;
         for (int i = 0; i < MAX_MEMBERS && all_members(value) >> i & 1; i++)
-            members |= (uint64_t)may_be(l, test, (Supposition){frame->names.items[slot], member_of(value, i)}, outcome)
-                       << i;
-        if (!members) return NULL;
-        locals[slot] = restrict_union(l, value, members);
+            members |= (uint64_t)may_be(l, test, (Supposition){name, member_of(value, i)}, outcome) << i;
+        if (!members) return false;
+        locals_set(l->arena, narrowed, *slot, restrict_union(l, value, members));
     }
-    return locals;
+    return true;
 }

@@ -51,7 +51,7 @@ const Type *declared_type(Checker *c, const Term *term) {
 }
 
 void add_binding(Checker *c, Binding binding) {
-    PUSH(c->arena, c->environment->bindings, binding);
+    push_binding(c->arena, c->environment, binding);
 }
 
 static const Binding *find_known(Checker *c, Phrase name) {
@@ -149,7 +149,7 @@ static void check_command(Checker *c, const StepDraft *draft) {
                                check_hint(c, &keys[KEY_LAUNCH], 1, "grid"), keys[KEY_LAUNCH].phrase.place};
     int bindings = c->environment->bindings.count;
     View result = VERBS[draft->verb].check(&step);
-    c->environment->bindings.count = bindings; // the indices end here
+    pop_bindings(c->environment, bindings); // the indices end here
     if (draft->verb != VERB_ASSERT)
         bind_result(c, &keys[KEY_INTO], result, term_bool(c->arena, &keys[KEY_KEEP], "keep"), bindings);
 }
