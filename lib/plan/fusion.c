@@ -14,6 +14,7 @@ enum {
     RESIDENT_COST_LIMIT = 512,
     COLLECTIVE_LIMIT = 4,
     FOLD_SCALAR_LIMIT = 32,
+    PATIENT_ROUNDS = 8,
 };
 
 static const Bounds UNBOUND = {-1, -1, -1, -1, ~0U};
@@ -286,8 +287,9 @@ static bool counts_digits(const Planner *p, const Group *group) {
 }
 
 // A costly map that several kernels inline becomes a root, unless it is all pairs of smaller arrays, as in a matrix
-// product, and might not fit. True if there was one.
-static bool store_shared_maps(Planner *p) {
+// product, and might not fit. True if there was one. What it inlines may then be left with one kernel, which the next
+// round tells. That costs a round for each link of a chain, so in haste a map with other readers is judged at once.
+static bool store_shared_maps(Planner *p, const Readers *readers, bool in_haste) {
     int *kernels = NEW_ARRAY(p->arena, int, p->graph->nodes.count);
     EACH (group, p->groups)
         EACH (member, group->members) kernels[*member] += !counts_digits(p, group);
@@ -300,7 +302,8 @@ static bool store_shared_maps(Planner *p) {
             closure.loads <= MAX(REPEATED_LOAD_LIMIT, p->graph->nodes.items[n].field_count))
             continue;
         p->info[n].reason = "several kernels read it, and it is too costly to compute again";
-        EACH (member, closure.members) kernels[*member] = 1;
+        EACH (member, closure.members)
+            if (!in_haste || readers[*member].sites < 2) kernels[*member] = 1;
         changed = true;
     }
     return changed;
@@ -308,6 +311,7 @@ static bool store_shared_maps(Planner *p) {
 
 void fuse_nodes(Planner *p) {
     const Readers *readers = count_readers(p);
+    int rounds = 0;
     do {
         p->groups.count = p->first_open_group = p->stretch = 0;
         for (int n = 0; n < p->graph->nodes.count; n++) {
@@ -325,5 +329,5 @@ void fuse_nodes(Planner *p) {
             info->inlined = kind == NODE_MAP && !info->reason;
             if (!info->inlined) place_root(p, n);
         }
-    } while (store_shared_maps(p));
+    } while (store_shared_maps(p, readers, ++rounds > PATIENT_ROUNDS));
 }
