@@ -1,5 +1,6 @@
 // Drives LLVM: build a module, verify it, optimise it, and emit it.
 #include "codegen/compat.h"
+#include "codegen/cpu/runs.h"
 #include "codegen/kernel.h"
 #include "codegen/libdevice.h"
 
@@ -120,26 +121,6 @@ static void *optimize(void *generator) {
     snprintf(g->complaint, sizeof g->complaint, "%s", message);
     LLVMDisposeErrorMessage(message);
     return NULL;
-}
-
-static bool has_long_run(Val function) {
-    enum { LONGEST_RUN = 4096 };
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block)) {
-        int length = 0;
-        for (Val inst = LLVMGetFirstInstruction(block); inst; inst = LLVMGetNextInstruction(inst))
-            if (++length > LONGEST_RUN) return true;
-    }
-    return false;
-}
-
-// The passes over a CPU's machine code take quadratic time in a run without branches. A function with a long one
-// skips them, once it has been optimised and vectorised.
-static void spare_long_runs(Emitter *e) {
-    for (Val function = LLVMGetFirstFunction(e->module); function; function = LLVMGetNextFunction(function)) {
-        if (!has_long_run(function)) continue;
-        add_attribute(e, function, LLVMAttributeFunctionIndex, "noinline", 0);
-        add_attribute(e, function, LLVMAttributeFunctionIndex, "optnone", 0);
-    }
 }
 
 static void *emit_machine_code(void *generator) {

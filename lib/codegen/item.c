@@ -1,5 +1,6 @@
 #include "codegen/item.h"
 
+#include "codegen/cpu/chains.h"
 #include "codegen/gpu/simt.h"
 #include "codegen/operations.h"
 #include "scalar/passes.h"
@@ -187,6 +188,7 @@ static void emit_inst(Item *item, const Inst *inst) {
     }
     default: item->values[inst->id] = emit_value(item, inst);
     }
+    if (item->depths) limit_chains(item, inst);
 }
 
 static void emit_region(Item *item, const Inst *first) {
@@ -201,6 +203,7 @@ Item item_new(Emitter *e, const Function *function, Faults faults) {
                   .faults = faults,
                   .position = index_of(e, 0),
                   .values = NEW_ARRAY(e->arena, Val, function->inst_count),
+                  .depths = e->target->kind == TARGET_CPU ? NEW_ARRAY(e->arena, int, function->inst_count) : NULL,
                   .targets = NEW_ARRAY(e->arena, LLVMBasicBlockRef, function->inst_count)};
 }
 

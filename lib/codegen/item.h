@@ -24,6 +24,7 @@ typedef struct {
 
     Val *values;                // by id
     LLVMBasicBlockRef *targets; // by id
+    int *depths;                // by id, on a CPU: operations since a chain was last cut
     const Inst *paused;         // the collect at which it stands
     Val *operands;              // of that collect
 } Item;

@@ -3,6 +3,7 @@
 #include "codegen/kernel.h"
 
 #include "codegen/compat.h"
+#include "codegen/cpu/chains.h"
 #include "codegen/cpu/schedules.h"
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/simt.h"
@@ -75,6 +76,7 @@ static Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel
     LLVMSetLinkage(schedule, LLVMInternalLinkage);
     add_attribute(e, schedule, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     if (e->target->kind == TARGET_NVPTX) add_attribute(e, schedule, LLVMAttributeFunctionIndex, "convergent", 0);
+    if (on_cpu) spare_vectorisers(e);
     for (int i = 0; i < count; i++) {
         LLVMSetValueName2(argument(e, i), argument_name(e, i), strlen(argument_name(e, i)));
         if (is_buffer(e, i)) add_attribute(e, schedule, i + 1, "noalias", 0);

@@ -5,6 +5,8 @@ import resource
 import subprocess
 import unittest
 
+import numpy as np
+
 from harness import NO_DRIVER, TOOL, ToolTest
 
 INPUTS = "inputs: {x: {type: f32, data: [1, 2, 3]}}\n"
@@ -49,11 +51,17 @@ def suffixes(depth, length):
     return block("(" * depth + "x" + (".abs" * length + ")") * depth)
 
 
+def counted_loops(depth):
+    """The outermost two make three passes each, and the others one."""
+    heads = "".join(f"i{i} = 0\nwhile i{i} < {3 if i < 2 else 1}\n" for i in range(depth))
+    return block("v = x\n" + heads + "v += 1\n" + "".join(f"i{i} += 1\nend\n" for i in reversed(range(depth))) + "v")
+
+
 class LimitTest(ToolTest):
-    def cost(self, text, status=0):
-        """Checks a spec on a small stack, and gives the seconds of processor time and the megabytes."""
+    def cost(self, text, *words, status=0):
+        """Checks a spec on a small stack, or does as `words` say, and gives the seconds of processor time and the megabytes."""
         with subprocess.Popen(
-            [TOOL, "check", self.spec(text)],
+            [TOOL, *(words or ["check"]), self.spec(text)],
             cwd=self.folder,
             env=os.environ | NO_DRIVER,
             text=True,
@@ -87,6 +95,7 @@ class LimitTest(ToolTest):
             ("limit of 1000000 terms", block("t = [0]\n" + "t[" * 60 + "0" + "] += 0" * 60)),
             ("limit of 1000000 intermediate values", calls(10, "F(F(v))", wide)),
             ("limit of 400000 operations", calls(12, "F(F(v))", "v" + ".sin" * 150)),
+            ("limit of 400000 operations", counted_loops(60)),
         ]:
             with self.subTest(words):
                 seconds, megabytes = self.cost(text, status=1)
@@ -117,11 +126,49 @@ class LimitTest(ToolTest):
         def loops(count):
             return steps(*["{repeat: 3, steps: [{map: x * x + 1, into: x}]}"] * count)
 
-        for make, count in (chain, 4000), (loops, 250):
+        def branches(count):
+            lines = (f"u{i} = v{i} > {i} ? v{i} : nil\nv{i + 1} = u{i}.nil? ? x : u{i} * x\n" for i in range(count))
+            return block("v0 = x\n" + "".join(lines))
+
+        def loops_in_a_block(count):
+            lines = (f"v{i + 1} = v{i}\nwhile v{i + 1} < {i} do v{i + 1} += x end\n" for i in range(count))
+            return block("v0 = x\n" + "".join(lines) + f"v{count}")
+
+        for make, count in (chain, 4000), (loops, 250), (branches, 500), (loops_in_a_block, 500):
             with self.subTest(make.__name__):
                 small, large = self.cost(make(count)), self.cost(make(4 * count))
                 self.assertLess(large[0], 10 * small[0] + 1)
                 self.assertLess(large[1], 4 * small[1])
+
+    def test_a_chain_of_reduces_is_planned_in_few_rounds(self):
+        text = steps(*["{reduce: x, op: mean, into: t}", "{map: x - t, into: x}"] * 1000)
+        self.assertLess(self.cost(text)[1], 1.5 * self.cost(text, "check", "--no-fuse")[1])
+
+    def test_nested_loops_settle_their_types_once(self):
+        self.assertEqual(self.json("run", self.spec(counted_loops(20)), "--device", "cpu")["x"], [10, 11, 12])
+
+    def test_a_chain_of_integers_compiles_like_one_of_floats(self):
+        def cost(scalar):
+            text = block(f"a = {scalar}(x); v = a\n" + "v = v * a + 1\n" * 3000 + "v")
+            return self.cost(text, "run", "--device", "cpu", "--no-cache", "--out", "x=x.npy")[0]
+
+        self.assertLess(cost("i32"), 2.5 * cost("f32"))
+
+    def test_long_chains_keep_their_bits(self):
+        start = np.arange(-20, 21)
+        for scalar, dtype, line, step in [
+            ("u8", np.uint8, "u8(v * a + 1)", lambda v, a: v * a + np.uint8(1)),
+            ("i64", np.int64, "v < 0 ? v * a : v - a * 77", lambda v, a: np.where(v < 0, v * a, v - a * 77)),
+            ("f32", np.float32, "a - v * 0.75", lambda v, a: a - v * np.float32(0.75)),
+            ("f64", np.float64, "v > a ? v - 3 : v + 0.1", lambda v, a: np.where(v > a, v - 3, v + 0.1)),
+        ]:
+            with self.subTest(scalar):
+                v = a = start.astype(dtype)
+                for _ in range(200):
+                    v = step(v, a)
+                text = block("a = x; v = a\n" + f"v = {line}\n" * 200 + "v").replace(INPUTS, "inputs: {x: {}}\n")
+                found = self.json("run", self.spec(text), "--device", "cpu", "--math", "strict", *self.given(x=a))
+                np.testing.assert_array_equal(np.array(found["x"], dtype), v)
 
     def test_a_long_block_gives_the_right_sum(self):
         text = block(" + ".join(f"x * {i % 7 + 2}" for i in range(5000)))
