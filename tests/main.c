@@ -1,4 +1,6 @@
 // Usage: ikra-tests [SUITE]...   Without names it runs every suite that can run here.
+//        ikra-tests --results    See common/results.h.
+#include "common/results.h"
 #include "common/testing.h"
 
 #include <stdio.h>
@@ -30,6 +32,7 @@ static bool device_is_there(void) {
 }
 
 int main(int count, char **names) {
+    if (count == 2 && same_text(names[1], "--results")) return serve_results();
     if (!device_is_there()) return EXIT_SKIPPED;
     SRunner *runner = srunner_create(NULL);
     srunner_set_fork_status(runner, CK_NOFORK); // neither a CUDA context nor a pool of threads survives a fork

@@ -1,0 +1,6 @@
+// Runs many specs in one process, for tests/tool/test_agreement.py: starting a GPU takes far longer than a spec does.
+#pragma once
+
+// For each line "DEVICE fused|unfused FILE" of the standard input, prints the outputs in strict math as JSON, and
+// then a line "end". Returns an exit status, at once after an error, which may have left the device unusable.
+int serve_results(void);
