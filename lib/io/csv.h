@@ -53,6 +53,9 @@ PRINTF_LIKE(3, 4) _Noreturn void csv_refuse(const Csv *csv, int column, const ch
 typedef enum { CELL_NUMBER, CELL_EMPTY, CELL_MISSING, CELL_TEXT } CellKind;
 
 CellKind csv_number(Csv *csv, int column, Scalar *type, Number *value);
+// Reads the next row without splitting it into cells, if it is a usual number for each column and nothing more. Gives
+// where the row after it starts, or NULL.
+const char *csv_plain_row(const Csv *csv, Scalar *types, Number *values);
 // Fails if the decimal marks that were read leave a doubt.
 void csv_check_marks(Csv *csv);
 

@@ -33,32 +33,54 @@ static const char *read_digits(const char *at, const char *end, uint64_t *digits
     return at;
 }
 
-// The usual numbers, at several times the speed of strtod. False for any other cell.
-static bool read_plain(Cell cell, char mark, Scalar *type, Number *value, bool *has_mark) {
-    bool negative = *cell.start == '-';
+// Reads a usual number, at several times the speed of strtod, and gives its end. NULL for anything else.
+static inline const char *read_plain(const char *start, const char *end, char mark, Scalar *type, Number *value,
+                                     bool *has_mark) {
+    bool negative = *start == '-';
     uint64_t digits = 0, power = 0;
-    const char *first = cell.start + negative, *point = read_digits(first, cell.end, &digits), *at = point;
-    *has_mark = at < cell.end && *at == mark;
-    if (*has_mark) at = read_digits(at + 1, cell.end, &digits);
-    if (at - first == *has_mark) return false;
-    while (first < at && (*first == '0' || *first == mark)) first++;
-    if (at - first - (*has_mark && first < point) > MOST_DIGITS || at - point > LONGEST_NUMBER) return false;
+    const char *first = start + negative, *point = read_digits(first, end, &digits), *at = point;
+    *has_mark = at < end && *at == mark;
+    if (*has_mark) at = read_digits(at + 1, end, &digits);
+    if (at - first == *has_mark) return NULL;
+    while (at - first > MOST_DIGITS && (*first == '0' || *first == mark)) first++;
+    if (at - first - (*has_mark && first < point) > MOST_DIGITS || at - point > LONGEST_NUMBER) return NULL;
     int exponent = *has_mark ? (int)(point + 1 - at) : 0;
-    *type = point == cell.end ? I64 : F64;
+    if (at < end && (*at == 'e' || *at == 'E')) {
+        const char *sign = at + 1, *power_start = sign + (sign < end && (*sign == '-' || *sign == '+'));
+        at = read_digits(power_start, end, &power);
+        if (at == power_start || at - power_start > 3) return NULL;
+        exponent += *sign == '-' ? -(int)power : (int)power;
+    }
+    *type = at == point ? I64 : F64;
     if (*type == I64) {
         value->u = negative ? -digits : digits;
-        return digits <= INT64_MAX;
+        return digits <= INT64_MAX ? at : NULL;
     }
-    if (at < cell.end) {
-        const char *start = at + 1 + (at + 1 < cell.end && (at[1] == '-' || at[1] == '+'));
-        if ((*at != 'e' && *at != 'E') || start == cell.end || cell.end - start > 3 ||
-            read_digits(start, cell.end, &power) != cell.end)
-            return false;
-        exponent += at[1] == '-' ? -(int)power : (int)power;
+    if (!scale_exactly(digits, exponent, &value->f)) return NULL;
+    value->u |= (uint64_t)negative << 63; // a branch on the sign would be a guess
+    return at;
+}
+
+static bool has_decimal_commas(const Csv *csv) {
+    return csv->separator == ';' && csv->comma.row;
+}
+
+// A `sep=` line can name any separator.
+static bool may_be_in_a_number(char c) {
+    return is_digit(c) || c == '.' || c == '-' || c == '+' || c == 'e' || c == 'E';
+}
+
+const char *csv_plain_row(const Csv *csv, Scalar *types, Number *values) {
+    const char *at = csv->at, *end = csv->end;
+    bool commas = has_decimal_commas(csv), mark_is_noted = commas || csv->point.row, has_mark;
+    if (csv->labels.count || may_be_in_a_number(csv->separator)) return NULL;
+    for (int column = 0; column < csv->width; column++) {
+        if (column && *at++ != csv->separator) return NULL;
+        at = at < end ? read_plain(at, end, commas ? ',' : '.', &types[column], &values[column], &has_mark) : NULL;
+        if (!at || at == end || (has_mark && !mark_is_noted)) return NULL;
     }
-    if (!scale_exactly(digits, exponent, &value->f)) return false;
-    if (negative) value->f = -value->f;
-    return true;
+    at += *at == '\r' && at + 1 < end;
+    return *at == '\n' ? at + 1 : NULL;
 }
 
 // Copies a cell with ASCII's minus, and a space for each space or apostrophe that may stand between thousands.
@@ -127,9 +149,9 @@ CellKind csv_number(Csv *csv, int column, Scalar *type, Number *value) {
     *type = I64;
     value->i = find_label(csv->labels, cell);
     if (value->i >= 0) return CELL_NUMBER;
-    bool has_mark, commas = csv->separator == ';' && csv->comma.row;
+    bool has_mark, commas = has_decimal_commas(csv);
     Sighting *shown = commas ? &csv->comma : &csv->point;
-    if (read_plain(cell, commas ? ',' : '.', type, value, &has_mark)) {
+    if (read_plain(cell.start, cell.end, commas ? ',' : '.', type, value, &has_mark) == cell.end) {
         if (has_mark) note(csv, column, shown);
         return CELL_NUMBER;
     }

@@ -21,6 +21,8 @@ typedef struct {
     bool by_name, infers, only_bools;
     int next_column;
     int64_t position;
+    Scalar *types; // of the row in hand, if every column fills one array of numbers
+    Number *values;
 } Table;
 
 static bool allows_nil(const Type *type) {
@@ -189,6 +191,22 @@ static void fill_row(Table *t, const Target *target, int across) {
     }
 }
 
+// Most rows are only numbers. This stops before any other, and before one that does not fit.
+static void fill_plain_rows(Table *t, Array *array) {
+    for (const char *next; (next = csv_plain_row(&t->csv, t->types, t->values)); t->csv.at = next, t->csv.row++) {
+        for (int column = 0; column < t->csv.width; column++, t->position++) {
+            Scalar found = t->types[column];
+            Number value = t->values[column];
+            if (t->infers) widen(t, array, found);
+            if (found != array->scalar && !number_convert(array->scalar, found, value, &value)) {
+                t->position -= column;
+                return;
+            }
+            array_set(array, t->position, value);
+        }
+    }
+}
+
 // Blank rows are skipped. Where the type allows nil, one that has all its cells is data, unless only blanks follow.
 static void fill_rows(Table *t, const Target *target, int across) {
     Csv *csv = &t->csv;
@@ -201,6 +219,7 @@ static void fill_rows(Table *t, const Target *target, int across) {
             csv_refuse(csv, MIN(csv->cells.count, csv->width), "this row has %d cells, but the table has %d columns",
                        filled > csv->width ? filled : csv->cells.count, csv->width);
         fill_row(t, target, across);
+        if (t->values) fill_plain_rows(t, target->array);
     }
     csv_check_marks(csv);
 }
@@ -255,6 +274,10 @@ Array *csv_read(Arena *arena, const char *text, size_t length, char separator, c
     if (is_cell ? !t.csv.width : !t.by_name && t.next_column != t.csv.width && t.csv.at < t.csv.end)
         fail(arena, STATUS_INVALID, "it has %d columns, but %s needs %d", t.csv.width, type_text(arena, type),
              t.next_column);
+    if (type->kind == TYPE_SCALAR && across == t.csv.width) {
+        t.types = NEW_ARRAY(arena, Scalar, across);
+        t.values = NEW_ARRAY(arena, Number, across);
+    }
     fill_rows(&t, &target, across);
     Extent extent = extent_of(t.position / across, across, rank);
     set_extent(array, &extent);

@@ -119,6 +119,10 @@ bool number_convert(Scalar to, Scalar from, Number value, Number *result) {
 
 Number number_load(Scalar type, const void *memory) {
     Number value = {0};
+    if (scalar_bits(type) == 64) {
+        memcpy(&value, memory, sizeof value);
+        return value;
+    }
     if (type == F32) {
         float single;
         memcpy(&single, memory, sizeof single);
@@ -134,6 +138,8 @@ void number_store(Scalar type, Number value, void *memory) {
     if (type == F32) {
         float single = (float)value.f;
         memcpy(memory, &single, sizeof single);
+    } else if (scalar_bits(type) == 64) {
+        memcpy(memory, &value, sizeof value); // a constant size saves a call
     } else {
         memcpy(memory, &value, (size_t)scalar_bytes(type));
     }

@@ -50,6 +50,17 @@ class Tables(ToolTest):
                 self.assertEqual(self.read(text), TABLE)
                 self.assertEqual(self.read(text, "{type: P}"), [{"class": "P", "x": x, "y": y} for x, y in TABLE])
 
+    def test_plain_rows_mix_with_others(self):
+        rows = "1,2\n3,4\r\n5,6.5\n-7e1,.25\n 8,9\n\n1E+2,-0.5e-1\n10,11,\n12,13"
+        self.assertEqual(self.read(rows), [[float(cell) for cell in row.split(",")[:2]] for row in rows.split()])
+        for last, declaration, words in (
+            ("5,300", "{type: u8}", "row 53, column 2: '300' does not fit u8"),
+            ("5,6e", "{}", "row 53, column 2: '6e' is not a number"),
+            ("5,6,7", "{}", "row 53, column 3: this row has 3 cells"),
+            ('5,6.5\n7,"8,5"', "{}", "row 53, column 2: '6.5' has a decimal point"),
+        ):
+            self.assertIn(words, self.read("1,2\n" * 52 + last + "\n", declaration, status=1))
+
     def test_ranks_and_columns(self):
         self.assertEqual(self.read("1\n2\n"), [1, 2])
         self.assertEqual(self.read("1\n2\n", "{shape: [n, 1]}"), [[1], [2]])

@@ -2,9 +2,9 @@
 """Times reading CSVs of 10 and 100 MB on one core, beside pandas."""
 
 import argparse
+import resource
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,13 +17,18 @@ from common import print_table
 FORMS = {"Six decimals": "%.6f", "17 digits": "%.17g", "Integers": "%d"}
 
 
+def processor_seconds() -> float:
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
 def fastest(work: Callable[[], object]) -> float:
-    """In seconds of the wall clock."""
+    """In seconds of processor time."""
     times = []
     for _ in range(5):
-        start = time.perf_counter()
+        start = processor_seconds()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(processor_seconds() - start)
     return min(times)
 
 
