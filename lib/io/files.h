@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+enum { MAX_PICTURE_SIDE = 1000000 };
+
 typedef enum { COLORMAP_DEFAULT, COLORMAP_GRAY, COLORMAP_HEAT, COLORMAP_DIVERGING } Colormap;
 
 extern const char *const COLORMAP_NAMES[]; // from COLORMAP_GRAY on, ending with NULL

@@ -173,6 +173,7 @@ static void read_header(Reader *r) {
     if (length > MAX_HEADER) refuse(r, "its header is over the limit of 1 MiB");
     char *header = arena_alloc(r->arena, length + 1, 1);
     read_bytes(r, header, length);
+    if (length && header[length - 1] == '\r') refuse(r, "its line ends were changed, as by copying it as text");
     r->at = header;
     if (r->left >= 0) r->left = MAX(r->left - (int64_t)sizeof start - (version == 1 ? 2 : 4) - length, 0);
     r->extent.rank = -1;

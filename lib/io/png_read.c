@@ -38,7 +38,10 @@ static bool make_array(Reader *r, png_structp png, png_infop info) {
 static bool read_rows(Reader *r, png_structp png, png_infop info) {
     if (setjmp(png_jmpbuf(png))) return false;
     png_init_io(png, r->stream);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); // libpng's own refusal names no cause
     png_read_info(png, info);
+    if (MAX(png_get_image_width(png, info), png_get_image_height(png, info)) > MAX_PICTURE_SIDE)
+        png_error(png, "it is over the limit of 1000000 pixels a side");
     if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE) png_set_palette_to_rgb(png);
     if (png_get_color_type(png, info) == PNG_COLOR_TYPE_GRAY) png_set_expand_gray_1_2_4_to_8(png);
     png_set_swap(png);

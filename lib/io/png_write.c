@@ -6,7 +6,7 @@
 #include <png.h>
 #include <stdlib.h>
 
-enum { LEVELS = 256, MAX_SIDE = 1000000 };
+enum { LEVELS = 256 };
 
 const char *const COLORMAP_NAMES[] = {"gray", "heat", "diverging", NULL};
 
@@ -129,11 +129,11 @@ static bool plan_picture(Writer *w, Error *error) {
         return error_set(error, STATUS_INVALID, "a picture needs numbers, not tuples, records or unions");
     int64_t channels = extent->rank == 3 ? extent->sizes[2] : 1;
     if (extent->rank < 2 || extent->rank > 3 || !array_count(array) || channels > 4 ||
-        MAX(extent->sizes[0], extent->sizes[1]) > MAX_SIDE)
+        MAX(extent->sizes[0], extent->sizes[1]) > MAX_PICTURE_SIDE)
         return error_set(error, STATUS_INVALID,
                          "a picture needs the shape [rows, cols] or [rows, cols, channels], with 1 to %d rows and "
                          "columns and 1 to 4 channels, not %s",
-                         MAX_SIDE, extent_text(extent).text);
+                         MAX_PICTURE_SIDE, extent_text(extent).text);
     w->channels = (int)channels;
     Picture *picture = &w->picture;
     bool pixels = is_pixel_type(array->scalar);

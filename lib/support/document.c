@@ -42,6 +42,28 @@ static Place place_of(Reader *r, yaml_mark_t mark) {
     return (Place){r->source, r->offset};
 }
 
+// YAML takes a no-break space for a letter, and often fails only on the next line.
+static const char *no_break_space_near(const Source *source, size_t offset) {
+    size_t start = offset;
+    for (int lines = 0; start && (source->text[start - 1] != '\n' || ++lines < 2);) start--;
+    return memmem(source->text + start, offset - start, "\xc2\xa0", 2);
+}
+
+static _Noreturn void refuse_syntax(Reader *r) {
+    Place place = place_of(r, r->parser.problem_mark);
+    const char *at = r->source->text + place.offset, *space = no_break_space_near(r->source, place.offset);
+    const char *hint = QUOTE_HINT;
+    if (*at == '\t' || strstr(r->parser.problem, "tab")) {
+        hint = "indent with spaces, not tabs";
+    } else if (!strncmp(at, "```", 3)) {
+        hint = "remove the ``` lines of Markdown";
+    } else if (space) {
+        hint = "there is a no-break space here, which YAML does not take for a space";
+        place.offset = (size_t)(space - r->source->text);
+    }
+    fail_at(r->arena, place, "this is not valid YAML: %s; %s", r->parser.problem, hint);
+}
+
 static void advance(Reader *r) {
     yaml_event_delete(&r->event);
     if (yaml_parser_parse(&r->parser, &r->event)) return;
@@ -49,10 +71,7 @@ static void advance(Reader *r) {
     if (r->parser.error == YAML_READER_ERROR)
         fail_at(r->arena, (Place){r->source, MIN(r->parser.problem_offset, r->source->length)},
                 "this is not UTF-8 text: %s", r->parser.problem);
-    Place place = place_of(r, r->parser.problem_mark);
-    bool tab = r->source->text[place.offset] == '\t' || strstr(r->parser.problem, "tab");
-    fail_at(r->arena, place, "this is not valid YAML: %s; %s", r->parser.problem,
-            tab ? "indent with spaces, not tabs" : QUOTE_HINT);
+    refuse_syntax(r);
 }
 
 // Finds each byte of a scalar in the text that it was read from, past quotes, escapes and indentation.

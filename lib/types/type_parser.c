@@ -31,6 +31,7 @@ static const Type *read_name(TypeReader *r) {
                        : same_text(name, "nil") ? &NIL_TYPE
                                                 : type_find_record(r->records, name);
     if (type) return type;
+    if (!*name && r->phrase.text[r->at] & 0x80) fail_at(r->arena, place, "the name of a type is in ASCII letters");
     if (!*name) fail_at(r->arena, place, "a type is missing here");
     Suggestion suggestion = {.unknown = name};
     EACH (record, r->records) suggestion_offer(&suggestion, (*record)->name);

@@ -46,6 +46,7 @@ class Npy(ToolTest):
             (b"", "not a .npy"),
             (good.replace(b"<i8", b"<c8"), "'<c8'"),
             (good.replace(b"(", b"["), "damaged"),
+            (good.replace(b"\n", b"\r\n"), "line ends were changed"),
         ):
             (self.folder / "x.npy").write_bytes(content)
             self.call("run", self.spec(COPY), "--in", "x=x.npy", status=1)
@@ -98,6 +99,21 @@ class Png(ToolTest):
             (self.folder / "x.png").write_bytes(damaged)
             self.read("x.png", status=1)
             self.assertIn(words, self.err)
+
+    def test_a_picture_past_the_limit_is_refused(self):
+        Image.new("1", (1000001, 1)).save(self.folder / "x.png")
+        self.read("x.png", status=1)
+        self.assertIn("limit of 1000000 pixels a side", self.err)
+
+    def test_a_pasted_spec_is_refused_with_the_cause(self):
+        for text, words in (
+            (f"```yaml\n{COPY}\n```\n", "1:1: .* remove the ``` lines"),
+            ("inputs:\n  x:\n    type:\u00a0f32\n    data: [1]\n", "3:10: .* no-break space"),
+            ("inputs: {x: {type: \uff4632}}\noutputs: [x]", "1:20: .* ASCII letters"),
+        ):
+            (self.folder / "spec.yaml").write_bytes(text.encode())
+            self.call("check", "spec.yaml", status=1)
+            self.assertRegex(self.err, words)
 
     def test_pixels_are_written_as_they_are(self):
         random = np.random.default_rng(1)

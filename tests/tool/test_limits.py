@@ -59,7 +59,7 @@ def counted_loops(depth):
 
 class LimitTest(ToolTest):
     def cost(self, text, *words, status=0):
-        """Checks a spec on a small stack, or does as `words` say, and gives the seconds of processor time and the megabytes."""
+        """Gives the seconds of processor time and the megabytes of a command, `check` by default, on a small stack."""
         with subprocess.Popen(
             [TOOL, *(words or ["check"]), self.spec(text)],
             cwd=self.folder,
