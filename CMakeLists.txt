@@ -7,6 +7,7 @@ option(IKRA_SELF_CONTAINED "Link everything but the C library into libikra.so, i
 option(IKRA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(IKRA_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(IKRA_FUZZ "Build the libFuzzer targets, with Clang and the sanitizers" OFF)
+option(IKRA_MPI "Build the module for --distributed, if MPI is installed" ${is_top_level})
 option(IKRA_WERROR "Make warnings errors" OFF)
 option(IKRA_TESTS "Build the tests, if Check is installed" ${is_top_level})
 option(IKRA_INSTALL "Add the rules for installing and packaging" ${is_top_level})

@@ -25,6 +25,11 @@ IKRA_API ikra_status ikra_builder_destination(ikra_builder *builder, const char 
 /* Does ikra_run_save's work for one output. `fetched` is NULL, or the output on the host. */
 IKRA_API ikra_status ikra_run_save_output(ikra_run *run, int index, ikra_array *fetched, ikra_error **error);
 
+/* As ikra_array_describe, for a result that ranks may share. All have to call it, and only the first gets any text.
+ * A rank for which it fails has to tell the others, with ikra_transport_agree. */
+IKRA_API ikra_status ikra_run_describe_output(ikra_run *run, const char *name, bool json, char **text,
+                                              ikra_error **error);
+
 /* Removes what this process has so far written in the folder of `path`, and not finished; for one that is about to die.
  */
 IKRA_API void ikra_discard_unfinished_files(const char *path);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compile/program.h"
+#include "io/files.h"
 
 #include <ikra/unstable.h>
 
@@ -50,6 +51,12 @@ Array *api_borrow(Device *device, Scalar type, const Extent *extent, const void 
 bool api_add_signature(Program *program, Error *error);
 // The arena holds the result.
 Array *api_on_host(Arena *arena, Array *array);
+// A run's result on the host. Of several ranks, only the first gets its elements.
+Array *api_result_for_writer(Arena *arena, ikra_run *run, const char *name);
+// Has each of several ranks write its own rows of a .npy. Returns false for any other file.
+bool api_save_in_parts(Arena *arena, ikra_run *run, const char *name, const char *path);
+// Gives the scale of a picture from options that have been checked.
+Picture api_picture(const ikra_save_options *options);
 // Builds an array in a new arena, which holds what `make` returns, and gives the caller a reference.
 ikra_status api_make_array(Array *(*make)(Arena *arena, const void *context), const void *context, ikra_array **array,
                            ikra_error **error);

@@ -134,17 +134,21 @@ ikra_status api_check_save_options(const ikra_save_options *options, ikra_error 
     return IKRA_OK;
 }
 
+Picture api_picture(const ikra_save_options *options) {
+    int colormap = options->colormap ? name_find(COLORMAP_NAMES, options->colormap) : -1;
+    return (Picture){(Colormap)(COLORMAP_GRAY + colormap), {options->low, options->high}};
+}
+
 ikra_status ikra_array_save(ikra_array *array, const char *path, const ikra_save_options *options, ikra_error **error) {
     REQUIRE(array != NULL && path != NULL);
     READ_OPTIONS(ikra_save_options, given, options);
     ikra_status status = api_check_save_options(&given, error);
     if (status) return status;
-    int colormap = given.colormap ? name_find(COLORMAP_NAMES, given.colormap) : -1;
+    Picture picture = api_picture(&given);
+
     Error failure;
     Array *on_host = array_to_host(array, &failure);
-    bool ok =
-        on_host &&
-        array_save(on_host, path, &(Picture){(Colormap)(COLORMAP_GRAY + colormap), {given.low, given.high}}, &failure);
+    bool ok = on_host && array_save(on_host, path, &picture, &failure);
     array_release(on_host);
     return api_result(ok, &failure, error);
 }

@@ -147,6 +147,12 @@ ikra_status ikra_builder_input_file(ikra_builder *builder, const char *input, co
     return perform(builder, give_data, (Call){.name = input, .text = path}, error);
 }
 
+ikra_status ikra_builder_map_files(ikra_builder *builder, ikra_error **error) {
+    REQUIRE(builder != NULL);
+    builder->draft->maps_files = true;
+    return IKRA_OK;
+}
+
 static void set_sample(void *argument) {
     const Call *call = argument;
     InputDraft *input = draft_input(call->draft, call->name);

@@ -13,7 +13,7 @@ ikra_status ikra_transport_agree(const ikra_transport *transport, ikra_status st
     REQUIRE(transport != NULL);
     Ranks ranks;
     Error failure;
-    bool is_usable = api_read_transport(transport, &ranks, &failure);
+    bool is_usable = api_read_transport(transport, &ranks, &failure) && ranks_can_talk(&ranks, &failure);
     if (is_usable && status && error && *error)
         failure = (*error)->error;
     else if (is_usable && status)

@@ -78,6 +78,7 @@ Context *context_new(const ContextOptions *options, Error *error) {
     }
     context->references = 1;
     context->load = options->load;
+    context->memory_limit = options->memory_limit;
     context->ranks = options->ranks;
     cache_init(&context->cache, options->use_cache, options->cache_limit);
     if (arena_try(&context->arena, error, open_context, &(Opening){context, options})) return context;

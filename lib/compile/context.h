@@ -27,7 +27,9 @@ typedef struct ikra_context {
     SizeTable sizes, tuned; // from the caller's file, and remembered in the cache
     const char *tuned_file; // NULL without a cache folder
     int load;
+    size_t memory_limit;
     Ranks ranks;
+    int fewest_slabs; // if not 0, every run streams in at least so many, so that tests can cut small arrays
 } Context;
 
 Context *context_new(const ContextOptions *options, Error *error);

@@ -55,6 +55,7 @@ Run *run_new(Program *program, Error *error) {
         error_set(error, STATUS_USAGE, "this program was compiled without a device, so it cannot run");
         return NULL;
     }
+    if (!ranks_can_talk(&program->context->ranks, error)) return NULL;
     Run *run = calloc(1, sizeof *run);
     if (!run) {
         error_no_memory(error);
@@ -207,7 +208,7 @@ static void resolve(Run *run) {
         arena_unwind(&run->arena);
     run_adopt_plan(run);
     run_lend_destinations(run);
-    run->streams = surely_overflows(run);
+    run->streams = run->program->context->fewest_slabs || surely_overflows(run);
     run->resolved = true;
 }
 

@@ -73,6 +73,8 @@ TunedVec tune(Arena *arena, Run *run, Progress progress, void *context) {
     if (!target_is_gpu(&run->device->target)) return kernels;
     run->profile.enabled = run->forgets = true;
     if (!try_sizes(arena, run, (Sizes){0}, &kernels, arena->error)) arena_unwind(arena);
+    if (run->split)
+        fail(arena, STATUS_MEMORY, "out of memory: tuning needs the arrays to fit the device; give it smaller sizes");
     int total = COUNT_OF(BLOCKS) * COUNT_OF(ITEMS);
     for (int i = 0; i < total; i++) {
         Error ignored; // a candidate that the device cannot run is passed over

@@ -111,6 +111,7 @@ typedef struct {
     StepList steps;
     int step_count; // those inside sections too
     VEC(OutputDraft) outputs;
+    bool maps_files;
     Place place;
 } Draft;
 

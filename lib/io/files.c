@@ -26,6 +26,10 @@ bool is_archive_path(const char *path) {
     return format_of(path) == NPZ;
 }
 
+bool is_npy_path(const char *path) {
+    return format_of(path) == NPY;
+}
+
 // --- Reading
 
 typedef struct {
@@ -70,7 +74,7 @@ static Array *read_format(Loading *l) {
     struct stat file;
     int64_t length = fstat(fileno(stream), &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : -1;
     switch (format) {
-    case NPY: return npy_read(arena, stream, length);
+    case NPY: return (l->declared->may_map && length >= 0 ? npy_map : npy_read)(arena, stream, length);
     case NPZ: return npz_read(arena, stream, length, part, l->declared);
     case BIN: return raw_read(arena, stream, length, l->declared);
     default: return array_held(arena, picture_read(stream, l->path, arena->error));

@@ -23,6 +23,7 @@ typedef struct {
     bool has_shape;
     Extent extent; // -1 for a size that is not known
     NameVec labels;
+    bool may_map; // rather than read
 } Declared;
 
 // A path may end in `:member` or `:column`.
@@ -32,11 +33,13 @@ bool array_save(Array *array, const char *path, const Picture *picture, Error *e
 // Arrays that share one .npz.
 bool arrays_save(Array *const *arrays, const char *const *names, int count, const char *path, Error *error);
 bool is_archive_path(const char *path);
+bool is_npy_path(const char *path);
 // Finds what can be known to be wrong before there is anything to write.
 bool check_output_path(const char *path, Error *error);
 
 // The formats. Readers unwind through the arena, which holds their result. `length` is -1 for a pipe.
 Array *npy_read(Arena *arena, FILE *stream, int64_t length);
+Array *npy_map(Arena *arena, FILE *stream, int64_t length); // or else reads, if the elements need converting
 Array *npz_read(Arena *arena, FILE *stream, int64_t length, const char *asked, const Declared *declared);
 Array *raw_read(Arena *arena, FILE *stream, int64_t length, const Declared *declared);
 // `separator` is 0 to find it out. A terminator follows the text.
@@ -45,6 +48,8 @@ Array *csv_read(Arena *arena, const char *text, size_t length, char separator, c
 Array *picture_read(FILE *stream, const char *path, Error *error);
 
 void npy_write(Arena *arena, FILE *stream, const Array *array);
+// Writes some rows of a larger array where they belong, and the header before the first.
+void npy_write_rows(Arena *arena, FILE *stream, const Array *array, int64_t first_row, const Extent *whole);
 void npz_write(Arena *arena, FILE *stream, Array *const *arrays, const char *const *names, int count);
 void raw_write(Arena *arena, FILE *stream, const Array *array);
 void csv_write(Arena *arena, FILE *stream, const Array *array, char separator);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { FEW_ELEMENTS = 12, SHOWN_OF_MANY = 3 };
+enum { SHOWN_OF_MANY = 3 };
 
 void print_number(Text *text, Scalar type, Number value, bool as_json) {
     bool is_float = scalar_is_float(type);
@@ -57,43 +57,64 @@ void array_print_json(Text *text, const Array *array) {
     print_nested(text, array, 0, 0, true);
 }
 
-static void print_extremes(Text *text, const Array *array) {
-    Scalar type = array->scalar;
-    Number least = array_get(array, 0), most = least;
-    int64_t nans = 0;
-    for (int64_t i = 0, count = array_count(array); i < count; i++) {
+void extremes_merge(Extremes *into, const Extremes *other, Scalar type) {
+    if (!into->count)
+        *into = *other;
+    else if (other->count && scalar_is_float(type))
+        *into = (Extremes){{.f = fmin(into->least.f, other->least.f)},
+                           {.f = fmax(into->most.f, other->most.f)},
+                           into->count + other->count,
+                           into->nans + other->nans};
+    else if (other->count)
+        *into =
+            (Extremes){number_wide(type, other->least) < number_wide(type, into->least) ? other->least : into->least,
+                       number_wide(type, other->most) > number_wide(type, into->most) ? other->most : into->most,
+                       into->count + other->count, 0};
+}
+
+static bool has_extremes(const Array *array) {
+    return array->kind == TYPE_SCALAR && !array->is_text;
+}
+
+Extremes array_extremes(const Array *array) {
+    Extremes extremes = {0};
+    for (int64_t i = 0, count = has_extremes(array) ? array_count(array) : 0; i < count; i++) {
         Number value = array_get(array, i);
-        if (scalar_is_float(type)) {
-            nans += isnan(value.f) != 0;
-            least.f = fmin(least.f, value.f);
-            most.f = fmax(most.f, value.f);
-        } else {
-            if (number_wide(type, value) < number_wide(type, least)) least = value;
-            if (number_wide(type, value) > number_wide(type, most)) most = value;
-        }
+        extremes_merge(&extremes, &(Extremes){value, value, 1, scalar_is_float(array->scalar) && isnan(value.f)},
+                       array->scalar);
     }
+    return extremes;
+}
+
+static void print_heading(Text *text, const Array *array, const Extent *extent) {
+    text_add(text, "%s", type_text(text->arena, array_type(text->arena, array)));
+    if (extent->rank) text_add(text, " %s", extent_text(extent).text);
+    if (extent_count(extent)) text_add(text, " = ");
+}
+
+void sketch_print(Text *text, const Sketch *sketch) {
+    const Array *start = sketch->start;
+    print_heading(text, start, &sketch->extent);
+    for (int i = 0; i < SHOWN_OF_MANY; i++) {
+        print_element(text, start, i, false);
+        text_add(text, ", ");
+    }
+    text_add(text, "..., ");
+    print_element(text, sketch->end, array_count(sketch->end) - 1, false);
+    if (!has_extremes(start)) return;
     text_add(text, "  from ");
-    print_number(text, type, least, false);
+    print_number(text, start->scalar, sketch->extremes.least, false);
     text_add(text, " to ");
-    print_number(text, type, most, false);
-    if (nans) text_add(text, ", %lld NaN", (long long)nans);
+    print_number(text, start->scalar, sketch->extremes.most, false);
+    if (sketch->extremes.nans) text_add(text, ", %lld NaN", (long long)sketch->extremes.nans);
 }
 
 void array_print_summary(Text *text, const Array *array) {
     int64_t count = array_count(array);
-    text_add(text, "%s", type_text(text->arena, array_type(text->arena, array)));
-    if (array->extent.rank) text_add(text, " %s", extent_text(&array->extent).text);
-    if (!count) return;
-    text_add(text, " = ");
-    if (count <= FEW_ELEMENTS) {
-        print_nested(text, array, 0, 0, false);
+    if (count > FEW_ELEMENTS) {
+        sketch_print(text, &(Sketch){array->extent, array, array, array_extremes(array)});
         return;
     }
-    for (int i = 0; i < SHOWN_OF_MANY; i++) {
-        print_element(text, array, i, false);
-        text_add(text, ", ");
-    }
-    text_add(text, "..., ");
-    print_element(text, array, count - 1, false);
-    if (array->kind == TYPE_SCALAR && !array->is_text) print_extremes(text, array);
+    print_heading(text, array, &array->extent);
+    if (count) print_nested(text, array, 0, 0, false);
 }

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { MAX_HEADER = 1 << 20, MAX_RECORD_BYTES = 16 << 20, MAX_CLASS_LETTERS = 4096 };
 
@@ -252,11 +253,13 @@ static void name_classes(Reader *r) {
     }
 }
 
-static void read_file(Reader *r) {
-    read_header(r);
-    check_length(r);
+static bool lies_as_in_memory(const Reader *r) {
+    return r->type->kind == TYPE_SCALAR && !r->columns.items[0].big_endian && !(r->fortran && r->extent.rank > 1);
+}
+
+static void read_elements(Reader *r) {
     r->array = array_held(r->arena, array_new_of(r->type, &r->extent, r->arena->error));
-    if (!r->array->count && !r->columns.items[0].big_endian && !(r->fortran && r->extent.rank > 1)) {
+    if (lies_as_in_memory(r)) {
         read_bytes(r, r->array->storage->data, array_bytes(r->array));
         return;
     }
@@ -272,6 +275,44 @@ static void read_file(Reader *r) {
 
 Array *npy_read(Arena *arena, FILE *stream, int64_t length) {
     Reader reader = {.arena = arena, .stream = stream, .left = length};
-    read_file(&reader);
+    read_header(&reader);
+    check_length(&reader);
+    read_elements(&reader);
+    return reader.array;
+}
+
+// --- Mapping
+
+typedef struct {
+    void *start;
+    size_t length;
+} Mapping;
+
+static void unmap(void *argument) {
+    Mapping *mapping = argument;
+    munmap(mapping->start, mapping->length);
+    free(mapping);
+}
+
+// NULL where the file system maps nothing.
+static Storage *map_from(FILE *stream, int64_t length, int64_t offset) {
+    Mapping *mapping = malloc(sizeof *mapping);
+    if (mapping)
+        *mapping = (Mapping){mmap(NULL, (size_t)length, PROT_READ, MAP_PRIVATE, fileno(stream), 0), (size_t)length};
+    if (mapping && mapping->start != MAP_FAILED)
+        return storage_new((char *)mapping->start + offset, NULL, unmap, mapping);
+    free(mapping);
+    return NULL;
+}
+
+Array *npy_map(Arena *arena, FILE *stream, int64_t length) {
+    Reader reader = {.arena = arena, .stream = stream, .left = length};
+    read_header(&reader);
+    check_length(&reader);
+    int64_t offset = length - reader.left;
+    bool can_map = lies_as_in_memory(&reader) && reader.left && offset % (int64_t)reader.record_bytes == 0;
+    Storage *storage = can_map ? map_from(stream, length, offset) : NULL;
+    if (storage) return array_held(arena, array_over(storage, reader.type->scalar, &reader.extent, arena->error));
+    read_elements(&reader);
     return reader.array;
 }

@@ -1,6 +1,7 @@
 // Writes .npy files. Tuples and records are structured arrays, and so is a union: a `class` and its members' fields.
 #include "io/npy.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 enum { HEADER_ALIGNMENT = 64 };
@@ -149,23 +150,34 @@ static void pack(const Slot *slot, int64_t position, char *parent) {
     }
 }
 
-static void write_header(Arena *arena, FILE *stream, const Array *array, const char *format) {
+// Returns its length. Without a stream it only measures.
+static int64_t write_header(Arena *arena, FILE *stream, const Extent *extent, const char *format) {
     Text header = {.arena = arena};
     text_add(&header, "{'descr': %s, 'fortran_order': False, 'shape': (", format);
-    for (int axis = 0; axis < array->extent.rank; axis++) text_add(&header, "%" PRId64 ",", array->extent.sizes[axis]);
+    for (int axis = 0; axis < extent->rank; axis++) text_add(&header, "%" PRId64 ",", extent->sizes[axis]);
     text_add(&header, "), }");
     int length_bytes = header.length + HEADER_ALIGNMENT > UINT16_MAX ? 4 : 2;
     int64_t used = MAGIC_LENGTH + 2 + length_bytes + (int64_t)header.length + 1;
     text_add(&header, "%*s\n", (int)(round_up(used, HEADER_ALIGNMENT) - used), "");
-    fprintf(stream, "%s%c%c", NPY_MAGIC, length_bytes / 2, 0);
-    fwrite(&header.length, 1, (size_t)length_bytes, stream);
-    fputs(header.bytes, stream);
+    if (stream) {
+        fprintf(stream, "%s%c%c", NPY_MAGIC, length_bytes / 2, 0);
+        fwrite(&header.length, 1, (size_t)length_bytes, stream);
+        fputs(header.bytes, stream);
+    }
+    return round_up(used, HEADER_ALIGNMENT);
 }
 
 void npy_write(Arena *arena, FILE *stream, const Array *array) {
+    npy_write_rows(arena, stream, array, 0, &array->extent);
+}
+
+void npy_write_rows(Arena *arena, FILE *stream, const Array *array, int64_t first_row, const Extent *whole) {
     Slot element;
     lay_out(arena, &element, array);
-    write_header(arena, stream, array, element.format);
+    int64_t start = write_header(arena, first_row ? NULL : stream, whole, element.format);
+    if (first_row &&
+        fseeko(stream, start + extent_count(whole) / whole->sizes[0] * first_row * (int64_t)element.bytes, SEEK_SET))
+        fail(arena, STATUS_FILE, "cannot write a part of a file: %s", strerror(errno));
     if (array->kind == TYPE_SCALAR && array->scalar != BF16 && !array->is_text) {
         if (array_bytes(array)) fwrite(array->storage->data, 1, array_bytes(array), stream);
         return;

@@ -327,14 +327,19 @@ static void exchange_taps(Blocker *k, Reach *reach) {
     for (int axis = 0; axis < TILE_AXES; axis++) reach->cells[axis] += own.cells[axis];
 }
 
+static void note_hazard(void *hazardous, Inst *inst) {
+    *(bool *)hazardous |= inst->op == IR_LOOP || (inst->op == IR_CHECK && !inst->args[0]->uniform);
+}
+
 // Stale values must neither fault nor keep a loop going, so a stage that can do either skips the cells that have them.
 static void add_stage(Blocker *k, int stage, Reach *reach) {
     Builder *b = k->b;
     k->node = node_at(k, k->stages.items[stage]);
     exchange_taps(k, reach);
     if (!k->interior) PUSH(b->arena, k->trip->stages, *reach);
-    Inst *fresh = ir_is_hazardous(k->node->body) ? ir_input(b, IR_ARGUMENT, BOOL, trip_fresh_argument(k->trip, stage))
-                                                 : ir_bool(b, true);
+    bool hazardous = false;
+    ir_walk(k->node->body, note_hazard, &hazardous);
+    Inst *fresh = hazardous ? ir_input(b, IR_ARGUMENT, BOOL, trip_fresh_argument(k->trip, stage)) : ir_bool(b, true);
     Inst *scope = ir_open_scope(b), *test = ir_open_if(b, fresh),
          **values = ir_inline(b, k->node->body, NULL, substitute, k);
     ir_jump(b, scope, values, k->node->field_count);

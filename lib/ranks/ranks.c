@@ -11,8 +11,12 @@ bool ranks_check(const Ranks *ranks, Error *error) {
         ranks->local_rank >= ranks->local_ranks)
         return error_set(error, STATUS_USAGE, "a transport cannot be rank %d of %d, and %d of %d on its machine",
                          ranks->rank, ranks->ranks, ranks->local_rank, ranks->local_ranks);
-    return (ranks->least && ranks->start && ranks->finish) ||
-           error_set(error, STATUS_USAGE, "a transport needs all of its functions");
+    return true;
+}
+
+bool ranks_can_talk(const Ranks *ranks, Error *error) {
+    return !ranks_are_many(ranks) || (ranks->least && ranks->start && ranks->finish) ||
+           error_set(error, STATUS_USAGE, "a transport needs all of its functions, except to describe programs");
 }
 
 // Nothing more can be agreed over a transport that has failed.

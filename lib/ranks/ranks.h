@@ -19,6 +19,7 @@ static inline bool ranks_are_many(const Ranks *ranks) {
 }
 
 bool ranks_check(const Ranks *ranks, Error *error);
+bool ranks_can_talk(const Ranks *ranks, Error *error);
 
 // True if all ranks are `ok`. Otherwise the error is that of the first that is not.
 bool ranks_agree(const Ranks *ranks, bool ok, Error *error);

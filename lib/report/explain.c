@@ -16,12 +16,6 @@ static NameVec field_names(const Explainer *x, IntVec fields) {
     return names;
 }
 
-static const char *joined(const Explainer *x, NameVec names) {
-    Text list = {.arena = x->text->arena};
-    EACH (name, names) text_add(&list, "%s%s", list.length ? ", " : "", *name);
-    return names.count ? text_string(&list) : "nothing";
-}
-
 static int64_t task_count(const Geometry *geometry) {
     int64_t most = 0;
     for (int phase = 0; phase < geometry->phases; phase++) most = MAX(most, geometry->tasks[phase]);
@@ -50,11 +44,11 @@ static void write_kernel(const Explainer *x, const KernelFacts *facts) {
     const Kernel *kernel = facts->kernel;
     text_add(text, "\n%s: %s over %s\n", kernel->name, FORM_NAMES[facts->choice->wanted.variant.form],
              extent_text(&facts->domain).text);
-    text_add(text, "  steps      %s\n", joined(x, kernel->steps));
+    text_add(text, "  steps      %s\n", names_joined(x->text->arena, kernel->steps));
     if (facts->loop) text_add(text, "  part of    %s\n", facts->loop->name);
     if (kernel->reason) text_add(text, "  not fused  with the kernel before: %s\n", kernel->reason);
-    text_add(text, "  reads      %s\n  writes     %s", joined(x, field_names(x, kernel->reads)),
-             joined(x, field_names(x, kernel->writes)));
+    text_add(text, "  reads      %s\n  writes     %s", names_joined(x->text->arena, field_names(x, kernel->reads)),
+             names_joined(x->text->arena, field_names(x, kernel->writes)));
     if (kernel->reused >= 0)
         text_add(text, "; %s in place of %s", field_name(text->arena, x->plan, kernel->reuser),
                  field_name(text->arena, x->plan, kernel->reused));
@@ -71,18 +65,10 @@ static void write_text(const Explainer *x, const KernelFacts *facts) {
     if (x->forecast->bindings.assumed) text_add(x->text, "Sizes that are not known yet have been assumed.\n");
     explain_loops(x->text, x->forecast, false);
     for (int k = 0; k < count; k++) write_kernel(x, &facts[k]);
+    explain_phases(x->text, x->program, x->forecast, false);
 }
 
 // --- JSON
-
-static void json_names(Text *text, const char *key, NameVec names) {
-    text_add(text, ", \"%s\": [", key);
-    EACH (name, names) {
-        if (name != names.items) text_add(text, ", ");
-        text_add_quoted(text, *name);
-    }
-    text_add(text, "]");
-}
 
 static void json_launch(Text *text, const KernelFacts *facts) {
     Variant variant = facts->choice->wanted.variant;
@@ -120,6 +106,7 @@ static void write_json(const Explainer *x, const KernelFacts *facts) {
              peak_bytes(x->forecast));
     json_text(x->text, "target", x->target->name);
     explain_loops(x->text, x->forecast, true);
+    explain_phases(x->text, x->program, x->forecast, true);
     text_add(x->text, ", \"kernels\": [");
     for (int k = 0; k < x->forecast->choices.count; k++) {
         text_add(x->text, k ? ",\n  " : "\n  ");
@@ -148,8 +135,9 @@ static void write_dot(const Explainer *x, const KernelFacts *facts) {
     for (int k = 0; k < x->forecast->choices.count; k++) {
         const Kernel *kernel = facts[k].kernel;
         text_add(x->text, "  kernel%d [shape=box, style=filled, label=", k);
-        text_add_quoted(x->text, arena_format(x->text->arena, "%s\nsteps: %s\nmoves %s", kernel->name,
-                                              joined(x, kernel->steps), format_bytes(facts[k].bytes).text));
+        text_add_quoted(x->text,
+                        arena_format(x->text->arena, "%s\nsteps: %s\nmoves %s", kernel->name,
+                                     names_joined(x->text->arena, kernel->steps), format_bytes(facts[k].bytes).text));
         text_add(x->text, "];\n");
         EACH (field, kernel->reads) {
             dot_field(x, *field, &drawn);

@@ -94,3 +94,18 @@ void json_text(Text *text, const char *key, const char *value) {
     else
         text_add(text, "null");
 }
+
+void json_names(Text *text, const char *key, NameVec names) {
+    text_add(text, ", \"%s\": [", key);
+    EACH (name, names) {
+        if (name != names.items) text_add(text, ", ");
+        text_add_quoted(text, *name);
+    }
+    text_add(text, "]");
+}
+
+const char *names_joined(Arena *arena, NameVec names) {
+    Text list = {.arena = arena};
+    EACH (name, names) text_add(&list, "%s%s", list.length ? ", " : "", *name);
+    return names.count ? text_string(&list) : "nothing";
+}

@@ -19,6 +19,10 @@ KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecas
 const char *field_name(Arena *arena, const Plan *plan, int field);
 // Adds a member to a JSON object. NULL is null.
 void json_text(Text *text, const char *key, const char *value);
+void json_names(Text *text, const char *key, NameVec names);
+const char *names_joined(Arena *arena, NameVec names);
+// Nothing, unless the run would stream or has several ranks.
+void explain_phases(Text *text, Program *program, const Forecast *forecast, bool as_json);
 // How each loop runs, and why.
 void explain_loops(Text *text, const Forecast *forecast, bool as_json);
 // The most that the fields take at once, inputs included.

@@ -1,6 +1,8 @@
 // Profiles, and the results of tuning.
 #include "report/report.h"
 
+#include "exec/split/split.h"
+
 #include <inttypes.h>
 
 static void write_time(Text *text, const char *label, double ms) {
@@ -24,6 +26,22 @@ static bool was_skipped(const Run *run, int kernel) {
     return false;
 }
 
+// A phase's time includes its copies and messages, which overlap its kernels.
+static void write_traffic(Text *text, const Run *run) {
+    const Traffic *traffic = split_traffic(run->split);
+    text_add(text, "%-32s peak %s\n", "allocation", format_bytes((double)pool_peak(run->device)).text);
+    text_add(text, "%-32s %s to the device, %s from it\n", traffic->streamed ? "streamed" : "transfers",
+             format_bytes(traffic->uploaded).text, format_bytes(traffic->downloaded).text);
+    if (ranks_are_many(&run->program->context->ranks))
+        text_add(text, "%-32s %s in %" PRId64 " messages\n", "sent to other ranks", format_bytes(traffic->sent).text,
+                 traffic->messages);
+    for (int k = 0; k < traffic->plan->kernels.count; k++) {
+        if (!traffic->phases[k].slabs) continue;
+        write_time(text, traffic->plan->kernels.items[k].name, traffic->phases[k].ms);
+        text_add(text, "   in %" PRId64 " slabs\n", traffic->phases[k].slabs);
+    }
+}
+
 void report_profile(Text *text, Run *run) {
     const Profile *profile = &run->profile;
     if (!profile->enabled || !run->has_results)
@@ -33,6 +51,10 @@ void report_profile(Text *text, Run *run) {
     text_add(text, "\n");
     write_time(text, "compilation", tally.ms);
     text_add(text, "   modules: %d generated, %d from the cache\n", tally.generated, tally.cache_hits);
+    if (run->split) {
+        write_traffic(text, run);
+        return;
+    }
     write_time(text, "allocation", profile->allocation_ms);
     text_add(text, "   peak %s\n", format_bytes((double)pool_peak(run->device)).text);
     write_time(text, "transfers to the device", profile->upload_ms);

@@ -35,16 +35,6 @@ int ir_cost(const Function *function) {
     return tally.cost;
 }
 
-static void note_hazard(void *hazardous, Inst *inst) {
-    *(bool *)hazardous |= inst->op == IR_LOOP || (inst->op == IR_CHECK && !inst->args[0]->uniform);
-}
-
-bool ir_is_hazardous(const Function *function) {
-    bool hazardous = false;
-    ir_walk(function, note_hazard, &hazardous);
-    return hazardous;
-}
-
 typedef struct {
     Arena *arena;
     bool *live;

@@ -9,8 +9,6 @@ void ir_walk(const Function *function, void (*visit)(void *context, Inst *inst),
 int ir_count(const Function *function, Op op);
 // Roughly the machine instructions that one position takes.
 int ir_cost(const Function *function);
-// Whether meaningless values could make it fault, or never end.
-bool ir_is_hazardous(const Function *function);
 
 // Which instructions, by id, the results, the stores and the pinned checks need.
 bool *ir_liveness(Arena *arena, const Function *function);

@@ -38,8 +38,9 @@ static Extent declared_extent(const Draft *draft, const Term *shape) {
 
 Array *spec_read_input(Draft *draft, const InputDraft *input, const char *path, Error *error) {
     Arena *arena = &draft->arena;
-    Declared declared = {input->name.text, term_type(arena, &input->type, draft_records(arena, draft)),
-                         term_given(&input->shape), declared_extent(draft, &input->shape), input_labels(arena, input)};
+    Declared declared = {input->name.text,           term_type(arena, &input->type, draft_records(arena, draft)),
+                         term_given(&input->shape),  declared_extent(draft, &input->shape),
+                         input_labels(arena, input), draft->maps_files};
     return array_load(path, &declared, error);
 }
 

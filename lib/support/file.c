@@ -44,6 +44,11 @@ static bool cannot_write(const char *path, int cause, Error *error) {
     return error_set(error, STATUS_FILE, "cannot write %s: %s", path, strerror(cause));
 }
 
+bool file_is_replaceable(const char *path) {
+    struct stat old;
+    return stat(path, &old) != 0 || S_ISREG(old.st_mode);
+}
+
 bool file_create(NewFile *file, const char *path, Error *error) {
     if (strlen(path) >= sizeof file->path) {
         cannot_write(path, ENAMETOOLONG, error);

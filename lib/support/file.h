@@ -15,6 +15,8 @@ typedef struct {
     char path[PATH_MAX], temporary[PATH_MAX + 48];
 } NewFile;
 
+// Whether there is nothing at the path, or an ordinary file.
+bool file_is_replaceable(const char *path);
 bool file_create(NewFile *file, const char *path, Error *error);
 bool file_commit(NewFile *file, Error *error);
 void file_abandon(NewFile *file);

@@ -1,5 +1,8 @@
 #include "common/testing.h"
 
+#include "../../tools/mpi/module.h"
+#include "compile/context.h"
+
 #include <dlfcn.h>
 #include <ftw.h>
 #include <math.h>
@@ -14,14 +17,29 @@ const char *test_device(void) {
     return device ? device : "cpu";
 }
 
+static ikra_transport transport;
+static const MpiModule *mpi;
+
 static void free_context(void) {
     ikra_context_free(shared_context);
+    if (mpi) mpi->leave(&transport);
+}
+
+static const ikra_transport *join_ranks(const char *module) {
+    void *library = dlopen(module, RTLD_NOW | RTLD_GLOBAL);
+    mpi = library ? dlsym(library, MPI_MODULE_SYMBOL) : NULL;
+    ck_assert_msg(mpi && !mpi->join(&transport), "%s does not start MPI", module);
+    return &transport;
 }
 
 ikra_context *test_context(void) {
     if (shared_context) return shared_context;
-    OK(ikra_context_new, OPTIONS(ikra_context_options, .device = test_device(), .threads = 3, .no_cache = true),
+    const char *module = getenv("IKRA_TEST_MPI"), *slabs = getenv("IKRA_TEST_SLABS");
+    OK(ikra_context_new,
+       OPTIONS(ikra_context_options, .device = test_device(), .threads = module ? 1 : 3, .no_cache = true,
+               .transport = module ? join_ranks(module) : NULL),
        &shared_context);
+    if (slabs) shared_context->fewest_slabs = (int)strtol(slabs, NULL, 10);
     atexit(free_context);
     return shared_context;
 }

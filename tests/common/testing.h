@@ -27,7 +27,9 @@
 #define OPTIONS(Type, ...) (&(Type){.size = sizeof(Type), __VA_ARGS__})
 
 const char *test_device(void);
-ikra_context *test_context(void); // shared, and without a cache
+// Shared, and without a cache. It is one of mpirun's ranks if IKRA_TEST_MPI names the MPI module, and streams every run
+// if IKRA_TEST_SLABS is set.
+ikra_context *test_context(void);
 // NULL unless the device is the simulated GPU.
 Controls *simulator(void);
 bool on_real_gpu(void);

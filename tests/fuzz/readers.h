@@ -43,7 +43,7 @@ static inline void read_and_use(void *reading) {
                          parse_type(arena, types[r->choices[0] % COUNT_OF(types)], records),
                          rank >= 0,
                          {.rank = MAX(rank, 0)},
-                         {0}};
+                         .labels = {0}};
     if (r->choices[1] & 4) PUSH(arena, declared.labels, "yes");
     Array *array = r->read(arena, r->data, r->size, parts[r->choices[1] / 8 % COUNT_OF(parts)], &declared);
     if (array_count(array) > 1000) return;

@@ -1,4 +1,4 @@
-"""Generated programs give the same bits on the CPU and on a GPU, fused or not.
+"""Generated programs give the same bits on the CPU and on a GPU, fused or not, streamed or shared among ranks.
 
 IKRA_TEST_ROUNDS sets how many, and IKRA_TEST_FIRST_SEED where they start. The GPU is the simulated one, or the real one
 with IKRA_TEST_DEVICE=cuda. They are run by the ikra-tests that lies beside IKRA_TEST_TOOL.
@@ -17,6 +17,8 @@ FIRST_SEED = int(os.environ.get("IKRA_TEST_FIRST_SEED", "0"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("IKRA_TEST_ROUNDS", DEFAULT_ROUNDS)))
 IS_REAL = os.environ.get("IKRA_TEST_DEVICE") == "cuda"
 GPU = {"IKRA_TEST_DEVICE": "cuda"} if IS_REAL else SIMULATED
+needs_gpu = unittest.skipUnless(all(GPU.values()), "there is no simulated GPU, and IKRA_TEST_DEVICE is not cuda")
+SPLITS = [(2, 0), (1, 3), (3, 0), (1, 7), (2, 5)]
 
 
 class Agreement(ToolTest):
@@ -25,19 +27,20 @@ class Agreement(ToolTest):
     def complaint(self, worker, way, seed):
         spec = self.spec(Program(seed).text, f"{seed}.yaml")
         if seed not in self.references:
-            self.references[seed] = worker.run("cpu", "fused", spec)
+            self.references[seed] = worker.run("cpu", "fused", 1, 0, spec)
         expected, error = self.references[seed]
         if error:
             return f"cpu: {error}"
+        way = way(seed)
         found, error = worker.run(*way, spec)
         if not error and found != expected:  # As text, which tells the two zeros apart and makes NaN equal itself.
             place = len(os.path.commonprefix([found, expected]))
             near = slice(max(place - 60, 0), place + 60)
             error = f"differs from the CPU at character {place}\n  {found[near]}\n  {expected[near]}"
-        return error and f"{' '.join(way)}: {error}"
+        return error and f"{' '.join(map(str, way))}: {error}"
 
     def complaints(self, way, seeds):
-        worker = Worker(self.folder, GPU if way[0] == "cuda" else NO_DRIVER)
+        worker = Worker(self.folder, GPU if way(0)[0] == "cuda" else NO_DRIVER)
         found = [
             f"seed {seed}, {complaint}\n{Program(seed).text}"
             for seed in seeds
@@ -46,20 +49,28 @@ class Agreement(ToolTest):
         error = worker.stop()
         return [*found, f"after the seeds in {seeds}, {error}"] if error else found
 
-    def compare(self, *way):
+    def compare(self, way, seeds=SEEDS):
+        """`way` gives, for a seed, the device, the fusion, the ranks and the slabs that it streams in."""
         count = len(os.sched_getaffinity(0))
         with ThreadPoolExecutor(count) as pool:
-            for complaints in pool.map(lambda first: self.complaints(way, SEEDS[first::count]), range(count)):
+            for complaints in pool.map(lambda first: self.complaints(way, seeds[first::count]), range(count)):
                 for complaint in complaints:
                     with self.subTest(complaint.partition(",")[0]):
                         self.fail(complaint)
 
     def test_fusion_changes_nothing(self):
-        self.compare("cpu", "unfused")
+        self.compare(lambda seed: ("cpu", "unfused", 1, 0))
 
-    @unittest.skipUnless(all(GPU.values()), "there is no simulated GPU, and IKRA_TEST_DEVICE is not cuda")
+    def test_splitting_changes_nothing(self):
+        self.compare(lambda seed: ("cpu", "fused", *SPLITS[seed % len(SPLITS)]), SEEDS[: len(SEEDS) // 2])
+
+    @needs_gpu
+    def test_splitting_changes_nothing_on_the_gpu(self):
+        self.compare(lambda seed: ("cuda", "fused", *SPLITS[seed % len(SPLITS)]), SEEDS[-len(SEEDS) // 8 :])
+
+    @needs_gpu
     def test_the_gpu_agrees_with_the_cpu(self):
-        self.compare("cuda", "fused")
+        self.compare(lambda seed: ("cuda", "fused", 1, 0))
 
     def test_the_default_seeds_cover_the_language(self):
         wanted = {*VERBS, *SCALARS, "tuple", "record", "union", "nil", "empty"}

@@ -36,13 +36,13 @@ class Worker:
             timer.cancel()
             timer.join()
 
-    def run(self, device, fusion, spec):
+    def run(self, *request):
         """Gives the outputs as text, and an error or None. After an error, the next spec gets a new process."""
         if not self.process:
             self.start()
         lines = []
         with self.patience(), contextlib.suppress(BrokenPipeError):
-            print(device, fusion, spec, file=self.process.stdin, flush=True)
+            print(*request, file=self.process.stdin, flush=True)
             for line in self.process.stdout:
                 if line == "end\n":
                     return "".join(lines), None

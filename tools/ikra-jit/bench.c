@@ -36,7 +36,8 @@ static void bench(Tool *tool) {
     time_one_run(tool); // uploads, and compiles any variant that the sizes call for
 
     int runs = 0;
-    for (double end = now_ms() + BUDGET_MS; runs < MIN_RUNS || (runs < MAX_RUNS && now_ms() < end); runs++)
+    for (double end = now_ms() + BUDGET_MS; runs < MIN_RUNS || (runs < MAX_RUNS && all_ranks_say(tool, now_ms() < end));
+         runs++)
         times[runs] = time_one_run(tool);
     qsort(times, (size_t)runs, sizeof *times, compare_times);
     double compile_ms = parse_ms + ikra_program_tally(tool->program).ms;

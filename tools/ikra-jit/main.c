@@ -44,6 +44,7 @@ int main(int count, char **arguments) {
         tool.command = command->name;
         parse_options(&tool, command, count - 1, arguments + 1);
         command->run(&tool);
+        all_ranks_say(&tool, true); // one of them may have failed since they last spoke
     }
     finish(&tool, EXIT_SUCCESS);
 }

@@ -19,6 +19,7 @@ static const Option OPTIONS[] = {
     {'g', false, "dot", NULL, "print a graph for Graphviz"},
     {'e', false, "emit", "STAGE", "ptx (the default), llvm, llvm-opt or ir"},
     {'o', false, "output", "FILE", "write to FILE instead of standard output; also -o"},
+    {'r', false, "ranks", "COUNT", "show how so many ranks would share the run; needs no MPI"},
     {'i', true, "in", "NAME=FILE", "read an input from a .npy, .npz, .csv, .tsv, .png or .bin file"},
     {'s', true, "set", "NAME=VALUE", "give a param or a size a value"},
     {'d', true, "device", "DEVICE", "auto (the default: a GPU if there is one), cpu, cuda or cuda:N"},
@@ -31,7 +32,8 @@ static const Option OPTIONS[] = {
     {'C', true, "no-cache", NULL, "neither read nor write the cache of code and tuned sizes"},
     {'z', true, "sizes", "FILE", "launch sizes, as tune writes them or in ATLAS's form"},
     {'l', true, "gpu-load", "PERCENT", "how busy the GPU is, to pick among the sizes in that file"},
-    {'M', true, "memory-limit", "BYTES", "the most device memory to use; K, M and G are powers of 1024"},
+    {'M', true, "memory-limit", "BYTES", "stream what needs more device memory; K, M and G are powers of 1024"},
+    {'D', true, "distributed", NULL, "share the run among the processes that mpirun starts"},
     {'t', true, "threads", "COUNT", "threads on the CPU; one for each processor by default"},
     {'h', true, "help", NULL, "print this and exit"},
     {'v', true, "version", NULL, "print the version and exit"},
@@ -95,6 +97,8 @@ static void apply(Tool *tool, const Command *command, const Option *option, char
     case 'm': tool->program_options.math = parse_math(tool, value); break;
     case 'F': tool->program_options.no_fuse = true; break;
     case 'P': tool->program_options.passes_per_trip = (int64_t)parse_amount(tool, option, value, 1, 1024); break;
+    case 'D': tool->distributed = true; break;
+    case 'r': tool->imagined_ranks = (int)parse_amount(tool, option, value, 1, 1 << 20); break;
     case 'H': tool->program_options.host_loops = true; break;
     case 'C': context->no_cache = true; break;
     case 'z': context->sizes_file = value; break;

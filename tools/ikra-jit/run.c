@@ -29,11 +29,12 @@ static double deliver(Tool *tool, bool to_files) {
         ikra_save_options options;
         const char *path = destination(tool, name, &options);
         if (tool->json ? (path != NULL) != to_files : !to_files) continue;
-        transfer_ms += fetch(tool, name);
+        if (!has_other_ranks(tool)) transfer_ms += fetch(tool, name);
         watch_over(NULL, path);
         if (path) check(tool, ikra_run_save_output(tool->run, i, tool->array, &tool->error));
         if (path && tool->json) continue;
-        check(tool, ikra_array_describe(tool->array, tool->json, new_text(tool), &tool->error));
+        check(tool, tool->array ? ikra_array_describe(tool->array, tool->json, new_text(tool), &tool->error)
+                                : ikra_run_describe_output(tool->run, name, tool->json, new_text(tool), &tool->error));
         if (tool->json)
             printf("%s\"%s\": %s", separator, name, tool->text);
         else
@@ -66,7 +67,7 @@ static void run(Tool *tool) {
     }
     if (!tool->profile) return;
     check(tool, ikra_run_describe_profile(tool->run, new_text(tool), &tool->error));
-    fprintf(stderr, "%s%-32s %10.3f ms\n", tool->text, "transfers to the host", transfer_ms);
+    say(tool, "%s%-32s %10.3f ms\n", tool->text, "transfers to the host", transfer_ms);
 }
 
 const Command RUN = {

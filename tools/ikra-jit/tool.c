@@ -21,12 +21,21 @@ void finish(Tool *tool, int status) {
     ikra_builder_free(tool->builder);
     ikra_context_free(tool->context);
     ikra_error_free(tool->error);
+    if (tool->leave_ranks) tool->leave_ranks(&tool->transport);
     exit(status);
+}
+
+void say(const Tool *tool, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!tool->transport.rank) vfprintf(stderr, format, arguments);
+    va_end(arguments);
 }
 
 void check(Tool *tool, ikra_status status) {
     if (status == IKRA_OK) return;
-    fprintf(stderr, "%s%s\n", ikra_error_line(tool->error) ? "" : "ikra-jit: ", ikra_error_report(tool->error));
+    if (has_other_ranks(tool)) status = ikra_transport_agree(&tool->transport, status, &tool->error);
+    say(tool, "%s%s\n", ikra_error_line(tool->error) ? "" : "ikra-jit: ", ikra_error_report(tool->error));
     finish(tool, status == IKRA_ERROR_USAGE ? EXIT_USAGE : status <= IKRA_ERROR_FAULT ? EXIT_INVALID : EXIT_RESOURCE);
 }
 
@@ -53,21 +62,24 @@ char **new_text(Tool *tool) {
 }
 
 void open_device(Tool *tool) {
+    join_ranks(tool);
     check(tool, ikra_context_new(&tool->context_options, &tool->context, &tool->error));
     const char *reason = ikra_context_fallback_reason(tool->context);
-    if (reason) fprintf(stderr, "ikra-jit: no GPU, so using the CPU: %s\n", reason);
+    if (reason) say(tool, "ikra-jit: no GPU, so using the CPU: %s\n", reason);
 }
 
 void open_offline(Tool *tool, const char *arch) {
+    join_ranks(tool);
     tool->context_options.arch = arch;
     check(tool, ikra_context_new_offline(&tool->context_options, &tool->context, &tool->error));
 }
 
 void load_spec(Tool *tool) {
     check(tool, ikra_builder_load(tool->spec, &tool->builder, &tool->error));
+    if (tool->distributed || tool->context_options.memory_limit)
+        check(tool, ikra_builder_map_files(tool->builder, &tool->error));
     for (const Assignment *a = tool->assignments; a < tool->assignments + tool->assignment_count; a++) {
         if (a->kind == 's') check(tool, ikra_builder_set(tool->builder, a->name, a->value, &tool->error));
-
         if (a->kind == 'o') check(tool, ikra_builder_output_file(tool->builder, a->name, a->value, &tool->error));
     }
     // Files come last, since the shape of a .bin may need the sizes.
@@ -79,5 +91,5 @@ void compile(Tool *tool) {
     check(tool,
           ikra_program_compile(tool->context, tool->builder, &tool->program_options, &tool->program, &tool->error));
     const char *warning;
-    for (int i = 0; (warning = ikra_program_warning(tool->program, i)); i++) fprintf(stderr, "%s\n", warning);
+    for (int i = 0; (warning = ikra_program_warning(tool->program, i)); i++) say(tool, "%s\n", warning);
 }

@@ -12,12 +12,15 @@ typedef struct {
 
 typedef struct {
     const char *command, *spec, *emit, *output;
-    bool json, dot, profile;
+    bool json, dot, profile, distributed;
+    int imagined_ranks;
     Assignment *assignments;
     int assignment_count;
     ikra_context_options context_options;
     ikra_program_options program_options;
 
+    ikra_transport transport;
+    void (*leave_ranks)(ikra_transport *transport); // NULL unless MPI has started
     ikra_error *error;
     ikra_builder *builder;
     ikra_context *context;
@@ -27,6 +30,8 @@ typedef struct {
     char *text;
 } Tool;
 
+// Prints to standard error, on the first rank alone.
+__attribute__((format(printf, 2, 3))) void say(const Tool *tool, const char *format, ...);
 // Exits with the error unless the status is IKRA_OK.
 void check(Tool *tool, ikra_status status);
 __attribute__((format(printf, 2, 3))) _Noreturn void fail_usage(Tool *tool, const char *format, ...);
@@ -40,6 +45,12 @@ void open_offline(Tool *tool, const char *arch);
 // Reads the spec and applies --set, --in and --out.
 void load_spec(Tool *tool);
 void compile(Tool *tool);
+
+// Does nothing without --distributed, or a second time.
+void join_ranks(Tool *tool);
+void imagine_ranks(Tool *tool, int ranks);
+bool has_other_ranks(const Tool *tool);
+bool all_ranks_say(Tool *tool, bool yes);
 
 // Call this before any thread starts. From then on the tool says what it is busy with: a run, a file, or neither.
 void start_watching(void);

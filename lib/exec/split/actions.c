@@ -46,8 +46,8 @@ static int64_t prepare_rounds(Scope *scope, const SectionPlan *range) {
         if (split->plan->actions.items[i].kind == ACTION_COMPUTE) compute(scope, split->plan->actions.items[i].subject);
     split->slab.symbols[split->code->split->first_slab_symbol + SLAB_PASSES].i = 1;
     Needs needs = needs_in_hand(split, &scope->arena, split->plan->kernels.items[range->trip].phase);
-    int64_t passes = passes_per_round(&needs, split->streams ? rows_that_fit(&needs, split->room) : 0,
-                                      ranks_count(split->ranks), target_is_gpu(&split->device->target));
+    int64_t passes = passes_per_round(&needs, rows_in_a_slab(split, &needs), ranks_count(split->ranks),
+                                      target_is_gpu(&split->device->target));
     ensure(scope, ranks_least(split->ranks, &passes, 1, scope->arena.error));
     return passes;
 }

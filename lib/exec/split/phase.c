@@ -145,7 +145,7 @@ static void run_job(Scope *scope, void *argument) {
     split->slab.symbols[split->code->split->first_slab_symbol + SLAB_PASSES].i = request->passes;
     job.needs = needs_in_hand(split, &scope->arena, phase);
     job.halo = MIN(job.needs.reach * MAX(request->passes, 1), job.needs.rows);
-    job.slab_rows = split->streams ? rows_that_fit(&job.needs, split->room) : 0;
+    job.slab_rows = rows_in_a_slab(split, &job.needs);
     int ports = most_ports(0, phase->main);
     EACH (partial, phase->partials) ports = most_ports(most_ports(ports, partial->combine), partial->finish);
     job.operands = new_slots(scope, ports);

@@ -140,6 +140,12 @@ int64_t rows_that_fit(const Needs *needs, double room) {
     return (int64_t)fmax(fmin(rows, (double)needs->rows), (double)fewest_rows(needs));
 }
 
+int64_t rows_in_a_slab(const Split *split, const Needs *needs) {
+    int64_t rows = split->streams ? rows_that_fit(needs, split->room) : 0;
+    int slabs = split->run->program->context->fewest_slabs;
+    return slabs ? MIN(rows, needs->rows / slabs + 2 * needs->reach) : rows;
+}
+
 int64_t passes_per_round(const Needs *needs, int64_t slab_rows, int ranks, bool on_gpu) {
     if (!needs->reach) return LONGEST_ROUND;
     int64_t halo = LONGEST_ROUND * needs->reach;

@@ -201,6 +201,8 @@ typedef struct {
 Slab slab_around(const Job *job, Span core);
 // The rows of the array that a slab has, in order. Returns how many spans they are.
 int slab_spans(const Job *job, const Slab *slab, Span spans[2]);
+// The most; 0 unless the run streams.
+int64_t rows_in_a_slab(const Split *split, const Needs *needs);
 void bind_slab(Job *job, const Slab *slab);
 int64_t row_length(const Job *job, const Port *port);
 

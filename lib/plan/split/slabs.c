@@ -164,7 +164,7 @@ static Inst **nothing_for(const Node *node, Builder *b, Inst **values) {
     return values;
 }
 
-// A fold takes only the core. A map leaves out the rows that have gone stale.
+// A fold takes only the core. A map that could fault, or never end, leaves out the rows that have gone stale.
 static Inst **inline_guarded(Slicer *k, Builder *b) {
     const Node *node = k->node;
     int count = node->body->results.count;
@@ -183,7 +183,8 @@ static Inst **inline_guarded(Slicer *k, Builder *b) {
 const Function *body_for_slab(Cloner *c, const Node *node, CopyKind kind, int carry) {
     Builder *b = ir_begin(c->s->p->arena);
     Slicer k = {c, node, NEW_ARRAY(b->arena, Inst *, node->body->inst_count), kind, carry};
-    bool guarded = c->has_halo && (node->kind != NODE_MAP || ir_is_hazardous(node->body));
+    bool guarded =
+        c->has_halo && (node->kind != NODE_MAP || ir_count(node->body, IR_CHECK) || ir_count(node->body, IR_LOOP));
     Inst **values = guarded ? inline_guarded(&k, b) : ir_inline_collects(b, node->body, rewrite, recollect, &k);
     for (int i = 0; kind != COPY_OPERANDS && i < node->body->results.count; i++) ir_result(b, values[i]);
     return finished(b);
