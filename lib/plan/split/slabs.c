@@ -117,17 +117,28 @@ const Fold *fold_for_whole(Cloner *c, const Fold *fold) {
 
 // --- Scans
 
-static Inst **after_carry(const Slicer *k, Builder *b, Inst *const *before) {
+// The carry joins the slab's first row. Columns are scanned as one sequence, so that row also starts it afresh.
+static Inst **collect_after_carry(const Slicer *k, Builder *b, Inst *const *operands) {
     const Node *scan = k->node;
-    const Fold *fold = scan->fold;
+    int count = scan->fold->count;
     Shape columns = row_of(&scan->domain);
-    Inst *indices[MAX_RANK], **operands = NEW_ARRAY(b->arena, Inst *, 2 * fold->count);
+    Inst *indices[MAX_RANK], **pair = NEW_ARRAY(b->arena, Inst *, 2 * count);
     for (int axis = 0; axis < columns.rank; axis++) indices[axis] = ir_domain_index(b, &scan->domain, 1 + axis);
-    for (int i = 0; i < fold->count; i++) {
-        operands[i] = ir_load(b, fold->types[i], k->carry + i, ir_flatten(b, &columns, indices));
-        operands[fold->count + i] = before[i];
+    for (int i = 0; i < count; i++) {
+        pair[i] = ir_load(b, scan->fold->types[i], k->carry + i, ir_flatten(b, &columns, indices));
+        pair[count + i] = operands[i];
     }
-    return inline_for_whole(k->c, b, fold->combine, operands);
+    Inst *is_first = ir_binary(b, IR_EQ, local_row(k, b), ir_int(b, I64, 0));
+    Inst *scope = ir_open_scope(b), *test = ir_open_if(b, is_first);
+    Inst **joined = inline_for_whole(k->c, b, scan->fold->combine, pair);
+    if (columns.rank) joined[count - 1] = ir_bool(b, true);
+    ir_jump(b, scope, joined, count);
+    ir_close(b, test);
+    ir_jump(b, scope, operands, count);
+    ir_close(b, scope);
+    const Inst *collect = ir_collect(b, 0, scope->phis.items, count);
+    for (int i = 0; i < count; i++) pair[i] = ir_select(b, is_first, pair[i], collect->phis.items[i]);
+    return pair;
 }
 
 static Inst **recollect(void *slicer, Builder *b, Inst *const *operands, int count) {
@@ -136,8 +147,8 @@ static Inst **recollect(void *slicer, Builder *b, Inst *const *operands, int cou
         for (int i = 0; i < count; i++) ir_result(b, operands[i]);
         return NULL;
     }
-    Inst **before = ir_collect(b, 0, operands, count)->phis.items;
-    return k->kind == COPY_CARRIED ? after_carry(k, b, before) : before;
+    return k->kind == COPY_CARRIED ? collect_after_carry(k, b, operands)
+                                   : ir_collect(b, 0, operands, count)->phis.items;
 }
 
 // --- Halos
