@@ -49,10 +49,23 @@ function(add_suites device)
   endforeach()
 endfunction()
 
-set(on_every_device cases folds orders stencils trips sections operations runtime loops api records buffers threads allocations cache)
+set(on_every_device cases folds orders stencils trips sections operations runtime loops api records buffers threads allocations cache
+                    streaming ranks)
 add_suites(cpu ${on_every_device} endurance)
 add_suites(gpu ${on_every_device} driver_occupancy large endurance)
 add_suites(host assembly occupancy declarations)
+add_ikra_test(streamed.cases "${cpu};IKRA_TEST_SLABS=5" ikra-tests cases)
+
+# Open MPI leaks, and refuses root and more ranks than cores unless told otherwise.
+set(open_mpi ASAN_OPTIONS=detect_leaks=0 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+             OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+if(TARGET ikra-mpi AND MPIEXEC_EXECUTABLE)
+  add_ikra_test(mpi.cases "${cpu};${open_mpi};IKRA_TEST_MPI=$<TARGET_FILE:ikra-mpi>"
+                "${MPIEXEC_EXECUTABLE}" -n 3 $<TARGET_FILE:ikra-tests> cases)
+  set_tests_properties(mpi.cases PROPERTIES PROCESSORS 2)
+else()
+  add_ikra_test(mpi.cases "" sh -c "echo 'skipped: MPI is not installed' && exit 77")
+endif()
 
 # The simulator loads code with the shared LLVM, which a static build does not have. It is never sanitized, since
 # its fibers switch stacks behind the sanitizers' backs.
@@ -72,7 +85,7 @@ if(TARGET simulated_cuda)
   list(APPEND tool "IKRA_TEST_SIMULATOR=$<TARGET_FILE:simulated_cuda>")
 endif()
 execute_process(COMMAND "${IKRA_PYTHON}" -c "import numpy, PIL, yaml, jsonschema" RESULT_VARIABLE python_lacks ERROR_QUIET)
-foreach(suite IN ITEMS commands loops files tables typing records examples programs agreement limits layers)
+foreach(suite IN ITEMS commands loops files tables typing records examples programs agreement limits scaling layers)
   add_ikra_test(tool.${suite} "${tool}" "${IKRA_PYTHON}" -m unittest discover -s tests/tool -p test_${suite}.py)
   if(python_lacks)
     set_tests_properties(tool.${suite} PROPERTIES DISABLED ON)

@@ -13,12 +13,19 @@ enum { EXIT_SKIPPED = 77 };
 static const struct {
     const char *name;
     Suite *(*make)(void);
-} SUITES[] = {ENTRY(cases),     ENTRY(assembly),         ENTRY(folds),        ENTRY(orders),
-              ENTRY(stencils),  ENTRY(operations),       ENTRY(api),          ENTRY(runtime),
-              ENTRY(traffic),   ENTRY(failures),         ENTRY(cache),        ENTRY(sizer),
-              ENTRY(occupancy), ENTRY(driver_occupancy), ENTRY(declarations), ENTRY(large),
-              ENTRY(trips),     ENTRY(sections),         ENTRY(loops),        ENTRY(records),
-              ENTRY(buffers),   ENTRY(threads),          ENTRY(allocations),  ENTRY(endurance)};
+} SUITES[] = {ENTRY(cases),        ENTRY(assembly),
+              ENTRY(folds),        ENTRY(orders),
+              ENTRY(stencils),     ENTRY(operations),
+              ENTRY(api),          ENTRY(runtime),
+              ENTRY(traffic),      ENTRY(failures),
+              ENTRY(cache),        ENTRY(sizer),
+              ENTRY(occupancy),    ENTRY(driver_occupancy),
+              ENTRY(declarations), ENTRY(large),
+              ENTRY(trips),        ENTRY(sections),
+              ENTRY(loops),        ENTRY(records),
+              ENTRY(buffers),      ENTRY(threads),
+              ENTRY(allocations),  ENTRY(endurance),
+              ENTRY(streaming),    ENTRY(ranks)};
 
 static bool device_is_there(void) {
     ikra_context *context = NULL;

@@ -6,7 +6,7 @@ ikra_status ikra_run_new(ikra_program *program, ikra_run **run, ikra_error **err
     REQUIRE(program != NULL && run != NULL);
     REQUIRE_PROCESS(program->context->device);
     Error failure;
-    Run *made = run_new(program, &failure);
+    Run *made = run_new(program, NULL, &failure);
     if (made) *run = made;
     return api_result(made != NULL, &failure, error);
 }

@@ -50,7 +50,13 @@ static bool open_on_device(Run *run, Error *error) {
     return ok;
 }
 
-Run *run_new(Program *program, Error *error) {
+static bool share_with(Run *run, const Run *outer) {
+    run->state = storage_retain(outer->state);
+    run->report = outer->report;
+    return true;
+}
+
+Run *run_new(Program *program, const Run *outer, Error *error) {
     if (!program->context->device) {
         error_set(error, STATUS_USAGE, "this program was compiled without a device, so it cannot run");
         return NULL;
@@ -64,7 +70,8 @@ Run *run_new(Program *program, Error *error) {
     pthread_mutex_init(&run->cancel_lock, NULL);
     run->program = program_retain(program);
     run->device = program->context->device;
-    if (arena_try(&run->arena, error, initialize, run) && open_on_device(run, error)) return run;
+    if (arena_try(&run->arena, error, initialize, run) && (outer ? share_with(run, outer) : open_on_device(run, error)))
+        return run;
     run_free(run);
     return NULL;
 }
@@ -93,7 +100,7 @@ void run_free(Run *run) {
     for (int i = 0; run->destinations && i < run->program->graph->outputs.count; i++)
         array_release(run->destinations[i]);
     storage_release(run->state);
-    if (run->report) run->device->backend->release_mapped(run->device, run->report);
+    if (run->report && !run->program->is_routine) run->device->backend->release_mapped(run->device, run->report);
     run->device->backend->stream_close(run->device, &run->stream);
     bindings_destroy(&run->bindings);
     arena_free(&run->arena);
@@ -275,9 +282,10 @@ static bool start_on_all_ranks(Run *run, void *stream, Error *error) {
 static bool should_stream_instead(const Run *run, const Error *error) {
     if (error->status != STATUS_MEMORY) return false;
     bool is_limited = isfinite(pool_capacity(run->device)) && (run->device_is_full || ranks_are_many(ranks_of(run)));
-    int64_t all_can = !run->streams && run->resolved && is_limited;
+    enum { HAVE_NOT_TRIED, HAVE_NO_LIMIT, QUESTIONS };
+    int64_t all[QUESTIONS] = {!run->streams && run->resolved, !is_limited};
     Error ignored;
-    return ranks_least(ranks_of(run), &all_can, 1, &ignored) && all_can;
+    return ranks_least(ranks_of(run), all, QUESTIONS, &ignored) && all[HAVE_NOT_TRIED] && !all[HAVE_NO_LIMIT];
 }
 
 bool run_start(Run *run, void *stream, Error *error) {

@@ -63,7 +63,8 @@ typedef struct ikra_run {
     atomic_bool device_counts;           // in the report
 } Run;
 
-Run *run_new(Program *program, Error *error);
+// A routine's run shares the state and the report of `outer`, which is otherwise NULL.
+Run *run_new(Program *program, const Run *outer, Error *error);
 void run_free(Run *run);
 
 bool run_bind(Run *run, const char *name, Array *array, Error *error);

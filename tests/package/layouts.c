@@ -17,7 +17,14 @@ STAYS(IKRA_DESCRIBE_SIGNATURE == 0 && IKRA_DESCRIBE_PLAN == 1 && IKRA_DESCRIBE_P
 #if UINTPTR_MAX == UINT64_MAX
 #define TYPE ikra_context_options
 STAYS(AT(device, 8) && AT(arch, 16) && AT(sizes_file, 24) && AT(memory_limit, 32) && AT(cache_limit, 40) &&
-      AT(gpu_load, 48) && AT(threads, 52) && AT(no_cache, 56));
+      AT(gpu_load, 48) && AT(threads, 52) && AT(no_cache, 56) && AT(transport, 64));
+#undef TYPE
+#define TYPE ikra_message
+STAYS(AT(peer, 0) && AT(sends, 4) && AT(data, 8) && AT(bytes, 16) && sizeof(TYPE) == 24);
+#undef TYPE
+#define TYPE ikra_transport
+STAYS(AT(rank, 8) && AT(ranks, 12) && AT(local_rank, 16) && AT(local_ranks, 20) && AT(takes_device_memory, 24) &&
+      AT(state, 32) && AT(least, 40) && AT(start, 48) && AT(finish, 56));
 #undef TYPE
 #define TYPE ikra_layout
 STAYS(AT(name, 0) && AT(type, 8) && AT(offset, 16) && AT(parts, 24) && AT(count, 32) && AT(tag, 40));

@@ -74,6 +74,13 @@ class Interface(Case):
         for language, standard in (("c", "c99"), ("c++", "c++11")):
             shell("cc", "-x", language, f"-std={standard}", *flags, installed("unstable.h"))
 
+    @unittest.skipUnless(shutil.which("mpicc"), "MPI is not installed")
+    def test_the_header_for_mpi_is_c99_and_cxx(self):
+        (HOME / "uses_mpi.c").write_text("#include <ikra/mpi.h>\n")
+        flags = ["-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-DOMPI_SKIP_MPICXX", f"-I{PREFIX}/include"]
+        for language, standard in (("c", "c99"), ("c++", "c++11")):
+            shell("mpicc", "-x", language, f"-std={standard}", *flags, "uses_mpi.c")
+
     def test_every_declaration_has_a_comment(self):
         for header in installed("ikra.h").parent.iterdir():
             self.assertEqual(re.findall(r"(?<!\*/)\nIKRA_API [^(]*", header.read_text()), [])
@@ -168,10 +175,17 @@ class Packages(Case):
     @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "it needs Debian's tools")
     def test_the_deb(self):
         shell("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "deb", "-G", "DEB")
-        (deb,) = HOME.glob("deb/*.deb")
+        (deb,) = HOME.glob("deb/ikra-jit_*.deb")
         self.assertRegex(shell("dpkg-deb", "--field", deb, "Depends"), r"^libc6 [^,]*$")
         shell("dpkg-deb", "--extract", deb, "root")
         self.expect_main_job(HOME / "root/usr/bin/ikra-jit", HOME / "root/usr/share/ikra-jit/ir-specs")
+        spec = HOME / "root/usr/share/ikra-jit/ir-specs/histogram.yaml"
+        distributed = [HOME / "root/usr/bin/ikra-jit", "run", spec, "--distributed"]
+        with self.assertRaisesRegex(AssertionError, "gives 3:\n.*needs the MPI module"):
+            shell(*distributed)
+        for module in HOME.glob("deb/ikra-jit-mpi_*.deb"):
+            shell("dpkg-deb", "--extract", module, "root")
+            self.assertEqual(shell(*distributed), shell(*distributed[:-1]))
 
     @unittest.skipUnless((ROOT / ".git").exists(), "it needs a git checkout")
     def test_fetch_content_from_a_git_url_with_the_oldest_llvm(self):

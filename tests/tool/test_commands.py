@@ -33,8 +33,8 @@ class Commands(ToolTest):
         self.assertEqual(self.call("run", self.spec(RAMP)), "y: f32 [3] = [0.0, 0.5, 1.0]\n")
         self.assertIn("no CUDA driver", self.err)
         self.call("run", "spec.yaml", "--device", "cuda", status=3)
-        self.call("run", "spec.yaml", "--set", "n=1000000", "--memory-limit", "1M", status=3)
-        self.assertIn("needs 3.8 MiB", self.err)
+        self.call("run", "spec.yaml", "--set", f"n={2**48}", "--memory-limit", "1M", status=3)
+        self.assertIn("needs 1.0 PiB", self.err)
         self.assertEqual([device["device"] for device in self.json("devices")["devices"]], ["cpu"])
 
     def test_an_error_shows_its_line_and_a_caret(self):

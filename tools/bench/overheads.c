@@ -1,4 +1,4 @@
-// Measures what one call and one large upload cost, each beside the bare driver in the same process.
+// Measures what one call, one large upload and streaming cost, each beside the bare driver in the same process.
 #include <ikra/unstable.h>
 
 #include <dlfcn.h>
@@ -111,6 +111,70 @@ static void measure_uploads(ikra_context *context) {
     ikra_array_free(on_host);
 }
 
+static ikra_array *pinned_floats(int64_t count, float **data) {
+    ikra_array *array;
+    drive("cuMemHostAlloc", (void *)data, (void *)(count * sizeof **data), NULL);
+    for (int64_t i = 0; i < count; i++) (*data)[i] = (float)(i % 1000);
+    IKRA(ikra_array_borrow, NULL, IKRA_F32, 1, &count, *data, NULL, NULL, &array);
+    return array;
+}
+
+static double time_runs(ikra_run *run) {
+    double times[UPLOADS];
+    for (int i = 0; i < UPLOADS; i++) {
+        double start = now_us();
+        IKRA(ikra_run_execute, run);
+        times[i] = now_us() - start;
+    }
+    return median(times, UPLOADS);
+}
+
+static double time_pinned_copies(const float *from) {
+    double times[UPLOADS];
+    void *to = NULL;
+    drive("cuMemAlloc_v2", (void *)&to, (void *)LARGE, NULL);
+    for (int i = 0; i < UPLOADS; i++) {
+        double start = now_us();
+        drive("cuMemcpyHtoD_v2", to, from, (void *)LARGE);
+        times[i] = now_us() - start;
+    }
+    drive("cuMemFree_v2", to, NULL, NULL);
+    return median(times, UPLOADS);
+}
+
+// Two inputs of 4 GiB through 1 GiB. The rates count only those, although half as much goes back meanwhile.
+static void measure_streaming(void) {
+    static const char *const names[] = {"a", "b", "c"};
+    ikra_context *context;
+    ikra_builder *builder;
+    ikra_program *program;
+    ikra_run *run;
+    ikra_array *arrays[3];
+    float *data[3];
+    IKRA(ikra_context_new, (&(ikra_context_options){sizeof(ikra_context_options), "cuda", .memory_limit = LARGE}),
+         &context);
+    IKRA(ikra_builder_parse, "triad", TRIAD, &builder);
+    IKRA(ikra_program_compile, context, builder, NULL, &program);
+    IKRA(ikra_run_new, program, &run);
+    for (int i = 0; i < 3; i++) arrays[i] = pinned_floats(LARGE, &data[i]);
+    for (int i = 0; i < 2; i++) IKRA(ikra_run_bind, run, names[i], arrays[i]);
+    double to_pageable = time_runs(run);
+    IKRA(ikra_run_bind_output, run, "c", arrays[2]);
+    double to_pinned = time_runs(run), bytes = 2.0 * LARGE * sizeof(float);
+    for (int64_t i = 0; i < LARGE; i++) require(data[2][i] != 3.5F * (float)(i % 1000), "the streamed triad");
+    printf("streaming 8 GiB of pinned inputs: %.1f GB/s into a pinned output, %.1f into a new one; "
+           "a pinned cuMemcpyHtoD: %.1f\n",
+           bytes / to_pinned / 1e3, bytes / to_pageable / 1e3, LARGE / time_pinned_copies(data[0]) / 1e3);
+    ikra_run_free(run);
+    for (int i = 0; i < 3; i++) {
+        ikra_array_free(arrays[i]);
+        drive("cuMemFreeHost", data[i], NULL, NULL);
+    }
+    ikra_program_free(program);
+    ikra_builder_free(builder);
+    ikra_context_free(context);
+}
+
 int main(void) {
     ikra_context *context;
     IKRA(ikra_context_new, (&(ikra_context_options){.size = sizeof(ikra_context_options), .device = "cuda"}), &context);
@@ -121,6 +185,7 @@ int main(void) {
     drive("cuCtxSetCurrent", primary, NULL, NULL);
     measure_calls(context);
     measure_uploads(context);
+    measure_streaming();
     ikra_context_free(context);
     return EXIT_SUCCESS;
 }

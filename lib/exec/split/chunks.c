@@ -64,7 +64,7 @@ static void load(Sweep *s, Chunk *chunk, Span core) {
 
 static void prepare(Sweep *s, Chunk *chunk) {
     Job *job = s->job;
-    ensure(job->scope, !job->split->run->cancelled || run_report_cancellation(job->scope->arena.error));
+
     bind_slab(job, &chunk->slab);
     for (int i = 0; i < s->routine->inputs.count; i++)
         if (s->routine->inputs.items[i].kind != PORT_ROWS)

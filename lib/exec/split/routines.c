@@ -5,7 +5,7 @@ void routine_ready(Scope *scope, const Routine *routine) {
     Split *split = scope->split;
     if (split->routines[routine->number]) return;
     Program *program = program_routine(split->run->program, split->code, routine, scope->arena.error);
-    ensure(scope, program && (split->routines[routine->number] = run_new(program, scope->arena.error)));
+    ensure(scope, program && (split->routines[routine->number] = run_new(program, split->run, scope->arena.error)));
 }
 
 typedef struct {
@@ -35,6 +35,7 @@ bool routine_start(Split *split, const Routine *routine, Storage **inputs, Error
 bool routine_finish(Split *split, const Routine *routine, Storage **outputs, Error *error) {
     Run *run = split->routines[routine->number];
     if (!run_wait(run, error)) return false;
+    if (split->run->cancelled) return run_report_cancellation(error); // its kernels may have stopped short
     for (int i = 0; i < routine->outputs.count; i++)
         put(&outputs[i], storage_retain(run->fields[routine->outputs.items[i].inner]));
     for (int field = 0; field < run->field_capacity; field++) run_drop_field(run, field);

@@ -1,0 +1,129 @@
+"""--distributed under mpirun, --memory-limit, and what `explain` says of them."""
+
+import os
+import re
+import shutil
+import subprocess
+import unittest
+
+import numpy as np
+
+from harness import NO_DRIVER, ROOT, SIMULATED, TOOL, ToolTest, needs_simulator
+
+HAS_MPI = shutil.which("mpirun") and (TOOL.parent.parent / "lib" / "libikra-mpi.so").exists()
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "ASAN_OPTIONS": "detect_leaks=0",  # Open MPI's own; the ranks suite looks for ours
+}
+HEAT = ROOT / "tools" / "bench" / "specs" / "heat2d.yaml"
+MIXED = """
+types: {Car: {speed: f32, lane: u8}}
+inputs: {x: {type: f32, shape: [rows, cols]}}
+steps:
+  - {stencil: "x[-1, 0] - x[1, 1]", over: x, border: wrap, into: edges}
+  - {select: "Car.new(x, u8(j))", where: x > 0.9, index: [i, j], into: cars}
+  - {reduce: x, axis: 1, op: max, into: tops}
+  - {sort: tops, into: order}
+  - {map: "x[j, i]", shape: [cols, rows], index: [i, j], into: turned}
+  - {reduce: x, op: argmin, into: lowest}
+outputs: [edges, cars, order, turned, lowest]
+"""
+
+
+def noise(*shape):
+    return np.random.default_rng(7).random(shape, np.float32)
+
+
+@unittest.skipUnless(HAS_MPI, "MPI is not installed")
+class Distributed(ToolTest):
+    def launch(self, *words, status=0, env=None):
+        env = os.environ | OPEN_MPI | {"IKRA_CACHE_DIR": str(self.folder / "cache")} | (env or NO_DRIVER)
+        done = subprocess.run(
+            ["mpirun", *map(str, words)], cwd=self.folder, env=env, text=True, capture_output=True, timeout=120
+        )
+        self.out, self.err = done.stdout, done.stderr
+        self.assertEqual(done.returncode, status, self.err)
+        return self.out
+
+    def on_ranks(self, ranks, *words, **options):
+        return self.launch("-n", ranks, TOOL, *words, "--distributed", **options)
+
+    def check_files(self, ranks, rows, env=None):
+        x = noise(rows, 50)
+        files = ["edges=edges.npy", "cars=cars.npy", "order=order.csv", "turned=all.npz", "lowest=all.npz"]
+        words = ["run", self.spec(MIXED), *self.given(x=x), *(word for file in files for word in ("--out", file))]
+        summary = self.on_ranks(ranks, *words, env=env)
+        np.testing.assert_array_equal(np.load(self.folder / "edges.npy"), np.roll(x, 1, 0) - np.roll(x, -1, (0, 1)))
+        cars = np.load(self.folder / "cars.npy")
+        np.testing.assert_array_equal(cars["speed"], x[x > np.float32(0.9)])
+        np.testing.assert_array_equal(cars["lane"], np.nonzero(x > np.float32(0.9))[1])
+        np.testing.assert_array_equal(np.loadtxt(self.folder / "order.csv", np.float32), np.sort(x.max(1)))
+        with np.load(self.folder / "all.npz") as archive:
+            np.testing.assert_array_equal(archive["turned"], x.T)
+            self.assertEqual(archive["lowest"], x.argmin())
+        self.assertEqual(list(self.folder.glob("*.part")), [])
+        self.assertEqual(summary, self.call(*words))
+
+    def test_files_and_summaries_are_those_of_one_process(self):
+        self.check_files(3, 100)
+        self.assertEqual(self.err.count("using the CPU"), 1)
+
+    def test_more_ranks_than_rows(self):
+        self.check_files(3, 2)
+
+    @needs_simulator
+    def test_device_memory_goes_by_the_host_or_straight(self):
+        for straight in "01":
+            self.check_files(2, 40, SIMULATED | {"IKRA_MPI_DEVICE_MEMORY": straight})
+
+    def test_a_fault_on_the_last_rank_is_said_once_and_spoils_no_file(self):
+        spec = self.spec("steps: [{map: 1 / (i - 90), shape: 100, index: i, into: y}]\noutputs: [y]")
+        (self.folder / "y.npy").write_text("before")
+        self.on_ranks(3, "run", spec, "--out", "y=y.npy", status=1)
+        self.assertEqual(self.err.count("division by zero"), 1)
+        self.assertIn("position [90]", self.err)
+        self.assertEqual((self.folder / "y.npy").read_text(), "before")
+
+    def test_a_file_that_one_rank_lacks_ends_all(self):
+        words = [TOOL, "run", self.spec(MIXED), "--distributed", "--device", "cpu"]
+        self.launch("-n", 1, *words, *self.given(x=noise(4, 4)), ":", "-n", 1, *words, "--in", "x=no.npy", status=1)
+        self.assertEqual(self.err.count("on rank 1: cannot read no.npy"), 1)
+
+    @needs_simulator
+    def test_each_of_four_ranks_holds_about_a_quarter(self):
+        def peak():
+            return float(re.search(r"peak ([\d.]+) MiB", self.err)[1])
+
+        words = ["run", HEAT, *self.given(u=noise(4096, 256)), "--set", "passes=40", "--out", "u=out.npy", "--profile"]
+        for env in (NO_DRIVER, SIMULATED):
+            self.call(*words, env=env)
+            alone, expected = peak(), np.load(self.folder / "out.npy")
+            self.on_ranks(4, *words, env=env)
+            self.assertLess(peak(), 0.3 * alone)
+            np.testing.assert_array_equal(np.load(self.folder / "out.npy"), expected)
+
+
+class OneProcess(ToolTest):
+    def test_the_tool_does_not_link_mpi(self):
+        self.assertNotIn("mpi", subprocess.check_output(["ldd", TOOL], text=True).replace(str(ROOT), ""))
+
+    def test_a_file_streams_onto_itself(self):
+        x = noise(1000, 500)
+        spec = self.spec("inputs: {x: }\nsteps: [{scan: x, op: max, axis: 0, into: y}]\noutputs: [y]")
+        self.call("run", spec, *self.given(x=x), "--out", "y=x.npy", "--memory-limit", "400K", "--profile")
+        self.assertRegex(self.err, r"in \d\d slabs")
+        np.testing.assert_array_equal(np.load(self.folder / "x.npy"), np.maximum.accumulate(x))
+
+    def test_explain_gives_halos_and_gathers(self):
+        words = ["explain", self.spec(MIXED), "--set", "rows=1000", "--set", "cols=50", "--arch", "sm_90"]
+        phases = self.json(*words, "--ranks", 4)["phases"]
+        self.assertEqual({g["name"]: g["bytes"] for p in phases for g in p["gathers"]}, {"x": 200_000, "tops": 4000})
+        self.assertEqual([phase["halo_bytes"] for phase in phases if "edges" in phase["steps"]], [200])
+        self.call(*words, "--ranks", 4)
+        self.assertIn("gathers    x to every rank, as it is read at any position: each holds all 195.3 KiB", self.out)
+        self.assertIn("whole on every rank, as it sorts along the first axis", self.out)
+        self.assertIn("cannot be streamed, since it reads 'x'", self.call(*words, "--memory-limit", "100K"))
+        self.assertNotIn("phases", self.json(*words))
