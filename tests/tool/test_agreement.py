@@ -18,6 +18,7 @@ SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("IKRA_TEST_ROUNDS", DE
 IS_REAL = os.environ.get("IKRA_TEST_DEVICE") == "cuda"
 GPU = {"IKRA_TEST_DEVICE": "cuda"} if IS_REAL else SIMULATED
 needs_gpu = unittest.skipUnless(all(GPU.values()), "there is no simulated GPU, and IKRA_TEST_DEVICE is not cuda")
+MISASSEMBLED = [10874, 12654, 12772]  # Without our workarounds, NVIDIA's assembler gets these wrong.
 SPLITS = [(2, 0), (1, 3), (3, 0), (1, 7), (2, 5)]
 
 
@@ -70,7 +71,7 @@ class Agreement(ToolTest):
 
     @needs_gpu
     def test_the_gpu_agrees_with_the_cpu(self):
-        self.compare(lambda seed: ("cuda", "fused", 1, 0))
+        self.compare(lambda seed: ("cuda", "fused", 1, 0), [*MISASSEMBLED, *SEEDS])
 
     def test_the_default_seeds_cover_the_language(self):
         wanted = {*VERBS, *SCALARS, "tuple", "record", "union", "nil", "empty"}

@@ -1,49 +1,150 @@
 #!/usr/bin/env python3
-"""Sums 2^28 floats along either axis of every split, and times scatters into very few and very many bins."""
+"""Looks for cliffs away from the benchmark's sizes: other counts, types and alignments, and a last axis of 3.
+
+Each cell is our time over the faster of PyTorch's and CuPy's, on the same memory. Exits with 1 if a result is wrong.
+"""
 
 import argparse
-import tempfile
+import math
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from common import ask, print_table, settings, spec_of
+import cupy
+import torch
 
-LOG2 = 28
-HEAD = "inputs: {x: {type: f32, shape: [rows, cols]}}\noutputs: [y]\n"
-SCATTERS = {
-    "1 bin, counts": "{scatter: 1, at: i32(x), bins: 256, into: y}",
-    "1 bin, f32 sums": "{scatter: x, at: i32(x), bins: 256, into: y}",
-    "256 bins, f32 sums": "{scatter: x, at: i32(x * 256), bins: 256, into: y}",
-    "2^22 bins, counts": "{scatter: 1, at: i32(x * 4194304), bins: 4194304, type: i32, into: y}",
-    "1 of 2^22 bins, counts": "{scatter: 1, at: i32(x), bins: 4194304, type: i32, into: y}",
+from common import print_table
+from library import Library, Run
+
+LARGE = 2**26
+
+
+@dataclass(frozen=True)
+class Operation:
+    steps: str
+    torch: Callable[[Any], Any]
+    cupy: Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Data:
+    shape: tuple[int, ...]
+    dtype: Any = torch.float32
+    offset: int = 0  # elements
+
+    def make(self) -> Any:
+        count = math.prod(self.shape) + self.offset
+        values = torch.randint(256, (count,), device="cuda").to(self.dtype)
+        return values[self.offset :].view(self.shape)
+
+
+def softmax(x: Any) -> Any:
+    e = cupy.exp(x - x.max(-1, keepdims=True))
+    return e / e.sum(-1, keepdims=True)
+
+
+def peaks(x: Any, roll: Any) -> Any:
+    return (x > roll(x, 1, 0)) & (x > roll(x, -1, 0))
+
+
+PEAKS = "{stencil: 'u8(x > x[-1%s] && x > x[1%s])', over: x, border: wrap, into: y}"
+SOFTMAX = """{reduce: x, op: max, axis: -1, keepdims: true, into: m}, {map: exp(x - m), into: e},
+    {reduce: e, axis: -1, keepdims: true, into: s}, {map: e / s, into: y}"""
+
+OF_VECTORS = {
+    "map": Operation("{map: 'min(x, 100)', into: y}", lambda x: x.clamp(max=100), lambda x: cupy.minimum(x, 100)),
+    "sum": Operation("{reduce: x, into: y}", torch.sum, cupy.sum),
+    "argmax": Operation("{reduce: x, op: argmax, into: y}", torch.argmax, cupy.argmax),
+    "scan": Operation("{scan: x, into: y}", lambda x: x.cumsum(0), cupy.cumsum),
+    "select": Operation("{select: x, where: x > 127, into: y}", lambda x: x[x > 127], lambda x: x[x > 127]),
+    "histogram": Operation(
+        "{scatter: 1, at: i32(x), bins: 256, into: y}",
+        lambda x: x.histc(256, 0, 256),
+        lambda x: cupy.histogram(x, 256, (0, 256)),
+    ),
+    "sort": Operation("{sort: x, into: y}", lambda x: x.sort().values, cupy.sort),
+    "stencil": Operation(PEAKS % ("", ""), lambda x: peaks(x, torch.roll), lambda x: peaks(x, cupy.roll)),
+}
+VECTORS = {
+    "1,000": Data((1000,)),
+    "10^6": Data((10**6,)),
+    "2^26 + 13": Data((LARGE + 13,)),
+    "unaligned": Data((LARGE,), offset=1),
+    "u8": Data((LARGE,), torch.uint8),
+    "u8, unaligned": Data((LARGE,), torch.uint8, 1),
+    "i64": Data((LARGE,), torch.int64),
+    "f64": Data((LARGE,), torch.float64),
+}
+OF_TABLES = {
+    "row sums": Operation("{reduce: x, axis: 1, into: y}", lambda x: x.sum(1), lambda x: x.sum(1)),
+    "column sums": Operation("{reduce: x, axis: 0, into: y}", lambda x: x.sum(0), lambda x: x.sum(0)),
+    "row argmax": Operation("{reduce: x, op: argmax, axis: 1, into: y}", lambda x: x.argmax(1), lambda x: x.argmax(1)),
+    "softmax": Operation(SOFTMAX, lambda x: x.softmax(-1), softmax),
+    "row scans": Operation("{scan: x, into: y}", lambda x: x.cumsum(1), lambda x: x.cumsum(1)),
+    "column scans": Operation("{scan: x, axis: 0, into: y}", lambda x: x.cumsum(0), lambda x: x.cumsum(0)),
+    "row sorts": Operation("{sort: x, into: y}", lambda x: x.sort().values, cupy.sort),
+    "times a row": Operation("{map: 'x * x[0, j]', index: [i, j], into: y}", lambda x: x * x[0], lambda x: x * x[0]),
+    "transpose": Operation(
+        "{map: 'x[j, i]', shape: [n1, n0], index: [i, j], into: y}", lambda x: x.T.contiguous(), lambda x: x.T.copy()
+    ),
+    "stencil": Operation(PEAKS % (", 0", ", 0"), lambda x: peaks(x, torch.roll), lambda x: peaks(x, cupy.roll)),
+}
+TABLES = {
+    "333 x 3": Data((333, 3)),
+    "1,001 x 999": Data((1001, 999)),
+    "2^22 x 3": Data((2**22, 3)),
+    "3 x 2^22": Data((3, 2**22)),
+    "500,001 x 37": Data((500_001, 37)),
+    "100,003 x 300": Data((100_003, 300)),
+    "4,099 x 8,191": Data((4099, 8191)),
+    "the same, f64": Data((4099, 8191), torch.float64),
 }
 
 
-def time_step(tool: Path, step: str, rows_log2: int, folder: Path) -> float:
-    spec = folder / "spec.yaml"
-    spec.write_text(f"{HEAD}steps: [{step}]\n")
-    return float(ask(tool, "bench", spec, *settings(rows=1 << rows_log2, cols=1 << LOG2 - rows_log2))["ms"])
+def median_us(work: Callable[[], Any], wait: Callable[[], Any]) -> float:
+    times: list[float] = []
+    while len(times) < 2 or (len(times) < 200 and sum(times[1:]) < 0.03):
+        start = time.perf_counter()
+        work()
+        wait()
+        times.append(time.perf_counter() - start)
+    return 1e6 * statistics.median(times[1:])
 
 
-def main() -> None:
+def compare(ikra: Library, operation: Operation, x: Any, verbose: bool) -> str:
+    wait, shared = cupy.cuda.runtime.deviceSynchronize, cupy.asarray(x)
+    peers = median_us(lambda: operation.torch(x), wait), median_us(lambda: operation.cupy(shared), wait)
+    run = Run(ikra, operation.steps, x)
+    ours = median_us(run.execute, lambda: None)
+    right = torch.allclose(run.result().double(), operation.torch(x.double()).flatten().double(), 1e-5, 1e-6)
+    run.free()
+    times = f" ({ours:.0f} / {min(peers):.0f} us)" if verbose else ""
+    return f"{ours / min(peers):.2f}{times}" if right else "WRONG"
+
+
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tool", type=Path, help="the ikra-jit to measure")
-    tool = parser.parse_args().tool
-    whole = ask(tool, "bench", spec_of("sum"))["ms"]
-    rows = []
-    with tempfile.TemporaryDirectory() as scratch:
-        for log2 in range(1, LOG2):
-            row = [f"2^{log2} x 2^{LOG2 - log2}"]
-            for axis, results_log2 in enumerate((LOG2 - log2, log2)):
-                ms = time_step(tool, f"{{reduce: x, axis: {axis}, into: y}}", log2, Path(scratch))
-                writing = whole * 2 ** (results_log2 - LOG2)
-                row += [f"{ms:.3f}", f"{(ms - writing) / whole:.2f}"]
-            rows.append(row)
-        scatters = [[name, f"{time_step(tool, step, 14, Path(scratch)):.3f}"] for name, step in SCATTERS.items()]
-    print(f"The whole sum takes {whole:.3f} ms. Ratios are to that, less the time to write the result at its rate.\n")
-    print_table(["Shape", "Axis 0, ms", "Ratio", "Axis 1, ms", "Ratio"], rows)
-    print()
-    print_table(["Scatter", "ms"], scatters)
+    parser.add_argument("library", type=Path, help="the libikra.so to measure")
+    parser.add_argument("operations", nargs="*", default=[*OF_VECTORS, *OF_TABLES])
+    parser.add_argument("--verbose", action="store_true", help="add the times")
+    options = parser.parse_args()
+    ikra, wrong = Library(options.library.resolve()), False
+    for operations, inputs in ((OF_VECTORS, VECTORS), (OF_TABLES, TABLES)):
+        arrays = [data.make() for data in inputs.values()]
+        rows = [
+            [name, *(compare(ikra, operation, x, options.verbose) for x in arrays)]
+            for name, operation in operations.items()
+            if name in options.operations
+        ]
+        print_table(["", *inputs], rows)
+        print()
+        wrong |= any("WRONG" in row for row in rows)
+    return int(wrong)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

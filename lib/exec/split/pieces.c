@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { LARGE_HOST_BLOCK = 1 << 20 };
+
 Piece *piece_new(Scope *scope, Scalar type, int64_t count, bool is_split) {
     int ranks = ranks_count(scope->split->ranks);
     Piece *piece = calloc(1, sizeof *piece + (size_t)(ranks + 1) * sizeof *piece->owners);
@@ -104,9 +106,34 @@ static Storage *host_storage(size_t bytes, Error *error) {
     return storage; // NOLINT(clang-analyzer-unix.Malloc): it cannot follow a count of references
 }
 
+void drop_host_spares(Split *split) {
+    int kept = 0;
+    EACH (large, split->large) {
+        if (large->storage->references > 1)
+            split->large.items[kept++] = *large;
+        else
+            storage_release(large->storage);
+    }
+    split->large.count = kept;
+}
+
+// The first use of new memory costs more than a copy from the device, so what a phase or a run has done with is reused.
+static Storage *large_host_storage(Scope *scope, size_t bytes) {
+    Split *split = scope->split;
+    EACH (large, split->large)
+        if (large->bytes == bytes && large->storage->references == 1) return storage_retain(large->storage);
+    drop_host_spares(split);
+    Storage *storage = host_storage(bytes, scope->arena.error);
+    if (storage && split->large.count < split->large.capacity)
+        split->large.items[split->large.count++] = (HostBlock){storage_retain(storage), bytes};
+    return storage;
+}
+
 Storage *allocate_for(Scope *scope, const Node *step, bool on_device, size_t bytes) {
     Error *error = scope->arena.error;
-    Storage *storage = on_device ? storage_from_pool(scope->split->device, bytes, error) : host_storage(bytes, error);
+    Storage *storage = on_device                   ? storage_from_pool(scope->split->device, bytes, error)
+                       : bytes >= LARGE_HOST_BLOCK ? large_host_storage(scope, bytes)
+                                                   : host_storage(bytes, error);
     if (!storage && error->status == STATUS_MEMORY)
         error_wrap(error, step->place, "out of memory: step '%s' needs %s", step->name,
                    format_bytes((double)bytes).text);

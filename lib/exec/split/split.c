@@ -44,6 +44,7 @@ void split_recover(Split *split) {
             run_drop_field(split->routines[i], field);
     }
     drop_pieces(split, 0);
+    drop_host_spares(split);
 }
 
 void split_free(Split *split) {
@@ -51,6 +52,7 @@ void split_free(Split *split) {
     const Backend *backend = split->device->backend;
     for (int i = 0; split->routines && i < split->code->split->routines.count; i++) run_free(split->routines[i]);
     drop_pieces(split, 0);
+    EACH (large, split->large) storage_release(large->storage);
     workers_free(split->crew);
     backend->stream_close(split->device, &split->up);
     backend->stream_close(split->device, &split->down);
@@ -66,6 +68,8 @@ static void initialize(void *argument) {
     split->pieces = NEW_ARRAY(arena, Piece *, split->plan->graph.fields.count);
     split->routines = NEW_ARRAY(arena, Run *, split->code->split->routines.count);
     split->traffic.phases = NEW_ARRAY(arena, PhaseTime, split->plan->kernels.count);
+    split->large.capacity = 2 * split->plan->graph.fields.count;
+    split->large.items = NEW_ARRAY(arena, HostBlock, split->large.capacity);
     slab_bindings_init(arena, &split->slab, split->code->split);
     split->crew = workers_new(CREW);
     if (!(split->crew || error_no_memory(arena->error)) ||
@@ -211,6 +215,7 @@ static void execute(Scope *scope, UNUSED void *context) {
     for (int field = 0; field < input_field_count(split->run->program->graph); field++) take_input(scope, field);
     split_actions(scope);
     leave_results(scope);
+    drop_host_spares(split);
 }
 
 void split_execute(Run *run, bool streams) {

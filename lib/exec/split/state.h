@@ -35,6 +35,11 @@ typedef struct {
     int64_t owners[]; // if it is split: the first element of each rank, and then the count
 } Piece;
 
+typedef struct {
+    Storage *storage;
+    size_t bytes;
+} HostBlock;
+
 typedef struct Split {
     Run *run;
     Device *device;
@@ -53,6 +58,7 @@ typedef struct Split {
     Stream up, down;
     char *pinned; // for messages, where the transport takes no device memory
     size_t pinned_bytes;
+    VEC(HostBlock) large; // each is a spare while this is its only reference; the list never grows
     Traffic traffic;
 } Split;
 
@@ -92,6 +98,7 @@ void put(Storage **slot, Storage *storage);
 // These two give a reference. Device memory is the pool's, also on a CPU.
 Storage *allocate_for(Scope *scope, const Node *step, bool on_device, size_t bytes);
 Storage *view_of(Scope *scope, Storage *storage, size_t offset);
+void drop_host_spares(Split *split);
 // Whether kernels can use it where it is.
 bool is_usable(const Split *split, const Storage *storage, Scalar type);
 
