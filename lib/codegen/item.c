@@ -18,7 +18,7 @@ void load_elements(Emitter *e, int buffer, Val offset, int width, Val *values) {
     static const char invariant[] = "invariant.load";
     const Buffer *info = &e->kernel->buffers.items[buffer];
     Val vector = load(e, vector_type(e, info->type, width), buffer_at(e, buffer, offset));
-    LLVMSetAlignment(vector, (unsigned)(width * scalar_bytes(info->type)));
+    LLVMSetAlignment(vector, (unsigned)((e->variant.unaligned ? 1 : width) * scalar_bytes(info->type)));
     if (!info->written && !e->kernel->member)
         LLVMSetMetadata(vector, LLVMGetMDKindIDInContext(e->context, invariant, strlen(invariant)),
                         LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, NULL, 0)));
@@ -106,9 +106,15 @@ static void emit_store(Item *item, const Inst *inst, Val *x) {
         item->stored[inst->index] = x[1];
         return;
     }
-    Branch active = begin_if(item->e, item->active, "active");
-    store_elements(item->e, inst->index, x[0], 1, &x[1]);
-    end_if(item->e, active);
+    Emitter *e = item->e;
+    Val wanted = item->active;
+    if (e->kernel->buffers.items[inst->index].rationed) {
+        Val fits = less(e, resize(e, x[0], e->index), slot(e, SLOT_BINS));
+        wanted = wanted ? both(e, wanted, fits) : fits;
+    }
+    Branch active = begin_if(e, wanted, "active");
+    store_elements(e, inst->index, x[0], 1, &x[1]);
+    end_if(e, active);
 }
 
 static Val emit_uniform(Emitter *e, const Inst *inst) {

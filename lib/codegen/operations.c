@@ -45,12 +45,15 @@ static Val divide_signed(Emitter *e, Op op, const Inst *divisor, Val a, Val b) {
 }
 
 // n / d is (n m) >> k for m = ceil(2^k / d), as long as n (m d - 2^k) < 2^k. LLVM has to allow for any n, which
-// costs it a correction and a longer shift. A CPU's vectors want a product of 32 bits; a GPU has the high word at once.
+// costs it a correction and a longer shift. A product of 32 bits is the cheapest; of one of 64, a GPU has the high
+// word at once.
 static Val divide_bounded(Emitter *e, Val dividend, Wide largest, Wide divisor) {
-    for (int shift = target_is_gpu(e->target) ? 32 : 1;; shift++) {
+    for (int shift = 1;; shift++) {
         Wide power = (Wide)1 << shift, factor = (power + divisor - 1) / divisor;
+        bool is_narrow_enough = shift < 32 && largest * factor <= UINT32_MAX;
         if (largest * (factor * divisor - power) >= power) continue;
-        Val wide = resize(e, dividend, shift < 32 && largest * factor <= UINT32_MAX ? e->i32 : e->i64);
+        if (shift < 32 && !is_narrow_enough && target_is_gpu(e->target)) continue;
+        Val wide = resize(e, dividend, is_narrow_enough ? e->i32 : e->i64);
         return resize(e, shift_right(e, mul_int(e, wide, (int64_t)factor), int_like(wide, shift)), e->i32);
     }
 }

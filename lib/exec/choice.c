@@ -41,11 +41,11 @@ static bool take_entry(Choice *choice, const Context *context, SizeTable table) 
 }
 
 Choice choose_sizes(const Program *program, const Plan *plan, KernelForm *form, const Number *symbols,
-                    int aligned_width, const Sizes *trial) {
+                    Alignment aligned, const Sizes *trial) {
     const Context *context = program->context;
     const Kernel *kernel = form->specialized->kernel;
     Choice choice = {.wanted.form = form, .work = measure_work(plan, kernel, symbols), .origin = "the policy"};
-    choice.work.aligned_width = aligned_width;
+    choice.work.aligned = aligned;
     if (trial)
         choice.sizes = *trial;
     else if (take_entry(&choice, context, context->sizes))
@@ -59,8 +59,8 @@ Choice choose_sizes(const Program *program, const Plan *plan, KernelForm *form, 
 }
 
 Choice choose_launch(const Program *program, const Plan *plan, KernelForm *form, const Number *symbols,
-                     int aligned_width, const Sizes *trial) {
-    Choice choice = choose_sizes(program, plan, form, symbols, aligned_width, trial);
+                     Alignment aligned, const Sizes *trial) {
+    Choice choice = choose_sizes(program, plan, form, symbols, aligned, trial);
     choice.wanted.variant = choose_variant(&program->context->target, form->specialized, &choice.work, choice.sizes);
     return choice;
 }

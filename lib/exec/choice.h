@@ -5,6 +5,10 @@
 
 enum { WIDEST_VECTOR = 16 };
 
+static inline Alignment aligned_for(int width) {
+    return (Alignment){width, width};
+}
+
 typedef struct {
     Wanted wanted;
     Workload work;
@@ -18,10 +22,10 @@ KernelForm *choose_form(Program *program, PlanCode *code, int kernel, Bindings *
 bool assumptions_hold(const KernelForm *form, const Bindings *bindings);
 // `trial`, if not NULL, replaces any sizes from files.
 Choice choose_launch(const Program *program, const Plan *plan, KernelForm *form, const Number *symbols,
-                     int aligned_width, const Sizes *trial);
+                     Alignment aligned, const Sizes *trial);
 // The same, but for the variant.
 Choice choose_sizes(const Program *program, const Plan *plan, KernelForm *form, const Number *symbols,
-                    int aligned_width, const Sizes *trial);
+                    Alignment aligned, const Sizes *trial);
 
 // The bytes that a kernel reads and writes if it touches each element of its buffers once.
 double bytes_moved(const Plan *plan, const Kernel *kernel, const Number *symbols);

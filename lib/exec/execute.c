@@ -9,7 +9,9 @@ static const double LEAD_MS = 50, MOST_PASSES_AHEAD = 4096;
 static void perform(Run *run, int first, int end);
 
 static void fetch_symbol(Run *run, int symbol) {
-    const Storage *storage = run->fields[run->program->graph->symbols.items[symbol].field];
+    int field = run->program->graph->symbols.items[symbol].field;
+    if (rationed_count(run, field, &run->bindings.symbols[symbol].i)) return;
+    const Storage *storage = run->fields[field];
     Error *error = run->arena.error;
     must(run, run->device->backend->download(run->device, &run->stream, &run->bindings.symbols[symbol], storage->data,
                                              sizeof(int64_t), error));

@@ -39,6 +39,12 @@ void write_uniforms(const Run *run, const Specialized *kernel, uint64_t *words);
 // Launches with the run's arguments, and times that if the run is profiled.
 void submit(Run *run, const Choice *choice, const Loaded *loaded, const Geometry *geometry);
 
+// rations.c
+// Allocates the rationed fields, launches, and fetches the count.
+void launch_rationed(Run *run, Choice *choice);
+// False unless a field is such a count.
+bool rationed_count(const Run *run, int field, int64_t *count);
+
 // cooperate.c
 // Runs passes of a loop, from its counter on, until it ends or its histories are full. False if it cannot.
 bool cooperate(Run *run, int section, const Strategy *strategy, bool *stopped);

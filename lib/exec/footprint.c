@@ -15,6 +15,8 @@ static NodeKind kind_of_producer(const Plan *plan, int field) {
 // What an action takes, or gives back.
 static double change_of(const Plan *plan, const Action *action, const Number *symbols, bool with_inputs) {
     if (action->kind != ACTION_UPLOAD && action->kind != ACTION_ALLOCATE && action->kind != ACTION_RELEASE) return 0;
+    if (plan->graph.fields.items[action->subject].rationed) return 0; // only running can tell
+
     if (!with_inputs && kind_of_producer(plan, action->subject) == NODE_INPUT) return 0;
     double bytes = (double)field_bytes(plan, action->subject, symbols);
     return action->kind == ACTION_RELEASE ? -bytes : bytes;
@@ -64,7 +66,9 @@ static double known_bytes(const Bound *b, int field) {
     const Shape *shape = &b->plan->graph.fields.items[field].shape;
     for (int axis = 0; axis < shape->rank; axis++)
         if (!is_known(&b->plan->graph, shape->dims[axis])) return 0;
-    return b->is_free(b->context, field) ? 0 : (double)field_bytes(b->plan, field, b->symbols);
+    return b->is_free(b->context, field) || b->plan->graph.fields.items[field].rationed
+               ? 0
+               : (double)field_bytes(b->plan, field, b->symbols);
 }
 
 // A joined field counts for nothing, as it may be another name for one that is counted.

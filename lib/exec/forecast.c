@@ -89,7 +89,7 @@ static void choose_launches(Arena *arena, Program *program, Forecast *f) {
         if (action.kind != ACTION_LAUNCH || plan->kernels.items[action.subject].on_host) continue;
         KernelForm *form = choose_form(program, f->code, action.subject, &f->bindings, arena->error);
         if (!form) arena_unwind(arena);
-        add_launch(arena, f, choose_launch(program, plan, form, f->bindings.symbols, WIDEST_VECTOR, NULL));
+        add_launch(arena, f, choose_launch(program, plan, form, f->bindings.symbols, aligned_for(WIDEST_VECTOR), NULL));
     }
 }
 

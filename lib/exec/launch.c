@@ -1,11 +1,13 @@
 // Launching one kernel: its variant, its geometry and its arguments.
 #include "exec/executor.h"
 
-static int aligned_width(Run *run, const Specialized *kernel) {
-    int width = WIDEST_VECTOR;
-    EACH (buffer, kernel->buffers)
-        if (buffer->tiled) width = MIN(width, alignment_of(bound_storage(run, buffer->field), buffer->type));
-    return width;
+static Alignment alignment_of_buffers(Run *run, const Specialized *kernel) {
+    Alignment aligned = aligned_for(WIDEST_VECTOR);
+    EACH (buffer, kernel->buffers) {
+        int width = buffer->tiled ? alignment_of(bound_storage(run, buffer->field), buffer->type) : WIDEST_VECTOR;
+        aligned = (Alignment){MIN(aligned.all, width), buffer->written ? MIN(aligned.stores, width) : aligned.stores};
+    }
+    return aligned;
 }
 
 static int number_of(const Run *run, const Specialized *kernel) {
@@ -118,6 +120,9 @@ void launch_kernel(Run *run, int k) {
     KernelForm *form = choose_form(run->program, run->code, k, &run->bindings, run->arena.error);
     must(run, form != NULL);
     Choice choice = choose_launch(run->program, plan, form, run->bindings.symbols,
-                                  aligned_width(run, form->specialized), run->trial);
-    launch_choice(run, &choice, 0);
+                                  alignment_of_buffers(run, form->specialized), run->trial);
+    if (kernel->is_rationed)
+        launch_rationed(run, &choice);
+    else
+        launch_choice(run, &choice, takes_turns_backwards(form->specialized) && (run->goes_backwards ^= true));
 }

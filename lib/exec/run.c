@@ -183,6 +183,7 @@ void run_adopt_plan(Run *run) {
     if (plan->actions.count + plan->kernels.count > run->action_capacity) {
         int capacity = plan->actions.count + plan->kernels.count;
         run->skipped = NEW_ARRAY(&run->arena, bool, capacity);
+        run->rations = NEW_ARRAY(&run->arena, Ration, capacity);
         run->profile.kernels = NEW_ARRAY(&run->arena, KernelTime, capacity);
         run->action_capacity = capacity;
     }

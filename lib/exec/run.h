@@ -19,6 +19,11 @@ typedef struct {
     KernelTime *kernels;
 } Profile;
 
+// What a select had when it last ran.
+typedef struct {
+    int64_t room, count;
+} Ration;
+
 typedef struct ikra_run {
     Program *program;
     Device *device;
@@ -43,6 +48,7 @@ typedef struct ikra_run {
     Storage **lent;       // by field: the caller's memory that it may be computed in; not a reference
     bool *needed;         // by field
     bool *skipped;        // by action
+    Ration *rations;      // by kernel
     VEC(Storage *) spare; // done with, but perhaps still in use by work on the stream
     VEC(Storage *) parked;
     VEC(uint64_t) arguments;
@@ -53,6 +59,7 @@ typedef struct ikra_run {
     Storage *state;
     RunReport *report;
     bool in_flight, may_have_faulted, has_results;
+    bool goes_backwards; // as the latest stencil did
     Profile profile;
 
     // Other threads use these.

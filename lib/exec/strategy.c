@@ -31,7 +31,8 @@ static const char *try_trips(const Circumstances *c, const SectionPlan *loop, St
     if (wanted == 1) return "one pass a trip was asked for";
     KernelForm *form = choose_form(c->program, c->code, loop->trip, c->bindings, c->arena->error);
     must(c, form != NULL);
-    s->choice = choose_sizes(c->program, c->code->plan, form, c->bindings->symbols, c->aligned_width, c->trial);
+    s->choice =
+        choose_sizes(c->program, c->code->plan, form, c->bindings->symbols, aligned_for(c->aligned_width), c->trial);
     s->tiling =
         choose_tiling(&c->program->context->target, form->specialized, &s->choice.work, s->choice.sizes, wanted);
     if (!s->tiling.passes) return "no tile suits its shape and its reach";
@@ -64,7 +65,7 @@ static bool add_member(const Circumstances *c, int kernel, Strategy *s) {
     KernelForm *form = program_form(c->program, c->code, kernel, MODE_MEMBER, c->arena->error);
     must(c, form && bindings_evaluate(c->bindings, form->specialized->prologue, c->arena->error));
     if (!assumptions_hold(form, c->bindings)) return false;
-    Choice choice = choose_launch(c->program, c->code->plan, form, c->bindings->symbols, c->aligned_width,
+    Choice choice = choose_launch(c->program, c->code->plan, form, c->bindings->symbols, aligned_for(c->aligned_width),
                                   &(Sizes){.block = MEMBER_BLOCK, .grid = 1});
     choice.origin = "its loop";
     PUSH(c->arena, s->choices, choice);

@@ -7,6 +7,8 @@
 enum {
     COLLAPSED_COST_LIMIT = 2048,
     PASSES_BETWEEN_POLLS = 1024,
+    UNROLLED_PASSES = 4,
+    UNROLLED_COST_LIMIT = 160,
     MOST_PASSES_BEFORE_A_FAULT = 1 << 24,
     MOST_ON_A_CPU = 64, // elements; for more it is faster to vectorise pass by pass
 };
@@ -275,15 +277,32 @@ static bool holds_loop(const Collapser *c, int first, int end) {
     return false;
 }
 
-// The counter and the pass at which the loop next looks up from its work follow the joined values.
-static int add_loop(Collapser *c, int enter) {
+// Some passes of a loop, in `most` turns of `passes` each, which follow the `first` that have been made.
+typedef struct {
+    Inst *first, *most;
+    int passes;
+    int64_t period; // of turns, between looks at whether the run has stopped
+} Stint;
+
+static void add_turn(Collapser *c, int enter, Stint stint, Inst *turn) {
     Builder *b = c->b;
     const Section *section = section_at(c, enter);
-    Inst *zero = ir_int(b, I64, 0), *most = most_passes(c, section);
-    Inst *period = ir_int(
-        b, I64,
-        holds_loop(c, enter + 1, c->p->leaves[c->p->graph->nodes.items[enter].section]) ? 1 : PASSES_BETWEEN_POLLS);
-    InstVec values = joined_values(c, section, 0);
+    Inst *first = ir_binary(b, IR_ADD, stint.first, ir_binary(b, IR_MUL, turn, ir_int(b, I64, stint.passes)));
+    Inst *total = most_passes(c, section);
+    for (int pass = 0; pass < stint.passes; pass++) {
+        if (pass) bind_joins(c, section, joined_values(c, section, 1).items);
+        Inst *counter = ir_binary(b, IR_ADD, first, ir_int(b, I64, pass));
+        c->symbols[section->counter] = ir_ternary(b, IR_BOUNDED, counter, ir_int(b, I64, 0), total);
+        add_nodes(c, add_nodes(c, enter + 1) + 1);
+    }
+}
+
+// Takes the joined values, and gives those after the stint and then its turns. In the loop, the turn at which it next
+// looks up from its work follows those.
+static InstVec add_stint(Collapser *c, int enter, Stint stint, InstVec values) {
+    Builder *b = c->b;
+    const Section *section = section_at(c, enter);
+    Inst *zero = ir_int(b, I64, 0), *most = stint.most, *period = ir_int(b, I64, stint.period);
     int count = values.count;
     PUSH(b->arena, values, zero);
     Inst *scope = ir_open_scope(b);
@@ -291,29 +310,57 @@ static int add_loop(Collapser *c, int enter) {
     PUSH(b->arena, values, ir_binary(b, IR_MIN, most, period));
     Inst *loop = ir_open_loop(b, values), *end = ir_binary(b, IR_ADD, most, ir_int(b, I64, 1));
     Inst *pause = ir_ternary(b, IR_BOUNDED, loop->phis.items[count + 1], zero, end);
+    Inst *turn = ir_ternary(b, IR_BOUNDED, loop->phis.items[count], zero, most);
     bind_joins(c, section, loop->phis.items);
-    c->symbols[section->counter] = ir_ternary(b, IR_BOUNDED, loop->phis.items[count], zero, most);
-    int leave = add_nodes(c, add_nodes(c, enter + 1) + 1);
+    add_turn(c, enter, stint, turn);
 
-    Inst *passes = ir_binary(b, IR_ADD, c->symbols[section->counter], ir_int(b, I64, 1)),
-         *done = ir_input(b, IR_FAULTED, BOOL, 0);
+    Inst *turns = ir_binary(b, IR_ADD, turn, ir_int(b, I64, 1)), *done = ir_input(b, IR_FAULTED, BOOL, 0);
     if (section->stop != NO_SYMBOL)
         done = ir_binary(b, IR_OR, done, ir_binary(b, IR_NE, symbol_value(c, section->stop), zero));
     values = joined_values(c, section, 1);
-    PUSH(b->arena, values, passes);
+    PUSH(b->arena, values, turns);
     InstVec results = values;
     PUSH(b->arena, values, pause);
     jump_if(b, done, scope, results);
-    jump_if(b, ir_binary(b, IR_NE, passes, pause), loop, values);
-    jump_if(b, ir_binary(b, IR_EQ, passes, most), scope, results);
+    jump_if(b, ir_binary(b, IR_NE, turns, pause), loop, values);
+    jump_if(b, ir_binary(b, IR_EQ, turns, most), scope, results);
     jump_if(b, ir_input(b, IR_STOPPED, BOOL, 0), scope, results);
-    pause = ir_binary(b, IR_MIN, ir_binary(b, IR_ADD, passes, period), most);
-    values.items[count + 1] = pause;
+    values.items[count + 1] = ir_binary(b, IR_MIN, ir_binary(b, IR_ADD, turns, period), most);
     ir_jump(b, loop, values.items, values.count);
     ir_close(b, loop);
     ir_close(b, scope);
-    bind_joins(c, section, scope->phis.items);
-    c->symbols[section->counter] = scope->phis.items[count];
+    return (InstVec){CLONE(b->arena, Inst *, scope->phis.items, count + 1), count + 1, count + 1};
+}
+
+// Short passes are made several to a turn, which shares the cost of looping and settles tests of the counter's parity.
+static int passes_a_turn(const Collapser *c, int enter, int leave) {
+    int cost = 0;
+    for (int n = enter; n < leave; n++) {
+        const Node *node = &c->p->graph->nodes.items[n];
+        if (!c->p->info[n].live || node->kind != NODE_MAP) continue;
+        cost += ir_count(node->body, IR_LOOP) ? UNROLLED_COST_LIMIT : c->p->info[n].cost;
+    }
+    bool is_plain = section_at(c, enter)->stop == NO_SYMBOL && !holds_loop(c, enter + 1, leave);
+    return is_plain && c->domain.rank && cost < UNROLLED_COST_LIMIT ? UNROLLED_PASSES : 1;
+}
+
+static int add_loop(Collapser *c, int enter) {
+    Builder *b = c->b;
+    const Section *section = section_at(c, enter);
+    int leave = c->p->leaves[c->p->graph->nodes.items[enter].section], passes = passes_a_turn(c, enter, leave);
+    Stint rest = {ir_int(b, I64, 0), most_passes(c, section), 1,
+                  holds_loop(c, enter + 1, leave) ? 1 : PASSES_BETWEEN_POLLS};
+    InstVec values = joined_values(c, section, 0);
+    if (passes > 1) {
+        Inst *each = ir_int(b, I64, passes), *turns = ir_binary(b, IR_DIV, rest.most, each);
+        values = add_stint(c, enter, (Stint){rest.first, turns, passes, rest.period / passes}, values);
+        values.count--;
+        rest.first = ir_binary(b, IR_MUL, turns, each);
+        rest.most = ir_binary(b, IR_MOD, rest.most, each);
+    }
+    values = add_stint(c, enter, rest, values);
+    bind_joins(c, section, values.items);
+    c->symbols[section->counter] = ir_binary(b, IR_ADD, rest.first, values.items[values.count - 1]);
     return leave;
 }
 

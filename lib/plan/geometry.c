@@ -5,7 +5,6 @@
 #include "support/basics.h"
 
 enum {
-
     UNROLLED_COST = 1024, // machine instructions that one thread's items may add up to
     PRIVATE_BIN_BYTES = 32 << 10,
     WIDE_INNER = 16,          // neighbouring columns that make whole requests to memory
@@ -26,13 +25,13 @@ const char *const FORM_NAMES[] = {
 
 bool variant_equal(Variant a, Variant b) {
     return a.form == b.form && a.block == b.block && a.width == b.width && a.depth == b.depth &&
-           a.strides == b.strides && a.alternates == b.alternates && a.snug == b.snug &&
+           a.strides == b.strides && a.unaligned == b.unaligned && a.alternates == b.alternates && a.snug == b.snug &&
            !memcmp(a.patch, b.patch, sizeof a.patch) && !memcmp(a.threads, b.threads, sizeof a.threads);
 }
 
 void variant_print(Text *text, Variant variant) {
-    text_add(text, " %d %d %d %d %d %d %u", variant.form, variant.block, variant.width, variant.depth, variant.strides,
-             variant.alternates, variant.snug);
+    text_add(text, " %d %d %d %d %d %d %d %u", variant.form, variant.block, variant.width, variant.depth,
+             variant.strides, variant.unaligned, variant.alternates, variant.snug);
     for (int axis = 0; axis < TILE_AXES; axis++) text_add(text, " %dx%d", variant.threads[axis], variant.patch[axis]);
     text_add(text, "\n");
 }
@@ -128,7 +127,9 @@ static bool tallies(const Specialized *kernel) {
 
 // A vector may not straddle two rows, or two runs of columns.
 static int choose_width(const Specialized *kernel, Form form, const Workload *work) {
-    int width = MIN(VECTOR_BYTES / widest_element(kernel), work->aligned_width);
+    // A scan saves more by its vectors than their loads, so it keeps them even if it has to load each element alone.
+    int width =
+        MIN(VECTOR_BYTES / widest_element(kernel), form == FORM_SCAN ? work->aligned.stores : work->aligned.all);
     int64_t run = 0;
     if (form == FORM_RESIDENT || (form == FORM_ROWS && kernel->kernel->first_axis > 0)) run = work->along;
     if (form == FORM_COLUMNS) run = work->inner;
@@ -147,7 +148,8 @@ static int choose_width(const Specialized *kernel, Form form, const Workload *wo
 static Sizes usual_scan_sizes(const Specialized *kernel, int64_t count) {
     int items = tallies(kernel) ? 16 : (int)power_of_two_down(clamp(128 / scan_bytes(kernel), 1, 32));
     if (count <= SMALL_COUNT && scan_bytes(kernel) <= 16) return (Sizes){.block = MAX_BLOCK, .items = 4};
-    return (Sizes){.block = tallies(kernel) && count > LARGE_COUNT ? 256 : 512, .items = items};
+    return tallies(kernel) && count > LARGE_COUNT ? (Sizes){.block = 256, .items = 20}
+                                                  : (Sizes){.block = 512, .items = items};
 }
 
 static Sizes usual_sizes(const Chip *chip, const Specialized *kernel, Variant variant, const Workload *work) {
@@ -158,6 +160,12 @@ static Sizes usual_sizes(const Chip *chip, const Specialized *kernel, Variant va
         // Costly elements too few to fill the GPU are better spread over it than loaded in vectors.
         if (count <= SMALL_COUNT && kernel->cost > LIGHT_COST) return (Sizes){.block = 128, .items = 1};
         return (Sizes){.block = 256, .items = MAX(variant.width, 4)};
+    case FORM_ROWS:
+        // One long row of a light fold does a little better in fewer and larger tiles.
+        if (work->outer == 1 && count >= 8 * LARGE_COUNT && variant.width == 4 && kernel->code.fold->count == 1 &&
+            kernel->cost <= LIGHT_COST)
+            return (Sizes){.block = MAX_BLOCK, .items = 32};
+        return (Sizes){.block = 256, .items = 16};
     case FORM_COLUMNS: return (Sizes){.block = 512, .items = count > SMALL_COUNT && count <= MEDIUM_COUNT ? 1 : 16};
     case FORM_SINGLE: return (Sizes){.items = 1};
     case FORM_SWEEP:
@@ -206,6 +214,7 @@ Variant choose_variant(const Target *target, const Specialized *kernel, const Wo
     }
     while (items % variant.width) variant.width /= 2;
     variant.depth = items / variant.width;
+    variant.unaligned = variant.width > work->aligned.all;
     return variant;
 }
 
@@ -216,6 +225,7 @@ int least_resident_blocks(const Chip *chip, const Specialized *kernel, Variant v
     if ((variant.form != FORM_SCAN && variant.form != FORM_PARTITION) || kernel->general || kernel->has_loops) return 0;
     int item_words = variant.form == FORM_SCAN ? scan_bytes(kernel) / 4
                                                : 1 + kernel->code.sinks.count * (widest_result(kernel) == 8 ? 2 : 1);
+
     if (tallies(kernel)) item_words++;
     int64_t registers =
         round_up(variant.width * variant.depth * item_words + variant.depth * (variant.width > 1) + SPARE_REGISTERS, 8);
@@ -255,7 +265,9 @@ static void split_folds(Layout *l, int64_t groups, int64_t steps, int64_t lanes,
 static void lay_out_rows(Layout *l) {
     const Workload *work = l->work;
     int64_t block = l->variant.block, vectors = work->along / l->variant.width, enough = power_of_two_up(vectors);
-    int64_t lanes = clamp(power_of_two_down(vectors / l->variant.depth / 2), MIN(enough, 4), block);
+    // However short the row, a lane had better have a vector's worth of it to wait for.
+    int64_t fewest = MIN(MIN(enough, 4), power_of_two_down(work->along * widest_element(l->kernel) / VECTOR_BYTES));
+    int64_t lanes = clamp(power_of_two_down(vectors / l->variant.depth / 2), fewest, block);
     while (lanes < MIN(block, enough) && work->outer * lanes < l->wave * block) lanes *= 2;
     l->slots[SLOT_LANES_LOG2] = log2_up(lanes);
     split_folds(l, divide_up(work->outer * lanes, block), vectors, lanes, l->variant.depth, work->outer);

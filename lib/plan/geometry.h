@@ -28,7 +28,8 @@ extern const char *const FORM_NAMES[];
 typedef struct {
     Form form;
     int block, width, depth;
-    bool strides; // a block may have to take several units of work
+    bool strides;   // a block may have to take several units of work
+    bool unaligned; // what it loads is aligned only for single elements
     // Of a trip:
     bool alternates;                          // between two halves of shared memory, which saves a barrier
     unsigned snug;                            // bit k: axis k ends where a patch does
@@ -53,8 +54,8 @@ typedef enum {
     SLOT_LANES_LOG2, // lanes that share a row or lie across columns; copies of each private bin
     SLOT_SPLITS,     // units that share a row or a column
     SLOT_SPAN,       // consecutive elements or rows for one lane or task; the passes of a trip
-    SLOT_BINS,       // of a scatter; of a row in a partition's table of first places
-    SLOT_PASS,       // of a partition; the first of a trip
+    SLOT_BINS,       // of a scatter; of a row in a partition's table of first places; the room of a select
+    SLOT_PASS,       // of a partition; the first of a trip; 1 for a stencil that goes backwards
     SLOT_PHASE,      // where a launch is several rounds
     SLOT_COUNT,
 } Slot;
@@ -87,11 +88,17 @@ typedef struct {
     uint64_t places[MAX_PLACES]; // of the arrays that its loop joins
 } RunReport;
 
+// The widest vectors that a kernel's tiled buffers are aligned for: all of them, and those that it writes.
+typedef struct {
+    int all, stores;
+} Alignment;
+
 typedef struct {
     int64_t outer, along, inner;
-    int64_t bins;
-    int64_t passes;    // of a trip
-    int aligned_width; // the widest vector that every tiled buffer is aligned for
+    int64_t bins; // or the room of a select
+
+    int64_t passes; // of a trip
+    Alignment aligned;
 } Workload;
 
 // From a step's hints, a file of sizes or the tuner; 0 leaves the choice to the policy.
@@ -131,6 +138,12 @@ static inline int argument_count(const Specialized *kernel) {
 // Whether a block of a scan may keep one total for the final fold, whichever tiles it happens to get.
 static inline bool folds_in_any_order(const Code *code) {
     return code->fold && code->fold->exact && code->fold->commutative;
+}
+
+// Every other launch of a stencil goes from the end to the start, so that it begins with what the one before has left
+// in the cache.
+static inline bool takes_turns_backwards(const Specialized *kernel) {
+    return kernel->kernel->pattern == PATTERN_MAP && kernel->code.interior && !kernel->member;
 }
 
 static inline bool has_inner_axes(const Specialized *kernel) {

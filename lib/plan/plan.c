@@ -87,6 +87,7 @@ Plan *plan_make(Arena *arena, const Graph *graph, PlanOptions options, const Num
     if (options.fuse && collapse_loops(&planner)) find_live_nodes(&planner);
     fuse_nodes(&planner);
     compose_kernels(&planner);
+    ration_selects(&planner);
     find_kept_fields(&planner);
     order_actions(&planner);
     plan_loops(&planner);

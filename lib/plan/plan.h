@@ -103,6 +103,8 @@ typedef struct {
     IntVec reads, writes; // fields
     int reused;           // a field read here for the last time, whose memory `reuser` takes over; -1 for none
     int reuser;
+    bool is_rationed;
+    int count;        // if it is: the field that says how much room it needs
     VEC(Shape) spans; // every shape that it indexes
     LaunchHints hints;
     int cost;

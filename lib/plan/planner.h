@@ -92,6 +92,7 @@ void find_live_nodes(Planner *p);
 bool collapse_loops(Planner *p); // false if there was none
 void fuse_nodes(Planner *p);
 void compose_kernels(Planner *p);
+void ration_selects(Planner *p);
 void find_kept_fields(Planner *p);
 void order_actions(Planner *p);
 void plan_loops(Planner *p);

@@ -2,7 +2,8 @@
 //
 // Long rows get a least-significant-digit radix sort in the manner of Onesweep (Adinets and Merrill, 2022): one
 // scatter counts every digit of every pass, a scan turns the counts into first places, and each pass is a stable
-// partition. In short rows each element finds its place by counting those that go before it.
+// partition. In short rows each element finds its place by counting those that go before it. Rows in between are
+// sorted so in runs, which are then merged in pairs, each element searching the other run for its place.
 #include "plan/planner.h"
 
 #include "scalar/ordered.h"
@@ -10,7 +11,7 @@
 
 #include <math.h>
 
-enum { LONGEST_COUNTED_ROW = 256 };
+enum { LONGEST_COUNTED_ROW = 64, SHORTEST_RUN = 16, LONGEST_MERGED_ROW = 2048 };
 
 typedef struct {
     Planner *p;
@@ -83,34 +84,95 @@ static Inst *row_number(const Sorter *s, Builder *b) {
 
 // --- Short rows
 
-static Inst *count_predecessors(const Sorter *s, Builder *b, Inst *row, Inst *length, Inst *own_column) {
-    Inst *own = ordered_key(s, b, load_element(s, b, s->sort.key, here(b))), *zero = ir_int(b, I64, 0);
-    Inst *scope = ir_open_scope(b), *loop = ir_open_loop(b, (InstVec){(Inst *[]){zero, ir_int(b, I32, 0)}, 2, 2});
-    Inst *column = ir_ternary(b, IR_BOUNDED, loop->phis.items[0], zero, length);
-    Inst *other = ordered_key(s, b, load_element(s, b, s->sort.key, ir_ternary(b, IR_OFFSET, row, length, column)));
-    Inst *tie = ir_binary(b, IR_AND, ir_binary(b, IR_EQ, other, own), ir_binary(b, IR_LT, column, own_column));
-    Inst *precedes = ir_cast(b, I32, ir_binary(b, IR_OR, ir_binary(b, IR_LT, other, own), tie)), *next[2];
+// An element in its row.
+typedef struct {
+    Builder *b;
+    Inst *row, *length, *column, *key;
+} Element;
+
+static Element begin_element(const Sorter *s) {
+    Builder *b = ir_begin(s->p->arena);
+    int axis = s->sort.first_axis;
+    Element e = {b, row_number(s, b), .length = ir_dim(b, s->sort.domain.dims[axis])};
+    e.column = ir_domain_index(b, &s->sort.domain, axis);
+    e.key = ordered_key(s, b, load_element(s, b, s->sort.key, here(b)));
+    return e;
+}
+
+static Inst *offset_at(const Element *e, Inst *column) {
+    return ir_ternary(e->b, IR_OFFSET, e->row, e->length,
+                      ir_ternary(e->b, IR_BOUNDED, column, ir_int(e->b, I64, 0), e->length));
+}
+
+static Inst *goes_before(const Sorter *s, const Element *e, Inst *column, Inst *wins_ties) {
+    Builder *b = e->b;
+    Inst *other = ordered_key(s, b, load_element(s, b, s->sort.key, offset_at(e, column)));
+    Inst *tie = ir_binary(b, IR_AND, ir_binary(b, IR_EQ, other, e->key), wins_ties);
+    return ir_binary(b, IR_OR, ir_binary(b, IR_LT, other, e->key), tie);
+}
+
+static void move_element(Sorter *s, const Element *e, Inst *column, const char *role) {
+    int first = role ? s->p->graph->fields.count : s->sort.first_field;
+    for (int i = 0; i < s->sort.field_count; i++)
+        ir_store(e->b, first + i, offset_at(e, column), load_element(s, e->b, i, here(e->b)));
+    add_node(s, NODE_MAP, e->b->function);
+    add_element_fields(s, role);
+}
+
+// The element's place among the columns from `first` up to `end`.
+static Inst *count_predecessors(const Sorter *s, const Element *e, Inst *first, Inst *end) {
+    Builder *b = e->b;
+    Inst *scope = ir_open_scope(b), *loop = ir_open_loop(b, (InstVec){(Inst *[]){first, ir_int(b, I32, 0)}, 2, 2});
+    Inst *column = ir_ternary(b, IR_BOUNDED, loop->phis.items[0], ir_int(b, I64, 0), e->length), *next[2];
+    Inst *precedes = goes_before(s, e, column, ir_binary(b, IR_LT, column, e->column));
     next[0] = ir_binary(b, IR_ADD, column, ir_int(b, I64, 1));
-    next[1] = ir_binary(b, IR_ADD, loop->phis.items[1], precedes);
-    Inst *done = ir_open_if(b, ir_binary(b, IR_EQ, next[0], length));
+    next[1] = ir_binary(b, IR_ADD, loop->phis.items[1], ir_cast(b, I32, precedes));
+    Inst *done = ir_open_if(b, ir_binary(b, IR_EQ, next[0], end));
     ir_jump(b, scope, &next[1], 1);
     ir_close(b, done);
     ir_jump(b, loop, next, 2);
     ir_close(b, loop);
     ir_close(b, scope);
-    return ir_ternary(b, IR_BOUNDED, ir_cast(b, I64, scope->phis.items[0]), zero, length);
+    return ir_binary(b, IR_ADD, first, ir_cast(b, I64, scope->phis.items[0]));
 }
 
 static void sort_by_counting(Sorter *s) {
-    Builder *b = ir_begin(s->p->arena);
-    int axis = s->sort.first_axis;
-    Inst *row = row_number(s, b), *length = ir_dim(b, s->sort.domain.dims[axis]);
-    Inst *place = count_predecessors(s, b, row, length, ir_domain_index(b, &s->sort.domain, axis));
-    Inst *offset = ir_ternary(b, IR_OFFSET, row, length, place);
-    for (int i = 0; i < s->sort.field_count; i++)
-        ir_store(b, s->sort.first_field + i, offset, load_element(s, b, i, here(b)));
-    add_node(s, NODE_MAP, b->function);
-    add_element_fields(s, NULL);
+    Element e = begin_element(s);
+    move_element(s, &e, count_predecessors(s, &e, ir_int(e.b, I64, 0), e.length), NULL);
+}
+
+// --- Rows in between
+
+static Inst *start_of_run(const Element *e, int64_t run) {
+    return ir_binary(e->b, IR_SUB, e->column, ir_binary(e->b, IR_AND, e->column, ir_int(e->b, I64, run - 1)));
+}
+
+// Merges runs of a length that is a power of two. An element goes after the equal ones of an earlier run.
+static void merge_runs(Sorter *s, int64_t run, const char *role) {
+    Element e = begin_element(s);
+    Builder *b = e.b;
+    Inst *pair = start_of_run(&e, 2 * run), *own = start_of_run(&e, run), *is_second = ir_binary(b, IR_NE, own, pair);
+    Inst *other = ir_select(b, is_second, pair, ir_binary(b, IR_ADD, pair, ir_int(b, I64, run)));
+    Inst *last = ir_binary(b, IR_SUB, e.length, ir_int(b, I64, 1)), *before = ir_int(b, I64, 0);
+    // The steps add up to one less than the run, and one more of 1 tries its last element.
+    for (int64_t half = run / 2, steps = log2_up(run) + 1; steps--; half /= 2) {
+        int64_t step = MAX(half, 1);
+        Inst *tried = ir_binary(b, IR_ADD, ir_binary(b, IR_ADD, other, before), ir_int(b, I64, step - 1));
+        Inst *passes = ir_binary(b, IR_AND, ir_binary(b, IR_LE, tried, last),
+                                 goes_before(s, &e, ir_binary(b, IR_MIN, tried, last), is_second));
+        before = ir_select(b, passes, ir_binary(b, IR_ADD, before, ir_int(b, I64, step)), before);
+    }
+    move_element(s, &e, ir_binary(b, IR_ADD, ir_binary(b, IR_ADD, pair, ir_binary(b, IR_SUB, e.column, own)), before),
+                 role);
+}
+
+static void sort_by_merging(Sorter *s, int64_t longest) {
+    Element e = begin_element(s);
+    Inst *first = start_of_run(&e, SHORTEST_RUN);
+    Inst *end = ir_binary(e.b, IR_MIN, ir_binary(e.b, IR_ADD, first, ir_int(e.b, I64, SHORTEST_RUN)), e.length);
+    move_element(s, &e, count_predecessors(s, &e, first, end), "runs");
+    for (int64_t run = SHORTEST_RUN; run < longest; run *= 2)
+        merge_runs(s, run, 2 * run < longest ? arena_format(s->p->arena, "runs of %d", (int)(2 * run)) : NULL);
 }
 
 // --- Long rows
@@ -193,11 +255,20 @@ void expand_sort(Planner *p, const Node *sort) {
                 .rows = shape_slice(&sort->domain, 0, sort->first_axis)};
     add_node(&s, NODE_MAP, sort->body);
     add_element_fields(&s, "unsorted");
-    bool one_axis = sort->end_axis == sort->first_axis + 1 && !sort->key_limit;
-    if (one_axis && premise(p, &sort->domain, sort->first_axis, sort->end_axis, 0, LONGEST_COUNTED_ROW))
+    // A single row has all of a GPU for its few passes, and a CPU is better at radix passes than at searching.
+    bool one_axis = sort->end_axis == sort->first_axis + 1 && !sort->key_limit,
+         merges = p->options.on_gpu && sort->first_axis;
+    int64_t most_counted = merges ? LONGEST_COUNTED_ROW : 4 * LONGEST_COUNTED_ROW;
+    if (one_axis && premise(p, &sort->domain, sort->first_axis, sort->end_axis, 0, most_counted)) {
         sort_by_counting(&s);
-    else
-        sort_by_radix(&s);
+        return;
+    }
+    for (int64_t longest = 2 * most_counted; one_axis && merges && longest <= LONGEST_MERGED_ROW; longest *= 2) {
+        if (!premise(p, &sort->domain, sort->first_axis, sort->end_axis, 0, longest)) continue;
+        sort_by_merging(&s, longest);
+        return;
+    }
+    sort_by_radix(&s);
 }
 
 // The plan's graph gets nodes of its own here, which later passes are free to change.

@@ -125,7 +125,8 @@ static int buffer_number(Specializer *s, int field) {
     bool in_registers = s->result->member && field_is_single(&s->plan->graph, field) &&
                         (!written || is_single_map(kernel) || is_sweep(kernel));
     PUSH(s->arena, s->result->buffers,
-         (Buffer){field, s->plan->graph.fields.items[field].type, written, .in_registers = in_registers});
+         (Buffer){field, s->plan->graph.fields.items[field].type, written,
+                  .rationed = written && s->plan->graph.fields.items[field].rationed, .in_registers = in_registers});
     return s->result->buffers.count - 1;
 }
 
@@ -259,7 +260,10 @@ void specialized_print(Text *text, const Specialized *s) {
              s->uniform_count);
     if (s->code.trip) text_add(text, " of rank %d", kernel->domain.rank);
     EACH (buffer, s->buffers)
-        text_add(text, " %s%s%s", scalar_name(buffer->type), buffer->written ? "!" : "",
+        text_add(text, " %s%s%s", scalar_name(buffer->type),
+                 buffer->rationed  ? "!?"
+                 : buffer->written ? "!"
+                                   : "",
                  buffer->in_registers ? " in registers" : "");
     text_add(text, "\n");
     code_print(text, &s->code);

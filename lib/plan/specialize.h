@@ -12,6 +12,7 @@ typedef struct {
     bool written;
     bool tiled; // moved in vectors, which have to be aligned
     bool tile_loaded;
+    bool rationed;     // what does not fit in the room that the launch gives is dropped
     bool in_registers; // of a cooperative kernel, each of whose threads has a copy of its one element
 } Buffer;
 

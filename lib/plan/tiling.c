@@ -13,6 +13,7 @@ enum {
     UNROLLED_COST = 1200,
     LANES_A_CYCLE = 128,
     SECTOR_BYTES = 32,
+    DEEPEST_SEARCH = 8,
 };
 
 // Fitted to an H100.
@@ -108,13 +109,26 @@ typedef struct {
     Tiling best;
 } Search;
 
+// Whether a value is the same in every pass, so that LLVM computes it before them.
+static bool stays_put(const Trip *trip, const Inst *inst, int depth) {
+    if (inst->uniform) return true;
+    if (inst->op == IR_ARGUMENT)
+        return inst->index > trip_counter_argument(trip) && inst->index < trip_fresh_argument(trip, 0);
+    bool stays = op_is(inst->op, OP_PURE) && depth;
+    for (int i = 0; stays && i < inst->arg_count; i++) stays = stays_put(trip, inst->args[i], depth - 1);
+    return stays;
+}
+
 static void count_slots(void *context, Inst *inst) {
     Search *s = context;
     int sm = s->target->chip.sm, for_doubles = sm == 80 || sm == 90 || sm == 100 ? 2 : 64;
-    if (inst->uniform || inst->op == IR_COLLECT || (inst->op == IR_CAST && !scalar_is_float(inst->type))) return;
+    if (stays_put(s->trip, inst, DEEPEST_SEARCH) || inst->op == IR_COLLECT ||
+        (inst->op == IR_CAST && !scalar_is_float(inst->type)))
+        return;
     if (inst->op == IR_LOAD && !inst->args[0]->uniform) s->slots += SLOTS_A_LOADED_BYTE * scalar_bytes(inst->type);
     bool by_constant = (inst->op == IR_DIV || inst->op == IR_MOD) && !scalar_is_float(inst->type);
-    s->slots += (by_constant ? 6 : OPS[inst->op].cost) * (inst->type == F64 ? for_doubles : 1);
+    s->slots += (by_constant ? (ir_within(inst->args[0], 0, INT32_MAX) ? 2 : 6) : OPS[inst->op].cost) *
+                (inst->type == F64 ? for_doubles : 1);
 }
 
 // Those that a thread stores, loads or shuffles in a pass. Each exchange is there for both zones.
@@ -203,7 +217,7 @@ static void spread(const Search *s, Variant *variant, int *counts, int factor) {
 
 static void weigh_rows(Search *s, int block, int cells, int lanes, int row) {
     Variant variant = {.form = FORM_TRIP, .block = block, .depth = 1, .patch = {1, 1, row}, .threads = {1, 1, lanes}};
-    variant.width = MIN(MIN(VECTOR_BYTES / s->widest, s->work->aligned_width), row);
+    variant.width = MIN(MIN(VECTOR_BYTES / s->widest, s->work->aligned.all), row);
     while (s->work->inner % variant.width) variant.width /= 2;
     variant.depth = cells / variant.width;
     spread(s, &variant, variant.patch, cells / row);

@@ -18,7 +18,6 @@ typedef struct {
     Kernel *kernel;
     Trip *trip;
     IntVec stages; // nodes
-    int shift;     // from an axis of the domain to one of the tile's three
 
     // Of the body in hand:
     Builder *b;
@@ -39,6 +38,11 @@ static const Node *node_at(const Blocker *k, int n) {
 
 static Scalar type_of(const Blocker *k, int field) {
     return k->p->graph->fields.items[field].type;
+}
+
+// The axes before the kernel's first one lie along the tile's first axis, and those after it along its last.
+static int tile_axis(const Blocker *k, int axis) {
+    return (axis >= k->kernel->first_axis) + (axis >= k->kernel->end_axis);
 }
 
 // --- Which loops, and what their cells hold
@@ -82,7 +86,7 @@ static bool read_margins(Blocker *k, const Node *node) {
 static void note_wraps(void *context, Inst *inst) {
     Blocker *k = context;
     for (int axis = 0; inst->op == IR_NEIGHBOUR && axis < inst->arg_count; axis++)
-        k->trip->wraps[axis + k->shift] |=
+        k->trip->wraps[tile_axis(k, axis)] |=
             neighbour_border(inst, axis) == BORDER_WRAP && !ir_is_int(inst->args[axis], 0);
 }
 
@@ -104,7 +108,7 @@ static const char *survey_stage(Blocker *k, int n) {
     }
     ir_walk(node->body, note_wraps, k);
     for (int i = 0; i < 2 * node->domain.rank; i++) {
-        int *margin = &k->trip->margin.cells[i / 2 + k->shift];
+        int *margin = &k->trip->margin.cells[tile_axis(k, i / 2)];
         *margin = MAX(*margin, k->margins[i / 2][i % 2]);
     }
     PUSH(k->p->arena, k->stages, n);
@@ -112,17 +116,41 @@ static const char *survey_stage(Blocker *k, int n) {
     return NULL;
 }
 
+static unsigned axes_with_reach(const Node *stencil) {
+    unsigned axes = 0;
+    for (int i = 0; i < stencil->margins->results.count; i++)
+        axes |= (unsigned)!ir_is_int(stencil->margins->results.items[i], 0) << i / 2;
+    return axes;
+}
+
+// Above rank 3, some axes have to share one of the tile's, which only those without a reach can.
+static bool choose_axes(Kernel *kernel, unsigned reaching) {
+    int rank = kernel->domain.rank;
+    kernel->first_axis = MAX(rank - 2, 0);
+    kernel->end_axis = rank - 1;
+    if (rank <= TILE_AXES) return true;
+    for (; kernel->first_axis > 0; kernel->first_axis--, kernel->end_axis--) {
+        unsigned before = reaching % (1U << kernel->first_axis), after = reaching >> kernel->end_axis;
+        if ((!before || kernel->first_axis == 1) && (!after || kernel->end_axis == rank - 1)) return true;
+    }
+    return false;
+}
+
 static const char *survey_loop(Blocker *k) {
     Planner *p = k->p;
     int first = p->enters[k->number] + 1, leave = p->leaves[k->number];
-    for (int n = first; n < leave; n++)
-        if (p->info[n].live && node_at(k, n)->margins) k->kernel->domain = node_at(k, n)->domain;
-    k->shift = TILE_AXES - k->kernel->domain.rank;
+    unsigned reaching = 0;
+    for (int n = first; n < leave; n++) {
+        if (!p->info[n].live || !node_at(k, n)->margins) continue;
+        k->kernel->domain = node_at(k, n)->domain;
+        reaching |= axes_with_reach(node_at(k, n));
+    }
     if (!k->kernel->domain.rank) return "it has no stencil";
     if (k->loop->stop != NO_SYMBOL) return "it tests a condition after every pass";
     if (k->loop->histories.count) return "it collects every pass";
     if (k->loop->sizes.count) return "its sizes change";
-    if (k->shift < 0) return "its rank is above 3";
+    if (!choose_axes(k->kernel, reaching))
+        return "its rank is above 3, and its neighbourhoods reach along too many axes";
     for (int n = first; n < leave; n++) {
         bool is_own_mark = is_mark(node_at(k, n)) && node_at(k, n)->section == k->number;
         const char *obstacle = p->info[n].live && !is_own_mark ? survey_stage(k, n) : NULL;
@@ -193,7 +221,7 @@ static Inst *pick_tap(Blocker *k, const Inst *neighbour, Inst *const *steps, Tap
     int low, high;
     possible_steps(k, neighbour, axis, &low, &high);
     for (int step = low; step <= high; step++) {
-        tap.steps[axis + k->shift] = step;
+        if (low || high) tap.steps[tile_axis(k, axis)] = step;
         Inst *value = pick_tap(k, neighbour, steps, tap, axis + 1);
         picked = steps && picked
                      ? ir_select(k->b, ir_binary(k->b, IR_EQ, steps[axis], ir_int(k->b, I64, step)), value, picked)
@@ -207,7 +235,7 @@ static void note_taps(void *blocker, Inst *inst) {
 }
 
 static Inst *cell_argument(Blocker *k, int axis, int which, Inst *end) {
-    Inst *argument = ir_input(k->b, IR_ARGUMENT, I64, trip_cell_argument(k->trip, axis + k->shift, which));
+    Inst *argument = ir_input(k->b, IR_ARGUMENT, I64, trip_cell_argument(k->trip, tile_axis(k, axis), which));
     return ir_ternary(k->b, IR_BOUNDED, argument, ir_int(k->b, I64, 0), end);
 }
 
@@ -350,6 +378,16 @@ static void add_stage(Blocker *k, int stage, Reach *reach) {
     for (int i = 0; i < k->node->field_count; i++) k->values[k->node->first_field + i] = scope->phis.items[i];
 }
 
+static void find_indices(Blocker *k) {
+    const Shape *domain = &k->kernel->domain;
+    for (int first = 0, end = 0; first < domain->rank; first = end) {
+        while (end < domain->rank && tile_axis(k, end) == tile_axis(k, first)) end++;
+        Shape axes = shape_slice(domain, first, end);
+        ir_unflatten(k->b, &axes, cell_argument(k, first, CELL_INDEX, ir_element_count(k->b, &axes)),
+                     k->indices + first);
+    }
+}
+
 static const Function *make_body(Blocker *k, bool interior) {
     Builder *b = k->b = ir_begin(k->p->arena);
     Trip *trip = k->trip;
@@ -359,8 +397,7 @@ static const Function *make_body(Blocker *k, bool interior) {
         const Held *held = &trip->held.items[i];
         k->values[held->field] = from_held(b, held->type, ir_input(b, IR_ARGUMENT, held_type(held->type), i));
     }
-    for (int axis = 0; axis < k->kernel->domain.rank; axis++)
-        k->indices[axis] = cell_argument(k, axis, CELL_INDEX, ir_dim(b, k->kernel->domain.dims[axis]));
+    find_indices(k);
     Reach reach = {0};
     for (int stage = 0; stage < k->stages.count; stage++) add_stage(k, stage, &reach);
     if (!interior) trip->reach = reach;
@@ -398,8 +435,7 @@ const char *add_trip_kernel(Planner *p, int section) {
     EACH (exchange, k.trip->exchanges)
         if (exchange->taps.count > MAX_TAPS) return "a neighbourhood is too large";
     kernel.code.trip = k.trip;
-    kernel.first_axis = MAX(kernel.domain.rank - 2, 0);
-    kernel.end_axis = kernel.domain.rank - 1;
+
     add_sinks(&k);
     describe_kernel(p, &kernel, p->plan->kernels.count, k.stages);
     p->plan->sections[section].trip = p->plan->kernels.count;

@@ -15,7 +15,7 @@ static const char *kernel_of(const Strategy *strategy) {
 
 static void write_tile(Text *text, const Strategy *strategy, const char *separator) {
     int rank = strategy->choice.wanted.form->specialized->kernel->domain.rank;
-    for (int axis = TILE_AXES - rank; axis < TILE_AXES; axis++)
+    for (int axis = MAX(TILE_AXES - rank, 0); axis < TILE_AXES; axis++)
         text_add(text, "%d%s", tile_extent(strategy->tiling.variant, axis), axis + 1 < TILE_AXES ? separator : "");
 }
 

@@ -131,7 +131,7 @@ def main() -> int:
     parser.add_argument("library", type=Path, help="the libikra.so to measure")
     parser.add_argument("operations", nargs="*", default=[*OF_VECTORS, *OF_TABLES])
     parser.add_argument("--verbose", action="store_true", help="add the times")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     ikra, wrong = Library(options.library.resolve()), False
     for operations, inputs in ((OF_VECTORS, VECTORS), (OF_TABLES, TABLES)):
         arrays = [data.make() for data in inputs.values()]

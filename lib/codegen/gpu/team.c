@@ -131,7 +131,11 @@ static void run_cut(Emitter *e, void *context, Cut cut) {
 
 void walk_tiles(Emitter *e, VisitTile visit, void *context) {
     Loop unit = begin_units(e);
-    visit_cut(e, sub(e, slot(e, SLOT_END), slot(e, SLOT_ORIGIN)), unit.index, run_cut, &(TileWalk){visit, context});
+    Val number = unit.index;
+    if (takes_turns_backwards(e->kernel))
+        number =
+            choose(e, is_int(e, slot(e, SLOT_PASS), 0), number, sub(e, add_int(e, slot(e, SLOT_UNITS), -1), number));
+    visit_cut(e, sub(e, slot(e, SLOT_END), slot(e, SLOT_ORIGIN)), number, run_cut, &(TileWalk){visit, context});
     end_units(e, unit);
 }
 

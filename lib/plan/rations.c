@@ -1,0 +1,29 @@
+// A select could keep all of its domain, but mostly keeps far less. So a large one gets only the room that it last
+// needed, drops what does not fit, and runs again if its count shows that there was any.
+#include "plan/planner.h"
+
+enum { FEWEST_RATIONED = 1 << 24 }; // elements; fewer are not worth a second launch
+
+// The one select of a kernel that runs once, or NULL.
+static const Node *lone_select(const Planner *p, const Kernel *kernel) {
+    const Node *select = NULL;
+    EACH (field, kernel->writes) {
+        const Node *node = producer(p, *field);
+        if (!node->selects) continue;
+        if ((select && select != node) || producer_info(p, *field)->section != NO_SECTION) return NULL;
+        select = node;
+    }
+    return select;
+}
+
+void ration_selects(Planner *p) {
+    if (!p->options.on_gpu || p->options.inputs_expire) return;
+    EACH (kernel, p->plan->kernels) {
+        const Node *select = lone_select(p, kernel);
+        if (!select || !premise(p, &select->domain, 0, select->domain.rank, FEWEST_RATIONED, MAX_ELEMENTS)) continue;
+        kernel->count = select->first_field + select->field_count - 1;
+        kernel->is_rationed = ints_contain(kernel->writes, kernel->count);
+        for (int field = select->first_field; field < kernel->count; field++)
+            p->graph->fields.items[field].rationed = kernel->is_rationed;
+    }
+}
