@@ -51,6 +51,21 @@ START_TEST(memory_does_not_grow_with_the_passes) {
 }
 END_TEST
 
+// A loop that has become one map makes several passes to a turn, and then the rest.
+START_TEST(every_count_of_passes_is_made_in_full) {
+    ikra_run *run = run_on_ramp(test_context(), LOOP("repeat: passes", "{map: (3 * x + r) % 1001, into: x}"), 0);
+    for (int passes = 0; passes < 2100; passes += passes < 10 ? 1 : 509) {
+        int expected = 7;
+        for (int r = 0; r < passes; r++) expected = (3 * expected + r) % 1001;
+        OK(ikra_run_set_int, run, "passes", passes);
+        OK(ikra_run_execute, run);
+        ck_assert_double_eq(result_at(run, "x", 7), expected);
+        ck_assert_double_eq(result_at(run, "r", 0), passes);
+    }
+    ikra_run_free(run);
+}
+END_TEST
+
 typedef struct {
     ikra_run *run;
     bool counts;
@@ -169,6 +184,7 @@ Suite *loops_suite(void) {
     Suite *suite =
         SUITE("loops", COUNT_OF(COUNTED), memory_does_not_grow_with_the_passes, another_thread_can_cancel_it);
     TCase *once = tcase_create("once");
+    tcase_add_test(once, every_count_of_passes_is_made_in_full);
     tcase_add_test(once, a_history_grows_as_it_goes);
     tcase_add_test(once, a_kept_loop_runs_again_only_when_it_has_to);
     tcase_add_test(once, a_builder_closes_what_it_opens);

@@ -6,11 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SHAPES = 4, TERMS = 4, RADIUS = 3, RANK = 3 };
+enum { SHAPES = 4, TERMS = 4, RADIUS = 3, RANK = 3, HIGH_RANK = 5 };
 enum { RESULT, KEEP, PAD, CLAMP, WRAP, REFLECT, MIRROR, BORDER_COUNT };
 
 typedef struct {
-    int rank, borders[RANK], offsets[TERMS][RANK];
+    int rank, borders[HIGH_RANK], offsets[TERMS][HIGH_RANK];
     char block[256], border[128];
 } Sum;
 
@@ -19,7 +19,7 @@ static int border_value(int axis) {
     return 70 + axis;
 }
 
-static Sum random_sum(int rank, int radius, const char *array) {
+static Sum sum_along(int rank, const int *radii, const char *array) {
     static const char *const names[] = {"result", "keep", "pad", "clamp", "wrap", "reflect", "mirror"};
     Sum sum = {.rank = rank};
     char *block = sum.block, *border = sum.border;
@@ -34,12 +34,18 @@ static Sum random_sum(int rank, int radius, const char *array) {
     sprintf(border, "]");
     for (int term = 0; term < TERMS; term++) {
         block += sprintf(block, "%s%d * %s", term ? " + " : "", term + 1, array);
-        for (int axis = 0; axis < sum.rank; axis++)
-            block += sprintf(block, "[%d]",
-                             sum.offsets[term][axis] = random_below(2) * (random_below(2 * radius + 1) - radius));
+                for (int axis = 0; axis < sum.rank; axis++) {
+            sum.offsets[term][axis] = random_below(2) * (random_below(2 * radii[axis] + 1) - radii[axis]);
+            block += sprintf(block, "[%d]", sum.offsets[term][axis]);
+        }
     }
     return sum;
 }
+
+static Sum random_sum(int rank, int radius, const char *array) {
+    return sum_along(rank, (int[HIGH_RANK]){radius, radius, radius}, array);
+}
+
 
 static int64_t brought_inside(int kind, int64_t index, int64_t size) {
     if (kind == CLAMP || size == 1) return clamp(index, 0, size - 1);
@@ -69,7 +75,7 @@ static double neighbour(const Sum *sum, const Extent *extent, const double *u, c
 // `more` is added, and the total taken modulo `modulus`, unless that is 0.
 static double expected_at(const Sum *sum, const Extent *extent, const double *u, int64_t position, double more,
                           double modulus) {
-    int64_t at[RANK] = {0}, rest = position;
+    int64_t at[HIGH_RANK] = {0}, rest = position;
     for (int axis = sum->rank - 1; axis >= 0; rest /= extent->sizes[axis--]) at[axis] = rest % extent->sizes[axis];
     for (int axis = 0; axis < sum->rank; axis++)
         for (int term = 0; sum->borders[axis] <= KEEP && term < TERMS; term++)
@@ -234,10 +240,52 @@ START_TEST(trips_keep_every_bit) {
 }
 END_TEST
 
+// Batches of grids, and grids of channels: the axes without a reach share one of a tile's three.
+START_TEST(trips_of_higher_rank_match_a_loop) {
+    enum { PASSES = 6 };
+    static const struct {
+        const char *shape;
+        Extent extent;
+        int radii[HIGH_RANK];
+    } FORMS[] = {{"a, b, c, d", {.rank = 4, .sizes = {3, 5, 37, 41}}, {0, 0, 1, 2}},
+                 {"a, b, c, d, e", {.rank = 5, .sizes = {2, 3, 2, 20, 64}}, {0, 0, 0, 1, 1}},
+                 {"a, b, c, d", {.rank = 4, .sizes = {33, 40, 3, 4}}, {1, 1, 0, 0}},
+                 {"a, b, c, d, e", {.rank = 5, .sizes = {2, 3, 70, 5, 3}}, {0, 0, 2, 0, 0}}};
+    seed_with(7200 + _i);
+    Extent extent = FORMS[_i % COUNT_OF(FORMS)].extent;
+    Sum sum = sum_along(extent.rank, FORMS[_i % COUNT_OF(FORMS)].radii, "u");
+    char block[512];
+    sprintf(block, "(%s + second) %% 101", sum.block);
+    ikra_builder *builder = NULL;
+    OK(ikra_builder_new, &builder);
+    OK(ikra_builder_input, builder, "u", "i32", FORMS[_i % COUNT_OF(FORMS)].shape);
+    OK(ikra_builder_repeat, builder, "6", NULL);
+    OK(ikra_builder_stencil, builder, "u", block, "u", sum.border, NULL,
+       OPTIONS(ikra_step_options, .type = "i32", .index = extent.rank == 4 ? "i, second, k, l" : "i, second, k, l, m"));
+    OK(ikra_builder_end, builder);
+    OK(ikra_builder_output, builder, "u");
+    ikra_run *run = run_with_options(test_context(), builder, OPTIONS(ikra_program_options, .passes_per_trip = 2));
+    int64_t count = extent_count(&extent), step = count / extent.sizes[0] / extent.sizes[1];
+    double *u = random_cells(run, "u", I32, extent), *next = calloc((size_t)count, sizeof *next);
+    for (int pass = 0; pass < PASSES; pass++) {
+        for (int64_t i = 0; i < count; i++)
+            next[i] = expected_at(&sum, &extent, u, i, (double)(i / step % extent.sizes[1]), MODULUS);
+        memcpy(u, next, (size_t)count * sizeof *u);
+    }
+    int before = simulator() ? simulator()->launches : 0;
+    OK(ikra_run_execute, run);
+    if (simulator()) ck_assert_int_eq(simulator()->launches - before, PASSES / 2);
+    expect_result(run, "u", u, count, sum.border);
+    free(u);
+    free(next);
+    ikra_run_free(run);
+}
+END_TEST
+
 Suite *stencils_suite(void) {
     return SUITE("stencils", property_rounds(40), a_stencil_matches_a_loop);
 }
 
 Suite *trips_suite(void) {
-    return SUITE("trips", property_rounds(24), a_loop_of_stencils_matches_a_loop, trips_keep_every_bit);
+    return SUITE("trips", property_rounds(24), a_loop_of_stencils_matches_a_loop, trips_keep_every_bit, trips_of_higher_rank_match_a_loop);
 }

@@ -1,5 +1,6 @@
 """The workloads: their targets, inputs at full size, and what PyTorch says the results should be."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from peers import IKRA_SHAPE, N, black_scholes, heat2d, heat3d, jacobi, life, re
 
 Arrays = dict[str, Any]
 ODD = (8191, 8193)
+IKRA_CELLS = math.prod(IKRA_SHAPE)
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Workload:
     may_differ: float = 0  # the share of elements that rounding may send another way
     ikra_ms: float = 0  # where there is no peer to run: the time, on an H100, of the kernels that Ikra generates
     against_one_pass: bool = False  # the peer is ourselves, with one pass in each trip through memory
+    operations: float = 0  # as the spec writes them, with a multiply-add as one and an f64 operation as two
+    operations_a_count: float = 0  # more, for each iteration that the output `counts` reports
 
 
 def uniform(*shape: int) -> Any:
@@ -149,7 +153,7 @@ WORKLOADS = {
     ),
     "sum": Workload(0.95, vector("x"), lambda x: {"total": x.double().sum()}, 1e-7),
     "dot": Workload(0.98, vector("x", "y"), lambda x, y: {"dot": (x.double() * y.double()).sum()}, 1e-7),
-    "mandelbrot": Workload(1.0, dict, escape_counts, may_differ=0.002),
+    "mandelbrot": Workload(1.0, dict, escape_counts, may_differ=0.002, operations_a_count=10),
     "argmax": Workload(0.95, vector("x"), lambda x: {"best": (x == x.max()).nonzero()[0, 0]}),
     "column_sum": Workload(0.98, lambda: {"x": uniform(16384, 16384)}, lambda x: {"totals": x.double().sum(0)}, 1e-7),
     "softmax": Workload(0.95, lambda: {"x": uniform(65536, 4096)}, lambda x: {"y": x.double().softmax(1)}, 1e-6),
@@ -158,22 +162,51 @@ WORKLOADS = {
     "histogram": Workload(1.4, lambda: {"x": integers(256, N)}, lambda x: {"counts": torch.bincount(x)}),
     "sort": Workload(0.8, lambda: {"x": integers(2**31 - 1, N // 2)}, lambda x: {"sorted": x.sort().values}),
     "drawdown": Workload(3.5, lambda: {"price": uniform(N) + torch.linspace(0, 9, N, device="cuda")}, drawdown),
-    "heat2d": Workload(5, lambda: {"u": uniform(8192, 8192)}, lambda u: {"u": padded_passes(heat2d, 200)(u)}, 1e-5),
-    "heat3d": Workload(1.6, lambda: {"u": uniform(512, 512, 512)}, lambda u: {"u": padded_passes(heat3d, 50)(u)}, 1e-5),
+    "heat2d": Workload(
+        5,
+        lambda: {"u": uniform(8192, 8192)},
+        lambda u: {"u": padded_passes(heat2d, 200)(u)},
+        1e-5,
+        operations=5 * 8192**2 * 200,
+    ),
+    "heat3d": Workload(
+        1.6,
+        lambda: {"u": uniform(512, 512, 512)},
+        lambda u: {"u": padded_passes(heat3d, 50)(u)},
+        1e-5,
+        operations=7 * 512**3 * 50,
+    ),
     "life": Workload(
-        4, lambda: {"cell": (uniform(8192, 8192) < 0.3).byte()}, lambda cell: {"cell": padded_passes(life, 200)(cell)}
+        4,
+        lambda: {"cell": (uniform(8192, 8192) < 0.3).byte()},
+        lambda cell: {"cell": padded_passes(life, 200)(cell)},
+        operations=13 * 8192**2 * 200,
     ),
     "jacobi": Workload(
-        8, lambda: {"f": uniform(512, 512)}, lambda f: {"u": padded_passes(lambda p: jacobi(p, f), 2000)(0 * f)}, 1e-5
+        8,
+        lambda: {"f": uniform(512, 512)},
+        lambda f: {"u": padded_passes(lambda p: jacobi(p, f), 2000)(0 * f)},
+        1e-5,
+        operations=8 * 512**2 * 2000,
     ),
-    "iterative_map": Workload(1.5, dict, iterative_map),
-    "branching_map": Workload(3, dict, branching_map, ikra_ms=9.13),
-    "iterative_stencil": Workload(2, dict, iterative_stencil, ikra_ms=23.37),
-    "himeno": Workload(2, himeno_inputs, himeno, 1e-5, ikra_ms=27.48),
+    "iterative_map": Workload(1.5, dict, iterative_map, operations=11 * IKRA_CELLS * 500),
+    "branching_map": Workload(3, dict, branching_map, ikra_ms=9.13, operations=5 * IKRA_CELLS * 200),
+    "iterative_stencil": Workload(2, dict, iterative_stencil, ikra_ms=23.37, operations=11 * IKRA_CELLS * 200),
+    "himeno": Workload(2, himeno_inputs, himeno, 1e-5, ikra_ms=27.48, operations=21 * 127 * 63**2 * 1000),
     "gray_scott": Workload(
-        2, lambda: {"u": uniform(*ODD), "v": 0.25 * uniform(*ODD)}, gray_scott, 1e-4, against_one_pass=True
+        2,
+        lambda: {"u": uniform(*ODD), "v": 0.25 * uniform(*ODD)},
+        gray_scott,
+        1e-4,
+        against_one_pass=True,
+        operations=17 * math.prod(ODD) * 100,
     ),
     "wave": Workload(
-        2, lambda: {name: uniform(*ODD).double() for name in ("u", "before")}, wave, 1e-12, against_one_pass=True
+        2,
+        lambda: {name: uniform(*ODD).double() for name in ("u", "before")},
+        wave,
+        1e-12,
+        against_one_pass=True,
+        operations=2 * 10 * math.prod(ODD) * 100,
     ),
 }
