@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -14,6 +15,14 @@ TOOL = Path(os.environ["IKRA_TEST_TOOL"]).resolve()
 NO_DRIVER = {"IKRA_CUDA_DRIVER": "/nonexistent"}
 SIMULATED = {"IKRA_CUDA_DRIVER": os.environ.get("IKRA_TEST_SIMULATOR", "")}
 needs_simulator = unittest.skipUnless(SIMULATED["IKRA_CUDA_DRIVER"], "the simulated GPU is not built")
+HAS_MPI = shutil.which("mpirun") and (TOOL.parent.parent / "lib" / "libikra-mpi.so").exists()
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "ASAN_OPTIONS": "detect_leaks=0",  # Open MPI's own; the ranks suite looks for ours
+}
 
 
 class ToolTest(unittest.TestCase):

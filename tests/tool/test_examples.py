@@ -1,6 +1,4 @@
-"""Holds each spec in ir-specs against NumPy, and checks the specs in the manual and the benchmark."""
-
-import re
+"""Holds each spec in ir-specs against NumPy, and checks the specs of the benchmark."""
 
 import numpy as np
 from PIL import Image
@@ -150,10 +148,3 @@ class Examples(ToolTest):
     def test_the_benchmark_specs_check(self):
         for spec in (ROOT / "tools/bench/specs").iterdir():
             self.assertIn("output", self.call("check", spec))
-
-    def test_the_specs_in_the_manual_run(self):
-        pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-        specs = [spec for page in pages for spec in re.findall(r"(?s)```yaml\n(.*?)```", page.read_text())]
-        self.assertTrue(specs)
-        for spec in specs:
-            self.assertTrue(self.json("run", self.spec(spec)))

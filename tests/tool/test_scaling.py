@@ -2,22 +2,13 @@
 
 import os
 import re
-import shutil
 import subprocess
 import unittest
 
 import numpy as np
 
-from harness import NO_DRIVER, ROOT, SIMULATED, TOOL, ToolTest, needs_simulator
+from harness import HAS_MPI, NO_DRIVER, OPEN_MPI, ROOT, SIMULATED, TOOL, ToolTest, needs_simulator
 
-HAS_MPI = shutil.which("mpirun") and (TOOL.parent.parent / "lib" / "libikra-mpi.so").exists()
-OPEN_MPI = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "ASAN_OPTIONS": "detect_leaks=0",  # Open MPI's own; the ranks suite looks for ours
-}
 HEAT = ROOT / "tools" / "bench" / "specs" / "heat2d.yaml"
 MIXED = """
 types: {Car: {speed: f32, lane: u8}}
