@@ -73,6 +73,13 @@ static int find_header(const Sample *sample, int width) {
     return header;
 }
 
+// Inside quotes, two quotes stand for one.
+static const char *cell_text(Arena *arena, Cell cell) {
+    char *text = arena_alloc(arena, (size_t)(cell.end - cell.start) + 1, 1), *to = text;
+    for (const char *at = cell.start; at < cell.end; at += 1 + (cell.quoted && *at == '"')) *to++ = *at;
+    return text;
+}
+
 static void read_header(Csv *csv) {
     csv_next_row(csv);
     csv->width = csv_filled_width(csv);
@@ -80,7 +87,7 @@ static void read_header(Csv *csv) {
         Cell cell = csv->cells.items[column];
         while (!column && cell.start < cell.end && (*cell.start == '#' || *cell.start == ' ')) cell.start++;
         if (cell.start == cell.end && csv->separator == ' ') continue; // NumPy's `# x y`
-        PUSH(csv->arena, csv->header, arena_substring(csv->arena, cell.start, (size_t)(cell.end - cell.start)));
+        PUSH(csv->arena, csv->header, cell_text(csv->arena, cell));
     }
     csv->width = csv->header.count;
 }

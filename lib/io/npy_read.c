@@ -51,6 +51,7 @@ static bool more_before(Reader *r, const char *close) {
 }
 
 static const char *read_string(Reader *r) {
+    accept(r, "u"); // as Python 2 marked Unicode
     const char *quote = accept(r, "\"") ? "\"" : "'";
     if (*quote == '\'') expect(r, quote);
     const char *start = r->at;
@@ -79,6 +80,14 @@ static const Type *add_column(Reader *r, Column column, Scalar scalar, int bytes
     return type_scalar(scalar);
 }
 
+// The format allows whatever numpy.dtype takes, and writers other than NumPy use its letters and names. -1 for none.
+static int scalar_coded(const char *code) {
+    static const char *const letters[SCALAR_COUNT] = {"?", "b", "h", "i", "q", "B", "H", "I", "Q", "f", "d", "e"};
+    static const char *const names[SCALAR_COUNT] = {"bool",   "int8",   "int16",  "int32",   "int64",   "uint8",
+                                                    "uint16", "uint32", "uint64", "float32", "float64", "float16"};
+    return MAX(name_find(NPY_CODES, code), MAX(name_find(letters, code), name_find(names, code)));
+}
+
 // NULL for padding.
 static const Type *read_scalar_type(Reader *r, const char *field) {
     const char *text = read_string(r), *code = text + (*text && strchr("<>|=", *text));
@@ -93,7 +102,7 @@ static const Type *read_scalar_type(Reader *r, const char *field) {
         column.letter_bytes = code[0] == 'U' ? 4 : 1;
         return add_column(r, column, U8, column.letters * column.letter_bytes);
     }
-    int scalar = name_find(NPY_CODES, code);
+    int scalar = scalar_coded(code);
     if (scalar < 0 && *field && *code && strchr("SUcfMm", *code)) { // an error only for an input that wants the field
         r->record_bytes += MIN(length, BATCH_BYTES) * (*code == 'U' ? 4 : 1);
         return type_record(r->arena, arena_format(r->arena, FOREIGN_TYPE "%c%lu", *code, length), NULL, NULL, 0);

@@ -117,13 +117,15 @@ static MemberVec read_directory(Arena *arena, FILE *stream, int64_t length) {
     return members;
 }
 
+// Appending to an archive can repeat a name. The last is the newest, and the one that NumPy reads.
 static Member choose_member(Arena *arena, MemberVec members, const char *asked, const char *input) {
     const char *wanted = asked ? asked : input;
+    if (!asked && members.count == 1) return members.items[0];
+    for (int i = members.count - 1; wanted && i >= 0; i--)
+        if (same_text(members.items[i].name, wanted)) return members.items[i];
     Text names = {.arena = arena};
-    EACH (member, members) {
-        if ((wanted && same_text(member->name, wanted)) || (!asked && members.count == 1)) return *member;
+    EACH (member, members)
         if (names.length < 200) text_add(&names, "%s%s", names.length ? ", " : "", member->name);
-    }
     fail(arena, STATUS_INVALID, "it has no member '%s'; pick one as FILE:member, of: %s", wanted ? wanted : "",
          text_string(&names));
 }

@@ -25,6 +25,19 @@ class Npy(ToolTest):
                 np.lib.format.write_array(file, np.arange(3), (version, 0))
             self.assertEqual(self.json("run", self.spec(COPY), "--in", "x=x.npy"), {"y": [0, 1, 2]})
 
+    def test_types_as_other_writers_spell_them(self):
+        names = ["bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))]
+        spellings = [*"?bhiqBHIQfde", ">d", *names, "float16", "float32", "float64"]
+        fields = ", ".join(f"(u'f{i}', '{spelling}')" for i, spelling in enumerate(spellings))
+        header = f"{{'descr': [{fields}], 'fortran_order': False, 'shape': (1,)}}\n".encode()
+        data = np.ones(1, ",".join(spellings)).tobytes()
+        (self.folder / "x.npy").write_bytes(
+            np.lib.format.magic(1, 0) + len(header).to_bytes(2, "little") + header + data
+        )
+        self.call("run", self.spec(COPY), "--in", "x=x.npy", "--out", "y=y.npy")
+        got, expected = np.load(self.folder / "y.npy"), np.load(self.folder / "x.npy")
+        self.assertEqual((got.dtype, got.tolist()), (expected.dtype.newbyteorder("<"), expected.tolist()))
+
     def test_records_are_tuples(self):
         layout = np.dtype([("a", "u1"), ("b", ">f8"), ("c", "i2", (2,))], align=True)
         result = self.copied(np.array([(1, 2.5, (3, 4)), (5, 6.5, (7, 8))], layout))

@@ -1,6 +1,7 @@
 """CSV files as people and spreadsheets save them."""
 
 import csv
+import zipfile
 
 import numpy as np
 
@@ -43,6 +44,11 @@ class Tables(ToolTest):
             self.call("run", spec, "--in", f"v={name}", status=status)
             return self.err
         return self.json("run", spec, "--in", f"v={name}")["v"]
+
+    def test_a_quote_in_a_name_is_doubled(self):
+        with open(self.folder / "sizes.csv", "w", newline="") as file:
+            csv.writer(file).writerows([["count", 'width 5"'], [1, 2], [3, 4]])
+        self.assertEqual(self.read((self.folder / "sizes.csv").read_bytes(), name='t.csv:width 5"'), [2, 4])
 
     def test_every_form_is_the_clean_file(self):
         for form, text in FORMS.items():
@@ -145,6 +151,15 @@ class Archives(ToolTest):
                 self.assertEqual(got, {"a": a.tolist(), "b": expected.tolist()})
         self.call("run", "spec.yaml", "--in", "a=two.npz:c", status=1)
         self.assertIn("of: b, a", self.err)
+
+    def test_the_last_member_of_a_name_is_read(self):
+        np.savez(self.folder / "a.npz", a=[1], b=[2])
+        archive = zipfile.ZipFile(self.folder / "a.npz", "a")
+        with archive, self.assertWarns(UserWarning), archive.open("a.npy", "w") as member:
+            np.save(member, [3])
+        with np.load(self.folder / "a.npz") as expected:
+            got = self.json("run", self.spec(self.SPEC), "--in", "a=a.npz", "--in", "b=a.npz")
+            self.assertEqual(got, {name: expected[name].tolist() for name in "ab"})
 
     def test_outputs_share_an_archive(self):
         a, b = np.arange(12.0).reshape(3, 4), np.zeros(0, "u1")
