@@ -140,8 +140,8 @@ CUresult cuCtxPushCurrent_v2(UNUSED CUcontext context) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuCtxPopCurrent_v2(UNUSED CUcontext *context) {
-    if (--context_depth < 0) abort();
+CUresult cuCtxPopCurrent_v2(CUcontext *context) {
+    if (--context_depth < 0 || !context) abort();
     return CUDA_SUCCESS;
 }
 

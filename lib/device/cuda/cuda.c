@@ -58,7 +58,7 @@ static bool enter(Device *device, Error *error) {
 }
 
 static void leave(Device *device) {
-    driver_of(device)->cuCtxPopCurrent_v2(NULL);
+    driver_of(device)->cuCtxPopCurrent_v2(&(CUcontext){0});
 }
 
 #define IN_CONTEXT(device, statement)                                                                                  \

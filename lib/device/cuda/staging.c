@@ -95,7 +95,7 @@ static void copy_piece(void *context, int64_t piece, int worker) {
     bool ok = DRIVE(driver, &error, cuCtxPushCurrent_v2, copy->staging->context);
     if (ok) {
         ok = move_piece(copy, (size_t)piece * PIECE, worker, &error);
-        driver->cuCtxPopCurrent_v2(NULL);
+        driver->cuCtxPopCurrent_v2(&(CUcontext){0});
     }
     if (!ok && !atomic_exchange(&copy->failed, true)) *copy->error = error;
 }
