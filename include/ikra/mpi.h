@@ -63,6 +63,17 @@ static inline int ikra_mpi_post(ikra_mpi_state *mpi, const ikra_message *message
     return code;
 }
 
+/* A start that fails is not finished, and its memory is released. So what it has posted is withdrawn, without waiting
+ * for a peer that may never answer. */
+static inline void ikra_mpi_withdraw(ikra_mpi_state *mpi) {
+    for (int i = 0; i < mpi->count; i++) {
+        MPI_Cancel(&mpi->requests[i]);
+        MPI_Request_free(&mpi->requests[i]);
+    }
+    mpi->count = 0;
+    ikra_mpi_finish(mpi);
+}
+
 static inline int ikra_mpi_start(void *state, const ikra_message *messages, int count) {
     ikra_mpi_state *mpi = (ikra_mpi_state *)state;
     size_t requests = 1;
@@ -70,6 +81,7 @@ static inline int ikra_mpi_start(void *state, const ikra_message *messages, int 
     mpi->requests = (MPI_Request *)malloc(requests * sizeof(MPI_Request));
     int code = mpi->requests ? MPI_SUCCESS : MPI_ERR_NO_MEM;
     for (int i = 0; code == MPI_SUCCESS && i < count; i++) code = ikra_mpi_post(mpi, &messages[i]);
+    if (code != MPI_SUCCESS) ikra_mpi_withdraw(mpi);
     return code;
 }
 

@@ -22,6 +22,22 @@ steps:
   - {reduce: x, op: argmin, into: lowest}
 outputs: [edges, cars, order, turned, lowest]
 """
+FAILED_START = r"""
+#include <ikra/mpi.h>
+#include <stdio.h>
+
+int main(void) {
+    ikra_transport t;
+    char stale = 0, received = 0, sent = 7;
+    MPI_Init(NULL, NULL);
+    ikra_mpi_open(MPI_COMM_WORLD, &t);
+    int refused = t.start(t.state, (ikra_message[]){{0, false, &stale, 1}, {t.ranks, true, &sent, 1}}, 2) != 0;
+    if (!t.start(t.state, (ikra_message[]){{0, false, &received, 1}, {0, true, &sent, 1}}, 2)) t.finish(t.state);
+    printf("refused %d, stale %d, received %d\n", refused, stale, received);
+    ikra_mpi_close(&t);
+    return MPI_Finalize();
+}
+"""
 
 
 def noise(*shape):
@@ -77,6 +93,11 @@ class Distributed(ToolTest):
         self.assertEqual(self.err.count("division by zero"), 1)
         self.assertIn("position [90]", self.err)
         self.assertEqual((self.folder / "y.npy").read_text(), "before")
+
+    def test_a_start_that_fails_leaves_nothing_posted(self):
+        words = ["mpicc", f"-I{ROOT}/include", self.spec(FAILED_START, "start.c"), "-o", "start"]
+        subprocess.run(words, cwd=self.folder, check=True)
+        self.assertEqual(self.launch("-n", 1, "./start"), "refused 1, stale 0, received 7\n")
 
     def test_a_file_that_one_rank_lacks_ends_all(self):
         words = [TOOL, "run", self.spec(MIXED), "--distributed", "--device", "cpu"]
