@@ -84,6 +84,7 @@ void add_assigned_names(Arena *arena, const Ast *ast, NameVec *names);
 
 typedef VEC(const Ast *) AstVec;
 
+// bare_arrays.c
 // Adds the first mention of each array that `ast` names bare where it may not have been assigned yet.
 void add_bare_arrays(Arena *arena, const Environment *environment, const Ast *ast, AstVec *mentions);
 // The array that a call of `size` measures, or NULL if it is given something else.

@@ -85,10 +85,15 @@ KernelForm *program_form(Program *program, PlanCode *code, int kernel, Mode mode
 // The cooperative kernel with these members. It has no `specialized` if the loop has too many arrays.
 KernelForm *program_loop_form(Program *program, PlanCode *code, int section, const Member *members, int count,
                               Error *error);
+CompileTally program_tally(Program *program);
+// Calls pass(job) in the program's arena, and adds its time to the tally. The lock must be held, unless the program is
+// not shared yet.
+bool program_run_pass(Program *program, void (*pass)(void *), void *job, Error *error);
+
+// loading.c
 // Compiles and loads, as one module, those that are not loaded yet.
 bool program_load(Program *program, const Wanted *wanted, int count, Error *error);
 // Loads one if need be, and tells how many of its blocks fit on a multiprocessor.
 bool program_kernel(Program *program, Wanted wanted, int dynamic_shared, Loaded *kernel, Error *error);
 // The code for some kernels at some stage, without the cache.
 Image program_generate(Arena *arena, const Program *program, const Wanted *wanted, int count, Stage stage);
-CompileTally program_tally(Program *program);

@@ -106,6 +106,9 @@ bool device_is_inherited(const Device *device);
 bool device_check_process(const Device *device, Error *error);
 bool device_locate(Device *device, const void *memory, Residence *residence, Error *error);
 
+// pool.c
+void pool_open(Device *device);
+void pool_close(Device *device);
 // A block holds a reference to its device, and has room for at least one element of any type.
 bool pool_take(Device *device, size_t bytes, Block **block, Error *error);
 // No work may still be using it.

@@ -14,14 +14,15 @@ typedef struct {
 PRINTF_LIKE(2, 3) void text_add(Text *text, const char *format, ...);
 // Adds `string` in double quotes, escaped so that both JSON and dot read it as text.
 void text_add_quoted(Text *text, const char *string);
-// Adds a finite number with a fixed count of decimals.
-void text_add_decimal(Text *text, double value, int decimals);
 const char *text_string(const Text *text);
 
+// numerals.c
 typedef struct {
     char text[40];
 } ShortText;
 
+// Adds a finite number with a fixed count of decimals.
+void text_add_decimal(Text *text, double value, int decimals);
 // The fewest digits that read back as `value`.
 ShortText format_float(double value);
 ShortText format_single(float value);
@@ -29,6 +30,7 @@ ShortText format_bytes(double bytes);
 // True if all of `text` is one number, as strtod reads it.
 bool parse_float(const char *text, double *value);
 
+// suggestions.c
 // Finds the nearest of the names offered to one that is unknown.
 typedef struct {
     const char *unknown, *nearest;

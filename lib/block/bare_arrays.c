@@ -1,0 +1,136 @@
+// Which arrays a block names bare, and so which of them make its domain. A name that has surely been assigned is a
+// local, so this is definite assignment: a walk in the order of evaluation.
+#include "block/names.h"
+
+static const Binding *named_array(const Environment *environment, const Ast *ast) {
+    const Binding *binding = ast->kind == AST_NAME && !ast->built_in ? find_binding(environment, ast->name) : NULL;
+    return binding && binding->kind == BINDING_ARRAY ? binding : NULL;
+}
+
+const Binding *measured_array(const Environment *environment, const Ast *call) {
+    bool is_size = call->kind == AST_CALL && call->items.count && same_text(call->name, "size") &&
+                   (call->built_in || !find_definition(environment, "size"));
+    const Binding *array = is_size ? named_array(environment, ast_item(call, 0)) : NULL;
+    return array && call->has_receiver && type_answers(environment, array->view.type, "size") ? NULL : array;
+}
+
+typedef struct {
+    NameVec names;
+    bool unreachable;
+} Assigned;
+
+typedef struct {
+    Arena *arena;
+    const Environment *environment;
+    AstVec *mentions;
+    Assigned now;
+    Assigned *at_break, *at_next; // of the innermost loop
+} Scan;
+
+static const Assigned NOWHERE = {.unreachable = true};
+
+static void scan(Scan *s, const Ast *ast);
+
+static Assigned snapshot(const Scan *s) {
+    Assigned copy = s->now;
+    copy.names.capacity = copy.names.count; // so that it is copied before it grows
+    return copy;
+}
+
+static void merge(Scan *s, Assigned *into) {
+    if (s->now.unreachable) return;
+    Assigned both = {0};
+    EACH (name, s->now.names)
+        if (into->unreachable || names_find(into->names, *name) >= 0) PUSH(s->arena, both.names, *name);
+    *into = both;
+}
+
+static void scan_name(Scan *s, const Ast *name) {
+    if (!named_array(s->environment, name) || s->now.unreachable || names_find(s->now.names, name->name) >= 0) return;
+    EACH (mention, *s->mentions)
+        if (same_text((*mention)->name, name->name)) return;
+    PUSH(s->arena, *s->mentions, name);
+}
+
+static void scan_from(Scan *s, const Ast *ast, int first) {
+    for (int i = first; i < ast->items.count; i++) scan(s, ast_item(ast, i));
+}
+
+static void scan_target(Scan *s, const Ast *target) {
+    if (target->kind == AST_TUPLE) {
+        EACH (item, target->items) scan_target(s, *item);
+    } else if (target->kind == AST_SUBSCRIPT) {
+        scan_from(s, target, 0); // the other fields are read
+        scan_target(s, ast_item(target, 0));
+    } else if (named_array(s->environment, target)) {
+        PUSH(s->arena, s->now.names, target->name);
+    }
+}
+
+static void scan_choice(Scan *s, const Ast *ast) {
+    Assigned after = NOWHERE;
+    for (int i = 0; i < ast->items.count; i++) {
+        bool is_arm = ast->kind == AST_IF && (i % 2 || i == ast->items.count - 1);
+        Assigned before = snapshot(s);
+        scan(s, ast_item(ast, i));
+        if (is_arm || ast->kind != AST_IF) merge(s, &after);
+        if (is_arm) s->now = before;
+    }
+    s->now = after;
+}
+
+static void scan_loop(Scan *s, const Ast *loop) {
+    if (loop->kind == AST_FOR) {
+        scan(s, ast_item(loop, 1));
+        scan(s, ast_item(loop, 2));
+        scan_target(s, ast_item(loop, 0));
+    }
+    Assigned at_break = NOWHERE, at_next = NOWHERE, *outer_break = s->at_break, *outer_next = s->at_next;
+    s->at_break = &at_break;
+    s->at_next = &at_next;
+    const Ast *test = ast_item(loop, 0);
+    bool endless = test->kind == AST_LITERAL && test->value.u;
+    if (loop->kind == AST_WHILE) scan(s, test);
+    if (loop->kind != AST_DO_WHILE && !endless) merge(s, &at_break);
+    scan(s, ast_item(loop, loop->items.count - 1));
+    merge(s, &at_next);
+    s->now = at_next;
+    if (loop->kind == AST_DO_WHILE) scan(s, test);
+    if (!endless || at_break.unreachable) merge(s, &at_break);
+    s->now = at_break;
+    s->at_break = outer_break;
+    s->at_next = outer_next;
+}
+
+static void scan_jump(Scan *s, const Ast *jump) {
+    scan_from(s, jump, 0);
+    Assigned *landing = jump->kind == AST_BREAK ? s->at_break : jump->kind == AST_NEXT ? s->at_next : NULL;
+    if (landing) merge(s, landing);
+    s->now = NOWHERE;
+}
+
+static void scan(Scan *s, const Ast *ast) {
+    switch (ast->kind) {
+    case AST_NAME: scan_name(s, ast); break;
+    case AST_SUBSCRIPT: scan_from(s, ast, ast_item(ast, 0)->kind == AST_NAME); break;
+    case AST_CALL: scan_from(s, ast, measured_array(s->environment, ast) != NULL); break;
+    case AST_ASSIGN:
+        scan(s, ast_item(ast, 1));
+        scan_target(s, ast_item(ast, 0));
+        break;
+    case AST_IF:
+    case AST_AND:
+    case AST_OR: scan_choice(s, ast); break;
+    case AST_WHILE:
+    case AST_DO_WHILE:
+    case AST_FOR: scan_loop(s, ast); break;
+    case AST_BREAK:
+    case AST_NEXT:
+    case AST_RETURN: scan_jump(s, ast); break;
+    default: scan_from(s, ast, 0);
+    }
+}
+
+void add_bare_arrays(Arena *arena, const Environment *environment, const Ast *ast, AstVec *mentions) {
+    scan(&(Scan){.arena = arena, .environment = environment, .mentions = mentions}, ast);
+}

@@ -1,0 +1,128 @@
+// A device's pool of memory.
+#include "device/device.h"
+
+#include "support/basics.h"
+#include "support/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { GRANULE = 256, IDLE_ALLOWANCE = 16 << 20 };
+
+// Releases idle blocks, the longest unused first, until the pool holds at most `bytes`.
+static void trim(Device *device, size_t bytes) {
+    Pool *pool = &device->pool;
+    Block **link = &pool->idle;
+    for (size_t kept = pool->in_use; *link && kept + (*link)->bytes <= bytes; link = &(*link)->next)
+        kept += (*link)->bytes;
+    while (*link) {
+        Block *block = *link;
+        *link = block->next;
+        pool->held -= block->bytes;
+        device->backend->release(device, block->memory);
+        free(block);
+    }
+}
+
+void pool_open(Device *device) {
+    pthread_mutex_init(&device->pool.lock, NULL);
+}
+
+void pool_close(Device *device) {
+    trim(device, 0);
+    pthread_mutex_destroy(&device->pool.lock);
+}
+
+static size_t rounded(size_t bytes) {
+    return (size_t)round_up((int64_t)MAX(bytes, 1), GRANULE);
+}
+
+bool block_suits(const Block *block, size_t bytes) {
+    return block->bytes >= rounded(bytes) && block->bytes - rounded(bytes) <= bytes / 32;
+}
+
+static Block *take_idle(Pool *pool, size_t bytes) {
+    for (Block **link = &pool->idle, *block; (block = *link); link = &block->next) {
+        if (!block_suits(block, bytes)) continue;
+        *link = block->next;
+        return block;
+    }
+    return NULL;
+}
+
+// The pool never grows much past the most that was ever in use at once.
+static bool make_room_and_allocate(Device *device, size_t bytes, void **memory, Error *error) {
+    Pool *pool = &device->pool;
+    if (pool->limit && pool->in_use + bytes > pool->limit)
+        return error_set(error, STATUS_MEMORY, "%s of the memory limit of %s is in use",
+                         format_bytes((double)pool->in_use).text, format_bytes((double)pool->limit).text);
+    size_t ceiling = MAX(pool->peak_in_use, pool->in_use + bytes) + IDLE_ALLOWANCE;
+    trim(device, (pool->limit ? MIN(ceiling, pool->limit) : ceiling) - bytes);
+    if (device->backend->allocate(device, bytes, memory, error)) return true;
+    if (error->status != STATUS_MEMORY) return false;
+    trim(device, 0);
+    if (device->backend->allocate(device, bytes, memory, error)) return true;
+    if (error->status != STATUS_MEMORY) return false;
+    return error_set(error, STATUS_MEMORY, "%s has too little free, with %s in use here", device->target.name,
+                     format_bytes((double)pool->in_use).text);
+}
+
+static Block *take_new(Device *device, size_t bytes, Error *error) {
+    Block *block = malloc(sizeof *block);
+    if (!block) error_no_memory(error);
+    if (!block || !make_room_and_allocate(device, bytes, &block->memory, error)) {
+        free(block);
+        return NULL;
+    }
+    block->device = device;
+    block->bytes = bytes;
+    device->pool.held += bytes;
+    return block;
+}
+
+bool pool_take(Device *device, size_t bytes, Block **block, Error *error) {
+    Pool *pool = &device->pool;
+    pthread_mutex_lock(&pool->lock);
+    *block = take_idle(pool, bytes);
+    if (!*block) *block = take_new(device, rounded(bytes), error);
+    if (*block) pool->in_use += (*block)->bytes;
+    pool->peak_in_use = MAX(pool->peak_in_use, pool->in_use);
+    pool->peak_held = MAX(pool->peak_held, pool->held);
+    pthread_mutex_unlock(&pool->lock);
+    if (*block) device_retain(device);
+    return *block != NULL;
+}
+
+void pool_give(Block *block) {
+    Device *device = block->device;
+    if (device_is_inherited(device)) return;
+    pthread_mutex_lock(&device->pool.lock);
+    device->pool.in_use -= block->bytes;
+    block->next = device->pool.idle;
+    device->pool.idle = block;
+    pthread_mutex_unlock(&device->pool.lock);
+    device_release(device);
+}
+
+double pool_capacity(const Device *device) {
+    double memory = target_is_gpu(&device->target) ? (double)device->target.memory : INFINITY;
+    return device->pool.limit ? fmin((double)device->pool.limit, memory) : memory;
+}
+
+bool pool_room(Device *device, double *bytes, Error *error) {
+    Pool *pool = &device->pool;
+    size_t unused = device->target.memory;
+    if (device->backend->free_memory && !device->backend->free_memory(device, &unused, error)) return false;
+    pthread_mutex_lock(&pool->lock);
+    *bytes = (double)(unused + pool->held - pool->in_use);
+    if (pool->limit) *bytes = fmin(*bytes, (double)(pool->limit - pool->in_use));
+    pthread_mutex_unlock(&pool->lock);
+    return true;
+}
+
+size_t pool_peak(Device *device) {
+    pthread_mutex_lock(&device->pool.lock);
+    size_t peak = device->pool.peak_held;
+    pthread_mutex_unlock(&device->pool.lock);
+    return peak;
+}
