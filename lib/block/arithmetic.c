@@ -3,7 +3,7 @@
 
 #include "support/basics.h"
 
-Scalar arithmetic_type(Lowering *l, const Value *a, const Value *b, Place place) {
+static Scalar arithmetic_type(Lowering *l, const Value *a, const Value *b, Place place) {
     if (a->weak && b->weak) return a->type == F64 ? F64 : b->type;
     if (a->weak) return arithmetic_type(l, b, a, place);
     Scalar type = scalar_widen(a->type);
@@ -25,7 +25,13 @@ Inst *coerce(Lowering *l, const Value *value, Scalar type, Place place) {
     return value->weak ? cast_checked(l, value->inst, type, place) : ir_cast(l->b, type, value->inst);
 }
 
-Operands promote(Lowering *l, const Value *a, const Value *b, Place place) {
+// Two numbers in the type of arithmetic between them.
+typedef struct {
+    Inst *left, *right;
+    bool weak;
+} Operands;
+
+static Operands promote(Lowering *l, const Value *a, const Value *b, Place place) {
     Scalar type = arithmetic_type(l, a, b, place);
     Inst *left = coerce(l, a, type, place);
     return (Operands){left, coerce(l, b, type, place), a->weak && b->weak};

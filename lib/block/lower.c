@@ -29,7 +29,7 @@ Inst *lower_check(Lowering *l, Inst *holds, Inst *value, Inst *culprit, Place pl
                     (Site){place, message, dim_constant(0), .step = l->step, .domain = l->domain});
 }
 
-void add_warning(Lowering *l, Place place, const char *message) {
+static void add_warning(Lowering *l, Place place, const char *message) {
     EACH (earlier, l->environment->warnings)
         if (earlier->place.source == place.source && earlier->place.offset == place.offset) return;
     PUSH(l->arena, l->environment->warnings, (Warning){place, message});

@@ -55,7 +55,6 @@ IntVec mentioned_slots(Lowering *l, const Ast *ast);
 void spend(Lowering *l, int *spent, int limit, const char *what);
 // Whether the step has met a limit on its size, which no other types would mend.
 bool is_exhausted(const Lowering *l);
-void add_warning(Lowering *l, Place place, const char *message);
 
 // calls.c
 const Value *lower_application(Lowering *l, const Ast *ast);
@@ -96,7 +95,6 @@ typedef const Value *(*OnValues)(Lowering *l, const void *detail, const Value *c
 typedef const Value *(*OnMember)(Lowering *l, const void *context, const Value *member);
 
 Inst *holds_member(Lowering *l, const Value *value, int member);
-const Value *restrict_union(Lowering *l, const Value *value, uint64_t members);
 // What two narrowings of one value are together; NULL if they are not that.
 const Value *rejoin(Lowering *l, const Value *a, const Value *b);
 // In these, `lack` ends the words of a fault: "this is Car, which ...".
@@ -139,8 +137,6 @@ const Value *lower_loop(Lowering *l, const Ast *ast);
 const Value *lower_tentatively(Lowering *l, const Ast *ast);
 
 // subscripts.c
-const Value *load_element(Lowering *l, const View *view, Inst *offset);
-Inst *element_offset(Lowering *l, const Shape *shape, Inst *const *indices);
 const Value *lower_subscript(Lowering *l, const Ast *ast);
 // The tuple that results from an assignment to one of its fields.
 const Value *replace_field(Lowering *l, const Value *tuple, const Ast *target, int subscript, const Value *value);
@@ -149,15 +145,7 @@ const Value *replace_field(Lowering *l, const Value *tuple, const Ast *target, i
 const Value *read_neighbour(Lowering *l, const Ast *ast, const Binding *array);
 
 // arithmetic.c
-// Two numbers in the type of arithmetic between them.
-typedef struct {
-    Inst *left, *right;
-    bool weak;
-} Operands;
-
-Scalar arithmetic_type(Lowering *l, const Value *a, const Value *b, Place place);
 Inst *coerce(Lowering *l, const Value *value, Scalar type, Place place);
-Operands promote(Lowering *l, const Value *a, const Value *b, Place place);
 const Value *apply_unary(Lowering *l, const char *name, const Value *a, Place place);
 const Value *apply_binary(Lowering *l, const char *name, const Value *a, const Value *b, Place place);
 const Value *apply_division(Lowering *l, Op op, const Value *a, const Value *b, Place place);

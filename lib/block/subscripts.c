@@ -3,7 +3,7 @@
 
 #include "scalar/places.h"
 
-const Value *load_element(Lowering *l, const View *view, Inst *offset) {
+static const Value *load_element(Lowering *l, const View *view, Inst *offset) {
     Inst **leaves = NEW_ARRAY(l->arena, Inst *, view->type->leaves);
     for (int i = 0; i < view->type->leaves; i++)
         leaves[i] = ir_load(l->b, type_leaf(view->type, i), view->fields[i], offset);
@@ -12,11 +12,11 @@ const Value *load_element(Lowering *l, const View *view, Inst *offset) {
 }
 
 // Reads at IR_POSITION are the ones that kernels load in whole tiles, so it is worth recognising.
-Inst *element_offset(Lowering *l, const Shape *shape, Inst *const *indices) {
+static Inst *element_offset(Lowering *l, const Shape *shape, Inst *const *indices) {
     Inst *offset = ir_flatten(l->b, shape, indices), *here[MAX_RANK];
     if (!l->domain) return offset;
     for (int axis = 0; axis < l->domain->rank; axis++) here[axis] = ir_domain_index(l->b, l->domain, axis);
-    return offset == ir_flatten(l->b, l->domain, here) ? ir_input(l->b, IR_POSITION, I64, 0) : offset;
+    return offset == ir_flatten(l->b, l->domain, here) ? ir_position(l->b) : offset;
 }
 
 // The element is always there, so it is read up front, where fusion can put its producer.

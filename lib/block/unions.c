@@ -21,7 +21,7 @@ Inst *holds_member(Lowering *l, const Value *value, int member) {
 }
 
 // A narrowed union keeps its tag, so narrowing costs nothing, and so does joining it again.
-const Value *restrict_union(Lowering *l, const Value *value, uint64_t members) {
+static const Value *restrict_union(Lowering *l, const Value *value, uint64_t members) {
     if (members == all_members(value)) return value;
     Value *part =
         CLONE(l->arena, Value, __builtin_popcountll(members) == 1 ? value->items[__builtin_ctzll(members)] : value, 1);

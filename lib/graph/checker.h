@@ -83,8 +83,6 @@ void check_params_and_inputs(Checker *c);
 
 // sizes.c
 int add_symbol(Checker *c, Symbol symbol);
-// A size, from a block of rank 0.
-Dim check_size(Checker *c, Phrase phrase);
 // The size that a finished builder yields.
 Dim computed_size(Checker *c, const Builder *b);
 Dim count_of_elements(Checker *c, const Shape *shape);

@@ -49,7 +49,7 @@ static Inst *reorder(void *context, Builder *b, const Inst *old, UNUSED Inst **a
 }
 
 static Inst *ordinal_in_fold(Step *step, const Layout *layout, const Shape *folded) {
-    if (folded->rank == step->domain->rank) return ir_input(step->b, IR_POSITION, I64, 0);
+    if (folded->rank == step->domain->rank) return ir_position(step->b);
     Inst *indices[MAX_RANK];
     for (int i = 0; i < folded->rank; i++)
         indices[i] = ir_domain_index(step->b, step->domain, layout->source[layout->first + i]);

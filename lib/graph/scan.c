@@ -46,7 +46,7 @@ View check_select(Step *step) {
     for (int i = 0; i < leaves.count; i++) ir_store(b, first_field + i, before, leaves.items[i]);
     ir_close_when(b, when);
 
-    Inst *next = ir_binary(b, IR_ADD, ir_input(b, IR_POSITION, I64, 0), ir_int(b, I64, 1));
+    Inst *next = ir_binary(b, IR_ADD, ir_position(b), ir_int(b, I64, 1));
     when = ir_open_when(b, ir_binary(b, IR_EQ, next, positions));
     ir_store(b, first_field + leaves.count, ir_int(b, I64, 0), ir_binary(b, IR_ADD, before, one));
     ir_close_when(b, when);

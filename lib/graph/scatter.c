@@ -57,7 +57,7 @@ static int add_bins(Scatter *s, Scalar type) {
 }
 
 static Inst *load_here(Builder *b, const Graph *graph, int field) {
-    return ir_load(b, graph->fields.items[field].type, field, ir_input(b, IR_POSITION, I64, 0));
+    return ir_load(b, graph->fields.items[field].type, field, ir_position(b));
 }
 
 // --- With atomics. Each scalar is coded as a word whose identity is 0, so that bins start as zeroed memory.

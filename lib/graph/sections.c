@@ -323,7 +323,7 @@ static void check_history(Scope *s, const Term *history) {
         shape.dims[axis + 1] = is_set_inside(s, size) ? frame_size(s, history, size) : size;
     }
     Builder *b = ir_begin(s->arena);
-    Inst *position = ir_input(b, IR_POSITION, I64, 0), *pass = ir_input(b, IR_COUNTER, I64, section_of(s)->counter);
+    Inst *position = ir_position(b), *pass = ir_input(b, IR_COUNTER, I64, section_of(s)->counter);
     Inst *offset = ir_binary(b, IR_ADD, ir_binary(b, IR_MUL, pass, ir_element_count(b, &source.shape)), position);
     for (int i = 0; i < source.type->leaves; i++)
         ir_store(b, c->graph->fields.count + i, offset,

@@ -72,7 +72,8 @@ Dim computed_size(Checker *c, const Builder *b) {
     return dim;
 }
 
-Dim check_size(Checker *c, Phrase phrase) {
+// A size, from a block of rank 0.
+static Dim check_size(Checker *c, Phrase phrase) {
     Lowering *l = lowering_begin(c->arena, c->environment, NULL, NULL);
     Inst *size = value_integer(l, lower_block(l, parse_block(c->arena, phrase)), phrase.place, "a size");
     Inst *holds = ir_binary(l->b, IR_WITHIN, size, ir_int(l->b, I64, MAX_ELEMENTS + 1));

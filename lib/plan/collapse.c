@@ -194,7 +194,7 @@ static bool takes_part(const Collapser *c, const Node *node) {
 }
 
 static Inst *place_in(Collapser *c, const Node *node) {
-    return node->domain.rank ? ir_input(c->b, IR_POSITION, I64, 0) : ir_int(c->b, I64, 0);
+    return node->domain.rank ? ir_position(c->b) : ir_int(c->b, I64, 0);
 }
 
 static Inst *symbol_value(const Collapser *c, int symbol) {
@@ -383,7 +383,7 @@ static Node passing_on(const Replacement *r, Node node, bool is_total) {
     for (int field = node.first_field; field < node.first_field + node.field_count; field++) {
         Scalar type = p->graph->fields.items[field].type;
         int source = is_total ? r->total : r->outcome[field];
-        ir_result(b, p->live[field] ? ir_load(b, type, source, ir_input(b, IR_POSITION, I64, 0)) : ir_int(b, type, 0));
+        ir_result(b, p->live[field] ? ir_load(b, type, source, ir_position(b)) : ir_int(b, type, 0));
     }
     node.kind = NODE_MAP;
     node.body = b->function;

@@ -32,7 +32,7 @@ typedef struct {
 static Inst *value_of(Composer *c, int field, Scalar type, Inst *offset);
 
 static Inst *position(Builder *b) {
-    return ir_input(b, IR_POSITION, I64, 0);
+    return ir_position(b);
 }
 
 // A kernel's own indices are three: the offset along its outer axes, along the collective's, and along the inner ones.

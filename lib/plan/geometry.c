@@ -1,11 +1,10 @@
-// The policy for GPUs. Its constants come from the sweep in docs/launch-sizes.md.
+// The policy for GPUs. Its constants come from the sweep in docs/performance.md.
 #include "plan/geometry.h"
 
 #include "plan/tiling.h"
 #include "support/basics.h"
 
 enum {
-
     UNROLLED_COST = 1024, // machine instructions that one thread's items may add up to
     PRIVATE_BIN_BYTES = 32 << 10,
     WIDE_INNER = 16,          // neighbouring columns that make whole requests to memory

@@ -73,8 +73,7 @@ static Inst *tidy(void *context, Builder *b, const Inst *old, Inst **args) {
     Survey *s = context;
     if (old->op == IR_SIZE) return ir_dim(b, graph_canonical(s->p->graph, dim_symbol(old->index)));
     if (old->op == IR_STORE && !s->p->live[old->index]) return args[1];
-    if (old->op == IR_LOAD && s->in_body && args[0] == s->prefixes[s->node->domain.rank])
-        args[0] = ir_input(b, IR_POSITION, I64, 0);
+    if (old->op == IR_LOAD && s->in_body && args[0] == s->prefixes[s->node->domain.rank]) args[0] = ir_position(b);
     return NULL;
 }
 

@@ -2,12 +2,8 @@
 // identity to the bins without one.
 #include "plan/planner.h"
 
-static Inst *here(Builder *b) {
-    return ir_input(b, IR_POSITION, I64, 0);
-}
-
 static Inst *load_here(const Planner *p, Builder *b, int field) {
-    return ir_load(b, p->graph->fields.items[field].type, field, here(b));
+    return ir_load(b, p->graph->fields.items[field].type, field, ir_position(b));
 }
 
 // Returns the first of the sorted fields, which holds the bins' numbers plus one.
@@ -33,9 +29,9 @@ static int sort_by_bin(Planner *p, const Node *scatter, const Shape *line) {
 
 // Whether the position `step` away is off the line or in another bin.
 static Inst *ends_run(Builder *b, int keys, Inst *key, const Shape *line, int step) {
-    Inst *there = ir_binary(b, IR_ADD, here(b), ir_int(b, I64, step));
+    Inst *there = ir_binary(b, IR_ADD, ir_position(b), ir_int(b, I64, step));
     Inst *inside = ir_binary(b, IR_WITHIN, there, ir_dim(b, line->dims[0]));
-    Inst *neighbour = ir_load(b, U64, keys, ir_select(b, inside, there, here(b)));
+    Inst *neighbour = ir_load(b, U64, keys, ir_select(b, inside, there, ir_position(b)));
     return ir_binary(b, IR_OR, ir_unary(b, IR_NOT, inside), ir_binary(b, IR_NE, neighbour, key));
 }
 

@@ -62,10 +62,6 @@ static Inst *load_element(const Sorter *s, Builder *b, int leaf, Inst *offset) {
     return ir_load(b, s->p->graph->fields.items[s->source + leaf].type, s->source + leaf, offset);
 }
 
-static Inst *here(Builder *b) {
-    return ir_input(b, IR_POSITION, I64, 0);
-}
-
 // All NaNs are one key, the largest, and so are both zeros.
 static Inst *ordered_key(const Sorter *s, Builder *b, Inst *key) {
     if (scalar_is_float(key->type))
@@ -84,7 +80,7 @@ static Inst *row_number(const Sorter *s, Builder *b) {
 // --- Short rows
 
 static Inst *count_predecessors(const Sorter *s, Builder *b, Inst *row, Inst *length, Inst *own_column) {
-    Inst *own = ordered_key(s, b, load_element(s, b, s->sort.key, here(b))), *zero = ir_int(b, I64, 0);
+    Inst *own = ordered_key(s, b, load_element(s, b, s->sort.key, ir_position(b))), *zero = ir_int(b, I64, 0);
     Inst *scope = ir_open_scope(b), *loop = ir_open_loop(b, (InstVec){(Inst *[]){zero, ir_int(b, I32, 0)}, 2, 2});
     Inst *column = ir_ternary(b, IR_BOUNDED, loop->phis.items[0], zero, length);
     Inst *other = ordered_key(s, b, load_element(s, b, s->sort.key, ir_ternary(b, IR_OFFSET, row, length, column)));
@@ -108,7 +104,7 @@ static void sort_by_counting(Sorter *s) {
     Inst *place = count_predecessors(s, b, row, length, ir_domain_index(b, &s->sort.domain, axis));
     Inst *offset = ir_ternary(b, IR_OFFSET, row, length, place);
     for (int i = 0; i < s->sort.field_count; i++)
-        ir_store(b, s->sort.first_field + i, offset, load_element(s, b, i, here(b)));
+        ir_store(b, s->sort.first_field + i, offset, load_element(s, b, i, ir_position(b)));
     add_node(s, NODE_MAP, b->function);
     add_element_fields(s, NULL);
 }
@@ -140,7 +136,7 @@ static int add_first_places(Sorter *s, int passes) {
     Shape table = s->rows;
     table.dims[table.rank++] = dim_constant((int64_t)passes * RADIX);
     Builder *b = ir_begin(p->arena);
-    Inst *key = load_element(s, b, s->sort.key, here(b)), *row = row_number(s, b);
+    Inst *key = load_element(s, b, s->sort.key, ir_position(b)), *row = row_number(s, b);
     for (int pass = 0; pass < passes; pass++) {
         Inst *bin = ir_binary(b, IR_ADD, digit(s, b, key, ir_int(b, I64, (int64_t)pass * RADIX_BITS)),
                               ir_int(b, I64, (int64_t)pass * RADIX));
@@ -154,9 +150,9 @@ static int add_first_places(Sorter *s, int passes) {
 
     // One scan of the whole table counts each element once per pass; the surplus is taken off again.
     b = ir_begin(p->arena);
-    Inst *count = ir_load(b, I64, counts, here(b)), *before = ir_collect(b, 0, &count, 1)->phis.items[0];
+    Inst *count = ir_load(b, I64, counts, ir_position(b)), *before = ir_collect(b, 0, &count, 1)->phis.items[0];
     Shape row_shape = shape_slice(&s->sort.domain, s->sort.first_axis, s->sort.end_axis);
-    Inst *run = ir_binary(b, IR_DIV, here(b), ir_int(b, I64, RADIX));
+    Inst *run = ir_binary(b, IR_DIV, ir_position(b), ir_int(b, I64, RADIX));
     Inst *surplus = ir_binary(b, IR_SUB, run, ir_binary(b, IR_DIV, run, ir_int(b, I64, passes)));
     ir_result(b, ir_binary(b, IR_SUB, before, ir_binary(b, IR_MUL, surplus, ir_element_count(b, &row_shape))));
     node = add_node(s, NODE_SCAN, b->function);
@@ -173,7 +169,7 @@ static void sort_by_radix(Sorter *s) {
     int passes = count_passes(s), starts = add_first_places(s, passes);
     for (int pass = 0; pass < passes; pass++) {
         Builder *b = ir_begin(p->arena);
-        for (int i = 0; i < s->sort.field_count; i++) ir_result(b, load_element(s, b, i, here(b)));
+        for (int i = 0; i < s->sort.field_count; i++) ir_result(b, load_element(s, b, i, ir_position(b)));
         int number = add_node(s, NODE_PARTITION, b->function);
         b = ir_begin(p->arena);
         Inst *shift = ir_make(b, (Inst){.op = IR_OPAQUE, .type = I32, .value.i = (int64_t)pass * RADIX_BITS});

@@ -69,7 +69,7 @@ static Inst *index_from_position(Specializer *s, Builder *b, int part, Inst *siz
     const Kernel *kernel = s->result->kernel;
     Shape along = shape_slice(&kernel->domain, kernel->first_axis, kernel->end_axis);
     Shape inner = shape_slice(&kernel->domain, kernel->end_axis, kernel->domain.rank);
-    Inst *index = ir_input(b, IR_POSITION, I64, 0);
+    Inst *index = ir_position(b);
     if (part < 2) index = divide(s, b, IR_DIV, index, ir_element_count(b, &inner));
     if (part < 1) index = divide(s, b, IR_DIV, index, ir_element_count(b, &along));
     if (part == 2 || (part == 1 && kernel->first_axis > 0)) index = divide(s, b, IR_MOD, index, size);

@@ -40,7 +40,8 @@ static int64_t axis_size(const Workload *work, int axis) {
     return axis == 0 ? work->outer : axis == 1 ? work->along : work->inner;
 }
 
-int64_t tile_halo(const Trip *trip, Variant variant, int axis, int64_t passes) {
+// The cells along each side of a tile that go stale in some passes.
+static int64_t tile_halo(const Trip *trip, Variant variant, int axis, int64_t passes) {
     return round_up(passes * trip->reach.cells[axis], axis == TILE_AXES - 1 ? variant.width : 1);
 }
 

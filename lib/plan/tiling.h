@@ -15,8 +15,6 @@ Tiling choose_tiling(const Target *target, const Specialized *kernel, const Work
 // What the same model gives an ordinary kernel.
 double kernel_us(const Target *target, double bytes, double operations);
 
-// The cells along each side of a tile that go stale in some passes.
-int64_t tile_halo(const Trip *trip, Variant variant, int axis, int64_t passes);
 int64_t count_trip_tiles(const Trip *trip, Variant variant, const Workload *work);
 // Whether other threads read a row of a thread's patch, through shared memory.
 bool row_is_shared(Variant variant, Reach reach, int plane, int row);

@@ -30,7 +30,7 @@ Inst *neighbour_offset(Builder *b, const Vantage *at, const Inst *neighbour, Ins
     // The distance is within the array, which keeps the sum as narrow as a position.
     Inst *count = ir_element_count(b, at->domain);
     if (!ir_is_const(distance)) distance = ir_ternary(b, IR_BOUNDED, distance, ir_unary(b, IR_NEG, count), count);
-    Inst *moved = ir_binary(b, IR_ADD, ir_input(b, IR_POSITION, I64, 0), distance);
+    Inst *moved = ir_binary(b, IR_ADD, ir_position(b), distance);
     return ir_select(b, interior, ir_ternary(b, IR_BOUNDED, moved, zero, count), offset);
 }
 

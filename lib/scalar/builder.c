@@ -164,6 +164,10 @@ Inst *ir_input(Builder *b, Op op, Scalar type, int index) {
     return ir_make(b, (Inst){.op = op, .type = type, .index = index});
 }
 
+Inst *ir_position(Builder *b) {
+    return ir_input(b, IR_POSITION, I64, 0);
+}
+
 Inst *ir_index(Builder *b, int axis, Inst *size) {
     return ir_make(b, (Inst){.op = IR_INDEX, .type = I64, .index = axis, .arg_count = 1, .args = &size});
 }
@@ -207,7 +211,7 @@ void ir_store(Builder *b, int field, Inst *offset, Inst *value) {
 Inst *ir_check(Builder *b, Inst *holds, Inst *value, Inst *culprit, Site site) {
     if (ir_is_int(holds, true)) return value;
     site.culprit = culprit->type;
-    Inst *args[] = {holds, value, culprit, ir_input(b, IR_POSITION, I64, 0)};
+    Inst *args[] = {holds, value, culprit, ir_position(b)};
     return ir_make(b, (Inst){.op = IR_CHECK,
                              .type = value->type,
                              .arg_count = COUNT_OF(args),

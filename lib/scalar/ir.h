@@ -90,7 +90,8 @@ Inst *ir_const(Builder *b, Scalar type, Number value);
 Inst *ir_int(Builder *b, Scalar type, int64_t value); // in any type
 Inst *ir_float(Builder *b, Scalar type, double value);
 Inst *ir_bool(Builder *b, bool value);
-Inst *ir_input(Builder *b, Op op, Scalar type, int index); // a param, a size, an argument or the position
+Inst *ir_input(Builder *b, Op op, Scalar type, int index); // a param, a size, a counter or an argument
+Inst *ir_position(Builder *b);
 Inst *ir_index(Builder *b, int axis, Inst *size);
 Inst *ir_unary(Builder *b, Op op, Inst *a);
 Inst *ir_binary(Builder *b, Op op, Inst *left, Inst *right);

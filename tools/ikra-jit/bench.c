@@ -29,8 +29,7 @@ static void bench(Tool *tool) {
     open_device(tool);
     check(tool, ikra_context_await(tool->context, &tool->error));
     double parse_ms = time_parsing(tool), times[MAX_RUNS];
-    load_spec(tool);
-    compile(tool);
+    compile_spec(tool);
     check(tool, ikra_run_new(tool->program, &tool->run, &tool->error));
     check(tool, ikra_run_prepare_timing(tool->run, &tool->error));
     time_one_run(tool); // uploads, and compiles any variant that the sizes call for

@@ -4,9 +4,7 @@
 
 static void check_spec(Tool *tool) {
     open_offline(tool, tool->context_options.arch);
-    load_spec(tool);
-    compile(tool);
-    check(tool, ikra_program_describe(tool->program, IKRA_DESCRIBE_SIGNATURE, new_text(tool), &tool->error));
+    describe_spec(tool, IKRA_DESCRIBE_SIGNATURE);
     fputs(tool->text, stdout);
 }
 

@@ -40,9 +40,7 @@ static void dump(Tool *tool) {
     char name[16];
     snprintf(name, sizeof name, "sm_%d", chip);
     open_offline(tool, chip ? name : arch);
-    load_spec(tool);
-    compile(tool);
-    check(tool, ikra_program_describe(tool->program, stage, new_text(tool), &tool->error));
+    describe_spec(tool, stage);
     if (tool->output)
         write_file(tool);
     else

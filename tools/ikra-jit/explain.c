@@ -14,12 +14,10 @@ static void explain(Tool *tool) {
         open_offline(tool, options->arch);
     else
         open_device(tool);
-    load_spec(tool);
-    compile(tool);
     ikra_description style = tool->json  ? IKRA_DESCRIBE_PLAN_JSON
                              : tool->dot ? IKRA_DESCRIBE_PLAN_DOT
                                          : IKRA_DESCRIBE_PLAN;
-    check(tool, ikra_program_describe(tool->program, style, new_text(tool), &tool->error));
+    describe_spec(tool, style);
     fputs(tool->text, stdout);
 }
 

@@ -47,8 +47,7 @@ static double deliver(Tool *tool, bool to_files) {
 static void run(Tool *tool) {
     start_watching();
     open_device(tool);
-    load_spec(tool);
-    compile(tool);
+    compile_spec(tool);
     const char *name;
     for (int i = 0; (name = ikra_program_output_name(tool->program, i)); i++)
         destination(tool, name, &(ikra_save_options){0});

@@ -74,7 +74,7 @@ void open_offline(Tool *tool, const char *arch) {
     check(tool, ikra_context_new_offline(&tool->context_options, &tool->context, &tool->error));
 }
 
-void load_spec(Tool *tool) {
+static void load_spec(Tool *tool) {
     check(tool, ikra_builder_load(tool->spec, &tool->builder, &tool->error));
     if (tool->distributed || tool->context_options.memory_limit)
         check(tool, ikra_builder_map_files(tool->builder, &tool->error));
@@ -87,9 +87,15 @@ void load_spec(Tool *tool) {
         if (a->kind == 'i') check(tool, ikra_builder_input_file(tool->builder, a->name, a->value, &tool->error));
 }
 
-void compile(Tool *tool) {
+void compile_spec(Tool *tool) {
+    load_spec(tool);
     check(tool,
           ikra_program_compile(tool->context, tool->builder, &tool->program_options, &tool->program, &tool->error));
     const char *warning;
     for (int i = 0; (warning = ikra_program_warning(tool->program, i)); i++) say(tool, "%s\n", warning);
+}
+
+void describe_spec(Tool *tool, ikra_description what) {
+    compile_spec(tool);
+    check(tool, ikra_program_describe(tool->program, what, new_text(tool), &tool->error));
 }

@@ -42,9 +42,10 @@ char **new_text(Tool *tool);
 
 void open_device(Tool *tool);
 void open_offline(Tool *tool, const char *arch);
-// Reads the spec and applies --set, --in and --out.
-void load_spec(Tool *tool);
-void compile(Tool *tool);
+// Reads the spec, applies --set, --in and --out, and compiles it for the context that is open.
+void compile_spec(Tool *tool);
+// The same, and leaves a description of the program in `tool->text`.
+void describe_spec(Tool *tool, ikra_description what);
 
 // Does nothing without --distributed, or a second time.
 void join_ranks(Tool *tool);

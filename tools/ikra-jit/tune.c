@@ -16,8 +16,7 @@ static void tune(Tool *tool) {
                                  isatty(STDERR_FILENO) ? draw_bar : NULL, stderr};
     if (options.sizes_file && access(options.sizes_file, F_OK) != 0) tool->context_options.sizes_file = NULL;
     open_device(tool);
-    load_spec(tool);
-    compile(tool);
+    compile_spec(tool);
     check(tool, ikra_run_new(tool->program, &tool->run, &tool->error));
     check(tool, ikra_run_prepare_timing(tool->run, &tool->error));
     check(tool, ikra_run_tune(tool->run, &options, new_text(tool), &tool->error));
