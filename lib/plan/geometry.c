@@ -1,4 +1,4 @@
-// The policy for GPUs. Its constants come from the sweep in docs/launch-sizes.md.
+// The policy for GPUs. Its constants come from the sweep in docs/performance.md.
 #include "plan/geometry.h"
 
 #include "plan/tiling.h"

@@ -63,10 +63,6 @@ static Inst *load_element(const Sorter *s, Builder *b, int leaf, Inst *offset) {
     return ir_load(b, s->p->graph->fields.items[s->source + leaf].type, s->source + leaf, offset);
 }
 
-static Inst *here(Builder *b) {
-    return ir_input(b, IR_POSITION, I64, 0);
-}
-
 // All NaNs are one key, the largest, and so are both zeros.
 static Inst *ordered_key(const Sorter *s, Builder *b, Inst *key) {
     if (scalar_is_float(key->type))
@@ -95,7 +91,7 @@ static Element begin_element(const Sorter *s) {
     int axis = s->sort.first_axis;
     Element e = {b, row_number(s, b), .length = ir_dim(b, s->sort.domain.dims[axis])};
     e.column = ir_domain_index(b, &s->sort.domain, axis);
-    e.key = ordered_key(s, b, load_element(s, b, s->sort.key, here(b)));
+    e.key = ordered_key(s, b, load_element(s, b, s->sort.key, ir_position(b)));
     return e;
 }
 
@@ -114,7 +110,7 @@ static Inst *goes_before(const Sorter *s, const Element *e, Inst *column, Inst *
 static void move_element(Sorter *s, const Element *e, Inst *column, const char *role) {
     int first = role ? s->p->graph->fields.count : s->sort.first_field;
     for (int i = 0; i < s->sort.field_count; i++)
-        ir_store(e->b, first + i, offset_at(e, column), load_element(s, e->b, i, here(e->b)));
+        ir_store(e->b, first + i, offset_at(e, column), load_element(s, e->b, i, ir_position(e->b)));
     add_node(s, NODE_MAP, e->b->function);
     add_element_fields(s, role);
 }
@@ -202,7 +198,7 @@ static int add_first_places(Sorter *s, int passes) {
     Shape table = s->rows;
     table.dims[table.rank++] = dim_constant((int64_t)passes * RADIX);
     Builder *b = ir_begin(p->arena);
-    Inst *key = load_element(s, b, s->sort.key, here(b)), *row = row_number(s, b);
+    Inst *key = load_element(s, b, s->sort.key, ir_position(b)), *row = row_number(s, b);
     for (int pass = 0; pass < passes; pass++) {
         Inst *bin = ir_binary(b, IR_ADD, digit(s, b, key, ir_int(b, I64, (int64_t)pass * RADIX_BITS)),
                               ir_int(b, I64, (int64_t)pass * RADIX));
@@ -216,9 +212,9 @@ static int add_first_places(Sorter *s, int passes) {
 
     // One scan of the whole table counts each element once per pass; the surplus is taken off again.
     b = ir_begin(p->arena);
-    Inst *count = ir_load(b, I64, counts, here(b)), *before = ir_collect(b, 0, &count, 1)->phis.items[0];
+    Inst *count = ir_load(b, I64, counts, ir_position(b)), *before = ir_collect(b, 0, &count, 1)->phis.items[0];
     Shape row_shape = shape_slice(&s->sort.domain, s->sort.first_axis, s->sort.end_axis);
-    Inst *run = ir_binary(b, IR_DIV, here(b), ir_int(b, I64, RADIX));
+    Inst *run = ir_binary(b, IR_DIV, ir_position(b), ir_int(b, I64, RADIX));
     Inst *surplus = ir_binary(b, IR_SUB, run, ir_binary(b, IR_DIV, run, ir_int(b, I64, passes)));
     ir_result(b, ir_binary(b, IR_SUB, before, ir_binary(b, IR_MUL, surplus, ir_element_count(b, &row_shape))));
     node = add_node(s, NODE_SCAN, b->function);
@@ -235,7 +231,7 @@ static void sort_by_radix(Sorter *s) {
     int passes = count_passes(s), starts = add_first_places(s, passes);
     for (int pass = 0; pass < passes; pass++) {
         Builder *b = ir_begin(p->arena);
-        for (int i = 0; i < s->sort.field_count; i++) ir_result(b, load_element(s, b, i, here(b)));
+        for (int i = 0; i < s->sort.field_count; i++) ir_result(b, load_element(s, b, i, ir_position(b)));
         int number = add_node(s, NODE_PARTITION, b->function);
         b = ir_begin(p->arena);
         Inst *shift = ir_make(b, (Inst){.op = IR_OPAQUE, .type = I32, .value.i = (int64_t)pass * RADIX_BITS});
