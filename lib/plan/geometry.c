@@ -176,8 +176,9 @@ static Sizes usual_sizes(const Chip *chip, const Specialized *kernel, Variant va
     case FORM_PRIVATE_BINS: return (Sizes){.block = MAX_BLOCK, .items = 8};
     case FORM_SHARED_BINS: return (Sizes){.block = 256, .items = 8};
     case FORM_PARTITION:
-        return work->along <= SMALL_COUNT ? (Sizes){.block = 256, .items = 8}
-                                          : (Sizes){.block = 384, .items = wide ? 10 : 16};
+        if (work->along <= SMALL_COUNT) return (Sizes){.block = 256, .items = 8};
+        return !wide && kernel->code.sinks.count == 1 ? (Sizes){.block = 512, .items = 14}
+                                                      : (Sizes){.block = 384, .items = wide ? 10 : 16};
     default: return (Sizes){.block = 256, .items = 16};
     }
 }

@@ -36,12 +36,13 @@ END_TEST
 enum { RATIONED = 1 << 25 };
 
 // The positions that are multiples of `every`, and what later steps make of them.
-static const char MULTIPLES[] = "params: {n: 33554432, every: 1, add: 0}\n"
-                                "steps:\n"
-                                "  - {select: i32(i), where: i % every == 0, shape: n, index: i, keep: true, into: kept}\n"
-                                "  - {select: i32(i), where: (i + add) % every == 0, shape: n, index: i, into: y}\n"
-                                "  - {reduce: i64(kept) + add, into: total}\n"
-                                "outputs: [y, total]\n";
+static const char MULTIPLES[] =
+    "params: {n: 33554432, every: 1, add: 0}\n"
+    "steps:\n"
+    "  - {select: i32(i), where: i % every == 0, shape: n, index: i, keep: true, into: kept}\n"
+    "  - {select: i32(i), where: (i + add) % every == 0, shape: n, index: i, into: y}\n"
+    "  - {reduce: i64(kept) + add, into: total}\n"
+    "outputs: [y, total]\n";
 
 static void expect_multiples(ikra_run *run, int64_t every, int64_t add) {
     OK(ikra_run_set_int, run, "every", every);
@@ -64,7 +65,8 @@ START_TEST(a_large_select_holds_the_room_that_it_needs) {
     expect_multiples(run, 100, 0);
     expect_multiples(run, 100, 1);
     ck_assert_uint_lt(ikra_context_peak_bytes(context), RATIONED * sizeof(int32_t) / 8);
-    for (const int *every = (const int[]){99, 3, 1, 1000, RATIONED, 2, 0}; *every; every++) expect_multiples(run, *every, 0);
+    for (const int *every = (const int[]){99, 3, 1, 1000, RATIONED, 2, 0}; *every; every++)
+        expect_multiples(run, *every, 0);
     ikra_run_free(run);
     ikra_context_free(context);
 }
@@ -76,7 +78,8 @@ START_TEST(a_large_select_fills_a_bound_output) {
     ikra_array *memory = NULL, *output = NULL;
     OK(ikra_run_execute, room);
     OK(ikra_run_result, room, "y", &memory);
-    OK(ikra_array_borrow, test_context(), IKRA_I32, 1, (int64_t[]){400000}, ikra_array_data(memory), NULL, NULL, &output);
+    OK(ikra_array_borrow, test_context(), IKRA_I32, 1, (int64_t[]){400000}, ikra_array_data(memory), NULL, NULL,
+       &output);
     OK(ikra_run_bind_output, run, "y", output);
     expect_multiples(run, 1000, 0);
     expect_multiples(run, 100, 0);
@@ -89,5 +92,7 @@ START_TEST(a_large_select_fills_a_bound_output) {
 END_TEST
 
 Suite *large_suite(void) {
-    return on_real_gpu() ? SUITE("large", 1, every_verb_goes_past_four_billion_elements, a_large_select_holds_the_room_that_it_needs, a_large_select_fills_a_bound_output) : NULL;
+    return on_real_gpu() ? SUITE("large", 1, every_verb_goes_past_four_billion_elements,
+                                 a_large_select_holds_the_room_that_it_needs, a_large_select_fills_a_bound_output)
+                         : NULL;
 }

@@ -34,8 +34,10 @@ END_TEST
 START_TEST(an_unaligned_pointer_is_read_right) {
     ikra_run *source =
         run_of_spec(test_context(), "steps: [{map: f32(i), shape: 9000, index: i, into: y}]\noutputs: [y]");
-        ikra_run *run = run_of_spec(test_context(), SCALE);
-    ikra_run *scan = run_of_spec(test_context(), "inputs: {x: {type: f32, shape: [n]}}\nsteps: [{scan: i32(x), op: bit_xor, into: y}]\noutputs: [y]");
+    ikra_run *run = run_of_spec(test_context(), SCALE);
+    ikra_run *scan = run_of_spec(
+        test_context(),
+        "inputs: {x: {type: f32, shape: [n]}}\nsteps: [{scan: i32(x), op: bit_xor, into: y}]\noutputs: [y]");
     ikra_array *whole = NULL, *part = NULL;
     OK(ikra_run_execute, source);
     OK(ikra_run_result, source, "y", &whole);
@@ -43,7 +45,7 @@ START_TEST(an_unaligned_pointer_is_read_right) {
         OK(ikra_array_borrow, test_context(), IKRA_F32, 1, (int64_t[]){8000},
            (const float *)ikra_array_data(whole) + skip, NULL, NULL, &part);
         OK(ikra_run_bind, run, "x", part);
-                OK(ikra_run_bind, scan, "x", part);
+        OK(ikra_run_bind, scan, "x", part);
         ikra_array_free(part);
         OK(ikra_run_execute, run);
         ck_assert_double_eq(result_at(run, "y", 5000), 2 * (5000 + skip) + 8000);
@@ -124,10 +126,12 @@ END_TEST
 
 START_TEST(running_out_of_memory_leaves_the_context_usable) {
     ikra_context *context = context_with_limit((size_t)3 * MEBI);
-        ikra_run *run = // of one row, which cannot be streamed
-        run_of_spec(context, "params: {n: 1}\nsteps: [{map: i, shape: [1, n], index: [row, i], into: big}]\noutputs: [big]");
+    ikra_run *run = // of one row, which cannot be streamed
+        run_of_spec(context,
+                    "params: {n: 1}\nsteps: [{map: i, shape: [1, n], index: [row, i], into: big}]\noutputs: [big]");
     OK(ikra_run_set_int, run, "n", MEBI);
-    REFUSED(IKRA_ERROR_MEMORY, "step 'big' cannot be streamed, since it has a single row. It needs 8.0 MiB", ikra_run_execute, run);
+    REFUSED(IKRA_ERROR_MEMORY, "step 'big' cannot be streamed, since it has a single row. It needs 8.0 MiB",
+            ikra_run_execute, run);
     for (int n = MEBI / 4; n < MEBI / 3; n += MEBI / 32) { // each fits only once the pool has let go of the one before
         OK(ikra_run_set_int, run, "n", n);
         OK(ikra_run_execute, run);

@@ -34,7 +34,7 @@ static Sum sum_along(int rank, const int *radii, const char *array) {
     sprintf(border, "]");
     for (int term = 0; term < TERMS; term++) {
         block += sprintf(block, "%s%d * %s", term ? " + " : "", term + 1, array);
-                for (int axis = 0; axis < sum.rank; axis++) {
+        for (int axis = 0; axis < sum.rank; axis++) {
             sum.offsets[term][axis] = random_below(2) * (random_below(2 * radii[axis] + 1) - radii[axis]);
             block += sprintf(block, "[%d]", sum.offsets[term][axis]);
         }
@@ -45,7 +45,6 @@ static Sum sum_along(int rank, const int *radii, const char *array) {
 static Sum random_sum(int rank, int radius, const char *array) {
     return sum_along(rank, (int[HIGH_RANK]){radius, radius, radius}, array);
 }
-
 
 static int64_t brought_inside(int kind, int64_t index, int64_t size) {
     if (kind == CLAMP || size == 1) return clamp(index, 0, size - 1);
@@ -287,5 +286,6 @@ Suite *stencils_suite(void) {
 }
 
 Suite *trips_suite(void) {
-    return SUITE("trips", property_rounds(24), a_loop_of_stencils_matches_a_loop, trips_keep_every_bit, trips_of_higher_rank_match_a_loop);
+    return SUITE("trips", property_rounds(24), a_loop_of_stencils_matches_a_loop, trips_keep_every_bit,
+                 trips_of_higher_rank_match_a_loop);
 }

@@ -32,11 +32,14 @@ static Val item_digit(const Partition *p, int i) {
     return item->active ? choose(p->e, item->active, digit, int32(p->e, RADIX - 1)) : digit;
 }
 
-// The lanes that have the same digit as this one.
-static Val find_peers(Emitter *e, Val digit) {
-    Val peers = int32(e, -1);
-    for (int bit = 0; bit < RADIX_BITS; bit++) peers = both(e, peers, simt_agreeing(e, digit, 1 << bit));
-    return peers;
+// How many earlier lanes have the same digit as this one.
+static Val rank_in_warp(Emitter *e, Val digit) {
+    Val peers = add_int(e, shift_left(e, int32(e, 1), simt_lane(e)), -1);
+    for (int bit = 0; bit < RADIX_BITS; bit += 2) {
+        Val low = simt_agreeing(e, digit, 1 << bit), high = simt_agreeing(e, digit, 2 << bit);
+        peers = simt_and_of_three(e, peers, low, high);
+    }
+    return popcount(e, peers);
 }
 
 static void count_in_warp(Partition *p) {
@@ -46,18 +49,24 @@ static void count_in_warp(Partition *p) {
     for (int i = 0; i < p->tile.count; i++) atomic(e, IR_ADD, count_at(p, simt_warp(e), item_digit(p, i)), int32(e, 1));
 }
 
-// The last of each digit's lanes takes slots for them all.
+static void stage(const Partition *p, int item, int result) {
+    Emitter *e = p->e;
+    Val value = item_results(&p->tile.items[item])[result];
+    if (LLVMTypeOf(value) == e->i1) value = resize(e, value, e->i8);
+    store(e, value, element_at(e, LLVMTypeOf(value), p->staging, p->slots[item]));
+}
+
+// Every lane adds 1, which the hardware merges, so that none has to lead. A key is staged at once, to free its
+// registers.
 static void take_slots(Partition *p) {
     Emitter *e = p->e;
-    Val earlier_lanes = add_int(e, shift_left(e, int32(e, 1), simt_lane(e)), -1);
     for (int i = 0; i < p->tile.count; i++) {
-        Val digit = item_digit(p, i), peers = find_peers(e, digit), rank = popcount(e, both(e, peers, earlier_lanes));
-        Val leader = sub(e, int32(e, WARP - 1), leading_zeros(e, peers));
-        Var first = var_new(e, LLVMGetUndef(e->i32), "first_slot");
-        Branch leads = begin_if(e, equal(e, leader, simt_lane(e)), "leader");
-        set(e, first, atomic(e, IR_ADD, count_at(p, simt_warp(e), digit), add_int(e, rank, 1)));
-        end_if(e, leads);
-        p->slots[i] = add(e, simt_shuffle(e, SHUFFLE_FROM, get(e, first), leader), rank);
+        Val digit = item_digit(p, i), rank = rank_in_warp(e, digit), next_slot = count_at(p, simt_warp(e), digit);
+        p->slots[i] = add(e, load(e, e->i32, next_slot), rank);
+        simt_warp_barrier(e);
+        atomic(e, IR_ADD, next_slot, int32(e, 1));
+        simt_warp_barrier(e);
+        stage(p, i, e->code->key);
     }
 }
 
@@ -148,15 +157,6 @@ static void find_bases(const Partition *p, Var real_count, Var first_slot) {
     end_if(e, has_digit);
 }
 
-static void stage(const Partition *p, int result) {
-    Emitter *e = p->e;
-    for (int i = 0; i < p->tile.count; i++) {
-        Val value = item_results(&p->tile.items[i])[result];
-        if (LLVMTypeOf(value) == e->i1) value = resize(e, value, e->i8);
-        store(e, value, element_at(e, LLVMTypeOf(value), p->staging, p->slots[i]));
-    }
-}
-
 // The key goes first, and its digits give the places of all the other results.
 static void store_staged(const Partition *p, int result, Val *places) {
     Emitter *e = p->e;
@@ -188,7 +188,7 @@ static void partition_cut(Emitter *e, void *context, Cut cut) {
     Var real_count = var_new(e, index_of(e, 0), "real_count"), first_slot = var_new(e, int32(e, 0), "first_slot");
     find_first_slots(p, real_count, first_slot);
     take_slots(p);
-    stage(p, e->code->key);
+
     find_bases(p, real_count, first_slot);
     simt_barrier(e);
 
@@ -197,7 +197,7 @@ static void partition_cut(Emitter *e, void *context, Cut cut) {
     for (int result = 0; result < e->code->sinks.count; result++) {
         if (result == e->code->key) continue;
         simt_barrier(e);
-        stage(p, result);
+        for (int i = 0; i < p->tile.count; i++) stage(p, i, result);
         simt_barrier(e);
         store_staged(p, result, places);
     }

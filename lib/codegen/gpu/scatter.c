@@ -29,10 +29,8 @@ static void add_to_result(Emitter *e, const Scatter *s, int scalar, Val bin, Val
     atomic(e, s->fold->atomics[scalar], buffer_at(e, e->code->sinks.items[scalar], bin), value);
 }
 
-static void flush(Emitter *e, const Scatter *s, Run run, Val due) {
-    Val bin = get(e, run.bin);
-    Branch real = begin_if(e, both(e, due, negate(e, is_int(e, bin, -1))), "flush");
-    const Val *values = total_get(e, run.total);
+static void add_to_bin(Emitter *e, const Scatter *s, Val bin, const Val *values, Val due) {
+    Branch real = begin_if(e, both(e, due, negate(e, is_int(e, bin, -1))), "add_to_bin");
     for (int i = 0; i < s->fold->count; i++) {
         if (!s->private_bins) {
             add_to_result(e, s, i, bin, values[i]);
@@ -45,16 +43,33 @@ static void flush(Emitter *e, const Scatter *s, Run run, Val due) {
     end_if(e, real);
 }
 
+static void flush(Emitter *e, const Scatter *s, Run run, Val due) {
+    add_to_bin(e, s, get(e, run.bin), total_get(e, run.total), due);
+}
+
+static void add_to_run(Emitter *e, const Scatter *s, Run run, Val bin, Val *values) {
+    Val continues = equal(e, bin, get(e, run.bin));
+    flush(e, s, run, negate(e, continues));
+    total_set(e, run.total, combine(e, s->fold, or_identity(e, s->fold, continues, total_get(e, run.total)), values));
+    set(e, run.bin, bin);
+}
+
+// Shared memory merges the lanes that add 1 to a word, which is cheaper than keeping runs.
+static bool only_counts(const Emitter *e, const Scatter *s, int run) {
+    return s->private_bins && s->fold->count == 1 && private_bin_type(e->kernel, 0) == U32 &&
+           s->fold->atomics[0] == IR_ADD && ir_is_int(e->code->body->results.items[2 * run + 1], 1);
+}
+
 static void scatter_tile(Emitter *e, void *context, Tile *tile) {
     const Scatter *s = context;
     for (int i = 0; i < tile->count; i++) {
         Val *update = item_results(&tile->items[i]);
-        for (const Run *run = s->runs; run < s->runs + s->run_count; run++, update += 1 + s->fold->count) {
-            Val bin = resize(e, update[0], e->index), continues = equal(e, bin, get(e, run->bin));
-            flush(e, s, *run, negate(e, continues));
-            total_set(e, run->total,
-                      combine(e, s->fold, or_identity(e, s->fold, continues, total_get(e, run->total)), update + 1));
-            set(e, run->bin, bin);
+        for (int run = 0; run < s->run_count; run++, update += 1 + s->fold->count) {
+            Val bin = resize(e, update[0], e->index);
+            if (only_counts(e, s, run))
+                add_to_bin(e, s, bin, update + 1, LLVMConstAllOnes(e->i1));
+            else
+                add_to_run(e, s, s->runs[run], bin, update + 1);
         }
     }
 }

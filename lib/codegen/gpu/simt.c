@@ -125,7 +125,7 @@ Val simt_dynamic_shared(Emitter *e) {
 
 static Val inline_ptx(Emitter *e, const char *text, const char *constraints, LLVMTypeRef result, Val *arguments,
                       unsigned count) {
-    LLVMTypeRef types[2] = {0};
+    LLVMTypeRef types[3] = {0};
     for (unsigned i = 0; i < count; i++) types[i] = LLVMTypeOf(arguments[i]);
     LLVMTypeRef type = LLVMFunctionType(result ? result : LLVMVoidTypeInContext(e->context), types, count, false);
     Val code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), true, false,
@@ -152,6 +152,12 @@ Val simt_agreeing(Emitter *e, Val word, int bit_mask) {
                           "=&r,r,n", e->i32, (Val[]){word, int32(e, bit_mask)}, 2);
     Val clear = is_int(e, both(e, word, int32(e, bit_mask)), 0), lanes = simt_ballot(e, clear);
     return choose(e, clear, lanes, negate(e, lanes));
+}
+
+// In PTX, since the assembler does not find this instruction by itself after a predicated complement.
+Val simt_and_of_three(Emitter *e, Val a, Val b, Val c) {
+    if (simulated(e)) return both(e, both(e, a, b), c);
+    return inline_ptx(e, "lop3.b32 $0, $1, $2, $3, 0x80;", "=r,r,r,r", e->i32, (Val[]){a, b, c}, 3);
 }
 
 // LLVM's own atomic orderings lose their scope on NVPTX, so these are written in PTX.

@@ -22,6 +22,7 @@ Val simt_ballot(Emitter *e, Val condition);
 Val simt_all_together(Emitter *e, Val condition);
 // The lanes whose `word` has the same value as this lane's in one bit.
 Val simt_agreeing(Emitter *e, Val word, int bit_mask);
+Val simt_and_of_three(Emitter *e, Val a, Val b, Val c); // of 32 bits
 
 // New shared memory, aligned for any type.
 Val simt_shared(Emitter *e, int bytes, const char *name);
