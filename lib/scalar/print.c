@@ -17,7 +17,7 @@ static void print_value(Printer *p, const Inst *inst) {
 
 static void print_values(Printer *p, Inst *const *values, int count) {
     for (int i = 0; i < count; i++) {
-        text_add(p->text, i ? ", " : " ");
+        text_put(p->text, i ? ", " : " ");
         print_value(p, values[i]);
     }
 }
@@ -38,21 +38,21 @@ static void print_region(Printer *p, const Region *region, int depth);
 static void print_inst(Printer *p, const Inst *inst, int depth) {
     bool has_body = inst->op == IR_SCOPE || inst->op == IR_LOOP || inst->op == IR_IF;
     bool has_value = op_is(inst->op, OP_SHARED) || inst->op == IR_FAULTED || inst->op == IR_STOPPED;
-    text_add(p->text, "%*s", 2 * depth, "");
+    for (int i = 0; i < depth; i++) text_put(p->text, "  ");
     if (has_value || inst->jumps.count) {
         print_value(p, inst);
-        text_add(p->text, has_value ? " = " : ": ");
+        text_put(p->text, has_value ? " = " : ": ");
     }
-    text_add(p->text, "%s", OPS[inst->op].name);
+    text_put(p->text, OPS[inst->op].name);
     if (has_value) text_add(p->text, ".%s", scalar_name(inst->type));
     if (has_index(inst->op)) text_add(p->text, " #%d", inst->index);
     if (inst->op == IR_JUMP) print_values(p, &inst->target, 1);
-    if (inst->op == IR_JUMP && inst->arg_count) text_add(p->text, " with");
+    if (inst->op == IR_JUMP && inst->arg_count) text_put(p->text, " with");
     print_values(p, inst->args, inst->arg_count);
-    if (inst->phis.count) text_add(p->text, " ->");
+    if (inst->phis.count) text_put(p->text, " ->");
     print_values(p, inst->phis.items, inst->phis.count);
     if (has_value) print_range(p, inst);
-    text_add(p->text, has_body ? " {\n" : "\n");
+    text_put(p->text, has_body ? " {\n" : "\n");
     if (!has_body) return;
     print_region(p, &inst->body, depth + 1);
     text_add(p->text, "%*s}\n", 2 * depth, "");

@@ -12,6 +12,8 @@ typedef struct {
 } Text;
 
 PRINTF_LIKE(2, 3) void text_add(Text *text, const char *format, ...);
+// Adds `string` as it is, several times as fast.
+void text_put(Text *text, const char *string);
 // Adds `string` in double quotes, escaped so that both JSON and dot read it as text.
 void text_add_quoted(Text *text, const char *string);
 const char *text_string(const Text *text);
