@@ -177,8 +177,7 @@ static Sizes usual_sizes(const Chip *chip, const Specialized *kernel, Variant va
     case FORM_SHARED_BINS: return (Sizes){.block = 256, .items = 8};
     case FORM_PARTITION:
         if (work->along <= SMALL_COUNT) return (Sizes){.block = 256, .items = 8};
-        return !wide && kernel->code.sinks.count == 1 ? (Sizes){.block = 512, .items = 14}
-                                                      : (Sizes){.block = 384, .items = wide ? 10 : 16};
+        return wide ? (Sizes){.block = 384, .items = 10} : (Sizes){.block = 512, .items = 14};
     default: return (Sizes){.block = 256, .items = 16};
     }
 }
