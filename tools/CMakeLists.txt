@@ -22,4 +22,7 @@ endif()
 if(is_top_level)
   add_executable(ikra-overheads bench/overheads.c)
   target_link_libraries(ikra-overheads PRIVATE ikra::ikra ${CMAKE_DL_LIBS})
+  # bench/cpu.py builds these itself, with OpenMP. Here they only get the warnings and the linter.
+  add_library(ikra-cpu-peers OBJECT bench/cpu_peers.c)
+  target_compile_options(ikra-cpu-peers PRIVATE -Wno-unknown-pragmas)
 endif()
