@@ -8,62 +8,88 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+enum { CACHE_LINE = 64 };
+
+// Each worker starts on the same share of every job, whose data its cache may still hold, and then helps the others.
 typedef struct {
+    _Alignas(CACHE_LINE) _Atomic int64_t next;
+    int64_t end;
     Workers *pool;
     pthread_t thread;
     int number;
-} Helper;
+} Worker;
 
+// The lock is only for falling asleep: threads that are awake start and end a job without it.
 struct Workers {
     pthread_mutex_t turn, lock;
-    pthread_cond_t posted, drained;
+    pthread_cond_t changed;
     int size, started;
-    bool closing;
 
-    // The job in hand. Helpers join it under the lock, and only while it is open.
+    // The job in hand. A helper first joins, and then looks whether it is still open.
+    _Alignas(CACHE_LINE) _Atomic uint64_t generation;
+    _Atomic bool open, closing;
+    _Atomic int sleepers;
     Task task;
     void *context;
-    int64_t count;
-    _Atomic int64_t next;
-    _Atomic uint64_t generation;
-    _Atomic int joined;
-    bool open;
+    _Alignas(CACHE_LINE) _Atomic int joined;
 
-    Helper helpers[];
+    Worker workers[];
 };
 
-// Waking a sleeping thread costs more than a small kernel, so threads poll this long first.
-static const double POLL_MS = 0.05;
+// Waking a sleeping thread costs more than a small kernel, so threads poll first; soon they let others run meanwhile.
+static const double SPIN_MS = 0.02, POLL_MS = 0.5;
 
 int processor_count(void) {
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? MAX(1, CPU_COUNT(&allowed)) : 1;
 }
 
+static bool has_new_job(Workers *pool, uint64_t seen) {
+    return pool->generation != seen;
+}
+
+static bool is_drained(Workers *pool, UNUSED uint64_t seen) {
+    return !pool->joined;
+}
+
+static void await(Workers *pool, bool (*holds)(Workers *pool, uint64_t seen), uint64_t seen) {
+    for (double start = now_ms(), waited = 0; waited < POLL_MS;) {
+        if (holds(pool, seen)) return;
+        if (waited > SPIN_MS) sched_yield();
+        waited = now_ms() - start;
+    }
+    pthread_mutex_lock(&pool->lock);
+    pool->sleepers++;
+    while (!holds(pool, seen)) pthread_cond_wait(&pool->changed, &pool->lock);
+    pool->sleepers--;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void wake_sleepers(Workers *pool) {
+    if (!pool->sleepers) return;
+    pthread_mutex_lock(&pool->lock);
+    pthread_cond_broadcast(&pool->changed);
+    pthread_mutex_unlock(&pool->lock);
+}
+
 static void take_tasks(Workers *pool, int worker) {
-    for (int64_t task; (task = atomic_fetch_add(&pool->next, 1)) < pool->count;)
-        pool->task(pool->context, task, worker);
+    for (int i = 0; i < pool->size; i++) {
+        Worker *owner = &pool->workers[(worker + i) % pool->size];
+        for (int64_t task; owner->next < owner->end && (task = owner->next++) < owner->end;)
+            pool->task(pool->context, task, worker);
+    }
 }
 
 static void *help(void *argument) {
-    const Helper *helper = argument;
+    const Worker *helper = argument;
     Workers *pool = helper->pool;
     for (uint64_t seen = 0;;) {
-        for (double end = now_ms() + POLL_MS; pool->generation == seen && now_ms() < end;) {
-        }
-        pthread_mutex_lock(&pool->lock);
-        while (pool->generation == seen) pthread_cond_wait(&pool->posted, &pool->lock);
+        await(pool, has_new_job, seen);
         seen = pool->generation;
-        bool closing = pool->closing, joining = pool->open;
-        pool->joined += joining;
-        pthread_mutex_unlock(&pool->lock);
-        if (closing) return NULL;
-        if (!joining) continue;
-
-        take_tasks(pool, helper->number);
-        pthread_mutex_lock(&pool->lock);
-        if (--pool->joined == 0) pthread_cond_signal(&pool->drained);
-        pthread_mutex_unlock(&pool->lock);
+        if (pool->closing) return NULL;
+        pool->joined++;
+        if (pool->open) take_tasks(pool, helper->number);
+        if (--pool->joined == 0 && !pool->open) wake_sleepers(pool);
     }
 }
 
@@ -73,8 +99,9 @@ static void start_helpers(Workers *pool) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     for (; pool->started + 1 < pool->size; pool->started++) {
-        Helper *helper = &pool->helpers[pool->started];
-        *helper = (Helper){.pool = pool, .number = pool->started + 1};
+        Worker *helper = &pool->workers[pool->started + 1];
+        helper->pool = pool;
+        helper->number = pool->started + 1;
         if (pthread_create(&helper->thread, NULL, help, helper)) break;
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
@@ -82,30 +109,28 @@ static void start_helpers(Workers *pool) {
 }
 
 Workers *workers_new(int size) {
-    Workers *pool = calloc(1, sizeof *pool + (size_t)size * sizeof(Helper));
-    if (!pool) return NULL;
+    size_t bytes = sizeof(Workers) + (size_t)size * sizeof(Worker);
+    void *memory;
+    if (posix_memalign(&memory, CACHE_LINE, bytes)) return NULL;
+    Workers *pool = memset(memory, 0, bytes);
     pool->size = size;
     pthread_mutex_init(&pool->turn, NULL);
     pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->posted, NULL);
-    pthread_cond_init(&pool->drained, NULL);
+    pthread_cond_init(&pool->changed, NULL);
     return pool;
 }
 
-static void post(Workers *pool, bool *flag) {
-    pthread_mutex_lock(&pool->lock);
+static void post(Workers *pool, _Atomic bool *flag) {
     *flag = true;
     pool->generation++;
-    pthread_cond_broadcast(&pool->posted);
-    pthread_mutex_unlock(&pool->lock);
+    wake_sleepers(pool);
 }
 
 void workers_free(Workers *pool) {
     if (!pool) return;
     post(pool, &pool->closing);
-    for (int i = 0; i < pool->started; i++) pthread_join(pool->helpers[i].thread, NULL);
-    pthread_cond_destroy(&pool->drained);
-    pthread_cond_destroy(&pool->posted);
+    for (int i = 1; i <= pool->started; i++) pthread_join(pool->workers[i].thread, NULL);
+    pthread_cond_destroy(&pool->changed);
     pthread_mutex_destroy(&pool->lock);
     pthread_mutex_destroy(&pool->turn);
     free(pool);
@@ -120,16 +145,14 @@ void workers_run(Workers *pool, int64_t count, Task task, void *context) {
     if (pool->started + 1 < pool->size) start_helpers(pool);
     pool->task = task;
     pool->context = context;
-    pool->count = count;
-    pool->next = 0;
+    int64_t each = count / pool->size, longer = count % pool->size, first = 0;
+    for (int i = 0; i < pool->size; i++) {
+        atomic_store_explicit(&pool->workers[i].next, first, memory_order_relaxed);
+        pool->workers[i].end = first += each + (i < longer);
+    }
     post(pool, &pool->open);
     take_tasks(pool, 0);
-
-    for (double end = now_ms() + POLL_MS; pool->joined && now_ms() < end;) {
-    }
-    pthread_mutex_lock(&pool->lock);
     pool->open = false;
-    while (pool->joined) pthread_cond_wait(&pool->drained, &pool->lock);
-    pthread_mutex_unlock(&pool->lock);
+    await(pool, is_drained, 0);
     pthread_mutex_unlock(&pool->turn);
 }
