@@ -1,6 +1,7 @@
 #include "codegen/item.h"
 
 #include "codegen/cpu/chains.h"
+#include "codegen/cpu/compaction.h"
 #include "codegen/gpu/simt.h"
 #include "codegen/operations.h"
 #include "scalar/passes.h"
@@ -102,6 +103,10 @@ static Val emit_load(Item *item, const Inst *inst, Val offset) {
 
 static void emit_store(Item *item, const Inst *inst, Val *x) {
     if (item->dry) return;
+    if (item->chosen) {
+        store_if_chosen(item->e, item->chosen, inst->index, x[0], x[1]);
+        return;
+    }
     if (item->stored && ir_moves_tile(inst)) {
         item->stored[inst->index] = x[1];
         return;
@@ -165,11 +170,22 @@ static void jump(Item *item, const Inst *carrier, const Inst *target) {
     LLVMBuildBr(e->builder, there);
 }
 
+static bool emit_as_compaction(Item *item, const Inst *scope) {
+    const Inst *test = item->e->target->kind == TARGET_CPU ? compacting_test(scope) : NULL;
+    if (!test) return false;
+    item->chosen = value_of(item, test->args[0]);
+    for (const Inst *inst = test->body.first; inst->op != IR_JUMP; inst = inst->next)
+        item->values[inst->id] = emit_value(item, inst);
+    item->chosen = NULL;
+    return true;
+}
+
 static void emit_inst(Item *item, const Inst *inst) {
     Emitter *e = item->e;
     switch (inst->op) {
     case IR_JUMP: jump(item, inst, inst->target); break;
     case IR_SCOPE:
+        if (emit_as_compaction(item, inst)) break;
         if (inst->jumps.count) make_target(item, inst, "joined");
         emit_region(item, inst->body.first);
         if (inst->jumps.count) go_on_at(e, item->targets[inst->id]);

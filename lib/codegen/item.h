@@ -20,6 +20,7 @@ typedef struct {
     Val active;               // NULL if it always is. An inactive item repeats a real position, and stores nothing
     Val *arguments;
     Val *loaded, *stored; // by buffer: the elements that move with the tile
+    Val chosen;           // on a CPU, while a select's branch is emitted as straight code
     bool dry;             // makes no stores
 
     Val *values;                // by id

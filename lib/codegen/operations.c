@@ -1,5 +1,6 @@
 #include "codegen/operations.h"
 
+#include "codegen/cpu/functions.h"
 #include "codegen/halves.h"
 #include "support/basics.h"
 
@@ -126,6 +127,19 @@ static bool works_narrow(const Emitter *e, const Inst *inst) {
     return op_compares(op) || ((divides || op == IR_OFFSET || op == IR_MIN || op == IR_MAX) && could_be_narrow(inst));
 }
 
+static bool is_widened_short(Val value) {
+    return LLVMIsAZExtInst(value) && LLVMGetIntTypeWidth(LLVMTypeOf(LLVMGetOperand(value, 0))) <= 16;
+}
+
+// Bytes are added in 16 bits while their sum fits, which puts twice as many in a CPU's vector.
+static Val add_as_shorts(Emitter *e, const Inst *inst, Val *x) {
+    if (e->target->kind != TARGET_CPU || inst->op != IR_ADD || !ir_fits(inst, I16) || !never_negative(inst) ||
+        !is_widened_short(x[0]) || !is_widened_short(x[1]))
+        return NULL;
+    LLVMTypeRef type = value_type(e, I16);
+    return widen(e, inst, add(e, resize(e, x[0], type), resize(e, x[1], type)));
+}
+
 // --- Floats
 
 static const char *fast_name(Op op) {
@@ -149,7 +163,9 @@ static Val library_call(Emitter *e, Op op, Scalar type, Val *x, int count) {
     if (op == IR_LGAMMA)
         return call(e, type == F32 ? "lgammaf_r" : "lgamma_r", LLVMTypeOf(x[0]),
                     (Val[]){x[0], stack_array(e, e->i32, 1, "sign")}, 2);
-    Val result = call(e, arena_format(e->arena, "%s%s", name, suffix), LLVMTypeOf(x[0]), x, count);
+    Val result = inline_function(e, op, type, x[0]);
+    if (result) return result;
+    result = call(e, arena_format(e->arena, "%s%s", name, suffix), LLVMTypeOf(x[0]), x, count);
     add_attribute(e, LLVMGetCalledValue(result), LLVMAttributeFunctionIndex, "memory", 0); // nothing reads errno
     add_attribute(e, LLVMGetCalledValue(result), LLVMAttributeFunctionIndex, "willreturn", 0);
     return result;
@@ -220,11 +236,13 @@ Val emit_operation(Emitter *e, const Inst *inst, Val *x) {
     case IR_CAST: return cast(e, inst->type, inst->args[0], x[0]);
     case IR_BITCAST: return LLVMBuildBitCast(e->builder, x[0], value_type(e, inst->type), "");
     case IR_SELECT:
-        if (!is_narrow(e, inst)) return choose(e, x[0], x[1], x[2]);
+        if (!could_be_narrow(inst)) return choose(e, x[0], x[1], x[2]);
         return widen(e, inst, choose(e, x[0], resize(e, x[1], e->i32), resize(e, x[2], e->i32)));
     default: break;
     }
     if (scalar_is_float(inst->args[0]->type)) return float_operation(e, inst, x);
+    Val sum = add_as_shorts(e, inst, x);
+    if (sum) return sum;
     if (!works_narrow(e, inst)) return integer_operation(e, inst, x);
     for (int i = 0; i < inst->arg_count; i++) x[i] = resize(e, x[i], e->i32);
     Val result = integer_operation(e, inst, x);

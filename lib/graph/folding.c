@@ -226,6 +226,12 @@ static bool holds_floats(const Type *type) {
     return false;
 }
 
+static Op sole_extreme(const Folding *f) {
+    if (f->parts.count != 1 || f->tally >= 0) return 0;
+    FoldOp op = f->parts.items[0].op;
+    return op == FOLD_MIN || op == FOLD_ARGMIN ? IR_MIN : op == FOLD_MAX || op == FOLD_ARGMAX ? IR_MAX : 0;
+}
+
 static const Fold *make_fold(const Folding *f) {
     Step *step = f->step;
     int count = f->scalars.count;
@@ -246,6 +252,7 @@ static const Fold *make_fold(const Folding *f) {
     }
     if (f->tally >= 0) result[f->tally] = ir_binary(l->b, IR_ADD, left[f->tally], right[f->tally]);
     for (int i = 0; i < count; i++) ir_result(l->b, result[i]);
+    fold.extreme = sole_extreme(f);
     fold.combine = finish_function(step->arena, l->b);
     return CLONE(step->arena, Fold, &fold, 1);
 }

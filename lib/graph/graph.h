@@ -68,6 +68,7 @@ typedef struct {
     bool commutative;
     bool exact;   // no grouping of the operands changes the bits
     bool tallies; // a sum of operands that are 0 or 1
+    Op extreme;   // IR_MIN or IR_MAX if that is all it does, or it also finds where that is; otherwise 0
     Op *atomics;  // in a scatter: what combines each scalar, whose identity is 0
 } Fold;
 

@@ -269,11 +269,24 @@ static void split_zones(Composer *c) {
     code->zone = finished(&zone);
 }
 
+// A CPU vectorises along rows, so a row takes in more axes for as long as it is known to be short.
+static int first_axis_of_rows(const Planner *p, const Shape *domain) {
+    enum { SHORTEST_ROW = 16 };
+    int axis = MAX(domain->rank - 1, 0);
+    for (int64_t length = 1; !p->options.on_gpu && axis > 0; axis--) {
+        Dim size = domain->dims[axis];
+        if (size.symbol != NO_SYMBOL || size.constant >= SHORTEST_ROW) break;
+        length *= size.constant;
+        if (length >= SHORTEST_ROW) break;
+    }
+    return axis;
+}
+
 static void compose_kernel(Planner *p, int k) {
     Group *group = &p->groups.items[k];
     Kernel *kernel = &group->kernel;
     if (kernel->pattern == PATTERN_MAP || kernel->pattern == PATTERN_SCATTER) {
-        kernel->first_axis = MAX(kernel->domain.rank - 1, 0);
+        kernel->first_axis = first_axis_of_rows(p, &kernel->domain);
         kernel->end_axis = kernel->domain.rank;
     }
     kernel->code.starts = kernel->reused = kernel->reuser = -1;

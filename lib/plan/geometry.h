@@ -67,7 +67,8 @@ enum {
     MAX_PLACES = 64, // that the arrays of a cooperative kernel take turns in
     VECTOR_BYTES = 16,
     MEMBER_BLOCK = 512,
-    SCRATCH_HEADER = 16, // words, of which the first numbers the tiles of a look-back
+    FINISHED_TOGETHER = 256, // results of a reduce whose splits one task of a CPU folds
+    SCRATCH_HEADER = 16,     // words, of which the first numbers the tiles of a look-back
 };
 
 // In device memory, one for each run. It is all zeros between launches unless there was a fault.

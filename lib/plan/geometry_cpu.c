@@ -9,8 +9,9 @@ enum {
     MAX_SPLITS = 64,
     ROW_LANES = 256,
     SHORTEST_LANED_ROW = 32,
-    COLUMN_LANES = 1024,
-    LANE_BYTES = 32 << 10, // of stack
+    COLUMN_LANES = 4096,
+    SCANNED_COLUMN_LANES = 1024, // fewer, since only strips can share out a scan
+    LANE_BYTES = 32 << 10,       // of stack
     PRIVATE_BIN_LIMIT = 1 << 20,
 };
 
@@ -28,7 +29,7 @@ static Variant cpu_variant(Form form, int width) {
 Variant choose_cpu_variant(const Target *target, const Specialized *kernel, const Workload *work) {
     bool across = has_inner_axes(kernel), ordered = kernel->code.fold && !kernel->code.fold->commutative;
     int row_lanes = work->along < SHORTEST_LANED_ROW || ordered ? 1 : lanes_for(kernel, ROW_LANES),
-        column_lanes = lanes_for(kernel, COLUMN_LANES);
+        column_lanes = lanes_for(kernel, kernel->kernel->pattern == PATTERN_SCAN ? SCANNED_COLUMN_LANES : COLUMN_LANES);
     bool few_bins =
         work->bins <= PRIVATE_BIN_LIMIT && work->bins * target->threads <= MAX(work->outer * work->along, 4096);
     switch (kernel->kernel->pattern) {
@@ -54,15 +55,17 @@ static int64_t cut(Geometry *geometry, int64_t count, int64_t span, int64_t most
 
 // A unit is SLOT_SPAN groups, or else one split of one group; a second phase then folds the splits.
 static void lay_out_folds(Geometry *geometry, int64_t groups, int64_t group_size, int64_t grain, bool may_split,
-                          size_t split_bytes) {
-    int64_t splits =
-        may_split ? clamp(MIN(group_size / grain, geometry->slots[SLOT_ALONG]), 1, divide_up(MAX_SPLITS, groups)) : 1;
+                          size_t fold_bytes) {
+    int64_t results = geometry->slots[SLOT_OUTER] * geometry->slots[SLOT_INNER];
+    // A power of two divides evenly among the usual numbers of threads.
+    int64_t most = power_of_two_down(MAX(MIN(group_size / grain, geometry->slots[SLOT_ALONG]), 1));
+    int64_t splits = may_split ? MIN(most, divide_up(MAX_SPLITS, groups)) : 1;
     add_phase(geometry,
               cut(geometry, groups, splits > 1 ? 1 : divide_up(grain, MAX(group_size, 1)), INT64_MAX) * splits);
     geometry->slots[SLOT_SPLITS] = splits;
     if (splits == 1) return;
-    geometry->scratch_bytes = (size_t)splits * split_bytes;
-    add_phase(geometry, 1);
+    geometry->scratch_bytes = (size_t)(splits * results) * fold_bytes;
+    add_phase(geometry, divide_up(results, FINISHED_TOGETHER));
 }
 
 // Each collective takes a phase to total every unit, unless there is only one. Then come the body and the final fold.
@@ -93,12 +96,9 @@ void lay_out_on_cpu(const Target *target, const Specialized *kernel, Variant var
     case FORM_SHARED_BINS: add_phase(geometry, cut(geometry, slots[SLOT_END], round_up(grain, 64), INT64_MAX)); break;
     case FORM_ROWS:
     case FORM_RESIDENT:
-        lay_out_folds(geometry, work->outer, work->along, grain, variant.form == FORM_ROWS,
-                      fold_bytes * (size_t)work->outer);
+        lay_out_folds(geometry, work->outer, work->along, grain, variant.form == FORM_ROWS, fold_bytes);
         break;
-    case FORM_COLUMNS:
-        lay_out_folds(geometry, strips, strip_size, 4 * grain, true, fold_bytes * (size_t)(work->outer * work->inner));
-        break;
+    case FORM_COLUMNS: lay_out_folds(geometry, strips, strip_size, 4 * grain, true, fold_bytes); break;
     case FORM_SCAN: lay_out_scan(target, code, grain, geometry); break;
     case FORM_SCAN_COLUMNS:
         add_phase(geometry, cut(geometry, strips, divide_up(grain, MAX(strip_size, 1)), 1024));

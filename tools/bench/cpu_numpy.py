@@ -160,8 +160,10 @@ def branching_map(side: int, passes: int) -> list[Any]:
     for r in range(passes):
         if r % 2:
             y = ((y + at[2]) % 1337 + at[2]) % 8888888
+        elif r % 3:
+            y = (y + at[0]) % 11799
         else:
-            y = (y + at[0]) % 11799 if r % 3 else (y + at[3]) % 77689
+            y = (y + at[3]) % 77689
         y = (y + at[2]) % 6678
     return [y]
 

@@ -1,5 +1,6 @@
 #include "codegen/cpu/chains.h"
 
+#include "codegen/cpu/functions.h"
 #include "scalar/passes.h"
 
 enum { LONGEST_CHAIN = 128 };
@@ -41,6 +42,6 @@ void limit_chains(Item *item, const Inst *inst) {
 
 void spare_vectorisers(Emitter *e) {
     const Function *body = e->code->body;
-    if (body->inst_count + CHECK_WEIGHT * ir_count(body, IR_CHECK) > LARGEST_VECTORISED)
+    if (body->inst_count + CHECK_WEIGHT * ir_count(body, IR_CHECK) + inline_function_weight(body) > LARGEST_VECTORISED)
         add_attribute(e, e->function, LLVMAttributeFunctionIndex, "noimplicitfloat", 0);
 }

@@ -1,7 +1,9 @@
 // Reductions. A commutative fold runs in many accumulators side by side, which makes its loop a plain map that LLVM
 // vectorises whatever the operator.
+#include "codegen/cpu/extremes.h"
 #include "codegen/cpu/schedules.h"
 #include "codegen/cpu/sweep.h"
+#include "scalar/passes.h"
 
 // Folds either the body's results, or the operands of one collect given the totals of those before it.
 typedef struct {
@@ -9,6 +11,7 @@ typedef struct {
     const Inst *collect;
     Val **totals; // by collective
     Table lanes;
+    Extreme extreme;
     Total total;
 } Folder;
 
@@ -17,7 +20,9 @@ static void fold_item(Emitter *e, void *context, Item *item, Val lane) {
     for (const Inst *collect; (collect = item_run(item)) != f->collect;) item_supply(item, f->totals[collect->index]);
     if (!f->fold) return;
     const Val *operands = f->collect ? item->operands : item_results(item);
-    if (f->lanes.base)
+    if (f->extreme.fold)
+        extreme_add(e, &f->extreme, operands[0]);
+    else if (f->lanes.base)
         lanes_add(e, f->lanes, lane, operands);
     else
         total_add(e, f->total, operands);
@@ -40,12 +45,39 @@ static Val *halve_lanes(Emitter *e, Table lanes, Val count) {
     return table_get(e, lanes, index_of(e, 0));
 }
 
+static Val extreme_of(Emitter *e, Folder f, Val row, Interval columns) {
+    f.extreme = extreme_new(e, f.fold);
+    sweep_columns(e, &f, row, columns.first, sub(e, columns.end, columns.first));
+    return extreme_get(e, &f.extreme);
+}
+
+// Positions are costly to carry, so the extreme of each stretch is found first, and only the best stretch is searched.
+static Interval where_to_search(Emitter *e, Folder f, Val row, Interval columns) {
+    enum { STRETCH = 512 };
+    Val span = index_of(e, STRETCH);
+    Total best = total_new(e, f.fold);
+    Branch is_long = begin_if(e, less(e, span, sub(e, columns.end, columns.first)), "long");
+    Loop start = begin_for(e, columns.first, columns.end, span, "stretch");
+    Interval stretch = {start.index, minimum(e, add(e, start.index, span), columns.end)};
+    total_add(e, best, (Val[]){extreme_of(e, f, row, stretch), start.index});
+    end_rolled_loop(e, start);
+    end_if(e, is_long);
+    // Positions that `where` skips yield the identity too, so that tells nothing.
+    Val *found = total_get(e, best);
+    Val unknown = equal(e, to_bits(e, found[0], e->i64), to_bits(e, identity(e, f.fold)[0], e->i64));
+    return (Interval){choose(e, unknown, columns.first, found[1]),
+                      choose(e, unknown, columns.end, minimum(e, add(e, found[1], span), columns.end))};
+}
+
 static Val *fold_row(Emitter *e, Folder f, Val row, Interval columns) {
     if (e->variant.width == 1) {
         f.total = total_new(e, f.fold);
         sweep_columns(e, &f, row, columns.first, sub(e, columns.end, columns.first));
         return total_get(e, f.total);
     }
+    if (is_float_extreme(f.fold)) return CLONE(e->arena, Val, (Val[]){extreme_of(e, f, row, columns)}, 1);
+    bool may_run_twice = f.collect || !ir_count(e->code->body, IR_STORE);
+    if (finds_extreme(f.fold) && may_run_twice) columns = where_to_search(e, f, row, columns);
     Val count = shift_left(e, index_of(e, 1), slot(e, SLOT_LANES_LOG2));
     f.lanes = lanes_new(e, f.fold, count);
     Loop run = begin_for(e, columns.first, columns.end, count, "run");
@@ -81,9 +113,18 @@ static void deliver(Emitter *e, Val position, Val *total) {
     end_if(e, alone);
 }
 
+// The later splits are folded into the first, in order.
 static void finish_splits(Emitter *e) {
-    Loop position = begin_count(e, index_of(e, 0), result_count(e), "result");
-    Val *total = fold_table(e, split_totals(e), position.index, result_count(e), slot(e, SLOT_SPLITS));
+    Table totals = split_totals(e);
+    Interval results =
+        interval_part(e, (Interval){index_of(e, 0), result_count(e)}, e->task, index_of(e, FINISHED_TOGETHER));
+    Loop split = begin_count(e, index_of(e, 1), slot(e, SLOT_SPLITS), "split");
+    Loop lane = begin_count(e, results.first, results.end, "lane");
+    lanes_add(e, totals, lane.index, table_get(e, totals, mul_add(e, split.index, result_count(e), lane.index)));
+    end_rolled_loop(e, lane);
+    end_rolled_loop(e, split);
+    Loop position = begin_count(e, results.first, results.end, "result");
+    Val *total = table_get(e, totals, position.index);
     finish_folds(e, position.index, 1, &total);
     end_rolled_loop(e, position);
 }

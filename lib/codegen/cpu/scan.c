@@ -1,27 +1,85 @@
 // Scans. The tasks first total their parts, one collective after another; then each starts from the totals before it.
+#include "codegen/cpu/extremes.h"
 #include "codegen/cpu/schedules.h"
 #include "codegen/cpu/sweep.h"
+#include "scalar/passes.h"
 
 typedef struct {
     const Inst *stop; // the collect that is being totalled, or NULL for the whole body
     Total *running;   // by collective
     Table *lanes;     // instead, when columns are scanned side by side
-    Total total;      // of the body's results
+    Total total;      // of that collect's operands, or else of the body's results
+    Extreme extreme;  // takes its place where it can
+    Val keys, origin; // of a stretch that is scanned in stages, and the position of the first
 } Scanner;
+
+static void add_to_total(Emitter *e, const Scanner *s, const Val *operands) {
+    if (s->extreme.fold)
+        extreme_add(e, &s->extreme, operands[0]);
+    else if (s->total.fold)
+        total_add(e, s->total, operands);
+}
 
 static void scan_item(Emitter *e, void *context, Item *item, Val lane) {
     const Scanner *s = context;
-    for (const Inst *collect; (collect = item_run(item));) {
+    for (const Inst *collect; (collect = item_run(item)) != s->stop;) {
         int number = collect->index;
         item_supply(item, s->lanes ? table_get(e, s->lanes[number], lane) : total_get(e, s->running[number]));
         if (s->lanes)
             lanes_add(e, s->lanes[number], lane, item->operands);
         else
             total_add(e, s->running[number], item->operands);
-        if (collect == s->stop) return;
     }
-    if (s->total.fold) total_add(e, s->total, item_results(item));
+    add_to_total(e, s, s->stop ? item->operands : item_results(item));
 }
+
+// --- A running extreme of floats is a slow chain. If the body is cheap, it runs once to note the operands of a
+// stretch, which are scanned as vectors, and then again in full.
+
+static bool scans_in_stages(const Code *code) {
+    enum { COSTLIEST_BODY = 64 };
+    return code->collectives.count == 1 && is_float_extreme(code->collectives.items[0]) &&
+           ir_count(code->body, IR_COLLECT) && !ir_count(code->body, IR_CHECK) && ir_cost(code->body) <= COSTLIEST_BODY;
+}
+
+static LLVMTypeRef key_type(const Emitter *e) {
+    return value_type(e, scalar_unsigned(e->code->collectives.items[0]->types[0]));
+}
+
+static Val key_before(Emitter *e, const Scanner *s, Val position) {
+    return element_at(e, key_type(e), s->keys, sub(e, position, s->origin));
+}
+
+static void note_key(Emitter *e, void *scanner, Item *item, UNUSED Val lane) {
+    item_run(item);
+    store(e, to_key(e, e->code->collectives.items[0], item->operands[0]),
+          key_before(e, scanner, add_int(e, item->position, 1)));
+}
+
+static void use_key(Emitter *e, void *scanner, Item *item, UNUSED Val lane) {
+    item_run(item);
+    Val key = load(e, key_type(e), key_before(e, scanner, item->position));
+    item_supply(item, (Val[]){from_key(e, e->code->collectives.items[0], key)});
+    item_run(item);
+    add_to_total(e, scanner, item_results(item));
+}
+
+static void scan_in_stages(Emitter *e, Scanner *s, Interval positions) {
+    enum { STRETCH = 256 };
+    const Fold *fold = e->code->collectives.items[0];
+    s->keys = stack_array(e, key_type(e), STRETCH + KEY_VECTOR, "keys");
+    store(e, to_key(e, fold, total_get(e, s->running[0])[0]), s->keys);
+    Loop start = begin_for(e, positions.first, positions.end, index_of(e, STRETCH), "stretch");
+    Interval stretch = {start.index, minimum(e, add_int(e, start.index, STRETCH), positions.end)};
+    s->origin = stretch.first;
+    sweep(e, stretch, (Visitor){note_key, s, .dry = true});
+    scan_keys(e, fold, key_type(e), s->keys, add_int(e, sub(e, stretch.end, stretch.first), 1));
+    sweep(e, stretch, (Visitor){use_key, s, .dry = false});
+    store(e, load(e, key_type(e), key_before(e, s, stretch.end)), s->keys);
+    end_rolled_loop(e, start);
+}
+
+// --- Phases
 
 // Scratch holds each unit's part of the final fold, and then its total for each collective.
 static Table unit_totals(Emitter *e, int collective) {
@@ -47,17 +105,23 @@ static void scan_phase(Emitter *e, const Inst *stop) {
     int count = e->code->collectives.count;
     Branch phase = begin_phase(e, stop ? stop->index : count);
     Scanner s = {.stop = stop, .running = NEW_ARRAY(e->arena, Total, count)};
-    for (const Inst *inst = e->code->body->body.first; inst; inst = inst == stop ? NULL : inst->next) {
+    for (const Inst *inst = e->code->body->body.first; inst != stop; inst = inst->next) {
         if (inst->op != IR_COLLECT) continue;
         s.running[inst->index] = total_new(e, e->code->collectives.items[inst->index]);
-        if (inst != stop)
-            total_set(e, s.running[inst->index],
-                      fold_table(e, unit_totals(e, inst->index), index_of(e, 0), index_of(e, 1), e->task));
+        total_set(e, s.running[inst->index],
+                  fold_table(e, unit_totals(e, inst->index), index_of(e, 0), index_of(e, 1), e->task));
     }
-    if (!stop && e->code->fold) s.total = total_new(e, e->code->fold);
-    sweep(e, task_positions(e), (Visitor){scan_item, &s, .dry = stop != NULL});
-    if (stop) table_set(e, unit_totals(e, stop->index), e->task, total_get(e, s.running[stop->index]));
-    if (s.total.fold) table_set(e, unit_totals(e, FINAL_FOLD), e->task, total_get(e, s.total));
+    Table totals = unit_totals(e, stop ? stop->index : FINAL_FOLD);
+    if (totals.fold && is_float_extreme(totals.fold))
+        s.extreme = extreme_new(e, totals.fold);
+    else if (totals.fold)
+        s.total = total_new(e, totals.fold);
+    if (!stop && scans_in_stages(e->code))
+        scan_in_stages(e, &s, task_positions(e));
+    else
+        sweep(e, task_positions(e), (Visitor){scan_item, &s, .dry = stop != NULL});
+    if (s.extreme.fold) table_set(e, totals, e->task, (Val[]){extreme_get(e, &s.extreme)});
+    if (s.total.fold) table_set(e, totals, e->task, total_get(e, s.total));
     end_if(e, phase);
 }
 
