@@ -21,6 +21,13 @@ Val widen(Emitter *e, const Inst *inst, Val narrow) {
     return LLVMBuildIntCast2(e->builder, narrow, value_type(e, inst->type), !never_negative(inst), "");
 }
 
+// An index is a sum with the counter of a CPU's loop, which LLVM makes in 32 bits only if it is itself cut to them.
+static Val low_word(Emitter *e, Val value) {
+    if (e->target->kind != TARGET_CPU || !LLVMIsAInstruction(value) || LLVMGetInstructionOpcode(value) != LLVMAdd)
+        return resize(e, value, e->i32);
+    return add(e, resize(e, LLVMGetOperand(value, 0), e->i32), resize(e, LLVMGetOperand(value, 1), e->i32));
+}
+
 // --- Integers
 
 static Val is_negative(Emitter *e, Val a) {
@@ -127,17 +134,22 @@ static bool works_narrow(const Emitter *e, const Inst *inst) {
     return op_compares(op) || ((divides || op == IR_OFFSET || op == IR_MIN || op == IR_MAX) && could_be_narrow(inst));
 }
 
-static bool is_widened_short(Val value) {
-    return LLVMIsAZExtInst(value) && LLVMGetIntTypeWidth(LLVMTypeOf(LLVMGetOperand(value, 0))) <= 16;
+// An operand in 16 bits, if it is a small constant or has just been widened from so few; otherwise NULL.
+static Val as_short(Emitter *e, const Inst *operand, Val value) {
+    if (LLVMIsAZExtInst(value)) value = LLVMGetOperand(value, 0);
+    bool is_short = ir_is_const(operand) || LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 16;
+    return is_short && ir_within(operand, 0, INT16_MAX) ? resize(e, value, value_type(e, I16)) : NULL;
 }
 
-// Bytes are added in 16 bits while their sum fits, which puts twice as many in a CPU's vector.
-static Val add_as_shorts(Emitter *e, const Inst *inst, Val *x) {
-    if (e->target->kind != TARGET_CPU || inst->op != IR_ADD || !ir_fits(inst, I16) || !never_negative(inst) ||
-        !is_widened_short(x[0]) || !is_widened_short(x[1]))
+// Sums of bytes are made and compared in 16 bits while they fit, which puts twice as many in a CPU's vector.
+static Val short_operation(Emitter *e, const Inst *inst, const Val *x) {
+    bool adds = inst->op == IR_ADD && ir_within(inst, 0, INT16_MAX);
+    if (e->target->kind != TARGET_CPU || (!adds && !op_compares(inst->op)) || scalar_bytes(inst->args[0]->type) <= 2)
         return NULL;
-    LLVMTypeRef type = value_type(e, I16);
-    return widen(e, inst, add(e, resize(e, x[0], type), resize(e, x[1], type)));
+    Val shorts[] = {as_short(e, inst->args[0], x[0]), as_short(e, inst->args[1], x[1])};
+    if (!shorts[0] || !shorts[1]) return NULL;
+    Val result = integer_operation(e, inst, shorts);
+    return adds ? widen(e, inst, result) : result;
 }
 
 // --- Floats
@@ -237,14 +249,14 @@ Val emit_operation(Emitter *e, const Inst *inst, Val *x) {
     case IR_BITCAST: return LLVMBuildBitCast(e->builder, x[0], value_type(e, inst->type), "");
     case IR_SELECT:
         if (!could_be_narrow(inst)) return choose(e, x[0], x[1], x[2]);
-        return widen(e, inst, choose(e, x[0], resize(e, x[1], e->i32), resize(e, x[2], e->i32)));
+        return widen(e, inst, choose(e, x[0], low_word(e, x[1]), low_word(e, x[2])));
     default: break;
     }
     if (scalar_is_float(inst->args[0]->type)) return float_operation(e, inst, x);
-    Val sum = add_as_shorts(e, inst, x);
-    if (sum) return sum;
+    Val in_shorts = short_operation(e, inst, x);
+    if (in_shorts) return in_shorts;
     if (!works_narrow(e, inst)) return integer_operation(e, inst, x);
-    for (int i = 0; i < inst->arg_count; i++) x[i] = resize(e, x[i], e->i32);
+    for (int i = 0; i < inst->arg_count; i++) x[i] = low_word(e, x[i]);
     Val result = integer_operation(e, inst, x);
     return op_compares(inst->op) ? result : widen(e, inst, result);
 }

@@ -31,10 +31,19 @@ Extreme extreme_new(Emitter *e, const Fold *fold) {
     return extreme;
 }
 
-// LLVM drops the orders that extreme_get does not ask for.
+static bool is_magnitude(Val value) {
+    static const char name[] = "llvm.fabs";
+    return LLVMIsACallInst(value) &&
+           LLVMGetIntrinsicID(LLVMGetCalledValue(value)) == LLVMLookupIntrinsicID(name, sizeof name - 1);
+}
+
+// LLVM drops the orders that extreme_get does not ask for. The greatest of magnitudes needs only one.
 void extreme_add(Emitter *e, const Extreme *extreme, Val value) {
-    for (int order = 0; order < ORDER_COUNT; order++)
+    bool needs_one = extreme->fold->extreme == IR_MAX && is_magnitude(value);
+    for (int order = 0; order < ORDER_COUNT; order++) {
+        if (needs_one && order != SIGNED_GREATEST) continue;
         set(e, extreme->bits[order], best_in(e, order, get(e, extreme->bits[order]), bits_of(e, extreme->fold, value)));
+    }
 }
 
 Val extreme_get(Emitter *e, const Extreme *extreme) {

@@ -1,0 +1,90 @@
+"""The CPU's vector forms of extremes, selects, exp, short rows and sums of bytes, against NumPy."""
+
+import numpy as np
+
+from harness import ToolTest
+
+RANDOM = np.random.default_rng(11)
+
+
+def awkward_rows(kind, length):
+    """Rows of either sign and of both, with each special value alone, in a pair, and filling the row."""
+    plain = RANDOM.normal(size=length)
+    rows = [plain, abs(plain), -abs(plain), np.sort(plain), np.round(plain)]
+    for special in (np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0):
+        rows.append(np.full(length, special))
+        for row in rows[:3]:
+            rows.append(row.copy())
+            rows[-1][RANDOM.integers(length, size=2)] = special
+    return np.array(rows, kind)
+
+
+class Vectors(ToolTest):
+    def result(self, *steps, threads=3, **arrays):
+        inputs = ", ".join(f"{name}: {{}}" for name in arrays)
+        spec = self.spec(f"inputs: {{{inputs}}}\nsteps: [{', '.join(steps)}]\noutputs: [y]\n")
+        self.call("run", spec, "--device", "cpu", "--threads", threads, "--out", "y=y.npy", *self.given(**arrays))
+        return np.load(self.folder / "y.npy")
+
+    def test_extremes_of_floats(self):
+        for kind, length in (("f4", 1301), ("f8", 1301), ("f4", 70001)):
+            x = awkward_rows(kind, length)
+            for op in ("min", "max", "argmin", "argmax"):
+                got = self.result(f"{{reduce: x, op: {op}, axis: 1, into: y}}", x=x)
+                np.testing.assert_array_equal(got, getattr(x, op)(1))
+
+    def test_negative_zero_is_below_zero(self):
+        x = np.zeros((4, 100), "f4")
+        x[1], x[2, 50], x[3, 1:] = -0.0, -0.0, -0.0
+        for op, signs in (("min", [0, 1, 1, 1]), ("max", [0, 1, 0, 0])):
+            got = self.result(f"{{reduce: x, op: {op}, axis: 1, into: y}}", x=x)
+            np.testing.assert_array_equal(np.signbit(got), signs)
+
+    def test_positions_of_integers(self):
+        for kind in ("i1", "u1", "i4", "u8"):
+            limits = np.iinfo(kind)
+            x = RANDOM.integers(limits.min, limits.max, (4, 3000), kind, endpoint=True)
+            x[0], x[1] = limits.min, limits.max
+            for op in ("argmin", "argmax"):
+                got = self.result(f"{{reduce: x, op: {op}, axis: 1, into: y}}", x=x)
+                np.testing.assert_array_equal(got, getattr(x, op)(1))
+
+    def test_a_position_of_the_identity_after_skipped_ones(self):
+        x = np.where(np.arange(3000) < 2000, 1, -np.inf).astype("f4")
+        self.assertEqual(self.result("{reduce: x, op: argmax, where: x < 0, into: y}", x=x), 2000)
+
+    def test_running_extremes(self):
+        for kind, length in (("f4", 300001), ("f8", 513), ("f4", 3)):
+            x = RANDOM.normal(size=length).cumsum().astype(kind)
+            x[-length // 9] = np.nan
+            for op, fold in (("min", np.minimum), ("max", np.maximum)):
+                for threads in (1, 3):
+                    got = self.result(f"{{scan: x, op: {op}, into: y}}", threads=threads, x=x)
+                    np.testing.assert_array_equal(got, fold.accumulate(x))
+
+    def test_select_leaves_the_next_part_alone(self):
+        x = RANDOM.normal(size=500001).astype("f4")
+        np.testing.assert_array_equal(self.result("{select: 2 * x, where: x > 1, into: y}", x=x), 2 * x[x > 1])
+
+    def test_exp_is_within_one_unit(self):
+        bits = np.arange(0, 1 << 32, 1021).astype("u4")
+        x = np.concatenate([bits.view("f4"), np.array([np.inf, -np.inf, 88.72283, 88.72284, -103.97, -103.98], "f4")])
+        got = self.result("{map: exp(x), into: y}", x=x)
+        with np.errstate(all="ignore"):
+            exact = np.exp(x.astype("f8"))
+            rounded = exact.astype("f4")
+        finite = np.isfinite(rounded)
+        np.testing.assert_array_equal(got[~finite], rounded[~finite])
+        self.assertLess((abs(got[finite] - exact[finite]) / np.spacing(rounded[finite]).astype("f8")).max(), 1)
+
+    def test_short_last_axes(self):
+        got = self.result(
+            "{map: 1000 * i + 100 * j + 10 * k + l, shape: [70, 900, 3, 2], index: [i, j, k, l], into: y}"
+        )
+        np.testing.assert_array_equal(got, np.tensordot([1000, 100, 10, 1], np.indices((70, 900, 3, 2)), 1))
+
+    def test_sums_of_bytes_do_not_wrap(self):
+        a, b = RANDOM.integers(256, size=(2, 5000), dtype="u1")
+        got = self.result("{map: 'a + b + a > 300 ? a + b : -1', into: y}", a=a, b=b)
+        total = a.astype("i4") + b
+        np.testing.assert_array_equal(got, np.where(total + a > 300, total, -1))
