@@ -180,7 +180,7 @@ static bool emit_as_compaction(Item *item, const Inst *scope) {
     return true;
 }
 
-static void emit_inst(Item *item, const Inst *inst) {
+void item_emit(Item *item, const Inst *inst) {
     Emitter *e = item->e;
     switch (inst->op) {
     case IR_JUMP: jump(item, inst, inst->target); break;
@@ -208,7 +208,7 @@ static void emit_inst(Item *item, const Inst *inst) {
 }
 
 static void emit_region(Item *item, const Inst *first) {
-    for (const Inst *inst = first; inst; inst = inst->next) emit_inst(item, inst);
+    for (const Inst *inst = first; inst; inst = inst->next) item_emit(item, inst);
 }
 
 // --- Items
@@ -232,7 +232,7 @@ static Val *values_of(const Item *item, Inst *const *insts, int count) {
 const Inst *item_run(Item *item) {
     if (!item->paused) emit_region(item, item->function->entry.first);
     const Inst *inst = item->paused ? item->paused->next : item->function->body.first;
-    for (; inst && inst->op != IR_COLLECT; inst = inst->next) emit_inst(item, inst);
+    for (; inst && inst->op != IR_COLLECT; inst = inst->next) item_emit(item, inst);
     if (inst) item->operands = values_of(item, inst->args, inst->arg_count);
     return item->paused = inst;
 }

@@ -41,6 +41,8 @@ Val run_is_stopped(Emitter *e);
 Item item_new(Emitter *e, const Function *function, Faults faults);
 // Goes on to the next collect and returns it, or to the end and returns NULL.
 const Inst *item_run(Item *item);
+// Emits one instruction, with whatever it holds, once its operands have values.
+void item_emit(Item *item, const Inst *inst);
 // Sets what the collect gives.
 void item_supply(Item *item, const Val *values);
 Val *item_results(const Item *item);

@@ -99,8 +99,9 @@ typedef struct {
     const Function *body, *finish;
     int first_field, field_count;
     bool always_runs;
-    bool stored;  // although it could be fused away
-    bool on_host; // a count or a condition that reads no array
+    bool stored;      // although it could be fused away
+    bool in_lockstep; // a loop of maps on a CPU, whose passes many positions make together; it has a kernel to itself
+    bool on_host;     // a count or a condition that reads no array
     LaunchHints hints;
     const Function *margins; // of a stencil: yields how far it reaches back and ahead, axis by axis
 

@@ -8,13 +8,14 @@ enum {
     COLLAPSED_COST_LIMIT = 2048,
     PASSES_BETWEEN_POLLS = 1024,
     MOST_PASSES_BEFORE_A_FAULT = 1 << 24,
-    MOST_ON_A_CPU = 64, // elements; for more it is faster to vectorise pass by pass
+    MOST_ONE_BY_ONE = 64, // elements on a CPU; more have to be vectorised, in lockstep or else pass by pass
 };
 
 typedef struct {
     Planner *p;
     const bool *unbound;       // by field: a loop of no passes may leave it without a value
     int enter, leave, section; // of the outermost loop
+    bool can_keep_step;        // nothing in it can fault, or has a loop of its own
     Shape domain;              // of the map in hand
 
     Builder *b;
@@ -75,9 +76,22 @@ static bool shape_varies(const Collapser *c, const Shape *shape) {
     return false;
 }
 
+static bool needs_lockstep(const Collapser *c, const Shape *domain) {
+    return !c->p->options.on_gpu && !premise(c->p, domain, 0, domain->rank, 0, MOST_ONE_BY_ONE);
+}
+
+static bool can_keep_step(const Collapser *c) {
+    for (int n = c->enter; n < c->leave; n++) {
+        const Node *node = &c->p->graph->nodes.items[n];
+        bool is_map = c->p->info[n].live && node->kind == NODE_MAP;
+        if (is_map && (ir_count(node->body, IR_CHECK) || ir_count(node->body, IR_LOOP))) return false;
+    }
+    return true;
+}
+
 static bool has_fixed_domain(const Collapser *c, const Node *node) {
     if (shape_varies(c, &node->domain)) return false;
-    return c->p->options.on_gpu || premise(c->p, &node->domain, 0, node->domain.rank, 0, MOST_ON_A_CPU);
+    return c->can_keep_step || !needs_lockstep(c, &node->domain);
 }
 
 static bool section_fits(const Collapser *c, int n) {
@@ -361,6 +375,7 @@ static void add_whole_loop(Replacement *r, const Shape *domain) {
                 .place = loop->place,
                 .domain = *domain,
                 .first_field = p->graph->fields.count,
+                .in_lockstep = needs_lockstep(c, domain),
                 .stored = true}; // once stopped, two copies of it would disagree
     EACH (join, loop->joins)
         if (shape_equal(&producer(p, join->field)->domain, domain))
@@ -421,6 +436,7 @@ bool collapse_loops(Planner *p) {
         Collapser c = {.p = p, .unbound = unbound, .enter = n, .section = node->section};
         bool is_loop = node->kind == NODE_ENTER && p->info[n].live && section_at(&c, n)->loops;
         if (is_loop) c.leave = p->leaves[node->section];
+        c.can_keep_step = is_loop && can_keep_step(&c);
         if (is_loop && loop_fits(&c)) {
             n = replace_loop(&c, &nodes);
             changed = true;

@@ -70,11 +70,12 @@ static Closure closure_beyond(Planner *p, int n, IntVec present) {
 // --- Which maps are inlined
 
 typedef struct {
-    int sites;      // pairs of a reader and an offset, for a map of one field
-    bool elsewhere; // some read is not at the reader's position
-    bool arbitrary; // nor by row
-    bool scattered; // nor from a neighbour, a fixed number of times
-    bool permuted;  // the last of those visits as many positions as the map has
+    int sites;        // pairs of a reader and an offset, for a map of one field
+    bool elsewhere;   // some read is not at the reader's position
+    bool arbitrary;   // nor by row
+    bool scattered;   // nor from a neighbour, a fixed number of times
+    bool in_lockstep; // some reader is
+    bool permuted;    // the last of those visits as many positions as the map has
 } Readers;
 
 static bool same_sizes_in_any_order(const Shape *a, const Shape *b) {
@@ -96,6 +97,7 @@ static Readers *count_readers(Planner *p) {
             Readers *of = &readers[node_of(p, read)];
             sites[read->field]++;
             of->sites = MAX(of->sites, sites[read->field]);
+            of->in_lockstep |= p->graph->nodes.items[n].in_lockstep;
             if (read->here) continue;
             const Shape *domain = &producer(p, read->field)->domain;
             of->elsewhere = true;
@@ -128,6 +130,7 @@ static const char *reason_to_store(Planner *p, int n, const Readers *readers) {
     if (!p->options.fuse) return "fusion is off";
     if (node->always_runs || node->stored || info->stores_itself || node->hints.block || node->hints.grid)
         return "it has to run by itself";
+    if (readers->in_lockstep) return "a loop of maps reads it";
     for (int i = 0; i < node->field_count; i++)
         if (p->wanted[node->first_field + i]) return "it is wanted in memory";
     Closure closure = closure_beyond(p, n, (IntVec){0});
@@ -226,6 +229,7 @@ static const char *obstacle(Planner *p, int k, int n) {
     const Bounds *bounds = &p->info[n].bounds;
     if (!p->options.fuse) return "fusion is off";
     if (group->sealed || is_kept(p, node)) return "a step with 'keep' runs by itself, so that later runs can skip it";
+    if (kernel->in_lockstep || node->in_lockstep) return "on a CPU, a loop of maps runs by itself";
     if (k <= bounds->after) return "it reads the kernel before at other positions, or needs a size from it";
     if (k <= bounds->beside) return "it reads the finished result of a reduce";
     if (!shape_equal(&kernel->domain, &node->domain))
@@ -255,6 +259,7 @@ static void join(Planner *p, int k, int n) {
     kernel->always_runs |= node->always_runs;
     group->sealed |= is_kept(p, node);
     kernel->on_host = node->on_host;
+    kernel->in_lockstep = node->in_lockstep;
     if (has_hints(node->hints)) kernel->hints = node->hints;
     if (kernel->pattern == PATTERN_MAP && node->kind != NODE_MAP) {
         kernel->pattern = pattern_of(node);

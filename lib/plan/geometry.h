@@ -24,7 +24,7 @@ typedef enum {
 extern const char *const FORM_NAMES[];
 
 // What is compiled in. A GPU thread holds `depth` vectors of `width` neighbouring elements at a time.
-// On a CPU, `width` is how many accumulators may run side by side.
+// On a CPU, `width` is how many accumulators may run side by side, or how many positions of a map run in lockstep.
 typedef struct {
     Form form;
     int block, width, depth;

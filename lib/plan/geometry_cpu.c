@@ -12,6 +12,8 @@ enum {
     COLUMN_LANES = 4096,
     SCANNED_COLUMN_LANES = 1024, // fewer, since only strips can share out a scan
     LANE_BYTES = 32 << 10,       // of stack
+    LOCKSTEP_LANES = 512,
+    LOCKSTEP_BYTES = 512 << 10, // of stack, if every value needed an array
     PRIVATE_BIN_LIMIT = 1 << 20,
 };
 
@@ -20,6 +22,11 @@ static int lanes_for(const Specialized *kernel, int most) {
     EACH (fold, kernel->code.collectives) scalars += (*fold)->count;
     while (most > 1 && 8 * most * scalars > LANE_BYTES) most /= 2;
     return most;
+}
+
+static int lockstep_lanes(const Specialized *kernel) {
+    if (!kernel->kernel->in_lockstep || kernel->sites.count) return 1;
+    return (int)power_of_two_down(clamp(LOCKSTEP_BYTES / (8 * (kernel->code.body->inst_count + 1)), 1, LOCKSTEP_LANES));
 }
 
 static Variant cpu_variant(Form form, int width) {
@@ -38,7 +45,7 @@ Variant choose_cpu_variant(const Target *target, const Specialized *kernel, cons
     case PATTERN_SCAN: return cpu_variant(across ? FORM_SCAN_COLUMNS : FORM_SCAN, across ? column_lanes : 1);
     case PATTERN_SCATTER: return cpu_variant(few_bins ? FORM_PRIVATE_BINS : FORM_SHARED_BINS, 1);
     case PATTERN_PARTITION: return cpu_variant(FORM_PARTITION, 1);
-    default: return cpu_variant(FORM_TILES, 1);
+    default: return cpu_variant(FORM_TILES, lockstep_lanes(kernel));
     }
 }
 
@@ -93,7 +100,9 @@ void lay_out_on_cpu(const Target *target, const Specialized *kernel, Variant var
     slots[SLOT_LANES_LOG2] = log2_up(clamp(work->along / 8, 1, variant.width));
     switch (variant.form) {
     case FORM_TILES:
-    case FORM_SHARED_BINS: add_phase(geometry, cut(geometry, slots[SLOT_END], round_up(grain, 64), INT64_MAX)); break;
+    case FORM_SHARED_BINS:
+        add_phase(geometry, cut(geometry, slots[SLOT_END], round_up(grain, MAX(variant.width, 64)), INT64_MAX));
+        break;
     case FORM_ROWS:
     case FORM_RESIDENT:
         lay_out_folds(geometry, work->outer, work->along, grain, variant.form == FORM_ROWS, fold_bytes);

@@ -107,7 +107,8 @@ typedef struct {
     LaunchHints hints;
     int cost;
     bool can_fault, has_loops, always_runs;
-    bool on_host; // a count or a condition, which is launched only as part of a cooperative kernel
+    bool in_lockstep; // see Node
+    bool on_host;     // a count or a condition, which is launched only as part of a cooperative kernel
     int stretch;
 
     NameVec steps;

@@ -1,4 +1,4 @@
-"""The CPU's vector forms of extremes, selects, exp, short rows and sums of bytes, against NumPy."""
+"""The CPU's vector forms of extremes, selects, exp, short rows, loops of maps and sums of bytes, against NumPy."""
 
 import numpy as np
 
@@ -88,3 +88,21 @@ class Vectors(ToolTest):
         got = self.result("{map: 'a + b + a > 300 ? a + b : -1', into: y}", a=a, b=b)
         total = a.astype("i4") + b
         np.testing.assert_array_equal(got, np.where(total + a > 300, total, -1))
+
+    def test_a_loop_of_maps_in_lockstep(self):
+        x = RANDOM.integers(-999, 999, (7, 1301), "i4")
+        steps = """
+          {map: '[x, 0.5 * f64(x), x > 0]', into: [a, b, c]},
+          {repeat: 1030, counter: r, steps: [
+            {if: r % 3 == 0,
+             steps: [{map: 'c ? (a + i32(j)) % 1009 : a - i32(i)', index: [i, j], into: a}],
+             else: [{repeat: r % 3, steps: [{map: '[i32(b) % 77, f64(a) + 0.25, !c]', into: [a, b, c]}]}]}]},
+          {map: 'c ? a : b', into: y}"""
+        a, b, c = x, 0.5 * x, x > 0
+        i, j = np.indices(x.shape)
+        for r in range(1030):
+            a = a if r % 3 else np.where(c, (a + j) % 1009, a - i)
+            for _ in range(r % 3):
+                a, b, c = b.astype("i4") % 77, a + 0.25, ~c
+        np.testing.assert_array_equal(self.result(steps, x=x), np.where(c, a, b))
+        self.assertEqual(len(self.json("explain", "spec.yaml", "--device", "cpu", *self.given(x=x))["kernels"]), 3)

@@ -1,5 +1,6 @@
 #include "codegen/cpu/sweep.h"
 
+#include "codegen/cpu/lockstep.h"
 #include "scalar/passes.h"
 
 Interval interval_part(Emitter *e, Interval whole, Val number, Val span) {
@@ -80,6 +81,10 @@ void run_item(UNUSED Emitter *e, UNUSED void *context, Item *item, UNUSED Val la
 
 void sweep_run(Emitter *e, Val position, const Val indices[3], Val count, Visitor visitor) {
     const Function *body = e->code->body;
+    if (e->variant.form == FORM_TILES && e->variant.width > 1) {
+        run_in_lockstep(e, position, indices, count);
+        return;
+    }
     Run run = {position, indices, visitor};
     if (!ir_count(body, IR_CHECK) || ir_count(body, IR_COLLECT) || ir_count(body, IR_LOOP)) {
         emit_zones(e, &run, count, NULL);

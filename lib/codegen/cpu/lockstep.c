@@ -1,0 +1,204 @@
+#include "codegen/cpu/lockstep.h"
+
+#include "codegen/operations.h"
+#include "scalar/passes.h"
+
+// A value that differs among positions. If a later loop over the stretch wants it, it gets an array on the stack.
+typedef struct {
+    Val value, lane, loop_end; // where it was computed
+    Val array;
+} Spread;
+
+typedef struct {
+    Emitter *e;
+    bool *varies; // by id; a scope varies if positions may leave it by different jumps
+    bool changed;
+    Item common;     // holds the values that do not vary, and the first position of the stretch
+    Val count;       // of positions in the stretch
+    Spread *spreads; // by id
+    Var *phis;       // by id, for those that do not vary
+    VEC(const Inst *) pending;
+} Lockstep;
+
+// --- What varies
+
+static void mark(Lockstep *l, const Inst *inst, bool varies) {
+    l->changed |= varies && !l->varies[inst->id];
+    l->varies[inst->id] |= varies;
+}
+
+static bool is_place(const Inst *inst) {
+    return inst->op == IR_POSITION || (inst->op == IR_INDEX && inst->index == 1);
+}
+
+static void mark_varying(void *lockstep, Inst *inst) {
+    Lockstep *l = lockstep;
+    if (inst->op != IR_JUMP && inst->op != IR_LOOP) {
+        mark(l, inst, is_place(inst) || inst->op == IR_STORE);
+        for (int i = 0; i < inst->arg_count; i++) mark(l, inst, l->varies[inst->args[i]->id]);
+        return;
+    }
+    const Inst *target = inst->op == IR_JUMP ? inst->target : inst;
+    for (const Inst *around = inst; around != target; around = around->home->owner)
+        mark(l, target, l->varies[around->id]);
+    for (int i = 0; i < inst->arg_count; i++)
+        mark(l, target->phis.items[i], l->varies[target->id] || l->varies[inst->args[i]->id]);
+}
+
+// --- Arrays
+
+static LLVMTypeRef lane_type(const Emitter *e, const Inst *inst) {
+    return memory_type(e, scalar_bytes(inst->type) == 8 && ir_fits(inst, I32) ? I32 : inst->type);
+}
+
+static void make_array(Lockstep *l, const Inst *inst) {
+    l->spreads[inst->id].array = stack_array(l->e, lane_type(l->e, inst), l->e->variant.width, "lanes");
+}
+
+static Val lane_address(Lockstep *l, const Inst *inst, Val lane) {
+    return element_at(l->e, lane_type(l->e, inst), l->spreads[inst->id].array, lane);
+}
+
+static void store_lane(Lockstep *l, const Inst *inst, Val lane, Val value) {
+    Val address = lane_address(l, inst, lane);
+    store(l->e, scalar_is_float(inst->type) ? value : resize(l->e, value, lane_type(l->e, inst)), address);
+}
+
+static Val load_lane(Lockstep *l, const Inst *inst, Val lane) {
+    Emitter *e = l->e;
+    Spread *spread = &l->spreads[inst->id];
+    if (!spread->array) {
+        LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
+        make_array(l, inst);
+        LLVMPositionBuilderBefore(e->builder, spread->loop_end);
+        store_lane(l, inst, spread->lane, spread->value);
+        continue_at(e, here);
+    }
+    Val value = load(e, lane_type(e, inst), lane_address(l, inst, lane));
+    return scalar_is_float(inst->type) ? value : widen(e, inst, value);
+}
+
+// --- Loops over the stretch
+
+static void fetch_operands(Lockstep *l, Item *item, const Inst *inst, Val lane) {
+    for (int i = 0; i < inst->arg_count; i++) {
+        const Inst *operand = inst->args[i];
+        const Spread *spread = &l->spreads[operand->id];
+        if (item->values[operand->id]) continue;
+        if (is_place(operand)) item_emit(item, operand);
+        if (spread->value || spread->array) item->values[operand->id] = load_lane(l, operand, lane);
+    }
+}
+
+static void fetch_all_operands(Lockstep *l, Item *item, const Inst *inst, Val lane) {
+    fetch_operands(l, item, inst, lane);
+    EACH_INST (inner, inst->body) fetch_all_operands(l, item, inner, lane);
+}
+
+static void note_result(Lockstep *l, const Item *item, const Inst *inst, Val lane, Val loop_end) {
+    l->spreads[inst->id] = (Spread){.value = item->values[inst->id], .lane = lane, .loop_end = loop_end};
+}
+
+// Runs what is pending, and then hands the operands of `carrier`, if there is one, to the phis that vary.
+static void flush(Lockstep *l, const Inst *carrier, const Inst *target) {
+    Emitter *e = l->e;
+    if (!l->pending.count && !carrier) return;
+    Loop lane = begin_count(e, index_of(e, 0), l->count, "lane");
+    Item item = item_new(e, l->common.function, (Faults){0});
+    memcpy(item.values, l->common.values, (size_t)item.function->inst_count * sizeof(Val));
+    item.position = add(e, l->common.position, lane.index);
+    memcpy(item.indices, l->common.indices, sizeof item.indices);
+    item.indices[1] = add(e, item.indices[1], lane.index);
+    EACH (inst, l->pending) fetch_all_operands(l, &item, *inst, lane.index);
+    if (carrier) fetch_operands(l, &item, carrier, lane.index);
+    EACH (inst, l->pending) item_emit(&item, *inst);
+    for (int i = 0; carrier && i < carrier->arg_count; i++)
+        if (l->varies[target->phis.items[i]->id])
+            store_lane(l, target->phis.items[i], lane.index, item.values[carrier->args[i]->id]);
+    Val loop_end = end_loop(e, lane);
+    EACH (inst, l->pending) {
+        note_result(l, &item, *inst, lane.index, loop_end);
+        EACH (phi, (*inst)->phis) note_result(l, &item, *phi, lane.index, loop_end);
+    }
+    l->pending.count = 0;
+}
+
+// --- Control
+
+static void make_target(Lockstep *l, const Inst *construct) {
+    Emitter *e = l->e;
+    l->common.targets[construct->id] = new_block(e, "together");
+    EACH (phi, construct->phis) {
+        if (l->varies[(*phi)->id])
+            make_array(l, *phi);
+        else
+            l->phis[(*phi)->id] = var_new(e, LLVMGetUndef(value_type(e, (*phi)->type)), "phi");
+    }
+}
+
+static void jump(Lockstep *l, const Inst *carrier, const Inst *target) {
+    flush(l, carrier, target);
+    for (int i = 0; i < carrier->arg_count; i++) {
+        int phi = target->phis.items[i]->id;
+        if (!l->varies[phi]) set(l->e, l->phis[phi], l->common.values[carrier->args[i]->id]);
+    }
+    LLVMBuildBr(l->e->builder, l->common.targets[target->id]);
+}
+
+static void land(Lockstep *l, const Inst *construct) {
+    go_on_at(l->e, l->common.targets[construct->id]);
+    EACH (phi, construct->phis)
+        if (!l->varies[(*phi)->id]) l->common.values[(*phi)->id] = get(l->e, l->phis[(*phi)->id]);
+}
+
+static void emit_region(Lockstep *l, const Region *region) {
+    Emitter *e = l->e;
+    EACH_INST (inst, *region) {
+        if (l->varies[inst->id]) {
+            if (!is_place(inst)) PUSH(e->arena, l->pending, inst);
+        } else if (inst->op == IR_JUMP) {
+            jump(l, inst, inst->target);
+        } else if (inst->op == IR_SCOPE) {
+            flush(l, NULL, NULL);
+            if (inst->jumps.count) make_target(l, inst);
+            emit_region(l, &inst->body);
+            if (inst->jumps.count) land(l, inst);
+        } else if (inst->op == IR_LOOP) {
+            make_target(l, inst);
+            jump(l, inst, inst);
+            land(l, inst);
+            emit_region(l, &inst->body);
+        } else if (inst->op == IR_IF) {
+            flush(l, NULL, NULL);
+            Branch branch = begin_if(e, l->common.values[inst->args[0]->id], "then");
+            emit_region(l, &inst->body);
+            go_on_at(e, branch.otherwise);
+        } else {
+            item_emit(&l->common, inst);
+        }
+    }
+}
+
+void run_in_lockstep(Emitter *e, Val position, const Val indices[3], Val count) {
+    const Function *body = e->code->body;
+    Lockstep l = {.e = e,
+                  .varies = NEW_ARRAY(e->arena, bool, body->inst_count),
+                  .common = item_new(e, body, faults_new(e)),
+                  .spreads = NEW_ARRAY(e->arena, Spread, body->inst_count),
+                  .phis = NEW_ARRAY(e->arena, Var, body->inst_count)};
+    do {
+        l.changed = false;
+        ir_walk(body, mark_varying, &l);
+    } while (l.changed);
+
+    Loop start = begin_for(e, index_of(e, 0), count, index_of(e, e->variant.width), "stretch");
+    leave_unless(e, start, negate(e, run_is_stopped(e)));
+    l.count = minimum(e, sub(e, count, start.index), start.step);
+    l.common.position = add(e, position, start.index);
+    for (int part = 0; part < 3; part++)
+        l.common.indices[part] = part == 1 ? add(e, indices[part], start.index) : indices[part];
+    emit_region(&l, &body->entry);
+    emit_region(&l, &body->body);
+    flush(&l, NULL, NULL);
+    end_rolled_loop(e, start);
+}
