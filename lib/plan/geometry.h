@@ -67,6 +67,7 @@ enum {
     MAX_PLACES = 64, // that the arrays of a cooperative kernel take turns in
     VECTOR_BYTES = 16,
     MEMBER_BLOCK = 512,
+    BINS_APART = 1024,       // the private bins of a CPU's tasks start at multiples of this
     FINISHED_TOGETHER = 256, // results of a reduce whose splits one task of a CPU folds
     SCRATCH_HEADER = 16,     // words, of which the first numbers the tiles of a look-back
 };

@@ -117,7 +117,7 @@ void lay_out_on_cpu(const Target *target, const Specialized *kernel, Variant var
     case FORM_PRIVATE_BINS:
         add_phase(geometry, cut(geometry, slots[SLOT_END], grain, target->threads));
         add_phase(geometry, 1);
-        geometry->scratch_bytes = fold_bytes * (size_t)(slots[SLOT_UNITS] * round_up(work->bins, 8));
+        geometry->scratch_bytes = fold_bytes * (size_t)(slots[SLOT_UNITS] * round_up(work->bins, BINS_APART));
         geometry->zero_scratch = true;
         break;
     case FORM_PARTITION:

@@ -5,5 +5,6 @@
 
 // Host memory aligned for any vector, and never NULL for lack of size. Release it with free.
 void *host_allocate(size_t bytes);
+void host_release(void *memory);
 // Whether so much could be had just now, for a library that aborts when an allocation fails.
 bool host_has_room(size_t bytes);

@@ -85,7 +85,7 @@ Array *array_new(Scalar scalar, const Extent *extent, Error *error) {
     size_t bytes = (size_t)count * (size_t)scalar_bytes(scalar);
     void *data = host_allocate(bytes);
     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow a count of references
-    if (data) return array_over(storage_new(data, NULL, free, data), scalar, extent, error);
+    if (data) return array_over(storage_new(data, NULL, host_release, data), scalar, extent, error);
     error_set(error, STATUS_MEMORY, "out of host memory: an array of %s %s needs %s", scalar_name(scalar),
               extent_text(extent).text, format_bytes((double)bytes).text);
     return NULL;

@@ -106,3 +106,12 @@ class Vectors(ToolTest):
                 a, b, c = b.astype("i4") % 77, a + 0.25, ~c
         np.testing.assert_array_equal(self.result(steps, x=x), np.where(c, a, b))
         self.assertEqual(len(self.json("explain", "spec.yaml", "--device", "cpu", *self.given(x=x))["kernels"]), 3)
+
+    def test_an_interior_that_is_just_short_of_whole_vectors(self):
+        x = RANDOM.integers(99, size=(9, 128), dtype="i4")
+        stencil = "{stencil: 'x[0, -1] + x[1, 1]', over: x, border: {pad: 0}, into: y}"
+        expected = np.pad(x, 1)[1:-1, :-2] + np.pad(x, 1)[2:, 2:]
+        np.testing.assert_array_equal(self.result(stencil, x=x), expected)
+        for op in ("sum", "max"):
+            got = self.result(stencil, f"{{reduce: f32(y), op: {op}, axis: 1, into: y}}", x=x)
+            np.testing.assert_array_equal(got, getattr(expected, op)(1))

@@ -261,7 +261,8 @@ void heat3d(const float *u, float *result, float *spare, const float *zeros, lon
     }
 }
 
-static uint8_t lives(uint8_t total, uint8_t cell) {
+// Nine bytes need 16 bits. Eight would be twice as fast, but right only for cells of 0 and 1.
+static uint8_t lives(uint16_t total, uint8_t cell) {
     return (total == 3) | ((total == 4) & (cell == 1));
 }
 

@@ -24,9 +24,10 @@ TAKE_THREADS = {"scan", "select", "drawdown", "sort"}
 
 
 def allocate(array: Array) -> Any:
-    """Zeros on huge pages, as ours are. Arrays start at varied places in a page, or they would share cache sets."""
+    """Zeros, on huge pages where ours and NumPy's are, and at varied places in a page, to share no cache sets."""
     memory = mmap.mmap(-1, array.bytes + 2 * HUGE_PAGE, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
-    memory.madvise(mmap.MADV_HUGEPAGE)
+    if array.bytes >= 2 * HUGE_PAGE:
+        memory.madvise(mmap.MADV_HUGEPAGE)
     raw = np.frombuffer(memory, np.uint8)
     start = -raw.ctypes.data % HUGE_PAGE + 64 * (raw.ctypes.data // HUGE_PAGE * 37 % 1024)
     raw[:] = 0

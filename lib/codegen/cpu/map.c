@@ -2,5 +2,5 @@
 #include "codegen/cpu/sweep.h"
 
 void cpu_map(Emitter *e) {
-    sweep(e, task_positions(e), (Visitor){.visit = run_item});
+    sweep(e, task_positions(e), (Visitor){.visit = run_item, .repeatable = true});
 }

@@ -29,7 +29,7 @@ static void fold_item(Emitter *e, void *context, Item *item, Val lane) {
 }
 
 static void sweep_columns(Emitter *e, Folder *f, Val row, Val first, Val count) {
-    Visitor visitor = {fold_item, f, .dry = f->collect != NULL};
+    Visitor visitor = {fold_item, f, .dry = f->collect != NULL, .repeatable = f->extreme.fold != NULL};
     sweep_run(e, mul_add(e, row, slot(e, SLOT_ALONG), first), (Val[]){row, first, index_of(e, 0)}, count, visitor);
 }
 
@@ -152,7 +152,7 @@ void cpu_reduce_columns(Emitter *e) {
     Loop number = begin_count(e, strips.first, strips.end, "strip");
     Strip strip = strip_of(e, number.index);
     Folder f = {.fold = e->code->fold, .lanes = lanes_new(e, e->code->fold, strip.count)};
-    sweep_strip(e, strip, rows, (Visitor){fold_item, &f, false});
+    sweep_strip(e, strip, rows, (Visitor){fold_item, &f, .dry = false});
     Loop lane = begin_count(e, index_of(e, 0), strip.count, "lane");
     deliver(e, add(e, mul_add(e, strip.outer, slot(e, SLOT_INNER), strip.inner), lane.index),
             table_get(e, f.lanes, lane.index));

@@ -141,7 +141,7 @@ void cpu_scan_columns(Emitter *e) {
     Strip strip = strip_of(e, number.index);
     for (int i = 0; i < e->code->collectives.count; i++)
         s.lanes[i] = lanes_new(e, e->code->collectives.items[i], strip.count);
-    sweep_strip(e, strip, (Interval){index_of(e, 0), slot(e, SLOT_ALONG)}, (Visitor){scan_item, &s, false});
+    sweep_strip(e, strip, (Interval){index_of(e, 0), slot(e, SLOT_ALONG)}, (Visitor){scan_item, &s, .dry = false});
     end_rolled_loop(e, number);
     if (s.total.fold) table_set(e, unit_totals(e, FINAL_FOLD), e->task, total_get(e, s.total));
     end_if(e, scanning);

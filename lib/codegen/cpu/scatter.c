@@ -2,9 +2,9 @@
 #include "codegen/cpu/schedules.h"
 #include "codegen/cpu/sweep.h"
 
-// Each task's bins start on a cache line of their own.
+// A core prefetches within a page, so each task keeps its bins that far from the next one's.
 static Val padded_bins(Emitter *e) {
-    return both(e, add_int(e, slot(e, SLOT_BINS), 7), index_of(e, -8));
+    return both(e, add_int(e, slot(e, SLOT_BINS), BINS_APART - 1), index_of(e, -BINS_APART));
 }
 
 static Table private_bins(Emitter *e) {

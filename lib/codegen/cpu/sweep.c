@@ -46,12 +46,40 @@ static void emit_lanes(Emitter *e, const Run *run, const Function *body, Interva
     Loop lane = begin_count(e, lanes.first, lanes.end, "lane");
     Item item = place_item(e, run, body, lane.index);
     load_overwritten(e, &item);
-    run->visitor.visit(e, run->visitor.context, &item, lane.index);
+    Val number = run->visitor.first_lane ? add(e, run->visitor.first_lane, lane.index) : lane.index;
+    run->visitor.visit(e, run->visitor.context, &item, number);
     if (faulted)
         set(e, *faulted, either(e, get(e, *faulted), faults_any(e, item.faults)));
     else
         faults_report(e, item.faults);
     end_loop(e, lane);
+}
+
+static bool may_repeat(const Emitter *e, Visitor visitor) {
+    enum { COSTLIEST = 256 };
+    bool may = visitor.repeatable && !e->kernel->has_loops && e->kernel->cost <= COSTLIEST;
+    EACH (buffer, e->kernel->buffers) may &= !buffer->written || !buffer->tile_loaded;
+    return may;
+}
+
+// An interior is often a few cells short of whole vectors, which would leave a long tail to scalar code. So it is then
+// gone over in two parts that overlap.
+static void emit_interior(Emitter *e, const Run *run, Interval lanes, const Var *faulted) {
+    enum { WHOLE = 32, MOST_REPEATED = 8 };
+    if (!may_repeat(e, run->visitor)) {
+        emit_lanes(e, run, e->code->interior, lanes, faulted);
+        return;
+    }
+    Val length = sub(e, lanes.end, lanes.first), tail = both(e, length, index_of(e, WHOLE - 1));
+    Val overlaps = both(e, less(e, index_of(e, WHOLE), length), less(e, index_of(e, WHOLE - MOST_REPEATED - 1), tail));
+    Var first = var_new(e, lanes.first, "first");
+    Var end = var_new(e, choose(e, overlaps, sub(e, lanes.end, tail), lanes.end), "end");
+    Loop part = begin_loop(e, "part");
+    emit_lanes(e, run, e->code->interior, (Interval){get(e, first), get(e, end)}, faulted);
+    leave_unless(e, part, less(e, get(e, end), lanes.end));
+    set(e, first, add_int(e, lanes.end, -WHOLE));
+    set(e, end, lanes.end);
+    end_rolled_loop(e, part);
 }
 
 static void emit_zones(Emitter *e, const Run *run, Val count, const Var *faulted) {
@@ -67,7 +95,7 @@ static void emit_zones(Emitter *e, const Run *run, Val count, const Var *faulted
     const Val *zone = item_zone(&probe);
     Interval lanes = {first, minimum(e, add(e, first, zone[1]), count)};
     Branch interior = begin_if(e, zone[0], "interior");
-    emit_lanes(e, run, e->code->interior, lanes, faulted);
+    emit_interior(e, run, lanes, faulted);
     begin_else(e, &interior);
     emit_lanes(e, run, e->code->body, lanes, faulted);
     end_if(e, interior);
@@ -154,10 +182,18 @@ Strip strip_of(Emitter *e, Val number) {
                    minimum(e, sub(e, slot(e, SLOT_INNER), inner), index_of(e, e->variant.width))};
 }
 
+// A few rows at a time go across in pieces, so that the accumulators of a piece stay in the first cache.
 void sweep_strip(Emitter *e, Strip strip, Interval rows, Visitor visitor) {
-    Loop row = begin_count(e, rows.first, rows.end, "row");
-    Val position =
-        mul_add(e, mul_add(e, strip.outer, slot(e, SLOT_ALONG), row.index), slot(e, SLOT_INNER), strip.inner);
-    sweep_run(e, position, (Val[]){strip.outer, row.index, strip.inner}, strip.count, visitor);
+    enum { BAND = 8, PIECE = 128 };
+    Loop band = begin_for(e, rows.first, rows.end, index_of(e, BAND), "band");
+    Loop piece = begin_for(e, index_of(e, 0), strip.count, index_of(e, PIECE), "piece");
+    Loop row = begin_count(e, band.index, minimum(e, add_int(e, band.index, BAND), rows.end), "row");
+    Val column = add(e, strip.inner, piece.index);
+    Val position = mul_add(e, mul_add(e, strip.outer, slot(e, SLOT_ALONG), row.index), slot(e, SLOT_INNER), column);
+    visitor.first_lane = piece.index;
+    sweep_run(e, position, (Val[]){strip.outer, row.index, column},
+              minimum(e, sub(e, strip.count, piece.index), piece.step), visitor);
     end_rolled_loop(e, row);
+    end_rolled_loop(e, piece);
+    end_rolled_loop(e, band);
 }

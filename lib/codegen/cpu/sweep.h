@@ -22,7 +22,9 @@ void run_item(Emitter *e, void *context, Item *item, Val lane);
 typedef struct {
     VisitItem visit;
     void *context;
-    bool dry; // makes no stores
+    bool dry;        // makes no stores
+    bool repeatable; // a second visit to a position changes nothing
+    Val first_lane;  // of the run, if that is not 0
 } Visitor;
 
 // Visits `count` positions that differ only in their last index.

@@ -33,7 +33,7 @@ static bool allocate(Device *device, size_t bytes, void **memory, Error *error) 
 }
 
 static void release(UNUSED Device *device, void *memory) {
-    free(memory);
+    host_release(memory);
 }
 
 static bool nothing_to_do(UNUSED Device *device, UNUSED Stream *stream, UNUSED Error *error) {

@@ -99,7 +99,7 @@ void put(Storage **slot, Storage *storage) {
 
 static Storage *host_storage(size_t bytes, Error *error) {
     void *data = host_allocate(bytes);
-    Storage *storage = data ? storage_new(data, NULL, free, data) : NULL;
+    Storage *storage = data ? storage_new(data, NULL, host_release, data) : NULL;
     if (!storage) error_set(error, STATUS_MEMORY, "the host has too little free");
     return storage; // NOLINT(clang-analyzer-unix.Malloc): it cannot follow a count of references
 }
