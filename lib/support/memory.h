@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// Host memory aligned for any vector, and never NULL for lack of size. Release it with free.
+// Host memory aligned for any vector, and never NULL for lack of size. Only host_release frees it.
 void *host_allocate(size_t bytes);
 void host_release(void *memory);
 // Whether so much could be had just now, for a library that aborts when an allocation fails.
