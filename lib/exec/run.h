@@ -19,6 +19,11 @@ typedef struct {
     KernelTime *kernels;
 } Profile;
 
+// What a select had when it last ran.
+typedef struct {
+    int64_t room, count;
+} Ration;
+
 typedef struct ikra_run {
     Program *program;
     Device *device;
@@ -43,6 +48,7 @@ typedef struct ikra_run {
     Storage **lent;       // by field: the caller's memory that it may be computed in; not a reference
     bool *needed;         // by field
     bool *skipped;        // by action
+    Ration *rations;      // by kernel
     VEC(Storage *) spare; // done with, but perhaps still in use by work on the stream
     VEC(Storage *) parked;
     VEC(uint64_t) arguments;
@@ -53,6 +59,7 @@ typedef struct ikra_run {
     Storage *state;
     RunReport *report;
     bool in_flight, may_have_faulted, has_results;
+    bool goes_backwards; // as the latest stencil did
     Profile profile;
 
     // Other threads use these.
@@ -63,7 +70,8 @@ typedef struct ikra_run {
     atomic_bool device_counts;           // in the report
 } Run;
 
-Run *run_new(Program *program, Error *error);
+// A routine's run shares the state and the report of `outer`, which is otherwise NULL.
+Run *run_new(Program *program, const Run *outer, Error *error);
 void run_free(Run *run);
 
 bool run_bind(Run *run, const char *name, Array *array, Error *error);
