@@ -75,8 +75,10 @@ static void wake_sleepers(Workers *pool) {
 static void take_tasks(Workers *pool, int worker) {
     for (int i = 0; i < pool->size; i++) {
         Worker *owner = &pool->workers[(worker + i) % pool->size];
-        for (int64_t task; owner->next < owner->end && (task = owner->next++) < owner->end;)
-            pool->task(pool->context, task, worker);
+        while (owner->next < owner->end) {
+            int64_t task = owner->next++;
+            if (task < owner->end) pool->task(pool->context, task, worker);
+        }
     }
 }
 
