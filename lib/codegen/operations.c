@@ -1,5 +1,6 @@
 #include "codegen/operations.h"
 
+#include "codegen/cpu/functions.h"
 #include "codegen/halves.h"
 #include "support/basics.h"
 
@@ -18,6 +19,13 @@ bool is_narrow(const Emitter *e, const Inst *inst) {
 
 Val widen(Emitter *e, const Inst *inst, Val narrow) {
     return LLVMBuildIntCast2(e->builder, narrow, value_type(e, inst->type), !never_negative(inst), "");
+}
+
+// An index is a sum with the counter of a CPU's loop, which LLVM makes in 32 bits only if it is itself cut to them.
+static Val low_word(Emitter *e, Val value) {
+    if (e->target->kind != TARGET_CPU || !LLVMIsAInstruction(value) || LLVMGetInstructionOpcode(value) != LLVMAdd)
+        return resize(e, value, e->i32);
+    return add(e, resize(e, LLVMGetOperand(value, 0), e->i32), resize(e, LLVMGetOperand(value, 1), e->i32));
 }
 
 // --- Integers
@@ -129,6 +137,24 @@ static bool works_narrow(const Emitter *e, const Inst *inst) {
     return op_compares(op) || ((divides || op == IR_OFFSET || op == IR_MIN || op == IR_MAX) && could_be_narrow(inst));
 }
 
+// An operand in 16 bits, if it is a small constant or has just been widened from so few; otherwise NULL.
+static Val as_short(Emitter *e, const Inst *operand, Val value) {
+    if (LLVMIsAZExtInst(value)) value = LLVMGetOperand(value, 0);
+    bool is_short = ir_is_const(operand) || LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 16;
+    return is_short && ir_within(operand, 0, INT16_MAX) ? resize(e, value, value_type(e, I16)) : NULL;
+}
+
+// Sums of bytes are made and compared in 16 bits while they fit, which puts twice as many in a CPU's vector.
+static Val short_operation(Emitter *e, const Inst *inst, const Val *x) {
+    bool adds = inst->op == IR_ADD && ir_within(inst, 0, INT16_MAX);
+    if (e->target->kind != TARGET_CPU || (!adds && !op_compares(inst->op)) || scalar_bytes(inst->args[0]->type) <= 2)
+        return NULL;
+    Val shorts[] = {as_short(e, inst->args[0], x[0]), as_short(e, inst->args[1], x[1])};
+    if (!shorts[0] || !shorts[1]) return NULL;
+    Val result = integer_operation(e, inst, shorts);
+    return adds ? widen(e, inst, result) : result;
+}
+
 // --- Floats
 
 static const char *fast_name(Op op) {
@@ -152,7 +178,9 @@ static Val library_call(Emitter *e, Op op, Scalar type, Val *x, int count) {
     if (op == IR_LGAMMA)
         return call(e, type == F32 ? "lgammaf_r" : "lgamma_r", LLVMTypeOf(x[0]),
                     (Val[]){x[0], stack_array(e, e->i32, 1, "sign")}, 2);
-    Val result = call(e, arena_format(e->arena, "%s%s", name, suffix), LLVMTypeOf(x[0]), x, count);
+    Val result = inline_function(e, op, type, x[0]);
+    if (result) return result;
+    result = call(e, arena_format(e->arena, "%s%s", name, suffix), LLVMTypeOf(x[0]), x, count);
     add_attribute(e, LLVMGetCalledValue(result), LLVMAttributeFunctionIndex, "memory", 0); // nothing reads errno
     add_attribute(e, LLVMGetCalledValue(result), LLVMAttributeFunctionIndex, "willreturn", 0);
     return result;
@@ -223,13 +251,15 @@ Val emit_operation(Emitter *e, const Inst *inst, Val *x) {
     case IR_CAST: return cast(e, inst->type, inst->args[0], x[0]);
     case IR_BITCAST: return LLVMBuildBitCast(e->builder, x[0], value_type(e, inst->type), "");
     case IR_SELECT:
-        if (!is_narrow(e, inst)) return choose(e, x[0], x[1], x[2]);
-        return widen(e, inst, choose(e, x[0], resize(e, x[1], e->i32), resize(e, x[2], e->i32)));
+        if (!could_be_narrow(inst)) return choose(e, x[0], x[1], x[2]);
+        return widen(e, inst, choose(e, x[0], low_word(e, x[1]), low_word(e, x[2])));
     default: break;
     }
     if (scalar_is_float(inst->args[0]->type)) return float_operation(e, inst, x);
+    Val in_shorts = short_operation(e, inst, x);
+    if (in_shorts) return in_shorts;
     if (!works_narrow(e, inst)) return integer_operation(e, inst, x);
-    for (int i = 0; i < inst->arg_count; i++) x[i] = resize(e, x[i], e->i32);
+    for (int i = 0; i < inst->arg_count; i++) x[i] = low_word(e, x[i]);
     Val result = integer_operation(e, inst, x);
     return op_compares(inst->op) ? result : widen(e, inst, result);
 }

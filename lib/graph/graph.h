@@ -69,6 +69,7 @@ typedef struct {
     bool commutative;
     bool exact;   // no grouping of the operands changes the bits
     bool tallies; // a sum of operands that are 0 or 1
+    Op extreme;   // IR_MIN or IR_MAX if that is all it does, or it also finds where that is; otherwise 0
     Op *atomics;  // in a scatter: what combines each scalar, whose identity is 0
 } Fold;
 
@@ -99,8 +100,9 @@ typedef struct {
     const Function *body, *finish;
     int first_field, field_count;
     bool always_runs;
-    bool stored;  // although it could be fused away
-    bool on_host; // a count or a condition that reads no array
+    bool stored;      // although it could be fused away
+    bool in_lockstep; // a loop of maps on a CPU, whose passes many positions make together; it has a kernel to itself
+    bool on_host;     // a count or a condition that reads no array
     LaunchHints hints;
     const Function *margins; // of a stencil: yields how far it reaches back and ahead, axis by axis
 

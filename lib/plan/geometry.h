@@ -24,7 +24,7 @@ typedef enum {
 extern const char *const FORM_NAMES[];
 
 // What is compiled in. A GPU thread holds `depth` vectors of `width` neighbouring elements at a time.
-// On a CPU, `width` is how many accumulators may run side by side.
+// On a CPU, `width` is how many accumulators may run side by side, or how many positions of a map run in lockstep.
 typedef struct {
     Form form;
     int block, width, depth;
@@ -68,7 +68,9 @@ enum {
     MAX_PLACES = 64, // that the arrays of a cooperative kernel take turns in
     VECTOR_BYTES = 16,
     MEMBER_BLOCK = 512,
-    SCRATCH_HEADER = 16, // words, of which the first numbers the tiles of a look-back
+    BINS_APART = 1024,       // the private bins of a CPU's tasks start at multiples of this
+    FINISHED_TOGETHER = 256, // results of a reduce whose splits one task of a CPU folds
+    SCRATCH_HEADER = 16,     // words, of which the first numbers the tiles of a look-back
 };
 
 // In device memory, one for each run. It is all zeros between launches unless there was a fault.
