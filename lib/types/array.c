@@ -109,6 +109,7 @@ Array *array_new_of(const Type *type, const Extent *extent, Error *error) {
 Array *array_view(const Array *array, int64_t first, const Extent *extent, Error *error) {
     if (array->kind == TYPE_SCALAR) {
         size_t offset = (size_t)first * (size_t)scalar_bytes(array->scalar);
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow a count of references
         Array *leaf = array_over(storage_view(array->storage, offset), array->scalar, extent, error);
         if (!leaf || !array->is_text) return leaf;
         leaf->is_text = true;

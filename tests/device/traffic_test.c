@@ -23,7 +23,8 @@ END_TEST
 START_TEST(the_pool_empties_itself_when_the_device_is_full) {
     ikra_context *context = NULL;
     OK(ikra_context_new, OPTIONS(ikra_context_options, .device = "cuda", .no_cache = true), &context);
-    ikra_run *run = run_of_spec(context, "params: {n: 1}\nsteps: [{map: u8(1), shape: n, into: y}]\noutputs: [y]");
+    ikra_run *run = // of one row, which cannot be streamed
+        run_of_spec(context, "params: {n: 1}\nsteps: [{map: u8(1), shape: [1, n], into: y}]\noutputs: [y]");
     size_t capacity = simulator()->capacity;
     simulator()->capacity = simulator()->bytes_in_use + 500000;
     for (int n = 300000; n < 500000; n += 60000) {

@@ -23,7 +23,6 @@ from workloads import WORKLOADS, Workload
 LANES = 128  # that a multiprocessor issues to in a cycle
 
 
-
 def best_peers(names: list[str], folder: Path) -> dict[str, dict[str, Any]]:
     output_of("nvcc", "-O3", "-arch=native", HERE / "cub_peers.cu", "-o", folder / "cub_peers")
     lines = output_of(folder / "cub_peers")
@@ -62,7 +61,9 @@ def limits_of_the_gpu(copy_ms: float) -> Limits:
 
 
 def share_of_limit(ms: float, checked: Checked, limits: Limits) -> str:
-    floor_ms, limit = max((checked.bytes / limits.bytes, "memory"), (checked.operations / limits.operations, "arithmetic"))
+    floor_ms, limit = max(
+        (checked.bytes / limits.bytes, "memory"), (checked.operations / limits.operations, "arithmetic")
+    )
     return f"{floor_ms / ms:.0%} of {limit}"
 
 
@@ -80,7 +81,7 @@ def check(tool: Path, name: str, folder: Path) -> Checked:
     results = {key: torch.from_numpy(np.load(folder / f"{key}.npy")).cuda() for key in expected}
     for file in folder.glob("*.npy"):
         file.unlink()
-        iterations = int(results["counts"].sum()) if workload.operations_a_count else 0
+    iterations = int(results["counts"].sum()) if workload.operations_a_count else 0
     return Checked(
         all(agrees(results[key], expected[key], workload) for key in expected),
         sum(array.nbytes for array in [*inputs.values(), *results.values()]),
@@ -95,7 +96,7 @@ def measure(tool: Path, name: str, peer: dict[str, Any], limits: Limits, folder:
     warm = ask(tool, "bench", spec_of(name), **cache)
     if WORKLOADS[name].against_one_pass:
         peer = ask(tool, "bench", spec_of(name), "--passes-per-trip", "1", **cache) | {"peer": "one pass a trip"}
-        checked = check(tool, name, folder)
+    checked = check(tool, name, folder)
     return [
         name,
         f"{warm['ms']:.3f}",
@@ -117,13 +118,13 @@ def main() -> int:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         peers = best_peers(options.workloads, Path(scratch))
-                limits = limits_of_the_gpu(peers["copy"]["ms"])
+        limits = limits_of_the_gpu(peers["copy"]["ms"])
         rows = [measure(options.tool, name, peers[name], limits, Path(scratch)) for name in options.workloads]
     print(f"{torch.cuda.get_device_name()}, where copying 1 GiB takes {peers['copy']['ms']:.3f} ms\n")
     header = ["Workload", "ms", "Best peer, ms", "Ratio", "Target", "Share", "Cold, ms", "Warm, ms"]
     print_table([*header, "Peak / arrays, MiB", "Result"], rows)
     if ratios := [float(row[3]) for row in rows if not WORKLOADS[row[0]].against_one_pass]:
-        print(f"\nThe geometric mean of the {len(ratios)} ratios to other programs is {statistics.geometric_mean(ratios):.2f}")
+        print(f"\nGeometric mean of the {len(ratios)} ratios to peers: {statistics.geometric_mean(ratios):.2f}")
     return int(any(row[-1] != "right" for row in rows))
 
 
