@@ -8,7 +8,8 @@
  *     ...
  *     ikra_mpi_close(&transport);
  *
- * MPI is called only on the thread that calls the library, so MPI_THREAD_FUNNELED is enough. */
+ * The library has threads of its own, but calls MPI only on the thread that calls it. So MPI has to provide
+ * MPI_THREAD_FUNNELED if that is the thread that started MPI, and otherwise a higher level. */
 #ifndef IKRA_MPI_H
 #define IKRA_MPI_H
 
@@ -63,12 +64,17 @@ static inline int ikra_mpi_post(ikra_mpi_state *mpi, const ikra_message *message
     return code;
 }
 
-/* A start that fails is not finished, and its memory is released. So what it has posted is withdrawn, without waiting
- * for a peer that may never answer. */
-static inline void ikra_mpi_withdraw(ikra_mpi_state *mpi) {
-    for (int i = 0; i < mpi->count; i++) {
+/* A start that fails is not finished, and its memory is released. So what it has posted is withdrawn. A receive that
+ * was already matched goes on writing, and has to be waited for. A send is not, since its peer may never answer. */
+static inline void ikra_mpi_withdraw(ikra_mpi_state *mpi, const ikra_message *message) {
+    size_t done = 0;
+    for (int i = 0; i < mpi->count; i++, done += IKRA_MPI_LONGEST_MESSAGE) {
+        for (; done >= message->bytes; done = 0) message++;
         MPI_Cancel(&mpi->requests[i]);
-        MPI_Request_free(&mpi->requests[i]);
+        if (message->sends)
+            MPI_Request_free(&mpi->requests[i]);
+        else
+            MPI_Wait(&mpi->requests[i], MPI_STATUS_IGNORE);
     }
     mpi->count = 0;
     ikra_mpi_finish(mpi);
@@ -81,7 +87,7 @@ static inline int ikra_mpi_start(void *state, const ikra_message *messages, int 
     mpi->requests = (MPI_Request *)malloc(requests * sizeof(MPI_Request));
     int code = mpi->requests ? MPI_SUCCESS : MPI_ERR_NO_MEM;
     for (int i = 0; code == MPI_SUCCESS && i < count; i++) code = ikra_mpi_post(mpi, &messages[i]);
-    if (code != MPI_SUCCESS) ikra_mpi_withdraw(mpi);
+    if (code != MPI_SUCCESS) ikra_mpi_withdraw(mpi, messages);
     return code;
 }
 

@@ -26,16 +26,32 @@ FAILED_START = r"""
 #include <ikra/mpi.h>
 #include <stdio.h>
 
+static int freed;
+
+int MPI_Request_free(MPI_Request *request) {
+    freed++;
+    return PMPI_Request_free(request);
+}
+
 int main(void) {
     ikra_transport t;
     char stale = 0, received = 0, sent = 7;
     MPI_Init(NULL, NULL);
     ikra_mpi_open(MPI_COMM_WORLD, &t);
-    int refused = t.start(t.state, (ikra_message[]){{0, false, &stale, 1}, {t.ranks, true, &sent, 1}}, 2) != 0;
+    ikra_message doomed[] = {
+        {0, true, &sent, 0}, {0, false, &stale, 1}, {MPI_PROC_NULL, true, &sent, 1}, {t.ranks, true, &sent, 1}};
+    int refused = t.start(t.state, doomed, 4) != 0;
     if (!t.start(t.state, (ikra_message[]){{0, false, &received, 1}, {0, true, &sent, 1}}, 2)) t.finish(t.state);
-    printf("refused %d, stale %d, received %d\n", refused, stale, received);
+    printf("refused %d, stale %d, received %d, not awaited %d\n", refused, stale, received, freed);
     ikra_mpi_close(&t);
     return MPI_Finalize();
+}
+"""
+WITHOUT_THREADS = """
+#include <mpi.h>
+
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
+    return PMPI_Init_thread(argc, argv, MPI_THREAD_SINGLE, provided);
 }
 """
 
@@ -97,7 +113,14 @@ class Distributed(ToolTest):
     def test_a_start_that_fails_leaves_nothing_posted(self):
         words = ["mpicc", f"-I{ROOT}/include", self.spec(FAILED_START, "start.c"), "-o", "start"]
         subprocess.run(words, cwd=self.folder, check=True)
-        self.assertEqual(self.launch("-n", 1, "./start"), "refused 1, stale 0, received 7\n")
+        self.assertEqual(self.launch("-n", 1, "./start"), "refused 1, stale 0, received 7, not awaited 1\n")
+
+    def test_an_mpi_without_threads_is_refused(self):
+        words = ["mpicc", "-shared", "-fPIC", self.spec(WITHOUT_THREADS, "single.c"), "-o", "single.so"]
+        subprocess.run(words, cwd=self.folder, check=True)
+        preloaded = ["env", "LD_PRELOAD=./single.so", "ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0"]
+        self.launch("-n", 1, *preloaded, TOOL, "run", HEAT, "--distributed", status=3)
+        self.assertIn("needs an MPI that provides MPI_THREAD_FUNNELED", self.err)
 
     def test_a_file_that_one_rank_lacks_ends_all(self):
         words = [TOOL, "run", self.spec(MIXED), "--distributed", "--device", "cpu"]

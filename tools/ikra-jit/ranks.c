@@ -28,10 +28,11 @@ void join_ranks(Tool *tool) {
         finish(tool, EXIT_RESOURCE);
     }
     int code = module->join(&tool->transport);
-    if (code) {
+    if (code == MPI_MODULE_NO_THREADS)
+        fputs("ikra-jit: error: --distributed needs an MPI that provides MPI_THREAD_FUNNELED\n", stderr);
+    else if (code)
         fprintf(stderr, "ikra-jit: error: MPI could not start; its code is %d\n", code);
-        finish(tool, EXIT_RESOURCE);
-    }
+    if (code) finish(tool, EXIT_RESOURCE);
     tool->leave_ranks = module->leave;
     tool->context_options.transport = &tool->transport;
     if (tool->transport.rank && !freopen("/dev/null", "w", stdout)) finish(tool, EXIT_RESOURCE);
