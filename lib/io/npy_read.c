@@ -88,7 +88,7 @@ static int scalar_coded(const char *code) {
     return MAX(name_find(NPY_CODES, code), MAX(name_find(letters, code), name_find(names, code)));
 }
 
-// NULL for padding.
+// NULL for padding, and for other raw bytes.
 static const Type *read_scalar_type(Reader *r, const char *field) {
     const char *text = read_string(r), *code = text + (*text && strchr("<>|=", *text));
     unsigned long length = *code ? strtoul(code + 1, NULL, 10) : 0;
@@ -133,7 +133,7 @@ static const Type *read_field(Reader *r, const char **name, int depth) {
     const Type *type = read_type(r, *name, depth + 1);
     if (!more_before(r, ")")) return type;
     Extent repeats = read_shape(r);
-    if (type && !type->leaves) { // one that is not read
+    if (!type || !type->leaves) { // one that is not read
         r->record_bytes =
             start + MIN(r->record_bytes - start, BATCH_BYTES) * (size_t)MIN(extent_count(&repeats), BATCH_BYTES);
         expect(r, ")");
@@ -142,7 +142,7 @@ static const Type *read_field(Reader *r, const char **name, int depth) {
     const char *after = r->at;
     VEC(const Type *) copies = {0};
     if (extent_count(&repeats) > MAX_LEAVES) refuse(r, "its records have too many fields");
-    if (!type || !extent_count(&repeats)) refuse(r, "one of its fields is empty");
+    if (!extent_count(&repeats)) refuse(r, "one of its fields is empty");
     while (copies.count < extent_count(&repeats)) {
         r->at = description;
         PUSH(r->arena, copies, copies.count ? read_type(r, *name, depth + 1) : type);

@@ -39,6 +39,11 @@ class Records(ToolTest):
         self.passed_through("{}", given, status=1)
         self.assertIn("U9", self.err)
 
+    def test_raw_bytes_with_a_shape_are_skipped(self):
+        given = np.zeros(2, [("speed", "f4"), ("spare", "V3", (2, 2)), ("wheels", "?")])
+        given["speed"], given["wheels"] = [1, 2], [False, True]
+        self.assertEqual(self.passed_through("{type: Boat}", given).tolist(), [(1, 0), (2, 1)])
+
     def test_a_missing_field_is_named(self):
         self.passed_through("{type: Car}", np.zeros(2, CAR[:2]), status=1)
         self.assertIn("'at' of Car", self.err)
