@@ -294,14 +294,18 @@ static const struct {
     double value;
 } CONSTANTS[] = {{"PI", M_PI}, {"E", M_E}, {"INFINITY", INFINITY}, {"NAN", NAN}};
 
+static _Noreturn void refuse_count(Lowering *l, const Builtin *self, int count, Place place) {
+    const char *upto = self->most == self->least ? "" : arena_format(l->arena, " to %d", self->most);
+    fail_at(l->arena, place, "'%s' takes %d%s argument%s, not %d", self->name, self->least, upto,
+            self->most > 1 ? "s" : "", count);
+}
+
 const Value *apply_builtin(Lowering *l, const char *name, const Value *const *x, int count, Place place) {
     for (int i = 0; !count && i < COUNT_OF(CONSTANTS); i++)
         if (same_text(CONSTANTS[i].name, name)) return value_number(l, ir_float(l->b, F64, CONSTANTS[i].value), true);
     for (const Builtin *self = BUILTINS; self < BUILTINS + COUNT_OF(BUILTINS); self++) {
         if (!same_text(self->name, name)) continue;
-        if (count < self->least || count > self->most)
-            fail_at(l->arena, place, "'%s' takes %d%s argument%s, not %d", name, self->least,
-                    self->most > self->least ? " or more" : "", self->most > 1 ? "s" : "", count);
+        if (count < self->least || count > self->most) refuse_count(l, self, count, place);
         if (self->apply == new_tuple) return call_on_scalars(l, self, x, count, place);
         return self->takes_tuples ? call_on_tuples(l, self, x, count, place)
                                   : by_field(l, name, call_on_scalars, self, x, count, place);

@@ -598,6 +598,15 @@
     outputs: [y]
   error: ["2 and 3"]
 
+- name: a built-in says how many arguments it takes at most
+  spec: |
+    steps:
+      - map: |
+          rand(1, 2, 3, 4)
+        into: y
+    outputs: [y]
+  error: ["'rand' takes 2 to 3 arguments, not 4"]
+
 - name: deep nesting is refused
   spec: |
     steps:
