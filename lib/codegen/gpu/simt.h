@@ -14,7 +14,8 @@ Val simt_lane(Emitter *e);
 Val simt_warp(Emitter *e);
 
 void simt_barrier(Emitter *e);
-// Every lane of the warp has to reach these together. A shuffle from beyond the warp gives the lane's own value.
+// Every lane of the warp has to reach these together. A shuffle's lane or distance has to be below 32, since a GPU
+// reads only five bits of it. A distance that leads out of the warp gives the lane's own value.
 void simt_warp_barrier(Emitter *e);
 Val simt_shuffle(Emitter *e, Shuffle mode, Val value, Val lane);
 Val simt_ballot(Emitter *e, Val condition);

@@ -14,7 +14,7 @@ static bool succeeded(LLVMErrorRef problem, Error *error) {
     return false;
 }
 
-// The failure of a lookup reports the cause again, so ORC need not print it.
+// ORC would print what no caller can be told, such as a missing symbol. The lookup then fails all the same.
 static void ignore_report(void *context, LLVMErrorRef problem) {
     (void)context;
     LLVMConsumeError(problem);
