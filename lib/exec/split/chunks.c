@@ -25,16 +25,12 @@ typedef struct {
     int64_t core_rows;
 } Sweep;
 
-static size_t bytes_of(const Piece *piece, Span span) {
-    return (size_t)span_length(span) * (size_t)scalar_bytes(piece->type);
-}
-
 // --- In
 
 static Storage *rows_in_place(Job *job, const Piece *piece, Span span) {
     const Window *window = span_length(span) ? find_window(NULL, piece, span) : NULL;
     if (!window || !is_usable(job->split, window->storage, piece->type)) return NULL;
-    return view_of(job->scope, window->storage, bytes_of(piece, (Span){window->span.first, span.first}));
+    return view_of(job->scope, window->storage, piece_bytes(piece, (Span){window->span.first, span.first}));
 }
 
 static void load_rows(Sweep *s, const Slab *slab, const Port *port, Storage **slot) {
@@ -45,11 +41,11 @@ static void load_rows(Sweep *s, const Slab *slab, const Port *port, Storage **sl
     int count = slab_spans(job, slab, spans);
     put(slot, count == 1 ? rows_in_place(job, piece, span_scaled(spans[0], length)) : NULL);
     if (*slot) return;
-    *slot = allocate_for(job->scope, job->phase->last, true, bytes_of(piece, (Span){0, slab->rows * length}));
+    *slot = allocate_for(job->scope, job->phase->last, true, piece_bytes(piece, (Span){0, slab->rows * length}));
     for (size_t i = 0, offset = 0; i < (size_t)count; i++) {
         Span span = span_scaled(spans[i], length);
         add_copies(job->scope, &s->uploads, &job->ghosts, piece, span, address_in(*slot, offset));
-        offset += bytes_of(piece, span);
+        offset += piece_bytes(piece, span);
     }
 }
 
@@ -98,7 +94,7 @@ static void store_selected(Sweep *s, Piece *result, Storage *output, int64_t cou
     }
     Span span = piece_extend(job->scope, result, job->phase->last, count);
     PUSH(&job->scope->arena, s->downloads,
-         (Copy){address_of(&result->held, result->type, span.first), address_in(output, 0), bytes_of(result, span)});
+         (Copy){address_of(&result->held, result->type, span.first), address_in(output, 0), piece_bytes(result, span)});
 }
 
 // The first chunk that stays on the device has all the rank's rows, and later ones only mend its edges.
@@ -106,14 +102,14 @@ static void store_rows(Sweep *s, const Slab *slab, const Port *port, Piece *resu
     Job *job = s->job;
     int64_t length = row_length(job, port);
     Span core = span_scaled(slab->core, length);
-    size_t offset = bytes_of(result, (Span){0, slab->core_offset * length});
+    size_t offset = piece_bytes(result, (Span){0, slab->core_offset * length});
     if (!result->held.storage)
         result->held.storage =
-            view_of(job->scope, output, offset - bytes_of(result, (Span){result->held.span.first, core.first}));
+            view_of(job->scope, output, offset - piece_bytes(result, (Span){result->held.span.first, core.first}));
     else
         PUSH(&job->scope->arena, s->downloads,
              (Copy){address_of(&result->held, result->type, core.first), address_in(output, offset),
-                    bytes_of(result, core)});
+                    piece_bytes(result, core)});
 }
 
 static void store(Sweep *s, Chunk *chunk) {
@@ -138,9 +134,9 @@ static void bring_near(Job *job, const Port *port) {
     const Window *window = find_window(NULL, piece, span);
     if (!window || is_usable(job->split, window->storage, piece->type) || (piece->is_split && piece->gathered)) return;
     Storage **slot = new_slots(job->scope, 1);
-    *slot = allocate_for(job->scope, job->phase->last, true, bytes_of(piece, span));
+    *slot = allocate_for(job->scope, job->phase->last, true, piece_bytes(piece, span));
     copy_one(job->scope,
-             (Copy){address_in(*slot, 0), address_of(window, piece->type, span.first), bytes_of(piece, span)});
+             (Copy){address_in(*slot, 0), address_of(window, piece->type, span.first), piece_bytes(piece, span)});
     put(&piece->near.storage, storage_retain(*slot));
     piece->near.span = span;
 }

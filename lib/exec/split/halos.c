@@ -11,8 +11,7 @@ bool overlaps_exchange(const Job *job) {
 
 static Window *add_ghost(Job *job, const Piece *piece, Span span) {
     Storage **slot = new_slots(job->scope, 1);
-    *slot = allocate_for(job->scope, job->phase->last, !job->split->streams,
-                         (size_t)span_length(span) * (size_t)scalar_bytes(piece->type));
+    *slot = allocate_for(job->scope, job->phase->last, !job->split->streams, piece_bytes(piece, span));
     PUSH(&job->scope->arena, job->ghosts, (Ghost){piece, {*slot, span}});
     return &job->ghosts.items[job->ghosts.count - 1].window;
 }
@@ -64,8 +63,8 @@ static void trade_with(Job *job, int peer, const Piece *piece, int64_t length) {
     for (int i = spans_wanted_by(job, job->split->ranks->rank, length, spans); i--;) {
         Span span = span_overlap(spans[i], piece_share(piece, peer));
         if (!span_length(span)) continue;
-        trade_add(job->halos, (Parcel){peer, false, address_in(add_ghost(job, piece, span)->storage, 0),
-                                       (size_t)span_length(span) * (size_t)scalar_bytes(piece->type)});
+        trade_add(job->halos,
+                  (Parcel){peer, false, address_in(add_ghost(job, piece, span)->storage, 0), piece_bytes(piece, span)});
     }
 }
 

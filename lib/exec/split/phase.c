@@ -28,7 +28,7 @@ void set_whole(Job *job, int field, Storage *storage) {
     const Field *info = field_at(job, field);
     Piece *piece = piece_new(job->scope, info->type, element_count(job, &info->shape), false);
     set_piece(job->split, field, piece);
-    size_t bytes = (size_t)piece->count * (size_t)scalar_bytes(piece->type);
+    size_t bytes = piece_bytes(piece, piece->held.span);
     piece->held.storage =
         job->split->streams ? allocate_for(job->scope, job->phase->last, false, bytes) : storage_retain(storage);
     if (job->split->streams)
@@ -60,7 +60,7 @@ static void begin_result(Job *job, const Port *port, Piece **result) {
     for (int rank = 0, ranks = ranks_count(job->split->ranks); rank < ranks; rank++)
         piece->owners[rank + 1] = share_of(job->needs.rows, rank, ranks).end * length;
     if (port->kind != PORT_ROWS || !job->split->streams) return;
-    size_t bytes = (size_t)span_length(piece->held.span) * (size_t)scalar_bytes(piece->type);
+    size_t bytes = piece_bytes(piece, piece->held.span);
     piece->held.storage = destination_for(job, port->subject, bytes);
     if (!piece->held.storage) piece->held.storage = allocate_for(job->scope, job->phase->last, false, bytes);
 }
@@ -113,7 +113,7 @@ static void add_frames(Job *job, const Kernel *kernel) {
         Span span = piece_extend(scope, *history, step, count);
         (*history)->count = span.end;
         copy_one(scope, (Copy){address_of(&(*history)->held, (*history)->type, span.first), address_in(*frame, 0),
-                               (size_t)count * (size_t)scalar_bytes((*history)->type)});
+                               piece_bytes(*history, span)});
     }
 }
 

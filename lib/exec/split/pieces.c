@@ -21,7 +21,7 @@ Piece *piece_retain(Piece *piece) {
     return piece;
 }
 
-void piece_release(Piece *piece) {
+static void piece_release(Piece *piece) {
     if (!piece || --piece->references) return;
     storage_release(piece->held.storage);
     storage_release(piece->near.storage);
@@ -47,6 +47,10 @@ bool piece_is_spread(const Piece *piece) {
 
 Span piece_share(const Piece *piece, int rank) {
     return (Span){piece->owners[rank], piece->owners[rank + 1]};
+}
+
+size_t piece_bytes(const Piece *piece, Span span) {
+    return (size_t)span_length(span) * (size_t)scalar_bytes(piece->type);
 }
 
 Span piece_extend(Scope *scope, Piece *piece, const Node *step, int64_t elements) {

@@ -79,7 +79,6 @@ bool in_scope(Split *split, void (*work)(Scope *scope, void *context), void *con
 
 Piece *piece_new(Scope *scope, Scalar type, int64_t count, bool is_split);
 Piece *piece_retain(Piece *piece);
-void piece_release(Piece *piece);
 // Takes over the reference.
 void set_piece(Split *split, int field, Piece *piece);
 // The piece of a field that has to have a value by now.
@@ -87,6 +86,7 @@ Piece *bound_piece(Scope *scope, int field);
 // Whether other ranks hold elements that this one does not.
 bool piece_is_spread(const Piece *piece);
 Span piece_share(const Piece *piece, int rank);
+size_t piece_bytes(const Piece *piece, Span span);
 // Lengthens what a piece holds on the host, and returns the span of the new elements.
 Span piece_extend(Scope *scope, Piece *piece, const Node *step, int64_t elements);
 
@@ -208,10 +208,13 @@ typedef struct {
 Slab slab_around(const Job *job, Span core);
 // The rows of the array that a slab has, in order. Returns how many spans they are.
 int slab_spans(const Job *job, const Slab *slab, Span spans[2]);
+void bind_slab_symbols(Arena *arena, const SplitPlan *plan, const Phase *phase, Bindings *bindings, const Slab *slab);
+void bind_slab(Job *job, const Slab *slab); // the same, in the split's own bindings
+int64_t row_length(const Job *job, const Port *port);
+
+// needs.c
 // The most; 0 unless the run streams.
 int64_t rows_in_a_slab(const Split *split, const Needs *needs);
-void bind_slab(Job *job, const Slab *slab);
-int64_t row_length(const Job *job, const Port *port);
 
 // halos.c
 // Starts to bring in the rows that other ranks hold of what this one's slabs read.

@@ -16,7 +16,7 @@ void trade_offer(Trade *trade, const GhostVec *ghosts, const Piece *piece, Span 
     Span span = span_overlap(wanted, piece_share(piece, trade->scope->split->ranks->rank));
     if (!span_length(span)) return;
     trade_add(trade, (Parcel){peer, true, address_of(find_window(ghosts, piece, span), piece->type, span.first),
-                              (size_t)span_length(span) * (size_t)scalar_bytes(piece->type)});
+                              piece_bytes(piece, span)});
 }
 
 // --- By way of the host
@@ -109,7 +109,7 @@ static void take_own_elements(Scope *scope, const Piece *piece, Span wanted, con
         put(slot, view_of(scope, window->storage, (size_t)(wanted.first - window->span.first) * each));
         return;
     }
-    put(slot, allocate_for(scope, step, on_device, (size_t)span_length(wanted) * each));
+    put(slot, allocate_for(scope, step, on_device, piece_bytes(piece, wanted)));
     Span own = piece_is_spread(piece) ? span_overlap(wanted, piece_share(piece, scope->split->ranks->rank)) : wanted;
     CopyVec copies = {0};
     add_copies(scope, &copies, NULL, piece, own, address_in(*slot, (size_t)(own.first - wanted.first) * each));
@@ -130,7 +130,7 @@ void collect_spans(Scope *scope, const Piece *piece, const Span *wanted, const N
         Span span = span_overlap(own, piece_share(piece, peer));
         if (peer != ranks->rank)
             trade_add(trade, (Parcel){peer, false, address_in(*slot, (size_t)(span.first - own.first) * each),
-                                      (size_t)span_length(span) * each});
+                                      piece_bytes(piece, span)});
     }
     trade_start(trade);
     trade_finish(trade);
