@@ -29,6 +29,10 @@ static bool is_kept(const Planner *p, const Node *node) {
     return false;
 }
 
+static bool has_hints(LaunchHints hints) {
+    return hints.block || hints.grid;
+}
+
 // --- What a root brings into a kernel
 
 typedef struct {
@@ -126,7 +130,7 @@ static const char *reason_to_store(Planner *p, int n, const Readers *readers) {
     const NodeInfo *info = &p->info[n];
     if (info->reason) return info->reason;
     if (!p->options.fuse) return "fusion is off";
-    if (node->always_runs || node->stored || info->stores_itself || node->hints.block || node->hints.grid)
+    if (node->always_runs || node->stored || info->stores_itself || has_hints(node->hints))
         return "it has to run by itself";
     for (int i = 0; i < node->field_count; i++)
         if (p->wanted[node->first_field + i]) return "it is wanted in memory";
@@ -212,10 +216,6 @@ static bool rows_can_stay(Planner *p, const Group *group, const Node *node, unsi
     bool fits = node->kind == NODE_MAP || (node->kind == NODE_REDUCE && node->fold->commutative);
     return folds_rows && fits && !group->ordered && row_axes >> kernel->first_axis & 1 && cost <= RESIDENT_COST_LIMIT &&
            premise(p, &kernel->domain, kernel->first_axis, kernel->end_axis, 1, LONGEST_RESIDENT_ROW);
-}
-
-static bool has_hints(LaunchHints hints) {
-    return hints.block || hints.grid;
 }
 
 // Why root `n` cannot join kernel `k`, or NULL.

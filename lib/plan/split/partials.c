@@ -3,7 +3,7 @@
 #include "plan/split/splitter.h"
 
 static Inst *load_here(Builder *b, Scalar type, int field) {
-    return ir_load(b, type, field, ir_input(b, IR_POSITION, I64, 0));
+    return ir_load(b, type, field, ir_position(b));
 }
 
 static Inst **load_accumulators(Cloner *c, Builder *b, const Partial *partial, const Fold *fold, PortKind kind,

@@ -40,7 +40,7 @@ static Inst *rewrite_place(Slicer *k, Builder *b, const Inst *old, Inst **args) 
     if (old->op == IR_POSITION) {
         Shape row = row_of(domain);
         Inst *by = ir_binary(b, IR_MUL, displacement(k, b), ir_element_count(b, &row));
-        return displaced(b, *twin = ir_input(b, IR_POSITION, I64, 0), by, ir_element_count(b, domain));
+        return displaced(b, *twin = ir_position(b), by, ir_element_count(b, domain));
     }
     if (old->op == IR_SELECT && old->args[1]->op == IR_OFFSET && k->twins[old->args[1]->id])
         *twin = ir_select(b, args[0], k->twins[old->args[1]->id], args[2]);
