@@ -11,7 +11,8 @@ enum { LARGE_HOST_BLOCK = 1 << 20 };
 Piece *piece_new(Scope *scope, Scalar type, int64_t count, bool is_split) {
     int ranks = ranks_count(scope->split->ranks);
     Piece *piece = calloc(1, sizeof *piece + (size_t)(ranks + 1) * sizeof *piece->owners);
-    ensure(scope, piece || error_no_memory(scope->arena.error));
+    if (!piece) error_no_memory(scope->arena.error);
+    ensure(scope, piece != NULL);
     *piece = (Piece){1, type, count, .held.span = {0, count}, .is_split = is_split && ranks > 1};
     return piece;
 }
