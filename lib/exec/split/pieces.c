@@ -11,7 +11,8 @@ enum { LARGE_HOST_BLOCK = 1 << 20 };
 Piece *piece_new(Scope *scope, Scalar type, int64_t count, bool is_split) {
     int ranks = ranks_count(scope->split->ranks);
     Piece *piece = calloc(1, sizeof *piece + (size_t)(ranks + 1) * sizeof *piece->owners);
-    ensure(scope, piece || error_no_memory(scope->arena.error));
+    if (!piece) error_no_memory(scope->arena.error);
+    ensure(scope, piece != NULL);
     *piece = (Piece){1, type, count, .held.span = {0, count}, .is_split = is_split && ranks > 1};
     return piece;
 }
@@ -21,7 +22,7 @@ Piece *piece_retain(Piece *piece) {
     return piece;
 }
 
-void piece_release(Piece *piece) {
+static void piece_release(Piece *piece) {
     if (!piece || --piece->references) return;
     storage_release(piece->held.storage);
     storage_release(piece->near.storage);
@@ -47,6 +48,10 @@ bool piece_is_spread(const Piece *piece) {
 
 Span piece_share(const Piece *piece, int rank) {
     return (Span){piece->owners[rank], piece->owners[rank + 1]};
+}
+
+size_t piece_bytes(const Piece *piece, Span span) {
+    return (size_t)span_length(span) * (size_t)scalar_bytes(piece->type);
 }
 
 Span piece_extend(Scope *scope, Piece *piece, const Node *step, int64_t elements) {
