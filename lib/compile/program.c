@@ -164,10 +164,14 @@ static void specialize_form(void *argument) {
     bool schedule_has_indices = !target_is_gpu(&job->program->context->target) || kernel->pattern == PATTERN_REDUCE ||
                                 kernel->pattern == PATTERN_RESIDENT;
     const Specialized *specialized = specialize(arena, job->code->plan, kernel, job->mode, !schedule_has_indices);
-    Text text = {.arena = arena};
-    specialized_print(&text, specialized);
-    job->code->forms[job->kernel][job->mode] =
-        (KernelForm){.specialized = specialized, .code = digest_of(text.bytes, text.length)};
+    KernelForm form = {.specialized = specialized};
+    if (kernel->code.trip) form.tilings = NEW_ARRAY(arena, KnownTiling, KNOWN_TILINGS);
+    if (job->mode != MODE_MEMBER) {
+        Text text = {.arena = arena};
+        specialized_print(&text, specialized);
+        form.code = digest_of(text.bytes, text.length);
+    }
+    job->code->forms[job->kernel][job->mode] = form;
 }
 
 KernelForm *program_form(Program *program, PlanCode *code, int kernel, Mode mode, Error *error) {
@@ -177,6 +181,27 @@ KernelForm *program_form(Program *program, PlanCode *code, int kernel, Mode mode
                                             specialize_form, error);
     pthread_mutex_unlock(&program->lock);
     return ok ? form : NULL;
+}
+
+static bool is_tiling_for(const KnownTiling *known, const Workload *work, Sizes sizes) {
+    return known->work.outer == work->outer && known->work.along == work->along && known->work.inner == work->inner &&
+           known->work.aligned.all == work->aligned.all && known->sizes.block == sizes.block &&
+           known->sizes.items == sizes.items;
+}
+
+Tiling program_tiling(Program *program, KernelForm *trip, const Workload *work, Sizes sizes) {
+    pthread_mutex_lock(&program->lock);
+    int age = 0;
+    while (age < KNOWN_TILINGS - 1 && !is_tiling_for(&trip->tilings[age], work, sizes)) age++;
+    KnownTiling known = trip->tilings[age];
+    if (!is_tiling_for(&known, work, sizes))
+        known = (KnownTiling){
+            *work, sizes,
+            choose_tiling(&program->context->target, trip->specialized, work, sizes, program->options.passes_per_trip)};
+    memmove(trip->tilings + 1, trip->tilings, (size_t)age * sizeof known);
+    trip->tilings[0] = known;
+    pthread_mutex_unlock(&program->lock);
+    return known.tiling;
 }
 
 static bool has_members(const KernelForm *form, const Job *job) {

@@ -1,12 +1,13 @@
 // A checked pipeline, and the plans and machine code that have been made for it so far.
 //
 // The passes are: graph_check, plan_make, specialize, generate, and the device's load. The first runs once. The others
-// run when sizes first call for them, under the program's lock, and what they make never changes afterwards.
+// run when sizes first call for them, under the program's lock, and the code that they make never changes afterwards.
 #pragma once
 
 #include "compile/context.h"
 #include "plan/cooperation.h"
 #include "plan/split/split.h"
+#include "plan/tiling.h"
 
 typedef enum { MATH_STANDARD, MATH_STRICT, MATH_FAST } Math;
 
@@ -26,10 +27,20 @@ typedef struct {
     int dynamic_shared, resident; // the driver's latest answer, and what it was for
 } Loaded;
 
+// A search for a trip's tiles, which takes longer than a small trip does.
+typedef struct {
+    Workload work;
+    Sizes sizes;
+    Tiling tiling;
+} KnownTiling;
+
+enum { KNOWN_TILINGS = 8 }; // a split run has slabs of a few sizes
+
 typedef struct {
     const Specialized *specialized;
-    Digest code;
+    Digest code; // a member has none, since only its loop is loaded
     VEC(Loaded *) loaded;
+    KnownTiling *tilings; // of a trip: the latest, first
 } KernelForm;
 
 // A plan, with the forms of its kernels.
@@ -85,6 +96,7 @@ KernelForm *program_form(Program *program, PlanCode *code, int kernel, Mode mode
 // The cooperative kernel with these members. It has no `specialized` if the loop has too many arrays.
 KernelForm *program_loop_form(Program *program, PlanCode *code, int section, const Member *members, int count,
                               Error *error);
+Tiling program_tiling(Program *program, KernelForm *trip, const Workload *work, Sizes sizes);
 CompileTally program_tally(Program *program);
 // Calls pass(job) in the program's arena, and adds its time to the tally. The lock must be held, unless the program is
 // not shared yet.

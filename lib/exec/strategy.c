@@ -33,8 +33,7 @@ static const char *try_trips(const Circumstances *c, const SectionPlan *loop, St
     must(c, form != NULL);
     s->choice =
         choose_sizes(c->program, c->code->plan, form, c->bindings->symbols, aligned_for(c->aligned_width), c->trial);
-    s->tiling =
-        choose_tiling(&c->program->context->target, form->specialized, &s->choice.work, s->choice.sizes, wanted);
+    s->tiling = program_tiling(c->program, form, &s->choice.work, s->choice.sizes);
     if (!s->tiling.passes) return "no tile suits its shape and its reach";
     if (!wanted && s->tiling.pass_us > s->pass_us - SAVED_BY_BARRIER_US) return "that would be no faster";
     s->choice.wanted.variant = s->tiling.variant;
