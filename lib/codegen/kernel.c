@@ -114,6 +114,8 @@ void emit_kernel(Emitter *e, const Entry *entry) {
     bool in_device_memory = !on_cpu && count > MAX_DIRECT_ARGUMENTS, direct = is_ptx && !in_device_memory;
     Val function = direct ? begin_function(e, entry->name, types, count)
                           : begin_function(e, entry->name, (LLVMTypeRef[]){e->pointer, e->i64}, 1 + on_cpu);
+    // LLVM shuns the widest vectors on Intel's chips. They pay where arithmetic is the limit, and not where memory is.
+    if (on_cpu && e->kernel->has_loops) LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
     Val *arguments = NEW_ARRAY(e->arena, Val, count + 1), block = argument(e, 0);
     if (in_device_memory && !is_ptx) block = load(e, e->pointer, block);
     for (int i = 0; i < count; i++)

@@ -24,9 +24,9 @@ C_FLAGS = ["-O3", "-march=native", "-fopenmp"]
 C_TARGET = 0.9
 
 
-def time_peers(name: str, threads: int, folder: Path) -> Any:
+def time_peers(name: str, threads: int, folder: Path, *flags: str) -> Any:
     limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
-    return json.loads(output_of(sys.executable, HERE / "cpu_peers.py", folder, name, **limits))
+    return json.loads(output_of(sys.executable, HERE / "cpu_peers.py", folder, name, *flags, **limits))
 
 
 def ask_cpu(tool: Path, verb: str, name: str, threads: int, folder: Path, *flags: str) -> Any:
@@ -56,10 +56,10 @@ def ratio(peer_ms: float, ms: float, target: float) -> str:
 
 def measure(tool: Path, name: str, threads: int, rounds: int, copy_rate: float, folder: Path) -> list[str]:
     peers, ours = [], []
-    for _ in range(rounds):
-        peers.append(time_peers(name, threads, folder))
+    for turn in range(rounds):
+        peers.append(time_peers(name, threads, folder, *["--only-c"] * (turn > 0)))
         ours.append(ask_cpu(tool, "bench", name, threads, folder)["fastest_ms"])
-    ms, c_ms, numpy_ms = min(ours), min(peer["c_ms"] for peer in peers), min(peer["numpy_ms"] for peer in peers)
+    ms, c_ms, numpy_ms = min(ours), min(peer["c_ms"] for peer in peers), peers[0]["numpy_ms"]
     row = [
         name,
         *(f"{time:.2f}" for time in (ms, c_ms, numpy_ms)),
@@ -78,13 +78,13 @@ def processor_name() -> str:
     return found[1] if found else platform.machine()
 
 
-def main(arguments: list[str] | None = None) -> int:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tool", type=Path, help="the ikra-jit to measure")
     parser.add_argument("workloads", nargs="*", default=list(WORKLOADS))
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for us, C and NumPy's BLAS")
-    parser.add_argument("--rounds", type=int, default=1, help="turns that we and the peers take, on a busy machine")
-    options = parser.parse_intermixed_args(arguments)
+    parser.add_argument("--rounds", type=int, default=1, help="turns that we and C take, on a busy machine")
+    options = parser.parse_intermixed_args()
     if unknown := [name for name in options.workloads if name not in WORKLOADS]:
         parser.error(f"no workload for the CPU is called {unknown[0]}")
     with tempfile.TemporaryDirectory() as scratch:

@@ -30,7 +30,8 @@ def black_scholes(price: Any, strike: Any, years: Any, **_: int) -> list[Any]:
 def mandelbrot(n: int, limit: int) -> list[Any]:
     axis = 3 * np.arange(n, dtype=np.float32) / n
     c = ((axis - 2.2)[None, :] + 1j * (axis - 1.5)[:, None]).astype(np.complex64).ravel()
-    z, live, counts = np.zeros_like(c), np.arange(n * n), np.full(n * n, limit, np.int32)
+    z, live = np.zeros_like(c), np.arange(n * n)
+    counts: Any = np.full(n * n, limit, np.int32)
     for count in range(1, limit):
         z *= z
         z += c
@@ -119,7 +120,7 @@ def life(cell: Any, passes: int, **_: int) -> list[Any]:
 
 
 def jacobi(f: Any, n: int, passes: int) -> list[Any]:
-    p = np.zeros((n + 2, n + 2), np.float32)
+    p: Any = np.zeros((n + 2, n + 2), np.float32)
     u = shifted(p, 0, 0)
     for _ in range(passes):
         v = 0.25 * (shifted(p, -1, 0) + shifted(p, 1, 0) + shifted(p, 0, -1) + shifted(p, 0, 1) + f)

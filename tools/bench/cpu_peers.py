@@ -55,12 +55,14 @@ def time_in_c(folder: Path, name: str, arrays: list[Any], sizes: list[int]) -> f
     return fastest_ms(lambda: function(*arguments))[0]
 
 
-def time_peers(folder: Path, name: str) -> dict[str, float | bool]:
+def time_peers(folder: Path, name: str, only_c: bool) -> dict[str, float | bool]:
     workload, generator = WORKLOADS[name], np.random.default_rng(1)
     inputs = {key: draw(array, generator) for key, array in workload.inputs.items()}
     outputs, spares = list(map(allocate, workload.outputs.values())), list(map(allocate, workload.spares))
     sizes = [*workload.sizes.values(), *[int(os.environ["OMP_NUM_THREADS"])] * (name in TAKE_THREADS)]
     c_ms = time_in_c(folder, "select_large" if name == "select" else name, [*inputs.values(), *outputs, *spares], sizes)
+    if only_c:
+        return {"c_ms": c_ms}
     if name == "select":
         outputs = [outputs[0][: int(spares[0])]]
     numpy_ms, results = fastest_ms(lambda: workload.in_numpy(**inputs, **workload.sizes))
@@ -79,7 +81,7 @@ def main() -> None:
     if name == "copy":
         print(json.dumps({"c_ms": time_in_c(folder, name, [allocate(VECTOR), allocate(VECTOR)], [N])}))
     else:
-        print(json.dumps(time_peers(folder, name)))
+        print(json.dumps(time_peers(folder, name, only_c="--only-c" in sys.argv)))
 
 
 if __name__ == "__main__":
