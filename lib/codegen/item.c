@@ -243,6 +243,39 @@ const Inst *item_run(Item *item) {
     return item->paused = inst;
 }
 
+static Var *variables_for(Emitter *e, InstVec phis, const Val *values) {
+    Var *variables = NEW_ARRAY(e->arena, Var, phis.count);
+    for (int i = 0; i < phis.count; i++)
+        variables[i] = var_new(e, values ? values[i] : LLVMConstNull(value_type(e, phis.items[i]->type)), "turn");
+    return variables;
+}
+
+Val item_turn(Item *item, const Inst *scope, Val *carried) {
+    Emitter *e = item->e;
+    const Inst *loop = scope->body.first;
+    Var again = var_new(e, LLVMConstNull(e->i1), "again");
+    Var *next = variables_for(e, loop->phis, carried), *results = variables_for(e, scope->phis, NULL);
+    LLVMBasicBlockRef turned = new_block(e, "turned");
+    make_target(item, scope, "leaves");
+    make_target(item, loop, "stays");
+    const Val *landed = values_of(item, loop->phis.items, loop->phis.count);
+    for (int i = 0; i < loop->phis.count; i++) item->values[loop->phis.items[i]->id] = carried[i];
+    emit_region(item, loop->body.first);
+
+    go_on_at(e, item->targets[loop->id]);
+    for (int i = 0; i < loop->phis.count; i++) set(e, next[i], landed[i]);
+    set(e, again, LLVMConstAllOnes(e->i1));
+    LLVMBuildBr(e->builder, turned);
+    go_on_at(e, item->targets[scope->id]);
+    for (int i = 0; i < scope->phis.count; i++) set(e, results[i], value_of(item, scope->phis.items[i]));
+    LLVMBuildBr(e->builder, turned);
+
+    go_on_at(e, turned);
+    for (int i = 0; i < loop->phis.count; i++) carried[i] = get(e, next[i]);
+    for (int i = 0; i < scope->phis.count; i++) item->values[scope->phis.items[i]->id] = get(e, results[i]);
+    return get(e, again);
+}
+
 void item_supply(Item *item, const Val *values) {
     EACH (phi, item->paused->phis) item->values[(*phi)->id] = *values++;
 }

@@ -43,6 +43,9 @@ Item item_new(Emitter *e, const Function *function, Faults faults);
 const Inst *item_run(Item *item);
 // Emits one instruction, with whatever it holds, once its operands have values.
 void item_emit(Item *item, const Inst *inst);
+// Emits one turn of the loop that is all of `scope`, and returns whether there is another. If so it replaces `carried`,
+// the values of the loop's phis; if not, the scope's phis have theirs.
+Val item_turn(Item *item, const Inst *scope, Val *carried);
 // Sets what the collect gives.
 void item_supply(Item *item, const Val *values);
 Val *item_results(const Item *item);

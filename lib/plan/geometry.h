@@ -148,6 +148,9 @@ static inline bool takes_turns_backwards(const Specialized *kernel) {
     return kernel->kernel->pattern == PATTERN_MAP && kernel->code.interior && !kernel->member;
 }
 
+// Whether a scope of a body holds just a loop of arithmetic that a CPU has vectors for.
+bool is_light_loop(const Inst *scope);
+
 static inline bool has_inner_axes(const Specialized *kernel) {
     return kernel->kernel->end_axis < kernel->kernel->domain.rank;
 }

@@ -2,6 +2,7 @@
 // change the bits of a result.
 #include "plan/geometry.h"
 
+#include "scalar/passes.h"
 #include "support/basics.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
     LANE_BYTES = 32 << 10,       // of stack
     LOCKSTEP_LANES = 512,
     LOCKSTEP_BYTES = 512 << 10, // of stack, if every value needed an array
+    DIVERGING_LANES = 32,       // fewer, since all wait for the last to leave a loop
     PRIVATE_BIN_LIMIT = 1 << 20,
 };
 
@@ -24,9 +26,38 @@ static int lanes_for(const Specialized *kernel, int most) {
     return most;
 }
 
-static int lockstep_lanes(const Specialized *kernel) {
-    if (!kernel->kernel->in_lockstep || kernel->sites.count) return 1;
-    return (int)power_of_two_down(clamp(LOCKSTEP_BYTES / (8 * (kernel->code.body->inst_count + 1)), 1, LOCKSTEP_LANES));
+static bool has_vector_form(const Inst *inst) {
+    bool divides = inst->op == IR_DIV || inst->op == IR_MOD || inst->op == IR_REM;
+    if (divides && scalar_is_float(inst->type)) return inst->op == IR_DIV;
+    if (divides) return ir_is_const(inst->args[1]) && (scalar_bytes(inst->type) < 8 || ir_is_int(inst->args[1], 2));
+    if (op_is(inst->op, OP_PURE)) return !op_is(inst->op, OP_INEXACT) && inst->op != IR_LDEXP;
+    EACH_INST (inner, inst->body)
+        if (!has_vector_form(inner)) return false;
+    return inst->op == IR_SCOPE || inst->op == IR_IF || inst->op == IR_JUMP || inst->op == IR_FAULTED;
+}
+
+bool is_light_loop(const Inst *scope) {
+    const Inst *loop = scope->op == IR_SCOPE && !scope->home->owner ? scope->body.first : NULL;
+    if (!loop || loop->op != IR_LOOP || loop->next || !loop->jumps.count || !scope->jumps.count) return false;
+    EACH_INST (inst, loop->body)
+        if (!has_vector_form(inst)) return false;
+    return true;
+}
+
+static bool has_only_light_loops(const Specialized *kernel) {
+    int light = 0;
+    EACH_INST (inst, kernel->code.body->body) light += is_light_loop(inst);
+    EACH (buffer, kernel->buffers)
+        if (buffer->written && buffer->tile_loaded) return false;
+    return light && light == ir_count(kernel->code.body, IR_LOOP) && !kernel->code.zone && !has_inner_axes(kernel);
+}
+
+static int lockstep_lanes(const Specialized *kernel, const Workload *work) {
+    int most = kernel->kernel->in_lockstep                                      ? LOCKSTEP_LANES
+               : work->along >= DIVERGING_LANES && has_only_light_loops(kernel) ? DIVERGING_LANES
+                                                                                : 1;
+    if (kernel->sites.count) return 1;
+    return (int)power_of_two_down(clamp(LOCKSTEP_BYTES / (8 * (kernel->code.body->inst_count + 1)), 1, most));
 }
 
 static Variant cpu_variant(Form form, int width) {
@@ -45,7 +76,7 @@ Variant choose_cpu_variant(const Target *target, const Specialized *kernel, cons
     case PATTERN_SCAN: return cpu_variant(across ? FORM_SCAN_COLUMNS : FORM_SCAN, across ? column_lanes : 1);
     case PATTERN_SCATTER: return cpu_variant(few_bins ? FORM_PRIVATE_BINS : FORM_SHARED_BINS, 1);
     case PATTERN_PARTITION: return cpu_variant(FORM_PARTITION, 1);
-    default: return cpu_variant(FORM_TILES, lockstep_lanes(kernel));
+    default: return cpu_variant(FORM_TILES, lockstep_lanes(kernel, work));
     }
 }
 

@@ -33,6 +33,30 @@ class Vectors(ToolTest):
                 got = self.result(f"{{reduce: x, op: {op}, axis: 1, into: y}}", x=x)
                 np.testing.assert_array_equal(got, getattr(x, op)(1))
 
+    def test_loops_that_positions_leave_at_different_turns(self):
+        block = (
+            "n, steps, top, odd = x, 0, f32(x), false\\nwhile n != 1\\nbreak if steps == 60 + i % 3\\n"
+            "n = n.even? ? n / 2 : 3 * n + 1\\nsteps += 1\\ntop = max(top, f32(n))\\nodd = !odd\\nend\\n"
+            "sum = i32(0)\\nfor k in 1..20\\nsum = 3 * sum % 101 + i32(steps)\\nend\\n"
+            "while top > 10\\ntop /= 2\\nend\\ntop + sum + (odd ? 1000 : 0)"
+        )
+
+        def expected(n, i):
+            steps, top, total = 0, n, 0
+            while n != 1 and steps != 60 + i % 3:
+                n = 3 * n + 1 if n % 2 else n // 2
+                steps, top = steps + 1, max(top, n)
+            for _ in range(20):
+                total = 3 * total % 101 + steps
+            while top > 10:
+                top /= 2
+            return top + total + 1000 * (steps % 2)
+
+        for kind, length in (("i4", 31), ("i4", 1001), ("i8", 1001)):
+            x = RANDOM.integers(1, 1000, length).astype(kind)
+            got = self.result(f'{{map: "{block}", index: i, into: y}}', x=x)
+            np.testing.assert_allclose(got, [expected(int(n), i) for i, n in enumerate(x)], rtol=1e-6)
+
     def test_negative_zero_is_below_zero(self):
         x = np.zeros((4, 100), "f4")
         x[1], x[2, 50], x[3, 1:] = -0.0, -0.0, -0.0

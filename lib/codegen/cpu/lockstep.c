@@ -99,16 +99,21 @@ static void note_result(Lockstep *l, const Item *item, const Inst *inst, Val lan
     l->spreads[inst->id] = (Spread){.value = item->values[inst->id], .lane = lane, .loop_end = loop_end};
 }
 
+static Item item_at(const Lockstep *l, Val lane) {
+    Item item = item_new(l->e, l->common.function, l->common.faults);
+    memcpy(item.values, l->common.values, (size_t)item.function->inst_count * sizeof(Val));
+    item.position = add(l->e, l->common.position, lane);
+    memcpy(item.indices, l->common.indices, sizeof item.indices);
+    item.indices[1] = add(l->e, item.indices[1], lane);
+    return item;
+}
+
 // Runs what is pending, and then hands the operands of `carrier`, if there is one, to the phis that vary.
 static void flush(Lockstep *l, const Inst *carrier, const Inst *target) {
     Emitter *e = l->e;
     if (!l->pending.count && !carrier) return;
     Loop lane = begin_count(e, index_of(e, 0), l->count, "lane");
-    Item item = item_new(e, l->common.function, (Faults){0});
-    memcpy(item.values, l->common.values, (size_t)item.function->inst_count * sizeof(Val));
-    item.position = add(e, l->common.position, lane.index);
-    memcpy(item.indices, l->common.indices, sizeof item.indices);
-    item.indices[1] = add(e, item.indices[1], lane.index);
+    Item item = item_at(l, lane.index);
     EACH (inst, l->pending) fetch_all_operands(l, &item, *inst, lane.index);
     if (carrier) fetch_operands(l, &item, carrier, lane.index);
     EACH (inst, l->pending) item_emit(&item, *inst);
@@ -151,10 +156,40 @@ static void land(Lockstep *l, const Inst *construct) {
         if (!l->varies[(*phi)->id]) l->common.values[(*phi)->id] = get(l->e, l->phis[(*phi)->id]);
 }
 
+// All positions take turns until none wants another. One that has left keeps its values, and so leaves again the same
+// way, which needs no mask.
+static void emit_diverging_loop(Lockstep *l, const Inst *scope) {
+    Emitter *e = l->e;
+    const Inst *loop = scope->body.first;
+    EACH (phi, scope->phis) make_array(l, *phi);
+    EACH (phi, loop->phis) {
+        l->varies[(*phi)->id] = true;
+        make_array(l, *phi);
+    }
+    flush(l, loop, loop);
+    Loop turn = begin_loop(e, "turn");
+    Var staying = var_new(e, int32(e, 0), "staying");
+    Loop lane = begin_count(e, index_of(e, 0), l->count, "lane");
+    Item item = item_at(l, lane.index);
+    Val *carried = NEW_ARRAY(e->arena, Val, loop->phis.count);
+    for (int i = 0; i < loop->phis.count; i++)
+        carried[i] = item.values[loop->phis.items[i]->id] = load_lane(l, loop->phis.items[i], lane.index);
+    EACH_INST (inst, loop->body) fetch_all_operands(l, &item, inst, lane.index);
+    Val stays = item_turn(&item, scope, carried);
+    set(e, staying, add(e, get(e, staying), resize(e, stays, e->i32)));
+    for (int i = 0; i < loop->phis.count; i++) store_lane(l, loop->phis.items[i], lane.index, carried[i]);
+    EACH (phi, scope->phis) store_lane(l, *phi, lane.index, item.values[(*phi)->id]);
+    end_loop(e, lane);
+    leave_unless(e, turn, negate(e, is_int(e, get(e, staying), 0)));
+    end_rolled_loop(e, turn);
+}
+
 static void emit_region(Lockstep *l, const Region *region) {
     Emitter *e = l->e;
     EACH_INST (inst, *region) {
-        if (l->varies[inst->id]) {
+        if (l->varies[inst->id] && is_light_loop(inst)) {
+            emit_diverging_loop(l, inst);
+        } else if (l->varies[inst->id]) {
             if (!is_place(inst)) PUSH(e->arena, l->pending, inst);
         } else if (inst->op == IR_JUMP) {
             jump(l, inst, inst->target);
