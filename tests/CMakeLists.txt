@@ -92,6 +92,9 @@ foreach(suite IN ITEMS commands loops files tables typing records examples manua
   endif()
 endforeach()
 
+# The longest start first, so that none is left to run alone.
+set_tests_properties(mpi.cases host.assembly streamed.cases tool.agreement PROPERTIES COST 100)
+
 if(IKRA_INSTALL AND IKRA_SELF_CONTAINED)
   add_ikra_test(package "IKRA_TEST_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1" "${IKRA_PYTHON}" -m unittest discover -s tests/package)
 endif()

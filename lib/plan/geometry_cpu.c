@@ -8,6 +8,8 @@
 enum {
     TASK_COST = 1 << 18, // machine instructions, roughly
     MAX_SPLITS = 64,
+    FEW_SPLITS = 16,
+    ROWS_A_SPLIT = 256,
     ROW_LANES = 256,
     SHORTEST_LANED_ROW = 32,
     COLUMN_LANES = 4096,
@@ -97,6 +99,9 @@ static void lay_out_folds(Geometry *geometry, int64_t groups, int64_t group_size
     int64_t results = geometry->slots[SLOT_OUTER] * geometry->slots[SLOT_INNER];
     // A power of two divides evenly among the usual numbers of threads.
     int64_t most = power_of_two_down(MAX(MIN(group_size / grain, geometry->slots[SLOT_ALONG]), 1));
+    // Each split of columns leaves a row of totals, which should be little beside the rows that it reads.
+    if (geometry->slots[SLOT_INNER] > 1)
+        most = MIN(most, power_of_two_down(MAX(geometry->slots[SLOT_ALONG] / ROWS_A_SPLIT, FEW_SPLITS)));
     int64_t splits = may_split ? MIN(most, divide_up(MAX_SPLITS, groups)) : 1;
     add_phase(geometry,
               cut(geometry, groups, splits > 1 ? 1 : divide_up(grain, MAX(group_size, 1)), INT64_MAX) * splits);

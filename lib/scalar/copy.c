@@ -35,7 +35,7 @@ static InstVec carried(Copier *c, const Inst *carrier, const Inst *target) {
 }
 
 static void bind_phis(Copier *c, const Inst *old, Inst *const *values) {
-    EACH (phi, old->phis)
+    EACH (phi, old->phis) // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is a value for each live phi
         if (c->live[(*phi)->id]) c->copies[(*phi)->id] = *values++;
 }
 

@@ -156,6 +156,7 @@ static char *describe_case(const Document *test, const char *arch, ikra_descript
 START_TEST(gives_its_result) {
     const Document *test = cases.items[_i];
     run_case(test, true);
+    if (getenv("IKRA_TEST_SLABS") || getenv("IKRA_TEST_MPI")) return; // the rest is not about splitting
     if (document_get(test, "expect")) run_case(test, false);
     if (!text_of(test, "kernels")) return;
     int kernels =

@@ -27,6 +27,7 @@ static const char *const STREAMED[] = {
     "- {scatter: x, at: j, bins: cols, op: larger, init: 0, index: [i, j], into: y}",
     "- {sort: x, into: y}",
     "- {stencil: 'x[-2, 0] - x[1, 1]', over: x, border: mirror, into: z}\n- {reduce: z * z, into: y}",
+    // NOLINTNEXTLINE(bugprone-suspicious-missing-comma)
     "- {map: x, into: y}\n- {repeat: 23, counter: r, steps: [{stencil: '(y[-1, 0] + y[1, 1] + i32(r + i)) % 997', "
     "index: [i, j], type: i32, over: y, border: wrap, into: y}]}",
     "- {map: x + 1, into: y}\n- {repeat: 9, steps: [{stencil: '5000 / y[-1, 0] + y[1, 0] % 7 + 1', over: y, "

@@ -271,7 +271,7 @@ START_TEST(trips_of_higher_rank_match_a_loop) {
             next[i] = expected_at(&sum, &extent, u, i, (double)(i / step % extent.sizes[1]), MODULUS);
         memcpy(u, next, (size_t)count * sizeof *u);
     }
-    int before = simulator() ? simulator()->launches : 0;
+    long before = simulator() ? simulator()->launches : 0;
     OK(ikra_run_execute, run);
     if (simulator()) ck_assert_int_eq(simulator()->launches - before, PASSES / 2);
     expect_result(run, "u", u, count, sum.border);

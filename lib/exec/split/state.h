@@ -252,4 +252,4 @@ void split_actions(Scope *scope);
 
 // results.c
 // Makes the run's own fields hold all of a view.
-void gather_view(Scope *scope, void *view);
+void gather_view(Scope *scope, void *argument); // a View
