@@ -1,5 +1,5 @@
-// Scatters by atomics, into bins in shared memory where they fit. A thread folds a run of values for one bin before
-// it touches memory, so that even a single crowded bin costs next to nothing.
+// Scatters by atomics, into bins in shared memory where they fit. Unless it only counts there, a thread folds a run
+// of values for one bin before it touches memory, so that even a single crowded bin costs next to nothing.
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/team.h"
 
