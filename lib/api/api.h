@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compile/program.h"
-#include "io/files.h"
+#include "io/picture.h"
 
 #include <ikra/unstable.h>
 

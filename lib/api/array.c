@@ -3,6 +3,7 @@
 #include "exec/transfer.h"
 #include "io/files.h"
 #include "io/format.h"
+#include "io/saving.h"
 #include "support/file.h"
 
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 #include "api/api.h"
 
 #include "io/files.h"
+#include "io/saving.h"
 #include "spec/spec.h"
 
 #include <stdlib.h>

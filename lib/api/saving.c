@@ -2,7 +2,7 @@
 #include "api/api.h"
 
 #include "exec/run.h"
-#include "io/files.h"
+#include "io/saving.h"
 
 typedef struct {
     Arena arena;

@@ -2,6 +2,7 @@
 #include "api/api.h"
 
 #include "exec/split/split.h"
+
 #include "io/files.h"
 #include "io/format.h"
 #include "support/file.h"

@@ -1,5 +1,6 @@
 // Reads pictures as arrays of u8 or u16.
 #include "io/files.h"
+#include "io/picture.h"
 
 #include <png.h>
 #include <sys/stat.h>

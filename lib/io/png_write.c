@@ -1,5 +1,5 @@
 // Writes arrays as pictures.
-#include "io/files.h"
+#include "io/picture.h"
 
 #include <errno.h>
 #include <math.h>

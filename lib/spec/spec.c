@@ -1,6 +1,6 @@
 #include "spec/spec.h"
 
-#include "io/files.h"
+#include "io/picture.h"
 
 enum { FORMAT_VERSION = 1 };
 

@@ -1,0 +1,12 @@
+// The extension of a path, in any letter case, picks the format of its file.
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum { NPY, NPZ, CSV, TSV, PNG, BIN, UNKNOWN_FORMAT } Format;
+
+extern const char KNOWN_FORMATS[]; // as a clause of a message
+
+Format format_of(const char *path);
+bool is_archive_path(const char *path);
+bool is_npy_path(const char *path);
