@@ -299,6 +299,10 @@ IKRA_API ikra_status ikra_builder_map_files(ikra_builder *builder, ikra_error **
 /* Gives an input the words, "a, b", that its files may hold in place of 0, 1 and so on. */
 IKRA_API ikra_status ikra_builder_labels(ikra_builder *builder, const char *input, const char *labels,
                                          ikra_error **error);
+/* States how an input's table is laid out, by the keys of `table` in a spec: "header: true, separator: ';'". It
+ * counts for files that are given afterwards. */
+IKRA_API ikra_status ikra_builder_table(ikra_builder *builder, const char *input, const char *layout,
+                                        ikra_error **error);
 /* Gives an input the range, "low, high", from which data is drawn for timing. */
 IKRA_API ikra_status ikra_builder_sample(ikra_builder *builder, const char *input, const char *range,
                                          ikra_error **error);
