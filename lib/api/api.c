@@ -22,6 +22,7 @@ static void write_description(void *description) {
 }
 
 ikra_status api_describe(void (*write)(Text *text, void *context), void *context, char **text, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     Arena arena = {0};
     Description description = {{.arena = &arena}, write, context};
     Error failure;
@@ -47,6 +48,7 @@ static void make_array(void *making) {
 
 ikra_status api_make_array(Array *(*make)(Arena *arena, const void *context), const void *context, ikra_array **array,
                            ikra_error **error) {
+    USE_STANDARD_FLOATS();
     Making making = {.make = make, .context = context};
     Error failure;
     bool ok = arena_try(&making.arena, &failure, make_array, &making);

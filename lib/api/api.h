@@ -1,8 +1,10 @@
 // What the public functions share. They check arguments and settle ownership, and leave the rest to the layers below.
+// Each that may come to arithmetic on floats, even to read a clock, begins with USE_STANDARD_FLOATS.
 #pragma once
 
 #include "compile/program.h"
 #include "io/picture.h"
+#include "support/floats.h"
 
 #include <ikra/unstable.h>
 

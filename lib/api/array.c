@@ -32,6 +32,7 @@ static bool describe_memory(ikra_type type, int rank, const int64_t *shape, cons
 
 ikra_status ikra_array_copy(ikra_type type, int rank, const int64_t *shape, const void *data, ikra_array **array,
                             ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(array != NULL);
     Error failure;
     Extent extent;
@@ -86,6 +87,7 @@ Array *api_borrow(Device *device, Scalar type, const Extent *extent, const void 
 
 ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, const int64_t *shape, const void *data,
                               ikra_release release, void *owner, ikra_array **array, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     Error failure;
     Extent extent;
     Array *made = NULL;
@@ -99,18 +101,21 @@ ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, c
 }
 
 ikra_status ikra_array_to_device(ikra_array *array, ikra_context *context, ikra_array **moved, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(array != NULL && context != NULL && context->device != NULL && moved != NULL);
     Error failure;
     return give(array_to_device(array, context->device, &failure), moved, &failure, error);
 }
 
 ikra_status ikra_array_to_host(ikra_array *array, ikra_array **moved, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(array != NULL && moved != NULL);
     Error failure;
     return give(array_to_host(array, &failure), moved, &failure, error);
 }
 
 ikra_status ikra_array_read(const ikra_array *array, void *data, size_t bytes, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(array != NULL && (data != NULL || bytes == 0));
     if (array->kind != TYPE_SCALAR)
         return api_misuse(error, "an array of tuples, records or unions is read one field at a time, or into structs");
@@ -121,6 +126,7 @@ ikra_status ikra_array_read(const ikra_array *array, void *data, size_t bytes, i
 }
 
 ikra_status ikra_array_load(const char *path, ikra_array **array, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(path != NULL && array != NULL);
     Error failure;
     return give(array_load(path, &(Declared){0}, &failure), array, &failure, error);
@@ -141,6 +147,7 @@ Picture api_picture(const ikra_save_options *options) {
 }
 
 ikra_status ikra_array_save(ikra_array *array, const char *path, const ikra_save_options *options, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(array != NULL && path != NULL);
     READ_OPTIONS(ikra_save_options, given, options);
     ikra_status status = api_check_save_options(&given, error);
@@ -172,6 +179,7 @@ ikra_status ikra_array_describe(ikra_array *array, bool json, char **text, ikra_
 }
 
 void ikra_array_free(ikra_array *array) {
+    USE_STANDARD_FLOATS();
     array_release(array);
 }
 

@@ -6,6 +6,7 @@ enum { MAX_THREADS = 4096 };
 
 static ikra_status open_context(const ikra_context_options *given, bool offline, ikra_context **context,
                                 ikra_error **error) {
+    USE_STANDARD_FLOATS();
     READ_OPTIONS(ikra_context_options, options, given);
     if (options.gpu_load < 0 || options.gpu_load > 100)
         return api_misuse(error, "the GPU load must be from 0 to 100, not %d", options.gpu_load);
@@ -40,6 +41,7 @@ ikra_status ikra_context_new_offline(const ikra_context_options *options, ikra_c
 }
 
 void ikra_context_free(ikra_context *context) {
+    USE_STANDARD_FLOATS();
     if (context && !device_is_inherited(context->device)) context_release(context);
 }
 
@@ -64,6 +66,7 @@ size_t ikra_context_peak_bytes(ikra_context *context) {
 }
 
 ikra_status ikra_context_await(ikra_context *context, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(context != NULL && context->device != NULL);
     REQUIRE_PROCESS(context->device);
     Error failure;

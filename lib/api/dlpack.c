@@ -47,6 +47,7 @@ static bool choose_device(const Tensor *tensor, const ikra_context *context, Dev
 
 static ikra_status take(const ikra_context *context, const Tensor *tensor, bool read_only, ikra_release release,
                         void *owner, ikra_array **array, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     Error failure;
     Scalar type;
     Extent extent;
@@ -98,6 +99,7 @@ typedef struct {
 
 // A framework lets go of a tensor while its kernels on it are still queued, and the pool would reuse it at once.
 static void end_gift(Gift *gift) {
+    USE_STANDARD_FLOATS();
     const Storage *storage = gift->array->storage;
     Device *device = storage->borrowed || device_is_inherited(storage->device) ? NULL : storage->device;
     Error ignored;

@@ -4,6 +4,7 @@
 #include "report/report.h"
 
 ikra_status ikra_run_prepare_timing(ikra_run *run, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(run != NULL);
     REQUIRE_PROCESS(run->device);
     Error failure;

@@ -9,6 +9,7 @@ static void load_files(void *draft) {
 
 ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, const ikra_program_options *options,
                                  ikra_program **program, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(context != NULL && builder != NULL && program != NULL);
     REQUIRE_PROCESS(context->device);
     READ_OPTIONS(ikra_program_options, given, options);
@@ -30,6 +31,7 @@ ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, c
 }
 
 void ikra_program_free(ikra_program *program) {
+    USE_STANDARD_FLOATS();
     if (program && !device_is_inherited(program->context->device)) program_release(program);
 }
 
@@ -43,6 +45,7 @@ const char *ikra_program_warning(const ikra_program *program, int index) {
 }
 
 ikra_compile_tally ikra_program_tally(ikra_program *program) {
+    USE_STANDARD_FLOATS();
     CompileTally tally =
         program && !device_is_inherited(program->context->device) ? program_tally(program) : (CompileTally){0};
     return (ikra_compile_tally){tally.ms, tally.generated, tally.cache_hits};

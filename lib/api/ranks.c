@@ -24,6 +24,7 @@ ikra_status ikra_transport_agree(const ikra_transport *transport, ikra_status st
 }
 
 ikra_status ikra_run_bind_part(ikra_run *run, const char *input, ikra_array *rows, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(run != NULL && input != NULL && rows != NULL);
     REQUIRE_PROCESS(run->device);
     Error failure;
@@ -32,6 +33,7 @@ ikra_status ikra_run_bind_part(ikra_run *run, const char *input, ikra_array *row
 
 ikra_status ikra_run_result_part(ikra_run *run, const char *name, ikra_array **rows, int64_t *first_row,
                                  ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(run != NULL && name != NULL && rows != NULL && first_row != NULL);
     REQUIRE_PROCESS(run->device);
     Error failure;

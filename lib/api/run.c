@@ -3,6 +3,7 @@
 #include "exec/run.h"
 
 ikra_status ikra_run_new(ikra_program *program, ikra_run **run, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(program != NULL && run != NULL);
     REQUIRE_PROCESS(program->context->device);
     Error failure;
@@ -12,10 +13,12 @@ ikra_status ikra_run_new(ikra_program *program, ikra_run **run, ikra_error **err
 }
 
 void ikra_run_free(ikra_run *run) {
+    USE_STANDARD_FLOATS();
     if (run && !device_is_inherited(run->device)) run_free(run);
 }
 
 ikra_status ikra_run_bind(ikra_run *run, const char *input, ikra_array *array, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(run != NULL && input != NULL && array != NULL);
     REQUIRE_PROCESS(run->device);
     Error failure;
@@ -32,6 +35,7 @@ ikra_status ikra_run_bind_copy(ikra_run *run, const char *input, ikra_type type,
 }
 
 ikra_status ikra_run_bind_output(ikra_run *run, const char *output, ikra_array *array, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(run != NULL && output != NULL);
     REQUIRE_PROCESS(run->device);
     Error failure;
@@ -39,6 +43,7 @@ ikra_status ikra_run_bind_output(ikra_run *run, const char *output, ikra_array *
 }
 
 ikra_status ikra_run_output_shape(ikra_run *run, const char *output, int64_t *shape, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(run != NULL && output != NULL && shape != NULL);
     REQUIRE_PROCESS(run->device);
     Error failure;
@@ -49,6 +54,7 @@ ikra_status ikra_run_output_shape(ikra_run *run, const char *output, int64_t *sh
 }
 
 static ikra_status set_number(ikra_run *run, const char *name, Scalar type, Number value, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(run != NULL && name != NULL);
     REQUIRE_PROCESS(run->device);
     Error failure;
@@ -68,6 +74,7 @@ ikra_status ikra_run_set_float(ikra_run *run, const char *name, double value, ik
 }
 
 ikra_status ikra_run_start(ikra_run *run, void *stream, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(run != NULL);
     REQUIRE_PROCESS(run->device);
     Error failure;
@@ -75,6 +82,7 @@ ikra_status ikra_run_start(ikra_run *run, void *stream, ikra_error **error) {
 }
 
 ikra_status ikra_run_wait(ikra_run *run, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(run != NULL);
     REQUIRE_PROCESS(run->device);
     Error failure;
@@ -82,6 +90,7 @@ ikra_status ikra_run_wait(ikra_run *run, ikra_error **error) {
 }
 
 ikra_status ikra_run_execute(ikra_run *run, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(run != NULL);
     REQUIRE_PROCESS(run->device);
     Error failure;
@@ -89,6 +98,7 @@ ikra_status ikra_run_execute(ikra_run *run, ikra_error **error) {
 }
 
 bool ikra_run_cancel(ikra_run *run) {
+    USE_STANDARD_FLOATS();
     return run && !device_is_inherited(run->device) && run_cancel(run);
 }
 
@@ -97,6 +107,7 @@ bool ikra_run_progress(const ikra_run *run, int64_t *passes, int64_t *most_passe
 }
 
 ikra_status ikra_run_result(ikra_run *run, const char *name, ikra_array **array, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(run != NULL && name != NULL && array != NULL);
     REQUIRE_PROCESS(run->device);
     Error failure;
@@ -114,6 +125,7 @@ ikra_status ikra_run_read(ikra_run *run, const char *name, void *data, size_t by
 }
 
 ikra_status ikra_run_feed_back(ikra_run *run, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(run != NULL);
     REQUIRE_PROCESS(run->device);
     Error failure;

@@ -44,6 +44,7 @@ static void save(void *saving) {
 }
 
 ikra_status ikra_run_save_output(ikra_run *run, int index, ikra_array *fetched, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(run != NULL);
     REQUIRE_PROCESS(run->device);
     Saving saving = {.run = run, .output = ikra_program_output(run->program, index), .fetched = fetched};
@@ -55,6 +56,7 @@ ikra_status ikra_run_save_output(ikra_run *run, int index, ikra_array *fetched, 
 }
 
 ikra_status ikra_run_save(ikra_run *run, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(run != NULL);
     ikra_status status = IKRA_OK;
     for (int i = 0; !status && ikra_program_output(run->program, i); i++)

@@ -36,6 +36,7 @@ ikra_status ikra_sizer_new(ikra_context *context, ikra_sizer **sizer, ikra_error
 }
 
 void ikra_sizer_free(ikra_sizer *sizer) {
+    USE_STANDARD_FLOATS();
     if (!sizer || device_is_inherited(sizer->context->device)) return;
     arena_free(&sizer->arena);
     pthread_mutex_destroy(&sizer->lock);
@@ -72,6 +73,7 @@ static void register_kernels(void *argument) {
 
 ikra_status ikra_sizer_register_set(ikra_sizer *sizer, const char *name, void *const *functions, int count, int offset,
                                     const ikra_kernel_options *options, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(sizer != NULL && name != NULL && functions != NULL && count > 0 && offset >= 0 &&
             offset <= INT32_MAX - count);
     REQUIRE_PROCESS(sizer->context->device);
@@ -120,6 +122,7 @@ static bool look_up(ikra_sizer *sizer, const char *name, int number, Registered 
 
 ikra_status ikra_sizer_get(ikra_sizer *sizer, const char *name, int number, int dynamic_shared_bytes, int64_t threads,
                            ikra_launch_size *size, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(sizer != NULL && name != NULL && dynamic_shared_bytes >= 0 && threads >= 0 && threads <= MAX_ELEMENTS &&
             size != NULL);
     REQUIRE_PROCESS(sizer->context->device);

@@ -256,6 +256,7 @@ static void write_structs(void *table) {
 
 ikra_status ikra_array_to_structs(ikra_array *array, const ikra_layout *layout, size_t stride, int64_t count,
                                   void *structs, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(array != NULL && layout != NULL && stride > 0 && (structs != NULL || count == 0));
     if (count != array_count(array))
         return api_misuse(error, "the array fills %" PRId64 " structs, not %" PRId64, array_count(array), count);

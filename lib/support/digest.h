@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum { DIGEST_LENGTH = 64 };
 
@@ -10,3 +11,5 @@ typedef struct {
 } Digest;
 
 Digest digest_of(const void *bytes, size_t length);
+// The first 64 bits, which are enough to tell accidents apart.
+uint64_t digest_number(Digest digest);

@@ -2,7 +2,6 @@
 
 #include "support/basics.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -42,6 +41,18 @@ static const double SPIN_MS = 0.02, POLL_MS = 0.5;
 int processor_count(void) {
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? MAX(1, CPU_COUNT(&allowed)) : 1;
+}
+
+// A fault goes to the thread that makes it, and if it is blocked there, the process dies without its handler.
+bool thread_start(pthread_t *thread, void *(*work)(void *), void *argument) {
+    static const int faults[] = {SIGBUS, SIGSEGV, SIGFPE, SIGILL};
+    sigset_t blocked, previous;
+    sigfillset(&blocked);
+    for (int i = 0; i < COUNT_OF(faults); i++) sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    bool started = pthread_create(thread, NULL, work, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return started;
 }
 
 static bool has_new_job(Workers *pool, uint64_t seen) {
@@ -95,18 +106,14 @@ static void *help(void *argument) {
     }
 }
 
-// A thread that cannot start leaves its share to the others. Signals stay with the host program's threads.
+// A thread that cannot start leaves its share to the others.
 static void start_helpers(Workers *pool) {
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
     for (; pool->started + 1 < pool->size; pool->started++) {
         Worker *helper = &pool->workers[pool->started + 1];
         helper->pool = pool;
         helper->number = pool->started + 1;
-        if (pthread_create(&helper->thread, NULL, help, helper)) break;
+        if (!thread_start(&helper->thread, help, helper)) break;
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
     pool->size = pool->started + 1;
 }
 

@@ -1,6 +1,8 @@
 // A pool of threads that share out numbered tasks.
 #pragma once
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct Workers Workers;
@@ -10,6 +12,8 @@ typedef void (*Task)(void *context, int64_t task, int worker);
 
 // The processors that this process may use.
 int processor_count(void);
+// Starts a thread that leaves signals to the host program's. It has the floating-point mode of this one.
+bool thread_start(pthread_t *thread, void *(*work)(void *), void *argument);
 
 // The caller counts as one of `size`. The other threads start when first needed. NULL without memory.
 Workers *workers_new(int size);
