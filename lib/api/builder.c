@@ -15,7 +15,6 @@ typedef struct {
     Array *data;
     const char **path;
     ikra_save_options *save;
-
 } Call;
 
 static ikra_status perform(ikra_builder *builder, void (*change)(void *), Call call, ikra_error **error) {
@@ -105,7 +104,7 @@ static void add_param(void *argument) {
                         .value = phrase(call, "value", call->text),
                         .type.phrase = phrase(call, "type", call->type),
                         .constant.phrase.text = call->constant ? "true" : NULL};
-    PUSH(&call->draft->arena, call->draft->params, param);
+    draft_add_param(call->draft, param);
 }
 
 ikra_status ikra_builder_param(ikra_builder *builder, const char *name, const char *type, const char *value,
@@ -119,7 +118,7 @@ static void add_input(void *argument) {
     InputDraft input = {.name = phrase(call, "name", call->name),
                         .type.phrase = phrase(call, "type", call->type),
                         .shape = draft_split(call->draft, phrase(call, "shape", call->text))};
-    PUSH(&call->draft->arena, call->draft->inputs, input);
+    draft_add_input(call->draft, input);
 }
 
 ikra_status ikra_builder_input(ikra_builder *builder, const char *name, const char *type, const char *shape,
@@ -133,9 +132,10 @@ static void give_data(void *argument) {
     const Call *call = argument;
     Arena *arena = &call->draft->arena;
     InputDraft *input = draft_input(call->draft, call->name);
-    Array *data = call->data ? array_retain(call->data) : spec_read_input(call->draft, input, call->text, arena->error);
-    if (!data) arena_unwind(arena);
-    draft_give_data(input, data);
+    if (call->data)
+        draft_give_data(input, array_retain(call->data));
+    else if (!spec_read_input(call->draft, input, call->text, arena->error))
+        arena_unwind(arena);
 }
 
 ikra_status ikra_builder_data(ikra_builder *builder, const char *input, ikra_array *data, ikra_error **error) {
@@ -200,8 +200,7 @@ ikra_status ikra_builder_functions(ikra_builder *builder, const char *text, ikra
 
 static void add_output(void *argument) {
     const Call *call = argument;
-    PUSH(&call->draft->arena, call->draft->outputs,
-         (OutputDraft){.name = draft_phrase(call->draft, "<output>", call->name)});
+    draft_add_output(call->draft, (OutputDraft){.name = draft_phrase(call->draft, "<output>", call->name)});
 }
 
 ikra_status ikra_builder_output(ikra_builder *builder, const char *name, ikra_error **error) {

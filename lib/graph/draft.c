@@ -83,57 +83,80 @@ static _Noreturn void fail_unknown(Draft *draft, const char *kind, const Suggest
          suggestion_hint(suggestion).text);
 }
 
-InputDraft *draft_input(Draft *draft, const char *name) {
-    Suggestion suggestion = {.unknown = name};
-    EACH (input, draft->inputs) {
-        if (same_text(input->name.text, name)) return input;
-        suggestion_offer(&suggestion, input->name.text);
+void draft_add_param(Draft *draft, ParamDraft param) {
+    PUSH(&draft->arena, draft->params, param);
+    name_table_add(&draft->arena, &draft->param_numbers, param.name.text, draft->params.count - 1);
+}
+
+// NULL for an entry of a shape that names no size.
+static const char *size_name(const Term *shape, int axis) {
+    const char *entry = term_item(shape, axis)->phrase.text;
+    return entry && !isdigit((unsigned char)entry[0]) ? entry : NULL;
+}
+
+void draft_add_input(Draft *draft, InputDraft input) {
+    PUSH(&draft->arena, draft->inputs, input);
+    array_retain(input.data);
+    name_table_add(&draft->arena, &draft->input_numbers, input.name.text, draft->inputs.count - 1);
+    for (int axis = 0; axis < term_count(&input.shape); axis++) {
+        const char *name = size_name(&input.shape, axis);
+        if (name) name_table_add(&draft->arena, &draft->size_names, name, 0);
     }
+}
+
+void draft_add_output(Draft *draft, OutputDraft output) {
+    PUSH(&draft->arena, draft->outputs, output);
+    name_table_add(&draft->arena, &draft->output_numbers, output.name.text, draft->outputs.count - 1);
+}
+
+InputDraft *draft_input(Draft *draft, const char *name) {
+    int number = name_table_find(&draft->input_numbers, name);
+    if (number != NO_NAME) return &draft->inputs.items[number];
+    Suggestion suggestion = {.unknown = name};
+    EACH (input, draft->inputs) suggestion_offer(&suggestion, input->name.text);
     fail_unknown(draft, "input", &suggestion);
+}
+
+OutputDraft *draft_output(Draft *draft, const char *name) {
+    int number = name_table_find(&draft->output_numbers, name);
+    if (number != NO_NAME) return &draft->outputs.items[number];
+    Suggestion suggestion = {.unknown = name};
+    EACH (output, draft->outputs) suggestion_offer(&suggestion, output->name.text);
+    fail_unknown(draft, "output", &suggestion);
 }
 
 void draft_give_data(InputDraft *input, Array *data) {
     array_release(input->data);
     input->data = data;
-}
-
-OutputDraft *draft_output(Draft *draft, const char *name) {
-    Suggestion suggestion = {.unknown = name};
-    EACH (output, draft->outputs) {
-        if (same_text(output->name.text, name)) return output;
-        suggestion_offer(&suggestion, output->name.text);
-    }
-    fail_unknown(draft, "output", &suggestion);
-}
-
-static bool offer_sizes(const Draft *draft, Suggestion *suggestion) {
-    EACH (input, draft->inputs) {
-        for (int i = 0; i < term_count(&input->shape); i++) {
-            const char *entry = term_item(&input->shape, i)->phrase.text;
-            if (!entry || isdigit((unsigned char)entry[0])) continue;
-            if (same_text(entry, suggestion->unknown)) return true;
-            suggestion_offer(suggestion, entry);
-        }
-    }
-    return false;
+    input->source = NULL;
+    input->is_partly_read = false;
 }
 
 bool draft_has_size(const Draft *draft, const char *name) {
-    return offer_sizes(draft, &(Suggestion){.unknown = name});
+    return name_table_find(&draft->size_names, name) != NO_NAME;
+}
+
+static _Noreturn void fail_unknown_setting(Draft *draft, const char *name) {
+    Suggestion suggestion = {.unknown = name};
+    EACH (param, draft->params) suggestion_offer(&suggestion, param->name.text);
+    EACH (input, draft->inputs) {
+        for (int axis = 0; axis < term_count(&input->shape); axis++) {
+            const char *size = size_name(&input->shape, axis);
+            if (size) suggestion_offer(&suggestion, size);
+        }
+    }
+    fail_unknown(draft, "param or size", &suggestion);
 }
 
 void draft_set(Draft *draft, const char *name, const char *value) {
-    Arena *arena = &draft->arena;
-    Suggestion suggestion = {.unknown = name};
-    Phrase setting = {.text = arena_string(arena, value)};
-    EACH (param, draft->params) {
-        suggestion_offer(&suggestion, param->name.text);
-        if (!same_text(param->name.text, name)) continue;
-        param->setting = setting;
-        return;
-    }
-    if (!offer_sizes(draft, &suggestion)) fail_unknown(draft, "param or size", &suggestion);
-    PUSH(arena, draft->params, (ParamDraft){.name.text = arena_string(arena, name), .setting = setting});
+    Phrase setting = {.text = arena_string(&draft->arena, value)};
+    int number = name_table_find(&draft->param_numbers, name);
+    if (number != NO_NAME)
+        draft->params.items[number].setting = setting;
+    else if (draft_has_size(draft, name))
+        draft_add_param(draft, (ParamDraft){.name.text = arena_string(&draft->arena, name), .setting = setting});
+    else
+        fail_unknown_setting(draft, name);
 }
 
 Phrase term_phrase(Arena *arena, const Term *term, const char *key) {

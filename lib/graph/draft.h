@@ -2,6 +2,7 @@
 // anything: graph_check does, once all data and settings are known.
 #pragma once
 
+#include "support/name_table.h"
 #include "types/array.h"
 
 // One piece of text, or a list of terms. A zeroed Term was left out.
@@ -90,6 +91,8 @@ typedef struct {
     Array *data;      // a reference of the draft's own
     const char *file; // to be read if no data is given
     const char *file_problem;
+    const char *source;  // the file that `data` came from, without any `:part`; or NULL
+    bool is_partly_read; // that file has columns, fields, members or datasets that `data` lacks
 } InputDraft;
 
 typedef struct {
@@ -111,6 +114,8 @@ typedef struct {
     StepList steps;
     int step_count; // those inside sections too
     VEC(OutputDraft) outputs;
+    NameTable param_numbers, input_numbers, output_numbers; // of the first with each name
+    NameTable size_names;                                   // the entries of inputs' shapes
     bool maps_files;
     Place place;
 } Draft;
@@ -124,10 +129,15 @@ Phrase draft_phrase(Draft *draft, const char *name, const char *text);
 // Reads a phrase as a list if it has commas outside brackets or is wholly in square ones.
 Term draft_split(Draft *draft, Phrase phrase);
 
+void draft_add_param(Draft *draft, ParamDraft param);
+// Takes a reference of its own to any data.
+void draft_add_input(Draft *draft, InputDraft input);
+void draft_add_output(Draft *draft, OutputDraft output);
+
 // These fail with STATUS_USAGE if there is none of that name.
 InputDraft *draft_input(Draft *draft, const char *name);
 OutputDraft *draft_output(Draft *draft, const char *name);
-// Takes over the reference, in place of any earlier data.
+// Takes over the reference, in place of any earlier data and its source.
 void draft_give_data(InputDraft *input, Array *data);
 // Gives a param another value, or a size its value.
 void draft_set(Draft *draft, const char *name, const char *value);

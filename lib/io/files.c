@@ -13,15 +13,19 @@ typedef struct {
     Array *array;
 } Loading;
 
-// Takes `:part` off the path of a format that has parts.
-static const char *split_part(Loading *l) {
-    for (const char *colon = l->path; (colon = strchr(colon, ':')); colon++) {
-        const char *file = arena_substring(&l->arena, l->path, (size_t)(colon - l->path));
-        if (format_of(file) < NPZ || format_of(file) > TSV) continue;
-        l->path = file;
-        return colon + 1;
+const char *path_without_part(Arena *arena, const char *path) {
+    for (const char *colon = path; (colon = strchr(colon, ':')); colon++) {
+        const char *file = arena_substring(arena, path, (size_t)(colon - path));
+        if (format_of(file) >= NPZ && format_of(file) <= TSV) return file;
     }
-    return NULL;
+    return arena_string(arena, path);
+}
+
+static const char *split_part(Loading *l) {
+    const char *whole = l->path;
+    l->path = path_without_part(&l->arena, whole);
+    const char *colon = whole + strlen(l->path);
+    return *colon ? colon + 1 : NULL;
 }
 
 static void close_stream(void *stream) {

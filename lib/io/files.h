@@ -18,6 +18,7 @@ typedef struct {
 
 // A path may end in `:member` or `:column`.
 Array *array_load(const char *path, const Declared *declared, Error *error);
+const char *path_without_part(Arena *arena, const char *path);
 
 // The formats. Readers unwind through the arena, which holds their result. `length` is -1 for a pipe.
 Array *npy_read(Arena *arena, FILE *stream, int64_t length);

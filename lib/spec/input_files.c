@@ -36,20 +36,26 @@ static Extent declared_extent(const Draft *draft, const Term *shape) {
     return extent;
 }
 
-Array *spec_read_input(Draft *draft, const InputDraft *input, const char *path, Error *error) {
+bool spec_read_input(Draft *draft, InputDraft *input, const char *path, Error *error) {
     Arena *arena = &draft->arena;
     Declared declared = {input->name.text,           term_type(arena, &input->type, draft_records(arena, draft)),
                          term_given(&input->shape),  declared_extent(draft, &input->shape),
                          input_labels(arena, input), draft->maps_files};
-    return array_load(path, &declared, error);
+    const char *source = path_without_part(arena, path);
+    Array *data = array_load(path, &declared, error);
+    if (!data) return false;
+    draft_give_data(input, data);
+    input->source = source;
+    input->is_partly_read = !same_text(source, path);
+    return true;
 }
 
 void spec_load_files(Draft *draft) {
     EACH (input, draft->inputs) {
         if (input->data || !input->file) continue;
         Error error;
-        draft_give_data(input, spec_read_input(draft, input, input->file, &error));
-        if (!input->data && error.status == STATUS_MEMORY) fail(&draft->arena, STATUS_MEMORY, "%s", error.message);
-        if (!input->data) input->file_problem = arena_string(&draft->arena, error.message);
+        if (spec_read_input(draft, input, input->file, &error)) continue;
+        if (error.status == STATUS_MEMORY) fail(&draft->arena, STATUS_MEMORY, "%s", error.message);
+        input->file_problem = arena_string(&draft->arena, error.message);
     }
 }

@@ -111,7 +111,7 @@ static void read_param(Loader *l, Phrase name, const Document *node) {
     } else if (!document_is_empty(node)) {
         param.value = document_expect(l->arena, node, DOCUMENT_SCALAR, "a param")->phrase;
     }
-    PUSH(l->arena, l->draft->params, param);
+    draft_add_param(l->draft, param);
 }
 
 static void read_input(Loader *l, Phrase name, const Document *node) {
@@ -126,8 +126,7 @@ static void read_input(Loader *l, Phrase name, const Document *node) {
     if (data && input.file)
         fail_at(l->arena, name.place, "the input '%s' has both 'data' and 'file'; keep one", name.text);
     if (data) input.data = inline_data(l->arena, data, &input, l->records);
-    PUSH(l->arena, l->draft->inputs, input);
-    array_retain(input.data);
+    draft_add_input(l->draft, input);
 }
 
 static Term read_launch(Loader *l, const Document *node) {
@@ -188,11 +187,11 @@ static void read_output(Loader *l, Phrase name, const Document *node) {
     OutputDraft output = {.name = name, .file = path_member(l, node), .colormap = colormap.text};
     Term range = member(l, node, "range");
     if (term_given(&range)) term_interval(l->arena, &range, "range", output.range);
-    PUSH(l->arena, l->draft->outputs, output);
+    draft_add_output(l->draft, output);
 }
 
 static void read_outputs(Loader *l, const Document *node) {
-    if (node->kind == DOCUMENT_SCALAR) PUSH(l->arena, l->draft->outputs, (OutputDraft){.name = node->phrase});
+    if (node->kind == DOCUMENT_SCALAR) draft_add_output(l->draft, (OutputDraft){.name = node->phrase});
     if (node->kind == DOCUMENT_LIST)
         EACH (item, node->items) read_outputs(l, *item);
     if (node->kind != DOCUMENT_MAP) return;

@@ -15,6 +15,6 @@ Term spec_term(Draft *draft, Phrase text, const char *key);
 void spec_record(Draft *draft, Phrase name, Phrase fields);
 // An input's nested lists as an array, which the arena holds.
 Array *inline_data(Arena *arena, const Document *data, const InputDraft *input, TypeVec records);
-// A fault of the file, unlike one of the declarations, gives NULL and `error`.
-Array *spec_read_input(Draft *draft, const InputDraft *input, const char *path, Error *error);
+// Gives an input its data from a file. A fault of the file, unlike one of the declarations, gives false and `error`.
+bool spec_read_input(Draft *draft, InputDraft *input, const char *path, Error *error);
 NameVec input_labels(Arena *arena, const InputDraft *input);
