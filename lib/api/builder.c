@@ -182,7 +182,7 @@ static void set_value(void *argument) {
 }
 
 ikra_status ikra_builder_set(ikra_builder *builder, const char *name, const char *value, ikra_error **error) {
-    REQUIRE(builder != NULL && name != NULL && value != NULL);
+    REQUIRE(builder != NULL && name != NULL);
     return perform(builder, set_value, (Call){.name = name, .text = value}, error);
 }
 

@@ -129,7 +129,6 @@ void draft_give_data(InputDraft *input, Array *data) {
     array_release(input->data);
     input->data = data;
     input->source = NULL;
-    input->is_partly_read = false;
 }
 
 bool draft_has_size(const Draft *draft, const char *name) {
@@ -149,14 +148,14 @@ static _Noreturn void fail_unknown_setting(Draft *draft, const char *name) {
 }
 
 void draft_set(Draft *draft, const char *name, const char *value) {
-    Phrase setting = {.text = arena_string(&draft->arena, value)};
+    Phrase setting = {.text = value ? arena_string(&draft->arena, value) : NULL};
     int number = name_table_find(&draft->param_numbers, name);
     if (number != NO_NAME)
         draft->params.items[number].setting = setting;
-    else if (draft_has_size(draft, name))
-        draft_add_param(draft, (ParamDraft){.name.text = arena_string(&draft->arena, name), .setting = setting});
-    else
+    else if (!draft_has_size(draft, name))
         fail_unknown_setting(draft, name);
+    else if (value)
+        draft_add_param(draft, (ParamDraft){.name.text = arena_string(&draft->arena, name), .setting = setting});
 }
 
 Phrase term_phrase(Arena *arena, const Term *term, const char *key) {

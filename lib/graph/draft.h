@@ -91,8 +91,7 @@ typedef struct {
     Array *data;      // a reference of the draft's own
     const char *file; // to be read if no data is given
     const char *file_problem;
-    const char *source;  // the file that `data` came from, without any `:part`; or NULL
-    bool is_partly_read; // that file has columns, fields, members or datasets that `data` lacks
+    const char *source; // the file that `data` came from, without any `:part`; or NULL
 } InputDraft;
 
 typedef struct {
@@ -139,7 +138,7 @@ InputDraft *draft_input(Draft *draft, const char *name);
 OutputDraft *draft_output(Draft *draft, const char *name);
 // Takes over the reference, in place of any earlier data and its source.
 void draft_give_data(InputDraft *input, Array *data);
-// Gives a param another value, or a size its value.
+// Gives a param another value, or a size its value. NULL puts it back to its default.
 void draft_set(Draft *draft, const char *name, const char *value);
 // Whether an input's shape has `name` as one of its entries.
 bool draft_has_size(const Draft *draft, const char *name);

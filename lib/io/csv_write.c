@@ -38,7 +38,7 @@ static int column_named(Writer *w, const char *name) {
 static void plan(Writer *w, Origin *origin, const Array *array, const char *path) {
     Arena *arena = w->arena;
     bool is_union = array->kind == TYPE_UNION,
-         is_cell = array->storage || (is_union && array->fields[1]->kind >= TYPE_SCALAR);
+         is_cell = array->kind == TYPE_SCALAR || (is_union && array->fields[1]->kind >= TYPE_SCALAR);
     for (int i = 1; is_union && i < array->count; i++) is_cell &= array->fields[i]->kind >= TYPE_SCALAR;
     *origin = (Origin){array, NULL, -1, is_cell, NEW_ARRAY(arena, Origin, array->count)};
     if (is_cell || is_union) origin->column = column_named(w, is_cell ? path : csv_path(arena, path, "class"));
@@ -85,15 +85,24 @@ static void end_row(Writer *w, int64_t columns) {
     w->row.length = 0;
 }
 
+static Origin plan_table(Writer *w, const Array *array) {
+    Origin origin;
+    plan(w, &origin, array, "");
+    if (array->extent.rank > 1 + origin.is_cell || !w->names.count)
+        fail(w->arena, STATUS_INVALID,
+             "a table holds numbers up to rank 2, and tuples or records up to rank 1, but this is %s %s",
+             type_text(w->arena, array_type(w->arena, array)), extent_text(&array->extent).text);
+    return origin;
+}
+
+void csv_check(Arena *arena, const Array *array) {
+    plan_table(&(Writer){.arena = arena}, array);
+}
+
 void csv_write(Arena *arena, FILE *stream, const Array *array, char separator) {
     Writer w = {arena, stream, .row.arena = arena};
-    Origin origin;
-    plan(&w, &origin, array, "");
+    Origin origin = plan_table(&w, array);
     const Extent *extent = &array->extent;
-    if (extent->rank > 1 + origin.is_cell || !w.names.count)
-        fail(arena, STATUS_INVALID,
-             "a table holds numbers up to rank 2, and tuples or records up to rank 1, but this is %s %s",
-             type_text(arena, array_type(arena, array)), extent_text(extent).text);
     for (int i = 0; !origin.is_cell && i < w.names.count; i++) {
         if (i) text_add(&w.row, "%c", separator);
         add_text(&w, w.names.items[i]);

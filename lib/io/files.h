@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+enum { MAX_MEMBER_NAME = 255 }; // of a .npz that is written
+
 // What an input declares, for formats that do not say it themselves. All of it may be zero.
 typedef struct {
     const char *name;
@@ -35,4 +37,6 @@ void npy_write(Arena *arena, FILE *stream, const Array *array);
 void npy_write_rows(Arena *arena, FILE *stream, const Array *array, int64_t first_row, const Extent *whole);
 void npz_write(Arena *arena, FILE *stream, Array *const *arrays, const char *const *names, int count);
 void raw_write(Arena *arena, FILE *stream, const Array *array);
+// Refuses what no table can hold. It reads only the type and the extent.
+void csv_check(Arena *arena, const Array *array);
 void csv_write(Arena *arena, FILE *stream, const Array *array, char separator);

@@ -210,7 +210,8 @@ void npz_write(Arena *arena, FILE *stream, Array *const *arrays, const char *con
     uint64_t at = 0;
     for (int i = 0; i < count; i++) {
         Member m = {.name = names[i], .offset = at};
-        if (strlen(m.name) > UINT8_MAX) fail(arena, STATUS_INVALID, "a member's name has at most %d bytes", UINT8_MAX);
+        if (strlen(m.name) > MAX_MEMBER_NAME)
+            fail(arena, STATUS_INVALID, "a member's name has at most %d bytes", MAX_MEMBER_NAME);
         at += PUT(stream, {LOCAL, 4});
         at += put_common(stream, &m, 16);
         at += put_name(stream, &m, 16);

@@ -46,7 +46,6 @@ bool spec_read_input(Draft *draft, InputDraft *input, const char *path, Error *e
     if (!data) return false;
     draft_give_data(input, data);
     input->source = source;
-    input->is_partly_read = !same_text(source, path);
     return true;
 }
 
@@ -58,4 +57,11 @@ void spec_load_files(Draft *draft) {
         if (error.status == STATUS_MEMORY) fail(&draft->arena, STATUS_MEMORY, "%s", error.message);
         input->file_problem = arena_string(&draft->arena, error.message);
     }
+}
+
+FileReadVec spec_files_read(Arena *arena, const Draft *draft) {
+    FileReadVec files = {0};
+    EACH (input, draft->inputs)
+        if (input->source) PUSH(arena, files, (FileRead){.path = input->source});
+    return files;
 }

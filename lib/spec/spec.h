@@ -7,6 +7,16 @@
 // Reads the default files of inputs that have no data. One that cannot be read is an error only once it is needed.
 void spec_load_files(Draft *draft);
 
+typedef struct {
+    const char *path;   // without any `:part`
+    const char *unread; // a column, field, member or dataset that no input took; NULL if together they took all
+} FileRead;
+
+typedef VEC(FileRead) FileReadVec;
+
+// The files that the draft's inputs came from.
+FileReadVec spec_files_read(Arena *arena, const Draft *draft);
+
 // These unwind through the draft's arena, which the document has to be in.
 void spec_read(Draft *draft, const Document *root);
 // The value of one key of a step, from YAML text that is the whole of its source.

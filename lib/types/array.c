@@ -35,6 +35,11 @@ Storage *storage_view(Storage *storage, size_t offset) {
                        storage_retain(storage));
 }
 
+Storage *storage_origin(Storage *storage) {
+    while (storage->release == release_viewed) storage = storage->owner;
+    return storage;
+}
+
 bool array_name(Array *array, const char *name, const char *const *names, int count, Error *error) {
     size_t bytes = (size_t)count * sizeof *names + (name ? strlen(name) : 0) + 1;
     for (int i = 0; i < count; i++) bytes += strlen(names[i]) + 1;

@@ -19,6 +19,7 @@ typedef struct Storage {
     void (*release)(void *owner);
     void *owner;
     bool borrowed, read_only; // from the host program
+    atomic_bool exported;     // as a tensor, through which the host program may write
 } Storage;
 
 // Null arguments are passed over. Without memory, storage_new releases the owner and returns NULL.
@@ -27,6 +28,8 @@ Storage *storage_retain(Storage *storage);
 void storage_release(Storage *storage);
 // The same memory from an offset on. NULL without memory.
 Storage *storage_view(Storage *storage, size_t offset);
+// The storage that a view, or a view of a view, looks into; otherwise the storage itself.
+Storage *storage_origin(Storage *storage);
 
 // Scalars in `storage`, or else arrays of the same extent for the fields of a type of that kind.
 typedef struct ikra_array {
