@@ -7,6 +7,7 @@ with IKRA_TEST_DEVICE=cuda. They are run by the ikra-tests that lies beside IKRA
 import os
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from generator import BORDERS, SCALARS, VERBS, Program
 from harness import NO_DRIVER, SIMULATED, ToolTest
@@ -18,15 +19,20 @@ SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("IKRA_TEST_ROUNDS", DE
 IS_REAL = os.environ.get("IKRA_TEST_DEVICE") == "cuda"
 GPU = {"IKRA_TEST_DEVICE": "cuda"} if IS_REAL else SIMULATED
 needs_gpu = unittest.skipUnless(all(GPU.values()), "there is no simulated GPU, and IKRA_TEST_DEVICE is not cuda")
-MISASSEMBLED = [10874, 12654, 12772]  # Without our workarounds, NVIDIA's assembler gets these wrong.
+# Without our workarounds, NVIDIA's assembler gets these wrong.
+MISASSEMBLED = sorted(Path(__file__).with_name("misassembled").glob("*.yaml"))
 SPLITS = [(2, 0), (1, 3), (3, 0), (1, 7), (2, 5)]
+
+
+def text_of(seed):
+    return seed.read_text() if seed in MISASSEMBLED else Program(seed).text
 
 
 class Agreement(ToolTest):
     references = {}  # Both comparisons need the fused CPU's results, which are computed once.
 
     def complaint(self, worker, way, seed):
-        spec = self.spec(Program(seed).text, f"{seed}.yaml")
+        spec = self.spec(text_of(seed), f"{Path(str(seed)).stem}.yaml")
         if seed not in self.references:
             self.references[seed] = worker.run("cpu", "fused", 1, 0, spec)
         expected, error = self.references[seed]
@@ -43,7 +49,7 @@ class Agreement(ToolTest):
     def complaints(self, way, seeds):
         worker = Worker(self.folder, GPU if way(0)[0] == "cuda" else NO_DRIVER)
         found = [
-            f"seed {seed}, {complaint}\n{Program(seed).text}"
+            f"seed {seed}, {complaint}\n{text_of(seed)}"
             for seed in seeds
             if (complaint := self.complaint(worker, way, seed))
         ]
