@@ -1,6 +1,7 @@
 // Operators, and the rules by which numbers of different types meet.
 #include "block/lowering.h"
 
+#include "scalar/compare.h"
 #include "support/basics.h"
 
 static Scalar arithmetic_type(Lowering *l, const Value *a, const Value *b, Place place) {
@@ -13,8 +14,8 @@ static Scalar arithmetic_type(Lowering *l, const Value *a, const Value *b, Place
                 scalar_name(b->type));
     }
     if (scalar_is_float(type)) return type;
-    if (b->type == F64) return l->environment->default_float;
-    if (!ir_is_const(b->inst) || ir_fits(b->inst, type)) return type;
+    if (b->type == F64) return l->default_float;
+    if (!value_is_constant(b) || ir_fits(b->inst, type)) return type;
     if (type == U64)
         fail_at(l->arena, place, "the negative number %s meets u64; cast one of them",
                 number_format(I64, b->inst->value).text);
@@ -22,7 +23,7 @@ static Scalar arithmetic_type(Lowering *l, const Value *a, const Value *b, Place
 }
 
 Inst *coerce(Lowering *l, const Value *value, Scalar type, Place place) {
-    return value->weak ? cast_checked(l, value->inst, type, place) : ir_cast(l->b, type, value->inst);
+    return value->weak ? cast_checked(l, value, type, place) : cast_number(l, value, type);
 }
 
 // Two numbers in the type of arithmetic between them.
@@ -31,10 +32,39 @@ typedef struct {
     bool weak;
 } Operands;
 
-static Operands promote(Lowering *l, const Value *a, const Value *b, Place place) {
-    Scalar type = arithmetic_type(l, a, b, place);
+static Operands operands_in(Lowering *l, Scalar type, const Value *a, const Value *b, Place place) {
     Inst *left = coerce(l, a, type, place);
     return (Operands){left, coerce(l, b, type, place), a->weak && b->weak};
+}
+
+static Operands promote(Lowering *l, const Value *a, const Value *b, Place place) {
+    return operands_in(l, arithmetic_type(l, a, b, place), a, b, place);
+}
+
+// For products and powers that an i32 could not hold. Ranges narrow them again where they can.
+static Operands promote_to_64_bits(Lowering *l, const Value *a, const Value *b, Place place) {
+    Scalar type = arithmetic_type(l, a, b, place);
+    return operands_in(l, type == I32 ? I64 : type, a, b, place);
+}
+
+// The result of an operation on numbers, which is a constant only if they all are.
+static const Value *derived_from(Lowering *l, const Value *result, const Value *const *x, int count) {
+    bool is_constant = true;
+    for (int i = 0; i < count; i++) is_constant &= value_is_constant(x[i]);
+    bool needs_mark = result->weak || ir_is_const(result->inst);
+    if (is_constant || !needs_mark) return result;
+    Value *derived = CLONE(l->arena, Value, result, 1);
+    derived->computed = l->effort->numbers;
+    return derived;
+}
+
+// A lost fraction is still lost after plain arithmetic. After a remainder or a shift, an integer was meant.
+static const Value *with_losses_of(Lowering *l, const Value *result, const Value *a, const Value *b) {
+    const Warning *loss = a->lost_fraction ? a->lost_fraction : b->lost_fraction;
+    if (!loss) return result;
+    Value *marked = CLONE(l->arena, Value, result, 1);
+    marked->lost_fraction = loss;
+    return marked;
 }
 
 typedef struct {
@@ -65,7 +95,7 @@ const Value *by_field(Lowering *l, const char *name, OnValues scalar, const void
                     x[i]->count);
         length = MAX(length, x[i]->count);
     }
-    if (!length) return scalar(l, detail, x, count, place);
+    if (!length) return derived_from(l, scalar(l, detail, x, count, place), x, count);
     const Value **fields = NEW_ARRAY(l->arena, const Value *, length),
                 **parts = NEW_ARRAY(l->arena, const Value *, count);
     for (int field = 0; field < length; field++) {
@@ -84,24 +114,16 @@ struct Operator {
     const Value *(*apply)(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place);
 };
 
-static const Value *plain(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place) {
-    Operands x = promote(l, a, b, place);
-    return value_number(l, ir_binary(l->b, self->op, x.left, x.right), x.weak);
-}
-
-// Fusing here, and never in LLVM, gives a block the same bits in whichever kernel it lands.
 static const Value *add(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place) {
     Operands x = promote(l, a, b, place);
-    bool on_right = x.right->op == IR_MUL && !x.right->uniform;
-    Inst *product = on_right ? x.right : x.left, *addend = on_right ? x.left : x.right;
-    if (!l->environment->contract || product->op != IR_MUL || product->uniform || !scalar_is_float(product->type))
-        return value_number(l, ir_binary(l->b, self->op, x.left, x.right), x.weak);
-    Inst *factor = product->args[1];
-    if (self->op == IR_SUB && !on_right)
-        addend = ir_unary(l->b, IR_NEG, addend);
-    else if (self->op == IR_SUB)
-        factor = ir_unary(l->b, IR_NEG, factor);
-    return value_number(l, ir_ternary(l->b, IR_FMA, product->args[0], factor, addend), x.weak);
+    bool may_fuse = l->environment->contract && scalar_is_float(x.left->type);
+    return value_number(l, (may_fuse ? add_and_fuse : ir_binary)(l->b, self->op, x.left, x.right), x.weak);
+}
+
+static const Value *multiply(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place) {
+    bool of_u16s = (a->type == U16 || a->weak) && (b->type == U16 || b->weak);
+    Operands x = (of_u16s ? promote_to_64_bits : promote)(l, a, b, place);
+    return value_number(l, ir_binary(l->b, self->op, x.left, x.right), x.weak);
 }
 
 const Value *apply_division(Lowering *l, Op op, const Value *a, const Value *b, Place place) {
@@ -112,6 +134,34 @@ const Value *apply_division(Lowering *l, Op op, const Value *a, const Value *b, 
         result = lower_check(l, nonzero, result, x.left, place, "integer division by zero (of {value})");
     }
     return value_number(l, result, x.weak);
+}
+
+// The floor of x / y would be one too many where the quotient rounds up to a whole number, as that of 1 and 0.1 does.
+// Without its remainder, x is a multiple of y, so that quotient is within rounding of the right whole number.
+static Inst *floored_quotient(Builder *b, Inst *x, Inst *y) {
+    Inst *zero = ir_float(b, x->type, 0), *one = ir_float(b, x->type, 1);
+    Inst *remainder = ir_binary(b, IR_REM, x, y);
+    Inst *truncated = ir_binary(b, IR_DIV, ir_binary(b, IR_SUB, x, remainder), y);
+
+    Inst *is_negative = ir_binary(b, IR_LT, remainder, zero);
+    Inst *signs_differ = ir_binary(b, IR_XOR, is_negative, ir_binary(b, IR_LT, y, zero));
+    Inst *was_rounded_up = ir_binary(b, IR_AND, signs_differ, ir_binary(b, IR_NE, remainder, zero));
+    Inst *nearly = ir_select(b, was_rounded_up, ir_binary(b, IR_SUB, truncated, one), truncated);
+
+    Inst *below = ir_unary(b, IR_FLOOR, nearly);
+    Inst *excess = ir_binary(b, IR_SUB, nearly, below);
+    Inst *is_nearer_above = ir_binary(b, IR_LT, ir_float(b, x->type, 0.5), excess);
+    Inst *whole = ir_select(b, is_nearer_above, ir_binary(b, IR_ADD, below, one), below);
+
+    Inst *plain = ir_binary(b, IR_DIV, x, y); // has the sign of a zero, and the result for a divisor of zero
+    Inst *with_sign = ir_binary(b, IR_COPYSIGN, whole, plain);
+    return ir_select(b, ir_binary(b, IR_EQ, y, zero), plain, with_sign);
+}
+
+const Value *apply_whole_division(Lowering *l, const Value *a, const Value *b, Place place) {
+    if (!scalar_is_float(a->type) && !scalar_is_float(b->type)) return apply_division(l, IR_DIV, a, b, place);
+    Operands x = promote(l, a, b, place);
+    return value_number(l, floored_quotient(l->b, x.left, x.right), x.weak);
 }
 
 static const Value *divide(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place) {
@@ -143,7 +193,8 @@ static Inst *computed_power(Builder *b, Inst *base, Inst *exponent) {
 }
 
 static const Value *power(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place) {
-    Operands x = promote(l, a, b, place);
+    bool of_u16s = a->type == U16 || (a->weak && b->type == U16);
+    Operands x = (of_u16s ? promote_to_64_bits : promote)(l, a, b, place);
     Scalar type = x.left->type;
     if (scalar_is_float(type)) {
         // Up to the fourth power, multiplying is as accurate as pow.
@@ -171,7 +222,8 @@ static const Value *bitwise(Lowering *l, const Operator *self, const Value *a, c
     need_bits(l, self->name, a, place);
     need_bits(l, self->name, b, place);
     if (a->type == BOOL && b->type == BOOL) return value_scalar(l, ir_binary(l->b, self->op, a->inst, b->inst));
-    return plain(l, self, a, b, place);
+    Operands x = promote(l, a, b, place);
+    return value_number(l, ir_binary(l->b, self->op, x.left, x.right), x.weak);
 }
 
 static const Value *shift(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place) {
@@ -187,29 +239,43 @@ static const Value *shift(Lowering *l, const Operator *self, const Value *a, con
     return value_number(l, ir_select(l->b, inside, shifted, emptied), a->weak && b->weak);
 }
 
+static Inst *compare(Lowering *l, Op op, const Value *a, const Value *b, Place place) {
+    if (scalar_is_float(a->type) == scalar_is_float(b->type)) {
+        Operands x = promote(l, a, b, place);
+        return ir_binary(l->b, op, x.left, x.right);
+    }
+    refuse_lost_fraction(l, a);
+    refuse_lost_fraction(l, b);
+    return ir_compare_mixed(l->b, op, a->inst, b->inst);
+}
+
+static const Value *relation(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place) {
+    return value_scalar(l, compare(l, self->op, a, b, place));
+}
+
 static const Value *reversed(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place) {
-    Operands x = promote(l, a, b, place);
-    return value_scalar(l, ir_binary(l->b, self->op, x.right, x.left));
+    return relation(l, self, b, a, place);
 }
 
 static const Value *three_way(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place) {
-    Operands x = promote(l, a, b, place);
-    Inst *greater = ir_cast(l->b, I32, ir_binary(l->b, self->op, x.right, x.left));
-    return value_scalar(
-        l, ir_binary(l->b, IR_SUB, greater, ir_cast(l->b, I32, ir_binary(l->b, self->op, x.left, x.right))));
+    Inst *less = ir_cast(l->b, I32, compare(l, self->op, a, b, place));
+    Inst *greater = ir_cast(l->b, I32, compare(l, self->op, b, a, place));
+    return value_scalar(l, ir_binary(l->b, IR_SUB, greater, less));
 }
 
 static const Operator OPERATORS[] = {
-    {"+", IR_ADD, add},      {"-", IR_SUB, add},        {"*", IR_MUL, plain},   {"/", IR_DIV, divide},
-    {"%", IR_MOD, divide},   {"**", IR_POW, power},     {"&", IR_AND, bitwise}, {"|", IR_OR, bitwise},
-    {"^", IR_XOR, bitwise},  {"<<", IR_SHL, shift},     {">>", IR_SHR, shift},  {"==", IR_EQ, plain},
-    {"!=", IR_NE, plain},    {"<", IR_LT, plain},       {"<=", IR_LE, plain},   {">", IR_LT, reversed},
+    {"+", IR_ADD, add},      {"-", IR_SUB, add},        {"*", IR_MUL, multiply}, {"/", IR_DIV, divide},
+    {"%", IR_MOD, divide},   {"**", IR_POW, power},     {"&", IR_AND, bitwise},  {"|", IR_OR, bitwise},
+    {"^", IR_XOR, bitwise},  {"<<", IR_SHL, shift},     {">>", IR_SHR, shift},   {"==", IR_EQ, relation},
+    {"!=", IR_NE, relation}, {"<", IR_LT, relation},    {"<=", IR_LE, relation}, {">", IR_LT, reversed},
     {">=", IR_LE, reversed}, {"<=>", IR_LT, three_way},
 };
 
 static const Value *apply_operator(Lowering *l, const void *detail, const Value *const *x, int count, Place place) {
     const Operator *self = detail;
-    return self->apply(l, self, x[0], x[count - 1], place);
+    const Value *a = x[0], *b = x[count - 1];
+    const Value *result = self->apply(l, self, a, b, place);
+    return strchr("+-*/", self->name[0]) ? with_losses_of(l, result, a, b) : result;
 }
 
 static bool is_arithmetic(const Value *value) {
@@ -221,7 +287,8 @@ static const Value *equality(Lowering *l, const void *detail, const Value *const
     const Operator *self = detail;
     const Value *a = x[0], *b = x[1], *chosen = split_unions(l, self->name, equality, self, x, count, place);
     if (chosen) return chosen;
-    if (a->kind == VALUE_SCALAR && b->kind == VALUE_SCALAR) return self->apply(l, self, a, b, place);
+    if (a->kind == VALUE_SCALAR && b->kind == VALUE_SCALAR)
+        return derived_from(l, self->apply(l, self, a, b, place), x, count);
     if (a->kind == VALUE_TUPLE && b->kind == VALUE_TUPLE && a->count != b->count)
         fail_at(l->arena, place, "tuples of %d and %d fields meet; their lengths must be equal", a->count, b->count);
     bool comparable = (is_arithmetic(a) && is_arithmetic(b)) || !sort_compare(value_sort(a), value_sort(b));
@@ -247,8 +314,8 @@ const Value *apply_binary(Lowering *l, const char *name, const Value *a, const V
     while (!same_text(self->name, name)) self++;
     const Value *x[] = {a, b};
     if (self->op == IR_EQ || self->op == IR_NE) return equality(l, self, x, 2, place);
-    return self->op == IR_LT || self->op == IR_LE ? ordering(l, self, x, 2, place)
-                                                  : by_field(l, name, apply_operator, self, x, 2, place);
+    if (self->op == IR_LT || self->op == IR_LE) return ordering(l, self, x, 2, place);
+    return by_field(l, name, apply_operator, self, x, 2, place);
 }
 
 // --- Unary operators
@@ -258,7 +325,9 @@ static const Value *apply_sign(Lowering *l, const void *detail, const Value *con
     const Value *a = x[count - 1];
     if (name[0] == '~') need_bits(l, name, a, place);
     Inst *value = ir_cast(l->b, scalar_widen(a->type), a->inst);
-    return value_number(l, name[0] == '+' ? value : ir_unary(l->b, name[0] == '-' ? IR_NEG : IR_NOT, value), a->weak);
+    if (name[0] == '~') return value_number(l, ir_unary(l->b, IR_NOT, value), a->weak);
+    if (name[0] == '-') value = ir_unary(l->b, IR_NEG, value);
+    return with_losses_of(l, value_number(l, value, a->weak), a, a);
 }
 
 const Value *apply_unary(Lowering *l, const char *name, const Value *a, Place place) {

@@ -20,7 +20,11 @@ typedef struct Value {
     ValueKind kind;
     Scalar type;
     bool weak; // an i64 or an f64 that takes the type of what it meets
+    // Rises with each operation on a variable, where `inst` might hide that by having been simplified to a constant or
+    // to an operand. No type may depend on such a simplification.
+    int computed;
     Inst *inst;
+    const Warning *lost_fraction; // see quotients.c
     int count, leaves;
     const struct Value **items;
     const char *mixture;
@@ -38,6 +42,7 @@ typedef struct {
     Environment *environment;
     const char *step;    // for faults
     const Shape *domain; // NULL where there is no position
+    Scalar default_float;
 
     struct Stencil *stencil; // NULL in any other verb
 

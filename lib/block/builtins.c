@@ -42,13 +42,13 @@ static const Value *call_on_tuples(Lowering *l, const void *self, const Value *c
 // --- Casts and numbers
 
 static const Value *cast(const Call *c) {
-    return value_scalar(c->l, ir_cast(c->b, (Scalar)c->self->detail, c->x[0]->inst));
+    return value_scalar(c->l, cast_number(c->l, c->x[0], (Scalar)c->self->detail));
 }
 
 static const Value *to_float(const Call *c) {
     const Value *x = c->x[0];
     if (scalar_is_float(x->type) && !x->weak) return x;
-    return value_scalar(c->l, ir_cast(c->b, c->l->environment->default_float, x->inst));
+    return value_scalar(c->l, cast_number(c->l, x, c->l->default_float));
 }
 
 static Inst *widened(const Call *c) {
@@ -64,9 +64,11 @@ static const Value *is_zero(const Call *c) {
 }
 
 static const Value *division(const Call *c) {
-    const Value *result = apply_division(c->l, (Op)c->self->detail, c->x[0], c->x[1], c->place);
-    bool floors = c->self->detail == IR_DIV && scalar_is_float(result->type);
-    return floors ? value_number(c->l, ir_unary(c->b, IR_FLOOR, result->inst), result->weak) : result;
+    return apply_division(c->l, (Op)c->self->detail, c->x[0], c->x[1], c->place);
+}
+
+static const Value *whole_division(const Call *c) {
+    return apply_whole_division(c->l, c->x[0], c->x[1], c->place);
 }
 
 static const Value **unite_numbers(Lowering *l, const Value *const *x, int count, Place place) {
@@ -146,9 +148,9 @@ static bool as_floats(const Call *c, int count, Inst **floats) {
         any_float |= !c->x[i]->weak && scalar_is_float(c->x[i]->type);
         any_double |= !c->x[i]->weak && c->x[i]->type == F64;
     }
-    Scalar type = weak || any_double ? F64 : any_float ? F32 : c->l->environment->default_float;
-    floats[0] = ir_cast(c->b, type, c->x[0]->inst);
-    for (int i = 1; i < count; i++) floats[i] = ir_cast(c->b, type, c->x[i]->inst);
+    Scalar type = weak || any_double ? F64 : any_float ? F32 : c->l->default_float;
+    floats[0] = cast_number(c->l, c->x[0], type);
+    for (int i = 1; i < count; i++) floats[i] = cast_number(c->l, c->x[i], type);
     return weak;
 }
 
@@ -168,7 +170,7 @@ static const Value *scale_by_power(const Call *c) {
     Inst *x,
         *exponent = ir_cast(c->b, I32, ir_cast(c->b, c->x[1]->type == F64 ? F64 : F32, c->x[1]->inst)); // saturates
     bool weak = as_floats(c, 1, &x);
-    if (weak && !c->x[1]->weak) x = ir_cast(c->b, c->l->environment->default_float, x);
+    if (weak && !c->x[1]->weak) x = ir_cast(c->b, c->l->default_float, x);
     return value_number(c->l, ir_binary(c->b, IR_LDEXP, x, exponent), weak && c->x[1]->weak);
 }
 
@@ -193,9 +195,9 @@ static const Value *random_number(const Call *c) {
     Inst *stream = c->count > 2 ? value_integer(c->l, c->x[2], c->place, "the stream") : ir_int(c->b, I64, 0),
          *words[4];
     philox(c->b, seed, counter, stream, c->self->detail == RANDOM_NORMAL, words);
-    Scalar type = c->l->environment->default_float;
+    Scalar type = c->l->default_float;
     if (c->self->detail == RANDOM_BITS) return value_scalar(c->l, words[0]);
-    return value_scalar(c->l, c->self->detail == RANDOM_UNIFORM ? random_uniform(c->b, type, words[0])
+    return value_scalar(c->l, c->self->detail == RANDOM_UNIFORM ? random_uniform(c->b, type, words[0], words[1])
                                                                 : random_normal(c->b, type, words));
 }
 
@@ -258,7 +260,7 @@ static const Builtin BUILTINS[] = {
 
     ON_SCALARS("abs", 1, absolute, 0),         ON_SCALARS("magnitude", 1, absolute, 0),
     ON_SCALARS("zero?", 1, is_zero, 0),        ON_SCALARS("clamp", 3, clamped, 0),
-    ON_SCALARS("div", 2, division, IR_DIV),    MATH("fdiv", 2, IR_DIV),
+    ON_SCALARS("div", 2, whole_division, 0),   MATH("fdiv", 2, IR_DIV),
     ON_SCALARS("modulo", 2, division, IR_MOD), ON_SCALARS("remainder", 2, division, IR_REM),
     {"min", 1, MAX_LEAVES, extreme, IR_MIN, true}, {"max", 1, MAX_LEAVES, extreme, IR_MAX, true},
 

@@ -3,10 +3,16 @@
 
 #include "support/basics.h"
 
-Inst *cast_checked(Lowering *l, Inst *inst, Scalar type, Place place) {
+Inst *cast_number(Lowering *l, const Value *value, Scalar type) {
+    if (scalar_is_float(type)) refuse_lost_fraction(l, value);
+    return ir_cast(l->b, type, value->inst);
+}
+
+Inst *cast_checked(Lowering *l, const Value *value, Scalar type, Place place) {
     Builder *b = l->b;
+    Inst *inst = value->inst;
     if (!scalar_is_integer(inst->type) || !scalar_is_integer(type) || ir_fits(inst, type))
-        return ir_cast(b, type, inst);
+        return cast_number(l, value, type);
     Inst *low = ir_const(b, inst->type, (Number){.u = (uint64_t)MAX(scalar_min(type), scalar_min(inst->type))});
     Inst *high = ir_const(b, inst->type, (Number){.u = (uint64_t)MIN(scalar_max(type), scalar_max(inst->type))});
     Inst *fits = ir_binary(b, IR_AND, ir_binary(b, IR_LE, low, inst), ir_binary(b, IR_LE, inst, high));
@@ -71,7 +77,7 @@ const Value *value_convert(Lowering *l, const Value *value, const Type *type, Pl
     if (value->kind == VALUE_UNION || type->kind == TYPE_UNION) return convert_members(l, value, type, place);
     bool spreads = type->kind == TYPE_SCALAR && (value->kind == VALUE_TUPLE || value->kind == VALUE_SCALAR);
     if (!spreads && sort_compare(value_sort(value), type_sort(type))) refuse(l, value, type, place);
-    if (value->kind == VALUE_SCALAR) return value_scalar(l, cast_checked(l, value->inst, type->scalar, place));
+    if (value->kind == VALUE_SCALAR) return value_scalar(l, cast_checked(l, value, type->scalar, place));
     if (value->kind != VALUE_TUPLE) return value;
     const Value **items = NEW_ARRAY(l->arena, const Value *, value->count);
     for (int i = 0; i < value->count; i++)

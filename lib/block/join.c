@@ -25,10 +25,10 @@ static bool overflows(const Inst *constant, Scalar type) {
 
 // The type that results when a weak value joins `type`. False for a negative constant and u64.
 static bool admit_weak(const Lowering *l, const Value *weak, Scalar *type) {
-    if (scalar_is_half(*type) && weak->inst && ir_is_const(weak->inst) && overflows(weak->inst, *type)) *type = F32;
+    if (scalar_is_half(*type) && value_is_constant(weak) && overflows(weak->inst, *type)) *type = F32;
     if (scalar_is_float(*type)) return true;
-    if (weak->type == F64) *type = l->environment->default_float;
-    if (weak->type == F64 || !weak->inst || !ir_is_const(weak->inst) || ir_fits(weak->inst, *type)) return true;
+    if (weak->type == F64) *type = l->default_float;
+    if (weak->type == F64 || !value_is_constant(weak) || ir_fits(weak->inst, *type)) return true;
     if (*type == U64) return false;
     *type = ir_fits(weak->inst, scalar_widen(*type)) ? scalar_widen(*type) : I64;
     return true;
@@ -45,11 +45,15 @@ static const Value *join_numbers(Lowering *l, ValueVec values) {
             return mixed(l, strong, *value);
         strong = *value;
     }
+    Value joined = {.kind = VALUE_SCALAR, .weak = !strong, .leaves = 1};
     EACH (value, values) {
         if (!strong && (*value)->type == F64) type = F64;
         if (strong && (*value)->weak && !admit_weak(l, *value, &type)) return mixed(l, strong, *value);
+        joined.computed = MAX(joined.computed, (*value)->computed);
+        if ((*value)->lost_fraction) joined.lost_fraction = (*value)->lost_fraction;
     }
-    return describe(l, (Value){.kind = VALUE_SCALAR, .type = type, .weak = !strong, .leaves = 1});
+    joined.type = type;
+    return describe(l, joined);
 }
 
 static const Value *join_one_sort(Lowering *l, ValueVec values) {

@@ -2,6 +2,7 @@
 // the join of the two, until they agree.
 #include "block/lowering.h"
 
+#include "scalar/compare.h"
 #include "support/basics.h"
 
 enum { MAX_PASSES = 32 + MAX_MEMBERS, SHORT_LOOP = 1024, LOOP_BUCKETS = 256 };
@@ -24,8 +25,11 @@ typedef struct {
     const Ast *ast;
     IntVec assigned;
     Locals entry;
-    const Value **types;      // at the head, of each local that the loop assigns
-    Inst *first, *end, *last; // of a `for`
+    const Value **types; // at the head, of each local that the loop assigns
+
+    // Of a `for`:
+    Inst *first, *last;
+    Inst *end; // NULL if the count may wrap, as it does for a u64 from 2^63
 
     // Of the pass in hand:
     Inst *inst, *next_count;
@@ -86,7 +90,7 @@ static void open_loop(Loop *loop) {
 // After a fault the values are meaningless, and might never meet the loop's condition.
 static void leave_on_fault(Loop *loop) {
     Lowering *l = loop->l;
-    if (loop->first && loop->end->range.high - loop->first->range.low <= SHORT_LOOP) return;
+    if (loop->end && loop->last->range.high - loop->first->range.low < SHORT_LOOP) return;
     depart_if(l, &loop->breaks, ir_input(l->b, IR_FAULTED, BOOL, 0), &NIL_VALUE);
     loop->breaks.items[loop->breaks.count - 1].is_fault = true;
 }
@@ -118,8 +122,8 @@ static void lower_body(Loop *loop) {
 static void lower_counted_body(Loop *loop) {
     Lowering *l = loop->l;
     Inst *count = loop->inst->phis.items[loop->inst->phis.count - 1];
-    count = ir_ternary(l->b, IR_BOUNDED, count, loop->first, loop->end);
-    set_local(l, ast_item(loop->ast, 0)->name, value_scalar(l, count));
+    if (loop->end) count = ir_ternary(l->b, IR_BOUNDED, count, loop->first, loop->end);
+    set_local(l, ast_item(loop->ast, 0)->name, value_variable(l, count, false));
     lower_body(loop);
     if (l->unreachable) return;
     depart_if(l, &loop->breaks, ir_binary(l->b, IR_EQ, count, loop->last), &NIL_VALUE);
@@ -147,7 +151,7 @@ static const Value *harden(Lowering *l, const Value *head, const Value *end) {
     Value *type = CLONE(l->arena, Value, head, 1);
     int member = head->kind == VALUE_UNION ? -1 : find_member(end, head);
     if (member >= 0 && end->kind == VALUE_UNION) end = end->items[member];
-    if (head->weak && member >= 0 && end->inst != head->inst) {
+    if (head->weak && member >= 0 && (end->inst != head->inst || end->computed > head->computed)) {
         type->type = value_stored_type(l, head)->scalar;
         type->weak = false;
     }
@@ -244,20 +248,51 @@ static void jump_back(Loop *loop) {
     ir_close(l->b, loop->inst);
 }
 
+// A bound of a range, as an i64 or else a u64.
+static Inst *read_bound(Lowering *l, const Ast *ast, const char *role) {
+    const Value *value = value_present(l, lower(l, ast), ast->place);
+    Inst *bound = value_integer(l, value, ast->place, role);
+    int member = find_member(value, &(Value){.kind = VALUE_SCALAR, .type = I64});
+    const Value *number = value->kind == VALUE_UNION ? value->items[member] : value;
+    return number->type == U64 && !ir_fits(number->inst, I64) ? number->inst : bound;
+}
+
 // Reads the range of a `for`, and gives the condition under which it is empty.
 static Inst *read_range(Loop *loop) {
     Lowering *l = loop->l;
-    const Ast *ast = loop->ast, *from = ast_item(ast, 1), *to = ast_item(ast, 2);
+    Builder *b = l->b;
+    const Ast *ast = loop->ast;
     bool inclusive = same_text(ast->name, "..");
-    loop->first = value_integer(l, lower(l, from), from->place, "the start of a range");
-    Inst *bound = value_integer(l, lower(l, to), to->place, "the end of a range"), *one = ir_int(l->b, I64, 1);
-    loop->end = inclusive ? ir_binary(l->b, IR_ADD, bound, one) : bound;
-    loop->last = inclusive ? bound : ir_binary(l->b, IR_SUB, bound, one);
+    Inst *start = read_bound(l, ast_item(ast, 1), "the start of a range");
+    Inst *stop = read_bound(l, ast_item(ast, 2), "the end of a range");
+    Inst *empty = inclusive ? ir_integer_less(b, stop, start) : ir_unary(b, IR_NOT, ir_integer_less(b, start, stop));
+
+    // A range can only be longer than 2^64, and meet its last count early, if it starts below 0. It then never ends.
+    if (stop->type == U64 && start->range.low < 0) {
+        Inst *starts_below = ir_binary(b, IR_LT, start, ir_int(b, I64, 0));
+        stop = ir_select(b, starts_below, ir_binary(b, IR_MIN, stop, ir_int(b, U64, INT64_MAX)), stop);
+    }
+    Inst *one = ir_int(b, I64, 1), *bound = ir_cast(b, I64, stop);
+    loop->first = ir_cast(b, I64, start);
+    loop->last = inclusive ? bound : ir_binary(b, IR_SUB, bound, one);
+    if (stop->type != U64) loop->end = inclusive ? ir_binary(b, IR_ADD, bound, one) : bound;
 
     const Value *variable = find_local(l, ast_item(ast, 0)->name);
     if (variable->kind != VALUE_SCALAR || !scalar_is_integer(variable->type) || variable->type == U64)
-        set_local(l, ast_item(ast, 0)->name, value_scalar(l, loop->first));
-    return ir_binary(l->b, inclusive ? IR_LT : IR_LE, bound, loop->first);
+        set_local(l, ast_item(ast, 0)->name, value_variable(l, loop->first, false));
+    return empty;
+}
+
+// The path past an empty range is there even if it is never taken, so that a local's value from before always joins
+// with those from inside. Only a nil is left out then, so that a local which the loop is the first to set is no union.
+static void skip_if_empty(Loop *loop, Inst *empty) {
+    Lowering *l = loop->l;
+    for (int i = 0; ir_is_int(empty, false) && i < loop->assigned.count; i++) {
+        int slot = loop->assigned.items[i];
+        locals_set(l->arena, &l->frame->locals, slot, assume_present(l, locals_get(loop->entry, slot)));
+    }
+    depart_if(l, &loop->breaks, empty, &NIL_VALUE);
+    l->frame->locals = loop->entry;
 }
 
 const Value *lower_loop(Lowering *l, const Ast *ast) {
@@ -266,7 +301,7 @@ const Value *lower_loop(Lowering *l, const Ast *ast) {
     Inst *empty = ast->kind == AST_FOR ? read_range(&loop) : NULL;
     loop.entry = l->frame->locals;
     Junction junction = open_junction(l);
-    if (empty && !ir_is_int(empty, false)) depart_if(l, &loop.breaks, empty, &NIL_VALUE);
+    if (empty) skip_if_empty(&loop, empty);
     const Settlement *settlement = find_settlement(known, loop.entry);
     loop.types = settlement ? settlement->types : entry_types(&loop);
     settle(&loop);

@@ -9,6 +9,7 @@ enum { MAX_CALLS = 65536 };
 
 Lowering *lowering_begin(Arena *arena, Environment *environment, const char *step, const Shape *domain) {
     Lowering start = {.arena = arena, .b = ir_begin(arena), .environment = environment, .step = step, .domain = domain};
+    start.default_float = environment->default_float;
     start.effort = NEW(arena, Effort);
     return CLONE(arena, Lowering, &start, 1);
 }
@@ -27,12 +28,6 @@ void spend(Lowering *l, int *spent, int limit, const char *what) {
 Inst *lower_check(Lowering *l, Inst *holds, Inst *value, Inst *culprit, Place place, const char *message) {
     return ir_check(l->b, holds, value, culprit,
                     (Site){place, message, dim_constant(0), .step = l->step, .domain = l->domain});
-}
-
-static void add_warning(Lowering *l, Place place, const char *message) {
-    EACH (earlier, l->environment->warnings)
-        if (earlier->place.source == place.source && earlier->place.offset == place.offset) return;
-    PUSH(l->arena, l->environment->warnings, (Warning){place, message});
 }
 
 // --- Names
@@ -78,7 +73,7 @@ const Binding *visible_binding(const Lowering *l, const char *name) {
 }
 
 static const Value *index_value(Lowering *l, int axis, Place place) {
-    if (axis != ALL_AXES) return value_scalar(l, ir_domain_index(l->b, l->domain, axis));
+    if (axis != ALL_AXES) return value_variable(l, ir_domain_index(l->b, l->domain, axis), false);
     const Value *indices[MAX_RANK];
     for (int i = 0; i < l->domain->rank; i++) indices[i] = index_value(l, i, place);
     return value_tuple(l, indices, l->domain->rank, place);
@@ -213,18 +208,6 @@ static const Value *lower_name(Lowering *l, const Ast *ast) {
 
 // --- Expressions
 
-static void warn_of_inexact_division(Lowering *l, const Ast *left, const Ast *link) {
-    const Ast *right = ast_item(link, 0);
-    bool integers = left->kind == AST_LITERAL && left->type == I64 && right->kind == AST_LITERAL && right->type == I64;
-    if (!same_text(link->name, "/") || !integers || !right->value.i || (Wide)left->value.i % right->value.i == 0)
-        return;
-    long long a = left->value.i, b = right->value.i;
-    add_warning(l, link->place,
-                arena_format(l->arena,
-                             "%lld / %lld is an integer division and rounds down; write %lld.0 / %lld for the fraction",
-                             a, b, a, b));
-}
-
 // Only == and != take nil.
 static const Value *lower_operand(Lowering *l, const Ast *ast, const char *operator) {
     bool compares = same_text(operator, "==") || same_text(operator, "!=");
@@ -232,11 +215,16 @@ static const Value *lower_operand(Lowering *l, const Ast *ast, const char *opera
 }
 
 static const Value *lower_chain(Lowering *l, const Ast *ast) {
-    warn_of_inexact_division(l, ast_item(ast, 0), ast_item(ast, 1));
     const Value *value = lower_operand(l, ast_item(ast, 0), ast_item(ast, 1)->name);
+    bool of_literals = value_is_constant(value) && is_made_of_literals(ast_item(ast, 0));
     for (int i = 1; i < ast->items.count; i++) {
         const Ast *link = ast_item(ast, i);
-        value = apply_binary(l, link->name, value, lower_operand(l, ast_item(link, 0), link->name), link->place);
+        const Value *operand = lower_operand(l, ast_item(link, 0), link->name);
+        of_literals = of_literals && is_made_of_literals(link);
+        if (of_literals && same_text(link->name, "/"))
+            value = divide_literals(l, value, operand, link->place);
+        else
+            value = apply_binary(l, link->name, value, operand, link->place);
     }
     return value;
 }

@@ -61,6 +61,10 @@ const Value *lower_application(Lowering *l, const Ast *ast);
 
 // value.c
 const Value *value_number(Lowering *l, Inst *inst, bool weak);
+// A number that is no constant, even where its range leaves it only one value.
+const Value *value_variable(Lowering *l, Inst *inst, bool weak);
+// Whether a number is made of literals, const params and constant sizes alone.
+bool value_is_constant(const Value *value);
 const Value *value_weak_int(Lowering *l, int64_t value);
 const Value *value_record(Lowering *l, const Type *record, const Value *const *fields);
 // The members are in the order of their sorts, and the tag counts them.
@@ -71,8 +75,9 @@ const Value *as_tuple(Lowering *l, const Value *value, Place place);
 int64_t need_constant(Lowering *l, const Value *value, Place place, const char *role);
 
 // convert.c
+Inst *cast_number(Lowering *l, const Value *value, Scalar type);
 // Casts, with a check that an integer fits an integer type.
-Inst *cast_checked(Lowering *l, Inst *inst, Scalar type, Place place);
+Inst *cast_checked(Lowering *l, const Value *value, Scalar type, Place place);
 
 // join.c
 // The type that holds each of the values.
@@ -95,6 +100,8 @@ typedef const Value *(*OnValues)(Lowering *l, const void *detail, const Value *c
 typedef const Value *(*OnMember)(Lowering *l, const void *context, const Value *member);
 
 Inst *holds_member(Lowering *l, const Value *value, int member);
+// For a value that is known not to be nil, without a check. NEVER_VALUE if it can be nothing else.
+const Value *assume_present(Lowering *l, const Value *value);
 // What two narrowings of one value are together; NULL if they are not that.
 const Value *rejoin(Lowering *l, const Value *a, const Value *b);
 // In these, `lack` ends the words of a fault: "this is Car, which ...".
@@ -149,10 +156,22 @@ Inst *coerce(Lowering *l, const Value *value, Scalar type, Place place);
 const Value *apply_unary(Lowering *l, const char *name, const Value *a, Place place);
 const Value *apply_binary(Lowering *l, const char *name, const Value *a, const Value *b, Place place);
 const Value *apply_division(Lowering *l, Op op, const Value *a, const Value *b, Place place);
+// The quotient that goes with `%`, of floats too.
+const Value *apply_whole_division(Lowering *l, const Value *a, const Value *b, Place place);
 
 // Applies `scalar` field by field, to tuples of one length and to numbers.
 const Value *by_field(Lowering *l, const char *name, OnValues scalar, const void *detail, const Value *const *operands,
                       int count, Place place);
+
+// multiply_add.c
+// `op` is IR_ADD or IR_SUB, of floats.
+Inst *add_and_fuse(Builder *b, Op op, Inst *left, Inst *right);
+
+// quotients.c
+bool is_made_of_literals(const Ast *ast);
+const Value *divide_literals(Lowering *l, const Value *dividend, const Value *divisor, Place place);
+// For a number that is about to become a float, or to meet one.
+void refuse_lost_fraction(Lowering *l, const Value *value);
 
 // builtins.c
 // NULL if there is no built-in of that name.
@@ -161,5 +180,6 @@ void offer_builtins(Suggestion *suggestion);
 
 // random.c
 void philox(Builder *b, Inst *seed, Inst *counter, Inst *stream, int purpose, Inst *words[4]);
-Inst *random_uniform(Builder *b, Scalar type, Inst *word);
+// An f32 takes its bits from `high` alone.
+Inst *random_uniform(Builder *b, Scalar type, Inst *high, Inst *low);
 Inst *random_normal(Builder *b, Scalar type, Inst *const words[4]);

@@ -127,7 +127,8 @@ static Ast *condition(Parser *p, const Token *keyword) {
 static Ast *literal(Parser *p, const Token *start, const char *text) {
     Ast *ast = node(p, AST_LITERAL, start);
     bool integer = !strpbrk(text, ".eE") || strpbrk(text, "xX");
-    if (!number_parse(text, &ast->type, &ast->value)) fail_at(p->arena, start->place, "'%s' is not a number", text);
+    if (!number_parse(text, &ast->type, &ast->value))
+        fail_at(p->arena, start->place, "'%s' is not a number that f64 holds", text);
     if (integer && ast->type == F64) fail_at(p->arena, start->place, "%s does not fit 64 bits", text);
     const char *digits = text + (text[0] == '-');
     if (integer && digits[0] == '0' && digits[1] >= '0' && digits[1] <= '9')
@@ -304,10 +305,8 @@ static Ast *primary(Parser *p) {
 // --- Operators
 
 static Ast *postfix(Parser *p) {
-    int depth = p->depth;
     Ast *ast = primary(p);
     while (AT_ANY(p, ".", "[")) {
-        descend(p);
         if (accept(p, ".")) {
             ast = with(p, node(p, AST_CALL, expect_name(p)), ast);
             ast->has_receiver = true;
@@ -319,7 +318,6 @@ static Ast *postfix(Parser *p) {
         if (at(p, "]")) expected(p, "a subscript");
         list(p, ast, "]");
     }
-    p->depth = depth;
     return ast;
 }
 

@@ -28,14 +28,28 @@ void philox(Builder *b, Inst *seed, Inst *counter, Inst *stream, int purpose, In
     }
 }
 
-Inst *random_uniform(Builder *b, Scalar type, Inst *word) {
-    Inst *top = ir_cast(b, type, ir_binary(b, IR_SHR, word, ir_int(b, U32, 8)));
-    return ir_binary(b, IR_MUL, top, ir_float(b, type, 0x1p-24));
+// As many bits as the type holds.
+static int random_digits(Scalar type) {
+    return type == F64 ? 53 : 24;
+}
+
+Inst *random_uniform(Builder *b, Scalar type, Inst *high, Inst *low) {
+    int digits = random_digits(type);
+    Inst *bits = high;
+    if (digits > 32) {
+        Inst *upper = ir_binary(b, IR_SHL, ir_cast(b, U64, high), ir_int(b, U64, 32));
+        bits = ir_binary(b, IR_OR, upper, ir_cast(b, U64, low));
+    }
+    Inst *top = ir_binary(b, IR_SHR, bits, ir_int(b, bits->type, scalar_bits(bits->type) - digits));
+    Inst *fraction = ir_cast(b, type, top);
+    return ir_binary(b, IR_MUL, fraction, ir_float(b, type, ldexp(1, -digits)));
 }
 
 Inst *random_normal(Builder *b, Scalar type, Inst *const words[4]) {
-    Inst *above_zero = ir_binary(b, IR_ADD, random_uniform(b, type, words[0]), ir_float(b, type, 0x1p-24));
+    Inst *least = ir_float(b, type, ldexp(1, -random_digits(type)));
+    Inst *above_zero = ir_binary(b, IR_ADD, random_uniform(b, type, words[0], words[2]), least);
     Inst *radius = ir_unary(b, IR_SQRT, ir_binary(b, IR_MUL, ir_unary(b, IR_LOG, above_zero), ir_int(b, type, -2)));
-    Inst *angle = ir_binary(b, IR_MUL, random_uniform(b, type, words[1]), ir_float(b, type, 2 * M_PI));
+    Inst *turn = random_uniform(b, type, words[1], words[3]);
+    Inst *angle = ir_binary(b, IR_MUL, turn, ir_float(b, type, 2 * M_PI));
     return ir_binary(b, IR_MUL, radius, ir_unary(b, IR_COS, angle));
 }

@@ -64,25 +64,36 @@ static const Value *read_array(Lowering *l, const Ast *ast, const Binding *array
                         shape->rank > 1 ? ir_select(l->b, all_hold, offset, ir_int(l->b, I64, 0)) : offset);
 }
 
-static Inst *lower_index(Lowering *l, const Ast *subscript) {
-    return value_integer(l, lower(l, subscript), subscript->place, "a subscript");
+// A subscript of a tuple. Only a constant one picks a field with its own type.
+typedef struct {
+    Inst *index;
+    bool is_constant;
+    const Ast *ast;
+} Pick;
+
+static Pick lower_pick(Lowering *l, const Ast *subscript) {
+    const Value *value = lower(l, subscript);
+    Inst *index = value_integer(l, value, subscript->place, "a subscript");
+    return (Pick){index, ir_is_const(index) && !value->computed, subscript};
 }
 
 static const char TOO_SHORT[] = "is too short for the subscript";
 
-static bool is_beyond(Inst *index, const Value *tuple) {
-    return ir_is_const(index) && !ir_within(index, 0, tuple->count - 1);
+static bool is_beyond(Pick pick, const Value *tuple) {
+    return pick.is_constant && !ir_within(pick.index, 0, tuple->count - 1);
 }
 
-static Inst *field_subscript(Lowering *l, const Value *tuple, Inst *index, const Ast *subscript) {
+static Pick check_pick(Lowering *l, const Value *tuple, Pick pick) {
+    Place place = pick.ast->place;
     if (tuple->kind != VALUE_TUPLE)
-        fail_at(l->arena, subscript->place, "too many subscripts: this one is applied to %s, which is not a tuple",
+        fail_at(l->arena, place, "too many subscripts: this one is applied to %s, which is not a tuple",
                 value_type_text(l, tuple));
+    if (is_beyond(pick, tuple))
+        fail_at(l->arena, place, "subscript %s is out of range 0...%d of the tuple",
+                number_format(I64, pick.index->value).text, tuple->count);
     Inst *holds;
-    if (is_beyond(index, tuple))
-        fail_at(l->arena, subscript->place, "subscript %s is out of range 0...%d of the tuple",
-                number_format(I64, index->value).text, tuple->count);
-    return check_subscript(l, index, dim_constant(tuple->count), subscript->place, "of the tuple", &holds);
+    pick.index = check_subscript(l, pick.index, dim_constant(tuple->count), place, "of the tuple", &holds);
+    return pick;
 }
 
 // Selects keep a tuple in registers.
@@ -96,8 +107,9 @@ static const Value *choose(Lowering *l, Inst *chosen, const Value *yes, const Va
     return rebuild(l, yes, &next);
 }
 
-static const Value *pick_field(Lowering *l, const Value *tuple, Inst *index, Place place) {
-    if (ir_is_const(index)) return tuple->items[index->value.i];
+static const Value *pick_field(Lowering *l, const Value *tuple, Pick pick, Place place) {
+    Inst *index = pick.index;
+    if (pick.is_constant) return tuple->items[index->value.i];
     const Value **fields = CLONE(l->arena, const Value *, unite(l, tuple->items, tuple->count, place), tuple->count);
     for (int bit = 1; bit < tuple->count; bit *= 2) { // each bit of the index halves the candidates
         Inst *is_set =
@@ -120,11 +132,6 @@ static const Binding *subscripted_array(Lowering *l, const Ast *base) {
     return holds_own_tuple ? NULL : binding;
 }
 
-typedef struct {
-    Inst *index;
-    const Ast *subscript;
-} Pick;
-
 static bool is_union_of_tuples(const Value *value) {
     return value->kind == VALUE_UNION && value->items[0]->kind == VALUE_TUPLE &&
            value->items[value->count - 1]->kind == VALUE_TUPLE;
@@ -132,8 +139,8 @@ static bool is_union_of_tuples(const Value *value) {
 
 static const Value *pick_from_member(Lowering *l, const void *context, const Value *tuple) {
     const Pick *pick = context;
-    if (is_beyond(pick->index, tuple)) return NULL;
-    return pick_field(l, tuple, field_subscript(l, tuple, pick->index, pick->subscript), pick->subscript->place);
+    if (is_beyond(*pick, tuple)) return NULL;
+    return pick_field(l, tuple, check_pick(l, tuple, *pick), pick->ast->place);
 }
 
 const Value *lower_subscript(Lowering *l, const Ast *ast) {
@@ -141,17 +148,17 @@ const Value *lower_subscript(Lowering *l, const Ast *ast) {
     const Value *value = array ? read_array(l, ast, array) : lower(l, ast_item(ast, 0));
     for (int i = 1 + (array ? array->view.shape.rank : 0); i < ast->items.count; i++) {
         value = as_tuple(l, value, ast->place);
-        Pick pick = {lower_index(l, ast_item(ast, i)), ast_item(ast, i)};
+        Pick pick = lower_pick(l, ast_item(ast, i));
         if (is_union_of_tuples(value))
             value = dispatch(l, value, pick_from_member, &pick, TOO_SHORT, ast->place);
         else
-            value = pick_field(l, value, field_subscript(l, value, pick.index, pick.subscript), ast->place);
+            value = pick_field(l, value, check_pick(l, value, pick), ast->place);
     }
     return value;
 }
 
 typedef struct {
-    Inst *index;
+    Pick pick;
     const Ast *target;
     int subscript;
     const Value *value;
@@ -160,12 +167,13 @@ typedef struct {
 static const Value *replace_in_member(Lowering *l, const void *context, const Value *tuple) {
     const Replacement *r = context;
     const Ast *target = r->target;
-    Inst *index = field_subscript(l, tuple, r->index, ast_item(target, r->subscript));
+    Pick pick = check_pick(l, tuple, r->pick);
+    Inst *index = pick.index;
     const Value *value =
-        replace_field(l, pick_field(l, tuple, index, target->place), target, r->subscript + 1, r->value);
+        replace_field(l, pick_field(l, tuple, pick, target->place), target, r->subscript + 1, r->value);
     const Value **fields = CLONE(l->arena, const Value *, tuple->items, tuple->count);
-    if (ir_is_const(index)) fields[index->value.i] = value;
-    for (int i = 0; !ir_is_const(index) && i < tuple->count; i++) {
+    if (pick.is_constant) fields[index->value.i] = value;
+    for (int i = 0; !pick.is_constant && i < tuple->count; i++) {
         const Value **both = unite(l, (const Value *[]){value, fields[i]}, 2, target->place);
         fields[i] = choose(l, ir_binary(l->b, IR_EQ, index, ir_int(l->b, I64, i)), both[0], both[1]);
     }
@@ -173,13 +181,13 @@ static const Value *replace_in_member(Lowering *l, const void *context, const Va
 }
 
 static const Value *replace_if_long_enough(Lowering *l, const void *context, const Value *tuple) {
-    return is_beyond(((const Replacement *)context)->index, tuple) ? NULL : replace_in_member(l, context, tuple);
+    return is_beyond(((const Replacement *)context)->pick, tuple) ? NULL : replace_in_member(l, context, tuple);
 }
 
 const Value *replace_field(Lowering *l, const Value *tuple, const Ast *target, int subscript, const Value *value) {
     if (subscript == target->items.count) return value;
     tuple = as_tuple(l, tuple, target->place);
-    Replacement r = {lower_index(l, ast_item(target, subscript)), target, subscript, value};
+    Replacement r = {lower_pick(l, ast_item(target, subscript)), target, subscript, value};
     return is_union_of_tuples(tuple) ? dispatch(l, tuple, replace_if_long_enough, &r, TOO_SHORT, target->place)
                                      : replace_in_member(l, &r, tuple);
 }

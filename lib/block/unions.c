@@ -48,6 +48,12 @@ static const Value *restrict_union(Lowering *l, const Value *value, uint64_t mem
     return part;
 }
 
+const Value *assume_present(Lowering *l, const Value *value) {
+    if (value->kind == VALUE_NIL) return &NEVER_VALUE;
+    int nil = value->kind == VALUE_UNION ? find_member(value, &NIL_VALUE) : -1;
+    return nil < 0 ? value : restrict_union(l, value, all_members(value) & ~(UINT64_C(1) << nil));
+}
+
 const Value *rejoin(Lowering *l, const Value *a, const Value *b) {
     const Value *whole = a->whole ? a->whole : a;
     if (a == b) return a;

@@ -4,11 +4,25 @@
 
 const Value NIL_VALUE = {.kind = VALUE_NIL}, NEVER_VALUE = {.kind = VALUE_NEVER};
 
-const Value *value_number(Lowering *l, Inst *inst, bool weak) {
+static Value *new_number(Lowering *l, Inst *inst, bool weak) {
     spend(l, &l->effort->numbers, MAX_TERMS, "intermediate values");
     Value value = {
         .kind = VALUE_SCALAR, .type = inst->type, .weak = weak && inst->type != BOOL, .inst = inst, .leaves = 1};
     return CLONE(l->arena, Value, &value, 1);
+}
+
+const Value *value_number(Lowering *l, Inst *inst, bool weak) {
+    return new_number(l, inst, weak);
+}
+
+const Value *value_variable(Lowering *l, Inst *inst, bool weak) {
+    Value *value = new_number(l, inst, weak);
+    value->computed = l->effort->numbers;
+    return value;
+}
+
+bool value_is_constant(const Value *value) {
+    return value->inst && ir_is_const(value->inst) && !value->computed;
 }
 
 const Value *value_scalar(Lowering *l, Inst *inst) {
@@ -149,7 +163,7 @@ const Value *as_tuple(Lowering *l, const Value *value, Place place) {
 
 const Type *value_stored_type(Lowering *l, const Value *value) {
     if (value->kind == VALUE_SCALAR)
-        return type_scalar(value->weak && value->type == F64 ? l->environment->default_float : value->type);
+        return type_scalar(value->weak && value->type == F64 ? l->default_float : value->type);
     if (value->kind == VALUE_RECORD) return value->record;
     if (value->kind == VALUE_NIL) return &NIL_TYPE;
     const Type **fields = NEW_ARRAY(l->arena, const Type *, value->count);

@@ -9,6 +9,8 @@
 
 #include <stddef.h>
 
+enum { PASSES_IN_BATCH = 4 };
+
 // --- Memory
 
 static LLVMTypeRef vector_type(const Emitter *e, Scalar type, int width) {
@@ -95,6 +97,12 @@ static Val value_of(const Item *item, const Inst *inst) {
     return item->values[inst->id];
 }
 
+static Val *values_of(const Item *item, Inst *const *insts, int count) {
+    Val *values = NEW_ARRAY(item->e->arena, Val, count);
+    for (int i = 0; i < count; i++) values[i] = value_of(item, insts[i]);
+    return values;
+}
+
 static Val emit_load(Item *item, const Inst *inst, Val offset) {
     Val value = item->loaded && ir_moves_tile(inst) ? item->loaded[inst->index] : NULL;
     if (!value) load_elements(item->e, inst->index, offset, 1, &value);
@@ -129,6 +137,7 @@ static Val emit_uniform(Emitter *e, const Inst *inst) {
 
 static Val emit_value(Item *item, const Inst *inst) {
     Emitter *e = item->e;
+    if (inst == item->batch.test) return LLVMConstInt(e->i1, item->batch.verdict, false);
     Val x[4] = {0};
     for (int i = 0; i < inst->arg_count; i++) x[i] = value_of(item, inst->args[i]);
     switch (inst->op) {
@@ -164,16 +173,85 @@ static void make_target(Item *item, const Inst *construct, const char *name) {
     continue_at(e, here);
 }
 
-static void jump(Item *item, const Inst *carrier, const Inst *target) {
+static void jump_with(Item *item, const Val *values, const Inst *target) {
     Emitter *e = item->e;
     LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder), there = item->targets[target->id];
     Val phi = LLVMGetFirstInstruction(there);
-    for (int i = 0; i < carrier->arg_count; i++, phi = LLVMGetNextInstruction(phi)) {
-        Val value = value_of(item, carrier->args[i]);
-        if (is_narrow(e, target->phis.items[i])) value = resize(e, value, e->i32);
+    for (int i = 0; i < target->phis.count; i++, phi = LLVMGetNextInstruction(phi)) {
+        Val value = is_narrow(e, target->phis.items[i]) ? resize(e, values[i], e->i32) : values[i];
         LLVMAddIncoming(phi, &value, &here, 1);
     }
     LLVMBuildBr(e->builder, there);
+}
+
+static void jump(Item *item, const Inst *carrier, const Inst *target) {
+    jump_with(item, values_of(item, carrier->args, carrier->arg_count), target);
+}
+
+// The start of a pass of a loop, of which there may be several copies.
+typedef struct {
+    LLVMBasicBlockRef block;
+    Val *carried;
+} PassStart;
+
+// Makes the place where jumps to the loop land from now on.
+static PassStart new_pass_start(Item *item, const Inst *loop, const char *name) {
+    make_target(item, loop, name);
+    return (PassStart){item->targets[loop->id], values_of(item, loop->phis.items, loop->phis.count)};
+}
+
+static void bind_carried(Item *item, const Inst *loop, const Val *carried) {
+    for (int i = 0; i < loop->phis.count; i++) item->values[loop->phis.items[i]->id] = carried[i];
+}
+
+// Whether the counter stays below the limit for a whole batch.
+static Val has_room_for_batch(Item *item, Escape escape) {
+    Emitter *e = item->e;
+    Val limit = value_of(item, escape.limit), counter = value_of(item, escape.counter);
+    if (is_narrow(e, escape.limit) && is_narrow(e, escape.counter)) {
+        limit = resize(e, limit, e->i32);
+        counter = resize(e, counter, e->i32);
+    }
+    Val operands[] = {limit, int_like(limit, PASSES_IN_BATCH - 1)};
+    Val end = call_intrinsic(e, "llvm.ssub.sat", LLVMTypeOf(limit), 1, operands, 2);
+    return LLVMBuildICmp(e->builder, LLVMIntSLT, counter, end, "");
+}
+
+// Runs passes in batches, with one test of the counter for each, while a whole one fits. Then it jumps to `rest`.
+static void emit_batches(Item *item, const Inst *loop, Escape escape, PassStart rest) {
+    Emitter *e = item->e;
+    PassStart head = new_pass_start(item, loop, "batch");
+    jump(item, loop, loop);
+    go_on_at(e, head.block);
+    Branch ends = begin_if(e, negate(e, has_room_for_batch(item, escape)), "no_room");
+    item->targets[loop->id] = rest.block;
+    jump_with(item, head.carried, loop);
+    go_on_at(e, ends.otherwise);
+
+    item->batch = escape;
+    PassStart start = head;
+    for (int pass = 1; pass <= PASSES_IN_BATCH; pass++) {
+        PassStart next = pass < PASSES_IN_BATCH ? new_pass_start(item, loop, "pass") : head;
+        item->targets[loop->id] = next.block;
+        bind_carried(item, loop, start.carried);
+        emit_region(item, loop->body.first);
+        if (pass < PASSES_IN_BATCH) go_on_at(e, next.block);
+        start = next;
+    }
+    item->batch = (Escape){0};
+    item->targets[loop->id] = rest.block;
+}
+
+static void emit_loop(Item *item, const Inst *loop) {
+    Escape escape = target_is_gpu(item->e->target) ? find_escape(loop) : (Escape){0};
+    PassStart start = new_pass_start(item, loop, "loop");
+    if (escape.test)
+        emit_batches(item, loop, escape, start);
+    else
+        jump(item, loop, loop);
+    go_on_at(item->e, start.block);
+    bind_carried(item, loop, start.carried);
+    emit_region(item, loop->body.first);
 }
 
 static bool emit_as_compaction(Item *item, const Inst *scope) {
@@ -196,12 +274,7 @@ void item_emit(Item *item, const Inst *inst) {
         emit_region(item, inst->body.first);
         if (inst->jumps.count) go_on_at(e, item->targets[inst->id]);
         break;
-    case IR_LOOP:
-        make_target(item, inst, "loop");
-        jump(item, inst, inst);
-        go_on_at(e, item->targets[inst->id]);
-        emit_region(item, inst->body.first);
-        break;
+    case IR_LOOP: emit_loop(item, inst); break;
     case IR_IF: {
         Branch branch = begin_if(e, value_of(item, inst->args[0]), "then");
         emit_region(item, inst->body.first);
@@ -229,12 +302,6 @@ Item item_new(Emitter *e, const Function *function, Faults faults) {
                   .targets = NEW_ARRAY(e->arena, LLVMBasicBlockRef, function->inst_count)};
 }
 
-static Val *values_of(const Item *item, Inst *const *insts, int count) {
-    Val *values = NEW_ARRAY(item->e->arena, Val, count);
-    for (int i = 0; i < count; i++) values[i] = value_of(item, insts[i]);
-    return values;
-}
-
 const Inst *item_run(Item *item) {
     if (!item->paused) emit_region(item, item->function->entry.first);
     const Inst *inst = item->paused ? item->paused->next : item->function->body.first;
@@ -259,7 +326,7 @@ Val item_turn(Item *item, const Inst *scope, Val *carried) {
     make_target(item, scope, "leaves");
     make_target(item, loop, "stays");
     const Val *landed = values_of(item, loop->phis.items, loop->phis.count);
-    for (int i = 0; i < loop->phis.count; i++) item->values[loop->phis.items[i]->id] = carried[i];
+    bind_carried(item, loop, carried);
     emit_region(item, loop->body.first);
 
     go_on_at(e, item->targets[loop->id]);

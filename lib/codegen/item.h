@@ -3,6 +3,7 @@
 #pragma once
 
 #include "codegen/emit.h"
+#include "codegen/gpu/escapes.h"
 
 enum { MAX_WIDTH = 16 };
 
@@ -28,6 +29,7 @@ typedef struct {
     int *depths;                // by id, on a CPU: operations since a chain was last cut
     const Inst *paused;         // the collect at which it stands
     Val *operands;              // of that collect
+    Escape batch;               // while a batch of a loop's passes is emitted
 } Item;
 
 Faults faults_new(Emitter *e);

@@ -4,6 +4,8 @@
 #include "codegen/halves.h"
 #include "support/basics.h"
 
+#include <float.h>
+
 static bool never_negative(const Inst *inst) {
     return inst->range.low >= 0;
 }
@@ -227,12 +229,29 @@ static Val float_operation(Emitter *e, const Inst *inst, Val *x) {
 
 // --- Casts
 
+static Val cast(Emitter *e, Scalar to, const Inst *source, Val value);
+
+// An integer as a float that rounds to the same half float. If it has more digits than a double, the last ones are
+// first rounded to odd, which keeps it on its side of every tie.
+static Val before_half(Emitter *e, const Inst *source, Val value) {
+    enum { LAST_DIGITS = (1 << (64 - DBL_MANT_DIG)) - 1 };
+    const Wide exact_in_single = (Wide)1 << FLT_MANT_DIG, exact_in_double = (Wide)1 << DBL_MANT_DIG;
+    if (ir_within(source, -exact_in_single, exact_in_single)) return cast(e, F32, source, value);
+    if (ir_within(source, -exact_in_double, exact_in_double)) return cast(e, F64, source, value);
+    Val carry = add(e, both(e, value, int64(e, LAST_DIGITS)), int64(e, LAST_DIGITS));
+    Val odd = both(e, either(e, value, carry), int64(e, ~(int64_t)LAST_DIGITS));
+    Val negative = source->type == U64 ? LLVMConstNull(e->i1) : is_negative(e, value);
+    Val magnitude = choose(e, negative, LLVMBuildNeg(e->builder, value, ""), value);
+    Val is_exact = less(e, magnitude, int64(e, (int64_t)exact_in_double));
+    return cast(e, F64, source, choose(e, is_exact, value, odd));
+}
+
 static Val cast(Emitter *e, Scalar to, const Inst *source, Val value) {
     LLVMBuilderRef builder = e->builder;
     LLVMTypeRef type = value_type(e, to);
     if (scalar_is_half(source->type)) value = half_to_single(e, source->type, value);
     if (scalar_is_half(to))
-        return float_to_half(e, to, scalar_is_float(source->type) ? value : cast(e, F64, source, value));
+        return float_to_half(e, to, scalar_is_float(source->type) ? value : before_half(e, source, value));
     if (scalar_is_float(source->type)) {
         if (to == BOOL) return LLVMBuildFCmp(builder, LLVMRealUNE, value, LLVMConstNull(LLVMTypeOf(value)), "");
         if (scalar_is_float(to)) return LLVMBuildFPCast(builder, value, type, "");

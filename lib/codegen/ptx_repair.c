@@ -1,36 +1,134 @@
-// The assembler of CUDA 12.9 and 13.0, and so driver 580, can turn
+// Two faults of NVIDIA's assembler, from CUDA 12.0 to 13.0 and so of driver 580, are avoided in the text of the PTX.
+// Any earlier, LLVM would be free to build what they need from other spellings.
+//
+// High words. It can turn
 //     mul.lo.s64 p, x, C;  mov.b64 {_, high}, p;  mad.lo.s32 r, high, D, y;
 // into one multiplication of x, if it knows x to fit 32 bits. That is the form of x % 3 and of many hashes. With a
 // shift in place of the move it is right, and otherwise makes the same machine code.
+//
+// Conversions. Once it has given out registers, it drops a conversion from 64 bits as a repeat of an earlier one if the
+// low register of the source has not been written in between, although the high one has. That happens to values that
+// share their low word, as 1.0 and -1.0 do, or x and -x. So unless one instruction has made both words of a source, its
+// low word is made again from both, by a funnel shift whose count is a zero that the assembler cannot know.
 #include "codegen/ptx_repair.h"
 
+#include "support/name_table.h"
 #include "support/text.h"
 
 #include <stdio.h>
 
-// As LLVM writes it from version 21 on, and before that.
-static const char *const UNPACKINGS[] = {"\tmov.b64 {_, %31[^}]}, %31[^;];%n",
-                                         "\t{ .reg .b32 tmp; mov.b64 {tmp, %31[^}]}, %31[^;]; }%n"};
+enum { LONGEST_INSTRUCTION = 128, LONGEST_WORD = 32 };
 
-static bool repair_line(Text *text, const char *line, size_t length) {
-    char copy[128], high[32], whole[32];
-    if (length >= sizeof copy) return false;
-    memcpy(copy, line, length);
-    copy[length] = '\0';
-    for (int i = 0; i < COUNT_OF(UNPACKINGS); i++) {
+typedef struct {
+    Text text;
+    NameTable pieced; // the registers of the function in hand whose words may be made apart
+} Repairer;
+
+// The start of a line such as "add.rn.f64 %rd3, %rd1, %rd2;".
+typedef struct {
+    char opcode[LONGEST_WORD], result[LONGEST_WORD], operand[LONGEST_WORD];
+} Instruction;
+
+static bool parse_instruction(const char *line, Instruction *instruction) {
+    return sscanf(line, " %31[a-zA-Z0-9.] %31[%a-z0-9], %31[^,;]", instruction->opcode, instruction->result,
+                  instruction->operand) == 3;
+}
+
+static bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool ends_with(const char *text, const char *suffix) {
+    return strlen(text) >= strlen(suffix) && same_text(text + strlen(text) - strlen(suffix), suffix);
+}
+
+// --- High words
+
+static bool repair_high_word(Repairer *r, const char *line) {
+    // As LLVM writes it from version 21 on, and before that.
+    static const char *const unpackings[] = {"\tmov.b64 {_, %31[^}]}, %31[^;];%n",
+                                             "\t{ .reg .b32 tmp; mov.b64 {tmp, %31[^}]}, %31[^;]; }%n"};
+    char high[LONGEST_WORD], whole[LONGEST_WORD];
+    for (int i = 0; i < COUNT_OF(unpackings); i++) {
         int matched = 0;
-        if (sscanf(copy, UNPACKINGS[i], high, whole, &matched) != 2 || (size_t)matched != length) continue;
-        text_add(text, "\t{ .reg .b64 high; shr.u64 high, %s, 32; cvt.u32.u64 %s, high; }\n", whole, high);
+        if (sscanf(line, unpackings[i], high, whole, &matched) != 2 || !matched || line[matched]) continue;
+        text_add(&r->text, "\t{ .reg .b64 high; shr.u64 high, %s, 32; cvt.u32.u64 %s, high; }\n", whole, high);
         return true;
     }
     return false;
 }
 
-const char *ptx_repair(Arena *arena, const char *ptx) {
-    Text text = {.arena = arena};
-    for (size_t length; *ptx; ptx += length + (ptx[length] == '\n')) {
-        length = strcspn(ptx, "\n");
-        if (!repair_line(&text, ptx, length)) text_add(&text, "%.*s\n", (int)length, ptx);
+// --- Conversions
+
+// Loads and arithmetic on doubles write a pair of registers at once. Selects, moves and changes of sign do not.
+static bool makes_both_words(const char *opcode) {
+    static const char *const arithmetic[] = {"add.", "sub.", "mul.", "fma.", "div.", "rcp.", "sqrt.", "cvt."};
+    for (int i = 0; i < COUNT_OF(arithmetic); i++)
+        if (starts_with(opcode, arithmetic[i])) return strstr(opcode, ".f64") != NULL;
+    return starts_with(opcode, "ld.");
+}
+
+static bool converts_a_pair(const char *opcode) {
+    bool from_integer = ends_with(opcode, ".s64") || ends_with(opcode, ".u64");
+    bool to_float = strstr(opcode, ".f") != NULL;
+    return starts_with(opcode, "cvt.") && (ends_with(opcode, ".f64") || (from_integer && to_float));
+}
+
+static void note_result(Repairer *r, const char *line) {
+    Instruction instruction;
+    Arena *arena = r->text.arena;
+    if (!parse_instruction(line, &instruction) || makes_both_words(instruction.opcode)) return;
+    bool is_pair = starts_with(instruction.result, "%rd") || starts_with(instruction.result, "%fd");
+    if (is_pair) name_table_set(arena, &r->pieced, arena_string(arena, instruction.result), 0);
+}
+
+// Grids have one axis, so %ctaid.z is 0.
+static bool repair_conversion(Repairer *r, const char *line) {
+    Instruction cvt;
+    if (!parse_instruction(line, &cvt) || !converts_a_pair(cvt.opcode)) return false;
+    if (name_table_find(&r->pieced, cvt.operand) == NO_NAME) return false;
+    text_add(&r->text,
+             "\t{ .reg .b32 low, high, zero; .reg .b64 afresh; mov.b64 {low, high}, %s; mov.u32 zero, %%ctaid.z; "
+             "shf.r.clamp.b32 low, low, high, zero; mov.b64 afresh, {low, high}; %s %s, afresh; }\n",
+             cvt.operand, cvt.opcode, cvt.result);
+    return true;
+}
+
+// --- Lines
+
+// Copies the line at `*next` and moves on. What is too long to be an instruction is copied as an empty line.
+static size_t take_line(const char **next, char copy[LONGEST_INSTRUCTION]) {
+    size_t length = strcspn(*next, "\n");
+    size_t copied = length < LONGEST_INSTRUCTION ? length : 0;
+    memcpy(copy, *next, copied);
+    copy[copied] = '\0';
+    *next += length + ((*next)[length] == '\n');
+    return length;
+}
+
+static void repair_function(Repairer *r, const char *start, const char *end) {
+    char line[LONGEST_INSTRUCTION];
+    r->pieced = (NameTable){0};
+    for (const char *next = start; next < end;) {
+        take_line(&next, line);
+        note_result(r, line);
     }
-    return text_string(&text);
+    for (const char *next = start; next < end;) {
+        const char *original = next;
+        size_t length = take_line(&next, line);
+        if (repair_high_word(r, line) || repair_conversion(r, line)) continue;
+        text_add(&r->text, "%.*s\n", (int)length, original);
+    }
+}
+
+const char *ptx_repair(Arena *arena, const char *ptx) {
+    static const char end_of_function[] = "\n}\n";
+    Repairer r = {.text.arena = arena};
+    while (*ptx) {
+        const char *end = strstr(ptx, end_of_function);
+        end = end ? end + strlen(end_of_function) : ptx + strlen(ptx);
+        repair_function(&r, ptx, end);
+        ptx = end;
+    }
+    return text_string(&r.text);
 }

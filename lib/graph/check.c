@@ -3,6 +3,7 @@
 
 #include "block/lexer.h"
 #include "support/basics.h"
+#include "types/precision.h"
 
 enum { MAX_HINT = 1 << 30, MAX_STEPS = 16384 };
 
@@ -210,11 +211,19 @@ void checkpoint_restore(Checker *c, const Checkpoint *checkpoint) {
 
 // --- Outputs
 
+// Whether a param is a float with more digits than f32 gives back, and nothing asks to round it.
+static bool needs_double(const Checker *c, const Binding *param) {
+    bool is_weak_float = param->weak && param->type == F64;
+    return is_weak_float && !term_given(&c->draft->default_float) && !single_gives_back(param->value.f);
+}
+
 View named_value(Checker *c, Phrase name) {
     const Binding *binding = find_known(c, name);
     if (binding->kind == BINDING_ARRAY) return binding->view;
     StepDraft draft = {.verb = VERB_MAP, .place = name.place, .value.phrase = name};
-    return check_map(&(Step){.checker = c, .arena = c->arena, .draft = &draft, .keys = draft.keys, .name = name.text});
+    Step step = {.checker = c, .arena = c->arena, .draft = &draft, .keys = draft.keys, .name = name.text};
+    if (needs_double(c, binding)) step.type = type_scalar(F64);
+    return check_map(&step);
 }
 
 static void check_output(Checker *c, const OutputDraft *draft) {

@@ -102,6 +102,8 @@ void require_countable(Checker *c, const Shape *shape, Place place);
 void begin_step(Step *step);
 // The same, for a domain that is known already unless it is NULL.
 void begin_step_over(Step *step, const Shape *domain);
+// Starts a function of the step's own: its body, or a part of its fold.
+Lowering *step_lowering(const Step *step, const Shape *domain);
 void require_same_shape(Step *step, Phrase name, const View *view, const Shape *wanted);
 bool blocks_given(const Blocks *blocks);
 Blocks parse_blocks(Checker *c, const Term *term);

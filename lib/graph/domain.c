@@ -105,6 +105,12 @@ static void bind_indices(Step *step) {
     }
 }
 
+Lowering *step_lowering(const Step *step, const Shape *domain) {
+    Lowering *l = lowering_begin(step->arena, step->checker->environment, step->name, domain);
+    if (step->type && type_holds(step->type, F64)) l->default_float = F64;
+    return l;
+}
+
 void begin_step_over(Step *step, const Shape *domain) {
     Checker *c = step->checker;
     const Term *terms[] = {&step->draft->value, &step->keys[KEY_WHERE], &step->keys[KEY_RESTART], &step->keys[KEY_AT],
@@ -120,7 +126,7 @@ void begin_step_over(Step *step, const Shape *domain) {
     *step->domain = domain ? *domain : term_given(shape) ? check_shape(c, shape, "shape") : broadcast(step, mentions);
     EACH (mention, mentions) require_broadcast(step, *mention);
     bind_indices(step);
-    step->l = lowering_begin(c->arena, c->environment, step->name, step->domain);
+    step->l = step_lowering(step, step->domain);
     step->b = step->l->b;
 }
 

@@ -54,7 +54,7 @@ static Part read_operator(const Folding *f, const Term *term) {
 static Scalar natural_type(const Folding *f, FoldOp op, Scalar value) {
     if (finds_position(op)) return I64;
     if (scalar_is_float(value)) return value;
-    if (op == FOLD_MEAN) return f->step->checker->environment->default_float;
+    if (op == FOLD_MEAN) return f->step->l->default_float;
     return op <= FOLD_PRODUCT && value != U64 ? I64 : value;
 }
 
@@ -66,7 +66,13 @@ static void check_operand(const Folding *f, const Part *part, Scalar type) {
     if (needs) fail_at(f->step->arena, part->place, "'%s' needs %s, not %s", part_name(part), needs, scalar_name(type));
 }
 
-static Number identity_of(FoldOp op, Scalar type) {
+// As in NumPy, a running sum starts from its first value, and any other sum from 0. Only -0.0 leaves -0.0 as it is.
+static bool keeps_negative_zero(const Folding *f, FoldOp op, Scalar type) {
+    return f->step->draft->verb == VERB_SCAN && op == FOLD_SUM && scalar_is_float(type);
+}
+
+static Number identity_of(const Folding *f, FoldOp op, Scalar type) {
+    if (keeps_negative_zero(f, op, type)) return (Number){.f = -0.0};
     bool highest = op == FOLD_MIN || op == FOLD_ARGMIN, lowest = op == FOLD_MAX || op == FOLD_ARGMAX;
     if (lowest && type == BOOL) return (Number){0};
     if (highest || lowest) return number_cast(type, F64, (Number){.f = highest ? INFINITY : -INFINITY});
@@ -96,7 +102,7 @@ static const Type *lift_leaf(Folding *f, Part part, const Value *value, const Ty
     if (part.op == FOLD_MEAN || (part.op == FOLD_SUM && scalar_is_float(operand->type)))
         operand = ir_cast(l->b, F64, operand);
     if (part.op == FOLD_PRODUCT && scalar_is_half(operand->type)) operand = ir_cast(l->b, F32, operand);
-    add_scalar(f, operands, operand, identity_of(part.op, operand->type));
+    add_scalar(f, operands, operand, identity_of(f, part.op, operand->type));
     if (finds_position(part.op)) add_scalar(f, operands, ordinal, (Number){.i = INT64_MAX});
     PUSH(l->arena, f->parts, part);
     return part.type;
@@ -237,7 +243,7 @@ static const Fold *make_fold(const Folding *f) {
     int count = f->scalars.count;
     Fold fold = {
         .count = count, .types = f->scalars.items, .identity = f->identity.items, .commutative = true, .exact = true};
-    Lowering *l = lowering_begin(step->arena, step->checker->environment, step->name, NULL);
+    Lowering *l = step_lowering(step, NULL);
     Inst **left = NEW_ARRAY(step->arena, Inst *, 2 * count), **right = left + count,
          **result = NEW_ARRAY(step->arena, Inst *, count);
     for (int i = 0; i < 2 * count; i++) left[i] = ir_input(l->b, IR_ARGUMENT, fold.types[i % count], i);
@@ -278,8 +284,8 @@ static Inst *unless_empty(Lowering *l, const Part *part, Inst *filled, Inst *val
     return lower_check(l, filled, value, filled, part->place, message);
 }
 
-static void finish_part(Lowering *l, const Part *part, Inst *const *x, Inst *const *init, Inst *length,
-                        InstVec *leaves) {
+static void finish_part(const Folding *f, Lowering *l, const Part *part, Inst *const *x, Inst *const *init,
+                        Inst *length, InstVec *leaves) {
     Builder *b = l->b;
     int count = part->type->leaves;
     Inst **carried = NEW_ARRAY(l->arena, Inst *, count + 1), **result = NEW_ARRAY(l->arena, Inst *, count + 1);
@@ -298,18 +304,19 @@ static void finish_part(Lowering *l, const Part *part, Inst *const *x, Inst *con
         leaf = ir_binary(b, IR_DIV, leaf, ir_cast(b, F64, length));
     else if (finds_position(part->op))
         leaf = unless_empty(l, part, ir_binary(b, IR_NE, x[1], ir_int(b, I64, INT64_MAX)), x[1]);
+    else if (keeps_negative_zero(f, part->op, leaf->type) && !init && length)
+        leaf = ir_select(b, ir_binary(b, IR_EQ, length, ir_int(b, I64, 0)), ir_float(b, leaf->type, 0), leaf);
     else if (!has_identity(part->op) && !init && length)
         leaf = unless_empty(l, part, ir_binary(b, IR_NE, length, ir_int(b, I64, 0)), leaf);
     PUSH(l->arena, *leaves, value_convert(l, value_scalar(l, leaf), part->type, part->place)->inst);
 }
 
 const Value *folding_finish(const Folding *f, Lowering *l, Inst *const *scalars, Inst *length) {
-
     InstVec init = {0}, leaves = {0};
     if (blocks_given(&f->init)) value_spread(l, lower_without_position(l, &f->init), f->type, f->init.place, &init);
     if (f->tally >= 0) length = scalars[f->tally];
     EACH (part, f->parts)
-        finish_part(l, part, scalars + part->first, init.count ? init.items + leaves.count : NULL, length, &leaves);
+        finish_part(f, l, part, scalars + part->first, init.count ? init.items + leaves.count : NULL, length, &leaves);
     Inst *const *next = leaves.items;
     return value_of_leaves(l, f->type, &next);
 }

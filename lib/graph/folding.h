@@ -45,7 +45,8 @@ typedef struct {
 // Lowers the step's value where the builder stands, settles the fold, and gives the lifted operands. `ordinal` is the
 // position among the folded axes.
 Inst **folding_lift(Folding *f, Step *step, Inst *ordinal);
-// The result for the folded scalars. `length` is how many positions were folded; NULL if there surely were some.
+// The result for the folded scalars. `length` is how many positions were folded, or in a scan just 1 if any were; NULL
+// if there surely were some.
 const Value *folding_finish(const Folding *f, Lowering *l, Inst *const *scalars, Inst *length);
 
 // A step's `where`: what is built between these two runs only where it holds.

@@ -161,6 +161,7 @@ typedef struct {
 typedef struct {
     NamedView array;
     bool declared_shape;
+    bool type_is_inferred;    // neither its `type` nor the spec's `float` asks for rounding
     Array *data;              // the default
     const char *file_problem; // why its default file could not be read
     double sample[2];         // both 0 for the default

@@ -4,6 +4,7 @@
 #include "block/lexer.h"
 #include "support/basics.h"
 #include "types/convert.h"
+#include "types/precision.h"
 
 static const char *check_new_name(Checker *c, Phrase name, const char *role) {
     check_name(c, &(Term){.phrase = name}, role);
@@ -24,6 +25,7 @@ static Scalar choose_default_float(Checker *c) {
         if (!type && input->data)
             type = array_natural_type(c->arena, input->data, c->environment->records, F32, input->name.place);
         if (type && type_holds(type, F64)) return F64;
+        if (!term_given(&input->type) && input->data && !singles_give_back(input->data)) return F64;
     }
     return F32;
 }
@@ -33,7 +35,8 @@ static Scalar choose_default_float(Checker *c) {
 static Number read_value(Checker *c, const char *name, Phrase text, Scalar *type) {
     Number value;
     if (!number_parse(text.text, type, &value))
-        fail_at(c->arena, text.place, "the value of '%s' must be a number, true or false, not '%s'", name, text.text);
+        fail_at(c->arena, text.place, "the value of '%s' must be true, false or a number that f64 holds, not '%s'",
+                name, text.text);
     return value;
 }
 
@@ -103,7 +106,8 @@ static Input check_input(Checker *c, const InputDraft *draft) {
     Input input = {.array = {draft->name.text, draft->name.place},
                    .data = draft->data,
                    .file_problem = draft->file_problem,
-                   .declared_shape = term_given(&draft->shape)};
+                   .declared_shape = term_given(&draft->shape),
+                   .type_is_inferred = !term_given(&draft->type) && !term_given(&c->draft->default_float)};
     const Type *type = declared_type(c, &draft->type);
     if (!draft->data && (!type || !input.declared_shape) && draft->file_problem)
         fail_at(c->arena, draft->name.place, "%s", draft->file_problem);

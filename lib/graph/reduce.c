@@ -66,7 +66,7 @@ static Shape result_shape(Step *step, const bool folded[MAX_RANK]) {
 }
 
 static const Function *make_finish(const Folding *f, const Shape *folded) {
-    Lowering *l = lowering_begin(f->step->arena, f->step->checker->environment, f->step->name, NULL);
+    Lowering *l = step_lowering(f->step, NULL);
     Inst **scalars = NEW_ARRAY(l->arena, Inst *, f->fold->count);
     for (int i = 0; i < f->fold->count; i++) scalars[i] = ir_input(l->b, IR_ARGUMENT, f->fold->types[i], i);
     yield_value(l, folding_finish(f, l, scalars, ir_element_count(l->b, folded)));

@@ -10,6 +10,15 @@ static Inst *lower_restart(Step *step, int axis) {
     return ir_binary(b, IR_OR, restart, ir_binary(b, IR_EQ, ir_domain_index(b, step->domain, axis), ir_int(b, I64, 0)));
 }
 
+// 1 if the position is not the first of its segment, and otherwise 0.
+static Inst *follows_another(Step *step, Inst *restart) {
+    Builder *b = step->b;
+    Inst *is_first = restart;
+    if (step->domain->rank == 1) is_first = ir_binary(b, IR_EQ, ir_domain_index(b, step->domain, 0), ir_int(b, I64, 0));
+    if (restart) is_first = ir_binary(b, IR_OR, is_first, restart);
+    return ir_cast(b, I64, ir_unary(b, IR_NOT, is_first));
+}
+
 View check_scan(Step *step) {
     begin_step(step);
     if (!step->domain->rank)
@@ -18,8 +27,9 @@ View check_scan(Step *step) {
     Folding f;
     Inst **operands = folding_lift(&f, step, NULL), *restart = lower_restart(step, axis);
     bool exclusive = term_bool(step->arena, &step->keys[KEY_EXCLUSIVE], "exclusive");
-    yield_value(step->l,
-                folding_finish(&f, step->l, scan_segments(step->b, f.fold, operands, restart, exclusive, 0), NULL));
+    Inst **scalars = scan_segments(step->b, f.fold, operands, restart, exclusive, 0);
+    Inst *length = exclusive && !blocks_given(&f.init) ? follows_another(step, restart) : NULL;
+    yield_value(step->l, folding_finish(&f, step->l, scalars, length));
 
     Node node = step_node(step, NODE_SCAN, step->b);
     node.first_axis = axis;

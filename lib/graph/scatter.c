@@ -173,7 +173,7 @@ View check_scatter(Step *step) {
     begin_step(step);
     lower_body(&s);
 
-    Lowering *l = lowering_begin(c->arena, c->environment, step->name, s.bins);
+    Lowering *l = step_lowering(step, s.bins);
     bool atomic = has_atomics(&s.folding);
     Inst **scalars = (atomic ? scatter_atomically : scatter_plainly)(&s, l->b);
     yield_value(l, folding_finish(&s.folding, l, scalars, NULL));

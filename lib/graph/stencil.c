@@ -96,7 +96,7 @@ static void read_offset_list(Step *step, const Term *term, Stencil *stencil) {
 
 // Starts the body afresh, with what the step says of its borders and neighbourhood.
 static Stencil *begin_body(Step *step) {
-    step->l = lowering_begin(step->arena, step->checker->environment, step->name, step->domain);
+    step->l = step_lowering(step, step->domain);
     step->b = step->l->b;
     Stencil *stencil = NEW(step->arena, Stencil);
     const Term *offsets = &step->keys[KEY_OFFSETS];

@@ -13,9 +13,11 @@ extern const char *const COLORMAP_NAMES[]; // from COLORMAP_GRAY on, ending with
 
 typedef struct {
     Colormap colormap;
-    double range[2]; // both 0 for the array's finite extremes
+    double range[2]; // both 0 if left out
 } Picture;
 
+// Whether the array can be a picture. It needs no storage.
+bool picture_check(const Array *array, const Picture *picture, Error *error);
 bool picture_write(FILE *stream, const Array *array, const Picture *picture, Error *error);
-// Sets the range of a picture that has none to the array's finite extremes.
-void picture_fit(Picture *picture, const Array *array);
+// Chooses the range of a picture that has none. The array holds one or more pictures, each of the given rank.
+void picture_fit(Picture *picture, const Array *array, int rank);

@@ -80,8 +80,8 @@ static Array *slice(const Array *array, int64_t index, Error *error) {
 bool array_save(Array *array, const char *path, const Picture *picture, Error *error) {
     if (!check_format(path, error)) return false;
     Picture fitted = *picture; // frames share one scale
-    if (format_of(path) == PNG && array->kind == TYPE_SCALAR) picture_fit(&fitted, array);
     const char *mark = strstr(path, "{}");
+    if (format_of(path) == PNG && array->kind == TYPE_SCALAR) picture_fit(&fitted, array, array->extent.rank - !!mark);
     if (!mark) return save_one(array, path, &fitted, error);
     if (!array->extent.rank)
         return error_set(error, STATUS_INVALID, "cannot write %s: a scalar has no first axis to number files by", path);

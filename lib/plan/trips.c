@@ -355,8 +355,11 @@ static void exchange_taps(Blocker *k, Reach *reach) {
     for (int axis = 0; axis < TILE_AXES; axis++) reach->cells[axis] += own.cells[axis];
 }
 
+// A uniform check that every cell makes fails in the true cells too. In a branch, stale values may be what leads to it.
 static void note_hazard(void *hazardous, Inst *inst) {
-    *(bool *)hazardous |= inst->op == IR_LOOP || (inst->op == IR_CHECK && !inst->args[0]->uniform);
+    bool is_in_branch = inst->home->owner != NULL;
+    bool may_fail_alone = inst->op == IR_CHECK && (is_in_branch || !inst->args[0]->uniform);
+    *(bool *)hazardous |= inst->op == IR_LOOP || may_fail_alone;
 }
 
 // Stale values must neither fault nor keep a loop going, so a stage that can do either skips the cells that have them.

@@ -99,7 +99,7 @@ static Range of_operation(const Builder *builder, const Inst *inst, Range a, Ran
     case IR_SIZE: return (Range){0, builder->size_limit};
     case IR_POSITION: return (Range){0, builder->size_limit - 1};
     case IR_INDEX: return up_to(0, a.high, INT64_MAX);
-    case IR_BOUNDED: return up_to(b.low, c.high, INT64_MAX);
+    case IR_BOUNDED: return up_to(b.low, c.high == INT64_MIN ? INT64_MAX : c.high, INT64_MAX);
     case IR_OFFSET: return (Range){0, MAX(0, MIN(builder->size_limit, multiply(a, b).high + c.high))};
     case IR_CHECK: return checked(inst->args[0], inst->args[1]);
     case IR_ADD: return (Range){a.low + b.low, a.high + b.high};

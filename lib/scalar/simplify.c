@@ -11,21 +11,8 @@ static Inst *fold(Builder *b, const Inst *inst) {
     return ir_const(b, inst->type, op_evaluate(inst->op, inst->type, inst->args[0]->type, operands));
 }
 
-static bool picks_a_constant(const Inst *value, int depth) {
-    if (value->op != IR_SELECT) return ir_is_const(value);
-    return depth && picks_a_constant(value->args[1], depth - 1) && picks_a_constant(value->args[2], depth - 1);
-}
-
 static Inst *simplify_cast(Builder *b, Scalar type, Inst *value) {
-    enum { DEEPEST_CHOICE = 6 };
     if (value->type == type) return value;
-    // Besides being cheaper, this avoids a fault of NVIDIA's assembler. Short of registers, it has taken two such
-    // doubles for the same, as their low words are, and converted only one.
-    if ((value->type == F64 || scalar_is_float(type)) && value->op == IR_SELECT &&
-        picks_a_constant(value, DEEPEST_CHOICE)) {
-        Inst *yes = ir_cast(b, type, value->args[1]);
-        return ir_select(b, value->args[0], yes, ir_cast(b, type, value->args[2]));
-    }
     if (value->op == IR_CAST && scalar_is_half(type) && value->args[0]->type == type && value->type == F32)
         return value->args[0];
     if (value->op != IR_CAST || !scalar_is_integer(value->type)) return NULL;

@@ -2,16 +2,20 @@
 // their sort or from a column of class names. Whatever is right already is shared.
 #include "types/convert.h"
 
+#include "types/precision.h"
+
 #include <inttypes.h>
+#include <math.h>
 
 typedef struct {
     Arena arena;
     Array *array, *result;
     const Type *type;
+    bool exactly;
 } Converter;
 
 // `present` is NULL, or says for each element whether the part in hand is the one that its unions hold.
-static Array *convert(Arena *arena, Array *array, const Type *type, const bool *present);
+static Array *convert(Converter *c, Array *array, const Type *type, const bool *present);
 
 static _Noreturn void refuse(Arena *arena, const Array *array, const Type *type) {
     fail(arena, STATUS_INVALID, "the elements are %s, which cannot be converted to %s",
@@ -24,17 +28,33 @@ static void need_host(Arena *arena, const Array *leaf, const Type *type) {
              scalar_name(leaf->scalar), type_text(arena, type));
 }
 
-static Array *convert_leaf(Arena *arena, Array *leaf, const Type *type, const bool *present) {
+// Floats from text are as good as their digits.
+static bool is_rounded(const Array *leaf, Number value, Scalar type, Number converted) {
+    if (!scalar_is_float(type)) return false;
+    if (leaf->weak && type == F32) return !single_gives_back(value.f);
+    if (scalar_is_float(leaf->scalar)) return converted.f != value.f && !isnan(value.f);
+    return (Wide)converted.f != number_wide(leaf->scalar, value);
+}
+
+static Array *convert_leaf(Converter *c, Array *leaf, const Type *type, const bool *present) {
+    Arena *arena = &c->arena;
     if (leaf->kind != TYPE_SCALAR || leaf->is_text) refuse(arena, leaf, type);
     if (leaf->scalar == type->scalar) return leaf;
     need_host(arena, leaf, type);
     Array *result = array_held(arena, array_new(type->scalar, &leaf->extent, arena->error));
     for (int64_t i = 0, count = array_count(leaf); i < count; i++) {
         Number value = array_get(leaf, i), converted;
-        if (!number_convert(type->scalar, leaf->scalar, value, &converted) && (!present || present[i]))
+        bool fits = number_convert(type->scalar, leaf->scalar, value, &converted);
+        array_set(result, i, converted);
+        if (present && !present[i]) continue;
+        if (!fits)
             fail(arena, STATUS_INVALID, "%s (element %" PRId64 ") does not fit %s",
                  number_format(leaf->scalar, value).text, i, scalar_name(type->scalar));
-        array_set(result, i, converted);
+        if (c->exactly && is_rounded(leaf, value, type->scalar, converted))
+            fail(arena, STATUS_INVALID,
+                 "%s (element %" PRId64 ") would be rounded to %s, which was only inferred from the input's own data; "
+                 "give the input a 'type'",
+                 number_format(leaf->scalar, value).text, i, scalar_name(type->scalar));
     }
     return result;
 }
@@ -53,7 +73,8 @@ static bool shares_a_name(Arena *arena, const Array *array, const Type *record) 
     return false;
 }
 
-static Array *convert_fields(Arena *arena, const Array *array, const Type *type, const bool *present) {
+static Array *convert_fields(Converter *c, const Array *array, const Type *type, const bool *present) {
+    Arena *arena = &c->arena;
     bool other_class = array->kind == TYPE_RECORD && type->kind == TYPE_RECORD && !same_text(array->name, type->name);
     if ((array->kind != TYPE_TUPLE && array->kind != TYPE_RECORD) || other_class) refuse(arena, array, type);
     bool by_name =
@@ -66,7 +87,7 @@ static Array *convert_fields(Arena *arena, const Array *array, const Type *type,
     for (int i = 0; i < type->count; i++) {
         Array *field = by_name ? find_column(arena, array, type, type->names[i]) : array->fields[i];
         if (!field) fail(arena, STATUS_INVALID, "the elements lack the field '%s' of %s", type->names[i], type->name);
-        result->fields[i] = array_retain(convert(arena, field, type->fields[i], present));
+        result->fields[i] = array_retain(convert(c, field, type->fields[i], present));
     }
     return result;
 }
@@ -164,7 +185,8 @@ static const bool *where_member(Arena *arena, const Array *tags, int member, con
     return holds;
 }
 
-static Array *convert_union(Arena *arena, Array *array, const Type *type, const bool *present) {
+static Array *convert_union(Converter *c, Array *array, const Type *type, const bool *present) {
+    Arena *arena = &c->arena;
     Choices choices = find_choices(arena, array, type);
     Array *result = array_held(arena, array_new_like(type, &array->extent, arena->error));
     Array *tags = result->fields[0] = array_retain(convert_tags(arena, &choices, type, &array->extent, present));
@@ -177,14 +199,15 @@ static Array *convert_union(Arena *arena, Array *array, const Type *type, const 
             array_clear(source = array_held(arena, array_new_of(wanted, &array->extent, arena->error)));
         bool may_fail = !tags->storage->device && !array_has_type(source, wanted);
         result->fields[1 + member] =
-            array_retain(convert(arena, source, wanted, may_fail ? where_member(arena, tags, member, present) : NULL));
+            array_retain(convert(c, source, wanted, may_fail ? where_member(arena, tags, member, present) : NULL));
     }
     return result;
 }
 
-static Array *convert(Arena *arena, Array *array, const Type *type, const bool *present) {
-    if (type->kind == TYPE_SCALAR) return convert_leaf(arena, array, type, present);
-    if (type->kind == TYPE_UNION) return convert_union(arena, array, type, present);
+static Array *convert(Converter *c, Array *array, const Type *type, const bool *present) {
+    Arena *arena = &c->arena;
+    if (type->kind == TYPE_SCALAR) return convert_leaf(c, array, type, present);
+    if (type->kind == TYPE_UNION) return convert_union(c, array, type, present);
     const Array *classes = array_field(array, "class");
     if (type->kind == TYPE_NIL && array->kind != TYPE_NIL && !(classes && classes->is_text)) refuse(arena, array, type);
     for (int i = 0; !present && classes && i < classes->name_count; i++)
@@ -192,20 +215,27 @@ static Array *convert(Arena *arena, Array *array, const Type *type, const bool *
             fail(arena, STATUS_INVALID, "some elements are of class '%s', not %s", classes->names[i],
                  type_text(arena, type));
     return type->kind == TYPE_NIL ? array_held(arena, array_new_like(type, &array->extent, arena->error))
-                                  : convert_fields(arena, array, type, present);
+                                  : convert_fields(c, array, type, present);
 }
 
 static void convert_whole(void *converter) {
     Converter *c = converter;
-    c->result = array_retain(convert(&c->arena, c->array, c->type, NULL));
+    c->result = array_retain(convert(c, c->array, c->type, NULL));
+}
+
+static Array *run_converter(Converter *c, Error *error) {
+    if (array_has_type(c->array, c->type)) return array_retain(c->array);
+    arena_try(&c->arena, error, convert_whole, c);
+    arena_free(&c->arena);
+    return c->result;
 }
 
 Array *array_convert(Array *array, const Type *type, Error *error) {
-    if (array_has_type(array, type)) return array_retain(array);
-    Converter converter = {.array = array, .type = type};
-    arena_try(&converter.arena, error, convert_whole, &converter);
-    arena_free(&converter.arena);
-    return converter.result;
+    return run_converter(&(Converter){.array = array, .type = type}, error);
+}
+
+Array *array_convert_exactly(Array *array, const Type *type, Error *error) {
+    return run_converter(&(Converter){.array = array, .type = type, .exactly = true}, error);
 }
 
 // --- Types that are not declared

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -99,11 +100,21 @@ Number number_fit(Scalar type, Number value) {
     return scalar_is_signed(type) ? (Number){.i = value.i >> spare} : (Number){.u = value.u >> spare};
 }
 
+// Digits that a double lacks are rounded to odd, so that rounding again to a half float gives what rounding once would.
+static double double_before_half(Wide integer) {
+    enum { LAST_DIGITS = (1 << (64 - DBL_MANT_DIG)) - 1 };
+    Wide magnitude = integer < 0 ? -integer : integer;
+    if (magnitude >> DBL_MANT_DIG && integer & LAST_DIGITS)
+        integer = (integer & ~(Wide)LAST_DIGITS) | (LAST_DIGITS + 1);
+    return (double)integer;
+}
+
 Number number_cast(Scalar to, Scalar from, Number value) {
     if (to == BOOL) return (Number){.u = scalar_is_float(from) ? value.f != 0 : value.u != 0};
     if (scalar_is_float(to) == scalar_is_float(from)) return number_fit(to, value);
     if (to == F32) return (Number){.f = from == U64 ? (float)value.u : (float)value.i};
-    if (scalar_is_float(to)) return number_fit(to, (Number){.f = from == U64 ? (double)value.u : (double)value.i});
+    if (to == F64) return (Number){.f = from == U64 ? (double)value.u : (double)value.i};
+    if (scalar_is_half(to)) return number_fit(to, (Number){.f = double_before_half(number_wide(from, value))});
     if (isnan(value.f)) return (Number){0};
     if (value.f <= (double)scalar_min(to)) return (Number){.u = (uint64_t)scalar_min(to)};
     if (value.f >= (double)scalar_max(to)) return (Number){.u = (uint64_t)scalar_max(to)};
@@ -112,7 +123,7 @@ Number number_cast(Scalar to, Scalar from, Number value) {
 
 bool number_convert(Scalar to, Scalar from, Number value, Number *result) {
     *result = number_cast(to, from, value);
-    if (scalar_is_float(to)) return true;
+    if (scalar_is_float(to)) return !isinf(result->f) || (scalar_is_float(from) && isinf(value.f));
     if (!scalar_is_float(from)) return number_wide(to, *result) == number_wide(from, value);
     return value.f == trunc(value.f) && fabs(value.f) < 0x1p65 && (Wide)value.f == number_wide(to, *result);
 }
@@ -202,5 +213,6 @@ bool number_parse(const char *text, Scalar *type, Number *value) {
     if (!isalnum((unsigned char)*digits) && *digits != '.') return false;
     if (strpbrk(digits, "xX(") || !parse_float(digits, &value->f)) return false;
     if (negative) value->f = -value->f;
-    return true;
+    bool overflows = isinf(value->f) && !isalpha((unsigned char)*digits);
+    return !overflows;
 }

@@ -60,10 +60,11 @@ Wide number_wide(Scalar type, Number value);
 Number number_fit(Scalar type, Number value);
 // Converts as a cast does: floats truncate and saturate, integers wrap.
 Number number_cast(Scalar to, Scalar from, Number value);
-// Converts as data does: floats round, and false if an integer type cannot hold the value.
+// Converts as data does: floats round. False if an integer type cannot hold the value, or a finite one becomes
+// infinite.
 bool number_convert(Scalar to, Scalar from, Number value, Number *result);
 Number number_load(Scalar type, const void *memory);
 void number_store(Scalar type, Number value, void *memory);
 ShortText number_format(Scalar type, Number value);
-// Reads a bool, an integer (i64, or u64 from 2^63) or an f64, by its look.
+// Reads a bool, an integer (i64, or u64 from 2^63) or an f64, by its look. A finite number beyond f64 is refused.
 bool number_parse(const char *text, Scalar *type, Number *value);

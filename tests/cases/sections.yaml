@@ -845,3 +845,42 @@
     steps: [{stencil: 'x[-1]', over: x, border: {pad: -INFINITY}, into: y}]
     outputs: [y]
   expect: {"y": [-128, -5]}
+
+- name: a stale cell of a trip does not fault in a branch that no true cell takes
+  spec: |
+    params: {k: 0}
+    steps:
+      - {map: i, shape: 100, index: i, into: u}
+      - repeat: 4
+        steps:
+          - {stencil: 'u[1] - u[-1] == 2 ? u : u / k', over: u, border: keep, into: u}
+      - {reduce: u, into: s}
+    outputs: [s]
+  expect: {"s": 4950}
+
+- name: nor does it fault behind an early return, or in a subscript
+  spec: |
+    params: {k: -1}
+    steps:
+      - {map: 2 * j, shape: [40, 70], index: [i, j], into: u}
+      - repeat: 6
+        steps:
+          - {stencil: 'return u if u[0, 1] - u[0, -1] == 4; [u, 1][k]', over: u, border: keep, into: u}
+      - {reduce: u, into: s}
+    outputs: [s]
+  expect: {"s": 193200}
+
+- name: a history of no passes has the sizes known from the start, and 0 for those that a pass would find
+  spec: |
+    params: {n: 0, m: 3}
+    steps:
+      - {map: i, shape: m, index: i, into: x}
+      - repeat: n
+        collect: {xs: x, chosen: z, ws: w}
+        steps:
+          - {map: x + 1, into: x}
+          - {select: x, where: x > 0, into: z}
+          - {map: 1, shape: [m + 1, 2], into: w}
+      - {map: '[size(xs, 0), size(xs, 1), size(chosen, 0), size(chosen, 1), size(ws, 1), size(ws, 2)]', into: sizes}
+    outputs: [sizes]
+  expect: {"sizes": [0, 3, 0, 0, 4, 2]}

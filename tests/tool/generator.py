@@ -17,7 +17,9 @@ SCALARS = ["bool", *NUMBERS]
 WIDE = ["i32", "i64", "u32", "u64", "f32", "f64"]  # Arithmetic keeps these types.
 VERBS = ["map", "zip", "reshape", "stencil", "reduce", "scan", "select", "scatter", "sort", "assert"]
 BORDERS = ["result", "keep", "pad", "clamp", "wrap", "reflect", "mirror"]
+HALVES = ["f16", "bf16"]
 MOST_ELEMENTS, MOST_INLINE = 5000, 120
+LIMITS = [-(2**63), 2**31, 2**32, 2**63, 2**64]  # Ranges begin and end around these.
 FUNCTIONS = """\
   def first(a, b) a end
   def last(a, b) b end
@@ -155,11 +157,56 @@ class Blocks:
             return self.assemble(kind, lambda part: self.value(part, depth - 1))
         return self.mix(kind, self.value(kind, depth - 1), depth - 1)
 
+    def corner(self, kind):
+        """A number, of any type, by one of the ways that are easily got wrong."""
+        ways = [self.range_at_a_limit, self.retyped_local, self.half_of_a_choice, self.half_near_a_tie]
+        way = self.pick([*ways, self.signed_zero] if kind in FLOATS else ways)
+        self.program.covered.add(way.__name__)
+        return way()
+
+    def range_at_a_limit(self):
+        limit, k, t = self.pick(LIMITS), self.program.name("k"), self.program.name("t")
+        kind = "u64" if limit == 2**64 else "i64"
+        few = f"{kind}({self.pick([self.leaf('i64'), '2'])} % 3)"
+        first, last = (limit, f"({limit} + {few})") if limit < 0 else (f"({limit - 1} - {few})", limit - 1)
+        if self.chance(0.3) and limit > 0:
+            loop = f"for {k} in 0..{last} do {t} += 1; break if {k} >= {self.leaf('i64')} % 7 end"
+        else:
+            loop = f"for {k} in {first}{self.pick(['..', '...'])}{last} do {t} += 1 + {k} % 5 end"
+        return f"begin {t} = 0; {loop}; {t} end"
+
+    def retyped_local(self):
+        before, inside = (self.pick([name for name in NUMBERS if name != "u64"]) for _ in range(2))
+        k, t = self.program.name("k"), self.program.name("t")
+        start = self.pick([self.leaf(before), "0", "0.5"])
+        bounds = self.pick(["0..2", f"0..({self.leaf('i64')} % 3)", f"0...({self.leaf('i64')} % 3)"])
+        return f"begin {t} = {start}; for {k} in {bounds} do {t} = {self.leaf(inside)} end; {t} / 4 end"
+
+    def half_of_a_choice(self):
+        test = self.leaf("bool")
+        choices = [f"-({test} ? 1.0 : -1.0)", f"1 - 2 * i64({test})", f"({test} ? -0.5 : 0.5) * 2"]
+        choices += [f"copysign(f64(1.5), {self.leaf('f64')})", f"({test} ? 1 : -1) * {self.leaf('f64')}"]
+        return f"{self.pick([*HALVES, 'f32'])}({self.pick(choices)})"
+
+    def half_near_a_tie(self):
+        shift = self.pick([3, 30, 54])
+        tie = (257 + 2 * self.program.random.randrange(100)) << shift
+        half = f"{self.pick(HALVES)}({self.pick([1, -1]) * tie} + {self.leaf('i64')} % 3 - 1)"
+        return f"(i64({half}) >> {shift})"
+
+    def signed_zero(self):
+        return f"({self.leaf('bool')} ? -0.0 : {self.pick(['0.0', '-0.0', '1.0'])})"
+
     def mix(self, kind, a, depth=0):
         """Combines `a` with further values of its type."""
         b = self.value(kind, depth)
         if self.chance(0.12) or kind not in SCALARS:
             return f"({self.value('bool', depth)} ? {a} : {b})"
+        if kind in NUMBERS and self.chance(0.2):
+            return f"{kind}({a} + {kind}({self.corner(kind)}))"
+        if kind == "bool" and self.chance(0.15):
+            integer, real = self.leaf(self.pick(INTEGERS)), self.pick([self.leaf(self.pick(FLOATS)), "16777216.5"])
+            return f"({a} ^ ({integer} {self.pick(['==', '!=', '<', '<=', '>', '>='])} {real}))"
         if kind == "bool":
             other = self.program.type()
             signs = ["==", "!=", "<", "<=", ">", ">="] if other in NUMBERS else ["==", "!="]
@@ -173,6 +220,7 @@ class Blocks:
         if kind in FLOATS:
             rounded = self.pick(["floor", "ceil", "trunc", "round", "rint", "abs.sqrt"])
             forms += [f"({a} / {b})", f"({a} % {b})", f"fma({a}, {b}, {c})", f"(({a}).{rounded} + {b})"]
+            forms += [f"div({a}, {b})", f"({a} * {self.signed_zero()})"]
         else:
             forms += [f"({a} {sign} {b})" for sign in "&|^"] + [f"({a} {sign} ({b} | 1))" for sign in "/%"]
             forms += [f"({a} {self.pick(['<<', '>>'])} (i32({b}) % 70 - 2))", f"({a} {self.pick('/%')} 7)"]
@@ -316,6 +364,8 @@ class Program:
 
     def step(self, depth):
         verbs = [*VERBS, "map", "stencil", "stencil", "reduce"] + ["loop", "loop", "branch"] * (depth < 2)
+        if not depth and self.chance(0.05):
+            return self.guarded_fault(self.subject(ranked=True))
         verb = self.pick(verbs)
         name = self.subject(ranked=verb in ("stencil", "scan", "sort") or verb == "reduce" and self.chance(0.9))
         if verb in ("loop", "branch"):
@@ -376,10 +426,12 @@ class Program:
         text, result, init = self.block(blocks, name, kind), kind, blocks.constant(kind)
         if op == "mean" or op == "sum" and kind in FLOATS:
             text, init = f"{kind}(i64({text}) % 8)", "3"
+            if kind in FLOATS and self.chance(0.4):
+                text, init = f"{kind}({text} * {blocks.signed_zero()})", "-0.0"
         elif op == "product":
             text, init = f"{kind}({text} > 1 ? -1 : 1)" if kind in FLOATS else f"{kind}({text} | 1)", "3"
         elif op in ("min", "max") and kind in FLOATS:
-            text, init = f"{kind}({text} + 0.0)", "3"  # Either zero may win a tie, so only one takes part.
+            text, init = self.pick([text, f"{kind}({text} * {blocks.signed_zero()})"]), "3"
         step = {verb: text, "op": op} | self.widened(kind)
         if op.startswith("arg"):
             result = "i64"
@@ -492,6 +544,24 @@ class Program:
             self.bind(history, kind, [Axis(f"size({history}, {axis})") for axis in range(len(shape) + 1)])
         self.covered |= set(step)
         return name
+
+    def guarded_fault(self, name):
+        """A loop of stencils with a fault in a branch that only the stale cells of a trip could take."""
+        shape = self.arrays[name].shape
+        keys, _ = self.domain(shape)
+        zero, axis = self.name("z"), self.random.randrange(len(shape))
+        self.params[zero] = {"type": "i64", "value": 0}
+        ramp = self.emit({"map": f"3 * at{axis} + 1"} | keys, "i64", shape)
+        after, before = (", ".join(step if a == axis else "0" for a in range(len(shape))) for step in ("1", "-1"))
+        fault = self.pick([f"{ramp} / {zero}", f"[{ramp}, 1][{zero} - 1]", f"{ramp} ** ({zero} - 1)", f"7 % {zero}"])
+        block = f"{ramp}[{after}] - {ramp}[{before}] == 6 ? {ramp} : {fault}"
+        outer, self.steps = self.steps, []
+        self.emit({"stencil": block, "over": ramp, "border": "keep"}, "i64", shape, ramp)
+        if self.chance(0.5):
+            self.stencil(name, into=name)
+        self.steps = [*outer, {"repeat": self.pick([2, 4, 9]), "steps": self.steps}]
+        self.covered.add("guarded_fault")
+        return ramp
 
     def branch(self, name, depth):
         step = {"if": self.condition(name), "steps": self.body(name, depth)}

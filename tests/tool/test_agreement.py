@@ -84,6 +84,8 @@ class Agreement(ToolTest):
         wanted |= {"repeat", "while", "if", "else", "counter", "until", "collect"}
         wanted |= {"where", "init", "restart", "by", "offsets"}
         wanted |= {f"border {border}" for border in BORDERS} | {f"rank {rank}" for rank in range(4)}
+        wanted |= {"range_at_a_limit", "retyped_local", "half_of_a_choice", "half_near_a_tie", "signed_zero"}
+        wanted |= {"guarded_fault"}
         ops = "sum product min max any all bit_and bit_or bit_xor mean argmin argmax add first last compose"
         wanted |= {f"op {op}" for op in ops.split()}
         self.assertEqual(wanted.difference(*(Program(seed).covered for seed in range(DEFAULT_ROUNDS))), set())

@@ -34,29 +34,24 @@ static Val *count_stripes(Emitter *e, const Tile *tile, Val **before) {
 // The fold of everything before this warp, in its own tile and in all earlier ones.
 static Val *carry_into_warp(Emitter *e, const Fold *fold, const Val *warp_total, Val states, Val number) {
     int warps = e->variant.block / WARP;
-    Table totals = {fold, simt_shared(e, 8 * warps * fold->count, "warp_totals"), int32(e, warps), false};
-    Table carries = {fold, simt_shared(e, 8 * warps * fold->count, "warp_carries"), int32(e, warps), false};
-    Val lane = simt_lane(e), has_warp = less(e, lane, int32(e, warps));
-    Branch first_lane = begin_if(e, is_int(e, lane, 0), "first_lane");
-    table_set(e, totals, simt_warp(e), warp_total);
-    end_if(e, first_lane);
-    simt_barrier(e);
+    Val lane = simt_lane(e), warp = simt_warp(e);
+    Val has_warp = less(e, lane, int32(e, warps)), is_first_warp = is_int(e, warp, 0);
+    Val source = modulo(e, lane, int32(e, warps));
+    Handover totals = {"warp_totals", .gives = is_int(e, lane, 0), .to = warp, .from = source};
+    Val *of_warp = pass_between_warps(e, fold, warp_total, totals);
 
-    Branch first_warp = begin_if(e, is_int(e, simt_warp(e), 0), "first_warp");
-    Val *scanned = warp_scan(
-        e, fold, or_identity(e, fold, has_warp, table_get(e, totals, modulo(e, lane, int32(e, warps)))), warps);
-    Total prefix = total_new(e, fold);
+    Total carry = total_new(e, fold);
+    Branch first_warp = begin_if(e, is_first_warp, "first_warp");
+    Val *scanned = warp_scan(e, fold, or_identity(e, fold, has_warp, of_warp), warps);
     Branch several_tiles = begin_if(e, less(e, index_of(e, 1), slot(e, SLOT_UNITS)), "several_tiles");
-    total_set(e, prefix,
-              look_back(e, fold, states, number, shuffle_all(e, fold, SHUFFLE_FROM, scanned, int32(e, warps - 1))));
+    Val *tile_total = shuffle_all(e, fold, SHUFFLE_FROM, scanned, int32(e, warps - 1));
+    total_set(e, carry, look_back(e, fold, states, number, tile_total));
     end_if(e, several_tiles);
-    Val *earlier = lane_before(e, fold, scanned);
-    Branch writes = begin_if(e, has_warp, "has_warp");
-    table_set(e, carries, lane, combine(e, fold, total_get(e, prefix), earlier));
-    end_if(e, writes);
+    total_add(e, carry, lane_before(e, fold, scanned));
     end_if(e, first_warp);
-    simt_barrier(e);
-    return table_get(e, carries, simt_warp(e));
+
+    Handover carries = {"warp_carries", .gives = both(e, is_first_warp, has_warp), .to = lane, .from = warp};
+    return pass_between_warps(e, fold, total_get(e, carry), carries);
 }
 
 // Spare items follow every real one, so they cannot reach a real prefix. Only a function that could fault or loop

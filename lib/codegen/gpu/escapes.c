@@ -1,0 +1,58 @@
+#include "codegen/gpu/escapes.h"
+
+enum { SHORT_PASS = 32 }; // machine instructions
+
+typedef struct {
+    const Inst *loop;
+    Escape escape;
+    int cost;
+    bool has_other_exit;
+} Survey;
+
+static const Inst *unbounded(const Inst *value) {
+    return value->op == IR_BOUNDED ? value->args[0] : value;
+}
+
+static bool counts_by_ones(const Inst *loop, const Inst *value) {
+    if (value->op != IR_PHI || value->target != loop || !scalar_is_signed(value->type)) return false;
+    const Inst *next = loop->body.last->args[value->index];
+    return next->op == IR_ADD && unbounded(next->args[0]) == value && ir_is_int(next->args[1], 1);
+}
+
+static bool is_invariant(const Inst *loop, const Inst *value) {
+    return value->uniform || value->id < loop->id;
+}
+
+static void note_comparison(Survey *s, const Inst *test) {
+    for (int side = 0; side < 2 && !s->escape.test; side++) {
+        const Inst *counter = unbounded(test->args[side]), *limit = test->args[1 - side];
+        if (!counts_by_ones(s->loop, counter) || !is_invariant(s->loop, limit)) continue;
+        bool says_below = side == 0 && (test->op == IR_LT || test->op == IR_LE);
+        s->escape = (Escape){test, counter, limit, .verdict = says_below || test->op == IR_NE};
+    }
+}
+
+static void note_jump(Survey *s, const Inst *jump) {
+    const Inst *branch = jump->home->owner;
+    bool leaves = jump->target->id < s->loop->id;
+    if (!leaves || branch->op != IR_IF) return;
+    const Inst *condition = branch->args[0]->op == IR_NOT ? branch->args[0]->args[0] : branch->args[0];
+    s->has_other_exit |= condition != s->escape.test && condition->op != IR_FAULTED && condition->op != IR_STOPPED;
+}
+
+static void survey(Survey *s, const Region *region) {
+    EACH_INST (inst, *region) {
+        s->cost += OPS[inst->op].cost;
+        if (op_compares(inst->op) && inst->op != IR_WITHIN) note_comparison(s, inst);
+        if (inst->op == IR_JUMP) note_jump(s, inst);
+        if (s->cost <= SHORT_PASS) survey(s, &inst->body);
+    }
+}
+
+// A loop with no other exit is one that LLVM unrolls by itself.
+Escape find_escape(const Inst *loop) {
+    bool repeats_only_at_end = loop->jumps.count == 1 && loop->jumps.items[0] == loop->body.last;
+    Survey s = {.loop = loop};
+    if (repeats_only_at_end) survey(&s, &loop->body);
+    return s.has_other_exit && s.cost <= SHORT_PASS ? s.escape : (Escape){0};
+}

@@ -1,0 +1,13 @@
+// Loops that count up to a limit but may escape before, as those of an iteration that converges do.
+#pragma once
+
+#include "scalar/ir.h"
+
+typedef struct {
+    const Inst *test; // compares the counter with the limit; NULL if it is no such loop
+    const Inst *counter, *limit;
+    bool verdict; // of the test, while the counter is below the limit
+} Escape;
+
+// Finds the test in a loop that is so short that counting is much of its work.
+Escape find_escape(const Inst *loop);
