@@ -231,6 +231,22 @@ static Val float_operation(Emitter *e, const Inst *inst, Val *x) {
 
 static Val cast(Emitter *e, Scalar to, const Inst *source, Val value);
 
+// On a GPU it saturates first, and converts to 32 bits. NVIDIA's assembler may repeat a conversion to 16 bits into half
+// of a register, and go on to compare the whole.
+static Val truncate_float(Emitter *e, Scalar to, Val value) {
+    const char *conversion = scalar_is_signed(to) ? "llvm.fptosi.sat" : "llvm.fptoui.sat";
+    if (e->target->kind != TARGET_NVPTX || scalar_bytes(to) >= 4)
+        return call_intrinsic(e, conversion, value_type(e, to), 2, &value, 1);
+    LLVMTypeRef type = LLVMTypeOf(value);
+    Val lowest = LLVMConstReal(type, (double)scalar_min(to)), highest = LLVMConstReal(type, (double)scalar_max(to));
+    Val clamped = call_intrinsic(e, "llvm.maxnum", type, 1, (Val[]){value, lowest}, 2); // NaN becomes the lowest
+    clamped = call_intrinsic(e, "llvm.minnum", type, 1, (Val[]){clamped, highest}, 2);
+    Val word = LLVMBuildFPToSI(e->builder, clamped, e->i32, "");
+    if (scalar_is_signed(to))
+        word = choose(e, LLVMBuildFCmp(e->builder, LLVMRealORD, value, value, ""), word, int32(e, 0));
+    return resize(e, word, value_type(e, to));
+}
+
 // An integer as a float that rounds to the same half float. If it has more digits than a double, the last ones are
 // first rounded to odd, which keeps it on its side of every tie.
 static Val before_half(Emitter *e, const Inst *source, Val value) {
@@ -255,7 +271,7 @@ static Val cast(Emitter *e, Scalar to, const Inst *source, Val value) {
     if (scalar_is_float(source->type)) {
         if (to == BOOL) return LLVMBuildFCmp(builder, LLVMRealUNE, value, LLVMConstNull(LLVMTypeOf(value)), "");
         if (scalar_is_float(to)) return LLVMBuildFPCast(builder, value, type, "");
-        return call_intrinsic(e, scalar_is_signed(to) ? "llvm.fptosi.sat" : "llvm.fptoui.sat", type, 2, &value, 1);
+        return truncate_float(e, to, value);
     }
     if (to == BOOL) return negate(e, is_int(e, value, 0));
     if (!scalar_is_float(to)) return LLVMBuildIntCast2(builder, value, type, !never_negative(source), "");

@@ -138,7 +138,8 @@
           t = x * x
           t -= w * w
           [t, x * x + -(w * w), -w * w + x * x, x * 0.3 + w * -0.3, x * s + -1 * w * s, x ** 3 - w ** 3,
-           x * x - 0 * w - w * w, [x * x, -w * w].sum, x * x - w * w + 0]
+           x * x - 0 * w - w * w, [x * x, -w * w].sum, x * x - w * w + 0,
+           x * 0.3 + (x - w) * 0.7 - w * 0.3]
         into: y
       - {reduce: y == 0, op: all, into: cancel}
     outputs: [cancel]

@@ -1,4 +1,4 @@
-"""The PTX is free of what NVIDIA's assembler gets wrong, as lib/codegen/ptx_repair.c describes it.
+"""The PTX is free of what NVIDIA's assembler gets wrong, most of which lib/codegen/ptx_repair.c describes.
 
 The repairs go by LLVM's spelling. These tests go by meaning, and also require each repair to be found where it is known
 to be needed, so a new spelling fails one way or the other.
@@ -38,6 +38,12 @@ class Repairs(ToolTest):
             self.assertEqual(converted & results_of("selp|neg|abs|copysign|mov|or|xor|and", function), set())
         self.assertRegex("".join(functions), r"shf\.r.*cvt\.rn\.f32\.f64")
 
+    def test_no_float_is_converted_to_fewer_than_32_bits(self):
+        casts = "[i8(x), u8(x), i16(x), u16(x), u16(f64(x) + 1), i16(f16(x)), u8(x.clamp(0, 255)), u16(i32(x))]"
+        spec = f"{{inputs: {{x: {{type: f32, shape: [n]}}}}, steps: [{{map: '{casts}', into: y}}], outputs: [y]}}"
+        ptx = self.call("dump", self.spec(spec), "--arch", "sm_90")
+        self.assertEqual(set(re.findall(r"cvt\S*\.[su](\d+)\.f\d+", ptx)), {"32"})
+
     def test_the_result_of_arithmetic_is_converted_at_no_further_cost(self):
         spec = "{inputs: {x: {type: f64, shape: [n]}}, steps: [{map: [f32(x + 1), f32(x)], into: y}], outputs: [y]}"
         ptx = self.call("dump", self.spec(spec), "--arch", "sm_90")
@@ -50,8 +56,8 @@ class Arithmetic(ToolTest):
         spec = f"{{inputs: {{x: {{type: {kind}, shape: [n]}}}}, steps: [{{map: '{block}', into: y}}], outputs: [y]}}"
         return self.call("dump", self.spec(spec), "--arch", "sm_90")
 
-    def test_sums_and_exact_products_still_fuse(self):
-        self.assertNotIn("mul.rn.f32", self.ptx("x * x + 1 - 4 * x"))
+    def test_products_that_cannot_cancel_fuse(self):
+        self.assertNotIn("mul.rn.f32", self.ptx("x * x + 1 - 4 * x + 0.7 * x - 0.3 * x"))
 
     def test_a_product_of_u16s_that_fits_32_bits_is_made_in_them(self):
         self.assertNotRegex(self.ptx("u16(x * 3 / 7)", "u16"), r"(mul\.(hi|lo)|div)\.[su]64")

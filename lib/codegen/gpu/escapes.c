@@ -23,13 +23,15 @@ static bool is_invariant(const Inst *loop, const Inst *value) {
     return value->uniform || value->id < loop->id;
 }
 
-static void note_comparison(Survey *s, const Inst *test) {
-    for (int side = 0; side < 2 && !s->escape.test; side++) {
+// Its `test` is NULL unless the instruction compares a counter with a limit.
+static Escape as_escape(const Inst *loop, const Inst *test) {
+    for (int side = 0; side < 2 && op_compares(test->op) && test->op != IR_WITHIN; side++) {
         const Inst *counter = unbounded(test->args[side]), *limit = test->args[1 - side];
-        if (!counts_by_ones(s->loop, counter) || !is_invariant(s->loop, limit)) continue;
+        if (!counts_by_ones(loop, counter) || !is_invariant(loop, limit)) continue;
         bool says_below = side == 0 && (test->op == IR_LT || test->op == IR_LE);
-        s->escape = (Escape){test, counter, limit, .verdict = says_below || test->op == IR_NE};
+        return (Escape){test, counter, limit, .verdict = says_below || test->op == IR_NE};
     }
+    return (Escape){0};
 }
 
 static void note_jump(Survey *s, const Inst *jump) {
@@ -37,13 +39,17 @@ static void note_jump(Survey *s, const Inst *jump) {
     bool leaves = jump->target->id < s->loop->id;
     if (!leaves || branch->op != IR_IF) return;
     const Inst *condition = branch->args[0]->op == IR_NOT ? branch->args[0]->args[0] : branch->args[0];
-    s->has_other_exit |= condition != s->escape.test && condition->op != IR_FAULTED && condition->op != IR_STOPPED;
+    Escape at_limit = as_escape(s->loop, condition);
+    if (at_limit.test)
+        s->escape = at_limit;
+    else
+        s->has_other_exit |= condition->op != IR_FAULTED && condition->op != IR_STOPPED;
 }
 
 static void survey(Survey *s, const Region *region) {
     EACH_INST (inst, *region) {
         s->cost += OPS[inst->op].cost;
-        if (op_compares(inst->op) && inst->op != IR_WITHIN) note_comparison(s, inst);
+        if (!s->escape.test) s->escape = as_escape(s->loop, inst);
         if (inst->op == IR_JUMP) note_jump(s, inst);
         if (s->cost <= SHORT_PASS) survey(s, &inst->body);
     }

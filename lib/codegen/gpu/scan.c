@@ -1,6 +1,7 @@
 // Scans. Each warp holds a run of its tile as `depth` stripes of one vector a lane, so that loads and stores are
 // coalesced with no trip through shared memory.
 #include "codegen/gpu/lookback.h"
+#include "codegen/gpu/relay.h"
 #include "codegen/gpu/schedules.h"
 
 #include "scalar/passes.h"
@@ -34,24 +35,27 @@ static Val *count_stripes(Emitter *e, const Tile *tile, Val **before) {
 // The fold of everything before this warp, in its own tile and in all earlier ones.
 static Val *carry_into_warp(Emitter *e, const Fold *fold, const Val *warp_total, Val states, Val number) {
     int warps = e->variant.block / WARP;
-    Val lane = simt_lane(e), warp = simt_warp(e);
-    Val has_warp = less(e, lane, int32(e, warps)), is_first_warp = is_int(e, warp, 0);
-    Val source = modulo(e, lane, int32(e, warps));
-    Handover totals = {"warp_totals", .gives = is_int(e, lane, 0), .to = warp, .from = source};
-    Val *of_warp = pass_between_warps(e, fold, warp_total, totals);
+    Val lane = simt_lane(e), warp = simt_warp(e), has_warp = less(e, lane, int32(e, warps));
+    Relay totals = relay_new(e, fold, "warp_totals");
+    Relay carries = relay_new(e, fold, "warp_carries");
+    Branch first_lane = begin_if(e, is_int(e, lane, 0), "first_lane");
+    relay_give(e, &totals, warp, warp_total);
+    end_if(e, first_lane);
+    Val *of_warp = relay_take(e, &totals, modulo(e, lane, int32(e, warps)));
 
-    Total carry = total_new(e, fold);
-    Branch first_warp = begin_if(e, is_first_warp, "first_warp");
+    Branch first_warp = begin_if(e, is_int(e, warp, 0), "first_warp");
     Val *scanned = warp_scan(e, fold, or_identity(e, fold, has_warp, of_warp), warps);
+    Total carry = total_new(e, fold);
     Branch several_tiles = begin_if(e, less(e, index_of(e, 1), slot(e, SLOT_UNITS)), "several_tiles");
     Val *tile_total = shuffle_all(e, fold, SHUFFLE_FROM, scanned, int32(e, warps - 1));
     total_set(e, carry, look_back(e, fold, states, number, tile_total));
     end_if(e, several_tiles);
     total_add(e, carry, lane_before(e, fold, scanned));
+    Branch gives = begin_if(e, has_warp, "has_warp");
+    relay_give(e, &carries, lane, total_get(e, carry));
+    end_if(e, gives);
     end_if(e, first_warp);
-
-    Handover carries = {"warp_carries", .gives = both(e, is_first_warp, has_warp), .to = lane, .from = warp};
-    return pass_between_warps(e, fold, total_get(e, carry), carries);
+    return relay_take(e, &carries, warp);
 }
 
 // Spare items follow every real one, so they cannot reach a real prefix. Only a function that could fault or loop

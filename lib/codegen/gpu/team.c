@@ -1,12 +1,12 @@
 #include "codegen/gpu/team.h"
 
+#include "codegen/gpu/relay.h"
 #include "support/basics.h"
 
 #include <stddef.h>
 
 enum {
     ENTRIES_IN_FLIGHT = 4,
-    TABLES_IN_ROOM = 4,
     PREFETCH_BYTES = 48 << 10, // ahead, for each multiprocessor; at twice this, lines are evicted before use
 };
 
@@ -188,26 +188,6 @@ static Val first_of_group(Emitter *e, Val member, Val size) {
     return both(e, member, negate(e, add_int(e, size, -1)));
 }
 
-// A fold that is too wide goes through the table a piece at a time. Each table leaves most of the room to later ones.
-Val *pass_between_warps(Emitter *e, const Fold *fold, const Val *values, Handover handover) {
-    int warps = e->variant.block / WARP;
-    int room = (STATIC_SHARED_LIMIT - e->shared_bytes) / TABLES_IN_ROOM;
-    int at_once = (int)clamp(room / (8 * warps), 1, fold->count);
-    Val memory = simt_shared(e, 8 * warps * at_once, handover.name);
-    Val *received = NEW_ARRAY(e->arena, Val, fold->count);
-    for (int first = 0; first < fold->count; first += at_once) {
-        Fold piece = {.count = MIN(at_once, fold->count - first), .types = fold->types + first};
-        Table table = {&piece, memory, int32(e, warps), false};
-        if (first) simt_barrier(e);
-        Branch giving = begin_if(e, handover.gives, "gives");
-        table_set(e, table, handover.to, values + first);
-        end_if(e, giving);
-        simt_barrier(e);
-        memcpy(received + first, table_get(e, table, handover.from), (size_t)piece.count * sizeof(Val));
-    }
-    return received;
-}
-
 Val *group_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes) {
     lanes = resize(e, lanes, e->i32);
     Val in_warp = minimum(e, lanes, int32(e, WARP)), lane = simt_lane(e);
@@ -215,11 +195,13 @@ Val *group_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes) {
     total_set(e, total, warp_fold(e, fold, values, in_warp));
 
     Branch several_warps = begin_if(e, less(e, int32(e, WARP), lanes), "several_warps");
-    Val count = quotient(e, lanes, int32(e, WARP)), warp = simt_warp(e);
+    Relay totals = relay_new(e, fold, "warp_totals");
+    Branch first_lane = begin_if(e, is_int(e, lane, 0), "first_lane");
+    relay_give(e, &totals, simt_warp(e), total_get(e, total));
+    end_if(e, first_lane);
+    Val count = quotient(e, lanes, int32(e, WARP));
     Val place_in_group = both(e, lane, add_int(e, count, -1));
-    Val source = add(e, first_of_group(e, warp, count), place_in_group);
-    Handover totals = {"warp_totals", .gives = is_int(e, lane, 0), .to = warp, .from = source};
-    Val *of_warp = pass_between_warps(e, fold, total_get(e, total), totals);
+    Val *of_warp = relay_take(e, &totals, add(e, first_of_group(e, simt_warp(e), count), place_in_group));
     total_set(e, total, warp_fold(e, fold, of_warp, count));
     simt_barrier(e);
     end_if(e, several_warps);

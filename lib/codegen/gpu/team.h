@@ -56,16 +56,6 @@ Val *warp_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes);
 // The fold of the values of the lanes up to this one, and before it.
 Val *warp_scan(Emitter *e, const Fold *fold, Val *values, int lanes);
 Val *lane_before(Emitter *e, const Fold *fold, const Val *scanned);
-
-// Where `gives` holds, a thread writes entry `to` of a table in shared memory, which has one for each warp. Every
-// thread then reads entry `from`.
-typedef struct {
-    const char *name;
-    Val gives, to, from;
-} Handover;
-
-// The whole block has to come here, and to pass another barrier before it comes again.
-Val *pass_between_warps(Emitter *e, const Fold *fold, const Val *values, Handover handover);
 // The fold of each aligned group of `lanes` threads, a power of two up to the block, in all its threads.
 Val *group_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes);
 // Folds `count` entries of a table, `stride` apart from `first` on, shared out in order among `lanes` threads.
