@@ -25,7 +25,7 @@ typedef struct Frame {
     struct Frame *caller;
     NameVec names;
     int assigned; // the names after this many are arrays, which are locals only to be narrowed
-    NameIndex index;
+    NameTable index;
     Locals locals;
     EdgeVec returns, *breaks, *nexts;
 } Frame;

@@ -2,40 +2,26 @@
 
 #include "support/basics.h"
 
-static uint32_t hash_of(const char *name) {
-    uint64_t hash = 0;
-    for (const char *c = name; *c; c++) hash = (hash + (unsigned char)*c) * 0x9e3779b97f4a7c15;
-    return (uint32_t)(hash >> 32);
-}
-
 void push_binding(Arena *arena, Environment *environment, Binding binding) {
-    int *latest = &environment->latest[hash_of(binding.name) % BINDING_BUCKETS];
-    binding.earlier = *latest;
+    binding.hidden = name_table_set(arena, &environment->latest, binding.name, environment->bindings.count);
     PUSH(arena, environment->bindings, binding);
-    *latest = environment->bindings.count;
 }
 
-void pop_bindings(Environment *environment, int count) {
+void pop_bindings(Arena *arena, Environment *environment, int count) {
     while (environment->bindings.count > count) {
         const Binding *last = &environment->bindings.items[--environment->bindings.count];
-        environment->latest[hash_of(last->name) % BINDING_BUCKETS] = last->earlier;
+        name_table_set(arena, &environment->latest, last->name, last->hidden);
     }
 }
 
 const Binding *find_binding(const Environment *environment, const char *name) {
-    const Binding *bindings = environment->bindings.items;
-    for (int i = environment->latest[hash_of(name) % BINDING_BUCKETS]; i; i = bindings[i - 1].earlier)
-        if (same_text(bindings[i - 1].name, name)) return &bindings[i - 1];
-    return NULL;
+    int latest = name_table_find(&environment->latest, name);
+    return latest == NO_NAME ? NULL : &environment->bindings.items[latest];
 }
 
 const Definition *find_method(const Environment *environment, const char *owner, const char *name,
                               DefinitionKind kind) {
-    EACH (definition, environment->definitions)
-        if (definition->kind == kind && same_text(definition->name, name) &&
-            (!owner || same_text(definition->owner, owner)))
-            return definition;
-    return NULL;
+    return definitions_find(&environment->definitions, owner, name, kind);
 }
 
 const Definition *find_definition(const Environment *environment, const char *name) {
@@ -61,35 +47,25 @@ int names_find(NameVec names, const char *name) {
     return -1;
 }
 
-static int *slot_of(const NameIndex *index, NameVec names, const char *name) {
-    for (uint64_t hash = hash_of(name);; hash++) {
-        int *slot = &index->slots[hash % (unsigned)index->size];
-        if (!*slot || same_text(names.items[*slot - 1], name)) return slot;
-    }
-}
-
-int names_look_up(Arena *arena, NameIndex *index, NameVec names, const char *name) {
+int names_look_up(Arena *arena, NameTable *index, NameVec names, const char *name) {
     enum { FEW = 16 };
     if (names.count <= FEW) return names_find(names, name);
-    if (!index->size || index->size < 2 * names.count)
-        *index = (NameIndex){NEW_ARRAY(arena, int, 4 * names.count), 4 * names.count, 0};
-    for (; index->count < names.count; index->count++)
-        *slot_of(index, names, names.items[index->count]) = index->count + 1;
-    return *slot_of(index, names, name) - 1;
+    for (int i = index->count; i < names.count; i++) name_table_set(arena, index, names.items[i], i);
+    return name_table_find(index, name);
 }
 
-static void add_targets(Arena *arena, const Ast *target, NameVec *names, NameIndex *index) {
+static void add_targets(Arena *arena, const Ast *target, NameVec *names, NameTable *index) {
     if (target->kind == AST_SUBSCRIPT) target = ast_item(target, 0);
     if (target->kind == AST_NAME && names_look_up(arena, index, *names, target->name) < 0)
         PUSH(arena, *names, target->name);
     EACH (item, target->items) add_targets(arena, *item, names, index);
 }
 
-static void add_all_targets(Arena *arena, const Ast *ast, NameVec *names, NameIndex *index) {
+static void add_all_targets(Arena *arena, const Ast *ast, NameVec *names, NameTable *index) {
     if (ast->kind == AST_ASSIGN || ast->kind == AST_FOR) add_targets(arena, ast_item(ast, 0), names, index);
     EACH (item, ast->items) add_all_targets(arena, *item, names, index);
 }
 
 void add_assigned_names(Arena *arena, const Ast *ast, NameVec *names) {
-    add_all_targets(arena, ast, names, &(NameIndex){0});
+    add_all_targets(arena, ast, names, &(NameTable){0});
 }

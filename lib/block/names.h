@@ -21,7 +21,7 @@ typedef enum {
     BINDING_INDEX
 } BindingKind;
 
-enum { ALL_AXES = -1, BINDING_BUCKETS = 512 };
+enum { ALL_AXES = -1 };
 
 typedef struct {
     const char *name;
@@ -33,7 +33,7 @@ typedef struct {
     int axis;     // of an index
     View view;
     bool by_offset; // of an array that a stencil is over
-    int earlier;    // the binding before it in its bucket, counted from 1
+    int hidden;     // the earlier binding of the same name, or NO_NAME
 } Binding;
 
 typedef struct {
@@ -48,11 +48,11 @@ typedef struct {
 
 // Everything outside a block that it can see.
 typedef struct {
-    VEC(Binding) bindings;       // a later one hides an earlier one
-    int latest[BINDING_BUCKETS]; // by the hash of the name, counted from 1
+    VEC(Binding) bindings; // a later one hides an earlier one
+    NameTable latest;      // of the bindings of each name
     VEC(Absence) absences;
     TypeVec records;
-    DefinitionVec definitions;
+    Definitions definitions;
     Scalar default_float;
     bool contract; // whether a multiply and an add fuse
     VEC(Warning) warnings;
@@ -60,7 +60,7 @@ typedef struct {
 
 void push_binding(Arena *arena, Environment *environment, Binding binding);
 // Leaves the first `count`.
-void pop_bindings(Environment *environment, int count);
+void pop_bindings(Arena *arena, Environment *environment, int count);
 const Binding *find_binding(const Environment *environment, const char *name);
 const Definition *find_definition(const Environment *environment, const char *name);
 const Definition *find_method(const Environment *environment, const char *owner, const char *name, DefinitionKind kind);
@@ -70,14 +70,8 @@ bool type_answers(const Environment *environment, const Type *type, const char *
 void refuse_absent_name(Arena *arena, const Environment *environment, const char *name, Place place);
 int names_find(NameVec names, const char *name);
 
-// A hash table over a list of names that only grows. Zeroed, it is ready.
-typedef struct {
-    int *slots; // positions, counted from 1
-    int size, count;
-} NameIndex;
-
-// As names_find, in a time that does not grow with the list.
-int names_look_up(Arena *arena, NameIndex *index, NameVec names, const char *name);
+// As names_find, for a list that only grows, in a time that does not grow with it. `index` starts zeroed.
+int names_look_up(Arena *arena, NameTable *index, NameVec names, const char *name);
 
 // Adds the names that `ast` assigns.
 void add_assigned_names(Arena *arena, const Ast *ast, NameVec *names);

@@ -509,28 +509,37 @@ static Definition definition(Parser *p, const char *owner) {
     return result;
 }
 
-static void add_definition(Parser *p, const char *owner, DefinitionVec *definitions) {
+const Definition *definitions_find(const Definitions *definitions, const char *owner, const char *name,
+                                   DefinitionKind kind) {
+    for (int i = name_table_find(&definitions->latest, name); i != NO_NAME; i = definitions->items[i].namesake) {
+        const Definition *found = &definitions->items[i];
+        if (found->kind == kind && (!owner || same_text(found->owner, owner))) return found;
+    }
+    return NULL;
+}
+
+static void add_definition(Parser *p, const char *owner, Definitions *definitions) {
     Definition next = definition(p, owner);
-    EACH (earlier, *definitions)
-        if (earlier->kind == next.kind && same_text(earlier->name, next.name) &&
-            (!owner || same_text(earlier->owner, owner)))
-            fail_at(p->arena, next.place, "the function '%s' is defined twice", next.name);
+    if (definitions_find(definitions, owner, next.name, next.kind))
+        fail_at(p->arena, next.place, "the function '%s' is defined twice", next.name);
+    next.namesake = name_table_set(p->arena, &definitions->latest, next.name, definitions->count);
     PUSH(p->arena, *definitions, next);
 }
 
-static void class_body(Parser *p, TypeVec records, DefinitionVec *definitions) {
+static void class_body(Parser *p, TypeVec records, Definitions *definitions) {
     const Token *name = expect_name(p);
-    Suggestion suggestion = {.unknown = name->text};
-    EACH (record, records) suggestion_offer(&suggestion, (*record)->name);
-    if (!type_find_record(records, name->text))
+    if (!type_find_record(records, name->text)) {
+        Suggestion suggestion = {.unknown = name->text};
+        EACH (record, records) suggestion_offer(&suggestion, (*record)->name);
         fail_at(p->arena, name->place, "the class '%s' needs its fields listed under 'types'%s", name->text,
                 suggestion_hint(&suggestion).text);
+    }
     if (at(p, "<"))
         fail_at(p->arena, p->token->place, "classes do not inherit; a union of classes can share a method's name");
     for (skip_separators(p); !accept(p, "end"); skip_separators(p)) add_definition(p, name->text, definitions);
 }
 
-void parse_definitions(Arena *arena, Phrase phrase, TypeVec records, DefinitionVec *definitions) {
+void parse_definitions(Arena *arena, Phrase phrase, TypeVec records, Definitions *definitions) {
     Parser parser = {.arena = arena, .token = lex(arena, phrase)};
     for (skip_separators(&parser); parser.token->kind != TOKEN_END; skip_separators(&parser)) {
         if (accept(&parser, "class"))

@@ -1,6 +1,7 @@
 // The syntax tree of a block. The parser writes `unless`, `until`, `case`, `?:` and `+=` in terms of the rest.
 #pragma once
 
+#include "support/name_table.h"
 #include "types/type.h"
 
 enum { MAX_TERMS = 1000000 }; // in a step, with its functions written out
@@ -49,13 +50,22 @@ typedef struct {
     Place place;
     NameVec parameters; // a method's first is `self`
     const Ast *body;
+    int namesake; // the earlier definition of the same name, or NO_NAME
 } Definition;
 
-typedef VEC(Definition) DefinitionVec;
+typedef struct {
+    Definition *items;
+    int count, capacity;
+    NameTable latest; // of each name
+} Definitions;
+
+// `owner` is NULL for a function.
+const Definition *definitions_find(const Definitions *definitions, const char *owner, const char *name,
+                                   DefinitionKind kind);
 
 const Ast *parse_block(Arena *arena, Phrase phrase);
 // Adds the `def`s of `phrase`, and of its classes, to `definitions`.
-void parse_definitions(Arena *arena, Phrase phrase, TypeVec records, DefinitionVec *definitions);
+void parse_definitions(Arena *arena, Phrase phrase, TypeVec records, Definitions *definitions);
 
 static inline const Ast *ast_item(const Ast *ast, int i) {
     return ast->items.items[i];

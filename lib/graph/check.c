@@ -150,7 +150,7 @@ static void check_command(Checker *c, const StepDraft *draft) {
                                check_hint(c, &keys[KEY_LAUNCH], 1, "grid"), keys[KEY_LAUNCH].phrase.place};
     int bindings = c->environment->bindings.count;
     View result = VERBS[draft->verb].check(&step);
-    pop_bindings(c->environment, bindings); // the indices end here
+    pop_bindings(c->arena, c->environment, bindings); // the indices end here
     if (draft->verb != VERB_ASSERT)
         bind_result(c, &keys[KEY_INTO], result, term_bool(c->arena, &keys[KEY_KEEP], "keep"), bindings);
 }
@@ -189,6 +189,7 @@ Checkpoint checkpoint_take(Checker *c) {
 }
 
 void checkpoint_restore(Checker *c, const Checkpoint *checkpoint) {
+    pop_bindings(c->arena, c->environment, checkpoint->graph.environment.bindings.count);
     Graph *graph = c->graph, now = *graph;
     while (c->ties.count > checkpoint->ties) graph->fields.items[c->ties.items[--c->ties.count]].checked_by.count--;
     while (c->merged.count > checkpoint->merged) {
@@ -201,6 +202,8 @@ void checkpoint_restore(Checker *c, const Checkpoint *checkpoint) {
     *graph = checkpoint->graph;
     graph->symbols = now.symbols;
     graph->fields = now.fields;
+    graph->environment.bindings = now.environment.bindings;
+    graph->environment.latest = now.environment.latest;
     c->known_sizes.count = checkpoint->known_sizes;
     c->proven.count = checkpoint->proven;
     c->kept_inside.count = checkpoint->kept_inside;
@@ -226,10 +229,9 @@ View named_value(Checker *c, Phrase name) {
     return check_map(&step);
 }
 
-static void check_output(Checker *c, const OutputDraft *draft) {
-    EACH (earlier, c->graph->outputs)
-        if (same_text(earlier->name, draft->name.text))
-            fail_at(c->arena, draft->name.place, "the output '%s' is repeated", earlier->name);
+static void check_output(Checker *c, const OutputDraft *draft, NameTable *earlier) {
+    if (!name_table_add(c->arena, earlier, draft->name.text, 0))
+        fail_at(c->arena, draft->name.place, "the output '%s' is repeated", draft->name.text);
     View view = named_value(c, draft->name);
     PUSH(c->arena, c->graph->outputs, (NamedView){draft->name.text, draft->name.place, view});
 }
@@ -247,7 +249,8 @@ Graph *graph_check(Arena *arena, const Draft *draft, bool contract) {
     check_steps(&checker, &draft->steps);
     bool asserts = false;
     EACH (node, graph->nodes) asserts |= node->always_runs;
-    EACH (output, draft->outputs) check_output(&checker, output);
+    NameTable outputs = {0};
+    EACH (output, draft->outputs) check_output(&checker, output, &outputs);
     if (!graph->outputs.count && !graph->kept.count && !asserts)
         fail_at(arena, draft->place, "there are no outputs, so nothing would be computed");
     return graph;

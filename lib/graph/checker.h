@@ -24,6 +24,7 @@ typedef struct {
     Graph *graph;
     Environment *environment;
     VEC(KnownSize) known_sizes;
+    NameTable sizes_by_text; // where each last stood among them
     VEC(ChangingSizes) changing;
     NameVec kept_inside; // by the steps of the outermost section in hand
     int depth, stretch;  // of sections

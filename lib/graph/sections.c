@@ -185,7 +185,7 @@ static Arm check_arm(Scope *s, const StepList *steps) {
         arm.views[i] = view ? CLONE(s->arena, View, view, 1) : NULL;
     }
     EACH (equality, c->proven) PUSH(s->arena, arm.proven, *equality);
-    pop_bindings(c->environment, s->first_binding);
+    pop_bindings(c->arena, c->environment, s->first_binding);
     c->known_sizes.count = known_sizes;
     c->proven.count = proven;
     return arm;
@@ -355,7 +355,7 @@ static int check_passes(const Scope *s) {
     if (s->draft->verb == VERB_REPEAT) return check_count(s->checker, &s->draft->value);
     bind_counter(s, NO_SYMBOL, 0);
     int control = check_condition(s->checker, &s->draft->value, "while", ENDLESS, 0);
-    pop_bindings(s->checker->environment, s->first_binding);
+    pop_bindings(s->checker->arena, s->checker->environment, s->first_binding);
     return control;
 }
 
@@ -445,7 +445,7 @@ static void check_loop(Scope *s) {
     mark(s, NODE_ENTER);
     Checkpoint start = checkpoint_take(c);
     settle_sizes(s, &start);
-    pop_bindings(c->environment, s->first_binding);
+    pop_bindings(c->arena, c->environment, s->first_binding);
     c->known_sizes.count = start.known_sizes;
     c->proven.count = start.proven;
     mark(s, NODE_LEAVE);

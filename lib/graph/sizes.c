@@ -65,9 +65,11 @@ Dim computed_size(Checker *c, const Builder *b) {
 
     Text text = {.arena = c->arena};
     ir_print(&text, function);
-    EACH (known, c->known_sizes)
-        if (same_text(known->text, text_string(&text))) return known->dim;
+    int place = name_table_find(&c->sizes_by_text, text_string(&text));
+    const KnownSize *known = place != NO_NAME && place < c->known_sizes.count ? &c->known_sizes.items[place] : NULL;
+    if (known && same_text(known->text, text_string(&text))) return known->dim;
     Dim dim = reads_arrays ? fetched_size(c, function) : host_size(c, function);
+    name_table_set(c->arena, &c->sizes_by_text, text_string(&text), c->known_sizes.count);
     PUSH(c->arena, c->known_sizes, (KnownSize){text_string(&text), dim});
     return dim;
 }

@@ -4,6 +4,8 @@
 // after the last moment that uses it, or, if that is in a section that the field is not, after the whole section.
 #include "plan/planner.h"
 
+#include <stdlib.h>
+
 enum { FOREVER = INT32_MAX };
 
 typedef struct {
@@ -22,6 +24,9 @@ typedef struct {
     bool *shared;          // by field: a join may give it another name
     bool *present;         // by field
     bool *known;           // by symbol
+    IntVec late;           // symbols that the host finds on its way, by their stretches
+    int reached;           // how many of those lie in the stretches so far
+    IntVec pending;        // of those, the ones that are not known yet
 } Scheduler;
 
 static void act(Scheduler *s, ActionKind kind, int subject) {
@@ -176,17 +181,45 @@ static bool is_found_late(const Scheduler *s, const Symbol *symbol) {
     return symbol->guard == NO_SECTION ? symbol->awaits.count > 0 : s->leaves[symbol->guard] > 0;
 }
 
+static int compare_stretches(const void *a, const void *b, void *graph) {
+    const Symbol *symbols = ((const Graph *)graph)->symbols.items;
+    int first = *(const int *)a, second = *(const int *)b;
+    int order = symbols[first].stretch - symbols[second].stretch;
+    return order ? order : first - second;
+}
+
+static void list_late_symbols(Scheduler *s) {
+    Graph *graph = s->p->graph;
+    for (int i = 0; i < graph->symbols.count; i++) {
+        const Symbol *symbol = &graph->symbols.items[i];
+        bool is_needed = symbol->kind == SYMBOL_COMPUTED || s->p->awaited[i];
+        if (is_needed && is_found_late(s, symbol)) PUSH(s->p->arena, s->late, i);
+    }
+    if (s->late.count) qsort_r(s->late.items, (size_t)s->late.count, sizeof(int), compare_stretches, graph);
+}
+
+static bool can_be_found(const Scheduler *s, int number) {
+    const Symbol *symbol = &s->p->graph->symbols.items[number];
+    EACH (awaited, symbol->awaits)
+        if (*awaited != number && !s->known[*awaited]) return false;
+    return symbol->kind != SYMBOL_FETCHED || s->present[symbol->field];
+}
+
 // Symbols come after those that they use, so one sweep finds all that can be had.
 static void find_symbols(Scheduler *s, int stretch_end) {
-    for (int i = 0; i < s->p->graph->symbols.count; i++) {
-        const Symbol *symbol = &s->p->graph->symbols.items[i];
-        if (s->known[i] || !is_found_late(s, symbol) || symbol->stretch >= stretch_end) continue;
-        bool ready = symbol->kind == SYMBOL_COMPUTED || s->p->awaited[i];
-        if (symbol->kind == SYMBOL_FETCHED) ready &= s->present[symbol->field];
-        EACH (awaited, symbol->awaits) ready &= *awaited == i || s->known[*awaited];
-        if (ready && symbol->kind <= SYMBOL_FETCHED) act(s, symbol->function ? ACTION_COMPUTE : ACTION_FETCH, i);
-        s->known[i] = ready;
+    const Symbol *symbols = s->p->graph->symbols.items;
+    for (; s->reached < s->late.count && symbols[s->late.items[s->reached]].stretch < stretch_end; s->reached++)
+        PUSH(s->p->arena, s->pending, s->late.items[s->reached]);
+    int still_pending = 0;
+    EACH (number, s->pending) {
+        const Symbol *symbol = &symbols[*number];
+        s->known[*number] = can_be_found(s, *number);
+        if (!s->known[*number])
+            s->pending.items[still_pending++] = *number;
+        else if (symbol->kind <= SYMBOL_FETCHED)
+            act(s, symbol->function ? ACTION_COMPUTE : ACTION_FETCH, *number);
     }
+    s->pending.count = still_pending;
 }
 
 static void upload(Scheduler *s, int field) {
@@ -238,5 +271,6 @@ void order_actions(Planner *p) {
                    .known = NEW_ARRAY(p->arena, bool, p->graph->symbols.count)};
     list_moments(&s);
     find_lifetimes(&s);
+    list_late_symbols(&s);
     for (int t = 0; t < s.moments.count; t++) schedule_moment(&s, t);
 }

@@ -16,6 +16,7 @@ enum {
 typedef struct {
     Planner *p;
     const bool *unbound;       // by field: a loop of no passes may leave it without a value
+    const int *last_uses;      // by symbol
     int enter, leave, section; // of the outermost loop
     bool can_keep_step;        // nothing in it can fault, or has a loop of its own
     Shape domain;              // of the map in hand
@@ -136,17 +137,36 @@ static bool has_total(const Collapser *c) {
     return value && value->op == IR_COUNTER && value->index == section_at(c, c->enter)->counter;
 }
 
+static void note_use(const Graph *graph, int *last_uses, Dim size, int n) {
+    if (size.symbol == NO_SYMBOL) return;
+    EACH (awaited, graph->symbols.items[size.symbol].awaits) last_uses[*awaited] = MAX(last_uses[*awaited], n);
+}
+
+static void note_lasting_shape(const Graph *graph, int *last_uses, const Shape *shape) {
+    for (int axis = 0; axis < shape->rank; axis++) note_use(graph, last_uses, shape->dims[axis], graph->nodes.count);
+}
+
+// For each symbol that others await, the last node that depends on it. Results and joined sizes come after all nodes.
+static const int *find_last_uses(const Planner *p) {
+    const Graph *graph = p->graph;
+    int *last_uses = NEW_ARRAY(p->arena, int, graph->symbols.count);
+    for (int n = 0; n < graph->nodes.count; n++)
+        EACH (symbol, p->info[n].symbols) note_use(graph, last_uses, dim_symbol(*symbol), n);
+    EACH (section, graph->sections)
+        EACH (join, section->sizes)
+            note_lasting_shape(graph, last_uses, &(Shape){2, {join->sources[0], join->sources[1]}});
+    EACH (output, graph->outputs) note_lasting_shape(graph, last_uses, &output->view.shape);
+    EACH (kept, graph->kept) note_lasting_shape(graph, last_uses, &kept->view.shape);
+    return last_uses;
+}
+
 // The length of a history may be used although its elements are not, and a map would not tell the host what it is.
 static bool passes_become_a_size(const Collapser *c) {
-    const Graph *graph = c->p->graph;
-    bool used = false;
-    for (int n = c->leave + 1 + has_total(c); n < graph->nodes.count; n++)
-        EACH (symbol, c->p->info[n].symbols) used |= size_varies(c, dim_symbol(*symbol));
-    EACH (section, graph->sections)
-        EACH (join, section->sizes) used |= size_varies(c, join->sources[0]) || size_varies(c, join->sources[1]);
-    EACH (output, graph->outputs) used |= shape_varies(c, &output->view.shape);
-    EACH (kept, graph->kept) used |= shape_varies(c, &kept->view.shape);
-    return used;
+    const Section *loop = section_at(c, c->enter);
+    int last_own_node = c->leave + has_total(c);
+    for (int symbol = loop->first_symbol; symbol < loop->end_symbol; symbol++)
+        if (c->last_uses[symbol] > last_own_node) return true;
+    return false;
 }
 
 // The host checks the sizes of a map before it starts, which is right only for steps that are sure to run.
@@ -393,6 +413,7 @@ static int add_nodes(Collapser *c, int n) {
 
 typedef struct {
     Collapser *collapser;
+    Arena *scratch;
     VEC(Node) maps;
     int *outcome; // by joined field: the field of a map that it is now
     int total;    // the field that counts the passes
@@ -406,6 +427,15 @@ static int add_outcome(Replacement *r, Inst *value) {
     return c->p->graph->fields.count - 1;
 }
 
+static void forget_values(Collapser *c) {
+    const Section *loop = section_at(c, c->enter);
+    for (int symbol = loop->first_symbol; symbol < loop->end_symbol; symbol++) c->symbols[symbol] = NULL;
+    for (int n = c->enter; n < c->leave; n++) {
+        const Node *node = &c->p->graph->nodes.items[n];
+        for (int i = 0; i < node->field_count; i++) c->fields[node->first_field + i] = NULL;
+    }
+}
+
 static void add_whole_loop(Replacement *r, const Shape *domain) {
     Collapser *c = r->collapser;
     Planner *p = c->p;
@@ -413,9 +443,7 @@ static void add_whole_loop(Replacement *r, const Shape *domain) {
         if (shape_equal(&map->domain, domain)) return;
     const Section *loop = section_at(c, c->enter);
     c->domain = *domain;
-    c->b = ir_begin(p->arena);
-    c->fields = NEW_ARRAY(p->arena, Inst *, p->graph->fields.count);
-    c->symbols = NEW_ARRAY(p->arena, Inst *, p->graph->symbols.count);
+    c->b = ir_begin(r->scratch);
     add_loop(c, c->enter);
     Node map = {.kind = NODE_MAP,
                 .name = loop->name,
@@ -428,6 +456,7 @@ static void add_whole_loop(Replacement *r, const Shape *domain) {
         if (shape_equal(&producer(p, join->field)->domain, domain))
             r->outcome[join->field] = add_outcome(r, c->fields[join->field]);
     if (!domain->rank) r->total = add_outcome(r, c->symbols[loop->counter]);
+    forget_values(c);
     map.field_count = c->b->function->results.count;
     map.body = ir_optimize(p->arena, c->b->function, MAX_ELEMENTS);
     for (int n = c->enter; n < c->leave; n++) {
@@ -453,10 +482,11 @@ static Node passing_on(const Replacement *r, Node node, bool is_total) {
 }
 
 // Appends what stands for the loop, and returns the last node that it stands for.
-static int replace_loop(Collapser *c, NodeVec *nodes) {
+static int replace_loop(Collapser *c, NodeVec *nodes, int *outcome) {
     Planner *p = c->p;
     const Node *old = p->graph->nodes.items;
-    Replacement r = {c, .outcome = NEW_ARRAY(p->arena, int, p->graph->fields.count)};
+    Arena *scratch = arena_scratch(p->arena);
+    Replacement r = {c, scratch, .outcome = outcome};
     bool totals = has_total(c);
     for (int n = c->enter; n < c->leave; n++) {
         bool is_result = old[n].kind == NODE_JOIN && old[n].section == c->section;
@@ -468,24 +498,32 @@ static int replace_loop(Collapser *c, NodeVec *nodes) {
         if (old[n].kind == NODE_JOIN && old[n].section == c->section)
             PUSH(p->arena, *nodes, passing_on(&r, old[n], false));
     if (totals) PUSH(p->arena, *nodes, passing_on(&r, old[c->leave + 1], true));
-    EACH (symbol, p->graph->symbols)
-        if (symbol->guard == c->section) symbol->guard = section_at(c, c->enter)->guard;
+    const Section *loop = section_at(c, c->enter);
+    for (int i = loop->first_symbol; i < loop->end_symbol; i++)
+        if (p->graph->symbols.items[i].guard == c->section) p->graph->symbols.items[i].guard = loop->guard;
+    arena_free(scratch);
     return c->leave + totals;
 }
 
 bool collapse_loops(Planner *p) {
     Graph *graph = p->graph;
     NodeVec nodes = {0};
-    const bool *unbound = find_unbound_fields(p);
+    Collapser c = {.p = p,
+                   .unbound = find_unbound_fields(p),
+                   .last_uses = find_last_uses(p),
+                   .fields = NEW_ARRAY(p->arena, Inst *, graph->fields.count),
+                   .symbols = NEW_ARRAY(p->arena, Inst *, graph->symbols.count)};
+    int *outcome = NEW_ARRAY(p->arena, int, graph->fields.count);
     bool changed = false;
     for (int n = 0; n < graph->nodes.count; n++) {
         const Node *node = &graph->nodes.items[n];
-        Collapser c = {.p = p, .unbound = unbound, .enter = n, .section = node->section};
+        c.enter = n;
+        c.section = node->section;
         bool is_loop = node->kind == NODE_ENTER && p->info[n].live && section_at(&c, n)->loops;
         if (is_loop) c.leave = p->leaves[node->section];
         c.can_keep_step = is_loop && can_keep_step(&c);
         if (is_loop && loop_fits(&c)) {
-            n = replace_loop(&c, &nodes);
+            n = replace_loop(&c, &nodes, outcome);
             changed = true;
         } else {
             PUSH(p->arena, nodes, *node);

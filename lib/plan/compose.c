@@ -16,7 +16,7 @@ typedef struct {
     Planner *p;
     int number;
     Kernel *kernel;
-    Builder *b;
+    Builder *b; // in a scratch arena
     VEC(Computed) computed;
     IntVec used, zoned; // nodes; and the stencils among them that have an interior
 } Composer;
@@ -137,7 +137,7 @@ static void store_fields(Composer *c, const Node *node, Inst *offset, Inst *cons
 // --- Folds
 
 static Composer apart(const Composer *c) {
-    return (Composer){.p = c->p, .number = c->number, .kernel = c->kernel, .b = ir_begin(c->p->arena)};
+    return (Composer){.p = c->p, .number = c->number, .kernel = c->kernel, .b = ir_begin(c->b->arena)};
 }
 
 static const Function *finished(const Composer *c) {
@@ -189,14 +189,15 @@ static void add_reduce(Composer *c, int n, Composer *finish) {
         Shape along;
         Inst *first = ir_binary(b, IR_EQ, part_index(b, c->kernel, 1, &along), ir_int(b, I64, 0));
         const Fold *fold = compose_fold(c, node->fold);
-        store_row(c, node,
-                  scan_segments(b, fold, operands, first, false, add_collective(c, fold_with_restarts(b->arena, fold))),
-                  NULL, true);
+        store_row(
+            c, node,
+            scan_segments(b, fold, operands, first, false, add_collective(c, fold_with_restarts(c->p->arena, fold))),
+            NULL, true);
         return;
     }
     int first = code->fold ? code->fold->count : 0;
     const Fold *fold = compose_fold(c, node->fold);
-    code->fold = code->fold ? fold_beside(b->arena, code->fold, fold) : fold;
+    code->fold = code->fold ? fold_beside(c->p->arena, code->fold, fold) : fold;
     Inst **scalars = NEW_ARRAY(b->arena, Inst *, fold->count);
     for (int i = 0; i < fold->count; i++) {
         ir_result(b, operands[i]);
@@ -290,12 +291,14 @@ static void compose_kernel(Planner *p, int k) {
         kernel->end_axis = kernel->domain.rank;
     }
     kernel->code.starts = kernel->reused = kernel->reuser = -1;
-    Composer c = {.p = p, .number = k, .kernel = kernel, .b = ir_begin(p->arena)}, finish = apart(&c);
+    Arena *scratch = arena_scratch(p->arena);
+    Composer c = {.p = p, .number = k, .kernel = kernel, .b = ir_begin(scratch)}, finish = apart(&c);
     EACH (member, group->members) add_member(&c, *member, &finish);
     kernel->code.body = finished(&c);
     if (kernel->code.fold && kernel->pattern != PATTERN_SCATTER) kernel->code.finish = finished(&finish);
     split_zones(&c);
     describe_kernel(p, kernel, k, c.used);
+    arena_free(scratch);
 }
 
 void compose_kernels(Planner *p) {

@@ -108,7 +108,8 @@ static void note(void *context, Inst *inst) {
 static const Function *survey(Survey *s, const Function *function, bool in_body, bool yields_fields) {
     Arena *arena = s->p->arena;
     s->in_body = in_body;
-    Builder *b = ir_begin(arena);
+    Arena *scratch = arena_scratch(arena);
+    Builder *b = ir_begin(scratch);
     flatten_prefixes(s, b);
     Function *tidied = ir_copy(b, function, tidy, s);
     for (int i = 0; yields_fields && i < tidied->results.count; i++) {
@@ -118,6 +119,7 @@ static const Function *survey(Survey *s, const Function *function, bool in_body,
     }
     b = ir_begin(arena);
     const Function *pruned = ir_copy(b, tidied, NULL, NULL);
+    arena_free(scratch);
     s->info->cost += ir_cost(pruned);
     flatten_prefixes(s, b); // finds the ones that the function has
     ir_walk(pruned, note, s);

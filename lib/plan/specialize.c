@@ -147,8 +147,8 @@ static void number(void *context, Inst *inst) {
     if (inst->index == s->uniforms.count) PUSH(s->arena, s->uniforms, uniform);
 }
 
-static Function *rewrite(Specializer *s, const Function *function, Rewrite rule) {
-    Builder *b = ir_begin(s->arena);
+static Function *rewrite(Specializer *s, Arena *arena, const Function *function, Rewrite rule) {
+    Builder *b = ir_begin(arena);
     if (!s->result->general) b->size_limit = TYPICAL_LIMIT;
     s->mirrors = (InstVec){0};
     return ir_copy(b, function, rule, s);
@@ -156,10 +156,12 @@ static Function *rewrite(Specializer *s, const Function *function, Rewrite rule)
 
 static const Function *specialize_function(Specializer *s, const Function *function) {
     int64_t limit = s->result->general ? MAX_ELEMENTS : TYPICAL_LIMIT;
+    Arena *scratch = arena_scratch(s->arena);
     // The second round finds the checks and divisions that the first one made uniform or narrow.
     for (int round = 0, rounds = 2 + (ir_count(function, IR_COUNTER) > 0); round < rounds; round++)
-        function = ir_optimize(s->arena, rewrite(s, function, apply_assumptions), limit);
-    Function *hoisted = rewrite(s, function, hoist);
+        function = ir_optimize(scratch, rewrite(s, scratch, function, apply_assumptions), limit);
+    Function *hoisted = rewrite(s, s->arena, function, hoist);
+    arena_free(scratch);
     ir_drop_unused_params(s->arena, hoisted);
     ir_walk(hoisted, number, s);
     ir_verify(s->arena, hoisted);

@@ -338,7 +338,7 @@ static void exchange_taps(Blocker *k, Reach *reach) {
     if (!k->exchange.taps.count) return;
     InstVec operands = {0};
     Reach own = {0};
-    EACH (field, k->exchanged) PUSH(b->arena, k->exchange.values, (Exchanged){held_type(type_of(k, *field)), {{0}}});
+    EACH (field, k->exchanged) PUSH(k->p->arena, k->exchange.values, (Exchanged){held_type(type_of(k, *field)), {{0}}});
     EACH (tap, k->exchange.taps) {
         PUSH(b->arena, operands, to_held(b, k->values[k->exchanged.items[tap->value]]));
         for (int axis = 0; axis < TILE_AXES; axis++) {
@@ -351,7 +351,7 @@ static void exchange_taps(Blocker *k, Reach *reach) {
     for (int i = 0; i < operands.count; i++)
         PUSH(b->arena, k->tapped,
              from_held(b, type_of(k, k->exchanged.items[k->exchange.taps.items[i].value]), collect->phis.items[i]));
-    PUSH(b->arena, k->trip->exchanges, k->exchange);
+    PUSH(k->p->arena, k->trip->exchanges, k->exchange);
     for (int axis = 0; axis < TILE_AXES; axis++) reach->cells[axis] += own.cells[axis];
 }
 
@@ -367,7 +367,7 @@ static void add_stage(Blocker *k, int stage, Reach *reach) {
     Builder *b = k->b;
     k->node = node_at(k, k->stages.items[stage]);
     exchange_taps(k, reach);
-    if (!k->interior) PUSH(b->arena, k->trip->stages, *reach);
+    if (!k->interior) PUSH(k->p->arena, k->trip->stages, *reach);
     bool hazardous = false;
     ir_walk(k->node->body, note_hazard, &hazardous);
     Inst *fresh = hazardous ? ir_input(b, IR_ARGUMENT, BOOL, trip_fresh_argument(k->trip, stage)) : ir_bool(b, true);
@@ -392,7 +392,8 @@ static void find_indices(Blocker *k) {
 }
 
 static const Function *make_body(Blocker *k, bool interior) {
-    Builder *b = k->b = ir_begin(k->p->arena);
+    Arena *scratch = arena_scratch(k->p->arena);
+    Builder *b = k->b = ir_begin(scratch);
     Trip *trip = k->trip;
     k->interior = interior;
     k->values = NEW_ARRAY(b->arena, Inst *, k->p->graph->fields.count);
@@ -410,7 +411,9 @@ static const Function *make_body(Blocker *k, bool interior) {
             if (join->field == held->field) next = join->sources[1];
         ir_result(b, to_held(b, k->values[next]));
     }
-    return ir_optimize(b->arena, b->function, MAX_ELEMENTS);
+    const Function *body = ir_optimize(k->p->arena, b->function, MAX_ELEMENTS);
+    arena_free(scratch);
+    return body;
 }
 
 // Each joined field is written to a new one, which it then comes to stand for.

@@ -187,13 +187,25 @@ Function *ir_copy(Builder *b, const Function *function, Rewrite rewrite, void *c
     return b->function;
 }
 
-// Each copy drops what the one before left unused, and starts its loops from narrower ranges.
+static bool has_dead_code(Arena *scratch, const Function *function) {
+    const bool *live = ir_liveness(scratch, function);
+    return memchr(live, false, (size_t)function->inst_count) != NULL;
+}
+
+// Each copy drops what the one before left unused, and starts its loops from narrower ranges. One that drops something
+// is not the last, so it need not be kept.
 Function *ir_optimize(Arena *arena, const Function *function, int64_t size_limit) {
-    for (int round = 0;; round++) {
-        Builder *b = ir_begin(arena);
+    enum { MOST_COPIES = 5 };
+    Arena *scratch = arena_scratch(arena);
+    for (int copies = 1;; copies++) {
+        bool may_be_last = copies == MOST_COPIES || !has_dead_code(scratch, function);
+        Builder *b = ir_begin(may_be_last ? arena : scratch);
         b->size_limit = size_limit;
         Function *copy = ir_copy(b, function, NULL, NULL);
-        if (copy->inst_count == function->inst_count || round == 4) return copy;
+        if (may_be_last && (copy->inst_count == function->inst_count || copies == MOST_COPIES)) {
+            arena_free(scratch);
+            return copy;
+        }
         function = copy;
     }
 }

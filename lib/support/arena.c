@@ -102,6 +102,17 @@ void arena_defer(Arena *arena, void (*release)(void *), void *object) {
     arena->cleanups = cleanup;
 }
 
+static void free_scratch(void *scratch) {
+    arena_free(scratch);
+}
+
+Arena *arena_scratch(Arena *parent) {
+    Arena *scratch = NEW(parent, Arena);
+    *scratch = (Arena){.trap = parent->trap, .error = parent->error};
+    arena_defer(parent, free_scratch, scratch);
+    return scratch;
+}
+
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size) {
     void *copy = arena_alloc(arena, count, size);
     return count ? memcpy(copy, items, count * size) : copy;

@@ -29,6 +29,10 @@ void arena_free(Arena *arena);
 // Calls release(object) when the arena is freed, or at once if that cannot be arranged.
 void arena_defer(Arena *arena, void (*release)(void *), void *object);
 
+// For what is needed only for a while. It fails as `parent` does now, and is freed with that unless arena_free comes
+// first.
+Arena *arena_scratch(Arena *parent);
+
 __attribute__((returns_nonnull)) void *arena_alloc(Arena *arena, size_t count, size_t size); // zeroed
 __attribute__((returns_nonnull)) void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
 char *arena_substring(Arena *arena, const char *text, size_t length);
