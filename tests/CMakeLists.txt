@@ -50,9 +50,9 @@ function(add_suites device)
 endfunction()
 
 set(on_every_device cases folds orders stencils trips sections operations runtime loops api records buffers threads allocations cache
-                    streaming ranks)
+                    streaming ranks host)
 add_suites(cpu ${on_every_device} endurance)
-add_suites(gpu ${on_every_device} driver_occupancy large endurance)
+add_suites(gpu ${on_every_device} driver_occupancy large endurance streams)
 add_suites(host assembly occupancy declarations)
 add_ikra_test(streamed.cases "${cpu};IKRA_TEST_SLABS=5" ikra-tests cases)
 
@@ -70,12 +70,12 @@ endif()
 # The simulator loads code with the shared LLVM, which a static build does not have. It is never sanitized, since
 # its fibers switch stacks behind the sanitizers' backs.
 if(NOT IKRA_STATIC)
-  add_library(simulated_cuda MODULE simulator/driver.c simulator/machine.c
+  add_library(simulated_cuda MODULE simulator/driver.c simulator/machine.c simulator/streams.c
               "${lib}/device/cpu/objects.c" "${lib}/llvm_setup/llvm_setup.c" "${lib}/support/error.c")
   target_include_directories(simulated_cuda PRIVATE "${lib}")
   target_link_libraries(simulated_cuda PRIVATE ikra_llvm)
   set(simulated IKRA_TEST_DEVICE=cuda "IKRA_CUDA_DRIVER=$<TARGET_FILE:simulated_cuda>")
-  add_suites(simulated ${on_every_device} traffic failures sizer)
+  add_suites(simulated ${on_every_device} traffic failures sizer driver streams)
 endif()
 
 # Debian's NumPy and Pillow belong to the system's Python.

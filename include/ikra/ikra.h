@@ -8,7 +8,12 @@
  * back through an out-parameter is released with ikra_text_free.
  *
  * Errors. A call that can fail returns a status. If its last argument is not NULL, a failure also stores an error
- * there, which the caller frees; a success leaves it alone. A failed call changes nothing else, except as stated.
+ * there, which the caller frees; a success leaves it alone. A failed call changes nothing else, except as stated. But
+ * after one of the CUDA driver's sticky errors, such as a bad address in any kernel of the process, a GPU is of no use
+ * until the process is restarted. The message says so, later calls that need it fail at once, and frees still work.
+ *
+ * Floats. Every call works in IEEE's default mode, whatever rounding, flushing or traps the thread has set, and leaves
+ * the thread's mode and flags as they were. Callbacks are called in the default mode.
  *
  * Threads. Contexts, programs, arrays and sizers may be used from many threads at once. A builder or a run belongs
  * to one thread at a time. Any handle may move between threads. In the child of a fork, whatever came from a context
@@ -72,10 +77,10 @@ IKRA_API void ikra_error_free(ikra_error *error);
 
 /* --- Ranks: processes that share each run, and split its arrays along the first axis ---
  *
- * Every rank makes a context with a transport, compiles the same pipeline, and sets the same params. Then all have to
- * make these calls on a run, in the same order: start or execute, bind_part, result, read, result_part, save and
- * feed_back. If one rank fails in such a call, all fail with its error. <ikra/mpi.h> makes a transport of an MPI
- * communicator. */
+ * Every rank makes a context with a transport, compiles the same pipeline, and gives it the same params and the same
+ * whole inputs; an execution is refused if they differ. All have to make these calls on a run, in the same order: start
+ * or execute, bind_part, result, read, result_part, check_files, save and feed_back. If one rank fails in such a call,
+ * all fail with its error. <ikra/mpi.h> makes a transport of an MPI communicator. */
 
 typedef struct {
     int peer;
@@ -84,7 +89,8 @@ typedef struct {
     size_t bytes;
 } ikra_message;
 
-/* Its functions return 0 for success. They are called on the thread that called the library, one at a time. */
+/* Its functions return 0 for success. They are called on the thread that called the library, one at a time. One
+ * that fails may leave no rank waiting: it has to fail on the others too, or end the job. */
 typedef struct {
     size_t size;
     int rank, ranks;
@@ -97,6 +103,8 @@ typedef struct {
     int (*start)(void *state, const ikra_message *messages, int count);
     /* Waits for them. */
     int (*finish)(void *state);
+    /* The cause of the latest failure, in one line. It may be NULL, and so may what it returns. */
+    const char *(*describe)(void *state, int code);
 } ikra_transport;
 
 /* Tells the other ranks how this one's own work has gone, such as compiling. Returns IKRA_OK if all have passed that;
@@ -108,7 +116,7 @@ IKRA_API ikra_status ikra_transport_agree(const ikra_transport *transport, ikra_
 
 typedef struct {
     size_t size;
-    const char *device;     /* "auto" (the default: a GPU if there is one), "cpu", "cuda" or "cuda:N". */
+    const char *device;     /* "auto" (the default: a GPU if one is free), "cpu", "cuda" or "cuda:N". */
     const char *arch;       /* Such as "sm_80", to generate code for an older chip than the GPU's. */
     const char *sizes_file; /* Launch sizes, as `ikra-jit tune` writes them or in ATLAS's form. */
     size_t memory_limit;    /* The most device memory to hold, in bytes. A run that needs more is streamed. */
@@ -121,7 +129,8 @@ typedef struct {
     const ikra_transport *transport;
 } ikra_context_options;
 
-/* On a GPU the context shares the device's primary CUDA context, which starts in the background. */
+/* On a GPU the context shares the device's primary CUDA context. "auto" waits for that to start, and passes over a GPU
+ * on which it cannot. Otherwise it starts in the background, and if memory is short, each later call tries again. */
 IKRA_API ikra_status ikra_context_new(const ikra_context_options *options, ikra_context **context, ikra_error **error);
 /* A context without a device, for `arch` or else the CPU. Its programs can be asked and described, but not run. */
 IKRA_API ikra_status ikra_context_new_offline(const ikra_context_options *options, ikra_context **context,
@@ -134,6 +143,9 @@ IKRA_API bool ikra_context_is_gpu(const ikra_context *context);
 IKRA_API const char *ikra_context_device_name(const ikra_context *context);
 /* Why "auto" took the CPU, or NULL if it did not. */
 IKRA_API const char *ikra_context_fallback_reason(const ikra_context *context);
+/* Lines for the user, such as why "auto" passed over a GPU, or why the cache is not trusted; NULL past the last. More
+ * may follow when the context has been used. */
+IKRA_API const char *ikra_context_warning(const ikra_context *context, int index);
 
 /* --- Arrays: immutable and row-major. An array of tuples, records or unions is one array for each field. --- */
 
@@ -164,8 +176,8 @@ IKRA_API ikra_status ikra_array_copy(ikra_type type, int rank, const int64_t *sh
                                      ikra_array **array, ikra_error **error);
 /* Borrows host memory, or with a `context` memory of its device, at any alignment. `release`, if not NULL, is called
  * with `owner`, on any thread, once nothing needs the memory any more, or before a failure returns. The memory is
- * written only if the array is bound as an output. After changing it, which is allowed while no run is in flight, bind
- * the array again. */
+ * written only if the array is bound as an output. It may change while no run is in flight, and each execution sees
+ * what it then holds. Where no stream is given, the library's work on it comes after that queued on CUDA's stream 0. */
 IKRA_API ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, const int64_t *shape,
                                        const void *data, ikra_release release, void *owner, ikra_array **array,
                                        ikra_error **error);
@@ -180,8 +192,9 @@ IKRA_API ikra_status ikra_array_from_dlpack(ikra_context *context, struct DLMana
 /* The same for DLPack 1.x. */
 IKRA_API ikra_status ikra_array_from_dlpack_versioned(ikra_context *context, struct DLManagedTensorVersioned *tensor,
                                                       ikra_array **array, ikra_error **error);
-/* A tensor that shares the memory of an array of scalars until its deleter is called, which may wait for the device.
- * Writing to it changes the array, and so any run that still has that as an input or a kept result. */
+/* A tensor that shares the memory of an array of scalars until its deleter is called, which may be while work on it is
+ * still queued. Writing to it changes the array, which as an input counts as borrowed from now on, and any run that has
+ * it as a kept result. An array that is read-only is refused, since only a versioned tensor can say so. */
 IKRA_API ikra_status ikra_array_to_dlpack(ikra_array *array, struct DLManagedTensor **tensor, ikra_error **error);
 /* The same for DLPack 1.x. */
 IKRA_API ikra_status ikra_array_to_dlpack_versioned(ikra_array *array, struct DLManagedTensorVersioned **tensor,
@@ -222,8 +235,9 @@ IKRA_API ikra_status ikra_array_to_device(ikra_array *array, ikra_context *conte
 IKRA_API ikra_status ikra_array_to_host(ikra_array *array, ikra_array **moved, ikra_error **error);
 /* Copies an array of scalars, wherever it is, into exactly `bytes` of host memory. */
 IKRA_API ikra_status ikra_array_read(const ikra_array *array, void *data, size_t bytes, ikra_error **error);
-/* Reads a .npy, .npz, .csv, .tsv or .png file; "FILE:part" picks a member or a column. ikra_builder_input_file also
- * knows what an input declares, and so reads a .bin, and records and labels from a table. */
+/* Reads a file in any format that describes itself: all but .bin. "FILE:part" picks a member, a dataset, a field or
+ * columns. ikra_builder_input_file also knows what an input declares, and so reads a .bin, and records and labels from
+ * a table. */
 IKRA_API ikra_status ikra_array_load(const char *path, ikra_array **array, ikra_error **error);
 
 typedef struct {
@@ -232,7 +246,7 @@ typedef struct {
     double low, high;     /* The values at the ends of its scale; the array's finite extremes by default. */
 } ikra_save_options;
 
-/* Writes a file of any of those formats, or a .bin, which appears only once it is complete. */
+/* Writes a file in the format of its extension, as ikra_run_save does. */
 IKRA_API ikra_status ikra_array_save(ikra_array *array, const char *path, const ikra_save_options *options,
                                      ikra_error **error);
 /* All of an array as JSON, or else one line about it. */
@@ -294,7 +308,8 @@ IKRA_API ikra_status ikra_builder_data(ikra_builder *builder, const char *input,
 IKRA_API ikra_status ikra_builder_input_file(ikra_builder *builder, const char *input, const char *path,
                                              ikra_error **error);
 /* From now on, maps each .npy input of plain numbers instead of reading it, so that only the rows that are used are
- * read. The file must then not be changed in place until the builder and its programs are freed. */
+ * read. If the file is changed in place, executions and saves fail with an error that names it. The first mapping sets
+ * a handler for SIGBUS, which passes on any that is not its own to the handler that it replaces. */
 IKRA_API ikra_status ikra_builder_map_files(ikra_builder *builder, ikra_error **error);
 /* Gives an input the words, "a, b", that its files may hold in place of 0, 1 and so on. */
 IKRA_API ikra_status ikra_builder_labels(ikra_builder *builder, const char *input, const char *labels,
@@ -306,7 +321,7 @@ IKRA_API ikra_status ikra_builder_table(ikra_builder *builder, const char *input
 /* Gives an input the range, "low, high", from which data is drawn for timing. */
 IKRA_API ikra_status ikra_builder_sample(ikra_builder *builder, const char *input, const char *range,
                                          ikra_error **error);
-/* Gives a param, const or not, or a size a value, as --set does. */
+/* Gives a param, const or not, or a size a value, as --set does. NULL puts it back to its default. */
 IKRA_API ikra_status ikra_builder_set(ikra_builder *builder, const char *name, const char *value, ikra_error **error);
 /* Adds `def`s and `class`es. */
 IKRA_API ikra_status ikra_builder_functions(ikra_builder *builder, const char *text, ikra_error **error);
@@ -404,7 +419,7 @@ typedef struct {
     /* How many passes a loop of stencils does in one trip through a GPU's memory, where it can do several. A cost
      * model chooses by default. */
     int64_t passes_per_trip;
-    bool host_loops; /* Runs no loop as a cooperative kernel, which would hold the whole GPU until it ends. */
+    bool host_loops; /* Runs no loop as a cooperative kernel, which holds the whole GPU until it ends. */
 } ikra_program_options;
 
 /* Checks the pipeline as it stands, reads the default files of inputs that have no data, and compiles. New params
@@ -461,8 +476,10 @@ IKRA_API ikra_status ikra_run_new(ikra_program *program, ikra_run **run, ikra_er
 /* Releases a run, after waiting for any work in flight. */
 IKRA_API void ikra_run_free(ikra_run *run);
 
-/* Binds an input until it is bound again. A host array is converted to the input's type, and is uploaded once, by the
- * first execution that reads it. An array on the device is used where it is. */
+/* Binds an input until it is bound again. A host array is converted to the input's type, though never rounded to one
+ * that was only inferred from its default data, and is uploaded by the first execution that reads it. Borrowed memory
+ * is converted and uploaded by every execution, and what depends on it is not kept. An array on the device is used
+ * where it is. */
 IKRA_API ikra_status ikra_run_bind(ikra_run *run, const char *input, ikra_array *array, ikra_error **error);
 /* Binds only this rank's rows of an input: any number, which come after those of the ranks before. */
 IKRA_API ikra_status ikra_run_bind_part(ikra_run *run, const char *input, ikra_array *rows, ikra_error **error);
@@ -483,14 +500,18 @@ IKRA_API ikra_status ikra_run_set_int(ikra_run *run, const char *name, int64_t v
 IKRA_API ikra_status ikra_run_set_uint(ikra_run *run, const char *name, uint64_t value, ikra_error **error);
 /* Likewise. */
 IKRA_API ikra_status ikra_run_set_float(ikra_run *run, const char *name, double value, ikra_error **error);
+/* Puts a param or a size back to what it was when the program was compiled. A size then follows the inputs again. */
+IKRA_API ikra_status ikra_run_unset(ikra_run *run, const char *name, ikra_error **error);
 
 /* CUDA's legacy default stream, which CUDA itself and PyTorch also know as 0. */
 #define IKRA_DEFAULT_STREAM ((void *)1)
 
-/* Queues the program on `stream`, a CUstream or cudaStream_t, or for NULL on the run's own. It returns early unless
- * the host needs a size from the device, or has a loop to see through. Until ikra_run_wait the run refuses every other
+/* Queues the program on `stream`, a CUstream or cudaStream_t, or for NULL on the run's own, which is ordered with
+ * CUDA's stream 0 if any borrowed memory is bound. It returns early unless the host needs a size from the device, has a
+ * loop to see through, or has to read or write borrowed memory itself. Until ikra_run_wait the run refuses every other
  * call. On the CPU, when streaming and with several ranks, the work is done here. A failure of either call drops the
- * previous results, and leaves the run and its context usable. */
+ * previous results, and but for a sticky error leaves the run and its context usable. While the stream is being
+ * captured into a CUDA graph, both are refused with IKRA_ERROR_USAGE, which changes neither the run nor the capture. */
 IKRA_API ikra_status ikra_run_start(ikra_run *run, void *stream, ikra_error **error);
 /* Waits for the work that was started, and reports any fault. */
 IKRA_API ikra_status ikra_run_wait(ikra_run *run, ikra_error **error);
@@ -513,7 +534,11 @@ IKRA_API ikra_status ikra_run_result_part(ikra_run *run, const char *name, ikra_
                                           ikra_error **error);
 /* Copies such a result, of scalars, into exactly `bytes` of host memory. */
 IKRA_API ikra_status ikra_run_read(ikra_run *run, const char *name, void *data, size_t bytes, ikra_error **error);
-/* Writes each output that has a file. It stops at the first failure, and leaves the earlier files. */
+/* Refuses, before the work, whatever ikra_run_save can be known to refuse after it with the present bindings. */
+IKRA_API ikra_status ikra_run_check_files(ikra_run *run, ikra_error **error);
+/* Writes each output that has a file. All are complete and synced before any takes its name, so a failure leaves every
+ * file as it was. It refuses to replace a file that is read-only, the spec, one that was only partly read, or another
+ * output. A file that is replaced keeps its owner, group, mode and ACL, as far as the process may set them. */
 IKRA_API ikra_status ikra_run_save(ikra_run *run, ikra_error **error);
 /* Binds each input to the output of the same name, where that is, for the next step of a simulation. */
 IKRA_API ikra_status ikra_run_feed_back(ikra_run *run, ikra_error **error);

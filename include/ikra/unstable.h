@@ -18,21 +18,17 @@ IKRA_API int ikra_context_chip(const ikra_context *context);
 /* What `ikra-jit devices` prints. */
 IKRA_API ikra_status ikra_describe_devices(bool json, char **text, ikra_error **error);
 
-/* Where and how an output is to be saved; `*path` is NULL if it is not. Fails if the file surely cannot be written. */
-IKRA_API ikra_status ikra_builder_destination(ikra_builder *builder, const char *output, const char **path,
-                                              ikra_save_options *options, ikra_error **error);
+/* For a process that is about to die: removes the files that anything made from the context has begun to write. A
+ * thread that goes on with one waits for ever. */
+IKRA_API void ikra_context_abandon_files(ikra_context *context);
 
-/* Does ikra_run_save's work for one output. `fetched` is NULL, or the output on the host. */
-IKRA_API ikra_status ikra_run_save_output(ikra_run *run, int index, ikra_array *fetched, ikra_error **error);
-
-/* As ikra_array_describe, for a result that ranks may share. All have to call it, and only the first gets any text.
- * A rank for which it fails has to tell the others, with ikra_transport_agree. */
-IKRA_API ikra_status ikra_run_describe_output(ikra_run *run, const char *name, bool json, char **text,
-                                              ikra_error **error);
-
-/* Removes what this process has so far written in the folder of `path`, and not finished; for one that is about to die.
- */
-IKRA_API void ikra_discard_unfinished_files(const char *path);
+/* Does ikra_run_save's work, and gives what `ikra-jit run` prints, which only the first rank has all of. `transfer_ms`
+ * gets the time taken to bring the outputs to the host. */
+IKRA_API ikra_status ikra_run_deliver(ikra_run *run, bool json, char **text, double *transfer_ms, ikra_error **error);
+/* Writes text to a file as an output is written, but over none that the program was made from. Without `text`, it only
+ * refuses what it would. */
+IKRA_API ikra_status ikra_program_save_text(ikra_program *program, const char *path, const char *text,
+                                            ikra_error **error);
 
 typedef struct {
     double ms;                 /* Spent compiling so far. */

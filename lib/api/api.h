@@ -4,6 +4,7 @@
 
 #include "compile/program.h"
 #include "io/picture.h"
+#include "spec/spec.h"
 #include "support/floats.h"
 
 #include <ikra/unstable.h>
@@ -51,12 +52,17 @@ Array *api_borrow(Device *device, Scalar type, const Extent *extent, const void 
                   void *owner, Error *error);
 // Gives a new program what it can be asked.
 bool api_add_signature(Program *program, Error *error);
+// The files that a program was made from, as they were named when it was compiled.
+typedef struct {
+    const char *spec; // or NULL
+    FileReadVec files;
+} Sources;
+const Sources *api_sources(const Program *program);
 // The arena holds the result.
 Array *api_on_host(Arena *arena, Array *array);
-// A run's result on the host. Of several ranks, only the first gets its elements.
-Array *api_result_for_writer(Arena *arena, ikra_run *run, const char *name);
-// Has each of several ranks write its own rows of a .npy. Returns false for any other file.
-bool api_save_in_parts(Arena *arena, ikra_run *run, const char *name, const char *path);
+// Gives the caller a result that no later change of a file can touch. Takes over `result`, which is NULL after
+// `failure`.
+ikra_status api_give_result(const ikra_run *run, Array *result, ikra_array **array, Error *failure, ikra_error **error);
 // Gives the scale of a picture from options that have been checked.
 Picture api_picture(const ikra_save_options *options);
 // Builds an array in a new arena, which holds what `make` returns, and gives the caller a reference.

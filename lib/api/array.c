@@ -4,7 +4,6 @@
 #include "io/files.h"
 #include "io/format.h"
 #include "io/saving.h"
-#include "support/file.h"
 
 #include <stdlib.h>
 
@@ -213,8 +212,4 @@ bool ikra_array_on_device(const ikra_array *array) {
     for (int i = 0; array && i < array->count; i++)
         if (ikra_array_on_device(array->fields[i])) return true;
     return array && array->storage && array->storage->device;
-}
-
-void ikra_discard_unfinished_files(const char *path) {
-    if (path) file_discard_unfinished(path);
 }

@@ -2,7 +2,6 @@
 #include "api/api.h"
 
 #include "io/files.h"
-#include "io/saving.h"
 #include "spec/spec.h"
 
 #include <stdlib.h>
@@ -13,11 +12,11 @@ typedef struct {
     const char *name, *type, *text;
     bool constant;
     Array *data;
-    const char **path;
     ikra_save_options *save;
 } Call;
 
 static ikra_status perform(ikra_builder *builder, void (*change)(void *), Call call, ikra_error **error) {
+    USE_STANDARD_FLOATS();
     Error failure;
     call.draft = builder->draft;
     return api_result(arena_try(&call.draft->arena, &failure, change, &call), &failure, error);
@@ -229,23 +228,9 @@ static void set_picture(void *argument) {
 
 ikra_status ikra_builder_output_options(ikra_builder *builder, const char *output, const ikra_save_options *options,
                                         ikra_error **error) {
+    USE_STANDARD_FLOATS();
     REQUIRE(builder != NULL && output != NULL);
     READ_OPTIONS(ikra_save_options, given, options);
     ikra_status status = api_check_save_options(&given, error);
     return status ? status : perform(builder, set_picture, (Call){.name = output, .save = &given}, error);
-}
-
-static void find_destination(void *argument) {
-    const Call *call = argument;
-    Arena *arena = &call->draft->arena;
-    const OutputDraft *output = draft_output(call->draft, call->name);
-    if (output->file && !check_output_path(output->file, arena->error)) arena_unwind(arena);
-    *call->path = output->file;
-    *call->save = (ikra_save_options){sizeof *call->save, output->colormap, output->range[0], output->range[1]};
-}
-
-ikra_status ikra_builder_destination(ikra_builder *builder, const char *output, const char **path,
-                                     ikra_save_options *options, ikra_error **error) {
-    REQUIRE(builder != NULL && output != NULL && path != NULL && options != NULL);
-    return perform(builder, find_destination, (Call){.name = output, .path = path, .save = options}, error);
 }

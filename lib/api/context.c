@@ -57,6 +57,18 @@ const char *ikra_context_fallback_reason(const ikra_context *context) {
     return context ? context->fallback : NULL;
 }
 
+const char *ikra_context_warning(const ikra_context *context, int index) {
+    if (!context) return NULL;
+    const char *warnings[] = {context->passed_over, private_folder_complaint(&context->cache.folder)};
+    for (int i = 0; i < COUNT_OF(warnings); i++)
+        if (warnings[i] && !index--) return warnings[i];
+    return NULL;
+}
+
+void ikra_context_abandon_files(ikra_context *context) {
+    if (context) unfinished_abandon(&context->unfinished);
+}
+
 int ikra_context_chip(const ikra_context *context) {
     return context ? context->target.chip.sm : 0;
 }
@@ -70,9 +82,7 @@ ikra_status ikra_context_await(ikra_context *context, ikra_error **error) {
     REQUIRE(context != NULL && context->device != NULL);
     REQUIRE_PROCESS(context->device);
     Error failure;
-    if (!context->device->backend->enter(context->device, &failure)) return api_failure(&failure, error);
-    context->device->backend->leave(context->device);
-    return IKRA_OK;
+    return api_result(device_await(context->device, &failure), &failure, error);
 }
 
 static void write_devices(Text *text, void *json) {

@@ -2,6 +2,7 @@
 #include "api/dlpack.h"
 
 #include "api/api.h"
+#include "exec/transfer.h"
 
 #include <stdlib.h>
 
@@ -97,18 +98,16 @@ typedef struct {
     int64_t shape[MAX_RANK], strides[MAX_RANK];
 } Gift;
 
-// A framework lets go of a tensor while its kernels on it are still queued, and the pool would reuse it at once.
+// A framework lets go of a tensor while its kernels on it are still queued. Nothing has to wait for those here, since
+// the pool does not use exported memory again.
 static void end_gift(Gift *gift) {
     USE_STANDARD_FLOATS();
-    const Storage *storage = gift->array->storage;
-    Device *device = storage->borrowed || device_is_inherited(storage->device) ? NULL : storage->device;
-    Error ignored;
-    if (device && device->backend->enter(device, &ignored)) {
-        device->backend->drain(device, &ignored);
-        device->backend->leave(device);
-    }
     array_release(gift->array);
     free(gift);
+}
+
+static bool is_read_only(const Array *array) {
+    return array->storage && storage_origin(array->storage)->read_only;
 }
 
 static void delete_plain(PlainTensor *tensor) {
@@ -129,6 +128,7 @@ static Gift *wrap(Array *array, Error *error) {
                       "a tensor holds scalars, so tuples, records and unions are given one field at a time");
         return NULL;
     }
+    storage_export(array->storage);
     const Device *device = array->storage->device;
     Tensor tensor = {array->storage->data,
                      device ? DL_CUDA : DL_CPU,
@@ -141,7 +141,7 @@ static Gift *wrap(Array *array, Error *error) {
                      gift->strides,
                      0};
     *gift = (Gift){{tensor, gift, delete_plain},
-                   {DL_MAJOR_VERSION, 0, gift, delete_versioned, array->storage->read_only ? DL_READ_ONLY : 0, tensor},
+                   {DL_MAJOR_VERSION, 0, gift, delete_versioned, is_read_only(array) ? DL_READ_ONLY : 0, tensor},
                    .array = array_retain(array)};
     uint64_t stride = 1;
     for (int axis = tensor.rank - 1; axis >= 0; stride *= (uint64_t)gift->shape[axis--]) {
@@ -153,6 +153,9 @@ static Gift *wrap(Array *array, Error *error) {
 
 ikra_status ikra_array_to_dlpack(ikra_array *array, struct DLManagedTensor **tensor, ikra_error **error) {
     REQUIRE(array != NULL && tensor != NULL);
+    if (is_read_only(array))
+        return api_misuse(
+            error, "the array is read-only, which only a versioned tensor can say; use ikra_array_to_dlpack_versioned");
     Error failure;
     Gift *gift = wrap(array, &failure);
     if (gift) *tensor = (struct DLManagedTensor *)&gift->plain;

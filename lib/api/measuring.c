@@ -1,6 +1,7 @@
 // Timing, profiling and tuning a run.
 #include "api/api.h"
 
+#include "compile/size_files.h"
 #include "report/report.h"
 
 ikra_status ikra_run_prepare_timing(ikra_run *run, ikra_error **error) {
@@ -35,10 +36,13 @@ typedef struct {
 
 static void tune_and_save(Text *text, void *argument) {
     const Tuning *t = argument;
-    const Context *context = t->run->program->context;
-    TunedVec kernels = tune(text->arena, t->run, t->options.progress, t->options.progress_context);
-    if (t->options.sizes_file) tune_save(text->arena, context, kernels, t->options.sizes_file, false);
-    if (context->tuned_file) tune_save(text->arena, context, kernels, context->tuned_file, true);
+    Arena *arena = text->arena;
+    Context *context = t->run->program->context;
+    const char *file = t->options.sizes_file;
+    sizes_check_files(arena, &context->cache, file);
+    TunedVec kernels = tune(arena, t->run, t->options.progress, t->options.progress_context);
+    if (file) sizes_add_to_file(arena, &context->unfinished, file, tune_winners(arena, context, kernels, false));
+    sizes_remember(arena, &context->cache, tune_winners(arena, context, kernels, true));
     report_tuning(text, kernels, t->options.json);
 }
 

@@ -37,7 +37,5 @@ ikra_status ikra_run_result_part(ikra_run *run, const char *name, ikra_array **r
     REQUIRE(run != NULL && name != NULL && rows != NULL && first_row != NULL);
     REQUIRE_PROCESS(run->device);
     Error failure;
-    Array *part = run_result_part(run, name, first_row, &failure);
-    if (part) *rows = part;
-    return api_result(part != NULL, &failure, error);
+    return api_give_result(run, run_result_part(run, name, first_row, &failure), rows, &failure, error);
 }

@@ -1,6 +1,7 @@
 #include "api/api.h"
 
 #include "exec/run.h"
+#include "io/mapping.h"
 
 ikra_status ikra_run_new(ikra_program *program, ikra_run **run, ikra_error **error) {
     USE_STANDARD_FLOATS();
@@ -73,6 +74,13 @@ ikra_status ikra_run_set_float(ikra_run *run, const char *name, double value, ik
     return set_number(run, name, F64, (Number){.f = value}, error);
 }
 
+ikra_status ikra_run_unset(ikra_run *run, const char *name, ikra_error **error) {
+    REQUIRE(run != NULL && name != NULL);
+    REQUIRE_PROCESS(run->device);
+    Error failure;
+    return api_result(run_unset(run, name, &failure), &failure, error);
+}
+
 ikra_status ikra_run_start(ikra_run *run, void *stream, ikra_error **error) {
     USE_STANDARD_FLOATS();
     REQUIRE(run != NULL);
@@ -106,14 +114,24 @@ bool ikra_run_progress(const ikra_run *run, int64_t *passes, int64_t *most_passe
     return run && !device_is_inherited(run->device) && passes && most_passes && run_progress(run, passes, most_passes);
 }
 
+ikra_status api_give_result(const ikra_run *run, Array *result, ikra_array **array, Error *failure,
+                            ikra_error **error) {
+    Array *lasting = result ? array_off_mappings(result, failure) : NULL;
+    array_release(result);
+    if (!ranks_agree(&run->program->context->ranks, lasting != NULL, failure)) {
+        array_release(lasting);
+        return api_failure(failure, error);
+    }
+    *array = lasting;
+    return IKRA_OK;
+}
+
 ikra_status ikra_run_result(ikra_run *run, const char *name, ikra_array **array, ikra_error **error) {
     USE_STANDARD_FLOATS();
     REQUIRE(run != NULL && name != NULL && array != NULL);
     REQUIRE_PROCESS(run->device);
     Error failure;
-    Array *result = run_result(run, name, &failure);
-    if (result) *array = result;
-    return api_result(result != NULL, &failure, error);
+    return api_give_result(run, run_result(run, name, &failure), array, &failure, error);
 }
 
 ikra_status ikra_run_read(ikra_run *run, const char *name, void *data, size_t bytes, ikra_error **error) {

@@ -1,13 +1,11 @@
-// Saving and describing an output that ranks share, without any of them holding all of it where that can be avoided.
+#include "api/shared_outputs.h"
+
 #include "api/api.h"
-
 #include "exec/split/split.h"
-
 #include "io/files.h"
-#include "io/format.h"
-#include "support/file.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 static const Ranks *ranks_of(const Run *run) {
     return &run->program->context->ranks;
@@ -17,107 +15,71 @@ static void must(Arena *arena, bool ok) {
     if (!ok) arena_unwind(arena);
 }
 
-static Extent whole_extent(Arena *arena, Run *run, const char *name) {
-    const View *view = run_find_result(run, name, arena->error);
-    must(arena, view != NULL);
-    return shape_extent(&view->shape, run->bindings.symbols);
-}
-
 static Array *own_rows(Arena *arena, Run *run, const char *name, int64_t *first_row) {
     return api_on_host(arena, array_held(arena, run_result_part(run, name, first_row, arena->error)));
 }
 
-Array *api_result_for_writer(Arena *arena, Run *run, const char *name) {
+Array *result_for_first_rank(Arena *arena, Run *run, const char *name) {
     bool is_shared = ranks_are_many(ranks_of(run));
-    return api_on_host(arena, array_held(arena, is_shared ? run_result_for_root(run, name, NULL, arena->error)
-                                                          : run_result(run, name, arena->error)));
+    Array *result = is_shared ? run_result_for_root(run, name, NULL, arena->error) : run_result(run, name, arena->error);
+    return api_on_host(arena, array_held(arena, result));
 }
 
 // --- One .npy from all ranks
 
-static void abandon(void *argument) {
-    NewFile *file = argument;
-    if (file->stream) file_abandon(file);
+static void close_stream(void *stream) {
+    fclose(stream);
 }
 
-static void write_rows(Arena *arena, const char *temporary, const char *path, const Array *rows, int64_t first_row,
-                       const Extent *whole) {
-    NewFile *own = NEW(arena, NewFile);
-    arena_defer(arena, abandon, own);
-    own->stream = fopen(temporary, "r+be");
-    if (!own->stream)
-        fail(arena, STATUS_FILE, "cannot write a part of %s, whose folder all ranks have to share: %s", path,
+static void write_rows(Arena *arena, const char *temporary, const Output *output, const Array *rows, int64_t first_row) {
+    mute_write_signals(arena);
+    FILE *stream = fopen(temporary, "r+be");
+    if (!stream)
+        fail(arena, STATUS_FILE, "cannot write a part of %s, whose folder all ranks have to share: %s", output->path,
              strerror(errno));
-    npy_write_rows(arena, own->stream, rows, first_row, whole);
-    FILE *stream = own->stream;
-    own->stream = NULL;
-    bool ok = !ferror(stream);
-    if (fclose(stream) != 0 || !ok) fail(arena, STATUS_FILE, "cannot write %s: %s", path, strerror(errno));
+    arena_defer(arena, close_stream, stream);
+    npy_write_rows(arena, stream, rows, first_row, &output->extent);
+    int cause = stream_sync(stream);
+    if (cause) fail_to_write(arena, output->path, cause);
 }
 
-// The first rank makes the file and gives it its name. False, with nothing done, for a pipe or a device.
-bool api_save_in_parts(Arena *arena, Run *run, const char *name, const char *path) {
+bool save_in_parts(Arena *arena, Run *run, Saving *saving, const Output *output, int number) {
     const Ranks *ranks = ranks_of(run);
-    Extent whole = whole_extent(arena, run, name);
-    if (!ranks_are_many(ranks) || !whole.rank || !is_npy_path(path) || strstr(path, "{}")) return false;
-    NewFile *file = NEW(arena, NewFile);
-    arena_defer(arena, abandon, file);
-    must(arena, ranks->rank || !file_is_replaceable(path) || file_create(file, path, arena->error));
-    char temporary[sizeof file->temporary];
-    memcpy(temporary, file->temporary, sizeof temporary);
+    if (!ranks_are_many(ranks) || !output->extent.rank || !is_npy_path(output->path)) return false;
+    const char *made = saving ? saving_delegate(saving, number) : NULL;
+    char temporary[PATH_MAX] = "";
+    if (made && !realpath(made, temporary)) fail_to_write(arena, output->path, errno); // ranks may start anywhere
     must(arena, ranks_broadcast(ranks, temporary, sizeof temporary, arena->error));
     if (!*temporary) return false;
     int64_t first_row;
-    const Array *rows = own_rows(arena, run, name, &first_row);
-    write_rows(arena, temporary, path, rows, first_row, &whole);
-    must(arena, ranks_agree(ranks, true, arena->error));
-    bool ok = ranks->rank || file_commit(file, arena->error);
-    file->stream = NULL;
-    must(arena, ok);
+    const Array *rows = own_rows(arena, run, output->name, &first_row);
+    write_rows(arena, temporary, output, rows, first_row);
     return true;
 }
 
-// --- Text
+// --- A summary
 
-typedef struct {
-    Run *run;
-    const char *name;
-    bool json;
-} Request;
-
-static Array *elements_for_root(Arena *arena, const Request *r, Span span) {
-    return array_held(arena, run_result_for_root(r->run, r->name, &span, arena->error));
+static Array *elements_for_root(Arena *arena, Run *run, const char *name, Span span) {
+    return array_held(arena, run_result_for_root(run, name, &span, arena->error));
 }
 
-static Extremes extremes_of_all(Arena *arena, const Request *r) {
-    const Ranks *ranks = ranks_of(r->run);
+static Extremes extremes_of_all(Arena *arena, Run *run, const char *name) {
+    const Ranks *ranks = ranks_of(run);
     int64_t first_row;
-    const Array *rows = own_rows(arena, r->run, r->name, &first_row);
+    const Array *rows = own_rows(arena, run, name, &first_row);
     Extremes own = array_extremes(rows), *all = NEW_ARRAY(arena, Extremes, ranks->ranks);
     must(arena, ranks_gather(ranks, (const int64_t *)&own, sizeof own / sizeof(int64_t), (int64_t *)all, arena->error));
     for (int rank = 1; rank < ranks->ranks; rank++) extremes_merge(all, &all[rank], rows->scalar);
     return *all;
 }
 
-static void write_output(Text *text, void *request) {
-    const Request *r = request;
-    Arena *arena = text->arena;
-    Sketch sketch = {.extent = whole_extent(arena, r->run, r->name)};
-    int64_t count = extent_count(&sketch.extent);
-    bool prints = !ranks_of(r->run)->rank;
-    if (r->json || count <= FEW_ELEMENTS || !ranks_are_many(ranks_of(r->run))) {
-        const Array *array = api_result_for_writer(arena, r->run, r->name);
-        if (prints) (r->json ? array_print_json : array_print_summary)(text, array);
-        return;
-    }
-    sketch.start = elements_for_root(arena, r, (Span){0, FEW_ELEMENTS});
-    sketch.end = elements_for_root(arena, r, (Span){count - 1, count});
-    sketch.extremes = extremes_of_all(arena, r);
-    if (prints) sketch_print(text, &sketch);
-}
-
-ikra_status ikra_run_describe_output(ikra_run *run, const char *name, bool json, char **text, ikra_error **error) {
-    REQUIRE(run != NULL && name != NULL && text != NULL);
-    REQUIRE_PROCESS(run->device);
-    return api_describe(write_output, &(Request){run, name, json}, text, error);
+bool summarize_in_parts(Arena *arena, Text *text, Run *run, const Output *output) {
+    int64_t count = extent_count(&output->extent);
+    if (count <= FEW_ELEMENTS || !ranks_are_many(ranks_of(run))) return false;
+    Sketch sketch = {.extent = output->extent};
+    sketch.start = elements_for_root(arena, run, output->name, (Span){0, FEW_ELEMENTS});
+    sketch.end = elements_for_root(arena, run, output->name, (Span){count - 1, count});
+    sketch.extremes = extremes_of_all(arena, run, output->name);
+    if (!ranks_of(run)->rank) sketch_print(text, &sketch);
+    return true;
 }

@@ -5,6 +5,7 @@ typedef VEC(ikra_variable) VariableVec;
 
 struct Signature {
     VariableVec inputs, params, outputs;
+    Sources sources;
 };
 
 static ikra_variable describe_array(Program *program, const NamedView *array) {
@@ -45,19 +46,23 @@ static void describe(void *argument) {
     EACH (output, program->graph->outputs) {
         ikra_variable variable = describe_array(program, output);
         ikra_save_options *save = NEW(arena, ikra_save_options);
-        EACH (draft, program->draft->outputs) {
-            if (!same_text(draft->name.text, output->name)) continue;
-            *save = (ikra_save_options){sizeof *save, draft->colormap, draft->range[0], draft->range[1]};
-            variable.file = draft->file;
-            variable.save = save;
-        }
+        const OutputDraft *draft = &program->draft->outputs.items[name_table_find(&program->draft->output_numbers, output->name)];
+        *save = (ikra_save_options){sizeof *save, draft->colormap, draft->range[0], draft->range[1]};
+        variable.file = draft->file;
+        variable.save = save;
         PUSH(arena, s->outputs, variable);
     }
+    const Source *spec = program->draft->place.source;
+    s->sources = (Sources){spec ? spec->name : NULL, spec_files_read(arena, program->draft)};
     program->signature = s;
 }
 
 bool api_add_signature(Program *program, Error *error) {
     return arena_try(&program->arena, error, describe, program);
+}
+
+const Sources *api_sources(const Program *program) {
+    return &program->signature->sources;
 }
 
 static const ikra_variable *variable_at(const VariableVec *variables, int index) {

@@ -96,6 +96,7 @@ static ikra_status add_verb(ikra_builder *builder, StepText text, const ikra_fol
     text.builder = builder;
     text.block = step.block;
     text.grid = step.grid;
+    USE_STANDARD_FLOATS();
     Error failure;
     return api_result(arena_try(&builder->draft->arena, &failure, add_step, &text), &failure, error);
 }

@@ -2,26 +2,25 @@
 // first digit of their key, each with a sixteenth of the room, so that making room never lists many files.
 #include "compile/cache.h"
 
-#include "support/file.h"
-
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SHARDS = 16, DEFAULT_DISK_LIMIT = 256 << 20, LARGEST_IN_MEMORY = 1 << 20, HEADER = 2 * DIGEST_LENGTH };
+enum { DEFAULT_DISK_LIMIT = 256 << 20, LARGEST_IN_MEMORY = 1 << 20, HEADER = 2 * DIGEST_LENGTH };
+enum { SLACK_PART = 8 }; // of a folder's room
 
 static bool folder_from(Cache *cache, const char *variable, const char *suffix) {
     const char *value = secure_getenv(variable);
     if (!value || !*value) return false;
-    if (snprintf(cache->folder, sizeof cache->folder, "%s%s", value, suffix) >= (int)sizeof cache->folder)
-        cache->folder[0] = '\0';
+    char *path = cache->folder.path;
+    if (snprintf(path, sizeof cache->folder.path, "%s%s", value, suffix) >= (int)sizeof cache->folder.path) *path = '\0';
     return true;
 }
 
-void cache_init(Cache *cache, bool enabled, size_t disk_limit) {
-    *cache = (Cache){.enabled = enabled, .disk_limit = disk_limit ? disk_limit : DEFAULT_DISK_LIMIT};
+void cache_init(Cache *cache, bool enabled, size_t disk_limit, Unfinished *unfinished) {
+    *cache = (Cache){.enabled = enabled, .unfinished = unfinished, .disk_limit = disk_limit ? disk_limit : DEFAULT_DISK_LIMIT};
     pthread_mutex_init(&cache->lock, NULL);
     if (enabled && !folder_from(cache, "IKRA_CACHE_DIR", "") && !folder_from(cache, "XDG_CACHE_HOME", "/ikra-jit"))
         folder_from(cache, "HOME", "/.cache/ikra-jit");
@@ -73,76 +72,129 @@ static char *recall(Cache *cache, const Digest *key, size_t *length) {
 
 // --- On disk
 
-typedef struct {
-    char folder[PATH_MAX - 96], file[PATH_MAX];
-} Location;
+static const char DIGITS[] = "0123456789abcdef";
 
-static Location locate(const Cache *cache, const Digest *key) {
-    Location location;
-    snprintf(location.folder, sizeof location.folder, "%s/code-%c", cache->folder, key->hex[0]);
-    snprintf(location.file, sizeof location.file, "%s/%s", location.folder, key->hex);
-    return location;
+static ShortText shard_name(const Digest *key) {
+    ShortText name;
+    snprintf(name.text, sizeof name.text, "code-%c", key->hex[0]);
+    return name;
 }
 
-static char *read_entry(const Cache *cache, const Digest *key, size_t *length) {
-    Location location = locate(cache, key);
-    char *bytes;
-    Error ignored;
-    if (!file_read(location.file, cache->disk_limit, &bytes, length, &ignored)) return NULL;
-    if (*length <= HEADER || memcmp(bytes + DIGEST_LENGTH, key->hex, DIGEST_LENGTH) != 0 ||
-        memcmp(bytes, digest_of(bytes + DIGEST_LENGTH, *length - DIGEST_LENGTH).hex, DIGEST_LENGTH) != 0) {
+static bool is_intact(const char *bytes, size_t length, const Digest *key) {
+    if (length <= HEADER || memcmp(bytes + DIGEST_LENGTH, key->hex, DIGEST_LENGTH) != 0) return false;
+    return memcmp(bytes, digest_of(bytes + DIGEST_LENGTH, length - DIGEST_LENGTH).hex, DIGEST_LENGTH) == 0;
+}
+
+static char *read_entry(Cache *cache, const Digest *key, size_t *length) {
+    char *bytes = private_folder_read(&cache->folder, shard_name(key).text, key->hex, cache->disk_limit, length);
+    if (!bytes || !is_intact(bytes, *length, key)) {
         free(bytes);
         return NULL;
     }
-    utimensat(AT_FDCWD, location.file, NULL, 0); // its age is the time since it was last used
     *length -= HEADER;
     return memmove(bytes, bytes + HEADER, *length + 1);
 }
 
-// Removes the oldest entry if the folder holds more than `room`. Only names that begin with a key are ours.
-static bool evict_one(DIR *folder, size_t room) {
-    char oldest[NAME_MAX + 1] = "";
-    double oldest_time = 0;
-    size_t total = 0;
-    int descriptor = dirfd(folder);
-    if (descriptor < 0) return false;
-    rewinddir(folder);
+typedef struct {
+    const char *name;
+    size_t bytes;
+    double used_at; // reading an entry touches it
+} DiskEntry;
+
+typedef VEC(DiskEntry) DiskEntryVec;
+
+// Only names that begin with a key are ours.
+static DiskEntryVec list_entries(Arena *arena, DIR *folder) {
+    DiskEntryVec entries = {0};
     for (const struct dirent *entry; (entry = readdir(folder));) {
         struct stat file;
-        if (strspn(entry->d_name, "0123456789abcdef") != DIGEST_LENGTH ||
-            fstatat(descriptor, entry->d_name, &file, 0) != 0)
-            continue;
-        total += (size_t)file.st_size;
-        double time = (double)file.st_mtim.tv_sec + 1e-9 * (double)file.st_mtim.tv_nsec;
-        if (oldest[0] && time >= oldest_time) continue;
-        snprintf(oldest, sizeof oldest, "%s", entry->d_name);
-        oldest_time = time;
+        if (strspn(entry->d_name, DIGITS) != DIGEST_LENGTH) continue;
+        if (fstatat(dirfd(folder), entry->d_name, &file, AT_SYMLINK_NOFOLLOW) != 0) continue;
+        double used_at = (double)file.st_mtim.tv_sec + 1e-9 * (double)file.st_mtim.tv_nsec;
+        PUSH(arena, entries, (DiskEntry){arena_string(arena, entry->d_name), (size_t)file.st_size, used_at});
     }
-    return total > room && unlinkat(descriptor, oldest, 0) == 0;
+    return entries;
 }
 
-static void write_entry(const Cache *cache, const Digest *key, Image image) {
-    size_t length = HEADER + image.length, room = cache->disk_limit / SHARDS;
-    Location location = locate(cache, key);
-    DIR *folder = length <= room && folder_create(location.folder) ? opendir(location.folder) : NULL;
-    if (!folder) return;
-    while (evict_one(folder, room - length)) {
+static int compare_ages(const void *a, const void *b) {
+    double first = ((const DiskEntry *)a)->used_at, second = ((const DiskEntry *)b)->used_at;
+    return (first > second) - (first < second);
+}
+
+// Makes room for `wanted` bytes, and returns how many more may follow unseen. A full folder is emptied a little further
+// than need be, so that the next entries find room. Other processes write too, so no more than that slack is promised.
+static size_t make_room(Arena *arena, DIR *folder, size_t room, size_t wanted) {
+    DiskEntryVec entries = list_entries(arena, folder);
+    size_t total = wanted, slack = room / SLACK_PART;
+    EACH (entry, entries) total += entry->bytes;
+    if (total > room && entries.count) {
+        qsort(entries.items, (size_t)entries.count, sizeof *entries.items, compare_ages);
+        EACH (entry, entries)
+            if (total > room - slack && unlinkat(dirfd(folder), entry->name, 0) == 0) total -= entry->bytes;
     }
+    return total < room ? MIN(room - total, slack) : 0;
+}
+
+static bool spend_credit(Cache *cache, size_t *credit, size_t bytes) {
+    pthread_mutex_lock(&cache->lock);
+    bool has_enough = *credit >= bytes;
+    if (has_enough) *credit -= bytes;
+    pthread_mutex_unlock(&cache->lock);
+    return has_enough;
+}
+
+static void grant_credit(Cache *cache, size_t *credit, size_t bytes) {
+    pthread_mutex_lock(&cache->lock);
+    *credit = bytes;
+    pthread_mutex_unlock(&cache->lock);
+}
+
+static void close_folder(void *folder) {
     closedir(folder);
-    char *bytes = malloc(length);
-    if (!bytes) return;
+}
+
+static DIR *open_shard(Arena *arena, Cache *cache, const Digest *key) {
+    int descriptor = private_folder_open(&cache->folder, shard_name(key).text, true);
+    if (descriptor < 0) return NULL;
+    DIR *folder = fdopendir(descriptor);
+    if (folder)
+        arena_defer(arena, close_folder, folder);
+    else
+        close(descriptor);
+    return folder;
+}
+
+typedef struct {
+    Arena arena;
+    Cache *cache;
+    const Digest *key;
+    Image image;
+} NewEntry;
+
+static void write_entry(void *argument) {
+    NewEntry *entry = argument;
+    Arena *arena = &entry->arena;
+    Cache *cache = entry->cache;
+    const Digest *key = entry->key;
+    size_t length = HEADER + entry->image.length, room = cache->disk_limit / CACHE_SHARDS;
+    DIR *folder = length <= room ? open_shard(arena, cache, key) : NULL;
+    if (!folder) return;
+    size_t *credit = &cache->credit[strchr(DIGITS, key->hex[0]) - DIGITS];
+    if (!spend_credit(cache, credit, length)) grant_credit(cache, credit, make_room(arena, folder, room, length));
+
+    char *bytes = NEW_ARRAY(arena, char, length);
     memcpy(bytes + DIGEST_LENGTH, key->hex, DIGEST_LENGTH);
-    memcpy(bytes + HEADER, image.bytes, image.length);
+    memcpy(bytes + HEADER, entry->image.bytes, entry->image.length);
     memcpy(bytes, digest_of(bytes + DIGEST_LENGTH, length - DIGEST_LENGTH).hex, DIGEST_LENGTH);
-    Error ignored;
-    file_write(location.file, bytes, length, &ignored);
-    free(bytes);
+    const char *path = arena_format(arena, "%s/%s/%s", cache->folder.path, shard_name(key).text, key->hex);
+    Destination destination = destination_private(path);
+    batch_commit(batch_of_bytes(arena, cache->unfinished, &destination, bytes, length));
 }
 
 Image cache_get(Cache *cache, Arena *arena, const Digest *key) {
     size_t length = 0;
     char *bytes = cache->enabled ? recall(cache, key, &length) : NULL;
-    if (!bytes && cache->folder[0]) {
+    if (!bytes) {
         bytes = read_entry(cache, key, &length);
         if (bytes) remember(cache, key, (Image){bytes, length});
     }
@@ -152,5 +204,8 @@ Image cache_get(Cache *cache, Arena *arena, const Digest *key) {
 
 void cache_put(Cache *cache, const Digest *key, Image image) {
     if (cache->enabled) remember(cache, key, image);
-    if (cache->folder[0]) write_entry(cache, key, image);
+    NewEntry entry = {.cache = cache, .key = key, .image = image};
+    Error ignored;
+    arena_try(&entry.arena, &ignored, write_entry, &entry);
+    arena_free(&entry.arena);
 }

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "codegen/codegen.h"
+#include "compile/private_folder.h"
 #include "support/digest.h"
+#include "support/file_batch.h"
 
-#include <limits.h>
 #include <pthread.h>
 
-enum { CACHE_SLOTS = 64 };
+enum { CACHE_SLOTS = 64, CACHE_SHARDS = 16 };
 
 typedef struct {
     Digest key;
@@ -18,14 +19,16 @@ typedef struct {
 
 typedef struct {
     bool enabled;
-    char folder[PATH_MAX - 128]; // empty if there is none
+    PrivateFolder folder;
+    Unfinished *unfinished;
     size_t disk_limit;
     pthread_mutex_t lock;
     CacheSlot slots[CACHE_SLOTS]; // the most recently used first
+    size_t credit[CACHE_SHARDS];  // bytes that each folder of entries may take before it is listed again
 } Cache;
 
 // `disk_limit` is 0 for the default.
-void cache_init(Cache *cache, bool enabled, size_t disk_limit);
+void cache_init(Cache *cache, bool enabled, size_t disk_limit, Unfinished *unfinished);
 void cache_destroy(Cache *cache);
 
 // The image has no bytes on a miss.

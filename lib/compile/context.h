@@ -16,16 +16,18 @@ typedef struct {
     Ranks ranks;
 } ContextOptions;
 
-// Immutable, but for what the cache and the device guard themselves.
+// Immutable, but for what the cache, the device and the unfinished files guard themselves.
 typedef struct ikra_context {
     atomic_int references;
     Arena arena;
     Device *device; // NULL if there is none
     Target target;
     const char *fallback; // why "auto" took the CPU, or NULL
+    const char *passed_over; // why it took a GPU other than the first that it tried, or NULL
     Cache cache;
     SizeTable sizes, tuned; // from the caller's file, and remembered in the cache
-    const char *tuned_file; // NULL without a cache folder
+    const char *sizes_file; // the caller's, or NULL
+    Unfinished unfinished;
     int load;
     size_t memory_limit;
     Ranks ranks;

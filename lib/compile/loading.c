@@ -65,8 +65,8 @@ static bool load_functions(Module *module, Image image, const Wanted *wanted, Lo
         if (!backend->find(device, module->handle, wanted[i].form->specialized->kernel->name, &loaded[i].function,
                            error))
             return false;
-        if (backend->resources && !backend->resources(device, loaded[i].function, &loaded[i].resources, error))
-            return false;
+        Error ignored; // they are only shown
+        loaded[i].has_resources = backend->resources && backend->resources(device, loaded[i].function, &loaded[i].resources, &ignored);
     }
     return true;
 }
@@ -92,6 +92,7 @@ static void load_missing(void *argument) {
         if (!known) PUSH(&job->scratch, missing, *wanted);
     }
     if (!missing.count) return;
+    if (device->backend->is_sound && !device->backend->is_sound(device, arena->error)) arena_unwind(arena);
     require_room_for_llvm(arena); // loading uses it too
     Image image = obtain_image(&job->scratch, program, missing.items, missing.count);
 

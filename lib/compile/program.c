@@ -1,5 +1,7 @@
 #include "compile/program.h"
 
+#include "compile/identity.h"
+
 #include <stdlib.h>
 
 // What a pass is asked for, and its answer.
@@ -49,6 +51,8 @@ static void check(void *job) {
     Program *program = ((Job *)job)->program;
     program->graph = graph_check(&program->arena, program->draft,
                                  program->options.math != MATH_STRICT && target_has_fma(&program->context->target));
+    program->names = names_of(&program->arena, program->graph);
+    if (ranks_are_many(&program->context->ranks)) program->identity = program_identity(&program->arena, program);
     EACH (warning, program->graph->environment.warnings) add_warning(program, warning->place, warning->message);
     EACH (node, program->graph->nodes) warn_of_hints(program, node);
 }
@@ -108,7 +112,11 @@ static void plan(void *argument) {
     Job *job = argument;
     Program *program = job->program;
     PlanCode *code = NEW(&program->arena, PlanCode);
-    PlanOptions options = {program->options.fuse, target_is_gpu(&program->context->target), program->is_routine};
+    const Target *target = &program->context->target;
+    PlanOptions options = {.fuse = program->options.fuse,
+                           .on_gpu = target_is_gpu(target),
+                           .inputs_expire = program->is_routine,
+                           .short_kernels = target->has_watchdog};
     code->plan = plan_make(&program->arena, program->graph, options, job->symbols);
     code->forms = arena_alloc(&program->arena, (size_t)code->plan->kernels.count, sizeof *code->forms);
     PUSH(&program->arena, program->plans, code);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "compile/context.h"
+#include "compile/names.h"
 #include "plan/cooperation.h"
 #include "plan/split/split.h"
 #include "plan/tiling.h"
@@ -24,6 +25,7 @@ typedef struct {
     Variant variant;
     void *function;
     Resources resources;
+    bool has_resources;
     int dynamic_shared, resident; // the driver's latest answer, and what it was for
 } Loaded;
 
@@ -68,6 +70,8 @@ typedef struct ikra_program {
     ProgramOptions options;
     const Graph *graph;
     bool is_routine; // of another program's split plan
+    ProgramNames names;
+    uint64_t identity; // with several ranks
     NameVec warnings;
     struct Signature *signature; // as the API shows it
 

@@ -22,6 +22,12 @@ bool device_check_process(const Device *device, Error *error) {
                                                      "child process; make contexts after forking");
 }
 
+bool device_await(Device *device, Error *error) {
+    if (!device->backend->enter(device, error)) return false;
+    device->backend->leave(device);
+    return true;
+}
+
 bool device_locate(Device *device, const void *memory, Residence *residence, Error *error) {
     if (!device_check_process(device, error) || !device->backend->enter(device, error)) return false;
     bool ok = device->backend->locate(device, memory, residence, error);

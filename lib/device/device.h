@@ -8,10 +8,11 @@
 
 typedef struct Device Device;
 
-// Work on a stream runs in order. The handle is the one in use: the stream's own, or a caller's.
+// Work on a stream runs in order. The handle is the one in use: the stream's own, its blocking one, or a caller's.
 typedef struct {
     void *handle, *own;
-    void *started, *stopped; // events, made when first needed
+    void *blocking;                   // made when first needed
+    void *started, *stopped, *marker; // events, likewise
     double started_ms;
 } Stream;
 
@@ -21,7 +22,8 @@ typedef struct {
     int block, dynamic_shared;
     const uint64_t *arguments;
     int argument_count;
-    bool cooperative; // all its blocks run at once
+    bool cooperative;  // all its blocks run at once
+    bool *was_refused; // for such a launch: whether the device has declined it, which is no failure
 } Launch;
 
 typedef enum { MEMORY_OF_HOST, MEMORY_SHARED, MEMORY_OF_DEVICE, MEMORY_OF_ANOTHER_DEVICE } Residence;
@@ -41,10 +43,13 @@ typedef struct {
     bool (*stream_open)(Device *device, Stream *stream, Error *error);
     void (*stream_close)(Device *device, Stream *stream);
     bool (*wait)(Device *device, Stream *stream, Error *error);
+    // Waits also for the work of other streams that the next work on this one would wait for.
+    bool (*catch_up)(Device *device, Stream *stream, Error *error);
     bool (*start_timer)(Device *device, Stream *stream, Error *error);
     bool (*stop_timer)(Device *device, Stream *stream, double *ms, Error *error); // waits
 
-    // The source has to last until the stream is waited for. No earlier work may still be using the destination.
+    // The source may be read at once, or as late as the stream is waited for. No earlier work may still be using the
+    // destination.
     bool (*upload)(Device *device, Stream *stream, void *to, const void *from, size_t bytes, Error *error);
     // Waits for the stream, and for the copy.
     bool (*download)(Device *device, Stream *stream, void *to, const void *from, size_t bytes, Error *error);
@@ -59,7 +64,13 @@ typedef struct {
     // Only on a GPU.
     bool (*locate)(Device *device, const void *memory, Residence *residence, Error *error);
     bool (*free_memory)(Device *device, size_t *bytes, Error *error);
-    bool (*drain)(Device *device, Error *error); // waits for every stream, the host program's too
+    // Fails once the device is beyond use. It waits for nothing, and needs no `enter`.
+    bool (*is_sound)(Device *device, Error *error);
+    // Goes over to a handle whose work is ordered with that of the host program's default stream. The stream need not
+    // be open, and has to be idle.
+    bool (*follow_default)(Device *device, Stream *stream, Error *error);
+    // Refuses a caller's stream that only records its work.
+    bool (*check_stream)(Device *device, void *handle, Error *error);
     bool (*resources)(Device *device, void *function, Resources *resources, Error *error);
     bool (*resident_blocks)(Device *device, void *function, int block, int dynamic_shared, int *blocks, Error *error);
     bool (*suggest_block)(Device *device, void *function, int *block, Error *error);
@@ -69,13 +80,16 @@ typedef struct Block {
     Device *device;
     void *memory;
     size_t bytes;
+    atomic_bool was_exported; // the host program may have work on it that we cannot see, so it is never used again
     struct Block *next;
 } Block;
 
 // Memory that is kept after use, since getting it costs far more than a small kernel.
 typedef struct {
     pthread_mutex_t lock;
-    Block *idle; // the most recently used first
+    Block *idle;  // the most recently used first
+    Block *spent; // those that were exported, until the back end, which waits for all work, releases them
+    int spent_count;
     size_t held, in_use, peak_in_use, peak_held;
     size_t limit; // 0 for none
 } Pool;
@@ -104,6 +118,8 @@ void device_release(Device *device);
 // can only refuse to use them, and leave their memory alone. NULL is nobody's device.
 bool device_is_inherited(const Device *device);
 bool device_check_process(const Device *device, Error *error);
+// Waits until the device has started.
+bool device_await(Device *device, Error *error);
 bool device_locate(Device *device, const void *memory, Residence *residence, Error *error);
 
 // pool.c
@@ -111,12 +127,12 @@ void pool_open(Device *device);
 void pool_close(Device *device);
 // A block holds a reference to its device, and has room for at least one element of any type.
 bool pool_take(Device *device, size_t bytes, Block **block, Error *error);
-// No work may still be using it.
+// No work of ours may still be using it.
 void pool_give(Block *block);
 // The most that the pool could ever hand out: its limit, or a GPU's memory. Infinite on a CPU without a limit.
 double pool_capacity(const Device *device);
 // How much more it can hand out now. Call it inside the device's context.
-bool pool_room(Device *device, double *bytes, Error *error);
+double pool_room(Device *device);
 // The most that the pool has held at once.
 size_t pool_peak(Device *device);
 // Whether a block is not wastefully large for `bytes`.

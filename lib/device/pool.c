@@ -7,21 +7,29 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { GRANULE = 256, IDLE_ALLOWANCE = 16 << 20 };
+enum { GRANULE = 256, IDLE_ALLOWANCE = 16 << 20, MOST_SPENT = 256 };
 
-// Releases idle blocks, the longest unused first, until the pool holds at most `bytes`.
-static void trim(Device *device, size_t bytes) {
-    Pool *pool = &device->pool;
-    Block **link = &pool->idle;
-    for (size_t kept = pool->in_use; *link && kept + (*link)->bytes <= bytes; link = &(*link)->next)
-        kept += (*link)->bytes;
-    while (*link) {
-        Block *block = *link;
-        *link = block->next;
-        pool->held -= block->bytes;
+static void release_all(Device *device, Block **list) {
+    while (*list) {
+        Block *block = *list;
+        *list = block->next;
+        device->pool.held -= block->bytes;
         device->backend->release(device, block->memory);
         free(block);
     }
+}
+
+// Releases spent blocks, and then idle ones, the longest unused first, until the pool holds at most `bytes`.
+static void trim(Device *device, size_t bytes) {
+    Pool *pool = &device->pool;
+    if (pool->held > bytes || pool->spent_count > MOST_SPENT) {
+        release_all(device, &pool->spent);
+        pool->spent_count = 0;
+    }
+    Block **link = &pool->idle;
+    for (size_t kept = pool->in_use; *link && kept + (*link)->bytes <= bytes; link = &(*link)->next)
+        kept += (*link)->bytes;
+    release_all(device, link);
 }
 
 void pool_open(Device *device) {
@@ -68,7 +76,7 @@ static bool make_room_and_allocate(Device *device, size_t bytes, void **memory, 
 }
 
 static Block *take_new(Device *device, size_t bytes, Error *error) {
-    Block *block = malloc(sizeof *block);
+    Block *block = calloc(1, sizeof *block);
     if (!block) error_no_memory(error);
     if (!block || !make_room_and_allocate(device, bytes, &block->memory, error)) {
         free(block);
@@ -96,11 +104,14 @@ bool pool_take(Device *device, size_t bytes, Block **block, Error *error) {
 void pool_give(Block *block) {
     Device *device = block->device;
     if (device_is_inherited(device)) return;
-    pthread_mutex_lock(&device->pool.lock);
-    device->pool.in_use -= block->bytes;
-    block->next = device->pool.idle;
-    device->pool.idle = block;
-    pthread_mutex_unlock(&device->pool.lock);
+    Pool *pool = &device->pool;
+    pthread_mutex_lock(&pool->lock);
+    pool->in_use -= block->bytes;
+    Block **list = block->was_exported ? &pool->spent : &pool->idle;
+    pool->spent_count += block->was_exported;
+    block->next = *list;
+    *list = block;
+    pthread_mutex_unlock(&pool->lock);
     device_release(device);
 }
 
@@ -109,15 +120,18 @@ double pool_capacity(const Device *device) {
     return device->pool.limit ? fmin((double)device->pool.limit, memory) : memory;
 }
 
-bool pool_room(Device *device, double *bytes, Error *error) {
+// It is only an estimate, so a device that does not say is taken to hold nothing else.
+double pool_room(Device *device) {
     Pool *pool = &device->pool;
-    size_t unused = device->target.memory;
-    if (device->backend->free_memory && !device->backend->free_memory(device, &unused, error)) return false;
+    size_t unused = 0;
+    Error ignored;
+    bool is_known = device->backend->free_memory && device->backend->free_memory(device, &unused, &ignored);
     pthread_mutex_lock(&pool->lock);
-    *bytes = (double)(unused + pool->held - pool->in_use);
-    if (pool->limit) *bytes = fmin(*bytes, (double)(pool->limit - pool->in_use));
+    double total = (double)(is_known ? unused + pool->held : device->target.memory);
+    if (pool->limit) total = fmin(total, (double)pool->limit);
+    double room = total - (double)pool->in_use;
     pthread_mutex_unlock(&pool->lock);
-    return true;
+    return room;
 }
 
 size_t pool_peak(Device *device) {

@@ -11,35 +11,22 @@ enum { ASSUMED_ELEMENTS_LOG2 = 24 };
 
 void bindings_init(Arena *arena, Bindings *b, const Graph *graph) {
     int count = graph->symbols.count;
-    *b = (Bindings){.inputs = NEW_ARRAY(arena, Array *, graph->inputs.count),
+    *b = (Bindings){.given = NEW_ARRAY(arena, Array *, graph->inputs.count),
+                    .inputs = NEW_ARRAY(arena, Array *, graph->inputs.count),
                     .settings = NEW_ARRAY(arena, Number, count),
                     .was_set = NEW_ARRAY(arena, bool, count),
                     .symbols = NEW_ARRAY(arena, Number, count),
                     .source = NEW_ARRAY(arena, int, count),
                     .graph = graph};
-    for (int i = 0; i < count; i++) {
-        b->settings[i] = graph->symbols.items[i].value;
-        b->was_set[i] = graph->symbols.items[i].was_set;
-    }
+    for (int i = 0; i < count; i++) bindings_unset(b, i);
 }
 
 void bindings_destroy(Bindings *b) {
-    for (int i = 0; b->graph && i < b->graph->inputs.count; i++) array_release(b->inputs[i]);
+    for (int i = 0; b->graph && i < b->graph->inputs.count; i++) bindings_take(b, i, NULL, NULL);
     free(b->values);
 }
 
 // --- Binding and setting
-
-int bindings_find_input(const Bindings *b, const char *name, Error *error) {
-    Suggestion suggestion = {.unknown = name};
-    for (int i = 0; i < b->graph->inputs.count; i++) {
-        const char *known = b->graph->inputs.items[i].array.name;
-        if (same_text(known, name)) return i;
-        suggestion_offer(&suggestion, known);
-    }
-    error_set(error, STATUS_USAGE, "there is no input '%s'%s", name, suggestion_hint(&suggestion).text);
-    return -1;
-}
 
 Array *bindings_convert(const Bindings *b, int number, Array *array, Error *error) {
     const NamedView *input = &b->graph->inputs.items[number].array;
@@ -48,38 +35,42 @@ Array *bindings_convert(const Bindings *b, int number, Array *array, Error *erro
                  input->name, input->view.shape.rank, extent_text(&array->extent).text);
         return NULL;
     }
-    Array *converted = array_convert(array, input->view.type, error);
+    bool may_round = !b->graph->inputs.items[number].type_is_inferred;
+    Array *converted = (may_round ? array_convert : array_convert_exactly)(array, input->view.type, error);
     if (!converted) error_wrap(error, input->place, "in the data of '%s'", input->name);
     return converted;
+}
+
+void bindings_take(Bindings *b, int number, Array *given, Array *converted) {
+    array_retain(given);
+    array_release(b->given[number]);
+    array_release(b->inputs[number]);
+    b->given[number] = given;
+    b->inputs[number] = converted;
 }
 
 bool bindings_bind_defaults(Bindings *b, Error *error) {
     for (int i = 0; i < b->graph->inputs.count; i++) {
         Array *data = b->graph->inputs.items[i].data;
-        if (data && !b->inputs[i] && !(b->inputs[i] = bindings_convert(b, i, data, error))) return false;
+        if (!data || b->inputs[i]) continue;
+        Array *converted = bindings_convert(b, i, data, error);
+        if (!converted) return false;
+        bindings_take(b, i, data, converted);
     }
     return true;
 }
 
-int bindings_set(Bindings *b, const char *name, Scalar type, Number value, Error *error) {
-    for (int i = 0; i < b->graph->symbols.count; i++) {
-        const Symbol *symbol = &b->graph->symbols.items[i];
-        if (!symbol->name || !same_text(symbol->name, name)) continue;
-        Number accepted;
-        if (!symbol_accept(symbol, type, value, &accepted, error)) return -1;
-        b->settings[i] = accepted;
-        b->was_set[i] = true;
-        return i;
-    }
-    const Binding *binding = find_binding(&b->graph->environment, name);
-    Suggestion suggestion = {.unknown = name};
-    EACH (symbol, b->graph->symbols)
-        if (symbol->name) suggestion_offer(&suggestion, symbol->name);
-    if (binding && binding->kind == BINDING_CONSTANT)
-        error_set(error, STATUS_USAGE, "the param '%s' is const, so it is set on the builder, before compiling", name);
-    else
-        error_set(error, STATUS_USAGE, "there is no param or size '%s'%s", name, suggestion_hint(&suggestion).text);
-    return -1;
+bool bindings_set(Bindings *b, int symbol, Scalar type, Number value, Error *error) {
+    Number accepted;
+    if (!symbol_accept(&b->graph->symbols.items[symbol], type, value, &accepted, error)) return false;
+    b->settings[symbol] = accepted;
+    b->was_set[symbol] = true;
+    return true;
+}
+
+void bindings_unset(Bindings *b, int symbol) {
+    b->settings[symbol] = b->graph->symbols.items[symbol].value;
+    b->was_set[symbol] = b->graph->symbols.items[symbol].was_set;
 }
 
 // --- Resolving

@@ -5,7 +5,8 @@
 
 typedef struct {
     const Graph *graph;
-    Array **inputs;   // converted to their types; NULL where none is bound
+    Array **given;    // the inputs as they were bound; NULL where none is
+    Array **inputs;   // the same, converted to their types
     Number *settings; // by symbol: the caller's value or the default
     bool *was_set;
     Number *symbols;
@@ -19,11 +20,13 @@ typedef struct {
 void bindings_init(Arena *arena, Bindings *bindings, const Graph *graph);
 void bindings_destroy(Bindings *bindings);
 
-// These give the number of the input or symbol, or -1 and an error.
-int bindings_find_input(const Bindings *bindings, const char *name, Error *error);
-int bindings_set(Bindings *bindings, const char *name, Scalar type, Number value, Error *error);
+bool bindings_set(Bindings *bindings, int symbol, Scalar type, Number value, Error *error);
+// Puts a param or a size back to what the program was compiled with.
+void bindings_unset(Bindings *bindings, int symbol);
 // A reference to the array as the input takes it.
 Array *bindings_convert(const Bindings *bindings, int number, Array *array, Error *error);
+// Takes a reference to `given`, and over that to `converted`.
+void bindings_take(Bindings *bindings, int number, Array *given, Array *converted);
 bool bindings_bind_defaults(Bindings *bindings, Error *error);
 
 typedef enum {

@@ -56,7 +56,7 @@ Storage *allocate_scratch(Run *run, size_t bytes, bool ordered, const char *purp
 }
 
 void retire(Run *run, Storage **storage) {
-    if (*storage && (*storage)->references == 1 && storage_is_pooled(*storage))
+    if (*storage && (*storage)->references == 1 && storage_is_pooled(*storage) && !(*storage)->exported)
         PUSH(&run->arena, run->spare, *storage);
     else
         storage_release(*storage);
@@ -130,9 +130,8 @@ void allocate_field(Run *run, int field) {
 void upload_field(Run *run, int field) {
     if (run->fields[field] || !run->needed[field]) return;
     const Graph *graph = run->program->graph;
-    int input = graph->fields.items[field].node;
-    const Node *node = &graph->nodes.items[input];
-    const Array *leaf = array_leaf(run->bindings.inputs[input], field - node->first_field);
+    const Node *node = &graph->nodes.items[graph->fields.items[field].node];
+    const Array *leaf = run_input_leaf(run, field);
     size_t bytes = array_bytes(leaf);
     bool is_there = leaf->storage->device || !target_is_gpu(&run->device->target);
     if (bytes && is_there && (uintptr_t)leaf->storage->data % (unsigned)scalar_bytes(leaf->scalar) == 0) {

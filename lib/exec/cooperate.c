@@ -158,7 +158,7 @@ bool cooperate(Run *run, int section, const Strategy *strategy, bool *stopped) {
     const Plan *plan = run->code->plan;
     Team t = {run, code->loop, plan, .section = &plan->graph.sections.items[section]};
     Number *symbols = run->bindings.symbols;
-    if (!all_bound(&t)) return false;
+    if (run->cannot_cooperate || !all_bound(&t)) return false;
     if (run->may_have_faulted) must(run, run_settle(run, run->arena.error));
     Loaded loaded;
     must(run,
@@ -181,6 +181,11 @@ bool cooperate(Run *run, int section, const Strategy *strategy, bool *stopped) {
     run->report->passes = 0;
     run->device_counts = run->depth == 1;
     submit(run, &strategy->choice, &loaded, &geometry);
+    if (run->cannot_cooperate) {
+        run->device_counts = false;
+        retire_parked(run);
+        return false;
+    }
     must(run, run_settle(run, run->arena.error));
     symbols[t.section->counter].i = run->report->passes;
     *stopped = run->report->stopped;

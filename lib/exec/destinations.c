@@ -2,14 +2,7 @@
 #include "exec/executor.h"
 
 static int find_output(const Run *run, const char *name, Error *error) {
-    const Graph *graph = run->program->graph;
-    Suggestion suggestion = {.unknown = name};
-    for (int i = 0; i < graph->outputs.count; i++) {
-        if (same_text(graph->outputs.items[i].name, name)) return i;
-        suggestion_offer(&suggestion, graph->outputs.items[i].name);
-    }
-    error_set(error, STATUS_USAGE, "there is no output '%s'%s", name, suggestion_hint(&suggestion).text);
-    return -1;
+    return run_is_idle(run, error) ? names_find_output(&run->program->names, name, error) : NO_NAME;
 }
 
 static Extent foreseen_extent(const Run *run, const Shape *shape) {
@@ -21,15 +14,21 @@ static Extent foreseen_extent(const Run *run, const Shape *shape) {
     return extent;
 }
 
-bool run_output_extent(Run *run, const char *name, Extent *extent, Error *error) {
-    int output = run_is_idle(run, error) ? find_output(run, name, error) : -1;
-    if (output < 0) return false;
-    if (!run->resolved &&
-        !(bindings_bind_defaults(&run->bindings, error) && bindings_resolve(&run->bindings, NEED_SIZES, error)))
-        return false;
+bool run_foresee(Run *run, Strictness strictness, Error *error) {
+    if (!run_is_idle(run, error)) return false;
+    return run->resolved ||
+           (bindings_bind_defaults(&run->bindings, error) && bindings_resolve(&run->bindings, strictness, error));
+}
+
+Extent run_foreseen_extent(const Run *run, int output) {
     const Shape *shape = &run->program->graph->outputs.items[output].view.shape;
-    *extent =
-        run->resolved && run->has_results ? shape_extent(shape, run->bindings.symbols) : foreseen_extent(run, shape);
+    return run->resolved && run->has_results ? shape_extent(shape, run->bindings.symbols) : foreseen_extent(run, shape);
+}
+
+bool run_output_extent(Run *run, const char *name, Extent *extent, Error *error) {
+    int output = find_output(run, name, error);
+    if (output == NO_NAME || !run_foresee(run, NEED_SIZES, error)) return false;
+    *extent = run_foreseen_extent(run, output);
     return true;
 }
 
@@ -57,8 +56,8 @@ static void check_offer(void *offer) {
 }
 
 bool run_bind_output(Run *run, const char *name, Array *array, Error *error) {
-    int output = run_is_idle(run, error) ? find_output(run, name, error) : -1;
-    if (output < 0) return false;
+    int output = find_output(run, name, error);
+    if (output == NO_NAME) return false;
     Offer offer = {.output = &run->program->graph->outputs.items[output], .array = array};
     bool ok =
         !array || (arena_try(&offer.arena, error, check_offer, &offer) && run_check_memory(run, name, array, error));
@@ -99,7 +98,7 @@ static void check_apart(Run *run, int output, int leaf) {
     const Array *whole = run->destinations[output], *part = array_leaf(whole, leaf);
     const char *other = NULL;
     for (int i = 0; i < graph->inputs.count; i++)
-        if (!run->parts[i] && overlaps(part, run->bindings.inputs[i]))
+        if (overlaps(part, run->bindings.given[i]))
             other = arena_format(&run->arena, "the input '%s'", graph->inputs.items[i].array.name);
     for (int i = 0; i < output; i++)
         if (overlaps(part, run->destinations[i]))
@@ -157,12 +156,16 @@ static void copy_out(Run *run, const Storage *to, const Storage *from, size_t by
     const Backend *backend = device->backend;
     Error *error = run->arena.error;
     if (to->data == from->data || !bytes) return;
-    if (is_on_device(run, from))
-        must(run, (is_on_device(run, to) ? backend->copy : backend->download)(device, &run->stream, to->data,
-                                                                              from->data, bytes, error));
-    else if (is_on_device(run, to))
-        must(run, backend->wait(device, &run->stream, error) &&
-                      backend->upload(device, &run->stream, to->data, from->data, bytes, error));
+    if (is_on_device(run, from)) {
+        bool stays = is_on_device(run, to);
+        must(run,
+             (stays ? backend->copy : backend->download)(device, &run->stream, to->data, from->data, bytes, error));
+        return;
+    }
+    // The host may make these copies itself, and at once, while the caller's earlier work still uses either end.
+    must(run, backend->catch_up(device, &run->stream, error));
+    if (is_on_device(run, to))
+        must(run, backend->upload(device, &run->stream, to->data, from->data, bytes, error));
     else
         memcpy(to->data, from->data, bytes);
 }

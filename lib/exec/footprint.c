@@ -62,13 +62,15 @@ typedef struct {
     const void *context;
 } Bound;
 
+double footprint_of_field(const Plan *plan, int field, const Number *symbols) {
+    const Field *info = &plan->graph.fields.items[field];
+    for (int axis = 0; axis < info->shape.rank; axis++)
+        if (!is_known(&plan->graph, info->shape.dims[axis])) return 0;
+    return info->rationed ? 0 : (double)field_bytes(plan, field, symbols);
+}
+
 static double known_bytes(const Bound *b, int field) {
-    const Shape *shape = &b->plan->graph.fields.items[field].shape;
-    for (int axis = 0; axis < shape->rank; axis++)
-        if (!is_known(&b->plan->graph, shape->dims[axis])) return 0;
-    return b->is_free(b->context, field) || b->plan->graph.fields.items[field].rationed
-               ? 0
-               : (double)field_bytes(b->plan, field, b->symbols);
+    return b->is_free(b->context, field) ? 0 : footprint_of_field(b->plan, field, b->symbols);
 }
 
 // A joined field counts for nothing, as it may be another name for one that is counted.

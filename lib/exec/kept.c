@@ -47,7 +47,7 @@ static void need_operands(Run *run, Action action) {
 
 void run_skip_what_is_kept(Run *run) {
     const Plan *plan = run->code->plan;
-    int inputs = input_field_count(&plan->graph);
+    int inputs = run->input_fields;
     memset(run->needed, 0, (size_t)plan->graph.fields.count);
     EACH (kept, plan->kept) run->needed[kept->field] = !run->forgets && is_current(run, kept);
     for (int field = inputs; field < plan->graph.fields.count; field++)

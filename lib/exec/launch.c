@@ -38,6 +38,19 @@ void write_uniforms(const Run *run, const Specialized *kernel, uint64_t *words) 
     }
 }
 
+// The driver may read the host's memory as late as the stream comes to the copy, when the run's arguments are long
+// those of another launch.
+static uint64_t upload_arguments(Run *run, const Kernel *kernel) {
+    size_t bytes = (size_t)run->arguments.count * sizeof *run->arguments.items;
+    Storage **memory = park(run);
+    *memory = allocate_scratch(run, bytes, false, "the environment of kernel", kernel); // first, as it may wait
+    run->sent.trap = run->arena.trap;
+    run->sent.error = run->arena.error;
+    const uint64_t *copy = CLONE(&run->sent, uint64_t, run->arguments.items, run->arguments.count);
+    must(run, run->device->backend->upload(run->device, &run->stream, (*memory)->data, copy, bytes, run->arena.error));
+    return (uintptr_t)(*memory)->data;
+}
+
 static void send(Run *run, const Kernel *kernel, Launch launch, const Geometry *geometry) {
     Device *device = run->device;
     const Backend *backend = device->backend;
@@ -46,21 +59,12 @@ static void send(Run *run, const Kernel *kernel, Launch launch, const Geometry *
     if (geometry->zero_scratch && geometry->scratch_bytes)
         must(run, backend->zero(device, &run->stream, (void *)(uintptr_t)arguments[SLOT_SCRATCH],
                                 geometry->scratch_bytes, error));
-    launch.arguments = arguments;
-    launch.argument_count = run->arguments.count;
-    bool on_gpu = target_is_gpu(&device->target), indirect = on_gpu && launch.argument_count > MAX_DIRECT_ARGUMENTS;
-    size_t bytes = (size_t)launch.argument_count * sizeof *arguments;
+    bool on_gpu = target_is_gpu(&device->target), indirect = on_gpu && run->arguments.count > MAX_DIRECT_ARGUMENTS;
+    launch.arguments = indirect ? &environment : arguments;
+    launch.argument_count = indirect ? 1 : run->arguments.count;
     for (int phase = 0; phase < geometry->phases; phase++) {
         arguments[SLOT_PHASE] = (uint64_t)phase;
-        if (indirect) {
-            Storage **memory = park(run);
-            *memory = allocate_scratch(run, bytes, false, "the environment of kernel", kernel);
-            must(run, backend->upload(device, &run->stream, (*memory)->data, arguments, bytes,
-                                      error)); // staged by the driver at once
-            environment = (uintptr_t)(*memory)->data;
-            launch.arguments = &environment;
-            launch.argument_count = 1;
-        }
+        if (indirect) environment = upload_arguments(run, kernel);
         launch.grid = on_gpu ? geometry->grid : geometry->tasks[phase];
         if (launch.grid) must(run, backend->launch(device, &run->stream, &launch, error));
     }
@@ -74,8 +78,10 @@ void submit(Run *run, const Choice *choice, const Loaded *loaded, const Geometry
          (Launch){.function = loaded->function,
                   .block = choice->wanted.variant.block,
                   .dynamic_shared = geometry->dynamic_shared,
-                  .cooperative = code->loop != NULL},
+                  .cooperative = code->loop != NULL,
+                  .was_refused = &run->cannot_cooperate},
          geometry);
+    if (code->loop && run->cannot_cooperate) return;
     run->may_have_faulted |= code->sites.count > 0;
     if (!run->profile.enabled) return;
     double ms = 0;

@@ -1,7 +1,6 @@
 // The life of a run, and what lasts from one execution to the next.
 #include "exec/run.h"
 
-#include "exec/footprint.h"
 #include "exec/split/split.h"
 #include "exec/transfer.h"
 #include "scalar/passes.h"
@@ -21,12 +20,14 @@ static void initialize(void *argument) {
     bindings_init(&run->arena, &run->bindings, graph);
     run->touched = NEW_ARRAY(&run->arena, bool, graph->symbols.count);
     run->kept_for = NEW_ARRAY(&run->arena, Number, graph->symbols.count);
-    run->rebound = NEW_ARRAY(&run->arena, bool, input_field_count(graph));
+    run->input_fields = input_field_count(graph);
+    run->rebound = NEW_ARRAY(&run->arena, bool, run->input_fields);
     run->fields = NEW_ARRAY(&run->arena, Storage *, graph->fields.count);
     run->needed = NEW_ARRAY(&run->arena, bool, graph->fields.count);
     run->lent = NEW_ARRAY(&run->arena, Storage *, graph->fields.count);
     run->destinations = NEW_ARRAY(&run->arena, Array *, graph->outputs.count);
     run->parts = NEW_ARRAY(&run->arena, int64_t *, graph->inputs.count);
+    run->fingerprints = NEW_ARRAY(&run->arena, Fingerprint, graph->inputs.count);
     run->field_capacity = graph->fields.count;
     run->strategies = NEW_ARRAY(&run->arena, Strategy, graph->sections.count);
 }
@@ -83,18 +84,19 @@ void run_drop_field(Run *run, int field) {
 
 // The fields of the inputs come first, and their copies on the device stay.
 static void drop_computed_fields(Run *run) {
-    for (int field = input_field_count(run->program->graph); field < run->field_capacity; field++)
-        run_drop_field(run, field);
+    for (int field = run->input_fields; field < run->field_capacity; field++) run_drop_field(run, field);
 }
 
 void run_drop_spares(Run *run) {
     while (run->spare.count) storage_release(run->spare.items[--run->spare.count]);
 }
 
+static bool finish(Run *run, Error *error);
+
 void run_free(Run *run) {
     if (!run) return;
     Error ignored;
-    run_wait(run, &ignored);
+    if (run->in_flight) finish(run, &ignored);
     split_free(run->split);
     for (int field = 0; field < run->field_capacity; field++) run_drop_field(run, field);
     for (int i = 0; run->destinations && i < run->program->graph->outputs.count; i++)
@@ -103,63 +105,41 @@ void run_free(Run *run) {
     if (run->report && !run->program->is_routine) run->device->backend->release_mapped(run->device, run->report);
     run->device->backend->stream_close(run->device, &run->stream);
     bindings_destroy(&run->bindings);
+    arena_free(&run->sent);
     arena_free(&run->arena);
     program_release(run->program);
     pthread_mutex_destroy(&run->cancel_lock);
     free(run);
 }
 
-// --- Bindings
+// --- Params
 
 bool run_is_idle(const Run *run, Error *error) {
     return !run->in_flight ||
            error_set(error, STATUS_USAGE, "the run has been started, and has to be waited for first");
 }
 
-static bool check_host_memory(Run *run, const char *name, const Array *leaf, Error *error) {
-    Residence residence = MEMORY_OF_HOST;
-    if (leaf->storage->borrowed && array_bytes(leaf) && run->device->backend->locate &&
-        !device_locate(run->device, leaf->storage->data, &residence, error))
-        return false;
-    return residence < MEMORY_OF_DEVICE ||
-           error_set(error, STATUS_USAGE, "the array for '%s' is device memory, but was borrowed without a context",
-                     name);
+static int find_symbol(const Run *run, const char *name, Error *error) {
+    return run_is_idle(run, error) ? names_find_symbol(&run->program->names, name, error) : NO_NAME;
 }
 
-bool run_check_memory(Run *run, const char *name, const Array *array, Error *error) {
-    for (int i = 0; i < array->count; i++)
-        if (!run_check_memory(run, name, array->fields[i], error)) return false;
-    if (!array->storage) return true;
-    if (!array->storage->device) return check_host_memory(run, name, array, error);
-    return array->storage->device == run->device ||
-           error_set(error, STATUS_USAGE, "the array for '%s' is on the device of another context", name);
-}
-
-void run_take_input(Run *run, int input, Array *array) {
-    array_release(run->bindings.inputs[input]);
-    run->bindings.inputs[input] = array;
-    run->parts[input] = NULL;
-    const View *view = &run->program->graph->inputs.items[input].array.view;
-    for (int i = 0; i < view->type->leaves; i++) {
-        run_drop_field(run, view->fields[i]);
-        run->rebound[view->fields[i]] = true;
-    }
+static void touch_symbol(Run *run, int symbol) {
+    run->touched[symbol] = true;
     run->resolved = false;
-}
-
-bool run_bind(Run *run, const char *name, Array *array, Error *error) {
-    if (!run_check_memory(run, name, array, error)) return false;
-    int input = run_is_idle(run, error) ? bindings_find_input(&run->bindings, name, error) : -1;
-    Array *converted = input < 0 ? NULL : bindings_convert(&run->bindings, input, array, error);
-    if (converted) run_take_input(run, input, converted);
-    return converted != NULL;
 }
 
 bool run_set(Run *run, const char *name, Scalar type, Number value, Error *error) {
-    int symbol = run_is_idle(run, error) ? bindings_set(&run->bindings, name, type, value, error) : -1;
-    if (symbol < 0) return false;
-    run->touched[symbol] = true;
-    run->resolved = false;
+    int symbol = find_symbol(run, name, error);
+    if (symbol == NO_NAME || !bindings_set(&run->bindings, symbol, type, value, error)) return false;
+    touch_symbol(run, symbol);
+    return true;
+}
+
+bool run_unset(Run *run, const char *name, Error *error) {
+    int symbol = find_symbol(run, name, error);
+    if (symbol == NO_NAME) return false;
+    bindings_unset(&run->bindings, symbol);
+    touch_symbol(run, symbol);
     return true;
 }
 
@@ -194,29 +174,13 @@ static const Ranks *ranks_of(const Run *run) {
     return &run->program->context->ranks;
 }
 
-static bool takes_no_memory(const void *context, int field) {
-    const Run *run = context;
-    const Graph *graph = run->program->graph;
-    if (field >= input_field_count(graph)) return run->lent[field];
-    int input = graph->fields.items[field].node;
-    return !target_is_gpu(&run->device->target) ||
-           array_leaf(run->bindings.inputs[input], field - graph->nodes.items[input].first_field)->storage->device;
-}
-
-// A plan that may fit is tried as it is.
-static bool surely_overflows(const Run *run) {
-    double capacity = pool_capacity(run->device) * ranks_count(ranks_of(run));
-    return isfinite(capacity) &&
-           footprint_least(run->code->plan, run->bindings.symbols, takes_no_memory, run) > capacity;
-}
-
 static void resolve(Run *run) {
     Error *error = run->arena.error;
     if (!bindings_bind_defaults(&run->bindings, error) || !bindings_resolve(&run->bindings, NEED_DATA, error))
         arena_unwind(&run->arena);
     run_adopt_plan(run);
     run_lend_destinations(run);
-    run->streams = run->program->context->fewest_slabs || surely_overflows(run);
+    if (!run_choose_streaming(run, error)) arena_unwind(&run->arena);
     run->resolved = true;
 }
 
@@ -231,6 +195,8 @@ static void execute_whole(Run *run) {
 static void start(void *argument) {
     Run *run = argument;
     if (!run->resolved) resolve(run);
+    if (!run_check_mapped_files(run, run->arena.error)) arena_unwind(&run->arena);
+    run_refresh_inputs(run);
     int64_t all_fit = !run->streams;
     if (!ranks_least(ranks_of(run), &all_fit, 1, run->arena.error)) arena_unwind(&run->arena);
     run->streams = !all_fit;
@@ -241,12 +207,20 @@ static void start(void *argument) {
     run_fill_destinations(run);
 }
 
+// A file that has changed under an execution is the true cause of whatever else went wrong. But an error that the ranks
+// have agreed on has to stay.
+static bool blame_mapped_files(const Run *run, bool ok, Error *error) {
+    bool may_blame = !run->program->is_routine && (ok || !error->is_agreed);
+    return (!may_blame || run_check_mapped_files(run, error)) && ok;
+}
+
 // Nothing that a failed execution computed can be trusted, but the run can be started again.
 static void recover(Run *run) {
     Error ignored;
     run->device->backend->wait(run->device, &run->stream, &ignored);
     clear_faults(run, &ignored);
     while (run->parked.count) storage_release(run->parked.items[--run->parked.count]);
+    arena_free(&run->sent);
     run_begin_progress(run, 0);
     split_recover(run->split);
     run_drop_spares(run);
@@ -254,19 +228,30 @@ static void recover(Run *run) {
     run->may_have_faulted = false;
 }
 
+// A routine is given the stream of its outer run, which has been checked.
+static bool check_stream(const Run *run, void *stream, Error *error) {
+    const Backend *backend = run->device->backend;
+    return !stream || run->program->is_routine || !backend->check_stream ||
+           backend->check_stream(run->device, stream, error);
+}
+
+static bool begin(Run *run, void *stream, void (*work)(void *), void *context, Error *error) {
+    run->stream.handle = stream ? stream : run->stream.own;
+    run->has_results = run->device_is_full = run->cannot_cooperate = false;
+    run_set_executing(run, true);
+    run->in_flight = arena_try(&run->arena, error, work, context);
+    if (run->in_flight) return true;
+    run_set_executing(run, false);
+    recover(run);
+    return blame_mapped_files(run, false, error);
+}
+
 bool run_start_with(Run *run, void *stream, void (*work)(void *), void *context, Error *error) {
     Device *device = run->device;
     if (!run_is_idle(run, error) || !device->backend->enter(device, error)) return false;
-    run->stream.handle = stream ? stream : run->stream.own;
-    run->has_results = run->device_is_full = false;
-    run_set_executing(run, true);
-    run->in_flight = arena_try(&run->arena, error, work, context);
-    if (!run->in_flight) {
-        run_set_executing(run, false);
-        recover(run);
-    }
+    bool started = check_stream(run, stream, error) && begin(run, stream, work, context, error);
     device->backend->leave(device);
-    return run->in_flight;
+    return started;
 }
 
 // Ranks end together, so none of them may hear of a cancellation after they have agreed.
@@ -306,6 +291,7 @@ bool run_report_cancellation(Error *error) {
 
 bool run_settle(Run *run, Error *error) {
     if (!run->device->backend->wait(run->device, &run->stream, error)) return false;
+    arena_free(&run->sent);
     run->may_have_faulted = false;
     const RunReport *report = run->report;
     if (run->cancelled) return run_report_cancellation(error);
@@ -316,11 +302,10 @@ bool run_settle(Run *run, Error *error) {
                         run->bindings.symbols, error);
 }
 
-bool run_wait(Run *run, Error *error) {
-    if (!run->in_flight) return true;
+static bool finish(Run *run, Error *error) {
     Device *device = run->device;
     bool entered = device->backend->enter(device, error);
-    run->has_results = entered && run_settle(run, error);
+    run->has_results = blame_mapped_files(run, entered && run_settle(run, error), error);
     if (run_set_executing(run, false) && run->has_results) run->has_results = run_report_cancellation(error);
     run->in_flight = false;
     if (run->has_results)
@@ -329,4 +314,20 @@ bool run_wait(Run *run, Error *error) {
         recover(run);
     if (entered) device->backend->leave(device);
     return run->has_results;
+}
+
+// Waiting for a caller's stream would spoil a capture of it that has begun since the start. Any other failure here is
+// met again by the wait.
+static bool is_being_captured(const Run *run, Error *error) {
+    Device *device = run->device;
+    void *stream = run->stream.handle;
+    if (stream == run->stream.own || stream == run->stream.blocking || !device->backend->enter(device, error))
+        return false;
+    bool is_refused = !check_stream(run, stream, error) && error->status == STATUS_USAGE;
+    device->backend->leave(device);
+    return is_refused;
+}
+
+bool run_wait(Run *run, Error *error) {
+    return !run->in_flight || (!is_being_captured(run, error) && finish(run, error));
 }

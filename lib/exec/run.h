@@ -24,20 +24,28 @@ typedef struct {
     int64_t room, count;
 } Ration;
 
+// What ranks compare of an input.
+typedef struct {
+    enum { PRINT_NOT_TAKEN, PRINT_NOT_NEEDED, PRINT_OF_FILE, PRINT_OF_CONTENTS } kind;
+    uint64_t value;
+} Fingerprint;
+
 typedef struct ikra_run {
     Program *program;
     Device *device;
     Arena arena;
     Bindings bindings;
-    bool resolved;        // whether the symbols follow from the bindings
-    bool *touched;        // by symbol: set since the kept fields were made
-    bool *rebound;        // by field of an input: likewise
-    Number *kept_for;     // the symbols that they were made for
-    bool forgets;         // keeps nothing, so that every timed run does all the work
-    const Sizes *trial;   // of the tuner
-    Array **destinations; // by output: the caller's memory for it, or NULL
-    int64_t **parts;      // by input: the first row of each rank if each has bound only its own, or else NULL
-    int64_t *part_starts; // the memory for those
+    int input_fields;          // which come first among the fields
+    bool resolved;             // whether the symbols follow from the bindings
+    bool *touched;             // by symbol: set since the kept fields were made
+    bool *rebound;             // by field of an input: likewise
+    Number *kept_for;          // the symbols that they were made for
+    bool forgets;              // keeps nothing, so that every timed run does all the work
+    const Sizes *trial;        // of the tuner
+    Array **destinations;      // by output: the caller's memory for it, or NULL
+    int64_t **parts;           // by input: the first row of each rank if each has bound only its own, or else NULL
+    int64_t *part_starts;      // the memory for those
+    Fingerprint *fingerprints; // by input
 
     bool streams, device_is_full; // with the present bindings; and as of the latest allocation
     struct Split *split;          // NULL unless the latest execution was of a split plan
@@ -52,6 +60,7 @@ typedef struct ikra_run {
     VEC(Storage *) spare; // done with, but perhaps still in use by work on the stream
     VEC(Storage *) parked;
     VEC(uint64_t) arguments;
+    Arena sent;           // copies of those that are being uploaded, until the stream is next waited for
     Strategy *strategies; // by section
     int depth;            // of loops
 
@@ -59,7 +68,8 @@ typedef struct ikra_run {
     Storage *state;
     RunReport *report;
     bool in_flight, may_have_faulted, has_results;
-    bool goes_backwards; // as the latest stencil did
+    bool cannot_cooperate; // the device has refused such a launch in this execution
+    bool goes_backwards;   // as the latest stencil did
     Profile profile;
 
     // Other threads use these.
@@ -76,10 +86,16 @@ void run_free(Run *run);
 
 bool run_bind(Run *run, const char *name, Array *array, Error *error);
 bool run_set(Run *run, const char *name, Scalar type, Number value, Error *error);
+bool run_unset(Run *run, const char *name, Error *error);
 // NULL takes the caller's memory away again.
 bool run_bind_output(Run *run, const char *name, Array *array, Error *error);
 // With the present bindings. A size that only running can tell is -1, unless the run has its results.
 bool run_output_extent(Run *run, const char *name, Extent *extent, Error *error);
+// The same for all outputs: after the first call has succeeded, the second gives each.
+bool run_foresee(Run *run, Strictness strictness, Error *error);
+Extent run_foreseen_extent(const Run *run, int output);
+// Fails if the file of a mapped input has changed.
+bool run_check_mapped_files(const Run *run, Error *error);
 // Binds random data to every input that has none.
 bool run_bind_samples(Run *run, Error *error);
 
@@ -103,8 +119,11 @@ bool run_progress(const Run *run, int64_t *passes, int64_t *most);
 bool run_start_with(Run *run, void *stream, void (*work)(void *), void *context, Error *error);
 // Takes the plan that suits the symbols, and unwinds likewise.
 void run_adopt_plan(Run *run);
-// Takes over the reference to an array of the input's type.
-void run_take_input(Run *run, int input, Array *array);
+// As bindings_take, and forgets all that came of the input.
+void run_take_input(Run *run, int input, Array *given, Array *converted);
+// Takes afresh what the host program may have changed, and orders the stream after its work. It unwinds likewise.
+void run_refresh_inputs(Run *run);
+const Array *run_input_leaf(const Run *run, int field);
 // NULL unless the run has a result of that name.
 const View *run_find_result(const Run *run, const char *name, Error *error);
 // Returns false.
@@ -132,3 +151,8 @@ void run_drop_field(Run *run, int field);
 #define UNBOUND_MESSAGE "'%s' is first bound in a loop, and is used after that has run no passes"
 
 int input_field_count(const Graph *graph);
+
+// room.c. Each refuses a run that surely cannot fit in the host's memory.
+bool run_choose_streaming(Run *run, Error *error);             // for the plan in hand
+bool run_check_room_for_results(const Run *run, Arena *arena); // of a run that streams; the error is the arena's
+bool run_check_room_for_samples(const Run *run, Error *error);

@@ -48,6 +48,7 @@ static void fill(Workers *workers, const Input *input, Array *array, int tags, c
 bool run_bind_samples(Run *run, Error *error) {
     Bindings *bindings = &run->bindings;
     if (!bindings_bind_defaults(bindings, error) || !bindings_resolve(bindings, NEED_SIZES, error)) return false;
+    if (!run_check_room_for_samples(run, error)) return false;
     Workers *workers = workers_new(processor_count());
     bool ok = workers || error_no_memory(error);
     for (int i = 0; ok && i < bindings->graph->inputs.count; i++) {

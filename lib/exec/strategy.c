@@ -80,6 +80,7 @@ static const char *try_cooperation(const Circumstances *c, int section, Strategy
     if (loop->cooperative < 0) return loop->no_cooperation;
     if (c->program->options.host_loops) return "host loops were asked for";
     if (!c->program->context->target.cooperative_launch) return "the driver has no cooperative launches";
+    if (c->program->context->target.has_watchdog) return "the GPU has a watchdog, which ends long kernels";
     if (holds_trips(c, loop)) return "a loop inside it runs in trips";
     if (s->pass_us > (asks_device(plan, loop) ? LONG_TESTED_PASS_US : LONG_PASS_US))
         return "its passes are long enough to hide the host";

@@ -16,13 +16,33 @@ bool storage_is_pooled(const Storage *storage) {
     return storage->release == give_block;
 }
 
+void storage_export(Storage *storage) {
+    Storage *origin = storage_origin(storage);
+    origin->exported = true;
+    if (origin->device && storage_is_pooled(origin)) ((Block *)origin->owner)->was_exported = true;
+}
+
+bool array_may_change(const Array *array) {
+    for (int i = 0; i < array->count; i++)
+        if (array_may_change(array->fields[i])) return true;
+    const Storage *origin = array->storage ? storage_origin(array->storage) : NULL;
+    return origin && (origin->borrowed || origin->exported);
+}
+
+// The host program may have work on the leaf queued on its default stream.
+static bool open_stream_for(Device *device, const Array *leaf, Stream *stream, Error *error) {
+    const Backend *backend = device->backend;
+    if (!array_may_change(leaf)) return backend->stream_open(device, stream, error);
+    return backend->follow_default(device, stream, error) && backend->catch_up(device, stream, error);
+}
+
 // Copies a leaf's bytes on a stream of its own, and waits. For an upload, `*uploaded` gets the new storage.
 static bool copy_leaf(Device *device, const Array *leaf, Storage **uploaded, void *to, Error *error) {
     const Backend *backend = device->backend;
     if (!device_check_process(device, error) || !backend->enter(device, error)) return false;
     Stream stream = {0};
     size_t bytes = array_bytes(leaf);
-    bool ok = backend->stream_open(device, &stream, error);
+    bool ok = open_stream_for(device, leaf, &stream, error);
     if (ok && uploaded) {
         *uploaded = storage_from_pool(device, bytes, error);
         if (!*uploaded && error->status == STATUS_MEMORY)

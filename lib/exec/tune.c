@@ -1,9 +1,6 @@
 #include "exec/tune.h"
 
-#include "support/file.h"
-
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { MAX_REPEATS = 31, MIN_REPEATS = 5 };
 
@@ -93,24 +90,17 @@ TunedVec tune(Arena *arena, Run *run, Progress progress, void *context) {
     return measured;
 }
 
-void tune_save(Arena *arena, const Context *context, TunedVec kernels, const char *path, bool by_code) {
-    SizeTable table = {0};
-    if (by_code) {
-        folder_create(context->cache.folder);
-        EACH (entry, context->tuned) PUSH(arena, table, *entry);
-    } else if (access(path, F_OK) == 0) {
-        size_table_read(arena, path, &table);
-    }
+SizeTable tune_winners(Arena *arena, const Context *context, TunedVec kernels, bool by_code) {
+    SizeTable winners = {0};
     EACH (kernel, kernels) {
         Sizes best = kernel->trials.items[kernel->best].sizes;
-        size_table_put(arena, &table,
-                       (SizeEntry){.device = context->target.name,
-                                   .kernel = kernel->name,
-                                   .code = by_code ? kernel->code : NULL,
-                                   .elements = kernel->elements,
-                                   .block = {best.block},
-                                   .items = best.items});
+        PUSH(arena, winners,
+             (SizeEntry){.device = context->target.name,
+                         .kernel = kernel->name,
+                         .code = by_code ? kernel->code : NULL,
+                         .elements = kernel->elements,
+                         .block = {best.block},
+                         .items = best.items});
     }
-    const char *text = size_table_text(arena, table);
-    if (!file_write(path, text, strlen(text), arena->error)) arena_unwind(arena);
+    return winners;
 }

@@ -21,5 +21,5 @@ typedef void (*Progress)(void *context, int done, int total);
 
 // Unwinds through `arena` when it fails.
 TunedVec tune(Arena *arena, Run *run, Progress progress, void *context);
-// Adds the winners to a file of sizes, which is made if need be. `by_code` ties each to its kernel's exact code.
-void tune_save(Arena *arena, const Context *context, TunedVec kernels, const char *path, bool by_code);
+// `by_code` ties each to its kernel's exact code.
+SizeTable tune_winners(Arena *arena, const Context *context, TunedVec kernels, bool by_code);

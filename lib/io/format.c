@@ -3,6 +3,8 @@
 #include <math.h>
 
 enum { SHOWN_OF_MANY = 3 };
+// Empty lists and elements without numbers take no memory, so nothing else bounds their text.
+enum { MOST_EMPTY_ITEMS = 1 << 24 };
 
 void print_number(Text *text, Scalar type, Number value, bool as_json) {
     bool is_float = scalar_is_float(type);
@@ -53,7 +55,17 @@ static void print_nested(Text *text, const Array *array, int axis, int64_t row, 
     text_add(text, "]");
 }
 
+static double innermost_items(const Extent *extent) {
+    double count = 1;
+    for (int axis = 0; axis < extent->rank && extent->sizes[axis]; axis++) count *= (double)extent->sizes[axis];
+    return count;
+}
+
 void array_print_json(Text *text, const Array *array) {
+    bool is_hollow = !array_count(array) || !array_leaf_count(array);
+    if (is_hollow && innermost_items(&array->extent) > MOST_EMPTY_ITEMS)
+        fail(text->arena, STATUS_INVALID, "as JSON, an array of the shape %s has more empty items than the limit of %d",
+             extent_text(&array->extent).text, MOST_EMPTY_ITEMS);
     print_nested(text, array, 0, 0, true);
 }
 

@@ -114,12 +114,8 @@ Storage *storage_map(FILE *stream, const char *path, int64_t offset) {
 // --- Asking
 
 const Mapping *mapping_of(const Array *array) {
-    const Storage *storage = array->storage;
+    const Storage *storage = array->storage ? storage_origin(array->storage) : NULL;
     return storage && storage->release == unmap ? storage->owner : NULL;
-}
-
-const char *mapping_path(const Mapping *mapping) {
-    return mapping->path;
 }
 
 static int64_t nanoseconds(struct timespec time) {
@@ -148,4 +144,31 @@ uint64_t mapping_identity(const Mapping *mapping) {
     const struct stat *file = &mapping->file;
     int64_t facts[] = {(int64_t)file->st_ino, file->st_size, nanoseconds(file->st_mtim), nanoseconds(file->st_ctim)};
     return digest_number(digest_of(facts, sizeof facts));
+}
+
+// --- Copying
+
+static bool has_mapping(const Array *array) {
+    for (int i = 0; i < array->count; i++)
+        if (has_mapping(array->fields[i])) return true;
+    return mapping_of(array) != NULL;
+}
+
+static Array *copy_leaf(const Array *leaf, Error *error) {
+    Array *copy = array_new(leaf->scalar, &leaf->extent, error);
+    if (!copy) return NULL;
+    memcpy(copy->storage->data, leaf->storage->data, array_bytes(leaf));
+    if (mapping_check(mapping_of(leaf), error)) return copy;
+    array_release(copy);
+    return NULL;
+}
+
+Array *array_off_mappings(Array *array, Error *error) {
+    if (!has_mapping(array)) return array_retain(array);
+    if (array->kind == TYPE_SCALAR) return copy_leaf(array, error);
+    Type head = array_head(array);
+    Array *whole = array_new_like(&head, &array->extent, error);
+    for (int i = 0; whole && i < array->count; i++)
+        whole = array_fill(whole, i, array_off_mappings(array->fields[i], error));
+    return whole;
 }

@@ -13,9 +13,10 @@ typedef struct Mapping Mapping;
 
 // NULL unless the array's elements lie in a mapped file.
 const Mapping *mapping_of(const Array *array);
-const char *mapping_path(const Mapping *mapping);
 // Fails, naming the file, if it has been written since it was mapped. One that was only replaced by another is
 // unharmed.
 bool mapping_check(const Mapping *mapping, Error *error);
 // The same on every machine that has mapped this very file, and otherwise almost surely different.
 uint64_t mapping_identity(const Mapping *mapping);
+// A new reference to the same elements, with a copy of those that lie in a mapped file, so that they stay as they are.
+Array *array_off_mappings(Array *array, Error *error);

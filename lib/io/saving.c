@@ -1,99 +1,143 @@
 #include "io/saving.h"
 
-#include "io/files.h"
-#include "support/file.h"
+#include "io/absent.h"
+#include "io/extensions.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <libgen.h>
-#include <sys/stat.h>
-#include <unistd.h>
+// What a file that holds many arrays calls one that has no name, as NumPy does.
+static const char UNNAMED[] = "arr_0";
 
-static bool check_format(const char *path, Error *error) {
-    return format_of(path) != UNKNOWN_FORMAT ||
-           error_set(error, STATUS_INVALID, "cannot write %s: %s", path, KNOWN_FORMATS);
+struct Saving {
+    Arena *arena;
+    OutputPlan plan;
+    FileBatch *batch;
+    Contents *contents; // by file: references to the arrays that have come, until it is written
+    VEC(NewFile *) delegated;
+};
+
+static void release_arrays(Contents *contents) {
+    while (contents->count) array_release(contents->arrays[--contents->count]);
 }
 
-bool check_output_path(const char *path, Error *error) {
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", path);
-    const char *folder = dirname(copy);
-    struct stat file;
-    if (!check_format(path, error)) return false;
-    bool exists = stat(path, &file) == 0;
-    int cause = exists ? (S_ISDIR(file.st_mode) ? EISDIR : 0) : errno == ENOENT ? 0 : errno;
-    if (!cause && !strstr(folder, "{}") && access(folder, W_OK | X_OK) != 0) cause = errno;
-    return !cause || error_set(error, STATUS_FILE, "cannot write %s: %s", path, strerror(cause));
+static void release_all(void *argument) {
+    Saving *saving = argument;
+    for (int i = 0; i < saving->plan.files.count; i++) release_arrays(&saving->contents[i]);
 }
+
+Saving *saving_new(Arena *arena, const OutputPlan *plan, Unfinished *unfinished) {
+    Saving *saving = NEW(arena, Saving);
+    *saving =
+        (Saving){arena, *plan, batch_new(arena, unfinished), .contents = NEW_ARRAY(arena, Contents, plan->files.count)};
+    for (int i = 0; i < plan->files.count; i++) {
+        saving->contents[i].arrays = NEW_ARRAY(arena, Array *, plan->files.items[i].outputs.count);
+        saving->contents[i].names = NEW_ARRAY(arena, const char *, plan->files.items[i].outputs.count);
+    }
+    arena_defer(arena, release_all, saving);
+    return saving;
+}
+
+// --- One file
+
+typedef struct {
+    Arena arena; // so that a writer's memory goes with its file
+    const Writer *writer;
+    Contents contents;
+    const NewFile *file;
+} Writing;
+
+static void write_contents(void *argument) {
+    Writing *w = argument;
+    Contents *contents = &w->contents;
+    contents->arrays = CLONE(&w->arena, Array *, contents->arrays, contents->count);
+    for (int i = 0; i < contents->count; i++)
+        contents->arrays[i] = array_without_absent(&w->arena, contents->arrays[i]);
+    w->writer->write(&w->arena, contents, w->file);
+}
+
+static void write_file(Saving *saving, int number) {
+    const PlannedFile *planned = &saving->plan.files.items[number];
+    NewFile *file = batch_create(saving->batch, &planned->destination);
+    Writing writing = {.writer = planned->writer, .contents = saving->contents[number], .file = file};
+    bool ok = arena_try(&writing.arena, saving->arena->error, write_contents, &writing);
+    arena_free(&writing.arena);
+    if (!ok) {
+        error_wrap(saving->arena->error, (Place){0}, "cannot write %s", planned->destination.given);
+        arena_unwind(saving->arena);
+    }
+    batch_finish(saving->batch, file);
+    release_arrays(&saving->contents[number]);
+}
+
+// Takes over the reference.
+static void add_to_file(Saving *saving, int number, const char *name, Array *array, const Picture *picture) {
+    const PlannedFile *planned = &saving->plan.files.items[number];
+    Contents *contents = &saving->contents[number];
+    contents->picture = *picture;
+    contents->names[contents->count] = name;
+    contents->arrays[contents->count++] = array;
+    bool is_complete = contents->count == planned->outputs.count;
+    if (is_complete && destination_is_replaced(&planned->destination)) write_file(saving, number);
+}
+
+// --- Outputs
+
+static Array *frame_of(Arena *arena, const Array *array, int64_t index) {
+    Extent extent = frame_extent(&array->extent);
+    Array *frame = array_view(array, index * extent_count(&extent), &extent, arena->error);
+    if (!frame) arena_unwind(arena);
+    return frame;
+}
+
+void saving_add(Saving *saving, int number, Array *array) {
+    const Output *output = &saving->plan.outputs[number];
+    IntVec files = saving->plan.files_of[number];
+    Picture picture = output->picture; // frames share one scale
+    bool has_frames = path_has_frames(output->path);
+    if (format_of(output->path) == PNG) picture_fit(&picture, array, array->extent.rank - has_frames);
+    if (!has_frames) {
+        add_to_file(saving, files.items[0], output->name, array_retain(array), &picture);
+        return;
+    }
+    for (int i = 0; i < files.count; i++)
+        add_to_file(saving, files.items[i], UNNAMED, frame_of(saving->arena, array, i), &picture);
+}
+
+const char *saving_delegate(Saving *saving, int output) {
+    if (path_has_frames(saving->plan.outputs[output].path)) return NULL;
+    const PlannedFile *planned = &saving->plan.files.items[saving->plan.files_of[output].items[0]];
+    if (planned->outputs.count > 1 || !destination_is_replaced(&planned->destination)) return NULL;
+    NewFile *file = batch_create(saving->batch, &planned->destination);
+    PUSH(saving->arena, saving->delegated, file);
+    return file->temporary;
+}
+
+void saving_commit(Saving *saving) {
+    EACH (file, saving->delegated) batch_finish(saving->batch, *file);
+    for (int i = 0; i < saving->plan.files.count; i++)
+        if (!destination_is_replaced(&saving->plan.files.items[i].destination)) write_file(saving, i);
+    batch_commit(saving->batch);
+}
+
+// --- One array
 
 typedef struct {
     Arena arena;
-    NewFile file;
-    Format format;
-    Array *const *arrays;
-    const char *const *names;
-    int count;
-    const Picture *picture;
-} Saving;
+    Array *array;
+    Output output;
+} Single;
 
-static void write_format(void *saving) {
-    Saving *s = saving;
-    Arena *arena = &s->arena;
-    FILE *stream = s->file.stream;
-    switch (s->format) {
-    case NPY: npy_write(arena, stream, s->arrays[0]); break;
-    case NPZ: npz_write(arena, stream, s->arrays, s->names, s->count); break;
-    case BIN: raw_write(arena, stream, s->arrays[0]); break;
-    case PNG:
-        if (!picture_write(stream, s->arrays[0], s->picture, arena->error)) arena_unwind(arena);
-        break;
-    default: csv_write(arena, stream, s->arrays[0], s->format == TSV ? '\t' : ',');
-    }
-}
-
-static bool save(Saving *saving, const char *path, Error *error) {
-    if (!file_create(&saving->file, path, error)) return false;
-    saving->format = format_of(path);
-    bool ok = arena_try(&saving->arena, error, write_format, saving);
-    arena_free(&saving->arena);
-    if (ok) return file_commit(&saving->file, error);
-    file_abandon(&saving->file);
-    return error_wrap(error, (Place){0}, "cannot write %s", path);
-}
-
-bool arrays_save(Array *const *arrays, const char *const *names, int count, const char *path, Error *error) {
-    return save(&(Saving){.arrays = arrays, .names = names, .count = count}, path, error);
-}
-
-static bool save_one(Array *array, const char *path, const Picture *picture, Error *error) {
-    return save(&(Saving){.arrays = &array, .names = &(const char *){"arr_0"}, .count = 1, .picture = picture}, path,
-                error);
-}
-
-// One index of the first axis.
-static Array *slice(const Array *array, int64_t index, Error *error) {
-    Extent extent = {.rank = array->extent.rank - 1};
-    memcpy(extent.sizes, array->extent.sizes + 1, (size_t)extent.rank * sizeof *extent.sizes);
-    return array_view(array, index * extent_count(&extent), &extent, error);
+static void save_single(void *argument) {
+    Single *single = argument;
+    Arena *arena = &single->arena;
+    single->output.type = array_type(arena, single->array);
+    OutputPlan plan = plan_outputs(arena, &single->output, 1, &(Protection){0});
+    Saving *saving = saving_new(arena, &plan, NULL);
+    saving_add(saving, 0, single->array);
+    saving_commit(saving);
 }
 
 bool array_save(Array *array, const char *path, const Picture *picture, Error *error) {
-    if (!check_format(path, error)) return false;
-    Picture fitted = *picture; // frames share one scale
-    const char *mark = strstr(path, "{}");
-    if (format_of(path) == PNG && array->kind == TYPE_SCALAR) picture_fit(&fitted, array, array->extent.rank - !!mark);
-    if (!mark) return save_one(array, path, &fitted, error);
-    if (!array->extent.rank)
-        return error_set(error, STATUS_INVALID, "cannot write %s: a scalar has no first axis to number files by", path);
-    int64_t count = array->extent.sizes[0];
-    int digits = snprintf(NULL, 0, "%" PRId64, MAX(count - 1, 0));
-    bool ok = true;
-    for (int64_t index = 0; ok && index < count; index++) {
-        char numbered[PATH_MAX + 32];
-        snprintf(numbered, sizeof numbered, "%.*s%0*" PRId64 "%s", (int)(mark - path), path, digits, index, mark + 2);
-        Array *frame = slice(array, index, error);
-        ok = frame && save_one(frame, numbered, &fitted, error);
-        array_release(frame);
-    }
+    Single single = {.array = array, .output = {UNNAMED, path, .extent = array->extent, .picture = *picture}};
+    bool ok = arena_try(&single.arena, error, save_single, &single);
+    arena_free(&single.arena);
     return ok;
 }

@@ -1,12 +1,20 @@
-// Saving arrays in files.
+// Saving arrays in the files that were planned for them. Failures unwind through the arena, and leave every file as
+// it was.
 #pragma once
 
-#include "io/extensions.h"
-#include "io/picture.h"
+#include "io/output_plan.h"
 
-// The array has to be on the host. A `{}` in the path writes one file for each index of the first axis.
+typedef struct Saving Saving;
+
+// Every size of the plan has to be known.
+Saving *saving_new(Arena *arena, const OutputPlan *plan, Unfinished *unfinished);
+// Takes an output's array, on the host. It is held only until its file can be written.
+void saving_add(Saving *saving, int output, Array *array);
+// Instead of that: makes the empty file of an output, for others to fill by the path that is returned. NULL, with
+// nothing done, unless the output has one ordinary file to itself.
+const char *saving_delegate(Saving *saving, int output);
+// Writes what goes to pipes and devices, which cannot be taken back, and then gives all files their names.
+void saving_commit(Saving *saving);
+
+// All of that for one array.
 bool array_save(Array *array, const char *path, const Picture *picture, Error *error);
-// Arrays that share one .npz.
-bool arrays_save(Array *const *arrays, const char *const *names, int count, const char *path, Error *error);
-// Finds what can be known to be wrong before there is anything to write.
-bool check_output_path(const char *path, Error *error);

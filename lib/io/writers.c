@@ -2,20 +2,56 @@
 
 #include "io/files.h"
 
-bool format_is_writable(const char *path, Error *error) {
-    return format_of(path) != UNKNOWN_FORMAT ||
-           error_set(error, STATUS_INVALID, "cannot write %s: %s", path, KNOWN_FORMATS);
+static void write_npy(Arena *arena, const Contents *contents, const NewFile *file) {
+    npy_write(arena, file->stream, contents->arrays[0]);
 }
 
-void format_write(Arena *arena, FILE *stream, const char *path, const Contents *contents) {
-    const Array *first = contents->arrays[0];
-    switch (format_of(path)) {
-    case NPY: npy_write(arena, stream, first); break;
-    case NPZ: npz_write(arena, stream, contents->arrays, contents->names, contents->count); break;
-    case BIN: raw_write(arena, stream, first); break;
-    case PNG:
-        if (!picture_write(stream, first, contents->picture, arena->error)) arena_unwind(arena);
-        break;
-    default: csv_write(arena, stream, first, format_of(path) == TSV ? '\t' : ',');
-    }
+static void check_npz(Arena *arena, const Contents *contents) {
+    for (int i = 0; i < contents->count; i++)
+        if (strlen(contents->names[i]) > MAX_MEMBER_NAME)
+            fail(arena, STATUS_INVALID, "a member's name has at most %d bytes", MAX_MEMBER_NAME);
+}
+
+static void write_npz(Arena *arena, const Contents *contents, const NewFile *file) {
+    npz_write(arena, file->stream, contents->arrays, contents->names, contents->count);
+}
+
+static void check_table(Arena *arena, const Contents *contents) {
+    csv_check(arena, contents->arrays[0]);
+}
+
+static void write_csv(Arena *arena, const Contents *contents, const NewFile *file) {
+    csv_write(arena, file->stream, contents->arrays[0], ',');
+}
+
+static void write_tsv(Arena *arena, const Contents *contents, const NewFile *file) {
+    csv_write(arena, file->stream, contents->arrays[0], '\t');
+}
+
+static void check_png(Arena *arena, const Contents *contents) {
+    if (!picture_check(contents->arrays[0], &contents->picture, arena->error)) arena_unwind(arena);
+}
+
+static void write_png(Arena *arena, const Contents *contents, const NewFile *file) {
+    if (!picture_write(file->stream, contents->arrays[0], &contents->picture, arena->error)) arena_unwind(arena);
+}
+
+static void write_bin(Arena *arena, const Contents *contents, const NewFile *file) {
+    raw_write(arena, file->stream, contents->arrays[0]);
+}
+
+static const Writer WRITERS[UNKNOWN_FORMAT] = {
+    [NPY] = {.size = SIZE_OF_ELEMENTS, .write = write_npy},
+    [NPZ] = {.size = SIZE_OF_ELEMENTS, .check = check_npz, .write = write_npz, .holds_many = true},
+    [CSV] = {.size = SIZE_OF_TEXT, .check = check_table, .write = write_csv},
+    [TSV] = {.size = SIZE_OF_TEXT, .check = check_table, .write = write_tsv},
+    [PNG] = {.size = SIZE_UNKNOWN, .check = check_png, .write = write_png},
+    [BIN] = {.size = SIZE_OF_ELEMENTS, .write = write_bin},
+};
+
+const Writer *writer_for(Arena *arena, const char *path) {
+    Format format = format_of(path);
+    if (format == UNKNOWN_FORMAT) fail(arena, STATUS_INVALID, "cannot write %s: %s", path, KNOWN_FORMATS);
+    if (!WRITERS[format].write) fail(arena, STATUS_INVALID, "cannot write %s: that format is only read", path);
+    return &WRITERS[format];
 }

@@ -1,18 +1,31 @@
-// The writer of each format, behind one call. Where the stream leads, and when it takes its name, is saving.c's job.
+// The formats that can be written, behind one interface. Failures unwind through the arena.
 #pragma once
 
-#include "io/extensions.h"
 #include "io/picture.h"
+#include "support/file_batch.h"
 
-// What goes into one file. Only an archive holds more than one array, or uses the names.
+// What goes into one file.
 typedef struct {
-    Array *const *arrays; // on the host
-    const char *const *names;
+    Array **arrays; // on the host
+    const char **names;
     int count;
-    const Picture *picture; // for a .png
+    Picture picture;
 } Contents;
 
-// Whether the format of `path` is known, and can be written by this installation.
-bool format_is_writable(const char *path, Error *error);
-// Writes the format of `path` from start to end, so the stream may be a pipe. A failed write shows in ferror.
-void format_write(Arena *arena, FILE *stream, const char *path, const Contents *contents);
+typedef enum {
+    SIZE_UNKNOWN,
+    SIZE_OF_TEXT,     // at least a digit and a separator for each element
+    SIZE_OF_ELEMENTS, // at least their bytes
+} FileSize;
+
+typedef struct {
+    bool holds_many; // outputs that are given one path share the file
+    FileSize size;
+    // Refuses what `write` would. The arrays have their types and shapes, but no storage. May be NULL.
+    void (*check)(Arena *arena, const Contents *contents);
+    // Writes to `file->stream`, from front to back. `file->destination.given` has the extension.
+    void (*write)(Arena *arena, const Contents *contents, const NewFile *file);
+} Writer;
+
+// By the path's extension.
+const Writer *writer_for(Arena *arena, const char *path);

@@ -73,17 +73,21 @@ static SizeEntry read_entry(Arena *arena, const Document *map) {
     return entry;
 }
 
+// Where ranges of load overlap, ATLAS takes the last and we take the first. So its lists are read from their ends, and
+// a file means the same once `tune` has rewritten it.
 static void read_atlas_set(Arena *arena, const Document *set, SizeTable *table) {
     document_check_keys(arena, set, (const char *const[]){"device", "name", "kernels", NULL}, "a set of kernels");
     SizeEntry entry = {.device = text_member(arena, set, "device"), .kernel = text_member(arena, set, "name")};
     if (!entry.kernel) fail_at(arena, set->phrase.place, "a set of kernels needs the key 'name'");
     EACH (kernel, list_member(arena, set, "kernels")->items) {
-        EACH (sizes, document_expect(arena, *kernel, DOCUMENT_LIST, "a kernel")->items) {
-            document_check_keys(arena, *sizes, ATLAS_KEYS, "a kernel's sizes");
-            read_loads(arena, *sizes, &entry);
+        const Document *ranges = document_expect(arena, *kernel, DOCUMENT_LIST, "a kernel");
+        for (int range = ranges->items.count - 1; range >= 0; range--) {
+            const Document *sizes = ranges->items.items[range];
+            document_check_keys(arena, sizes, ATLAS_KEYS, "a kernel's sizes");
+            read_loads(arena, sizes, &entry);
             for (int i = 0; i < 3; i++) {
-                entry.grid[i] = member(arena, *sizes, ATLAS_KEYS[2 + i], INT32_MAX, 0);
-                entry.block[i] = member(arena, *sizes, ATLAS_KEYS[5 + i], INT32_MAX, 0);
+                entry.grid[i] = member(arena, sizes, ATLAS_KEYS[2 + i], INT32_MAX, 0);
+                entry.block[i] = member(arena, sizes, ATLAS_KEYS[5 + i], INT32_MAX, 0);
             }
             PUSH(arena, *table, entry);
         }
@@ -91,10 +95,9 @@ static void read_atlas_set(Arena *arena, const Document *set, SizeTable *table) 
     }
 }
 
-void size_table_read(Arena *arena, const char *path, SizeTable *table) {
-    const Document *root = document_read(arena, path);
+static void read_table(Arena *arena, const Document *root, SizeTable *table) {
     if (root->kind == DOCUMENT_LIST) {
-        EACH (set, root->items) read_atlas_set(arena, *set, table);
+        for (int i = root->items.count - 1; i >= 0; i--) read_atlas_set(arena, root->items.items[i], table);
         return;
     }
     int version =
@@ -107,6 +110,14 @@ void size_table_read(Arena *arena, const char *path, SizeTable *table) {
                 version, FORMAT_VERSION);
     document_check_keys(arena, root, (const char *const[]){"ikra_sizes", "entries", NULL}, "a file of sizes");
     EACH (entry, list_member(arena, root, "entries")->items) PUSH(arena, *table, read_entry(arena, *entry));
+}
+
+void size_table_read(Arena *arena, const char *path, SizeTable *table) {
+    read_table(arena, document_read(arena, path), table);
+}
+
+void size_table_parse(Arena *arena, const Source *source, SizeTable *table) {
+    read_table(arena, document_parse(arena, source), table);
 }
 
 // --- Writing

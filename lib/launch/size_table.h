@@ -19,8 +19,9 @@ typedef VEC(SizeEntry) SizeTable;
 
 // Adds the entries of a file in our format or in ATLAS's.
 void size_table_read(Arena *arena, const char *path, SizeTable *table);
+void size_table_parse(Arena *arena, const Source *source, SizeTable *table);
 const char *size_table_text(Arena *arena, SizeTable table);
-// The entry for the kernel that `wanted` describes whose count of elements is nearest, or NULL.
+// The entry for the kernel that `wanted` describes whose count of elements is nearest, or NULL. Of equals, the first.
 const SizeEntry *size_table_find(SizeTable table, const SizeEntry *wanted, int load);
 // Adds an entry, in place of one for the same kernel and count of elements.
 void size_table_put(Arena *arena, SizeTable *table, SizeEntry entry);

@@ -29,6 +29,7 @@ typedef struct {
     Chip chip;
     int threads; // of a CPU
     bool cooperative_launch, dynamic_parallelism;
+    bool has_watchdog;     // which ends a kernel after a few seconds, as on a GPU that drives a display
     double peak_bandwidth; // bytes a second; 0 if unknown
     uint64_t memory;
 } Target;

@@ -84,7 +84,7 @@ Plan *plan_make(Arena *arena, const Graph *graph, PlanOptions options, const Num
     Planner planner = planner_begin(arena, graph, options, symbols);
     expand_sorts(&planner);
     find_live_nodes(&planner);
-    if (options.fuse && collapse_loops(&planner)) find_live_nodes(&planner);
+    if (options.fuse && !options.short_kernels && collapse_loops(&planner)) find_live_nodes(&planner);
     fuse_nodes(&planner);
     compose_kernels(&planner);
     ration_selects(&planner);

@@ -172,6 +172,7 @@ typedef struct {
 typedef struct {
     bool fuse, on_gpu;
     bool inputs_expire; // after their last use, rather than stay for the next run
+    bool short_kernels; // for a GPU with a watchdog: no loop becomes one map
 } PlanOptions;
 
 // `symbols` holds the sizes to plan for, or is NULL for usual ones.

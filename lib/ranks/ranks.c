@@ -20,9 +20,13 @@ bool ranks_can_talk(const Ranks *ranks, Error *error) {
 }
 
 // Nothing more can be agreed over a transport that has failed.
-static bool carried(int code, Error *error) {
+static bool carried(const Ranks *ranks, int code, Error *error) {
     if (!code) return true;
-    error_set(error, STATUS_DEVICE, "the transport between ranks failed with code %d", code);
+    const char *cause = ranks->describe ? ranks->describe(ranks->state, code) : NULL;
+    if (cause)
+        error_set(error, STATUS_DEVICE, "the transport between ranks failed: %s", cause);
+    else
+        error_set(error, STATUS_DEVICE, "the transport between ranks failed with code %d", code);
     error->is_agreed = true;
     return false;
 }
@@ -33,7 +37,7 @@ static bool broadcast(const Ranks *ranks, int root, void *bytes, size_t length, 
     int count = (int)divide_up((int64_t)length, sizeof *words);
     for (int i = 0; i < count; i++) words[i] = INT64_MAX;
     if (ranks->rank == root) memcpy(words, bytes, length);
-    if (!carried(ranks->least(ranks->state, words, count), error)) return false;
+    if (!carried(ranks, ranks->least(ranks->state, words, count), error)) return false;
     memcpy(bytes, words, length);
     return true;
 }
@@ -41,7 +45,7 @@ static bool broadcast(const Ranks *ranks, int root, void *bytes, size_t length, 
 bool ranks_agree(const Ranks *ranks, bool ok, Error *error) {
     if (!ranks_are_many(ranks) || (!ok && error->is_agreed)) return ok;
     int64_t first = ok ? ranks->ranks : ranks->rank;
-    if (!carried(ranks->least(ranks->state, &first, 1), error)) return false;
+    if (!carried(ranks, ranks->least(ranks->state, &first, 1), error)) return false;
     if (first == ranks->ranks) return true;
     if (!broadcast(ranks, (int)first, error, sizeof *error, error)) return false;
     if (first) error_wrap(error, (Place){0}, "on rank %d", (int)first);
@@ -51,7 +55,7 @@ bool ranks_agree(const Ranks *ranks, bool ok, Error *error) {
 
 bool ranks_least(const Ranks *ranks, int64_t *values, int count, Error *error) {
     return !ranks_are_many(ranks) ||
-           (ranks_agree(ranks, true, error) && carried(ranks->least(ranks->state, values, count), error));
+           (ranks_agree(ranks, true, error) && carried(ranks, ranks->least(ranks->state, values, count), error));
 }
 
 bool ranks_gather(const Ranks *ranks, const int64_t *own, int count, int64_t *all, Error *error) {
@@ -64,9 +68,9 @@ bool ranks_broadcast(const Ranks *ranks, void *bytes, size_t length, Error *erro
 }
 
 bool ranks_start(const Ranks *ranks, const ikra_message *messages, int count, Error *error) {
-    return ranks_agree(ranks, true, error) && carried(ranks->start(ranks->state, messages, count), error);
+    return ranks_agree(ranks, true, error) && carried(ranks, ranks->start(ranks->state, messages, count), error);
 }
 
 bool ranks_finish(const Ranks *ranks, Error *error) {
-    return carried(ranks->finish(ranks->state), error);
+    return carried(ranks, ranks->finish(ranks->state), error);
 }

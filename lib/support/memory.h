@@ -8,3 +8,5 @@ void *host_allocate(size_t bytes);
 void host_release(void *memory);
 // Whether so much could be had just now, for a library that aborts when an allocation fails.
 bool host_has_room(size_t bytes);
+// The most that this process could ever have: the machine's memory and swap, within its own limits and its cgroup's.
+double host_memory_limit(void);

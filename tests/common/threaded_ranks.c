@@ -81,7 +81,7 @@ void on_ranks(int ranks, void (*work)(ikra_transport *transport, void *context),
     pthread_barrier_t barrier;
     pthread_barrier_init(&barrier, NULL, (unsigned)ranks);
     for (int i = 0; i < ranks; i++)
-        all[i] = (Rank){{sizeof(ikra_transport), i, ranks, i, ranks, false, &all[i], least, start, finish},
+        all[i] = (Rank){{sizeof(ikra_transport), i, ranks, i, ranks, false, &all[i], least, start, finish, NULL},
                         all,
                         &barrier,
                         work,

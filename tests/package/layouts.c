@@ -25,6 +25,7 @@ STAYS(AT(peer, 0) && AT(sends, 4) && AT(data, 8) && AT(bytes, 16) && sizeof(TYPE
 #define TYPE ikra_transport
 STAYS(AT(rank, 8) && AT(ranks, 12) && AT(local_rank, 16) && AT(local_ranks, 20) && AT(takes_device_memory, 24) &&
       AT(state, 32) && AT(least, 40) && AT(start, 48) && AT(finish, 56));
+STAYS(AT(describe, 64));
 #undef TYPE
 #define TYPE ikra_layout
 STAYS(AT(name, 0) && AT(type, 8) && AT(offset, 16) && AT(parts, 24) && AT(count, 32) && AT(tag, 40));

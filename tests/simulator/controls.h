@@ -8,11 +8,21 @@ typedef struct {
     long calls;        // so far; those that only release something are not counted
     long failing_call; // the call with this number fails; 0 for none
     const char *failed;
+    const char *failing_function; // every call of this one fails, with the result that follows
+    unsigned failing_result;
+    unsigned unknown_attribute; // of the device, which cannot be read
+
     size_t capacity; // of device memory
     bool old_driver; // without cooperative launches
+    bool has_watchdog;
+    int devices;
+    unsigned busy_devices, prohibited_devices; // a bit for each
+
+    bool defers_work; // as long as the order of the streams allows
+    bool stages_at_once; // an upload from pageable memory, which is otherwise read when its stream comes to it
 
     long live_objects; // allocations, streams, events, modules and retained contexts
-    long allocations, launches, modules_loaded;
+    long allocations, launches, cooperative_launches, modules_loaded;
     size_t uploaded_bytes, copied_bytes, bytes_in_use;
     unsigned last_grid, last_block;
 } Controls;

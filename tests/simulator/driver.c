@@ -1,12 +1,10 @@
 // A stand-in for libcuda.so.1 over the simulated machine, so that the real back end is what tests exercise.
 //
 // It is stricter than the real one: memory starts as garbage and ends at a guard page, and a call outside a context
-// fails. All work is done at once, so it says nothing about streams' order, races or speed.
-#include "controls.h"
-#include "machine.h"
+// fails. It says nothing about races within a kernel, or speed. Streams are in streams.c.
+#include "streams.h"
 
 #include "device/cpu/objects.h"
-#include "device/cuda/driver.h"
 #include "support/basics.h"
 
 #include <dlfcn.h>
@@ -19,44 +17,39 @@
 
 enum {
     INVALID_VALUE = 1,
+    DEVICE_UNAVAILABLE = 46,
     INVALID_IMAGE = 200,
     INVALID_CONTEXT = 201,
     NOT_FOUND = 500,
-    LAUNCH_FAILED = 719,
     UNKNOWN = 999
 };
 enum { PAGE = 4096, ALIGNMENT = 16, MAX_FUNCTIONS = 4096 };
 
-#define DECLARE(name, parameters) EXPORT CUresult name parameters;
-DRIVER_FUNCTIONS(DECLARE)
-
-EXPORT Controls simulator_controls = {.capacity = (size_t)12 << 30};
+EXPORT Controls simulator_controls = {.capacity = (size_t)12 << 30, .devices = 1};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, machine_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local int context_depth;
 
-static CUresult admit(const char *name, bool needs_context) {
+CUresult admit(const char *name, bool needs_context) {
     pthread_mutex_lock(&lock);
     bool fails = ++simulator_controls.calls == simulator_controls.failing_call;
     if (fails) simulator_controls.failed = name;
     pthread_mutex_unlock(&lock);
+    const char *failing = simulator_controls.failing_function;
+    if (failing && same_text(failing, name)) return simulator_controls.failing_result;
     return fails ? UNKNOWN : needs_context && !context_depth ? INVALID_CONTEXT : CUDA_SUCCESS;
 }
-
-#define ADMIT(needs_context)                                                                                           \
-    CUresult refusal = admit(__func__, needs_context);                                                                 \
-    if (refusal) return refusal
 
 static CUresult count(long *counter, long change) {
     __atomic_add_fetch(counter, change, __ATOMIC_RELAXED);
     return CUDA_SUCCESS;
 }
 
-static CUresult made(void) {
+CUresult made(void) {
     return count(&simulator_controls.live_objects, 1);
 }
 
-static CUresult unmade(void *object) {
+CUresult unmade(void *object) {
     free(object);
     return count(&simulator_controls.live_objects, -1);
 }
@@ -73,7 +66,7 @@ CUresult cuInit(UNUSED unsigned flags) {
 
 CUresult cuGetErrorName(CUresult result, const char **name) {
     *name = result == CUDA_ERROR_OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY"
-            : result == LAUNCH_FAILED          ? "deadlock"
+            : result == CUDA_ERROR_LAUNCH_FAILED          ? "deadlock"
                                                : "CUDA_ERROR_SIMULATED";
     return CUDA_SUCCESS;
 }
@@ -85,7 +78,7 @@ CUresult cuGetErrorString(UNUSED CUresult result, const char **description) {
 
 CUresult cuDeviceGetCount(int *devices) {
     ADMIT(false);
-    *devices = 1;
+    *devices = simulator_controls.devices;
     return CUDA_SUCCESS;
 }
 
@@ -101,7 +94,7 @@ CUresult cuDeviceGetName(char *name, int length, UNUSED CUdevice device) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, UNUSED CUdevice device) {
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
     static const int values[] = {[CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = MULTIPROCESSORS,
                                  [CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE] = 1000000,
                                  [CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH] = 64,
@@ -114,7 +107,14 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, UNUSED C
                                  [CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR] = 16,
                                  [CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK] = 1 << 10};
     ADMIT(false);
-    *value = attribute == CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH ? !simulator_controls.old_driver : values[attribute];
+    if (attribute == simulator_controls.unknown_attribute) return INVALID_VALUE;
+    bool is_prohibited = simulator_controls.prohibited_devices >> device & 1;
+    switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH: *value = !simulator_controls.old_driver; break;
+    case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT: *value = simulator_controls.has_watchdog; break;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE: *value = is_prohibited ? CU_COMPUTEMODE_PROHIBITED : 0; break;
+    default: *value = values[attribute];
+    }
     return CUDA_SUCCESS;
 }
 
@@ -124,8 +124,9 @@ CUresult cuDeviceTotalMem_v2(size_t *bytes, UNUSED CUdevice device) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuDevicePrimaryCtxRetain(CUcontext *context, UNUSED CUdevice device) {
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     ADMIT(false);
+    if ((simulator_controls.busy_devices | simulator_controls.prohibited_devices) >> device & 1) return DEVICE_UNAVAILABLE;
     *context = (CUcontext)&simulator_controls;
     return made();
 }
@@ -145,37 +146,36 @@ CUresult cuCtxPopCurrent_v2(CUcontext *context) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuCtxSynchronize(void) {
-    ADMIT(true);
-    return CUDA_SUCCESS;
-}
-
 // --- Memory. A page before each allocation holds its span.
 
 typedef struct {
     uintptr_t start, end;
 } Span;
 
-static void *spans; // of device memory, as a tree
+static void *spans, *pinned_spans; // of device memory and of the host's, as trees
 
 static int compare_spans(const void *a, const void *b) {
     const Span *x = a, *y = b;
     return x->end <= y->start ? -1 : y->end <= x->start;
 }
 
+static bool is_among(void **tree, uintptr_t address) {
+    pthread_mutex_lock(&lock);
+    bool found = tfind(&(Span){address, address + 1}, tree, compare_spans) != NULL;
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *wanted, void **values, CUdeviceptr address) {
     ADMIT(true);
-    pthread_mutex_lock(&lock);
-    bool found = tfind(&(Span){address, address + 1}, &spans, compare_spans) != NULL;
-    pthread_mutex_unlock(&lock);
-    for (unsigned i = 0; i < count; i++)
-        *(unsigned *)values[i] = found && wanted[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? CU_MEMORYTYPE_DEVICE : 0;
+    unsigned type = is_among(&spans, address) ? CU_MEMORYTYPE_DEVICE : is_among(&pinned_spans, address) ? CU_MEMORYTYPE_HOST : 0;
+    for (unsigned i = 0; i < count; i++) *(unsigned *)values[i] = wanted[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? type : 0;
     return CUDA_SUCCESS;
 }
 
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
     ADMIT(true);
-    if (!bytes) return INVALID_VALUE;
+    if (!bytes || disturb_captures()) return INVALID_VALUE;
     bytes = (size_t)round_up((int64_t)bytes, ALIGNMENT);
     if (__atomic_add_fetch(&simulator_controls.bytes_in_use, bytes, __ATOMIC_RELAXED) > simulator_controls.capacity) {
         __atomic_sub_fetch(&simulator_controls.bytes_in_use, bytes, __ATOMIC_RELAXED);
@@ -203,6 +203,8 @@ CUresult cuMemGetInfo_v2(size_t *unused, size_t *total) {
 }
 
 CUresult cuMemFree_v2(CUdeviceptr address) {
+    disturb_captures();
+    finish_all_work();
     Span *start = (Span *)(uintptr_t)(address / PAGE * PAGE - PAGE);
     size_t bytes = start->end - start->start;
     pthread_mutex_lock(&lock);
@@ -215,88 +217,74 @@ CUresult cuMemFree_v2(CUdeviceptr address) {
 
 CUresult cuMemHostAlloc(void **memory, size_t bytes, UNUSED unsigned flags) {
     ADMIT(true);
-    *memory = malloc(bytes);
-    return *memory ? made() : CUDA_ERROR_OUT_OF_MEMORY;
+    if (disturb_captures()) return INVALID_VALUE;
+    Span *span = malloc(sizeof *span + bytes);
+    if (!span) return CUDA_ERROR_OUT_OF_MEMORY;
+    *memory = span + 1;
+    *span = (Span){(uintptr_t)*memory, (uintptr_t)*memory + bytes};
+    pthread_mutex_lock(&lock);
+    tsearch(span, &pinned_spans, compare_spans);
+    pthread_mutex_unlock(&lock);
+    return made();
 }
 
 CUresult cuMemFreeHost(void *memory) {
-    return unmade(memory);
+    disturb_captures();
+    finish_all_work();
+    Span *span = (Span *)memory - 1;
+    pthread_mutex_lock(&lock);
+    tdelete(span, &pinned_spans, compare_spans);
+    pthread_mutex_unlock(&lock);
+    return unmade(span);
 }
 
-CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t bytes, UNUSED CUstream stream) {
+// --- Copies
+
+typedef struct {
+    void *to;
+    const void *from; // NULL to fill with `byte`
+    size_t bytes;
+    unsigned char byte;
+    void *staged; // to be freed
+} Copy;
+
+static CUresult copy(void *data) {
+    const Copy *c = data;
+    if (c->from)
+        memcpy(c->to, c->from, c->bytes);
+    else
+        memset(c->to, c->byte, c->bytes);
+    free(c->staged);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
     ADMIT(true);
-    memcpy((void *)(uintptr_t)to, from, bytes);
+    Copy upload = {(void *)(uintptr_t)to, from, .bytes = bytes};
+    if (simulator_controls.stages_at_once && !is_among(&pinned_spans, (uintptr_t)from)) {
+        upload.staged = malloc(bytes);
+        if (!upload.staged) abort();
+        upload.from = memcpy(upload.staged, from, bytes);
+    }
     __atomic_add_fetch(&simulator_controls.uploaded_bytes, bytes, __ATOMIC_RELAXED);
-    return CUDA_SUCCESS;
+    return enqueue(stream, copy, &upload, sizeof upload);
 }
 
-CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t bytes, UNUSED CUstream stream) {
+CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
     ADMIT(true);
-    memcpy(to, (const void *)(uintptr_t)from, bytes);
-    return CUDA_SUCCESS;
+    Copy download = {to, (const void *)(uintptr_t)from, .bytes = bytes};
+    return (is_among(&pinned_spans, (uintptr_t)to) ? enqueue : enqueue_and_wait)(stream, copy, &download, sizeof download);
 }
 
-CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes, UNUSED CUstream stream) {
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
     ADMIT(true);
-    memcpy((void *)(uintptr_t)to, (const void *)(uintptr_t)from, bytes);
     __atomic_add_fetch(&simulator_controls.copied_bytes, bytes, __ATOMIC_RELAXED);
-    return CUDA_SUCCESS;
+    return enqueue(stream, copy, &(Copy){(void *)(uintptr_t)to, (const void *)(uintptr_t)from, .bytes = bytes}, sizeof(Copy));
 }
 
-CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, size_t bytes, UNUSED CUstream stream) {
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, size_t bytes, CUstream stream) {
     ADMIT(true);
-    memset((void *)(uintptr_t)to, byte, bytes);
-    return CUDA_SUCCESS;
-}
-
-// --- Streams and events
-
-CUresult cuStreamCreate(CUstream *stream, UNUSED unsigned flags) {
-    ADMIT(true);
-    *stream = malloc(1);
-    return made();
-}
-
-CUresult cuStreamDestroy_v2(CUstream stream) {
-    return unmade(stream);
-}
-
-CUresult cuStreamSynchronize(UNUSED CUstream stream) {
-    return admit(__func__, true);
-}
-
-CUresult cuStreamWaitEvent(UNUSED CUstream stream, UNUSED CUevent event, UNUSED unsigned flags) {
-    return admit(__func__, true);
-}
-
-struct CUevent_st {
-    _Atomic double ms;
-};
-
-CUresult cuEventCreate(CUevent *event, UNUSED unsigned flags) {
-    ADMIT(true);
-    *event = calloc(1, sizeof **event);
-    return made();
-}
-
-CUresult cuEventDestroy_v2(CUevent event) {
-    return unmade(event);
-}
-
-CUresult cuEventRecord(CUevent event, UNUSED CUstream stream) {
-    ADMIT(true);
-    event->ms = now_ms();
-    return CUDA_SUCCESS;
-}
-
-CUresult cuEventSynchronize(UNUSED CUevent event) {
-    return admit(__func__, true);
-}
-
-CUresult cuEventElapsedTime(float *ms, CUevent start, CUevent stop) {
-    ADMIT(true);
-    *ms = (float)(stop->ms - start->ms);
-    return CUDA_SUCCESS;
+    return enqueue(stream, copy, &(Copy){(void *)(uintptr_t)to, .bytes = bytes, .byte = byte}, sizeof(Copy));
 }
 
 // --- Kernels
@@ -324,6 +312,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
 }
 
 CUresult cuModuleUnload(CUmodule module) {
+    finish_all_work();
     object_unload(module->object);
     return unmade(module);
 }
@@ -368,36 +357,51 @@ CUresult cuOccupancyMaxPotentialBlockSize(int *grid, int *block, UNUSED CUfuncti
     return CUDA_SUCCESS;
 }
 
-static CUresult launch(const SimulatedFunction *function, const void *arguments, unsigned grid, unsigned block,
-                       unsigned shared) {
-    if (!grid || !block || block > 1024 || (int)shared > MAX(function->dynamic_shared, MAX_STATIC_SHARED))
-        return INVALID_VALUE;
+typedef struct {
+    const SimulatedFunction *function;
+    unsigned grid, block, shared;
+    const void *arguments; // NULL if they are those that follow
+    uint64_t packed[4096 / sizeof(uint64_t)];
+} Launch;
+
+static bool is_possible(const Launch *l) {
+    return l->grid && l->block && l->block <= 1024 && (int)l->shared <= MAX(l->function->dynamic_shared, MAX_STATIC_SHARED);
+}
+
+static CUresult launch(void *data) {
+    const Launch *l = data;
     const char *seed = getenv("IKRA_SIMULATOR_SEED");
     pthread_mutex_lock(&machine_lock);
-    simulator_controls.last_grid = grid;
-    simulator_controls.last_block = block;
+    simulator_controls.last_grid = l->grid;
+    simulator_controls.last_block = l->block;
     uint64_t random = (seed ? strtoull(seed, NULL, 10) << 32 : 0) + (uint64_t)++simulator_controls.launches;
-    bool finished =
-        machine_launch((KernelEntry)function->entry, arguments, grid, block, shared, random * 0x9e3779b97f4a7c15);
+    bool finished = machine_launch((KernelEntry)l->function->entry, l->arguments ? l->arguments : l->packed, l->grid, l->block,
+                                   l->shared, random * 0x9e3779b97f4a7c15);
     pthread_mutex_unlock(&machine_lock);
-    return finished ? CUDA_SUCCESS : LAUNCH_FAILED;
+    return finished ? CUDA_SUCCESS : CUDA_ERROR_LAUNCH_FAILED;
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid, unsigned grid_y, unsigned grid_z, unsigned block,
-                        unsigned block_y, unsigned block_z, unsigned shared, UNUSED CUstream stream, void **parameters,
+                        unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void **parameters,
                         void **packed) {
     ADMIT(true);
-    if (grid_y * grid_z * block_y * block_z != 1 || parameters || *(size_t *)packed[3] > 4096) return INVALID_VALUE;
-    return launch((const SimulatedFunction *)function, packed[1], grid, block, shared);
+    Launch l = {(const SimulatedFunction *)function, grid, block, .shared = shared};
+    if (grid_y * grid_z * block_y * block_z != 1 || parameters || !is_possible(&l)) return INVALID_VALUE;
+    size_t bytes = *(size_t *)packed[3];
+    if (bytes > sizeof l.packed) return INVALID_VALUE;
+    memcpy(l.packed, packed[1], bytes);
+    return enqueue(stream, launch, &l, sizeof l);
 }
 
-// The parameters are taken to lie side by side.
+// The parameters are taken to lie side by side. Their count is not known, so they cannot be copied to wait.
 CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid, unsigned grid_y, unsigned grid_z, unsigned block,
-                                   unsigned block_y, unsigned block_z, unsigned shared, UNUSED CUstream stream,
+                                   unsigned block_y, unsigned block_z, unsigned shared, CUstream stream,
                                    void **parameters) {
     ADMIT(true);
-    if (grid_y * grid_z * block_y * block_z != 1 || grid * block > MULTIPROCESSORS * 1024 ||
+    Launch l = {(const SimulatedFunction *)function, grid, block, shared, .arguments = parameters[0]};
+    if (grid_y * grid_z * block_y * block_z != 1 || grid * block > MULTIPROCESSORS * 1024 || !is_possible(&l) ||
         simulator_controls.old_driver)
         return INVALID_VALUE;
-    return launch((const SimulatedFunction *)function, parameters[0], grid, block, shared);
+    count(&simulator_controls.cooperative_launches, 1);
+    return enqueue_and_wait(stream, launch, &l, sizeof l);
 }

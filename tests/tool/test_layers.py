@@ -20,7 +20,7 @@ LAYERS = {
     "codegen": "types scalar plan launch llvm_setup",
     "device": "launch llvm_setup",
     "compile": "graph plan launch codegen device ranks",
-    "exec": "types scalar plan launch device compile",
+    "exec": "types io scalar plan launch device compile",
     "report": "exec",
     "api": "block graph spec launch compile exec io report ikra",
 }
@@ -30,7 +30,7 @@ SEE_LLVM = ("lib/codegen/", "lib/device/cpu/", "lib/llvm_setup/")
 def includes(folder):
     for path in (ROOT / folder).rglob("*.[ch]"):
         for name in re.findall(r'#include [<"]([\w-]+)/', path.read_text()):
-            if name != "sys":
+            if name not in ("sys", "linux"):
                 yield path.relative_to(ROOT), name
 
 

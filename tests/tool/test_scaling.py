@@ -113,7 +113,7 @@ class Distributed(ToolTest):
     def test_a_start_that_fails_leaves_nothing_posted(self):
         words = ["mpicc", f"-I{ROOT}/include", self.spec(FAILED_START, "start.c"), "-o", "start"]
         subprocess.run(words, cwd=self.folder, check=True)
-        self.assertEqual(self.launch("-n", 1, "./start"), "refused 1, stale 0, received 7, not awaited 1\n")
+        self.assertEqual(self.launch("-n", 1, "./start"), "refused 1, stale 0, received 7, not awaited 0\n")
 
     def test_an_mpi_without_threads_is_refused(self):
         words = ["mpicc", "-shared", "-fPIC", self.spec(WITHOUT_THREADS, "single.c"), "-o", "single.so"]

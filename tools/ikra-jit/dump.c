@@ -1,6 +1,5 @@
 #include "tool.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -25,14 +24,6 @@ static int choose_chip(Tool *tool, ikra_description stage) {
     return chip || wants_cpu ? chip : USUAL_CHIP;
 }
 
-static void write_file(Tool *tool) {
-    FILE *file = fopen(tool->output, "w");
-    bool written = file && fputs(tool->text, file) >= 0;
-    if (file && fclose(file) == 0 && written) return;
-    fprintf(stderr, "ikra-jit: error: cannot write %s: %s\n", tool->output, strerror(errno));
-    finish(tool, EXIT_RESOURCE);
-}
-
 static void dump(Tool *tool) {
     ikra_description stage = parse_stage(tool);
     const char *arch = tool->context_options.arch;
@@ -40,11 +31,12 @@ static void dump(Tool *tool) {
     char name[16];
     snprintf(name, sizeof name, "sm_%d", chip);
     open_offline(tool, chip ? name : arch);
-    describe_spec(tool, stage);
-    if (tool->output)
-        write_file(tool);
-    else
-        fputs(tool->text, stdout);
+    compile_spec(tool);
+    bool saves = tool->output && !tool->transport.rank;
+    if (saves) check(tool, ikra_program_save_text(tool->program, tool->output, NULL, &tool->error));
+    check(tool, ikra_program_describe(tool->program, stage, new_text(tool), &tool->error));
+    if (saves) check(tool, ikra_program_save_text(tool->program, tool->output, tool->text, &tool->error));
+    if (!tool->output) fputs(tool->text, stdout);
 }
 
 const Command DUMP = {"dump",

@@ -1,8 +1,11 @@
 #include "tool.h"
 
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const Command *const COMMANDS[] = {&RUN, &CHECK, &EXPLAIN, &DUMP, &BENCH, &TUNE, &DEVICES, NULL};
 
@@ -25,7 +28,17 @@ static const Command *find_command(Tool *tool, const char *name) {
     fail_usage(tool, "unknown command '%s'; the commands are run, check, explain, dump, bench, tune and devices", name);
 }
 
+// If one is closed, the next file to be opened would take its number, and get what is printed. Writing to these fails.
+static void occupy_standard_descriptors(void) {
+    int file;
+    do file = open("/dev/null", O_RDONLY);
+    while (file >= 0 && file <= STDERR_FILENO);
+    if (file >= 0) close(file);
+}
+
 int main(int count, char **arguments) {
+    occupy_standard_descriptors();
+    signal(SIGXFSZ, SIG_IGN); // so that standard output past a limit on its size is an error
     Tool tool = {.context_options.size = sizeof tool.context_options,
                  .program_options.size = sizeof tool.program_options};
     const char *first = count > 1 ? arguments[1] : "";
@@ -43,6 +56,7 @@ int main(int count, char **arguments) {
         const Command *command = find_command(&tool, first);
         tool.command = command->name;
         parse_options(&tool, command, count - 1, arguments + 1);
+        start_watching();
         command->run(&tool);
         all_ranks_say(&tool, true); // one of them may have failed since they last spoke
     }

@@ -7,15 +7,21 @@
 #include <string.h>
 #include <time.h>
 
+static void say_warnings(Tool *tool) {
+    for (const char *warning; (warning = ikra_context_warning(tool->context, tool->warnings_said)); tool->warnings_said++)
+        say(tool, "ikra-jit: %s\n", warning);
+}
+
 void finish(Tool *tool, int status) {
     if ((fflush(stdout) != 0 || ferror(stdout)) && !status) {
         fprintf(stderr, "ikra-jit: error: cannot write to standard output: %s\n", strerror(errno));
         status = EXIT_RESOURCE;
     }
-    watch_over(NULL, NULL);
+    watch_run(NULL);
+    watch_context(NULL);
+    say_warnings(tool);
     free(tool->text);
     free(tool->assignments);
-    ikra_array_free(tool->array);
     ikra_run_free(tool->run);
     ikra_program_free(tool->program);
     ikra_builder_free(tool->builder);
@@ -66,12 +72,15 @@ void open_device(Tool *tool) {
     check(tool, ikra_context_new(&tool->context_options, &tool->context, &tool->error));
     const char *reason = ikra_context_fallback_reason(tool->context);
     if (reason) say(tool, "ikra-jit: no GPU, so using the CPU: %s\n", reason);
+    watch_context(tool->context);
+    say_warnings(tool);
 }
 
 void open_offline(Tool *tool, const char *arch) {
     join_ranks(tool);
     tool->context_options.arch = arch;
     check(tool, ikra_context_new_offline(&tool->context_options, &tool->context, &tool->error));
+    watch_context(tool->context);
 }
 
 static void load_spec(Tool *tool) {

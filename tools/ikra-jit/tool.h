@@ -26,8 +26,8 @@ typedef struct {
     ikra_context *context;
     ikra_program *program;
     ikra_run *run;
-    ikra_array *array;
     char *text;
+    int warnings_said; // of the context
 } Tool;
 
 // Prints to standard error, on the first rank alone.
@@ -53,9 +53,11 @@ void imagine_ranks(Tool *tool, int ranks);
 bool has_other_ranks(const Tool *tool);
 bool all_ranks_say(Tool *tool, bool yes);
 
-// Call this before any thread starts. From then on the tool says what it is busy with: a run, a file, or neither.
+// Call this before any thread starts. From then on the tool says which context it has, and which run it is executing;
+// NULL for none.
 void start_watching(void);
-void watch_over(const ikra_run *run, const char *file);
+void watch_context(ikra_context *context);
+void watch_run(const ikra_run *run);
 
 typedef struct {
     const char *name, *arguments, *summary, *details;

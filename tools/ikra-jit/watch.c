@@ -1,7 +1,7 @@
-// A thread that looks after a run: it shows the progress of a long one on a terminal, and takes Ctrl-C.
+// A thread that looks after the tool: it shows the progress of a long run on a terminal, and takes Ctrl-C.
 //
 // Nothing asks the run to stop, since a loop inside a block would not listen. The process ends, and with it whatever
-// the GPU was doing; all that has to be tidied is a file that is half written.
+// the GPU was doing; all that has to be tidied are files that are half written.
 #include "tool.h"
 
 #include <inttypes.h>
@@ -16,7 +16,7 @@ static struct {
     pthread_mutex_t lock;
     sigset_t signals;
     const ikra_run *run;
-    const char *file;
+    ikra_context *context;
     double started_ms;
     bool line_shown;
 } watch = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -40,7 +40,8 @@ static void show_progress(void) {
 // Dying of the signal itself tells a shell that its script was interrupted too.
 static void die_of(int number) {
     clear_line();
-    if (watch.file) ikra_discard_unfinished_files(watch.file);
+    ikra_context_abandon_files(watch.context);
+    signal(number, SIG_DFL); // a library may have set a handler since
     pthread_sigmask(SIG_UNBLOCK, &watch.signals, NULL);
     raise(number);
 }
@@ -57,7 +58,7 @@ static void *keep_watch(void *unused) {
 }
 
 void start_watching(void) {
-    static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2};
     sigemptyset(&watch.signals);
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
         struct sigaction action;
@@ -73,11 +74,16 @@ void start_watching(void) {
         pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-void watch_over(const ikra_run *run, const char *file) {
+void watch_context(ikra_context *context) {
+    pthread_mutex_lock(&watch.lock);
+    watch.context = context;
+    pthread_mutex_unlock(&watch.lock);
+}
+
+void watch_run(const ikra_run *run) {
     pthread_mutex_lock(&watch.lock);
     clear_line();
     watch.run = run;
-    watch.file = file;
     watch.started_ms = now_ms();
     pthread_mutex_unlock(&watch.lock);
 }

@@ -97,6 +97,7 @@ static const Backend CPU_BACKEND = {
     .stream_open = nothing_to_do,
     .stream_close = stream_close,
     .wait = nothing_to_do,
+    .catch_up = nothing_to_do,
     .start_timer = start_timer,
     .stop_timer = stop_timer,
     .upload = copy,

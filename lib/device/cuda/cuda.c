@@ -1,14 +1,16 @@
 // An NVIDIA GPU as a device. It shares the primary context with whatever else in the process uses CUDA.
 //
 // Destructors cannot report, and there is nothing to do about their failure but go on; every other call is checked.
+#include "device/cuda/identify.h"
 #include "device/cuda/staging.h"
 #include "device/device.h"
 
 #include "support/basics.h"
+#include "support/workers.h"
 
 #include <stdlib.h>
 
-enum { OLDEST_CHIP = 75, MAX_PARAMETERS = 4096 / 8 };
+enum { MAX_PARAMETERS = 4096 / 8 };
 
 typedef struct {
     Device device;
@@ -19,7 +21,7 @@ typedef struct {
     pthread_mutex_t lock;
     pthread_t starter;
     atomic_bool starting;
-    CUcontext context; // NULL if that failed
+    _Atomic(CUcontext) context; // NULL if that failed
     Error failure;
 
     Staging *staging; // made when first needed
@@ -27,15 +29,16 @@ typedef struct {
 
 #define CALL(device, error, ...) DRIVE(&((Gpu *)(device))->driver, error, __VA_ARGS__)
 
-static const Driver *driver_of(const Device *device) {
-    return &((const Gpu *)device)->driver;
+static Driver *driver_of(Device *device) {
+    return &((Gpu *)device)->driver;
 }
 
 // --- The context
 
 static void *start_context(void *argument) {
     Gpu *gpu = argument;
-    if (!CALL(gpu, &gpu->failure, cuDevicePrimaryCtxRetain, &gpu->context, gpu->handle)) gpu->context = NULL;
+    CUcontext context;
+    if (CALL(gpu, &gpu->failure, cuDevicePrimaryCtxRetain, &context, gpu->handle)) gpu->context = context;
     return NULL;
 }
 
@@ -49,22 +52,42 @@ static void await_context(Gpu *gpu) {
     pthread_mutex_unlock(&gpu->lock);
 }
 
+// Another process may have given up its memory since.
+static bool start_again(Gpu *gpu, Error *error) {
+    pthread_mutex_lock(&gpu->lock);
+    if (!gpu->context && gpu->failure.status == STATUS_MEMORY) start_context(gpu);
+    bool has_started = gpu->context != NULL;
+    if (!has_started) *error = gpu->failure;
+    pthread_mutex_unlock(&gpu->lock);
+    return has_started;
+}
+
+static bool is_sound(Device *device, Error *error) {
+    return driver_is_sound(driver_of(device), error);
+}
+
 static bool enter(Device *device, Error *error) {
     Gpu *gpu = (Gpu *)device;
     await_context(gpu);
-    if (gpu->context) return CALL(gpu, error, cuCtxPushCurrent_v2, gpu->context);
-    *error = gpu->failure;
-    return false;
+    if (!is_sound(device, error) || (!gpu->context && !start_again(gpu, error))) return false;
+    return driver_enter(&gpu->driver, gpu->context, error);
 }
 
 static void leave(Device *device) {
-    driver_of(device)->cuCtxPopCurrent_v2(&(CUcontext){0});
+    driver_leave(driver_of(device));
+}
+
+// What has been made is released even after a sticky error, and no context is started for the purpose.
+static bool enter_to_release(Device *device) {
+    Gpu *gpu = (Gpu *)device;
+    await_context(gpu);
+    Error ignored;
+    return gpu->context && driver_enter(&gpu->driver, gpu->context, &ignored);
 }
 
 #define IN_CONTEXT(device, statement)                                                                                  \
     do {                                                                                                               \
-        Error ignored;                                                                                                 \
-        bool entered = enter(device, &ignored);                                                                        \
+        bool entered = enter_to_release(device);                                                                       \
         statement;                                                                                                     \
         if (entered) leave(device);                                                                                    \
     } while (0)
@@ -86,6 +109,7 @@ static bool allocate(Device *device, size_t bytes, void **memory, Error *error) 
     return ok;
 }
 
+// The driver waits here for any work that may still use the memory.
 static void release(Device *device, void *memory) {
     IN_CONTEXT(device, driver_of(device)->cuMemFree_v2((uintptr_t)memory));
 }
@@ -128,9 +152,35 @@ static bool stream_open(Device *device, Stream *stream, Error *error) {
     return ok;
 }
 
+// A blocking stream is ordered with CUDA's stream 0 by the driver itself. An event on stream 0 would do that too, but
+// costs two calls, holds up every other blocking stream, and spoils the capture of any.
+static bool follow_default(Device *device, Stream *stream, Error *error) {
+    CUstream blocking = stream->blocking;
+    if (!blocking && !CALL(device, error, cuStreamCreate, &blocking, CU_STREAM_DEFAULT)) return false;
+    stream->handle = stream->blocking = blocking;
+    return true;
+}
+
+static bool check_stream(Device *device, void *handle, Error *error) {
+    Driver *driver = driver_of(device);
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUresult result = driver->cuStreamIsCapturing ? driver->cuStreamIsCapturing(handle, &status) : CUDA_SUCCESS;
+    if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
+        return error_set(error, STATUS_USAGE,
+                         "CUDA's stream 0 cannot be used while a blocking stream is being captured into a graph");
+    if (!driver_check(driver, result, "cuStreamIsCapturing", error)) return false;
+    return status == CU_STREAM_CAPTURE_STATUS_NONE ||
+           error_set(
+               error, STATUS_USAGE,
+               "the stream is being captured into a CUDA graph, which cannot hold a run: the run's memory goes back "
+               "to the pool when it ends");
+}
+
 static void destroy_stream(const Driver *driver, const Stream *stream) {
     if (stream->started) driver->cuEventDestroy_v2(stream->started);
     if (stream->stopped) driver->cuEventDestroy_v2(stream->stopped);
+    if (stream->marker) driver->cuEventDestroy_v2(stream->marker);
+    if (stream->blocking) driver->cuStreamDestroy_v2(stream->blocking);
     if (stream->own) driver->cuStreamDestroy_v2(stream->own);
 }
 
@@ -142,24 +192,27 @@ static bool wait_for(Device *device, Stream *stream, Error *error) {
     return CALL(device, error, cuStreamSynchronize, stream->handle);
 }
 
-static bool drain(Device *device, Error *error) {
-    return driver_check(driver_of(device), driver_of(device)->cuCtxSynchronize(), "cuCtxSynchronize", error);
-}
-
-static bool record(Device *device, const Stream *stream, void **event, Error *error) {
+static bool record(Device *device, const Stream *stream, void **event, unsigned flags, Error *error) {
     CUevent made = *event;
-    if (!made && !CALL(device, error, cuEventCreate, &made, CU_EVENT_DEFAULT)) return false;
+    if (!made && !CALL(device, error, cuEventCreate, &made, flags)) return false;
     *event = made;
     return CALL(device, error, cuEventRecord, made, stream->handle);
 }
 
+// It is work on a blocking stream that waits for stream 0, so an empty one is given some.
+static bool catch_up(Device *device, Stream *stream, Error *error) {
+    bool may_block = stream->handle != stream->own;
+    if (may_block && !record(device, stream, &stream->marker, CU_EVENT_DISABLE_TIMING, error)) return false;
+    return wait_for(device, stream, error);
+}
+
 static bool start_timer(Device *device, Stream *stream, Error *error) {
-    return record(device, stream, &stream->started, error);
+    return record(device, stream, &stream->started, CU_EVENT_DEFAULT, error);
 }
 
 static bool stop_timer(Device *device, Stream *stream, double *ms, Error *error) {
     float elapsed = 0;
-    bool ok = record(device, stream, &stream->stopped, error) &&
+    bool ok = record(device, stream, &stream->stopped, CU_EVENT_DEFAULT, error) &&
               CALL(device, error, cuEventSynchronize, stream->stopped) &&
               CALL(device, error, cuEventElapsedTime, &elapsed, stream->started, stream->stopped);
     *ms = elapsed;
@@ -198,7 +251,7 @@ static bool upload(Device *device, Stream *stream, void *to, const void *from, s
 static bool download(Device *device, Stream *stream, void *to, const void *from, size_t bytes, Error *error) {
     Staging *staging;
     if (!choose_staging(device, to, bytes, &staging, error)) return false;
-    if (staging) return wait_for(device, stream, error) && staging_download(staging, to, (uintptr_t)from, bytes, error);
+    if (staging) return catch_up(device, stream, error) && staging_download(staging, to, (uintptr_t)from, bytes, error);
     return (!bytes || CALL(device, error, cuMemcpyDtoHAsync_v2, to, (uintptr_t)from, bytes, stream->handle)) &&
            wait_for(device, stream, error);
 }
@@ -231,11 +284,21 @@ static bool find(Device *device, void *module, const char *name, void **function
     return ok;
 }
 
+// Under MPS, or on a GPU that is shared, the grid that the driver said would fit may not.
+static bool is_refusal(CUresult result) {
+    return result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
+           result == CUDA_ERROR_NOT_SUPPORTED || result == CUDA_ERROR_NOT_PERMITTED;
+}
+
 static bool launch_cooperatively(Device *device, Stream *stream, const Launch *request, Error *error) {
+    Driver *driver = driver_of(device);
     void *parameters[MAX_PARAMETERS];
     for (int i = 0; i < request->argument_count; i++) parameters[i] = (void *)&request->arguments[i];
-    return CALL(device, error, cuLaunchCooperativeKernel, request->function, (unsigned)request->grid, 1, 1,
-                (unsigned)request->block, 1, 1, (unsigned)request->dynamic_shared, stream->handle, parameters);
+    CUresult result =
+        driver->cuLaunchCooperativeKernel(request->function, (unsigned)request->grid, 1, 1, (unsigned)request->block, 1,
+                                          1, (unsigned)request->dynamic_shared, stream->handle, parameters);
+    *request->was_refused = is_refusal(result);
+    return *request->was_refused || driver_check(driver, result, "cuLaunchCooperativeKernel", error);
 }
 
 static bool launch(Device *device, Stream *stream, const Launch *request, Error *error) {
@@ -287,6 +350,7 @@ static const Backend CUDA_BACKEND = {
     .stream_open = stream_open,
     .stream_close = stream_close,
     .wait = wait_for,
+    .catch_up = catch_up,
     .start_timer = start_timer,
     .stop_timer = stop_timer,
     .upload = upload,
@@ -299,84 +363,26 @@ static const Backend CUDA_BACKEND = {
     .launch = launch,
     .locate = locate,
     .free_memory = free_memory,
-    .drain = drain,
+    .is_sound = is_sound,
+    .follow_default = follow_default,
+    .check_stream = check_stream,
     .resources = read_resources,
     .resident_blocks = resident_blocks,
     .suggest_block = suggest_block,
 };
 
-// --- Opening
-
-static bool read_limits(const Driver *driver, CUdevice handle, Target *target, Error *error) {
-    Chip chip = {0};
-    int major = 0, minor = 0, cooperative = 0, memory_khz = 0, bus_bits = 0;
-    const struct {
-        int *value;
-        CUdevice_attribute attribute;
-    } wanted[] = {
-        {&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
-        {&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
-        {&chip.multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
-        {&chip.threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
-        {&chip.blocks, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR},
-        {&chip.registers, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR},
-        {&chip.shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
-        {&chip.block_shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
-        {&chip.reserved_shared, CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK},
-        {&cooperative, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH},
-        {&memory_khz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE},
-        {&bus_bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH},
-    };
-    for (int i = 0; i < COUNT_OF(wanted); i++)
-        if (!DRIVE(driver, error, cuDeviceGetAttribute, wanted[i].value, wanted[i].attribute, handle)) return false;
-    chip.sm = 10 * major + minor;
-    chip.shared_unit = chip_for(chip.sm).shared_unit;
-    target->chip = chip;
-    target->cooperative_launch = cooperative;
-    target->dynamic_parallelism = true; // every chip since sm_35
-    target->peak_bandwidth = 2e3 * memory_khz * bus_bits / 8;
-    return chip.sm >= OLDEST_CHIP || error_set(error, STATUS_DEVICE, "%s is sm_%d, but sm_%d or later is needed",
-                                               target->name, chip.sm, OLDEST_CHIP);
-}
-
-static bool identify(Driver *driver, int ordinal, CUdevice *handle, Target *target, Error *error) {
-    int count = 0;
-    size_t memory = 0;
-    if (!driver_load(driver, error) || !DRIVE(driver, error, cuDeviceGetCount, &count)) return false;
-    if (ordinal >= count)
-        return error_set(error, STATUS_DEVICE, "there is no device cuda:%d; the CUDA driver finds %d", ordinal, count);
-    *target = (Target){.kind = driver->simulated ? TARGET_SIMULATED : TARGET_NVPTX};
-    if (!DRIVE(driver, error, cuDeviceGet, handle, ordinal) ||
-        !DRIVE(driver, error, cuDeviceGetName, target->name, sizeof target->name - 1, *handle) ||
-        !DRIVE(driver, error, cuDeviceTotalMem_v2, &memory, *handle))
-        return false;
-    target->memory = memory;
-    return read_limits(driver, *handle, target, error);
-}
-
-bool cuda_count(int *count, Error *error) {
-    Driver driver;
-    return driver_load(&driver, error) && DRIVE(&driver, error, cuDeviceGetCount, count);
-}
-
-bool cuda_describe(int ordinal, Target *target, Error *error) {
-    Driver driver;
-    CUdevice handle;
-    return identify(&driver, ordinal, &handle, target, error);
-}
-
 bool cuda_open(int ordinal, Device **device, Error *error) {
     double start = now_ms();
     Gpu *gpu = calloc(1, sizeof *gpu);
     if (!gpu) return error_no_memory(error);
-    if (!identify(&gpu->driver, ordinal, &gpu->handle, &gpu->device.target, error)) {
+    if (!gpu_identify(&gpu->driver, ordinal, &gpu->handle, &gpu->device.target, error)) {
         free(gpu);
         return false;
     }
     device_init(&gpu->device, &CUDA_BACKEND);
     gpu->device.ordinal = ordinal;
     pthread_mutex_init(&gpu->lock, NULL);
-    gpu->starting = pthread_create(&gpu->starter, NULL, start_context, gpu) == 0;
+    gpu->starting = thread_start(&gpu->starter, start_context, gpu);
     if (!gpu->starting) start_context(gpu);
     gpu->device.setup_ms = now_ms() - start;
     *device = &gpu->device;

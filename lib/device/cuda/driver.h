@@ -1,8 +1,10 @@
 // The part of the CUDA Driver API that we use, loaded at run time so that nothing of CUDA is needed to build or to
-// run without a GPU. The three lists are macros so that a test can hold them against cuda.h.
+// run without a GPU. The lists are macros so that a test can hold them against cuda.h.
 #pragma once
 
 #include "support/error.h"
+
+#include <stdatomic.h>
 
 // clang-format off
 #define DRIVER_TYPES(X) \
@@ -16,13 +18,37 @@
     X(CUresult, unsigned) \
     X(CUdevice_attribute, unsigned) \
     X(CUfunction_attribute, unsigned) \
-    X(CUpointer_attribute, unsigned)
+    X(CUpointer_attribute, unsigned) \
+    X(CUstreamCaptureMode, unsigned) \
+    X(CUstreamCaptureStatus, unsigned)
 
 #define DRIVER_CONSTANTS(X) \
     X(CUDA_SUCCESS, 0) \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2) \
     X(CUDA_ERROR_NOT_INITIALIZED, 3) \
+    X(CUDA_ERROR_ECC_UNCORRECTABLE, 214) \
+    X(CUDA_ERROR_NVLINK_UNCORRECTABLE, 220) \
+    X(CUDA_ERROR_CONTAINED, 226) \
+    X(CUDA_ERROR_ILLEGAL_ADDRESS, 700) \
+    X(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, 701) \
+    X(CUDA_ERROR_LAUNCH_TIMEOUT, 702) \
+    X(CUDA_ERROR_ASSERT, 710) \
+    X(CUDA_ERROR_HARDWARE_STACK_ERROR, 714) \
+    X(CUDA_ERROR_ILLEGAL_INSTRUCTION, 715) \
+    X(CUDA_ERROR_MISALIGNED_ADDRESS, 716) \
+    X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717) \
+    X(CUDA_ERROR_INVALID_PC, 718) \
+    X(CUDA_ERROR_LAUNCH_FAILED, 719) \
+    X(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, 720) \
+    X(CUDA_ERROR_TENSOR_MEMORY_LEAK, 721) \
+    X(CUDA_ERROR_NOT_PERMITTED, 800) \
+    X(CUDA_ERROR_NOT_SUPPORTED, 801) \
+    X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810) \
+    X(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, 906) \
+    X(CUDA_ERROR_EXTERNAL_DEVICE, 911) \
     X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16) \
+    X(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, 17) \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, 20) \
     X(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 36) \
     X(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 37) \
     X(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39) \
@@ -43,7 +69,11 @@
     X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9) \
     X(CU_MEMORYTYPE_HOST, 1) \
     X(CU_MEMORYTYPE_DEVICE, 2) \
+    X(CU_COMPUTEMODE_PROHIBITED, 2) \
+    X(CU_STREAM_DEFAULT, 0) \
     X(CU_STREAM_NON_BLOCKING, 1) \
+    X(CU_STREAM_CAPTURE_STATUS_NONE, 0) \
+    X(CU_STREAM_CAPTURE_MODE_RELAXED, 2) \
     X(CU_EVENT_DEFAULT, 0) \
     X(CU_EVENT_DISABLE_TIMING, 2) \
     X(CU_MEMHOSTALLOC_DEVICEMAP, 2) \
@@ -52,7 +82,7 @@
     X(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, 2)
 
 // Under the names that the library exports: a suffix is part of the ABI, and the newest is not always wanted.
-#define DRIVER_FUNCTIONS(X) \
+#define NEEDED_FUNCTIONS(X) \
     X(cuInit, (unsigned)) \
     X(cuGetErrorName, (CUresult, const char **)) \
     X(cuGetErrorString, (CUresult, const char **)) \
@@ -65,7 +95,6 @@
     X(cuDevicePrimaryCtxRelease_v2, (CUdevice)) \
     X(cuCtxPushCurrent_v2, (CUcontext)) \
     X(cuCtxPopCurrent_v2, (CUcontext *)) \
-    X(cuCtxSynchronize, (void)) \
     X(cuPointerGetAttributes, (unsigned, CUpointer_attribute *, void **, CUdeviceptr)) \
     X(cuMemAlloc_v2, (CUdeviceptr *, size_t)) \
     X(cuMemFree_v2, (CUdeviceptr)) \
@@ -94,6 +123,13 @@
     X(cuOccupancyMaxPotentialBlockSize, (int *, int *, CUfunction, size_t (*)(int), size_t, int)) \
     X(cuLaunchCooperativeKernel, (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, void **)) \
     X(cuLaunchKernel, (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, void **, void **))
+
+// A driver that captures no graphs may lack these.
+#define CAPTURE_FUNCTIONS(X) \
+    X(cuStreamIsCapturing, (CUstream, CUstreamCaptureStatus *)) \
+    X(cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *))
+
+#define DRIVER_FUNCTIONS(X) NEEDED_FUNCTIONS(X) CAPTURE_FUNCTIONS(X)
 // clang-format on
 
 #ifndef CUDA_VERSION
@@ -106,11 +142,17 @@ enum { DRIVER_CONSTANTS(AS_CONSTANT) };
 #define AS_MEMBER(name, parameters) CUresult(*name) parameters;
 typedef struct {
     DRIVER_FUNCTIONS(AS_MEMBER)
-    bool simulated; // it runs host code rather than PTX
+    bool simulated;                // it runs host code rather than PTX
+    _Atomic CUresult sticky_error; // one after which nothing works any more
 } Driver;
 
 // Loads libcuda.so.1, or the library that IKRA_CUDA_DRIVER names, and initialises it.
 bool driver_load(Driver *driver, Error *error);
-bool driver_check(const Driver *driver, CUresult result, const char *call, Error *error);
+bool driver_check(Driver *driver, CUresult result, const char *call, Error *error);
+// Fails if a call has met a sticky error.
+bool driver_is_sound(const Driver *driver, Error *error);
+// Between these the context is current, and our calls disturb no capture of a graph. They nest.
+bool driver_enter(Driver *driver, CUcontext context, Error *error);
+void driver_leave(const Driver *driver);
 
 #define DRIVE(driver, error, name, ...) driver_check(driver, (driver)->name(__VA_ARGS__), #name, error)

@@ -15,7 +15,7 @@ typedef struct {
 } Lane;
 
 struct Staging {
-    const Driver *driver;
+    Driver *driver;
     CUcontext context;
     CUstream stream;
     CUevent finished;
@@ -34,7 +34,7 @@ typedef struct {
     Error *error; // of the first piece that fails
 } Copy;
 
-bool staging_new(const Driver *driver, CUcontext context, Staging **staging, Error *error) {
+bool staging_new(Driver *driver, CUcontext context, Staging **staging, Error *error) {
     int threads = MIN(processor_count(), MAX_THREADS);
     Staging *s = calloc(1, sizeof *s);
     if (!s) return error_no_memory(error);
@@ -55,7 +55,7 @@ bool staging_new(const Driver *driver, CUcontext context, Staging **staging, Err
 
 void staging_free(Staging *s) {
     if (!s) return;
-    const Driver *driver = s->driver;
+    Driver *driver = s->driver;
     if (s->stream) driver->cuStreamSynchronize(s->stream);
     for (const Lane *lane = s->lanes; lane < s->lanes + MAX_THREADS; lane++)
         for (int slot = 0; slot < SLOTS_A_THREAD; slot++)
@@ -69,7 +69,7 @@ void staging_free(Staging *s) {
 
 static bool move_piece(const Copy *copy, size_t offset, int worker, Error *error) {
     Staging *s = copy->staging;
-    const Driver *driver = s->driver;
+    Driver *driver = s->driver;
     Lane *lane = &s->lanes[worker];
     int slot = lane->next = (lane->next + 1) % SLOTS_A_THREAD;
     char *pinned = s->ring + (size_t)(worker * SLOTS_A_THREAD + slot) * PIECE;
@@ -89,13 +89,13 @@ static bool move_piece(const Copy *copy, size_t offset, int worker, Error *error
 
 static void copy_piece(void *context, int64_t piece, int worker) {
     Copy *copy = context;
-    const Driver *driver = copy->staging->driver;
+    Driver *driver = copy->staging->driver;
     if (copy->failed) return;
     Error error;
-    bool ok = DRIVE(driver, &error, cuCtxPushCurrent_v2, copy->staging->context);
+    bool ok = driver_enter(driver, copy->staging->context, &error);
     if (ok) {
         ok = move_piece(copy, (size_t)piece * PIECE, worker, &error);
-        driver->cuCtxPopCurrent_v2(&(CUcontext){0});
+        driver_leave(driver);
     }
     if (!ok && !atomic_exchange(&copy->failed, true)) *copy->error = error;
 }

@@ -8,7 +8,7 @@ enum { SMALLEST_STAGED_COPY = 4 << 20 };
 
 typedef struct Staging Staging;
 
-bool staging_new(const Driver *driver, CUcontext context, Staging **staging, Error *error);
+bool staging_new(Driver *driver, CUcontext context, Staging **staging, Error *error);
 void staging_free(Staging *staging);
 
 // The copy does not wait for earlier work on `stream`, but later work waits for it.

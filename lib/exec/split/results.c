@@ -14,7 +14,7 @@ void gather_view(Scope *scope, void *argument) {
     for (int i = 0; i < view->type->leaves; i++) {
         int field = view->fields[i];
         Piece *piece = split->pieces[field];
-        bool is_bound_whole = field < input_field_count(split->run->program->graph) && piece && !piece->is_split;
+        bool is_bound_whole = field < split->run->input_fields && piece && !piece->is_split;
         if (!piece || is_bound_whole || split->run->fields[field]) continue;
         if (piece->is_split)
             collect_whole(scope, piece, producer_of(split, field), false, &split->run->fields[field]);
@@ -130,8 +130,8 @@ static void bind_part(void *offer) {
     Run *run = o->run;
     Error *error = run->arena.error;
     const Ranks *ranks = &run->program->context->ranks;
-    int input = run_is_idle(run, error) ? bindings_find_input(&run->bindings, o->name, error) : -1;
-    if (input < 0 || !run_check_memory(run, o->name, o->part, error)) arena_unwind(&run->arena);
+    int input = run_is_idle(run, error) ? names_find_input(&run->program->names, o->name, error) : NO_NAME;
+    if (input == NO_NAME || !run_check_memory(run, o->name, o->part, error)) arena_unwind(&run->arena);
     if (!o->part->extent.rank) fail(&run->arena, STATUS_USAGE, "a part of '%s' needs a first axis", o->name);
     o->converted = bindings_convert(&run->bindings, input, o->part, error);
     if (!o->converted) arena_unwind(&run->arena);
@@ -145,7 +145,7 @@ static void bind_part(void *offer) {
     extent.sizes[0] = starts[ranks->ranks];
     o->whole = array_view(o->converted, 0, &extent, error);
     if (!o->whole || !ranks_agree(ranks, true, error)) arena_unwind(&run->arena);
-    run_take_input(run, input, array_retain(o->whole));
+    run_take_input(run, input, o->part, array_retain(o->whole));
     run->parts[input] = memcpy(starts + (ptrdiff_t)(input + 1) * (ranks->ranks + 1), starts,
                                (size_t)(ranks->ranks + 1) * sizeof *starts);
 }

@@ -2,7 +2,6 @@
 #include "exec/split/state.h"
 
 #include "exec/footprint.h"
-#include "support/digest.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -85,7 +84,7 @@ static Split *state_for(Run *run) {
     if (!code) arena_unwind(&run->arena);
     for (int field = 0; field < run->field_capacity; field++) run_drop_field(run, field);
     if (run->split && run->split->code == code) {
-        drop_pieces(run->split, input_field_count(run->program->graph));
+        drop_pieces(run->split, run->input_fields);
         return run->split;
     }
     split_free(run->split);
@@ -143,7 +142,7 @@ static void check_phases(Scope *scope) {
     const Plan *plan = split->plan;
     const Number *symbols = split->run->bindings.symbols;
     drop_pieces(split, 0);
-    ensure(scope, pool_room(split->device, &split->room, scope->arena.error));
+    split->room = pool_room(split->device);
     slab_bindings_take(&split->slab, split->code->split, symbols, false);
     EACH (action, plan->actions) {
         if (action->kind == ACTION_LAUNCH) check_phase(scope, &plan->kernels.items[action->subject]);
@@ -154,30 +153,14 @@ static void check_phases(Scope *scope) {
 
 // --- Executing
 
-static void check_same_problem(Scope *scope) {
-    const Run *run = scope->split->run;
-    Text text = {.arena = &scope->arena};
-    text_add(&text, "%d", scope->split->plan->actions.count);
-    for (int i = 0; i < run->program->graph->symbols.count; i++)
-        if (run->program->graph->symbols.items[i].kind <= SYMBOL_SIZE)
-            text_add(&text, " %lld", (long long)run->bindings.symbols[i].i);
-    int64_t own;
-    memcpy(&own, digest_of(text.bytes, text.length).hex, sizeof own);
-    int64_t ends[] = {own, ~own};
-    ensure(scope, ranks_least(scope->split->ranks, ends, COUNT_OF(ends), scope->arena.error));
-    if (ends[0] != ~ends[1])
-        fail(&scope->arena, STATUS_INVALID,
-             "the ranks differ in their spec, their params or the sizes of their inputs");
-}
-
-// The rows that were uploaded stay until the input is bound again. What was gathered does not, since only a rank
+// The rows that were uploaded stay until the input changes. What was gathered does not, since only a rank
 // itself knows whether it has been.
 static void take_input(Scope *scope, int field) {
     Split *split = scope->split;
     Run *run = split->run;
     const Graph *graph = run->program->graph;
     int input = graph->fields.items[field].node;
-    const Array *leaf = array_leaf(run->bindings.inputs[input], field - graph->nodes.items[input].first_field);
+    const Array *leaf = run_input_leaf(run, field);
     const int64_t *starts = run->parts[input];
     const Piece *known = split->pieces[field];
     if (known && !run->rebound[field] && !(known->is_split && known->gathered)) return;
@@ -207,12 +190,13 @@ static void leave_results(Scope *scope) {
 
 static void execute(Scope *scope, UNUSED void *context) {
     Split *split = scope->split;
-    ensure(scope, split->device->backend->wait(split->device, &split->run->stream, scope->arena.error));
+    ensure(scope, split->device->backend->catch_up(split->device, &split->run->stream, scope->arena.error));
     PhaseTime *times = memset(split->traffic.phases, 0, (size_t)split->plan->kernels.count * sizeof *times);
     split->traffic = (Traffic){split->streams, .plan = split->plan, .phases = times};
     if (ranks_are_many(split->ranks)) check_same_problem(scope);
     if (split->streams) check_phases(scope);
-    for (int field = 0; field < input_field_count(split->run->program->graph); field++) take_input(scope, field);
+    ensure(scope, !split->streams || run_check_room_for_results(split->run, &scope->arena));
+    for (int field = 0; field < split->run->input_fields; field++) take_input(scope, field);
     split_actions(scope);
     leave_results(scope);
     drop_host_spares(split);

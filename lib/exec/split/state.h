@@ -247,6 +247,10 @@ Needs needs_in_hand(Split *split, Arena *arena, const Phase *phase);
 Storage *whole_of(const Job *job, int field); // not a reference
 void set_whole(Job *job, int field, Storage *storage);
 
+// sameness.c
+// Fails on every rank unless all have the same program, params and inputs.
+void check_same_problem(Scope *scope);
+
 // actions.c
 void split_actions(Scope *scope);
 

@@ -1,0 +1,72 @@
+#include "compile/identity.h"
+
+// With its length, so that no two lists of texts read alike.
+static void add_text(Text *text, const char *string) {
+    text_add(text, "%d:%s", string ? (int)strlen(string) : -1, string ? string : "");
+}
+
+static void add_term(Text *text, const Term *term) {
+    add_text(text, term->key);
+    add_text(text, term->phrase.text);
+    text_add(text, "[");
+    EACH (item, term->items) add_term(text, item);
+    text_add(text, "]");
+}
+
+static void add_steps(Text *text, const StepList *steps) {
+    if (!steps) return;
+    EACH (step, *steps) {
+        text_add(text, "%s(", VERB_NAMES[step->verb]);
+        add_term(text, &step->value);
+        for (int key = 0; key < KEY_COUNT; key++) {
+            if (!term_given(&step->keys[key])) continue;
+            add_text(text, KEY_NAMES[key]);
+            add_term(text, &step->keys[key]);
+        }
+        add_steps(text, step->steps);
+        text_add(text, ";");
+        add_steps(text, step->otherwise);
+        text_add(text, ")");
+    }
+}
+
+static void add_declarations(Text *text, const Draft *draft) {
+    add_term(text, &draft->default_float);
+    EACH (record, draft->records) {
+        add_text(text, record->name.text);
+        add_term(text, &record->fields);
+    }
+    EACH (function, draft->functions) add_text(text, function->text);
+    EACH (param, draft->params) {
+        add_text(text, param->name.text);
+        add_term(text, &param->type);
+        const char *value = param->setting.text ? param->setting.text : param->value.text;
+        if (term_bool(text->arena, &param->constant, "const")) add_text(text, value);
+    }
+    EACH (input, draft->inputs) add_term(text, &input->shape);
+    EACH (output, draft->outputs) {
+        add_text(text, output->name.text);
+        add_text(text, output->file ? path_name(output->file) : NULL);
+    }
+}
+
+// Types may have come from the data.
+static void add_types(Text *text, const Graph *graph) {
+    EACH (input, graph->inputs) {
+        add_text(text, input->array.name);
+        add_text(text, type_text(text->arena, input->array.view.type));
+    }
+    EACH (symbol, graph->symbols) {
+        add_text(text, symbol->name);
+        add_text(text, scalar_name(symbol->type));
+    }
+}
+
+uint64_t program_identity(Arena *arena, const Program *program) {
+    Text text = {.arena = arena};
+    text_add(&text, "%d %d ", (int)program->options.math, program->options.fuse);
+    add_declarations(&text, program->draft);
+    add_steps(&text, &program->draft->steps);
+    add_types(&text, program->graph);
+    return digest_number(digest_of(text.bytes, text.length));
+}
