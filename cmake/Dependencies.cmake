@@ -78,7 +78,7 @@ if(IKRA_STATIC)
   target_link_libraries(ikra_llvm INTERFACE ikra_archives)
 else()
   target_link_libraries(ikra_llvm INTERFACE ${llvm_libraries} ${system_libraries})
-  target_link_libraries(ikra_libraries INTERFACE ${other_libraries} m)
+  target_link_libraries(ikra_libraries INTERFACE ${other_libraries} stdc++ m)
 endif()
 
 set(IKRA_CUDA_ROOTS ENV CUDA_HOME ENV CUDA_PATH ENV CONDA_PREFIX /usr/local/cuda /opt/cuda /usr/lib/nvidia-cuda-toolkit

@@ -85,11 +85,15 @@ ikra_status ikra_builder_float(ikra_builder *builder, ikra_type type, ikra_error
     return perform(builder, set_float, (Call){.type = scalar_name((Scalar)type)}, error);
 }
 
+// The call's text is a YAML map, which may lack its braces.
+static Phrase map_phrase(const Call *call, const char *what) {
+    bool has_braces = call->text[strspn(call->text, " \n")] == '{';
+    return phrase(call, what, has_braces ? call->text : arena_format(&call->draft->arena, "{%s}", call->text));
+}
+
 static void add_record(void *argument) {
     const Call *call = argument;
-    const char *map =
-        arena_format(&call->draft->arena, call->text[strspn(call->text, " \n")] == '{' ? "%s" : "{%s}", call->text);
-    spec_record(call->draft, phrase(call, "name", call->name), phrase(call, "fields", map));
+    spec_record(call->draft, phrase(call, "name", call->name), map_phrase(call, "fields"));
 }
 
 ikra_status ikra_builder_record(ikra_builder *builder, const char *name, const char *fields, ikra_error **error) {
@@ -173,6 +177,18 @@ static void set_labels(void *argument) {
 ikra_status ikra_builder_labels(ikra_builder *builder, const char *input, const char *labels, ikra_error **error) {
     REQUIRE(builder != NULL && input != NULL && labels != NULL);
     return perform(builder, set_labels, (Call){.name = input, .text = labels}, error);
+}
+
+static void set_table(void *argument) {
+    const Call *call = argument;
+    Arena *arena = &call->draft->arena;
+    InputDraft *input = draft_input(call->draft, call->name);
+    input->table = spec_table(arena, document_parse(arena, map_phrase(call, "table").place.source));
+}
+
+ikra_status ikra_builder_table(ikra_builder *builder, const char *input, const char *layout, ikra_error **error) {
+    REQUIRE(builder != NULL && input != NULL && layout != NULL);
+    return perform(builder, set_table, (Call){.name = input, .text = layout}, error);
 }
 
 static void set_value(void *argument) {

@@ -88,10 +88,11 @@ typedef struct {
 typedef struct {
     Phrase name;
     Term type, shape, sample, labels;
-    Array *data;      // a reference of the draft's own
-    const char *file; // to be read if no data is given
+    const struct TableOptions *table; // or NULL
+    Array *data;                      // a reference of the draft's own
+    const char *file;                 // to be read if no data is given
     const char *file_problem;
-    const char *source; // the file that `data` came from, without any `:part`; or NULL
+    const struct InputFile *source; // that `data` came from, or NULL
 } InputDraft;
 
 typedef struct {
@@ -115,6 +116,9 @@ typedef struct {
     VEC(OutputDraft) outputs;
     NameTable param_numbers, input_numbers, output_numbers; // of the first with each name
     NameTable size_names;                                   // the entries of inputs' shapes
+    TypeVec record_types;                                   // of `records`, once they have been needed
+    VEC(struct InputFile *) files;                          // that inputs were read from
+    NameTable file_numbers;
     bool maps_files;
     Place place;
 } Draft;

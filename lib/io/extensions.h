@@ -3,10 +3,13 @@
 
 #include <stdbool.h>
 
-typedef enum { NPY, NPZ, CSV, TSV, PNG, BIN, UNKNOWN_FORMAT } Format;
+typedef enum { NPY, NPZ, TABLE, HDF5, NETCDF, PNG, BIN, UNKNOWN_FORMAT } Format;
 
 extern const char KNOWN_FORMATS[]; // as a clause of a message
 
 Format format_of(const char *path);
-bool is_archive_path(const char *path);
 bool is_npy_path(const char *path);
+bool is_gzip_path(const char *path);
+// These look past a .gz.
+bool is_csv_path(const char *path);
+bool is_tsv_path(const char *path);

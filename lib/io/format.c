@@ -6,13 +6,25 @@ enum { SHOWN_OF_MANY = 3 };
 // Empty lists and elements without numbers take no memory, so nothing else bounds their text.
 enum { MOST_EMPTY_ITEMS = 1 << 24 };
 
+static ShortText format_half(Scalar type, double value) {
+    for (int digits = 1;; digits++) {
+        Number shorter = {.f = round_to_digits(value, digits)};
+        if (number_fit(type, shorter).f == value) return format_float(shorter.f);
+    }
+}
+
+static ShortText format_in_own_type(Scalar type, Number value) {
+    if (scalar_is_half(type)) return format_half(type, value.f);
+    return type == F32 ? format_single((float)value.f) : number_format(type, value);
+}
+
 void print_number(Text *text, Scalar type, Number value, bool as_json) {
     bool is_float = scalar_is_float(type);
     if (is_float && !isfinite(value.f)) {
         text_add(text, as_json ? "\"%s\"" : "%s", isnan(value.f) ? "nan" : value.f < 0 ? "-inf" : "inf");
         return;
     }
-    ShortText number = is_float && type != F64 && !as_json ? format_single((float)value.f) : number_format(type, value);
+    ShortText number = as_json ? number_format(type, value) : format_in_own_type(type, value);
     text_add(text, "%s%s", number.text, is_float && !strpbrk(number.text, ".e") ? ".0" : "");
 }
 

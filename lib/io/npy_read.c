@@ -1,32 +1,24 @@
 // Reads .npy files of versions 1 to 3. A structured array is split into one array a field, and keeps its names.
 #include "io/npy.h"
 
+#include "io/fields.h"
+#include "io/mapping.h"
+#include "io/unpacking.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
-enum { MAX_HEADER = 1 << 20, MAX_RECORD_BYTES = 16 << 20, MAX_CLASS_LETTERS = 4096 };
-
-// Where one leaf lies in a record of the file.
-typedef struct {
-    size_t offset;
-    bool big_endian;
-    int letters, letter_bytes; // of a column of class names
-    NameVec classes;
-} Column;
+enum { MAX_HEADER = 1 << 20, MAX_RECORD_BYTES = 16 << 20 };
 
 typedef struct {
     Arena *arena;
     FILE *stream;
     int64_t left;   // of its bytes; negative if that is not known
     const char *at; // in the header, which is a Python dictionary
-    const Type *type;
-    VEC(Column) columns;
-    size_t record_bytes;
+    const Type *declared, *type;
     Extent extent;
-    bool fortran;
-    Array *array;
+    Unpacker unpacker;
 } Reader;
 
 static _Noreturn void refuse(Reader *r, const char *problem) {
@@ -72,12 +64,11 @@ static Extent read_shape(Reader *r) {
     return extent;
 }
 
-static const Type *add_column(Reader *r, Column column, Scalar scalar, int bytes) {
-    if (r->columns.count == MAX_LEAVES) refuse(r, "its records have too many fields");
-    column.offset = r->record_bytes;
-    PUSH(r->arena, r->columns, column);
-    r->record_bytes += (size_t)bytes;
-    return type_scalar(scalar);
+// Passes over bytes of a record that are not read.
+static void skip_bytes(Reader *r, uint64_t bytes, uint64_t times) {
+    bool is_too_much = __builtin_mul_overflow(bytes, times, &bytes) || bytes > MAX_RECORD_BYTES;
+    if (is_too_much) refuse(r, "its records are over the limit of 16 MiB each");
+    r->unpacker.element_bytes += bytes;
 }
 
 // The format allows whatever numpy.dtype takes, and writers other than NumPy use its letters and names. -1 for none.
@@ -88,31 +79,39 @@ static int scalar_coded(const char *code) {
     return MAX(name_find(NPY_CODES, code), MAX(name_find(letters, code), name_find(names, code)));
 }
 
-// NULL for padding, and for other raw bytes.
+// NumPy has no bfloat16, so ml_dtypes and JAX save it as two raw bytes.
+static const Type *read_raw_type(Reader *r, const char *text, unsigned long length) {
+    bool is_bf16 = r->declared && r->declared->kind == TYPE_SCALAR && r->declared->scalar == BF16;
+    if (length == 2 && is_bf16) return unpacker_add_number(&r->unpacker, BF16, *text == '>');
+    fail(r->arena, STATUS_INVALID, "its elements are raw bytes, of the NumPy type '%s'%s", text,
+         length == 2 ? "; if they are bfloat16, declare the type bf16" : "");
+}
+
+// NULL for padding, and for other raw bytes. `field` is NULL unless this is one.
 static const Type *read_scalar_type(Reader *r, const char *field) {
     const char *text = read_string(r), *code = text + (*text && strchr("<>|=", *text));
     unsigned long length = *code ? strtoul(code + 1, NULL, 10) : 0;
-    Column column = {.big_endian = *text == '>'};
-    if (code[0] == 'V') {
-        r->record_bytes += MIN(length, BATCH_BYTES);
+    bool big_endian = *text == '>';
+    int letter_bytes = *code == 'U' ? 4 : 1;
+    if (*code == 'V' && !field) return read_raw_type(r, text, length);
+    if (*code == 'V') {
+        skip_bytes(r, length, 1);
         return NULL;
     }
-    if ((code[0] == 'S' || code[0] == 'U') && same_text(field, "class") && length && length <= MAX_CLASS_LETTERS) {
-        column.letters = (int)length;
-        column.letter_bytes = code[0] == 'U' ? 4 : 1;
-        return add_column(r, column, U8, column.letters * column.letter_bytes);
-    }
+    bool is_class = field && same_text(field, "class") && (*code == 'S' || *code == 'U');
+    if (is_class && length && length <= MAX_CLASS_LETTERS)
+        return unpacker_add_class(&r->unpacker, (int)length, letter_bytes, big_endian);
     int scalar = scalar_coded(code);
-    if (scalar < 0 && *field && *code && strchr("SUcfMm", *code)) { // an error only for an input that wants the field
-        r->record_bytes += MIN(length, BATCH_BYTES) * (*code == 'U' ? 4 : 1);
-        return type_record(r->arena, arena_format(r->arena, FOREIGN_TYPE "%c%lu", *code, length), NULL, NULL, 0);
+    if (scalar < 0 && field && *code && strchr("SUcfMm", *code)) {
+        skip_bytes(r, length, (uint64_t)letter_bytes);
+        return foreign_type(r->arena, arena_format(r->arena, "NumPy type %c%lu", *code, length));
     }
     if (scalar < 0)
         fail(r->arena, STATUS_INVALID,
              "its elements have the NumPy type '%s', but only bools, integers, f2, f4, f8 and records of them are "
              "read, and text in a field named 'class'",
              text);
-    return add_column(r, column, (Scalar)scalar, scalar_bytes((Scalar)scalar));
+    return unpacker_add_number(&r->unpacker, (Scalar)scalar, big_endian);
 }
 
 static const Type *read_type(Reader *r, const char *field, int depth);
@@ -129,13 +128,14 @@ static const Type *read_field(Reader *r, const char **name, int depth) {
     }
     expect(r, ",");
     const char *description = r->at;
-    size_t start = r->record_bytes;
+    size_t start = r->unpacker.element_bytes;
     const Type *type = read_type(r, *name, depth + 1);
     if (!more_before(r, ")")) return type;
     Extent repeats = read_shape(r);
     if (!type || !type->leaves) { // one that is not read
-        r->record_bytes =
-            start + MIN(r->record_bytes - start, BATCH_BYTES) * (size_t)MIN(extent_count(&repeats), BATCH_BYTES);
+        size_t bytes = r->unpacker.element_bytes - start;
+        r->unpacker.element_bytes = start;
+        skip_bytes(r, bytes, (uint64_t)extent_count(&repeats));
         expect(r, ")");
         return type;
     }
@@ -190,138 +190,80 @@ static void read_header(Reader *r) {
     for (expect(r, "{"); more_before(r, "}");) {
         const char *key = read_string(r);
         expect(r, ":");
-        if (same_text(key, "descr") && !r->record_bytes)
-            r->type = read_type(r, "", 0);
+        if (same_text(key, "descr") && !r->type)
+            r->type = read_type(r, NULL, 0);
         else if (same_text(key, "shape"))
             r->extent = read_shape(r);
         else if (same_text(key, "fortran_order") && accept(r, "True"))
-            r->fortran = true;
+            r->unpacker.fortran = true;
         else
             expect(r, "False");
     }
-    if (!r->type || !r->record_bytes || r->extent.rank < 0) refuse(r, "its header lacks a type or a shape");
-    if (r->record_bytes > MAX_RECORD_BYTES) refuse(r, "its records are over the limit of 16 MiB each");
+    if (!r->type || !r->unpacker.element_bytes || r->extent.rank < 0) refuse(r, "its header lacks a type or a shape");
+    if (r->unpacker.element_bytes > MAX_RECORD_BYTES) refuse(r, "its records are over the limit of 16 MiB each");
     type_checked(r->arena, r->type, (Place){0});
 }
 
 // The header is not trusted with how much to allocate.
 static void check_length(Reader *r) {
-    if (r->left >= 0 && extent_count(&r->extent) > r->left / (int64_t)r->record_bytes)
+    if (r->left >= 0 && extent_count(&r->extent) > r->left / (int64_t)r->unpacker.element_bytes)
         fail(r->arena, STATUS_INVALID, "it is cut short: its header promises the shape %s",
              extent_text(&r->extent).text);
 }
 
-static int64_t row_major_position(const Reader *r, int64_t in_file) {
-    int64_t position = 0;
-    for (int axis = 0; r->fortran && axis < r->extent.rank; axis++) {
-        position = position * r->extent.sizes[axis] + in_file % r->extent.sizes[axis];
-        in_file /= r->extent.sizes[axis];
-    }
-    return r->fortran ? position : in_file;
-}
-
-// The number of a class name among those that its column has shown. No name has letters outside ASCII.
-static int take_class(Reader *r, Column *column, const char *cell) {
-    char name[MAX_CLASS_LETTERS + 1];
-    for (int i = 0; i < column->letters; i++, cell += column->letter_bytes) {
-        uint32_t letter = 0;
-        for (int byte = 0; byte < column->letter_bytes; byte++)
-            letter = letter << 8 | (uint8_t)cell[column->big_endian ? byte : column->letter_bytes - 1 - byte];
-        name[i] = (char)(!letter || (letter >= ' ' && letter <= '~' && !strchr("\"\\", (int)letter)) ? letter : '?');
-    }
-    name[column->letters] = '\0';
-    for (int i = 0; i < column->classes.count; i++)
-        if (same_text(column->classes.items[i], name)) return i;
-    if (column->classes.count == MAX_CLASSES)
-        fail(r->arena, STATUS_INVALID, "it has more than %d classes", MAX_MEMBERS);
-    PUSH(r->arena, column->classes, arena_string(r->arena, name));
-    return column->classes.count - 1;
-}
-
-static void take_column(Reader *r, int leaf, const char *records, int64_t first, int64_t count) {
-    const Array *array = array_leaf(r->array, leaf);
-    Column *column = &r->columns.items[leaf];
-    int bytes = scalar_bytes(array->scalar);
-    const char *cell = records + column->offset;
-    for (int64_t i = 0; i < count; i++, cell += r->record_bytes) {
-        char *to = (char *)array->storage->data + row_major_position(r, first + i) * bytes;
-        if (column->letters) *to = (char)take_class(r, column, cell);
-        for (int byte = 0; !column->letters && byte < bytes; byte++)
-            to[column->big_endian ? bytes - 1 - byte : byte] = cell[byte];
-    }
-}
-
-static void name_classes(Reader *r) {
-    for (int leaf = 0; leaf < r->columns.count; leaf++) {
-        const Column *column = &r->columns.items[leaf];
-        if (!column->letters) continue;
-        Array *tags = array_leaf(r->array, leaf);
-        tags->is_text = true;
-        if (!array_name(tags, NULL, column->classes.items, column->classes.count, r->arena->error))
-            arena_unwind(r->arena);
-    }
-}
-
 static bool lies_as_in_memory(const Reader *r) {
-    return r->type->kind == TYPE_SCALAR && !r->columns.items[0].big_endian && !(r->fortran && r->extent.rank > 1);
+    bool is_transposed = r->unpacker.fortran && r->extent.rank > 1;
+    return r->type->kind == TYPE_SCALAR && !r->unpacker.leaves.items[0].big_endian && !is_transposed;
 }
 
-static void read_elements(Reader *r) {
-    r->array = array_held(r->arena, array_new_of(r->type, &r->extent, r->arena->error));
+static Array *read_elements(Reader *r) {
+    Array *array = array_held(r->arena, array_new_of(r->type, &r->extent, r->arena->error));
     if (lies_as_in_memory(r)) {
-        read_bytes(r, r->array->storage->data, array_bytes(r->array));
-        return;
+        read_bytes(r, array->storage->data, array_bytes(array));
+        return array;
     }
-    int64_t total = array_count(r->array), batch = divide_up(BATCH_BYTES, (int64_t)r->record_bytes);
-    char *records = arena_alloc(r->arena, (size_t)batch, r->record_bytes);
+    size_t bytes = r->unpacker.element_bytes;
+    int64_t total = array_count(array), batch = divide_up(BATCH_BYTES, (int64_t)bytes);
+    char *elements = arena_alloc(r->arena, (size_t)batch, bytes);
     for (int64_t first = 0; first < total; first += batch) {
         int64_t count = MIN(batch, total - first);
-        read_bytes(r, records, (size_t)count * r->record_bytes);
-        for (int leaf = 0; leaf < r->columns.count; leaf++) take_column(r, leaf, records, first, count);
+        read_bytes(r, elements, (size_t)count * bytes);
+        unpack(&r->unpacker, array, elements, first, count);
     }
-    name_classes(r);
+    unpacker_finish(&r->unpacker, array);
+    return array;
 }
 
-Array *npy_read(Arena *arena, FILE *stream, int64_t length) {
-    Reader reader = {.arena = arena, .stream = stream, .left = length};
+// NULL if the elements need converting, or cannot be mapped.
+static Array *map_elements(const Reader *r, const char *path, int64_t length) {
+    int64_t offset = length - r->left;
+    if (!lies_as_in_memory(r) || r->left <= 0 || offset % (int64_t)r->unpacker.element_bytes) return NULL;
+    Storage *storage = storage_map(r->stream, path, offset);
+    return storage ? array_held(r->arena, array_over(storage, r->type->scalar, &r->extent, r->arena->error)) : NULL;
+}
+
+static Reader open_reader(Arena *arena, FILE *stream, int64_t length, const Declared *declared) {
+    Reader reader = {
+        .arena = arena, .stream = stream, .left = length, .declared = declared->type, .unpacker.arena = arena};
     read_header(&reader);
     check_length(&reader);
-    read_elements(&reader);
-    return reader.array;
+    return reader;
 }
 
-// --- Mapping
-
-typedef struct {
-    void *start;
-    size_t length;
-} Mapping;
-
-static void unmap(void *argument) {
-    Mapping *mapping = argument;
-    munmap(mapping->start, mapping->length);
-    free(mapping);
+Array *npy_read_stream(Arena *arena, FILE *stream, int64_t length, const Declared *declared) {
+    Reader reader = open_reader(arena, stream, length, declared);
+    return read_elements(&reader);
 }
 
-// NULL where the file system maps nothing.
-static Storage *map_from(FILE *stream, int64_t length, int64_t offset) {
-    Mapping *mapping = malloc(sizeof *mapping);
-    if (mapping)
-        *mapping = (Mapping){mmap(NULL, (size_t)length, PROT_READ, MAP_PRIVATE, fileno(stream), 0), (size_t)length};
-    if (mapping && mapping->start != MAP_FAILED)
-        return storage_new((char *)mapping->start + offset, NULL, unmap, mapping);
-    free(mapping);
-    return NULL;
-}
-
-Array *npy_map(Arena *arena, FILE *stream, int64_t length) {
-    Reader reader = {.arena = arena, .stream = stream, .left = length};
-    read_header(&reader);
-    check_length(&reader);
-    int64_t offset = length - reader.left;
-    bool can_map = lies_as_in_memory(&reader) && reader.left && offset % (int64_t)reader.record_bytes == 0;
-    Storage *storage = can_map ? map_from(stream, length, offset) : NULL;
-    if (storage) return array_held(arena, array_over(storage, reader.type->scalar, &reader.extent, arena->error));
-    read_elements(&reader);
-    return reader.array;
+Array *npy_read(Reading *reading) {
+    OpenFile *file = reading->file;
+    if (!file->contents) {
+        int64_t length;
+        FILE *stream = reading_stream(reading, &length);
+        Reader reader = open_reader(reading->arena, stream, length, reading->declared);
+        Array *array = reading->declared->may_map ? map_elements(&reader, reading->path, length) : NULL;
+        if (!array) array = read_elements(&reader);
+        file->contents = array_held(&file->arena, array_retain(array));
+    }
+    return fields_asked_for(reading, file->contents);
 }

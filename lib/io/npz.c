@@ -1,5 +1,10 @@
-// .npz files: .npy files in a ZIP archive, streamed through zlib. libzip would bring OpenSSL into the shared library.
-#include "io/files.h"
+// .npz files: .npy files in a ZIP archive, streamed through zlib.
+//
+// No library for ZIP does better: distributions have no static libzip, and minizip copies a stored member, as NumPy's
+// savez writes it, a byte at a time.
+#include "io/fields.h"
+#include "io/npy.h"
+#include "support/name_table.h"
 
 #include <zlib.h>
 
@@ -23,6 +28,11 @@ typedef struct {
 } Member;
 
 typedef VEC(Member) MemberVec;
+
+typedef struct {
+    MemberVec members;
+    NameTable numbers;
+} Directory;
 
 // A member as a stream of its own.
 typedef struct {
@@ -118,16 +128,18 @@ static MemberVec read_directory(Arena *arena, FILE *stream, int64_t length) {
 }
 
 // Appending to an archive can repeat a name. The last is the newest, and the one that NumPy reads.
-static Member choose_member(Arena *arena, MemberVec members, const char *asked, const char *input) {
-    const char *wanted = asked ? asked : input;
-    if (!asked && members.count == 1) return members.items[0];
-    for (int i = members.count - 1; wanted && i >= 0; i--)
-        if (same_text(members.items[i].name, wanted)) return members.items[i];
-    Text names = {.arena = arena};
-    EACH (member, members)
-        if (names.length < 200) text_add(&names, "%s%s", names.length ? ", " : "", member->name);
-    fail(arena, STATUS_INVALID, "it has no member '%s'; pick one as FILE:member, of: %s", wanted ? wanted : "",
-         text_string(&names));
+static Directory *open_directory(OpenFile *file, FILE *stream, int64_t length) {
+    Arena *arena = &file->arena;
+    Directory *directory = NEW(arena, Directory);
+    MemberVec listed = read_directory(arena, stream, length);
+    EACH (member, listed) {
+        if (name_table_add(arena, &directory->numbers, member->name, directory->members.count)) {
+            PUSH(arena, directory->members, *member);
+            PUSH(arena, file->parts, member->name);
+        }
+        directory->members.items[name_table_find(&directory->numbers, member->name)] = *member;
+    }
+    return directory;
 }
 
 static size_t inflate_some(Passage *p, char *to, size_t bytes) {
@@ -153,8 +165,7 @@ static ssize_t read_member(void *passage, char *to, size_t bytes) {
     return (ssize_t)got;
 }
 
-Array *npz_read(Arena *arena, FILE *stream, int64_t length, const char *asked, const Declared *declared) {
-    Member member = choose_member(arena, read_directory(arena, stream, length), asked, declared->name);
+static Array *read_array(Arena *arena, FILE *stream, int64_t length, Member member, const Declared *declared) {
     if (member.flags & ENCRYPTED || (member.method != STORED && member.method != DEFLATED))
         fail(arena, STATUS_INVALID, "its member '%s' is encrypted, or compressed by something other than deflate",
              member.name);
@@ -166,9 +177,24 @@ Array *npz_read(Arena *arena, FILE *stream, int64_t length, const char *asked, c
     Passage *p = open_passage(arena, stream, "r", (cookie_io_functions_t){.read = read_member});
     p->member = member;
     if (inflateInit2(&p->inflater, -MAX_WBITS) != Z_OK) fail(arena, STATUS_MEMORY, "out of host memory");
-    Array *array = npy_read(arena, p->stream, (int64_t)member.size);
+    Array *array = npy_read_stream(arena, p->stream, (int64_t)member.size, declared);
     if (p->done != member.size || p->checksum != member.checksum)
         fail(arena, STATUS_INVALID, "its member '%s' is damaged: the checksum is wrong", member.name);
+    return array;
+}
+
+Array *npz_read(Reading *reading) {
+    OpenFile *file = reading->file;
+    int64_t length;
+    FILE *stream = reading_stream(reading, &length);
+    if (length < 0) fail(reading->arena, STATUS_INVALID, "it is a pipe, and a .npz cannot be read from one");
+    if (!file->contents) file->contents = open_directory(file, stream, length);
+    const Directory *directory = file->contents;
+    const char *name = wanted_part(reading);
+    int number = name_table_find(&directory->numbers, name);
+    if (number == NO_NAME) refuse_missing_part(reading, "member", name);
+    Array *array = read_array(reading->arena, stream, length, directory->members.items[number], reading->declared);
+    if (takes_all_fields(reading->declared->type, array)) PUSH(&file->arena, file->taken, number);
     return array;
 }
 

@@ -1,11 +1,13 @@
 // Inline data: nested lists of numbers, nulls and records. The innermost lists may be tuples.
 #include "spec/spec.h"
 
+#include <math.h>
+
 typedef struct {
     Arena *arena;
     const char *name;
     TypeVec records;
-    NameVec labels;
+    NameTable labels;
     Array *array;
     const Type *type;
     int64_t position;
@@ -16,12 +18,13 @@ static Number read_number(const Filler *f, const Document *node, Scalar *type) {
     if (node->kind != DOCUMENT_SCALAR)
         fail_at(f->arena, node->phrase.place,
                 "the data of '%s' is ragged, or not of its declared type: a number is needed here", f->name);
+    const char *text = node->phrase.text;
     *type = I64;
-    for (value.i = 0; value.i < f->labels.count; value.i++)
-        if (same_text(f->labels.items[value.i], node->phrase.text)) return value;
-    if (!number_parse(node->phrase.text, type, &value))
-        fail_at(f->arena, node->phrase.place, "'%s' in the data of '%s' is not a number", node->phrase.text, f->name);
-    return value;
+    value.i = name_table_find(&f->labels, text);
+    if (value.i != NO_NAME || number_parse(text, type, &value)) return value;
+    if (parse_float(text + (*text == '+'), &value.f) && isinf(value.f))
+        fail_at(f->arena, node->phrase.place, "%s in the data of '%s' does not fit f64", text, f->name);
+    fail_at(f->arena, node->phrase.place, "'%s' in the data of '%s' is not a number", text, f->name);
 }
 
 // NULL if the map does not say.
@@ -230,7 +233,9 @@ Array *inline_data(Arena *arena, const Document *data, const InputDraft *input, 
     if (extent_count(&extent) < 0 || extent_count(&extent) > data->size)
         fail_at(arena, data->phrase.place, "the data of '%s' is ragged: its lists differ in length", name);
 
-    Filler f = {.arena = arena, .name = name, .records = records, .labels = input_labels(arena, input)};
+    Filler f = {.arena = arena, .name = name, .records = records};
+    NameVec labels = input_labels(arena, input);
+    for (int i = 0; i < labels.count; i++) name_table_add(arena, &f.labels, labels.items[i], i);
     f.type = type ? type : infer_type(&f, data, extent.rank);
     f.array = array_held(arena, array_new_of(f.type, &extent, arena->error));
     array_clear(f.array);

@@ -2,6 +2,8 @@
 
 #include "io/picture.h"
 
+#include <ctype.h>
+
 enum { FORMAT_VERSION = 1 };
 
 typedef struct {
@@ -19,6 +21,36 @@ static bool is_unbalanced(const char *text) {
     int depth = 0;
     for (; *text && depth >= 0; text++) depth += (*text == '(') - (*text == ')');
     return depth != 0;
+}
+
+static bool is_code(const char *key) {
+    return name_find(KEYS("message", "file", "labels"), key) < 0;
+}
+
+// Whether YAML made one line of two, between two bytes of a phrase. In double quotes a backslash asks for that.
+static bool is_folded_between(Phrase phrase, size_t before, size_t after) {
+    const char *source = phrase.place.source->text;
+    const char *start = source + phrase.offsets[before], *end = source + phrase.offsets[after];
+    bool is_traced = *start == phrase.text[before] && *end == phrase.text[after];
+    bool is_asked_for = source[phrase.place.offset] == '"' && memchr(start, '\\', (size_t)(end - start));
+    return is_traced && !is_asked_for && start + strcspn(start, "\r\n") < end;
+}
+
+// A comment runs to the end of its line, so it would swallow any code that is folded into that line.
+static void refuse_swallowed_code(Loader *l, Phrase phrase) {
+    const char *text = phrase.text;
+    for (const char *at = text; phrase.offsets && (at = strchr(at, '#'));) {
+        const char *last = at;
+        for (at++; *at && *at != '\n'; at++) {
+            if (isspace((unsigned char)*at)) continue;
+            bool may_start_a_line = at > last + 1 && *at != '#';
+            if (may_start_a_line && is_folded_between(phrase, (size_t)(last - text), (size_t)(at - text)))
+                fail_at(
+                    l->arena, phrase_place(phrase, (size_t)(at - text)),
+                    "YAML folds this line into the comment above it; write the block under '|', which keeps its lines");
+            last = at;
+        }
+    }
 }
 
 static Term term_of(Loader *l, const Document *node, const char *key);
@@ -45,6 +77,7 @@ static Term term_of(Loader *l, const Document *node, const char *key) {
     if (takes_maps && node->kind == DOCUMENT_MAP) return keyed_term_of(l, node);
     Term term = {.phrase = node->phrase, .listed = node->kind == DOCUMENT_LIST};
     if (!term.listed) document_expect(l->arena, node, DOCUMENT_SCALAR, arena_format(l->arena, "'%s'", key));
+    if (!term.listed && is_code(key)) refuse_swallowed_code(l, node->phrase);
     if (node->plain && node->in_flow && is_unbalanced(node->phrase.text))
         fail_at(l->arena, node->phrase.place,
                 "a comma ends a value inside [...] or {...}, so quote any block that has one");
@@ -115,13 +148,15 @@ static void read_param(Loader *l, Phrase name, const Document *node) {
 }
 
 static void read_input(Loader *l, Phrase name, const Document *node) {
-    settings(l, node, KEYS("type", "shape", "data", "file", "labels", "sample"), "an input");
+    settings(l, node, KEYS("type", "shape", "data", "file", "table", "labels", "sample"), "an input");
     InputDraft input = {.name = name,
                         .type = member(l, node, "type"),
                         .shape = member(l, node, "shape"),
                         .sample = member(l, node, "sample"),
                         .labels = member(l, node, "labels"),
                         .file = path_member(l, node)};
+    const Document *table = document_get(node, "table");
+    if (table) input.table = spec_table(l->arena, table);
     const Document *data = document_get(node, "data");
     if (data && input.file)
         fail_at(l->arena, name.place, "the input '%s' has both 'data' and 'file'; keep one", name.text);
@@ -220,7 +255,7 @@ void spec_read(Draft *draft, const Document *root) {
     const Document *steps = section(l, root, "steps", DOCUMENT_LIST), *outputs = document_get(root, "outputs");
     const Document *types = section(l, root, "types", DOCUMENT_MAP);
     EACH_PAIR (entry, types) read_record(l, entry[0]->phrase, entry[1]);
-    l->records = draft_records(l->arena, draft);
+    l->records = spec_records(draft);
     EACH_PAIR (entry, params) read_param(l, entry[0]->phrase, entry[1]);
     EACH_PAIR (entry, inputs) read_input(l, entry[0]->phrase, entry[1]);
     Phrase functions = phrase_member(l, root, "functions");

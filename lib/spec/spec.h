@@ -4,7 +4,8 @@
 #include "graph/draft.h"
 #include "support/document.h"
 
-// Reads the default files of inputs that have no data. One that cannot be read is an error only once it is needed.
+// Reads the default files of inputs that have no data, and closes all that are open. One that cannot be read is an
+// error only once it is needed.
 void spec_load_files(Draft *draft);
 
 typedef struct {
@@ -23,6 +24,10 @@ void spec_read(Draft *draft, const Document *root);
 Term spec_term(Draft *draft, Phrase text, const char *key);
 // Declares a record, whose fields are a YAML map in the same way.
 void spec_record(Draft *draft, Phrase name, Phrase fields);
+// The types of the records that are declared so far.
+TypeVec spec_records(Draft *draft);
+// What the map under an input's `table` states.
+const struct TableOptions *spec_table(Arena *arena, const Document *map);
 // An input's nested lists as an array, which the arena holds.
 Array *inline_data(Arena *arena, const Document *data, const InputDraft *input, TypeVec records);
 // Gives an input its data from a file. A fault of the file, unlike one of the declarations, gives false and `error`.

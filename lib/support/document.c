@@ -1,20 +1,20 @@
 #include "support/document.h"
 
 #include "support/basics.h"
+#include "support/encoding.h"
 #include "support/file.h"
+#include "support/name_table.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <yaml.h>
 
 enum { MAX_DEPTH = 64, MAX_BYTES = 64 << 20, MAX_NODES = 1 << 24, MAX_REPEATED = 1 << 17, MAX_KEYS = 1 << 14 };
 
-static const char QUOTE_HINT[] = "if this is a block, YAML has misread it: quote it, or write it under '|'";
+enum { FEW_KEYS = 16 };
 
-typedef struct {
-    const char *name;
-    const Document *node;
-} Anchor;
+static const char QUOTE_HINT[] = "if this is a block, YAML has misread it: quote it, or write it under '|'";
 
 typedef struct {
     Arena *arena;
@@ -22,8 +22,9 @@ typedef struct {
     yaml_parser_t parser;
     yaml_event_t event;
     size_t first, character, offset; // libyaml counts characters from after a byte-order mark
-    VEC(Anchor) anchors;
-    int64_t repeated; // values that aliases have added
+    VEC(const Document *) anchored;
+    NameTable anchors; // the latest of each name
+    int64_t repeated;  // values that aliases have added
 } Reader;
 
 static void release_reader(void *reader) {
@@ -112,33 +113,41 @@ static void refuse_tag(Reader *r, const yaml_char_t *tag, Place place) {
 
 static const Document *read_node(Reader *r, int depth, bool in_flow);
 
+static _Noreturn void refuse_size(Reader *r, Place place) {
+    fail_at(r->arena, place, "the document is over the limit of %d values, aliases written out", MAX_NODES);
+}
+
 static void add_item(Reader *r, Document *parent, const Document *item) {
     PUSH(r->arena, parent->items, item);
     parent->size += item->size;
     parent->height = MAX(parent->height, item->height + 1);
     if (parent->height > MAX_DEPTH)
         fail_at(r->arena, parent->phrase.place, "aliases nest deeper than the limit of %d", MAX_DEPTH);
-    if (parent->size > MAX_NODES)
-        fail_at(r->arena, parent->phrase.place, "the document is over the limit of %d values, aliases written out",
-                MAX_NODES);
+    if (parent->size > MAX_NODES) refuse_size(r, parent->phrase.place);
 }
 
-static bool has_key(const Document *map, const char *key) {
+// Whether the map lacks the key, which is about to be added. A large map gets a table of its keys.
+static bool is_new_key(Reader *r, const Document *map, NameTable *keys, const char *key) {
+    if (map->items.count >= 2 * FEW_KEYS) {
+        for (int i = 2 * keys->count; i < map->items.count; i += 2)
+            name_table_add(r->arena, keys, map->items.items[i]->phrase.text, i);
+        return name_table_find(keys, key) == NO_NAME;
+    }
     for (int i = 0; i < map->items.count; i += 2)
-        if (same_text(map->items.items[i]->phrase.text, key)) return true;
-    return false;
+        if (same_text(map->items.items[i]->phrase.text, key)) return false;
+    return true;
 }
 
 // `<<` brings in the entries of other maps that this one lacks.
-static void merge_into(Reader *r, Document *map, const Document *other) {
+static void merge_into(Reader *r, Document *map, NameTable *keys, const Document *other) {
     if (other->kind == DOCUMENT_LIST) {
         EACH (item, other->items)
-            merge_into(r, map, document_expect(r->arena, *item, DOCUMENT_MAP, "what '<<' merges"));
+            merge_into(r, map, keys, document_expect(r->arena, *item, DOCUMENT_MAP, "what '<<' merges"));
         return;
     }
     document_expect(r->arena, other, DOCUMENT_MAP, "what '<<' merges");
     for (int i = 0; i < other->items.count; i += 2) {
-        if (has_key(map, other->items.items[i]->phrase.text)) continue;
+        if (!is_new_key(r, map, keys, other->items.items[i]->phrase.text)) continue;
         add_item(r, map, other->items.items[i]);
         add_item(r, map, other->items.items[i + 1]);
     }
@@ -146,10 +155,11 @@ static void merge_into(Reader *r, Document *map, const Document *other) {
 
 static void read_map(Reader *r, Document *map, int depth, bool in_flow) {
     const Document *merged = NULL;
+    NameTable keys = {0};
     for (advance(r); r->event.type != YAML_MAPPING_END_EVENT; advance(r)) {
         const Document *key = document_expect(r->arena, read_node(r, depth + 1, in_flow), DOCUMENT_SCALAR, "a key");
         bool merges = key->plain && same_text(key->phrase.text, "<<");
-        if (merges ? merged != NULL : has_key(map, key->phrase.text))
+        if (merges ? merged != NULL : !is_new_key(r, map, &keys, key->phrase.text))
             fail_at(r->arena, key->phrase.place, "the key '%s' is repeated", key->phrase.text);
         if (map->items.count == 2 * MAX_KEYS)
             fail_at(r->arena, key->phrase.place, "a map holds at most %d keys", MAX_KEYS);
@@ -160,19 +170,18 @@ static void read_map(Reader *r, Document *map, int depth, bool in_flow) {
         add_item(r, map, key);
         add_item(r, map, value);
     }
-    if (merged) merge_into(r, map, merged);
+    if (merged) merge_into(r, map, &keys, merged);
 }
 
 static const Document *read_alias(Reader *r, Place place) {
     const char *name = (const char *)r->event.data.alias.anchor;
-    for (int i = r->anchors.count - 1; i >= 0; i--) {
-        if (!same_text(r->anchors.items[i].name, name)) continue;
-        r->repeated += r->anchors.items[i].node->size;
-        if (r->repeated > MAX_REPEATED)
-            fail_at(r->arena, place, "aliases repeat more values than the limit of %d", MAX_REPEATED);
-        return r->anchors.items[i].node;
-    }
-    fail_at(r->arena, place, "there is no anchor '%s' before this alias", name);
+    int number = name_table_find(&r->anchors, name);
+    if (number == NO_NAME) fail_at(r->arena, place, "there is no anchor '%s' before this alias", name);
+    const Document *node = r->anchored.items[number];
+    r->repeated += node->size;
+    if (r->repeated > MAX_REPEATED)
+        fail_at(r->arena, place, "aliases repeat more values than the limit of %d", MAX_REPEATED);
+    return node;
 }
 
 static const Document *read_node(Reader *r, int depth, bool in_flow) {
@@ -197,11 +206,13 @@ static const Document *read_node(Reader *r, int depth, bool in_flow) {
         for (advance(r); event->type != YAML_SEQUENCE_END_EVENT; advance(r))
             add_item(r, node, read_node(r, depth + 1, in_flow));
     }
-    if (anchor) PUSH(r->arena, r->anchors, (Anchor){anchor, node});
+    if (!anchor) return node;
+    PUSH(r->arena, r->anchored, node);
+    name_table_set(r->arena, &r->anchors, anchor, r->anchored.count - 1);
     return node;
 }
 
-const Document *document_parse(Arena *arena, const Source *source) {
+static Reader *open_reader(Arena *arena, const Source *source) {
     Reader *r = NEW(arena, Reader);
     *r = (Reader){.arena = arena, .source = source, .first = strncmp(source->text, "\xef\xbb\xbf", 3) ? 0 : 3};
     r->offset = r->first;
@@ -209,6 +220,56 @@ const Document *document_parse(Arena *arena, const Source *source) {
     arena_defer(arena, release_reader, r);
     yaml_parser_set_input_string(&r->parser, (const unsigned char *)source->text + r->first, source->length - r->first);
     yaml_parser_set_encoding(&r->parser, YAML_UTF8_ENCODING);
+    return r;
+}
+
+// A value takes a hundred bytes in the tree, so where there could be too many, they are counted first.
+static void count_values(Arena *arena, const Source *source) {
+    if (source->length < MAX_NODES) return;
+    int64_t most = 1;
+    for (const char *at = source->text; (at = strpbrk(at, ",:-?[{")); at++) most += 1 + (*at == ':' || *at == '?');
+    if (most <= MAX_NODES) return;
+    Reader *r = open_reader(arena, source);
+    for (int64_t values = 0, depth = 0; r->event.type != YAML_STREAM_END_EVENT && depth <= MAX_DEPTH + 1;) {
+        advance(r);
+        yaml_event_type_t type = r->event.type;
+        bool opens = type == YAML_SEQUENCE_START_EVENT || type == YAML_MAPPING_START_EVENT;
+        depth += opens - (type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT);
+        values += opens || type == YAML_SCALAR_EVENT;
+        if (values > MAX_NODES) refuse_size(r, place_of(r, r->event.start_mark));
+    }
+}
+
+// Gives the code of \uXXXX, or 0.
+static unsigned long escaped_unit(const char *at) {
+    bool is_escape = !strncmp(at, "\\u", 2) && strnlen(at, 6) == 6;
+    for (int i = 2; is_escape && i < 6; i++) is_escape = isxdigit((unsigned char)at[i]);
+    return is_escape ? strtoul((const char[]){at[2], at[3], at[4], at[5], '\0'}, NULL, 16) : 0;
+}
+
+// JSON writes a character above U+FFFF as two escapes, which libyaml refuses. This makes one of them.
+static const Source *join_surrogates(Arena *arena, const Source *source) {
+    const char *first = source->text + strspn(source->text, "\xef\xbb\xbf \t\r\n");
+    if ((*first != '{' && *first != '[') || !strcasestr(first, "\\ud")) return source;
+    char *text = arena_alloc(arena, source->length + 1, 1), *to = text;
+    for (const char *at = source->text, *end = at + source->length; at < end;) {
+        unsigned long high = escaped_unit(at), low = high ? escaped_unit(at + 6) : 0;
+        if (high >> 10 == 0xd800 >> 10 && low >> 10 == 0xdc00 >> 10) {
+            to += sprintf(to, "\\U%08lx", 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
+            at += 12;
+        } else {
+            size_t length = at[0] == '\\' && at[1] == '\\' ? 2 : 1;
+            to = mempcpy(to, at, length);
+            at += length;
+        }
+    }
+    return CLONE(arena, Source, (&(Source){source->name, text, (size_t)(to - text)}), 1);
+}
+
+const Document *document_parse(Arena *arena, const Source *source) {
+    source = join_surrogates(arena, source);
+    count_values(arena, source);
+    Reader *r = open_reader(arena, source);
     advance(r);
     advance(r);
     if (r->event.type == YAML_STREAM_END_EVENT) fail_at(arena, (Place){source, 0}, "the file is empty");
@@ -227,7 +288,9 @@ const Document *document_read(Arena *arena, const char *path) {
     char *bytes;
     if (!file_read(path, MAX_BYTES, &bytes, &source->length, arena->error)) arena_unwind(arena);
     arena_defer(arena, free, bytes);
-    source->text = bytes;
+    Buffer text = text_decode(arena, (Buffer){bytes, source->length}, NULL);
+    source->text = text.bytes;
+    source->length = text.length;
     return document_parse(arena, source);
 }
 

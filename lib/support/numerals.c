@@ -1,59 +1,104 @@
-// Numbers to text and back, whatever locale the host program has set.
+// Floats to text and back, whatever locale the host program has set.
+//
+// The digits come from <charconv> in the C++ library, which LLVM brings along anyway. It prints by Ryu and parses by
+// fast_float, and the C library has nothing like either. The Itanium ABI fixes the names under which C can call them.
 #include "support/text.h"
 
-#include <locale.h>
+#include <float.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static locale_t plain_locale;
+typedef enum { SCIENTIFIC = 1, FIXED = 2, GENERAL = 3 } Notation;
 
-static void make_plain_locale(void) {
-    plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+typedef struct {
+    char *end;
+    int error;
+} Outcome;
+
+Outcome double_to_chars(char *start, char *end, double value,
+                        Notation notation) __asm__("_ZSt8to_charsPcS_dSt12chars_format");
+Outcome float_to_chars(char *start, char *end, float value,
+                       Notation notation) __asm__("_ZSt8to_charsPcS_fSt12chars_format");
+Outcome rounded_to_chars(char *start, char *end, double value, Notation notation,
+                         int precision) __asm__("_ZSt8to_charsPcS_dSt12chars_formati");
+Outcome double_from_chars(const char *start, const char *end, double *value,
+                          Notation notation) __asm__("_ZSt10from_charsPKcS0_RdSt12chars_format");
+
+// --- Parsing
+
+// Whether a number that is out of range is too large, and not too small.
+static bool is_huge(const char *number) {
+    const char *exponent = number + strcspn(number, "eE");
+    const char *point = number + strcspn(number, ".eE");
+    const char *first_digit = number + strspn(number, "-0.");
+    long power = *exponent ? strtol(exponent + 1, NULL, 10) : 0;
+    return power > first_digit - point;
 }
 
-// Switches this thread to the C locale, and returns the one to go back to.
-static locale_t use_plain_locale(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_plain_locale);
-    return uselocale(plain_locale);
-}
-
-static ShortText format_plainly(const char *format, int precision, double value) {
-    ShortText result;
-    locale_t previous = use_plain_locale();
-    snprintf(result.text, sizeof result.text, format, precision, value);
-    uselocale(previous);
-    return result;
-}
-
-void text_add_decimal(Text *text, double value, int decimals) {
-    text_add(text, "%s", format_plainly("%.*f", decimals, isfinite(value) ? value : 0).text);
+const char *scan_float(const char *start, const char *end, double *value) {
+    Outcome outcome = double_from_chars(start, end, value, GENERAL);
+    return outcome.error ? NULL : outcome.end;
 }
 
 bool parse_float(const char *text, double *value) {
-    char *end;
-    locale_t previous = use_plain_locale();
-    *value = strtod(text, &end);
-    uselocale(previous);
-    return end != text && !*end;
+    Outcome outcome = double_from_chars(text, text + strlen(text), value, GENERAL);
+    if (outcome.end == text || *outcome.end) return false;
+    if (outcome.error) *value = copysign(is_huge(text) ? INFINITY : 0, *text == '-' ? -1 : 1);
+    return true;
+}
+
+// --- Printing
+
+static ShortText rounded(double value, Notation notation, int precision) {
+    ShortText result = {""};
+    char *end = result.text + sizeof result.text - 1;
+    if (rounded_to_chars(result.text, end, value, notation, precision).error)
+        rounded_to_chars(result.text, end, value, SCIENTIFIC, precision);
+    return result;
+}
+
+static ShortText shortest(double value, bool is_single, Notation notation) {
+    ShortText result = {""};
+    char *end = result.text + sizeof result.text - 1;
+    if (is_single)
+        float_to_chars(result.text, end, (float)value, notation);
+    else
+        double_to_chars(result.text, end, value, notation);
+    return result;
+}
+
+// As with %g, a number has an exponent if it is tiny, or would need zeros after more digits than its type keeps.
+static ShortText format_shortest(double value, bool is_single) {
+    ShortText scientific = shortest(value, is_single, SCIENTIFIC);
+    const char *exponent = strchr(scientific.text, 'e');
+    if (!exponent) return scientific;
+    const char *point = strchr(scientific.text, '.');
+    long digits = point ? exponent - point : 1;
+    long power = strtol(exponent + 1, NULL, 10);
+    bool is_plain = power >= -4 && power < MAX(digits, is_single ? FLT_DIG : DBL_DIG);
+    return is_plain ? shortest(value, is_single, FIXED) : scientific;
 }
 
 ShortText format_float(double value) {
-    for (int digits = 15;; digits++) {
-        ShortText result = format_plainly("%.*g", digits, value);
-        double back;
-        if (digits == 17 || (parse_float(result.text, &back) && back == value)) return result;
-    }
+    return format_shortest(value, false);
 }
 
+// Most readers, ours too, round to f64 first. For a very few numbers the shortest digits do not survive that.
 ShortText format_single(float value) {
-    for (int digits = 6;; digits++) {
-        ShortText result = format_plainly("%.*g", digits, value);
-        double back;
-        if (digits == 9 || (parse_float(result.text, &back) && (float)back == value)) return result;
-    }
+    ShortText result = format_shortest(value, true);
+    double back;
+    bool survives = !isfinite(value) || (parse_float(result.text, &back) && (float)back == value);
+    return survives ? result : rounded(value, GENERAL, FLT_DECIMAL_DIG);
+}
+
+double round_to_digits(double value, int digits) {
+    parse_float(rounded(value, GENERAL, digits).text, &value);
+    return value;
+}
+
+void text_add_decimal(Text *text, double value, int decimals) {
+    text_put(text, rounded(isfinite(value) ? value : 0, FIXED, decimals).text);
 }
 
 ShortText format_bytes(double bytes) {
@@ -61,7 +106,6 @@ ShortText format_bytes(double bytes) {
     int unit = 0;
     for (; bytes >= 1024 && unit + 1 < COUNT_OF(units); unit++) bytes /= 1024;
     ShortText result;
-    snprintf(result.text, sizeof result.text, "%.30s %s", format_plainly("%.*f", unit ? 1 : 0, bytes).text,
-             units[unit]);
+    snprintf(result.text, sizeof result.text, "%.30s %s", rounded(bytes, FIXED, unit ? 1 : 0).text, units[unit]);
     return result;
 }

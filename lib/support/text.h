@@ -28,8 +28,12 @@ void text_add_decimal(Text *text, double value, int decimals);
 // The fewest digits that read back as `value`.
 ShortText format_float(double value);
 ShortText format_single(float value);
+// The nearest number with so many significant decimal digits.
+double round_to_digits(double value, int digits);
 ShortText format_bytes(double bytes);
-// True if all of `text` is one number, as strtod reads it.
+// Reads the decimal number that the text starts with, and gives its end. NULL if there is none, or it is out of range.
+const char *scan_float(const char *start, const char *end, double *value);
+// True if all of `text` is one decimal number, inf or nan. One that is out of range gives an infinity or zero.
 bool parse_float(const char *text, double *value);
 
 // suggestions.c

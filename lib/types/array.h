@@ -6,8 +6,8 @@
 
 #include <stdatomic.h>
 
-// A field of a file whose type we lack is a record without fields, whose name starts so.
-#define FOREIGN_TYPE "the NumPy type "
+// A field of a file whose type we lack is a record without fields, whose name starts so, as no real one can.
+#define FOREIGN_TYPE "the "
 
 // In a file, a union inside an absent member of another has the empty name.
 enum { MAX_CLASSES = MAX_MEMBERS + 1 };

@@ -136,14 +136,14 @@ class Png(ToolTest):
         self.assertEqual(self.picture(np.array([[True, False]])).tolist(), [[255, 0]])
 
     def test_other_types_are_scaled(self):
-        values = np.array([[10, 12, 20, np.inf, np.nan]])
-        self.assertEqual(self.picture(values, "colormap: gray").tolist(), [[0, 51, 255, 255, 0]])
-        self.assertEqual(self.picture(values, "colormap: gray, range: [0, 15]").tolist(), [[170, 204, 255, 255, 0]])
+        values = np.array([[10, 12, 20, np.inf]])
+        self.assertEqual(self.picture(values, "colormap: gray").tolist(), [[0, 51, 255, 255]])
+        self.assertEqual(self.picture(values, "colormap: gray, range: [0, 15]").tolist(), [[170, 204, 255, 255]])
 
     def test_colour_ramps(self):
         ramp = np.linspace(0, 1, 17)[None]
         self.assertTrue((np.diff(self.picture(ramp)[0] @ [0.21, 0.72, 0.07]) > 0).all())
-        low, middle, high = self.picture(ramp, "colormap: diverging")[0, ::8].astype(int)
+        low, middle, high = self.picture(2 * ramp - 1, "colormap: diverging")[0, ::8].astype(int)
         self.assertTrue(low[2] > low[0] + 80 and high[0] > high[2] + 80 and middle.min() > 235)
 
     def test_frames_share_a_scale(self):

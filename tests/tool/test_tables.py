@@ -95,7 +95,7 @@ class Tables(ToolTest):
 
     def test_a_doubt_names_its_row_and_column(self):
         for text, declaration, words in [
-            ("x,y\n1,2\n3,\n", "{}", "row 3, column 2 (y): the cell is empty"),
+            ("x,y\n1,2\n3,\n", "{type: i32}", "row 3, column 2 (y): the cell is empty"),
             ("x,y\n1,2\n3,four\n", "{}", "row 3, column 2 (y): 'four' is not a number"),
             ("x\none\n2\n", "{}", "row 2, column 1 (x): 'one'"),
             ("1,2\n3,4\n5\n", "{}", "row 3, column 2: this row has 1 cells"),

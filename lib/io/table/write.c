@@ -1,0 +1,188 @@
+// Writes a table. Numbers have no header; the fields of tuples, records and unions are named columns.
+#include "io/table/table.h"
+
+#include "io/format.h"
+#include "io/gzip.h"
+
+typedef struct Origin {
+    const Array *array;
+    const char *class; // of a union's member
+    int column;        // of a cell or a union's class, or -1
+    bool is_cell;
+    struct Origin *fields;
+} Origin;
+
+typedef struct {
+    Arena *arena;
+    FILE *stream;
+    char separator;
+    NameVec names;
+    NameTable columns;
+    const Origin **cells; // in the row in hand: what each column shows, or NULL
+    Text row;
+} TableWriter;
+
+bool is_one_cell(const Type *type) {
+    return type->kind == TYPE_SCALAR || (type->kind == TYPE_UNION && type->fields[1]->kind >= TYPE_SCALAR);
+}
+
+const char *column_path(Arena *arena, const char *path, const char *field) {
+    return *path ? arena_format(arena, "%s.%s", path, field) : field;
+}
+
+// Members of a union share the columns that they name alike.
+static int column_for(TableWriter *w, const char *name) {
+    if (name_table_add(w->arena, &w->columns, name, w->names.count)) PUSH(w->arena, w->names, name);
+    return name_table_find(&w->columns, name);
+}
+
+static void plan(TableWriter *w, Origin *origin, const Array *array, const char *path) {
+    Arena *arena = w->arena;
+    bool is_union = array->kind == TYPE_UNION,
+         is_cell = array->kind == TYPE_SCALAR || (is_union && array->fields[1]->kind >= TYPE_SCALAR);
+    for (int i = 1; is_union && i < array->count; i++) is_cell &= array->fields[i]->kind >= TYPE_SCALAR;
+    *origin = (Origin){array, NULL, -1, is_cell, NEW_ARRAY(arena, Origin, array->count)};
+    if (is_cell || is_union) origin->column = column_for(w, is_cell ? path : column_path(arena, path, "class"));
+    for (int i = is_union; !is_cell && i < array->count; i++) {
+        const Array *field = array->fields[i];
+        const char *name = is_union ? "value" : array->name_count ? array->names[i] : arena_format(arena, "f%d", i);
+        plan(w, &origin->fields[i], field,
+             is_union && field->kind == TYPE_RECORD ? path : column_path(arena, path, name));
+        origin->fields[i].class = type_text(arena, array_type(arena, field));
+    }
+}
+
+// An apostrophe keeps a spreadsheet from taking text for a formula.
+static void add_text(TableWriter *w, const char *text) {
+    bool is_formula = *text && strchr("=+-@\t\r", *text), quoted = is_formula || strpbrk(text, "\",;|#\t\r\n ");
+    text_add(&w->row, "%s%s", quoted ? "\"" : "", is_formula ? "'" : "");
+    for (; *text; text++) text_add(&w->row, *text == '"' ? "%c\"" : "%c", *text);
+    if (quoted) text_add(&w->row, "\"");
+}
+
+static void add_cell(TableWriter *w, const Origin *origin, int64_t position) {
+    const Array *array = origin->array;
+    if (array->is_text) {
+        add_text(w, array->names[array_get(array, position).i]);
+    } else if (!origin->is_cell) {
+        add_text(w, origin->fields[1 + array_member(array, position)].class);
+    } else {
+        if (array->kind == TYPE_UNION) array = array->fields[1 + array_member(array, position)];
+        if (array->storage) print_number(&w->row, array->scalar, array_get(array, position), false);
+    }
+}
+
+static void choose_cells(TableWriter *w, const Origin *origin, int64_t position) {
+    const Array *array = origin->array;
+    if (origin->column >= 0) w->cells[origin->column] = origin;
+    if (origin->is_cell) return;
+    if (array->kind == TYPE_UNION) choose_cells(w, &origin->fields[1 + array_member(array, position)], position);
+    for (int i = 0; array->kind != TYPE_UNION && i < array->count; i++) choose_cells(w, &origin->fields[i], position);
+}
+
+// Quotes keep a row of nothing but nils from being an empty one.
+static void end_row(TableWriter *w, int64_t columns) {
+    if ((int64_t)w->row.length < columns) fputs("\"\"", w->stream);
+    fwrite(text_string(&w->row), 1, w->row.length, w->stream);
+    fputc('\n', w->stream);
+    w->row.length = 0;
+}
+
+static void add_separator(TableWriter *w) {
+    text_put(&w->row, (const char[]){w->separator, '\0'});
+}
+
+static Origin plan_table(TableWriter *w, const Array *array) {
+    Origin origin;
+    plan(w, &origin, array, "");
+    if (array->extent.rank > 1 + origin.is_cell || !w->names.count)
+        fail(w->arena, STATUS_INVALID,
+             "a table holds numbers up to rank 2, and tuples or records up to rank 1, but this is %s %s",
+             type_text(w->arena, array_type(w->arena, array)), extent_text(&array->extent).text);
+    return origin;
+}
+
+void table_check(Arena *arena, const Array *array) {
+    plan_table(&(TableWriter){.arena = arena}, array);
+}
+
+// --- Tuples, records and unions of them
+
+static void write_named_columns(TableWriter *w, const Origin *origin) {
+    for (int i = 0; i < w->names.count; i++) {
+        if (i) add_separator(w);
+        add_text(w, w->names.items[i]);
+    }
+    end_row(w, 1);
+    w->cells = NEW_ARRAY(w->arena, const Origin *, w->names.count);
+    for (int64_t position = 0, count = array_count(origin->array); position < count; position++) {
+        memset(w->cells, 0, (size_t)w->names.count * sizeof *w->cells);
+        choose_cells(w, origin, position);
+        for (int i = 0; i < w->names.count; i++) {
+            if (i) add_separator(w);
+            if (w->cells[i]) add_cell(w, w->cells[i], position);
+        }
+        end_row(w, w->names.count);
+    }
+}
+
+// --- Numbers
+
+// False for nil, and for any number that is no integer.
+static bool integer_at(const Array *array, int64_t position, int64_t *value) {
+    if (array->kind == TYPE_UNION) array = array->fields[1 + array_member(array, position)];
+    bool is_integer = array->kind == TYPE_SCALAR && scalar_is_integer(array->scalar);
+    if (is_integer) *value = array_get(array, position).i;
+    return is_integer;
+}
+
+// Such as 0, 1, 2, unless the next row goes on with 3; or one with an empty corner.
+static bool first_row_may_be_names(const Array *array, int64_t across) {
+    int64_t first;
+    if (across < 2 || array_count(array) == across) return false;
+    if (!integer_at(array, 0, &first)) return true;
+    if (!may_number_columns(first)) return false;
+    if (array->kind == TYPE_UNION) return true;
+    int64_t counted = 1;
+    while (counted <= across && array_get(array, counted).i == first + counted) counted++;
+    return counted == across;
+}
+
+// With no header, the first row has to look like data: it has "" for nil, so that no column is wholly empty, and a plus
+// sign if its integers could be taken for names.
+static void add_first_row(TableWriter *w, const Origin *origin, int64_t across) {
+    bool needs_sign = first_row_may_be_names(origin->array, across);
+    for (int64_t column = 0, value; column < across; column++) {
+        if (column) add_separator(w);
+        if (needs_sign && integer_at(origin->array, column, &value) && value >= 0) {
+            text_put(&w->row, "+");
+            needs_sign = false;
+        }
+        size_t start = w->row.length;
+        add_cell(w, origin, column);
+        if (w->row.length == start) text_put(&w->row, "\"\"");
+    }
+}
+
+static void write_numbers(TableWriter *w, const Origin *origin) {
+    const Extent *extent = &origin->array->extent;
+    int64_t count = array_count(origin->array), across = extent->rank == 2 ? extent->sizes[1] : 1;
+    if (count) add_first_row(w, origin, across);
+    end_row(w, 0); // even with no elements, since an empty file is taken for a failed export
+    for (int64_t first = across; first < count; first += across) {
+        for (int64_t column = 0; column < across; column++) {
+            if (column) add_separator(w);
+            add_cell(w, origin, first + column);
+        }
+        end_row(w, across);
+    }
+}
+
+void table_write(Arena *arena, FILE *stream, const Array *array, const char *path) {
+    TableWriter w = {.arena = arena, .separator = is_csv_path(path) ? ',' : '\t', .row.arena = arena};
+    Origin origin = plan_table(&w, array);
+    Packer *packer = is_gzip_path(path) ? packer_open(arena, stream) : NULL;
+    w.stream = packer ? packer_stream(packer) : stream;
+    (origin.is_cell ? write_numbers : write_named_columns)(&w, &origin);
+    if (packer) packer_finish(packer);
+}

@@ -1,0 +1,16 @@
+# The one part that needs the HDF5 library. libikra loads it only for a file that needs it.
+if(IKRA_HDF5)
+  find_package(HDF5 1.10.7 COMPONENTS C QUIET)
+endif()
+if(NOT IKRA_HDF5 OR NOT HDF5_FOUND)
+  message(STATUS "Without the HDF5 library, HDF5 and NetCDF files are refused")
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS hdf5/*.c)
+add_library(ikra-hdf5 MODULE ${sources})
+target_include_directories(ikra-hdf5 PRIVATE "${PROJECT_SOURCE_DIR}/lib")
+target_include_directories(ikra-hdf5 SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
+target_link_libraries(ikra-hdf5 PRIVATE ${HDF5_C_LIBRARIES} Threads::Threads ikra_sanitizers)
+target_link_options(ikra-hdf5 PRIVATE LINKER:--as-needed)
+add_dependencies(ikra_objects ikra-hdf5)
