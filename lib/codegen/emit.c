@@ -72,7 +72,7 @@ Val mul_int(Emitter *e, Val a, int64_t b) {
     return mul(e, a, int_like(a, b));
 }
 
-Val negate(Emitter *e, Val a) {
+Val bit_not(Emitter *e, Val a) {
     return LLVMBuildNot(e->builder, a, "");
 }
 

@@ -27,7 +27,7 @@ void load_elements(Emitter *e, int buffer, Val offset, int width, Val *values) {
                         LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, NULL, 0)));
     for (int i = 0; i < width; i++) {
         values[i] = width == 1 ? vector : LLVMBuildExtractElement(e->builder, vector, int32(e, i), "");
-        if (info->type == BOOL) values[i] = negate(e, is_int(e, values[i], 0));
+        if (info->type == BOOL) values[i] = bit_not(e, is_int(e, values[i], 0));
     }
 }
 
@@ -40,7 +40,7 @@ void store_elements(Emitter *e, int buffer, Val offset, int width, const Val *va
     }
     // What every thread has computed, one stores.
     bool once = e->variant.form == FORM_SINGLE && !e->kernel->buffers.items[buffer].in_registers;
-    Branch leader = once ? begin_if(e, is_int(e, either(e, simt_block(e), simt_thread(e)), 0), "leader") : (Branch){0};
+    Branch leader = once ? begin_if(e, is_int(e, bit_or(e, simt_block(e), simt_thread(e)), 0), "leader") : (Branch){0};
     LLVMSetAlignment(store(e, vector, buffer_at(e, buffer, offset)), (unsigned)(width * scalar_bytes(type)));
     if (once) end_if(e, leader);
 }
@@ -57,11 +57,11 @@ Faults faults_new(Emitter *e) {
 }
 
 Val faults_any(Emitter *e, Faults faults) {
-    return faults.site.address ? negate(e, is_int(e, get(e, faults.site), 0)) : LLVMConstNull(e->i1);
+    return faults.site.address ? bit_not(e, is_int(e, get(e, faults.site), 0)) : LLVMConstNull(e->i1);
 }
 
 Val run_is_stopped(Emitter *e) {
-    return negate(e, is_int(e, simt_observe(e, e->i32, slot(e, SLOT_STATE)), 0));
+    return bit_not(e, is_int(e, simt_observe(e, e->i32, slot(e, SLOT_STATE)), 0));
 }
 
 static void write_report(Emitter *e, size_t offset, Val value) {
@@ -84,7 +84,7 @@ void faults_report(Emitter *e, Faults faults) {
 static Val emit_check(Item *item, const Inst *inst, Val *x) {
     Emitter *e = item->e;
     Faults faults = item->faults;
-    Val unchanged = either(e, x[0], faults_any(e, faults));
+    Val unchanged = bit_or(e, x[0], faults_any(e, faults));
     set(e, faults.site, choose(e, unchanged, get(e, faults.site), int32(e, inst->index + 1)));
     set(e, faults.culprit, choose(e, unchanged, get(e, faults.culprit), to_bits(e, x[2], e->i64)));
     set(e, faults.position, choose(e, unchanged, get(e, faults.position), x[3]));
@@ -123,7 +123,7 @@ static void emit_store(Item *item, const Inst *inst, Val *x) {
     Val wanted = item->active;
     if (e->kernel->buffers.items[inst->index].rationed) {
         Val fits = less(e, resize(e, x[0], e->index), slot(e, SLOT_BINS));
-        wanted = wanted ? both(e, wanted, fits) : fits;
+        wanted = wanted ? bit_and(e, wanted, fits) : fits;
     }
     Branch active = begin_if(e, wanted, "active");
     store_elements(e, inst->index, x[0], 1, &x[1]);
@@ -223,7 +223,7 @@ static void emit_batches(Item *item, const Inst *loop, Escape escape, PassStart 
     PassStart head = new_pass_start(item, loop, "batch");
     jump(item, loop, loop);
     go_on_at(e, head.block);
-    Branch ends = begin_if(e, negate(e, has_room_for_batch(item, escape)), "no_room");
+    Branch ends = begin_if(e, bit_not(e, has_room_for_batch(item, escape)), "no_room");
     item->targets[loop->id] = rest.block;
     jump_with(item, head.carried, loop);
     go_on_at(e, ends.otherwise);
@@ -305,7 +305,7 @@ Item item_new(Emitter *e, const Function *function, Faults faults) {
 const Inst *item_run(Item *item) {
     if (!item->paused) emit_region(item, item->function->entry.first);
     const Inst *inst = item->paused ? item->paused->next : item->function->body.first;
-    for (; inst && inst->op != IR_COLLECT; inst = inst->next) item_emit(item, inst);
+    for (; inst && inst->op != IR_COLLECTIVE; inst = inst->next) item_emit(item, inst);
     if (inst) item->operands = values_of(item, inst->args, inst->arg_count);
     return item->paused = inst;
 }

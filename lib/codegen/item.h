@@ -1,4 +1,4 @@
-// Emits a function of the scalar form for one position, an item. It pauses at each collect, so that a schedule can
+// Emits a function of the scalar form for one position, an item. It pauses at each collective, so that a schedule can
 // bring many items to that point before any goes on.
 #pragma once
 
@@ -27,8 +27,8 @@ typedef struct {
     Val *values;                // by id
     LLVMBasicBlockRef *targets; // by id
     int *depths;                // by id, on a CPU: operations since a chain was last cut
-    const Inst *paused;         // the collect at which it stands
-    Val *operands;              // of that collect
+    const Inst *paused;         // the collective at which it stands
+    Val *operands;              // of that collective
     Escape batch;               // while a batch of a loop's passes is emitted
 } Item;
 
@@ -41,14 +41,14 @@ void faults_report(Emitter *e, Faults faults);
 Val run_is_stopped(Emitter *e);
 
 Item item_new(Emitter *e, const Function *function, Faults faults);
-// Goes on to the next collect and returns it, or to the end and returns NULL.
+// Goes on to the next collective and returns it, or to the end and returns NULL.
 const Inst *item_run(Item *item);
 // Emits one instruction, with whatever it holds, once its operands have values.
 void item_emit(Item *item, const Inst *inst);
 // Emits one turn of the loop that is all of `scope`, and returns whether there is another. If so it replaces `carried`,
 // the values of the loop's phis; if not, the scope's phis have theirs.
 Val item_turn(Item *item, const Inst *scope, Val *carried);
-// Sets what the collect gives.
+// Sets what the collective gives.
 void item_supply(Item *item, const Val *values);
 Val *item_results(const Item *item);
 

@@ -40,15 +40,15 @@ static Val divide_signed(Emitter *e, Op op, const Inst *divisor, Val a, Val b) {
     LLVMBuilderRef builder = e->builder;
     if (op != IR_REM && ir_is_const(divisor) && divisor->value.i > 0 && __builtin_popcountll(divisor->value.u) == 1)
         return op == IR_DIV ? LLVMBuildAShr(builder, a, int_like(a, log2_up(divisor->value.i)), "")
-                            : both(e, a, add_int(e, b, -1));
+                            : bit_and(e, a, add_int(e, b, -1));
     // The most negative integer over -1 would trap.
     Val by_minus_one = never_negative(divisor) ? LLVMConstNull(e->i1) : is_int(e, b, -1),
         safe = choose(e, by_minus_one, int_like(b, 1), b);
     Val truncated = LLVMBuildSDiv(builder, a, safe, ""), remainder = sub(e, a, mul(e, truncated, safe));
     if (op == IR_REM) return remainder;
     Val rounded_up = divisor->range.low > 0 ? is_negative(e, remainder)
-                                            : both(e, negate(e, is_int(e, remainder, 0)),
-                                                   is_negative(e, LLVMBuildXor(builder, remainder, b, "")));
+                                            : bit_and(e, bit_not(e, is_int(e, remainder, 0)),
+                                                      is_negative(e, LLVMBuildXor(builder, remainder, b, "")));
     if (op == IR_MOD) return choose(e, rounded_up, add(e, remainder, b), remainder);
     return choose(e, by_minus_one, LLVMBuildNeg(builder, a, ""),
                   sub(e, truncated, resize(e, rounded_up, LLVMTypeOf(a))));
@@ -112,13 +112,13 @@ static Val integer_operation(Emitter *e, const Inst *inst, Val *x) {
     case IR_ABS: return call_intrinsic(e, "llvm.abs", type, 1, (Val[]){x[0], LLVMConstNull(e->i1)}, 2);
     case IR_MIN: return call_intrinsic(e, is_signed ? "llvm.smin" : "llvm.umin", type, 1, x, 2);
     case IR_MAX: return call_intrinsic(e, is_signed ? "llvm.smax" : "llvm.umax", type, 1, x, 2);
-    case IR_AND: return both(e, x[0], x[1]);
-    case IR_OR: return either(e, x[0], x[1]);
+    case IR_AND: return bit_and(e, x[0], x[1]);
+    case IR_OR: return bit_or(e, x[0], x[1]);
     case IR_XOR: return LLVMBuildXor(builder, x[0], x[1], "");
-    case IR_NOT: return negate(e, x[0]);
+    case IR_NOT: return bit_not(e, x[0]);
     case IR_SHL:
     case IR_SHR: {
-        Val count = both(e, x[1], int_like(x[1], scalar_bits(inst->type) - 1));
+        Val count = bit_and(e, x[1], int_like(x[1], scalar_bits(inst->type) - 1));
         return LLVMBuildBinOp(builder, inst->op == IR_SHL ? LLVMShl : is_signed ? LLVMAShr : LLVMLShr, x[0], count, "");
     }
     case IR_POPCOUNT: return popcount(e, x[0]);
@@ -254,8 +254,8 @@ static Val before_half(Emitter *e, const Inst *source, Val value) {
     const Wide exact_in_single = (Wide)1 << FLT_MANT_DIG, exact_in_double = (Wide)1 << DBL_MANT_DIG;
     if (ir_within(source, -exact_in_single, exact_in_single)) return cast(e, F32, source, value);
     if (ir_within(source, -exact_in_double, exact_in_double)) return cast(e, F64, source, value);
-    Val carry = add(e, both(e, value, int64(e, LAST_DIGITS)), int64(e, LAST_DIGITS));
-    Val odd = both(e, either(e, value, carry), int64(e, ~(int64_t)LAST_DIGITS));
+    Val carry = add(e, bit_and(e, value, int64(e, LAST_DIGITS)), int64(e, LAST_DIGITS));
+    Val odd = bit_and(e, bit_or(e, value, carry), int64(e, ~(int64_t)LAST_DIGITS));
     Val negative = source->type == U64 ? LLVMConstNull(e->i1) : is_negative(e, value);
     Val magnitude = choose(e, negative, LLVMBuildNeg(e->builder, value, ""), value);
     Val is_exact = less(e, magnitude, int64(e, (int64_t)exact_in_double));
@@ -273,7 +273,7 @@ static Val cast(Emitter *e, Scalar to, const Inst *source, Val value) {
         if (scalar_is_float(to)) return LLVMBuildFPCast(builder, value, type, "");
         return truncate_float(e, to, value);
     }
-    if (to == BOOL) return negate(e, is_int(e, value, 0));
+    if (to == BOOL) return bit_not(e, is_int(e, value, 0));
     if (!scalar_is_float(to)) return LLVMBuildIntCast2(builder, value, type, !never_negative(source), "");
     if (could_be_narrow(source)) return LLVMBuildSIToFP(builder, resize(e, value, e->i32), type, "");
     return scalar_is_signed(source->type) ? LLVMBuildSIToFP(builder, value, type, "")

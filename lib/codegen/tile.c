@@ -50,9 +50,9 @@ void tile_load(Tile *tile) {
 }
 
 const Inst *tile_run(Tile *tile) {
-    const Inst *collect = NULL;
-    for (int i = 0; i < tile->count; i++) collect = item_run(&tile->items[i]);
-    return collect;
+    const Inst *collective = NULL;
+    for (int i = 0; i < tile->count; i++) collective = item_run(&tile->items[i]);
+    return collective;
 }
 
 void tile_finish(Tile *tile) {
@@ -79,7 +79,7 @@ static void run_through(Tile *tile) {
 static Val lies_in_interior(const Tile *tile) {
     Emitter *e = tile->e;
     Val interior = LLVMConstAllOnes(e->i1);
-    for (int i = 0; i < tile->count; i++) interior = both(e, interior, item_zone(&tile->items[i])[0]);
+    for (int i = 0; i < tile->count; i++) interior = bit_and(e, interior, item_zone(&tile->items[i])[0]);
     return simt_all_together(e, interior);
 }
 

@@ -1,5 +1,5 @@
 // The items that one thread holds at a time: `depth` vectors of `width` neighbouring positions.
-// Every schedule is: place a tile, load it, run it up to each collect and on, and finish it.
+// Every schedule is: place a tile, load it, run it up to each collective and on, and finish it.
 #pragma once
 
 #include "codegen/item.h"
@@ -15,9 +15,9 @@ Item *vector_items(const Tile *tile, int vector);
 // `indices` are those of the first item, and may be NULL if the body uses none. `active` may be NULL.
 void tile_place(Tile *tile, int vector, Val position, const Val *indices, Val active);
 void tile_load(Tile *tile);
-// Runs every item to the next collect and returns it, or to the end and returns NULL.
+// Runs every item to the next collective and returns it, or to the end and returns NULL.
 const Inst *tile_run(Tile *tile);
 // Reports faults and stores the vectors.
 void tile_finish(Tile *tile);
-// All three, for the kernel's body if it has no collects.
+// All three, for the kernel's body if it has no collectives.
 void tile_run_through(Tile *tile);

@@ -184,7 +184,7 @@ Checkpoint checkpoint_take(Checker *c) {
                         .proven = c->proven.count,
                         .kept_inside = c->kept_inside.count,
                         .depth = c->depth,
-                        .stretch = c->stretch,
+                        .epoch = c->epoch,
                         .guard = c->guard};
 }
 
@@ -208,7 +208,7 @@ void checkpoint_restore(Checker *c, const Checkpoint *checkpoint) {
     c->proven.count = checkpoint->proven;
     c->kept_inside.count = checkpoint->kept_inside;
     c->depth = checkpoint->depth;
-    c->stretch = checkpoint->stretch;
+    c->epoch = checkpoint->epoch;
     c->guard = checkpoint->guard;
 }
 

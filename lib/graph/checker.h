@@ -27,7 +27,7 @@ typedef struct {
     NameTable sizes_by_text; // where each last stood among them
     VEC(ChangingSizes) changing;
     NameVec kept_inside; // by the steps of the outermost section in hand
-    int depth, stretch;  // of sections
+    int depth, epoch;    // of sections
     int guard;           // the innermost section in hand that may not run, or NO_SECTION
     bool doubting;       // a loop is being checked only to learn which of its constant sizes change
     EqualityVec proven;  // by the guarded checks on the way to the step in hand
@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     Graph graph;
     int known_sizes, proven, kept_inside, ties, merged;
-    int depth, stretch, guard;
+    int depth, epoch, guard;
 } Checkpoint;
 
 // A step's block, or a list of them.

@@ -14,8 +14,16 @@ static bool finds_position(FoldOp op) {
     return op == FOLD_ARGMIN || op == FOLD_ARGMAX;
 }
 
+static bool is_sum_or_product(FoldOp op) {
+    return op == FOLD_SUM || op == FOLD_PRODUCT;
+}
+
+static bool is_bitwise(FoldOp op) {
+    return op == FOLD_BIT_AND || op == FOLD_BIT_OR || op == FOLD_BIT_XOR;
+}
+
 static bool has_identity(FoldOp op) {
-    return op != FOLD_MIN && op != FOLD_MAX && op <= FOLD_MEAN;
+    return is_sum_or_product(op) || is_bitwise(op) || op == FOLD_ANY || op == FOLD_ALL || op == FOLD_MEAN;
 }
 
 static const char *part_name(const Part *part) {
@@ -55,14 +63,14 @@ static Scalar natural_type(const Folding *f, FoldOp op, Scalar value) {
     if (finds_position(op)) return I64;
     if (scalar_is_float(value)) return value;
     if (op == FOLD_MEAN) return f->step->l->default_float;
-    return op <= FOLD_PRODUCT && value != U64 ? I64 : value;
+    return is_sum_or_product(op) && value != U64 ? I64 : value;
 }
 
 static void check_operand(const Folding *f, const Part *part, Scalar type) {
     const char *needs = NULL;
     if ((part->op == FOLD_ANY || part->op == FOLD_ALL) && type != BOOL) needs = "bool values";
-    if (part->op >= FOLD_BIT_AND && part->op <= FOLD_BIT_XOR && scalar_is_float(type)) needs = "integers or bools";
-    if (part->op <= FOLD_PRODUCT && type == BOOL) needs = "a number as its type";
+    if (is_bitwise(part->op) && scalar_is_float(type)) needs = "integers or bools";
+    if (is_sum_or_product(part->op) && type == BOOL) needs = "a number as its type";
     if (needs) fail_at(f->step->arena, part->place, "'%s' needs %s, not %s", part_name(part), needs, scalar_name(type));
 }
 
@@ -251,7 +259,7 @@ static const Fold *make_fold(const Folding *f) {
     EACH (part, f->parts) {
         combine_part(l, part, left + part->first, right + part->first, result + part->first);
         bool rounds = part->function ? holds_floats(part->type)
-                                     : (part->op <= FOLD_PRODUCT || part->op == FOLD_MEAN) &&
+                                     : (is_sum_or_product(part->op) || part->op == FOLD_MEAN) &&
                                            scalar_is_float(fold.types[part->first]);
         fold.exact &= !rounds;
         fold.commutative &= !part->function || declared_commutative;

@@ -94,13 +94,12 @@ const Fold *fold_beside(Arena *arena, const Fold *a, const Fold *b) {
     return whole;
 }
 
-Inst **scan_segments(Builder *b, const Fold *fold, Inst *const *operands, Inst *restart, bool exclusive,
-                     int collective) {
+Inst **scan_segments(Builder *b, const Fold *fold, Inst *const *operands, Inst *restart, bool exclusive, int number) {
     InstVec collected = {0};
     for (int i = 0; i < fold->count; i++) PUSH(b->arena, collected, operands[i]);
     if (restart) PUSH(b->arena, collected, restart);
-    Inst *collect = ir_collect(b, collective, collected.items, collected.count);
-    Inst **before = CLONE(b->arena, Inst *, collect->phis.items, fold->count), **identity = fold_identity(b, fold);
+    Inst *collective = ir_collective(b, number, collected.items, collected.count);
+    Inst **before = CLONE(b->arena, Inst *, collective->phis.items, fold->count), **identity = fold_identity(b, fold);
     for (int i = 0; restart && i < fold->count; i++) before[i] = ir_select(b, restart, identity[i], before[i]);
     return exclusive ? before : combine(b, fold, before, operands);
 }

@@ -89,11 +89,9 @@ View check_reduce(Step *step) {
     Node node = step_node(step, NODE_REDUCE, step->b);
     if (layout.reordered) node.body = ir_copy(ir_begin(step->arena), node.body, reorder, &layout);
     node.domain = layout.domain;
-    node.first_axis = layout.first;
-    node.end_axis = layout.end;
-    while (node.leading_axis < layout.domain.rank && layout.source[node.leading_axis]) node.leading_axis++;
-    node.fold = f.fold;
-    node.finish = make_finish(&f, &folded);
+    int leading_axis = 0;
+    while (leading_axis < layout.domain.rank && layout.source[leading_axis]) leading_axis++;
+    node.reduce = (ReduceNode){f.fold, {layout.first, layout.end}, make_finish(&f, &folded), leading_axis};
     graph_add_node(step->arena, step->checker->graph, node);
     return add_fields(step->checker, f.type, &shape);
 }

@@ -32,9 +32,7 @@ View check_scan(Step *step) {
     yield_value(step->l, folding_finish(&f, step->l, scalars, length));
 
     Node node = step_node(step, NODE_SCAN, step->b);
-    node.first_axis = axis;
-    node.end_axis = axis + 1;
-    node.fold = restart ? fold_with_restarts(step->arena, f.fold) : f.fold;
+    node.scan = (ScanNode){restart ? fold_with_restarts(step->arena, f.fold) : f.fold, .axes = {axis, axis + 1}};
     graph_add_node(step->arena, step->checker->graph, node);
     return add_fields(step->checker, f.type, step->domain);
 }
@@ -46,7 +44,7 @@ View check_select(Step *step) {
     Builder *b = step->b;
     Inst *chosen = lower_where(step), *one = ir_cast(b, I64, chosen);
     Inst *positions = ir_element_count(b, step->domain);
-    Inst *before = ir_ternary(b, IR_BOUNDED, ir_collect(b, 0, &one, 1)->phis.items[0], ir_int(b, I64, 0), positions);
+    Inst *before = ir_ternary(b, IR_BOUNDED, ir_collective(b, 0, &one, 1)->phis.items[0], ir_int(b, I64, 0), positions);
     int first_field = c->graph->fields.count;
 
     Conditional when = ir_open_when(b, chosen);
@@ -62,9 +60,7 @@ View check_select(Step *step) {
     ir_close_when(b, when);
 
     Node node = step_node(step, NODE_SCAN, b);
-    node.end_axis = step->domain->rank;
-    node.fold = fold_of_counts(c->arena, true);
-    node.selects = true;
+    node.scan = (ScanNode){fold_of_counts(c->arena, true), {0, step->domain->rank}, .selects = true};
     graph_add_node(c->arena, c->graph, node);
     View view = add_fields(c, value_stored_type(step->l, value), step->domain);
     int count = graph_add_field(c->arena, c->graph, I64, &(Shape){0});

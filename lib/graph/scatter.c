@@ -111,7 +111,7 @@ static Inst **scatter_atomically(Scatter *s, Builder *reader) {
         atomics[i] = atomic_for(scalar_op(&s->folding, i));
     }
     Node node = step_node(step, NODE_SCATTER, step->b);
-    node.fold = fold_of_atomics(step->arena, words, atomics, fold->count);
+    node.scatter = (ScatterNode){.fold = fold_of_atomics(step->arena, words, atomics, fold->count)};
     graph_add_node(step->arena, step->checker->graph, node);
 
     Inst **scalars = NEW_ARRAY(step->arena, Inst *, fold->count);
@@ -130,10 +130,9 @@ static Inst **scatter_plainly(Scatter *s, Builder *reader) {
     ir_result(step->b, s->bin);
     for (int i = 0; i < fold->count; i++) ir_result(step->b, s->operands[i]);
     Node node = step_node(step, NODE_SCATTER, step->b);
-    node.fold = fold;
-    node.line = count_of_elements(c, step->domain);
-    Dim bins = count_of_elements(c, s->bins);
-    node.key_limit = CLONE(c->arena, Dim, &bins, 1);
+    node.scatter.fold = fold;
+    node.scatter.position_count = count_of_elements(c, step->domain);
+    node.scatter.bin_count = count_of_elements(c, s->bins);
     graph_add_node(c->arena, c->graph, node);
 
     Inst **scalars = NEW_ARRAY(step->arena, Inst *, fold->count);

@@ -36,8 +36,7 @@ static void mark(const Scope *s, NodeKind kind) {
                    (Node){.kind = kind,
                           .name = VERB_NAMES[s->draft->verb],
                           .place = s->draft->place,
-                          .section = s->number,
-                          .stretch = ++s->checker->stretch});
+                          .mark = {s->number, ++s->checker->epoch}});
 }
 
 // --- Names
@@ -75,7 +74,7 @@ static int add_control(Checker *c, const Builder *b, const char *name, Place pla
     const Function *function = finish_function(c->arena, b);
     bool on_host = !ir_count(function, IR_LOAD);
     graph_add_node(c->arena, c->graph,
-                   (Node){.kind = NODE_MAP, .name = name, .place = place, .body = function, .on_host = on_host});
+                   (Node){.kind = NODE_MAP, .name = name, .place = place, .body = function, .map.on_host = on_host});
     int field = graph_add_field(c->arena, c->graph, I64, &(Shape){0});
     return add_symbol(
         c, (Symbol){.kind = SYMBOL_FETCHED, .type = I64, .field = field, .function = on_host ? function : NULL});
@@ -152,7 +151,7 @@ static Dim joined_size(const Scope *s, Dim first, Dim second) {
 static View add_join_fields(const Scope *s, const char *name, const Type *type, const Shape *shape) {
     graph_add_node(
         s->arena, s->checker->graph,
-        (Node){.kind = NODE_JOIN, .name = name, .place = s->draft->place, .domain = *shape, .section = s->number});
+        (Node){.kind = NODE_JOIN, .name = name, .place = s->draft->place, .domain = *shape, .join.section = s->number});
     return add_fields(s->checker, type, shape);
 }
 

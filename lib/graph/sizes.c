@@ -19,9 +19,9 @@ int add_symbol(Checker *c, Symbol symbol) {
     int number = c->graph->symbols.count;
     AwaitList list = {.checker = c};
     if (symbol.function) ir_walk(symbol.function, add_awaited, &list);
-    if (symbol.kind >= SYMBOL_FETCHED) ints_add(c->arena, &list.awaits, number);
+    if (symbol.kind == SYMBOL_FETCHED || symbol_is_set_by_section(&symbol)) ints_add(c->arena, &list.awaits, number);
     symbol.awaits = list.awaits;
-    symbol.stretch = c->stretch;
+    symbol.epoch = c->epoch;
     symbol.same_as = dim_symbol(number);
     symbol.guard = NO_SECTION;
     symbol.verdict = NO_SYMBOL;

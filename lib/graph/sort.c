@@ -19,10 +19,9 @@ View check_sort(Step *step) {
     if (key_field == type->leaves) ir_result(step->b, key->inst);
 
     Node node = step_node(step, NODE_SORT, step->b);
-    node.first_axis = step->domain->rank - 1;
-    node.end_axis = step->domain->rank;
-    node.key = key_field;
-    node.descending = term_bool(c->arena, &step->keys[KEY_DESCENDING], "descending");
+    node.sort = (SortNode){.axes = {step->domain->rank - 1, step->domain->rank},
+                           .key = key_field,
+                           .descending = term_bool(c->arena, &step->keys[KEY_DESCENDING], "descending")};
     graph_add_node(c->arena, c->graph, node);
     View view = add_fields(c, type, step->domain);
     if (key_field == type->leaves) graph_add_field(c->arena, c->graph, key->type, step->domain);

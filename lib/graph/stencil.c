@@ -5,8 +5,6 @@
 
 enum { MAX_LISTED_OFFSETS = 16384 };
 
-static const char *const BORDER_NAMES[] = {"result", "keep", "pad", "clamp", "wrap", "reflect", "mirror", NULL};
-
 static const Value *lower_uniform(Step *step, const Term *term) {
     Blocks blocks = parse_blocks(step->checker, term);
     return lower_without_position(step->l, &blocks);
@@ -170,6 +168,6 @@ View check_stencil(Step *step) {
     EACH (phi, scope->phis) ir_result(step->b, *phi);
     Node node = step_node(step, NODE_MAP, step->b);
     if (ir_count(node.body, IR_LOOP)) node.body = ir_unroll_neighbours(step->arena, node.body);
-    node.margins = margins;
+    node.map = (MapNode){.margins = margins};
     return add_map(step, node, type);
 }

@@ -11,7 +11,7 @@ enum { FOREVER = INT32_MAX };
 typedef struct {
     Action action;
     int section; // whose pass or arm it is part of
-    int stretch_end;
+    int epoch_end;
     IntVec releases;
 } Moment;
 
@@ -24,8 +24,8 @@ typedef struct {
     bool *shared;          // by field: a join may give it another name
     bool *present;         // by field
     bool *known;           // by symbol
-    IntVec late;           // symbols that the host finds on its way, by their stretches
-    int reached;           // how many of those lie in the stretches so far
+    IntVec late;           // symbols that the host finds on its way, by their epochs
+    int reached;           // how many of those lie in the epochs so far
     IntVec pending;        // of those, the ones that are not known yet
 } Scheduler;
 
@@ -44,13 +44,13 @@ static int parent_of(const Scheduler *s, int section) {
 // --- Moments
 
 static int add_moment(Scheduler *s, ActionKind kind, int subject, int side, int section) {
-    PUSH(s->p->arena, s->moments, (Moment){{kind, subject, side}, section, .stretch_end = 0});
+    PUSH(s->p->arena, s->moments, (Moment){{kind, subject, side}, section, .epoch_end = 0});
     return s->moments.count - 1;
 }
 
 // Returns the section that the next moments are part of.
 static int add_mark(Scheduler *s, const Node *mark) {
-    int section = mark->section, parent = parent_of(s, section);
+    int section = mark->mark.section, parent = parent_of(s, section);
     int first_part = s->p->graph->sections.items[section].loops ? parent : section;
     if (mark->kind == NODE_ENTER) {
         add_moment(s, ACTION_ENTER, section, 0, parent);
@@ -72,10 +72,10 @@ static void list_moments(Scheduler *s) {
     for (int n = 0; n <= p->graph->nodes.count; n++) {
         const Node *mark = n < p->graph->nodes.count ? &p->graph->nodes.items[n] : NULL;
         if (mark && !(is_mark(mark) && p->info[n].live)) continue;
-        int end = mark ? mark->stretch : FOREVER;
-        for (; k < p->plan->kernels.count && p->plan->kernels.items[k].stretch < end; k++)
+        int end = mark ? mark->mark.epoch : FOREVER;
+        for (; k < p->plan->kernels.count && p->plan->kernels.items[k].epoch < end; k++)
             add_moment(s, ACTION_LAUNCH, k, 0, section);
-        for (int t = start; t < s->moments.count; t++) s->moments.items[t].stretch_end = end;
+        for (int t = start; t < s->moments.count; t++) s->moments.items[t].epoch_end = end;
         if (!mark) break;
         section = add_mark(s, mark);
         start = s->moments.count - 1;
@@ -130,7 +130,7 @@ static void find_lifetimes(Scheduler *s) {
         if (s->last[field] >= 0 && s->last[field] != FOREVER)
             PUSH(p->arena, s->moments.items[s->last[field]].releases, field);
         // At the end of a pass it already stands for the next value.
-        if (s->last_in_pass[field] >= 0 && s->last_in_pass[field] < s->leaves[producer(p, field)->section] - 1)
+        if (s->last_in_pass[field] >= 0 && s->last_in_pass[field] < s->leaves[producer(p, field)->join.section] - 1)
             PUSH(p->arena, s->moments.items[s->last_in_pass[field]].releases, field);
     }
 }
@@ -181,10 +181,10 @@ static bool is_found_late(const Scheduler *s, const Symbol *symbol) {
     return symbol->guard == NO_SECTION ? symbol->awaits.count > 0 : s->leaves[symbol->guard] > 0;
 }
 
-static int compare_stretches(const void *a, const void *b, void *graph) {
+static int compare_epochs(const void *a, const void *b, void *graph) {
     const Symbol *symbols = ((const Graph *)graph)->symbols.items;
     int first = *(const int *)a, second = *(const int *)b;
-    int order = symbols[first].stretch - symbols[second].stretch;
+    int order = symbols[first].epoch - symbols[second].epoch;
     return order ? order : first - second;
 }
 
@@ -195,7 +195,7 @@ static void list_late_symbols(Scheduler *s) {
         bool is_needed = symbol->kind == SYMBOL_COMPUTED || s->p->awaited[i];
         if (is_needed && is_found_late(s, symbol)) PUSH(s->p->arena, s->late, i);
     }
-    if (s->late.count) qsort_r(s->late.items, (size_t)s->late.count, sizeof(int), compare_stretches, graph);
+    if (s->late.count) qsort_r(s->late.items, (size_t)s->late.count, sizeof(int), compare_epochs, graph);
 }
 
 static bool can_be_found(const Scheduler *s, int number) {
@@ -206,9 +206,9 @@ static bool can_be_found(const Scheduler *s, int number) {
 }
 
 // Symbols come after those that they use, so one sweep finds all that can be had.
-static void find_symbols(Scheduler *s, int stretch_end) {
+static void find_symbols(Scheduler *s, int epoch_end) {
     const Symbol *symbols = s->p->graph->symbols.items;
-    for (; s->reached < s->late.count && symbols[s->late.items[s->reached]].stretch < stretch_end; s->reached++)
+    for (; s->reached < s->late.count && symbols[s->late.items[s->reached]].epoch < epoch_end; s->reached++)
         PUSH(s->p->arena, s->pending, s->late.items[s->reached]);
     int still_pending = 0;
     EACH (number, s->pending) {
@@ -216,7 +216,7 @@ static void find_symbols(Scheduler *s, int stretch_end) {
         s->known[*number] = can_be_found(s, *number);
         if (!s->known[*number])
             s->pending.items[still_pending++] = *number;
-        else if (symbol->kind <= SYMBOL_FETCHED)
+        else if (!symbol_is_set_by_section(symbol))
             act(s, symbol->function ? ACTION_COMPUTE : ACTION_FETCH, *number);
     }
     s->pending.count = still_pending;
@@ -254,7 +254,7 @@ static void schedule_moment(Scheduler *s, int t) {
     if (action.kind == ACTION_MIDDLE) plan->sections[action.subject].middle = plan->actions.count;
     if (action.kind == ACTION_LEAVE) plan->sections[action.subject].leave = plan->actions.count;
     PUSH(s->p->arena, plan->actions, action);
-    if (action.kind != ACTION_JOIN) find_symbols(s, moment->stretch_end);
+    if (action.kind != ACTION_JOIN) find_symbols(s, moment->epoch_end);
     EACH (field, moment->releases)
         if (!kernel || (*field != kernel->reused && !kernel->on_host)) act(s, ACTION_RELEASE, *field);
 }

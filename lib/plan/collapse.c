@@ -27,7 +27,7 @@ typedef struct {
 } Collapser;
 
 static const Section *section_at(const Collapser *c, int n) {
-    return &c->p->graph->sections.items[c->p->graph->nodes.items[n].section];
+    return &c->p->graph->sections.items[c->p->graph->nodes.items[n].mark.section];
 }
 
 static bool is_inside(const Collapser *c, int field) {
@@ -79,8 +79,8 @@ static bool shape_varies(const Collapser *c, const Shape *shape) {
     return false;
 }
 
-static bool needs_lockstep(const Collapser *c, const Shape *domain) {
-    return !c->p->options.on_gpu && !premise(c->p, domain, 0, domain->rank, 0, MOST_ONE_BY_ONE);
+bool needs_lockstep(Planner *p, const Shape *domain) {
+    return !p->options.on_gpu && !premise(p, domain, 0, domain->rank, 0, MOST_ONE_BY_ONE);
 }
 
 static bool can_keep_step(const Collapser *c) {
@@ -94,7 +94,7 @@ static bool can_keep_step(const Collapser *c) {
 
 static bool has_fixed_domain(const Collapser *c, const Node *node) {
     if (shape_varies(c, &node->domain)) return false;
-    return c->can_keep_step || !needs_lockstep(c, &node->domain);
+    return c->can_keep_step || !needs_lockstep(c->p, &node->domain);
 }
 
 static bool section_fits(const Collapser *c, int n) {
@@ -121,7 +121,7 @@ static bool node_fits(const Collapser *c, int n) {
     const Node *node = &c->p->graph->nodes.items[n];
     if (is_mark(node)) return node->kind != NODE_ENTER || section_fits(c, n);
     if (node->kind == NODE_JOIN) return has_fixed_domain(c, node);
-    if (node->kind != NODE_MAP || node->margins || c->p->info[n].stores_itself) return false;
+    if (node->kind != NODE_MAP || node->map.margins || c->p->info[n].stores_itself) return false;
     SizeUse use = {c, true};
     ir_walk(node->body, note_size, &use);
     EACH (read, c->p->info[n].reads) use.fixed &= can_read(c, node, read->field, read->here);
@@ -209,7 +209,7 @@ static bool faults_in_time(const Collapser *c) {
         faults_somewhere |= (nodes[n].domain.rank || !nodes[n].always_runs) && ir_count(nodes[n].body, IR_CHECK);
     }
     for (int n = c->enter; has_arrays && faults_somewhere && n < c->leave; n++)
-        if (c->p->info[n].live && nodes[n].kind == NODE_ENTER && !is_short(c, nodes[n].section)) return false;
+        if (c->p->info[n].live && nodes[n].kind == NODE_ENTER && !is_short(c, nodes[n].mark.section)) return false;
     return true;
 }
 
@@ -316,14 +316,14 @@ typedef struct {
     Inst *first, *most;
     int passes;
     int64_t period; // of turns, between looks at whether the run has stopped
-} Stint;
+} Turns;
 
-static void add_turn(Collapser *c, int enter, Stint stint, Inst *turn) {
+static void add_turn(Collapser *c, int enter, Turns run, Inst *turn) {
     Builder *b = c->b;
     const Section *section = section_at(c, enter);
-    Inst *first = ir_binary(b, IR_ADD, stint.first, ir_binary(b, IR_MUL, turn, ir_int(b, I64, stint.passes)));
+    Inst *first = ir_binary(b, IR_ADD, run.first, ir_binary(b, IR_MUL, turn, ir_int(b, I64, run.passes)));
     Inst *total = most_passes(c, section);
-    for (int pass = 0; pass < stint.passes; pass++) {
+    for (int pass = 0; pass < run.passes; pass++) {
         if (pass) bind_joins(c, section, joined_values(c, section, 1).items);
         Inst *counter = ir_binary(b, IR_ADD, first, ir_int(b, I64, pass));
         c->symbols[section->counter] = ir_ternary(b, IR_BOUNDED, counter, ir_int(b, I64, 0), total);
@@ -331,12 +331,12 @@ static void add_turn(Collapser *c, int enter, Stint stint, Inst *turn) {
     }
 }
 
-// Takes the joined values, and gives those after the stint and then its turns. In the loop, the turn at which it next
+// Takes the joined values, and gives those after the turns and then their count. In the loop, the turn at which it next
 // looks up from its work follows those.
-static InstVec add_stint(Collapser *c, int enter, Stint stint, InstVec values) {
+static InstVec add_turns(Collapser *c, int enter, Turns run, InstVec values) {
     Builder *b = c->b;
     const Section *section = section_at(c, enter);
-    Inst *zero = ir_int(b, I64, 0), *most = stint.most, *period = ir_int(b, I64, stint.period);
+    Inst *zero = ir_int(b, I64, 0), *most = run.most, *period = ir_int(b, I64, run.period);
     int count = values.count;
     PUSH(b->arena, values, zero);
     Inst *scope = ir_open_scope(b);
@@ -346,7 +346,7 @@ static InstVec add_stint(Collapser *c, int enter, Stint stint, InstVec values) {
     Inst *pause = ir_ternary(b, IR_BOUNDED, loop->phis.items[count + 1], zero, end);
     Inst *turn = ir_ternary(b, IR_BOUNDED, loop->phis.items[count], zero, most);
     bind_joins(c, section, loop->phis.items);
-    add_turn(c, enter, stint, turn);
+    add_turn(c, enter, run, turn);
 
     Inst *turns = ir_binary(b, IR_ADD, turn, ir_int(b, I64, 1)), *done = ir_input(b, IR_FAULTED, BOOL, 0);
     if (section->stop != NO_SYMBOL)
@@ -381,18 +381,18 @@ static int passes_a_turn(const Collapser *c, int enter, int leave) {
 static int add_loop(Collapser *c, int enter) {
     Builder *b = c->b;
     const Section *section = section_at(c, enter);
-    int leave = c->p->leaves[c->p->graph->nodes.items[enter].section], passes = passes_a_turn(c, enter, leave);
-    Stint rest = {ir_int(b, I64, 0), most_passes(c, section), 1,
+    int leave = c->p->leaves[c->p->graph->nodes.items[enter].mark.section], passes = passes_a_turn(c, enter, leave);
+    Turns rest = {ir_int(b, I64, 0), most_passes(c, section), 1,
                   holds_loop(c, enter + 1, leave) ? 1 : PASSES_BETWEEN_POLLS};
     InstVec values = joined_values(c, section, 0);
     if (passes > 1) {
         Inst *each = ir_int(b, I64, passes), *turns = ir_binary(b, IR_DIV, rest.most, each);
-        values = add_stint(c, enter, (Stint){rest.first, turns, passes, rest.period / passes}, values);
+        values = add_turns(c, enter, (Turns){rest.first, turns, passes, rest.period / passes}, values);
         values.count--;
         rest.first = ir_binary(b, IR_MUL, turns, each);
         rest.most = ir_binary(b, IR_MOD, rest.most, each);
     }
-    values = add_stint(c, enter, rest, values);
+    values = add_turns(c, enter, rest, values);
     bind_joins(c, section, values.items);
     c->symbols[section->counter] = ir_binary(b, IR_ADD, rest.first, values.items[values.count - 1]);
     return leave;
@@ -450,8 +450,8 @@ static void add_whole_loop(Replacement *r, const Shape *domain) {
                 .place = loop->place,
                 .domain = *domain,
                 .first_field = p->graph->fields.count,
-                .in_lockstep = needs_lockstep(c, domain),
-                .stored = true}; // once stopped, two copies of it would disagree
+                .stored = true, // once stopped, two copies of it would disagree
+                .map.is_whole_loop = true};
     EACH (join, loop->joins)
         if (shape_equal(&producer(p, join->field)->domain, domain))
             r->outcome[join->field] = add_outcome(r, c->fields[join->field]);
@@ -478,6 +478,7 @@ static Node passing_on(const Replacement *r, Node node, bool is_total) {
     }
     node.kind = NODE_MAP;
     node.body = b->function;
+    node.map = (MapNode){0};
     return node;
 }
 
@@ -489,13 +490,13 @@ static int replace_loop(Collapser *c, NodeVec *nodes, int *outcome) {
     Replacement r = {c, scratch, .outcome = outcome};
     bool totals = has_total(c);
     for (int n = c->enter; n < c->leave; n++) {
-        bool is_result = old[n].kind == NODE_JOIN && old[n].section == c->section;
+        bool is_result = old[n].kind == NODE_JOIN && old[n].join.section == c->section;
         if (p->info[n].live && (is_result || old[n].always_runs)) add_whole_loop(&r, &old[n].domain);
     }
     if (totals) add_whole_loop(&r, &(Shape){0});
     EACH (map, r.maps) PUSH(p->arena, *nodes, *map);
     for (int n = c->enter; n < c->leave; n++)
-        if (old[n].kind == NODE_JOIN && old[n].section == c->section)
+        if (old[n].kind == NODE_JOIN && old[n].join.section == c->section)
             PUSH(p->arena, *nodes, passing_on(&r, old[n], false));
     if (totals) PUSH(p->arena, *nodes, passing_on(&r, old[c->leave + 1], true));
     const Section *loop = section_at(c, c->enter);
@@ -517,11 +518,13 @@ bool collapse_loops(Planner *p) {
     bool changed = false;
     for (int n = 0; n < graph->nodes.count; n++) {
         const Node *node = &graph->nodes.items[n];
-        c.enter = n;
-        c.section = node->section;
         bool is_loop = node->kind == NODE_ENTER && p->info[n].live && section_at(&c, n)->loops;
-        if (is_loop) c.leave = p->leaves[node->section];
-        c.can_keep_step = is_loop && can_keep_step(&c);
+        if (is_loop) {
+            c.enter = n;
+            c.section = node->mark.section;
+            c.leave = p->leaves[c.section];
+            c.can_keep_step = can_keep_step(&c);
+        }
         if (is_loop && loop_fits(&c)) {
             n = replace_loop(&c, &nodes, outcome);
             changed = true;

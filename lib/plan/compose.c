@@ -57,18 +57,18 @@ static void find_indices(Inlining *in) {
     }
 }
 
-// The two zones of a kernel cannot meet in a collect.
-static Vantage vantage(const Inlining *in) {
+// The two zones of a kernel cannot meet in a collective.
+static StencilSite stencil_site(const Inlining *in) {
     const Kernel *kernel = in->composer->kernel;
     bool meets =
         kernel->pattern != PATTERN_MAP && kernel->pattern != PATTERN_REDUCE && kernel->pattern != PATTERN_SCATTER;
-    return (Vantage){&in->node->domain, in->indices,
-                     !meets && in->offset->op == IR_POSITION && shape_equal(&in->node->domain, &kernel->domain)};
+    return (StencilSite){&in->node->domain, in->indices,
+                         !meets && in->offset->op == IR_POSITION && shape_equal(&in->node->domain, &kernel->domain)};
 }
 
 static Inst *lower_stencil_part(Inlining *in, const Inst *old, Inst **args) {
     Composer *c = in->composer;
-    Vantage at = vantage(in);
+    StencilSite at = stencil_site(in);
     if (at.zoned) ints_add(c->p->arena, &c->zoned, (int)(in->node - c->p->graph->nodes.items));
     if (old->op == IR_INSIDE) return lower_inside(c->b, &at, old->index, args[0]);
     bool moves = false;
@@ -170,7 +170,7 @@ static void store_row(Composer *c, const Node *node, Inst *const *scalars, Inst 
     Inst *wanted = at_end ? ir_binary(b, IR_SUB, ir_element_count(b, &along), ir_int(b, I64, 1)) : ir_int(b, I64, 0);
     Conditional when = ir_open_when(b, ir_binary(b, IR_EQ, place, wanted));
     store_fields(c, node, ir_ternary(b, IR_OFFSET, row, ir_element_count(b, &inner), column),
-                 values ? values : inline_without_position(c, node->finish, scalars));
+                 values ? values : inline_without_position(c, node->reduce.finish, scalars));
     ir_close_when(b, when);
 }
 
@@ -180,15 +180,15 @@ static void add_reduce(Composer *c, int n, Composer *finish) {
     Builder *b = c->b;
     Inst **operands = inline_body(c, n, position(b));
     if (c->kernel->pattern == PATTERN_RESIDENT) {
-        Inst *collect = ir_collect(b, add_collective(c, node->fold), operands, node->fold->count);
-        store_row(c, node, NULL, remember(c, n, NULL, inline_without_position(c, node->finish, collect->phis.items)),
-                  false);
+        Inst *collective = ir_collective(b, add_collective(c, node->reduce.fold), operands, node->reduce.fold->count);
+        store_row(c, node, NULL,
+                  remember(c, n, NULL, inline_without_position(c, node->reduce.finish, collective->phis.items)), false);
         return;
     }
-    if (c->kernel->pattern == PATTERN_SCAN && node->end_axis - node->first_axis < node->domain.rank) {
+    if (c->kernel->pattern == PATTERN_SCAN && node->reduce.axes.end - node->reduce.axes.first < node->domain.rank) {
         Shape along;
         Inst *first = ir_binary(b, IR_EQ, part_index(b, c->kernel, 1, &along), ir_int(b, I64, 0));
-        const Fold *fold = compose_fold(c, node->fold);
+        const Fold *fold = compose_fold(c, node->reduce.fold);
         store_row(
             c, node,
             scan_segments(b, fold, operands, first, false, add_collective(c, fold_with_restarts(c->p->arena, fold))),
@@ -196,56 +196,65 @@ static void add_reduce(Composer *c, int n, Composer *finish) {
         return;
     }
     int first = code->fold ? code->fold->count : 0;
-    const Fold *fold = compose_fold(c, node->fold);
+    const Fold *fold = compose_fold(c, node->reduce.fold);
     code->fold = code->fold ? fold_beside(c->p->arena, code->fold, fold) : fold;
     Inst **scalars = NEW_ARRAY(b->arena, Inst *, fold->count);
     for (int i = 0; i < fold->count; i++) {
         ir_result(b, operands[i]);
         scalars[i] = ir_input(finish->b, IR_ARGUMENT, fold->types[i], first + i);
     }
-    store_fields(finish, node, position(finish->b), inline_without_position(finish, node->finish, scalars));
+    store_fields(finish, node, position(finish->b), inline_without_position(finish, node->reduce.finish, scalars));
 }
 
 // --- Kernels
 
-static void add_sinks(Composer *c, int n) {
+static void add_scatter(Composer *c, int n) {
     const Node *node = &c->p->graph->nodes.items[n];
     Code *code = &c->kernel->code;
-    Inst **results = inline_body(c, n, position(c->b));
-    if (node->kind == NODE_SCATTER) code->fold = compose_fold(c, node->fold);
-    for (int i = 0; node->kind == NODE_SCATTER && i < node->body->results.count; i++) ir_result(c->b, results[i]);
-    for (int i = 0; i < node->field_count; i++) {
-        bool stored = node->kind == NODE_SCATTER || c->p->wanted[node->first_field + i];
-        if (node->kind == NODE_PARTITION && i == node->key)
-            code->key = code->sinks.count;
-        else if (!stored)
-            continue;
-        PUSH(c->p->arena, code->sinks, stored ? node->first_field + i : -1);
-        if (node->kind == NODE_PARTITION) ir_result(c->b, results[i]);
-    }
-    if (node->kind != NODE_PARTITION) return;
-    code->finish = ir_optimize(c->p->arena, node->finish, MAX_ELEMENTS);
-    code->starts = node->starts;
-    c->kernel->pass = node->pass;
+    Inst **updates = inline_body(c, n, position(c->b));
+    code->fold = compose_fold(c, node->scatter.fold);
+    for (int i = 0; i < node->body->results.count; i++) ir_result(c->b, updates[i]);
+    for (int i = 0; i < node->field_count; i++) PUSH(c->p->arena, code->sinks, node->first_field + i);
 }
 
-// A scan's body numbers its one collect 0.
-static void number_collect(Composer *c, const Node *scan) {
+// The key is a result even where nothing wants it stored.
+static void add_partition(Composer *c, int n) {
+    const Node *node = &c->p->graph->nodes.items[n];
+    Code *code = &c->kernel->code;
+    Inst **elements = inline_body(c, n, position(c->b));
+    for (int i = 0; i < node->field_count; i++) {
+        bool is_stored = c->p->wanted[node->first_field + i];
+        if (i == node->partition.key)
+            code->key = code->sinks.count;
+        else if (!is_stored)
+            continue;
+        PUSH(c->p->arena, code->sinks, is_stored ? node->first_field + i : -1);
+        ir_result(c->b, elements[i]);
+    }
+    code->finish = ir_optimize(c->p->arena, node->partition.digit, MAX_ELEMENTS);
+    code->starts = node->partition.starts;
+    c->kernel->pass = node->partition.pass;
+}
+
+// A scan's body numbers its one collective 0.
+static void number_collective(Composer *c, const Node *scan) {
     Inst *last = NULL;
     EACH_INST (inst, c->b->function->body)
-        if (inst->op == IR_COLLECT) last = inst;
-    if (last && ir_count(scan->body, IR_COLLECT)) last->index = add_collective(c, scan->fold);
+        if (inst->op == IR_COLLECTIVE) last = inst;
+    if (last && ir_count(scan->body, IR_COLLECTIVE)) last->index = add_collective(c, scan->scan.fold);
 }
 
 static void add_member(Composer *c, int n, Composer *finish) {
     const Node *node = &c->p->graph->nodes.items[n];
     if (node->kind == NODE_REDUCE) {
         add_reduce(c, n, finish);
-    } else if (node->kind == NODE_SCATTER || node->kind == NODE_PARTITION) {
-        add_sinks(c, n);
+    } else if (node->kind == NODE_SCATTER) {
+        add_scatter(c, n);
+    } else if (node->kind == NODE_PARTITION) {
+        add_partition(c, n);
     } else {
         Inst **values = remember(c, n, position(c->b), inline_body(c, n, position(c->b)));
-        if (node->kind == NODE_SCAN) number_collect(c, node);
+        if (node->kind == NODE_SCAN) number_collective(c, node);
         if (!c->p->info[n].inlined && !c->p->info[n].stores_itself) store_fields(c, node, position(c->b), values);
     }
 }
@@ -260,12 +269,12 @@ static void split_zones(Composer *c) {
     Composer zone = apart(c);
     Inlining in = {&zone, &c->p->graph->nodes.items[c->zoned.items[0]], position(zone.b), {0}};
     find_indices(&in);
-    Inst **widest = inline_without_position(&zone, in.node->margins, NULL);
+    Inst **widest = inline_without_position(&zone, in.node->map.margins, NULL);
     EACH (n, c->zoned) {
-        Inst **margins = inline_without_position(&zone, c->p->graph->nodes.items[*n].margins, NULL);
+        Inst **margins = inline_without_position(&zone, c->p->graph->nodes.items[*n].map.margins, NULL);
         for (int i = 0; i < 2 * in.node->domain.rank; i++) widest[i] = ir_binary(zone.b, IR_MAX, widest[i], margins[i]);
     }
-    Vantage at = vantage(&in);
+    StencilSite at = stencil_site(&in);
     yield_zone(zone.b, &at, widest);
     code->zone = finished(&zone);
 }

@@ -101,7 +101,7 @@ static Readers *count_readers(Planner *p) {
             Readers *of = &readers[node_of(p, read)];
             sites[read->field]++;
             of->sites = MAX(of->sites, sites[read->field]);
-            of->in_lockstep |= p->graph->nodes.items[n].in_lockstep;
+            of->in_lockstep |= p->info[n].in_lockstep;
             if (read->here) continue;
             const Shape *domain = &producer(p, read->field)->domain;
             of->elsewhere = true;
@@ -192,7 +192,7 @@ static void find_bounds(Planner *p, int n) {
 }
 
 static bool same_axes(const Kernel *kernel, const Node *node) {
-    return kernel->first_axis == node->first_axis && kernel->end_axis == node->end_axis;
+    return kernel->first_axis == node_axes(node).first && kernel->end_axis == node_axes(node).end;
 }
 
 static bool patterns_agree(Planner *p, const Group *group, const Node *node) {
@@ -200,23 +200,24 @@ static bool patterns_agree(Planner *p, const Group *group, const Node *node) {
     int rank = kernel->domain.rank;
     if (kernel->pattern == PATTERN_PARTITION || node->kind == NODE_PARTITION) return false;
     if (kernel->pattern == PATTERN_MAP || node->kind == NODE_MAP) return true;
-    if (group->fold_scalars + node->fold->count > FOLD_SCALAR_LIMIT) return false;
+    if (group->fold_scalars + node_fold(node)->count > FOLD_SCALAR_LIMIT) return false;
     if (kernel->pattern == PATTERN_REDUCE) return node->kind == NODE_REDUCE && same_axes(kernel, node);
     if (group->collectives >= COLLECTIVE_LIMIT) return false;
     if (kernel->pattern == PATTERN_RESIDENT)
-        return node->kind == NODE_REDUCE && same_axes(kernel, node) && node->fold->commutative;
+        return node->kind == NODE_REDUCE && same_axes(kernel, node) && node_fold(node)->commutative;
     if (kernel->pattern != PATTERN_SCAN || node->kind == NODE_SCATTER) return false;
     if (node->kind == NODE_SCAN) return same_axes(kernel, node);
-    if (node->first_axis == 0 && node->end_axis == rank) return node->fold->commutative || kernel->end_axis == rank;
+    Axes axes = node->reduce.axes;
+    if (axes.first == 0 && axes.end == rank) return node_fold(node)->commutative || kernel->end_axis == rank;
     // The fold of a row is then stored by its last position, so there has to be one.
-    return same_axes(kernel, node) && premise(p, &kernel->domain, node->first_axis, node->end_axis, 1, MAX_ELEMENTS);
+    return same_axes(kernel, node) && premise(p, &kernel->domain, axes.first, axes.end, 1, MAX_ELEMENTS);
 }
 
 static bool rows_can_stay(Planner *p, const Group *group, const Node *node, unsigned row_axes, int cost) {
     const Kernel *kernel = &group->kernel;
     bool folds_rows = (kernel->pattern == PATTERN_REDUCE || kernel->pattern == PATTERN_RESIDENT) &&
                       kernel->end_axis == kernel->domain.rank;
-    bool fits = node->kind == NODE_MAP || (node->kind == NODE_REDUCE && node->fold->commutative);
+    bool fits = node->kind == NODE_MAP || (node->kind == NODE_REDUCE && node_fold(node)->commutative);
     return folds_rows && fits && !group->ordered && row_axes >> kernel->first_axis & 1 && cost <= RESIDENT_COST_LIMIT &&
            premise(p, &kernel->domain, kernel->first_axis, kernel->end_axis, 1, LONGEST_RESIDENT_ROW);
 }
@@ -229,7 +230,7 @@ static const char *obstacle(Planner *p, int k, int n) {
     const Bounds *bounds = &p->info[n].bounds;
     if (!p->options.fuse) return "fusion is off";
     if (group->sealed || is_kept(p, node)) return "a step with 'keep' runs by itself, so that later runs can skip it";
-    if (kernel->in_lockstep || node->in_lockstep) return "on a CPU, a loop of maps runs by itself";
+    if (kernel->in_lockstep || p->info[n].in_lockstep) return "on a CPU, a loop of maps runs by itself";
     if (k <= bounds->after) return "it reads the kernel before at other positions, or needs a size from it";
     if (k <= bounds->beside) return "it reads the finished result of a reduce";
     if (!shape_equal(&kernel->domain, &node->domain))
@@ -258,19 +259,19 @@ static void join(Planner *p, int k, int n) {
     kernel->cost += added.cost;
     kernel->always_runs |= node->always_runs;
     group->sealed |= is_kept(p, node);
-    kernel->on_host = node->on_host;
-    kernel->in_lockstep = node->in_lockstep;
+    kernel->on_host = node_is_on_host(node);
+    kernel->in_lockstep = p->info[n].in_lockstep;
     if (has_hints(node->hints)) kernel->hints = node->hints;
     if (kernel->pattern == PATTERN_MAP && node->kind != NODE_MAP) {
         kernel->pattern = pattern_of(node);
-        kernel->first_axis = node->first_axis;
-        kernel->end_axis = node->end_axis;
+        kernel->first_axis = node_axes(node).first;
+        kernel->end_axis = node_axes(node).end;
     }
     if (k == p->info[n].bounds.in_row) kernel->pattern = PATTERN_RESIDENT;
     if (node->kind != NODE_REDUCE && node->kind != NODE_SCAN) return;
     group->collectives++;
-    group->fold_scalars += node->fold->count;
-    group->ordered |= !node->fold->commutative;
+    group->fold_scalars += node_fold(node)->count;
+    group->ordered |= !node_fold(node)->commutative;
 }
 
 static void place_root(Planner *p, int n) {
@@ -279,9 +280,9 @@ static void place_root(Planner *p, int n) {
     const char *reason = NULL;
     int k = MAX(MAX(bounds->after, bounds->beside), MAX(MAX(bounds->with, bounds->in_row), p->first_open_group));
     for (; k < p->groups.count; k++)
-        if (!node->on_host && !p->groups.items[k].kernel.on_host && !(reason = obstacle(p, k, n))) break;
+        if (!node_is_on_host(node) && !p->groups.items[k].kernel.on_host && !(reason = obstacle(p, k, n))) break;
     if (k == p->groups.count)
-        PUSH(p->arena, p->groups, (Group){.kernel = {.domain = node->domain, .reason = reason, .stretch = p->stretch}});
+        PUSH(p->arena, p->groups, (Group){.kernel = {.domain = node->domain, .reason = reason, .epoch = p->epoch}});
     join(p, k, n);
 }
 
@@ -314,18 +315,27 @@ static bool store_shared_maps(Planner *p, const Readers *readers, bool in_haste)
     return changed;
 }
 
+static void find_lockstep(Planner *p) {
+    for (int n = 0; n < p->graph->nodes.count; n++) {
+        const Node *node = &p->graph->nodes.items[n];
+        bool is_whole_loop = node->kind == NODE_MAP && node->map.is_whole_loop;
+        p->info[n].in_lockstep = is_whole_loop && needs_lockstep(p, &node->domain);
+    }
+}
+
 void fuse_nodes(Planner *p) {
+    find_lockstep(p);
     const Readers *readers = count_readers(p);
     int rounds = 0;
     do {
-        p->groups.count = p->first_open_group = p->stretch = 0;
+        p->groups.count = p->first_open_group = p->epoch = 0;
         for (int n = 0; n < p->graph->nodes.count; n++) {
             NodeInfo *info = &p->info[n];
             NodeKind kind = p->graph->nodes.items[n].kind;
             if (!info->live || kind == NODE_INPUT || kind == NODE_JOIN) continue;
             if (is_mark(&p->graph->nodes.items[n])) {
                 p->first_open_group = p->groups.count;
-                p->stretch = p->graph->nodes.items[n].stretch;
+                p->epoch = p->graph->nodes.items[n].mark.epoch;
                 continue;
             }
             weigh(p, n);

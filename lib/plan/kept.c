@@ -33,7 +33,7 @@ static void trace_symbol(Sources *s, int number) {
         ir_walk(symbol->function, add_named_symbol, s);
     else if (symbol->kind == SYMBOL_FETCHED)
         ints_add(s->p->arena, &s->fields, symbol->field);
-    else if (symbol->kind > SYMBOL_FETCHED)
+    else if (symbol_is_set_by_section(symbol))
         trace_section(s, &s->p->graph->sections.items[symbol->section], UNBOUND_FIELD, number);
     else
         PUSH(s->p->arena, s->kept.symbols, number);
@@ -42,7 +42,7 @@ static void trace_symbol(Sources *s, int number) {
 static void trace_field(Sources *s, int field) {
     const Node *node = producer(s->p, field);
     if (node->kind == NODE_INPUT) PUSH(s->p->arena, s->kept.inputs, field);
-    if (node->kind == NODE_JOIN) trace_section(s, &s->p->graph->sections.items[node->section], field, NO_SYMBOL);
+    if (node->kind == NODE_JOIN) trace_section(s, &s->p->graph->sections.items[node->join.section], field, NO_SYMBOL);
     EACH (read, producer_info(s->p, field)->reads) ints_add(s->p->arena, &s->fields, read->field);
     EACH (symbol, producer_info(s->p, field)->symbols) add_symbol_source(s, *symbol);
 }
@@ -63,7 +63,7 @@ static void note_escape(Planner *p, int symbol, int node) {
     if (symbol == NO_SYMBOL) return;
     EACH (awaited, p->graph->symbols.items[symbol].awaits) {
         const Symbol *source = &p->graph->symbols.items[*awaited];
-        if (source->kind > SYMBOL_FETCHED && node > p->leaves[source->section])
+        if (symbol_is_set_by_section(source) && node > p->leaves[source->section])
             p->plan->sections[source->section].symbols_escape = true;
     }
 }

@@ -104,6 +104,11 @@ static void note(void *context, Inst *inst) {
     add_read(s, read);
 }
 
+static bool is_key(const Node *node, int field_of_node) {
+    if (node->kind == NODE_SORT) return field_of_node == node->sort.key;
+    return node->kind == NODE_PARTITION && field_of_node == node->partition.key;
+}
+
 // `yields_fields` says that result i is the element of field i, and so is needed only if that is.
 static const Function *survey(Survey *s, const Function *function, bool in_body, bool yields_fields) {
     Arena *arena = s->p->arena;
@@ -113,8 +118,7 @@ static const Function *survey(Survey *s, const Function *function, bool in_body,
     flatten_prefixes(s, b);
     Function *tidied = ir_copy(b, function, tidy, s);
     for (int i = 0; yields_fields && i < tidied->results.count; i++) {
-        bool is_key = (s->node->kind == NODE_PARTITION || s->node->kind == NODE_SORT) && i == s->node->key;
-        if (!s->p->live[s->node->first_field + i] && !is_key)
+        if (!s->p->live[s->node->first_field + i] && !is_key(s->node, i))
             tidied->results.items[i] = ir_int(b, tidied->results.items[i]->type, 0);
     }
     b = ir_begin(arena);
@@ -126,6 +130,12 @@ static const Function *survey(Survey *s, const Function *function, bool in_body,
     return pruned;
 }
 
+static const Function *survey_helper(void *context, const Function *function) {
+    Survey *s = context;
+    bool yields_fields = s->node->kind == NODE_REDUCE && function == s->node->reduce.finish;
+    return survey(s, function, false, yields_fields);
+}
+
 static void survey_node(Planner *p, Node *node, NodeInfo *info) {
     node->domain = graph_canonical_shape(p->graph, &node->domain);
     use_shape(p, info, &node->domain);
@@ -133,18 +143,13 @@ static void survey_node(Planner *p, Node *node, NodeInfo *info) {
         use_shape(p, info, &p->graph->fields.items[field].shape);
         p->live[field] |= node->kind == NODE_SCATTER;
     }
-    if (node->kind == NODE_INPUT || node->kind == NODE_JOIN) return;
+    if (!node_computes(node)) return;
     // Its stores are no sign of this, since those that cannot be reached are gone.
-    info->stores_itself = node->field_count && !node->body->results.count && !node->finish;
+    info->stores_itself = node->field_count && !node->body->results.count && node->kind != NODE_REDUCE;
     Survey s = {.p = p, .node = node, .info = info};
     node->body = survey(&s, node->body, true, node->kind != NODE_REDUCE && node->kind != NODE_SCATTER);
-    if (node->margins) node->margins = survey(&s, node->margins, false, false);
-    if (node->finish) node->finish = survey(&s, node->finish, false, node->kind == NODE_REDUCE);
-    if (node->kind == NODE_PARTITION) add_read(&s, (Read){.field = node->starts});
-    if (!node->fold || node->kind == NODE_PARTITION) return;
-    Fold *fold = CLONE(p->arena, Fold, node->fold, 1);
-    fold->combine = survey(&s, fold->combine, false, false);
-    node->fold = fold;
+    node_change_helpers(p->arena, node, survey_helper, &s);
+    if (node->kind == NODE_PARTITION) add_read(&s, (Read){.field = node->partition.starts});
 }
 
 // --- Sections
@@ -158,8 +163,9 @@ static void find_sections(Planner *p) {
     for (int n = 0; n < p->graph->nodes.count; n++) {
         const Node *node = &p->graph->nodes.items[n];
         if (node->kind == NODE_ENTER) {
-            p->plan->sections[node->section] = (SectionPlan){.parent = section, .trip = -1, .cooperative = -1};
-            p->enters[section = node->section] = n;
+            p->plan->sections[node->mark.section] = (SectionPlan){.parent = section, .trip = -1, .cooperative = -1};
+            section = node->mark.section;
+            p->enters[section] = n;
         }
         p->info[n].section = section;
         if (node->kind != NODE_LEAVE) continue;
@@ -233,8 +239,11 @@ void find_live_nodes(Planner *p) {
     EACH (kept, graph->kept) want_view(p, &kept->view);
     int *known = NEW_ARRAY(p->arena, int, graph->sections.count); // discoveries, as of the last walk through each
     for (int n = graph->nodes.count - 1; n >= 0; n--) {
-        int section = originals[n].section;
-        if (!is_mark(&originals[n])) visit_node(p, n, &originals[n]);
+        if (!is_mark(&originals[n])) {
+            visit_node(p, n, &originals[n]);
+            continue;
+        }
+        int section = originals[n].mark.section;
         if (originals[n].kind == NODE_LEAVE) known[section] = p->discoveries;
         if (originals[n].kind != NODE_ENTER) continue;
         // What a pass needs may come from the pass before, so a section is walked until nothing new turns up.

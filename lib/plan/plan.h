@@ -6,15 +6,15 @@
 enum { RADIX_BITS = 8, RADIX = 1 << RADIX_BITS, LONGEST_RESIDENT_ROW = 16384 };
 
 // Every kernel runs one body at each position of its domain. The body's loads and stores at IR_POSITION move whole
-// tiles. The pattern says what its collects mean and what becomes of its results.
+// tiles. The pattern says what its collectives mean and what becomes of its results.
 typedef enum {
     PATTERN_MAP,
     PATTERN_REDUCE,    // results are folded along the axes, and `finish` stores each fold
-    PATTERN_RESIDENT,  // a collect gives the fold of the whole row, which stays on the chip meanwhile
-    PATTERN_SCAN,      // a collect gives the fold of earlier positions; any results are folded over all axes
+    PATTERN_RESIDENT,  // a collective gives the fold of the whole row, which stays on the chip meanwhile
+    PATTERN_SCAN,      // a collective gives the fold of earlier positions; any results are folded over all axes
     PATTERN_SCATTER,   // results are bins and operands
     PATTERN_PARTITION, // results are moved to their places in the order of a digit, which `finish` takes from the key
-    PATTERN_TRIP,      // the body is one pass of a loop of stencils, and a collect gives the values of neighbours
+    PATTERN_TRIP,      // the body is one pass of a loop of stencils, and a collective gives the values of neighbours
     PATTERN_LOOP,      // no body: it runs a whole loop of other kernels, with a barrier across the grid after each
 } Pattern;
 
@@ -24,7 +24,7 @@ typedef struct {
     int cells[TILE_AXES];
 } Reach;
 
-// One operand of a collect in a trip, and where its phi is taken from.
+// One operand of a collective in a trip, and where its phi is taken from.
 typedef struct {
     int value;
     int steps[TILE_AXES];
@@ -111,7 +111,7 @@ typedef struct {
     bool can_fault, has_loops, always_runs;
     bool in_lockstep; // see Node
     bool on_host;     // a count or a condition, which is launched only as part of a cooperative kernel
-    int stretch;
+    int epoch;
 
     NameVec steps;
     const char *reason; // why it is not part of the kernel before it

@@ -30,6 +30,7 @@ typedef struct {
     IntVec symbols;
     int cost;
     bool stores_itself;
+    bool in_lockstep; // a loop of maps on a CPU, whose passes many positions make together
 
     bool inlined;       // computed again by each kernel that reads it
     const char *reason; // why a map is not
@@ -62,14 +63,10 @@ typedef struct {
     int *enters, *leaves; // by section: its first and last marks
     int discoveries;      // of live fields and awaited symbols
     VEC(Group) groups;
-    int first_open_group, stretch; // no node joins a kernel from before a mark
+    int first_open_group, epoch; // no node joins a kernel from before a mark
     int stamp;
     IntVec gathered; // the members of the latest closure
 } Planner;
-
-static inline bool is_mark(const Node *node) {
-    return node->kind >= NODE_ENTER;
-}
 
 static inline Node *producer(const Planner *p, int field) {
     return &p->graph->nodes.items[p->graph->fields.items[field].node];
@@ -82,6 +79,9 @@ static inline NodeInfo *producer_info(const Planner *p, int field) {
 // Whether the axes from `first` up to `end` hold from `least` to `most` elements. The plan then relies on the answer.
 // It is false for sizes that only the device knows.
 bool premise(Planner *p, const Shape *shape, int first, int end, int64_t least, int64_t most);
+
+// Whether a loop of maps over this domain has to be vectorised across positions, as a long one on a CPU does.
+bool needs_lockstep(Planner *p, const Shape *domain);
 
 // A planner with an empty plan, and a copy of the graph that it is free to change.
 Planner planner_begin(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols);

@@ -1,22 +1,7 @@
 // A kernel's code as text.
 #include "plan/specialize.h"
 
-#include "scalar/passes.h"
-
-static void print_fold(Text *text, const char *role, const Fold *fold) {
-    text_add(text, " %s%s%s%s from", role, fold->commutative ? ", commutative" : "", fold->exact ? ", exact" : "",
-             fold->tallies ? ", tallies" : "");
-    for (int i = 0; i < fold->count; i++)
-        text_add(text, " %s(%s)", scalar_name(fold->types[i]), number_format(fold->types[i], fold->identity[i]).text);
-    text_add(text, ":\n");
-    ir_print(text, fold->combine);
-}
-
-static void print_function(Text *text, const char *role, const Function *function) {
-    if (!function) return;
-    text_add(text, " %s:\n", role);
-    ir_print(text, function);
-}
+#include "graph/print.h"
 
 static void print_trip(Text *text, const Trip *trip) {
     for (int axis = 0; axis < TILE_AXES; axis++)

@@ -9,7 +9,7 @@ static const Node *lone_select(const Planner *p, const Kernel *kernel) {
     const Node *select = NULL;
     EACH (field, kernel->writes) {
         const Node *node = producer(p, *field);
-        if (!node->selects) continue;
+        if (!node_selects(node)) continue;
         if ((select && select != node) || producer_info(p, *field)->section != NO_SECTION) return NULL;
         select = node;
     }

@@ -8,17 +8,14 @@ static Inst *load_here(const Planner *p, Builder *b, int field) {
 
 // Returns the first of the sorted fields, which holds the bins' numbers plus one.
 static int sort_by_bin(Planner *p, const Node *scatter, const Shape *line) {
-    const Fold *fold = scatter->fold;
+    const Fold *fold = scatter->scatter.fold;
     Builder *b = ir_begin(p->arena);
     Inst **values = ir_inline(b, scatter->body, NULL, NULL, NULL);
     ir_result(b, ir_cast(b, U64, ir_binary(b, IR_ADD, values[0], ir_int(b, I64, 1))));
     for (int i = 0; i < fold->count; i++) ir_result(b, values[1 + i]);
 
-    Node sort = *scatter;
-    sort.kind = NODE_SORT;
-    sort.body = b->function;
-    sort.fold = NULL;
-    sort.end_axis = sort.domain.rank;
+    Node sort = node_like(scatter, NODE_SORT, b->function);
+    sort.sort = (SortNode){.axes = {0, sort.domain.rank}, .key_limit = &scatter->scatter.bin_count};
     graph_add_node(p->arena, p->graph, sort);
     int keys = graph_add_field(p->arena, p->graph, U64, line);
     for (int i = 0; i < fold->count; i++) graph_add_field(p->arena, p->graph, fold->types[i], line);
@@ -37,7 +34,7 @@ static Inst *ends_run(Builder *b, int keys, Inst *key, const Shape *line, int st
 
 // Returns the first of the fields of the runs' folds, after which one more says which bins have had a run.
 static int fold_runs(Planner *p, const Node *scatter, const Shape *line, const Shape *bins, int keys) {
-    const Fold *fold = scatter->fold;
+    const Fold *fold = scatter->scatter.fold;
     int first_field = p->graph->fields.count;
     Builder *b = ir_begin(p->arena);
     Inst *key = load_here(p, b, keys), **scalars = NEW_ARRAY(p->arena, Inst *, fold->count);
@@ -57,8 +54,7 @@ static int fold_runs(Planner *p, const Node *scatter, const Shape *line, const S
                           .domain = *line,
                           .body = ir_optimize(p->arena, b->function, MAX_ELEMENTS),
                           .hints = scatter->hints,
-                          .end_axis = 1,
-                          .fold = fold_with_restarts(p->arena, fold)});
+                          .scan = {fold_with_restarts(p->arena, fold), .axes = {0, 1}}});
     for (int i = 0; i <= fold->count; i++) {
         int field = graph_add_field(p->arena, p->graph, i < fold->count ? fold->types[i] : BOOL, bins);
         p->graph->fields.items[field].zeroed = true;
@@ -67,8 +63,8 @@ static int fold_runs(Planner *p, const Node *scatter, const Shape *line, const S
 }
 
 void expand_scatter(Planner *p, const Node *scatter) {
-    const Fold *fold = scatter->fold;
-    Shape line = {1, {scatter->line}}, bins = p->graph->fields.items[scatter->first_field].shape;
+    const Fold *fold = scatter->scatter.fold;
+    Shape line = {1, {scatter->scatter.position_count}}, bins = p->graph->fields.items[scatter->first_field].shape;
     int totals = fold_runs(p, scatter, &line, &bins, sort_by_bin(p, scatter, &line));
 
     Builder *b = ir_begin(p->arena);

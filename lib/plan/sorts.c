@@ -15,18 +15,19 @@ enum { LONGEST_COUNTED_ROW = 64, SHORTEST_RUN = 16, LONGEST_MERGED_ROW = 2048 };
 
 typedef struct {
     Planner *p;
-    Node sort;
+    Node node;
+    SortNode sort;
     int source; // the first of the fields that hold the elements so far
     Scalar key_type;
     Shape rows;
 } Sorter;
 
-static int add_node(Sorter *s, NodeKind kind, const Function *body) {
-    Node node = s->sort;
-    node.kind = kind;
-    node.body = body;
+// The node is good until the next is added.
+static Node *add_node(Sorter *s, NodeKind kind, const Function *body) {
+    Node node = node_like(&s->node, kind, body);
     if (kind != NODE_PARTITION) node.hints = (LaunchHints){0};
-    return graph_add_node(s->p->arena, s->p->graph, node);
+    int number = graph_add_node(s->p->arena, s->p->graph, node);
+    return &s->p->graph->nodes.items[number];
 }
 
 void add_node_with_its_fields(Planner *p, Node node) {
@@ -47,16 +48,16 @@ static void add_element_fields(Sorter *s, const char *role) {
     Graph *graph = s->p->graph;
     Node *node = &graph->nodes.items[graph->nodes.count - 1];
     s->source = node->first_field;
-    for (int i = 0; i < s->sort.field_count; i++) {
-        Field own = graph->fields.items[s->sort.first_field + i];
+    for (int i = 0; i < s->node.field_count; i++) {
+        Field own = graph->fields.items[s->node.first_field + i];
         if (last)
-            graph->fields.items[s->sort.first_field + i].node = graph->nodes.count - 1;
+            graph->fields.items[s->node.first_field + i].node = graph->nodes.count - 1;
         else
             add_field(s, own.type, &own.shape, role);
     }
     if (!last) return;
-    node->first_field = s->sort.first_field;
-    node->field_count = s->sort.field_count;
+    node->first_field = s->node.first_field;
+    node->field_count = s->node.field_count;
 }
 
 static Inst *load_element(const Sorter *s, Builder *b, int leaf, Inst *offset) {
@@ -74,7 +75,7 @@ static Inst *ordered_key(const Sorter *s, Builder *b, Inst *key) {
 
 static Inst *row_number(const Sorter *s, Builder *b) {
     Inst *indices[MAX_RANK];
-    for (int axis = 0; axis < s->rows.rank; axis++) indices[axis] = ir_domain_index(b, &s->sort.domain, axis);
+    for (int axis = 0; axis < s->rows.rank; axis++) indices[axis] = ir_domain_index(b, &s->node.domain, axis);
     return ir_flatten(b, &s->rows, indices);
 }
 
@@ -88,9 +89,9 @@ typedef struct {
 
 static Element begin_element(const Sorter *s) {
     Builder *b = ir_begin(s->p->arena);
-    int axis = s->sort.first_axis;
-    Element e = {b, row_number(s, b), .length = ir_dim(b, s->sort.domain.dims[axis])};
-    e.column = ir_domain_index(b, &s->sort.domain, axis);
+    int axis = s->sort.axes.first;
+    Element e = {b, row_number(s, b), .length = ir_dim(b, s->node.domain.dims[axis])};
+    e.column = ir_domain_index(b, &s->node.domain, axis);
     e.key = ordered_key(s, b, load_element(s, b, s->sort.key, ir_position(b)));
     return e;
 }
@@ -108,8 +109,8 @@ static Inst *goes_before(const Sorter *s, const Element *e, Inst *column, Inst *
 }
 
 static void move_element(Sorter *s, const Element *e, Inst *column, const char *role) {
-    int first = role ? s->p->graph->fields.count : s->sort.first_field;
-    for (int i = 0; i < s->sort.field_count; i++)
+    int first = role ? s->p->graph->fields.count : s->node.first_field;
+    for (int i = 0; i < s->node.field_count; i++)
         ir_store(e->b, first + i, offset_at(e, column), load_element(s, e->b, i, ir_position(e->b)));
     add_node(s, NODE_MAP, e->b->function);
     add_element_fields(s, role);
@@ -176,7 +177,7 @@ static void sort_by_merging(Sorter *s, int64_t longest) {
 static int count_passes(Sorter *s) {
     int passes = scalar_bytes(s->key_type);
     if (!s->sort.key_limit) {
-        Range range = s->sort.body->results.items[s->sort.key]->range;
+        Range range = s->node.body->results.items[s->sort.key]->range;
         while (passes > 1 && range.low >= 0 && range.high >> (RADIX_BITS * (passes - 1)) == 0) passes--;
         return passes;
     }
@@ -205,24 +206,20 @@ static int add_first_places(Sorter *s, int passes) {
         ir_result(b, ir_ternary(b, IR_OFFSET, row, ir_dim(b, table.dims[table.rank - 1]), bin));
         ir_result(b, ir_int(b, I64, 1));
     }
-    int node = add_node(s, NODE_SCATTER, b->function);
-    p->graph->nodes.items[node].fold = fold_of_counts(p->arena, false);
+    add_node(s, NODE_SCATTER, b->function)->scatter.fold = fold_of_counts(p->arena, false);
     int counts = add_field(s, I64, &table, "digit counts");
     p->graph->fields.items[counts].zeroed = true;
 
     // One scan of the whole table counts each element once per pass; the surplus is taken off again.
     b = ir_begin(p->arena);
-    Inst *count = ir_load(b, I64, counts, ir_position(b)), *before = ir_collect(b, 0, &count, 1)->phis.items[0];
-    Shape row_shape = shape_slice(&s->sort.domain, s->sort.first_axis, s->sort.end_axis);
+    Inst *count = ir_load(b, I64, counts, ir_position(b)), *before = ir_collective(b, 0, &count, 1)->phis.items[0];
+    Shape row_shape = shape_slice(&s->node.domain, s->sort.axes.first, s->sort.axes.end);
     Inst *run = ir_binary(b, IR_DIV, ir_position(b), ir_int(b, I64, RADIX));
     Inst *surplus = ir_binary(b, IR_SUB, run, ir_binary(b, IR_DIV, run, ir_int(b, I64, passes)));
     ir_result(b, ir_binary(b, IR_SUB, before, ir_binary(b, IR_MUL, surplus, ir_element_count(b, &row_shape))));
-    node = add_node(s, NODE_SCAN, b->function);
-    Node *scan = &p->graph->nodes.items[node];
+    Node *scan = add_node(s, NODE_SCAN, b->function);
     scan->domain = table;
-    scan->first_axis = 0;
-    scan->end_axis = table.rank;
-    scan->fold = fold_of_counts(p->arena, false);
+    scan->scan = (ScanNode){fold_of_counts(p->arena, false), .axes = {0, table.rank}};
     return add_field(s, I64, &table, "first places");
 }
 
@@ -231,36 +228,39 @@ static void sort_by_radix(Sorter *s) {
     int passes = count_passes(s), starts = add_first_places(s, passes);
     for (int pass = 0; pass < passes; pass++) {
         Builder *b = ir_begin(p->arena);
-        for (int i = 0; i < s->sort.field_count; i++) ir_result(b, load_element(s, b, i, ir_position(b)));
-        int number = add_node(s, NODE_PARTITION, b->function);
+        for (int i = 0; i < s->node.field_count; i++) ir_result(b, load_element(s, b, i, ir_position(b)));
+        Node *node = add_node(s, NODE_PARTITION, b->function);
         b = ir_begin(p->arena);
         Inst *shift = ir_make(b, (Inst){.op = IR_OPAQUE, .type = I32, .value.i = (int64_t)pass * RADIX_BITS});
         ir_result(b, digit(s, b, ir_input(b, IR_ARGUMENT, s->key_type, 0), shift));
-        Node *node = &p->graph->nodes.items[number];
-        node->finish = b->function;
-        node->starts = starts;
-        node->pass = pass;
+        node->partition = (PartitionNode){s->sort.axes, s->sort.key, b->function, pass, starts};
         add_element_fields(s, pass == passes - 1 ? NULL : arena_format(p->arena, "pass %d", pass + 1));
     }
 }
 
-void expand_sort(Planner *p, const Node *sort) {
+static bool rows_are_at_most(const Sorter *s, int64_t length) {
+    return premise(s->p, &s->node.domain, s->sort.axes.first, s->sort.axes.end, 0, length);
+}
+
+void expand_sort(Planner *p, const Node *node) {
+    SortNode sort = node->sort;
     Sorter s = {.p = p,
-                .sort = *sort,
-                .key_type = p->graph->fields.items[sort->first_field + sort->key].type,
-                .rows = shape_slice(&sort->domain, 0, sort->first_axis)};
-    add_node(&s, NODE_MAP, sort->body);
+                .node = *node,
+                .sort = sort,
+                .key_type = p->graph->fields.items[node->first_field + sort.key].type,
+                .rows = shape_slice(&node->domain, 0, sort.axes.first)};
+    add_node(&s, NODE_MAP, node->body);
     add_element_fields(&s, "unsorted");
+    bool has_one_axis = sort.axes.end == sort.axes.first + 1 && !sort.key_limit;
     // A single row has all of a GPU for its few passes, and a CPU is better at radix passes than at searching.
-    bool one_axis = sort->end_axis == sort->first_axis + 1 && !sort->key_limit,
-         merges = p->options.on_gpu && sort->first_axis;
+    bool merges = has_one_axis && p->options.on_gpu && sort.axes.first > 0;
     int64_t most_counted = merges ? LONGEST_COUNTED_ROW : 4 * LONGEST_COUNTED_ROW;
-    if (one_axis && premise(p, &sort->domain, sort->first_axis, sort->end_axis, 0, most_counted)) {
+    if (has_one_axis && rows_are_at_most(&s, most_counted)) {
         sort_by_counting(&s);
         return;
     }
-    for (int64_t longest = 2 * most_counted; one_axis && merges && longest <= LONGEST_MERGED_ROW; longest *= 2) {
-        if (!premise(p, &sort->domain, sort->first_axis, sort->end_axis, 0, longest)) continue;
+    for (int64_t longest = 2 * most_counted; merges && longest <= LONGEST_MERGED_ROW; longest *= 2) {
+        if (!rows_are_at_most(&s, longest)) continue;
         sort_by_merging(&s, longest);
         return;
     }
@@ -275,7 +275,7 @@ void expand_sorts(Planner *p) {
     EACH (node, originals) {
         if (node->kind == NODE_SORT)
             expand_sort(p, node);
-        else if (node->kind == NODE_SCATTER && !node->fold->atomics)
+        else if (node->kind == NODE_SCATTER && !node->scatter.fold->atomics)
             expand_scatter(p, node);
         else
             add_node_with_its_fields(p, *node);

@@ -123,7 +123,7 @@ static bool stays_put(const Trip *trip, const Inst *inst, int depth) {
 static void count_slots(void *context, Inst *inst) {
     Search *s = context;
     int sm = s->target->chip.sm, for_doubles = sm == 80 || sm == 90 || sm == 100 ? 2 : 64;
-    if (stays_put(s->trip, inst, DEEPEST_SEARCH) || inst->op == IR_COLLECT ||
+    if (stays_put(s->trip, inst, DEEPEST_SEARCH) || inst->op == IR_COLLECTIVE ||
         (inst->op == IR_CAST && !scalar_is_float(inst->type)))
         return;
     if (inst->op == IR_LOAD && !inst->args[0]->uniform) s->slots += SLOTS_A_LOADED_BYTE * scalar_bytes(inst->type);

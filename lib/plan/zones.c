@@ -6,16 +6,16 @@
 #include "scalar/passes.h"
 #include "scalar/places.h"
 
-static Inst *in_interior(Builder *b, const Vantage *at) {
+static Inst *in_interior(Builder *b, const StencilSite *at) {
     return at->zoned ? ir_input(b, IR_INTERIOR, BOOL, 0) : ir_bool(b, false);
 }
 
-Inst *lower_inside(Builder *b, const Vantage *at, int axis, Inst *step) {
+Inst *lower_inside(Builder *b, const StencilSite *at, int axis, Inst *step) {
     Inst *inside = index_stays_inside(b, at->indices[axis], step, ir_dim(b, at->domain->dims[axis]));
     return ir_select(b, in_interior(b, at), ir_bool(b, true), inside);
 }
 
-Inst *neighbour_offset(Builder *b, const Vantage *at, const Inst *neighbour, Inst *const *steps, bool by_indices) {
+Inst *neighbour_offset(Builder *b, const StencilSite *at, const Inst *neighbour, Inst *const *steps, bool by_indices) {
     Inst *indices[MAX_RANK], *zero = ir_int(b, I64, 0), *distance = zero, *interior = in_interior(b, at);
     for (int axis = 0; axis < at->domain->rank; axis++) {
         Inst *size = ir_dim(b, at->domain->dims[axis]), *index = at->indices[axis];
@@ -42,7 +42,7 @@ const Function *body_for_zone(Arena *arena, const Function *body, bool interior)
     return ir_optimize(arena, ir_copy(ir_begin(arena), body, settle_zone, &interior), MAX_ELEMENTS);
 }
 
-void yield_zone(Builder *b, const Vantage *at, Inst *const *margins) {
+void yield_zone(Builder *b, const StencilSite *at, Inst *const *margins) {
     const Shape *domain = at->domain;
     int last = domain->rank - 1;
     while (last > 0 && ir_is_int(margins[2 * last], 0) && ir_is_int(margins[2 * last + 1], 0)) last--;

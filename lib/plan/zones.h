@@ -8,11 +8,11 @@ typedef struct {
     const Shape *domain;
     Inst *const *indices;
     bool zoned; // at the kernel's own position, so that it can have an interior
-} Vantage;
+} StencilSite;
 
 // What IR_INSIDE and IR_NEIGHBOUR come to, in terms of IR_INTERIOR. With `by_indices` the offset can be taken apart.
-Inst *lower_inside(Builder *b, const Vantage *at, int axis, Inst *step);
-Inst *neighbour_offset(Builder *b, const Vantage *at, const Inst *neighbour, Inst *const *steps, bool by_indices);
+Inst *lower_inside(Builder *b, const StencilSite *at, int axis, Inst *step);
+Inst *neighbour_offset(Builder *b, const StencilSite *at, const Inst *neighbour, Inst *const *steps, bool by_indices);
 const Function *body_for_zone(Arena *arena, const Function *body, bool interior);
 // Yields what a Code's `zone` does, given the margins back and ahead of each axis.
-void yield_zone(Builder *b, const Vantage *at, Inst *const *margins);
+void yield_zone(Builder *b, const StencilSite *at, Inst *const *margins);

@@ -120,7 +120,7 @@ static void describe(Describer *d, const Kernel *kernel, bool is_round) {
     d->shown++;
     if (kernel->phase->kind == PHASE_SPLIT)
         EACH (port, kernel->phase->main->outputs)
-            if (port->kind < PORT_FOLDED) d->is_spread[port->subject] = d->ranks > 1;
+            if (port_is_field(port)) d->is_spread[port->subject] = d->ranks > 1;
 }
 
 static void describe_all(Describer *d) {

@@ -277,9 +277,9 @@ void ir_close_when(Builder *b, Conditional when) {
     ir_close(b, when.scope);
 }
 
-Inst *ir_collect(Builder *b, int index, Inst *const *operands, int count) {
-    Inst model = {.op = IR_COLLECT, .index = index, .arg_count = count, .args = (Inst **)operands};
-    Inst *collect = append(b, &model, b->region);
-    for (int i = 0; i < count; i++) add_phi(b, collect, operands[i]->type);
-    return collect;
+Inst *ir_collective(Builder *b, int index, Inst *const *operands, int count) {
+    Inst model = {.op = IR_COLLECTIVE, .index = index, .arg_count = count, .args = (Inst **)operands};
+    Inst *collective = append(b, &model, b->region);
+    for (int i = 0; i < count; i++) add_phi(b, collective, operands[i]->type);
+    return collective;
 }

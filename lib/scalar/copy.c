@@ -9,7 +9,7 @@ typedef struct {
     Inst **copies; // by the id of the original
     Inst *const *arguments;
     Rewrite rewrite;
-    Recollect recollect;
+    ReplaceCollective replace_collective;
     void *context;
     bool unrolls;
 } Copier;
@@ -130,10 +130,10 @@ static bool copy_if(Copier *c, const Inst *old) {
 
 static bool copy_collect(Copier *c, const Inst *old) {
     InstVec operands = carried(c, old, old);
-    Inst **values = c->recollect ? c->recollect(c->context, c->b, operands.items, operands.count)
-                                 : ir_collect(c->b, old->index, operands.items, operands.count)->phis.items;
+    Inst **values = c->replace_collective ? c->replace_collective(c->context, c->b, operands.items, operands.count)
+                                          : ir_collective(c->b, old->index, operands.items, operands.count)->phis.items;
     if (values) bind_phis(c, old, values);
-    return values || !c->recollect;
+    return values || !c->replace_collective;
 }
 
 // These return whether control can go on to what follows.
@@ -143,7 +143,7 @@ static bool copy_inst(Copier *c, const Inst *old) {
     case IR_LOOP: return copy_loop(c, old);
     case IR_IF: return copy_if(c, old);
     case IR_JUMP: return copy_jump(c, old);
-    case IR_COLLECT: return copy_collect(c, old);
+    case IR_COLLECTIVE: return copy_collect(c, old);
     default: copy_value(c, old); return true;
     }
 }
@@ -170,8 +170,10 @@ Inst **ir_inline(Builder *b, const Function *function, Inst *const *arguments, R
     return copy_function(&(Copier){.b = b, .arguments = arguments, .rewrite = rewrite, .context = context}, function);
 }
 
-Inst **ir_inline_collects(Builder *b, const Function *function, Rewrite rewrite, Recollect recollect, void *context) {
-    return copy_function(&(Copier){.b = b, .rewrite = rewrite, .recollect = recollect, .context = context}, function);
+Inst **ir_inline_collectives(Builder *b, const Function *function, Rewrite rewrite,
+                             ReplaceCollective replace_collective, void *context) {
+    return copy_function(
+        &(Copier){.b = b, .rewrite = rewrite, .replace_collective = replace_collective, .context = context}, function);
 }
 
 Function *ir_unroll_neighbours(Arena *arena, const Function *function) {

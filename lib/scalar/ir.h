@@ -51,7 +51,7 @@ struct Inst {
     Inst **args;
     Number value;     // of a constant
     const Site *site; // of a check
-    Inst *target;     // of a jump; for a phi, its scope, loop or collect
+    Inst *target;     // of a jump; for a phi, its scope, loop or collective
     Region body;
     InstVec phis, jumps;
 
@@ -120,8 +120,8 @@ typedef struct {
 Conditional ir_open_when(Builder *b, Inst *condition);
 void ir_close_when(Builder *b, Conditional when);
 
-// Appends a collect with a phi for each operand.
-Inst *ir_collect(Builder *b, int index, Inst *const *operands, int count);
+// Appends a collective with a phi for each operand.
+Inst *ir_collective(Builder *b, int index, Inst *const *operands, int count);
 // Whether code appended to `region` may use `value`.
 bool ir_visible(const Builder *b, const Inst *value, const Region *region);
 

@@ -27,7 +27,7 @@ static void mark_needs(Marker *m, const Inst *inst) {
     } else if (inst->op != IR_JUMP && inst->op != IR_LOOP) {
         for (int i = 0; i < inst->arg_count; i++) mark(m, inst->args[i]);
     }
-    if (inst->op == IR_COLLECT)
+    if (inst->op == IR_COLLECTIVE)
         EACH (phi, inst->phis) mark(m, *phi);
 }
 

@@ -1,5 +1,7 @@
 #include "scalar/neighbours.h"
 
+const char *const BORDER_NAMES[] = {"result", "keep", "pad", "clamp", "wrap", "reflect", "mirror", NULL};
+
 enum { BORDER_BITS = 4 };
 
 Inst *ir_neighbour(Builder *b, Scalar type, int field, Inst **steps, const BorderKind *borders, int rank) {

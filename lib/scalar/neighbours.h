@@ -14,6 +14,8 @@ typedef enum {
     BORDER_MIRROR
 } BorderKind;
 
+extern const char *const BORDER_NAMES[]; // ends with NULL
+
 // One step and one border for each axis. Outside a padded border it is some element or other, for the caller to mask.
 Inst *ir_neighbour(Builder *b, Scalar type, int field, Inst **steps, const BorderKind *borders, int rank);
 BorderKind neighbour_border(const Inst *neighbour, int axis);

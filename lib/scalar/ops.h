@@ -44,7 +44,7 @@ enum {
     X(IF,        "if",        0, 2)         /* (condition); its body ends in a jump */ \
     X(JUMP,      "jump",      0, 0)         /* (a value for each phi of the target) */ \
     X(PHI,       "phi",       0, 0) \
-    X(COLLECT,   "collect",   0, 16)        /* (operands): all positions meet in collective `index` */ \
+    X(COLLECTIVE, "collect", 0, 16)        /* (operands): all positions meet in collective `index` */ \
     /* Arithmetic. */ \
     X(ADD,       "add",       OP_PURE | OP_COMMUTES, 1) \
     X(SUB,       "sub",       OP_PURE, 1) \
@@ -126,6 +126,15 @@ extern const OpInfo OPS[OP_COUNT];
 
 static inline bool op_is(Op op, int properties) {
     return (OPS[op].properties & properties) == properties;
+}
+
+// These three go by the order of the table.
+static inline bool op_is_numbered_input(Op op) {
+    return op >= IR_PARAM && op <= IR_INDEX;
+}
+
+static inline bool op_needs_floats(Op op) {
+    return op >= IR_FMA;
 }
 
 static inline bool op_compares(Op op) {

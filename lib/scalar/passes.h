@@ -23,10 +23,11 @@ typedef Inst *(*Rewrite)(void *context, Builder *b, const Inst *old, Inst **args
 // Copies the live part of a function to where the builder stands, and returns its results. Without `arguments`,
 // they stay arguments.
 Inst **ir_inline(Builder *b, const Function *function, Inst *const *arguments, Rewrite rewrite, void *context);
-// Gives what a collect of `operands` is to yield, or NULL to end the copy there.
-typedef Inst **(*Recollect)(void *context, Builder *b, Inst *const *operands, int count);
-// Like ir_inline, with the collects left to `recollect`.
-Inst **ir_inline_collects(Builder *b, const Function *function, Rewrite rewrite, Recollect recollect, void *context);
+// Gives what a collective of `operands` is to yield, or NULL to end the copy there.
+typedef Inst **(*ReplaceCollective)(void *context, Builder *b, Inst *const *operands, int count);
+// Like ir_inline, with the collectives left to `replace_collective`.
+Inst **ir_inline_collectives(Builder *b, const Function *function, Rewrite rewrite,
+                             ReplaceCollective replace_collective, void *context);
 // Makes the builder's function a copy of `function`.
 Function *ir_copy(Builder *b, const Function *function, Rewrite rewrite, void *context);
 Function *ir_optimize(Arena *arena, const Function *function, int64_t size_limit);

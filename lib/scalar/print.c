@@ -1,3 +1,4 @@
+#include "scalar/neighbours.h"
 #include "scalar/passes.h"
 
 typedef struct {
@@ -23,7 +24,8 @@ static void print_values(Printer *p, Inst *const *values, int count) {
 }
 
 static bool has_index(Op op) {
-    return (op >= IR_PARAM && op <= IR_INDEX) || op == IR_LOAD || op == IR_STORE || op == IR_CHECK || op == IR_COLLECT;
+    bool names_field = op == IR_LOAD || op == IR_STORE || op == IR_NEIGHBOUR;
+    return op_is_numbered_input(op) || names_field || op == IR_INSIDE || op == IR_CHECK || op == IR_COLLECTIVE;
 }
 
 static void print_range(Printer *p, const Inst *inst) {
@@ -46,6 +48,8 @@ static void print_inst(Printer *p, const Inst *inst, int depth) {
     text_put(p->text, OPS[inst->op].name);
     if (has_value) text_add(p->text, ".%s", scalar_name(inst->type));
     if (has_index(inst->op)) text_add(p->text, " #%d", inst->index);
+    for (int axis = 0; inst->op == IR_NEIGHBOUR && axis < inst->arg_count; axis++)
+        text_add(p->text, " %s", BORDER_NAMES[neighbour_border(inst, axis)]);
     if (inst->op == IR_JUMP) print_values(p, &inst->target, 1);
     if (inst->op == IR_JUMP && inst->arg_count) text_put(p->text, " with");
     print_values(p, inst->args, inst->arg_count);

@@ -26,14 +26,14 @@ static bool well_typed(const Inst *inst) {
     case IR_SELECT: return x[0]->type == BOOL && x[1]->type == x[2]->type;
     case IR_JUMP: return carries_phis(inst, inst->target);
     case IR_LOOP:
-    case IR_COLLECT: return carries_phis(inst, inst);
+    case IR_COLLECTIVE: return carries_phis(inst, inst);
     case IR_CAST: return true;
     case IR_BITCAST: return scalar_bytes(x[0]->type) == scalar_bytes(inst->type);
     case IR_LDEXP: return scalar_is_float(x[0]->type) && x[1]->type == I32;
     default:
         for (int i = 1; i < inst->arg_count; i++)
             if (x[i]->type != x[0]->type) return false;
-        return inst->op < IR_FMA || scalar_is_float(inst->type);
+        return !op_needs_floats(inst->op) || scalar_is_float(inst->type);
     }
 }
 
@@ -51,7 +51,7 @@ static void verify_region(Verifier *v, const Region *region) {
             require(v, v->visible[inst->args[i]->id], inst, "uses a value that it cannot see");
         require(v, well_typed(inst), inst, "has operands of the wrong type");
         require(v, inst->op != IR_JUMP || v->visible[inst->target->id], inst, "is outside its target");
-        require(v, inst->op != IR_COLLECT || !region->owner, inst, "is conditional");
+        require(v, inst->op != IR_COLLECTIVE || !region->owner, inst, "is conditional");
         require(v, !ends_region(inst) || !inst->next, inst, "is followed by code that cannot run");
         v->visible[inst->id] = true;
         show_phis(v, inst, inst->op != IR_SCOPE);

@@ -1,12 +1,12 @@
 #include "codegen/cpu/compaction.h"
 
-static bool is_collected(const Inst *offset) {
+static bool is_from_collective(const Inst *offset) {
     if (offset->op == IR_BOUNDED) offset = offset->args[0];
-    return offset->op == IR_PHI && offset->target->op == IR_COLLECT;
+    return offset->op == IR_PHI && offset->target->op == IR_COLLECTIVE;
 }
 
 static bool runs_anywhere(const Inst *inst) {
-    if (inst->op == IR_STORE) return is_collected(inst->args[0]);
+    if (inst->op == IR_STORE) return is_from_collective(inst->args[0]);
     return ir_moves_tile(inst) || (op_is(inst->op, OP_PURE) && OPS[inst->op].cost <= 1);
 }
 

@@ -70,7 +70,7 @@ static Val flip_negative(Emitter *e, Val bits) {
 
 Val to_key(Emitter *e, const Fold *fold, Val value) {
     Val bits = bits_of(e, fold, value), highest = shift_right(e, int_like(bits, -1), int_like(bits, 1));
-    return choose(e, is_nan(e, value), fold->extreme == IR_MAX ? highest : negate(e, highest), flip_negative(e, bits));
+    return choose(e, is_nan(e, value), fold->extreme == IR_MAX ? highest : bit_not(e, highest), flip_negative(e, bits));
 }
 
 Val from_key(Emitter *e, const Fold *fold, Val key) {

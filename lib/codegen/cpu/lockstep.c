@@ -180,7 +180,7 @@ static void emit_diverging_loop(Lockstep *l, const Inst *scope) {
     for (int i = 0; i < loop->phis.count; i++) store_lane(l, loop->phis.items[i], lane.index, carried[i]);
     EACH (phi, scope->phis) store_lane(l, *phi, lane.index, item.values[(*phi)->id]);
     end_loop(e, lane);
-    leave_unless(e, turn, negate(e, is_int(e, get(e, staying), 0)));
+    leave_unless(e, turn, bit_not(e, is_int(e, get(e, staying), 0)));
     end_rolled_loop(e, turn);
 }
 
@@ -227,7 +227,7 @@ void run_in_lockstep(Emitter *e, Val position, const Val indices[3], Val count) 
     } while (l.changed);
 
     Loop start = begin_for(e, index_of(e, 0), count, index_of(e, e->variant.width), "stretch");
-    leave_unless(e, start, negate(e, run_is_stopped(e)));
+    leave_unless(e, start, bit_not(e, run_is_stopped(e)));
     l.count = minimum(e, sub(e, count, start.index), start.step);
     l.common.position = add(e, position, start.index);
     for (int part = 0; part < 3; part++)

@@ -5,10 +5,10 @@
 #include "codegen/cpu/sweep.h"
 #include "scalar/passes.h"
 
-// Folds either the body's results, or the operands of one collect given the totals of those before it.
+// Folds either the body's results, or the operands of one collective given the totals of those before it.
 typedef struct {
     const Fold *fold;
-    const Inst *collect;
+    const Inst *collective;
     Val **totals; // by collective
     Table lanes;
     Extreme extreme;
@@ -17,9 +17,10 @@ typedef struct {
 
 static void fold_item(Emitter *e, void *context, Item *item, Val lane) {
     const Folder *f = context;
-    for (const Inst *collect; (collect = item_run(item)) != f->collect;) item_supply(item, f->totals[collect->index]);
+    for (const Inst *collective; (collective = item_run(item)) != f->collective;)
+        item_supply(item, f->totals[collective->index]);
     if (!f->fold) return;
-    const Val *operands = f->collect ? item->operands : item_results(item);
+    const Val *operands = f->collective ? item->operands : item_results(item);
     if (f->extreme.fold)
         extreme_add(e, &f->extreme, operands[0]);
     else if (f->lanes.base)
@@ -29,7 +30,7 @@ static void fold_item(Emitter *e, void *context, Item *item, Val lane) {
 }
 
 static void sweep_columns(Emitter *e, Folder *f, Val row, Val first, Val count) {
-    Visitor visitor = {fold_item, f, .dry = f->collect != NULL, .repeatable = f->extreme.fold != NULL};
+    Visitor visitor = {fold_item, f, .dry = f->collective != NULL, .repeatable = f->extreme.fold != NULL};
     sweep_run(e, mul_add(e, row, slot(e, SLOT_ALONG), first), (Val[]){row, first, index_of(e, 0)}, count, visitor);
 }
 
@@ -76,7 +77,7 @@ static Val *fold_row(Emitter *e, Folder f, Val row, Interval columns) {
         return total_get(e, f.total);
     }
     if (is_float_extreme(f.fold)) return CLONE(e->arena, Val, (Val[]){extreme_of(e, f, row, columns)}, 1);
-    bool may_run_twice = f.collect || !ir_count(e->code->body, IR_STORE);
+    bool may_run_twice = f.collective || !ir_count(e->code->body, IR_STORE);
     if (finds_extreme(f.fold) && may_run_twice) columns = where_to_search(e, f, row, columns);
     Val count = shift_left(e, index_of(e, 1), slot(e, SLOT_LANES_LOG2));
     f.lanes = lanes_new(e, f.fold, count);
@@ -163,13 +164,13 @@ void cpu_reduce_columns(Emitter *e) {
     end_if(e, folding);
 }
 
-// The row stays in the cache, and is gone over once for each collect and once more for the stores.
+// The row stays in the cache, and is gone over once for each collective and once more for the stores.
 void cpu_resident_rows(Emitter *e) {
     Val **totals = NEW_ARRAY(e->arena, Val *, e->code->collectives.count);
     Loop row = begin_task_rows(e);
     EACH_INST (inst, e->code->body->body) {
-        if (inst->op != IR_COLLECT) continue;
-        Folder f = {.fold = e->code->collectives.items[inst->index], .collect = inst, .totals = totals};
+        if (inst->op != IR_COLLECTIVE) continue;
+        Folder f = {.fold = e->code->collectives.items[inst->index], .collective = inst, .totals = totals};
         totals[inst->index] = fold_row(e, f, row.index, all_of(e, SLOT_ALONG));
     }
     sweep_columns(e, &(Folder){.totals = totals}, row.index, index_of(e, 0), slot(e, SLOT_ALONG));

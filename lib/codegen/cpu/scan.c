@@ -5,10 +5,10 @@
 #include "scalar/passes.h"
 
 typedef struct {
-    const Inst *stop; // the collect that is being totalled, or NULL for the whole body
+    const Inst *stop; // the collective that is being totalled, or NULL for the whole body
     Total *running;   // by collective
     Table *lanes;     // instead, when columns are scanned side by side
-    Total total;      // of that collect's operands, or else of the body's results
+    Total total;      // of that collective's operands, or else of the body's results
     Extreme extreme;  // takes its place where it can
     Val keys, origin; // of a stretch that is scanned in stages, and the position of the first
 } Scanner;
@@ -22,8 +22,8 @@ static void add_to_total(Emitter *e, const Scanner *s, const Val *operands) {
 
 static void scan_item(Emitter *e, void *context, Item *item, Val lane) {
     const Scanner *s = context;
-    for (const Inst *collect; (collect = item_run(item)) != s->stop;) {
-        int number = collect->index;
+    for (const Inst *collective; (collective = item_run(item)) != s->stop;) {
+        int number = collective->index;
         item_supply(item, s->lanes ? table_get(e, s->lanes[number], lane) : total_get(e, s->running[number]));
         if (s->lanes)
             lanes_add(e, s->lanes[number], lane, item->operands);
@@ -39,7 +39,8 @@ static void scan_item(Emitter *e, void *context, Item *item, Val lane) {
 static bool scans_in_stages(const Code *code) {
     enum { COSTLIEST_BODY = 64 };
     return code->collectives.count == 1 && is_float_extreme(code->collectives.items[0]) &&
-           ir_count(code->body, IR_COLLECT) && !ir_count(code->body, IR_CHECK) && ir_cost(code->body) <= COSTLIEST_BODY;
+           ir_count(code->body, IR_COLLECTIVE) && !ir_count(code->body, IR_CHECK) &&
+           ir_cost(code->body) <= COSTLIEST_BODY;
 }
 
 static LLVMTypeRef key_type(const Emitter *e) {
@@ -106,7 +107,7 @@ static void scan_phase(Emitter *e, const Inst *stop) {
     Branch phase = begin_phase(e, stop ? stop->index : count);
     Scanner s = {.stop = stop, .running = NEW_ARRAY(e->arena, Total, count)};
     for (const Inst *inst = e->code->body->body.first; inst != stop; inst = inst->next) {
-        if (inst->op != IR_COLLECT) continue;
+        if (inst->op != IR_COLLECTIVE) continue;
         s.running[inst->index] = total_new(e, e->code->collectives.items[inst->index]);
         total_set(e, s.running[inst->index],
                   fold_table(e, unit_totals(e, inst->index), index_of(e, 0), index_of(e, 1), e->task));
@@ -127,7 +128,7 @@ static void scan_phase(Emitter *e, const Inst *stop) {
 
 void cpu_scan(Emitter *e) {
     EACH_INST (inst, e->code->body->body)
-        if (inst->op == IR_COLLECT) scan_phase(e, inst);
+        if (inst->op == IR_COLLECTIVE) scan_phase(e, inst);
     scan_phase(e, NULL);
     finish_final_fold(e, e->code->collectives.count + 1);
 }

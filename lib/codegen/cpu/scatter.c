@@ -4,7 +4,7 @@
 
 // A core prefetches within a page, so each task keeps its bins that far from the next one's.
 static Val padded_bins(Emitter *e) {
-    return both(e, add_int(e, slot(e, SLOT_BINS), BINS_APART - 1), index_of(e, -BINS_APART));
+    return bit_and(e, add_int(e, slot(e, SLOT_BINS), BINS_APART - 1), index_of(e, -BINS_APART));
 }
 
 static Table private_bins(Emitter *e) {
@@ -16,7 +16,7 @@ static void scatter_item(Emitter *e, UNUSED void *context, Item *item, UNUSED Va
     item_run(item);
     const Val *results = item_results(item);
     for (const Val *update = results; update < results + item->function->results.count; update += 1 + fold->count) {
-        Branch real = begin_if(e, negate(e, is_int(e, update[0], -1)), "has_bin");
+        Branch real = begin_if(e, bit_not(e, is_int(e, update[0], -1)), "has_bin");
         if (e->variant.form == FORM_PRIVATE_BINS)
             lanes_add(e, private_bins(e), mul_add(e, e->task, padded_bins(e), update[0]), update + 1);
         for (int i = 0; e->variant.form == FORM_SHARED_BINS && i < fold->count; i++)

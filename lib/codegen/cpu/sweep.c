@@ -49,7 +49,7 @@ static void emit_lanes(Emitter *e, const Run *run, const Function *body, Interva
     Val number = run->visitor.first_lane ? add(e, run->visitor.first_lane, lane.index) : lane.index;
     run->visitor.visit(e, run->visitor.context, &item, number);
     if (faulted)
-        set(e, *faulted, either(e, get(e, *faulted), faults_any(e, item.faults)));
+        set(e, *faulted, bit_or(e, get(e, *faulted), faults_any(e, item.faults)));
     else
         faults_report(e, item.faults);
     end_loop(e, lane);
@@ -70,8 +70,9 @@ static void emit_interior(Emitter *e, const Run *run, Interval lanes, const Var 
         emit_lanes(e, run, e->code->interior, lanes, faulted);
         return;
     }
-    Val length = sub(e, lanes.end, lanes.first), tail = both(e, length, index_of(e, WHOLE - 1));
-    Val overlaps = both(e, less(e, index_of(e, WHOLE), length), less(e, index_of(e, WHOLE - MOST_REPEATED - 1), tail));
+    Val length = sub(e, lanes.end, lanes.first), tail = bit_and(e, length, index_of(e, WHOLE - 1));
+    Val overlaps =
+        bit_and(e, less(e, index_of(e, WHOLE), length), less(e, index_of(e, WHOLE - MOST_REPEATED - 1), tail));
     Var first = var_new(e, lanes.first, "first");
     Var end = var_new(e, choose(e, overlaps, sub(e, lanes.end, tail), lanes.end), "end");
     Loop part = begin_loop(e, "part");
@@ -114,7 +115,7 @@ void sweep_run(Emitter *e, Val position, const Val indices[3], Val count, Visito
         return;
     }
     Run run = {position, indices, visitor};
-    if (!ir_count(body, IR_CHECK) || ir_count(body, IR_COLLECT) || ir_count(body, IR_LOOP)) {
+    if (!ir_count(body, IR_CHECK) || ir_count(body, IR_COLLECTIVE) || ir_count(body, IR_LOOP)) {
         emit_zones(e, &run, count, NULL);
         return;
     }

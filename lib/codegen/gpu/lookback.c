@@ -28,8 +28,8 @@ static void publish(const Chain *c, const Val *values, int tag) {
     for (int i = 0, word = 0; i < c->fold->count; i++) {
         Val bits = to_bits(e, values[i], e->i64);
         for (int shift = 0; shift < scalar_bits(c->fold->types[i]); shift += 32) {
-            Val half = both(e, shift_right(e, bits, int64(e, shift)), int64(e, UINT32_MAX));
-            simt_publish(e, either(e, half, int64(e, (int64_t)tag << 32)), word_address(c, c->tile, word++));
+            Val half = bit_and(e, shift_right(e, bits, int64(e, shift)), int64(e, UINT32_MAX));
+            simt_publish(e, bit_or(e, half, int64(e, (int64_t)tag << 32)), word_address(c, c->tile, word++));
         }
     }
     end_if(e, first_lane);
@@ -44,8 +44,8 @@ static Val observe(const Chain *c, Val tile, Val *values) {
         for (int shift = 0; shift < scalar_bits(c->fold->types[i]); shift += 32) {
             Val tagged = simt_observe(e, e->i64, word_address(c, tile, word++));
             Val own_tag = resize(e, shift_right(e, tagged, int64(e, 32)), e->i32);
-            tag = tag ? both(e, tag, own_tag) : own_tag; // the two tags share no bit
-            bits = either(e, bits, shift_left(e, both(e, tagged, int64(e, UINT32_MAX)), int64(e, shift)));
+            tag = tag ? bit_and(e, tag, own_tag) : own_tag; // the two tags share no bit
+            bits = bit_or(e, bits, shift_left(e, bit_and(e, tagged, int64(e, UINT32_MAX)), int64(e, shift)));
         }
         values[i] = from_bits(e, bits, value_type(e, c->fold->types[i]));
     }
@@ -56,7 +56,7 @@ static Val observe(const Chain *c, Val tile, Val *values) {
 static Window read_window(const Chain *c, Val windows_back) {
     Emitter *e = c->e;
     Val distance = sub(e, mul_int(e, windows_back, WARP), resize(e, simt_lane(e), e->index));
-    Val exists = negate(e, less(e, c->tile, distance));
+    Val exists = bit_not(e, less(e, c->tile, distance));
     Window window = {.values = NEW_ARRAY(e->arena, Val, c->fold->count)};
     Loop wait = begin_loop(e, "wait");
     Val tag = choose(e, exists, observe(c, choose(e, exists, sub(e, c->tile, distance), c->tile), window.values),
@@ -65,10 +65,10 @@ static Window read_window(const Chain *c, Val windows_back) {
     leave_unless(e, wait, less(e, prefixes, missing)); // no lane is in both, so the greater holds the later lane
     simt_pause(e);
     end_rolled_loop(e, wait);
-    window.found = negate(e, is_int(e, prefixes, 0));
+    window.found = bit_not(e, is_int(e, prefixes, 0));
     window.first = choose(e, window.found, sub(e, int32(e, WARP - 1), leading_zeros(e, prefixes)), int32(e, 0));
     window.values =
-        or_identity(e, c->fold, both(e, exists, negate(e, less(e, simt_lane(e), window.first))), window.values);
+        or_identity(e, c->fold, bit_and(e, exists, bit_not(e, less(e, simt_lane(e), window.first))), window.values);
     return window;
 }
 
@@ -81,7 +81,7 @@ static Val *gather_in_any_grouping(const Chain *c) {
     Val *folded =
         shuffle_all(e, c->fold, SHUFFLE_FROM, warp_fold(e, c->fold, window.values, int32(e, WARP)), int32(e, 0));
     total_set(e, prefix, combine(e, c->fold, folded, total_get(e, prefix)));
-    leave_unless(e, loop, negate(e, window.found));
+    leave_unless(e, loop, bit_not(e, window.found));
     set(e, back, add_int(e, get(e, back), 1));
     end_rolled_loop(e, loop);
     return total_get(e, prefix);
@@ -95,15 +95,15 @@ static Val *gather_left_to_right(const Chain *c) {
     Var back = var_new(e, index_of(e, 1), "windows_back"), forward = var_new(e, LLVMConstNull(e->i1), "forward");
     Loop loop = begin_loop(e, "look_back");
     Window window = read_window(c, get(e, back));
-    set(e, forward, either(e, get(e, forward), window.found));
+    set(e, forward, bit_or(e, get(e, forward), window.found));
     Branch folding = begin_if(e, get(e, forward), "forward");
-    total_set(e, prefix, or_identity(e, c->fold, negate(e, window.found), total_get(e, prefix)));
+    total_set(e, prefix, or_identity(e, c->fold, bit_not(e, window.found), total_get(e, prefix)));
     Loop lane = begin_count(e, window.first, int32(e, WARP), "lane");
     total_add(e, prefix, shuffle_all(e, c->fold, SHUFFLE_FROM, window.values, lane.index));
     end_loop(e, lane);
     end_if(e, folding);
     set(e, back, add(e, get(e, back), choose(e, get(e, forward), index_of(e, -1), index_of(e, 1))));
-    leave_unless(e, loop, negate(e, is_int(e, get(e, back), 0)));
+    leave_unless(e, loop, bit_not(e, is_int(e, get(e, back), 0)));
     end_rolled_loop(e, loop);
     return total_get(e, prefix);
 }

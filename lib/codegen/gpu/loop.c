@@ -56,11 +56,11 @@ static Val address_of(const Runner *r, int field) {
 }
 
 static Val is_leader(Emitter *e) {
-    return is_int(e, either(e, simt_block(e), simt_thread(e)), 0);
+    return is_int(e, bit_or(e, simt_block(e), simt_thread(e)), 0);
 }
 
 static Val is_due(Emitter *e, Val count) {
-    return is_int(e, both(e, count, int64(e, POLL_PERIOD - 1)), POLL_PERIOD - 1);
+    return is_int(e, bit_and(e, count, int64(e, POLL_PERIOD - 1)), POLL_PERIOD - 1);
 }
 
 // --- The barrier
@@ -73,15 +73,15 @@ static void grid_barrier(Runner *r, bool may_fault) {
     simt_barrier(e);
     Branch first = begin_if(e, is_int(e, simt_thread(e), 0), "arrive");
     Var arrival = var_new(e, one, "arrival");
-    Branch polls = begin_if(e, may_fault ? NULL : both(e, is_int(e, simt_block(e), 0), is_due(e, passed)), "poll");
+    Branch polls = begin_if(e, may_fault ? NULL : bit_and(e, is_int(e, simt_block(e), 0), is_due(e, passed)), "poll");
     set(e, arrival, choose(e, run_is_stopped(e), int64(e, (INT64_C(1) << STOP_SHIFT) + 1), one));
     end_if(e, polls);
-    Val counter = element_at(e, e->i64, slot(e, SLOT_SCRATCH), mul_int(e, both(e, passed, one), SCRATCH_HEADER));
+    Val counter = element_at(e, e->i64, slot(e, SLOT_SCRATCH), mul_int(e, bit_and(e, passed, one), SCRATCH_HEADER));
     Val all = mul(e, add(e, shift_right(e, passed, one), one), resize(e, simt_grid(e), e->i64));
     simt_release_add(e, counter, get(e, arrival));
     Loop wait = begin_loop(e, "wait");
     Val seen = simt_acquire(e, counter);
-    leave_unless(e, wait, less(e, both(e, seen, int64(e, (INT64_C(1) << STOP_SHIFT) - 1)), all));
+    leave_unless(e, wait, less(e, bit_and(e, seen, int64(e, (INT64_C(1) << STOP_SHIFT) - 1)), all));
     end_rolled_loop(e, wait);
     store(e, resize(e, shift_right(e, seen, int64(e, STOP_SHIFT)), e->i32), r->verdict);
     end_if(e, first);
@@ -112,8 +112,8 @@ static void allocate(Runner *r, int field) {
     if (!own->moves) return;
     Val free = argument(e, own->word + WORD_PLACES);
     EACH (other, r->loop->variables)
-        if (other->moves && other != own) free = both(e, free, negate(e, get(e, place_of(r, other->field))));
-    set(e, place_of(r, field), both(e, free, LLVMBuildNeg(e->builder, free, "")));
+        if (other->moves && other != own) free = bit_and(e, free, bit_not(e, get(e, place_of(r, other->field))));
+    set(e, place_of(r, field), bit_and(e, free, LLVMBuildNeg(e->builder, free, "")));
     if (r->graph->fields.items[field].zeroed) zero(r, address_of(r, field), argument(e, own->word + WORD_BYTES));
 }
 
@@ -176,7 +176,7 @@ static void run_sweep(Runner *r, int number, Val scratch, bool may_fault) {
     const Specialized *code = r->loop->members.items[number].code;
     // The totals take turns too, as a fast block may write its next while a slow one still reads.
     if (code->code.fold) {
-        Val side = mul(e, both(e, get(e, r->barriers), int64(e, 1)), resize(e, simt_grid(e), e->i64));
+        Val side = mul(e, bit_and(e, get(e, r->barriers), int64(e, 1)), resize(e, simt_grid(e), e->i64));
         scratch = element_at(e, e->i64, scratch, mul_int(e, side, code->code.fold->count));
     }
     call_member(r, number, scratch, int64(e, 0));
@@ -238,7 +238,7 @@ static void write_report(Emitter *e, size_t offset, Val value) {
 
 static Val is_set(Runner *r, int symbol) {
     return symbol == NO_SYMBOL ? LLVMConstNull(r->e->i1)
-                               : negate(r->e, is_int(r->e, get(r->e, symbol_of(r, symbol)), 0));
+                               : bit_not(r->e, is_int(r->e, get(r->e, symbol_of(r, symbol)), 0));
 }
 
 // Returns whether its condition ended it.
@@ -249,17 +249,17 @@ static Val run_passes(Runner *r, int number, Val first, Val end) {
     Var counter = symbol_of(r, section->counter), stopped = var_new(e, LLVMConstNull(e->i1), "stopped");
     set(e, counter, first);
     Loop pass = begin_loop(e, "pass");
-    leave_unless(e, pass, both(e, less(e, get(e, counter), end), negate(e, get(e, stopped))));
+    leave_unless(e, pass, bit_and(e, less(e, get(e, counter), end), bit_not(e, get(e, stopped))));
     Val barriers = get(e, r->barriers), passes = add_int(e, get(e, counter), 1);
     perform(r, range->middle + 1, range->leave);
     set(e, counter, passes);
     set(e, stopped, is_set(r, section->stop));
     // Only a barrier can cancel a loop.
-    Branch unchecked = begin_if(e, both(e, equal(e, barriers, get(e, r->barriers)), is_due(e, passes)), "unchecked");
+    Branch unchecked = begin_if(e, bit_and(e, equal(e, barriers, get(e, r->barriers)), is_due(e, passes)), "unchecked");
     grid_barrier(r, true);
     end_if(e, unchecked);
     if (number == r->loop->section) {
-        Branch reports = begin_if(e, both(e, is_leader(e), is_due(e, passes)), "progress");
+        Branch reports = begin_if(e, bit_and(e, is_leader(e), is_due(e, passes)), "progress");
         write_report(e, offsetof(RunReport, passes), passes);
         end_if(e, reports);
     }

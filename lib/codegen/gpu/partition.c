@@ -130,7 +130,7 @@ static void find_first_slots(Partition *p, Var real_count, Var first_slot) {
 static Val look_back_at_digit(const Partition *p, Val own_count) {
     Emitter *e = p->e;
     Var sum = var_new(e, index_of(e, 0), "earlier"), looking = var_new(e, add_int(e, p->number, -1), "looking");
-    Branch has_earlier = begin_if(e, negate(e, is_int(e, p->tile_in_row, 0)), "look_back");
+    Branch has_earlier = begin_if(e, bit_not(e, is_int(e, p->tile_in_row, 0)), "look_back");
     Loop loop = begin_loop(e, "look_back");
     Val state = simt_observe(e, e->index, state_at(p, get(e, looking))), is_partial = less(e, state, prefix_bias(p));
     Branch missing = begin_if(e, is_int(e, state, 0), "missing");

@@ -12,7 +12,7 @@ typedef struct {
 
 static Arrangement arrange_block(Emitter *e) {
     Val shift = slot(e, SLOT_LANES_LOG2), lanes = shift_left(e, index_of(e, 1), shift), thread = thread_index(e);
-    return (Arrangement){lanes, both(e, thread, add_int(e, lanes, -1)),
+    return (Arrangement){lanes, bit_and(e, thread, add_int(e, lanes, -1)),
                          shift_right(e, index_of(e, e->variant.block), shift), shift_right(e, thread, shift)};
 }
 
@@ -62,7 +62,7 @@ void gpu_reduce_rows(Emitter *e) {
     total = group_fold(e, fold, total, block.lanes);
 
     Branch alone = begin_if(e, is_int(e, splits, 1), "alone");
-    Branch leader = begin_if(e, both(e, is_int(e, block.lane, 0), less(e, row, slot(e, SLOT_OUTER))), "leader");
+    Branch leader = begin_if(e, bit_and(e, is_int(e, block.lane, 0), less(e, row, slot(e, SLOT_OUTER))), "leader");
     finish_folds(e, row, 1, &total);
     end_if(e, leader);
     begin_else(e, &alone);
@@ -109,7 +109,7 @@ static void fold_down_block(Emitter *e, const ColumnWalk *w) {
     Loop loop = begin_loop(e, "down_block");
     Val d = get(e, distance);
     leave_unless(e, loop, less(e, d, w->block.rows));
-    Val leads = is_int(e, both(e, w->block.row, add_int(e, mul_int(e, d, 2), -1)), 0);
+    Val leads = is_int(e, bit_and(e, w->block.row, add_int(e, mul_int(e, d, 2), -1)), 0);
     Val source = choose(e, leads, mul_add(e, d, w->block.lanes, thread_index(e)), thread_index(e));
     for (int i = 0; i < e->variant.width; i++)
         total_add(e, w->totals[i],
@@ -122,7 +122,7 @@ static void fold_down_block(Emitter *e, const ColumnWalk *w) {
 static Val fold_splits(Emitter *e, const ColumnWalk *w, Val group, Val split, Val position, Val exists) {
     Val splits = slot(e, SLOT_SPLITS), columns = mul(e, slot(e, SLOT_OUTER), slot(e, SLOT_INNER));
     Table parts = {e->code->fold, slot(e, SLOT_SCRATCH), mul(e, splits, columns), true};
-    Branch leader = begin_if(e, both(e, exists, is_int(e, w->block.row, 0)), "leader");
+    Branch leader = begin_if(e, bit_and(e, exists, is_int(e, w->block.row, 0)), "leader");
     for (int i = 0; i < e->variant.width; i++)
         table_set(e, parts, mul_add(e, split, columns, add_int(e, position, i)), total_get(e, w->totals[i]));
     end_if(e, leader);
@@ -157,10 +157,10 @@ void gpu_reduce_columns(Emitter *e) {
     fold_down_block(e, &w);
 
     Var complete = var_new(e, is_int(e, splits, 1), "complete");
-    Branch shared = begin_if(e, negate(e, get(e, complete)), "split");
+    Branch shared = begin_if(e, bit_not(e, get(e, complete)), "split");
     set(e, complete, fold_splits(e, &w, group, split, position, exists));
     end_if(e, shared);
-    Branch leader = begin_if(e, both(e, get(e, complete), both(e, exists, is_int(e, w.block.row, 0))), "leader");
+    Branch leader = begin_if(e, bit_and(e, get(e, complete), bit_and(e, exists, is_int(e, w.block.row, 0))), "leader");
     Val **totals = NEW_ARRAY(e->arena, Val *, width);
     for (int i = 0; i < width; i++) totals[i] = total_get(e, w.totals[i]);
     finish_folds(e, position, width, totals);
@@ -179,7 +179,7 @@ static Val *fold_in_thread(Emitter *e, const Fold *fold, const Tile *tile, const
     return total;
 }
 
-// Threads past the last row repeat it, so that what follows a collect sees real totals there too.
+// Threads past the last row repeat it, so that what follows a collective sees real totals there too.
 void gpu_resident_rows(Emitter *e) {
     Arrangement block = arrange_block(e);
     Val along = slot(e, SLOT_ALONG), outer = slot(e, SLOT_OUTER), *inside = NEW_ARRAY(e->arena, Val, e->variant.depth);
@@ -191,11 +191,11 @@ void gpu_resident_rows(Emitter *e) {
         Val column = minimum(e, wanted, add_int(e, along, -tile.width));
         inside[vector] = less(e, wanted, along);
         tile_place(&tile, vector, mul_add(e, row, along, column), (Val[]){row, column, index_of(e, 0)},
-                   both(e, inside[vector], less(e, wanted_row, outer)));
+                   bit_and(e, inside[vector], less(e, wanted_row, outer)));
     }
     tile_load(&tile);
-    for (const Inst *collect; (collect = tile_run(&tile));) {
-        const Fold *fold = e->code->collectives.items[collect->index];
+    for (const Inst *collective; (collective = tile_run(&tile));) {
+        const Fold *fold = e->code->collectives.items[collective->index];
         const Val *total = group_fold(e, fold, fold_in_thread(e, fold, &tile, inside), block.lanes);
         for (int i = 0; i < tile.count; i++) item_supply(&tile.items[i], total);
     }

@@ -24,7 +24,7 @@ static Val *count_stripes(Emitter *e, const Tile *tile, Val **before) {
     Val running = int32(e, 0), earlier_lanes = add_int(e, shift_left(e, int32(e, 1), simt_lane(e)), -1);
     for (int vector = 0; vector < tile->depth; vector++) {
         Val ones = simt_ballot(e, resize(e, tile->items[vector].operands[0], e->i1));
-        Val count = resize(e, add(e, running, popcount(e, both(e, ones, earlier_lanes))), e->i64);
+        Val count = resize(e, add(e, running, popcount(e, bit_and(e, ones, earlier_lanes))), e->i64);
         before[vector] = CLONE(e->arena, Val, &count, 1);
         running = add(e, running, popcount(e, ones));
     }
@@ -129,8 +129,9 @@ static void scan_cut(Emitter *e, void *context, Cut cut) {
     Tile tile = striped_tile(e, cut, index_of(e, 0), slot(e, SLOT_END), position_of);
     tile_load(&tile);
     prefetch_later_tile(e, cut, index_of(e, 0));
-    for (const Inst *collect; (collect = tile_run(&tile));)
-        scan_tile(e, e->code->collectives.items[collect->index], &tile, states_of(e, collect->index), unit->number);
+    for (const Inst *collective; (collective = tile_run(&tile));)
+        scan_tile(e, e->code->collectives.items[collective->index], &tile, states_of(e, collective->index),
+                  unit->number);
     tile_finish(&tile);
     if (unit->total.fold) fold_results(e, &tile, unit->total);
 }
@@ -160,7 +161,7 @@ typedef struct {
     Val number, split; // of the column, and of the part
     Val top;           // the position of the column's first element
     Share rows;
-    const Inst *stop; // the collect that is being totalled, or NULL for the whole body
+    const Inst *stop; // the collective that is being totalled, or NULL for the whole body
     Total *running, total;
 } Column;
 
@@ -172,12 +173,12 @@ static void scan_rows(Emitter *e, void *context, const Val *rows, int count) {
         tile.items[i].dry = column->stop != NULL;
     }
     tile_load(&tile);
-    for (const Inst *collect; (collect = tile_run(&tile));) {
+    for (const Inst *collective; (collective = tile_run(&tile));) {
         for (int i = 0; i < count; i++) {
-            item_supply(&tile.items[i], total_get(e, column->running[collect->index]));
-            total_add(e, column->running[collect->index], tile.items[i].operands);
+            item_supply(&tile.items[i], total_get(e, column->running[collective->index]));
+            total_add(e, column->running[collective->index], tile.items[i].operands);
         }
-        if (collect == column->stop) break;
+        if (collective == column->stop) break;
     }
     tile_finish(&tile);
     for (int i = 0; column->total.fold && i < count; i++) total_add(e, column->total, item_results(&tile.items[i]));
@@ -201,7 +202,7 @@ static void walk_column(Emitter *e, Column *column) {
         earlier = choose(e, exists, column->split, index_of(e, 0));
     column->running = NEW_ARRAY(e->arena, Total, e->code->collectives.count);
     for (const Inst *inst = e->code->body->body.first; inst; inst = inst == column->stop ? NULL : inst->next) {
-        if (inst->op != IR_COLLECT) continue;
+        if (inst->op != IR_COLLECTIVE) continue;
         Table totals = part_totals(e, inst->index);
         column->running[inst->index] = total_new(e, totals.fold);
         if (inst == column->stop) continue;
@@ -225,7 +226,7 @@ void gpu_scan_columns(Emitter *e) {
     column.rows = share_steps(e, along, minimum(e, column.split, splits), splits, slot(e, SLOT_SPAN), true);
     Val phase = choose(e, is_int(e, splits, 1), index_of(e, e->code->collectives.count), slot(e, SLOT_PHASE));
     EACH_INST (inst, e->code->body->body) {
-        if (inst->op != IR_COLLECT) continue;
+        if (inst->op != IR_COLLECTIVE) continue;
         Branch totalling = begin_if(e, is_int(e, phase, inst->index), "total_parts");
         column.stop = inst;
         walk_column(e, &column);

@@ -30,7 +30,7 @@ static void add_to_result(Emitter *e, const Scatter *s, int scalar, Val bin, Val
 }
 
 static void add_to_bin(Emitter *e, const Scatter *s, Val bin, const Val *values, Val due) {
-    Branch real = begin_if(e, both(e, due, negate(e, is_int(e, bin, -1))), "add_to_bin");
+    Branch real = begin_if(e, bit_and(e, due, bit_not(e, is_int(e, bin, -1))), "add_to_bin");
     for (int i = 0; i < s->fold->count; i++) {
         if (!s->private_bins) {
             add_to_result(e, s, i, bin, values[i]);
@@ -49,7 +49,7 @@ static void flush(Emitter *e, const Scatter *s, Run run, Val due) {
 
 static void add_to_run(Emitter *e, const Scatter *s, Run run, Val bin, Val *values) {
     Val continues = equal(e, bin, get(e, run.bin));
-    flush(e, s, run, negate(e, continues));
+    flush(e, s, run, bit_not(e, continues));
     total_set(e, run.total, combine(e, s->fold, or_identity(e, s->fold, continues, total_get(e, run.total)), values));
     set(e, run.bin, bin);
 }
@@ -76,9 +76,9 @@ static void scatter_tile(Emitter *e, void *context, Tile *tile) {
 
 static void clear_private_bins(Emitter *e, Scatter *s) {
     s->copies_log2 = slot(e, SLOT_LANES_LOG2);
-    s->copy = both(e, thread_index(e), add_int(e, shift_left(e, index_of(e, 1), s->copies_log2), -1));
+    s->copy = bit_and(e, thread_index(e), add_int(e, shift_left(e, index_of(e, 1), s->copies_log2), -1));
     s->private_bins = NEW_ARRAY(e->arena, Val, s->fold->count);
-    Val even_bins = both(e, add_int(e, slot(e, SLOT_BINS), 1), index_of(e, -2)); // keeps the next scalar aligned
+    Val even_bins = bit_and(e, add_int(e, slot(e, SLOT_BINS), 1), index_of(e, -2)); // keeps the next scalar aligned
     Val cells = shift_left(e, even_bins, s->copies_log2);
     for (int i = 0; i < s->fold->count; i++)
         s->private_bins[i] =
@@ -105,7 +105,7 @@ static void merge_private_bins(Emitter *e, const Scatter *s) {
     end_rolled_loop(e, copy);
     values = total_get(e, total);
     for (int i = 0; i < s->fold->count; i++) {
-        Branch touched = begin_if(e, negate(e, is_int(e, to_bits(e, values[i], e->i64), 0)), "touched");
+        Branch touched = begin_if(e, bit_not(e, is_int(e, to_bits(e, values[i], e->i64), 0)), "touched");
         add_to_result(e, s, i, bin.index, values[i]);
         end_if(e, touched);
     }

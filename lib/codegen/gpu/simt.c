@@ -71,7 +71,7 @@ Val simt_shuffle(Emitter *e, Shuffle mode, Val value, Val lane) {
         return from_bits(e, shuffle_word(e, mode, to_bits(e, value, e->i32), lane), type);
     Val bits = to_bits(e, value, e->i64), low = shuffle_word(e, mode, resize(e, bits, e->i32), lane);
     Val high = shuffle_word(e, mode, resize(e, shift_right(e, bits, int64(e, 32)), e->i32), lane);
-    return from_bits(e, either(e, shift_left(e, resize(e, high, e->i64), int64(e, 32)), resize(e, low, e->i64)), type);
+    return from_bits(e, bit_or(e, shift_left(e, resize(e, high, e->i64), int64(e, 32)), resize(e, low, e->i64)), type);
 }
 
 Val simt_ballot(Emitter *e, Val condition) {
@@ -150,13 +150,13 @@ Val simt_agreeing(Emitter *e, Val word, int bit_mask) {
                           "{ .reg .pred set; and.b32 $0, $1, $2; setp.ne.u32 set, $0, 0; vote.sync.ballot.b32 $0, set, "
                           "-1; @!set not.b32 $0, $0; }",
                           "=&r,r,n", e->i32, (Val[]){word, int32(e, bit_mask)}, 2);
-    Val clear = is_int(e, both(e, word, int32(e, bit_mask)), 0), lanes = simt_ballot(e, clear);
-    return choose(e, clear, lanes, negate(e, lanes));
+    Val clear = is_int(e, bit_and(e, word, int32(e, bit_mask)), 0), lanes = simt_ballot(e, clear);
+    return choose(e, clear, lanes, bit_not(e, lanes));
 }
 
 // In PTX, since the assembler does not find this instruction by itself after a predicated complement.
 Val simt_and_of_three(Emitter *e, Val a, Val b, Val c) {
-    if (simulated(e)) return both(e, both(e, a, b), c);
+    if (simulated(e)) return bit_and(e, bit_and(e, a, b), c);
     return inline_ptx(e, "lop3.b32 $0, $1, $2, $3, 0x80;", "=r,r,r,r", e->i32, (Val[]){a, b, c}, 3);
 }
 
@@ -212,6 +212,6 @@ void simt_pause(Emitter *e) {
 
 void simt_prefetch(Emitter *e, Val address, int bytes) {
     if (simulated(e) || e->target->chip.sm < 90) return;
-    Val aligned = both(e, LLVMBuildPtrToInt(e->builder, address, e->i64, ""), int64(e, -16));
+    Val aligned = bit_and(e, LLVMBuildPtrToInt(e->builder, address, e->i64, ""), int64(e, -16));
     inline_ptx(e, "cp.async.bulk.prefetch.L2.global [$0], $1;", "l,r", NULL, (Val[]){aligned, int32(e, bytes)}, 2);
 }

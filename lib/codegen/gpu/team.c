@@ -46,7 +46,7 @@ Val arrives_last(Emitter *e, Val counter, Val count) {
     Val tickets = element_at(e, e->i8, slot(e, SLOT_STATE), int32(e, offsetof(RunState, tickets)));
     Val address = element_at(e, e->i32, tickets, counter);
     Val last = equal(e, add_int(e, count_block(e, e->i32, address, true), 1), resize(e, count, e->i32));
-    Branch reset = begin_if(e, both(e, last, is_int(e, simt_thread(e), 0)), "reset");
+    Branch reset = begin_if(e, bit_and(e, last, is_int(e, simt_thread(e), 0)), "reset");
     store(e, int32(e, 0), address);
     end_if(e, reset);
     return last;
@@ -104,8 +104,9 @@ void prefetch_later_tile(Emitter *e, Cut cut, Val first) {
     if (cut.thin || !element_bytes || has_inner_axes(e->kernel)) return;
     int64_t distance = round_up((int64_t)PREFETCH_BYTES * e->target->chip.multiprocessors / element_bytes, size);
     Val later = add_int(e, add(e, first, cut.start), distance);
-    Branch asks = begin_if(
-        e, both(e, is_int(e, simt_thread(e), 0), less(e, add_int(e, later, size - 1), slot(e, SLOT_END))), "prefetch");
+    Branch asks =
+        begin_if(e, bit_and(e, is_int(e, simt_thread(e), 0), less(e, add_int(e, later, size - 1), slot(e, SLOT_END))),
+                 "prefetch");
     for (int i = 0; i < e->kernel->buffers.count; i++) {
         const Buffer *buffer = &e->kernel->buffers.items[i];
         if (buffer->tile_loaded) simt_prefetch(e, buffer_at(e, i, later), size * scalar_bytes(buffer->type));
@@ -164,7 +165,7 @@ Val *warp_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes) {
     Val d = get(e, distance);
     leave_unless(e, loop, less(e, d, lanes));
     Val *other = shuffle_all(e, fold, SHUFFLE_DOWN, total_get(e, total), d);
-    Val leads = is_int(e, both(e, simt_lane(e), add_int(e, mul_int(e, d, 2), -1)), 0);
+    Val leads = is_int(e, bit_and(e, simt_lane(e), add_int(e, mul_int(e, d, 2), -1)), 0);
     total_add(e, total, or_identity(e, fold, leads, other));
     set(e, distance, mul_int(e, d, 2));
     end_loop(e, loop);
@@ -185,7 +186,7 @@ Val *lane_before(Emitter *e, const Fold *fold, const Val *scanned) {
 }
 
 static Val first_of_group(Emitter *e, Val member, Val size) {
-    return both(e, member, negate(e, add_int(e, size, -1)));
+    return bit_and(e, member, bit_not(e, add_int(e, size, -1)));
 }
 
 Val *group_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes) {
@@ -200,7 +201,7 @@ Val *group_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes) {
     relay_give(e, &totals, simt_warp(e), total_get(e, total));
     end_if(e, first_lane);
     Val count = quotient(e, lanes, int32(e, WARP));
-    Val place_in_group = both(e, lane, add_int(e, count, -1));
+    Val place_in_group = bit_and(e, lane, add_int(e, count, -1));
     Val *of_warp = relay_take(e, &totals, add(e, first_of_group(e, simt_warp(e), count), place_in_group));
     total_set(e, total, warp_fold(e, fold, of_warp, count));
     simt_barrier(e);

@@ -48,7 +48,7 @@ void prefetch_later_tile(Emitter *e, Cut cut, Val first);
 typedef void (*VisitTile)(Emitter *e, void *context, Tile *tile);
 void walk_tiles(Emitter *e, VisitTile visit, void *context);
 
-// The fold of the operands of one vector of a tile that is paused at a collect.
+// The fold of the operands of one vector of a tile that is paused at a collective.
 Val *fold_vector(Emitter *e, const Fold *fold, const Tile *tile, int vector);
 Val *shuffle_all(Emitter *e, const Fold *fold, Shuffle mode, const Val *values, Val lane);
 // The fold of each aligned group of `lanes` lanes, a power of two up to a warp, in the group's first lane.

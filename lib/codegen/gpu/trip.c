@@ -83,9 +83,9 @@ static void cut_axis(Walker *w, int axis) {
     int width = axis == LAST ? w->v.width : 1;
     Val one = index_of(e, 1), extent = index_of(e, tile_extent(w->v, axis));
     s->size = axis < TILE_AXES - e->kernel->kernel->domain.rank ? one : slot(e, (Slot)(SLOT_OUTER + axis));
-    s->halo =
-        both(e, add_int(e, mul_int(e, slot(e, SLOT_SPAN), w->trip->reach.cells[axis]), width - 1), index_of(e, -width));
-    Val whole = w->trip->wraps[axis] ? LLVMConstNull(e->i1) : negate(e, less(e, extent, s->size)),
+    s->halo = bit_and(e, add_int(e, mul_int(e, slot(e, SLOT_SPAN), w->trip->reach.cells[axis]), width - 1),
+                      index_of(e, -width));
+    Val whole = w->trip->wraps[axis] ? LLVMConstNull(e->i1) : bit_not(e, less(e, extent, s->size)),
         rims = mul_int(e, s->halo, 2);
     Val covered = w->trip->wraps[axis] ? s->size : choose(e, whole, one, sub(e, s->size, rims));
     s->stride = choose(e, whole, extent, sub(e, extent, rims));
@@ -108,7 +108,7 @@ static void place_along(Walker *w, int axis, Val tile) {
         modulo(e, quotient(e, thread_index(e), index_of(e, thread_stride(w, axis))), index_of(e, w->v.threads[axis])),
         w->v.patch[axis]);
     s->open_below = wraps ? always : less(e, zero, tile);
-    s->open_above = wraps ? always : negate(e, is_last);
+    s->open_above = wraps ? always : bit_not(e, is_last);
     s->end = sub(e, s->size, s->origin);
     s->first_kept = wraps ? halo : choose(e, s->open_below, sub(e, add(e, start, halo), s->origin), zero);
     s->end_kept = choose(e, is_last, s->end, sub(e, extent, halo));
@@ -130,16 +130,16 @@ static Val is_interior(const Walker *w) {
         const Span *s = &w->spans[axis];
         int margin = w->trip->margin.cells[axis];
         if (!margin) continue;
-        Val after_start = both(e, less(e, index_of(e, margin - 1), s->origin), less(e, s->origin, s->size));
-        interior =
-            both(e, interior, both(e, after_start, less(e, index_of(e, tile_extent(w->v, axis) + margin - 1), s->end)));
+        Val after_start = bit_and(e, less(e, index_of(e, margin - 1), s->origin), less(e, s->origin, s->size));
+        interior = bit_and(e, interior,
+                           bit_and(e, after_start, less(e, index_of(e, tile_extent(w->v, axis) + margin - 1), s->end)));
     }
     return interior;
 }
 
 static Val lies_between(const Walker *w, int axis, int at, Val first, Val end) {
     Val place = add_int(w->e, w->spans[axis].first, at);
-    return both(w->e, negate(w->e, less(w->e, place, first)), less(w->e, place, end));
+    return bit_and(w->e, bit_not(w->e, less(w->e, place, first)), less(w->e, place, end));
 }
 
 // --- Loading and storing
@@ -177,7 +177,7 @@ static void store_patch(Walker *w) {
         Val kept = LLVMConstAllOnes(e->i1), offset = index_of(e, 0), values[MAX_WIDTH];
         for (int axis = 0; axis < TILE_AXES; axis++) {
             const Span *s = &w->spans[axis];
-            kept = both(e, kept, lies_between(w, axis, cell.at[axis], s->first_kept, s->end_kept));
+            kept = bit_and(e, kept, lies_between(w, axis, cell.at[axis], s->first_kept, s->end_kept));
             offset = mul_add(e, offset, s->size, add(e, add(e, s->origin, s->first), index_of(e, cell.at[axis])));
         }
         Branch branch = begin_if(e, kept, "kept");
@@ -269,7 +269,7 @@ static Val value_at(const Walker *w, const Ring *ring, Cell cell) {
     Val thread = add(e, simt_thread(e), int32(e, planes * thread_stride(w, 0) + rows * thread_stride(w, 1)));
     int within = home.at[LAST] % length;
     home.at[LAST] -= within;
-    Val piece = load(e, piece_type(w, ring), piece_at(w, ring, home, both(e, thread, int32(e, w->v.block - 1))));
+    Val piece = load(e, piece_type(w, ring), piece_at(w, ring, home, bit_and(e, thread, int32(e, w->v.block - 1))));
     LLVMSetAlignment(piece, (unsigned)(length * scalar_bytes(ring->value->type)));
     for (int i = 0; i < length; i++) known[i - within] = LLVMBuildExtractElement(e->builder, piece, int32(e, i), "");
     return *known;
@@ -324,7 +324,7 @@ static Val is_fresh(const Walker *w, Cell cell, Val pass, Reach stage) {
         const Span *s = &w->spans[axis];
         Val stale = add_int(e, mul_int(e, pass, w->trip->reach.cells[axis]), stage.cells[axis]);
         Val end = choose(e, s->open_above, sub(e, index_of(e, tile_extent(w->v, axis)), stale), s->end);
-        fresh = both(e, fresh, lies_between(w, axis, cell.at[axis], choose(e, s->open_below, stale, zero), end));
+        fresh = bit_and(e, fresh, lies_between(w, axis, cell.at[axis], choose(e, s->open_below, stale, zero), end));
     }
     return fresh;
 }
@@ -365,8 +365,8 @@ static void run_passes(const Walker *w, const Function *body) {
     Loop pass = begin_count(e, index_of(e, 0), slot(e, SLOT_SPAN), "pass");
     for (int number = 0; number < w->cells; number++)
         tile.items[number].arguments = cell_arguments(w, number, pass.index, used);
-    for (const Inst *collect = tile_run(&tile); collect;)
-        collect = exchange_and_run(w, &w->trip->exchanges.items[collect->index], &tile);
+    for (const Inst *collective = tile_run(&tile); collective;)
+        collective = exchange_and_run(w, &w->trip->exchanges.items[collective->index], &tile);
     for (int number = 0; number < w->cells; number++) {
         const Val *next = item_results(&tile.items[number]);
         for (int h = 0; h < w->trip->held.count; h++) set(e, held_by(w, number)[h], next[h]);

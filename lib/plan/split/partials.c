@@ -37,9 +37,9 @@ static const Routine *make_combine(const Cloner *outer, const Node *node, const 
     const Accumulator *accumulators = &c.phase->accumulators.items[partial->first];
     Builder *b = ir_begin(c.s->p->arena);
     Inst **operands = NEW_ARRAY(b->arena, Inst *, 2 * partial->count);
-    Inst **right = load_accumulators(&c, b, partial, node->fold, PORT_FOLDED, operands);
-    load_accumulators(&c, b, partial, node->fold, PORT_FRESH, right);
-    Inst **combined = inline_for_whole(&c, b, node->fold->combine, operands);
+    Inst **right = load_accumulators(&c, b, partial, node_fold(node), PORT_FOLDED, operands);
+    load_accumulators(&c, b, partial, node_fold(node), PORT_FRESH, right);
+    Inst **combined = inline_for_whole(&c, b, node_fold(node)->combine, operands);
     for (int i = 0; i < partial->count; i++) ir_result(b, ir_cast(b, accumulators[i].type, combined[i]));
     yield_accumulators(&c, PORT_FOLDED, partial->first, add_map(&c, node, b, &accumulators->shape), partial->count);
     return c.routine;
@@ -49,8 +49,8 @@ static const Routine *make_finish(const Cloner *outer, const Node *reduce, const
     Cloner c = routine_begin(outer->s, outer->phase);
     Builder *b = ir_begin(c.s->p->arena);
     Inst **scalars = NEW_ARRAY(b->arena, Inst *, partial->count);
-    load_accumulators(&c, b, partial, reduce->fold, PORT_FOLDED, scalars);
-    Inst **values = inline_for_whole(&c, b, reduce->finish, scalars);
+    load_accumulators(&c, b, partial, reduce->reduce.fold, PORT_FOLDED, scalars);
+    Inst **values = inline_for_whole(&c, b, reduce->reduce.finish, scalars);
     for (int i = 0; i < reduce->field_count; i++) ir_result(b, values[i]);
     int first = add_map(&c, reduce, b, &c.phase->accumulators.items[partial->first].shape);
     routine_yield_fields(&c, reduce, first, (Port){.kind = PORT_WHOLE});
@@ -61,8 +61,8 @@ static const Routine *make_finish(const Cloner *outer, const Node *reduce, const
 
 // The axes of a domain that its fold leaves.
 static Shape unfolded_axes(const Node *node) {
-    Shape shape = shape_slice(&node->domain, 0, node->first_axis);
-    for (int axis = node->end_axis; axis < node->domain.rank; axis++)
+    Shape shape = shape_slice(&node->domain, 0, node_axes(node).first);
+    for (int axis = node_axes(node).end; axis < node->domain.rank; axis++)
         shape.dims[shape.rank++] = node->domain.dims[axis];
     return shape;
 }
@@ -70,16 +70,12 @@ static Shape unfolded_axes(const Node *node) {
 static void add_unfinished_reduce(Cloner *c, const Node *node, const Function *body, int first_accumulator) {
     Arena *arena = c->s->p->arena;
     Graph *graph = &c->routine->graph;
-    const Fold *fold = node->fold;
+    const Fold *fold = node_fold(node);
     Builder *b = ir_begin(arena);
     for (int i = 0; i < fold->count; i++) ir_result(b, ir_input(b, IR_ARGUMENT, fold->types[i], i));
-    Node reduce = *node;
-    reduce.kind = NODE_REDUCE;
-    reduce.selects = false;
-    reduce.domain = slab_shape(c->s, &node->domain, node->leading_axis);
-    reduce.body = body;
-    reduce.finish = b->function;
-    reduce.fold = fold_for_whole(c, fold);
+    Node reduce = node_like(node, NODE_REDUCE, body);
+    reduce.domain = slab_shape(c->s, &node->domain, node_leading_axis(node));
+    reduce.reduce = (ReduceNode){fold_for_whole(c, fold), node_axes(node), b->function, node_leading_axis(node)};
     graph_add_node(arena, graph, reduce);
     int first = graph->fields.count;
     Shape shape = unfolded_axes(node);
@@ -101,16 +97,16 @@ static void clone_scan(Cloner *c, const Node *scan, const Partial *partial) {
     }
     const Function *body = body_for_slab(c, scan, partial->is_carry ? COPY_CARRIED : COPY_PLAIN, carry);
     routine_yield_fields(c, scan, routine_add_copy(c, scan, body, true),
-                         (Port){.kind = scan->selects ? PORT_SELECTED : PORT_ROWS, .count = partial->first});
+                         (Port){.kind = scan->scan.selects ? PORT_SELECTED : PORT_ROWS, .count = partial->first});
 }
 
 static void clone_scatter(Cloner *c, const Node *node, const Partial *partial) {
     Node scatter = *node;
-    if (!node->fold->atomics) {
+    if (!node_fold(node)->atomics) {
         Builder *b = ir_begin(c->s->p->arena);
         Shape slab = slab_shape(c->s, &node->domain, 0);
         ir_result(b, ir_element_count(b, &slab));
-        scatter.line = dim_symbol(add_derived_symbol(c, b));
+        scatter.scatter.position_count = dim_symbol(add_derived_symbol(c, b));
     }
     int first = routine_add_copy(c, &scatter, body_for_slab(c, node, COPY_PLAIN, -1), true);
     yield_accumulators(c, PORT_FRESH, partial->first, first, partial->count);
@@ -118,12 +114,12 @@ static void clone_scatter(Cloner *c, const Node *node, const Partial *partial) {
 
 static Partial add_accumulators(Cloner *c, const Node *node) {
     Planner *p = c->s->p;
-    const Fold *fold = node->fold;
-    Partial partial = {c->phase->accumulators.count, fold->count, node->kind == NODE_SCAN && !node->selects,
+    const Fold *fold = node_fold(node);
+    Partial partial = {c->phase->accumulators.count, fold->count, node->kind == NODE_SCAN && !node_selects(node),
                        .commutative = fold->commutative};
     for (int i = 0; i < fold->count; i++) {
         Accumulator own = {fold->types[i], unfolded_axes(node), fold->identity[i], -1};
-        if (node->selects) own.field = node->first_field + node->field_count - 1;
+        if (node_selects(node)) own.field = node->first_field + node->field_count - 1;
         if (node->kind == NODE_SCATTER) {
             const Field *bins = &p->graph->fields.items[node->first_field + i];
             own = (Accumulator){bins->type, bins->shape, .field = node->first_field + i};

@@ -19,7 +19,7 @@ typedef struct {
     Planner *p;
     Facts *facts;   // by node
     bool *is_whole; // by field
-    int first_open, stretch;
+    int first_open, epoch;
 
     int root, earliest; // in hand
 } Placer;
@@ -33,8 +33,7 @@ static int node_of(const Placer *k, int field) {
 }
 
 static bool is_computed(const Placer *k, int n) {
-    NodeKind kind = node_at(k, n)->kind;
-    return k->p->info[n].live && kind != NODE_INPUT && kind < NODE_JOIN;
+    return k->p->info[n].live && node_computes(node_at(k, n));
 }
 
 // Whether a slab of the reader gets what it needs from the same slab of the field's producer.
@@ -87,7 +86,8 @@ static bool expands(const Placer *k, int n) {
 static bool can_repeat(const Placer *k, int n) {
     const Node *node = node_at(k, n);
     const Facts *facts = &k->facts[n];
-    if (node->kind != NODE_MAP || node->margins || node->on_host || node->always_runs || k->p->info[n].stores_itself)
+    if (node->kind != NODE_MAP || node->map.margins || node->map.on_host || node->always_runs ||
+        k->p->info[n].stores_itself)
         return false;
     for (int i = 0; i < node->field_count; i++)
         if (k->p->wanted[node->first_field + i]) return false;
@@ -107,7 +107,7 @@ static void classify(Placer *k, int n) {
     placement->repeated = can_repeat(k, n);
     for (int i = 0; i < node->field_count; i++)
         k->is_whole[node->first_field + i] =
-            (placement->whole && !is_history_node(k->p, node)) || (!yields_rows(node) && !node->selects);
+            (placement->whole && !is_history_node(k->p, node)) || (!yields_rows(node) && !node_selects(node));
 }
 
 // This only guides the nodes that read them, since a phase can take a field however it is held.
@@ -115,7 +115,7 @@ static void classify_given_fields(Placer *k, const Node *node) {
     for (int field = node->first_field; field < node->first_field + node->field_count; field++)
         k->is_whole[field] = !has_rows(&k->p->graph->fields.items[field].shape);
     if (node->kind != NODE_JOIN) return;
-    EACH (join, k->p->graph->sections.items[node->section].joins)
+    EACH (join, k->p->graph->sections.items[node->join.section].joins)
         if (producer(k->p, join->field) == node)
             k->is_whole[join->field] |= k->is_whole[join->sources[join->sources[0] == UNBOUND_FIELD]];
 }
@@ -147,13 +147,13 @@ static void follow_reads(Placer *k, int n, bool in_slab) {
 }
 
 static PhaseKind kind_for(const Placer *k, int n) {
-    if (node_at(k, n)->on_host) return PHASE_HOST;
+    if (node_is_on_host(node_at(k, n))) return PHASE_HOST;
     if (is_history_node(k->p, node_at(k, n))) return PHASE_HISTORY;
     return k->s->placements[n].whole ? PHASE_WHOLE : PHASE_SPLIT;
 }
 
 static bool has_carry(const Node *node) {
-    return node->kind == NODE_SCAN && !node->selects && folds_across_rows(node);
+    return node->kind == NODE_SCAN && !node_selects(node) && folds_across_rows(node);
 }
 
 // The rows of a halo can be kept out of a fold across rows, but out of no other collective.
@@ -181,7 +181,7 @@ static void place_root(Placer *k, int n) {
     while (number < s->phases.count && !accepts(&s->phases.items[number], kind, node)) number++;
     if (number == s->phases.count) {
         Phase phase = {.kind = kind, .rows = rows_of(node), .reach = NO_SYMBOL};
-        PUSH(k->p->arena, s->phases, (Forming){CLONE(k->p->arena, Phase, &phase, 1), .stretch = k->stretch});
+        PUSH(k->p->arena, s->phases, (Forming){CLONE(k->p->arena, Phase, &phase, 1), .epoch = k->epoch});
     }
     Forming *forming = &s->phases.items[placement->phase = number];
     PUSH(k->p->arena, forming->roots, n);
@@ -210,7 +210,7 @@ void place_nodes(Splitter *s) {
         if (!p->info[n].live) continue;
         if (is_mark(node)) {
             k.first_open = s->phases.count;
-            k.stretch = node->stretch;
+            k.epoch = node->mark.epoch;
         } else if (!is_computed(&k, n)) {
             classify_given_fields(&k, node);
         } else {

@@ -36,7 +36,7 @@ static void find_counter(void *context, Inst *inst) {
 static bool reach_varies(const Splitter *s, const Forming *pass, const Section *loop) {
     CounterSearch search = {loop->counter, false};
     EACH (n, pass->roots) {
-        const Function *margins = s->p->graph->nodes.items[*n].margins;
+        const Function *margins = node_margins(&s->p->graph->nodes.items[*n]);
         if (margins) ir_walk(margins, find_counter, &search);
     }
     return search.found;
@@ -55,9 +55,9 @@ static bool stays_in_slab(const Splitter *s, const Phase *pass, int section, con
 
 // --- The routine
 
-static void mark(Cloner *c, NodeKind kind) {
+static void mark(Cloner *c, NodeKind kind, int epoch) {
     graph_add_node(c->s->p->arena, &c->routine->graph,
-                   (Node){kind, c->loop->name, c->loop->place, .stretch = 1 + (int)(kind - NODE_ENTER)});
+                   (Node){kind, c->loop->name, c->loop->place, .mark.epoch = epoch});
 }
 
 static bool is_read(const Phase *pass, const Section *loop, int field) {
@@ -98,11 +98,11 @@ static void fill_routine(Cloner *c, const Forming *pass) {
         int first = is_read(pass->phase, loop, join->field) ? rows_of_field(c, join->field) : UNBOUND_FIELD;
         PUSH(s->p->arena, own.joins, (Join){.sources = {first}});
     }
-    mark(c, NODE_ENTER);
+    mark(c, NODE_ENTER, 1);
     for (int i = 0; i < own.joins.count; i++)
         if (own.joins.items[i].sources[0] != UNBOUND_FIELD)
             own.joins.items[i].field = add_join_field(c, loop->joins.items[i].field);
-    mark(c, NODE_MIDDLE);
+    mark(c, NODE_MIDDLE, 2);
     EACH (n, pass->roots) routine_clone(c, *n, true);
     for (int i = 0; i < own.joins.count; i++) {
         Join *inner = &own.joins.items[i], outer = loop->joins.items[i];
@@ -110,7 +110,7 @@ static void fill_routine(Cloner *c, const Forming *pass) {
         if (inner->sources[0] == UNBOUND_FIELD) inner->field = add_join_field(c, outer.field);
         routine_add_output(c, (Port){PORT_ROWS, outer.field, inner->field, .row = row_of_field(s->p, outer.field)});
     }
-    mark(c, NODE_LEAVE);
+    mark(c, NODE_LEAVE, 3);
     PUSH(s->p->arena, c->routine->graph.sections, own);
 }
 

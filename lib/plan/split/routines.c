@@ -36,7 +36,7 @@ Cloner routine_begin(Splitter *s, Phase *phase) {
 
 int routine_add_input(Cloner *c, Port port, Scalar type, const Shape *shape) {
     Planner *p = c->s->p;
-    const Node *source = port.kind < PORT_FOLDED ? producer(p, port.subject) : c->phase->last;
+    const Node *source = port_is_field(&port) ? producer(p, port.subject) : c->phase->last;
     graph_add_node(p->arena, &c->routine->graph,
                    (Node){.kind = NODE_INPUT, .name = source->name, .place = source->place, .domain = *shape});
     port.inner = graph_add_field(p->arena, &c->routine->graph, type, shape);
@@ -85,7 +85,7 @@ int routine_field(Cloner *c, int field, const Shape *row) {
 // A border that folds back makes a neighbourhood reach as far one way as the other.
 static void extend_reach(Cloner *c, const Node *stencil) {
     Builder *b = ir_begin(c->s->p->arena);
-    Inst **margins = inline_for_whole(c, b, stencil->margins, NULL);
+    Inst **margins = inline_for_whole(c, b, stencil->map.margins, NULL);
     Inst *so_far = c->reach == NO_SYMBOL ? ir_int(b, I64, 0) : ir_dim(b, dim_symbol(c->reach));
     ir_result(b, ir_binary(b, IR_ADD, so_far, ir_binary(b, IR_MAX, margins[0], margins[1])));
     c->reach = add_derived_symbol(c, b);
@@ -97,18 +97,20 @@ void routine_prepare(Cloner *c, int n, bool in_slab) {
         routine_field(c, access->field, in_slab && access->local ? &access->row : NULL);
 }
 
+static const Function *helper_for_whole(void *cloner, const Function *function) {
+    return function_for_whole(cloner, NULL, function);
+}
+
 int routine_add_copy(Cloner *c, const Node *node, const Function *body, bool in_slab) {
     Planner *p = c->s->p;
     Graph *graph = &c->routine->graph;
     Node copy = *node;
     copy.body = body;
-    copy.margins = function_for_whole(c, NULL, node->margins);
-    copy.finish = function_for_whole(c, NULL, node->finish);
-    copy.fold = fold_for_whole(c, node->fold);
-    if (in_slab) copy.domain = slab_shape(c->s, &node->domain, node->leading_axis);
+    node_change_helpers(p->arena, &copy, helper_for_whole, c);
+    if (in_slab) copy.domain = slab_shape(c->s, &node->domain, node_leading_axis(node));
     graph_add_node(p->arena, graph, copy);
     int first = graph->fields.count;
-    for (int i = 0; i < node->field_count - (in_slab && node->selects); i++) {
+    for (int i = 0; i < node->field_count - (in_slab && node_selects(node)); i++) {
         const Field *field = &p->graph->fields.items[node->first_field + i];
         bool has_own_rows = in_slab && node->kind != NODE_SCATTER;
         Shape shape = has_own_rows ? slab_shape(c->s, &field->shape, 0) : field->shape;
@@ -143,13 +145,13 @@ void list_ports(Splitter *s, Phase *phase, const Routine *routine, Kernel *kerne
     if (!routine) return;
     Arena *arena = s->p->arena;
     EACH (port, routine->inputs) {
-        if (port->kind < PORT_FOLDED) ints_add(arena, &kernel->reads, port->subject);
+        if (port_is_field(port)) ints_add(arena, &kernel->reads, port->subject);
         if (port->kind == PORT_WHOLE) ints_add(arena, &phase->wholes, port->subject);
     }
     EACH (port, routine->outputs)
-        if (port->kind < PORT_FOLDED) PUSH(arena, kernel->writes, port->subject);
+        if (port_is_field(port)) PUSH(arena, kernel->writes, port->subject);
     EACH (node, routine->graph.nodes) {
-        bool is_step = routine == phase->main && node->kind != NODE_INPUT && node->kind < NODE_JOIN;
+        bool is_step = routine == phase->main && node_computes(node);
         if (is_step && (!kernel->steps.count || kernel->steps.items[kernel->steps.count - 1] != node->name))
             PUSH(arena, kernel->steps, node->name);
     }

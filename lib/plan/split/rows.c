@@ -8,7 +8,7 @@ bool has_rows(const Shape *shape) {
 }
 
 Dim rows_of(const Node *node) {
-    return node->domain.dims[node->leading_axis];
+    return node->domain.dims[node_leading_axis(node)];
 }
 
 Shape row_of(const Shape *shape) {
@@ -38,25 +38,25 @@ bool is_history_node(const Planner *p, const Node *node) {
 
 const char *obstacle_to_splitting(const Planner *p, const Node *node) {
     if (!node->domain.rank || !has_rows(&(Shape){1, {rows_of(node)}})) return "it has a single row";
-    if (node->kind == NODE_SORT && !node->first_axis) return "it sorts along the first axis";
+    if (node->kind == NODE_SORT && !node_axes(node).first) return "it sorts along the first axis";
     if (is_history_node(p, node)) return "it collects every pass";
-    if (node->margins && ir_count(node->margins, IR_LOAD)) return "its neighbourhood depends on an array";
-    if (node->selects && !ir_count(node->body, IR_COLLECT)) return "it selects from nothing";
+    if (node_margins(node) && ir_count(node_margins(node), IR_LOAD)) return "its neighbourhood depends on an array";
+    if (node_selects(node) && !ir_count(node->body, IR_COLLECTIVE)) return "it selects from nothing";
     return NULL;
 }
 
 bool folds_across_rows(const Node *node) {
     if (node->kind == NODE_SCATTER) return true;
-    bool folds = node->kind == NODE_REDUCE || (node->kind == NODE_SCAN && ir_count(node->body, IR_COLLECT));
-    return folds && node->first_axis <= node->leading_axis && node->leading_axis < node->end_axis;
+    bool folds = node->kind == NODE_REDUCE || (node->kind == NODE_SCAN && ir_count(node->body, IR_COLLECTIVE));
+    return folds && node_axes(node).first <= node_leading_axis(node) && node_leading_axis(node) < node_axes(node).end;
 }
 
 bool yields_rows(const Node *node) {
-    return !folds_across_rows(node) || (node->kind == NODE_SCAN && !node->selects);
+    return !folds_across_rows(node) || (node->kind == NODE_SCAN && !node_selects(node));
 }
 
 bool needs_halo(const Node *node) {
-    const Function *margins = node->margins;
+    const Function *margins = node_margins(node);
     return margins && !(ir_is_int(margins->results.items[0], 0) && ir_is_int(margins->results.items[1], 0));
 }
 
@@ -75,14 +75,14 @@ bool wraps_rows(const Node *node) {
 bool offset_is_local(const Node *node, const Inst *offset, Shape *row) {
     if (offset->op == IR_POSITION) {
         *row = row_of(&node->domain);
-        return !node->leading_axis;
+        return !node_leading_axis(node);
     }
     if (offset->op == IR_SELECT) // a subscript that has failed reads the first element of whatever there is
         return ir_is_int(offset->args[2], 0) && offset->args[1]->op == IR_OFFSET &&
                offset_is_local(node, offset->args[1], row);
     if (offset->op != IR_OFFSET) {
         row->rank = 0;
-        return offset->op == IR_INDEX && offset->index == node->leading_axis;
+        return offset->op == IR_INDEX && offset->index == node_leading_axis(node);
     }
     const Inst *size = offset->args[1];
     if (!(ir_is_const(size) || size->op == IR_SIZE) || !offset_is_local(node, offset->args[0], row) ||
@@ -114,7 +114,5 @@ void find_accesses(Splitter *s, int n) {
     Survey survey = {s->p->arena, node, &s->placements[n], !obstacle_to_splitting(s->p, node)};
     ir_walk(node->body, note_access, &survey);
     survey.by_rows = false;
-    const Function *others[] = {node->margins, node->finish, node->fold ? node->fold->combine : NULL};
-    for (int i = 0; i < COUNT_OF(others); i++)
-        if (others[i]) ir_walk(others[i], note_access, &survey);
+    node_walk_helpers(node, note_access, &survey);
 }

@@ -17,7 +17,7 @@ static Inst *slab_value(const Slicer *k, Builder *b, SlabSymbol which) {
 }
 
 static Inst *local_row(const Slicer *k, Builder *b) {
-    return ir_index(b, k->node->leading_axis, slab_value(k, b, SLAB_ROWS));
+    return ir_index(b, node_leading_axis(k->node), slab_value(k, b, SLAB_ROWS));
 }
 
 // How far the row is from its twin. A slab that wraps is shorter than the array.
@@ -35,7 +35,7 @@ static Inst *displaced(Builder *b, Inst *twin, Inst *by, Inst *end) {
 static Inst *rewrite_place(Slicer *k, Builder *b, const Inst *old, Inst **args) {
     const Shape *domain = &k->node->domain;
     Inst **twin = &k->twins[old->id];
-    if (old->op == IR_INDEX && old->index == k->node->leading_axis)
+    if (old->op == IR_INDEX && old->index == node_leading_axis(k->node))
         return displaced(b, *twin = local_row(k, b), displacement(k, b), args[0]);
     if (old->op == IR_POSITION) {
         Shape row = row_of(domain);
@@ -105,11 +105,10 @@ Inst **inline_for_whole(Cloner *c, Builder *b, const Function *function, Inst *c
 }
 
 const Function *function_for_whole(Cloner *c, const Node *node, const Function *function) {
-    return function ? ir_copy(ir_begin(c->s->p->arena), function, rewrite, &(Slicer){.c = c, .node = node}) : NULL;
+    return ir_copy(ir_begin(c->s->p->arena), function, rewrite, &(Slicer){.c = c, .node = node});
 }
 
 const Fold *fold_for_whole(Cloner *c, const Fold *fold) {
-    if (!fold) return NULL;
     Fold *copy = CLONE(c->s->p->arena, Fold, fold, 1);
     copy->combine = function_for_whole(c, NULL, fold->combine);
     return copy;
@@ -118,37 +117,37 @@ const Fold *fold_for_whole(Cloner *c, const Fold *fold) {
 // --- Scans
 
 // The carry joins the slab's first row. Columns are scanned as one sequence, so that row also starts it afresh.
-static Inst **collect_after_carry(const Slicer *k, Builder *b, Inst *const *operands) {
+static Inst **scan_after_carry(const Slicer *k, Builder *b, Inst *const *operands) {
     const Node *scan = k->node;
-    int count = scan->fold->count;
+    int count = scan->scan.fold->count;
     Shape columns = row_of(&scan->domain);
     Inst *indices[MAX_RANK], **pair = NEW_ARRAY(b->arena, Inst *, 2 * count);
     for (int axis = 0; axis < columns.rank; axis++) indices[axis] = ir_domain_index(b, &scan->domain, 1 + axis);
     for (int i = 0; i < count; i++) {
-        pair[i] = ir_load(b, scan->fold->types[i], k->carry + i, ir_flatten(b, &columns, indices));
+        pair[i] = ir_load(b, scan->scan.fold->types[i], k->carry + i, ir_flatten(b, &columns, indices));
         pair[count + i] = operands[i];
     }
     Inst *is_first = ir_binary(b, IR_EQ, local_row(k, b), ir_int(b, I64, 0));
     Inst *scope = ir_open_scope(b), *test = ir_open_if(b, is_first);
-    Inst **joined = inline_for_whole(k->c, b, scan->fold->combine, pair);
+    Inst **joined = inline_for_whole(k->c, b, scan->scan.fold->combine, pair);
     if (columns.rank) joined[count - 1] = ir_bool(b, true);
     ir_jump(b, scope, joined, count);
     ir_close(b, test);
     ir_jump(b, scope, operands, count);
     ir_close(b, scope);
-    const Inst *collect = ir_collect(b, 0, scope->phis.items, count);
-    for (int i = 0; i < count; i++) pair[i] = ir_select(b, is_first, pair[i], collect->phis.items[i]);
+    const Inst *collective = ir_collective(b, 0, scope->phis.items, count);
+    for (int i = 0; i < count; i++) pair[i] = ir_select(b, is_first, pair[i], collective->phis.items[i]);
     return pair;
 }
 
-static Inst **recollect(void *slicer, Builder *b, Inst *const *operands, int count) {
+static Inst **replace_collective(void *slicer, Builder *b, Inst *const *operands, int count) {
     const Slicer *k = slicer;
     if (k->kind == COPY_OPERANDS) {
         for (int i = 0; i < count; i++) ir_result(b, operands[i]);
         return NULL;
     }
-    return k->kind == COPY_CARRIED ? collect_after_carry(k, b, operands)
-                                   : ir_collect(b, 0, operands, count)->phis.items;
+    return k->kind == COPY_CARRIED ? scan_after_carry(k, b, operands)
+                                   : ir_collective(b, 0, operands, count)->phis.items;
 }
 
 // --- Halos
@@ -169,7 +168,7 @@ static Inst *row_is_fresh(const Slicer *k, Builder *b) {
 
 // What a row that is left out yields instead of `values`.
 static Inst **nothing_for(const Node *node, Builder *b, Inst **values) {
-    if (node->kind == NODE_REDUCE) return fold_identity(b, node->fold);
+    if (node->kind == NODE_REDUCE) return fold_identity(b, node_fold(node));
     for (int i = 0; i < node->body->results.count; i++)
         values[i] = ir_int(b, values[i]->type, node->kind == NODE_SCATTER && !i ? -1 : 0);
     return values;
@@ -196,7 +195,8 @@ const Function *body_for_slab(Cloner *c, const Node *node, CopyKind kind, int ca
     Slicer k = {c, node, NEW_ARRAY(b->arena, Inst *, node->body->inst_count), kind, carry};
     bool guarded =
         c->has_halo && (node->kind != NODE_MAP || ir_count(node->body, IR_CHECK) || ir_count(node->body, IR_LOOP));
-    Inst **values = guarded ? inline_guarded(&k, b) : ir_inline_collects(b, node->body, rewrite, recollect, &k);
+    Inst **values =
+        guarded ? inline_guarded(&k, b) : ir_inline_collectives(b, node->body, rewrite, replace_collective, &k);
     for (int i = 0; kind != COPY_OPERANDS && i < node->body->results.count; i++) ir_result(b, values[i]);
     return finished(b);
 }

@@ -40,6 +40,11 @@ typedef struct {
 
 typedef VEC(Port) PortVec;
 
+// Whether its subject is a field, and not an accumulator.
+static inline bool port_is_field(const Port *port) {
+    return port->kind != PORT_FOLDED && port->kind != PORT_FRESH;
+}
+
 typedef struct {
     int number;
     Graph graph;

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     Phase *phase;
     IntVec roots;
-    int stretch;
+    int epoch;
     bool has_halo, has_carry, shuns_halo;
 } Forming;
 
@@ -100,7 +100,7 @@ void list_ports(Splitter *s, Phase *phase, const Routine *routine, Kernel *kerne
 typedef enum {
     COPY_PLAIN,
     COPY_CARRIED,  // a scan that starts from the fields that `carry` begins
-    COPY_OPERANDS, // yields what a scan collects
+    COPY_OPERANDS, // yields the operands of a scan
 } CopyKind;
 
 // A node's body for a slab. Its stores go to the fields that the routine gets next.
@@ -113,7 +113,7 @@ const Fold *fold_for_whole(Cloner *c, const Fold *fold);
 // partials.c
 // Adds a node that folds across rows to the phase, and to its main routine.
 void clone_across_rows(Cloner *c, int n);
-// Adds what a scan collects, folded, as the outputs for the accumulators from `first` on.
+// Adds the operands of a scan, folded, as the outputs for the accumulators from `first` on.
 void clone_totals(Cloner *c, int n, int first);
 // Makes the routines that combine and finish.
 void complete_partials(Cloner *c, IntVec roots);

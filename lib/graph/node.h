@@ -1,0 +1,160 @@
+// The nodes of a graph. The verbs come down to five kinds that compute; zip and reshape need none, being only other
+// views of the same fields.
+#pragma once
+
+#include "scalar/ir.h"
+
+// A monoid over a few scalars. Whatever lacks an identity has been given one, as a flag among them.
+typedef struct {
+    int count;
+    Scalar *types;
+    Number *identity;
+    const Function *combine; // the left scalars, then the right ones
+    bool commutative;
+    bool exact;   // no grouping of the operands changes the bits
+    bool tallies; // a sum of operands that are 0 or 1
+    Op extreme;   // IR_MIN or IR_MAX if that is all it does, or it also finds where that is; otherwise 0
+    Op *atomics;  // in a scatter: what combines each scalar, whose identity is 0
+} Fold;
+
+// Neighbouring axes, along which something is folded or sorted. Those before them are outer, and those after inner.
+typedef struct {
+    int first, end;
+} Axes;
+
+typedef struct {
+    int block, grid; // 0 where there is none
+    Place place;
+} LaunchHints;
+
+typedef enum {
+    NODE_INPUT,
+    NODE_MAP,
+    NODE_REDUCE,
+    NODE_SCAN,
+    NODE_SCATTER,
+    NODE_SORT,
+    NODE_PARTITION,
+    NODE_JOIN,
+    NODE_ENTER, // these three mark a section
+    NODE_MIDDLE,
+    NODE_LEAVE,
+} NodeKind;
+
+// The body yields each field's element, or else stores them itself.
+typedef struct {
+    const Function *margins; // of a stencil: yields how far it reaches back and ahead, axis by axis
+    bool on_host;            // a count or a condition that reads no array
+    bool is_whole_loop;      // the planner has made it of a loop of maps
+} MapNode;
+
+// The body yields the fold's operands.
+typedef struct {
+    const Fold *fold;
+    Axes axes;
+    const Function *finish; // turns the fold's scalars into each field's element
+    int leading_axis;       // where the first axis has gone, if the domain is reordered to bring `axes` together
+} ReduceNode;
+
+// A map whose body has one collective, which gives the fold of all earlier operands.
+typedef struct {
+    const Fold *fold;
+    Axes axes;
+    bool selects; // it stores what it chooses, and the count in its last field
+} ScanNode;
+
+// The body yields, once or more, a bin (or -1) and operands. The fields are each bin's fold.
+typedef struct {
+    const Fold *fold;
+    Dim position_count, bin_count; // if the fold has no atomics
+} ScatterNode;
+
+// The body yields each field's element.
+typedef struct {
+    Axes axes;
+    int key; // which of the fields orders them
+    bool descending;
+    const Dim *key_limit; // if set, every key lies from 0 to this
+} SortNode;
+
+// One pass of a radix sort; only the planner makes these. The body yields each field's element.
+typedef struct {
+    Axes axes;
+    int key;
+    const Function *digit; // of a key
+    int pass;
+    int starts; // the field that says where each digit's elements start
+} PartitionNode;
+
+// Its fields stand for other ones, as its section's joins say.
+typedef struct {
+    int section;
+} JoinNode;
+
+typedef struct {
+    int section;
+    int epoch; // that it begins. An epoch is the nodes from one mark to the next
+} MarkNode;
+
+typedef struct {
+    NodeKind kind;
+    const char *name;
+    Place place;
+    Shape domain;
+    const Function *body; // of a node that computes
+    int first_field, field_count;
+    bool always_runs;
+    bool stored; // although it could be fused away
+    LaunchHints hints;
+    union {
+        MapNode map;
+        ReduceNode reduce;
+        ScanNode scan;
+        ScatterNode scatter;
+        SortNode sort;
+        PartitionNode partition;
+        JoinNode join;
+        MarkNode mark;
+    };
+} Node;
+
+typedef VEC(Node) NodeVec;
+
+extern const char *const NODE_NAMES[];
+
+// A node of another kind for the same step and domain, without fields as yet.
+Node node_like(const Node *model, NodeKind kind, const Function *body);
+
+static inline bool is_mark(const Node *node) {
+    return node->kind == NODE_ENTER || node->kind == NODE_MIDDLE || node->kind == NODE_LEAVE;
+}
+
+static inline bool node_computes(const Node *node) {
+    return node->kind != NODE_INPUT && node->kind != NODE_JOIN && !is_mark(node);
+}
+
+// These answer for a node of any kind, with NULL, 0 or false where the kind has no such thing.
+const Fold *node_fold(const Node *node);
+Axes node_axes(const Node *node);
+const Function *node_margins(const Node *node);
+int node_leading_axis(const Node *node);
+bool node_selects(const Node *node);
+bool node_is_on_host(const Node *node);
+
+// Replaces every function but the body with what `change` makes of it. A fold is copied first.
+typedef const Function *(*ChangeFunction)(void *context, const Function *function);
+void node_change_helpers(Arena *arena, Node *node, ChangeFunction change, void *context);
+// Calls `visit` on every instruction of those same functions.
+void node_walk_helpers(const Node *node, void (*visit)(void *context, Inst *inst), void *context);
+
+Fold *fold_of_atomics(Arena *arena, const Scalar *types, const Op *atomics, int count);
+// The sum of one i64.
+const Fold *fold_of_counts(Arena *arena, bool tallies);
+// `fold` with one more scalar, a flag that starts it afresh.
+const Fold *fold_with_restarts(Arena *arena, const Fold *fold);
+// Folds of the same positions as one.
+const Fold *fold_beside(Arena *arena, const Fold *a, const Fold *b);
+Inst **fold_identity(Builder *b, const Fold *fold);
+// Hands `operands` to collective `number`, and gives the fold of the earlier ones, or of them too, since the last
+// `restart` if there is one.
+Inst **scan_segments(Builder *b, const Fold *fold, Inst *const *operands, Inst *restart, bool exclusive, int number);
