@@ -462,7 +462,9 @@ typedef enum {
     IKRA_DESCRIBE_SCALAR_FORM, /* The compiler's own IR. */
     IKRA_DESCRIBE_LLVM,
     IKRA_DESCRIBE_OPTIMIZED_LLVM,
-    IKRA_DESCRIBE_PTX /* Only with a GPU's context, or an offline one with an `arch`. */
+    IKRA_DESCRIBE_PTX,         /* Only with a GPU's context, or an offline one with an `arch`. */
+    IKRA_DESCRIBE_GRAPH,       /* As `ikra-jit dump --emit graph` prints it: the checked steps, before fusion. */
+    IKRA_DESCRIBE_PLAN_LISTING /* As `ikra-jit dump --emit plan` does: the kernels, and what the host does. */
 } ikra_description;
 
 /* Describes what a run with the program's default data and params would do. The text changes between releases. */

@@ -67,11 +67,13 @@ static void write_description(Text *text, void *argument) {
     case IKRA_DESCRIBE_LLVM: report_code(text, program, STAGE_LLVM); break;
     case IKRA_DESCRIBE_OPTIMIZED_LLVM: report_code(text, program, STAGE_OPTIMIZED_LLVM); break;
     case IKRA_DESCRIBE_PTX: report_code(text, program, STAGE_MACHINE); break;
+    case IKRA_DESCRIBE_GRAPH: report_graph(text, program); break;
+    case IKRA_DESCRIBE_PLAN_LISTING: report_plan(text, program); break;
     }
 }
 
 ikra_status ikra_program_describe(ikra_program *program, ikra_description what, char **text, ikra_error **error) {
-    REQUIRE(program != NULL && what <= IKRA_DESCRIBE_PTX && text != NULL);
+    REQUIRE(program != NULL && what <= IKRA_DESCRIBE_PLAN_LISTING && text != NULL);
     REQUIRE_PROCESS(program->context->device);
     return api_describe(write_description, &(Request){program, what}, text, error);
 }

@@ -1,7 +1,7 @@
 // From kernels to the bytes that a device loads: PTX for a GPU, an object file for a CPU.
 #pragma once
 
-#include "plan/geometry.h"
+#include "schedule/geometry.h"
 
 typedef struct {
     const char *name;

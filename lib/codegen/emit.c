@@ -57,8 +57,8 @@ BINARY(quotient, LLVMBuildUDiv)
 BINARY(modulo, LLVMBuildURem)
 BINARY(shift_left, LLVMBuildShl)
 BINARY(shift_right, LLVMBuildLShr)
-BINARY(both, LLVMBuildAnd)
-BINARY(either, LLVMBuildOr)
+BINARY(bit_and, LLVMBuildAnd)
+BINARY(bit_or, LLVMBuildOr)
 
 Val mul_add(Emitter *e, Val a, Val b, Val c) {
     return add(e, mul(e, a, b), c);

@@ -7,7 +7,7 @@
 #include "codegen/cpu/schedules.h"
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/simt.h"
-#include "plan/cooperation.h"
+#include "schedule/cooperation.h"
 #include "support/basics.h"
 
 static const char *const SLOT_NAMES[SLOT_COUNT] = {"state", "report", "scratch", "first_site", "origin",     "end",

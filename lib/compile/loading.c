@@ -4,7 +4,7 @@
 #include "support/memory.h"
 
 static bool same_code(Wanted wanted, const Digest *code, Variant variant) {
-    return variant_equal(wanted.variant, variant) && same_text(wanted.form->code.hex, code->hex);
+    return variant_equal(wanted.variant, variant) && same_text(wanted.version->code.hex, code->hex);
 }
 
 // Kernels with the same code, such as the passes of a sort, share what is loaded.
@@ -24,7 +24,8 @@ Image program_generate(Arena *arena, const Program *program, const Wanted *wante
     require_room_for_llvm(arena);
     Entry *entries = NEW_ARRAY(arena, Entry, count);
     for (int i = 0; i < count; i++)
-        entries[i] = (Entry){wanted[i].form->specialized->kernel->name, wanted[i].form->specialized, wanted[i].variant};
+        entries[i] =
+            (Entry){wanted[i].version->specialized->kernel->name, wanted[i].version->specialized, wanted[i].variant};
     return generate(arena, &program->context->target, program->options.math == MATH_FAST, entries, count, stage);
 }
 
@@ -33,7 +34,7 @@ static Image obtain_image(Arena *arena, Program *program, const Wanted *wanted, 
     text_add(&recipe, "%s %s %d %d\n", BUILD_DIGEST, generator_identity(arena, &program->context->target),
              program->context->target.chip.multiprocessors, program->options.math == MATH_FAST);
     for (const Wanted *w = wanted; w < wanted + count; w++) {
-        text_add(&recipe, "%s %s", w->form->specialized->kernel->name, w->form->code.hex);
+        text_add(&recipe, "%s %s", w->version->specialized->kernel->name, w->version->code.hex);
         variant_print(&recipe, w->variant);
     }
     Digest key = digest_of(recipe.bytes, recipe.length);
@@ -61,12 +62,13 @@ static bool load_functions(Module *module, Image image, const Wanted *wanted, Lo
     const Backend *backend = device->backend;
     if (!backend->load(device, image.bytes, image.length, &module->handle, error)) return false;
     for (int i = 0; i < count; i++) {
-        loaded[i] = (Loaded){.code = wanted[i].form->code, .variant = wanted[i].variant, .dynamic_shared = -1};
-        if (!backend->find(device, module->handle, wanted[i].form->specialized->kernel->name, &loaded[i].function,
+        loaded[i] = (Loaded){.code = wanted[i].version->code, .variant = wanted[i].variant, .dynamic_shared = -1};
+        if (!backend->find(device, module->handle, wanted[i].version->specialized->kernel->name, &loaded[i].function,
                            error))
             return false;
         Error ignored; // they are only shown
-        loaded[i].has_resources = backend->resources && backend->resources(device, loaded[i].function, &loaded[i].resources, &ignored);
+        loaded[i].has_resources =
+            backend->resources && backend->resources(device, loaded[i].function, &loaded[i].resources, &ignored);
     }
     return true;
 }
@@ -88,7 +90,7 @@ static void load_missing(void *argument) {
     VEC(Wanted) missing = {0};
     for (const Wanted *wanted = job->wanted; wanted < job->wanted + job->count; wanted++) {
         bool known = find_loaded(program, *wanted) != NULL;
-        EACH (earlier, missing) known |= same_code(*wanted, &earlier->form->code, earlier->variant);
+        EACH (earlier, missing) known |= same_code(*wanted, &earlier->version->code, earlier->variant);
         if (!known) PUSH(&job->scratch, missing, *wanted);
     }
     if (!missing.count) return;
@@ -112,7 +114,7 @@ static void load_and_link(void *argument) {
     load_missing(argument);
     const Job *job = argument;
     for (const Wanted *w = job->wanted; w < job->wanted + job->count; w++)
-        PUSH(&job->program->arena, w->form->loaded, find_loaded(job->program, *w));
+        PUSH(&job->program->arena, w->version->loaded, find_loaded(job->program, *w));
 }
 
 static bool load_locked(Program *program, const Wanted *wanted, int count, Error *error) {
@@ -130,7 +132,7 @@ bool program_load(Program *program, const Wanted *wanted, int count, Error *erro
 }
 
 static Loaded *linked(Wanted wanted) {
-    EACH (loaded, wanted.form->loaded)
+    EACH (loaded, wanted.version->loaded)
         if (variant_equal((*loaded)->variant, wanted.variant)) return *loaded;
     return NULL;
 }

@@ -13,7 +13,7 @@ typedef struct {
     int kernel;
     Mode mode;
     const Member *members;
-    KernelForm *form;
+    KernelVersion *version;
     int count;
 } Job;
 
@@ -118,7 +118,7 @@ static void plan(void *argument) {
                            .inputs_expire = program->is_routine,
                            .short_kernels = target->has_watchdog};
     code->plan = plan_make(&program->arena, program->graph, options, job->symbols);
-    code->forms = arena_alloc(&program->arena, (size_t)code->plan->kernels.count, sizeof *code->forms);
+    code->versions = arena_alloc(&program->arena, (size_t)code->plan->kernels.count, sizeof *code->versions);
     PUSH(&program->arena, program->plans, code);
     job->code = code;
 }
@@ -165,30 +165,30 @@ Program *program_routine(Program *program, SplitCode *code, const Routine *routi
     return own;
 }
 
-static void specialize_form(void *argument) {
+static void specialize_version(void *argument) {
     const Job *job = argument;
     Arena *arena = &job->program->arena;
     const Kernel *kernel = &job->code->plan->kernels.items[job->kernel];
     bool schedule_has_indices = !target_is_gpu(&job->program->context->target) || kernel->pattern == PATTERN_REDUCE ||
                                 kernel->pattern == PATTERN_RESIDENT;
     const Specialized *specialized = specialize(arena, job->code->plan, kernel, job->mode, !schedule_has_indices);
-    KernelForm form = {.specialized = specialized};
-    if (kernel->code.trip) form.tilings = NEW_ARRAY(arena, KnownTiling, KNOWN_TILINGS);
+    KernelVersion version = {.specialized = specialized};
+    if (kernel->code.trip) version.tilings = NEW_ARRAY(arena, KnownTiling, KNOWN_TILINGS);
     if (job->mode != MODE_MEMBER) {
         Text text = {.arena = arena};
         specialized_print(&text, specialized);
-        form.code = digest_of(text.bytes, text.length);
+        version.code = digest_of(text.bytes, text.length);
     }
-    job->code->forms[job->kernel][job->mode] = form;
+    job->code->versions[job->kernel][job->mode] = version;
 }
 
-KernelForm *program_form(Program *program, PlanCode *code, int kernel, Mode mode, Error *error) {
-    KernelForm *form = &code->forms[kernel][mode];
+KernelVersion *program_version(Program *program, PlanCode *code, int kernel, Mode mode, Error *error) {
+    KernelVersion *version = &code->versions[kernel][mode];
     pthread_mutex_lock(&program->lock);
-    bool ok = form->specialized || run_pass(&(Job){.program = program, .code = code, .kernel = kernel, .mode = mode},
-                                            specialize_form, error);
+    bool ok = version->specialized || run_pass(&(Job){.program = program, .code = code, .kernel = kernel, .mode = mode},
+                                               specialize_version, error);
     pthread_mutex_unlock(&program->lock);
-    return ok ? form : NULL;
+    return ok ? version : NULL;
 }
 
 static bool is_tiling_for(const KnownTiling *known, const Workload *work, Sizes sizes) {
@@ -197,7 +197,7 @@ static bool is_tiling_for(const KnownTiling *known, const Workload *work, Sizes 
            known->sizes.items == sizes.items;
 }
 
-Tiling program_tiling(Program *program, KernelForm *trip, const Workload *work, Sizes sizes) {
+Tiling program_tiling(Program *program, KernelVersion *trip, const Workload *work, Sizes sizes) {
     pthread_mutex_lock(&program->lock);
     int age = 0;
     while (age < KNOWN_TILINGS - 1 && !is_tiling_for(&trip->tilings[age], work, sizes)) age++;
@@ -212,36 +212,36 @@ Tiling program_tiling(Program *program, KernelForm *trip, const Workload *work, 
     return known.tiling;
 }
 
-static bool has_members(const KernelForm *form, const Job *job) {
-    const Cooperation *loop = form->specialized->loop;
+static bool has_members(const KernelVersion *version, const Job *job) {
+    const Cooperation *loop = version->specialized->loop;
     bool same = loop->section == job->kernel;
     for (int i = 0; same && i < job->count; i++)
         same = variant_equal(loop->members.items[i].variant, job->members[i].variant);
     return same;
 }
 
-static void specialize_loop_form(void *argument) {
+static void specialize_loop_version(void *argument) {
     Job *job = argument;
     Arena *arena = &job->program->arena;
-    EACH (form, job->code->loops)
-        if (has_members(*form, job)) job->form = *form;
-    if (job->form) return;
-    KernelForm *form = NEW(arena, KernelForm);
-    form->specialized = specialize_loop(arena, job->code->plan, job->kernel, job->members, job->count);
-    if (form->specialized) {
+    EACH (version, job->code->loops)
+        if (has_members(*version, job)) job->version = *version;
+    if (job->version) return;
+    KernelVersion *version = NEW(arena, KernelVersion);
+    version->specialized = specialize_loop(arena, job->code->plan, job->kernel, job->members, job->count);
+    if (version->specialized) {
         Text text = {.arena = arena};
-        cooperation_print(&text, form->specialized->loop);
-        form->code = digest_of(text.bytes, text.length);
-        PUSH(arena, job->code->loops, form);
+        cooperation_print(&text, version->specialized->loop);
+        version->code = digest_of(text.bytes, text.length);
+        PUSH(arena, job->code->loops, version);
     }
-    job->form = form;
+    job->version = version;
 }
 
-KernelForm *program_loop_form(Program *program, PlanCode *code, int section, const Member *members, int count,
-                              Error *error) {
+KernelVersion *program_loop_version(Program *program, PlanCode *code, int section, const Member *members, int count,
+                                    Error *error) {
     Job job = {.program = program, .code = code, .kernel = section, .members = members, .count = count};
     pthread_mutex_lock(&program->lock);
-    run_pass(&job, specialize_loop_form, error);
+    run_pass(&job, specialize_loop_version, error);
     pthread_mutex_unlock(&program->lock);
-    return job.form;
+    return job.version;
 }

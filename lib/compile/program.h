@@ -6,9 +6,9 @@
 
 #include "compile/context.h"
 #include "compile/names.h"
-#include "plan/cooperation.h"
 #include "plan/split/split.h"
-#include "plan/tiling.h"
+#include "schedule/cooperation.h"
+#include "schedule/tiling.h"
 
 typedef enum { MATH_STANDARD, MATH_STRICT, MATH_FAST } Math;
 
@@ -43,13 +43,13 @@ typedef struct {
     Digest code; // a member has none, since only its loop is loaded
     VEC(Loaded *) loaded;
     KnownTiling *tilings; // of a trip: the latest, first
-} KernelForm;
+} KernelVersion;
 
-// A plan, with the forms of its kernels.
+// A plan, with the versions of its kernels.
 typedef struct {
     const Plan *plan;
-    KernelForm (*forms)[MODE_COUNT];
-    VEC(KernelForm *) loops; // cooperative kernels, which differ in the variants of their members
+    KernelVersion (*versions)[MODE_COUNT];
+    VEC(KernelVersion *) loops; // cooperative kernels, which differ in the variants of their members
 } PlanCode;
 
 // A split plan, with the programs of its routines.
@@ -84,7 +84,7 @@ typedef struct ikra_program {
 } Program;
 
 typedef struct {
-    KernelForm *form;
+    KernelVersion *version;
     Variant variant;
 } Wanted;
 
@@ -96,11 +96,11 @@ void program_release(Program *program);
 PlanCode *program_plan(Program *program, const Number *symbols, Error *error);
 SplitCode *program_split(Program *program, const Number *symbols, Error *error);
 Program *program_routine(Program *program, SplitCode *code, const Routine *routine, Error *error); // not a reference
-KernelForm *program_form(Program *program, PlanCode *code, int kernel, Mode mode, Error *error);
+KernelVersion *program_version(Program *program, PlanCode *code, int kernel, Mode mode, Error *error);
 // The cooperative kernel with these members. It has no `specialized` if the loop has too many arrays.
-KernelForm *program_loop_form(Program *program, PlanCode *code, int section, const Member *members, int count,
-                              Error *error);
-Tiling program_tiling(Program *program, KernelForm *trip, const Workload *work, Sizes sizes);
+KernelVersion *program_loop_version(Program *program, PlanCode *code, int section, const Member *members, int count,
+                                    Error *error);
+Tiling program_tiling(Program *program, KernelVersion *trip, const Workload *work, Sizes sizes);
 CompileTally program_tally(Program *program);
 // Calls pass(job) in the program's arena, and adds its time to the tally. The lock must be held, unless the program is
 // not shared yet.

@@ -1,22 +1,22 @@
 #include "exec/choice.h"
 
-bool assumptions_hold(const KernelForm *form, const Bindings *bindings) {
-    return bindings->values[form->specialized->prologue->results.items[0]->id].u;
+bool assumptions_hold(const KernelVersion *version, const Bindings *bindings) {
+    return bindings->values[version->specialized->prologue->results.items[0]->id].u;
 }
 
-KernelForm *choose_form(Program *program, PlanCode *code, int kernel, Bindings *bindings, Error *error) {
+KernelVersion *choose_version(Program *program, PlanCode *code, int kernel, Bindings *bindings, Error *error) {
     for (Mode mode = MODE_TYPICAL;; mode = MODE_GENERAL) {
-        KernelForm *form = program_form(program, code, kernel, mode, error);
-        if (!form || !bindings_evaluate(bindings, form->specialized->prologue, error)) return NULL;
-        if (mode == MODE_GENERAL || assumptions_hold(form, bindings)) return form;
+        KernelVersion *version = program_version(program, code, kernel, mode, error);
+        if (!version || !bindings_evaluate(bindings, version->specialized->prologue, error)) return NULL;
+        if (mode == MODE_GENERAL || assumptions_hold(version, bindings)) return version;
     }
 }
 
 static Workload measure_work(const Plan *plan, const Kernel *kernel, const Number *symbols) {
     const Shape *domain = &kernel->domain;
-    Workload work = {.outer = shape_count(domain, 0, kernel->first_axis, symbols),
-                     .along = shape_count(domain, kernel->first_axis, kernel->end_axis, symbols),
-                     .inner = shape_count(domain, kernel->end_axis, domain->rank, symbols)};
+    Workload work = {.outer = shape_count(domain, 0, kernel->axes.first, symbols),
+                     .along = shape_count(domain, kernel->axes.first, kernel->axes.end, symbols),
+                     .inner = shape_count(domain, kernel->axes.end, domain->rank, symbols)};
     if (kernel->pattern != PATTERN_SCATTER && kernel->pattern != PATTERN_PARTITION) return work;
     const Shape *bins =
         &plan->graph.fields
@@ -29,8 +29,8 @@ static Workload measure_work(const Plan *plan, const Kernel *kernel, const Numbe
 static bool take_entry(Choice *choice, const Context *context, SizeTable table) {
     const Workload *work = &choice->work;
     SizeEntry wanted = {.device = context->target.name,
-                        .kernel = choice->wanted.form->specialized->kernel->name,
-                        .code = choice->wanted.form->code.hex,
+                        .kernel = choice->wanted.version->specialized->kernel->name,
+                        .code = choice->wanted.version->code.hex,
                         .elements = work->outer * work->along * work->inner};
     const SizeEntry *entry = size_table_find(table, &wanted, context->load);
     if (!entry) return false;
@@ -40,11 +40,11 @@ static bool take_entry(Choice *choice, const Context *context, SizeTable table) 
     return true;
 }
 
-Choice choose_sizes(const Program *program, const Plan *plan, KernelForm *form, const Number *symbols,
+Choice choose_sizes(const Program *program, const Plan *plan, KernelVersion *version, const Number *symbols,
                     Alignment aligned, const Sizes *trial) {
     const Context *context = program->context;
-    const Kernel *kernel = form->specialized->kernel;
-    Choice choice = {.wanted.form = form, .work = measure_work(plan, kernel, symbols), .origin = "the policy"};
+    const Kernel *kernel = version->specialized->kernel;
+    Choice choice = {.wanted.version = version, .work = measure_work(plan, kernel, symbols), .origin = "the policy"};
     choice.work.aligned = aligned;
     if (trial)
         choice.sizes = *trial;
@@ -58,10 +58,10 @@ Choice choose_sizes(const Program *program, const Plan *plan, KernelForm *form, 
     return choice;
 }
 
-Choice choose_launch(const Program *program, const Plan *plan, KernelForm *form, const Number *symbols,
+Choice choose_launch(const Program *program, const Plan *plan, KernelVersion *version, const Number *symbols,
                      Alignment aligned, const Sizes *trial) {
-    Choice choice = choose_sizes(program, plan, form, symbols, aligned, trial);
-    choice.wanted.variant = choose_variant(&program->context->target, form->specialized, &choice.work, choice.sizes);
+    Choice choice = choose_sizes(program, plan, version, symbols, aligned, trial);
+    choice.wanted.variant = choose_variant(&program->context->target, version->specialized, &choice.work, choice.sizes);
     return choice;
 }
 

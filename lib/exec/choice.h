@@ -16,15 +16,15 @@ typedef struct {
     const char *origin; // of the sizes
 } Choice;
 
-// Picks the typical or the general form, and leaves its prologue's values in the bindings.
-KernelForm *choose_form(Program *program, PlanCode *code, int kernel, Bindings *bindings, Error *error);
-// Whether a form's assumptions hold, by its prologue's values in the bindings.
-bool assumptions_hold(const KernelForm *form, const Bindings *bindings);
+// Picks the typical or the general version, and leaves its prologue's values in the bindings.
+KernelVersion *choose_version(Program *program, PlanCode *code, int kernel, Bindings *bindings, Error *error);
+// Whether a version's assumptions hold, by its prologue's values in the bindings.
+bool assumptions_hold(const KernelVersion *version, const Bindings *bindings);
 // `trial`, if not NULL, replaces any sizes from files.
-Choice choose_launch(const Program *program, const Plan *plan, KernelForm *form, const Number *symbols,
+Choice choose_launch(const Program *program, const Plan *plan, KernelVersion *version, const Number *symbols,
                      Alignment aligned, const Sizes *trial);
 // The same, but for the variant.
-Choice choose_sizes(const Program *program, const Plan *plan, KernelForm *form, const Number *symbols,
+Choice choose_sizes(const Program *program, const Plan *plan, KernelVersion *version, const Number *symbols,
                     Alignment aligned, const Sizes *trial);
 
 // The bytes that a kernel reads and writes if it touches each element of its buffers once.

@@ -60,7 +60,7 @@ static int places_needed(const Team *t, size_t bytes) {
     EACH (join, t->section->joins) set_live(t, &live, join->field, bytes, true);
     for (int i = range->middle; i < range->leave; i++) {
         Action action = t->plan->actions.items[i];
-        const Section *section = action.kind >= ACTION_ENTER ? &t->plan->graph.sections.items[action.subject] : NULL;
+        const Section *section = subject_is_section(action) ? &t->plan->graph.sections.items[action.subject] : NULL;
         const Kernel *kernel = action.kind == ACTION_LAUNCH ? &t->plan->kernels.items[action.subject] : NULL;
         if (action.kind == ACTION_ALLOCATE || action.kind == ACTION_RELEASE)
             set_live(t, &live, action.subject, bytes, action.kind == ACTION_ALLOCATE);
@@ -154,7 +154,7 @@ static void write_members(Team *t, const Strategy *strategy, int grid) {
 }
 
 bool cooperate(Run *run, int section, const Strategy *strategy, bool *stopped) {
-    const Specialized *code = strategy->choice.wanted.form->specialized;
+    const Specialized *code = strategy->choice.wanted.version->specialized;
     const Plan *plan = run->code->plan;
     Team t = {run, code->loop, plan, .section = &plan->graph.sections.items[section]};
     Number *symbols = run->bindings.symbols;

@@ -57,7 +57,7 @@ static int alignment_of_fields(const Run *run) {
 
 static void run_trip(Run *run, Loop *loop) {
     Choice choice = loop->strategy->choice;
-    const Specialized *code = choice.wanted.form->specialized;
+    const Specialized *code = choice.wanted.version->specialized;
     int64_t left = loop->most - *loop->passes;
     choice.work.passes = divide_up(left, divide_up(left, choice.work.passes)); // all trips about as long
     EACH (held, code->code.trip->held)
@@ -112,9 +112,9 @@ static void run_loop(Run *run, int number) {
     *loop.passes = 0;
     if (++run->depth == 1) run_begin_progress(run, loop.most);
     if (loop.most)
-        choose_strategy(&(Circumstances){&run->arena, run->program, run->code, &run->bindings, alignment_of_fields(run),
-                                         run->trial},
-                        number, loop.strategy);
+        choose_strategy(
+            &(LoopSetting){&run->arena, run->program, run->code, &run->bindings, alignment_of_fields(run), run->trial},
+            number, loop.strategy);
     while (*loop.passes < loop.most && !loop.stopped) {
         if (*loop.passes) keep_pace(run, &loop);
         advance(run, &loop);

@@ -15,7 +15,7 @@ static NodeKind kind_of_producer(const Plan *plan, int field) {
 // What an action takes, or gives back.
 static double change_of(const Plan *plan, const Action *action, const Number *symbols, bool with_inputs) {
     if (action->kind != ACTION_UPLOAD && action->kind != ACTION_ALLOCATE && action->kind != ACTION_RELEASE) return 0;
-    if (plan->graph.fields.items[action->subject].rationed) return 0; // only running can tell
+    if (plan_rations(plan, action->subject)) return 0; // only running can tell
 
     if (!with_inputs && kind_of_producer(plan, action->subject) == NODE_INPUT) return 0;
     double bytes = (double)field_bytes(plan, action->subject, symbols);
@@ -66,7 +66,7 @@ double footprint_of_field(const Plan *plan, int field, const Number *symbols) {
     const Field *info = &plan->graph.fields.items[field];
     for (int axis = 0; axis < info->shape.rank; axis++)
         if (!is_known(&plan->graph, info->shape.dims[axis])) return 0;
-    return info->rationed ? 0 : (double)field_bytes(plan, field, symbols);
+    return plan_rations(plan, field) ? 0 : (double)field_bytes(plan, field, symbols);
 }
 
 static double known_bytes(const Bound *b, int field) {

@@ -65,13 +65,13 @@ static bool choose_for_loop(Arena *arena, Program *program, Forecast *f, int sec
     Strategy *strategy = &f->strategies[section];
     bool assumed = f->bindings.assumed;
     f->bindings.assumed = true;
-    choose_strategy(&(Circumstances){arena, program, f->code, &f->bindings, WIDEST_VECTOR, NULL}, section, strategy);
+    choose_strategy(&(LoopSetting){arena, program, f->code, &f->bindings, WIDEST_VECTOR, NULL}, section, strategy);
     f->bindings.assumed = assumed;
     if (strategy->kind == LOOP_IN_TRIPS) add_launch(arena, f, strategy->choice);
     if (strategy->kind == LOOP_COOPERATIVE) {
         PUSH(arena, f->wanted, strategy->choice.wanted);
         EACH (choice, strategy->choices)
-            if (!choice->wanted.form->specialized->kernel->on_host) PUSH(arena, f->choices, *choice);
+            if (!choice->wanted.version->specialized->kernel->on_host) PUSH(arena, f->choices, *choice);
     }
     return strategy->kind != LOOP_FROM_HOST;
 }
@@ -87,9 +87,10 @@ static void choose_launches(Arena *arena, Program *program, Forecast *f) {
             choose_for_loop(arena, program, f, action.subject))
             i = plan->sections[action.subject].leave;
         if (action.kind != ACTION_LAUNCH || plan->kernels.items[action.subject].on_host) continue;
-        KernelForm *form = choose_form(program, f->code, action.subject, &f->bindings, arena->error);
-        if (!form) arena_unwind(arena);
-        add_launch(arena, f, choose_launch(program, plan, form, f->bindings.symbols, aligned_for(WIDEST_VECTOR), NULL));
+        KernelVersion *version = choose_version(program, f->code, action.subject, &f->bindings, arena->error);
+        if (!version) arena_unwind(arena);
+        add_launch(arena, f,
+                   choose_launch(program, plan, version, f->bindings.symbols, aligned_for(WIDEST_VECTOR), NULL));
     }
 }
 

@@ -72,7 +72,7 @@ static void send(Run *run, const Kernel *kernel, Launch launch, const Geometry *
 
 void submit(Run *run, const Choice *choice, const Loaded *loaded, const Geometry *geometry) {
     Device *device = run->device;
-    const Specialized *code = choice->wanted.form->specialized;
+    const Specialized *code = choice->wanted.version->specialized;
     if (run->profile.enabled) must(run, device->backend->start_timer(device, &run->stream, run->arena.error));
     send(run, code->kernel,
          (Launch){.function = loaded->function,
@@ -97,10 +97,10 @@ void submit(Run *run, const Choice *choice, const Loaded *loaded, const Geometry
 }
 
 void launch_choice(Run *run, const Choice *choice, int64_t pass) {
-    const Specialized *code = choice->wanted.form->specialized;
+    const Specialized *code = choice->wanted.version->specialized;
     Variant variant = choice->wanted.variant;
     // After a fault its inputs would be meaningless, and its loops might never end.
-    if (code->kernel->has_loops && run->may_have_faulted) must(run, run_settle(run, run->arena.error));
+    if (code->kernel->has_long_loops && run->may_have_faulted) must(run, run_settle(run, run->arena.error));
     Loaded loaded;
     must(run, program_kernel(run->program, choice->wanted, variant_dynamic_shared(code, variant, &choice->work),
                              &loaded, run->arena.error));
@@ -123,12 +123,12 @@ void launch_kernel(Run *run, int k) {
         run->fields[kernel->reuser] = run->fields[kernel->reused];
         run->fields[kernel->reused] = NULL;
     }
-    KernelForm *form = choose_form(run->program, run->code, k, &run->bindings, run->arena.error);
-    must(run, form != NULL);
-    Choice choice = choose_launch(run->program, plan, form, run->bindings.symbols,
-                                  alignment_of_buffers(run, form->specialized), run->trial);
-    if (kernel->is_rationed)
+    KernelVersion *version = choose_version(run->program, run->code, k, &run->bindings, run->arena.error);
+    must(run, version != NULL);
+    Choice choice = choose_launch(run->program, plan, version, run->bindings.symbols,
+                                  alignment_of_buffers(run, version->specialized), run->trial);
+    if (kernel_is_rationed(kernel))
         launch_rationed(run, &choice);
     else
-        launch_choice(run, &choice, takes_turns_backwards(form->specialized) && (run->goes_backwards ^= true));
+        launch_choice(run, &choice, takes_turns_backwards(version->specialized) && (run->goes_backwards ^= true));
 }

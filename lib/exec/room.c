@@ -44,7 +44,7 @@ static const Node *producer_of(const Plan *plan, int field) {
 // A select touches only as much of its room as it fills.
 static bool takes_no_host_memory(const void *context, int field) {
     const Planned *p = context;
-    return field < p->run->input_fields || is_lent(p->run, field) || producer_of(p->plan, field)->selects;
+    return field < p->run->input_fields || is_lent(p->run, field) || node_selects(producer_of(p->plan, field));
 }
 
 static double host_bytes(const Planned *p, int field) {

@@ -5,11 +5,11 @@ static const double LONG_PASS_US = 40, LONG_TESTED_PASS_US = 1000;
 // A cooperative kernel's barrier costs this much less than a launch.
 static const double SAVED_BY_BARRIER_US = 0.5;
 
-static void must(const Circumstances *c, bool ok) {
+static void must(const LoopSetting *c, bool ok) {
     if (!ok) arena_unwind(c->arena);
 }
 
-static double time_of_pass(const Circumstances *c, const SectionPlan *loop) {
+static double time_of_pass(const LoopSetting *c, const SectionPlan *loop) {
     const Plan *plan = c->code->plan;
     double us = 0;
     for (int i = loop->middle; i < loop->leave; i++) {
@@ -25,25 +25,25 @@ static double time_of_pass(const Circumstances *c, const SectionPlan *loop) {
 
 // Each of these says why not, or else fills in the choice.
 
-static const char *try_trips(const Circumstances *c, const SectionPlan *loop, Strategy *s) {
+static const char *try_trips(const LoopSetting *c, const SectionPlan *loop, Strategy *s) {
     int wanted = c->program->options.passes_per_trip;
     if (loop->trip < 0) return loop->no_trip;
     if (wanted == 1) return "one pass a trip was asked for";
-    KernelForm *form = choose_form(c->program, c->code, loop->trip, c->bindings, c->arena->error);
-    must(c, form != NULL);
+    KernelVersion *version = choose_version(c->program, c->code, loop->trip, c->bindings, c->arena->error);
+    must(c, version != NULL);
     s->choice =
-        choose_sizes(c->program, c->code->plan, form, c->bindings->symbols, aligned_for(c->aligned_width), c->trial);
-    s->tiling = program_tiling(c->program, form, &s->choice.work, s->choice.sizes);
+        choose_sizes(c->program, c->code->plan, version, c->bindings->symbols, aligned_for(c->aligned_width), c->trial);
+    s->tiling = program_tiling(c->program, version, &s->choice.work, s->choice.sizes);
     if (!s->tiling.passes) return "no tile suits its shape and its reach";
     if (!wanted && s->tiling.pass_us > s->pass_us - SAVED_BY_BARRIER_US) return "that would be no faster";
     s->choice.wanted.variant = s->tiling.variant;
     s->choice.work.passes = s->tiling.passes;
     s->choice.sizes.grid = 0;
-    s->dynamic_shared = variant_dynamic_shared(form->specialized, s->tiling.variant, &s->choice.work);
+    s->dynamic_shared = variant_dynamic_shared(version->specialized, s->tiling.variant, &s->choice.work);
     return NULL;
 }
 
-static bool holds_trips(const Circumstances *c, const SectionPlan *loop) {
+static bool holds_trips(const LoopSetting *c, const SectionPlan *loop) {
     const Plan *plan = c->code->plan;
     for (int i = loop->middle; i < loop->leave; i++) {
         Action action = plan->actions.items[i];
@@ -60,21 +60,21 @@ static bool asks_device(const Plan *plan, const SectionPlan *loop) {
     return false;
 }
 
-static bool add_member(const Circumstances *c, int kernel, Strategy *s) {
-    KernelForm *form = program_form(c->program, c->code, kernel, MODE_MEMBER, c->arena->error);
-    must(c, form && bindings_evaluate(c->bindings, form->specialized->prologue, c->arena->error));
-    if (!assumptions_hold(form, c->bindings)) return false;
-    Choice choice = choose_launch(c->program, c->code->plan, form, c->bindings->symbols, aligned_for(c->aligned_width),
-                                  &(Sizes){.block = MEMBER_BLOCK, .grid = 1});
+static bool add_member(const LoopSetting *c, int kernel, Strategy *s) {
+    KernelVersion *version = program_version(c->program, c->code, kernel, MODE_MEMBER, c->arena->error);
+    must(c, version && bindings_evaluate(c->bindings, version->specialized->prologue, c->arena->error));
+    if (!assumptions_hold(version, c->bindings)) return false;
+    Choice choice = choose_launch(c->program, c->code->plan, version, c->bindings->symbols,
+                                  aligned_for(c->aligned_width), &(Sizes){.block = MEMBER_BLOCK, .grid = 1});
     choice.origin = "its loop";
     PUSH(c->arena, s->choices, choice);
-    PUSH(c->arena, s->members, (Member){form->specialized, choice.wanted.variant, 0});
+    PUSH(c->arena, s->members, (Member){version->specialized, choice.wanted.variant, 0});
     s->dynamic_shared =
-        MAX(s->dynamic_shared, variant_dynamic_shared(form->specialized, choice.wanted.variant, &choice.work));
+        MAX(s->dynamic_shared, variant_dynamic_shared(version->specialized, choice.wanted.variant, &choice.work));
     return true;
 }
 
-static const char *try_cooperation(const Circumstances *c, int section, Strategy *s) {
+static const char *try_cooperation(const LoopSetting *c, int section, Strategy *s) {
     const Plan *plan = c->code->plan;
     const SectionPlan *loop = &plan->sections[section];
     if (loop->cooperative < 0) return loop->no_cooperation;
@@ -87,19 +87,19 @@ static const char *try_cooperation(const Circumstances *c, int section, Strategy
     s->dynamic_shared = 0;
     for (int i = loop->middle; i < loop->leave; i++)
         if (plan->actions.items[i].kind == ACTION_LAUNCH && !add_member(c, plan->actions.items[i].subject, s))
-            return "a kernel needs its general form";
-    KernelForm *form =
-        program_loop_form(c->program, c->code, section, s->members.items, s->members.count, c->arena->error);
-    must(c, form != NULL);
-    if (!form->specialized) return "it has too many arrays";
+            return "a kernel needs its general version";
+    KernelVersion *version =
+        program_loop_version(c->program, c->code, section, s->members.items, s->members.count, c->arena->error);
+    must(c, version != NULL);
+    if (!version->specialized) return "it has too many arrays";
     s->choice =
-        (Choice){{form, {.form = FORM_LOOP, .block = MEMBER_BLOCK, .width = 1, .depth = 1}}, .origin = "the policy"};
+        (Choice){{version, {.form = FORM_LOOP, .block = MEMBER_BLOCK, .width = 1, .depth = 1}}, .origin = "the policy"};
     return NULL;
 }
 
 // The sizes that a loop does not change are found when the host first comes to them, which is too late to choose by.
 // One that fails is an error only if the host does come to it.
-static bool find_fixed_sizes(const Circumstances *c, int section) {
+static bool find_fixed_sizes(const LoopSetting *c, int section) {
     const Plan *plan = c->code->plan;
     Error postponed;
     for (int i = plan->sections[section].middle; i < plan->sections[section].leave; i++) {
@@ -112,7 +112,7 @@ static bool find_fixed_sizes(const Circumstances *c, int section) {
     return true;
 }
 
-void choose_strategy(const Circumstances *c, int section, Strategy *s) {
+void choose_strategy(const LoopSetting *c, int section, Strategy *s) {
     const SectionPlan *loop = &c->code->plan->sections[section];
     *s = (Strategy){.choices = s->choices, .members = s->members};
     s->choices.count = s->members.count = 0;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/choice.h"
-#include "plan/tiling.h"
+#include "schedule/tiling.h"
 
 typedef enum {
     LOOP_FROM_HOST, // which launches each kernel of each pass
@@ -28,9 +28,9 @@ typedef struct {
     Bindings *bindings;
     int aligned_width; // of every array that the loop starts from
     const Sizes *trial;
-} Circumstances;
+} LoopSetting;
 
 // Reuses the lists of whatever `strategy` held.
-void choose_strategy(const Circumstances *c, int section, Strategy *strategy);
+void choose_strategy(const LoopSetting *c, int section, Strategy *strategy);
 // The grid of a cooperative kernel, of which `resident` blocks fit on a multiprocessor.
 int cooperative_grid(const Target *target, const Strategy *strategy, int resident);

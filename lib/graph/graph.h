@@ -63,7 +63,6 @@ typedef struct {
     bool zeroed; // its node writes only some elements
     bool kept;
     bool is_history;   // a loop adds a frame to it in each pass
-    bool rationed;     // in a plan: a select gets less room than its shape, and runs again if that is too little
     Range range;       // of its elements
     const char *path;  // to it in its array's type, if it is part of one
     const char *role;  // what it is to its step, if not the result

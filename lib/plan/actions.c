@@ -156,8 +156,8 @@ static bool moved_only_in_tiles(const Kernel *kernel, int field) {
 // or loop is left out, since spare lanes and the report of a fault both read elements a second time.
 static void reuse_in_place(Scheduler *s, Kernel *kernel, int t) {
     const Field *fields = s->p->graph->fields.items;
-    bool simple = !kernel->phase && !kernel->is_rationed && !kernel->can_fault && !kernel->has_loops &&
-                  !kernel->code.finish && !kernel->code.sinks.count;
+    bool simple = kernel->pattern != PATTERN_PHASE && !kernel_is_rationed(kernel) && !kernel->can_fault &&
+                  !kernel->has_long_loops && !kernel->code.finish && !kernel->code.sinks.count;
     EACH (fold, kernel->code.collectives) simple &= !ir_count((*fold)->combine, IR_LOAD);
     EACH (read, kernel->reads) {
         if (!simple || s->last[*read] != t || s->shared[*read] || is_input(s->p, *read) ||
@@ -245,7 +245,7 @@ static void schedule_moment(Scheduler *s, int t) {
     if (kernel) {
         reuse_in_place(s, kernel, t);
         EACH (field, kernel->writes) {
-            if (*field != kernel->reuser && !kernel->on_host && !plan->graph.fields.items[*field].rationed)
+            if (*field != kernel->reuser && !kernel->on_host && !plan_rations(plan, *field))
                 act(s, ACTION_ALLOCATE, *field);
             s->present[*field] = true;
         }

@@ -37,7 +37,7 @@ static Inst *position(Builder *b) {
 
 // A kernel's own indices are three: the offset along its outer axes, along the collective's, and along the inner ones.
 static Inst *part_index(Builder *b, const Kernel *kernel, int part, Shape *axes) {
-    int ends[] = {0, kernel->first_axis, kernel->end_axis, kernel->domain.rank};
+    int ends[] = {0, kernel->axes.first, kernel->axes.end, kernel->domain.rank};
     *axes = shape_slice(&kernel->domain, ends[part], ends[part + 1]);
     return ir_index(b, part, ir_element_count(b, axes));
 }
@@ -233,7 +233,7 @@ static void add_partition(Composer *c, int n) {
     }
     code->finish = ir_optimize(c->p->arena, node->partition.digit, MAX_ELEMENTS);
     code->starts = node->partition.starts;
-    c->kernel->pass = node->partition.pass;
+    c->kernel->partition.pass = node->partition.pass;
 }
 
 // A scan's body numbers its one collective 0.
@@ -296,8 +296,7 @@ static void compose_kernel(Planner *p, int k) {
     Group *group = &p->groups.items[k];
     Kernel *kernel = &group->kernel;
     if (kernel->pattern == PATTERN_MAP || kernel->pattern == PATTERN_SCATTER) {
-        kernel->first_axis = first_axis_of_rows(p, &kernel->domain);
-        kernel->end_axis = kernel->domain.rank;
+        kernel->axes = (Axes){first_axis_of_rows(p, &kernel->domain), kernel->domain.rank};
     }
     kernel->code.starts = kernel->reused = kernel->reuser = -1;
     Arena *scratch = arena_scratch(p->arena);

@@ -18,7 +18,7 @@ static void note_inst(void *context, Inst *inst) {
     Describer *d = context;
     Kernel *kernel = d->kernel;
     kernel->can_fault |= inst->op == IR_CHECK;
-    kernel->has_loops |= inst->op == IR_FAULTED;
+    kernel->has_long_loops |= inst->op == IR_FAULTED;
     if (inst->op == IR_LOAD || inst->op == IR_STORE)
         note_field(d, inst->op == IR_LOAD ? &kernel->reads : &kernel->writes, inst->index);
 }
@@ -42,14 +42,14 @@ void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes) {
 
     EACH (n, nodes) {
         const Node *node = &p->graph->nodes.items[*n];
-        PUSH(p->arena, kernel->spans, node->domain);
+        PUSH(p->arena, kernel->indexed_shapes, node->domain);
         // A field needs its buffer even if no store to it can be reached.
         for (int i = 0; p->info[*n].stores_itself && i < node->field_count; i++)
             if (p->wanted[node->first_field + i]) note_field(&d, &kernel->writes, node->first_field + i);
         if (!kernel->steps.count || kernel->steps.items[kernel->steps.count - 1] != node->name)
             PUSH(p->arena, kernel->steps, node->name);
     }
-    EACH (field, kernel->reads) PUSH(p->arena, kernel->spans, p->graph->fields.items[*field].shape);
-    EACH (field, kernel->writes) PUSH(p->arena, kernel->spans, p->graph->fields.items[*field].shape);
+    EACH (field, kernel->reads) PUSH(p->arena, kernel->indexed_shapes, p->graph->fields.items[*field].shape);
+    EACH (field, kernel->writes) PUSH(p->arena, kernel->indexed_shapes, p->graph->fields.items[*field].shape);
     kernel->name = kernel_name(p->arena, kernel, number);
 }

@@ -12,7 +12,6 @@ enum {
     STORING_COST = 96,        // what a GPU computes while it writes an element and reads it back
     REPEATED_LOAD_LIMIT = 2,
     RESIDENT_COST_LIMIT = 512,
-    COLLECTIVE_LIMIT = 4,
     FOLD_SCALAR_LIMIT = 32,
     PATIENT_ROUNDS = 8,
 };
@@ -192,7 +191,7 @@ static void find_bounds(Planner *p, int n) {
 }
 
 static bool same_axes(const Kernel *kernel, const Node *node) {
-    return kernel->first_axis == node_axes(node).first && kernel->end_axis == node_axes(node).end;
+    return kernel->axes.first == node_axes(node).first && kernel->axes.end == node_axes(node).end;
 }
 
 static bool patterns_agree(Planner *p, const Group *group, const Node *node) {
@@ -202,13 +201,13 @@ static bool patterns_agree(Planner *p, const Group *group, const Node *node) {
     if (kernel->pattern == PATTERN_MAP || node->kind == NODE_MAP) return true;
     if (group->fold_scalars + node_fold(node)->count > FOLD_SCALAR_LIMIT) return false;
     if (kernel->pattern == PATTERN_REDUCE) return node->kind == NODE_REDUCE && same_axes(kernel, node);
-    if (group->collectives >= COLLECTIVE_LIMIT) return false;
+    if (group->collectives >= MAX_SCAN_COLLECTIVES) return false;
     if (kernel->pattern == PATTERN_RESIDENT)
         return node->kind == NODE_REDUCE && same_axes(kernel, node) && node_fold(node)->commutative;
     if (kernel->pattern != PATTERN_SCAN || node->kind == NODE_SCATTER) return false;
     if (node->kind == NODE_SCAN) return same_axes(kernel, node);
     Axes axes = node->reduce.axes;
-    if (axes.first == 0 && axes.end == rank) return node_fold(node)->commutative || kernel->end_axis == rank;
+    if (axes.first == 0 && axes.end == rank) return node_fold(node)->commutative || kernel->axes.end == rank;
     // The fold of a row is then stored by its last position, so there has to be one.
     return same_axes(kernel, node) && premise(p, &kernel->domain, axes.first, axes.end, 1, MAX_ELEMENTS);
 }
@@ -216,10 +215,10 @@ static bool patterns_agree(Planner *p, const Group *group, const Node *node) {
 static bool rows_can_stay(Planner *p, const Group *group, const Node *node, unsigned row_axes, int cost) {
     const Kernel *kernel = &group->kernel;
     bool folds_rows = (kernel->pattern == PATTERN_REDUCE || kernel->pattern == PATTERN_RESIDENT) &&
-                      kernel->end_axis == kernel->domain.rank;
+                      kernel->axes.end == kernel->domain.rank;
     bool fits = node->kind == NODE_MAP || (node->kind == NODE_REDUCE && node_fold(node)->commutative);
-    return folds_rows && fits && !group->ordered && row_axes >> kernel->first_axis & 1 && cost <= RESIDENT_COST_LIMIT &&
-           premise(p, &kernel->domain, kernel->first_axis, kernel->end_axis, 1, LONGEST_RESIDENT_ROW);
+    return folds_rows && fits && !group->ordered && row_axes >> kernel->axes.first & 1 && cost <= RESIDENT_COST_LIMIT &&
+           premise(p, &kernel->domain, kernel->axes.first, kernel->axes.end, 1, LONGEST_RESIDENT_ROW);
 }
 
 // Why root `n` cannot join kernel `k`, or NULL.
@@ -230,7 +229,7 @@ static const char *obstacle(Planner *p, int k, int n) {
     const Bounds *bounds = &p->info[n].bounds;
     if (!p->options.fuse) return "fusion is off";
     if (group->sealed || is_kept(p, node)) return "a step with 'keep' runs by itself, so that later runs can skip it";
-    if (kernel->in_lockstep || p->info[n].in_lockstep) return "on a CPU, a loop of maps runs by itself";
+    if (kernel_runs_in_lockstep(kernel) || p->info[n].in_lockstep) return "on a CPU, a loop of maps runs by itself";
     if (k <= bounds->after) return "it reads the kernel before at other positions, or needs a size from it";
     if (k <= bounds->beside) return "it reads the finished result of a reduce";
     if (!shape_equal(&kernel->domain, &node->domain))
@@ -260,12 +259,11 @@ static void join(Planner *p, int k, int n) {
     kernel->always_runs |= node->always_runs;
     group->sealed |= is_kept(p, node);
     kernel->on_host = node_is_on_host(node);
-    kernel->in_lockstep = p->info[n].in_lockstep;
+    if (p->info[n].in_lockstep) kernel->map.in_lockstep = true;
     if (has_hints(node->hints)) kernel->hints = node->hints;
     if (kernel->pattern == PATTERN_MAP && node->kind != NODE_MAP) {
         kernel->pattern = pattern_of(node);
-        kernel->first_axis = node_axes(node).first;
-        kernel->end_axis = node_axes(node).end;
+        kernel->axes = node_axes(node);
     }
     if (k == p->info[n].bounds.in_row) kernel->pattern = PATTERN_RESIDENT;
     if (node->kind != NODE_REDUCE && node->kind != NODE_SCAN) return;

@@ -1,6 +1,7 @@
 #include "plan/planner.h"
 
-const char *const PATTERN_NAMES[] = {"map", "reduce", "resident", "scan", "scatter", "partition", "trip", "loop"};
+const char *const PATTERN_NAMES[] = {"map",       "reduce", "resident", "scan", "scatter",
+                                     "partition", "trip",   "loop",     "phase"};
 
 Pattern pattern_of(const Node *node) {
     static const Pattern patterns[] = {[NODE_MAP] = PATTERN_MAP,        [NODE_REDUCE] = PATTERN_REDUCE,
@@ -80,16 +81,19 @@ Planner planner_begin(Arena *arena, const Graph *graph, PlanOptions options, con
     return planner;
 }
 
+static void collapse_and_survey(Planner *p) {
+    if (p->options.fuse && !p->options.short_kernels && collapse_loops(p)) find_live_nodes(p);
+}
+
 Plan *plan_make(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols) {
+    static void (*const passes[])(Planner *p) = {
+        expand_sorts,   find_live_nodes,  collapse_and_survey, fuse_nodes, compose_kernels,
+        ration_selects, find_kept_fields, order_actions,       plan_loops,
+    };
     Planner planner = planner_begin(arena, graph, options, symbols);
-    expand_sorts(&planner);
-    find_live_nodes(&planner);
-    if (options.fuse && !options.short_kernels && collapse_loops(&planner)) find_live_nodes(&planner);
-    fuse_nodes(&planner);
-    compose_kernels(&planner);
-    ration_selects(&planner);
-    find_kept_fields(&planner);
-    order_actions(&planner);
-    plan_loops(&planner);
+    for (int i = 0; i < COUNT_OF(passes); i++) {
+        passes[i](&planner);
+        if (options.verifies) plan_verify(arena, planner.plan);
+    }
     return planner.plan;
 }

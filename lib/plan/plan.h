@@ -3,7 +3,7 @@
 
 #include "graph/graph.h"
 
-enum { RADIX_BITS = 8, RADIX = 1 << RADIX_BITS, LONGEST_RESIDENT_ROW = 16384 };
+enum { RADIX_BITS = 8, RADIX = 1 << RADIX_BITS, LONGEST_RESIDENT_ROW = 16384, MAX_SCAN_COLLECTIVES = 4 };
 
 // Every kernel runs one body at each position of its domain. The body's loads and stores at IR_POSITION move whole
 // tiles. The pattern says what its collectives mean and what becomes of its results.
@@ -16,6 +16,7 @@ typedef enum {
     PATTERN_PARTITION, // results are moved to their places in the order of a digit, which `finish` takes from the key
     PATTERN_TRIP,      // the body is one pass of a loop of stencils, and a collective gives the values of neighbours
     PATTERN_LOOP,      // no body: it runs a whole loop of other kernels, with a barrier across the grid after each
+    PATTERN_PHASE,     // no body: small programs run it a slab at a time; see split/split.h
 } Pattern;
 
 enum { TILE_AXES = 3 }; // a trip sees a domain of lower rank as having leading axes of size 1
@@ -96,29 +97,59 @@ typedef struct {
     const char *name;
     Pattern pattern;
     Shape domain;
-    int first_axis, end_axis; // the domain is outer axes, these, and inner axes
-    Code code;                // whose loads, stores and sinks name fields
-    int pass;                 // of a partition
+    Axes axes; // of its collectives; for a map or a scatter, those that make a row
+    Code code; // whose loads, stores and sinks name fields
 
     IntVec reads, writes; // fields
     int reused;           // a field read here for the last time, whose memory `reuser` takes over; -1 for none
     int reuser;
-    bool is_rationed;
-    int count;        // if it is: the field that says how much room it needs
-    VEC(Shape) spans; // every shape that it indexes
+    VEC(Shape) indexed_shapes;
     LaunchHints hints;
     int cost;
-    bool can_fault, has_loops, always_runs;
-    bool in_lockstep; // see Node
-    bool on_host;     // a count or a condition, which is launched only as part of a cooperative kernel
+    bool can_fault, always_runs;
+    bool has_long_loops; // which may never end, and so leave when there has been a fault
+    bool on_host;        // a count or a condition, which is launched only as part of a cooperative kernel
     int epoch;
 
     NameVec steps;
     const char *reason; // why it is not part of the kernel before it
 
-    const struct Phase *phase; // in a split plan, in place of the code
+    union {
+        struct {
+            bool in_lockstep; // a loop of maps on a CPU, whose passes many positions make together
+        } map;
+        struct {
+            bool is_rationed; // see rations.c
+            int count;        // if it is: the field that says how much room it needs
+        } scan;
+        struct {
+            int pass; // of its sort
+        } partition;
+        const struct Phase *phase;
+    };
 } Kernel;
 
+static inline bool kernel_runs_in_lockstep(const Kernel *kernel) {
+    return kernel->pattern == PATTERN_MAP && kernel->map.in_lockstep;
+}
+
+static inline bool kernel_is_rationed(const Kernel *kernel) {
+    return kernel->pattern == PATTERN_SCAN && kernel->scan.is_rationed;
+}
+
+// Actions are a flat list, in which three marks bracket each section. Only marks ever jump:
+//
+//     a loop                                          a branch
+//
+//     enter                                           enter ───────────┐ if the condition is false
+//       join 0   u = its value before the loop          the first arm  │
+//     middle <───────────┐ ──┐ if there is no pass      join 0         │
+//       one pass         │   │                        middle ──┐       │
+//       join 1   u = u'  │   │                          the second arm <┘
+//     leave ─────────────┘   │                          join 1 │
+//       what follows <───────┘                        leave <──┘
+//
+// A join copies nothing: it makes the section's joined fields, here `u`, stand for other fields' memory.
 typedef enum {
     ACTION_COMPUTE,  // a symbol
     ACTION_FETCH,    // a symbol, from the device
@@ -136,6 +167,15 @@ typedef struct {
     ActionKind kind;
     int subject, side;
 } Action;
+
+static inline bool subject_is_symbol(Action action) {
+    return action.kind == ACTION_COMPUTE || action.kind == ACTION_FETCH;
+}
+
+static inline bool subject_is_section(Action action) {
+    return action.kind == ACTION_ENTER || action.kind == ACTION_MIDDLE || action.kind == ACTION_LEAVE ||
+           action.kind == ACTION_JOIN;
+}
 
 typedef struct {
     int parent;
@@ -167,17 +207,25 @@ typedef struct {
     SectionPlan *sections;
     VEC(Premise) premises;
     VEC(KeptField) kept;
+    IntVec rationed; // fields that get less room than their shapes
 } Plan;
+
+static inline bool plan_rations(const Plan *plan, int field) {
+    return ints_contain(plan->rationed, field);
+}
 
 typedef struct {
     bool fuse, on_gpu;
     bool inputs_expire; // after their last use, rather than stay for the next run
     bool short_kernels; // for a GPU with a watchdog: no loop becomes one map
+    bool verifies;      // the graph and the plan after each pass, as tests do
 } PlanOptions;
 
 // `symbols` holds the sizes to plan for, or is NULL for usual ones.
 Plan *plan_make(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols);
 bool plan_suits(const Plan *plan, const Number *symbols);
+// Fails on a plan, or as much of one as there is, that breaks the rules. That would be our fault.
+void plan_verify(Arena *arena, const Plan *plan);
 
 // Calls `visit` on every instruction of every function.
 void code_walk(const Code *code, void (*visit)(void *context, Inst *inst), void *context);

@@ -21,9 +21,10 @@ void ration_selects(Planner *p) {
     EACH (kernel, p->plan->kernels) {
         const Node *select = lone_select(p, kernel);
         if (!select || !premise(p, &select->domain, 0, select->domain.rank, FEWEST_RATIONED, MAX_ELEMENTS)) continue;
-        kernel->count = select->first_field + select->field_count - 1;
-        kernel->is_rationed = ints_contain(kernel->writes, kernel->count);
-        for (int field = select->first_field; field < kernel->count; field++)
-            p->graph->fields.items[field].rationed = kernel->is_rationed;
+        int count = select->first_field + select->field_count - 1;
+        if (!ints_contain(kernel->writes, count)) continue;
+        kernel->scan.is_rationed = true;
+        kernel->scan.count = count;
+        for (int field = select->first_field; field < count; field++) PUSH(p->arena, p->plan->rationed, field);
     }
 }

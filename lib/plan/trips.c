@@ -42,7 +42,7 @@ static Scalar type_of(const TripMaker *t, int field) {
 
 // The axes before the kernel's first one lie along the tile's first axis, and those after it along its last.
 static int tile_axis(const TripMaker *t, int axis) {
-    return (axis >= t->kernel->first_axis) + (axis >= t->kernel->end_axis);
+    return (axis >= t->kernel->axes.first) + (axis >= t->kernel->axes.end);
 }
 
 // --- Which loops, and what their cells hold
@@ -126,12 +126,12 @@ static unsigned axes_with_reach(const Node *stencil) {
 // Above rank 3, some axes have to share one of the tile's, which only those without a reach can.
 static bool choose_axes(Kernel *kernel, unsigned reaching) {
     int rank = kernel->domain.rank;
-    kernel->first_axis = MAX(rank - 2, 0);
-    kernel->end_axis = rank - 1;
+    kernel->axes.first = MAX(rank - 2, 0);
+    kernel->axes.end = rank - 1;
     if (rank <= TILE_AXES) return true;
-    for (; kernel->first_axis > 0; kernel->first_axis--, kernel->end_axis--) {
-        unsigned before = reaching % (1U << kernel->first_axis), after = reaching >> kernel->end_axis;
-        if ((!before || kernel->first_axis == 1) && (!after || kernel->end_axis == rank - 1)) return true;
+    for (; kernel->axes.first > 0; kernel->axes.first--, kernel->axes.end--) {
+        unsigned before = reaching % (1U << kernel->axes.first), after = reaching >> kernel->axes.end;
+        if ((!before || kernel->axes.first == 1) && (!after || kernel->axes.end == rank - 1)) return true;
     }
     return false;
 }

@@ -54,7 +54,7 @@ static void write_kernel(const Explainer *x, const KernelFacts *facts) {
                  field_name(text->arena, x->plan, kernel->reused));
     text_add(text, "\n  moves      %s\n", format_bytes(facts->bytes).text);
     text_add(text, "  work       about %.0f operations, with a span of %.0f%s\n", facts->work, facts->span,
-             kernel->has_loops ? ", counting each loop as 64" : "");
+             kernel->has_long_loops ? ", counting each loop as 64" : "");
     write_launch(x, facts);
 }
 

@@ -32,17 +32,18 @@ static const Strategy *loop_around(const Forecast *forecast, const Specialized *
 static void find_resources(Arena *arena, Program *program, const Strategy *loop, KernelFacts *facts) {
     Wanted own = facts->choice->wanted, wanted = loop ? loop->choice.wanted : own;
     Device *device = program->context->device;
-    int dynamic_shared =
-        loop ? loop->dynamic_shared : variant_dynamic_shared(own.form->specialized, own.variant, &facts->choice->work);
+    int dynamic_shared = loop ? loop->dynamic_shared
+                              : variant_dynamic_shared(own.version->specialized, own.variant, &facts->choice->work);
     facts->estimated = !device;
-    facts->resources = estimate_resources(own.form->specialized, own.variant);
+    facts->resources = estimate_resources(own.version->specialized, own.variant);
     if (device) {
         Loaded loaded;
         if (!device->backend->enter(device, arena->error)) arena_unwind(arena);
         bool ok = program_kernel(program, wanted, dynamic_shared, &loaded, arena->error);
         device->backend->leave(device);
         if (!ok) arena_unwind(arena);
-        facts->resources = loaded.resources;
+        facts->estimated = !loaded.has_resources;
+        if (loaded.has_resources) facts->resources = loaded.resources;
     }
     facts->occupancy =
         occupancy_of(&program->context->target.chip, facts->resources, wanted.variant.block, dynamic_shared);
@@ -52,7 +53,7 @@ KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecas
     const Plan *plan = forecast->code->plan;
     const Target *target = &program->context->target;
 
-    const Specialized *code = choice->wanted.form->specialized;
+    const Specialized *code = choice->wanted.version->specialized;
     KernelFacts facts = {.kernel = code->kernel,
                          .choice = choice,
                          .domain = shape_extent(&code->kernel->domain, forecast->bindings.symbols),
@@ -66,7 +67,7 @@ KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecas
     if (target_is_gpu(target)) find_resources(arena, program, loop, &facts);
     facts.geometry =
         lay_out(target, code, choice->wanted.variant, &choice->work, choice->sizes, facts.occupancy.blocks);
-    if (loop) facts.loop = loop->choice.wanted.form->specialized->kernel;
+    if (loop) facts.loop = loop->choice.wanted.version->specialized->kernel;
     if (loop) facts.geometry.grid = cooperative_grid(target, loop, facts.occupancy.blocks);
     return facts;
 }

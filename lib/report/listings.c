@@ -1,6 +1,9 @@
 // A program's signature, and its code at each stage.
 #include "report/facts.h"
 
+#include "graph/print.h"
+#include "plan/print.h"
+
 static void write_array(Text *text, const char *role, const NamedView *array, const Forecast *f) {
     const Graph *graph = f->bindings.graph;
     text_add(text, "%s %s: %s", role, array->name, type_text(text->arena, array->view.type));
@@ -23,6 +26,14 @@ void report_signature(Text *text, Program *program) {
     const Forecast *f = forecast(text->arena, program);
     EACH (input, program->graph->inputs) write_array(text, "input ", &input->array, f);
     EACH (output, program->graph->outputs) write_array(text, "output", output, f);
+}
+
+void report_graph(Text *text, const Program *program) {
+    graph_print(text, program->graph);
+}
+
+void report_plan(Text *text, Program *program) {
+    plan_print(text, forecast(text->arena, program)->code->plan);
 }
 
 void report_scalar_form(Text *text, Program *program) {

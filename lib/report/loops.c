@@ -10,11 +10,11 @@ static int line_of(const Section *section) {
 }
 
 static const char *kernel_of(const Strategy *strategy) {
-    return strategy->kind == LOOP_FROM_HOST ? NULL : strategy->choice.wanted.form->specialized->kernel->name;
+    return strategy->kind == LOOP_FROM_HOST ? NULL : strategy->choice.wanted.version->specialized->kernel->name;
 }
 
 static void write_tile(Text *text, const Strategy *strategy, const char *separator) {
-    int rank = strategy->choice.wanted.form->specialized->kernel->domain.rank;
+    int rank = strategy->choice.wanted.version->specialized->kernel->domain.rank;
     for (int axis = MAX(TILE_AXES - rank, 0); axis < TILE_AXES; axis++)
         text_add(text, "%d%s", tile_extent(strategy->tiling.variant, axis), axis + 1 < TILE_AXES ? separator : "");
 }

@@ -8,6 +8,8 @@ typedef enum { EXPLAIN_TEXT, EXPLAIN_JSON, EXPLAIN_DOT } ExplainStyle;
 // The type and shape of every input and output.
 void report_signature(Text *text, Program *program);
 void report_explain(Text *text, Program *program, ExplainStyle style);
+void report_graph(Text *text, const Program *program);
+void report_plan(Text *text, Program *program);
 void report_scalar_form(Text *text, Program *program);
 void report_code(Text *text, Program *program, Stage stage);
 void report_profile(Text *text, Run *run);

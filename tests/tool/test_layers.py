@@ -16,12 +16,13 @@ LAYERS = {
     "block": "types scalar",
     "graph": "types scalar block",
     "spec": "graph io",
-    "plan": "types scalar graph launch",
-    "codegen": "types scalar plan launch llvm_setup",
+    "plan": "types scalar graph",
+    "schedule": "types scalar plan launch",
+    "codegen": "types scalar plan schedule launch llvm_setup",
     "device": "launch llvm_setup",
-    "compile": "graph plan launch codegen device ranks",
-    "exec": "types io scalar plan launch device compile",
-    "report": "exec",
+    "compile": "graph plan schedule launch codegen device ranks",
+    "exec": "types io scalar plan schedule launch device compile",
+    "report": "graph plan schedule exec",
     "api": "block graph spec launch compile exec io report ikra",
 }
 SEE_LLVM = ("lib/codegen/", "lib/device/cpu/", "lib/llvm_setup/")

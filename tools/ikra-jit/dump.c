@@ -11,7 +11,9 @@ static ikra_description parse_stage(Tool *tool) {
     if (!strcmp(stage, "llvm")) return IKRA_DESCRIBE_LLVM;
     if (!strcmp(stage, "llvm-opt")) return IKRA_DESCRIBE_OPTIMIZED_LLVM;
     if (!strcmp(stage, "ir")) return IKRA_DESCRIBE_SCALAR_FORM;
-    fail_usage(tool, "--emit takes ptx, llvm, llvm-opt or ir, not '%s'", stage);
+    if (!strcmp(stage, "plan")) return IKRA_DESCRIBE_PLAN_LISTING;
+    if (!strcmp(stage, "graph")) return IKRA_DESCRIBE_GRAPH;
+    fail_usage(tool, "--emit takes ptx, llvm, llvm-opt, ir, plan or graph, not '%s'", stage);
 }
 
 // The chip of the GPU that --device names, or else a usual one; 0 for the CPU's own code.
@@ -41,7 +43,7 @@ static void dump(Tool *tool) {
 
 const Command DUMP = {"dump",
                       "SPEC [OPTION]...",
-                      "print the generated PTX, LLVM IR or scalar form",
+                      "print the generated code, or a stage on the way to it",
                       "Prints the code of the spec's kernels, for --arch, else this machine's GPU, else sm_90. With\n"
                       "--device cpu, the LLVM IR is the CPU's.",
                       "eo",

@@ -17,7 +17,7 @@ static const Option OPTIONS[] = {
     {'j', false, "json", NULL, "print JSON"},
     {'p', false, "profile", NULL, "say on standard error where the time went"},
     {'g', false, "dot", NULL, "print a graph for Graphviz"},
-    {'e', false, "emit", "STAGE", "ptx (the default), llvm, llvm-opt or ir"},
+    {'e', false, "emit", "STAGE", "ptx (the default), llvm, llvm-opt, ir, plan or graph"},
     {'o', false, "output", "FILE", "write to FILE instead of standard output; also -o"},
     {'r', false, "ranks", "COUNT", "show how so many ranks would share the run; needs no MPI"},
     {'i', true, "in", "NAME=FILE", "read an input from a .npy, .npz, .csv, .tsv, .png or .bin file"},

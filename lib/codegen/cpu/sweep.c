@@ -130,7 +130,7 @@ void sweep_run(Emitter *e, Val position, const Val indices[3], Val count, Visito
 
 void sweep(Emitter *e, Interval positions, Visitor visitor) {
     Val zero = index_of(e, 0), along = slot(e, SLOT_ALONG);
-    if (!e->kernel->indexed || !e->kernel->kernel->first_axis) {
+    if (!e->kernel->indexed || !e->kernel->kernel->axes.first) {
         sweep_run(e, positions.first, (Val[]){zero, positions.first, zero}, sub(e, positions.end, positions.first),
                   visitor);
         return;

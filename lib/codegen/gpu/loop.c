@@ -3,8 +3,8 @@
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/team.h"
 
-#include "plan/cooperation.h"
 #include "scalar/passes.h"
+#include "schedule/cooperation.h"
 
 #include <stddef.h>
 
@@ -214,7 +214,7 @@ static void launch(Runner *r) {
     int number = r->next_member++;
     const Member *member = &r->loop->members.items[number];
     const Specialized *code = member->code;
-    bool may_fault = code->sites.count || code->kernel->has_loops;
+    bool may_fault = code->sites.count || code->kernel->has_long_loops;
     Val scratch = address_in(e, argument(e, member->first_word + SLOT_SCRATCH));
     if (code->kernel->reused >= 0) {
         set(e, place_of(r, code->kernel->reuser), get(e, place_of(r, code->kernel->reused)));
@@ -286,7 +286,7 @@ static void run_section(Runner *r, int number) {
 static void perform(Runner *r, int first, int end) {
     for (int i = first; i < end; i++) {
         Action action = r->loop->plan->actions.items[i];
-        const Symbol *symbol = action.kind <= ACTION_FETCH ? &r->graph->symbols.items[action.subject] : NULL;
+        const Symbol *symbol = subject_is_symbol(action) ? &r->graph->symbols.items[action.subject] : NULL;
         if (symbol && symbol->kind == SYMBOL_FETCHED)
             set(r->e, symbol_of(r, action.subject), get(r->e, value_of(r, symbol->field)));
         switch (action.kind) {

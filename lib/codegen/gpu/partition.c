@@ -212,7 +212,7 @@ void gpu_partition(Emitter *e) {
     p.sums = simt_shared(e, 4 * RADIX / WARP, "digit_sums");
     Loop unit = begin_units(e);
     p.number = take_ticket(e);
-    p.row = e->kernel->kernel->first_axis ? quotient(e, p.number, slot(e, SLOT_SPLITS)) : index_of(e, 0);
+    p.row = e->kernel->kernel->axes.first ? quotient(e, p.number, slot(e, SLOT_SPLITS)) : index_of(e, 0);
     p.tile_in_row = sub(e, p.number, mul(e, p.row, slot(e, SLOT_SPLITS)));
     visit_cut(e, slot(e, SLOT_ALONG), p.tile_in_row, partition_cut, &p);
     end_units(e, unit);

@@ -43,7 +43,7 @@ static Val *fold_share_of_row(Emitter *e, Val row, Val lane, Val lanes) {
     RowWalk w = {row, mul(e, row, along), width, total_new(e, fold)};
     walk(e, share_steps(e, vectors, lane, lanes, slot(e, SLOT_SPAN), !fold->commutative), e->variant.depth,
          fold_vectors, &w);
-    if (width > 1 && !e->kernel->kernel->first_axis) {
+    if (width > 1 && !e->kernel->kernel->axes.first) {
         // A lone row may end in part of a vector, which the last lane takes.
         Val rest = choose(e, equal(e, add_int(e, lane, 1), lanes), mul_int(e, vectors, width), along);
         w.width = 1;
@@ -147,7 +147,7 @@ void gpu_reduce_columns(Emitter *e) {
     Val group = modulo(e, unit.index, groups), split = quotient(e, unit.index, groups);
     Val position = mul_int(e, mul_add(e, group, w.block.lanes, w.block.lane), width);
     Val exists = less(e, position, mul(e, slot(e, SLOT_OUTER), inner));
-    w.outer = e->kernel->kernel->first_axis ? quotient(e, position, inner) : index_of(e, 0);
+    w.outer = e->kernel->kernel->axes.first ? quotient(e, position, inner) : index_of(e, 0);
     w.inner = sub(e, position, mul(e, w.outer, inner));
     for (int i = 0; i < width; i++) w.totals[i] = total_new(e, fold);
     Val rows = choose(e, exists, slot(e, SLOT_ALONG), index_of(e, 0)),

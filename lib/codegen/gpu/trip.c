@@ -5,7 +5,7 @@
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/team.h"
 
-#include "plan/tiling.h"
+#include "schedule/tiling.h"
 
 #include <stdlib.h>
 

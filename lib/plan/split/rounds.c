@@ -135,7 +135,8 @@ const char *add_round_phase(Splitter *s, int section) {
     fill_routine(&c, pass);
     phase->main = c.routine;
     phase->reach = c.reach;
-    Kernel kernel = {arena_format(p->arena, "round_%d", section), .reused = -1, .reuser = -1, .phase = phase};
+    Kernel kernel = {arena_format(p->arena, "round_%d", section), PATTERN_PHASE, .reused = -1, .reuser = -1,
+                     .phase = phase};
     list_ports(s, phase, phase->main, &kernel);
     p->plan->sections[section].trip = p->plan->kernels.count;
     PUSH(p->arena, p->plan->kernels, kernel);

@@ -23,8 +23,9 @@ static void add_kernels(Splitter *s) {
     Planner *p = s->p;
     EACH (forming, s->phases)
         PUSH(p->arena, p->plan->kernels,
-             (Kernel){arena_format(p->arena, "phase_%d", p->plan->kernels.count), .reused = -1, .reuser = -1,
-                      .on_host = forming->phase->kind == PHASE_HOST, .epoch = forming->epoch, .phase = forming->phase});
+             (Kernel){arena_format(p->arena, "phase_%d", p->plan->kernels.count), PATTERN_PHASE, .reused = -1,
+                      .reuser = -1, .on_host = forming->phase->kind == PHASE_HOST, .epoch = forming->epoch,
+                      .phase = forming->phase});
     for (int k = s->phases.count - 1; k >= 0; k--) make_routines(s, &s->phases.items[k], &p->plan->kernels.items[k]);
 }
 

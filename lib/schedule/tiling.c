@@ -1,6 +1,6 @@
 // The cost model of temporal blocking. More passes in a trip mean fewer trips through memory, but a wider stale rim,
 // and so more tiles. Times are in cycles of one multiprocessor.
-#include "plan/tiling.h"
+#include "schedule/tiling.h"
 
 #include "scalar/passes.h"
 

@@ -1,6 +1,6 @@
 // The policy for CPUs. Pieces of work depend on sizes alone, never on the number of threads, wherever that could
 // change the bits of a result.
-#include "plan/geometry.h"
+#include "schedule/geometry.h"
 
 #include "scalar/passes.h"
 #include "support/basics.h"
@@ -55,7 +55,7 @@ static bool has_only_light_loops(const Specialized *kernel) {
 }
 
 static int lockstep_lanes(const Specialized *kernel, const Workload *work) {
-    int most = kernel->kernel->in_lockstep                                      ? LOCKSTEP_LANES
+    int most = kernel_runs_in_lockstep(kernel->kernel)                          ? LOCKSTEP_LANES
                : work->along >= DIVERGING_LANES && has_only_light_loops(kernel) ? DIVERGING_LANES
                                                                                 : 1;
     if (kernel->sites.count) return 1;

@@ -1,7 +1,7 @@
 // The policy for GPUs. Its constants come from the sweep in docs/performance.md.
-#include "plan/geometry.h"
+#include "schedule/geometry.h"
 
-#include "plan/tiling.h"
+#include "schedule/tiling.h"
 #include "support/basics.h"
 
 enum {
@@ -131,7 +131,7 @@ static int choose_width(const Specialized *kernel, Form form, const Workload *wo
     int width =
         MIN(VECTOR_BYTES / widest_element(kernel), form == FORM_SCAN ? work->aligned.stores : work->aligned.all);
     int64_t run = 0;
-    if (form == FORM_RESIDENT || (form == FORM_ROWS && kernel->kernel->first_axis > 0)) run = work->along;
+    if (form == FORM_RESIDENT || (form == FORM_ROWS && kernel->kernel->axes.first > 0)) run = work->along;
     if (form == FORM_COLUMNS) run = work->inner;
     if (form == FORM_SWEEP) run = work->outer * work->along;
     // Neighbours are loaded one by one, so neighbouring lanes had better want neighbouring ones.
@@ -363,13 +363,14 @@ static bool has_work(const Specialized *kernel, const Workload *work) {
 
 Geometry lay_out(const Target *target, const Specialized *kernel, Variant variant, const Workload *work, Sizes sizes,
                  int resident) {
-    Geometry geometry = {.slots = {[SLOT_END] = work->outer * work->along * work->inner,
-                                   [SLOT_OUTER] = work->outer,
-                                   [SLOT_ALONG] = work->along,
-                                   [SLOT_INNER] = work->inner,
-                                   [SLOT_SPLITS] = 1,
-                                   [SLOT_BINS] = work->bins,
-                                   [SLOT_PASS] = kernel->kernel->pass}};
+    Geometry geometry = {
+        .slots = {[SLOT_END] = work->outer * work->along * work->inner,
+                  [SLOT_OUTER] = work->outer,
+                  [SLOT_ALONG] = work->along,
+                  [SLOT_INNER] = work->inner,
+                  [SLOT_SPLITS] = 1,
+                  [SLOT_BINS] = work->bins,
+                  [SLOT_PASS] = kernel->kernel->pattern == PATTERN_PARTITION ? kernel->kernel->partition.pass : 0}};
     if (variant.form != FORM_SWEEP && !has_work(kernel, work)) return geometry;
     if (!target_is_gpu(target)) {
         lay_out_on_cpu(target, kernel, variant, work, &geometry);

@@ -1,7 +1,7 @@
 // How a trip cuts its domain into tiles, and how many passes it does at once.
 #pragma once
 
-#include "plan/geometry.h"
+#include "schedule/geometry.h"
 
 typedef struct {
     Variant variant;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "launch/sizing.h"
-#include "plan/specialize.h"
+#include "schedule/specialize.h"
 
 typedef enum {
     FORM_TILES,   // a map
@@ -152,7 +152,7 @@ static inline bool takes_turns_backwards(const Specialized *kernel) {
 bool is_light_loop(const Inst *scope);
 
 static inline bool has_inner_axes(const Specialized *kernel) {
-    return kernel->kernel->end_axis < kernel->kernel->domain.rank;
+    return kernel->kernel->axes.end < kernel->kernel->domain.rank;
 }
 
 // geometry_cpu.c

@@ -46,4 +46,3 @@ bool is_sweep(const Kernel *kernel);
 
 // Equal text means that the same machine code serves.
 void specialized_print(Text *text, const Specialized *s);
-void code_print(Text *text, const Code *code);

@@ -5,7 +5,7 @@
 // variable that holds the bit of its place, so a join moves bits, and an allocation picks one that no variable holds.
 #pragma once
 
-#include "plan/geometry.h"
+#include "schedule/geometry.h"
 
 typedef struct {
     const Specialized *code;

@@ -1,4 +1,4 @@
-#include "plan/cooperation.h"
+#include "schedule/cooperation.h"
 
 typedef struct {
     Arena *arena;
@@ -55,8 +55,7 @@ static void survey(Surveyor *s) {
         Action action = plan->actions.items[i];
         if (action.kind == ACTION_LAUNCH) survey_member(s, member++);
         if (action.kind == ACTION_JOIN) survey_joins(s, &plan->graph.sections.items[action.subject], action.side);
-        if (action.kind == ACTION_FETCH || action.kind == ACTION_COMPUTE)
-            ints_add(s->arena, &loop->symbols, action.subject);
+        if (subject_is_symbol(action)) ints_add(s->arena, &loop->symbols, action.subject);
         if (action.kind != ACTION_MIDDLE) continue;
         const Section *section = &plan->graph.sections.items[action.subject];
         if (section->loops) ints_add(s->arena, &loop->symbols, section->counter);
@@ -92,9 +91,9 @@ static void print_action(Text *text, const Cooperation *loop, Action action) {
     const Graph *graph = &loop->plan->graph;
     text_add(text, "action %d %d %d", action.kind, action.subject, action.side);
     if (action.kind == ACTION_ALLOCATE) text_add(text, " %d", graph->fields.items[action.subject].zeroed);
-    if (action.kind == ACTION_FETCH || action.kind == ACTION_COMPUTE)
+    if (subject_is_symbol(action))
         text_add(text, " %d %d", graph->symbols.items[action.subject].kind, graph->symbols.items[action.subject].field);
-    if (action.kind < ACTION_ENTER) return;
+    if (!subject_is_section(action)) return;
     const Section *section = &graph->sections.items[action.subject];
     text_add(text, " %d %d %d %d", section->loops, section->control, section->counter, section->stop);
     EACH (join, section->joins) text_add(text, " %d<%d", join->field, join->sources[action.side]);

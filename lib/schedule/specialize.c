@@ -1,5 +1,6 @@
-#include "plan/specialize.h"
+#include "schedule/specialize.h"
 
+#include "plan/print.h"
 #include "scalar/passes.h"
 #include "scalar/places.h"
 #include "support/basics.h"
@@ -67,12 +68,12 @@ static Inst *divide(Specializer *s, Builder *b, Op op, Inst *dividend, Inst *div
 
 static Inst *index_from_position(Specializer *s, Builder *b, int part, Inst *size) {
     const Kernel *kernel = s->result->kernel;
-    Shape along = shape_slice(&kernel->domain, kernel->first_axis, kernel->end_axis);
-    Shape inner = shape_slice(&kernel->domain, kernel->end_axis, kernel->domain.rank);
+    Shape along = shape_slice(&kernel->domain, kernel->axes.first, kernel->axes.end);
+    Shape inner = shape_slice(&kernel->domain, kernel->axes.end, kernel->domain.rank);
     Inst *index = ir_position(b);
     if (part < 2) index = divide(s, b, IR_DIV, index, ir_element_count(b, &inner));
     if (part < 1) index = divide(s, b, IR_DIV, index, ir_element_count(b, &along));
-    if (part == 2 || (part == 1 && kernel->first_axis > 0)) index = divide(s, b, IR_MOD, index, size);
+    if (part == 2 || (part == 1 && kernel->axes.first > 0)) index = divide(s, b, IR_MOD, index, size);
     return ir_ternary(b, IR_BOUNDED, index, ir_int(b, I64, 0), size);
 }
 
@@ -111,7 +112,7 @@ bool is_single_map(const Kernel *kernel) {
 
 bool is_sweep(const Kernel *kernel) {
     bool folds_all =
-        kernel->pattern == PATTERN_REDUCE && !kernel->first_axis && kernel->end_axis == kernel->domain.rank;
+        kernel->pattern == PATTERN_REDUCE && !kernel->axes.first && kernel->axes.end == kernel->domain.rank;
     return (kernel->pattern == PATTERN_MAP || folds_all) && !shape_is_single(&kernel->domain);
 }
 
@@ -126,7 +127,7 @@ static int buffer_number(Specializer *s, int field) {
                         (!written || is_single_map(kernel) || is_sweep(kernel));
     PUSH(s->arena, s->result->buffers,
          (Buffer){field, s->plan->graph.fields.items[field].type, written,
-                  .rationed = written && s->plan->graph.fields.items[field].rationed, .in_registers = in_registers});
+                  .rationed = written && plan_rations(s->plan, field), .in_registers = in_registers});
     return s->result->buffers.count - 1;
 }
 
@@ -182,7 +183,7 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
         .arena = arena, .plan = plan, .result = result, .divide_positions = divide_positions, .host = ir_begin(arena)};
     s.assumptions = ir_bool(s.host, true);
     if (!general)
-        EACH (span, kernel->spans) assume_between(&s, ir_element_count(s.host, span), 0, TYPICAL_LIMIT);
+        EACH (shape, kernel->indexed_shapes) assume_between(&s, ir_element_count(s.host, shape), 0, TYPICAL_LIMIT);
 
     const Code *from = &kernel->code;
     Code *to = &result->code;
@@ -205,4 +206,23 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
     result->uniform_count = s.uniforms.count;
     result->prologue = ir_copy(ir_begin(arena), s.host->function, NULL, NULL);
     return result;
+}
+
+void specialized_print(Text *text, const Specialized *s) {
+    const Kernel *kernel = s->kernel;
+    text_add(text, "%s, %s, %s outer and %s inner axes, %d uniforms, buffers", PATTERN_NAMES[kernel->pattern],
+             s->general  ? "general"
+             : s->member ? "member"
+                         : "typical",
+             kernel->axes.first ? "with" : "no", kernel->axes.end < kernel->domain.rank ? "with" : "no",
+             s->uniform_count);
+    if (s->code.trip) text_add(text, " of rank %d", kernel->domain.rank);
+    EACH (buffer, s->buffers)
+        text_add(text, " %s%s%s", scalar_name(buffer->type),
+                 buffer->rationed  ? "!?"
+                 : buffer->written ? "!"
+                                   : "",
+                 buffer->in_registers ? " in registers" : "");
+    text_add(text, "\n");
+    code_print(text, &s->code);
 }
