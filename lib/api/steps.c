@@ -37,7 +37,7 @@ static void append(ikra_builder *builder, StepDraft step) {
     Arena *arena = &builder->draft->arena;
     const StepDraft *open = open_section(builder);
     StepList *steps = !open ? &builder->draft->steps : open->otherwise ? open->otherwise : open->steps;
-    if (step.verb >= VERB_REPEAT) {
+    if (verb_has_steps(step.verb)) {
         step.steps = NEW(arena, StepList);
         step.keys[KEY_STEPS] = (Term){.phrase.place = step.place, .listed = true};
         builder->open.items =

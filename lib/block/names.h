@@ -51,7 +51,7 @@ typedef struct {
     VEC(Binding) bindings; // a later one hides an earlier one
     NameTable latest;      // of the bindings of each name
     VEC(Absence) absences;
-    TypeVec records;
+    RecordSet records;
     Definitions definitions;
     Scalar default_float;
     bool contract; // whether a multiply and an add fuse

@@ -526,7 +526,7 @@ static void add_definition(Parser *p, const char *owner, Definitions *definition
     PUSH(p->arena, *definitions, next);
 }
 
-static void class_body(Parser *p, TypeVec records, Definitions *definitions) {
+static void class_body(Parser *p, RecordSet records, Definitions *definitions) {
     const Token *name = expect_name(p);
     if (!type_find_record(records, name->text)) {
         Suggestion suggestion = {.unknown = name->text};
@@ -539,7 +539,7 @@ static void class_body(Parser *p, TypeVec records, Definitions *definitions) {
     for (skip_separators(p); !accept(p, "end"); skip_separators(p)) add_definition(p, name->text, definitions);
 }
 
-void parse_definitions(Arena *arena, Phrase phrase, TypeVec records, Definitions *definitions) {
+void parse_definitions(Arena *arena, Phrase phrase, RecordSet records, Definitions *definitions) {
     Parser parser = {.arena = arena, .token = lex(arena, phrase)};
     for (skip_separators(&parser); parser.token->kind != TOKEN_END; skip_separators(&parser)) {
         if (accept(&parser, "class"))

@@ -65,7 +65,7 @@ const Definition *definitions_find(const Definitions *definitions, const char *o
 
 const Ast *parse_block(Arena *arena, Phrase phrase);
 // Adds the `def`s of `phrase`, and of its classes, to `definitions`.
-void parse_definitions(Arena *arena, Phrase phrase, TypeVec records, Definitions *definitions);
+void parse_definitions(Arena *arena, Phrase phrase, RecordSet records, Definitions *definitions);
 
 static inline const Ast *ast_item(const Ast *ast, int i) {
     return ast->items.items[i];

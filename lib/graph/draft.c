@@ -190,7 +190,7 @@ void term_interval(Arena *arena, const Term *term, const char *key, double ends[
         fail_at(arena, term->phrase.place, "'%s' must be [low, high]: two finite numbers, the first the smaller", key);
 }
 
-const Type *term_type(Arena *arena, const Term *term, TypeVec records) {
+const Type *term_type(Arena *arena, const Term *term, RecordSet records) {
     if (!term->listed) return term_given(term) ? type_parse(arena, term->phrase, records) : NULL;
     if (!term->items.count) fail_at(arena, term->phrase.place, "a tuple type cannot be empty");
     TypeVec fields = {0};

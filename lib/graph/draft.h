@@ -31,6 +31,10 @@ typedef enum {
     VERB_COUNT,
 } Verb;
 
+static inline bool verb_has_steps(Verb verb) {
+    return verb == VERB_REPEAT || verb == VERB_WHILE || verb == VERB_IF;
+}
+
 typedef enum {
     KEY_INTO,
     KEY_SHAPE,
@@ -116,7 +120,7 @@ typedef struct {
     VEC(OutputDraft) outputs;
     NameTable param_numbers, input_numbers, output_numbers; // of the first with each name
     NameTable size_names;                                   // the entries of inputs' shapes
-    TypeVec record_types;                                   // of `records`, once they have been needed
+    RecordSet record_types;                                 // of `records`, once they have been needed
     VEC(struct InputFile *) files;                          // that inputs were read from
     NameTable file_numbers;
     bool maps_files;
@@ -165,5 +169,5 @@ Phrase term_phrase(Arena *arena, const Term *term, const char *key);
 bool term_bool(Arena *arena, const Term *term, const char *key); // false if left out
 int64_t term_integer(Arena *arena, const Term *term, const char *key);
 void term_interval(Arena *arena, const Term *term, const char *key, double ends[2]);
-const Type *term_type(Arena *arena, const Term *term, TypeVec records); // NULL if left out
-TypeVec draft_records(Arena *arena, const Draft *draft);
+const Type *term_type(Arena *arena, const Term *term, RecordSet records); // NULL if left out
+RecordSet draft_records(Arena *arena, const Draft *draft);

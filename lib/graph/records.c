@@ -5,29 +5,25 @@
 
 #include <ctype.h>
 
-static bool mentions(const Term *term, const char *name) {
-    size_t length = strlen(name);
-    for (const char *at = term->phrase.text; at && !term->listed && (at = strstr(at, name)); at++) {
-        bool starts = at == term->phrase.text || !(isalnum((unsigned char)at[-1]) || at[-1] == '_');
-        if (starts && !isalnum((unsigned char)at[length]) && at[length] != '_') return true;
-    }
-    EACH (item, term->items)
-        if (mentions(item, name)) return true;
-    return false;
-}
+typedef struct {
+    Arena *arena;
+    const Draft *draft;
+    NameTable numbers; // of the draft's records
+    RecordSet known;
+} Resolver;
 
-static void check_name(Arena *arena, const Draft *draft, const RecordDraft *record) {
+static void enter_name(Resolver *r, int number) {
     static const char *const taken[] = {"Math", "Float", "Integer", "Numeric", "Array", "self", NULL};
+    Arena *arena = r->arena;
+    const RecordDraft *record = &r->draft->records.items[number];
     const char *name = record->name.text;
-    bool repeated = false;
-    for (const RecordDraft *earlier = draft->records.items; earlier < record; earlier++)
-        repeated |= same_text(earlier->name.text, name);
+    bool repeated = !name_table_add(arena, &r->numbers, name, number);
     if (!is_name(name) || repeated || name_find(SCALAR_NAMES, name) >= 0 || name_find(taken, name) >= 0)
         fail_at(arena, record->name.place,
                 "'%s' cannot be the name of a record: it is taken, or is not letters, digits and _", name);
 }
 
-static const Type *make_record(Arena *arena, const RecordDraft *record, TypeVec known) {
+static const Type *make_record(Arena *arena, const RecordDraft *record, RecordSet known) {
     NameVec names = {0};
     TypeVec fields = {0};
     EACH (field, record->fields.items) {
@@ -43,22 +39,34 @@ static const Type *make_record(Arena *arena, const RecordDraft *record, TypeVec 
                         record->name.place);
 }
 
-static void resolve(Arena *arena, const Draft *draft, const RecordDraft *record, TypeVec *known, int depth) {
-    if (type_find_record(*known, record->name.text)) return;
+static void resolve(Resolver *r, const RecordDraft *record, int depth);
+
+// Resolves each record whose name is a word of the term.
+static void resolve_mentioned(Resolver *r, const Term *term, int depth) {
+    EACH (item, term->items) resolve_mentioned(r, item, depth);
+    for (const char *at = term->listed ? NULL : term->phrase.text; at && *at;) {
+        size_t length = 0;
+        while (isalnum((unsigned char)at[length]) || at[length] == '_') length++;
+        int number = length ? name_table_find(&r->numbers, arena_substring(r->arena, at, length)) : NO_NAME;
+        if (number != NO_NAME) resolve(r, &r->draft->records.items[number], depth);
+        at += MAX(length, 1);
+    }
+}
+
+static void resolve(Resolver *r, const RecordDraft *record, int depth) {
+    if (type_find_record(r->known, record->name.text)) return;
     if (depth > MAX_TYPE_DEPTH)
-        fail_at(arena, record->name.place,
+        fail_at(r->arena, record->name.place,
                 "the record %s holds itself, or records nest deeper than the limit of %d; refer to another by its "
                 "index in an array",
                 record->name.text, MAX_TYPE_DEPTH);
-    EACH (other, draft->records)
-        if (mentions(&record->fields, other->name.text)) resolve(arena, draft, other, known, depth + 1);
-    const Type *type = make_record(arena, record, *known);
-    PUSH(arena, *known, type);
+    resolve_mentioned(r, &record->fields, depth + 1);
+    record_set_add(r->arena, &r->known, make_record(r->arena, record, r->known));
 }
 
-TypeVec draft_records(Arena *arena, const Draft *draft) {
-    TypeVec known = {0};
-    EACH (record, draft->records) check_name(arena, draft, record);
-    EACH (record, draft->records) resolve(arena, draft, record, &known, 0);
-    return known;
+RecordSet draft_records(Arena *arena, const Draft *draft) {
+    Resolver resolver = {.arena = arena, .draft = draft};
+    for (int number = 0; number < draft->records.count; number++) enter_name(&resolver, number);
+    EACH (record, draft->records) resolve(&resolver, record, 0);
+    return resolver.known;
 }

@@ -42,18 +42,19 @@ typedef struct {
     uLong checksum;
     z_stream inflater;
     unsigned char buffer[1 << 16];
-} Passage;
+} MemberStream;
 
-static void close_passage(void *passage) {
-    Passage *p = passage;
+static void close_member_stream(void *member_stream) {
+    MemberStream *p = member_stream;
     if (p->stream) fclose(p->stream);
     if (p->inflater.state) inflateEnd(&p->inflater);
 }
 
-static Passage *open_passage(Arena *arena, FILE *archive, const char *mode, cookie_io_functions_t functions) {
-    Passage *p = NEW(arena, Passage);
+static MemberStream *open_member_stream(Arena *arena, FILE *archive, const char *mode,
+                                        cookie_io_functions_t functions) {
+    MemberStream *p = NEW(arena, MemberStream);
     p->archive = archive;
-    arena_defer(arena, close_passage, p);
+    arena_defer(arena, close_member_stream, p);
     p->stream = fopencookie(p, mode, functions);
     if (!p->stream) fail(arena, STATUS_MEMORY, "out of host memory");
     return p;
@@ -142,7 +143,7 @@ static Directory *open_directory(OpenFile *file, FILE *stream, int64_t length) {
     return directory;
 }
 
-static size_t inflate_some(Passage *p, char *to, size_t bytes) {
+static size_t inflate_some(MemberStream *p, char *to, size_t bytes) {
     z_stream *z = &p->inflater;
     z->next_out = (Bytef *)to;
     z->avail_out = (uInt)bytes;
@@ -156,8 +157,8 @@ static size_t inflate_some(Passage *p, char *to, size_t bytes) {
     return bytes - z->avail_out;
 }
 
-static ssize_t read_member(void *passage, char *to, size_t bytes) {
-    Passage *p = passage;
+static ssize_t read_member(void *member_stream, char *to, size_t bytes) {
+    MemberStream *p = member_stream;
     bytes = MIN(MIN(bytes, 1 << 30), p->member.size - p->done);
     size_t got = p->member.method == STORED ? fread(to, 1, bytes, p->archive) : inflate_some(p, to, bytes);
     p->checksum = crc32_z(p->checksum, (const Bytef *)to, got);
@@ -174,7 +175,7 @@ static Array *read_array(Arena *arena, FILE *stream, int64_t length, Member memb
         refuse(arena);
     const unsigned char *header = read_at(arena, stream, member.offset, LOCAL_BYTES, LOCAL);
     read_at(arena, stream, member.offset + LOCAL_BYTES, number_at(header, 26, 2) + number_at(header, 28, 2), 0);
-    Passage *p = open_passage(arena, stream, "r", (cookie_io_functions_t){.read = read_member});
+    MemberStream *p = open_member_stream(arena, stream, "r", (cookie_io_functions_t){.read = read_member});
     p->member = member;
     if (inflateInit2(&p->inflater, -MAX_WBITS) != Z_OK) fail(arena, STATUS_MEMORY, "out of host memory");
     Array *array = npy_read_stream(arena, p->stream, (int64_t)member.size, declared);
@@ -224,8 +225,8 @@ static uint64_t put_name(FILE *stream, const Member *m, uint64_t extra) {
     return strlen(m->name) + 4 + PUT(stream, {WIDE_SIZES, 2}, {extra, 2}, {m->size, 8}, {m->size, 8});
 }
 
-static ssize_t write_member(void *passage, const char *from, size_t bytes) {
-    Passage *p = passage;
+static ssize_t write_member(void *member_stream, const char *from, size_t bytes) {
+    MemberStream *p = member_stream;
     p->checksum = crc32_z(p->checksum, (const Bytef *)from, bytes);
     p->done += bytes;
     return (ssize_t)fwrite(from, 1, bytes, p->archive);
@@ -241,7 +242,7 @@ void npz_write(Arena *arena, FILE *stream, Array *const *arrays, const char *con
         at += PUT(stream, {LOCAL, 4});
         at += put_common(stream, &m, 16);
         at += put_name(stream, &m, 16);
-        Passage *p = open_passage(arena, stream, "w", (cookie_io_functions_t){.write = write_member});
+        MemberStream *p = open_member_stream(arena, stream, "w", (cookie_io_functions_t){.write = write_member});
         npy_write(arena, p->stream, arrays[i]);
         fflush(p->stream);
         m.size = p->done;

@@ -6,7 +6,7 @@
 typedef struct {
     Arena *arena;
     const char *name;
-    TypeVec records;
+    RecordSet records;
     NameTable labels;
     Array *array;
     const Type *type;
@@ -221,7 +221,7 @@ static int64_t size_of(const Document *data, const Term *shape, int axis) {
     return declared && number_parse(declared, &type, &size) && type == I64 ? MAX(size.i, 0) : 0;
 }
 
-Array *inline_data(Arena *arena, const Document *data, const InputDraft *input, TypeVec records) {
+Array *inline_data(Arena *arena, const Document *data, const InputDraft *input, RecordSet records) {
     const Type *type = term_type(arena, &input->type, records);
     const Term *shape = &input->shape;
     const char *name = input->name.text;

@@ -38,7 +38,7 @@ static Extent declared_extent(const Draft *draft, const Term *shape) {
     return extent;
 }
 
-TypeVec spec_records(Draft *draft) {
+RecordSet spec_records(Draft *draft) {
     if (draft->record_types.count != draft->records.count) draft->record_types = draft_records(&draft->arena, draft);
     return draft->record_types;
 }

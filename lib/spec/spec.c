@@ -9,7 +9,7 @@ enum { FORMAT_VERSION = 1 };
 typedef struct {
     Draft *draft;
     Arena *arena;
-    TypeVec records;
+    RecordSet records;
 } Loader;
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -25,11 +25,11 @@ Term spec_term(Draft *draft, Phrase text, const char *key);
 // Declares a record, whose fields are a YAML map in the same way.
 void spec_record(Draft *draft, Phrase name, Phrase fields);
 // The types of the records that are declared so far.
-TypeVec spec_records(Draft *draft);
+RecordSet spec_records(Draft *draft);
 // What the map under an input's `table` states.
 const struct TableOptions *spec_table(Arena *arena, const Document *map);
 // An input's nested lists as an array, which the arena holds.
-Array *inline_data(Arena *arena, const Document *data, const InputDraft *input, TypeVec records);
+Array *inline_data(Arena *arena, const Document *data, const InputDraft *input, RecordSet records);
 // Gives an input its data from a file. A fault of the file, unlike one of the declarations, gives false and `error`.
 bool spec_read_input(Draft *draft, InputDraft *input, const char *path, Error *error);
 NameVec input_labels(Arena *arena, const InputDraft *input);

@@ -242,7 +242,7 @@ Array *array_convert_exactly(Array *array, const Type *type, Error *error) {
 
 typedef struct {
     Arena *arena;
-    TypeVec records;
+    RecordSet records;
     Scalar weak_float;
     Place place;
 } Guesser;
@@ -287,6 +287,6 @@ static const Type *guess(const Guesser *g, const Array *array) {
                                      : type_tuple(g->arena, fields.items, fields.count);
 }
 
-const Type *array_natural_type(Arena *arena, const Array *array, TypeVec records, Scalar weak_float, Place place) {
+const Type *array_natural_type(Arena *arena, const Array *array, RecordSet records, Scalar weak_float, Place place) {
     return guess(&(Guesser){arena, records, weak_float, place}, array);
 }

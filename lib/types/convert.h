@@ -8,4 +8,4 @@ Array *array_convert(Array *array, const Type *type, Error *error);
 // The same, but it is an error to round a number.
 Array *array_convert_exactly(Array *array, const Type *type, Error *error);
 // The type of an input that declares none. Fields that are named as one of the records' are that record.
-const Type *array_natural_type(Arena *arena, const Array *array, TypeVec records, Scalar weak_float, Place place);
+const Type *array_natural_type(Arena *arena, const Array *array, RecordSet records, Scalar weak_float, Place place);

@@ -89,10 +89,14 @@ int type_field(const Type *type, const char *name) {
     return -1;
 }
 
-const Type *type_find_record(TypeVec records, const char *name) {
-    EACH (record, records)
-        if (same_text((*record)->name, name)) return *record;
-    return NULL;
+void record_set_add(Arena *arena, RecordSet *records, const Type *record) {
+    PUSH(arena, *records, record);
+    name_table_add(arena, &records->numbers, record->name, records->count - 1);
+}
+
+const Type *type_find_record(RecordSet records, const char *name) {
+    int number = name_table_find(&records.numbers, name);
+    return number == NO_NAME ? NULL : records.items[number];
 }
 
 // The field that holds a leaf, which then counts from that field's first.

@@ -2,6 +2,7 @@
 // on its own.
 #pragma once
 
+#include "support/name_table.h"
 #include "types/scalar.h"
 
 enum { MAX_LEAVES = 1024, MAX_PARTS = 16 * MAX_LEAVES, MAX_TYPE_DEPTH = 16, MAX_MEMBERS = 64 };
@@ -21,6 +22,13 @@ typedef struct Type {
 
 typedef VEC(const Type *) TypeVec;
 typedef VEC(const char *) NameVec;
+
+// The records that a program declares. Zeroed, it has none.
+typedef struct {
+    const Type **items;
+    int count, capacity;
+    NameTable numbers;
+} RecordSet;
 
 extern const Type NIL_TYPE;
 
@@ -46,7 +54,9 @@ int sort_compare(Sort a, Sort b);
 int type_member(const Type *type, Sort sort);
 // The number of a record's field, or -1.
 int type_field(const Type *type, const char *name);
-const Type *type_find_record(TypeVec records, const char *name);
+void record_set_add(Arena *arena, RecordSet *records, const Type *record);
+// NULL if there is none of that name.
+const Type *type_find_record(RecordSet records, const char *name);
 
 // The type of a leaf, counted from the left; and the way to it, such as ".Car.speed".
 Scalar type_leaf(const Type *type, int leaf);
@@ -57,4 +67,4 @@ bool type_holds(const Type *type, Scalar scalar);
 bool type_is_plain(const Type *type);
 const char *type_text(Arena *arena, const Type *type);
 // Reads `f32`, `[f32, [i32, bool]]` or `Car | nil`.
-const Type *type_parse(Arena *arena, Phrase phrase, TypeVec records);
+const Type *type_parse(Arena *arena, Phrase phrase, RecordSet records);

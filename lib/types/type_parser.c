@@ -7,7 +7,7 @@
 typedef struct {
     Arena *arena;
     Phrase phrase;
-    TypeVec records;
+    RecordSet records;
     size_t at;
 } TypeReader;
 
@@ -67,7 +67,7 @@ static const Type *read_type(TypeReader *r, int depth) {
     }
 }
 
-const Type *type_parse(Arena *arena, Phrase phrase, TypeVec records) {
+const Type *type_parse(Arena *arena, Phrase phrase, RecordSet records) {
     TypeReader reader = {arena, phrase, records, 0};
     const Type *type = read_type(&reader, 0);
     if (peek(&reader)) fail_at(arena, here(&reader), "unexpected '%c' after a type", peek(&reader));

@@ -89,6 +89,20 @@ static bool find_type(Hdf5File *file, hid_t stored, Hdf5Dataset *dataset, Hdf5Pr
     return add_axes(dataset, sizes, H5Tget_array_dims2(file->memory_type, sizes), problem);
 }
 
+// The library would read past the end of a buffer as long as the room that the dataset claims.
+static bool check_room(const Hdf5File *file, hid_t creation, hid_t stored, Hdf5Problem *problem) {
+    H5D_layout_t layout = H5Pget_layout(creation);
+    if (layout == H5D_CHUNKED || (layout == H5D_CONTIGUOUS && H5Dget_offset(file->dataset) == HADDR_UNDEF)) return true;
+    hid_t space = H5Dget_space(file->dataset);
+    hsize_t count = (hsize_t)H5Sget_simple_extent_npoints(space), needed, file_size = 0;
+    release(space);
+    H5Fget_filesize(file->id, &file_size);
+    bool fits =
+        !__builtin_mul_overflow(count, H5Tget_size(stored), &needed) && needed <= H5Dget_storage_size(file->dataset);
+    return (fits && needed <= file_size) ||
+           refuse(problem, "its dataset '%s' is damaged: it has less room than its shape needs", file->dataset_name);
+}
+
 static void find_layout(const Hdf5File *file, hid_t creation, hid_t stored, Hdf5Dataset *dataset) {
     hsize_t chunk[H5S_MAX_RANK];
     bool is_chunked = H5Pget_layout(creation) == H5D_CHUNKED && H5Pget_chunk(creation, H5S_MAX_RANK, chunk) > 0;
@@ -108,6 +122,7 @@ bool dataset_select(Hdf5File *file, const char *name, Hdf5Dataset *dataset, Hdf5
     ok = ok && check_storage(creation, name, problem);
     ok = ok && find_shape(file, dataset, problem);
     ok = ok && find_type(file, stored, dataset, problem);
+    ok = ok && check_room(file, creation, stored, problem);
     if (ok) find_layout(file, creation, stored, dataset);
     if (ok && file->is_netcdf) ok = netcdf_read_attributes(file->dataset, creation, &dataset->attributes, problem);
     release(stored);

@@ -22,20 +22,21 @@ static inline void close_file(void *stream) {
     fclose(stream);
 }
 
-static inline const Type *parse_type(Arena *arena, const char *text, TypeVec records) {
+static inline const Type *parse_type(Arena *arena, const char *text, RecordSet records) {
     return text ? type_parse(arena, (Phrase){.text = text}, records) : NULL;
 }
 
-static inline TypeVec some_records(Arena *arena) {
+static inline RecordSet some_records(Arena *arena) {
     static const char *const names[] = {"x", "y"};
-    TypeVec records = {0};
-    PUSH(arena, records, type_record(arena, "P", names, (const Type *[]){type_scalar(F32), type_scalar(I16)}, 2));
+    RecordSet records = {0};
+    record_set_add(arena, &records,
+                   type_record(arena, "P", names, (const Type *[]){type_scalar(F32), type_scalar(I16)}, 2));
     const Type *fields[] = {parse_type(arena, "bool | nil", records), parse_type(arena, "P | nil", records)};
-    PUSH(arena, records, type_record(arena, "Q", names, fields, 2));
+    record_set_add(arena, &records, type_record(arena, "Q", names, fields, 2));
     return records;
 }
 
-static inline Declared choose_declared(Arena *arena, const uint8_t *choices, TypeVec records) {
+static inline Declared choose_declared(Arena *arena, const uint8_t *choices, RecordSet records) {
     static const char *const types[] = {NULL,        "u8",   "f32",        "i32 | nil",
                                         "[f32, i8]", "P",    "P | nil",    "Q",
                                         "bf16",      "bool", "bool | u64", "P | Q | f16 | [u8, u8] | nil"};
@@ -61,7 +62,7 @@ static inline Declared choose_declared(Arena *arena, const uint8_t *choices, Typ
 }
 
 // What was read is converted, described and written, as a run would.
-static inline void use(Arena *arena, Array *array, const Declared *declared, TypeVec records) {
+static inline void use(Arena *arena, Array *array, const Declared *declared, RecordSet records) {
     if (array_count(array) > MOST_ELEMENTS_USED) return;
     FILE *sink = fopen("/dev/null", "we");
     if (!sink) abort();
@@ -78,7 +79,7 @@ static inline void read_twice(void *argument) {
     static const char *const parts[] = {"", "", ":x", ":1", ":y,0"};
     Trial *trial = argument;
     Arena *arena = &trial->arena;
-    TypeVec records = some_records(arena);
+    RecordSet records = some_records(arena);
     Declared declared = choose_declared(arena, trial->choices, records);
     const char *path = arena_format(arena, "%s%s", trial->path, parts[trial->choices[1] / 8 % COUNT_OF(parts)]);
     Array *first = array_held(arena, open_file_load(&trial->file, path, &declared, arena->error));

@@ -13,7 +13,9 @@ import numpy as np
 from PIL import Image
 
 GRID = np.arange(12).reshape(3, 4)
-POINTS = np.array([(1.5, 2, b"P", b"abc"), (3, 4, b"nil", b"")], [("x", ">f4"), ("y", "i2"), ("class", "S3"), ("z", "S3")])
+POINTS = np.array(
+    [(1.5, 2, b"P", b"abc"), (3, 4, b"nil", b"")], [("x", ">f4"), ("y", "i2"), ("class", "S3"), ("z", "S3")]
+)
 ARRAYS = [GRID.astype(code) for code in ("?", ">i2", "f2", "f8")] + [POINTS, np.zeros(2, "c8"), np.zeros(1, "2u1,f4")]
 
 

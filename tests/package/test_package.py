@@ -183,6 +183,13 @@ class Packages(Case):
         distributed = [HOME / "root/usr/bin/ikra-jit", "run", spec, "--distributed"]
         with self.assertRaisesRegex(AssertionError, "gives 3:\n.*needs the MPI module"):
             shell(*distributed)
+        saving = [*distributed[:-1], "--out", "counts=out.h5"]
+        with self.assertRaisesRegex(AssertionError, "gives 3:\n(.*\n)?.*install the package ikra-jit-hdf5"):
+            shell(*saving)
+        for module in HOME.glob("deb/ikra-jit-hdf5_*.deb"):
+            shell("dpkg-deb", "--extract", module, "root")
+            shell(*saving)
+            self.assertEqual((HOME / "out.h5").read_bytes()[:4], b"\x89HDF")
         for module in HOME.glob("deb/ikra-jit-mpi_*.deb"):
             shell("dpkg-deb", "--extract", module, "root")
             self.assertEqual(shell(*distributed), shell(*distributed[:-1]))

@@ -1,9 +1,22 @@
+import json
+import struct
+import zlib
+
 import numpy as np
 from PIL import Image
 
 from harness import ToolTest
 
 COPY = "inputs: {x: }\nsteps: [{map: x, into: y}]\noutputs: [y]"
+
+
+def png_of(*chunks):
+    """Each is a name, its bytes, and perhaps a wrong checksum."""
+    packed = b"\x89PNG\r\n\x1a\n"
+    for name, content, *wrong in (*chunks, (b"IEND", b"")):
+        checksum = wrong[0] if wrong else zlib.crc32(name + content)
+        packed += struct.pack(">I", len(content)) + name + content + struct.pack(">I", checksum)
+    return packed
 
 
 class Npy(ToolTest):
@@ -42,6 +55,32 @@ class Npy(ToolTest):
         layout = np.dtype([("a", "u1"), ("b", ">f8"), ("c", "i2", (2,))], align=True)
         result = self.copied(np.array([(1, 2.5, (3, 4)), (5, 6.5, (7, 8))], layout))
         self.assertEqual(result.tolist(), [(1, 2.5, (3, 4)), (5, 6.5, (7, 8))])
+
+    def test_large_fields_that_are_ignored_shift_no_others(self):
+        spec = "types: {R: {m: f64}}\n" + COPY.replace("x: ", "x: {type: R}", 1)
+        for ignored in ("S2000000", "U500000", "V2000000", ("S3", (700000,)), ("S2000000", (2,))):
+            array = np.zeros(2, [("blob", ignored), ("m", "f8")])
+            array["m"] = [1.5, 2.5]
+            self.assertEqual(self.copied(array, spec)["m"].tolist(), [1.5, 2.5])
+        self.call("run", "spec.yaml", *self.given(x=np.zeros(1, [("blob", "S20000000"), ("m", "f8")])), status=1)
+        self.assertIn("limit of 16 MiB", self.err)
+
+    def test_fields_are_picked(self):
+        self.given(x=np.array([(1, b"no", 2.5)], [("a", "i4"), ("note", "S2"), ("m", "f8")]), plain=np.arange(2))
+        self.assertEqual(self.json("run", self.spec(COPY), "--in", "x=x.npy:m"), {"y": [2.5]})
+        self.assertEqual(self.json("run", "spec.yaml", "--in", "x=x.npy:m,a"), {"y": [[2.5, 1]]})
+        for path, words in (
+            ("x.npy:b", "no field 'b'; pick one as FILE:field, of: a, note, m"),
+            ("plain.npy:a", "not a structured"),
+        ):
+            self.call("run", "spec.yaml", "--in", f"x={path}", status=1)
+            self.assertIn(words, self.err)
+
+    def test_two_raw_bytes_are_bf16_where_that_is_declared(self):
+        raw = np.array([0x3F80, 0xC000], "<u2").view("V2")
+        self.assertEqual(self.copied(raw, COPY.replace("x: ", "x: {type: bf16}", 1)).tolist(), [1, -2])
+        self.call("run", self.spec(COPY), "--in", "x=x.npy", status=1)
+        self.assertIn("V2'; if they are bfloat16", self.err)
 
     def test_data_is_converted_to_its_declared_type(self):
         spec = COPY.replace("x: ", "x: {type: u8}", 1)
@@ -113,20 +152,39 @@ class Png(ToolTest):
             self.read("x.png", status=1)
             self.assertIn(words, self.err)
 
+    def test_damage_that_libpng_only_warns_of_is_refused(self):
+        header = (b"IHDR", struct.pack(">IIBBBBB", 2, 1, 8, 3, 0, 0, 0))
+        palette, rows = (b"PLTE", bytes([9, 8, 7, 6, 5, 4])), zlib.compress(b"\0\0\1")
+        for chunks, words in (
+            ([(b"IDAT", zlib.compress(b"\0\0\2"))], "pixel [0, 1] has the index 2"),
+            ([(b"IDAT", rows[:-4]), (b"IDAT", bytes(4))], "IDAT"),
+            ([(b"IDAT", zlib.compress(b"\0\0\1\0\1\1"))], "IDAT"),
+            ([(b"tRNS", b"\x80", 0), (b"IDAT", rows)], "tRNS: CRC"),
+            ([(b"tRNS", b"\x80\x80\x80"), (b"IDAT", rows)], "tRNS"),
+            ([(b"IDAT", rows), (b"tRNS", b"\x80")], "tRNS"),
+        ):
+            (self.folder / "x.png").write_bytes(png_of(header, palette, *chunks))
+            self.read("x.png", status=1)
+            self.assertIn(words, self.err)
+        harmless = [(b"tEXt", b"a\0b", 0), (b"tRNS", b"\x80"), (b"IDAT", rows)]
+        (self.folder / "x.png").write_bytes(png_of(header, palette, *harmless))
+        self.assertEqual(self.read("x.png").tolist(), [[[9, 8, 7, 128], [6, 5, 4, 255]]])
+
+    def test_rank_2_takes_the_indices_of_a_palette(self):
+        spec = self.spec(COPY.replace("x: ", "x: {shape: [h, w]}", 1))
+        picture = Image.fromarray(np.array([[0, 1], [2, 1]], "u1"))
+        picture.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0])
+        picture.save(self.folder / "x.png")
+        self.assertEqual(self.json("run", spec, "--in", "x=x.png"), {"y": [[0, 1], [2, 1]]})
+        picture.putpalette([0, 0, 0, 90, 90, 90, 200, 200, 200])
+        picture.save(self.folder / "x.png")
+        self.call("run", spec, "--in", "x=x.png", status=1)
+        self.assertIn("palette is of grays", self.err)
+
     def test_a_picture_past_the_limit_is_refused(self):
         Image.new("1", (1000001, 1)).save(self.folder / "x.png")
         self.read("x.png", status=1)
         self.assertIn("limit of 1000000 pixels a side", self.err)
-
-    def test_a_pasted_spec_is_refused_with_the_cause(self):
-        for text, words in (
-            (f"```yaml\n{COPY}\n```\n", "1:1: .* remove the ``` lines"),
-            ("inputs:\n  x:\n    type:\u00a0f32\n    data: [1]\n", "3:10: .* no-break space"),
-            ("inputs: {x: {type: \uff4632}}\noutputs: [x]", "1:20: .* ASCII letters"),
-        ):
-            (self.folder / "spec.yaml").write_bytes(text.encode())
-            self.call("check", "spec.yaml", status=1)
-            self.assertRegex(self.err, words)
 
     def test_pixels_are_written_as_they_are(self):
         random = np.random.default_rng(1)
@@ -154,3 +212,23 @@ class Png(ToolTest):
     def test_a_vector_is_no_picture(self):
         self.call("run", self.spec(COPY), *self.given(x=np.arange(3)), "--out", "y=y.png", status=1)
         self.assertEqual(list(self.folder.glob("y.png*")), [])
+
+
+class Specs(ToolTest):
+    def test_a_pasted_spec_is_refused_with_the_cause(self):
+        for text, words in (
+            (f"```yaml\n{COPY}\n```\n", "1:1: .* remove the ``` lines"),
+            ("inputs:\n  x:\n    type:\u00a0f32\n    data: [1]\n", "3:10: .* no-break space"),
+            ("inputs: {x: {type: \uff4632}}\noutputs: [x]", "1:20: .* ASCII letters"),
+        ):
+            (self.folder / "spec.yaml").write_bytes(text.encode())
+            self.call("check", "spec.yaml", status=1)
+            self.assertRegex(self.err, words)
+
+    def test_a_spec_may_be_utf_16_or_escaped_json(self):
+        name = "\U0001d465 \\ud835\\udc65.npy"
+        np.save(self.folder / name, [7])
+        spec = {"inputs": {"x": {"file": name}}, "outputs": ["x"]}
+        for content in (json.dumps(spec).encode(), json.dumps(spec, ensure_ascii=False).encode("utf-16")):
+            (self.folder / "spec.json").write_bytes(content)
+            self.assertEqual(self.json("run", "spec.json"), {"x": [7]})

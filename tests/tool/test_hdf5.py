@@ -153,7 +153,9 @@ class Hdf5(Case):
             file.create_dataset("y", data=array, compression="gzip")
         spec = self.spec("inputs: {x: {file: a.h5}, y: {file: a.h5}}\nsteps: [{map: x + y, into: z}]\noutputs: [z]")
         command = ["mpirun", "-n", "2", TOOL, "run", spec, "--distributed", "--device", "cpu", "--no-cache"]
-        subprocess.run([*command, "--out", "z=z.h5"], cwd=self.folder, env=os.environ | OPEN_MPI, check=True, capture_output=True)
+        subprocess.run(
+            [*command, "--out", "z=z.h5"], cwd=self.folder, env=os.environ | OPEN_MPI, check=True, capture_output=True
+        )
         with h5py.File(self.folder / "z.h5") as file:
             self.assert_same(file["z"][...], 2 * array)
 

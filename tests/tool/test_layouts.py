@@ -1,4 +1,4 @@
-"""Where a table is in its file: the rules of docs/files.md, and the key `table`."""
+"""Where a table is in its file: the rules of docs/tables.md, and the key `table`."""
 
 import gzip
 import json

@@ -93,7 +93,9 @@ class OurOwn(ToolTest):
         files = {name: name + maker.random.choice(extensions) for name in inputs}
         expected = run(inputs, list(inputs))
         run(inputs, {name: {"file": file} for name, file in files.items()})
-        declared = {name: {"type": it["type"], "shape": it["shape"], "file": files[name]} for name, it in inputs.items()}
+        declared = {
+            name: {"type": it["type"], "shape": it["shape"], "file": files[name]} for name, it in inputs.items()
+        }
         for name, got in run(declared, list(inputs)).items():
             self.assertEqual(repr(got), repr(expected[name]), (files[name], inputs[name]["type"]))
 

@@ -1,6 +1,8 @@
 """CSV files as people and spreadsheets save them."""
 
 import csv
+import os
+import subprocess
 import zipfile
 
 import numpy as np
@@ -169,6 +171,11 @@ class Archives(ToolTest):
             np.testing.assert_array_equal(got["a"], a, strict=True)
             np.testing.assert_array_equal(got["b"], b, strict=True)
         self.assertEqual(self.json("run", "spec.yaml", "--in", "a=o.npz", "--in", "b=o.npz")["a"], a.tolist())
+
+    def test_a_pipe_is_refused_by_name(self):
+        os.symlink("/dev/stdin", self.folder / "a.npz")
+        process = self.start("run", self.spec(self.SPEC), "--in", "a=a.npz", stdin=subprocess.PIPE)
+        self.assertIn("it is a pipe", process.communicate("")[1])
 
     def test_damage_is_noticed(self):
         np.savez(self.folder / "a.npz", np.zeros(1000))

@@ -1,4 +1,4 @@
-// Decides where a table is in its text, from a sample of its first rows. docs/files.md lists the same rules.
+// Decides where a table is in its text, from a sample of its first rows. docs/tables.md lists the same rules.
 //
 //     Run 7, 3 May          a title: whatever stands above the header and is not data
 //     # made by the solver  a comment

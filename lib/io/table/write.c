@@ -23,7 +23,10 @@ typedef struct {
 } TableWriter;
 
 bool is_one_cell(const Type *type) {
-    return type->kind == TYPE_SCALAR || (type->kind == TYPE_UNION && type->fields[1]->kind >= TYPE_SCALAR);
+    if (type->kind != TYPE_UNION) return type->kind == TYPE_SCALAR;
+    for (int i = 1; i < type->count; i++)
+        if (type->fields[i]->kind != TYPE_SCALAR && type->fields[i]->kind != TYPE_NIL) return false;
+    return true;
 }
 
 const char *column_path(Arena *arena, const char *path, const char *field) {
@@ -38,9 +41,8 @@ static int column_for(TableWriter *w, const char *name) {
 
 static void plan(TableWriter *w, Origin *origin, const Array *array, const char *path) {
     Arena *arena = w->arena;
-    bool is_union = array->kind == TYPE_UNION,
-         is_cell = array->kind == TYPE_SCALAR || (is_union && array->fields[1]->kind >= TYPE_SCALAR);
-    for (int i = 1; is_union && i < array->count; i++) is_cell &= array->fields[i]->kind >= TYPE_SCALAR;
+    bool is_union = array->kind == TYPE_UNION;
+    bool is_cell = is_one_cell(array_type(arena, array));
     *origin = (Origin){array, NULL, -1, is_cell, NEW_ARRAY(arena, Origin, array->count)};
     if (is_cell || is_union) origin->column = column_for(w, is_cell ? path : column_path(arena, path, "class"));
     for (int i = is_union; !is_cell && i < array->count; i++) {
