@@ -1,4 +1,5 @@
 // Measures what one call, one large upload and streaming cost, each beside the bare driver in the same process.
+// With the argument `calls` it measures only the first.
 #include <ikra/unstable.h>
 
 #include <dlfcn.h>
@@ -52,17 +53,14 @@ static double median(double *times, size_t count) {
     return times[count / 2];
 }
 
-static void measure_calls(ikra_context *context) {
-    static float zeros[SMALL];
+static void time_calls(ikra_context *context, ikra_array *array, const char *whose) {
     static double bare[CALLS], ours[CALLS];
     ikra_builder *builder;
     ikra_program *program;
     ikra_run *run;
-    ikra_array *array;
     IKRA(ikra_builder_parse, "triad", TRIAD, &builder);
     IKRA(ikra_program_compile, context, builder, NULL, &program);
     IKRA(ikra_run_new, program, &run);
-    IKRA(ikra_array_copy, IKRA_F32, 1, (int64_t[]){SMALL}, zeros, &array);
     IKRA(ikra_run_bind, run, "a", array);
     IKRA(ikra_run_bind, run, "b", array);
 
@@ -81,12 +79,26 @@ static void measure_calls(ikra_context *context) {
         bare[i] = middle - start;
         ours[i] = now_us() - middle;
     }
-    printf("a run on %d elements: %.2f us; an empty kernel and a synchronisation: %.2f us\n", SMALL,
+    printf("a run on %d %s elements: %.2f us; an empty kernel and a synchronisation: %.2f us\n", SMALL, whose,
            median(ours, CALLS), median(bare, CALLS));
-    ikra_array_free(array);
     ikra_run_free(run);
     ikra_program_free(program);
     ikra_builder_free(builder);
+}
+
+// A run on borrowed memory is ordered with stream 0 too.
+static void measure_calls(ikra_context *context) {
+    static float zeros[SMALL];
+    const int64_t shape[] = {SMALL};
+    ikra_array *copied, *on_device, *borrowed;
+    IKRA(ikra_array_copy, IKRA_F32, 1, shape, zeros, &copied);
+    IKRA(ikra_array_to_device, copied, context, &on_device);
+    IKRA(ikra_array_borrow, context, IKRA_F32, 1, shape, ikra_array_data(on_device), NULL, NULL, &borrowed);
+    time_calls(context, copied, "copied");
+    time_calls(context, borrowed, "borrowed");
+    ikra_array_free(borrowed);
+    ikra_array_free(on_device);
+    ikra_array_free(copied);
 }
 
 static void measure_uploads(ikra_context *context) {
@@ -175,7 +187,7 @@ static void measure_streaming(void) {
     ikra_context_free(context);
 }
 
-int main(void) {
+int main(int count, char **arguments) {
     ikra_context *context;
     IKRA(ikra_context_new, (&(ikra_context_options){.size = sizeof(ikra_context_options), .device = "cuda"}), &context);
     driver = dlopen("libcuda.so.1", RTLD_NOW);
@@ -184,8 +196,10 @@ int main(void) {
     drive("cuDevicePrimaryCtxRetain", &primary, NULL, NULL);
     drive("cuCtxSetCurrent", primary, NULL, NULL);
     measure_calls(context);
-    measure_uploads(context);
-    measure_streaming();
+    if (count < 2 || strcmp(arguments[1], "calls") != 0) {
+        measure_uploads(context);
+        measure_streaming();
+    }
     ikra_context_free(context);
     return EXIT_SUCCESS;
 }
