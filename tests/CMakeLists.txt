@@ -50,8 +50,8 @@ function(add_suites device)
 endfunction()
 
 set(on_every_device cases folds orders stencils trips sections operations runtime loops api records buffers threads allocations cache
-                    streaming ranks host)
-add_suites(cpu ${on_every_device} endurance)
+                    streaming ranks host mapping)
+add_suites(cpu ${on_every_device} endurance saving)
 add_suites(gpu ${on_every_device} driver_occupancy large endurance streams)
 add_suites(host assembly occupancy declarations)
 add_ikra_test(streamed.cases "${cpu};IKRA_TEST_SLABS=5" ikra-tests cases)

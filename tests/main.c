@@ -25,7 +25,10 @@ static const struct {
               ENTRY(loops),        ENTRY(records),
               ENTRY(buffers),      ENTRY(threads),
               ENTRY(allocations),  ENTRY(endurance),
-              ENTRY(streaming),    ENTRY(ranks), ENTRY(host), ENTRY(streams), ENTRY(driver)};
+              ENTRY(streaming),    ENTRY(ranks),
+              ENTRY(host),         ENTRY(streams),
+              ENTRY(driver),       ENTRY(mapping),
+              ENTRY(saving)};
 
 static bool device_is_there(void) {
     ikra_context *context = NULL;

@@ -11,8 +11,8 @@ typedef struct Device Device;
 // Work on a stream runs in order. The handle is the one in use: the stream's own, its blocking one, or a caller's.
 typedef struct {
     void *handle, *own;
-    void *blocking;                   // made when first needed
-    void *started, *stopped, *marker; // events, likewise
+    void *blocking;          // made when first needed
+    void *started, *stopped; // events, likewise
     double started_ms;
 } Stream;
 

@@ -107,6 +107,24 @@ START_TEST(parts_go_in_and_come_out) {
 }
 END_TEST
 
+// The part is converted, and only its last state is right.
+static void execute_on_borrowed_rows(Rank *r) {
+    static const int64_t starts[RANKS + 1] = {0, 100, 200, ROWS};
+    int64_t first = starts[r->transport->rank], rows = starts[r->transport->rank + 1] - first;
+    int32_t values[ROWS * COLUMNS] = {0};
+    ikra_array *part = NULL;
+    bool ok = !ikra_array_borrow(NULL, IKRA_I32, 2, (int64_t[]){rows, COLUMNS}, values, NULL, NULL, &part, &r->error) &&
+              !ikra_run_bind_part(r->run, "u", part, &r->error) && !ikra_run_execute(r->run, &r->error);
+    ikra_array_free(part);
+    for (int i = 0; i < rows * COLUMNS; i++) values[i] = (int32_t)first * COLUMNS + i;
+    if (ok && !ikra_run_execute(r->run, &r->error)) check_results(r, 7);
+}
+
+START_TEST(a_borrowed_part_may_change_between_executions) {
+    expect_of_all((Trial){.act = execute_on_borrowed_rows}, IKRA_OK, "");
+}
+END_TEST
+
 START_TEST(all_stream_if_one_has_to) {
     expect_of_all((Trial){simulate, .limits = {0, 0, STATE_BYTES + 8000}}, IKRA_OK, "");
 }
@@ -143,6 +161,13 @@ static void execute_with_own_params(Rank *r) {
     execute(r);
 }
 
+static void execute_with_own_data(Rank *r) {
+    int64_t whole[ROWS][COLUMNS] = {0};
+    whole[ROWS / 2][1] = r->transport->rank == 2;
+    ikra_run_bind_copy(r->run, "u", IKRA_I64, 2, (int64_t[]){ROWS, COLUMNS}, whole, NULL);
+    execute(r);
+}
+
 static void *cancel_once_it_runs(void *run) {
     int64_t passes = 0, most;
     while (!ikra_run_progress(run, &passes, &most) || !passes) sched_yield();
@@ -163,6 +188,7 @@ START_TEST(no_rank_is_left_waiting) {
     expect_of_all((Trial){.act = execute_until_cancelled}, IKRA_ERROR_CANCELLED, "on rank 2: the run was cancelled");
     expect_of_all((Trial){.act = execute_unless_second}, IKRA_ERROR_USAGE, "on rank 1: there is no param");
     expect_of_all((Trial){.act = execute_with_own_params}, IKRA_ERROR_INVALID, "the ranks differ");
+    expect_of_all((Trial){.act = execute_with_own_data}, IKRA_ERROR_INVALID, "differ in the data of the input 'u'");
     expect_of_all((Trial){execute, .limits = {0, STATE_BYTES + 300, 0}}, IKRA_ERROR_MEMORY, "out of memory: ");
 }
 END_TEST
@@ -183,6 +209,7 @@ START_TEST(a_bad_transport_is_refused) {
 END_TEST
 
 Suite *ranks_suite(void) {
-    return SUITE("ranks", 1, parts_go_in_and_come_out, all_stream_if_one_has_to,
-                 a_fault_on_one_rank_is_the_error_of_all, no_rank_is_left_waiting, a_bad_transport_is_refused);
+    return SUITE("ranks", 1, parts_go_in_and_come_out, a_borrowed_part_may_change_between_executions,
+                 all_stream_if_one_has_to, a_fault_on_one_rank_is_the_error_of_all, no_rank_is_left_waiting,
+                 a_bad_transport_is_refused);
 }

@@ -1,7 +1,8 @@
-// Runs beside the host program's own streams. Its work waits behind a slow kernel, so that whatever is not ordered after
-// it comes first. On the simulated GPU, deferring all work has the same effect.
+// Runs beside the host program's own streams. Its work waits behind a slow kernel, so that whatever is not ordered
+// after it comes first. On the simulated GPU, deferring all work has the same effect.
 #include "common/testing.h"
 
+#include "compile/context.h"
 #include "simulator/streams.h"
 
 #include <dlfcn.h>
@@ -22,8 +23,8 @@ static const char SLOW_KERNEL[] = ".version 7.0\n.target sm_75\n.address_size 64
                                   "  ret;\n}\n";
 
 #define ON_BYTES(type, rest) "inputs: {x: {type: " type ", shape: [n]}}\n" rest
-static const char GREATEST[] = ON_BYTES("u8", "steps: [{reduce: x, op: max, into: y}]\noutputs: [y]");
-static const char CONVERTED[] = ON_BYTES("i16", "steps: [{reduce: x, op: max, type: u8, into: y}]\noutputs: [y]");
+static const char LEAST[] = ON_BYTES("u8", "steps: [{reduce: x, op: min, into: y}]\noutputs: [y]");
+static const char CONVERTED[] = ON_BYTES("i16", "steps: [{reduce: x, op: min, type: u8, into: y}]\noutputs: [y]");
 static const char PASSED_ON[] = ON_BYTES("u8", "outputs: [x]");
 static const char FILLED[] = "params: {n: 1, value: 2}\nsteps: [{map: u8(value), shape: n, into: y}]\noutputs: [y]";
 
@@ -110,7 +111,8 @@ static Memory memory_new(Kind kind, int64_t bytes) {
     } else {
         memset(memory.data, OLD, (size_t)bytes);
     }
-    OK(ikra_array_borrow, kind == ON_DEVICE ? test_context() : NULL, IKRA_U8, 1, &bytes, memory.data, NULL, NULL, &memory.array);
+    OK(ikra_array_borrow, kind == ON_DEVICE ? test_context() : NULL, IKRA_U8, 1, &bytes, memory.data, NULL, NULL,
+       &memory.array);
     return memory;
 }
 
@@ -160,16 +162,19 @@ static void expect_input_to_be_awaited(ikra_context *context, Reading reading, C
     write_late(&x, stream);
     OK(ikra_run_bind, run, "x", x.array);
     execute_on(run, stream);
-    uint8_t greatest = 0;
-    OK(ikra_run_read, run, "y", &greatest, 1);
+    uint8_t least = 0;
+    OK(ikra_run_read, run, "y", &least, 1);
     finish_host_work();
     ikra_run_free(run);
     memory_free(&x);
-    ck_assert_msg(greatest == NEW, "%lld bytes of kind %d were read too soon", (long long)reading.bytes, reading.kind);
+    ck_assert_msg(least == NEW, "%lld bytes of kind %d were read too soon", (long long)reading.bytes, reading.kind);
 }
 
-static const Reading READINGS[] = {{GREATEST, ON_DEVICE, FEW}, {GREATEST, PINNED, FEW}, {GREATEST, PAGEABLE, FEW},
-                                   {GREATEST, PAGEABLE, MANY}, {CONVERTED, PINNED, FEW}};
+static const Reading READINGS[] = {{LEAST, ON_DEVICE, FEW},
+                                   {LEAST, PINNED, FEW},
+                                   {LEAST, PAGEABLE, FEW},
+                                   {LEAST, PAGEABLE, MANY},
+                                   {CONVERTED, PINNED, FEW}};
 
 START_TEST(without_a_stream_an_input_is_read_after_stream_0) {
     begin(_i);
@@ -187,10 +192,11 @@ END_TEST
 
 START_TEST(a_run_that_streams_waits_for_stream_0_too) {
     begin(_i);
-    ikra_context *small = NULL;
-    OK(ikra_context_new, OPTIONS(ikra_context_options, .device = "cuda", .no_cache = true, .memory_limit = 64 << 10), &small);
-    expect_input_to_be_awaited(small, (Reading){GREATEST, PINNED, 100 << 10}, NULL);
-    ikra_context_free(small);
+    ikra_context *context = NULL;
+    OK(ikra_context_new, OPTIONS(ikra_context_options, .device = "cuda", .no_cache = true), &context);
+    context->fewest_slabs = 4; // a limit on memory would do it too, but with frees, which wait for the device
+    expect_input_to_be_awaited(context, (Reading){LEAST, PINNED, FEW}, NULL);
+    ikra_context_free(context);
     end();
 }
 END_TEST
@@ -390,15 +396,15 @@ static void *use_everything(void *array) {
     ikra_builder *builder = NULL;
     ikra_program *program = NULL;
     ikra_run *run = NULL;
-    uint8_t greatest = 0;
-    bool failed = ikra_builder_parse("spec", GREATEST, &builder, NULL) ||
-                  ikra_program_compile(test_context(), builder, NULL, &program, NULL) || ikra_run_new(program, &run, NULL) ||
-                  ikra_run_bind(run, "x", array, NULL) || ikra_run_execute(run, NULL) ||
-                  ikra_run_read(run, "y", &greatest, 1, NULL);
+    uint8_t least = 0;
+    bool failed = ikra_builder_parse("spec", LEAST, &builder, NULL) ||
+                  ikra_program_compile(test_context(), builder, NULL, &program, NULL) ||
+                  ikra_run_new(program, &run, NULL) || ikra_run_bind(run, "x", array, NULL) ||
+                  ikra_run_execute(run, NULL) || ikra_run_read(run, "y", &least, 1, NULL);
     ikra_run_free(run);
     ikra_program_free(program);
     ikra_builder_free(builder);
-    return failed || greatest != OLD ? NULL : array;
+    return failed || least != OLD ? NULL : array;
 }
 
 static void *beside_a_capture(void *(*work)(void *), void *argument, int round) {
@@ -435,9 +441,10 @@ Suite *streams_suite(void) {
     if (same_text(test_device(), "cpu")) return NULL;
     return SUITE("streams", 2, without_a_stream_an_input_is_read_after_stream_0,
                  an_input_is_read_after_the_work_on_the_callers_stream, a_run_that_streams_waits_for_stream_0_too,
-                 without_a_stream_an_output_is_written_after_stream_0, an_output_is_written_after_the_work_on_the_callers_stream,
-                 an_array_is_read_after_stream_0, an_array_is_moved_after_stream_0, a_run_on_its_own_arrays_waits_for_no_stream,
-                 uploaded_arguments_last_until_they_are_read, a_deleter_waits_for_nothing_and_queued_work_keeps_its_data,
-                 a_stream_that_is_being_captured_is_refused, a_deleter_leaves_another_threads_capture_valid,
-                 a_run_leaves_another_threads_capture_valid);
+                 without_a_stream_an_output_is_written_after_stream_0,
+                 an_output_is_written_after_the_work_on_the_callers_stream, an_array_is_read_after_stream_0,
+                 an_array_is_moved_after_stream_0, a_run_on_its_own_arrays_waits_for_no_stream,
+                 uploaded_arguments_last_until_they_are_read,
+                 a_deleter_waits_for_nothing_and_queued_work_keeps_its_data, a_stream_that_is_being_captured_is_refused,
+                 a_deleter_leaves_another_threads_capture_valid, a_run_leaves_another_threads_capture_valid);
 }

@@ -92,10 +92,15 @@ CUresult cuGraphDestroy(UNUSED void *graph) {
 
 // --- The queue
 
+static CUresult do_nothing(UNUSED void *data) {
+    return CUDA_SUCCESS;
+}
+
+// On an H100 an event that is recorded on a blocking stream does not wait for stream 0.
 static bool has_to_follow(const Work *later, const Work *earlier) {
     if (later->stream == earlier->stream || later->awaited == earlier->number) return true;
-    return (later->stream == &default_stream && earlier->stream->is_blocking) ||
-           (earlier->stream == &default_stream && later->stream->is_blocking);
+    if (later->stream == &default_stream) return earlier->stream->is_blocking;
+    return earlier->stream == &default_stream && later->stream->is_blocking && later->perform != do_nothing;
 }
 
 static CUresult finish(Work *work) {
@@ -213,10 +218,6 @@ CUresult cuLaunchHostFunc(CUstream stream, void (*function)(void *), void *argum
 
 // --- Events. The time of one is that of the call, even if its work is deferred.
 
-static CUresult do_nothing(UNUSED void *data) {
-    return CUDA_SUCCESS;
-}
-
 CUresult cuEventCreate(CUevent *event, UNUSED unsigned flags) {
     ADMIT(true);
     *event = calloc(1, sizeof **event);
@@ -231,7 +232,8 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
     ADMIT(true);
     if (is_barred_by_capture(resolve(stream))) return spoil_capture();
     event->ms = now_ms();
-    if (simulator_controls.defers_work) event->work = defer((Work){.stream = resolve(stream), .perform = do_nothing}, "", 0);
+    if (simulator_controls.defers_work)
+        event->work = defer((Work){.stream = resolve(stream), .perform = do_nothing}, "", 0);
     return CUDA_SUCCESS;
 }
 

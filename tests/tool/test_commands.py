@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import resource
 
 from harness import SIMULATED, ToolTest, needs_simulator
 
@@ -117,3 +118,68 @@ class Commands(ToolTest):
         (self.folder / "sizes.json").write_text(json.dumps(sizes))
         self.assertEqual(self.json("explain", spec, "--sizes", "sizes.json", env=SIMULATED)["kernels"][0]["block"], 96)
         self.assertEqual(self.json("run", spec, "--sizes", "sizes.json", env=SIMULATED)["y"][-1], 1499.5)
+
+    @needs_simulator
+    def test_tunes_at_the_same_time_keep_all_their_winners(self):
+        spec, counts = self.spec(RAMP), range(100, 900, 100)
+        self.call("tune", spec, "--set", "n=900", env=SIMULATED)  # which leaves the code in the cache
+        words = ["tune", spec, "--sizes", "sizes.json", "--set"]
+        for process in [self.start(*words, f"n={n}", env=SIMULATED) for n in counts]:
+            self.assertEqual((process.communicate()[1], process.returncode), ("", 0))
+        for name, expected in (("sizes.json", [*counts]), ("cache/tuned.json", [*counts, 900])):
+            entries = json.loads((self.folder / name).read_text())["entries"]
+            self.assertEqual(sorted(entry["elements"] for entry in entries), expected)
+        self.assertEqual(list(self.folder.rglob("*.part")), [])
+
+    @needs_simulator
+    def test_tune_finds_a_bad_file_of_sizes_before_the_work(self):
+        spec = self.spec(RAMP.replace("0.5 * i", "1 / i"))
+        self.call("tune", spec, "--sizes", "nowhere/sizes.json", env=SIMULATED, status=3)
+        self.assertIn("cannot write nowhere/sizes.json", self.err)
+
+    @needs_simulator
+    def test_of_ranges_of_load_that_overlap_atlas_takes_the_last_and_we_the_first(self):
+        def block(load):
+            words = ["explain", self.spec(RAMP), "--sizes", "sizes.json", "--gpu-load", load]
+            return self.json(*words, env=SIMULATED)["kernels"][0]["block"]
+
+        ranges = [{"usage_start": 0, "usage_end": 100, "block_x": 64}, {"usage_start": 50, "block_x": 96}]
+        later = [{"usage_start": 90, "block_x": 128}]
+        sets = [{"name": "map_y_0", "kernels": [ranges]}, {"name": "map_y_0", "kernels": [later]}]
+        (self.folder / "sizes.json").write_text(json.dumps(sets))
+        for _ in ("in ATLAS's form", "and rewritten in ours"):
+            self.assertEqual([block(load) for load in (10, 60, 95)], [64, 96, 128])
+            self.call("tune", "spec.yaml", "--sizes", "sizes.json", "--device", "cpu")
+        self.assertEqual(json.loads((self.folder / "sizes.json").read_text())["entries"][0]["block"], 128)
+
+    @needs_simulator
+    def test_a_cache_that_others_can_write_is_not_used_and_one_line_says_so(self):
+        (self.folder / "cache").mkdir()
+        (self.folder / "cache").chmod(0o775)
+        for command in ("run", "tune"):
+            self.call(command, self.spec(RAMP), env=SIMULATED)
+            self.assertRegex(self.err, r"\Aikra-jit: .*/cache is not used: it can be written by other users\n\Z")
+        self.assertEqual(list((self.folder / "cache").iterdir()), [])
+
+    def test_a_run_that_cannot_fit_is_refused_before_any_work(self):
+        """Each of its arrays would fit alone."""
+        with open("/proc/meminfo") as lines:
+            sizes = {line.split(":")[0]: 1024 * int(line.split()[1]) for line in lines}
+        if sizes["SwapTotal"] > sizes["MemTotal"]:
+            self.skipTest("this machine has more swap than memory")
+        steps = "{assert: n < 0, message: the work began}, {sort: '[x, x, x]', by: x, into: y}"
+        made = f"params: {{n: 1}}\nsteps: [{{map: 'rand(1, i)', shape: n, index: i, into: x}}, {steps}]\noutputs: [y]"
+        drawn = f"inputs: {{x: {{type: f32, shape: [n]}}}}\nsteps: [{steps}]\noutputs: [y]"
+        for command, spec in (("run", made), ("bench", drawn)):
+            self.call(command, self.spec(spec), "--set", f"n={sizes['MemTotal'] // 5}", status=3)
+            self.assertRegex(self.err, "out of memory: the result of step '[xy]' needs .* at once")
+
+    def test_names_are_found_in_constant_time(self):
+        def seconds(count):
+            names = [f"value_{k}" for k in range(count)]
+            spec = {"inputs": {name: {"data": [1]} for name in names}, "outputs": names}
+            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+            self.assertEqual(len(self.json("run", self.spec(json.dumps(spec)))), count)
+            return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+        self.assertLess(seconds(5000), 20 * max(seconds(500), 0.05))

@@ -2,6 +2,8 @@
 
 import os
 import re
+import shlex
+import shutil
 import subprocess
 import unittest
 
@@ -47,6 +49,23 @@ int main(void) {
     return MPI_Finalize();
 }
 """
+FAILING_ON_RANK_1 = """
+#include <mpi.h>
+
+int MPI_%(name)s(%(parameters)s) {
+    static int calls;
+    int rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank == 1 && ++calls > 1 ? MPI_ERR_INTERN : PMPI_%(name)s(%(arguments)s);
+}
+"""
+MESSAGE = "void *data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm ranks, MPI_Request *request"
+FAILING_CALLS = [
+    {"name": "Isend", "parameters": "const " + MESSAGE, "arguments": "data, count, type, peer, tag, ranks, request"},
+    {"name": "Irecv", "parameters": MESSAGE, "arguments": "data, count, type, peer, tag, ranks, request"},
+    {"name": "Wait", "parameters": "MPI_Request *request, MPI_Status *status", "arguments": "request, status"},
+]
+SUM = "inputs: {x: {file: x.npy}}\nsteps: [{reduce: x + 1, into: y}]\noutputs: [y]"
 WITHOUT_THREADS = """
 #include <mpi.h>
 
@@ -115,17 +134,56 @@ class Distributed(ToolTest):
         subprocess.run(words, cwd=self.folder, check=True)
         self.assertEqual(self.launch("-n", 1, "./start"), "refused 1, stale 0, received 7, not awaited 0\n")
 
-    def test_an_mpi_without_threads_is_refused(self):
-        words = ["mpicc", "-shared", "-fPIC", self.spec(WITHOUT_THREADS, "single.c"), "-o", "single.so"]
+    def preloading(self, source):
+        words = ["mpicc", "-shared", "-fPIC", self.spec(source, "preloaded.c"), "-o", "preloaded.so"]
         subprocess.run(words, cwd=self.folder, check=True)
-        preloaded = ["env", "LD_PRELOAD=./single.so", "ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0"]
-        self.launch("-n", 1, *preloaded, TOOL, "run", HEAT, "--distributed", status=3)
+        return ["env", "LD_PRELOAD=./preloaded.so", "ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0"]
+
+    def test_an_mpi_without_threads_is_refused(self):
+        self.launch("-n", 1, *self.preloading(WITHOUT_THREADS), TOOL, "run", HEAT, "--distributed", status=3)
         self.assertIn("needs an MPI that provides MPI_THREAD_FUNNELED", self.err)
 
+    def test_a_message_that_fails_on_one_rank_ends_the_job_with_the_cause(self):
+        words = [TOOL, "run", HEAT, "--distributed", *self.given(u=noise(30, 20000)), "--out", "u=out.npy"]
+        for call in FAILING_CALLS:
+            self.launch("-n", 3, *self.preloading(FAILING_ON_RANK_1 % call), *words, status=3)
+            self.assertEqual(
+                len(re.findall(f"failed: MPI_{call['name']} on rank 1: .*[Ii]nternal", self.err)), 1, self.err
+            )
+            self.assertEqual(list(self.folder.glob("out.*")), [])
+
+    def in_own_folders(self, *words, status=0):
+        """Rank 0 runs in the folder 0, and rank 1 in the folder 1."""
+        command = shlex.join([str(TOOL), "run", "spec.yaml", "--distributed", "--device", "cpu", "--json", *words])
+        return self.launch(
+            "-n", 2, "sh", "-c", f'cd "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" && exec {command}', status=status
+        )
+
+    def make_own_folders(self, x):
+        (self.folder / "0").mkdir()
+        self.spec(SUM, "0/spec.yaml")
+        np.save(self.folder / "0/x.npy", x)
+        shutil.copytree(self.folder / "0", self.folder / "1")
+
     def test_a_file_that_one_rank_lacks_ends_all(self):
-        words = [TOOL, "run", self.spec(MIXED), "--distributed", "--device", "cpu"]
-        self.launch("-n", 1, *words, *self.given(x=noise(4, 4)), ":", "-n", 1, *words, "--in", "x=no.npy", status=1)
-        self.assertEqual(self.err.count("on rank 1: cannot read no.npy"), 1)
+        self.make_own_folders(np.arange(4))
+        (self.folder / "1/x.npy").unlink()
+        self.in_own_folders("--in", "x=x.npy", status=1)
+        self.assertEqual(self.err.count("on rank 1: cannot read x.npy"), 1)
+
+    def test_ranks_may_have_copies_but_no_other_spec_or_data(self):
+        x = np.zeros(300_000, np.int64)
+        self.make_own_folders(x)
+        self.spec(f"# a comment\n{SUM}", "1/spec.yaml")
+        self.assertEqual(self.in_own_folders(), '{"y": 300000}\n')
+        self.spec(SUM.replace("x + 1", "x + 2"), "1/spec.yaml")
+        self.in_own_folders(status=1)
+        self.assertEqual(self.err.count("the ranks differ in their spec"), 1)
+        self.spec(SUM, "1/spec.yaml")
+        x[123_456] = 1
+        np.save(self.folder / "1/x.npy", x)
+        self.in_own_folders(status=1)
+        self.assertEqual(self.err.count("the ranks differ in the data of the input 'x'"), 1)
 
     @needs_simulator
     def test_each_of_four_ranks_holds_about_a_quarter(self):
@@ -151,6 +209,20 @@ class OneProcess(ToolTest):
         self.call("run", spec, *self.given(x=x), "--out", "y=x.npy", "--memory-limit", "400K", "--profile")
         self.assertRegex(self.err, r"in \d\d slabs")
         np.testing.assert_array_equal(np.load(self.folder / "x.npy"), np.maximum.accumulate(x))
+
+    def test_a_mapped_input_that_is_saved_again_is_an_error(self):
+        """The second input is a pipe, so the tool waits for it with the first mapped."""
+        spec = self.spec("inputs: {x: , k: }\nsteps: [{reduce: x * k, into: y}]\noutputs: [y]")
+        os.mkfifo(self.folder / "k.csv")
+        for again in (noise(10), 2 * noise(100_000)):
+            words = [*self.given(x=noise(100_000)), "--in", "k=k.csv", "--memory-limit", "1M", "--out", "y=y.npy"]
+            os.utime(self.folder / "x.npy", (1, 1))  # clocks are coarse
+            process = self.start("run", spec, *words)
+            with open(self.folder / "k.csv", "w") as pipe:
+                self.given(x=again)
+                pipe.write("1\n")
+            self.assertIn("x.npy: it was changed while it was in use", process.communicate()[1])
+            self.assertEqual((process.returncode, list(self.folder.glob("y.*"))), (1, []))
 
     def test_explain_gives_halos_and_gathers(self):
         words = ["explain", self.spec(MIXED), "--set", "rows=1000", "--set", "cols=50", "--arch", "sm_90"]

@@ -24,7 +24,8 @@ typedef struct {
     _Atomic(CUcontext) context; // NULL if that failed
     Error failure;
 
-    Staging *staging; // made when first needed
+    Staging *staging;       // made when first needed
+    CUdeviceptr spare_byte; // likewise
 } Gpu;
 
 #define CALL(device, error, ...) DRIVE(&((Gpu *)(device))->driver, error, __VA_ARGS__)
@@ -95,6 +96,7 @@ static bool enter_to_release(Device *device) {
 static void close_gpu(Device *device) {
     Gpu *gpu = (Gpu *)device;
     IN_CONTEXT(device, staging_free(gpu->staging));
+    if (gpu->spare_byte) IN_CONTEXT(device, gpu->driver.cuMemFree_v2(gpu->spare_byte));
     if (gpu->context) gpu->driver.cuDevicePrimaryCtxRelease_v2(gpu->handle);
     pthread_mutex_destroy(&gpu->lock);
     free(gpu);
@@ -179,7 +181,6 @@ static bool check_stream(Device *device, void *handle, Error *error) {
 static void destroy_stream(const Driver *driver, const Stream *stream) {
     if (stream->started) driver->cuEventDestroy_v2(stream->started);
     if (stream->stopped) driver->cuEventDestroy_v2(stream->stopped);
-    if (stream->marker) driver->cuEventDestroy_v2(stream->marker);
     if (stream->blocking) driver->cuStreamDestroy_v2(stream->blocking);
     if (stream->own) driver->cuStreamDestroy_v2(stream->own);
 }
@@ -192,27 +193,37 @@ static bool wait_for(Device *device, Stream *stream, Error *error) {
     return CALL(device, error, cuStreamSynchronize, stream->handle);
 }
 
-static bool record(Device *device, const Stream *stream, void **event, unsigned flags, Error *error) {
+static bool record(Device *device, const Stream *stream, void **event, Error *error) {
     CUevent made = *event;
-    if (!made && !CALL(device, error, cuEventCreate, &made, flags)) return false;
+    if (!made && !CALL(device, error, cuEventCreate, &made, CU_EVENT_DEFAULT)) return false;
     *event = made;
     return CALL(device, error, cuEventRecord, made, stream->handle);
 }
 
-// It is work on a blocking stream that waits for stream 0, so an empty one is given some.
+static CUdeviceptr spare_byte_of(Device *device, Error *error) {
+    Gpu *gpu = (Gpu *)device;
+    pthread_mutex_lock(&gpu->lock);
+    if (!gpu->spare_byte && !CALL(gpu, error, cuMemAlloc_v2, &gpu->spare_byte, 1)) gpu->spare_byte = 0;
+    CUdeviceptr byte = gpu->spare_byte;
+    pthread_mutex_unlock(&gpu->lock);
+    return byte;
+}
+
+// Only real work on a blocking stream waits for stream 0; neither an event does, nor waiting for the stream itself. So
+// it is given a byte to write.
 static bool catch_up(Device *device, Stream *stream, Error *error) {
-    bool may_block = stream->handle != stream->own;
-    if (may_block && !record(device, stream, &stream->marker, CU_EVENT_DISABLE_TIMING, error)) return false;
-    return wait_for(device, stream, error);
+    if (stream->handle == stream->own) return wait_for(device, stream, error);
+    CUdeviceptr byte = spare_byte_of(device, error);
+    return byte && CALL(device, error, cuMemsetD8Async, byte, 0, 1, stream->handle) && wait_for(device, stream, error);
 }
 
 static bool start_timer(Device *device, Stream *stream, Error *error) {
-    return record(device, stream, &stream->started, CU_EVENT_DEFAULT, error);
+    return record(device, stream, &stream->started, error);
 }
 
 static bool stop_timer(Device *device, Stream *stream, double *ms, Error *error) {
     float elapsed = 0;
-    bool ok = record(device, stream, &stream->stopped, CU_EVENT_DEFAULT, error) &&
+    bool ok = record(device, stream, &stream->stopped, error) &&
               CALL(device, error, cuEventSynchronize, stream->stopped) &&
               CALL(device, error, cuEventElapsedTime, &elapsed, stream->started, stream->stopped);
     *ms = elapsed;
