@@ -21,7 +21,8 @@ static Array *own_rows(Arena *arena, Run *run, const char *name, int64_t *first_
 
 Array *result_for_first_rank(Arena *arena, Run *run, const char *name) {
     bool is_shared = ranks_are_many(ranks_of(run));
-    Array *result = is_shared ? run_result_for_root(run, name, NULL, arena->error) : run_result(run, name, arena->error);
+    Array *result =
+        is_shared ? run_result_for_root(run, name, NULL, arena->error) : run_result(run, name, arena->error);
     return api_on_host(arena, array_held(arena, result));
 }
 
@@ -31,7 +32,8 @@ static void close_stream(void *stream) {
     fclose(stream);
 }
 
-static void write_rows(Arena *arena, const char *temporary, const Output *output, const Array *rows, int64_t first_row) {
+static void write_rows(Arena *arena, const char *temporary, const Output *output, const Array *rows,
+                       int64_t first_row) {
     mute_write_signals(arena);
     FILE *stream = fopen(temporary, "r+be");
     if (!stream)
@@ -59,8 +61,8 @@ bool save_in_parts(Arena *arena, Run *run, Saving *saving, const Output *output,
 
 // --- A summary
 
-static Array *elements_for_root(Arena *arena, Run *run, const char *name, Span span) {
-    return array_held(arena, run_result_for_root(run, name, &span, arena->error));
+static Array *elements_for_root(Arena *arena, Run *run, const char *name, RowRange range) {
+    return array_held(arena, run_result_for_root(run, name, &range, arena->error));
 }
 
 static Extremes extremes_of_all(Arena *arena, Run *run, const char *name) {
@@ -77,8 +79,8 @@ bool summarize_in_parts(Arena *arena, Text *text, Run *run, const Output *output
     int64_t count = extent_count(&output->extent);
     if (count <= FEW_ELEMENTS || !ranks_are_many(ranks_of(run))) return false;
     Sketch sketch = {.extent = output->extent};
-    sketch.start = elements_for_root(arena, run, output->name, (Span){0, FEW_ELEMENTS});
-    sketch.end = elements_for_root(arena, run, output->name, (Span){count - 1, count});
+    sketch.start = elements_for_root(arena, run, output->name, (RowRange){0, FEW_ELEMENTS});
+    sketch.end = elements_for_root(arena, run, output->name, (RowRange){count - 1, count});
     sketch.extremes = extremes_of_all(arena, run, output->name);
     if (!ranks_of(run)->rank) sketch_print(text, &sketch);
     return true;

@@ -37,7 +37,7 @@ static void describe(void *argument) {
         PUSH(arena, s->inputs, variable);
     }
     EACH (symbol, program->graph->symbols) {
-        if (!symbol->name || symbol->kind > SYMBOL_SIZE) continue;
+        if (!symbol->name || !symbol_is_given(symbol)) continue;
         ikra_variable variable =
             describe_array(program, &(NamedView){.name = symbol->name, .view.type = type_scalar(symbol->type)});
         variable.has_default = symbol->has_value;
@@ -46,7 +46,8 @@ static void describe(void *argument) {
     EACH (output, program->graph->outputs) {
         ikra_variable variable = describe_array(program, output);
         ikra_save_options *save = NEW(arena, ikra_save_options);
-        const OutputDraft *draft = &program->draft->outputs.items[name_table_find(&program->draft->output_numbers, output->name)];
+        const OutputDraft *draft =
+            &program->draft->outputs.items[name_table_find(&program->draft->output_numbers, output->name)];
         *save = (ikra_save_options){sizeof *save, draft->colormap, draft->range[0], draft->range[1]};
         variable.file = draft->file;
         variable.save = save;

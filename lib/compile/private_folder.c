@@ -23,8 +23,9 @@ static const char *reason_to_distrust(const struct stat *file) {
 
 static void complain(PrivateFolder *folder, const char *inner, const char *name, const char *reason) {
     if (atomic_exchange(&folder->is_complaining, true)) return;
-    snprintf(folder->complaint, sizeof folder->complaint, "the cache holds code that is run, so %s%s%s%s%s is not used: it %s",
-             folder->path, inner ? "/" : "", inner ? inner : "", name ? "/" : "", name ? name : "", reason);
+    snprintf(folder->complaint, sizeof folder->complaint,
+             "the cache holds code that is run, so %s%s%s%s%s is not used: it %s", folder->path, inner ? "/" : "",
+             inner ? inner : "", name ? "/" : "", name ? name : "", reason);
     folder->has_complained = true;
 }
 
@@ -40,9 +41,10 @@ static int open_trusted(PrivateFolder *folder, int parent, const char *inner, co
     int file = openat(parent, last, READING | (name ? 0 : O_DIRECTORY) | (follows ? 0 : O_NOFOLLOW));
     struct stat status;
     int failed = file >= 0 ? fstat(file, &status) : fstatat(parent, last, &status, follows ? 0 : AT_SYMLINK_NOFOLLOW);
-    const char *reason = failed ? NULL : reason_to_distrust(&status);
+    bool is_there = !failed && (name || S_ISDIR(status.st_mode) || S_ISLNK(status.st_mode)); // /dev/null is no folder
+    const char *reason = is_there ? reason_to_distrust(&status) : NULL;
     if (reason) complain(folder, inner, name, reason);
-    if (!failed && !reason) return file;
+    if (is_there && !reason) return file;
     if (file >= 0) close(file);
     return -1;
 }

@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-// Asking the system how much it has takes longer than a run that needs so little.
-enum { SURELY_FITS = 16 << 20 };
-
 static int rank_count(const Run *run) {
     return ranks_count(&run->program->context->ranks);
 }
@@ -63,10 +60,6 @@ static double needs_of_cpu(const Planned *p) {
     return footprint_least(p->plan, p->run->bindings.symbols, takes_no_host_memory, p) / rank_count(p->run);
 }
 
-static bool overflows_host(double bytes) {
-    return bytes > SURELY_FITS && bytes > host_memory_limit();
-}
-
 static bool refuse(const Planned *p, double bytes, Error *error) {
     int field = largest_field(p);
     const Node *step = producer_of(p->plan, field);
@@ -84,7 +77,7 @@ bool run_choose_streaming(Run *run, Error *error) {
     if (run->streams || target_is_gpu(&run->device->target)) return true;
     Planned planned = {run, run->code->plan};
     double bytes = needs_of_cpu(&planned);
-    if (!overflows_host(bytes)) return true;
+    if (!host_is_too_small(bytes)) return true;
     run->streams = run->device->pool.limit != 0;
     return run->streams || refuse(&planned, bytes, error);
 }
@@ -101,7 +94,7 @@ bool run_check_room_for_results(const Run *run, Arena *arena) {
             is_counted[field] = true;
         }
     }
-    return !overflows_host(bytes) || refuse(&planned, bytes, arena->error);
+    return !host_is_too_small(bytes) || refuse(&planned, bytes, arena->error);
 }
 
 bool run_check_room_for_samples(const Run *run, Error *error) {
@@ -112,12 +105,12 @@ bool run_check_room_for_samples(const Run *run, Error *error) {
     for (int field = 0; field < run->input_fields; field++)
         if (!run->bindings.inputs[graph->fields.items[field].node])
             bytes += footprint_of_field(code->plan, field, run->bindings.symbols);
-    if (overflows_host(bytes))
+    if (host_is_too_small(bytes))
         return error_set(error, STATUS_MEMORY,
                          "out of memory: drawing the inputs needs %s, but this process can have %s",
                          format_bytes(bytes).text, format_bytes(host_memory_limit()).text);
     if (isfinite(pool_capacity(run->device))) return true; // it can stream
     Planned planned = {run, code->plan};
     bytes += needs_of_cpu(&planned);
-    return !overflows_host(bytes) || refuse(&planned, bytes, error);
+    return !host_is_too_small(bytes) || refuse(&planned, bytes, error);
 }

@@ -9,6 +9,7 @@
 
 enum { FORMAT_VERSION = 1, FULL_LOAD = 100 };
 
+static const char BLANKS[] = " \t\r\n";
 static const char *const ENTRY_KEYS[] = {"device",    "kernel", "code", "number", "elements", "usage_start",
                                          "usage_end", "block",  "grid", "items",  NULL};
 static const char *const ATLAS_KEYS[] = {"usage_start", "usage_end", "grid_x",  "grid_y", "grid_z",
@@ -33,9 +34,15 @@ static int member(Arena *arena, const Document *map, const char *key, int most, 
     return (int)integer(arena, document_get(map, key), key, most, otherwise);
 }
 
+// Without the blanks around it, with which a name would silently match nothing.
 static const char *text_member(Arena *arena, const Document *map, const char *key) {
     const Document *node = document_get(map, key);
-    return node ? document_expect(arena, node, DOCUMENT_SCALAR, key)->phrase.text : NULL;
+    if (!node) return NULL;
+    const char *text = document_expect(arena, node, DOCUMENT_SCALAR, key)->phrase.text;
+    text += strspn(text, BLANKS);
+    size_t length = strlen(text);
+    while (length && strchr(BLANKS, text[length - 1])) length--;
+    return arena_substring(arena, text, length);
 }
 
 static const Document *list_member(Arena *arena, const Document *map, const char *key) {

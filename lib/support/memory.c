@@ -96,3 +96,9 @@ double host_memory_limit(void) {
     double swap = (double)machine.totalswap * machine.mem_unit;
     return fmin(memory + swap, fmin(limit_of_process(RLIMIT_AS), limit_of_process(RLIMIT_DATA)));
 }
+
+// Finding the limit takes longer than a run that needs so little.
+bool host_is_too_small(double bytes) {
+    enum { SURELY_FITS = 16 << 20 };
+    return bytes > SURELY_FITS && bytes > host_memory_limit();
+}

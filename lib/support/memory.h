@@ -10,3 +10,5 @@ void host_release(void *memory);
 bool host_has_room(size_t bytes);
 // The most that this process could ever have: the machine's memory and swap, within its own limits and its cgroup's.
 double host_memory_limit(void);
+// Whether so much is over that limit. It is quick for a little.
+bool host_is_too_small(double bytes);

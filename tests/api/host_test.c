@@ -210,6 +210,25 @@ START_TEST(a_read_only_array_is_given_only_as_a_tensor_that_says_so) {
 }
 END_TEST
 
+START_TEST(memory_that_was_given_out_as_tensors_does_not_pile_up) {
+    ikra_context *context = NULL;
+    OK(ikra_context_new, OPTIONS(ikra_context_options, .device = test_device(), .no_cache = true), &context);
+    ikra_run *run = run_of_spec(context, "steps: [{scatter: 1, at: 0, bins: 500000, into: y}]\noutputs: [y]");
+    for (int i = 0; i < 20; i++) {
+        ikra_array *y = NULL;
+        struct DLManagedTensor *tensor = NULL;
+        OK(ikra_run_execute, run);
+        OK(ikra_run_result, run, "y", &y);
+        OK(ikra_array_to_dlpack, y, &tensor);
+        ikra_array_free(y);
+        ((PlainTensor *)tensor)->deleter((PlainTensor *)tensor);
+    }
+    ck_assert_uint_lt(ikra_context_peak_bytes(context), 32 << 20);
+    ikra_run_free(run);
+    ikra_context_free(context);
+}
+END_TEST
+
 // --- Params and types
 
 START_TEST(a_param_or_a_size_can_be_put_back) {
@@ -260,6 +279,7 @@ Suite *host_suite(void) {
                  each_execution_sees_what_borrowed_memory_holds, that_goes_for_default_data_and_for_a_run_that_streams,
                  that_goes_for_an_array_that_was_given_out_as_a_tensor,
                  a_field_of_our_own_beside_a_borrowed_one_is_uploaded_once_and_kept,
-                 a_read_only_array_is_given_only_as_a_tensor_that_says_so, a_param_or_a_size_can_be_put_back,
+                 a_read_only_array_is_given_only_as_a_tensor_that_says_so,
+                 memory_that_was_given_out_as_tensors_does_not_pile_up, a_param_or_a_size_can_be_put_back,
                  an_inferred_type_rounds_no_bound_array);
 }

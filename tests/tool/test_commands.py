@@ -145,7 +145,7 @@ class Commands(ToolTest):
 
         ranges = [{"usage_start": 0, "usage_end": 100, "block_x": 64}, {"usage_start": 50, "block_x": 96}]
         later = [{"usage_start": 90, "block_x": 128}]
-        sets = [{"name": "map_y_0", "kernels": [ranges]}, {"name": "map_y_0", "kernels": [later]}]
+        sets = [{"name": "map_y_0", "kernels": [ranges]}, {"name": " map_y_0 ", "kernels": [later]}]
         (self.folder / "sizes.json").write_text(json.dumps(sets))
         for _ in ("in ATLAS's form", "and rewritten in ours"):
             self.assertEqual([block(load) for load in (10, 60, 95)], [64, 96, 128])

@@ -65,6 +65,7 @@ FAILING_CALLS = [
     {"name": "Irecv", "parameters": MESSAGE, "arguments": "data, count, type, peer, tag, ranks, request"},
     {"name": "Wait", "parameters": "MPI_Request *request, MPI_Status *status", "arguments": "request, status"},
 ]
+RANK = "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"  # in a shell that mpirun has started
 SUM = "inputs: {x: {file: x.npy}}\nsteps: [{reduce: x + 1, into: y}]\noutputs: [y]"
 WITHOUT_THREADS = """
 #include <mpi.h>
@@ -155,15 +156,20 @@ class Distributed(ToolTest):
     def in_own_folders(self, *words, status=0):
         """Rank 0 runs in the folder 0, and rank 1 in the folder 1."""
         command = shlex.join([str(TOOL), "run", "spec.yaml", "--distributed", "--device", "cpu", "--json", *words])
-        return self.launch(
-            "-n", 2, "sh", "-c", f'cd "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" && exec {command}', status=status
-        )
+        return self.launch("-n", 2, "sh", "-c", f'cd "{RANK}" && exec {command}', status=status)
 
     def make_own_folders(self, x):
         (self.folder / "0").mkdir()
         self.spec(SUM, "0/spec.yaml")
         np.save(self.folder / "0/x.npy", x)
         shutil.copytree(self.folder / "0", self.folder / "1")
+
+    @needs_simulator
+    def test_a_rank_that_alone_has_no_gpu_says_why(self):
+        command = shlex.join([str(TOOL), "run", self.spec(SUM), "--distributed", *self.given(x=np.arange(4))])
+        driver = f'[ "{RANK}" = 0 ] || export IKRA_CUDA_DRIVER=/nonexistent'
+        self.assertEqual(self.launch("-n", 2, "sh", "-c", f"{driver}; exec {command}", env=SIMULATED), "y: i64 = 10\n")
+        self.assertEqual(self.err.count("no GPU for rank 1, so using the CPU: there is no CUDA driver"), 1)
 
     def test_a_file_that_one_rank_lacks_ends_all(self):
         self.make_own_folders(np.arange(4))

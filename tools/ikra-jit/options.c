@@ -13,16 +13,16 @@ typedef struct {
 } Option;
 
 static const Option OPTIONS[] = {
-    {'O', false, "out", "NAME=FILE", "write an output to a .npy, .npz, .csv, .tsv, .png or .bin file"},
+    {'O', false, "out", "NAME=FILE", "write an output to a file: .npy, .npz, .h5, .csv, .tsv, .png, .bin and others"},
     {'j', false, "json", NULL, "print JSON"},
     {'p', false, "profile", NULL, "say on standard error where the time went"},
     {'g', false, "dot", NULL, "print a graph for Graphviz"},
     {'e', false, "emit", "STAGE", "ptx (the default), llvm, llvm-opt, ir, plan or graph"},
     {'o', false, "output", "FILE", "write to FILE instead of standard output; also -o"},
     {'r', false, "ranks", "COUNT", "show how so many ranks would share the run; needs no MPI"},
-    {'i', true, "in", "NAME=FILE", "read an input from a .npy, .npz, .csv, .tsv, .png or .bin file"},
+    {'i', true, "in", "NAME=FILE", "read an input from a file: .npy, .npz, .h5, .nc, .csv, .png, .bin and others"},
     {'s', true, "set", "NAME=VALUE", "give a param or a size a value"},
-    {'d', true, "device", "DEVICE", "auto (the default: a GPU if there is one), cpu, cuda or cuda:N"},
+    {'d', true, "device", "DEVICE", "auto (the default: a GPU if one is free), cpu, cuda or cuda:N"},
     {'a', true, "arch", "ARCH", "the chip to generate code for, from sm_75 to sm_121"},
     {'m', true, "math", "MODE", "standard (the default), strict or fast"},
     {'F', true, "no-fuse", NULL, "make every step a kernel of its own"},

@@ -8,7 +8,8 @@
 #include <time.h>
 
 static void say_warnings(Tool *tool) {
-    for (const char *warning; (warning = ikra_context_warning(tool->context, tool->warnings_said)); tool->warnings_said++)
+    for (const char *warning; (warning = ikra_context_warning(tool->context, tool->warnings_said));
+         tool->warnings_said++)
         say(tool, "ikra-jit: %s\n", warning);
 }
 
@@ -67,11 +68,19 @@ char **new_text(Tool *tool) {
     return &tool->text;
 }
 
+// The first rank speaks for all, unless some have a GPU.
+static void say_why_no_gpu(Tool *tool) {
+    const char *reason = ikra_context_fallback_reason(tool->context);
+    if (all_ranks_say(tool, reason != NULL))
+        say(tool, "ikra-jit: no GPU, so using the CPU: %s\n", reason);
+    else if (reason)
+        fprintf(stderr, "ikra-jit: no GPU for rank %d, so using the CPU: %s\n", tool->transport.rank, reason);
+}
+
 void open_device(Tool *tool) {
     join_ranks(tool);
     check(tool, ikra_context_new(&tool->context_options, &tool->context, &tool->error));
-    const char *reason = ikra_context_fallback_reason(tool->context);
-    if (reason) say(tool, "ikra-jit: no GPU, so using the CPU: %s\n", reason);
+    say_why_no_gpu(tool);
     watch_context(tool->context);
     say_warnings(tool);
 }

@@ -27,29 +27,29 @@ typedef struct {
 
 // --- In
 
-static Storage *rows_in_place(Job *job, const Piece *piece, Span span) {
-    const Window *window = span_length(span) ? find_window(NULL, piece, span) : NULL;
+static Storage *rows_in_place(Job *job, const Piece *piece, RowRange range) {
+    const Window *window = range_length(range) ? find_window(NULL, piece, range) : NULL;
     if (!window || !is_usable(job->split, window->storage, piece->type)) return NULL;
-    return view_of(job->scope, window->storage, piece_bytes(piece, (Span){window->span.first, span.first}));
+    return view_of(job->scope, window->storage, piece_bytes(piece, (RowRange){window->range.first, range.first}));
 }
 
 static void load_rows(Sweep *s, const Slab *slab, const Port *port, Storage **slot) {
     Job *job = s->job;
     const Piece *piece = bound_piece(job->scope, port->subject);
     int64_t length = row_length(job, port);
-    Span spans[2];
-    int count = slab_spans(job, slab, spans);
-    put(slot, count == 1 ? rows_in_place(job, piece, span_scaled(spans[0], length)) : NULL);
+    RowRange ranges[2];
+    int count = slab_ranges(job, slab, ranges);
+    put(slot, count == 1 ? rows_in_place(job, piece, range_scaled(ranges[0], length)) : NULL);
     if (*slot) return;
-    *slot = allocate_for(job->scope, job->phase->last, true, piece_bytes(piece, (Span){0, slab->rows * length}));
+    *slot = allocate_for(job->scope, job->phase->last, true, piece_bytes(piece, (RowRange){0, slab->rows * length}));
     for (size_t i = 0, offset = 0; i < (size_t)count; i++) {
-        Span span = span_scaled(spans[i], length);
-        add_copies(job->scope, &s->uploads, &job->ghosts, piece, span, address_in(*slot, offset));
-        offset += piece_bytes(piece, span);
+        RowRange range = range_scaled(ranges[i], length);
+        add_copies(job->scope, &s->uploads, &job->ghosts, piece, range, address_in(*slot, offset));
+        offset += piece_bytes(piece, range);
     }
 }
 
-static void load(Sweep *s, Chunk *chunk, Span core) {
+static void load(Sweep *s, Chunk *chunk, RowRange core) {
     chunk->slab = slab_around(s->job, core);
     for (int i = 0; i < s->routine->inputs.count; i++)
         if (s->routine->inputs.items[i].kind == PORT_ROWS)
@@ -92,20 +92,21 @@ static void store_selected(Sweep *s, Piece *result, Storage *output, int64_t cou
         result->held = (Window){storage_retain(output), {0, count}};
         return;
     }
-    Span span = piece_extend(job->scope, result, job->phase->last, count);
+    RowRange range = piece_extend(job->scope, result, job->phase->last, count);
     PUSH(&job->scope->arena, s->downloads,
-         (Copy){address_of(&result->held, result->type, span.first), address_in(output, 0), piece_bytes(result, span)});
+         (Copy){address_of(&result->held, result->type, range.first), address_in(output, 0),
+                piece_bytes(result, range)});
 }
 
 // The first chunk that stays on the device has all the rank's rows, and later ones only mend its edges.
 static void store_rows(Sweep *s, const Slab *slab, const Port *port, Piece *result, Storage *output) {
     Job *job = s->job;
     int64_t length = row_length(job, port);
-    Span core = span_scaled(slab->core, length);
-    size_t offset = piece_bytes(result, (Span){0, slab->core_offset * length});
+    RowRange core = range_scaled(slab->core, length);
+    size_t offset = piece_bytes(result, (RowRange){0, slab->core_offset * length});
     if (!result->held.storage)
         result->held.storage =
-            view_of(job->scope, output, offset - piece_bytes(result, (Span){result->held.span.first, core.first}));
+            view_of(job->scope, output, offset - piece_bytes(result, (RowRange){result->held.range.first, core.first}));
     else
         PUSH(&job->scope->arena, s->downloads,
              (Copy){address_of(&result->held, result->type, core.first), address_in(output, offset),
@@ -130,15 +131,15 @@ static void empty(const Sweep *s, Chunk *chunk) {
 // Those that come from the host are uploaded once, and not again for each phase.
 static void bring_near(Job *job, const Port *port) {
     Piece *piece = bound_piece(job->scope, port->subject);
-    Span span = span_scaled(job->own, row_length(job, port));
-    const Window *window = find_window(NULL, piece, span);
+    RowRange range = range_scaled(job->own, row_length(job, port));
+    const Window *window = find_window(NULL, piece, range);
     if (!window || is_usable(job->split, window->storage, piece->type) || (piece->is_split && piece->gathered)) return;
     Storage **slot = new_slots(job->scope, 1);
-    *slot = allocate_for(job->scope, job->phase->last, true, piece_bytes(piece, span));
+    *slot = allocate_for(job->scope, job->phase->last, true, piece_bytes(piece, range));
     copy_one(job->scope,
-             (Copy){address_in(*slot, 0), address_of(window, piece->type, span.first), piece_bytes(piece, span)});
+             (Copy){address_in(*slot, 0), address_of(window, piece->type, range.first), piece_bytes(piece, range)});
     put(&piece->near.storage, storage_retain(*slot));
-    piece->near.span = span;
+    piece->near.range = range;
 }
 
 static void hand_over(const Sweep *s) {
@@ -150,12 +151,12 @@ static void hand_over(const Sweep *s) {
 static bool needs_ghosts(const Sweep *s) {
     EACH (port, s->routine->inputs)
         if (port->kind == PORT_ROWS && !find_window(NULL, s->job->split->pieces[port->subject],
-                                                    span_scaled(s->job->own, row_length(s->job, port))))
+                                                    range_scaled(s->job->own, row_length(s->job, port))))
             return true;
     return false;
 }
 
-static void run_chunk(Sweep *s, Span core, bool is_interior) {
+static void run_chunk(Sweep *s, RowRange core, bool is_interior) {
     Job *job = s->job;
     Chunk *chunk = s->chunks;
     Error *error = job->scope->arena.error;
@@ -177,13 +178,13 @@ static void sweep_in_place(Sweep *s) {
     Job *job = s->job;
     EACH (port, s->routine->inputs)
         if (port->kind == PORT_ROWS) bring_near(job, port);
-    Span own = job->own, interior = own;
+    RowRange own = job->own, interior = own;
     bool overlaps = overlaps_exchange(job);
     if (overlaps && (job->phase->wraps || own.first > 0)) interior.first += job->halo;
     if (overlaps && (job->phase->wraps || own.end < job->needs.rows)) interior.end -= job->halo;
     run_chunk(s, interior, overlaps);
-    if (interior.first > own.first) run_chunk(s, (Span){own.first, interior.first}, false);
-    if (interior.end < own.end) run_chunk(s, (Span){interior.end, own.end}, false);
+    if (interior.first > own.first) run_chunk(s, (RowRange){own.first, interior.first}, false);
+    if (interior.end < own.end) run_chunk(s, (RowRange){interior.end, own.end}, false);
 }
 
 // --- Rows that stream
@@ -225,12 +226,12 @@ static void run_beat(Sweep *s, Chunk *computed) {
 
 static void stream_chunks(void *sweep) {
     Sweep *s = sweep;
-    Span own = s->job->own;
-    int64_t count = MAX(divide_up(span_length(own), s->core_rows), 1); // no rows still give an identity
+    RowRange own = s->job->own;
+    int64_t count = MAX(divide_up(range_length(own), s->core_rows), 1); // no rows still give an identity
     for (int64_t i = 0; i < count + 2; i++) {
         Chunk *leaving = i >= 2 ? &s->chunks[(i - 2) % 3] : NULL;
         int64_t first = own.first + i * s->core_rows;
-        if (i < count) load(s, &s->chunks[i % 3], (Span){first, MIN(first + s->core_rows, own.end)});
+        if (i < count) load(s, &s->chunks[i % 3], (RowRange){first, MIN(first + s->core_rows, own.end)});
         if (leaving) store(s, leaving);
         run_beat(s, i >= 1 && i <= count ? &s->chunks[(i - 1) % 3] : NULL);
         if (leaving) empty(s, leaving);
@@ -243,7 +244,7 @@ static int64_t choose_core_rows(const Job *job) {
         rows = (int64_t)fmin((double)rows,
                              fmax(CHUNK_BYTES / fmax(job->needs.moved_per_row, 1), 16.0 * (double)job->halo));
     if (rows < job->needs.rows) rows -= 2 * job->halo;
-    return rows > 8 * ALIGNED_ROWS && rows < span_length(job->own) ? rows / ALIGNED_ROWS * ALIGNED_ROWS : MAX(rows, 1);
+    return rows > 8 * ALIGNED_ROWS && rows < range_length(job->own) ? rows / ALIGNED_ROWS * ALIGNED_ROWS : MAX(rows, 1);
 }
 
 // The size of a chunk comes from an estimate, which leaves out the scratch. If that does not fit, it starts again.
@@ -263,7 +264,7 @@ static void sweep_in_chunks(Sweep *s) {
             put(&job->fresh[i], NULL);
         }
         for (int i = 0; i < s->routine->outputs.count; i++)
-            if (s->routine->outputs.items[i].kind == PORT_SELECTED) job->results[i]->held.span.end = 0;
+            if (s->routine->outputs.items[i].kind == PORT_SELECTED) job->results[i]->held.range.end = 0;
     }
 }
 

@@ -6,30 +6,30 @@ Address address_in(const Storage *storage, size_t offset) {
 }
 
 Address address_of(const Window *window, Scalar type, int64_t element) {
-    return address_in(window->storage, (size_t)(element - window->span.first) * (size_t)scalar_bytes(type));
+    return address_in(window->storage, (size_t)(element - window->range.first) * (size_t)scalar_bytes(type));
 }
 
-static bool covers(const Window *window, Span span) {
-    return window->storage && window->span.first <= span.first && span.end <= window->span.end;
+static bool covers(const Window *window, RowRange range) {
+    return window->storage && window->range.first <= range.first && range.end <= window->range.end;
 }
 
-const Window *find_window(const GhostVec *ghosts, const Piece *piece, Span span) {
+const Window *find_window(const GhostVec *ghosts, const Piece *piece, RowRange range) {
     if (ghosts)
         EACH (ghost, *ghosts)
-            if (ghost->piece == piece && covers(&ghost->window, span)) return &ghost->window;
-    return covers(&piece->near, span) ? &piece->near : covers(&piece->held, span) ? &piece->held : NULL;
+            if (ghost->piece == piece && covers(&ghost->window, range)) return &ghost->window;
+    return covers(&piece->near, range) ? &piece->near : covers(&piece->held, range) ? &piece->held : NULL;
 }
 
-void add_copies(Scope *scope, CopyVec *copies, const GhostVec *ghosts, const Piece *piece, Span span, Address to) {
-    while (span.first < span.end) {
-        const Window *window = find_window(ghosts, piece, (Span){span.first, span.first + 1});
+void add_copies(Scope *scope, CopyVec *copies, const GhostVec *ghosts, const Piece *piece, RowRange range, Address to) {
+    while (range.first < range.end) {
+        const Window *window = find_window(ghosts, piece, (RowRange){range.first, range.first + 1});
         if (!window) fail(&scope->arena, STATUS_DEVICE, "internal error: a rank lacks elements that it reads");
-        int64_t end = MIN(span.end, window->span.end);
-        if (span.first < piece->near.span.first && piece->near.storage) end = MIN(end, piece->near.span.first);
-        size_t bytes = (size_t)(end - span.first) * (size_t)scalar_bytes(piece->type);
-        PUSH(&scope->arena, *copies, (Copy){to, address_of(window, piece->type, span.first), bytes});
+        int64_t end = MIN(range.end, window->range.end);
+        if (range.first < piece->near.range.first && piece->near.storage) end = MIN(end, piece->near.range.first);
+        size_t bytes = (size_t)(end - range.first) * (size_t)scalar_bytes(piece->type);
+        PUSH(&scope->arena, *copies, (Copy){to, address_of(window, piece->type, range.first), bytes});
         to.data = (void *)((uintptr_t)to.data + bytes);
-        span.first = end;
+        range.first = end;
     }
 }
 

@@ -3,24 +3,24 @@
 
 // The rows that need no halo are then a slab of their own, and so is each edge.
 bool overlaps_exchange(const Job *job) {
-    if (job->split->streams || !job->halo || span_length(job->own) <= 4 * job->halo) return false;
+    if (job->split->streams || !job->halo || range_length(job->own) <= 4 * job->halo) return false;
     EACH (partial, job->phase->partials)
         if (!partial->commutative) return false;
     return true;
 }
 
-static Window *add_ghost(Job *job, const Piece *piece, Span span) {
+static Window *add_ghost(Job *job, const Piece *piece, RowRange range) {
     Storage **slot = new_slots(job->scope, 1);
-    *slot = allocate_for(job->scope, job->phase->last, !job->split->streams, piece_bytes(piece, span));
-    PUSH(&job->scope->arena, job->ghosts, (Ghost){piece, {*slot, span}});
+    *slot = allocate_for(job->scope, job->phase->last, !job->split->streams, piece_bytes(piece, range));
+    PUSH(&job->scope->arena, job->ghosts, (Ghost){piece, {*slot, range}});
     return &job->ghosts.items[job->ghosts.count - 1].window;
 }
 
 bool is_handed_over(const Job *job, const Port *port) {
     const Piece *piece = job->split->pieces[port->subject];
-    Span own = span_scaled(job->own, row_length(job, port));
+    RowRange own = range_scaled(job->own, row_length(job, port));
     if (!job->hands_over || !overlaps_exchange(job) || piece->references > 1 || !piece_is_spread(piece) ||
-        piece->held.span.first != own.first || piece->held.span.end != own.end)
+        piece->held.range.first != own.first || piece->held.range.end != own.end)
         return false;
     EACH (output, job->phase->main->outputs)
         if (output->subject == port->subject) return true;
@@ -29,19 +29,19 @@ bool is_handed_over(const Job *job, const Port *port) {
 
 // What is handed over is overwritten early, so the edges and the neighbours get their rows from copies.
 static void copy_rims(Job *job, const Piece *piece, int64_t length) {
-    Span own = job->own, rims[] = {{own.first, own.first + 2 * job->halo}, {own.end - 2 * job->halo, own.end}};
+    RowRange own = job->own, rims[] = {{own.first, own.first + 2 * job->halo}, {own.end - 2 * job->halo, own.end}};
     CopyVec copies = {0};
     for (int i = 0; i < COUNT_OF(rims); i++) {
-        const Window *rim = add_ghost(job, piece, span_scaled(rims[i], length));
-        add_copies(job->scope, &copies, NULL, piece, rim->span, address_in(rim->storage, 0));
+        const Window *rim = add_ghost(job, piece, range_scaled(rims[i], length));
+        add_copies(job->scope, &copies, NULL, piece, rim->range, address_in(rim->storage, 0));
     }
     copy_all(job->scope, &copies);
 }
 
-static int spans_wanted_by(const Job *job, int rank, int64_t length, Span spans[2]) {
+static int ranges_wanted_by(const Job *job, int rank, int64_t length, RowRange ranges[2]) {
     Slab slab = slab_around(job, share_of(job->needs.rows, rank, job->split->ranks->ranks));
-    int count = slab_spans(job, &slab, spans);
-    for (int i = 0; i < count; i++) spans[i] = span_scaled(spans[i], length);
+    int count = slab_ranges(job, &slab, ranges);
+    for (int i = 0; i < count; i++) ranges[i] = range_scaled(ranges[i], length);
     return count;
 }
 
@@ -49,22 +49,22 @@ static int spans_wanted_by(const Job *job, int rank, int64_t length, Span spans[
 static bool needs_exchange(const Job *job, const Piece *piece, int64_t length) {
     if (!piece_is_spread(piece)) return false;
     for (int rank = 0; rank < job->split->ranks->ranks; rank++) {
-        Span spans[2];
-        for (int i = spans_wanted_by(job, rank, length, spans); i--;)
-            if (span_length(span_overlap(spans[i], piece_share(piece, rank))) < span_length(spans[i])) return true;
+        RowRange ranges[2];
+        for (int i = ranges_wanted_by(job, rank, length, ranges); i--;)
+            if (range_length(range_overlap(ranges[i], piece_share(piece, rank))) < range_length(ranges[i])) return true;
     }
     return false;
 }
 
 static void trade_with(Job *job, int peer, const Piece *piece, int64_t length) {
-    Span spans[2];
-    for (int i = spans_wanted_by(job, peer, length, spans); i--;)
-        trade_offer(job->halos, &job->ghosts, piece, spans[i], peer);
-    for (int i = spans_wanted_by(job, job->split->ranks->rank, length, spans); i--;) {
-        Span span = span_overlap(spans[i], piece_share(piece, peer));
-        if (!span_length(span)) continue;
-        trade_add(job->halos,
-                  (Parcel){peer, false, address_in(add_ghost(job, piece, span)->storage, 0), piece_bytes(piece, span)});
+    RowRange ranges[2];
+    for (int i = ranges_wanted_by(job, peer, length, ranges); i--;)
+        trade_offer(job->halos, &job->ghosts, piece, ranges[i], peer);
+    for (int i = ranges_wanted_by(job, job->split->ranks->rank, length, ranges); i--;) {
+        RowRange range = range_overlap(ranges[i], piece_share(piece, peer));
+        if (!range_length(range)) continue;
+        trade_add(job->halos, (Parcel){peer, false, address_in(add_ghost(job, piece, range)->storage, 0),
+                                       piece_bytes(piece, range)});
     }
 }
 

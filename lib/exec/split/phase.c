@@ -17,18 +17,18 @@ Storage *whole_of(const Job *job, int field) {
     return job->wholes[i];
 }
 
-static void collect_wholes(Job *job) {
+static void gather_wholes(Job *job) {
     IntVec fields = job->phase->wholes;
     job->wholes = new_slots(job->scope, fields.count);
     for (int i = 0; i < fields.count; i++)
-        collect_whole(job->scope, bound_piece(job->scope, fields.items[i]), job->phase->last, true, &job->wholes[i]);
+        gather_whole(job->scope, bound_piece(job->scope, fields.items[i]), job->phase->last, true, &job->wholes[i]);
 }
 
 void set_whole(Job *job, int field, Storage *storage) {
     const Field *info = field_at(job, field);
     Piece *piece = piece_new(job->scope, info->type, element_count(job, &info->shape), false);
     set_piece(job->split, field, piece);
-    size_t bytes = piece_bytes(piece, piece->held.span);
+    size_t bytes = piece_bytes(piece, piece->held.range);
     piece->held.storage =
         job->split->streams ? allocate_for(job->scope, job->phase->last, false, bytes) : storage_retain(storage);
     if (job->split->streams)
@@ -56,11 +56,11 @@ static Storage *destination_for(const Job *job, int field, size_t bytes) {
 static void begin_result(Job *job, const Port *port, Piece **result) {
     int64_t length = port->kind == PORT_ROWS ? row_length(job, port) : 0;
     Piece *piece = *result = piece_new(job->scope, field_at(job, port->subject)->type, job->needs.rows * length, true);
-    piece->held.span = span_scaled(job->own, length);
+    piece->held.range = range_scaled(job->own, length);
     for (int rank = 0, ranks = ranks_count(job->split->ranks); rank < ranks; rank++)
         piece->owners[rank + 1] = share_of(job->needs.rows, rank, ranks).end * length;
     if (port->kind != PORT_ROWS || !job->split->streams) return;
-    size_t bytes = piece_bytes(piece, piece->held.span);
+    size_t bytes = piece_bytes(piece, piece->held.range);
     piece->held.storage = destination_for(job, port->subject, bytes);
     if (!piece->held.storage) piece->held.storage = allocate_for(job->scope, job->phase->last, false, bytes);
 }
@@ -68,9 +68,9 @@ static void begin_result(Job *job, const Port *port, Piece **result) {
 // Each rank keeps what it has selected, and a phase that reads that evens it out.
 static void place_selected(Job *job, Piece *piece) {
     const Ranks *ranks = job->split->ranks;
-    ensure(job->scope, ranks_gather(ranks, &piece->held.span.end, 1, piece->owners + 1, job->scope->arena.error));
+    ensure(job->scope, ranks_gather(ranks, &piece->held.range.end, 1, piece->owners + 1, job->scope->arena.error));
     for (int rank = 0; rank < ranks_count(ranks); rank++) piece->owners[rank + 1] += piece->owners[rank];
-    piece->held.span = piece_share(piece, ranks->rank);
+    piece->held.range = piece_share(piece, ranks->rank);
     piece->count = piece->owners[ranks_count(ranks)];
 }
 
@@ -105,15 +105,15 @@ static void add_frames(Job *job, const Kernel *kernel) {
     const Node *step = job->phase->last;
     Storage **frame = new_slots(scope, 1);
     int64_t count = element_count(job, &step->domain);
-    Span *wanted = span_for_all(scope, (Span){0, count});
+    RowRange *wanted = range_for_all(scope, (RowRange){0, count});
     for (int i = 0; i < kernel->reads.count; i++) {
         Piece **history = &job->split->pieces[kernel->writes.items[i]];
         if (!*history) *history = piece_new(scope, field_at(job, kernel->writes.items[i])->type, 0, false);
-        collect_spans(scope, bound_piece(scope, kernel->reads.items[i]), wanted, step, false, frame);
-        Span span = piece_extend(scope, *history, step, count);
-        (*history)->count = span.end;
-        copy_one(scope, (Copy){address_of(&(*history)->held, (*history)->type, span.first), address_in(*frame, 0),
-                               piece_bytes(*history, span)});
+        gather_ranges(scope, bound_piece(scope, kernel->reads.items[i]), wanted, step, false, frame);
+        RowRange range = piece_extend(scope, *history, step, count);
+        (*history)->count = range.end;
+        copy_one(scope, (Copy){address_of(&(*history)->held, (*history)->type, range.first), address_in(*frame, 0),
+                               piece_bytes(*history, range)});
     }
 }
 
@@ -149,7 +149,7 @@ static void run_job(Scope *scope, void *argument) {
     int ports = most_ports(0, phase->main);
     EACH (partial, phase->partials) ports = most_ports(most_ports(ports, partial->combine), partial->finish);
     job.operands = new_slots(scope, ports);
-    collect_wholes(&job);
+    gather_wholes(&job);
     if (phase->kind == PHASE_HISTORY) add_frames(&job, request->kernel);
     if (phase->kind == PHASE_WHOLE) run_without_rows(&job, phase->main, job.operands);
     if (phase->kind == PHASE_SPLIT) run_in_slabs(&job);

@@ -13,7 +13,7 @@ Piece *piece_new(Scope *scope, Scalar type, int64_t count, bool is_split) {
     Piece *piece = calloc(1, sizeof *piece + (size_t)(ranks + 1) * sizeof *piece->owners);
     if (!piece) error_no_memory(scope->arena.error);
     ensure(scope, piece != NULL);
-    *piece = (Piece){1, type, count, .held.span = {0, count}, .is_split = is_split && ranks > 1};
+    *piece = (Piece){1, type, count, .held.range = {0, count}, .is_split = is_split && ranks > 1};
     return piece;
 }
 
@@ -46,26 +46,26 @@ bool piece_is_spread(const Piece *piece) {
     return piece->is_split && !piece->gathered;
 }
 
-Span piece_share(const Piece *piece, int rank) {
-    return (Span){piece->owners[rank], piece->owners[rank + 1]};
+RowRange piece_share(const Piece *piece, int rank) {
+    return (RowRange){piece->owners[rank], piece->owners[rank + 1]};
 }
 
-size_t piece_bytes(const Piece *piece, Span span) {
-    return (size_t)span_length(span) * (size_t)scalar_bytes(piece->type);
+size_t piece_bytes(const Piece *piece, RowRange range) {
+    return (size_t)range_length(range) * (size_t)scalar_bytes(piece->type);
 }
 
-Span piece_extend(Scope *scope, Piece *piece, const Node *step, int64_t elements) {
+RowRange piece_extend(Scope *scope, Piece *piece, const Node *step, int64_t elements) {
     Window *held = &piece->held;
     size_t each = (size_t)scalar_bytes(piece->type);
-    if (!held->storage || held->span.end + elements > piece->capacity) {
-        int64_t capacity = MAX(2 * piece->capacity, held->span.end + elements);
+    if (!held->storage || held->range.end + elements > piece->capacity) {
+        int64_t capacity = MAX(2 * piece->capacity, held->range.end + elements);
         Storage *larger = allocate_for(scope, step, false, (size_t)capacity * each);
-        if (held->storage) memcpy(larger->data, held->storage->data, (size_t)held->span.end * each);
+        if (held->storage) memcpy(larger->data, held->storage->data, (size_t)held->range.end * each);
         put(&held->storage, larger);
         piece->capacity = capacity;
     }
-    held->span.end += elements;
-    return (Span){held->span.end - elements, held->span.end};
+    held->range.end += elements;
+    return (RowRange){held->range.end - elements, held->range.end};
 }
 
 // --- References

@@ -17,7 +17,7 @@ void gather_view(Scope *scope, void *argument) {
         bool is_bound_whole = field < split->run->input_fields && piece && !piece->is_split;
         if (!piece || is_bound_whole || split->run->fields[field]) continue;
         if (piece->is_split)
-            collect_whole(scope, piece, producer_of(split, field), false, &split->run->fields[field]);
+            gather_whole(scope, piece, producer_of(split, field), false, &split->run->fields[field]);
         else
             split->run->fields[field] = storage_retain(piece->held.storage);
     }
@@ -44,49 +44,49 @@ typedef struct {
     const char *name;
     const View *view;
     Extent whole;
-    const Span *elements; // that rank 0 wants, or NULL
+    const RowRange *elements; // that rank 0 wants, or NULL
 
-    Span *wanted; // by rank
+    RowRange *wanted; // by rank
     Extent extent;
     bool on_device;
     Array *array;
 } Request;
 
-static Array *collect_array(Scope *scope, const Request *r, const Type *type, const int *fields) {
+static Array *gather_array(Scope *scope, const Request *r, const Type *type, const int *fields) {
     Error *error = scope->arena.error;
     if (type->kind == TYPE_SCALAR) {
         Storage **slot = new_slots(scope, 1);
         if (!scope->split->pieces[*fields]) fail(&scope->arena, STATUS_FAULT, UNBOUND_MESSAGE, r->name);
-        collect_spans(scope, scope->split->pieces[*fields], r->wanted, producer_of(scope->split, *fields), r->on_device,
+        gather_ranges(scope, scope->split->pieces[*fields], r->wanted, producer_of(scope->split, *fields), r->on_device,
                       slot);
         return array_held(&scope->arena, array_over(storage_retain(*slot), type->scalar, &r->extent, error));
     }
     Array *whole = array_held(&scope->arena, array_new_like(type, &r->extent, error));
     for (int i = 0; i < type->count; fields += type->fields[i++]->leaves)
-        whole->fields[i] = array_retain(collect_array(scope, r, type->fields[i], fields));
+        whole->fields[i] = array_retain(gather_array(scope, r, type->fields[i], fields));
     return whole;
 }
 
-static void collect_shares(Scope *scope, void *request) {
+static void gather_shares(Scope *scope, void *request) {
     Request *r = request;
     const Ranks *ranks = scope->split->ranks;
     int64_t rows = r->whole.sizes[0], length = extent_count(&r->whole) / MAX(rows, 1);
-    r->wanted = span_for_all(scope, (Span){0});
+    r->wanted = range_for_all(scope, (RowRange){0});
     for (int rank = 0; rank < ranks->ranks; rank++)
-        r->wanted[rank] = span_scaled(share_of(rows, rank, ranks->ranks), length);
+        r->wanted[rank] = range_scaled(share_of(rows, rank, ranks->ranks), length);
     r->extent = r->whole;
-    r->extent.sizes[0] = span_length(share_of(rows, ranks->rank, ranks->ranks));
+    r->extent.sizes[0] = range_length(share_of(rows, ranks->rank, ranks->ranks));
     r->on_device = !scope->split->streams;
-    r->array = array_retain(collect_array(scope, r, r->view->type, r->view->fields));
+    r->array = array_retain(gather_array(scope, r, r->view->type, r->view->fields));
 }
 
-static void collect_for_root(Scope *scope, void *request) {
+static void gather_for_root(Scope *scope, void *request) {
     Request *r = request;
-    r->wanted = span_for_all(scope, (Span){0});
-    r->wanted[0] = r->elements ? *r->elements : (Span){0, extent_count(&r->whole)};
+    r->wanted = range_for_all(scope, (RowRange){0});
+    r->wanted[0] = r->elements ? *r->elements : (RowRange){0, extent_count(&r->whole)};
     int rank = scope->split->ranks->rank;
-    r->extent = rank || r->elements ? (Extent){1, {span_length(r->wanted[rank])}} : r->whole;
-    r->array = array_retain(collect_array(scope, r, r->view->type, r->view->fields));
+    r->extent = rank || r->elements ? (Extent){1, {range_length(r->wanted[rank])}} : r->whole;
+    r->array = array_retain(gather_array(scope, r, r->view->type, r->view->fields));
 }
 
 static bool find_request(Run *run, Request *r, Error *error) {
@@ -95,8 +95,8 @@ static bool find_request(Run *run, Request *r, Error *error) {
     return r->view || ranks_agree(&run->program->context->ranks, false, error);
 }
 
-static Array *answer(Run *run, void (*collect)(Scope *scope, void *request), Request *r, Error *error) {
-    if (together(run, collect, r, error)) return r->array;
+static Array *answer(Run *run, void (*gather)(Scope *scope, void *request), Request *r, Error *error) {
+    if (together(run, gather, r, error)) return r->array;
     array_release(r->array);
     return NULL;
 }
@@ -106,13 +106,12 @@ Array *run_result_part(Run *run, const char *name, int64_t *first_row, Error *er
     Request r = {.name = name};
     if (!find_request(run, &r, error)) return NULL;
     *first_row = r.whole.rank ? share_of(r.whole.sizes[0], ranks->rank, ranks_count(ranks)).first : 0;
-    return r.whole.rank && ranks_are_many(ranks) ? answer(run, collect_shares, &r, error)
-                                                 : run_result(run, name, error);
+    return r.whole.rank && ranks_are_many(ranks) ? answer(run, gather_shares, &r, error) : run_result(run, name, error);
 }
 
-Array *run_result_for_root(Run *run, const char *name, const Span *elements, Error *error) {
+Array *run_result_for_root(Run *run, const char *name, const RowRange *elements, Error *error) {
     Request r = {.name = name, .elements = elements};
-    return find_request(run, &r, error) ? answer(run, collect_for_root, &r, error) : NULL;
+    return find_request(run, &r, error) ? answer(run, gather_for_root, &r, error) : NULL;
 }
 
 // --- Parts of inputs

@@ -89,8 +89,7 @@ static uint64_t digest_of_values(Scope *scope) {
     Text text = {.arena = &scope->arena};
     text_add(&text, "%d", scope->split->plan->actions.count);
     for (int i = 0; i < graph->symbols.count; i++)
-        if (graph->symbols.items[i].kind <= SYMBOL_SIZE)
-            text_add(&text, " %lld", (long long)run->bindings.symbols[i].i);
+        if (symbol_is_given(&graph->symbols.items[i])) text_add(&text, " %lld", (long long)run->bindings.symbols[i].i);
     return digest_of_text(&text);
 }
 

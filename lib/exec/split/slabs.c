@@ -1,24 +1,24 @@
 // Where slabs lie, and the symbols that say so.
 #include "exec/split/state.h"
 
-Span share_of(int64_t rows, int rank, int ranks) {
+RowRange share_of(int64_t rows, int rank, int ranks) {
     int64_t each = rows / ranks, more = rows % ranks;
-    return (Span){rank * each + MIN(rank, more), (rank + 1) * each + MIN(rank + 1, more)};
+    return (RowRange){rank * each + MIN(rank, more), (rank + 1) * each + MIN(rank + 1, more)};
 }
 
-Slab slab_around(const Job *job, Span core) {
-    int64_t rows = job->needs.rows, halo = span_length(core) ? job->halo : 0;
-    Span span = {core.first - halo, core.end + halo};
-    if (job->phase->wraps && halo && span_length(span) < rows)
-        return (Slab){(span.first + rows) % rows, span_length(span), core, halo, true, true};
-    span = job->phase->wraps && halo ? (Span){0, rows} : span_overlap(span, (Span){0, rows});
-    return (Slab){span.first, span_length(span), core, core.first - span.first, span.first > 0, span.end < rows};
+Slab slab_around(const Job *job, RowRange core) {
+    int64_t rows = job->needs.rows, halo = range_length(core) ? job->halo : 0;
+    RowRange range = {core.first - halo, core.end + halo};
+    if (job->phase->wraps && halo && range_length(range) < rows)
+        return (Slab){(range.first + rows) % rows, range_length(range), core, halo, true, true};
+    range = job->phase->wraps && halo ? (RowRange){0, rows} : range_overlap(range, (RowRange){0, rows});
+    return (Slab){range.first, range_length(range), core, core.first - range.first, range.first > 0, range.end < rows};
 }
 
-int slab_spans(const Job *job, const Slab *slab, Span spans[2]) {
+int slab_ranges(const Job *job, const Slab *slab, RowRange ranges[2]) {
     int64_t end = slab->origin + slab->rows, rows = job->needs.rows;
-    spans[0] = (Span){slab->origin, MIN(end, rows)};
-    spans[1] = (Span){0, end - rows};
+    ranges[0] = (RowRange){slab->origin, MIN(end, rows)};
+    ranges[1] = (RowRange){0, end - rows};
     return 1 + (end > rows);
 }
 
@@ -48,7 +48,7 @@ void bind_slab_symbols(Arena *arena, const SplitPlan *plan, const Phase *phase, 
     own[SLAB_ORIGIN].i = slab->origin;
     own[SLAB_ROWS].i = slab->rows;
     own[SLAB_CORE_FIRST].i = slab->core_offset;
-    own[SLAB_CORE_END].i = slab->core_offset + span_length(slab->core);
+    own[SLAB_CORE_END].i = slab->core_offset + range_length(slab->core);
     own[SLAB_STALE_BEFORE].i = slab->stale_before;
     own[SLAB_STALE_AFTER].i = slab->stale_after;
     EACH (symbol, phase->derived)

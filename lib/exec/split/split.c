@@ -110,7 +110,7 @@ static void check_host_room(Scope *scope, const Kernel *kernel, const Needs *nee
         if (port->kind == PORT_ROWS && needs->rows)
             bytes += (double)field_bytes(split->plan, port->subject, split->slab.symbols);
     bytes /= ranks_count(split->ranks);
-    if (bytes >= 1 && !host_has_room((size_t)bytes)) {
+    if (bytes >= 1 && (!host_has_room((size_t)bytes) || host_is_too_small(bytes))) {
         error_at(scope->arena.error, STATUS_MEMORY, step->place,
                  "out of memory: the result of step '%s' needs %s, which neither the device nor the host has",
                  step->name, format_bytes(bytes).text);
@@ -171,7 +171,7 @@ static void take_input(Scope *scope, int field) {
     if (!starts) return;
     for (int rank = 0; rank <= split->ranks->ranks; rank++)
         piece->owners[rank] = starts[rank] * (piece->count / MAX(leaf->extent.sizes[0], 1));
-    piece->held.span = piece_share(piece, split->ranks->rank);
+    piece->held.range = piece_share(piece, split->ranks->rank);
 }
 
 // With several ranks, a result is gathered only once it is asked for.

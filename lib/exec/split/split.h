@@ -6,7 +6,7 @@
 // Elements or rows, from `first` up to `end`.
 typedef struct {
     int64_t first, end;
-} Span;
+} RowRange;
 
 typedef struct {
     int64_t slabs;
@@ -32,13 +32,13 @@ const Traffic *split_traffic(const struct Split *split);
 // --- Arrays that ranks share. Every rank has to make these calls.
 
 // A rank's share of so many rows.
-Span share_of(int64_t rows, int rank, int ranks);
+RowRange share_of(int64_t rows, int rank, int ranks);
 // Binds the rows of an input that come after those of the ranks before.
 bool run_bind_part(Run *run, const char *name, Array *part, Error *error);
 // This rank's share of the rows of a result; all of one of rank 0.
 Array *run_result_part(Run *run, const char *name, int64_t *first_row, Error *error);
 // Gives rank 0 some elements of a result, or all of it without `elements`, on the host. The others get no elements.
-Array *run_result_for_root(Run *run, const char *name, const Span *elements, Error *error);
+Array *run_result_for_root(Run *run, const char *name, const RowRange *elements, Error *error);
 // Makes the run's own fields hold all of a view.
 bool run_gather(Run *run, const View *view, Error *error);
 

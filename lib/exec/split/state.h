@@ -4,22 +4,22 @@
 #include "exec/split/split.h"
 #include "support/workers.h"
 
-static inline int64_t span_length(Span span) {
-    return MAX(span.end - span.first, 0);
+static inline int64_t range_length(RowRange range) {
+    return MAX(range.end - range.first, 0);
 }
 
-static inline Span span_overlap(Span a, Span b) {
-    return (Span){MAX(a.first, b.first), MIN(a.end, b.end)};
+static inline RowRange range_overlap(RowRange a, RowRange b) {
+    return (RowRange){MAX(a.first, b.first), MIN(a.end, b.end)};
 }
 
-static inline Span span_scaled(Span span, int64_t factor) {
-    return (Span){span.first * factor, span.end * factor};
+static inline RowRange range_scaled(RowRange range, int64_t factor) {
+    return (RowRange){range.first * factor, range.end * factor};
 }
 
 // Some elements of a field, the first of which is at the start of the storage.
 typedef struct {
     Storage *storage; // NULL if there are none
-    Span span;
+    RowRange range;
 } Window;
 
 // What one rank has of a field. Fields that a join has made the same share it.
@@ -85,10 +85,10 @@ void set_piece(Split *split, int field, Piece *piece);
 Piece *bound_piece(Scope *scope, int field);
 // Whether other ranks hold elements that this one does not.
 bool piece_is_spread(const Piece *piece);
-Span piece_share(const Piece *piece, int rank);
-size_t piece_bytes(const Piece *piece, Span span);
-// Lengthens what a piece holds on the host, and returns the span of the new elements.
-Span piece_extend(Scope *scope, Piece *piece, const Node *step, int64_t elements);
+RowRange piece_share(const Piece *piece, int rank);
+size_t piece_bytes(const Piece *piece, RowRange range);
+// Lengthens what a piece holds on the host, and returns the range of the new elements.
+RowRange piece_extend(Scope *scope, Piece *piece, const Node *step, int64_t elements);
 
 // Places for references, which the scope releases.
 Storage **new_slots(Scope *scope, int count);
@@ -126,10 +126,10 @@ typedef VEC(Ghost) GhostVec;
 
 Address address_in(const Storage *storage, size_t offset);
 Address address_of(const Window *window, Scalar type, int64_t element);
-// A window that has all of a span, or NULL. Without `ghosts` it is one of the piece's own.
-const Window *find_window(const GhostVec *ghosts, const Piece *piece, Span span);
-// Lists the copies that bring a span of elements to `to`, from wherever this rank has them.
-void add_copies(Scope *scope, CopyVec *copies, const GhostVec *ghosts, const Piece *piece, Span span, Address to);
+// A window that has all of a range, or NULL. Without `ghosts` it is one of the piece's own.
+const Window *find_window(const GhostVec *ghosts, const Piece *piece, RowRange range);
+// Lists the copies that bring a range of elements to `to`, from wherever this rank has them.
+void add_copies(Scope *scope, CopyVec *copies, const GhostVec *ghosts, const Piece *piece, RowRange range, Address to);
 // Makes the copies, waits for them, and empties the list. It may be called on any thread.
 bool copies_run(Split *split, Stream *stream, CopyVec *copies, Error *error);
 void count_traffic(Split *split, const CopyVec *copies);
@@ -157,16 +157,16 @@ typedef struct {
 Trade *trade_new(Scope *scope);
 void trade_add(Trade *trade, Parcel parcel);
 // Sends a peer those of the elements that it wants which are this rank's.
-void trade_offer(Trade *trade, const GhostVec *ghosts, const Piece *piece, Span wanted, int peer);
+void trade_offer(Trade *trade, const GhostVec *ghosts, const Piece *piece, RowRange wanted, int peer);
 void trade_start(Trade *trade);
 void trade_finish(Trade *trade); // does nothing a second time
-// The same span for each rank.
-Span *span_for_all(Scope *scope, Span span);
+// The same range for each rank.
+RowRange *range_for_all(Scope *scope, RowRange range);
 // Gives each rank the elements that it wants, as a reference in `slot`.
-void collect_spans(Scope *scope, const Piece *piece, const Span *wanted, const Node *step, bool on_device,
+void gather_ranges(Scope *scope, const Piece *piece, const RowRange *wanted, const Node *step, bool on_device,
                    Storage **slot);
 // Gives every rank all of a piece, as a reference in `slot`.
-void collect_whole(Scope *scope, Piece *piece, const Node *step, bool on_device, Storage **slot);
+void gather_whole(Scope *scope, Piece *piece, const Node *step, bool on_device, Storage **slot);
 
 // --- routines.c
 
@@ -180,7 +180,7 @@ bool routine_finish(Split *split, const Routine *routine, Storage **outputs, Err
 
 typedef struct {
     int64_t origin, rows; // the origin lies in the array, and the rows may go round its end
-    Span core;            // of the array's rows
+    RowRange core;        // of the array's rows
     int64_t core_offset;
     bool stale_before, stale_after;
 } Slab;
@@ -192,7 +192,7 @@ typedef struct {
     PhaseTime *time;
     Needs needs;
     int64_t halo;
-    Span own;          // rows
+    RowRange own;      // rows
     bool hands_over;   // whether it may use up the fields that it replaces
     int64_t slab_rows; // the most, if it streams
 
@@ -205,9 +205,9 @@ typedef struct {
 } Job;
 
 // slabs.c
-Slab slab_around(const Job *job, Span core);
-// The rows of the array that a slab has, in order. Returns how many spans they are.
-int slab_spans(const Job *job, const Slab *slab, Span spans[2]);
+Slab slab_around(const Job *job, RowRange core);
+// The rows of the array that a slab has, in order. Returns how many ranges they are.
+int slab_ranges(const Job *job, const Slab *slab, RowRange ranges[2]);
 void bind_slab_symbols(Arena *arena, const SplitPlan *plan, const Phase *phase, Bindings *bindings, const Slab *slab);
 void bind_slab(Job *job, const Slab *slab); // the same, in the split's own bindings
 int64_t row_length(const Job *job, const Port *port);

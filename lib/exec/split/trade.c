@@ -12,11 +12,11 @@ void trade_add(Trade *trade, Parcel parcel) {
     if (parcel.bytes) PUSH(&trade->scope->arena, trade->parcels, parcel);
 }
 
-void trade_offer(Trade *trade, const GhostVec *ghosts, const Piece *piece, Span wanted, int peer) {
-    Span span = span_overlap(wanted, piece_share(piece, trade->scope->split->ranks->rank));
-    if (!span_length(span)) return;
-    trade_add(trade, (Parcel){peer, true, address_of(find_window(ghosts, piece, span), piece->type, span.first),
-                              piece_bytes(piece, span)});
+void trade_offer(Trade *trade, const GhostVec *ghosts, const Piece *piece, RowRange wanted, int peer) {
+    RowRange range = range_overlap(wanted, piece_share(piece, trade->scope->split->ranks->rank));
+    if (!range_length(range)) return;
+    trade_add(trade, (Parcel){peer, true, address_of(find_window(ghosts, piece, range), piece->type, range.first),
+                              piece_bytes(piece, range)});
 }
 
 // --- By way of the host
@@ -88,38 +88,39 @@ void trade_finish(Trade *trade) {
     copy_all(trade->scope, &trade->arrivals);
 }
 
-// --- Collecting
+// --- Gathering
 
-Span *span_for_all(Scope *scope, Span span) {
+RowRange *range_for_all(Scope *scope, RowRange range) {
     int ranks = ranks_count(scope->split->ranks);
-    Span *spans = NEW_ARRAY(&scope->arena, Span, ranks);
-    for (int rank = 0; rank < ranks; rank++) spans[rank] = span;
-    return spans;
+    RowRange *ranges = NEW_ARRAY(&scope->arena, RowRange, ranks);
+    for (int rank = 0; rank < ranks; rank++) ranges[rank] = range;
+    return ranges;
 }
 
 static bool is_in_place(const Split *split, const Window *window, Scalar type, bool on_device) {
     return window && (on_device ? is_usable(split, window->storage, type) : !window->storage->device);
 }
 
-static void take_own_elements(Scope *scope, const Piece *piece, Span wanted, const Node *step, bool on_device,
+static void take_own_elements(Scope *scope, const Piece *piece, RowRange wanted, const Node *step, bool on_device,
                               Storage **slot) {
     size_t each = (size_t)scalar_bytes(piece->type);
-    const Window *window = span_length(wanted) ? find_window(NULL, piece, wanted) : NULL;
+    const Window *window = range_length(wanted) ? find_window(NULL, piece, wanted) : NULL;
     if (is_in_place(scope->split, window, piece->type, on_device)) {
-        put(slot, view_of(scope, window->storage, (size_t)(wanted.first - window->span.first) * each));
+        put(slot, view_of(scope, window->storage, (size_t)(wanted.first - window->range.first) * each));
         return;
     }
     put(slot, allocate_for(scope, step, on_device, piece_bytes(piece, wanted)));
-    Span own = piece_is_spread(piece) ? span_overlap(wanted, piece_share(piece, scope->split->ranks->rank)) : wanted;
+    RowRange own =
+        piece_is_spread(piece) ? range_overlap(wanted, piece_share(piece, scope->split->ranks->rank)) : wanted;
     CopyVec copies = {0};
     add_copies(scope, &copies, NULL, piece, own, address_in(*slot, (size_t)(own.first - wanted.first) * each));
     copy_all(scope, &copies);
 }
 
-void collect_spans(Scope *scope, const Piece *piece, const Span *wanted, const Node *step, bool on_device,
+void gather_ranges(Scope *scope, const Piece *piece, const RowRange *wanted, const Node *step, bool on_device,
                    Storage **slot) {
     const Ranks *ranks = scope->split->ranks;
-    Span own = wanted[ranks->rank];
+    RowRange own = wanted[ranks->rank];
     take_own_elements(scope, piece, own, step, on_device, slot);
     if (!piece_is_spread(piece)) return;
     Trade *trade = trade_new(scope);
@@ -127,25 +128,25 @@ void collect_spans(Scope *scope, const Piece *piece, const Span *wanted, const N
     for (int peer = 0; peer < ranks->ranks; peer++)
         if (peer != ranks->rank) trade_offer(trade, NULL, piece, wanted[peer], peer);
     for (int peer = 0; peer < ranks->ranks; peer++) {
-        Span span = span_overlap(own, piece_share(piece, peer));
+        RowRange range = range_overlap(own, piece_share(piece, peer));
         if (peer != ranks->rank)
-            trade_add(trade, (Parcel){peer, false, address_in(*slot, (size_t)(span.first - own.first) * each),
-                                      piece_bytes(piece, span)});
+            trade_add(trade, (Parcel){peer, false, address_in(*slot, (size_t)(range.first - own.first) * each),
+                                      piece_bytes(piece, range)});
     }
     trade_start(trade);
     trade_finish(trade);
 }
 
 // While the device streams, it keeps nothing from phase to phase.
-void collect_whole(Scope *scope, Piece *piece, const Node *step, bool on_device, Storage **slot) {
+void gather_whole(Scope *scope, Piece *piece, const Node *step, bool on_device, Storage **slot) {
     Split *split = scope->split;
-    Span *all = span_for_all(scope, (Span){0, piece->count});
+    RowRange *all = range_for_all(scope, (RowRange){0, piece->count});
     bool stays_on_device = on_device && !split->streams;
     if (piece_is_spread(piece) || stays_on_device) {
-        collect_spans(scope, piece, all, step, stays_on_device, slot);
+        gather_ranges(scope, piece, all, step, stays_on_device, slot);
         put(&piece->near.storage, storage_retain(*slot));
-        piece->near.span = *all;
+        piece->near.range = *all;
         piece->gathered = true;
     }
-    collect_spans(scope, piece, all, step, on_device, slot);
+    gather_ranges(scope, piece, all, step, on_device, slot);
 }
