@@ -53,11 +53,15 @@ void run_take_input(Run *run, int input, Array *given, Array *converted) {
     run->resolved = false;
 }
 
+Array *input_to_hold(Array *given, Array *converted) {
+    return array_may_change(given) || mapping_of(given) ? given : converted;
+}
+
 bool run_bind(Run *run, const char *name, Array *array, Error *error) {
     if (!run_check_memory(run, name, array, error) || !run_is_idle(run, error)) return false;
     int input = names_find_input(&run->program->names, name, error);
     Array *converted = input == NO_NAME ? NULL : bindings_convert(&run->bindings, input, array, error);
-    if (converted) run_take_input(run, input, array, converted);
+    if (converted) run_take_input(run, input, input_to_hold(array, converted), converted);
     return converted != NULL;
 }
 
@@ -119,6 +123,7 @@ static void refresh_input(Run *run, int input) {
         if (is_new || array_may_change(leaf)) forget_field(run, view->fields[i]);
     }
     bindings_take(&run->bindings, input, run->bindings.given[input], now);
+    if (run->fingerprints[input].kind == PRINT_OF_CONTENTS) run->fingerprints[input].kind = PRINT_NOT_TAKEN;
 }
 
 void run_refresh_inputs(Run *run) {

@@ -119,6 +119,8 @@ bool run_progress(const Run *run, int64_t *passes, int64_t *most);
 bool run_start_with(Run *run, void *stream, void (*work)(void *), void *context, Error *error);
 // Takes the plan that suits the symbols, and unwinds likewise.
 void run_adopt_plan(Run *run);
+// An array is held beside its conversion only if it may change. This says which of the two counts as given.
+Array *input_to_hold(Array *given, Array *converted);
 // As bindings_take, and forgets all that came of the input.
 void run_take_input(Run *run, int input, Array *given, Array *converted);
 // Takes afresh what the host program may have changed, and orders the stream after its work. It unwinds likewise.

@@ -10,6 +10,8 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+enum { LONGEST_NAME = 128 }; // of a temporary file; some file systems allow far fewer bytes than NAME_MAX
+
 static const int WRITE_SIGNALS[] = {SIGXFSZ, SIGPIPE};
 
 struct FileBatch {
@@ -108,7 +110,7 @@ static const char *name_beside(const FileBatch *batch, const char *path, const c
     const char *name = path_name(path);
     int folder_length = (int)(name - path), length = (int)strlen(name);
     int suffix_length = snprintf(NULL, 0, ".%016llx%s", batch->salt, ending);
-    int room = MAX(MIN(NAME_MAX, PATH_MAX - 1 - folder_length) - suffix_length, 0);
+    int room = MAX(MIN(LONGEST_NAME, PATH_MAX - 1 - folder_length) - suffix_length, 0);
     unsigned long long salt = batch->salt;
     if (length > room) {
         length = room;

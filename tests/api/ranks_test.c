@@ -161,10 +161,14 @@ static void execute_with_own_params(Rank *r) {
     execute(r);
 }
 
+// It is the same on all ranks for the first execution.
 static void execute_with_own_data(Rank *r) {
-    int64_t whole[ROWS][COLUMNS] = {0};
-    whole[ROWS / 2][1] = r->transport->rank == 2;
-    ikra_run_bind_copy(r->run, "u", IKRA_I64, 2, (int64_t[]){ROWS, COLUMNS}, whole, NULL);
+    int64_t values[ROWS][COLUMNS] = {0};
+    ikra_array *whole = NULL;
+    ikra_array_borrow(NULL, IKRA_I64, 2, (int64_t[]){ROWS, COLUMNS}, values, NULL, NULL, &whole, NULL);
+    r->wrong += ikra_run_bind(r->run, "u", whole, NULL) || ikra_run_execute(r->run, NULL);
+    ikra_array_free(whole);
+    values[ROWS / 2][1] = r->transport->rank == 2;
     execute(r);
 }
 

@@ -144,7 +144,7 @@ static void bind_part(void *offer) {
     extent.sizes[0] = starts[ranks->ranks];
     o->whole = array_view(o->converted, 0, &extent, error);
     if (!o->whole || !ranks_agree(ranks, true, error)) arena_unwind(&run->arena);
-    run_take_input(run, input, o->part, array_retain(o->whole));
+    run_take_input(run, input, input_to_hold(o->part, o->converted), array_retain(o->whole));
     run->parts[input] = memcpy(starts + (ptrdiff_t)(input + 1) * (ranks->ranks + 1), starts,
                                (size_t)(ranks->ranks + 1) * sizeof *starts);
 }
