@@ -1,7 +1,7 @@
 // From kernels to the bytes that a device loads: PTX for a GPU, an object file for a CPU.
 #pragma once
 
-#include "schedule/geometry.h"
+#include "schedule/schedule.h"
 
 typedef struct {
     const char *name;

@@ -158,8 +158,13 @@ Val argument(const Emitter *e, int number) {
     return LLVMGetParam(e->function, (unsigned)number);
 }
 
-Val slot(Emitter *e, Slot which) {
-    return (int)which < POINTER_SLOTS ? argument(e, (int)which) : resize(e, argument(e, (int)which), e->index);
+Val named_argument(const Emitter *e, int number, const char *name) {
+    LLVMSetValueName2(argument(e, number), name, strlen(name));
+    return argument(e, number);
+}
+
+Val scratch_at(Emitter *e, Val words) {
+    return element_at(e, e->i64, ADDRESS(e, scratch), words);
 }
 
 Val element_at(Emitter *e, LLVMTypeRef type, Val base, Val offset) {
@@ -169,9 +174,9 @@ Val element_at(Emitter *e, LLVMTypeRef type, Val base, Val offset) {
 }
 
 Val buffer_at(Emitter *e, int buffer, Val offset) {
-    if (e->kernel->buffers.items[buffer].in_registers) return argument(e, SLOT_COUNT + buffer);
-    return element_at(e, memory_type(e, e->kernel->buffers.items[buffer].type), argument(e, SLOT_COUNT + buffer),
-                      offset);
+    const Buffer *info = &e->kernel->buffers.items[buffer];
+    Val start = argument(e, first_buffer_argument(e->variant) + buffer);
+    return info->in_registers ? start : element_at(e, memory_type(e, info->type), start, offset);
 }
 
 Val load(Emitter *e, LLVMTypeRef type, Val address) {

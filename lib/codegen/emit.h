@@ -76,10 +76,24 @@ Val call(Emitter *e, const char *name, LLVMTypeRef result, Val *arguments, int c
 // `overloads` is how many of the result's and the first argument's types, in that order, complete the name.
 Val call_intrinsic(Emitter *e, const char *name, LLVMTypeRef result, int overloads, Val *arguments, int count);
 
-// --- Memory
+// --- Arguments; see schedule/arguments.h
 
 Val argument(const Emitter *e, int number);
-Val slot(Emitter *e, Slot which); // a pointer, or else an index
+// The name is for dumps.
+Val named_argument(const Emitter *e, int number, const char *name);
+
+// Members of CommonArguments: an address, a whole word, and a word as an index.
+#define ADDRESS(e, member) COMMON_WORD(e, member)
+#define COMMON_WORD(e, member) named_argument(e, WORD_OF(CommonArguments, member), #member)
+#define COMMON(e, member) resize(e, COMMON_WORD(e, member), (e)->index)
+// Members of the form's own struct: element `i` of an array as a whole word, and a word as an index.
+#define OWN_WORD(e, Type, member, i) named_argument(e, COMMON_WORDS + WORD_OF(Type, member) + (i), #member)
+#define OWN(e, Type, member) resize(e, OWN_WORD(e, Type, member, 0), (e)->index)
+
+// --- Memory
+
+// Scratch, from some words on.
+Val scratch_at(Emitter *e, Val words);
 Val buffer_at(Emitter *e, int buffer, Val offset);
 Val element_at(Emitter *e, LLVMTypeRef type, Val base, Val offset);
 Val load(Emitter *e, LLVMTypeRef type, Val address);

@@ -49,10 +49,6 @@ static Val table_row(Emitter *e, Table table, int scalar) {
     return element_at(e, e->i64, table.base, mul_int(e, resize(e, table.count, e->i64), scalar));
 }
 
-Val table_end(Emitter *e, Table table) {
-    return table_row(e, table, table.fold->count);
-}
-
 Val *table_get(Emitter *e, Table table, Val index) {
     Val *values = NEW_ARRAY(e->arena, Val, table.fold->count);
     for (int i = 0; i < table.fold->count; i++) {

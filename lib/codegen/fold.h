@@ -27,8 +27,6 @@ typedef struct {
 
 Val *table_get(Emitter *e, Table table, Val index);
 void table_set(Emitter *e, Table table, Val index, const Val *values);
-// The memory after the table.
-Val table_end(Emitter *e, Table table);
 
 // Runs the kernel's `finish` on `width` neighbouring folds, each a list of scalars.
 void finish_folds(Emitter *e, Val position, int width, Val *const *folds);

@@ -39,7 +39,7 @@ void store_elements(Emitter *e, int buffer, Val offset, int width, const Val *va
         vector = width == 1 ? element : LLVMBuildInsertElement(e->builder, vector, element, int32(e, i), "");
     }
     // What every thread has computed, one stores.
-    bool once = e->variant.form == FORM_SINGLE && !e->kernel->buffers.items[buffer].in_registers;
+    bool once = e->variant.form == FORM_GPU_SINGLE && !e->kernel->buffers.items[buffer].in_registers;
     Branch leader = once ? begin_if(e, is_int(e, bit_or(e, simt_block(e), simt_thread(e)), 0), "leader") : (Branch){0};
     LLVMSetAlignment(store(e, vector, buffer_at(e, buffer, offset)), (unsigned)(width * scalar_bytes(type)));
     if (once) end_if(e, leader);
@@ -61,22 +61,22 @@ Val faults_any(Emitter *e, Faults faults) {
 }
 
 Val run_is_stopped(Emitter *e) {
-    return bit_not(e, is_int(e, simt_observe(e, e->i32, slot(e, SLOT_STATE)), 0));
+    return bit_not(e, is_int(e, simt_observe(e, e->i32, ADDRESS(e, state)), 0));
 }
 
 static void write_report(Emitter *e, size_t offset, Val value) {
-    store(e, resize(e, value, e->i64), element_at(e, e->i8, slot(e, SLOT_REPORT), int64(e, (int64_t)offset)));
+    store(e, resize(e, value, e->i64), element_at(e, e->i8, ADDRESS(e, report), int64(e, (int64_t)offset)));
 }
 
 void faults_report(Emitter *e, Faults faults) {
     if (!faults.site.address) return;
     Val unlikely = call_intrinsic(e, "llvm.expect", e->i1, 1, (Val[]){faults_any(e, faults), LLVMConstNull(e->i1)}, 2);
     Branch faulted = begin_if(e, unlikely, "faulted");
-    Branch first = begin_if(e, is_int(e, atomic(e, IR_OR, slot(e, SLOT_STATE), int32(e, 1)), 0), "first_fault");
+    Branch first = begin_if(e, is_int(e, atomic(e, IR_OR, ADDRESS(e, state), int32(e, 1)), 0), "first_fault");
     write_report(e, offsetof(RunReport, culprit), get(e, faults.culprit));
     write_report(e, offsetof(RunReport, position), get(e, faults.position));
     write_report(e, offsetof(RunReport, site),
-                 add(e, resize(e, get(e, faults.site), e->i64), argument(e, SLOT_FIRST_SITE)));
+                 add(e, resize(e, get(e, faults.site), e->i64), COMMON_WORD(e, first_site)));
     end_if(e, first);
     end_if(e, faulted);
 }
@@ -122,7 +122,7 @@ static void emit_store(Item *item, const Inst *inst, Val *x) {
     Emitter *e = item->e;
     Val wanted = item->active;
     if (e->kernel->buffers.items[inst->index].rationed) {
-        Val fits = less(e, resize(e, x[0], e->index), slot(e, SLOT_BINS));
+        Val fits = less(e, resize(e, x[0], e->index), item->room);
         wanted = wanted ? bit_and(e, wanted, fits) : fits;
     }
     Branch active = begin_if(e, wanted, "active");
@@ -130,8 +130,13 @@ static void emit_store(Item *item, const Inst *inst, Val *x) {
     end_if(e, active);
 }
 
+// Counters follow the uniforms.
+static Val uniform_word(const Emitter *e, int number) {
+    return argument(e, first_buffer_argument(e->variant) + e->kernel->buffers.count + number);
+}
+
 static Val emit_uniform(Emitter *e, const Inst *inst) {
-    Val bits = argument(e, SLOT_COUNT + e->kernel->buffers.count + inst->index);
+    Val bits = uniform_word(e, inst->index);
     return is_narrow(e, inst) ? widen(e, inst, resize(e, bits, e->i32)) : from_bits(e, bits, value_type(e, inst->type));
 }
 
@@ -150,7 +155,7 @@ static Val emit_value(Item *item, const Inst *inst) {
     case IR_STORE: emit_store(item, inst, x); return NULL;
     case IR_CHECK: return emit_check(item, inst, x);
     case IR_STOPPED: return run_is_stopped(e);
-    case IR_COUNTER: return argument(e, SLOT_COUNT + e->kernel->buffers.count + e->kernel->uniform_count + inst->index);
+    case IR_COUNTER: return uniform_word(e, e->kernel->uniform_count + inst->index);
     case IR_FAULTED: return faults_any(e, item->faults);
     default: return emit_operation(e, inst, x);
     }

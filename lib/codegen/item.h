@@ -22,6 +22,7 @@ typedef struct {
     Val *arguments;
     Val *loaded, *stored; // by buffer: the elements that move with the tile
     Val chosen;           // on a CPU, while a select's branch is emitted as straight code
+    Val room;             // of the buffers that are rationed
     bool dry;             // makes no stores
 
     Val *values;                // by id

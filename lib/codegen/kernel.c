@@ -7,38 +7,44 @@
 #include "codegen/cpu/schedules.h"
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/simt.h"
-#include "schedule/cooperation.h"
+#include "schedule/gpu/loop.h"
 #include "support/basics.h"
 
-static const char *const SLOT_NAMES[SLOT_COUNT] = {"state", "report", "scratch", "first_site", "origin",     "end",
-                                                   "outer", "along",  "inner",   "units",      "lanes_log2", "splits",
-                                                   "span",  "bins",   "pass",    "phase"};
-
-static const struct {
-    void (*gpu)(Emitter *e), (*cpu)(Emitter *e);
-} SCHEDULES[] = {
-    [FORM_TILES] = {gpu_map, cpu_map},
-    [FORM_ROWS] = {gpu_reduce_rows, cpu_reduce_rows},
-    [FORM_COLUMNS] = {gpu_reduce_columns, cpu_reduce_columns},
-    [FORM_RESIDENT] = {gpu_resident_rows, cpu_resident_rows},
-    [FORM_SCAN] = {gpu_scan, cpu_scan},
-    [FORM_SCAN_COLUMNS] = {gpu_scan_columns, cpu_scan_columns},
-    [FORM_PRIVATE_BINS] = {gpu_scatter, cpu_scatter_privately},
-    [FORM_SHARED_BINS] = {gpu_scatter, cpu_scatter_atomically},
-    [FORM_PARTITION] = {gpu_partition, cpu_partition},
-    [FORM_TRIP] = {gpu_trip, NULL},
-    [FORM_LOOP] = {gpu_loop, NULL},
-    [FORM_SINGLE] = {gpu_single, NULL},
-    [FORM_SWEEP] = {gpu_sweep, NULL},
+static void (*const EMITTERS[FORM_COUNT])(Emitter *e) = {
+    [FORM_GPU_SINGLE] = gpu_single,
+    [FORM_GPU_SWEEP] = gpu_sweep,
+    [FORM_GPU_MAP] = gpu_map,
+    [FORM_GPU_COLUMNS] = gpu_reduce_columns,
+    [FORM_GPU_ROWS] = gpu_reduce_rows,
+    [FORM_GPU_RESIDENT] = gpu_resident_rows,
+    [FORM_GPU_COLUMN_SCAN] = gpu_scan_columns,
+    [FORM_GPU_SCAN] = gpu_scan,
+    [FORM_GPU_PRIVATE_BINS] = gpu_scatter_privately,
+    [FORM_GPU_SHARED_BINS] = gpu_scatter_atomically,
+    [FORM_GPU_PARTITION] = gpu_partition,
+    [FORM_GPU_TRIP] = gpu_trip,
+    [FORM_GPU_LOOP] = gpu_loop,
+    [FORM_CPU_MAP] = cpu_map,
+    [FORM_CPU_COLUMNS] = cpu_reduce_columns,
+    [FORM_CPU_ROWS] = cpu_reduce_rows,
+    [FORM_CPU_RESIDENT] = cpu_resident_rows,
+    [FORM_CPU_COLUMN_SCAN] = cpu_scan_columns,
+    [FORM_CPU_SCAN] = cpu_scan,
+    [FORM_CPU_PRIVATE_BINS] = cpu_scatter_privately,
+    [FORM_CPU_SHARED_BINS] = cpu_scatter_atomically,
+    [FORM_CPU_PARTITION] = cpu_partition,
 };
 
-static bool is_buffer(const Emitter *e, int number) {
-    return number >= SLOT_COUNT && number < SLOT_COUNT + e->kernel->buffers.count;
+// The buffer that an argument is, or NULL.
+static const Buffer *buffer_of(const Emitter *e, int number) {
+    int buffer = number - first_buffer_argument(e->variant);
+    return buffer >= 0 && buffer < e->kernel->buffers.count ? &e->kernel->buffers.items[buffer] : NULL;
 }
 
-static const char *argument_name(const Emitter *e, int number) {
-    if (number < SLOT_COUNT) return SLOT_NAMES[number];
-    return is_buffer(e, number) ? "buffer" : number < argument_count(e->kernel) ? "uniform" : "task";
+static LLVMTypeRef argument_type(const Emitter *e, int number) {
+    const Buffer *buffer = buffer_of(e, number);
+    if (buffer && buffer->in_registers) return LLVMPointerTypeInContext(e->context, 0);
+    return buffer || number < ADDRESS_WORDS ? e->pointer : e->i64;
 }
 
 static Val begin_function(Emitter *e, const char *name, LLVMTypeRef *types, int count) {
@@ -54,14 +60,9 @@ static Val begin_function(Emitter *e, const char *name, LLVMTypeRef *types, int 
 
 // With room for a CPU's task after them.
 static LLVMTypeRef *argument_types(const Emitter *e) {
-    int count = argument_count(e->kernel);
+    int count = argument_count(e->kernel, e->variant);
     LLVMTypeRef *types = NEW_ARRAY(e->arena, LLVMTypeRef, count + 1);
-    for (int i = 0; i <= count; i++) {
-        bool on_stack = is_buffer(e, i) && e->kernel->buffers.items[i - SLOT_COUNT].in_registers;
-        types[i] = on_stack                               ? LLVMPointerTypeInContext(e->context, 0)
-                   : i < POINTER_SLOTS || is_buffer(e, i) ? e->pointer
-                                                          : e->i64;
-    }
+    for (int i = 0; i <= count; i++) types[i] = argument_type(e, i);
     return types;
 }
 
@@ -71,18 +72,18 @@ static Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel
     e->code = &kernel->code;
     e->variant = variant;
     e->index = on_cpu || kernel->general ? e->i64 : e->i32;
-    int count = argument_count(kernel) + on_cpu;
+    int count = argument_count(kernel, variant) + on_cpu;
     Val schedule = begin_function(e, arena_format(e->arena, "%s_schedule", name), argument_types(e), count);
     LLVMSetLinkage(schedule, LLVMInternalLinkage);
     add_attribute(e, schedule, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     if (e->target->kind == TARGET_NVPTX) add_attribute(e, schedule, LLVMAttributeFunctionIndex, "convergent", 0);
     if (on_cpu) spare_vectorisers(e);
-    for (int i = 0; i < count; i++) {
-        LLVMSetValueName2(argument(e, i), argument_name(e, i), strlen(argument_name(e, i)));
-        if (is_buffer(e, i)) add_attribute(e, schedule, i + 1, "noalias", 0);
+    for (int i = first_buffer_argument(variant); i < count; i++) {
+        named_argument(e, i, buffer_of(e, i) ? "buffer" : "uniform");
+        if (buffer_of(e, i)) add_attribute(e, schedule, i + 1, "noalias", 0);
     }
-    e->task = argument(e, count - 1);
-    (target_is_gpu(e->target) ? SCHEDULES[e->variant.form].gpu : SCHEDULES[e->variant.form].cpu)(e);
+    if (on_cpu) e->task = named_argument(e, count - 1, "task");
+    EMITTERS[variant.form](e);
     LLVMBuildRetVoid(e->builder);
     return schedule;
 }
@@ -108,7 +109,7 @@ void emit_kernel(Emitter *e, const Entry *entry) {
     e->shared_bytes = 0;
     if (entry->kernel->loop) emit_members(e, entry->name, entry->kernel->loop);
     Val schedule = emit_schedule(e, entry->name, entry->kernel, entry->variant);
-    int count = argument_count(e->kernel);
+    int count = argument_count(e->kernel, e->variant);
     LLVMTypeRef *types = argument_types(e);
 
     bool in_device_memory = !on_cpu && count > MAX_DIRECT_ARGUMENTS, direct = is_ptx && !in_device_memory;

@@ -1,4 +1,4 @@
-// Two faults of NVIDIA's assembler, from CUDA 12.0 to 13.0 and so of driver 580, are avoided in the text of the PTX.
+// Three faults of NVIDIA's assembler, from CUDA 12.0 to 13.0 and so of driver 580, are avoided in the text of the PTX.
 // Any earlier, LLVM would be free to build what they need from other spellings.
 //
 // High words. It can turn
@@ -10,6 +10,11 @@
 // low register of the source has not been written in between, although the high one has. That happens to values that
 // share their low word, as 1.0 and -1.0 do, or x and -x. So unless one instruction has made both words of a source, its
 // low word is made again from both, by a funnel shift whose count is a zero that the assembler cannot know.
+//
+// Latches. This one costs only speed. If a loop ends in
+//     @p bra after;  bra.uni head;
+// it may take the whole body for the test of a `while`, and copy that in front of the loop despite `nounroll`, with
+// many moves and even spills. Which way LLVM writes a latch is an accident of its layout, so each is turned round.
 #include "codegen/ptx_repair.h"
 
 #include "support/name_table.h"
@@ -22,6 +27,7 @@ enum { LONGEST_INSTRUCTION = 128, LONGEST_WORD = 32 };
 typedef struct {
     Text text;
     NameTable pieced; // the registers of the function in hand whose words may be made apart
+    NameTable rolled; // the heads of its loops that are not to be unrolled, so far
 } Repairer;
 
 // The start of a line such as "add.rn.f64 %rd3, %rd1, %rd2;".
@@ -94,6 +100,26 @@ static bool repair_conversion(Repairer *r, const char *line) {
     return true;
 }
 
+// --- Latches
+
+static void note_rolled_loop(Repairer *r, const char *line, const char *following) {
+    char label[LONGEST_WORD];
+    if (!strstr(following, ".pragma \"nounroll\"") || sscanf(line, "%31[^:]:", label) != 1) return;
+    name_table_set(r->text.arena, &r->rolled, arena_string(r->text.arena, label), 0);
+}
+
+// It replaces both lines.
+static bool repair_latch(Repairer *r, const char *line, const char *following) {
+    char condition[LONGEST_WORD], after[LONGEST_WORD], head[LONGEST_WORD];
+    if (sscanf(line, " @%31s bra %31[^;];", condition, after) != 2) return false;
+    if (sscanf(following, " bra.uni %31[^;];", head) != 1) return false;
+    if (name_table_find(&r->rolled, head) == NO_NAME) return false;
+    bool is_negated = condition[0] == '!';
+    text_add(&r->text, "\t@%s%s bra \t%s;\n\tbra.uni \t%s;\n", is_negated ? "" : "!", condition + is_negated, head,
+             after);
+    return true;
+}
+
 // --- Lines
 
 // Copies the line at `*next` and moves on. What is too long to be an instruction is copied as an empty line.
@@ -107,8 +133,8 @@ static size_t take_line(const char **next, char copy[LONGEST_INSTRUCTION]) {
 }
 
 static void repair_function(Repairer *r, const char *start, const char *end) {
-    char line[LONGEST_INSTRUCTION];
-    r->pieced = (NameTable){0};
+    char line[LONGEST_INSTRUCTION], following[LONGEST_INSTRUCTION];
+    r->pieced = r->rolled = (NameTable){0};
     for (const char *next = start; next < end;) {
         take_line(&next, line);
         note_result(r, line);
@@ -116,8 +142,13 @@ static void repair_function(Repairer *r, const char *start, const char *end) {
     for (const char *next = start; next < end;) {
         const char *original = next;
         size_t length = take_line(&next, line);
-        if (repair_high_word(r, line) || repair_conversion(r, line)) continue;
-        text_add(&r->text, "%.*s\n", (int)length, original);
+        const char *after_following = next;
+        take_line(&after_following, following);
+        note_rolled_loop(r, line, following);
+        if (repair_latch(r, line, following))
+            next = after_following;
+        else if (!repair_high_word(r, line) && !repair_conversion(r, line))
+            text_add(&r->text, "%.*s\n", (int)length, original);
     }
 }
 

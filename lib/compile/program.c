@@ -169,9 +169,8 @@ static void specialize_version(void *argument) {
     const Job *job = argument;
     Arena *arena = &job->program->arena;
     const Kernel *kernel = &job->code->plan->kernels.items[job->kernel];
-    bool schedule_has_indices = !target_is_gpu(&job->program->context->target) || kernel->pattern == PATTERN_REDUCE ||
-                                kernel->pattern == PATTERN_RESIDENT;
-    const Specialized *specialized = specialize(arena, job->code->plan, kernel, job->mode, !schedule_has_indices);
+    bool divide_positions = !forms_supply_indices(&job->program->context->target, kernel->pattern);
+    const Specialized *specialized = specialize(arena, job->code->plan, kernel, job->mode, divide_positions);
     KernelVersion version = {.specialized = specialized};
     if (kernel->code.trip) version.tilings = NEW_ARRAY(arena, KnownTiling, KNOWN_TILINGS);
     if (job->mode != MODE_MEMBER) {

@@ -7,8 +7,8 @@
 #include "compile/context.h"
 #include "compile/names.h"
 #include "plan/split/split.h"
-#include "schedule/cooperation.h"
-#include "schedule/tiling.h"
+#include "schedule/gpu/loop.h"
+#include "schedule/gpu/tiling.h"
 
 typedef enum { MATH_STANDARD, MATH_STRICT, MATH_FAST } Math;
 

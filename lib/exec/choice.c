@@ -12,26 +12,12 @@ KernelVersion *choose_version(Program *program, PlanCode *code, int kernel, Bind
     }
 }
 
-static Workload measure_work(const Plan *plan, const Kernel *kernel, const Number *symbols) {
-    const Shape *domain = &kernel->domain;
-    Workload work = {.outer = shape_count(domain, 0, kernel->axes.first, symbols),
-                     .along = shape_count(domain, kernel->axes.first, kernel->axes.end, symbols),
-                     .inner = shape_count(domain, kernel->axes.end, domain->rank, symbols)};
-    if (kernel->pattern != PATTERN_SCATTER && kernel->pattern != PATTERN_PARTITION) return work;
-    const Shape *bins =
-        &plan->graph.fields
-             .items[kernel->pattern == PATTERN_SCATTER ? kernel->code.sinks.items[0] : kernel->code.starts]
-             .shape;
-    work.bins = shape_count(bins, kernel->pattern == PATTERN_SCATTER ? 0 : bins->rank - 1, bins->rank, symbols);
-    return work;
-}
-
 static bool take_entry(Choice *choice, const Context *context, SizeTable table) {
     const Workload *work = &choice->work;
     SizeEntry wanted = {.device = context->target.name,
                         .kernel = choice->wanted.version->specialized->kernel->name,
                         .code = choice->wanted.version->code.hex,
-                        .elements = work->outer * work->along * work->inner};
+                        .elements = work_positions(work)};
     const SizeEntry *entry = size_table_find(table, &wanted, context->load);
     if (!entry) return false;
     double block = (double)entry->block[0] * MAX(entry->block[1], 1) * MAX(entry->block[2], 1);

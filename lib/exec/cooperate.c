@@ -1,7 +1,5 @@
-// Runs a loop as one cooperative kernel: gives it places for its arrays, and afterwards learns where they ended up.
+// Runs a loop as one cooperative kernel: gives it slots for its arrays, and afterwards learns where they ended up.
 #include "exec/executor.h"
-
-enum { BARRIER_BYTES = 2 * 8 * SCRATCH_HEADER };
 
 typedef struct {
     Run *run;
@@ -9,13 +7,17 @@ typedef struct {
     const Plan *plan;
     const Section *section;
     uint64_t *words;
-    int place_count;
-    Storage *places[MAX_PLACES]; // borrowed from the run's fields and from what it has parked
-    int first_result;            // among the parked
+    int slot_count;
+    Storage *slots[MAX_SLOTS]; // borrowed from the run's fields and from what it has parked
+    int first_result;          // among the parked
 } Team;
 
 static size_t bytes_of(const Team *t, int field) {
     return field_bytes(t->plan, field, t->run->bindings.symbols);
+}
+
+static VariableArguments *arguments_of(const Team *t, const Variable *variable) {
+    return (VariableArguments *)(t->words + variable->word);
 }
 
 static const Join *own_join(const Team *t, int field) {
@@ -35,12 +37,12 @@ static bool all_bound(const Team *t) {
     return true;
 }
 
-// --- Places
+// --- Slots
 
-static uint64_t add_place(Team *t, Storage *storage) {
-    t->words[t->loop->place_word + t->place_count] = (uintptr_t)storage->data;
-    t->places[t->place_count] = storage;
-    return UINT64_C(1) << t->place_count++;
+static uint64_t add_slot(Team *t, Storage *storage) {
+    t->words[t->loop->slot_word + t->slot_count] = (uintptr_t)storage->data;
+    t->slots[t->slot_count] = storage;
+    return UINT64_C(1) << t->slot_count++;
 }
 
 static void set_live(const Team *t, uint64_t *live, int field, size_t bytes, bool is_live) {
@@ -53,7 +55,7 @@ static void set_live(const Team *t, uint64_t *live, int field, size_t bytes, boo
 }
 
 // The most arrays of one size that a pass has at once.
-static int places_needed(const Team *t, size_t bytes) {
+static int slots_needed(const Team *t, size_t bytes) {
     const SectionPlan *range = &t->plan->sections[t->loop->section];
     uint64_t live = 0;
     int most = 0;
@@ -76,22 +78,22 @@ static int places_needed(const Team *t, size_t bytes) {
 }
 
 // What the loop starts from is overwritten too, if nothing else has it.
-static uint64_t places_for(Team *t, int field) {
+static uint64_t slots_for(Team *t, int field) {
     Run *run = t->run;
     size_t bytes = bytes_of(t, field);
-    uint64_t places = 0;
+    uint64_t slots = 0;
     EACH (variable, t->loop->variables) {
         if (!variable->moves || bytes_of(t, variable->field) != bytes) continue;
         const Storage *storage = run->fields[variable->field];
         bool donates = variable->from_host && own_join(t, variable->field) && storage && storage->references == 1;
-        if (donates || !variable->from_host) places |= t->words[variable->word + WORD_PLACES];
+        if (donates || !variable->from_host) slots |= arguments_of(t, variable)->slots;
     }
-    for (int needed = places_needed(t, bytes); __builtin_popcountll(places) < needed;) {
-        Storage **place = park(run);
-        *place = allocate_like(run, field, bytes);
-        places |= add_place(t, *place);
+    for (int needed = slots_needed(t, bytes); __builtin_popcountll(slots) < needed;) {
+        Storage **slot = park(run);
+        *slot = allocate_like(run, field, bytes);
+        slots |= add_slot(t, *slot);
     }
-    return places;
+    return slots;
 }
 
 // Returns the most passes that the histories have room for.
@@ -104,20 +106,20 @@ static int64_t write_variables(Team *t) {
     }
     t->first_result = run->parked.count;
     EACH (variable, t->loop->variables) {
-        uint64_t *words = t->words + variable->word;
+        VariableArguments *arguments = arguments_of(t, variable);
         Storage *storage = variable->from_host ? run->fields[variable->field] : NULL;
-        if (storage && variable->moves) words[WORD_PLACES] = add_place(t, storage);
+        if (storage && variable->moves) arguments->slots = add_slot(t, storage);
         if (variable->single && own_join(t, variable->field)) {
             Storage **result = park(run);
             *result = allocate_like(run, variable->field, bytes_of(t, variable->field));
-            words[WORD_RESULT] = words[WORD_ADDRESS] = (uintptr_t)(*result)->data;
+            arguments->result = arguments->address = (uintptr_t)(*result)->data;
         }
-        if (storage) words[WORD_ADDRESS] = (uintptr_t)storage->data;
+        if (storage) arguments->address = (uintptr_t)storage->data;
     }
     EACH (variable, t->loop->variables) {
         if (!variable->moves || variable->from_host) continue;
-        t->words[variable->word + WORD_PLACES] = places_for(t, variable->field);
-        t->words[variable->word + WORD_BYTES] = bytes_of(t, variable->field);
+        arguments_of(t, variable)->slots = slots_for(t, variable->field);
+        arguments_of(t, variable)->bytes = bytes_of(t, variable->field);
     }
     return room;
 }
@@ -125,11 +127,11 @@ static int64_t write_variables(Team *t) {
 // The joins come first among the variables, so their results were parked in order.
 static void take_results(Team *t) {
     Run *run = t->run;
-    const uint64_t *place = run->report->places;
+    const uint64_t *slot = run->report->slots;
     int first = run->parked.count, result = t->first_result;
     EACH (join, t->section->joins) {
         Storage *storage = field_is_single(&t->plan->graph, join->field) ? run->parked.items[result++]
-                                                                         : t->places[__builtin_ctzll(*place++)];
+                                                                         : t->slots[__builtin_ctzll(*slot++)];
         Storage **moved = park(run);
         *moved = storage_retain(storage);
     }
@@ -142,14 +144,15 @@ static void write_members(Team *t, const Strategy *strategy, int grid) {
     Run *run = t->run;
     for (int i = 0; i < t->loop->members.count; i++) {
         const Member *member = &t->loop->members.items[i];
-        uint64_t *words = t->words + member->first_word;
         Geometry geometry = lay_out(&run->program->context->target, member->code, member->variant,
                                     &strategy->choices.items[i].work, (Sizes){.grid = grid}, 0);
-        geometry.slots[SLOT_PHASE] = geometry.phases;
-        write_slots(run, member->code, &geometry, words);
+        MemberArguments *arguments = (MemberArguments *)(t->words + member->word);
+        arguments->launches = geometry.launches;
+        arguments->zeroed_bytes = geometry.zero_scratch ? (int64_t)geometry.scratch_bytes : 0;
+        uint64_t *common = t->words + member_common_word(member);
+        uint64_t *uniforms = write_geometry(run, member->code, member->variant, &geometry, common);
         must(run, bindings_evaluate(&run->bindings, member->code->prologue, run->arena.error));
-        write_uniforms(run, member->code, words + SLOT_COUNT);
-        words[member_words(member->code) - 1] = geometry.zero_scratch ? geometry.scratch_bytes : 0;
+        write_uniforms(run, member->code, uniforms);
     }
 }
 
@@ -165,16 +168,16 @@ bool cooperate(Run *run, int section, const Strategy *strategy, bool *stopped) {
          program_kernel(run->program, strategy->choice.wanted, strategy->dynamic_shared, &loaded, run->arena.error));
     if (!loaded.resident) return false;
 
-    t.words = clear_arguments(run, argument_count(code));
-    Geometry geometry = {.grid = cooperative_grid(&run->program->context->target, strategy, loaded.resident),
-                         .dynamic_shared = strategy->dynamic_shared,
-                         .scratch_bytes = BARRIER_BYTES,
-                         .zero_scratch = true,
-                         .phases = 1};
+    const Target *target = &run->program->context->target;
+    Variant variant = strategy->choice.wanted.variant;
+    t.words = clear_arguments(run, argument_count(code, variant));
     int64_t room = write_variables(&t);
-    geometry.slots[SLOT_ORIGIN] = symbols[t.section->counter].i;
-    geometry.slots[SLOT_END] = MIN(symbols[t.section->control].i, room);
-    write_slots(run, code, &geometry, t.words);
+    int64_t first_pass = symbols[t.section->counter].i;
+    Workload work = {.first_pass = first_pass, .passes = MIN(symbols[t.section->control].i, room) - first_pass};
+    Sizes sizes = {.grid = cooperative_grid(target, strategy, loaded.resident)};
+    Geometry geometry = lay_out(target, code, variant, &work, sizes, loaded.resident);
+    geometry.dynamic_shared = strategy->dynamic_shared;
+    write_geometry(run, code, variant, &geometry, t.words);
     write_members(&t, strategy, geometry.grid);
     for (int i = 0; i < t.loop->symbols.count; i++)
         t.words[t.loop->symbol_word + i] = symbols[t.loop->symbols.items[i]].u;

@@ -65,7 +65,8 @@ static void run_trip(Run *run, Loop *loop) {
     EACH (held, code->code.trip->held)
         if (held->sink >= 0) allocate_field(run, held->sink);
     must(run, bindings_evaluate(&run->bindings, code->prologue, run->arena.error));
-    launch_choice(run, &choice, *loop->passes);
+    choice.work.first_pass = *loop->passes;
+    launch_choice(run, &choice);
     EACH (held, code->code.trip->held) {
         if (held->sink < 0) continue;
         retire(run, &run->fields[held->field]);

@@ -29,11 +29,12 @@ int alignment_of(const Storage *storage, Scalar type);
 
 // launch.c
 void launch_kernel(Run *run, int kernel);
-// Launches a kernel whose prologue's values are in the bindings. `pass` is the first of a trip.
-void launch_choice(Run *run, const Choice *choice, int64_t pass);
+// Launches a kernel whose prologue's values are in the bindings.
+void launch_choice(Run *run, const Choice *choice);
 uint64_t *clear_arguments(Run *run, int count);
-// Also parks the scratch.
-void write_slots(Run *run, const Specialized *kernel, const Geometry *geometry, uint64_t *words);
+// Writes the arguments that come before the buffers, and returns the word after them. Also parks the scratch.
+uint64_t *write_geometry(Run *run, const Specialized *kernel, Variant variant, const Geometry *geometry,
+                         uint64_t *words);
 // From the prologue's values.
 void write_uniforms(const Run *run, const Specialized *kernel, uint64_t *words);
 // Launches with the run's arguments, and times that if the run is profiled.

@@ -19,16 +19,26 @@ uint64_t *clear_arguments(Run *run, int count) {
     return run->arguments.items;
 }
 
-void write_slots(Run *run, const Specialized *kernel, const Geometry *geometry, uint64_t *words) {
-    memcpy(words, geometry->slots, sizeof geometry->slots);
-    words[SLOT_STATE] = (uintptr_t)run->state->data;
-    words[SLOT_REPORT] = (uintptr_t)run->report;
+static int64_t first_site(const Run *run, const Specialized *kernel) {
     Mode mode = kernel->member ? MODE_MEMBER : kernel->general ? MODE_GENERAL : MODE_TYPICAL;
-    words[SLOT_FIRST_SITE] = (uint64_t)(MODE_COUNT * number_of(run, kernel) + (int)mode) << 32;
-    if (!geometry->scratch_bytes) return;
-    Storage **scratch = park(run);
-    *scratch = allocate_scratch(run, geometry->scratch_bytes, true, "the scratch of kernel", kernel->kernel);
-    words[SLOT_SCRATCH] = (uintptr_t)(*scratch)->data;
+    return (int64_t)(MODE_COUNT * number_of(run, kernel) + (int)mode) << 32;
+}
+
+uint64_t *write_geometry(Run *run, const Specialized *kernel, Variant variant, const Geometry *geometry,
+                         uint64_t *words) {
+    CommonArguments common = geometry->common;
+    common.state = (uintptr_t)run->state->data;
+    common.report = (uintptr_t)run->report;
+    common.first_site = first_site(run, kernel);
+    if (geometry->scratch_bytes) {
+        Storage **scratch = park(run);
+        *scratch = allocate_scratch(run, geometry->scratch_bytes, true, "the scratch of kernel", kernel->kernel);
+        common.scratch = (uintptr_t)(*scratch)->data;
+    }
+    int count = first_buffer_argument(variant);
+    memcpy(words, &common, sizeof common);
+    memcpy(words + COMMON_WORDS, geometry->own, (size_t)(count - COMMON_WORDS) * sizeof *words);
+    return words + count;
 }
 
 void write_uniforms(const Run *run, const Specialized *kernel, uint64_t *words) {
@@ -57,15 +67,15 @@ static void send(Run *run, const Kernel *kernel, Launch launch, const Geometry *
     Error *error = run->arena.error;
     uint64_t *arguments = run->arguments.items, environment;
     if (geometry->zero_scratch && geometry->scratch_bytes)
-        must(run, backend->zero(device, &run->stream, (void *)(uintptr_t)arguments[SLOT_SCRATCH],
+        must(run, backend->zero(device, &run->stream, (void *)(uintptr_t)arguments[WORD_OF(CommonArguments, scratch)],
                                 geometry->scratch_bytes, error));
     bool on_gpu = target_is_gpu(&device->target), indirect = on_gpu && run->arguments.count > MAX_DIRECT_ARGUMENTS;
     launch.arguments = indirect ? &environment : arguments;
     launch.argument_count = indirect ? 1 : run->arguments.count;
-    for (int phase = 0; phase < geometry->phases; phase++) {
-        arguments[SLOT_PHASE] = (uint64_t)phase;
+    for (int number = 0; number < geometry->launches; number++) {
+        arguments[WORD_OF(CommonArguments, launch)] = (uint64_t)number;
         if (indirect) environment = upload_arguments(run, kernel);
-        launch.grid = on_gpu ? geometry->grid : geometry->tasks[phase];
+        launch.grid = on_gpu ? geometry->grid : geometry->tasks[number];
         if (launch.grid) must(run, backend->launch(device, &run->stream, &launch, error));
     }
 }
@@ -96,7 +106,7 @@ void submit(Run *run, const Choice *choice, const Loaded *loaded, const Geometry
                          time->bytes + bytes_moved(run->code->plan, code->kernel, run->bindings.symbols)};
 }
 
-void launch_choice(Run *run, const Choice *choice, int64_t pass) {
+void launch_choice(Run *run, const Choice *choice) {
     const Specialized *code = choice->wanted.version->specialized;
     Variant variant = choice->wanted.variant;
     // After a fault its inputs would be meaningless, and its loops might never end.
@@ -106,9 +116,8 @@ void launch_choice(Run *run, const Choice *choice, int64_t pass) {
                              &loaded, run->arena.error));
     Geometry geometry =
         lay_out(&run->program->context->target, code, variant, &choice->work, choice->sizes, loaded.resident);
-    geometry.slots[SLOT_PASS] += pass;
-    uint64_t *words = clear_arguments(run, argument_count(code)), *next = words + SLOT_COUNT;
-    write_slots(run, code, &geometry, words);
+    uint64_t *words = clear_arguments(run, argument_count(code, variant));
+    uint64_t *next = write_geometry(run, code, variant, &geometry, words);
     EACH (buffer, code->buffers) *next++ = (uintptr_t)bound_storage(run, buffer->field)->data;
     write_uniforms(run, code, next);
     submit(run, choice, &loaded, &geometry);
@@ -127,8 +136,12 @@ void launch_kernel(Run *run, int k) {
     must(run, version != NULL);
     Choice choice = choose_launch(run->program, plan, version, run->bindings.symbols,
                                   alignment_of_buffers(run, version->specialized), run->trial);
+    if (takes_turns_backwards(version->specialized)) {
+        run->goes_backwards = !run->goes_backwards;
+        choice.work.backwards = run->goes_backwards;
+    }
     if (kernel_is_rationed(kernel))
         launch_rationed(run, &choice);
     else
-        launch_choice(run, &choice, takes_turns_backwards(version->specialized) && (run->goes_backwards ^= true));
+        launch_choice(run, &choice);
 }

@@ -12,8 +12,8 @@ static void launch_with_room(Run *run, Choice *choice, Ration *ration) {
         run->fields[*field] =
             allocate_like(run, *field, (size_t)ration->room * (size_t)scalar_bytes(fields[*field].type));
     }
-    choice->work.bins = ration->room;
-    launch_choice(run, choice, 0);
+    choice->work.room = ration->room;
+    launch_choice(run, choice);
     must(run,
          run->device->backend->download(run->device, &run->stream, &ration->count,
                                         run->fields[kernel->scan.count]->data, sizeof ration->count, run->arena.error));
@@ -23,7 +23,7 @@ static void launch_with_room(Run *run, Choice *choice, Ration *ration) {
 void launch_rationed(Run *run, Choice *choice) {
     const Kernel *kernel = choice->wanted.version->specialized->kernel;
     Ration *ration = &run->rations[kernel - run->code->plan->kernels.items];
-    int64_t most = choice->work.outer * choice->work.along * choice->work.inner;
+    int64_t most = work_positions(&choice->work);
     ration->room = MIN(ration->room, most);
     for (bool fitted = false; !fitted;) {
         launch_with_room(run, choice, ration);

@@ -92,8 +92,7 @@ static const char *try_cooperation(const LoopSetting *c, int section, Strategy *
         program_loop_version(c->program, c->code, section, s->members.items, s->members.count, c->arena->error);
     must(c, version != NULL);
     if (!version->specialized) return "it has too many arrays";
-    s->choice =
-        (Choice){{version, {.form = FORM_LOOP, .block = MEMBER_BLOCK, .width = 1, .depth = 1}}, .origin = "the policy"};
+    s->choice = (Choice){{version, cooperative_variant()}, .origin = "the policy"};
     return NULL;
 }
 
@@ -132,11 +131,6 @@ void choose_strategy(const LoopSetting *c, int section, Strategy *s) {
 // No more blocks than have work, since each makes the barrier slower.
 int cooperative_grid(const Target *target, const Strategy *strategy, int resident) {
     int64_t units = 1;
-    EACH (choice, strategy->choices) {
-        Variant variant = choice->wanted.variant;
-        int64_t count = choice->work.outer * choice->work.along * choice->work.inner;
-        units = MAX(units, divide_up(count, (int64_t)variant.block *
-                                                (variant.form == FORM_SWEEP ? variant.width * variant.depth : 1)));
-    }
+    EACH (choice, strategy->choices) units = MAX(units, member_blocks(choice->wanted.variant, &choice->work));
     return grid_for(&target->chip, resident, units, 1);
 }

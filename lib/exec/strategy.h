@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/choice.h"
-#include "schedule/tiling.h"
+#include "schedule/gpu/tiling.h"
 
 typedef enum {
     LOOP_FROM_HOST, // which launches each kernel of each pass

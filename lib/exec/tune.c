@@ -26,7 +26,7 @@ static void record(Arena *arena, TunedKernel *tuned, const KernelTime *time, dou
     Trial trial = {{variant.block, variant.width * variant.depth, 0}, times[count / 2]};
     tuned->name = time->kernel->name;
     tuned->code = choice->wanted.version->code.hex;
-    tuned->elements = choice->work.outer * choice->work.along * choice->work.inner;
+    tuned->elements = work_positions(&choice->work);
     EACH (earlier, tuned->trials) {
         if (earlier->sizes.block != trial.sizes.block || earlier->sizes.items != trial.sizes.items) continue;
         earlier->ms = MIN(earlier->ms, trial.ms);

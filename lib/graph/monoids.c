@@ -103,3 +103,9 @@ Inst **scan_segments(Builder *b, const Fold *fold, Inst *const *operands, Inst *
     for (int i = 0; restart && i < fold->count; i++) before[i] = ir_select(b, restart, identity[i], before[i]);
     return exclusive ? before : combine(b, fold, before, operands);
 }
+
+int fold_words(const Fold *fold) {
+    int words = 0;
+    for (int i = 0; i < fold->count; i++) words += scalar_bytes(fold->types[i]) == 8 ? 2 : 1;
+    return words;
+}

@@ -147,6 +147,8 @@ void node_change_helpers(Arena *arena, Node *node, ChangeFunction change, void *
 // Calls `visit` on every instruction of those same functions.
 void node_walk_helpers(const Node *node, void (*visit)(void *context, Inst *inst), void *context);
 
+// The 32-bit words that a fold's scalars take in a GPU's registers.
+int fold_words(const Fold *fold);
 Fold *fold_of_atomics(Arena *arena, const Scalar *types, const Op *atomics, int count);
 // The sum of one i64.
 const Fold *fold_of_counts(Arena *arena, bool tallies);

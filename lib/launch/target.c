@@ -7,20 +7,22 @@
 
 enum { KIB = 1024, REGISTERS = 64 * KIB };
 
+// Only sm_90's rates are measured. The others are from the makers' figures, with the same share of the bandwidth.
 // clang-format off
 static const Chip CHIPS[] = {
-    // sm  multiprocessors  threads  blocks  registers  shared     block_shared  reserved  unit
-    {75,   40,              1024,    16,     REGISTERS, 64 * KIB,  64 * KIB,     0,        256},
-    {80,   108,             2048,    32,     REGISTERS, 164 * KIB, 163 * KIB,    KIB,      128},
-    {86,   84,              1536,    16,     REGISTERS, 100 * KIB, 99 * KIB,     KIB,      128},
-    {87,   16,              1536,    16,     REGISTERS, 164 * KIB, 163 * KIB,    KIB,      128},
-    {89,   128,             1536,    24,     REGISTERS, 100 * KIB, 99 * KIB,     KIB,      128},
-    {90,   132,             2048,    32,     REGISTERS, 228 * KIB, 227 * KIB,    KIB,      128},
-    {100,  148,             2048,    32,     REGISTERS, 228 * KIB, 227 * KIB,    KIB,      128},
-    {103,  148,             2048,    32,     REGISTERS, 228 * KIB, 227 * KIB,    KIB,      128},
-    {110,  20,              1536,    24,     REGISTERS, 228 * KIB, 227 * KIB,    KIB,      128},
-    {120,  170,             1536,    24,     REGISTERS, 100 * KIB, 99 * KIB,     KIB,      128},
-    {121,  48,              1536,    24,     REGISTERS, 100 * KIB, 99 * KIB,     KIB,      128},
+    // sm  multi-  threads blocks registers  shared     block      reserved unit doubles MHz   bytes
+    //     processors                                   shared                   a cycle       a cycle
+    {75,   40,     1024,   16,    REGISTERS, 64 * KIB,  64 * KIB,  0,       256, 2,      1590, 4.4},
+    {80,   108,    2048,   32,    REGISTERS, 164 * KIB, 163 * KIB, KIB,     128, 64,     1410, 11.6},
+    {86,   84,     1536,   16,    REGISTERS, 100 * KIB, 99 * KIB,  KIB,     128, 2,      1800, 4.4},
+    {87,   16,     1536,   16,    REGISTERS, 164 * KIB, 163 * KIB, KIB,     128, 2,      1300, 8.6},
+    {89,   128,    1536,   24,    REGISTERS, 100 * KIB, 99 * KIB,  KIB,     128, 2,      2520, 2.7},
+    {90,   132,    2048,   32,    REGISTERS, 228 * KIB, 227 * KIB, KIB,     128, 64,     1750, 12.5},
+    {100,  148,    2048,   32,    REGISTERS, 228 * KIB, 227 * KIB, KIB,     128, 64,     1965, 23.9},
+    {103,  148,    2048,   32,    REGISTERS, 228 * KIB, 227 * KIB, KIB,     128, 2,      1965, 23.9},
+    {110,  20,     1536,   24,    REGISTERS, 228 * KIB, 227 * KIB, KIB,     128, 2,      1575, 7.5},
+    {120,  170,    1536,   24,    REGISTERS, 100 * KIB, 99 * KIB,  KIB,     128, 2,      2410, 3.8},
+    {121,  48,     1536,   24,    REGISTERS, 100 * KIB, 99 * KIB,  KIB,     128, 2,      2420, 2.0},
 };
 // clang-format on
 

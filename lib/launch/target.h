@@ -15,6 +15,11 @@ typedef struct {
     int shared, block_shared; // bytes
     int reserved_shared;      // that the driver adds to each block
     int shared_unit;          // in which blocks are given shared memory
+
+    // Rates, for cost models. The last two are those of a typical card.
+    int doubles_a_cycle;  // operations on f64
+    int megahertz;        // under load
+    double bytes_a_cycle; // from memory, when all multiprocessors load at once
 } Chip;
 
 typedef enum {

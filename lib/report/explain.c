@@ -18,7 +18,7 @@ static NameVec field_names(const Explainer *x, IntVec fields) {
 
 static int64_t task_count(const Geometry *geometry) {
     int64_t most = 0;
-    for (int phase = 0; phase < geometry->phases; phase++) most = MAX(most, geometry->tasks[phase]);
+    for (int launch = 0; launch < geometry->launches; launch++) most = MAX(most, geometry->tasks[launch]);
     return most;
 }
 
@@ -42,7 +42,7 @@ static void write_launch(const Explainer *x, const KernelFacts *facts) {
 static void write_kernel(const Explainer *x, const KernelFacts *facts) {
     Text *text = x->text;
     const Kernel *kernel = facts->kernel;
-    text_add(text, "\n%s: %s over %s\n", kernel->name, FORM_NAMES[facts->choice->wanted.variant.form],
+    text_add(text, "\n%s: %s over %s\n", kernel->name, variant_form_name(facts->choice->wanted.variant),
              extent_text(&facts->domain).text);
     text_add(text, "  steps      %s\n", names_joined(x->text->arena, kernel->steps));
     if (facts->loop) text_add(text, "  part of    %s\n", facts->loop->name);
@@ -86,7 +86,7 @@ static void json_kernel(const Explainer *x, const KernelFacts *facts) {
     Text *text = x->text;
     const Kernel *kernel = facts->kernel;
     text_add(text, "{\"name\": \"%s\", \"domain\": %s", kernel->name, extent_text(&facts->domain).text);
-    json_text(text, "schedule", FORM_NAMES[facts->choice->wanted.variant.form]);
+    json_text(text, "schedule", variant_form_name(facts->choice->wanted.variant));
     json_names(text, "steps", kernel->steps);
     json_names(text, "reads", field_names(x, kernel->reads));
     json_names(text, "writes", field_names(x, kernel->writes));

@@ -4,23 +4,6 @@
 
 #include <math.h>
 
-// About what ptxas gives: addresses and indices, the tile, and a little for the body's own values.
-static Resources estimate_resources(const Specialized *kernel, Variant variant) {
-    int words = kernel->code.fold ? fold_words(kernel->code.fold) : 0, item_words = 0,
-        items = variant.width * variant.depth;
-    EACH (fold, kernel->code.collectives) words += fold_words(*fold);
-    EACH (buffer, kernel->buffers)
-        item_words += buffer->tiled && !buffer->written ? (int)divide_up(scalar_bytes(buffer->type), 4) : 0;
-    if (kernel->code.trip)
-        EACH (held, kernel->code.trip->held) item_words += scalar_bytes(held_type(held->type)) / 4;
-    bool partitions = variant.form == FORM_PARTITION;
-    int registers = 14 + items * (item_words + partitions) + words * variant.depth + MIN(kernel->cost / 16, 32);
-    int shared = partitions ? (4 * RADIX / WARP + items * widest_result(kernel)) * variant.block + 8 * RADIX
-                 : variant.form == FORM_COLUMNS ? 8 * variant.block
-                                                : words * variant.block / 4;
-    return (Resources){MIN(registers, MIN(255, (64 << 10) / variant.block)), shared, variant.block};
-}
-
 static const Strategy *loop_around(const Forecast *forecast, const Specialized *member) {
     for (int s = 0; s < forecast->code->plan->graph.sections.count; s++)
         EACH (known, forecast->strategies[s].members)

@@ -44,5 +44,9 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
 bool is_single_map(const Kernel *kernel);
 bool is_sweep(const Kernel *kernel);
 
+static inline bool has_inner_axes(const Specialized *kernel) {
+    return kernel->kernel->axes.end < kernel->kernel->domain.rank;
+}
+
 // Equal text means that the same machine code serves.
 void specialized_print(Text *text, const Specialized *s);

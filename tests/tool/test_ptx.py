@@ -7,7 +7,7 @@ to be needed, so a new spelling fails one way or the other.
 import re
 from pathlib import Path
 
-from harness import ToolTest
+from harness import ROOT, ToolTest
 
 MISASSEMBLED = Path(__file__).with_name("misassembled")
 REGISTER = r"%[a-z]+\d+"
@@ -49,6 +49,13 @@ class Repairs(ToolTest):
         ptx = self.call("dump", self.spec(spec), "--arch", "sm_90")
         self.assertIn("cvt.rn.f32.f64", ptx)
         self.assertNotIn("shf.r", ptx)
+
+    def test_a_rolled_loop_goes_round_by_its_conditional_branch(self):
+        for workload in ("heat2d", "sort", "jacobi"):
+            for function in self.call("dump", ROOT / f"tools/bench/specs/{workload}.yaml").split(".entry")[1:]:
+                for head in re.finditer(r'(\S+):[^\n]*\n(?:\s*//.*\n)*\s*\.pragma "nounroll"', function):
+                    latch = rf"@\S+ bra\s+\S+;\s+bra\.uni\s+{re.escape(head[1])};"
+                    self.assertNotRegex(function[head.end() :], latch)
 
 
 class Arithmetic(ToolTest):

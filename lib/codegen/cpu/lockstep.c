@@ -2,8 +2,9 @@
 
 #include "codegen/operations.h"
 #include "scalar/passes.h"
+#include "schedule/cpu/map.h"
 
-// A value that differs among positions. If a later loop over the stretch wants it, it gets an array on the stack.
+// A value that differs among positions. If a later loop over the chunk wants it, it gets an array on the stack.
 typedef struct {
     Val value, lane, loop_end; // where it was computed
     Val array;
@@ -13,8 +14,8 @@ typedef struct {
     Emitter *e;
     bool *varies; // by id; a scope varies if positions may leave it by different jumps
     bool changed;
-    Item common;     // holds the values that do not vary, and the first position of the stretch
-    Val count;       // of positions in the stretch
+    Item common;     // holds the values that do not vary, and the first position of the chunk
+    Val count;       // of positions in the chunk
     Spread *spreads; // by id
     Var *phis;       // by id, for those that do not vary
     VEC(const Inst *) pending;
@@ -78,7 +79,7 @@ static Val load_lane(Lockstep *l, const Inst *inst, Val lane) {
     return scalar_is_float(inst->type) ? value : widen(e, inst, value);
 }
 
-// --- Loops over the stretch
+// --- Loops over the chunk
 
 static void fetch_operands(Lockstep *l, Item *item, const Inst *inst, Val lane) {
     for (int i = 0; i < inst->arg_count; i++) {
@@ -226,7 +227,7 @@ void run_in_lockstep(Emitter *e, Val position, const Val indices[3], Val count) 
         ir_walk(body, mark_varying, &l);
     } while (l.changed);
 
-    Loop start = begin_for(e, index_of(e, 0), count, index_of(e, e->variant.width), "stretch");
+    Loop start = begin_for(e, index_of(e, 0), count, index_of(e, e->variant.width), "chunk");
     leave_unless(e, start, bit_not(e, run_is_stopped(e)));
     l.count = minimum(e, sub(e, count, start.index), start.step);
     l.common.position = add(e, position, start.index);

@@ -1,5 +1,5 @@
-// LLVM vectorises only innermost loops. So where a body's loops and branches are the same at every position, a stretch
-// of positions takes them together, and the straight code between them becomes loops over the stretch. A light
+// LLVM vectorises only innermost loops. So where a body's loops and branches are the same at every position, a chunk
+// of positions takes them together, and the straight code between them becomes loops over the chunk. A light
 // loop that positions leave at different times is taken together too.
 #pragma once
 

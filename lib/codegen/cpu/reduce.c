@@ -1,8 +1,15 @@
 // Reductions. A commutative fold runs in many accumulators side by side, which makes its loop a plain map that LLVM
-// vectorises whatever the operator.
+// vectorises whatever the operator:
+//
+//     along a row     lane k folds elements k, k + lanes, k + 2 lanes, ...; then the lanes are folded by halves
+//     down columns    lane k is column k of a strip, and the rows are folded into the lanes in order
+//
+// A task takes whole rows or strips if there are enough. Otherwise each is split, and a second launch folds the splits'
+// totals in order. The number of splits depends on the sizes alone, so any number of threads gives the same bits.
+#include "schedule/cpu/reduce.h"
 #include "codegen/cpu/extremes.h"
 #include "codegen/cpu/schedules.h"
-#include "codegen/cpu/sweep.h"
+#include "codegen/cpu/traverse.h"
 #include "scalar/passes.h"
 
 // Folds either the body's results, or the operands of one collective given the totals of those before it.
@@ -29,9 +36,9 @@ static void fold_item(Emitter *e, void *context, Item *item, Val lane) {
         total_add(e, f->total, operands);
 }
 
-static void sweep_columns(Emitter *e, Folder *f, Val row, Val first, Val count) {
+static void traverse_columns(Emitter *e, Folder *f, Val row, Val first, Val count) {
     Visitor visitor = {fold_item, f, .dry = f->collective != NULL, .repeatable = f->extreme.fold != NULL};
-    sweep_run(e, mul_add(e, row, slot(e, SLOT_ALONG), first), (Val[]){row, first, index_of(e, 0)}, count, visitor);
+    traverse_run(e, mul_add(e, row, COMMON(e, along), first), (Val[]){row, first, index_of(e, 0)}, count, visitor);
 }
 
 static Val *halve_lanes(Emitter *e, Table lanes, Val count) {
@@ -48,80 +55,84 @@ static Val *halve_lanes(Emitter *e, Table lanes, Val count) {
 
 static Val extreme_of(Emitter *e, Folder f, Val row, Interval columns) {
     f.extreme = extreme_new(e, f.fold);
-    sweep_columns(e, &f, row, columns.first, sub(e, columns.end, columns.first));
+    traverse_columns(e, &f, row, columns.first, sub(e, columns.end, columns.first));
     return extreme_get(e, &f.extreme);
 }
 
-// Positions are costly to carry, so the extreme of each stretch is found first, and only the best stretch is searched.
+// Positions are costly to carry, so the extreme of each chunk is found first, and only the best chunk is searched.
 static Interval where_to_search(Emitter *e, Folder f, Val row, Interval columns) {
-    enum { STRETCH = 512 };
-    Val span = index_of(e, STRETCH);
+    enum { CHUNK = 512 };
+    Val length = index_of(e, CHUNK);
     Total best = total_new(e, f.fold);
-    Branch is_long = begin_if(e, less(e, span, sub(e, columns.end, columns.first)), "long");
-    Loop start = begin_for(e, columns.first, columns.end, span, "stretch");
-    Interval stretch = {start.index, minimum(e, add(e, start.index, span), columns.end)};
-    total_add(e, best, (Val[]){extreme_of(e, f, row, stretch), start.index});
+    Branch is_long = begin_if(e, less(e, length, sub(e, columns.end, columns.first)), "long");
+    Loop start = begin_for(e, columns.first, columns.end, length, "chunk");
+    Interval chunk = {start.index, minimum(e, add(e, start.index, length), columns.end)};
+    total_add(e, best, (Val[]){extreme_of(e, f, row, chunk), start.index});
     end_rolled_loop(e, start);
     end_if(e, is_long);
     // Positions that `where` skips yield the identity too, so that tells nothing.
     Val *found = total_get(e, best);
     Val unknown = equal(e, to_bits(e, found[0], e->i64), to_bits(e, identity(e, f.fold)[0], e->i64));
     return (Interval){choose(e, unknown, columns.first, found[1]),
-                      choose(e, unknown, columns.end, minimum(e, add(e, found[1], span), columns.end))};
+                      choose(e, unknown, columns.end, minimum(e, add(e, found[1], length), columns.end))};
 }
 
 static Val *fold_row(Emitter *e, Folder f, Val row, Interval columns) {
     if (e->variant.width == 1) {
         f.total = total_new(e, f.fold);
-        sweep_columns(e, &f, row, columns.first, sub(e, columns.end, columns.first));
+        traverse_columns(e, &f, row, columns.first, sub(e, columns.end, columns.first));
         return total_get(e, f.total);
     }
     if (is_float_extreme(f.fold)) return CLONE(e->arena, Val, (Val[]){extreme_of(e, f, row, columns)}, 1);
     bool may_run_twice = f.collective || !ir_count(e->code->body, IR_STORE);
     if (finds_extreme(f.fold) && may_run_twice) columns = where_to_search(e, f, row, columns);
-    Val count = shift_left(e, index_of(e, 1), slot(e, SLOT_LANES_LOG2));
+    Val count = OWN(e, CpuRowArguments, lanes);
     f.lanes = lanes_new(e, f.fold, count);
     Loop run = begin_for(e, columns.first, columns.end, count, "run");
-    sweep_columns(e, &f, row, run.index, minimum(e, count, sub(e, columns.end, run.index)));
+    traverse_columns(e, &f, row, run.index, minimum(e, count, sub(e, columns.end, run.index)));
     end_rolled_loop(e, run);
     return halve_lanes(e, f.lanes, count);
 }
 
-static Interval all_of(Emitter *e, Slot size) {
-    return (Interval){index_of(e, 0), slot(e, size)};
+// --- Splits
+
+// The `CpuSplitting splitting` among a form's arguments.
+typedef struct {
+    Val splits, split_length, results, parts;
+} Splits;
+
+#define OWN_SPLITS(e, Type)                                                                                            \
+    ((Splits){OWN(e, Type, splitting.splits), OWN(e, Type, splitting.split_length), OWN(e, Type, splitting.results),   \
+              OWN(e, Type, splitting.parts)})
+
+static Val task_unit(Emitter *e, Splits s) {
+    return quotient(e, e->task, s.splits);
 }
 
 // The part of each row or column that falls to this task.
-static Interval task_split(Emitter *e) {
-    Val splits = slot(e, SLOT_SPLITS), span = quotient(e, add(e, slot(e, SLOT_ALONG), add_int(e, splits, -1)), splits);
-    return interval_part(e, all_of(e, SLOT_ALONG), modulo(e, e->task, splits), span);
+static Interval task_split(Emitter *e, Splits s) {
+    return interval_part(e, up_to(e, COMMON(e, along)), modulo(e, e->task, s.splits), s.split_length);
 }
 
-static Val result_count(Emitter *e) {
-    return mul(e, slot(e, SLOT_OUTER), slot(e, SLOT_INNER));
+static Table split_totals(Emitter *e, Splits s) {
+    return (Table){e->code->fold, ADDRESS(e, scratch), .count = s.parts};
 }
 
-static Table split_totals(Emitter *e) {
-    return (Table){e->code->fold, slot(e, SLOT_SCRATCH), mul(e, result_count(e), slot(e, SLOT_SPLITS)), false};
-}
-
-static void deliver(Emitter *e, Val position, Val *total) {
-    Val splits = slot(e, SLOT_SPLITS);
-    Branch alone = begin_if(e, is_int(e, splits, 1), "alone");
+static void deliver(Emitter *e, Splits s, Val position, Val *total) {
+    Branch alone = begin_if(e, is_int(e, s.splits, 1), "alone");
     finish_folds(e, position, 1, &total);
     begin_else(e, &alone);
-    table_set(e, split_totals(e), mul_add(e, modulo(e, e->task, splits), result_count(e), position), total);
+    table_set(e, split_totals(e, s), mul_add(e, modulo(e, e->task, s.splits), s.results, position), total);
     end_if(e, alone);
 }
 
 // The later splits are folded into the first, in order.
-static void finish_splits(Emitter *e) {
-    Table totals = split_totals(e);
-    Interval results =
-        interval_part(e, (Interval){index_of(e, 0), result_count(e)}, e->task, index_of(e, FINISHED_TOGETHER));
-    Loop split = begin_count(e, index_of(e, 1), slot(e, SLOT_SPLITS), "split");
+static void finish_splits(Emitter *e, Splits s) {
+    Table totals = split_totals(e, s);
+    Interval results = interval_part(e, up_to(e, s.results), e->task, index_of(e, FINISHED_TOGETHER));
+    Loop split = begin_count(e, index_of(e, 1), s.splits, "split");
     Loop lane = begin_count(e, results.first, results.end, "lane");
-    lanes_add(e, totals, lane.index, table_get(e, totals, mul_add(e, split.index, result_count(e), lane.index)));
+    lanes_add(e, totals, lane.index, table_get(e, totals, mul_add(e, split.index, s.results, lane.index)));
     end_rolled_loop(e, lane);
     end_rolled_loop(e, split);
     Loop position = begin_count(e, results.first, results.end, "result");
@@ -130,49 +141,57 @@ static void finish_splits(Emitter *e) {
     end_rolled_loop(e, position);
 }
 
-static Loop begin_task_rows(Emitter *e) {
-    Interval rows =
-        interval_part(e, all_of(e, SLOT_OUTER), quotient(e, e->task, slot(e, SLOT_SPLITS)), slot(e, SLOT_SPAN));
+// --- Forms
+
+static Loop begin_unit_rows(Emitter *e, Val unit) {
+    Interval rows = interval_part(e, up_to(e, COMMON(e, outer)), unit, OWN(e, CpuRowArguments, rows_a_unit));
     return begin_count(e, rows.first, rows.end, "row");
 }
 
 void cpu_reduce_rows(Emitter *e) {
-    Branch folding = begin_phase(e, 0);
-    Interval columns = task_split(e);
-    Loop row = begin_task_rows(e);
-    deliver(e, row.index, fold_row(e, (Folder){.fold = e->code->fold}, row.index, columns));
+    Splits splits = OWN_SPLITS(e, CpuRowArguments);
+    Branch folding = begin_launch(e, 0);
+    Interval columns = task_split(e, splits);
+    Loop row = begin_unit_rows(e, task_unit(e, splits));
+    deliver(e, splits, row.index, fold_row(e, (Folder){.fold = e->code->fold}, row.index, columns));
     end_rolled_loop(e, row);
     begin_else(e, &folding);
-    finish_splits(e);
+    finish_splits(e, splits);
     end_if(e, folding);
 }
 
-void cpu_reduce_columns(Emitter *e) {
-    Branch folding = begin_phase(e, 0);
-    Interval strips = unit_strips(e, quotient(e, e->task, slot(e, SLOT_SPLITS))), rows = task_split(e);
-    Loop number = begin_count(e, strips.first, strips.end, "strip");
-    Strip strip = strip_of(e, number.index);
+static void fold_strip(Emitter *e, Splits splits, Strip strip, Interval rows) {
     Folder f = {.fold = e->code->fold, .lanes = lanes_new(e, e->code->fold, strip.count)};
-    sweep_strip(e, strip, rows, (Visitor){fold_item, &f, .dry = false});
+    traverse_strip(e, strip, rows, (Visitor){fold_item, &f, .dry = false});
+    Val first_result = mul_add(e, strip.outer, COMMON(e, inner), strip.inner);
     Loop lane = begin_count(e, index_of(e, 0), strip.count, "lane");
-    deliver(e, add(e, mul_add(e, strip.outer, slot(e, SLOT_INNER), strip.inner), lane.index),
-            table_get(e, f.lanes, lane.index));
+    deliver(e, splits, add(e, first_result, lane.index), table_get(e, f.lanes, lane.index));
     end_loop(e, lane);
+}
+
+void cpu_reduce_columns(Emitter *e) {
+    Splits splits = OWN_SPLITS(e, CpuColumnArguments);
+    StripValues strips = OWN_STRIPS(e, CpuColumnArguments);
+    Branch folding = begin_launch(e, 0);
+    Interval numbers = unit_strips(e, strips, task_unit(e, splits));
+    Interval rows = task_split(e, splits);
+    Loop number = begin_count(e, numbers.first, numbers.end, "strip");
+    fold_strip(e, splits, strip_of(e, strips, number.index), rows);
     end_rolled_loop(e, number);
     begin_else(e, &folding);
-    finish_splits(e);
+    finish_splits(e, splits);
     end_if(e, folding);
 }
 
 // The row stays in the cache, and is gone over once for each collective and once more for the stores.
 void cpu_resident_rows(Emitter *e) {
     Val **totals = NEW_ARRAY(e->arena, Val *, e->code->collectives.count);
-    Loop row = begin_task_rows(e);
+    Loop row = begin_unit_rows(e, e->task);
     EACH_INST (inst, e->code->body->body) {
         if (inst->op != IR_COLLECTIVE) continue;
         Folder f = {.fold = e->code->collectives.items[inst->index], .collective = inst, .totals = totals};
-        totals[inst->index] = fold_row(e, f, row.index, all_of(e, SLOT_ALONG));
+        totals[inst->index] = fold_row(e, f, row.index, up_to(e, COMMON(e, along)));
     }
-    sweep_columns(e, &(Folder){.totals = totals}, row.index, index_of(e, 0), slot(e, SLOT_ALONG));
+    traverse_columns(e, &(Folder){.totals = totals}, row.index, index_of(e, 0), COMMON(e, along));
     end_rolled_loop(e, row);
 }

@@ -1,4 +1,4 @@
-// One schedule for each form of kernel. Each emits the work of one task in one phase.
+// The emitter of each form in schedule/forms.h. Each emits the work of one task in one launch.
 #pragma once
 
 #include "codegen/emit.h"

@@ -1,5 +1,14 @@
-// A tile publishes first its own total and later the fold up to its end. Each 32 bits of a value travel in one word
-// with their tag, so a reader that finds all tags equal needs no fence.
+// A tile publishes first its own total, and later the fold up to its end: its prefix. To find what precedes it, a warp
+// reads the states of the 32 tiles before, and waits only until each after the latest prefix has a total:
+//
+//     tile      ...   5        6       7       8       9
+//     state         prefix   prefix   total   total   (this one)     gives prefix(6) + total(7) + total(8)
+//
+// So no tile waits for a chain of others, and the latency hides behind the tiles that share its multiprocessor.
+//
+// It departs from the paper in two ways. Each 32 bits of a value travel in one word with their tag, so a reader that
+// finds all tags equal needs no fence, however wide the fold. And a fold that rounds is regrouped by no accident of
+// timing.
 #include "codegen/gpu/lookback.h"
 
 enum { TAG_NONE, TAG_TOTAL, TAG_PREFIX };

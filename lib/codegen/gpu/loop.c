@@ -1,10 +1,20 @@
-// A whole loop as one cooperative kernel: the plan's actions as code, with the members' schedules inlined.
-// See plan/cooperation.h for where fields live.
+// A whole loop as one cooperative kernel: the plan's actions as code, with the members' schedules inlined. All blocks
+// are resident at once (persistent threads; Gupta et al., 2012), so a barrier across the grid can stand for each
+// launch, and the host is not asked whether to go on. Every thread follows the same actions:
+//
+//     allocate, release, join    move the bit of a slot between variables, in registers; see schedule/gpu/loop.h
+//     launch                     calls the member, and then waits at a barrier, unless no block could tell
+//     fetch                      reads a register
+//     enter, middle, leave       become a branch or a loop
+//
+// The barrier is a counter in device memory (Xiao and Feng, 2010). Unlike theirs it also carries the verdict on whether
+// the run has stopped, so that all blocks leave at the same one.
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/team.h"
 
 #include "scalar/passes.h"
-#include "schedule/cooperation.h"
+#include "schedule/gpu/loop.h"
+#include "schedule/gpu/members.h"
 
 #include <stddef.h>
 
@@ -13,11 +23,14 @@ enum {
     POLL_PERIOD = 64,
 };
 
+#define MEMBER_WORD(e, member, part) argument(e, (member)->word + WORD_OF(MemberArguments, part))
+#define VARIABLE_WORD(e, variable, part) argument(e, (variable)->word + WORD_OF(VariableArguments, part))
+
 typedef struct {
     Emitter *e;
     const Cooperation *loop;
     const Graph *graph;
-    Var *places, *values; // by variable: the bit of its place, and the value of a single one
+    Var *slots, *values; // by variable: the bit of its slot, and the value of a single one
     Var *symbols;
     Var barriers; // passed so far
     Val addresses, verdict;
@@ -34,8 +47,8 @@ static const Variable *variable(const Runner *r, int field) {
     return &r->loop->variables.items[variable_of(r->loop, field)];
 }
 
-static Var place_of(const Runner *r, int field) {
-    return r->places[variable_of(r->loop, field)];
+static Var slot_of(const Runner *r, int field) {
+    return r->slots[variable_of(r->loop, field)];
 }
 
 static Var value_of(const Runner *r, int field) {
@@ -50,9 +63,9 @@ static Var symbol_of(const Runner *r, int symbol) {
 
 static Val address_of(const Runner *r, int field) {
     Emitter *e = r->e;
-    if (!variable(r, field)->moves) return address_in(e, argument(e, variable(r, field)->word + WORD_ADDRESS));
-    Val place = sub(e, int64(e, 63), leading_zeros(e, get(e, place_of(r, field))));
-    return address_in(e, load(e, e->i64, element_at(e, e->i64, r->addresses, place)));
+    if (!variable(r, field)->moves) return address_in(e, VARIABLE_WORD(e, variable(r, field), address));
+    Val slot = sub(e, int64(e, 63), leading_zeros(e, get(e, slot_of(r, field))));
+    return address_in(e, load(e, e->i64, element_at(e, e->i64, r->addresses, slot)));
 }
 
 static Val is_leader(Emitter *e) {
@@ -76,7 +89,7 @@ static void grid_barrier(Runner *r, bool may_fault) {
     Branch polls = begin_if(e, may_fault ? NULL : bit_and(e, is_int(e, simt_block(e), 0), is_due(e, passed)), "poll");
     set(e, arrival, choose(e, run_is_stopped(e), int64(e, (INT64_C(1) << STOP_SHIFT) + 1), one));
     end_if(e, polls);
-    Val counter = element_at(e, e->i64, slot(e, SLOT_SCRATCH), mul_int(e, bit_and(e, passed, one), SCRATCH_HEADER));
+    Val counter = scratch_at(e, mul_int(e, bit_and(e, passed, one), SCRATCH_HEADER));
     Val all = mul(e, add(e, shift_right(e, passed, one), one), resize(e, simt_grid(e), e->i64));
     simt_release_add(e, counter, get(e, arrival));
     Loop wait = begin_loop(e, "wait");
@@ -110,25 +123,29 @@ static void allocate(Runner *r, int field) {
     Emitter *e = r->e;
     const Variable *own = variable(r, field);
     if (!own->moves) return;
-    Val free = argument(e, own->word + WORD_PLACES);
+    Val free = VARIABLE_WORD(e, own, slots);
     EACH (other, r->loop->variables)
-        if (other->moves && other != own) free = bit_and(e, free, bit_not(e, get(e, place_of(r, other->field))));
-    set(e, place_of(r, field), bit_and(e, free, LLVMBuildNeg(e->builder, free, "")));
-    if (r->graph->fields.items[field].zeroed) zero(r, address_of(r, field), argument(e, own->word + WORD_BYTES));
+        if (other->moves && other != own) free = bit_and(e, free, bit_not(e, get(e, slot_of(r, other->field))));
+    set(e, slot_of(r, field), bit_and(e, free, LLVMBuildNeg(e->builder, free, "")));
+    if (r->graph->fields.items[field].zeroed) zero(r, address_of(r, field), VARIABLE_WORD(e, own, bytes));
 }
 
 static void release(Runner *r, int field) {
-    if (variable_of(r->loop, field) >= 0) set(r->e, place_of(r, field), int64(r->e, 0));
+    if (variable_of(r->loop, field) >= 0) set(r->e, slot_of(r, field), int64(r->e, 0));
+}
+
+// What a join moves: the value of a single field, and the slot of any other.
+static Var joined_part(const Runner *r, const Join *join, int field) {
+    return variable(r, join->field)->single ? value_of(r, field) : slot_of(r, field);
 }
 
 // One joined field may be another's source, so all are read before any is set.
 static void join(Runner *r, const Section *section, int side) {
-    Emitter *e = r->e;
-    Val *moved = NEW_ARRAY(e->arena, Val, section->joins.count), *next = moved;
-    EACH (join, section->joins)
-        *next++ = get(e, (variable(r, join->field)->single ? value_of : place_of)(r, join->sources[side]));
-    EACH (join, section->joins)
-        set(e, (variable(r, join->field)->single ? value_of : place_of)(r, join->field), *moved++);
+    const Join *joins = section->joins.items;
+    Val *moved = NEW_ARRAY(r->e->arena, Val, section->joins.count);
+    for (int i = 0; i < section->joins.count; i++)
+        moved[i] = get(r->e, joined_part(r, &joins[i], joins[i].sources[side]));
+    for (int i = 0; i < section->joins.count; i++) set(r->e, joined_part(r, &joins[i], joins[i].field), moved[i]);
 }
 
 static void load_single(Runner *r, int field, Val address) {
@@ -137,20 +154,24 @@ static void load_single(Runner *r, int field, Val address) {
 
 // --- Members
 
-static void call_member(Runner *r, int number, Val scratch, Val phase) {
+static void call_member(Runner *r, int number, Val scratch, Val launch) {
     Emitter *e = r->e;
     const Member *member = &r->loop->members.items[number];
     const Specialized *code = member->code;
-    Val *arguments = NEW_ARRAY(e->arena, Val, argument_count(code)), *next = arguments + SLOT_COUNT;
-    for (int i = 0; i < SLOT_COUNT; i++) arguments[i] = argument(e, i < POINTER_SLOTS ? i : member->first_word + i);
-    arguments[SLOT_SCRATCH] = scratch;
-    arguments[SLOT_PHASE] = phase;
+    int count = argument_count(code, member->variant);
+    int first_buffer = first_buffer_argument(member->variant);
+    int first_word = member_common_word(member);
+    Val *arguments = NEW_ARRAY(e->arena, Val, count);
+    for (int i = 0; i < first_buffer; i++) arguments[i] = argument(e, i < ADDRESS_WORDS ? i : first_word + i);
+    arguments[WORD_OF(CommonArguments, scratch)] = scratch;
+    arguments[WORD_OF(CommonArguments, launch)] = launch;
+    Val *next = arguments + first_buffer;
     EACH (buffer, code->buffers)
         *next++ = buffer->in_registers ? value_of(r, buffer->field).address : address_of(r, buffer->field);
-    for (int i = 0; i < code->uniform_count; i++) *next++ = argument(e, member->first_word + SLOT_COUNT + i);
+    for (int i = 0; i < code->uniform_count; i++) *next++ = argument(e, first_word + first_buffer + i);
     EACH (symbol, code->counters) *next++ = get(e, symbol_of(r, *symbol));
-    LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(e->members[number]), e->members[number], arguments,
-                   (unsigned)argument_count(code), "");
+    Val schedule = e->members[number];
+    LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(schedule), schedule, arguments, (unsigned)count, "");
 }
 
 typedef struct {
@@ -173,11 +194,13 @@ static bool has_hazards(const Specialized *code, const Function *function) {
 
 static void run_sweep(Runner *r, int number, Val scratch, bool may_fault) {
     Emitter *e = r->e;
-    const Specialized *code = r->loop->members.items[number].code;
+    const Member *member = &r->loop->members.items[number];
+    const Specialized *code = member->code;
     // The totals take turns too, as a fast block may write its next while a slow one still reads.
     if (code->code.fold) {
-        Val side = mul(e, bit_and(e, get(e, r->barriers), int64(e, 1)), resize(e, simt_grid(e), e->i64));
-        scratch = element_at(e, e->i64, scratch, mul_int(e, side, code->code.fold->count));
+        Val side = bit_and(e, get(e, r->barriers), int64(e, 1));
+        Val table_words = argument(e, member_common_word(member) + COMMON_WORDS + WORD_OF(SweepArguments, table_words));
+        scratch = element_at(e, e->i64, scratch, mul(e, side, table_words));
     }
     call_member(r, number, scratch, int64(e, 0));
     grid_barrier(r, may_fault);
@@ -187,19 +210,18 @@ static void run_sweep(Runner *r, int number, Val scratch, bool may_fault) {
 }
 
 // Any other schedule runs as if it had been launched, in as many blocks as it has work for.
-static void run_phases(Runner *r, int number, Val scratch, bool may_fault) {
+static void run_launches(Runner *r, int number, Val scratch, bool may_fault) {
     Emitter *e = r->e;
     const Member *member = &r->loop->members.items[number];
-    if (needs_zeroed_scratch(member->variant.form))
-        zero(r, scratch, argument(e, member->first_word + member_words(member->code) - 1));
+    if (variant_zeroes_scratch(member->variant)) zero(r, scratch, MEMBER_WORD(e, member, zeroed_bytes));
     if (r->zeroing) grid_barrier(r, false);
-    Loop phase = begin_count(e, int64(e, 0), argument(e, member->first_word + SLOT_PHASE), "phase");
-    Branch has_work = begin_if(
-        e, less(e, resize(e, simt_block(e), e->i64), argument(e, member->first_word + SLOT_UNITS)), "has_work");
-    call_member(r, number, scratch, phase.index);
+    Loop launch = begin_count(e, int64(e, 0), MEMBER_WORD(e, member, launches), "launch");
+    Branch has_work =
+        begin_if(e, less(e, resize(e, simt_block(e), e->i64), MEMBER_WORD(e, member, common.units)), "has_work");
+    call_member(r, number, scratch, launch.index);
     end_if(e, has_work);
     grid_barrier(r, may_fault);
-    end_rolled_loop(e, phase);
+    end_rolled_loop(e, launch);
     bool fetched = false;
     EACH (buffer, member->code->buffers) {
         if (!buffer->written || !variable(r, buffer->field)->single) continue;
@@ -209,23 +231,25 @@ static void run_phases(Runner *r, int number, Val scratch, bool may_fault) {
     if (fetched) grid_barrier(r, false);
 }
 
-static void launch(Runner *r) {
+static void run_member(Runner *r) {
     Emitter *e = r->e;
     int number = r->next_member++;
     const Member *member = &r->loop->members.items[number];
     const Specialized *code = member->code;
     bool may_fault = code->sites.count || code->kernel->has_long_loops;
-    Val scratch = address_in(e, argument(e, member->first_word + SLOT_SCRATCH));
+    Val scratch = address_in(e, MEMBER_WORD(e, member, common.scratch));
     if (code->kernel->reused >= 0) {
-        set(e, place_of(r, code->kernel->reuser), get(e, place_of(r, code->kernel->reused)));
+        set(e, slot_of(r, code->kernel->reuser), get(e, slot_of(r, code->kernel->reused)));
         release(r, code->kernel->reused);
     }
-    if (member->variant.form != FORM_SINGLE) {
-        (member->variant.form == FORM_SWEEP ? run_sweep : run_phases)(r, number, scratch, may_fault);
-        return;
+    if (member->variant.form == FORM_GPU_SINGLE) {
+        call_member(r, number, scratch, int64(e, 0));
+        if (has_hazards(code, code->code.body)) grid_barrier(r, may_fault);
+    } else if (member->variant.form == FORM_GPU_SWEEP) {
+        run_sweep(r, number, scratch, may_fault);
+    } else {
+        run_launches(r, number, scratch, may_fault);
     }
-    call_member(r, number, scratch, int64(e, 0));
-    if (has_hazards(code, code->code.body)) grid_barrier(r, may_fault);
 }
 
 // --- Control
@@ -233,7 +257,7 @@ static void launch(Runner *r) {
 static void perform(Runner *r, int first, int end);
 
 static void write_report(Emitter *e, size_t offset, Val value) {
-    LLVMSetVolatile(store(e, value, element_at(e, e->i8, slot(e, SLOT_REPORT), int64(e, (int64_t)offset))), true);
+    LLVMSetVolatile(store(e, value, element_at(e, e->i8, ADDRESS(e, report), int64(e, (int64_t)offset))), true);
 }
 
 static Val is_set(Runner *r, int symbol) {
@@ -291,7 +315,7 @@ static void perform(Runner *r, int first, int end) {
             set(r->e, symbol_of(r, action.subject), get(r->e, value_of(r, symbol->field)));
         switch (action.kind) {
         case ACTION_ALLOCATE: allocate(r, action.subject); break;
-        case ACTION_LAUNCH: launch(r); break;
+        case ACTION_LAUNCH: run_member(r); break;
         case ACTION_RELEASE: release(r, action.subject); break;
         case ACTION_JOIN: join(r, &r->graph->sections.items[action.subject], action.side); break;
         case ACTION_ENTER:
@@ -310,15 +334,15 @@ static void enter(Runner *r) {
     const Cooperation *loop = r->loop;
     for (int i = 0; i < loop->variables.count; i++) {
         const Variable *v = &loop->variables.items[i];
-        r->places[i] = var_new(e, v->from_host ? argument(e, v->word + WORD_PLACES) : int64(e, 0), "place");
+        r->slots[i] = var_new(e, v->from_host ? VARIABLE_WORD(e, v, slots) : int64(e, 0), "slot");
         r->values[i] = var_new(e, LLVMConstNull(memory_type(e, r->graph->fields.items[v->field].type)), "single");
-        if (v->single && v->from_host) load_single(r, v->field, address_in(e, argument(e, v->word + WORD_ADDRESS)));
+        if (v->single && v->from_host) load_single(r, v->field, address_in(e, VARIABLE_WORD(e, v, address)));
     }
     for (int i = 0; i < loop->symbols.count; i++)
         r->symbols[i] = var_new(e, argument(e, loop->symbol_word + i), "symbol");
     Branch first = begin_if(e, is_int(e, simt_thread(e), 0), "first_thread");
-    for (int i = 0; i < loop->place_count; i++)
-        store(e, argument(e, loop->place_word + i), element_at(e, e->i64, r->addresses, int32(e, i)));
+    for (int i = 0; i < loop->slot_count; i++)
+        store(e, argument(e, loop->slot_word + i), element_at(e, e->i64, r->addresses, int32(e, i)));
     end_if(e, first);
     simt_barrier(e);
 }
@@ -329,11 +353,11 @@ static void leave(Runner *r, Val stopped) {
     Branch leader = begin_if(e, is_leader(e), "leader");
     write_report(e, offsetof(RunReport, passes), get(e, symbol_of(r, section->counter)));
     write_report(e, offsetof(RunReport, stopped), resize(e, stopped, e->i64));
-    size_t offset = offsetof(RunReport, places);
+    size_t offset = offsetof(RunReport, slots);
     EACH (join, section->joins) {
         const Variable *v = variable(r, join->field);
-        if (v->single) store(e, get(e, value_of(r, v->field)), address_in(e, argument(e, v->word + WORD_RESULT)));
-        if (!v->single) write_report(e, offset, get(e, place_of(r, v->field)));
+        if (v->single) store(e, get(e, value_of(r, v->field)), address_in(e, VARIABLE_WORD(e, v, result)));
+        if (!v->single) write_report(e, offset, get(e, slot_of(r, v->field)));
         if (!v->single) offset += sizeof(uint64_t);
     }
     end_if(e, leader);
@@ -344,15 +368,17 @@ void gpu_loop(Emitter *e) {
     Runner r = {.e = e,
                 .loop = loop,
                 .graph = &loop->plan->graph,
-                .places = NEW_ARRAY(e->arena, Var, loop->variables.count),
+                .slots = NEW_ARRAY(e->arena, Var, loop->variables.count),
                 .values = NEW_ARRAY(e->arena, Var, loop->variables.count),
                 .symbols = NEW_ARRAY(e->arena, Var, loop->symbols.count),
                 .barriers = var_new(e, int64(e, 0), "barriers"),
-                .addresses = simt_shared(e, 8 * MAX(loop->place_count, 1), "addresses"),
+                .addresses = simt_shared(e, 8 * MAX(loop->slot_count, 1), "addresses"),
                 .verdict = simt_shared(e, 4, "verdict"),
                 .stop = new_block(e, "stop")};
     enter(&r);
-    leave(&r, run_passes(&r, loop->section, argument(e, SLOT_ORIGIN), argument(e, SLOT_END)));
+    Val first = OWN_WORD(e, LoopArguments, first_pass, 0);
+    Val end = OWN_WORD(e, LoopArguments, end_pass, 0);
+    leave(&r, run_passes(&r, loop->section, first, end));
     LLVMBuildBr(e->builder, r.stop);
     go_on_at(e, r.stop);
 }

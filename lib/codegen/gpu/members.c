@@ -1,6 +1,8 @@
-// The schedules that only the members of a cooperative kernel have.
+// The forms that only the members of a cooperative kernel have.
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/team.h"
+
+#include "schedule/gpu/members.h"
 
 // Every thread computes the one element for itself.
 void gpu_single(Emitter *e) {
@@ -12,11 +14,13 @@ void gpu_single(Emitter *e) {
 // A thread has few vectors here, so the last ones are masked rather than left to a loop that waits for each in turn.
 static void sweep_share(Emitter *e, const Total *total) {
     int width = e->variant.width, depth = e->variant.depth;
-    Val zero = index_of(e, 0), vectors = quotient(e, slot(e, SLOT_END), index_of(e, width));
+    Val zero = index_of(e, 0);
+    Val *inside = NEW_ARRAY(e->arena, Val, depth);
     Val lane = mul_add(e, resize(e, simt_block(e), e->index), index_of(e, e->variant.block), thread_index(e));
-    Val lanes = mul_int(e, resize(e, simt_grid(e), e->index), e->variant.block),
-        *inside = NEW_ARRAY(e->arena, Val, depth);
-    Share share = share_steps(e, vectors, lane, lanes, slot(e, SLOT_SPAN), total && !total->fold->commutative);
+    Val lanes = mul_int(e, resize(e, simt_grid(e), e->index), e->variant.block);
+    bool in_order = total && !total->fold->commutative;
+    Share share = share_steps(e, OWN(e, SweepArguments, vectors), lane, lanes, OWN(e, SweepArguments, vectors_a_thread),
+                              in_order);
     Loop round = begin_for(e, share.first, share.end, mul_int(e, share.stride, depth), "round");
     Tile tile = tile_new(e, e->code->body, width, depth);
     for (int i = 0; i < depth; i++) {
@@ -31,7 +35,7 @@ static void sweep_share(Emitter *e, const Total *total) {
     end_rolled_loop(e, round);
 }
 
-// A map, or a reduce of everything. Between that one's two phases comes a barrier, after which every block folds the
+// A map, or a reduce of everything. Between that one's two launches comes a barrier, after which every block folds the
 // totals of all for itself: one wait, where handing them to the last block would take two.
 void gpu_sweep(Emitter *e) {
     const Fold *fold = e->code->fold;
@@ -40,17 +44,17 @@ void gpu_sweep(Emitter *e) {
         return;
     }
     Val block = index_of(e, e->variant.block), grid = resize(e, simt_grid(e), e->index);
-    Table parts = {fold, slot(e, SLOT_SCRATCH), grid, true};
-    Branch first_phase = begin_if(e, is_int(e, slot(e, SLOT_PHASE), 0), "folding");
+    Table parts = {fold, ADDRESS(e, scratch), grid, true};
+    Branch folding = begin_if(e, is_int(e, COMMON(e, launch), 0), "folding");
     Total total = total_new(e, fold);
     sweep_share(e, &total);
     Val *part = group_fold(e, fold, total_get(e, total), block);
     Branch leader = begin_if(e, is_int(e, simt_thread(e), 0), "leader");
     table_set(e, parts, simt_block(e), part);
     end_if(e, leader);
-    begin_else(e, &first_phase);
-    Val *whole = group_fold(
-        e, fold, fold_entries(e, parts, index_of(e, 0), index_of(e, 1), grid, thread_index(e), block), block);
+    begin_else(e, &folding);
+    Val *of_thread = fold_entries(e, parts, index_of(e, 0), index_of(e, 1), grid, thread_index(e), block);
+    Val *whole = group_fold(e, fold, of_thread, block);
     finish_folds(e, index_of(e, 0), 1, &whole);
-    end_if(e, first_phase);
+    end_if(e, folding);
 }

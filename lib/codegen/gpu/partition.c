@@ -1,8 +1,17 @@
-// One pass of the radix sort. A tile ranks its elements by digit, learns by look-back how many of each digit lie in
-// earlier tiles of its row, and sorts itself in shared memory so that it stores runs of neighbours.
+// One pass of the radix sort, as in Onesweep (Adinets and Merrill, 2022): each element is read and written once. Where
+// each digit's elements start in a row is known beforehand; see plan/sorts.c. A tile then takes these steps:
+//
+//     count    each warp counts its digits, in shared memory
+//     publish  thread d sums digit d over the warps, and tells later tiles
+//     rank     each element takes the next slot for its warp and digit, which sorts the tile stably in shared memory
+//     look     thread d looks back for how many of digit d lie in earlier tiles of the row
+//     store    threads take the slots in order, so that neighbours with one digit go to neighbouring addresses
+//
+// Unlike the paper it sorts many rows at once, and moves any number of fields: each takes its turn in the same slots.
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/team.h"
 
+#include "schedule/gpu/partition.h"
 #include "support/basics.h"
 
 typedef struct {
@@ -77,7 +86,7 @@ static Val prefix_bias(const Partition *p) {
 
 static Val state_at(const Partition *p, Val number) {
     Emitter *e = p->e;
-    Val states = element_at(e, e->i64, slot(e, SLOT_SCRATCH), int32(e, SCRATCH_HEADER));
+    Val states = scratch_at(e, int32(e, SCRATCH_HEADER));
     return element_at(e, e->index, states,
                       add(e, mul_int(e, resize(e, number, e->i64), RADIX), resize(e, simt_thread(e), e->i64)));
 }
@@ -100,8 +109,8 @@ static void find_first_slots(Partition *p, Var real_count, Var first_slot) {
         count = add(e, count, load(e, e->i32, count_at(p, int32(e, warp), digit)));
     Val spare = choose(e, is_int(e, digit, RADIX - 1), sub(e, index_of(e, p->size), p->count), index_of(e, 0));
     set(e, real_count, sub(e, resize(e, count, e->index), spare));
-    simt_publish(e, add(e, get(e, real_count), choose(e, is_int(e, p->tile_in_row, 0), prefix_bias(p), index_of(e, 1))),
-                 state_at(p, p->number));
+    Val bias = choose(e, is_int(e, p->tile_in_row, 0), prefix_bias(p), index_of(e, 1));
+    simt_publish(e, add(e, get(e, real_count), bias), state_at(p, p->number));
     Val scanned = scan_counts(e, count);
     set(e, first_slot, sub(e, scanned, count));
     Branch last_lane = begin_if(e, is_int(e, simt_lane(e), WARP - 1), "last_lane");
@@ -112,10 +121,11 @@ static void find_first_slots(Partition *p, Var real_count, Var first_slot) {
 
     branch = begin_if(e, has_digit, "place_digit");
     Val next = get(e, first_slot);
-    for (int warp = 0; warp + 1 < RADIX / WARP; warp++)
-        next = add(e, next,
-                   choose(e, less(e, int32(e, warp), simt_warp(e)),
-                          load(e, e->i32, element_at(e, e->i32, sums, int32(e, warp))), int32(e, 0)));
+    for (int warp = 0; warp + 1 < RADIX / WARP; warp++) {
+        Val is_earlier = less(e, int32(e, warp), simt_warp(e));
+        Val sum = load(e, e->i32, element_at(e, e->i32, sums, int32(e, warp)));
+        next = add(e, next, choose(e, is_earlier, sum, int32(e, 0)));
+    }
     set(e, first_slot, next);
     for (int warp = 0; warp < p->warps; warp++) {
         Val address = count_at(p, int32(e, warp), digit), in_warp = load(e, e->i32, address);
@@ -149,16 +159,19 @@ static Val look_back_at_digit(const Partition *p, Val own_count) {
 static void find_bases(const Partition *p, Var real_count, Var first_slot) {
     Emitter *e = p->e;
     Branch has_digit = begin_if(e, less(e, simt_thread(e), int32(e, RADIX)), "base_of_digit");
-    Val entry = add(e, mul_add(e, p->row, slot(e, SLOT_BINS), mul_int(e, slot(e, SLOT_PASS), RADIX)), thread_index(e)),
-        start;
+    Val first_start =
+        mul_add(e, p->row, OWN(e, PartitionArguments, starts_a_row), OWN(e, PartitionArguments, first_start));
+    Val entry = add(e, first_start, thread_index(e));
+    Val start;
     load_elements(e, e->code->starts, entry, 1, &start);
-    Val place = add(e, resize(e, start, e->index), look_back_at_digit(p, get(e, real_count)));
-    store(e, sub(e, place, resize(e, get(e, first_slot), e->index)), element_at(e, e->index, p->bases, simt_thread(e)));
+    Val destination = add(e, resize(e, start, e->index), look_back_at_digit(p, get(e, real_count)));
+    store(e, sub(e, destination, resize(e, get(e, first_slot), e->index)),
+          element_at(e, e->index, p->bases, simt_thread(e)));
     end_if(e, has_digit);
 }
 
-// The key goes first, and its digits give the places of all the other results.
-static void store_staged(const Partition *p, int result, Val *places) {
+// The key goes first, and its digits give the destinations of all the other results.
+static void store_staged(const Partition *p, int result, Val *destinations) {
     Emitter *e = p->e;
     Scalar type = e->code->body->results.items[result]->type;
     for (int i = 0; i < p->tile.count; i++) {
@@ -166,17 +179,17 @@ static void store_staged(const Partition *p, int result, Val *places) {
         Val value = load(e, memory_type(e, type), element_at(e, memory_type(e, type), p->staging, at));
         if (type == BOOL) value = resize(e, value, e->i1);
         if (result == e->code->key)
-            places[i] = add(e, at, load(e, e->index, element_at(e, e->index, p->bases, digit_of(e, value))));
+            destinations[i] = add(e, at, load(e, e->index, element_at(e, e->index, p->bases, digit_of(e, value))));
         if (e->code->sinks.items[result] < 0) continue;
         Branch real = begin_if(e, less(e, at, p->count), "real");
-        store_elements(e, e->code->sinks.items[result], places[i], 1, &value);
+        store_elements(e, e->code->sinks.items[result], destinations[i], 1, &value);
         end_if(e, real);
     }
 }
 
 static void partition_cut(Emitter *e, void *context, Cut cut) {
     Partition *p = context;
-    Val along = slot(e, SLOT_ALONG), row_start = mul(e, p->row, along);
+    Val along = COMMON(e, along), row_start = mul(e, p->row, along);
     p->size = e->variant.block * cut.depth;
     p->count = cut.thin ? minimum(e, sub(e, along, cut.start), index_of(e, p->size)) : index_of(e, p->size);
     p->tile = striped_tile(e, cut, row_start, add(e, row_start, along), NULL);
@@ -192,28 +205,30 @@ static void partition_cut(Emitter *e, void *context, Cut cut) {
     find_bases(p, real_count, first_slot);
     simt_barrier(e);
 
-    Val *places = NEW_ARRAY(e->arena, Val, cut.depth);
-    store_staged(p, e->code->key, places);
+    Val *destinations = NEW_ARRAY(e->arena, Val, cut.depth);
+    store_staged(p, e->code->key, destinations);
     for (int result = 0; result < e->code->sinks.count; result++) {
         if (result == e->code->key) continue;
         simt_barrier(e);
         for (int i = 0; i < p->tile.count; i++) stage(p, i, result);
         simt_barrier(e);
-        store_staged(p, result, places);
+        store_staged(p, result, destinations);
     }
 }
 
 void gpu_partition(Emitter *e) {
     Variant v = e->variant;
     Partition p = {.e = e, .warps = v.block / WARP, .slots = NEW_ARRAY(e->arena, Val, v.depth)};
-    p.counts = simt_shared(e, 4 * RADIX * p.warps, "counts");
-    p.bases = simt_shared(e, 8 * RADIX, "bases");
-    p.staging = simt_shared(e, widest_result(e->kernel) * v.block * v.depth, "staging");
-    p.sums = simt_shared(e, 4 * RADIX / WARP, "digit_sums");
+    PartitionShared bytes = partition_shared(e->kernel, v);
+    p.counts = simt_shared(e, bytes.counts, "counts");
+    p.bases = simt_shared(e, bytes.bases, "bases");
+    p.staging = simt_shared(e, bytes.staging, "staging");
+    p.sums = simt_shared(e, bytes.sums, "digit_sums");
+    Val tiles_a_row = OWN(e, PartitionArguments, tiles_a_row);
     Loop unit = begin_units(e);
     p.number = take_ticket(e);
-    p.row = e->kernel->kernel->axes.first ? quotient(e, p.number, slot(e, SLOT_SPLITS)) : index_of(e, 0);
-    p.tile_in_row = sub(e, p.number, mul(e, p.row, slot(e, SLOT_SPLITS)));
-    visit_cut(e, slot(e, SLOT_ALONG), p.tile_in_row, partition_cut, &p);
+    p.row = e->kernel->kernel->axes.first ? quotient(e, p.number, tiles_a_row) : index_of(e, 0);
+    p.tile_in_row = sub(e, p.number, mul(e, p.row, tiles_a_row));
+    visit_cut(e, OWN(e, PartitionArguments, whole_tiles_a_row), p.tile_in_row, partition_cut, &p);
     end_units(e, unit);
 }

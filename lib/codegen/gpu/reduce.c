@@ -1,8 +1,23 @@
-// Reductions, each in one launch. Threads fold their shares, then the block folds its threads; where several blocks
-// share a row or a column, the last to finish folds their totals in a fixed order.
+// Reductions, each in one launch, at three levels: a thread folds its share in registers, a block folds its threads,
+// and where several blocks share a row or a column, the last of them to finish folds their totals.
+//
+// A block is arranged as rows of `lanes` threads, and the host picks `lanes` from the shape:
+//
+//     along rows (no inner axes)                 down columns (inner axes)
+//     lanes ─────> share one row, by shuffles    lanes ─────> take neighbouring vectors of columns
+//     each row of threads has its own row        the rows of threads share those columns, through shared memory
+//
+// Either way, neighbouring lanes load neighbouring elements. A row or a column is split among blocks only when there
+// are too few to fill the GPU. Each split then leaves its total in scratch and takes a ticket; the block that gets the
+// last one finishes, as in the threadFenceReduction of NVIDIA's samples (after Harris, 2007). Unlike there, nothing
+// depends on which block that is: totals are folded in a fixed order, so floats give the same bits every time, and if
+// the operator does not commute, a thread's share is consecutive and not strided.
+//
+// The third form keeps a whole row in registers, so that what follows a fold, as in a softmax, needs no second read.
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/team.h"
 
+#include "schedule/gpu/reduce.h"
 #include "support/basics.h"
 
 // A block as rows of `lanes` threads.
@@ -10,10 +25,13 @@ typedef struct {
     Val lanes, lane, rows, row;
 } Arrangement;
 
-static Arrangement arrange_block(Emitter *e) {
-    Val shift = slot(e, SLOT_LANES_LOG2), lanes = shift_left(e, index_of(e, 1), shift), thread = thread_index(e);
-    return (Arrangement){lanes, bit_and(e, thread, add_int(e, lanes, -1)),
-                         shift_right(e, index_of(e, e->variant.block), shift), shift_right(e, thread, shift)};
+static Arrangement arrange_block(Emitter *e, Val lanes_log2) {
+    Val lanes = shift_left(e, index_of(e, 1), lanes_log2);
+    Val thread = thread_index(e);
+    return (Arrangement){.lanes = lanes,
+                         .lane = bit_and(e, thread, add_int(e, lanes, -1)),
+                         .rows = shift_right(e, index_of(e, e->variant.block), lanes_log2),
+                         .row = shift_right(e, thread, lanes_log2)};
 }
 
 // --- Rows
@@ -35,14 +53,16 @@ static void fold_vectors(Emitter *e, void *context, const Val *vectors, int coun
     for (int i = 0; i < tile.count; i++) total_add(e, w->total, item_results(&tile.items[i]));
 }
 
+// A row past the last has no length.
 static Val *fold_share_of_row(Emitter *e, Val row, Val lane, Val lanes) {
     const Fold *fold = e->code->fold;
     int width = e->variant.width;
-    Val along = choose(e, less(e, row, slot(e, SLOT_OUTER)), slot(e, SLOT_ALONG), index_of(e, 0));
-    Val vectors = quotient(e, along, index_of(e, width));
+    Val exists = less(e, row, COMMON(e, outer));
+    Val along = choose(e, exists, COMMON(e, along), index_of(e, 0));
+    Val vectors = choose(e, exists, OWN(e, RowArguments, vectors), index_of(e, 0));
     RowWalk w = {row, mul(e, row, along), width, total_new(e, fold)};
-    walk(e, share_steps(e, vectors, lane, lanes, slot(e, SLOT_SPAN), !fold->commutative), e->variant.depth,
-         fold_vectors, &w);
+    Val steps_a_lane = OWN(e, RowArguments, splitting.steps_a_lane);
+    walk(e, share_steps(e, vectors, lane, lanes, steps_a_lane, !fold->commutative), e->variant.depth, fold_vectors, &w);
     if (width > 1 && !e->kernel->kernel->axes.first) {
         // A lone row may end in part of a vector, which the last lane takes.
         Val rest = choose(e, equal(e, add_int(e, lane, 1), lanes), mul_int(e, vectors, width), along);
@@ -54,19 +74,22 @@ static Val *fold_share_of_row(Emitter *e, Val row, Val lane, Val lanes) {
 
 void gpu_reduce_rows(Emitter *e) {
     const Fold *fold = e->code->fold;
-    Arrangement block = arrange_block(e);
-    Val splits = slot(e, SLOT_SPLITS);
+    Arrangement block = arrange_block(e, OWN(e, RowArguments, lanes_log2));
+    Val splits = OWN(e, RowArguments, splitting.splits);
     Loop unit = begin_units(e);
-    Val split = modulo(e, unit.index, splits), row = mul_add(e, quotient(e, unit.index, splits), block.rows, block.row);
-    Val *total = fold_share_of_row(e, row, mul_add(e, split, block.lanes, block.lane), mul(e, splits, block.lanes));
+    Val split = modulo(e, unit.index, splits);
+    Val row = mul_add(e, quotient(e, unit.index, splits), block.rows, block.row);
+    Val lane_in_row = mul_add(e, split, block.lanes, block.lane);
+    Val *total = fold_share_of_row(e, row, lane_in_row, mul(e, splits, block.lanes));
     total = group_fold(e, fold, total, block.lanes);
 
     Branch alone = begin_if(e, is_int(e, splits, 1), "alone");
-    Branch leader = begin_if(e, bit_and(e, is_int(e, block.lane, 0), less(e, row, slot(e, SLOT_OUTER))), "leader");
+    Branch leader = begin_if(e, bit_and(e, is_int(e, block.lane, 0), less(e, row, COMMON(e, outer))), "leader");
     finish_folds(e, row, 1, &total);
     end_if(e, leader);
     begin_else(e, &alone);
-    finish_across_blocks(e, (Table){fold, slot(e, SLOT_SCRATCH), slot(e, SLOT_UNITS), true}, row, split, splits, total);
+    Table parts = {fold, ADDRESS(e, scratch), OWN(e, RowArguments, splitting.parts), .across_blocks = true};
+    finish_across_blocks(e, parts, row, split, splits, total);
     end_if(e, alone);
     end_units(e, unit);
 }
@@ -84,9 +107,8 @@ static void fold_rows(Emitter *e, void *context, const Val *rows, int count) {
     const ColumnWalk *w = context;
     Tile tile = tile_new(e, e->code->body, e->variant.width, count);
     for (int i = 0; i < count; i++) {
-        Val row = mul_add(e, w->outer, slot(e, SLOT_ALONG), rows[i]);
-        tile_place(&tile, i, mul_add(e, row, slot(e, SLOT_INNER), w->inner), (Val[]){w->outer, rows[i], w->inner},
-                   NULL);
+        Val row = mul_add(e, w->outer, COMMON(e, along), rows[i]);
+        tile_place(&tile, i, mul_add(e, row, COMMON(e, inner), w->inner), (Val[]){w->outer, rows[i], w->inner}, NULL);
     }
     tile_run_through(&tile);
     for (int i = 0; i < tile.count; i++) total_add(e, w->totals[i % tile.width], item_results(&tile.items[i]));
@@ -120,13 +142,15 @@ static void fold_down_block(Emitter *e, const ColumnWalk *w) {
 
 // Publishes the block's totals. In the last block to do so they become those of all blocks, and the result is true.
 static Val fold_splits(Emitter *e, const ColumnWalk *w, Val group, Val split, Val position, Val exists) {
-    Val splits = slot(e, SLOT_SPLITS), columns = mul(e, slot(e, SLOT_OUTER), slot(e, SLOT_INNER));
-    Table parts = {e->code->fold, slot(e, SLOT_SCRATCH), mul(e, splits, columns), true};
+    Val splits = OWN(e, ColumnArguments, splitting.splits);
+    Val columns = OWN(e, ColumnArguments, columns);
+    Table parts = {e->code->fold, ADDRESS(e, scratch), OWN(e, ColumnArguments, splitting.parts), .across_blocks = true};
     Branch leader = begin_if(e, bit_and(e, exists, is_int(e, w->block.row, 0)), "leader");
     for (int i = 0; i < e->variant.width; i++)
         table_set(e, parts, mul_add(e, split, columns, add_int(e, position, i)), total_get(e, w->totals[i]));
     end_if(e, leader);
-    Val last = arrives_last(e, group, splits), count = choose(e, exists, splits, index_of(e, 0));
+    Val last = arrives_last(e, group, splits);
+    Val count = choose(e, exists, splits, index_of(e, 0));
     Branch branch = begin_if(e, last, "last_block");
     for (int i = 0; i < e->variant.width; i++)
         total_set(e, w->totals[i],
@@ -139,21 +163,26 @@ static Val fold_splits(Emitter *e, const ColumnWalk *w, Val group, Val split, Va
 void gpu_reduce_columns(Emitter *e) {
     const Fold *fold = e->code->fold;
     int width = e->variant.width;
-    ColumnWalk w = {.block = arrange_block(e),
+    ColumnWalk w = {.block = arrange_block(e, OWN(e, ColumnArguments, lanes_log2)),
                     .totals = NEW_ARRAY(e->arena, Total, width),
-                    .exchange = simt_shared(e, 8 * e->variant.block, "exchange")};
-    Val splits = slot(e, SLOT_SPLITS), groups = quotient(e, slot(e, SLOT_UNITS), splits), inner = slot(e, SLOT_INNER);
+                    .exchange = simt_shared(e, column_exchange_bytes(e->variant), "exchange")};
+    Val groups = OWN(e, ColumnArguments, splitting.groups);
+    Val splits = OWN(e, ColumnArguments, splitting.splits);
+    Val inner = COMMON(e, inner);
     Loop unit = begin_units(e);
-    Val group = modulo(e, unit.index, groups), split = quotient(e, unit.index, groups);
+    Val group = modulo(e, unit.index, groups);
+    Val split = quotient(e, unit.index, groups);
     Val position = mul_int(e, mul_add(e, group, w.block.lanes, w.block.lane), width);
-    Val exists = less(e, position, mul(e, slot(e, SLOT_OUTER), inner));
+    Val exists = less(e, position, OWN(e, ColumnArguments, columns));
     w.outer = e->kernel->kernel->axes.first ? quotient(e, position, inner) : index_of(e, 0);
     w.inner = sub(e, position, mul(e, w.outer, inner));
     for (int i = 0; i < width; i++) w.totals[i] = total_new(e, fold);
-    Val rows = choose(e, exists, slot(e, SLOT_ALONG), index_of(e, 0)),
-        lane = mul_add(e, split, w.block.rows, w.block.row);
-    walk(e, share_steps(e, rows, lane, mul(e, splits, w.block.rows), slot(e, SLOT_SPAN), !fold->commutative),
-         e->variant.depth, fold_rows, &w);
+
+    Val rows = choose(e, exists, COMMON(e, along), index_of(e, 0));
+    Val sharer = mul_add(e, split, w.block.rows, w.block.row);
+    Val sharers = mul(e, splits, w.block.rows);
+    Val rows_each = OWN(e, ColumnArguments, splitting.steps_a_lane);
+    walk(e, share_steps(e, rows, sharer, sharers, rows_each, !fold->commutative), e->variant.depth, fold_rows, &w);
     fold_down_block(e, &w);
 
     Var complete = var_new(e, is_int(e, splits, 1), "complete");
@@ -181,10 +210,13 @@ static Val *fold_in_thread(Emitter *e, const Fold *fold, const Tile *tile, const
 
 // Threads past the last row repeat it, so that what follows a collective sees real totals there too.
 void gpu_resident_rows(Emitter *e) {
-    Arrangement block = arrange_block(e);
-    Val along = slot(e, SLOT_ALONG), outer = slot(e, SLOT_OUTER), *inside = NEW_ARRAY(e->arena, Val, e->variant.depth);
+    Arrangement block = arrange_block(e, OWN(e, ResidentArguments, lanes_log2));
+    Val along = COMMON(e, along);
+    Val outer = COMMON(e, outer);
+    Val *inside = NEW_ARRAY(e->arena, Val, e->variant.depth);
     Loop unit = begin_units(e);
-    Val wanted_row = mul_add(e, unit.index, block.rows, block.row), row = minimum(e, wanted_row, add_int(e, outer, -1));
+    Val wanted_row = mul_add(e, unit.index, block.rows, block.row);
+    Val row = minimum(e, wanted_row, add_int(e, outer, -1));
     Tile tile = tile_new(e, e->code->body, e->variant.width, e->variant.depth);
     for (int vector = 0; vector < tile.depth; vector++) {
         Val wanted = mul_int(e, add(e, mul_int(e, block.lanes, vector), block.lane), tile.width);

@@ -1,18 +1,32 @@
-// Scans. Each warp holds a run of its tile as `depth` stripes of one vector a lane, so that loads and stores are
-// coalesced with no trip through shared memory.
+// Scans, which read and write each element once. A select is one too: it scans a count, and stores where that says.
+//
+// All rows are one sequence, whose fold starts afresh with each row, cut into tiles. Each warp holds a run of its tile
+// as `depth` stripes of one vector a lane, so loads and stores are coalesced with no trip through shared memory:
+//
+//     warp 0                                        warp 1
+//     stripe 0              stripe 1          ...   stripe 0 ...
+//     lane 0 | 1 | ... 31   lane 0 | 1 | ... 31
+//
+// At a collective, what precedes an item is put together from four levels: earlier items of its vector; earlier lanes
+// and stripes, by shuffles (Hillis and Steele, 1986); earlier warps, through shared memory; and earlier tiles, by the
+// look-back in lookback.c. A block takes its tile's number from a counter, not from its own, so it waits only for
+// blocks that have started. The body may have several collectives, and its results may feed a final fold.
+//
+// Where there are inner axes and many columns, the second form below is used instead.
 #include "codegen/gpu/lookback.h"
 #include "codegen/gpu/relay.h"
 #include "codegen/gpu/schedules.h"
 
 #include "scalar/passes.h"
+#include "schedule/gpu/scan.h"
 
 // Gives each stripe's fold of what precedes the lane's vector in the warp, and returns the warp's total.
 static Val *scan_stripes(Emitter *e, const Fold *fold, const Tile *tile, Val **before) {
     Val *running = NULL;
     for (int vector = 0; vector < tile->depth; vector++) {
         Val *scanned = warp_scan(e, fold, fold_vector(e, fold, tile, vector), WARP);
-        Val *earlier = lane_before(e, fold, scanned),
-            *stripe = shuffle_all(e, fold, SHUFFLE_FROM, scanned, int32(e, WARP - 1));
+        Val *earlier = lane_before(e, fold, scanned);
+        Val *stripe = shuffle_all(e, fold, SHUFFLE_FROM, scanned, int32(e, WARP - 1));
         before[vector] = running ? combine(e, fold, running, earlier) : earlier;
         running = running ? combine(e, fold, running, stripe) : stripe;
     }
@@ -46,7 +60,7 @@ static Val *carry_into_warp(Emitter *e, const Fold *fold, const Val *warp_total,
     Branch first_warp = begin_if(e, is_int(e, warp, 0), "first_warp");
     Val *scanned = warp_scan(e, fold, or_identity(e, fold, has_warp, of_warp), warps);
     Total carry = total_new(e, fold);
-    Branch several_tiles = begin_if(e, less(e, index_of(e, 1), slot(e, SLOT_UNITS)), "several_tiles");
+    Branch several_tiles = begin_if(e, less(e, index_of(e, 1), COMMON(e, units)), "several_tiles");
     Val *tile_total = shuffle_all(e, fold, SHUFFLE_FROM, scanned, int32(e, warps - 1));
     total_set(e, carry, look_back(e, fold, states, number, tile_total));
     end_if(e, several_tiles);
@@ -83,9 +97,11 @@ static void scan_tile(Emitter *e, const Fold *fold, Tile *tile, Val states, Val 
 // With inner axes, the sequence runs down one column after another.
 static Val position_of(Emitter *e, Val ordinal) {
     if (!has_inner_axes(e->kernel)) return ordinal;
-    Val along = slot(e, SLOT_ALONG), inner = slot(e, SLOT_INNER), column = quotient(e, ordinal, along);
-    return mul_add(e, mul_add(e, quotient(e, column, inner), along, modulo(e, ordinal, along)), inner,
-                   modulo(e, column, inner));
+    Val along = COMMON(e, along);
+    Val inner = COMMON(e, inner);
+    Val column = quotient(e, ordinal, along);
+    Val row = mul_add(e, quotient(e, column, inner), along, modulo(e, ordinal, along));
+    return mul_add(e, row, inner, modulo(e, column, inner));
 }
 
 // Adds the tile's results to the thread's total; or, if their order matters, to the total of the warp's first lane.
@@ -103,20 +119,10 @@ static void fold_results(Emitter *e, const Tile *tile, Total total) {
     }
 }
 
-static Val scratch_after_header(Emitter *e) {
-    return element_at(e, e->i64, slot(e, SLOT_SCRATCH), int32(e, SCRATCH_HEADER));
-}
-
 static void finish_part(Emitter *e, Total total, Val number, Val count) {
-    Table parts = {total.fold, scratch_after_header(e), slot(e, SLOT_UNITS), true};
-    finish_across_blocks(e, parts, index_of(e, 0), number, count,
-                         group_fold(e, total.fold, total_get(e, total), int32(e, e->variant.block)));
-}
-
-static Val states_of(Emitter *e, int collective) {
-    int words = e->code->fold ? e->code->fold->count : 0;
-    for (int i = 0; i < collective; i++) words += fold_words(e->code->collectives.items[i]);
-    return element_at(e, e->i64, scratch_after_header(e), mul_int(e, argument(e, SLOT_UNITS), words));
+    Table parts = {total.fold, scratch_at(e, int32(e, FINAL_PARTS)), COMMON(e, units), .across_blocks = true};
+    Val *of_block = group_fold(e, total.fold, total_get(e, total), int32(e, e->variant.block));
+    finish_across_blocks(e, parts, index_of(e, 0), number, count, of_block);
 }
 
 typedef struct {
@@ -126,12 +132,14 @@ typedef struct {
 
 static void scan_cut(Emitter *e, void *context, Cut cut) {
     const Unit *unit = context;
-    Tile tile = striped_tile(e, cut, index_of(e, 0), slot(e, SLOT_END), position_of);
+    Tile tile = striped_tile(e, cut, index_of(e, 0), COMMON(e, positions), position_of);
+    for (int i = 0; i < tile.count; i++) tile.items[i].room = OWN(e, ScanArguments, room);
     tile_load(&tile);
     prefetch_later_tile(e, cut, index_of(e, 0));
-    for (const Inst *collective; (collective = tile_run(&tile));)
-        scan_tile(e, e->code->collectives.items[collective->index], &tile, states_of(e, collective->index),
-                  unit->number);
+    for (const Inst *collective; (collective = tile_run(&tile));) {
+        Val states = scratch_at(e, OWN_WORD(e, ScanArguments, states, collective->index));
+        scan_tile(e, e->code->collectives.items[collective->index], &tile, states, unit->number);
+    }
     tile_finish(&tile);
     if (unit->total.fold) fold_results(e, &tile, unit->total);
 }
@@ -141,15 +149,15 @@ void gpu_scan(Emitter *e) {
     Unit unit = {.total = e->code->fold ? total_new(e, e->code->fold) : (Total){0}};
     Loop units = begin_units(e);
     Var ticket = var_new(e, index_of(e, 0), "tile");
-    Branch several_tiles = begin_if(e, less(e, index_of(e, 1), slot(e, SLOT_UNITS)), "several_tiles");
+    Branch several_tiles = begin_if(e, less(e, index_of(e, 1), COMMON(e, units)), "several_tiles");
     set(e, ticket, take_ticket(e));
     end_if(e, several_tiles);
     unit.number = get(e, ticket);
     if (e->code->fold && !by_block) total_set(e, unit.total, identity(e, e->code->fold));
-    Branch any = begin_if(e, e->code->fold ? less(e, index_of(e, 0), slot(e, SLOT_END)) : NULL, "not_empty");
-    visit_cut(e, slot(e, SLOT_END), unit.number, scan_cut, &unit);
+    Branch any = begin_if(e, e->code->fold ? less(e, index_of(e, 0), COMMON(e, positions)) : NULL, "not_empty");
+    visit_cut(e, OWN(e, ScanArguments, whole_tiles), unit.number, scan_cut, &unit);
     end_if(e, any);
-    if (e->code->fold && !by_block) finish_part(e, unit.total, unit.number, slot(e, SLOT_UNITS));
+    if (e->code->fold && !by_block) finish_part(e, unit.total, unit.number, COMMON(e, units));
     end_units(e, units);
     if (by_block) finish_part(e, unit.total, resize(e, simt_block(e), e->index), resize(e, simt_grid(e), e->index));
 }
@@ -169,7 +177,7 @@ static void scan_rows(Emitter *e, void *context, const Val *rows, int count) {
     const Column *column = context;
     Tile tile = tile_new(e, e->code->body, 1, count);
     for (int i = 0; i < count; i++) {
-        tile_place(&tile, i, mul_add(e, rows[i], slot(e, SLOT_INNER), column->top), NULL, NULL);
+        tile_place(&tile, i, mul_add(e, rows[i], COMMON(e, inner), column->top), NULL, NULL);
         tile.items[i].dry = column->stop != NULL;
     }
     tile_load(&tile);
@@ -185,21 +193,18 @@ static void scan_rows(Emitter *e, void *context, const Val *rows, int count) {
 }
 
 static Val column_count(Emitter *e) {
-    return mul(e, slot(e, SLOT_OUTER), slot(e, SLOT_INNER));
+    return OWN(e, ColumnScanArguments, columns);
 }
 
 static Table part_totals(Emitter *e, int collective) {
-    Table table = {.base = states_of(e, 0), .count = mul(e, column_count(e), slot(e, SLOT_SPLITS))};
-    for (int i = 0; i <= collective; i++) {
-        if (table.fold) table.base = table_end(e, table);
-        table.fold = e->code->collectives.items[i];
-    }
-    return table;
+    return (Table){.fold = e->code->collectives.items[collective],
+                   .base = scratch_at(e, OWN_WORD(e, ColumnScanArguments, totals, collective)),
+                   .count = OWN(e, ColumnScanArguments, parts)};
 }
 
 static void walk_column(Emitter *e, Column *column) {
-    Val exists = less(e, column->split, slot(e, SLOT_SPLITS)),
-        earlier = choose(e, exists, column->split, index_of(e, 0));
+    Val exists = less(e, column->split, OWN(e, ColumnScanArguments, splits));
+    Val earlier = choose(e, exists, column->split, index_of(e, 0));
     column->running = NEW_ARRAY(e->arena, Total, e->code->collectives.count);
     for (const Inst *inst = e->code->body->body.first; inst; inst = inst == column->stop ? NULL : inst->next) {
         if (inst->op != IR_COLLECTIVE) continue;
@@ -217,26 +222,35 @@ static void walk_column(Emitter *e, Column *column) {
     end_if(e, real);
 }
 
-void gpu_scan_columns(Emitter *e) {
-    Val along = slot(e, SLOT_ALONG), inner = slot(e, SLOT_INNER), splits = slot(e, SLOT_SPLITS);
-    Loop unit = begin_units(e);
-    Val thread = add(e, mul_int(e, unit.index, e->variant.block), thread_index(e));
+static Column place_thread(Emitter *e, Val unit) {
+    Val along = COMMON(e, along);
+    Val inner = COMMON(e, inner);
+    Val splits = OWN(e, ColumnScanArguments, splits);
+    Val thread = add(e, mul_int(e, unit, e->variant.block), thread_index(e));
     Column column = {.number = modulo(e, thread, column_count(e)), .split = quotient(e, thread, column_count(e))};
-    column.top = mul_add(e, mul(e, quotient(e, column.number, inner), along), inner, modulo(e, column.number, inner));
-    column.rows = share_steps(e, along, minimum(e, column.split, splits), splits, slot(e, SLOT_SPAN), true);
-    Val phase = choose(e, is_int(e, splits, 1), index_of(e, e->code->collectives.count), slot(e, SLOT_PHASE));
+    Val top_row = mul(e, quotient(e, column.number, inner), along);
+    column.top = mul_add(e, top_row, inner, modulo(e, column.number, inner));
+    Val rows_a_split = OWN(e, ColumnScanArguments, rows_a_split);
+    column.rows = share_steps(e, along, minimum(e, column.split, splits), splits, rows_a_split, true);
+    return column;
+}
+
+void gpu_scan_columns(Emitter *e) {
+    Loop unit = begin_units(e);
+    Column column = place_thread(e, unit.index);
+    Val stage = add(e, COMMON(e, launch), OWN(e, ColumnScanArguments, skipped_launches));
     EACH_INST (inst, e->code->body->body) {
         if (inst->op != IR_COLLECTIVE) continue;
-        Branch totalling = begin_if(e, is_int(e, phase, inst->index), "total_parts");
+        Branch totalling = begin_if(e, is_int(e, stage, inst->index), "total_parts");
         column.stop = inst;
         walk_column(e, &column);
         end_if(e, totalling);
     }
-    Branch scanning = begin_if(e, is_int(e, phase, e->code->collectives.count), "scan_parts");
+    Branch scanning = begin_if(e, is_int(e, stage, e->code->collectives.count), "scan_parts");
     column.stop = NULL;
     if (e->code->fold) column.total = total_new(e, e->code->fold);
     walk_column(e, &column);
-    if (e->code->fold) finish_part(e, column.total, unit.index, slot(e, SLOT_UNITS));
+    if (e->code->fold) finish_part(e, column.total, unit.index, COMMON(e, units));
     end_if(e, scanning);
     end_units(e, unit);
 }

@@ -1,7 +1,15 @@
-// Scatters by atomics, into bins in shared memory where they fit. Unless it only counts there, a thread folds a run
-// of values for one bin before it touches memory, so that even a single crowded bin costs next to nothing.
+// Scatters by atomics. Where the bins fit in shared memory, each block has its own, and adds them to the result once,
+// at its end (privatisation; Nugteren et al., 2011). Few bins get several copies each, side by side, and a thread uses
+// the copy of its lane, so that lanes with one bin neither queue for a word nor meet in a bank:
+//
+//     shared memory    bin 0: c0 c1 c2 c3 | bin 1: c0 c1 c2 c3 | ...      and then the same for the next scalar
+//
+// Unless it only counts there, a thread also folds a run of values for one bin before it touches memory, so that even a
+// single crowded bin costs next to nothing. Folds without atomics never get here; see plan/scatters.c.
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/team.h"
+
+#include "schedule/gpu/scatter.h"
 
 // The bin that a thread is folding into, and what it has for it so far.
 typedef struct {
@@ -75,14 +83,13 @@ static void scatter_tile(Emitter *e, void *context, Tile *tile) {
 }
 
 static void clear_private_bins(Emitter *e, Scatter *s) {
-    s->copies_log2 = slot(e, SLOT_LANES_LOG2);
+    s->copies_log2 = OWN(e, ScatterArguments, copies_log2);
     s->copy = bit_and(e, thread_index(e), add_int(e, shift_left(e, index_of(e, 1), s->copies_log2), -1));
     s->private_bins = NEW_ARRAY(e->arena, Val, s->fold->count);
-    Val even_bins = bit_and(e, add_int(e, slot(e, SLOT_BINS), 1), index_of(e, -2)); // keeps the next scalar aligned
-    Val cells = shift_left(e, even_bins, s->copies_log2);
-    for (int i = 0; i < s->fold->count; i++)
-        s->private_bins[i] =
-            i ? element_at(e, private_type(e, i - 1), s->private_bins[i - 1], cells) : simt_dynamic_shared(e);
+    Val cells = OWN(e, ScatterArguments, cells);
+    s->private_bins[0] = simt_dynamic_shared(e);
+    for (int i = 1; i < s->fold->count; i++)
+        s->private_bins[i] = element_at(e, private_type(e, i - 1), s->private_bins[i - 1], cells);
     Loop cell = begin_for(e, thread_index(e), cells, index_of(e, e->variant.block), "clear");
     for (int i = 0; i < s->fold->count; i++)
         store(e, LLVMConstNull(private_type(e, i)), element_at(e, private_type(e, i), s->private_bins[i], cell.index));
@@ -93,7 +100,7 @@ static void clear_private_bins(Emitter *e, Scatter *s) {
 static void merge_private_bins(Emitter *e, const Scatter *s) {
     simt_barrier(e);
     Val copies = shift_left(e, index_of(e, 1), s->copies_log2), *values = NEW_ARRAY(e->arena, Val, s->fold->count);
-    Loop bin = begin_for(e, thread_index(e), slot(e, SLOT_BINS), index_of(e, e->variant.block), "merge");
+    Loop bin = begin_for(e, thread_index(e), OWN(e, ScatterArguments, bins), index_of(e, e->variant.block), "merge");
     Total total = total_new(e, s->fold);
     Loop copy = begin_count(e, index_of(e, 0), copies, "copy");
     // Each lane starts from its own copy, and so from its own bank.
@@ -112,12 +119,30 @@ static void merge_private_bins(Emitter *e, const Scatter *s) {
     end_rolled_loop(e, bin);
 }
 
-void gpu_scatter(Emitter *e) {
-    Scatter s = {.fold = e->code->fold, .run_count = e->code->body->results.count / (1 + e->code->fold->count)};
+// The body yields a bin and its operands, once or more, and each of those has a run of its own.
+static Scatter begin_scatter(Emitter *e) {
+    const Fold *fold = e->code->fold;
+    Scatter s = {.fold = fold, .run_count = e->code->body->results.count / (1 + fold->count)};
     s.runs = NEW_ARRAY(e->arena, Run, s.run_count);
-    for (int i = 0; i < s.run_count; i++) s.runs[i] = (Run){var_new(e, index_of(e, -1), "bin"), total_new(e, s.fold)};
-    if (e->variant.form == FORM_PRIVATE_BINS) clear_private_bins(e, &s);
-    walk_tiles(e, scatter_tile, &s);
-    for (int i = 0; i < s.run_count; i++) flush(e, &s, s.runs[i], LLVMConstAllOnes(e->i1));
-    if (s.private_bins) merge_private_bins(e, &s);
+    for (int i = 0; i < s.run_count; i++) s.runs[i] = (Run){var_new(e, index_of(e, -1), "bin"), total_new(e, fold)};
+    return s;
+}
+
+static void scatter_tiles(Emitter *e, Scatter *s) {
+    Loop unit = begin_units(e);
+    run_numbered_tile(e, OWN(e, ScatterArguments, whole_tiles), unit.index, scatter_tile, s);
+    end_units(e, unit);
+    for (int i = 0; i < s->run_count; i++) flush(e, s, s->runs[i], LLVMConstAllOnes(e->i1));
+}
+
+void gpu_scatter_privately(Emitter *e) {
+    Scatter s = begin_scatter(e);
+    clear_private_bins(e, &s);
+    scatter_tiles(e, &s);
+    merge_private_bins(e, &s);
+}
+
+void gpu_scatter_atomically(Emitter *e) {
+    Scatter s = begin_scatter(e);
+    scatter_tiles(e, &s);
 }

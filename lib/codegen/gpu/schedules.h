@@ -1,4 +1,4 @@
-// One schedule for each form of kernel. Each emits the whole body of the function in hand.
+// The emitter of each form in schedule/forms.h. Each emits the whole body of the function in hand.
 #pragma once
 
 #include "codegen/emit.h"
@@ -9,7 +9,8 @@ void gpu_reduce_columns(Emitter *e);
 void gpu_resident_rows(Emitter *e);
 void gpu_scan(Emitter *e);
 void gpu_scan_columns(Emitter *e);
-void gpu_scatter(Emitter *e);
+void gpu_scatter_privately(Emitter *e);
+void gpu_scatter_atomically(Emitter *e);
 void gpu_partition(Emitter *e);
 void gpu_trip(Emitter *e);
 void gpu_loop(Emitter *e);

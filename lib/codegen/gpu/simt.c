@@ -29,7 +29,7 @@ Val simt_block(Emitter *e) {
 
 Val simt_grid(Emitter *e) {
     Val grid = read_register(e, "simt_grid", "llvm.nvvm.read.ptx.sreg.nctaid.x");
-    return e->kernel->member ? minimum(e, grid, resize(e, slot(e, SLOT_UNITS), e->i32)) : grid;
+    return e->kernel->member ? minimum(e, grid, resize(e, COMMON(e, units), e->i32)) : grid;
 }
 
 Val simt_lane(Emitter *e) {

@@ -17,7 +17,7 @@ Val thread_index(Emitter *e) {
 Loop begin_units(Emitter *e) {
     Val first = resize(e, simt_block(e), e->index);
     if (!e->variant.strides) return (Loop){.index = first};
-    return begin_for(e, first, slot(e, SLOT_UNITS), resize(e, simt_grid(e), e->index), "unit");
+    return begin_for(e, first, COMMON(e, units), resize(e, simt_grid(e), e->index), "unit");
 }
 
 void end_units(Emitter *e, Loop units) {
@@ -39,11 +39,11 @@ static Val count_block(Emitter *e, LLVMTypeRef type, Val address, bool releases)
 }
 
 Val take_ticket(Emitter *e) {
-    return count_block(e, e->index, slot(e, SLOT_SCRATCH), false);
+    return count_block(e, e->index, ADDRESS(e, scratch), false);
 }
 
 Val arrives_last(Emitter *e, Val counter, Val count) {
-    Val tickets = element_at(e, e->i8, slot(e, SLOT_STATE), int32(e, offsetof(RunState, tickets)));
+    Val tickets = element_at(e, e->i8, ADDRESS(e, state), int32(e, offsetof(RunState, tickets)));
     Val address = element_at(e, e->i32, tickets, counter);
     Val last = equal(e, add_int(e, count_block(e, e->i32, address, true), 1), resize(e, count, e->i32));
     Branch reset = begin_if(e, bit_and(e, last, is_int(e, simt_thread(e), 0)), "reset");
@@ -54,33 +54,40 @@ Val arrives_last(Emitter *e, Val counter, Val count) {
 
 // --- Walking
 
-Share share_steps(Emitter *e, Val steps, Val lane, Val lanes, Val span, bool in_order) {
+Share share_steps(Emitter *e, Val steps, Val lane, Val lanes, Val steps_a_lane, bool in_order) {
     if (!in_order) return (Share){lane, steps, lanes};
-    Val first = minimum(e, mul(e, lane, span), steps);
-    return (Share){first, minimum(e, add(e, first, span), steps), index_of(e, 1)};
+    Val first = minimum(e, mul(e, lane, steps_a_lane), steps);
+    return (Share){first, minimum(e, add(e, first, steps_a_lane), steps), index_of(e, 1)};
+}
+
+// Goes on from `next` for as long as `count` more steps lie in the share.
+static void walk_in_batches(Emitter *e, Share share, Var next, int count, VisitSteps visit, void *context) {
+    Val *steps = NEW_ARRAY(e->arena, Val, count);
+    Loop loop = begin_loop(e, count > 1 ? "tiles" : "rest");
+    steps[0] = get(e, next);
+    for (int i = 1; i < count; i++) steps[i] = add(e, steps[i - 1], share.stride);
+    Val last = steps[count - 1];
+    leave_unless(e, loop, less(e, last, share.end));
+    visit(e, context, steps, count);
+    set(e, next, add(e, last, share.stride));
+    end_rolled_loop(e, loop);
 }
 
 void walk(Emitter *e, Share share, int depth, VisitSteps visit, void *context) {
     Var next = var_new(e, share.first, "step");
-    Val *steps = NEW_ARRAY(e->arena, Val, depth);
-    for (int count = depth; count; count = count > 1) {
-        Loop loop = begin_loop(e, count > 1 ? "tiles" : "rest");
-        for (int i = 0; i < count; i++) steps[i] = i ? add(e, steps[i - 1], share.stride) : get(e, next);
-        leave_unless(e, loop, less(e, steps[count - 1], share.end));
-        visit(e, context, steps, count);
-        set(e, next, add(e, steps[count - 1], share.stride));
-        end_rolled_loop(e, loop);
-    }
+    if (depth > 1) walk_in_batches(e, share, next, depth, visit, context);
+    walk_in_batches(e, share, next, 1, visit, context);
 }
 
-void visit_cut(Emitter *e, Val count, Val number, VisitCut visit, void *context) {
+// With one item a thread the two kinds are as large, and the thin one serves for both.
+void visit_cut(Emitter *e, Val whole_tiles, Val number, VisitCut visit, void *context) {
     Variant v = e->variant;
     int items = v.width * v.depth;
-    Val size = index_of(e, (int64_t)v.block * items), whole_tiles = quotient(e, count, size);
     Branch whole = begin_if(e, items > 1 ? less(e, number, whole_tiles) : LLVMConstNull(e->i1), "whole");
-    if (items > 1) visit(e, context, (Cut){mul(e, number, size), v.width, v.depth, false});
+    if (items > 1) visit(e, context, (Cut){mul_int(e, number, (int64_t)v.block * items), v.width, v.depth, false});
     begin_else(e, &whole);
-    visit(e, context, (Cut){mul_int(e, add(e, number, mul_int(e, whole_tiles, items - 1)), v.block), 1, 1, true});
+    Val blocks_before = add(e, number, mul_int(e, whole_tiles, items - 1)); // a whole tile counts as `items` of them
+    visit(e, context, (Cut){mul_int(e, blocks_before, v.block), 1, 1, true});
     end_if(e, whole);
 }
 
@@ -90,10 +97,10 @@ Tile striped_tile(Emitter *e, Cut cut, Val first, Val end, Val (*position_of)(Em
     Val in_tile = add(e, mul_int(e, simt_warp(e), stripe * cut.depth), mul_int(e, simt_lane(e), cut.width));
     first = add(e, add(e, first, cut.start), resize(e, in_tile, e->index));
     for (int vector = 0; vector < cut.depth; vector++) {
-        Val wanted = add_int(e, first, vector * stripe),
-            ordinal = cut.thin ? minimum(e, wanted, add_int(e, end, -1)) : wanted;
-        tile_place(&tile, vector, position_of ? position_of(e, ordinal) : ordinal, NULL,
-                   cut.thin ? less(e, wanted, end) : NULL);
+        Val wanted = add_int(e, first, vector * stripe);
+        Val ordinal = cut.thin ? minimum(e, wanted, add_int(e, end, -1)) : wanted;
+        Val position = position_of ? position_of(e, ordinal) : ordinal;
+        tile_place(&tile, vector, position, NULL, cut.thin ? less(e, wanted, end) : NULL);
     }
     return tile;
 }
@@ -104,9 +111,9 @@ void prefetch_later_tile(Emitter *e, Cut cut, Val first) {
     if (cut.thin || !element_bytes || has_inner_axes(e->kernel)) return;
     int64_t distance = round_up((int64_t)PREFETCH_BYTES * e->target->chip.multiprocessors / element_bytes, size);
     Val later = add_int(e, add(e, first, cut.start), distance);
-    Branch asks =
-        begin_if(e, bit_and(e, is_int(e, simt_thread(e), 0), less(e, add_int(e, later, size - 1), slot(e, SLOT_END))),
-                 "prefetch");
+    Val is_first_thread = is_int(e, simt_thread(e), 0);
+    Val later_tile_exists = less(e, add_int(e, later, size - 1), COMMON(e, positions));
+    Branch asks = begin_if(e, bit_and(e, is_first_thread, later_tile_exists), "prefetch");
     for (int i = 0; i < e->kernel->buffers.count; i++) {
         const Buffer *buffer = &e->kernel->buffers.items[i];
         if (buffer->tile_loaded) simt_prefetch(e, buffer_at(e, i, later), size * scalar_bytes(buffer->type));
@@ -121,8 +128,8 @@ typedef struct {
 
 static void run_cut(Emitter *e, void *context, Cut cut) {
     const TileWalk *w = context;
-    Val first = add(e, add(e, slot(e, SLOT_ORIGIN), cut.start), mul_int(e, thread_index(e), cut.width));
-    Branch inside = begin_if(e, cut.thin ? less(e, first, slot(e, SLOT_END)) : NULL, "inside");
+    Val first = add(e, cut.start, mul_int(e, thread_index(e), cut.width));
+    Branch inside = begin_if(e, cut.thin ? less(e, first, COMMON(e, positions)) : NULL, "inside");
     Tile tile = tile_new(e, e->code->body, cut.width, cut.depth);
     for (int vector = 0; vector < cut.depth; vector++)
         tile_place(&tile, vector, add_int(e, first, (int64_t)vector * e->variant.block * cut.width), NULL, NULL);
@@ -131,14 +138,8 @@ static void run_cut(Emitter *e, void *context, Cut cut) {
     end_if(e, inside);
 }
 
-void walk_tiles(Emitter *e, VisitTile visit, void *context) {
-    Loop unit = begin_units(e);
-    Val number = unit.index;
-    if (takes_turns_backwards(e->kernel))
-        number =
-            choose(e, is_int(e, slot(e, SLOT_PASS), 0), number, sub(e, add_int(e, slot(e, SLOT_UNITS), -1), number));
-    visit_cut(e, sub(e, slot(e, SLOT_END), slot(e, SLOT_ORIGIN)), number, run_cut, &(TileWalk){visit, context});
-    end_units(e, unit);
+void run_numbered_tile(Emitter *e, Val whole_tiles, Val number, VisitTile visit, void *context) {
+    visit_cut(e, whole_tiles, number, run_cut, &(TileWalk){visit, context});
 }
 
 // --- Folding
@@ -225,9 +226,9 @@ static void add_entries(Emitter *e, void *context, const Val *steps, int count) 
 
 Val *fold_entries(Emitter *e, Table table, Val first, Val stride, Val count, Val lane, Val lanes) {
     Entries entries = {table, first, stride, total_new(e, table.fold)};
-    Val span = quotient(e, add(e, count, add_int(e, lanes, -1)), lanes);
-    walk(e, share_steps(e, count, lane, lanes, span, !table.fold->commutative), ENTRIES_IN_FLIGHT, add_entries,
-         &entries);
+    Val entries_a_lane = quotient(e, add(e, count, add_int(e, lanes, -1)), lanes);
+    Share share = share_steps(e, count, lane, lanes, entries_a_lane, !table.fold->commutative);
+    walk(e, share, ENTRIES_IN_FLIGHT, add_entries, &entries);
     return total_get(e, entries.total);
 }
 
@@ -237,8 +238,8 @@ void finish_across_blocks(Emitter *e, Table parts, Val position, Val part, Val p
     table_set(e, parts, add(e, first, part), total);
     end_if(e, leader);
     Branch last = begin_if(e, arrives_last(e, position, part_count), "last_block");
-    total = group_fold(e, parts.fold, fold_entries(e, parts, first, index_of(e, 1), part_count, thread_index(e), block),
-                       block);
+    Val *of_thread = fold_entries(e, parts, first, index_of(e, 1), part_count, thread_index(e), block);
+    total = group_fold(e, parts.fold, of_thread, block);
     leader = begin_if(e, is_int(e, simt_thread(e), 0), "leader");
     finish_folds(e, position, 1, &total);
     end_if(e, leader);

@@ -19,8 +19,8 @@ typedef struct {
     Val first, end, stride;
 } Share;
 
-// Lanes take turns if the order is free, and otherwise `span` consecutive steps each.
-Share share_steps(Emitter *e, Val steps, Val lane, Val lanes, Val span, bool in_order);
+// Lanes take turns if the order is free, and otherwise `steps_a_lane` consecutive steps each.
+Share share_steps(Emitter *e, Val steps, Val lane, Val lanes, Val steps_a_lane, bool in_order);
 // Visits a share `depth` steps at a time, and what is left one at a time.
 typedef void (*VisitSteps)(Emitter *e, void *context, const Val *steps, int count);
 void walk(Emitter *e, Share share, int depth, VisitSteps visit, void *context);
@@ -34,7 +34,7 @@ typedef struct {
 
 // Emits `visit` for either kind that tile `number` may be.
 typedef void (*VisitCut)(Emitter *e, void *context, Cut cut);
-void visit_cut(Emitter *e, Val count, Val number, VisitCut visit, void *context);
+void visit_cut(Emitter *e, Val whole_tiles, Val number, VisitCut visit, void *context);
 
 // A tile in which each warp holds a run of positions, as stripes of one vector a lane. The cut is of the sequence from
 // `first` to `end`, and `position_of`, if not NULL, tells where each of its members lies.
@@ -44,9 +44,9 @@ Tile striped_tile(Emitter *e, Cut cut, Val first, Val end, Val (*position_of)(Em
 // memory busy, and lets that tile publish its total sooner.
 void prefetch_later_tile(Emitter *e, Cut cut, Val first);
 
-// Visits every position from the origin to the end in finished tiles, each in the block that the unit falls to.
+// Runs the body of a kernel without collectives through tile `number` of all positions, and then visits that.
 typedef void (*VisitTile)(Emitter *e, void *context, Tile *tile);
-void walk_tiles(Emitter *e, VisitTile visit, void *context);
+void run_numbered_tile(Emitter *e, Val whole_tiles, Val number, VisitTile visit, void *context);
 
 // The fold of the operands of one vector of a tile that is paused at a collective.
 Val *fold_vector(Emitter *e, const Fold *fold, const Tile *tile, int vector);

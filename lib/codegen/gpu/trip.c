@@ -1,31 +1,48 @@
-// Several passes of a stencil loop over one tile, which stays in registers meanwhile.
+// Several passes of a stencil loop over one tile, which stays in registers meanwhile. How tiles cover the array is
+// drawn in schedule/gpu/trip.h, and how the loop became one body is told in plan/trips.c.
 //
-// Each thread holds a patch of cells. Neighbours along the last axis come by shuffles, and along the others through
-// shared memory. What would come from beyond the tile is whatever is there: that is how its rim goes stale.
+// Each thread holds a patch of cells. For a tile of rank 2, with patches of 2 x 4 and 3 x 2 threads:
+//
+//     0 0 0 0 | 1 1 1 1 | 2 2 2 2       the number of the thread that holds each cell
+//     0 0 0 0 | 1 1 1 1 | 2 2 2 2
+//     ---------------------------       across this line, rows pass through shared memory
+//     3 3 3 3 | 4 4 4 4 | 5 5 5 5       across a |, cells pass by shuffles, since the threads are of one warp
+//     3 3 3 3 | 4 4 4 4 | 5 5 5 5
+//
+// Most neighbours are thus in the thread's own registers. At each collective, threads publish the rows that others
+// want, meet at one barrier, and fetch the ring around their patches; a corner is a shuffle of a row that was fetched.
+// What would come from beyond the tile is whatever is there: that is how its halo goes stale.
+//
+// This is overlapped tiling (Holewinski et al., 2012), with the tile in registers and not in shared memory, as in AN5D
+// (Matsumura et al., 2020). Unlike AN5D it streams along no axis. A tile far from every border runs a copy of the body
+// that knows nothing of them.
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/team.h"
 
-#include "schedule/tiling.h"
+#include "schedule/gpu/trip.h"
+#include "support/basics.h"
 
 #include <stdlib.h>
 
 enum { LAST = TILE_AXES - 1 };
+
+#define AXIS_ARGUMENT(e, member, axis) resize(e, OWN_WORD(e, TripArguments, member, axis), (e)->index)
 
 // Where a tile and the thread's patch lie along one axis. All but the indices count from the start of the tile.
 typedef struct {
     Val size, halo, stride, tiles;
     Val origin, first;
     Val first_kept, end_kept;
-    Val open_below, open_above; // whether the tile has a rim there
+    Val open_below, open_above; // whether the tile has a halo there
     Val end;                    // of the cells that exist
     Val *indices;               // of the patch's cells in the array
-} Span;
+} PlacedAxis;
 
 typedef struct {
     Emitter *e;
     const Trip *trip;
     Variant v;
-    Span spans[TILE_AXES];
+    PlacedAxis axes[TILE_AXES];
     int cells;
     Var *held; // by cell, and then by what it holds
     Var side;  // of the double buffer, in bytes
@@ -56,70 +73,77 @@ static int thread_stride(const Walker *w, int axis) {
 // --- Placing the tile
 
 // Cells past the end repeat the last ones; or, if the axis wraps, the first.
-static void find_indices(Walker *w, int axis, Val start, Val halo) {
+static void find_indices(Walker *w, int axis, Val start) {
     Emitter *e = w->e;
-    Span *s = &w->spans[axis];
+    PlacedAxis *a = &w->axes[axis];
     int width = axis == LAST ? w->v.width : 1;
-    Val wrapped = NULL;
-    if (w->trip->wraps[axis])
-        wrapped = add(e, modulo(e, add(e, start, s->first), s->size), sub(e, s->size, modulo(e, halo, s->size)));
-    s->indices = NEW_ARRAY(e->arena, Val, w->v.patch[axis]);
+    Val first = add(e, start, a->first);
+    Val wrapped = NULL; // the next index, or that plus the size
+    if (w->trip->wraps[axis]) wrapped = add(e, modulo(e, first, a->size), AXIS_ARGUMENT(e, wrapped_origin, axis));
+    a->indices = NEW_ARRAY(e->arena, Val, w->v.patch[axis]);
     for (int i = 0; i < w->v.patch[axis]; i++) {
         if (i % width) {
-            s->indices[i] = add_int(e, s->indices[i - 1], 1);
+            a->indices[i] = add_int(e, a->indices[i - 1], 1);
         } else if (wrapped) {
-            s->indices[i] = choose(e, less(e, wrapped, s->size), wrapped, sub(e, wrapped, s->size));
-            wrapped = add_int(e, s->indices[i], width);
+            a->indices[i] = choose(e, less(e, wrapped, a->size), wrapped, sub(e, wrapped, a->size));
+            wrapped = add_int(e, a->indices[i], width);
         } else {
-            s->indices[i] = minimum(e, add_int(e, add(e, start, s->first), i), add_int(e, s->size, -width));
+            a->indices[i] = minimum(e, add_int(e, first, i), add_int(e, a->size, -width));
         }
     }
 }
 
-// It follows count_trip_tiles.
-static void cut_axis(Walker *w, int axis) {
+// What is known whatever the sizes stays a constant, which spares registers and tests.
+static void read_cut(Walker *w, int axis) {
     Emitter *e = w->e;
-    Span *s = &w->spans[axis];
-    int width = axis == LAST ? w->v.width : 1;
-    Val one = index_of(e, 1), extent = index_of(e, tile_extent(w->v, axis));
-    s->size = axis < TILE_AXES - e->kernel->kernel->domain.rank ? one : slot(e, (Slot)(SLOT_OUTER + axis));
-    s->halo = bit_and(e, add_int(e, mul_int(e, slot(e, SLOT_SPAN), w->trip->reach.cells[axis]), width - 1),
-                      index_of(e, -width));
-    Val whole = w->trip->wraps[axis] ? LLVMConstNull(e->i1) : bit_not(e, less(e, extent, s->size)),
-        rims = mul_int(e, s->halo, 2);
-    Val covered = w->trip->wraps[axis] ? s->size : choose(e, whole, one, sub(e, s->size, rims));
-    s->stride = choose(e, whole, extent, sub(e, extent, rims));
-    s->tiles = add_int(e, quotient(e, add_int(e, covered, -1), s->stride), 1);
+    PlacedAxis *a = &w->axes[axis];
+    bool is_absent = axis < TILE_AXES - e->kernel->kernel->domain.rank;
+    bool has_halo = w->trip->reach.cells[axis] > 0;
+    if (is_absent)
+        a->size = index_of(e, 1);
+    else
+        a->size = axis == 0 ? COMMON(e, outer) : axis == 1 ? COMMON(e, along) : COMMON(e, inner);
+    a->tiles = is_absent ? index_of(e, 1) : AXIS_ARGUMENT(e, tiles, axis);
+    a->halo = has_halo ? AXIS_ARGUMENT(e, halo, axis) : index_of(e, 0);
+    a->stride = has_halo ? AXIS_ARGUMENT(e, stride, axis) : index_of(e, tile_extent(w->v, axis));
+}
+
+static Val start_of_patch(const Walker *w, int axis) {
+    Emitter *e = w->e;
+    Val threads_before = quotient(e, thread_index(e), index_of(e, thread_stride(w, axis)));
+    return mul_int(e, modulo(e, threads_before, index_of(e, w->v.threads[axis])), w->v.patch[axis]);
 }
 
 static void place_along(Walker *w, int axis, Val tile) {
     Emitter *e = w->e;
-    Span *s = &w->spans[axis];
-    bool wraps = w->trip->wraps[axis];
-    Val zero = index_of(e, 0), extent = index_of(e, tile_extent(w->v, axis)), halo = s->halo,
-        whole = is_int(e, s->tiles, 1);
-    Val start = mul(e, tile, s->stride), is_last = equal(e, add_int(e, tile, 1), s->tiles),
-        always = LLVMConstAllOnes(e->i1);
-
-    // The last tile is moved back to end with the array, so that only the edges of patches ever meet a border.
-    s->origin = wraps ? sub(e, start, halo) : choose(e, whole, zero, minimum(e, start, sub(e, s->size, extent)));
-    s->first = mul_int(
-        e,
-        modulo(e, quotient(e, thread_index(e), index_of(e, thread_stride(w, axis))), index_of(e, w->v.threads[axis])),
-        w->v.patch[axis]);
-    s->open_below = wraps ? always : less(e, zero, tile);
-    s->open_above = wraps ? always : bit_not(e, is_last);
-    s->end = sub(e, s->size, s->origin);
-    s->first_kept = wraps ? halo : choose(e, s->open_below, sub(e, add(e, start, halo), s->origin), zero);
-    s->end_kept = choose(e, is_last, s->end, sub(e, extent, halo));
-    find_indices(w, axis, wraps ? start : s->origin, halo);
+    PlacedAxis *a = &w->axes[axis];
+    Val zero = index_of(e, 0);
+    Val extent = index_of(e, tile_extent(w->v, axis));
+    Val start = mul(e, tile, a->stride);
+    Val is_last = equal(e, add_int(e, tile, 1), a->tiles);
+    a->first = start_of_patch(w, axis);
+    if (w->trip->wraps[axis]) {
+        a->origin = sub(e, start, a->halo);
+        a->open_below = a->open_above = LLVMConstAllOnes(e->i1);
+        a->first_kept = a->halo;
+    } else {
+        // The last tile is moved back to end with the array, so that only the edges of patches ever meet a border.
+        Val moved_back = minimum(e, start, sub(e, a->size, extent));
+        a->origin = choose(e, is_int(e, a->tiles, 1), zero, moved_back);
+        a->open_below = less(e, zero, tile);
+        a->open_above = bit_not(e, is_last);
+        a->first_kept = choose(e, a->open_below, sub(e, add(e, start, a->halo), a->origin), zero);
+    }
+    a->end = sub(e, a->size, a->origin);
+    a->end_kept = choose(e, is_last, a->end, sub(e, extent, a->halo));
+    find_indices(w, axis, w->trip->wraps[axis] ? start : a->origin);
 }
 
 static void place_tile(Walker *w, Val number) {
     for (int axis = LAST; axis >= 0; axis--) {
-        cut_axis(w, axis);
-        place_along(w, axis, modulo(w->e, number, w->spans[axis].tiles));
-        number = quotient(w->e, number, w->spans[axis].tiles);
+        read_cut(w, axis);
+        place_along(w, axis, modulo(w->e, number, w->axes[axis].tiles));
+        number = quotient(w->e, number, w->axes[axis].tiles);
     }
 }
 
@@ -127,19 +151,20 @@ static Val is_interior(const Walker *w) {
     Emitter *e = w->e;
     Val interior = LLVMConstAllOnes(e->i1);
     for (int axis = 0; axis < TILE_AXES; axis++) {
-        const Span *s = &w->spans[axis];
+        const PlacedAxis *a = &w->axes[axis];
         int margin = w->trip->margin.cells[axis];
         if (!margin) continue;
-        Val after_start = bit_and(e, less(e, index_of(e, margin - 1), s->origin), less(e, s->origin, s->size));
-        interior = bit_and(e, interior,
-                           bit_and(e, after_start, less(e, index_of(e, tile_extent(w->v, axis) + margin - 1), s->end)));
+        // An origin before the start has wrapped, and so is not below the size.
+        Val clears_start = bit_and(e, less(e, index_of(e, margin - 1), a->origin), less(e, a->origin, a->size));
+        Val clears_end = less(e, index_of(e, tile_extent(w->v, axis) + margin - 1), a->end);
+        interior = bit_and(e, interior, bit_and(e, clears_start, clears_end));
     }
     return interior;
 }
 
 static Val lies_between(const Walker *w, int axis, int at, Val first, Val end) {
-    Val place = add_int(w->e, w->spans[axis].first, at);
-    return bit_and(w->e, bit_not(w->e, less(w->e, place, first)), less(w->e, place, end));
+    Val in_tile = add_int(w->e, w->axes[axis].first, at);
+    return bit_and(w->e, bit_not(w->e, less(w->e, in_tile, first)), less(w->e, in_tile, end));
 }
 
 // --- Loading and storing
@@ -151,7 +176,7 @@ static Val to_held(Emitter *e, Scalar type, Val value) {
 static Val offset_of(const Walker *w, int number) {
     Val offset = index_of(w->e, 0);
     for (int axis = 0; axis < TILE_AXES; axis++)
-        offset = mul_add(w->e, offset, w->spans[axis].size, w->spans[axis].indices[cell_of(w, number).at[axis]]);
+        offset = mul_add(w->e, offset, w->axes[axis].size, w->axes[axis].indices[cell_of(w, number).at[axis]]);
     return offset;
 }
 
@@ -176,9 +201,9 @@ static void store_patch(Walker *w) {
         Cell cell = cell_of(w, number);
         Val kept = LLVMConstAllOnes(e->i1), offset = index_of(e, 0), values[MAX_WIDTH];
         for (int axis = 0; axis < TILE_AXES; axis++) {
-            const Span *s = &w->spans[axis];
-            kept = bit_and(e, kept, lies_between(w, axis, cell.at[axis], s->first_kept, s->end_kept));
-            offset = mul_add(e, offset, s->size, add(e, add(e, s->origin, s->first), index_of(e, cell.at[axis])));
+            const PlacedAxis *a = &w->axes[axis];
+            kept = bit_and(e, kept, lies_between(w, axis, cell.at[axis], a->first_kept, a->end_kept));
+            offset = mul_add(e, offset, a->size, add(e, add(e, a->origin, a->first), index_of(e, cell.at[axis])));
         }
         Branch branch = begin_if(e, kept, "kept");
         for (int h = 0; h < w->trip->held.count; h++) {
@@ -247,31 +272,45 @@ static int publish_rows(const Walker *w, Ring *ring, int start) {
 
 // Moves a cell into the patch along one axis, and returns how many patches away it was.
 static int bring_home(const Walker *w, Cell *cell, int axis) {
-    int length = w->v.patch[axis], away = (cell->at[axis] + length * MAX_BLOCK) / length - MAX_BLOCK;
+    int length = w->v.patch[axis];
+    int away = cell->at[axis] >= 0 ? cell->at[axis] / length : -(int)divide_up(-cell->at[axis], length);
     cell->at[axis] -= away * length;
     return w->v.threads[axis] > 1 ? away : 0;
 }
 
-static Val value_at(const Walker *w, const Ring *ring, Cell cell) {
+// Fetches the whole piece that a cell is part of, from the thread that is some patches away along the first two axes.
+static void fetch_piece(const Walker *w, const Ring *ring, Cell home, int planes, int rows, Val *known) {
     Emitter *e = w->e;
+    int length = piece_length(w, ring);
+    int within = home.at[LAST] % length;
+    home.at[LAST] -= within;
+    Val thread = add(e, simt_thread(e), int32(e, planes * thread_stride(w, 0) + rows * thread_stride(w, 1)));
+    Val in_block = bit_and(e, thread, int32(e, w->v.block - 1));
+    Val piece = load(e, piece_type(w, ring), piece_at(w, ring, home, in_block));
+    LLVMSetAlignment(piece, (unsigned)(length * scalar_bytes(ring->value->type)));
+    for (int i = 0; i < length; i++) known[i - within] = LLVMBuildExtractElement(e->builder, piece, int32(e, i), "");
+}
+
+static Val from_other_lane(Emitter *e, Val value, int lanes) {
+    if (!lanes) return value;
+    return simt_shuffle(e, lanes > 0 ? SHUFFLE_DOWN : SHUFFLE_UP, value, int32(e, MIN(abs(lanes), WARP - 1)));
+}
+
+static Val value_at(const Walker *w, const Ring *ring, Cell cell) {
     Val *known = known_at(w, ring, cell);
     if (*known) return *known;
     Cell home = cell;
     int lanes = bring_home(w, &home, LAST);
     if (home.at[LAST] != cell.at[LAST]) {
-        Val value = value_at(w, ring, home);
-        return *known = lanes ? simt_shuffle(e, lanes > 0 ? SHUFFLE_DOWN : SHUFFLE_UP, value,
-                                             int32(e, MIN(abs(lanes), WARP - 1)))
-                              : value;
+        *known = from_other_lane(w->e, value_at(w, ring, home), lanes);
+        return *known;
     }
-    int planes = bring_home(w, &home, 0), rows = bring_home(w, &home, 1), length = piece_length(w, ring);
-    if (!planes && !rows) return *known = *known_at(w, ring, home);
-    Val thread = add(e, simt_thread(e), int32(e, planes * thread_stride(w, 0) + rows * thread_stride(w, 1)));
-    int within = home.at[LAST] % length;
-    home.at[LAST] -= within;
-    Val piece = load(e, piece_type(w, ring), piece_at(w, ring, home, bit_and(e, thread, int32(e, w->v.block - 1))));
-    LLVMSetAlignment(piece, (unsigned)(length * scalar_bytes(ring->value->type)));
-    for (int i = 0; i < length; i++) known[i - within] = LLVMBuildExtractElement(e->builder, piece, int32(e, i), "");
+    int planes = bring_home(w, &home, 0);
+    int rows = bring_home(w, &home, 1);
+    if (planes || rows)
+        fetch_piece(w, ring, home, planes, rows, known);
+    else
+        *known = *known_at(w, ring, home);
     return *known;
 }
 
@@ -321,10 +360,10 @@ static Val is_fresh(const Walker *w, Cell cell, Val pass, Reach stage) {
     Emitter *e = w->e;
     Val fresh = LLVMConstAllOnes(e->i1), zero = index_of(e, 0);
     for (int axis = 0; axis < TILE_AXES; axis++) {
-        const Span *s = &w->spans[axis];
+        const PlacedAxis *a = &w->axes[axis];
         Val stale = add_int(e, mul_int(e, pass, w->trip->reach.cells[axis]), stage.cells[axis]);
-        Val end = choose(e, s->open_above, sub(e, index_of(e, tile_extent(w->v, axis)), stale), s->end);
-        fresh = bit_and(e, fresh, lies_between(w, axis, cell.at[axis], choose(e, s->open_below, stale, zero), end));
+        Val end = choose(e, a->open_above, sub(e, index_of(e, tile_extent(w->v, axis)), stale), a->end);
+        fresh = bit_and(e, fresh, lies_between(w, axis, cell.at[axis], choose(e, a->open_below, stale, zero), end));
     }
     return fresh;
 }
@@ -332,10 +371,12 @@ static Val is_fresh(const Walker *w, Cell cell, Val pass, Reach stage) {
 static void place_cell(const Walker *w, int axis, int at, Val *arguments) {
     Emitter *e = w->e;
     int margin = w->trip->margin.cells[axis];
-    Val index = w->spans[axis].indices[at], enough = index_of(e, margin),
-        after = sub(e, add_int(e, w->spans[axis].size, -1), index);
-    bool clear_before = at >= margin && !w->trip->wraps[axis],
-         clear_after = at + margin < w->v.patch[axis] && w->v.snug >> axis & 1;
+    Val index = w->axes[axis].indices[at];
+    Val enough = index_of(e, margin);
+    Val after = sub(e, add_int(e, w->axes[axis].size, -1), index);
+    bool is_snug = w->v.snug & 1U << axis;
+    bool clear_before = at >= margin && !w->trip->wraps[axis];
+    bool clear_after = at + margin < w->v.patch[axis] && is_snug;
     arguments[CELL_INDEX] = resize(e, index, e->i64);
     arguments[CELLS_BEFORE] = resize(e, clear_before ? enough : minimum(e, index, enough), e->i64);
     arguments[CELLS_AFTER] = resize(e, clear_after ? enough : minimum(e, after, enough), e->i64);
@@ -347,7 +388,7 @@ static Val *cell_arguments(const Walker *w, int number, Val pass, const bool *us
     Cell cell = cell_of(w, number);
     Val *arguments = NEW_ARRAY(e->arena, Val, trip_fresh_argument(trip, trip->stages.count));
     for (int h = 0; h < trip->held.count; h++) arguments[h] = get(e, held_by(w, number)[h]);
-    arguments[trip_counter_argument(trip)] = resize(e, add(e, slot(e, SLOT_PASS), pass), e->i64);
+    arguments[trip_counter_argument(trip)] = resize(e, add(e, OWN(e, TripArguments, first_pass), pass), e->i64);
     for (int axis = 0; axis < TILE_AXES; axis++)
         place_cell(w, axis, cell.at[axis], arguments + trip_cell_argument(trip, axis, 0));
     for (int stage = 0; stage < trip->stages.count; stage++)
@@ -362,7 +403,7 @@ static void run_passes(const Walker *w, const Function *body) {
     EACH_INST (inst, body->entry)
         if (inst->op == IR_ARGUMENT) used[inst->index] = true;
     Tile tile = tile_new(e, body, 1, w->cells);
-    Loop pass = begin_count(e, index_of(e, 0), slot(e, SLOT_SPAN), "pass");
+    Loop pass = begin_count(e, index_of(e, 0), OWN(e, TripArguments, passes), "pass");
     for (int number = 0; number < w->cells; number++)
         tile.items[number].arguments = cell_arguments(w, number, pass.index, used);
     for (const Inst *collective = tile_run(&tile); collective;)

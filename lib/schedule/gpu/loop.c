@@ -1,4 +1,6 @@
-#include "schedule/cooperation.h"
+#include "schedule/gpu/loop.h"
+
+#include "schedule/rules.h"
 
 typedef struct {
     Arena *arena;
@@ -12,9 +14,7 @@ int variable_of(const Cooperation *loop, int field) {
     return -1;
 }
 
-bool needs_zeroed_scratch(Form form) {
-    return form == FORM_SCAN || form == FORM_PARTITION;
-}
+// --- Variables
 
 static Variable *add_variable(Surveyor *s, int field) {
     Cooperation *loop = s->loop;
@@ -62,28 +62,59 @@ static void survey(Surveyor *s) {
     }
 }
 
+// --- Layout
+
+// Returns the word after the last.
+static int number_words(Cooperation *loop, int word) {
+    EACH (member, loop->members) {
+        member->word = word;
+        word = member_common_word(member) + first_buffer_argument(member->variant) + member->code->uniform_count;
+    }
+    EACH (variable, loop->variables) {
+        variable->word = word;
+        word += WORDS_IN(VariableArguments);
+        if (variable->moves) loop->slot_count += variable->from_host ? 2 : 1;
+    }
+    loop->symbol_word = word;
+    loop->slot_word = word + loop->symbols.count;
+    return loop->slot_word + loop->slot_count;
+}
+
 Specialized *specialize_loop(Arena *arena, const Plan *plan, int section, const Member *members, int count) {
     Cooperation *loop = NEW(arena, Cooperation);
     *loop = (Cooperation){plan, section, .members = {CLONE(arena, Member, members, count), count, count}};
     survey(&(Surveyor){arena, loop, NEW_ARRAY(arena, bool, plan->graph.fields.count)});
-    int word = SLOT_COUNT;
-    EACH (member, loop->members) {
-        member->first_word = word;
-        word += member_words(member->code);
-    }
-    EACH (variable, loop->variables) {
-        variable->word = word;
-        word += VARIABLE_WORDS;
-        loop->place_count += variable->moves ? 1 + variable->from_host : 0;
-    }
-    loop->symbol_word = word;
-    loop->place_word = word + loop->symbols.count;
-    if (loop->place_count > MAX_PLACES) return NULL;
+    int first_word = first_buffer_argument(cooperative_variant());
+    int end_word = number_words(loop, first_word);
+    if (loop->slot_count > MAX_SLOTS) return NULL;
     Specialized code = {.kernel = &plan->kernels.items[plan->sections[section].cooperative],
                         .loop = loop,
-                        .uniform_count = loop->place_word + loop->place_count - SLOT_COUNT};
+                        .uniform_count = end_word - first_word};
     return CLONE(arena, Specialized, &code, 1);
 }
+
+Variant cooperative_variant(void) {
+    return (Variant){.form = FORM_GPU_LOOP, .block = MEMBER_BLOCK, .width = 1, .depth = 1};
+}
+
+int64_t member_blocks(Variant variant, const Workload *work) {
+    int items = variant.form == FORM_GPU_SWEEP ? variant.width * variant.depth : 1;
+    return divide_up(work_positions(work), (int64_t)variant.block * items);
+}
+
+static void lay_out_loop(Layout *l) {
+    l->geometry->common.units = l->wave;
+    l->geometry->scratch_bytes = 2 * SCRATCH_HEADER * sizeof(uint64_t);
+    give_arguments(l, &(LoopArguments){l->work->first_pass, l->work->first_pass + l->work->passes});
+}
+
+const FormRules GPU_LOOP = {
+    .on_gpu = true,
+    .lay_out = lay_out_loop,
+    .own_words = OWN_WORDS(LoopArguments),
+    .launches_when_empty = true,
+    .zeroes_scratch = true,
+};
 
 // --- Printing
 

@@ -1,19 +1,23 @@
-#include "codegen/cpu/sweep.h"
+#include "codegen/cpu/traverse.h"
 
 #include "codegen/cpu/lockstep.h"
 #include "scalar/passes.h"
 
-Interval interval_part(Emitter *e, Interval whole, Val number, Val span) {
-    Val first = minimum(e, mul_add(e, number, span, whole.first), whole.end);
-    return (Interval){first, minimum(e, add(e, first, span), whole.end)};
+Interval interval_part(Emitter *e, Interval whole, Val number, Val length) {
+    Val first = minimum(e, mul_add(e, number, length, whole.first), whole.end);
+    return (Interval){first, minimum(e, add(e, first, length), whole.end)};
 }
 
-Interval task_positions(Emitter *e) {
-    return interval_part(e, (Interval){slot(e, SLOT_ORIGIN), slot(e, SLOT_END)}, e->task, slot(e, SLOT_SPAN));
+Interval up_to(Emitter *e, Val end) {
+    return (Interval){index_of(e, 0), end};
 }
 
-Branch begin_phase(Emitter *e, int phase) {
-    return begin_if(e, is_int(e, slot(e, SLOT_PHASE), phase), "phase");
+Interval task_positions(Emitter *e, Val positions_a_task) {
+    return interval_part(e, up_to(e, COMMON(e, positions)), e->task, positions_a_task);
+}
+
+Branch begin_launch(Emitter *e, int launch) {
+    return begin_if(e, is_int(e, COMMON(e, launch), launch), "launch");
 }
 
 // Positions that differ only in their last index.
@@ -89,9 +93,9 @@ static void emit_zones(Emitter *e, const Run *run, Val count, const Var *faulted
         return;
     }
     Var next = var_new(e, index_of(e, 0), "next");
-    Loop stretch = begin_loop(e, "zone");
+    Loop zones = begin_loop(e, "zone");
     Val first = get(e, next);
-    leave_unless(e, stretch, less(e, first, count));
+    leave_unless(e, zones, less(e, first, count));
     Item probe = place_item(e, run, e->code->body, first);
     const Val *zone = item_zone(&probe);
     Interval lanes = {first, minimum(e, add(e, first, zone[1]), count)};
@@ -101,16 +105,16 @@ static void emit_zones(Emitter *e, const Run *run, Val count, const Var *faulted
     emit_lanes(e, run, e->code->body, lanes, faulted);
     end_if(e, interior);
     set(e, next, lanes.end);
-    end_rolled_loop(e, stretch);
+    end_rolled_loop(e, zones);
 }
 
 void run_item(UNUSED Emitter *e, UNUSED void *context, Item *item, UNUSED Val lane) {
     item_run(item);
 }
 
-void sweep_run(Emitter *e, Val position, const Val indices[3], Val count, Visitor visitor) {
+void traverse_run(Emitter *e, Val position, const Val indices[3], Val count, Visitor visitor) {
     const Function *body = e->code->body;
-    if (e->variant.form == FORM_TILES && e->variant.width > 1) {
+    if (e->variant.form == FORM_CPU_MAP && e->variant.width > 1) {
         run_in_lockstep(e, position, indices, count);
         return;
     }
@@ -128,20 +132,21 @@ void sweep_run(Emitter *e, Val position, const Val indices[3], Val count, Visito
     end_if(e, replay);
 }
 
-void sweep(Emitter *e, Interval positions, Visitor visitor) {
-    Val zero = index_of(e, 0), along = slot(e, SLOT_ALONG);
+void traverse(Emitter *e, Interval positions, Visitor visitor) {
+    Val zero = index_of(e, 0), along = COMMON(e, along);
     if (!e->kernel->indexed || !e->kernel->kernel->axes.first) {
-        sweep_run(e, positions.first, (Val[]){zero, positions.first, zero}, sub(e, positions.end, positions.first),
-                  visitor);
+        traverse_run(e, positions.first, (Val[]){zero, positions.first, zero}, sub(e, positions.end, positions.first),
+                     visitor);
         return;
     }
     Var next = var_new(e, positions.first, "next");
     Var row = var_new(e, quotient(e, positions.first, choose(e, is_int(e, along, 0), index_of(e, 1), along)), "row");
     Loop rows = begin_loop(e, "rows");
-    Val position = get(e, next), start = mul(e, get(e, row), along),
-        end = minimum(e, add(e, start, along), positions.end);
+    Val position = get(e, next);
+    Val start = mul(e, get(e, row), along);
+    Val end = minimum(e, add(e, start, along), positions.end);
     leave_unless(e, rows, less(e, position, positions.end));
-    sweep_run(e, position, (Val[]){get(e, row), sub(e, position, start), zero}, sub(e, end, position), visitor);
+    traverse_run(e, position, (Val[]){get(e, row), sub(e, position, start), zero}, sub(e, end, position), visitor);
     set(e, next, end);
     set(e, row, add_int(e, get(e, row), 1));
     end_rolled_loop(e, rows);
@@ -168,32 +173,27 @@ Val *fold_table(Emitter *e, Table table, Val first, Val stride, Val count) {
     return total_get(e, total);
 }
 
-static Val strips_across(Emitter *e) {
-    return quotient(e, add_int(e, slot(e, SLOT_INNER), e->variant.width - 1), index_of(e, e->variant.width));
+Interval unit_strips(Emitter *e, StripValues strips, Val unit) {
+    return interval_part(e, up_to(e, strips.count), unit, strips.a_unit);
 }
 
-Interval unit_strips(Emitter *e, Val unit) {
-    return interval_part(e, (Interval){index_of(e, 0), mul(e, slot(e, SLOT_OUTER), strips_across(e))}, unit,
-                         slot(e, SLOT_SPAN));
-}
-
-Strip strip_of(Emitter *e, Val number) {
-    Val inner = mul_int(e, modulo(e, number, strips_across(e)), e->variant.width);
-    return (Strip){quotient(e, number, strips_across(e)), inner,
-                   minimum(e, sub(e, slot(e, SLOT_INNER), inner), index_of(e, e->variant.width))};
+Strip strip_of(Emitter *e, StripValues strips, Val number) {
+    Val inner = mul_int(e, modulo(e, number, strips.across), e->variant.width);
+    Val remaining = sub(e, COMMON(e, inner), inner);
+    return (Strip){quotient(e, number, strips.across), inner, minimum(e, remaining, index_of(e, e->variant.width))};
 }
 
 // A few rows at a time go across in pieces, so that the accumulators of a piece stay in the first cache.
-void sweep_strip(Emitter *e, Strip strip, Interval rows, Visitor visitor) {
+void traverse_strip(Emitter *e, Strip strip, Interval rows, Visitor visitor) {
     enum { BAND = 8, PIECE = 128 };
     Loop band = begin_for(e, rows.first, rows.end, index_of(e, BAND), "band");
     Loop piece = begin_for(e, index_of(e, 0), strip.count, index_of(e, PIECE), "piece");
     Loop row = begin_count(e, band.index, minimum(e, add_int(e, band.index, BAND), rows.end), "row");
     Val column = add(e, strip.inner, piece.index);
-    Val position = mul_add(e, mul_add(e, strip.outer, slot(e, SLOT_ALONG), row.index), slot(e, SLOT_INNER), column);
+    Val position = mul_add(e, mul_add(e, strip.outer, COMMON(e, along), row.index), COMMON(e, inner), column);
     visitor.first_lane = piece.index;
-    sweep_run(e, position, (Val[]){strip.outer, row.index, column},
-              minimum(e, sub(e, strip.count, piece.index), piece.step), visitor);
+    traverse_run(e, position, (Val[]){strip.outer, row.index, column},
+                 minimum(e, sub(e, strip.count, piece.index), piece.step), visitor);
     end_rolled_loop(e, row);
     end_rolled_loop(e, piece);
     end_rolled_loop(e, band);

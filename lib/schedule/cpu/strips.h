@@ -1,0 +1,10 @@
+// On a CPU, kernels with inner axes take their columns in strips, of up to `variant.width` neighbours each.
+#pragma once
+
+#include <stdint.h>
+
+typedef struct {
+    int64_t count;
+    int64_t across; // the inner axes
+    int64_t a_unit;
+} Strips;

@@ -1,0 +1,37 @@
+// The table of forms. A form is one way for one kind of device to run kernels of some pattern.
+//
+// A form's half on the host is a FormRules, in gpu/ or cpu/, whose header declares the arguments that the form adds.
+// Its other half emits the kernel, from the file of the same name in codegen, and has a row in codegen/kernel.c.
+#pragma once
+
+// A kernel takes the first form that suits it.
+// clang-format off
+#define FORMS(X) \
+    /* The form,              its rules,        what `explain` calls it */ \
+    X(FORM_GPU_SINGLE,       GPU_SINGLE,       "registers") \
+    X(FORM_GPU_SWEEP,        GPU_SWEEP,        "one sweep") \
+    X(FORM_GPU_MAP,          GPU_MAP,          "tiles") \
+    X(FORM_GPU_COLUMNS,      GPU_COLUMNS,      "columns") \
+    X(FORM_GPU_ROWS,         GPU_ROWS,         "rows") \
+    X(FORM_GPU_RESIDENT,     GPU_RESIDENT,     "resident rows") \
+    X(FORM_GPU_COLUMN_SCAN,  GPU_COLUMN_SCAN,  "column scan") \
+    X(FORM_GPU_SCAN,         GPU_SCAN,         "look-back scan") \
+    X(FORM_GPU_PRIVATE_BINS, GPU_PRIVATE_BINS, "private bins") \
+    X(FORM_GPU_SHARED_BINS,  GPU_SHARED_BINS,  "shared bins") \
+    X(FORM_GPU_PARTITION,    GPU_PARTITION,    "radix partition") \
+    X(FORM_GPU_TRIP,         GPU_TRIP,         "tiles in registers") \
+    X(FORM_GPU_LOOP,         GPU_LOOP,         "cooperative loop") \
+    X(FORM_CPU_MAP,          CPU_MAP,          "tiles") \
+    X(FORM_CPU_COLUMNS,      CPU_COLUMNS,      "columns") \
+    X(FORM_CPU_ROWS,         CPU_ROWS,         "rows") \
+    X(FORM_CPU_RESIDENT,     CPU_RESIDENT,     "resident rows") \
+    X(FORM_CPU_COLUMN_SCAN,  CPU_COLUMN_SCAN,  "column scan") \
+    X(FORM_CPU_SCAN,         CPU_SCAN,         "look-back scan") \
+    X(FORM_CPU_PRIVATE_BINS, CPU_PRIVATE_BINS, "private bins") \
+    X(FORM_CPU_SHARED_BINS,  CPU_SHARED_BINS,  "shared bins") \
+    X(FORM_CPU_PARTITION,    CPU_PARTITION,    "radix partition")
+// clang-format on
+
+#define AS_ENUMERATOR(form, rules, name) form,
+typedef enum { FORMS(AS_ENUMERATOR) FORM_COUNT } Form;
+#undef AS_ENUMERATOR

@@ -1,0 +1,28 @@
+#include "schedule/gpu/map.h"
+
+#include "schedule/gpu/policy.h"
+
+static const Sizes USUAL = {.block = 256, .items = 4};
+// Costly elements too few to fill the GPU are better spread over it than loaded in vectors.
+static const Sizes FOR_FEW_COSTLY = {.block = 128, .items = 1};
+
+static Variant vary(const Demand *d) {
+    int width = vector_width(d, d->work->aligned.all, 0);
+    if (work_positions(d->work) <= SMALL_COUNT && d->kernel->cost > LIGHT_COST)
+        return tiled_variant(d, width, FOR_FEW_COSTLY);
+    return tiled_variant(d, width, (Sizes){.block = USUAL.block, .items = MAX(width, USUAL.items)});
+}
+
+static void lay_out_tiles(Layout *l) {
+    int64_t positions = work_positions(l->work);
+    l->geometry->common.units = count_tiles(l->variant, positions);
+    give_arguments(l, &(MapArguments){count_whole_tiles(l->variant, positions), l->work->backwards});
+}
+
+const FormRules GPU_MAP = {
+    .on_gpu = true,
+    .patterns = ONLY(PATTERN_MAP),
+    .vary = vary,
+    .lay_out = lay_out_tiles,
+    .own_words = OWN_WORDS(MapArguments),
+};

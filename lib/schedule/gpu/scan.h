@@ -1,0 +1,31 @@
+// Scans on a GPU. Offsets into scratch count words.
+#pragma once
+
+#include "schedule/schedule.h"
+
+// All rows are one sequence, with a unit for each tile. Scratch is:
+//
+//     the next tile's number | each unit's part of the final fold | for each collective, each tile's state
+typedef struct {
+    int64_t whole_tiles;
+    int64_t room; // of the buffers that are rationed
+    int64_t states[MAX_SCAN_COLLECTIVES];
+} ScanArguments;
+
+// Each thread walks down one part of one column. Scratch is:
+//
+//     nothing of use | each unit's part of the final fold | for each collective, each part's total
+typedef struct {
+    int64_t columns;
+    int64_t splits, rows_a_split; // of a column
+    int64_t parts;                // of all columns
+    int64_t skipped_launches;     // that would have totalled the parts, if columns are not split
+    int64_t totals[MAX_SCAN_COLLECTIVES];
+} ColumnScanArguments;
+
+enum { FINAL_PARTS = SCRATCH_HEADER }; // where those start, in either
+
+// Whether a block may keep one total for the final fold, whichever tiles it happens to get.
+static inline bool folds_in_any_order(const Code *code) {
+    return code->fold && code->fold->exact && code->fold->commutative;
+}

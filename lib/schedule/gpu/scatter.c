@@ -1,0 +1,84 @@
+#include "schedule/gpu/scatter.h"
+
+#include "schedule/gpu/policy.h"
+
+static const Sizes USUAL_FOR_PRIVATE_BINS = {.block = MAX_BLOCK, .items = 8};
+static const Sizes USUAL_FOR_SHARED_BINS = {.block = 256, .items = 8};
+
+enum {
+    BYTES_FOR_COPIES = 32 << 10,
+    UPDATES_WORTH_A_COPY = 4096, // of one bin
+};
+
+Scalar private_bin_type(const Specialized *kernel, int scalar) {
+    const Fold *fold = kernel->code.fold;
+    InstVec results = kernel->code.body->results;
+    bool counts = !kernel->general && fold->atomics[scalar] == IR_ADD;
+    for (int i = 1 + scalar; i < results.count; i += 1 + fold->count) counts &= ir_within(results.items[i], 0, 1);
+    return counts ? U32 : fold->types[scalar];
+}
+
+static int64_t bin_bytes(const Specialized *kernel) {
+    int64_t bytes = scalar_bytes(private_bin_type(kernel, 0));
+    for (int i = 1; i < kernel->code.fold->count; i++) bytes += scalar_bytes(private_bin_type(kernel, i));
+    return bytes;
+}
+
+// An even count keeps the next scalar's cells aligned.
+static int64_t even_bins(int64_t bins) {
+    return round_up(bins, 2);
+}
+
+static int64_t count_copies(const Specialized *kernel, const Workload *work) {
+    int64_t bins = MAX(work->bins, 1);
+    int64_t fitting = BYTES_FOR_COPIES / (even_bins(bins) * bin_bytes(kernel));
+    int64_t worthwhile = work_positions(work) / bins / UPDATES_WORTH_A_COPY;
+    return power_of_two_down(clamp(MIN(fitting, worthwhile), 1, WARP));
+}
+
+static int64_t count_cells(const Specialized *kernel, const Workload *work) {
+    return even_bins(work->bins) * count_copies(kernel, work);
+}
+
+static bool bins_fit(const Demand *d) {
+    return even_bins(d->work->bins) <= STATIC_SHARED_LIMIT / bin_bytes(d->kernel);
+}
+
+static Variant vary(const Demand *d) {
+    int width = vector_width(d, d->work->aligned.all, 0);
+    Variant variant = tiled_variant(d, width, bins_fit(d) ? USUAL_FOR_PRIVATE_BINS : USUAL_FOR_SHARED_BINS);
+    variant.strides = true;
+    return variant;
+}
+
+static void lay_out_tiles(Layout *l) {
+    int64_t positions = work_positions(l->work);
+    l->geometry->common.units = count_tiles(l->variant, positions);
+    l->most_waves = 1; // each block ends by emptying its bins
+    give_arguments(l, &(ScatterArguments){.whole_tiles = count_whole_tiles(l->variant, positions),
+                                          .bins = l->work->bins,
+                                          .copies_log2 = log2_up(count_copies(l->kernel, l->work)),
+                                          .cells = count_cells(l->kernel, l->work)});
+}
+
+static int private_bytes(const Specialized *kernel, UNUSED Variant variant, const Workload *work) {
+    return (int)(count_cells(kernel, work) * bin_bytes(kernel));
+}
+
+const FormRules GPU_PRIVATE_BINS = {
+    .on_gpu = true,
+    .patterns = ONLY(PATTERN_SCATTER),
+    .suits = bins_fit,
+    .vary = vary,
+    .lay_out = lay_out_tiles,
+    .own_words = OWN_WORDS(ScatterArguments),
+    .dynamic_shared = private_bytes,
+};
+
+const FormRules GPU_SHARED_BINS = {
+    .on_gpu = true,
+    .patterns = ONLY(PATTERN_SCATTER),
+    .vary = vary,
+    .lay_out = lay_out_tiles,
+    .own_words = OWN_WORDS(ScatterArguments),
+};

@@ -1,0 +1,45 @@
+// The cost model of temporal blocking. More passes in a trip mean fewer trips through memory, but a wider halo, and so
+// more tiles. A trip takes as long as the slower of its multiprocessors and the memory.
+//
+// Terms are counted from the kernel and the sizes. Costs are fitted to measurements, by tools/bench/fit_trips.py, which
+// compiles trip_costs.c by itself and reads the members of both structs from this file. Times are in cycles, and a
+// slot is one lane's share of a cycle.
+#pragma once
+
+enum { SLOTS_A_CYCLE = 128 }; // of a multiprocessor: four warps issue an instruction each
+
+typedef struct {
+    double passes;
+    double tiles;    // that the busiest multiprocessor gets
+    double together; // of those, that are resident at once
+    // Of one tile, in each pass:
+    double operations;      // in slots
+    double reloaded_bytes;  // of arrays that the cells do not hold
+    double exchanged_words; // between threads
+    // Of one tile, once:
+    double moved_bytes;  // loaded and stored, counting a thread's row again for each of its vectors
+    double vectors;      // that it loads or stores
+    double narrow_cells; // that it unpacks from less than a word
+    // Of the whole trip, at the memory's sustained rate:
+    double loading_cycles;
+    double storing_cycles;
+    double ragged; // two sectors, over the part of a row that a tile keeps, if that ends within a sector
+} TripTerms;
+
+typedef struct {
+    double launch_cycles;
+    double latency_cycles;      // of a tile's loads
+    double pass_cycles;         // the least that a pass takes, with its barriers
+    double burst_bytes_a_cycle; // for a multiprocessor, when few others load at the time
+    double slots_a_reloaded_byte;
+    double slots_an_exchanged_word;
+    double slots_a_vector;
+    double slots_to_unpack;
+    double hiding;        // the power of their number by which resident tiles shorten one another's waits
+    double ragged_stores; // what sectors that two tiles each write a part of add to the stores
+    double closeness;     // the share that is added when the two limits are equal, since then both tell
+} TripCosts;
+
+extern const TripCosts TRIP_COSTS; // of an H100
+
+double trip_cycles(const TripCosts *costs, const TripTerms *terms);

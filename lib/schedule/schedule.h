@@ -1,0 +1,92 @@
+// How one launch of a kernel divides its work. It is decided in two steps, since code has to be generated in between:
+//
+//     choose_variant   from the sizes and the target's limits: the form, and what else is compiled in
+//     lay_out          from the loaded code's occupancy: the grid, the scratch, and the kernel's arguments
+#pragma once
+
+#include "launch/sizing.h"
+#include "schedule/arguments.h"
+#include "schedule/forms.h"
+#include "schedule/specialize.h"
+
+enum { MAX_LAUNCHES = 8, VECTOR_BYTES = 16 };
+
+// A GPU thread holds `depth` vectors of `width` neighbouring elements at a time.
+// On a CPU, `width` is how many accumulators may run side by side, or how many positions of a map run in lockstep.
+typedef struct {
+    Form form;
+    int block, width, depth;
+    bool strides;   // a block may have to take several units of work
+    bool unaligned; // what it loads is aligned only for single elements
+    // Of a trip:
+    bool alternates;                          // between two halves of shared memory, which saves a barrier
+    unsigned snug;                            // bit k: axis k ends where a patch does
+    int patch[TILE_AXES], threads[TILE_AXES]; // a thread's cells along each axis, and the block's threads
+} Variant;
+
+// The widest vectors that a kernel's tiled buffers are aligned for: all of them, and those that it writes.
+typedef struct {
+    int all, stores;
+} Alignment;
+
+// What one launch has to do.
+typedef struct {
+    int64_t outer, along, inner; // as in CommonArguments
+    Alignment aligned;
+    int64_t bins;               // of a scatter; for a partition, the first places that each row has
+    int64_t room;               // of a rationed select, in elements
+    int64_t first_pass, passes; // of a trip or a cooperative kernel
+    bool backwards;             // see takes_turns_backwards
+} Workload;
+
+// From a step's hints, a file of sizes or the tuner; 0 leaves the choice to the form.
+typedef struct {
+    int block, items, grid;
+} Sizes;
+
+typedef struct {
+    CommonArguments common; // but for the addresses and the first site
+    uint64_t own[MAX_OWN_WORDS];
+    int grid, dynamic_shared;
+    size_t scratch_bytes;
+    bool zero_scratch;
+    int launches;                // each after the one before has ended; 0 if there is nothing to do
+    int64_t tasks[MAX_LAUNCHES]; // on a CPU, in place of the grid
+} Geometry;
+
+// It leaves the alignment, and whatever follows `bins`, to the caller.
+Workload measure_work(const Plan *plan, const Kernel *kernel, const Number *symbols);
+Variant choose_variant(const Target *target, const Specialized *kernel, const Workload *work, Sizes sizes);
+// `resident` is how many blocks fit on one multiprocessor.
+Geometry lay_out(const Target *target, const Specialized *kernel, Variant variant, const Workload *work, Sizes sizes,
+                 int resident);
+
+bool variant_equal(Variant a, Variant b);
+void variant_print(Text *text, Variant variant);
+const char *variant_form_name(Variant variant);
+int variant_dynamic_shared(const Specialized *kernel, Variant variant, const Workload *work);
+// Whether it may need scratch that starts as zeros.
+bool variant_zeroes_scratch(Variant variant);
+// How many blocks have to fit on a multiprocessor, which bounds the registers; 0 leaves that to the driver.
+int least_resident_blocks(const Chip *chip, const Specialized *kernel, Variant variant);
+// About what the driver would say, for where there is none.
+Resources estimate_resources(const Specialized *kernel, Variant variant);
+
+// The number of the argument that is a kernel's first buffer, and how many arguments it has.
+int first_buffer_argument(Variant variant);
+int argument_count(const Specialized *kernel, Variant variant);
+
+// The block that a kernel gets on a GPU when `wanted` is asked for.
+int nearest_block(Pattern pattern, int wanted);
+// Whether the forms for a pattern know each position's indices. If not, the kernel divides them out of the position.
+bool forms_supply_indices(const Target *target, Pattern pattern);
+
+static inline int64_t work_positions(const Workload *work) {
+    return work->outer * work->along * work->inner;
+}
+
+// Every other launch of a stencil goes from the end to the start, so that it begins with what the one before has left
+// in the cache.
+static inline bool takes_turns_backwards(const Specialized *kernel) {
+    return kernel->kernel->pattern == PATTERN_MAP && kernel->code.interior && !kernel->member;
+}
