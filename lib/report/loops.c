@@ -41,6 +41,17 @@ static void write_loop(Text *text, const Section *section, const Strategy *strat
     text_add(text, " us by itself\n");
 }
 
+// In the order of the struct, for tools/bench/fit_trips.py.
+static void json_terms(Text *text, const TripTerms *terms) {
+    double values[sizeof *terms / sizeof(double)];
+    memcpy(values, terms, sizeof values);
+    for (int i = 0; i < COUNT_OF(values); i++) {
+        text_put(text, i ? ", " : ", \"model_terms\": [");
+        text_add_decimal(text, values[i], 3);
+    }
+    text_put(text, "]");
+}
+
 static void json_loop(Text *text, const Section *section, const Strategy *strategy) {
     bool trips = strategy->kind == LOOP_IN_TRIPS;
     text_add(text, "{\"line\": %d, \"passes_per_trip\": %d", line_of(section), trips ? strategy->tiling.passes : 1);
@@ -53,6 +64,7 @@ static void json_loop(Text *text, const Section *section, const Strategy *strate
         write_tile(text, strategy, ", ");
         text_add(text, "], \"model_pass_us\": ");
         text_add_decimal(text, strategy->tiling.pass_us, 2);
+        json_terms(text, &strategy->tiling.terms);
     }
     text_add(text, "}");
 }

@@ -44,7 +44,7 @@ enum {
     X(IF,        "if",        0, 2)         /* (condition); its body ends in a jump */ \
     X(JUMP,      "jump",      0, 0)         /* (a value for each phi of the target) */ \
     X(PHI,       "phi",       0, 0) \
-    X(COLLECTIVE, "collect", 0, 16)        /* (operands): all positions meet in collective `index` */ \
+    X(COLLECTIVE, "collective", 0, 16)        /* (operands): all positions meet in collective `index` */ \
     /* Arithmetic. */ \
     X(ADD,       "add",       OP_PURE | OP_COMMUTES, 1) \
     X(SUB,       "sub",       OP_PURE, 1) \

@@ -81,6 +81,11 @@ int nearest_block(Pattern pattern, int wanted);
 // Whether the forms for a pattern know each position's indices. If not, the kernel divides them out of the position.
 bool forms_supply_indices(const Target *target, Pattern pattern);
 
+// The positions that a block takes at a time.
+static inline int64_t tile_size(Variant variant) {
+    return (int64_t)variant.block * variant.width * variant.depth;
+}
+
 static inline int64_t work_positions(const Workload *work) {
     return work->outer * work->along * work->inner;
 }

@@ -1,7 +1,8 @@
 // Runs the specs in this folder, fused and not. A case has a `name`, a `spec`, perhaps `set`, and one of
-//   expect: {output: value}   compared exactly, or within the relative `tolerance`
+//   expect: {output: value}   compared exactly, or within the relative `tolerance`; -0.0 is not 0.0
 //   error: [word, ...]        an error in the spec or a fault, whose report has each word
 // `kernels: N` also requires a GPU plan of 1 to N kernels, and `warning: [word, ...]` a warning.
+// Under `gpu` and `cpu` it can state more of its plan and its code; see tests/tool/test_structure.py.
 #include "common/testing.h"
 
 #include "support/document.h"
@@ -68,6 +69,7 @@ static bool same(const Document *got, const Document *expected, double tolerance
     char *end;
     long double a = strtold(got->phrase.text, &end), b = strtold(expected->phrase.text, NULL);
     if (*end || !strchr("-0123456789", expected->phrase.text[0])) return false;
+    if (a == 0 && b == 0 && !signbit(a) != !signbit(b)) return false;
     if (strpbrk(got->phrase.text, ".e"))
         return fabs((double)a - (double)b) <= tolerance * (b != 0 ? fabs((double)b) : 1);
     return a == b;
@@ -170,20 +172,35 @@ Suite *cases_suite(void) {
     return SUITE("cases", count_cases(), gives_its_result);
 }
 
+static bool assembles(const char *ptx, const char *chip) {
+    const char *command[] = {getenv("IKRA_TEST_PTXAS"), "-O1", "--gpu-name", chip, "-o", "/dev/null", scratch_file("case.ptx", ptx), NULL};
+    pid_t child;
+    int status = -1;
+    if (command[0] && posix_spawn(&child, command[0], NULL, NULL, (char *const *)command, environ) == 0)
+        waitpid(child, &status, 0);
+    return status == 0;
+}
+
+// What follows the lines that name the chip.
+static const char *code_of(const char *ptx) {
+    const char *code = strstr(ptx, ".address_size");
+    return code ? code : ptx;
+}
+
+// Other chips are tried only where their code differs.
 START_TEST(assembles_for_each_generation) {
-    static const char *const chips[] = {"sm_75", "sm_90", "sm_120"};
-    for (int i = 0; i < COUNT_OF(chips); i++) {
-        char *ptx = describe_case(cases.items[_i], chips[i], IKRA_DESCRIBE_PTX);
-        if (!ptx) return;
-        const char *command[] = {getenv("IKRA_TEST_PTXAS"),     "-O1", "--gpu-name", chips[i], "-o", "/dev/null",
-                                 scratch_file("case.ptx", ptx), NULL};
+    static const char *const other_chips[] = {"sm_75", "sm_120"};
+    const Document *test = cases.items[_i];
+    char *usual = describe_case(test, "sm_90", IKRA_DESCRIBE_PTX);
+    if (!usual) return;
+    const char *refused = assembles(usual, "sm_90") ? NULL : "sm_90";
+    for (int i = 0; i < COUNT_OF(other_chips); i++) {
+        char *ptx = describe_case(test, other_chips[i], IKRA_DESCRIBE_PTX);
+        if (ptx && !same_text(code_of(ptx), code_of(usual)) && !assembles(ptx, other_chips[i])) refused = other_chips[i];
         free(ptx);
-        pid_t child;
-        int status = -1;
-        if (command[0] && posix_spawn(&child, command[0], NULL, NULL, (char *const *)command, environ) == 0)
-            waitpid(child, &status, 0);
-        ck_assert_msg(status == 0, "%s: ptxas refuses it for %s", text_of(cases.items[_i], "name"), chips[i]);
     }
+    free(usual);
+    ck_assert_msg(!refused, "%s: ptxas refuses it for %s", text_of(test, "name"), refused);
 }
 END_TEST
 

@@ -149,10 +149,14 @@ double result_at(ikra_run *run, const char *name, int64_t position) {
     return value;
 }
 
+static bool same_value(double a, double b) {
+    return isnan(a) ? isnan(b) : a == b && !signbit(a) == !signbit(b);
+}
+
 void expect_result(ikra_run *run, const char *name, const double *expected, int64_t count, const char *context) {
     int64_t got_count, i = 0;
     double *got = result_values(run, name, &got_count);
-    while (i < MIN(count, got_count) && (got[i] == expected[i] || (isnan(got[i]) && isnan(expected[i])))) i++;
+    while (i < MIN(count, got_count) && same_value(got[i], expected[i])) i++;
     double wrong = got[i];
     free(got);
     ck_assert_msg(got_count == count, "%s: '%s' has %lld elements, not %lld", context, name, (long long)got_count,

@@ -18,6 +18,10 @@ void gpu_map(Emitter *e) {
         Val from_end = sub(e, add_int(e, COMMON(e, units), -1), number);
         number = choose(e, goes_forwards, number, from_end);
     }
-    run_numbered_tile(e, OWN(e, MapArguments, whole_tiles), number, NULL, NULL);
+    WholeTiles whole_tiles = whole_tiles_of(e, OWN(e, MapArguments, whole_tiles));
+    // Told that a tile starts at a multiple of its size, LLVM shares parts of the indices among a thread's items. A
+    // stencil then keeps so many values that the assembler spills.
+    if (e->code->interior) whole_tiles.size = OWN(e, MapArguments, tile_size);
+    run_numbered_tile(e, whole_tiles, number, NULL, NULL);
     end_units(e, unit);
 }

@@ -229,6 +229,6 @@ void gpu_partition(Emitter *e) {
     p.number = take_ticket(e);
     p.row = e->kernel->kernel->axes.first ? quotient(e, p.number, tiles_a_row) : index_of(e, 0);
     p.tile_in_row = sub(e, p.number, mul(e, p.row, tiles_a_row));
-    visit_cut(e, OWN(e, PartitionArguments, whole_tiles_a_row), p.tile_in_row, partition_cut, &p);
+    visit_cut(e, whole_tiles_of(e, OWN(e, PartitionArguments, whole_tiles_a_row)), p.tile_in_row, partition_cut, &p);
     end_units(e, unit);
 }

@@ -155,7 +155,7 @@ void gpu_scan(Emitter *e) {
     unit.number = get(e, ticket);
     if (e->code->fold && !by_block) total_set(e, unit.total, identity(e, e->code->fold));
     Branch any = begin_if(e, e->code->fold ? less(e, index_of(e, 0), COMMON(e, positions)) : NULL, "not_empty");
-    visit_cut(e, OWN(e, ScanArguments, whole_tiles), unit.number, scan_cut, &unit);
+    visit_cut(e, whole_tiles_of(e, OWN(e, ScanArguments, whole_tiles)), unit.number, scan_cut, &unit);
     end_if(e, any);
     if (e->code->fold && !by_block) finish_part(e, unit.total, unit.number, COMMON(e, units));
     end_units(e, units);

@@ -130,7 +130,7 @@ static Scatter begin_scatter(Emitter *e) {
 
 static void scatter_tiles(Emitter *e, Scatter *s) {
     Loop unit = begin_units(e);
-    run_numbered_tile(e, OWN(e, ScatterArguments, whole_tiles), unit.index, scatter_tile, s);
+    run_numbered_tile(e, whole_tiles_of(e, OWN(e, ScatterArguments, whole_tiles)), unit.index, scatter_tile, s);
     end_units(e, unit);
     for (int i = 0; i < s->run_count; i++) flush(e, s, s->runs[i], LLVMConstAllOnes(e->i1));
 }

@@ -79,14 +79,19 @@ void walk(Emitter *e, Share share, int depth, VisitSteps visit, void *context) {
     walk_in_batches(e, share, next, 1, visit, context);
 }
 
+WholeTiles whole_tiles_of(const Emitter *e, Val count) {
+    return (WholeTiles){count, index_of(e, tile_size(e->variant))};
+}
+
 // With one item a thread the two kinds are as large, and the thin one serves for both.
-void visit_cut(Emitter *e, Val whole_tiles, Val number, VisitCut visit, void *context) {
+void visit_cut(Emitter *e, WholeTiles whole_tiles, Val number, VisitCut visit, void *context) {
     Variant v = e->variant;
     int items = v.width * v.depth;
-    Branch whole = begin_if(e, items > 1 ? less(e, number, whole_tiles) : LLVMConstNull(e->i1), "whole");
-    if (items > 1) visit(e, context, (Cut){mul_int(e, number, (int64_t)v.block * items), v.width, v.depth, false});
+    Branch whole = begin_if(e, items > 1 ? less(e, number, whole_tiles.count) : LLVMConstNull(e->i1), "whole");
+    if (items > 1) visit(e, context, (Cut){mul(e, number, whole_tiles.size), v.width, v.depth, false});
     begin_else(e, &whole);
-    Val blocks_before = add(e, number, mul_int(e, whole_tiles, items - 1)); // a whole tile counts as `items` of them
+    Val blocks_before =
+        add(e, number, mul_int(e, whole_tiles.count, items - 1)); // a whole tile counts as `items` of them
     visit(e, context, (Cut){mul_int(e, blocks_before, v.block), 1, 1, true});
     end_if(e, whole);
 }
@@ -138,7 +143,7 @@ static void run_cut(Emitter *e, void *context, Cut cut) {
     end_if(e, inside);
 }
 
-void run_numbered_tile(Emitter *e, Val whole_tiles, Val number, VisitTile visit, void *context) {
+void run_numbered_tile(Emitter *e, WholeTiles whole_tiles, Val number, VisitTile visit, void *context) {
     visit_cut(e, whole_tiles, number, run_cut, &(TileWalk){visit, context});
 }
 

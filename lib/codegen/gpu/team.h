@@ -32,9 +32,15 @@ typedef struct {
     bool thin; // and so perhaps partly past the end
 } Cut;
 
+typedef struct {
+    Val count, size;
+} WholeTiles;
+
+WholeTiles whole_tiles_of(const Emitter *e, Val count);
+
 // Emits `visit` for either kind that tile `number` may be.
 typedef void (*VisitCut)(Emitter *e, void *context, Cut cut);
-void visit_cut(Emitter *e, Val whole_tiles, Val number, VisitCut visit, void *context);
+void visit_cut(Emitter *e, WholeTiles whole_tiles, Val number, VisitCut visit, void *context);
 
 // A tile in which each warp holds a run of positions, as stripes of one vector a lane. The cut is of the sequence from
 // `first` to `end`, and `position_of`, if not NULL, tells where each of its members lies.
@@ -46,7 +52,7 @@ void prefetch_later_tile(Emitter *e, Cut cut, Val first);
 
 // Runs the body of a kernel without collectives through tile `number` of all positions, and then visits that.
 typedef void (*VisitTile)(Emitter *e, void *context, Tile *tile);
-void run_numbered_tile(Emitter *e, Val whole_tiles, Val number, VisitTile visit, void *context);
+void run_numbered_tile(Emitter *e, WholeTiles whole_tiles, Val number, VisitTile visit, void *context);
 
 // The fold of the operands of one vector of a tile that is paused at a collective.
 Val *fold_vector(Emitter *e, const Fold *fold, const Tile *tile, int vector);

@@ -16,7 +16,8 @@ static Variant vary(const Demand *d) {
 static void lay_out_tiles(Layout *l) {
     int64_t positions = work_positions(l->work);
     l->geometry->common.units = count_tiles(l->variant, positions);
-    give_arguments(l, &(MapArguments){count_whole_tiles(l->variant, positions), l->work->backwards});
+    give_arguments(
+        l, &(MapArguments){count_whole_tiles(l->variant, positions), tile_size(l->variant), l->work->backwards});
 }
 
 const FormRules GPU_MAP = {

@@ -5,5 +5,6 @@
 
 typedef struct {
     int64_t whole_tiles; // the other units are thin tiles
-    int64_t backwards;   // 1 to take the tiles from the last to the first
+    int64_t tile_size;
+    int64_t backwards; // 1 to take the tiles from the last to the first
 } MapArguments;

@@ -47,10 +47,6 @@ Variant tiled_variant(const Demand *d, int width, Sizes usual) {
     };
 }
 
-static int64_t tile_size(Variant variant) {
-    return (int64_t)variant.block * variant.width * variant.depth;
-}
-
 int64_t count_whole_tiles(Variant variant, int64_t positions) {
     return positions / tile_size(variant);
 }

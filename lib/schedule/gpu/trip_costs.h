@@ -2,7 +2,7 @@
 // more tiles. A trip takes as long as the slower of its multiprocessors and the memory.
 //
 // Terms are counted from the kernel and the sizes. Costs are fitted to measurements, by tools/bench/fit_trips.py, which
-// compiles trip_costs.c by itself and reads the members of both structs from this file. Times are in cycles, and a
+// compiles trip_costs.c by itself and reads the names of the costs from this file. Times are in cycles, and a
 // slot is one lane's share of a cycle.
 #pragma once
 

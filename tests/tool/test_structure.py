@@ -1,0 +1,73 @@
+"""What plans and generated code have to be like. It needs no GPU.
+
+A case in tests/structure or tests/cases has a `spec`, or the name of a `workload` in tools/bench/specs; perhaps `set`
+and `flags`; and under `gpu` (for sm_90) or `cpu` some of these:
+
+    FACT: VALUE                  a method of Facts in structure.py
+    LISTING: {PATTERN: COUNT}    the matches of a regular expression in the graph, plan, ir, llvm or ptx
+
+A number may be a range, as in `1..`, `..4` or `2..8`. Of `loads` and `stores`, only the widths named are compared.
+"""
+
+import json
+import os
+import re
+import unittest
+
+import yaml
+
+from harness import ROOT, ToolTest
+from structure import LISTINGS, PTXAS, Facts
+
+TARGETS = {"gpu": ["--arch", "sm_90"], "cpu": ["--device", "cpu", "--threads", "4"]}
+WORKLOADS = ROOT / "tools/bench/specs"
+FILES = sorted([*ROOT.glob("tests/structure/*.yaml"), *ROOT.glob("tests/cases/*.yaml")])
+CASES = [case for path in FILES for case in yaml.safe_load(path.read_text()) if TARGETS.keys() & case.keys()]
+
+
+def agrees(found, stated):
+    if isinstance(stated, dict):
+        return all(agrees(found[key], value) for key, value in stated.items())
+    if isinstance(stated, str):
+        least, most = stated.split("..")
+        return int(least or 0) <= found <= float(most or "inf")
+    return found == stated
+
+
+class Structure(ToolTest):
+    def facts(self, case, target):
+        if "workload" in case:
+            spec = WORKLOADS / f"{case['workload']}.yaml"
+        else:
+            spec = self.spec(case["spec"] if isinstance(case["spec"], str) else json.dumps(case["spec"]))
+        settings = [f"--set={name}={value}" for name, value in case.get("set", {}).items()]
+        return Facts(lambda verb, *more: self.call(verb, spec, *TARGETS[target], *settings, *case.get("flags", []), *more))
+
+    def check(self, facts, key, stated):
+        if key == "local_bytes" and not PTXAS:
+            self.assertFalse(os.environ.get("IKRA_TEST_NEEDS_PTXAS"), "ptxas is missing")
+            self.skipTest("ptxas is missing")
+        found = {pattern: facts.count(key, pattern) for pattern in stated} if key in LISTINGS else getattr(facts, key)()
+        self.assertTrue(agrees(found, stated), f"{key} is {found}, not {stated}")
+
+    def test_each_case(self):
+        for case in CASES:
+            for target in sorted(TARGETS.keys() & case.keys()):
+                facts = self.facts(case, target)
+                for key, stated in case[target].items():
+                    with self.subTest(case.get("name") or case["workload"], target=target, fact=key):
+                        self.check(facts, key, stated)
+
+
+class Coverage(unittest.TestCase):
+    def test_every_workload_has_a_case(self):
+        self.assertEqual({case["workload"] for case in CASES if "workload" in case}, {p.stem for p in WORKLOADS.iterdir()})
+
+    def test_every_form_has_a_case(self):
+        rows = re.findall(r'X\(FORM_(GPU|CPU)_\w+, +\w+, +"(.*)"\)', (ROOT / "lib/schedule/forms.h").read_text())
+        self.assertTrue(rows)
+        for device, name in rows:
+            stated = [case.get(device.lower(), {}) for case in CASES]
+            is_loop = name == "cooperative loop"  # `explain` lists its members in its place
+            has_case = any("cooperative" in s.get("loops", []) if is_loop else name in s.get("forms", []) for s in stated)
+            self.assertTrue(has_case, f"{device}: {name}")
