@@ -13,7 +13,7 @@
  * until the process is restarted. The message says so, later calls that need it fail at once, and frees still work.
  *
  * Floats. Every call works in IEEE's default mode, whatever rounding, flushing or traps the thread has set, and leaves
- * the thread's mode and flags as they were. Callbacks are called in the default mode.
+ * the thread's mode as it was, with no new flag. Callbacks are called in the default mode.
  *
  * Threads. Contexts, programs, arrays and sizers may be used from many threads at once. A builder or a run belongs
  * to one thread at a time. Any handle may move between threads. In the child of a fork, whatever came from a context

@@ -15,12 +15,14 @@ static bool folder_from(Cache *cache, const char *variable, const char *suffix) 
     const char *value = secure_getenv(variable);
     if (!value || !*value) return false;
     char *path = cache->folder.path;
-    if (snprintf(path, sizeof cache->folder.path, "%s%s", value, suffix) >= (int)sizeof cache->folder.path) *path = '\0';
+    if (snprintf(path, sizeof cache->folder.path, "%s%s", value, suffix) >= (int)sizeof cache->folder.path)
+        *path = '\0';
     return true;
 }
 
 void cache_init(Cache *cache, bool enabled, size_t disk_limit, Unfinished *unfinished) {
-    *cache = (Cache){.enabled = enabled, .unfinished = unfinished, .disk_limit = disk_limit ? disk_limit : DEFAULT_DISK_LIMIT};
+    *cache = (Cache){
+        .enabled = enabled, .unfinished = unfinished, .disk_limit = disk_limit ? disk_limit : DEFAULT_DISK_LIMIT};
     pthread_mutex_init(&cache->lock, NULL);
     if (enabled && !folder_from(cache, "IKRA_CACHE_DIR", "") && !folder_from(cache, "XDG_CACHE_HOME", "/ikra-jit"))
         folder_from(cache, "HOME", "/.cache/ikra-jit");
@@ -96,6 +98,11 @@ static char *read_entry(Cache *cache, const Digest *key, size_t *length) {
 }
 
 typedef struct {
+    int descriptor;
+    DIR *listing; // NULL if the folder cannot be used
+} Shard;
+
+typedef struct {
     const char *name;
     size_t bytes;
     double used_at; // reading an entry touches it
@@ -104,12 +111,12 @@ typedef struct {
 typedef VEC(DiskEntry) DiskEntryVec;
 
 // Only names that begin with a key are ours.
-static DiskEntryVec list_entries(Arena *arena, DIR *folder) {
+static DiskEntryVec list_entries(Arena *arena, Shard shard) {
     DiskEntryVec entries = {0};
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    for (const struct dirent *entry; (entry = readdir(shard.listing));) {
         struct stat file;
         if (strspn(entry->d_name, DIGITS) != DIGEST_LENGTH) continue;
-        if (fstatat(dirfd(folder), entry->d_name, &file, AT_SYMLINK_NOFOLLOW) != 0) continue;
+        if (fstatat(shard.descriptor, entry->d_name, &file, AT_SYMLINK_NOFOLLOW) != 0) continue;
         double used_at = (double)file.st_mtim.tv_sec + 1e-9 * (double)file.st_mtim.tv_nsec;
         PUSH(arena, entries, (DiskEntry){arena_string(arena, entry->d_name), (size_t)file.st_size, used_at});
     }
@@ -123,14 +130,14 @@ static int compare_ages(const void *a, const void *b) {
 
 // Makes room for `wanted` bytes, and returns how many more may follow unseen. A full folder is emptied a little further
 // than need be, so that the next entries find room. Other processes write too, so no more than that slack is promised.
-static size_t make_room(Arena *arena, DIR *folder, size_t room, size_t wanted) {
-    DiskEntryVec entries = list_entries(arena, folder);
+static size_t make_room(Arena *arena, Shard shard, size_t room, size_t wanted) {
+    DiskEntryVec entries = list_entries(arena, shard);
     size_t total = wanted, slack = room / SLACK_PART;
     EACH (entry, entries) total += entry->bytes;
     if (total > room && entries.count) {
         qsort(entries.items, (size_t)entries.count, sizeof *entries.items, compare_ages);
         EACH (entry, entries)
-            if (total > room - slack && unlinkat(dirfd(folder), entry->name, 0) == 0) total -= entry->bytes;
+            if (total > room - slack && unlinkat(shard.descriptor, entry->name, 0) == 0) total -= entry->bytes;
     }
     return total < room ? MIN(room - total, slack) : 0;
 }
@@ -149,19 +156,19 @@ static void grant_credit(Cache *cache, size_t *credit, size_t bytes) {
     pthread_mutex_unlock(&cache->lock);
 }
 
-static void close_folder(void *folder) {
-    closedir(folder);
+static void close_listing(void *listing) {
+    closedir(listing);
 }
 
-static DIR *open_shard(Arena *arena, Cache *cache, const Digest *key) {
-    int descriptor = private_folder_open(&cache->folder, shard_name(key).text, true);
-    if (descriptor < 0) return NULL;
-    DIR *folder = fdopendir(descriptor);
-    if (folder)
-        arena_defer(arena, close_folder, folder);
+static Shard open_shard(Arena *arena, Cache *cache, const Digest *key) {
+    Shard shard = {.descriptor = private_folder_open(&cache->folder, shard_name(key).text, true)};
+    if (shard.descriptor < 0) return shard;
+    shard.listing = fdopendir(shard.descriptor);
+    if (shard.listing)
+        arena_defer(arena, close_listing, shard.listing);
     else
-        close(descriptor);
-    return folder;
+        close(shard.descriptor);
+    return shard;
 }
 
 typedef struct {
@@ -177,10 +184,11 @@ static void write_entry(void *argument) {
     Cache *cache = entry->cache;
     const Digest *key = entry->key;
     size_t length = HEADER + entry->image.length, room = cache->disk_limit / CACHE_SHARDS;
-    DIR *folder = length <= room ? open_shard(arena, cache, key) : NULL;
-    if (!folder) return;
+    if (length > room) return;
+    Shard shard = open_shard(arena, cache, key);
+    if (!shard.listing) return;
     size_t *credit = &cache->credit[strchr(DIGITS, key->hex[0]) - DIGITS];
-    if (!spend_credit(cache, credit, length)) grant_credit(cache, credit, make_room(arena, folder, room, length));
+    if (!spend_credit(cache, credit, length)) grant_credit(cache, credit, make_room(arena, shard, room, length));
 
     char *bytes = NEW_ARRAY(arena, char, length);
     memcpy(bytes + DIGEST_LENGTH, key->hex, DIGEST_LENGTH);

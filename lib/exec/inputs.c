@@ -67,12 +67,13 @@ bool run_bind(Run *run, const char *name, Array *array, Error *error) {
 
 // --- Memory that the host program can write
 
-// A GPU reads its own memory, and pinned memory, when the stream comes to it. All else the host reads at once.
-static bool is_read_by_host(Run *run, const Array *array, bool is_converted) {
+// A GPU reads its own memory when the stream comes to it, and pinned memory too unless `all_at_once`. All else the host
+// reads at once.
+static bool is_read_by_host(Run *run, const Array *array, bool all_at_once) {
     for (int i = 0; i < array->count; i++)
-        if (is_read_by_host(run, array->fields[i], is_converted)) return true;
+        if (is_read_by_host(run, array->fields[i], all_at_once)) return true;
     if (!array->storage || array->storage->device || !array_may_change(array) || !array_bytes(array)) return false;
-    if (is_converted) return true;
+    if (all_at_once) return true;
     const char *first = array->storage->data, *last = first + array_bytes(array) - 1;
     Residence start, end;
     const Backend *backend = run->device->backend;
@@ -85,17 +86,19 @@ static bool needs_converting(const Run *run, int input) {
     return !array_has_type(run->bindings.given[input], view_of_input(run, input)->type);
 }
 
+// On an H100 a small upload of pinned memory waits for the work on its own stream, but not for stream 0's.
 static void order_after_host_program(Run *run) {
+    bool was_given_stream = run->stream.handle != run->stream.own;
     const Graph *graph = run->program->graph;
     bool shares_memory = false, host_reads = false;
     for (int i = 0; i < graph->outputs.count; i++) shares_memory |= run->destinations[i] != NULL;
     for (int i = 0; i < graph->inputs.count; i++) {
         if (!array_may_change(run->bindings.given[i])) continue;
         shares_memory = true;
-        host_reads = host_reads || is_read_by_host(run, run->bindings.given[i], needs_converting(run, i));
+        bool all_at_once = !was_given_stream || needs_converting(run, i);
+        host_reads = host_reads || is_read_by_host(run, run->bindings.given[i], all_at_once);
     }
     const Backend *backend = run->device->backend;
-    bool was_given_stream = run->stream.handle != run->stream.own;
     if (shares_memory && !was_given_stream)
         must(run, backend->follow_default(run->device, &run->stream, run->arena.error));
     if (host_reads) must(run, backend->catch_up(run->device, &run->stream, run->arena.error));

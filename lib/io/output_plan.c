@@ -89,8 +89,8 @@ static _Noreturn void refuse_clash(const Planner *p, const PlannedFile *earlier,
 // The number of the file that an output joins, or NO_NAME if it needs one of its own.
 static int file_to_share(Planner *p, const PlannedFile *wanted, int output) {
     int number = name_table_find(&p->places, wanted->destination.place);
-    if (number == NO_NAME) return NO_NAME;
-    const PlannedFile *earlier = &p->plan.files.items[number];
+    const PlannedFile *earlier = number == NO_NAME ? NULL : &p->plan.files.items[number];
+    if (!earlier) return NO_NAME;
     bool are_whole = !earlier->is_frame && !wanted->is_frame;
     if (are_whole && earlier->writer == wanted->writer && wanted->writer->holds_many) return number;
     if (wanted->destination.kind != DESTINATION_STREAM) refuse_clash(p, earlier, wanted, output);
@@ -119,12 +119,14 @@ static void add_frames(Planner *p, int number, PlannedFile wanted) {
     if (count > MAX_FRAMES)
         fail(p->arena, STATUS_INVALID, "cannot write %s: %" PRId64 " files are more than the limit of %d", path, count,
              MAX_FRAMES);
-    if (count < 0 && !strchr(mark, '/')) add_file(p, number, path, (PlannedFile){.writer = wanted.writer, .is_frame = true});
+    if (count < 0 && !strchr(mark, '/'))
+        add_file(p, number, path, (PlannedFile){.writer = wanted.writer, .is_frame = true});
 
     int digits = snprintf(NULL, 0, "%" PRId64, MAX(count - 1, 0));
     const char *after = mark + strlen(FRAME_MARK);
     for (int64_t index = 0; index < count; index++) {
-        const char *numbered = arena_format(p->arena, "%.*s%0*" PRId64 "%s", (int)(mark - path), path, digits, index, after);
+        const char *numbered =
+            arena_format(p->arena, "%.*s%0*" PRId64 "%s", (int)(mark - path), path, digits, index, after);
         add_file(p, number, numbered, wanted);
     }
 }

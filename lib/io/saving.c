@@ -101,9 +101,9 @@ void saving_add(Saving *saving, int number, Array *array) {
         add_to_file(saving, files.items[i], UNNAMED, frame_of(saving->arena, array, i), &picture);
 }
 
-const char *saving_delegate(Saving *saving, int output) {
-    if (path_has_frames(saving->plan.outputs[output].path)) return NULL;
-    const PlannedFile *planned = &saving->plan.files.items[saving->plan.files_of[output].items[0]];
+const char *saving_delegate(Saving *saving, int number) {
+    if (path_has_frames(saving->plan.outputs[number].path)) return NULL;
+    const PlannedFile *planned = &saving->plan.files.items[saving->plan.files_of[number].items[0]];
     if (planned->outputs.count > 1 || !destination_is_replaced(&planned->destination)) return NULL;
     NewFile *file = batch_create(saving->batch, &planned->destination);
     PUSH(saving->arena, saving->delegated, file);

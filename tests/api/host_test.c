@@ -25,7 +25,7 @@ static void set_mode(int mode) {
 static long state_of_floats(void) {
     long state = (long)fegetround() << 48 | (long)fegetexcept() << 32 | (long)fetestexcept(FE_ALL_EXCEPT) << 16;
 #ifdef __SSE__
-    state |= _mm_getcsr();
+    state |= _mm_getcsr() & ~_MM_EXCEPT_MASK;
 #endif
     return state;
 }

@@ -84,8 +84,9 @@ END_TEST
 
 START_TEST(a_bus_error_of_the_host_programs_own_still_ends_it) {
     ikra_run_free(run_on_mapped_file("{reduce: x, into: y}"));
-    FILE *file = fopen(scratch_file("empty", ""), "r");
-    const volatile char *nothing = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+    int file = open(scratch_file("empty", ""), O_RDONLY);
+    ck_assert_int_ge(file, 0);
+    const volatile char *nothing = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, file, 0);
     pid_t child = fork();
     if (!child) {
         close(STDERR_FILENO); // a sanitizer reports it
@@ -94,7 +95,7 @@ START_TEST(a_bus_error_of_the_host_programs_own_still_ends_it) {
     int status = 0;
     ck_assert(waitpid(child, &status, 0) == child && (IS_SANITIZED ? status : WTERMSIG(status) == SIGBUS));
     munmap((void *)nothing, 1);
-    fclose(file);
+    close(file);
 }
 END_TEST
 

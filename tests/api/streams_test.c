@@ -4,6 +4,7 @@
 
 #include "compile/context.h"
 #include "simulator/streams.h"
+#include "support/memory.h"
 
 #include <dlfcn.h>
 #include <dlpack/dlpack.h>
@@ -100,7 +101,7 @@ static void fill_with_new(void *memory) {
 
 // Every byte is OLD.
 static Memory memory_new(Kind kind, int64_t bytes) {
-    Memory memory = {kind, bytes, .data = kind == PAGEABLE ? malloc((size_t)bytes) : NULL};
+    Memory memory = {kind, bytes, .data = kind == PAGEABLE ? host_allocate((size_t)bytes) : NULL};
     if (kind == PINNED) CUDA(cuMemHostAlloc, (void **)&memory.data, (size_t)bytes, 0);
     if (kind == ON_DEVICE) {
         CUdeviceptr address;
@@ -120,7 +121,7 @@ static void memory_free(const Memory *memory) {
     ikra_array_free(memory->array);
     if (memory->kind == ON_DEVICE) CUDA(cuMemFree_v2, (uintptr_t)memory->data);
     if (memory->kind == PINNED) CUDA(cuMemFreeHost, memory->data);
-    if (memory->kind == PAGEABLE) free(memory->data);
+    if (memory->kind == PAGEABLE) host_release(memory->data);
 }
 
 // Queues a slow kernel, and then work that makes every byte NEW.

@@ -106,6 +106,7 @@ static void plant_entries(const Digest *key, int count, size_t bytes) {
     for (int age = 0; age < count; age++) {
         snprintf(path + length, sizeof path - (size_t)length, "/%064d", age);
         int file = creat(path, 0600);
+        if (file < 0) ck_abort();
         bool is_planted =
             ftruncate(file, (off_t)bytes) == 0 && futimens(file, (struct timespec[2]){{age, 0}, {age, 0}}) == 0;
         if (close(file) != 0 || !is_planted) ck_abort();

@@ -18,8 +18,8 @@ typedef struct {
     int devices;
     unsigned busy_devices, prohibited_devices; // a bit for each
 
-    bool defers_work; // as long as the order of the streams allows
-    bool stages_at_once; // an upload from pageable memory, which is otherwise read when its stream comes to it
+    bool defers_work;    // as long as the order of the streams allows
+    bool stages_at_once; // an upload that it may, which is otherwise read when its stream comes to it
 
     long live_objects; // allocations, streams, events, modules and retained contexts
     long allocations, launches, cooperative_launches, modules_loaded;

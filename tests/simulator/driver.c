@@ -65,9 +65,9 @@ CUresult cuInit(UNUSED unsigned flags) {
 }
 
 CUresult cuGetErrorName(CUresult result, const char **name) {
-    *name = result == CUDA_ERROR_OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY"
-            : result == CUDA_ERROR_LAUNCH_FAILED          ? "deadlock"
-                                               : "CUDA_ERROR_SIMULATED";
+    *name = result == CUDA_ERROR_OUT_OF_MEMORY   ? "CUDA_ERROR_OUT_OF_MEMORY"
+            : result == CUDA_ERROR_LAUNCH_FAILED ? "deadlock"
+                                                 : "CUDA_ERROR_SIMULATED";
     return CUDA_SUCCESS;
 }
 
@@ -126,7 +126,8 @@ CUresult cuDeviceTotalMem_v2(size_t *bytes, UNUSED CUdevice device) {
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     ADMIT(false);
-    if ((simulator_controls.busy_devices | simulator_controls.prohibited_devices) >> device & 1) return DEVICE_UNAVAILABLE;
+    if ((simulator_controls.busy_devices | simulator_controls.prohibited_devices) >> device & 1)
+        return DEVICE_UNAVAILABLE;
     *context = (CUcontext)&simulator_controls;
     return made();
 }
@@ -168,8 +169,11 @@ static bool is_among(void **tree, uintptr_t address) {
 
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *wanted, void **values, CUdeviceptr address) {
     ADMIT(true);
-    unsigned type = is_among(&spans, address) ? CU_MEMORYTYPE_DEVICE : is_among(&pinned_spans, address) ? CU_MEMORYTYPE_HOST : 0;
-    for (unsigned i = 0; i < count; i++) *(unsigned *)values[i] = wanted[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? type : 0;
+    unsigned type = is_among(&spans, address)          ? CU_MEMORYTYPE_DEVICE
+                    : is_among(&pinned_spans, address) ? CU_MEMORYTYPE_HOST
+                                                       : 0;
+    for (unsigned i = 0; i < count; i++)
+        *(unsigned *)values[i] = wanted[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? type : 0;
     return CUDA_SUCCESS;
 }
 
@@ -261,7 +265,9 @@ static CUresult copy(void *data) {
 CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
     ADMIT(true);
     Copy upload = {(void *)(uintptr_t)to, from, .bytes = bytes};
-    if (simulator_controls.stages_at_once && !is_among(&pinned_spans, (uintptr_t)from)) {
+    bool is_pinned = is_among(&pinned_spans, (uintptr_t)from);
+    bool may_read_now = !is_pinned || cuStreamQuery(stream) == CUDA_SUCCESS; // whatever stream 0 has, as on an H100
+    if (simulator_controls.stages_at_once && may_read_now) {
         upload.staged = malloc(bytes);
         if (!upload.staged) abort();
         upload.from = memcpy(upload.staged, from, bytes);
@@ -273,13 +279,15 @@ CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t bytes, CU
 CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
     ADMIT(true);
     Copy download = {to, (const void *)(uintptr_t)from, .bytes = bytes};
-    return (is_among(&pinned_spans, (uintptr_t)to) ? enqueue : enqueue_and_wait)(stream, copy, &download, sizeof download);
+    return (is_among(&pinned_spans, (uintptr_t)to) ? enqueue : enqueue_and_wait)(stream, copy, &download,
+                                                                                 sizeof download);
 }
 
 CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
     ADMIT(true);
     __atomic_add_fetch(&simulator_controls.copied_bytes, bytes, __ATOMIC_RELAXED);
-    return enqueue(stream, copy, &(Copy){(void *)(uintptr_t)to, (const void *)(uintptr_t)from, .bytes = bytes}, sizeof(Copy));
+    return enqueue(stream, copy, &(Copy){(void *)(uintptr_t)to, (const void *)(uintptr_t)from, .bytes = bytes},
+                   sizeof(Copy));
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, size_t bytes, CUstream stream) {
@@ -365,7 +373,8 @@ typedef struct {
 } Launch;
 
 static bool is_possible(const Launch *l) {
-    return l->grid && l->block && l->block <= 1024 && (int)l->shared <= MAX(l->function->dynamic_shared, MAX_STATIC_SHARED);
+    return l->grid && l->block && l->block <= 1024 &&
+           (int)l->shared <= MAX(l->function->dynamic_shared, MAX_STATIC_SHARED);
 }
 
 static CUresult launch(void *data) {
@@ -375,8 +384,8 @@ static CUresult launch(void *data) {
     simulator_controls.last_grid = l->grid;
     simulator_controls.last_block = l->block;
     uint64_t random = (seed ? strtoull(seed, NULL, 10) << 32 : 0) + (uint64_t)++simulator_controls.launches;
-    bool finished = machine_launch((KernelEntry)l->function->entry, l->arguments ? l->arguments : l->packed, l->grid, l->block,
-                                   l->shared, random * 0x9e3779b97f4a7c15);
+    bool finished = machine_launch((KernelEntry)l->function->entry, l->arguments ? l->arguments : l->packed, l->grid,
+                                   l->block, l->shared, random * 0x9e3779b97f4a7c15);
     pthread_mutex_unlock(&machine_lock);
     return finished ? CUDA_SUCCESS : CUDA_ERROR_LAUNCH_FAILED;
 }
