@@ -43,11 +43,24 @@ static Place place_of(Reader *r, yaml_mark_t mark) {
     return (Place){r->source, r->offset};
 }
 
-// YAML takes a no-break space for a letter, and often fails only on the next line.
+// YAML takes much for text that was not meant so, and often fails only on the next line.
+static size_t start_of_line_before(const Source *source, size_t offset) {
+    for (int lines = 0; offset && (source->text[offset - 1] != '\n' || ++lines < 2);) offset--;
+    return offset;
+}
+
 static const char *no_break_space_near(const Source *source, size_t offset) {
-    size_t start = offset;
-    for (int lines = 0; start && (source->text[start - 1] != '\n' || ++lines < 2);) start--;
+    size_t start = start_of_line_before(source, offset);
     return memmem(source->text + start, offset - start, "\xc2\xa0", 2);
+}
+
+static bool has_slashes_near(const Source *source, size_t offset) {
+    for (size_t at = start_of_line_before(source, offset); at <= offset; at++) {
+        bool starts_a_word = !at || isspace((unsigned char)source->text[at - 1]);
+        if (starts_a_word && source->text[at] == '/' && (source->text[at + 1] == '/' || source->text[at + 1] == '*'))
+            return true;
+    }
+    return false;
 }
 
 static _Noreturn void refuse_syntax(Reader *r) {
@@ -58,6 +71,8 @@ static _Noreturn void refuse_syntax(Reader *r) {
         hint = "indent with spaces, not tabs";
     } else if (!strncmp(at, "```", 3)) {
         hint = "remove the ``` lines of Markdown";
+    } else if (has_slashes_near(r->source, place.offset)) {
+        hint = "a comment starts with #, not // or /*";
     } else if (space) {
         hint = "there is a no-break space here, which YAML does not take for a space";
         place.offset = (size_t)(space - r->source->text);

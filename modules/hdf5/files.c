@@ -22,8 +22,6 @@ char *file_string(Hdf5File *file, const char *text) {
     return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
 }
 
-#define UNUSED __attribute__((unused))
-
 static herr_t stop_at_external_link(UNUSED const char *parent_file, UNUSED const char *parent_group,
                                     UNUSED const char *child_file, UNUSED const char *child_object,
                                     UNUSED unsigned *flags, UNUSED hid_t access, void *file) {
@@ -38,10 +36,11 @@ Hdf5File *file_open(const char *path, bool is_netcdf, Hdf5Problem *problem) {
         return NULL;
     }
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_fapl_sec2(access);                // whatever the environment asks for
+    file->driver = driver_register(path);
     H5Pset_file_locking(access, true, true); // where the file system has locks
     file->access = H5Pcreate(H5P_DATASET_ACCESS);
-    bool is_guarded = H5Pset_elink_cb(file->access, stop_at_external_link, file) >= 0;
+    bool is_guarded = H5Pset_driver(access, file->driver, NULL) >= 0 &&
+                      H5Pset_elink_cb(file->access, stop_at_external_link, file) >= 0;
     file->id = is_guarded ? H5Fopen(path, H5F_ACC_RDONLY, access) : H5I_INVALID_HID;
     bool ok = file->id >= 0 || refuse_as_library(problem, "it is damaged");
     release(access);
@@ -55,6 +54,7 @@ void file_close(Hdf5File *file) {
     release(file->dataset);
     release(file->access);
     release(file->id);
+    if (file->driver > 0) H5FDunregister(file->driver);
     for (Allocation *allocation = file->allocations, *older; allocation; allocation = older) {
         older = allocation->older;
         free(allocation);

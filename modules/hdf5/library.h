@@ -5,8 +5,10 @@
 
 #include <hdf5.h>
 
+#define UNUSED __attribute__((unused))
+
 struct Hdf5File {
-    hid_t id;
+    hid_t id, driver;
     hid_t access; // to its datasets, which follows no link to another file
     bool is_netcdf, met_external_link;
     hid_t dataset, memory_type; // of the one that is selected
@@ -21,6 +23,9 @@ __attribute__((format(printf, 2, 3))) bool refuse(Hdf5Problem *problem, const ch
 __attribute__((format(printf, 2, 3))) bool refuse_as_library(Hdf5Problem *problem, const char *format, ...);
 // Closes an identifier of any kind, unless it stands for a failure.
 void release(hid_t id);
+
+// driver.c
+hid_t driver_register(const char *path);
 
 // files.c
 Hdf5File *file_open(const char *path, bool is_netcdf, Hdf5Problem *problem);

@@ -218,6 +218,7 @@ class Specs(ToolTest):
     def test_a_pasted_spec_is_refused_with_the_cause(self):
         for text, words in (
             (f"```yaml\n{COPY}\n```\n", "1:1: .* remove the ``` lines"),
+            ('{\n  // a note\n  "outputs": []\n}', "3:.* a comment starts with #"),
             ("inputs:\n  x:\n    type:\u00a0f32\n    data: [1]\n", "3:10: .* no-break space"),
             ("inputs: {x: {type: \uff4632}}\noutputs: [x]", "1:20: .* ASCII letters"),
         ):

@@ -1,16 +1,22 @@
 """HDF5 and NetCDF-4, against h5py and netCDF4 both ways."""
 
+import ctypes
 import json
 import os
+import resource
 import subprocess
 import unittest
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import h5py
 import netCDF4
 import numpy as np
 
 from harness import HAS_MPI, OPEN_MPI, TOOL, ToolTest
+from test_limits import IS_SANITIZED
 
+LIBRARY = TOOL.parent.parent / "lib/libikra.so"
 needs_hdf5 = unittest.skipUnless((TOOL.parent.parent / "lib/libikra-hdf5.so").exists(), "the HDF5 module is not built")
 CODES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
 TYPES = {"Car": {"speed": "f32", "wheels": "u8"}, "Boat": {"speed": "f64"}, "Z": {"r": "f64", "i": "f64"}}
@@ -126,9 +132,11 @@ class Hdf5(Case):
         for name, words in (causes | {"wide": "long double", "null": "null", "deep": "limit of 8"}).items():
             self.assertIn(words, self.refusal(f"a.h5:{name}"))
         whole = (self.folder / "a.h5").read_bytes()
+        heap = whole.index(b"HEAP")  # of the names in the root, whose address follows
         for content, words in (
             (whole[:-100], "cut short"),
             (whole[:at] + b"x" + whole[at + 1 :], "its dataset 'checked' is damaged"),
+            (whole[: heap + 24] + b"\xff" * 8 + whole[heap + 32 :], "damaged"),
             (b"x,y\n" * 500, "not an HDF5 file"),
             (b"", "empty"),
         ):
@@ -144,6 +152,33 @@ class Hdf5(Case):
         self.assertIn("'y'", process.communicate()[1])
         with h5py.File(self.copied("a.h5", ["x", "y"], "a.h5")) as file:
             self.assertEqual(file["y"][0], 2)
+
+    def test_an_output_appears_only_when_complete(self):
+        (self.folder / "out.h5").write_text("old")
+        words = ["run", self.copy_spec({"x": {}}), "--device", "cpu", "--no-cache", *self.given(x=np.zeros(10000))]
+        for limit in (100, 80500):  # the second holds the elements, but not all
+            cap = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (limit, limit))
+            process = self.start(*words, "--out", "x=out.h5", preexec_fn=cap)
+            self.assertEqual((len(process.communicate()[1].splitlines()), process.returncode), (1, 3))
+        self.assertEqual([path.read_text() for path in self.folder.glob("*out.h5*")], ["old"])
+
+    @unittest.skipUnless(LIBRARY.exists() and not IS_SANITIZED, "it needs a libikra.so that Python can load")
+    def test_threads_of_a_host_that_uses_hdf5_itself(self):
+        library = ctypes.CDLL(str(LIBRARY))
+
+        def copy(number):
+            array, path = ctypes.c_void_p(), bytes(self.folder / f"{number}.h5")
+            self.assertEqual(library.ikra_array_load(bytes(self.folder / "a.h5:no"), ctypes.byref(array), None), 1)
+            self.assertEqual(library.ikra_array_load(bytes(self.folder / "a.h5"), ctypes.byref(array), None), 0)
+            self.assertEqual(library.ikra_array_save(array, path, None, None), 0)
+            library.ikra_array_free(array)
+            with h5py.File(path) as file:
+                return file["arr_0"][...].sum()
+
+        with self.create() as file:
+            file.create_dataset("x", data=np.arange(1000), compression="gzip")
+        with ThreadPoolExecutor(8) as pool:
+            self.assertEqual(set(pool.map(copy, range(64))), {499500})
 
     @unittest.skipUnless(HAS_MPI, "MPI is not installed")
     def test_ranks_share_the_work(self):

@@ -1,15 +1,18 @@
 """Reading costs no more than the job needs, and input past a limit is refused quickly, in little memory."""
 
+import ctypes
 import gzip
 import json
 import os
 import resource
 import subprocess
+import time
 import unittest
 
 import numpy as np
 
 from harness import ToolTest
+from test_hdf5 import LIBRARY
 from test_limits import IS_SANITIZED
 
 
@@ -58,6 +61,17 @@ class Costs(ToolTest):
 
         self.assert_linear(records, 1000)
         self.assert_linear(labels, 4000)
+
+    @unittest.skipUnless(LIBRARY.exists() and not IS_SANITIZED, "it needs a libikra.so that Python can load")
+    def test_an_open_table_is_read_again_once_it_has_changed(self):
+        library, builder, path = ctypes.CDLL(str(LIBRARY)), ctypes.c_void_p(), self.folder / "t.csv"
+        library.ikra_builder_parse(None, b"inputs: {x: {type: u8}}", ctypes.byref(builder), None)
+        self.addCleanup(library.ikra_builder_free, builder)
+        for pause in (0, 0, 0, 0.05):
+            for number, status in ((100, 0), (300, 1)):
+                path.write_text(f"a,b\n{number},0\n")
+                time.sleep(pause)
+                self.assertEqual(library.ikra_builder_input_file(builder, b"x", bytes(path) + b":a", None), status)
 
     def test_a_pipe_serves_several_inputs(self):
         os.symlink("/dev/stdin", self.folder / "t.csv")

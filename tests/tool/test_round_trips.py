@@ -108,8 +108,9 @@ class OurOwn(ToolTest):
     def test_tables(self):
         maker = Maker(1)
         inputs = dict(self.arrays(maker, 400, lambda kind: 1 + is_one_cell(kind)))
-        for number in range(300):  # small integers are what a header of numbers looks like
-            kind = maker.random.choice([("scalar", "u8"), ("union", [("scalar", "i16"), ("nil",)])])
+        small = ("scalar", "i16")
+        for number in range(450):  # small integers are what a header of numbers looks like
+            kind = maker.random.choice([small, ("union", [small, ("nil",)]), ("union", [small, ("scalar", "bool")])])
             inputs[f"y{number}"] = maker.array(kind, [maker.random.randint(1, 3), maker.random.randint(1, 3)])
         self.check(maker, inputs, [".csv", ".csv", ".tsv", ".txt", ".dat", ".csv.gz"])
 
@@ -185,7 +186,9 @@ class Others(ToolTest):
             options["decimal"] = draw.choice(".,") if options["sep"] == ";" else "."
             options["encoding"] = draw.choice(["utf-8", "utf-8", "utf-8-sig", "utf-16"])
             pandas.DataFrame(values, index, self.names(columns)).to_csv(path, **options)
-            return values, {"index": True} if options["index"] and not options["header"] else {}
+            if options["header"]:
+                return values, {}
+            return values, {"index": True} if options["index"] else {"decimal": options["decimal"]}
 
         self.check(write)
 

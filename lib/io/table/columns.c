@@ -180,12 +180,17 @@ void take_column(Reading *reading, const Layout *layout, int column) {
     PUSH(&reading->file->arena, reading->file->taken, position_of(layout, column));
 }
 
+static bool declares_one_column(const Declared *declared) {
+    const Extent *extent = &declared->extent;
+    bool is_narrow = extent->rank == 1 || (extent->rank == 2 && extent->sizes[1] == 1);
+    return declared->has_shape && is_narrow && (!declared->type || is_one_cell(declared->type));
+}
+
 Selection table_select(Reading *reading, const Vocabulary *labels, const char *first_field) {
     Arena *arena = &reading->file->arena;
     const Declared *declared = reading->declared;
     NameVec picks = reading->part ? split_part(arena, reading->part) : declared->table.columns;
-    bool is_vector =
-        declared->has_shape && declared->extent.rank == 1 && (!declared->type || is_one_cell(declared->type));
+    bool is_vector = declares_one_column(declared) && declared->extent.rank == 1;
     const char *own_name = is_vector && !picks.count ? declared->name : NULL;
 
     NameVec asked = {0};
@@ -194,7 +199,10 @@ Selection table_select(Reading *reading, const Vocabulary *labels, const char *f
     if (!picks.count && (own_name || first_field)) PUSH(arena, asked, own_name ? own_name : first_field);
 
     Table *table = open_table(reading);
-    Clues clues = {&declared->table, labels, is_tsv_path(reading->path), is_vector && !picks.count, NULL};
+    Clues clues = {.options = &declared->table,
+                   .labels = labels,
+                   .expects_tabs = is_tsv_path(reading->path),
+                   .expects_vector = !picks.count && declares_one_column(declared)};
     Finding *finding = find_layout(arena, table, clues, asked);
     Layout *layout = &finding->layout;
     if (layout->doubt) fail(arena, STATUS_INVALID, "%s", layout->doubt);

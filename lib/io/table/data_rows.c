@@ -1,13 +1,17 @@
 // Which rows under the header are data: not comments, and not the empty rows that only space a table out.
 #include "io/table/table.h"
 
-// Such as #N/A or #DIV/0!, in any of a spreadsheet's languages.
-static bool is_spreadsheet_error(Cell cell, bool has_neighbours) {
-    size_t length = (size_t)(cell.end - cell.start);
+#include <inttypes.h>
+
+typedef enum { NO_ERROR, MAYBE_ERROR, SURELY_ERROR } ErrorLook;
+
+// A spreadsheet's errors are capitals, such as #N/A or #DIV/0!. German has #NV, but #TODO is a comment.
+static ErrorLook error_look(Cell cell) {
+    if (cell.end - cell.start < 3 || !is_letter(cell.start[1])) return NO_ERROR;
     const char *end = cell.start + 1 + strspn(cell.start + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
-    if (length < 3 || is_digit(cell.start[1])) return false;
-    if (end + 1 == cell.end && (*end == '!' || *end == '?')) return true;
-    return end == cell.end && (has_neighbours || cell_value(cell, &(Vocabulary){0}).kind == CELL_MISSING);
+    if (end + 1 == cell.end && (*end == '!' || *end == '?')) return SURELY_ERROR;
+    if (cell_value(cell, &(Vocabulary){0}).kind == CELL_MISSING) return SURELY_ERROR;
+    return end == cell.end ? MAYBE_ERROR : NO_ERROR;
 }
 
 // As `#7` and `#ff0000` can be the name of a row, and `# note` cannot.
@@ -17,12 +21,12 @@ static bool may_be_a_name(Cell cell) {
     return at < cell.end && (at == cell.start + 1 || is_digit(*at));
 }
 
-// Whether the cells after the first are values, where the profile, if any, has numbers.
+// Whether the cells after the first are values, where the profile has numbers.
 static bool has_values(const Rows *rows, const Profile *profile) {
     bool has_any = false;
     for (int column = 1; column < rows->filled; column++) {
-        CellKind kind = cell_value(rows_cell(rows, column), profile ? profile->labels : &(Vocabulary){0}).kind;
-        bool needs_value = profile && column < profile->width && profile->columns[column] == HOLDS_NUMBERS;
+        CellKind kind = cell_value(rows_cell(rows, column), profile->labels).kind;
+        bool needs_value = column < profile->width && profile->columns[column] == HOLDS_NUMBERS;
         if (kind == CELL_TEXT && needs_value) return false;
         has_any |= kind == CELL_NUMBER || kind == CELL_MISSING;
     }
@@ -34,13 +38,13 @@ bool row_is_comment(const Rows *rows, const Profile *profile) {
     if (*rows->start != '#' && !is_blank(*rows->start)) return false;
     Cell first = rows_cell(rows, 0);
     if (first.quoted || cell_is_empty(first) || *first.start != '#') return false;
-    bool is_as_wide = !profile || rows->count >= profile->width;
-    bool fits = is_as_wide && has_values(rows, profile);
-    if (is_spreadsheet_error(first, fits && profile)) return !is_as_wide;
-    if (!profile) return true;
-    if (vocabulary_find(profile->labels, first, NULL) != NO_NAME) return false;
+    ErrorLook look = error_look(first);
+    if (!profile) return look != SURELY_ERROR;
+    if (rows->count < profile->width) return true;
+    if (look == SURELY_ERROR || vocabulary_find(profile->labels, first, NULL) != NO_NAME) return false;
     bool has_named_rows = !profile->width || profile->columns[0] == HOLDS_TEXT;
-    return !(fits && has_named_rows && may_be_a_name(first));
+    bool may_be_data = look == MAYBE_ERROR || (has_named_rows && may_be_a_name(first));
+    return !may_be_data || !has_values(rows, profile);
 }
 
 // A row of bare separators is a row of missing values, as pandas writes one. It is spacing if no data follows, or if
@@ -88,4 +92,17 @@ bool data_rows_next(DataRows *data) {
         return true;
     }
     return false;
+}
+
+void refuse_at(const Layout *layout, int64_t row, int column, const char *format, ...) {
+    Arena *arena = layout->rows.arena;
+    va_list arguments;
+    va_start(arguments, format);
+    error_vat(arena->error, STATUS_INVALID, (Place){0}, format, arguments);
+    va_end(arguments);
+    const char *name =
+        column_is_named(layout, column) ? cell_excerpt(arena, cell_of(layout->header.list.items[column])) : NULL;
+    error_wrap(arena->error, (Place){0}, "row %" PRId64 ", column %d%s", row, column + 1,
+               name ? arena_format(arena, " (%s)", name) : "");
+    arena_unwind(arena);
 }

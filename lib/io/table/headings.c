@@ -74,13 +74,20 @@ bool looks_like_header(const Sample *sample, const Line *line) {
         has_name_over_numbers |= is_word_over_numbers(sample, line, column) || stands_out(sample, line, column);
     }
     bool is_a_sentence = line->below.separator == BLANKS && line->filled > sample->profile.width;
-    return line->words && (has_name_over_numbers || !has_numbers_below) && !is_a_sentence &&
+    return line->words && (has_numbers_below ? has_name_over_numbers : !line->values) && !is_a_sentence &&
            names_enough_columns(sample, line);
 }
 
+// Outside ASCII, all but the signs that start an amount: currencies, comparisons, and digits of full width.
 static bool starts_as_a_name(Cell cell) {
-    const char *first = cell.start + strspn(cell.start, "([_%#$@'+-.");
-    return first < cell.end && (is_letter(*first) || (unsigned char)*first > '~');
+    static const char *const signs[] = {"\u00a3", "\u00a5", "\u20ac", "\u00b1", "\u2212",
+                                        "\u2264", "\u2265", "\u2013", "\u2014"};
+    const char *first = cell.start + strspn(cell.start, "([_%$@'+-.");
+    if (first >= cell.end) return false;
+    for (int i = 0; i < COUNT_OF(signs); i++)
+        if (!strncmp(first, signs[i], strlen(signs[i]))) return false;
+    bool is_wide_digit = strncmp(first, "\uff10", 3) >= 0 && strncmp(first, "\uff19", 3) <= 0;
+    return is_letter(*first) || ((unsigned char)*first > '~' && !is_wide_digit);
 }
 
 bool has_distinct_names(const Sample *sample, const Line *line) {
@@ -96,13 +103,13 @@ bool has_distinct_names(const Sample *sample, const Line *line) {
 }
 
 bool has_proper_names(const Sample *sample, const Line *line) {
-    bool has_words_over_numbers = false;
+    bool judges_all = !has_word_over_numbers(sample, line);
     for (int column = 0; column < line->filled; column++) {
-        if (!is_word_over_numbers(sample, line, column)) continue;
-        if (starts_as_a_name(line->entries[column].cell) || cell_is_unit(line->entries[column].cell)) return true;
-        has_words_over_numbers = true;
+        Cell cell = line->entries[column].cell;
+        bool is_judged = judges_all || is_word_over_numbers(sample, line, column);
+        if (is_judged && (starts_as_a_name(cell) || cell_is_unit(cell))) return true;
     }
-    return !has_words_over_numbers || has_distinct_names(sample, line);
+    return has_distinct_names(sample, line);
 }
 
 // Between commas or tabs, dashes could stand for missing values.
@@ -113,12 +120,24 @@ static bool is_rule(const Line *line, Cell cell) {
 
 bool looks_like_units(const Sample *sample, const Line *line) {
     bool has_unit = false;
+    if (line->count < sample->profile.width && line->below.separator != BLANKS) return false;
     for (int column = 0; column < line->filled; column++) {
         Cell cell = line->entries[column].cell;
         if (is_numeral(sample, line, column)) return false;
         has_unit |= is_word_over_numbers(sample, line, column) && (cell_is_unit(cell) || is_rule(line, cell));
     }
     return has_unit;
+}
+
+bool looks_half_like_a_heading(const Sample *sample, const Line *line) {
+    bool has_unit = false, has_numeral = false, has_other_cell = false;
+    for (int column = 0; column < sample->profile.width; column++) {
+        bool is_word = is_word_over_numbers(sample, line, column);
+        has_unit |= is_word && cell_is_unit(line->entries[column].cell);
+        has_numeral |= is_numeral(sample, line, column);
+        has_other_cell |= !is_word && holds(sample, column, HOLDS_NUMBERS);
+    }
+    return has_word_over_numbers(sample, line) && has_other_cell && (has_unit || !has_numeral);
 }
 
 bool has_name(const Sample *sample, const Line *line, const char *name) {
@@ -153,7 +172,8 @@ typedef struct {
     int64_t first, last;
     bool rises, counts;        // they are whole, and each is more than the last; or exactly one more
     bool has_sign, stands_out; // any of them
-    bool only_fractions_below;
+    bool only_fractions_below; // or bools
+    bool zeros_below;
     bool mixed_below; // a column has both, which pandas would not write
 } Run;
 
@@ -161,21 +181,26 @@ static Run run_of_numbers(const Sample *sample, int number, int first_column) {
     const Line *line = &sample->lines.items[number];
     const Tally *below = sample_tally(sample, number + 1);
     Run run = {.rises = true, .counts = true, .only_fractions_below = true};
+    bool has_any_below = false;
     for (int column = first_column; column < sample->profile.width; column++) {
         Entry entry = line_entry(line, column);
-        if (!holds(sample, column, HOLDS_NUMBERS)) continue;
-        bool is_whole = entry_is_whole(entry);
+        bool is_whole = entry_is_whole(entry), has_numbers_below = holds(sample, column, HOLDS_NUMBERS);
+        run.has_sign |= entry.value.kind == CELL_NUMBER && (*entry.cell.start == '+' || *entry.cell.start == '-');
+        if (!is_whole && !has_numbers_below) continue;
         int64_t value = is_whole ? entry.value.number.i : 0;
         if (!run.count++) run.first = value;
         if (run.count == 1) run.first_column = column;
         run.rises &= is_whole && (run.count == 1 || value > run.last);
         run.counts &= is_whole && value - run.first == run.count - 1;
         run.last = value;
-        run.has_sign |= *entry.cell.start == '+' || *entry.cell.start == '-';
         run.stands_out |= stands_out(sample, line, column) && entry.value.type != BOOL;
-        run.only_fractions_below &= below[column].fractions && !below[column].wholes;
+        if (!has_numbers_below) continue;
+        has_any_below = true;
+        run.only_fractions_below &= (below[column].fractions || below[column].bools) && !below[column].wholes;
+        run.zeros_below |= below[column].zeros > 0;
         run.mixed_below |= below[column].fractions && below[column].wholes;
     }
+    run.only_fractions_below &= has_any_below;
     run.counts &= run.count && may_number_columns(run.first);
     return run;
 }
@@ -197,9 +222,15 @@ static bool steps_go_on(const Sample *sample, int number, const Run *run) {
     return go_on;
 }
 
+// As pandas names a Series. Integers often start with 0, so over those it takes a word beside it, as in `key,0`.
+static bool zero_may_be_a_name(const Sample *sample, int number, const Run *run) {
+    if (run->only_fractions_below) return !steps_go_on(sample, number, run);
+    return sample->lines.items[number].words && !run->zeros_below && !run->mixed_below &&
+           !count_goes_on(sample, number, run);
+}
+
 static bool run_may_be_names(const Sample *sample, int number, const Run *run) {
-    if (run->count == 1)
-        return run->counts && run->first == 0 && run->only_fractions_below && !steps_go_on(sample, number, run);
+    if (run->count == 1) return run->counts && run->first == 0 && zero_may_be_a_name(sample, number, run);
     if (run->counts) return !count_goes_on(sample, number, run) && !(run->first == 0 && run->mixed_below);
     bool is_a_scale = run->first >= LEAST_SCALE_MARK || (run->count > 2 && sample->lines.count - number > 2);
     return run->count && run->rises && run->only_fractions_below && is_a_scale;

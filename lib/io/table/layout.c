@@ -12,7 +12,6 @@
 #include "io/table/headings.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <strings.h>
 
 enum { NO_LINE = -1 };
@@ -23,6 +22,7 @@ typedef struct {
     const TableOptions *stated;
     Sample sample;
     int header, first; // lines of the sample: the header, if it is one of them, and the first that is data
+    Line comment;      // the header, if that is a comment; or else it has no cells
     const char *doubt;
 } Search;
 
@@ -45,72 +45,7 @@ static void raise_doubt(Search *s, int number, const char *readings) {
                                 cell_excerpt(s->arena, line_text(line)), readings);
 }
 
-// --- The separator
-
-static Sample sample_with(const Search *s, Rows rows, char separator) {
-    rows.separator = separator;
-    return sample_take(rows, s->clues->labels);
-}
-
-static bool has_header_above_run(const Sample *sample) {
-    for (int number = MAX(sample->run_start - 1, 0); number < sample->lines.count; number++)
-        if (looks_like_header(sample, &sample->lines.items[number])) return true;
-    return false;
-}
-
-static bool is_convincing(const Sample *sample) {
-    return sample->share == 1 || has_header_above_run(sample);
-}
-
-// The rows of data that a sample found, less the rows that it left over after them.
-static int reach_of(const Sample *sample) {
-    int reach = sample->run_end - sample->lines.count;
-    for (int number = sample->run_start; number < sample->run_end; number++)
-        reach += looks_like_data(sample, &sample->lines.items[number]);
-    return reach;
-}
-
-// Whether a rival explains much more of the text, or the same with no word left over. A short table may well stand
-// under a long list of settings.
-static bool is_outdone(const Sample *sample, const Sample *rival) {
-    int reach = reach_of(sample), rival_reach = reach_of(rival);
-    if (rival->share == 1 && rival_reach >= reach + (sample->share == 1)) return true;
-    bool ends_the_text = sample->run_end == sample->lines.count;
-    return rival_reach > MAX(2 * reach, 0) && !(ends_the_text && is_convincing(sample));
-}
-
-// It counts most to leave only values, and then to have a header. Commas and blanks also stand inside numbers and text,
-// so those two have to earn their place.
-static double merit_of(const Search *s, const Sample *sample) {
-    char separator = sample->rows.separator;
-    if (separator == '\t' && s->clues->expects_tabs && sample->share) return INFINITY;
-    bool is_common = separator == ',' || separator == BLANKS;
-    return 2 * (sample->share == 1) + has_header_above_run(sample) + (is_common ? sample->share / 2 : 0.5);
-}
-
-// Tries each separator that occurs, and takes the best of those that part the rows of data; the earlier, of two as
-// good.
-static Sample choose_separator(const Search *s, Rows rows) {
-    const char usual = s->clues->expects_tabs ? '\t' : ',';
-    const Sample fallback = sample_with(s, rows, usual);
-    VEC(Sample) samples = {0};
-    for (const char *separator = ";\t|, "; *separator; separator++) {
-        if (*separator == usual)
-            PUSH(s->arena, samples, fallback);
-        else if (sample_holds(&fallback, *separator))
-            PUSH(s->arena, samples, sample_with(s, rows, *separator));
-    }
-
-    const Sample *best = NULL;
-    EACH (sample, samples) {
-        bool is_eligible = sample->splits;
-        EACH (rival, samples) is_eligible &= rival == sample || !is_outdone(sample, rival);
-        if (sample->rows.separator == BLANKS)
-            is_eligible &= sample->share && !(best && best->rows.separator != ',' && is_convincing(best));
-        if (is_eligible && (!best || merit_of(s, sample) > merit_of(s, best))) best = sample;
-    }
-    return best ? *best : fallback;
-}
+// --- The start
 
 // Passes `skip` lines, and Excel's line that names the separator.
 static Rows start_of_table(const Search *s, Buffer text) {
@@ -214,13 +149,19 @@ static int first_line_of_data(const Search *s) {
     return 0;
 }
 
-// The last comment above the data, if it has one word for each column. NumPy's `header` need not use the separator.
-static bool find_comment_header(const Search *s, Line *header) {
-    Cell comment = s->first < line_count(s) ? line_at(s, s->first)->comment : (Cell){0};
+// The last comment above the data, if it has one word for each column. NumPy's `header` need not use the separator, but
+// such a comment is too weak to speak against a header of numbers.
+static bool find_comment_header(Search *s) {
+    Cell comment = line_at(s, s->first)->comment;
+    if (!comment.start) return false;
+    Likelihood rival = numbers_as_names(&s->sample, s->first);
+    if (rival == SURELY_NAMES || (rival == MAYBE_NAMES && s->stated->header == STATED_TRUE)) return false;
     const char separators[] = {s->sample.rows.separator, ',', BLANKS};
-    for (int i = 0; comment.start && i < COUNT_OF(separators); i++) {
-        *header = line_of_comment(s->arena, comment, separators[i], s->clues->labels);
-        if (header->filled == table_width(s) && looks_like_header(&s->sample, header)) return true;
+    for (int i = 0; i < (rival == NOT_NAMES ? COUNT_OF(separators) : 1); i++) {
+        Line line = line_of_comment(s->arena, comment, separators[i], s->clues->labels);
+        if (line.filled != table_width(s) || !looks_like_header(&s->sample, &line)) continue;
+        s->comment = line;
+        return true;
     }
     return false;
 }
@@ -268,24 +209,26 @@ static int stated_header(const Search *s) {
     return has_line_above && !line_at(s, s->first)->follows_gap ? s->first - 1 : s->first;
 }
 
-static void search_lines(Search *s) {
-    s->header = NO_LINE;
-    s->first = first_line_of_data(s);
-    s->doubt = NULL;
-    if (!line_count(s) || s->stated->header == STATED_FALSE) return;
-    s->header = s->clues->name ? find_named_header(s) : NO_LINE;
-    if (s->header != NO_LINE) return;
+static void doubt_the_header(Search *s) {
+    if (s->stated->header == UNSTATED && !has_proper_names(&s->sample, line_at(s, s->header)))
+        raise_doubt(s, s->header,
+                    "may be a header, or data that is not a number; if it is one, state table: {header: true}");
+}
 
-    s->header = find_header(s);
-    bool is_stated = s->stated->header == STATED_TRUE;
-    Line comment;
+static void search_lines(Search *s) {
+    *s = (Search){s->arena, s->clues, s->stated, s->sample, .header = NO_LINE};
+    if (!line_count(s)) return;
+    s->first = first_line_of_data(s);
+    bool may_have_header = s->stated->header != STATED_FALSE;
+    if (may_have_header && s->clues->name) s->header = find_named_header(s);
+    if (s->header != NO_LINE) return;
+    if (may_have_header) s->header = find_header(s);
+
     if (s->header != NO_LINE) {
-        if (!is_stated && !has_proper_names(&s->sample, line_at(s, s->header)))
-            raise_doubt(s, s->header,
-                        "may be a header, or data that is not a number; if it is one, state table: {header: true}");
-    } else if (find_comment_header(s, &comment) && !(is_stated && numbers_as_names(&s->sample, s->first))) {
+        doubt_the_header(s);
+    } else if (!may_have_header || find_comment_header(s)) {
         doubt_the_title(s);
-    } else if (is_stated) {
+    } else if (s->stated->header == STATED_TRUE) {
         s->header = stated_header(s);
     } else {
         doubt_the_title(s);
@@ -358,18 +301,31 @@ static bool is_one_column(Search *s) {
 // --- The columns
 
 static NameVec names_in(const Search *s, const Line *header, bool is_short) {
+    int count = header->filled + is_short;
+    while (count > table_width(s) && cell_is_empty(line_entry(header, count - 1).cell)) count--;
+    count = MAX(count, MIN(header->count, table_width(s)));
     NameVec names = {0};
     if (is_short) PUSH(s->arena, names, "");
-    for (int column = 0; column < header->filled; column++)
-        PUSH(s->arena, names, cell_text(s->arena, header->entries[column].cell));
-    while (names.count > table_width(s) && !*names.items[names.count - 1]) names.count--;
-    while (names.count < MIN(header->count, table_width(s))) PUSH(s->arena, names, "");
+    for (int column = 0; names.count < count; column++)
+        PUSH(s->arena, names, cell_text(s->arena, line_entry(header, column).cell));
     return names;
+}
+
+// Reading the other columns would give no error, only a row too many.
+static void doubt_the_line_under_the_header(Search *s) {
+    bool is_open = s->first < line_count(s) && s->stated->header == UNSTATED;
+    if (is_open && looks_half_like_a_heading(&s->sample, line_at(s, s->first)))
+        raise_doubt(
+            s, s->first,
+            "may hold units or names, or be data; state table: {skip: ROWS} to pass it, or {header: true} to keep it");
 }
 
 static void place_data(Search *s, Layout *layout) {
     NameVec names = {0};
-    Line comment;
+    if (!line_count(s)) {
+        layout->rows = s->sample.rows;
+        return;
+    }
     if (s->header != NO_LINE) {
         const Line *header = line_at(s, s->header);
         bool is_short = header->filled == table_width(s) - 1 && header->count < table_width(s) &&
@@ -378,17 +334,14 @@ static void place_data(Search *s, Layout *layout) {
         s->first = s->header + 1;
         while (s->first < line_count(s) && is_subheading(s, line_at(s, s->first))) s->first++;
         layout->rows = line_at(s, s->first - 1)->below;
+        doubt_the_line_under_the_header(s);
     } else {
-        if (s->stated->header != STATED_FALSE && find_comment_header(s, &comment)) names = names_in(s, &comment, false);
-        if (names.count && !*names.items[0]) names.items[0] = "#";
+        names = names_in(s, &s->comment, false);
+        if (names.count && !*names.items[0]) names.items[0] = "#"; // as in `#,x,y`
         layout->rows = s->first ? line_at(s, s->first)->above : s->sample.rows;
     }
     layout->header = vocabulary_new(s->arena, names);
-    layout->width = names.count ? names.count : line_count(s) ? line_at(s, s->first)->count : 0;
-}
-
-static bool is_named(const Layout *layout, int column) {
-    return column < layout->header.list.count && *layout->header.list.items[column];
+    layout->width = names.count ? names.count : line_at(s, s->first)->count;
 }
 
 // Finds the unnamed columns that are empty in all of the file. Without a header, "" is a missing value that is meant.
@@ -396,7 +349,7 @@ static const bool *find_vacant_columns(Arena *arena, const Layout *layout) {
     bool *is_vacant = NEW_ARRAY(arena, bool, layout->width + 1);
     int vacancies = 0;
     for (int column = 0; column < layout->width; column++) {
-        is_vacant[column] = !is_named(layout, column);
+        is_vacant[column] = !column_is_named(layout, column);
         vacancies += is_vacant[column];
     }
     for (Rows rows = layout->rows; vacancies && rows_next(&rows);) {
@@ -428,9 +381,11 @@ static void choose_columns(Search *s, Layout *layout) {
     layout->width = columns.count ? columns.items[columns.count - 1] + 1 : 0;
 
     int unnamed = 0;
-    while (unnamed < columns.count && !is_named(layout, columns.items[unnamed])) unnamed++;
+    while (unnamed < columns.count && !column_is_named(layout, columns.items[unnamed])) unnamed++;
     if (s->stated->index != STATED_FALSE && unnamed < columns.count) layout->index_width = unnamed;
     if (s->stated->index == STATED_TRUE && columns.count) layout->index_width = MAX(layout->index_width, 1);
+    if (columns.count && layout->index_width == columns.count)
+        fail(s->arena, STATUS_INVALID, "it has only one column, and 'index' states that this names the rows");
     if (s->stated->index == UNSTATED && !layout->header.list.count) doubt_the_first_column(s);
 }
 
@@ -439,8 +394,8 @@ static void choose_columns(Search *s, Layout *layout) {
 // The last line that is no comment and has more than separators, going back from the end of the text.
 static bool find_last_row(const Layout *layout, Rows *last) {
     const char *first = layout->rows.next;
+    *last = layout->rows;
     for (const char *start = layout->rows.end; start > first;) {
-        *last = layout->rows;
         for (start--; start > first && start[-1] != '\n' && start[-1] != '\r';) start--;
         last->next = start;
         if (rows_next(last) && last->filled && !row_is_comment(last, &layout->profile)) return start > first;
@@ -474,14 +429,32 @@ static void refuse_zero_bytes(const Search *s) {
             "UTF-16LE} or UTF-16BE");
 }
 
+static MarkEvidence marks_in_sample(const Search *s) {
+    MarkEvidence evidence = {0};
+    for (int number = s->first; number < line_count(s); number++) {
+        const Line *line = line_at(s, number);
+        for (int column = 0; column < line->filled; column++) evidence_add(&evidence, &line->entries[column].value);
+    }
+    return evidence;
+}
+
+static const char *doubt_of_empty_rows(const Search *s) {
+    bool starts_with_data = s->header == NO_LINE && !s->comment.filled && s->first == 0;
+    bool is_stated = s->stated->has_skip || s->stated->header != UNSTATED;
+    if (!s->sample.starts_with_separators || !starts_with_data || is_stated) return NULL;
+    return "its first row is empty, which may be spacing or missing values; state table: {skip: ROWS} or {header: "
+           "false}";
+}
+
 Layout layout_find(Arena *arena, Buffer text, const Clues *clues) {
     Search search = {.arena = arena, .clues = clues, .stated = clues->options}, *s = &search;
     Rows rows = start_of_table(s, text);
-    s->sample = rows.separator ? sample_with(s, rows, rows.separator) : choose_separator(s, rows);
+    s->sample =
+        rows.separator ? sample_take(rows, rows.separator, clues->labels) : sample_with_best_separator(rows, clues);
     refuse_zero_bytes(s);
     search_lines(s);
     if (!rows.separator && is_one_column(s)) {
-        s->sample = sample_with(s, rows, NO_SEPARATOR);
+        s->sample = sample_take(rows, NO_SEPARATOR, clues->labels);
         search_lines(s);
     }
 
@@ -489,26 +462,8 @@ Layout layout_find(Arena *arena, Buffer text, const Clues *clues) {
     place_data(s, &layout);
     choose_columns(s, &layout);
     doubt_the_last_row(s, &layout);
-    for (int number = s->first; number < line_count(s); number++)
-        for (int column = 0; column < line_at(s, number)->filled; column++)
-            evidence_add(&layout.marks, &line_at(s, number)->entries[column].value);
+    layout.marks = marks_in_sample(s);
     layout.doubt = s->doubt;
-    bool starts_with_data = s->header == NO_LINE && !s->first && !s->stated->has_skip && s->stated->header == UNSTATED;
-    if (starts_with_data && s->sample.starts_with_separators && !layout.header.list.count)
-        layout.nil_doubt = "its first row is empty, which may be spacing or missing values; state table: {skip: ROWS} "
-                           "or {header: false}";
+    layout.nil_doubt = doubt_of_empty_rows(s);
     return layout;
-}
-
-void refuse_at(const Layout *layout, int64_t row, int column, const char *format, ...) {
-    Arena *arena = layout->rows.arena;
-    va_list arguments;
-    va_start(arguments, format);
-    error_vat(arena->error, STATUS_INVALID, (Place){0}, format, arguments);
-    va_end(arguments);
-    const char *name =
-        is_named(layout, column) ? cell_excerpt(arena, cell_of(layout->header.list.items[column])) : NULL;
-    error_wrap(arena->error, (Place){0}, "row %" PRId64 ", column %d%s", row, column + 1,
-               name ? arena_format(arena, " (%s)", name) : "");
-    arena_unwind(arena);
 }

@@ -121,7 +121,9 @@ static bool has_no_numbers(const Filler *f) {
 static const char *hint_for_text(const Filler *f, int column) {
     const Layout *layout = f->layout;
     Cell cell = rows_cell(&f->data.rows, column);
-    if (*cell.start == '#') return "; it looks like an error of the spreadsheet";
+    if (*cell.start == '#')
+        return is_letter(cell.start[1]) ? "; it looks like an error of the spreadsheet"
+                                        : "; a comment needs a line of its own";
     bool is_text_column = column < layout->profile.width && layout->profile.columns[column] == HOLDS_TEXT;
     if (is_text_column && layout->width > 1 && !f->selection.has_picks && !f->by_name)
         return "; leave a column of text out with table: {columns: [...]}, or {index: true} if it names the rows";

@@ -83,11 +83,11 @@ static void read_lines(Sample *sample, const Profile *profile, const Vocabulary 
 
 static void tally_add(Tally *tally, Entry entry) {
     tally->words += entry.value.kind == CELL_TEXT;
-    tally->missing += entry.value.kind == CELL_MISSING;
     if (entry.value.kind != CELL_NUMBER) return;
     tally->numbers++;
     tally->wholes += entry.value.type == I64;
     tally->fractions += entry.value.type == F64;
+    tally->zeros += entry.value.number.u == 0;
     tally->bools += entry.value.type == BOOL;
     tally->percents += entry.value.is_percent;
     tally->quoted += entry.cell.quoted;
@@ -110,7 +110,7 @@ Tally *sample_tally(const Sample *sample, int first) {
 // Names such as A1, B2 and 7 are text, where another column shows that the rows are data.
 static Holding holding_of(const Tally *tally, bool has_clean_column) {
     if (has_clean_column && tally->words && 2 * tally->words >= tally->numbers) return HOLDS_TEXT;
-    if (tally->numbers || (tally->missing && !tally->words)) return HOLDS_NUMBERS;
+    if (tally->numbers) return HOLDS_NUMBERS;
     return tally->words ? HOLDS_TEXT : HOLDS_NOTHING;
 }
 
@@ -164,7 +164,8 @@ bool sample_holds(const Sample *sample, char byte) {
 }
 
 // Whether a `#` line is a comment depends on the profile, so there may be a second look.
-Sample sample_take(Rows rows, const Vocabulary *labels) {
+Sample sample_take(Rows rows, char separator, const Vocabulary *labels) {
+    rows.separator = separator;
     Sample sample = take(rows, NULL, labels);
     if (!sample_holds(&sample, '#') && sample.share) return sample;
     Profile unknown = {.labels = labels};

@@ -21,9 +21,9 @@ typedef struct {
 
 // Counts of the cells of one column.
 typedef struct {
-    int words, missing, numbers;
+    int words, numbers;
     int wholes, fractions; // numbers that are bare digits; and floats
-    int bools, percents, quoted;
+    int zeros, bools, percents, quoted;
 } Tally;
 
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
     Tally *tallies;
 } Sample;
 
-Sample sample_take(Rows rows, const Vocabulary *labels);
+Sample sample_take(Rows rows, char separator, const Vocabulary *labels);
 // Whether the byte occurs in the text that the sample covers.
 bool sample_holds(const Sample *sample, char byte);
 // One for each column of the profile, over the lines from `first` on.
@@ -49,6 +49,8 @@ Line line_of_comment(Arena *arena, Cell comment, char separator, const Vocabular
 Entry line_entry(const Line *line, int column);
 // Whether it is a number that is spelt with nothing but digits.
 bool entry_is_whole(Entry entry);
+// separator.c
+Sample sample_with_best_separator(Rows rows, const Clues *clues);
 // units.c
 bool cell_is_unit(Cell cell);
 

@@ -1,14 +1,15 @@
 // What the files that read a table share. In the order of the work:
 //
-//   text.c       a file's bytes, unpacked and decoded
-//   rows.c       text as rows of cells
-//   numbers.c    a cell as a number
-//   sample.c     the first rows under one separator, and what each column holds
-//   layout.c     the rules that say where the table is; nothing else guesses
-//   data_rows.c  which rows under the header are data
-//   marks.c      whether 1,234 is a fraction or a thousand
-//   vocabulary.c finding a column or a label
-//   read.c       cells into an array
+//   text.c        a file's bytes, unpacked and decoded
+//   rows.c        text as rows of cells
+//   numbers.c     a cell as a number
+//   sample.c      the first rows under one separator, and what each column holds
+//   headings.c    what one of those rows looks like, with units.c
+//   layout.c      the rules that say where the table is, with separator.c; nothing else guesses that
+//   columns.c     the columns that an input asks for, found by vocabulary.c; and sharing a file among inputs
+//   data_rows.c   which rows under the header are data
+//   marks.c       whether 1,234 is a fraction or a thousand
+//   read.c        cells into an array
 //
 // All of it fails by unwinding the arena.
 #pragma once
@@ -129,7 +130,7 @@ typedef struct {
     const TableOptions *options;
     const Vocabulary *labels;
     bool expects_tabs;   // by the file's extension
-    bool expects_vector; // the input has rank 1, and picks no column
+    bool expects_vector; // the input declares a single column, and picks none
     const char *name;    // of a column that the input asks for; or NULL
 } Clues;
 
@@ -165,8 +166,10 @@ typedef struct {
 Layout layout_find(Arena *arena, Buffer text, const Clues *clues);
 // Whether a first row of whole numbers from `first` on, each one more than the last, could be taken for names.
 bool may_number_columns(int64_t first);
-PRINTF_LIKE(4, 5)
-_Noreturn void refuse_at(const Layout *layout, int64_t row, int column, const char *format, ...);
+
+static inline bool column_is_named(const Layout *layout, int column) {
+    return column < layout->header.list.count && *layout->header.list.items[column];
+}
 
 // --- data_rows.c
 
@@ -183,6 +186,8 @@ typedef struct {
 bool row_is_comment(const Rows *rows, const Profile *profile);
 // Moves to the next row of data, which has to be as wide as the table.
 bool data_rows_next(DataRows *data);
+PRINTF_LIKE(4, 5)
+_Noreturn void refuse_at(const Layout *layout, int64_t row, int column, const char *format, ...);
 
 // --- marks.c
 

@@ -138,10 +138,18 @@ static bool integer_at(const Array *array, int64_t position, int64_t *value) {
     return is_integer;
 }
 
-// Such as 0, 1, 2, unless the next row goes on with 3; or one with an empty corner.
+static bool has_bool_member(const Array *array) {
+    for (int i = 1; i < array->count; i++)
+        if (array->fields[i]->kind == TYPE_SCALAR && array->fields[i]->scalar == BOOL) return true;
+    return false;
+}
+
+// Such as 0, 1, 2, unless the next row goes on with 3; one with an empty corner; or any over bools.
 static bool first_row_may_be_names(const Array *array, int64_t across) {
     int64_t first;
-    if (across < 2 || array_count(array) == across) return false;
+    if (array_count(array) == across) return false;
+    if (has_bool_member(array)) return true;
+    if (across == 1) return false;
     if (!integer_at(array, 0, &first)) return true;
     if (!may_number_columns(first)) return false;
     if (array->kind == TYPE_UNION) return true;
