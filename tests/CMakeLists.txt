@@ -81,6 +81,9 @@ endif()
 # Debian's NumPy and Pillow belong to the system's Python.
 find_program(IKRA_PYTHON python3 HINTS /usr/bin)
 set(tool "IKRA_TEST_TOOL=$<TARGET_FILE:ikra-jit>" PYTHONDONTWRITEBYTECODE=1)
+if(IKRA_PTXAS)
+  list(APPEND tool "IKRA_TEST_PTXAS=${IKRA_PTXAS}")
+endif()
 if(TARGET simulated_cuda)
   list(APPEND tool "IKRA_TEST_SIMULATOR=$<TARGET_FILE:simulated_cuda>")
 endif()
@@ -96,6 +99,12 @@ endforeach()
 
 # The longest start first, so that none is left to run alone.
 set_tests_properties(mpi.cases host.assembly streamed.cases tool.agreement PROPERTIES COST 100)
+
+# These compile the same programs as other suites do, so the sanitizers would add only time.
+if(IKRA_SANITIZE)
+  set_tests_properties(mpi.cases host.assembly tool.structure PROPERTIES DISABLED ON)
+  set_property(TEST tool.agreement APPEND PROPERTY ENVIRONMENT IKRA_TEST_ROUNDS=20)
+endif()
 
 if(IKRA_INSTALL AND IKRA_SELF_CONTAINED)
   add_ikra_test(package "IKRA_TEST_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1" "${IKRA_PYTHON}" -m unittest discover -s tests/package)

@@ -1,4 +1,4 @@
-// Lowering blocks to the scalar form. Types are inferred on the way: a value carries its type, and every function
+// Lowering blocks to the scalar IR. Types are inferred on the way: a value carries its type, and every function
 // call is written out for the types that it is given.
 #pragma once
 

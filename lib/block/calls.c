@@ -2,7 +2,7 @@
 // argument; a function; a built-in.
 #include "block/lowering.h"
 
-#include "scalar/places.h"
+#include "scalar/offsets.h"
 
 const Value *lower_call(Lowering *l, const Definition *function, const Value *const *arguments, int count,
                         Place place) {

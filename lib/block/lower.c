@@ -1,7 +1,7 @@
 // The walk over the syntax tree: names and assignments. Each other construct has a file of its own.
 #include "block/lowering.h"
 
-#include "scalar/places.h"
+#include "scalar/offsets.h"
 #include "support/basics.h"
 
 enum { MAX_DEPTH = 1000 }; // of constructs and calls together

@@ -1,7 +1,7 @@
 // Reading elements of arrays and fields of tuples.
 #include "block/lowering.h"
 
-#include "scalar/places.h"
+#include "scalar/offsets.h"
 
 static const Value *load_element(Lowering *l, const View *view, Inst *offset) {
     Inst **leaves = NEW_ARRAY(l->arena, Inst *, view->type->leaves);

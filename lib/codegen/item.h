@@ -1,4 +1,4 @@
-// Emits a function of the scalar form for one position, an item. It pauses at each collective, so that a schedule can
+// Emits a function of the scalar IR for one position, an item. It pauses at each collective, so that a schedule can
 // bring many items to that point before any goes on.
 #pragma once
 

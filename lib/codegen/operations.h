@@ -1,4 +1,4 @@
-// The pure operations of the scalar form as LLVM instructions.
+// The pure operations of the scalar IR as LLVM instructions.
 #pragma once
 
 #include "codegen/emit.h"

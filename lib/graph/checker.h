@@ -3,8 +3,8 @@
 
 #include "block/block.h"
 #include "graph/graph.h"
+#include "scalar/offsets.h"
 #include "scalar/passes.h"
-#include "scalar/places.h"
 
 typedef struct {
     const char *text; // of its function

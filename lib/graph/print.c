@@ -109,7 +109,7 @@ static void print_traits(Text *text, const Node *node) {
     if (node->kind == NODE_SORT)
         text_add(text, ", by #%d%s", node->first_field + node->sort.key, node->sort.descending ? " descending" : "");
     if (node->kind == NODE_PARTITION)
-        text_add(text, ", pass %d by #%d, with first places #%d", node->partition.pass,
+        text_add(text, ", pass %d by #%d, with digit starts #%d", node->partition.pass,
                  node->first_field + node->partition.key, node->partition.starts);
     if (node_selects(node)) text_put(text, ", selects");
     if (node_is_on_host(node)) text_put(text, ", on the host");

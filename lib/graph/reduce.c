@@ -1,10 +1,10 @@
+// reduce. A node folds one run of neighbouring axes, so its domain is reordered where the step folds others.
 #include "graph/folding.h"
 
-// Kernels fold one run of neighbouring axes, so the domain is reordered to bring the folded ones together.
 typedef struct {
     const Shape *original;
     Shape domain;
-    int source[MAX_RANK]; // the original axis at each place
+    int source[MAX_RANK]; // the original of each axis
     int first, end;
     bool reordered;
 } Layout;

@@ -1,4 +1,22 @@
-// Sizes, and what is required of them. Both become functions that the host runs; equal ones are shared.
+// Sizes, and what is required of them. Both become functions that the host runs, as symbols; equal ones are shared.
+//
+// Outside any section that may not run, a check is simple: the host makes it before anything runs, so the planner may
+// take what it shows for granted. For a + b, with a of [n] and b of [m], the check is n == m, and from then on both
+// sizes are called n, which lets the loads fuse and move in vectors.
+//
+// Inside such a section, wrong sizes are an error only if the step is reached. Take
+//
+//     if: k > 0
+//     steps: [{map: a + b, into: y}]
+//
+// Here the check has a guard, the section, and what it shows is kept aside as an Equality. To lose nothing by that, the
+// host tries the check at the start all the same, and puts the outcome in another symbol: its verdict. The planner
+// takes that as a premise (plan/plan.c), so there may be two plans:
+//
+//     verdict 0    the check is sure to pass, so it is dropped, and m is called n as before
+//     verdict 1    n and m stay apart, and an action inside the section makes the check again, to report it if reached
+//
+// A check of a size that only the device finds, or that a loop changes, cannot be tried early, and has no verdict.
 #include "graph/checker.h"
 
 #include "support/basics.h"
@@ -109,7 +127,7 @@ static bool waits_for_device(const Checker *c, Dim dim) {
     return dim.symbol != NO_SYMBOL && c->graph->symbols.items[dim.symbol].awaits.count;
 }
 
-// Each equality is between the representatives of its time, so one sweep follows them all.
+// Each equality is between the representatives of its time, so one walk follows them all.
 static Dim representative(const Graph *graph, EqualityVec proven, Dim dim) {
     dim = graph_canonical(graph, dim);
     EACH (equality, proven)

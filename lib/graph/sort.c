@@ -1,3 +1,4 @@
+// sort, as one node. How it is done is for the planner to say; see plan/sorts.c.
 #include "graph/checker.h"
 
 View check_sort(Step *step) {

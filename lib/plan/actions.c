@@ -1,7 +1,16 @@
-// Writes the host program: when symbols are computed, and when each buffer comes and goes.
+// Writes the host program: when symbols are computed, and when each buffer comes and goes. plan.h draws its sections.
 //
-// Its skeleton is the launches and the marks of sections, in order; each of those is a moment. A field is released
-// after the last moment that uses it, or, if that is in a section that the field is not, after the whole section.
+// Its skeleton is the launches and the marks of sections, in order; each of those is a moment. One walk finds the last
+// moment that uses each field, and a second writes the actions around each moment:
+//
+//     upload      the inputs that it is the first to read; for a section, all that any part of it reads
+//     allocate    what it writes, unless that can take over a field that it is the last to read
+//     the launch or the mark
+//     compute     and fetch: the symbols that can be had now
+//     release     the fields that it was the last to use
+//
+// A field that is made outside a section and used in it is released after the whole section, since another pass may
+// want it. What a loop joins has two lifetimes: one within each pass, and one after the loop.
 #include "plan/planner.h"
 
 #include <stdlib.h>
@@ -205,7 +214,7 @@ static bool can_be_found(const Scheduler *s, int number) {
     return symbol->kind != SYMBOL_FETCHED || s->present[symbol->field];
 }
 
-// Symbols come after those that they use, so one sweep finds all that can be had.
+// Symbols come after those that they use, so one walk finds all that can be had.
 static void find_symbols(Scheduler *s, int epoch_end) {
     const Symbol *symbols = s->p->graph->symbols.items;
     for (; s->reached < s->late.count && symbols[s->late.items[s->reached]].epoch < epoch_end; s->reached++)

@@ -1,7 +1,13 @@
-// Turns a loop of maps that read no other positions inside out: each position runs the whole loop, in registers.
+// Turns a loop of maps that read no other positions inside out: each position runs the whole loop, in registers. It is
+// the interchange of a sequential loop with the parallel ones inside it.
+//
+//     repeat passes:                      map:
+//         y = map f(y)             ──>        y = its first value
+//         y = map g(y)                        repeat passes: y = g(f(y))
 //
 // Maps of rank 0, the counts and conditions among them, are computed again at every position. The loop becomes one
-// map for each domain that it has results in, and its joins become maps that pass those results on.
+// map for each domain that it has results in, and its joins become maps that pass those results on. Short passes are
+// made several to a turn, and every so many turns the map looks whether the run has been stopped.
 #include "plan/planner.h"
 
 enum {
@@ -229,7 +235,7 @@ static bool takes_part(const Collapser *c, const Node *node) {
     return !node->domain.rank || shape_equal(&node->domain, &c->domain);
 }
 
-static Inst *place_in(Collapser *c, const Node *node) {
+static Inst *offset_in(Collapser *c, const Node *node) {
     return node->domain.rank ? ir_position(c->b) : ir_int(c->b, I64, 0);
 }
 
@@ -240,7 +246,7 @@ static Inst *symbol_value(const Collapser *c, int symbol) {
 
 static Inst *substitute(void *context, UNUSED Builder *b, const Inst *old, UNUSED Inst **args) {
     Collapser *c = context;
-    if (old->op == IR_POSITION) return place_in(c, c->node);
+    if (old->op == IR_POSITION) return offset_in(c, c->node);
     return old->op == IR_LOAD ? c->fields[old->index] : old->op == IR_COUNTER ? symbol_value(c, old->index) : NULL;
 }
 
@@ -260,7 +266,7 @@ static InstVec joined_values(Collapser *c, const Section *section, int side) {
         PUSH(c->p->arena, values,
              source == UNBOUND_FIELD ? ir_int(c->b, type, 0)
              : c->fields[source]     ? c->fields[source]
-                                     : ir_load(c->b, type, source, place_in(c, node)));
+                                     : ir_load(c->b, type, source, offset_in(c, node)));
     }
     return values;
 }
@@ -294,7 +300,7 @@ static int add_branch(Collapser *c, int n) {
     return n;
 }
 
-// The host finds the outermost count, which lets the typical form of a kernel count in 32 bits.
+// The host finds the outermost count, which lets the typical version of a kernel count in 32 bits.
 static Inst *most_passes(Collapser *c, const Section *loop) {
     Inst *known = symbol_value(c, loop->control);
     const Function *function = c->p->graph->symbols.items[loop->control].function;

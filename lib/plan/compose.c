@@ -1,5 +1,15 @@
-// Builds each kernel's functions by inlining its nodes. Kernels are built last to first, so that a field is stored
-// only if something later really loads it.
+// Builds each kernel's functions by inlining its nodes, in order, into one body.
+//
+// A load of an inlined field becomes a copy of its node's body, at the load's offset; copies at one offset are shared.
+// A load of a root of the same kernel becomes the value that the root has just computed. What a reduce becomes depends
+// on the kernel's pattern:
+//
+//     reduce, or scan with a fold of all    its operands are results of the body, and its finish joins the kernel's
+//     resident                              a collective, after which every position has the row's fold
+//     scan along the same axes              a collective that starts afresh with each row, whose last position stores
+//     it
+//
+// Kernels are built last to first, so that a field is stored only if something later really loads it.
 #include "plan/planner.h"
 
 #include "plan/zones.h"
@@ -165,10 +175,10 @@ static int add_collective(Composer *c, const Fold *fold) {
 static void store_row(Composer *c, const Node *node, Inst *const *scalars, Inst **values, bool at_end) {
     Builder *b = c->b;
     Shape outer, along, inner;
-    Inst *row = part_index(b, c->kernel, 0, &outer), *place = part_index(b, c->kernel, 1, &along),
+    Inst *row = part_index(b, c->kernel, 0, &outer), *step = part_index(b, c->kernel, 1, &along),
          *column = part_index(b, c->kernel, 2, &inner);
     Inst *wanted = at_end ? ir_binary(b, IR_SUB, ir_element_count(b, &along), ir_int(b, I64, 1)) : ir_int(b, I64, 0);
-    Conditional when = ir_open_when(b, ir_binary(b, IR_EQ, place, wanted));
+    Conditional when = ir_open_when(b, ir_binary(b, IR_EQ, step, wanted));
     store_fields(c, node, ir_ternary(b, IR_OFFSET, row, ir_element_count(b, &inner), column),
                  values ? values : inline_without_position(c, node->reduce.finish, scalars));
     ir_close_when(b, when);

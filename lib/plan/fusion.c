@@ -1,5 +1,22 @@
-// Fusion, in two decisions. A map is inlined into its readers unless that would repeat real work or grow a kernel
-// past its limit. Every other node is a root, and joins the earliest kernel that its reads and its pattern allow.
+// Fusion, in two decisions, made for each node in order.
+//
+// 1. Is a map inlined? It is computed again wherever it is read, unless that would repeat real work or grow a kernel
+// past
+//    its limit. Every other node is a root, and its fields are stored if anything outside its kernel reads them.
+// 2. Which kernel does a root join? The earliest that its reads allow and whose pattern agrees, or else a new one.
+//
+// For a softmax, whose steps are top = max(x), e = exp(x - top), total = sum(e) and y = e / total along rows:
+//
+//     top      a root      starts kernel 0, as a reduce
+//     e        inlined     it is read only at its own position
+//     total    a root      reads `top` by row, so it can join kernel 0 if the rows stay on the chip, which makes it
+//     resident y        a root      it is an output; it joins likewise, and finds `e` there already
+//
+// A map's cost shows only once it is known how many kernels inline it. So if a costly one has ended up in several, it
+// is made a root and all is done again.
+//
+// This is greedy producer-consumer and sibling fusion, as in Futhark (Henriksen and Oancea, 2013). Unlike there, a
+// cheap producer may be duplicated, and what follows a reduce of rows may join it.
 #include "plan/planner.h"
 
 #include "support/basics.h"
@@ -154,13 +171,20 @@ static void bound_by_row(Bounds *bounds, int kernel, unsigned row_axes) {
     bounds->in_row = kernel;
 }
 
+// The bounds on a node that reads a field at its own position.
 static Bounds bounds_of_field(const Planner *p, int field) {
     const NodeInfo *info = producer_info(p, field);
-    NodeKind kind = producer(p, field)->kind;
-    Bounds bounds = info->inlined ? info->bounds : UNBOUND;
-    if (info->inlined || kind == NODE_INPUT || kind == NODE_JOIN) return bounds;
-    bool pointwise = (kind == NODE_MAP || kind == NODE_SCAN) && !info->stores_itself;
-    *(pointwise ? &bounds.with : kind == NODE_REDUCE ? &bounds.beside : &bounds.after) = info->kernel;
+    const Node *node = producer(p, field);
+    if (info->inlined) return info->bounds;
+    Bounds bounds = UNBOUND;
+    if (!node_computes(node)) return bounds;
+    bool is_pointwise = (node->kind == NODE_MAP || node->kind == NODE_SCAN) && !info->stores_itself;
+    if (is_pointwise)
+        bounds.with = info->kernel;
+    else if (node->kind == NODE_REDUCE)
+        bounds.beside = info->kernel;
+    else
+        bounds.after = info->kernel;
     return bounds;
 }
 
@@ -217,8 +241,9 @@ static bool rows_can_stay(Planner *p, const Group *group, const Node *node, unsi
     bool folds_rows = (kernel->pattern == PATTERN_REDUCE || kernel->pattern == PATTERN_RESIDENT) &&
                       kernel->axes.end == kernel->domain.rank;
     bool fits = node->kind == NODE_MAP || (node->kind == NODE_REDUCE && node_fold(node)->commutative);
-    return folds_rows && fits && !group->ordered && row_axes >> kernel->axes.first & 1 && cost <= RESIDENT_COST_LIMIT &&
-           premise(p, &kernel->domain, kernel->axes.first, kernel->axes.end, 1, LONGEST_RESIDENT_ROW);
+    bool reads_those_rows = row_axes & 1U << kernel->axes.first;
+    if (!folds_rows || !fits || !reads_those_rows || group->ordered || cost > RESIDENT_COST_LIMIT) return false;
+    return premise(p, &kernel->domain, kernel->axes.first, kernel->axes.end, 1, LONGEST_RESIDENT_ROW);
 }
 
 // Why root `n` cannot join kernel `k`, or NULL.
@@ -276,9 +301,13 @@ static void place_root(Planner *p, int n) {
     const Bounds *bounds = &p->info[n].bounds;
     const Node *node = &p->graph->nodes.items[n];
     const char *reason = NULL;
-    int k = MAX(MAX(bounds->after, bounds->beside), MAX(MAX(bounds->with, bounds->in_row), p->first_open_group));
-    for (; k < p->groups.count; k++)
-        if (!node_is_on_host(node) && !p->groups.items[k].kernel.on_host && !(reason = obstacle(p, k, n))) break;
+    int latest_source = MAX(MAX(bounds->after, bounds->beside), MAX(bounds->with, bounds->in_row));
+    int k = MAX(latest_source, p->first_open_group);
+    for (; k < p->groups.count; k++) {
+        if (node_is_on_host(node) || p->groups.items[k].kernel.on_host) continue;
+        reason = obstacle(p, k, n);
+        if (!reason) break;
+    }
     if (k == p->groups.count)
         PUSH(p->arena, p->groups, (Group){.kernel = {.domain = node->domain, .reason = reason, .epoch = p->epoch}});
     join(p, k, n);

@@ -1,4 +1,6 @@
-// Finds the fields that outlive a run, and the inputs and params that each was made from.
+// Finds the fields that outlive a run, and the inputs and params that each was made from: a search backwards through
+// reads, sizes, joins and the controls of sections. A later run skips the kernels behind a kept field until one of
+// those is bound or set again.
 #include "plan/planner.h"
 
 typedef struct {

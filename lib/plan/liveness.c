@@ -1,4 +1,16 @@
 // Works back from the outputs: drops what nothing needs, gives equal sizes one name, and classes every read.
+//
+// It is the usual backward analysis of liveness, over fields and symbols. A node is surveyed once something needs one
+// of its fields, and the survey makes live whatever the node reads in turn. Since it first drops the results that are
+// not needed, one field of a tuple can die without the others. A loop's pass may need what the pass before made, so
+// each section is walked again until nothing new turns up.
+//
+// The survey also gives each load the class that fusion goes by. For a node over [n, m], with indices i and j:
+//
+//     a[i, j]         here        at the node's own position, so the two can share a kernel
+//     a[0, 1]         neighbour   in a stencil
+//     total[i]        by row      the same along the row, so it can follow a fold whose rows stay on the chip
+//     a[j, i]         arbitrary   anything else, which needs the whole field first
 #include "plan/planner.h"
 
 typedef struct {

@@ -1,4 +1,6 @@
-// The ways in which each loop could run, besides pass by pass from the host. Which it takes depends on the sizes.
+// The ways in which each loop could run, besides pass by pass from the host: in trips, and as one cooperative kernel.
+// For each it adds a kernel to the plan, or the reason why there can be none. The loop's actions stay, because which
+// way is fastest depends on the sizes; exec/strategy.c chooses each time that the loop is entered.
 #include "plan/planner.h"
 
 static bool shape_varies(const Planner *p, const Shape *shape, int first_axis, int section) {

@@ -1,3 +1,17 @@
+// The passes of the planner, in order, and the premises that they rest on.
+//
+// A plan is made for the sizes of one run, but serves every run whose sizes give the same answers to the questions that
+// it asked. Each question is a premise: whether some count of elements lies in a range. For a softmax over [n, m],
+// fusion asks whether m is from 1 to 16,384, and nothing else:
+//
+//     run 1    m = 1,000     no plan yet; the answer is yes, and plan A keeps rows on the chip
+//     run 2    m = 4,096     A's premise answers yes again, so A serves, and nothing is planned
+//     run 3    m = 50,000    it answers no, so plan B is made, with three kernels, and records the no
+//     run 4    m = 8         A again
+//
+// So premises are checked again at the start of every run, by plan_suits, and in a split run for every slab; never in
+// between. That is sound because `premise` refuses to go by a size that can change during a run or that only the device
+// finds. A verdict is a premise too; see graph/sizes.c.
 #include "plan/planner.h"
 
 const char *const PATTERN_NAMES[] = {"map",       "reduce", "resident", "scan", "scatter",

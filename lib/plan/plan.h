@@ -13,7 +13,7 @@ typedef enum {
     PATTERN_RESIDENT,  // a collective gives the fold of the whole row, which stays on the chip meanwhile
     PATTERN_SCAN,      // a collective gives the fold of earlier positions; any results are folded over all axes
     PATTERN_SCATTER,   // results are bins and operands
-    PATTERN_PARTITION, // results are moved to their places in the order of a digit, which `finish` takes from the key
+    PATTERN_PARTITION, // results are put in the order of a digit, which `finish` takes from the key
     PATTERN_TRIP,      // the body is one pass of a loop of stencils, and a collective gives the values of neighbours
     PATTERN_LOOP,      // no body: it runs a whole loop of other kernels, with a barrier across the grid after each
     PATTERN_PHASE,     // no body: small programs run it a slab at a time; see split/split.h
@@ -90,7 +90,7 @@ typedef struct {
     VEC(const Fold *) collectives;
     IntVec sinks; // where a scatter's bins or the results of a partition or a trip go; -1 for none
     int key;      // which result of a partition
-    int starts;   // where a partition reads the first place of each row's digits
+    int starts;   // where a partition reads where each row's digits start
 } Code;
 
 typedef struct {
@@ -186,7 +186,7 @@ typedef struct {
 } SectionPlan;
 
 // Something about sizes that the plan relies on: whether a count of elements lies in a range. Sizes that answer
-// differently get a plan of their own.
+// differently get a plan of their own; plan.c has an example.
 typedef struct {
     Shape shape;
     int64_t least, most;

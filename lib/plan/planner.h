@@ -2,8 +2,8 @@
 #pragma once
 
 #include "plan/plan.h"
+#include "scalar/offsets.h"
 #include "scalar/passes.h"
-#include "scalar/places.h"
 
 // One load in a node. It is pointwise, or by row, or else arbitrary.
 typedef struct {

@@ -31,7 +31,7 @@ void code_print(Text *text, const Code *code) {
     if (code->fold) print_fold(text, "fold", code->fold);
     print_function(text, "finish", code->finish);
     EACH (sink, code->sinks) text_add(text, " sink #%d\n", *sink);
-    if (code->starts >= 0) text_add(text, " key %d, first places #%d\n", code->key, code->starts);
+    if (code->starts >= 0) text_add(text, " key %d, digit starts #%d\n", code->key, code->starts);
 }
 
 // --- Kernels

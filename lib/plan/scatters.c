@@ -1,5 +1,9 @@
-// Writes out a scatter whose fold has no atomics: a sort by bin, a scan of each bin's run, and a map that gives the
-// identity to the bins without one.
+// Writes out a scatter whose fold has no atomics, as sort-and-reduce-by-key:
+//
+//     bins      2 0 2 0 2       a sort by bin     0 0 2 2 2
+//     values    a b c d e                         b d a c e
+//                               a scan of each bin's run, whose last position stores it    bd, ace
+//                               a map that gives the identity to the bins without a run    bd, identity, ace
 #include "plan/planner.h"
 
 static Inst *load_here(const Planner *p, Builder *b, int field) {

@@ -1,9 +1,14 @@
-// Writes each sort out as simpler nodes.
+// Writes each sort out as simpler nodes, which then fuse as any others do.
 //
-// Long rows get a least-significant-digit radix sort in the manner of Onesweep (Adinets and Merrill, 2022): one
-// scatter counts every digit of every pass, a scan turns the counts into first places, and each pass is a stable
-// partition. In short rows each element finds its place by counting those that go before it. Rows in between are
-// sorted so in runs, which are then merged in pairs, each element searching the other run for its place.
+// Long rows get a least-significant-digit radix sort in the manner of Onesweep (Adinets and Merrill, 2022):
+//
+//     map         computes the elements; it is mostly fused into both of the next steps that read them
+//     scatter     counts every digit of every pass, in one read
+//     scan        turns the counts into starts: where each digit's elements begin in each row, in each pass
+//     partition   one stable pass for each byte of the key, but for those that its range shows to be 0
+//
+// In short rows each element finds its rank by counting those that go before it. Rows in between are sorted so in runs,
+// which are then merged in pairs, each element searching the other run for its rank. Those are plain maps.
 #include "plan/planner.h"
 
 #include "scalar/ordered.h"
@@ -116,7 +121,7 @@ static void move_element(Sorter *s, const Element *e, Inst *column, const char *
     add_element_fields(s, role);
 }
 
-// The element's place among the columns from `first` up to `end`.
+// The element's rank among the columns from `first` up to `end`.
 static Inst *count_predecessors(const Sorter *s, const Element *e, Inst *first, Inst *end) {
     Builder *b = e->b;
     Inst *scope = ir_open_scope(b), *loop = ir_open_loop(b, (InstVec){(Inst *[]){first, ir_int(b, I32, 0)}, 2, 2});
@@ -193,8 +198,8 @@ static Inst *digit(const Sorter *s, Builder *b, Inst *key, Inst *shift) {
     return ir_cast(b, I64, ir_binary(b, IR_AND, shifted, ir_int(b, bits->type, RADIX - 1)));
 }
 
-// The counts, and then the first places, are laid out by row, pass and digit. Returns the field of the places.
-static int add_first_places(Sorter *s, int passes) {
+// The counts, and then the starts, are laid out by row, pass and digit. Returns the field of the starts.
+static int add_starts(Sorter *s, int passes) {
     Planner *p = s->p;
     Shape table = s->rows;
     table.dims[table.rank++] = dim_constant((int64_t)passes * RADIX);
@@ -220,12 +225,12 @@ static int add_first_places(Sorter *s, int passes) {
     Node *scan = add_node(s, NODE_SCAN, b->function);
     scan->domain = table;
     scan->scan = (ScanNode){fold_of_counts(p->arena, false), .axes = {0, table.rank}};
-    return add_field(s, I64, &table, "first places");
+    return add_field(s, I64, &table, "digit starts");
 }
 
 static void sort_by_radix(Sorter *s) {
     Planner *p = s->p;
-    int passes = count_passes(s), starts = add_first_places(s, passes);
+    int passes = count_passes(s), starts = add_starts(s, passes);
     for (int pass = 0; pass < passes; pass++) {
         Builder *b = ir_begin(p->arena);
         for (int i = 0; i < s->node.field_count; i++) ir_result(b, load_element(s, b, i, ir_position(b)));

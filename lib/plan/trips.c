@@ -1,8 +1,16 @@
 // Temporal blocking: makes, of a counted loop of stencils, a kernel that does many passes in one trip through memory.
 //
-// Its body is one pass of one cell, from the values that the cell holds to the next ones. Each step of the loop is a
-// stage, and each stencil begins with a collective that brings in the neighbours' values. The schedule keeps a tile of
-// cells in registers, whose rim goes stale by the pass's reach each time (overlapped tiling, Holewinski et al., 2012).
+// The kernel's body is one pass of one cell, from the values that the cell holds to the next ones. Each step of the
+// loop is a stage, and each stencil begins with a collective that brings in the neighbours' values, its taps:
+//
+//     repeat:                                     body(u, c):                    the cell holds u and c
+//         v = stencil c * (u[-1] + u[1])   ──>        left, right = collective(u, u)      taps -1 and 1
+//         u = map v * v                               v = c * (left + right)
+//                                                     yield v * v, c
+//
+// A border rule becomes a choice among taps, by how far the cell is from the border. The form keeps a tile of cells in
+// registers, whose halo goes stale by the pass's reach each time (overlapped tiling; Holewinski et al., 2012). Stale
+// cells compute nonsense that is thrown away, so only a stage that could fault or loop has to skip them.
 #include "plan/planner.h"
 
 #include "scalar/neighbours.h"
@@ -193,10 +201,10 @@ static void possible_steps(const TripMaker *t, const Inst *neighbour, int axis, 
     *low = (int)MIN(MAX(range.low, -t->margins[axis][0]), t->margins[axis][1]);
     *high = (int)MAX(MIN(range.high, t->margins[axis][1]), *low);
     if (!folds_back(t, neighbour, axis)) return;
-    int longest = MAX(-*low, *high), turned = neighbour_border(neighbour, axis) == BORDER_CLAMP
-                                                  ? 0
-                                                  : longest - (neighbour_border(neighbour, axis) == BORDER_REFLECT);
-    turned = MAX(turned, 0);
+    // The longest step, taken from the last cell, comes back this far on the other side.
+    BorderKind border = neighbour_border(neighbour, axis);
+    int longest = MAX(-*low, *high);
+    int turned = border == BORDER_MIRROR ? longest : border == BORDER_REFLECT ? MAX(longest - 1, 0) : 0;
     *low = MIN(*low, -turned);
     *high = MAX(*high, turned);
 }
@@ -291,15 +299,23 @@ static int row_of(const TripMaker *t, const Inst *value, int depth) {
     return 0;
 }
 
-// The sum of a row is the same for the cells above and below, so a thread computes it once for them all.
-static Inst *add_by_rows(TripMaker *t, Inst *const *operands) {
-    for (int i = 0; i < 4; i++) {
-        Inst *sum = operands[i / 2], *term = operands[1 - i / 2];
-        int row = sum->op == IR_ADD ? row_of(t, term, 0) : 0;
-        if (row && row != row_of(t, sum, 0) && row == row_of(t, sum->args[i % 2], 0))
-            return ir_binary(t->b, IR_ADD, sum->args[1 - i % 2], ir_binary(t->b, IR_ADD, sum->args[i % 2], term));
+// Makes (rest + a) + term into rest + (a + term), if `a` is of the term's row and `rest` is not. Otherwise NULL.
+static Inst *add_to_its_row(TripMaker *t, Inst *sum, Inst *term) {
+    if (sum->op != IR_ADD) return NULL;
+    int row = row_of(t, term, 0);
+    if (!row || row == row_of(t, sum, 0)) return NULL;
+    for (int side = 0; side < 2; side++) {
+        Inst *of_row = sum->args[side];
+        Inst *rest = sum->args[1 - side];
+        if (row == row_of(t, of_row, 0)) return ir_binary(t->b, IR_ADD, rest, ir_binary(t->b, IR_ADD, of_row, term));
     }
     return NULL;
+}
+
+// The sum of a row is the same for the cells above and below, so a thread computes it once for them all.
+static Inst *add_by_rows(TripMaker *t, Inst *left, Inst *right) {
+    Inst *regrouped = add_to_its_row(t, left, right);
+    return regrouped ? regrouped : add_to_its_row(t, right, left);
 }
 
 // --- The body
@@ -322,7 +338,7 @@ static Inst *substitute(void *context, Builder *b, const Inst *old, Inst **args)
     case IR_INSIDE:
         return t->interior ? ir_bool(b, true) : ir_binary(b, IR_EQ, args[0], shortened_step(t, old->index, args[0]));
     case IR_NEIGHBOUR: return read_neighbour(t, old, args);
-    case IR_ADD: return scalar_is_integer(old->type) ? add_by_rows(t, args) : NULL;
+    case IR_ADD: return scalar_is_integer(old->type) ? add_by_rows(t, args[0], args[1]) : NULL;
     default: return NULL;
     }
 }

@@ -1,10 +1,15 @@
-// Splits a kernel with stencils into two zones. Where no neighbourhood leaves the domain, a copy of the body runs
-// that knows nothing of borders.
+// Splits a kernel with stencils into two zones. Where no neighbourhood leaves the domain, a copy of the body runs that
+// knows nothing of borders (loop partitioning, as in Halide; Ragan-Kelley et al., 2013).
+//
+//     b b b b b b      Each read of a neighbour is first built for both zones, as a select on IR_INTERIOR. Copying the
+//     b i i i i b      body with that true, and again with it false, then folds the other half away. A third function,
+//     b i i i i b      the zone, tells a form which copy a position needs, and for how long along its row.
+//     b b b b b b
 #include "plan/zones.h"
 
 #include "scalar/neighbours.h"
+#include "scalar/offsets.h"
 #include "scalar/passes.h"
-#include "scalar/places.h"
 
 static Inst *in_interior(Builder *b, const StencilSite *at) {
     return at->zoned ? ir_input(b, IR_INTERIOR, BOOL, 0) : ir_bool(b, false);

@@ -1,3 +1,6 @@
+// The builder, which is also the optimiser. Each new instruction gets its range, is simplified, and is looked up among
+// those that are visible, so that equal values are made once (value numbering; Click, 1995). If all its operands are
+// uniform it goes to the entry region, whatever region is open, and so out of every loop and branch.
 #include "scalar/rules.h"
 
 #include "support/basics.h"

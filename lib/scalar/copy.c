@@ -128,7 +128,7 @@ static bool copy_if(Copier *c, const Inst *old) {
     return true;
 }
 
-static bool copy_collect(Copier *c, const Inst *old) {
+static bool copy_collective(Copier *c, const Inst *old) {
     InstVec operands = carried(c, old, old);
     Inst **values = c->replace_collective ? c->replace_collective(c->context, c->b, operands.items, operands.count)
                                           : ir_collective(c->b, old->index, operands.items, operands.count)->phis.items;
@@ -143,7 +143,7 @@ static bool copy_inst(Copier *c, const Inst *old) {
     case IR_LOOP: return copy_loop(c, old);
     case IR_IF: return copy_if(c, old);
     case IR_JUMP: return copy_jump(c, old);
-    case IR_COLLECTIVE: return copy_collect(c, old);
+    case IR_COLLECTIVE: return copy_collective(c, old);
     default: copy_value(c, old); return true;
     }
 }

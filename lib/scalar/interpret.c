@@ -1,4 +1,4 @@
-// Runs the scalar form on the host, for sizes and for the uniform values that kernels take as arguments.
+// Runs the scalar IR on the host, for sizes and for the uniform values that kernels take as arguments.
 #include "scalar/passes.h"
 
 typedef struct {

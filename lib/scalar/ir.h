@@ -1,4 +1,4 @@
-// The scalar form: what one position of a domain computes, in static single assignment with structured control.
+// The scalar IR: what one position of a domain computes, in static single assignment with structured control.
 //
 // Tuples are already split, so every value is one scalar. Control is as in WebAssembly: a jump to a scope leaves it,
 // a jump to a loop starts it again, and either hands values to the target's phis. A value is visible to what follows

@@ -1,3 +1,5 @@
+// Which instructions are needed, by marking from the stores, the pinned checks and the results. A branch or a loop is
+// needed only if something in it is, or a value that it yields (aggressive dead-code elimination; Cytron et al., 1991).
 #include "scalar/passes.h"
 
 typedef struct {

@@ -35,9 +35,9 @@ static Inst *fold_back(Builder *b, BorderKind kind, Inst *index, Inst *size) {
     Inst *twice = ir_binary(b, IR_ADD, size, size), *one = integer(b, 1);
     Inst *period =
         kind == BORDER_REFLECT ? twice : ir_binary(b, IR_MAX, ir_binary(b, IR_SUB, twice, integer(b, 2)), one);
-    Inst *phase = ir_binary(b, IR_MOD, index, period),
+    Inst *in_period = ir_binary(b, IR_MOD, index, period),
          *turn = kind == BORDER_REFLECT ? ir_binary(b, IR_SUB, period, one) : period;
-    return ir_binary(b, IR_MIN, phase, ir_binary(b, IR_SUB, turn, phase));
+    return ir_binary(b, IR_MIN, in_period, ir_binary(b, IR_SUB, turn, in_period));
 }
 
 // Only the few that are outside pay for a division.

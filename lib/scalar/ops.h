@@ -1,4 +1,4 @@
-// The operations of the scalar form. Every one is total: no operands make it undefined.
+// The operations of the scalar IR. Every one is total: no operands make it undefined.
 #pragma once
 
 #include "types/scalar.h"

@@ -36,7 +36,7 @@ Function *ir_unroll_neighbours(Arena *arena, const Function *function);
 // `old` with other operands.
 Inst *ir_remake(Builder *b, const Inst *old, Inst **args);
 
-// Fails on a function that breaks the rules of the form. That would be our fault, but must not reach LLVM.
+// Fails on a function that breaks the rules of the IR. That would be our fault, but must not reach LLVM.
 void ir_verify(Arena *arena, const Function *function);
 // Equal text means equal functions.
 void ir_print(Text *text, const Function *function);

@@ -1,3 +1,4 @@
+// The rules of the scalar IR: types agree, every value is visible where it is used, and every region ends in a jump.
 #include "scalar/passes.h"
 
 typedef struct {

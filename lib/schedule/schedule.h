@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     int64_t outer, along, inner; // as in CommonArguments
     Alignment aligned;
-    int64_t bins;               // of a scatter; for a partition, the first places that each row has
+    int64_t bins;               // of a scatter; for a partition, the digit starts that each row has
     int64_t room;               // of a rationed select, in elements
     int64_t first_pass, passes; // of a trip or a cooperative kernel
     bool backwards;             // see takes_turns_backwards

@@ -1,8 +1,8 @@
 #include "schedule/specialize.h"
 
 #include "plan/print.h"
+#include "scalar/offsets.h"
 #include "scalar/passes.h"
-#include "scalar/places.h"
 #include "support/basics.h"
 
 enum { TYPICAL_LIMIT = INT32_MAX };

@@ -1,7 +1,16 @@
-// A kernel's code made ready for a back end.
+// A kernel's code made ready for a back end, in one of three versions.
 //
-// The typical form assumes what nearly always holds: sizes below 2^31, uniform checks that pass, and uniform divisors
-// that are positive. The host tests that before each launch, and falls back on the general form.
+// The typical version assumes what nearly always holds: sizes below 2^31, uniform checks that pass, and uniform
+// divisors that are positive. With that it indexes in 32 bits, checks less, and divides by multiplying. The general
+// version assumes nothing, and a member is a typical version for use inside a cooperative kernel.
+//
+// Every version hands its uniform values to a prologue, which the host interprets before each launch. For x[i] / k +
+// y[j], with k and j params:
+//
+//     prologue    holds = (count < 2^31 and 0 <= j < size of y); yields holds, k and j
+//     kernel      takes k and j as arguments, and has no check
+//
+// If `holds` is false, the general version is launched instead, and reports the fault if there is one.
 #pragma once
 
 #include "plan/plan.h"

@@ -446,7 +446,7 @@
     outputs: [u, frames, totals]
   expect: {u: [], frames: [[], []], totals: [0, 0]}
 
-- name: loops whose kernels need their general form
+- name: loops whose kernels need their general version
   spec: |
     params: {k: -1}
     steps:

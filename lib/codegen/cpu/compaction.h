@@ -4,6 +4,6 @@
 
 #include "codegen/item.h"
 
-// The `if` in a scope that only stores cheap values at the place that a collective gave; NULL for other scopes.
+// The `if` in a scope that only stores cheap values at the offset that a collective gave; NULL for other scopes.
 const Inst *compacting_test(const Inst *scope);
 void store_if_chosen(Emitter *e, Val chosen, int buffer, Val offset, Val value);

@@ -28,14 +28,14 @@ static void mark(Lockstep *l, const Inst *inst, bool varies) {
     l->varies[inst->id] |= varies;
 }
 
-static bool is_place(const Inst *inst) {
+static bool is_location(const Inst *inst) {
     return inst->op == IR_POSITION || (inst->op == IR_INDEX && inst->index == 1);
 }
 
 static void mark_varying(void *lockstep, Inst *inst) {
     Lockstep *l = lockstep;
     if (inst->op != IR_JUMP && inst->op != IR_LOOP) {
-        mark(l, inst, is_place(inst) || inst->op == IR_STORE);
+        mark(l, inst, is_location(inst) || inst->op == IR_STORE);
         for (int i = 0; i < inst->arg_count; i++) mark(l, inst, l->varies[inst->args[i]->id]);
         return;
     }
@@ -86,7 +86,7 @@ static void fetch_operands(Lockstep *l, Item *item, const Inst *inst, Val lane) 
         const Inst *operand = inst->args[i];
         const Spread *spread = &l->spreads[operand->id];
         if (item->values[operand->id]) continue;
-        if (is_place(operand)) item_emit(item, operand);
+        if (is_location(operand)) item_emit(item, operand);
         if (spread->value || spread->array) item->values[operand->id] = load_lane(l, operand, lane);
     }
 }
@@ -191,7 +191,7 @@ static void emit_region(Lockstep *l, const Region *region) {
         if (l->varies[inst->id] && is_light_loop(inst)) {
             emit_diverging_loop(l, inst);
         } else if (l->varies[inst->id]) {
-            if (!is_place(inst)) PUSH(e->arena, l->pending, inst);
+            if (!is_location(inst)) PUSH(e->arena, l->pending, inst);
         } else if (inst->op == IR_JUMP) {
             jump(l, inst, inst->target);
         } else if (inst->op == IR_SCOPE) {

@@ -1,5 +1,12 @@
 // Which phase each node goes to. It is fusion again, more coarsely: a map is repeated by whoever reads it unless that
 // would repeat real work, and every other node joins the earliest phase that its reads allow.
+//
+// Two nodes can share a phase if a slab of the later one needs only the same slab of the earlier one, give or take a
+// halo. A read at any position, or of a fold across rows, needs the whole field, and so starts a later phase:
+//
+//     d = stencil x[1, 0] - x     phase 0, with a halo of one row
+//     top = reduce max d          phase 0, as a partial fold of each slab
+//     y = map d / top             phase 1
 #include "plan/split/splitter.h"
 
 enum { REPEATED_COST_LIMIT = 256, REPEATED_DEPTH_LIMIT = 64 };

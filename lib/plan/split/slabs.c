@@ -32,7 +32,7 @@ static Inst *displaced(Builder *b, Inst *twin, Inst *by, Inst *end) {
     return ir_ternary(b, IR_BOUNDED, ir_binary(b, IR_ADD, twin, by), ir_int(b, I64, 0), end);
 }
 
-static Inst *rewrite_place(Slicer *k, Builder *b, const Inst *old, Inst **args) {
+static Inst *rewrite_location(Slicer *k, Builder *b, const Inst *old, Inst **args) {
     const Shape *domain = &k->node->domain;
     Inst **twin = &k->twins[old->id];
     if (old->op == IR_INDEX && old->index == node_leading_axis(k->node))
@@ -89,7 +89,7 @@ static Inst *rewrite(void *slicer, Builder *b, const Inst *old, Inst **args) {
         Shape row = row_of(&k->node->domain);
         return with_field(b, old, args, routine_field(k->c, old->index, k->twins ? &row : NULL));
     }
-    return k->twins ? rewrite_place(k, b, old, args) : NULL;
+    return k->twins ? rewrite_location(k, b, old, args) : NULL;
 }
 
 static const Function *finished(const Builder *b) {

@@ -6,7 +6,7 @@
 // Scratch is the next tile's number, and after SCRATCH_HEADER a state for each digit of each tile, as wide as an index.
 typedef struct {
     int64_t tiles_a_row, whole_tiles_a_row;
-    int64_t starts_a_row; // first places, for all passes
+    int64_t starts_a_row; // of digits, for all passes
     int64_t first_start;  // of this pass, among those
 } PartitionArguments;
 

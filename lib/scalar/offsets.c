@@ -1,4 +1,4 @@
-#include "scalar/places.h"
+#include "scalar/offsets.h"
 
 Inst *ir_dim(Builder *b, Dim dim) {
     return dim.symbol == NO_SYMBOL ? ir_int(b, I64, dim.constant) : ir_input(b, IR_SIZE, I64, dim.symbol);
