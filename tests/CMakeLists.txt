@@ -53,7 +53,7 @@ set(on_every_device cases folds orders stencils trips sections operations runtim
                     streaming ranks host mapping)
 add_suites(cpu ${on_every_device} endurance saving)
 add_suites(gpu ${on_every_device} driver_occupancy large endurance streams)
-add_suites(host assembly occupancy declarations)
+add_suites(host assembly occupancy declarations verifiers)
 add_ikra_test(streamed.cases "${cpu};IKRA_TEST_SLABS=5" ikra-tests cases)
 
 # Open MPI leaks, and refuses root and more ranks than cores unless told otherwise.

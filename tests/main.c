@@ -28,7 +28,7 @@ static const struct {
               ENTRY(streaming),    ENTRY(ranks),
               ENTRY(host),         ENTRY(streams),
               ENTRY(driver),       ENTRY(mapping),
-              ENTRY(saving)};
+              ENTRY(saving),       ENTRY(verifiers)};
 
 static bool device_is_there(void) {
     ikra_context *context = NULL;

@@ -22,7 +22,7 @@ typedef struct ikra_context {
     Arena arena;
     Device *device; // NULL if there is none
     Target target;
-    const char *fallback; // why "auto" took the CPU, or NULL
+    const char *fallback;    // why "auto" took the CPU, or NULL
     const char *passed_over; // why it took a GPU other than the first that it tried, or NULL
     Cache cache;
     SizeTable sizes, tuned; // from the caller's file, and remembered in the cache
@@ -32,6 +32,7 @@ typedef struct ikra_context {
     size_t memory_limit;
     Ranks ranks;
     int fewest_slabs; // if not 0, every run streams in at least so many, so that tests can cut small arrays
+    bool verifies;    // every graph and plan, after each pass, as tests ask
 } Context;
 
 Context *context_new(const ContextOptions *options, Error *error);

@@ -51,6 +51,7 @@ static void check(void *job) {
     Program *program = ((Job *)job)->program;
     program->graph = graph_check(&program->arena, program->draft,
                                  program->options.math != MATH_STRICT && target_has_fma(&program->context->target));
+    if (program->context->verifies) graph_verify(&program->arena, program->graph);
     program->names = names_of(&program->arena, program->graph);
     if (ranks_are_many(&program->context->ranks)) program->identity = program_identity(&program->arena, program);
     EACH (warning, program->graph->environment.warnings) add_warning(program, warning->place, warning->message);
@@ -116,7 +117,8 @@ static void plan(void *argument) {
     PlanOptions options = {.fuse = program->options.fuse,
                            .on_gpu = target_is_gpu(target),
                            .inputs_expire = program->is_routine,
-                           .short_kernels = target->has_watchdog};
+                           .short_kernels = target->has_watchdog,
+                           .verifies = program->context->verifies};
     code->plan = plan_make(&program->arena, program->graph, options, job->symbols);
     code->versions = arena_alloc(&program->arena, (size_t)code->plan->kernels.count, sizeof *code->versions);
     PUSH(&program->arena, program->plans, code);
@@ -138,6 +140,7 @@ static void plan_split(void *argument) {
     Arena *arena = &job->program->arena;
     SplitCode *code = NEW(arena, SplitCode);
     code->split = split_plan_make(arena, job->program->graph, job->symbols);
+    if (job->program->context->verifies) plan_verify(arena, code->split->plan);
     code->routines = NEW_ARRAY(arena, Program *, code->split->routines.count);
     PUSH(arena, job->program->splits, code);
     job->split = code;

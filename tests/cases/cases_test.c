@@ -5,6 +5,7 @@
 // Under `gpu` and `cpu` it can state more of its plan and its code; see tests/tool/test_structure.py.
 #include "common/testing.h"
 
+#include "compile/context.h"
 #include "support/document.h"
 
 #include <glob.h>
@@ -143,6 +144,7 @@ static char *describe_case(const Document *test, const char *arch, ikra_descript
     ikra_error *error = NULL;
     char *text = NULL;
     OK(ikra_context_new_offline, OPTIONS(ikra_context_options, .arch = arch, .no_cache = true), &context);
+    context->verifies = true;
     ikra_status status = compile_case(test, context, true, &program, &error);
     if (!status) status = ikra_program_describe(program, what, &text, &error);
     bool lacks_libdevice = status == IKRA_ERROR_DEVICE && strstr(ikra_error_message(error), "libdevice");
@@ -173,7 +175,8 @@ Suite *cases_suite(void) {
 }
 
 static bool assembles(const char *ptx, const char *chip) {
-    const char *command[] = {getenv("IKRA_TEST_PTXAS"), "-O1", "--gpu-name", chip, "-o", "/dev/null", scratch_file("case.ptx", ptx), NULL};
+    const char *command[] = {getenv("IKRA_TEST_PTXAS"),     "-O1", "--gpu-name", chip, "-o", "/dev/null",
+                             scratch_file("case.ptx", ptx), NULL};
     pid_t child;
     int status = -1;
     if (command[0] && posix_spawn(&child, command[0], NULL, NULL, (char *const *)command, environ) == 0)
@@ -196,7 +199,8 @@ START_TEST(assembles_for_each_generation) {
     const char *refused = assembles(usual, "sm_90") ? NULL : "sm_90";
     for (int i = 0; i < COUNT_OF(other_chips); i++) {
         char *ptx = describe_case(test, other_chips[i], IKRA_DESCRIBE_PTX);
-        if (ptx && !same_text(code_of(ptx), code_of(usual)) && !assembles(ptx, other_chips[i])) refused = other_chips[i];
+        if (ptx && !same_text(code_of(ptx), code_of(usual)) && !assembles(ptx, other_chips[i]))
+            refused = other_chips[i];
         free(ptx);
     }
     free(usual);

@@ -311,7 +311,7 @@
           [x.floor, x.ceil, x.trunc, x.round, x.rint]
         into: y
     outputs: [y]
-  expect: {"y": [[2, 3, 2, 3, 2], [-1, 0, 0, -1, 0]]}
+  expect: {"y": [[2, 3, 2, 3, 2], [-1, -0.0, -0.0, -1, -0.0]]}
 
 - name: float remainders
   spec: |

@@ -49,6 +49,7 @@ static void serve_rank(ikra_transport *transport, void *request) {
             OPTIONS(ikra_context_options, .device = r->device, .threads = 1, .no_cache = true, .transport = transport),
             &context, &error)) {
         context->fewest_slabs = r->slabs;
+        context->verifies = true;
         print_outputs(context, r->path, same_text(r->way, "fused"), &error);
     }
     ikra_transport_agree(transport, ikra_error_status(error), &error);
@@ -64,6 +65,7 @@ static void serve_alone(Request *r, ikra_context **context) {
         ikra_context_new(OPTIONS(ikra_context_options, .device = r->device, .no_cache = true), context, &r->error))
         return;
     (*context)->fewest_slabs = r->slabs;
+    (*context)->verifies = true;
     print_outputs(*context, r->path, same_text(r->way, "fused"), &r->error);
 }
 

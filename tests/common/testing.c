@@ -39,6 +39,7 @@ ikra_context *test_context(void) {
        OPTIONS(ikra_context_options, .device = test_device(), .threads = module ? 1 : 3, .no_cache = true,
                .transport = module ? join_ranks(module) : NULL),
        &shared_context);
+    shared_context->verifies = true;
     if (slabs) shared_context->fewest_slabs = (int)strtol(slabs, NULL, 10);
     atexit(free_context);
     return shared_context;

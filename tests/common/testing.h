@@ -27,8 +27,8 @@
 #define OPTIONS(Type, ...) (&(Type){.size = sizeof(Type), __VA_ARGS__})
 
 const char *test_device(void);
-// Shared, and without a cache. It is one of mpirun's ranks if IKRA_TEST_MPI names the MPI module, and streams every run
-// if IKRA_TEST_SLABS is set.
+// Shared, without a cache, and verifying. It is one of mpirun's ranks if IKRA_TEST_MPI names the MPI module, and
+// streams every run if IKRA_TEST_SLABS is set.
 ikra_context *test_context(void);
 // NULL unless the device is the simulated GPU.
 Controls *simulator(void);
@@ -57,7 +57,7 @@ Suite *cases_suite(void), *assembly_suite(void), *folds_suite(void), *orders_sui
     *declarations_suite(void), *large_suite(void), *trips_suite(void), *sections_suite(void), *loops_suite(void),
     *records_suite(void), *buffers_suite(void), *threads_suite(void), *allocations_suite(void), *endurance_suite(void),
     *streaming_suite(void), *ranks_suite(void), *host_suite(void), *streams_suite(void), *driver_suite(void),
-    *mapping_suite(void), *saving_suite(void);
+    *mapping_suite(void), *saving_suite(void), *verifiers_suite(void);
 
 // A suite of tests that each run once, or `repeats` times with _i counting.
 Suite *suite_of(const char *name, int repeats, const TTest *const *tests);

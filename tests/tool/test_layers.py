@@ -44,5 +44,10 @@ class Layers(unittest.TestCase):
             else:
                 self.assertIn(name, [layer, "support", *LAYERS[layer].split()], path)
 
+    def test_only_two_layers_name_a_form(self):
+        sources = (ROOT / "lib").rglob("*.[ch]")
+        layers = {path.relative_to(ROOT).parts[1] for path in sources if re.search(r"\bFORM_[A-Z]", path.read_text())}
+        self.assertEqual(layers, {"schedule", "codegen"})
+
     def test_the_tools_use_only_public_headers(self):
         self.assertEqual({name for _, name in includes("tools")}, {"ikra"})

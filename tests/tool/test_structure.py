@@ -67,9 +67,35 @@ class Structure(ToolTest):
                         self.check(facts, key, stated)
 
 
+class Listings(ToolTest):
+    SPEC = """
+inputs: {x: {type: f32, shape: [n]}}
+steps:
+  - repeat: 2
+    steps: [{stencil: "x[1]", over: x, border: wrap, into: x}]
+outputs: [x]
+"""
+
+    def lines(self, stage):
+        return [line.strip() for line in self.call("dump", self.spec(self.SPEC), "--emit", stage).splitlines()]
+
+    def test_the_graph_has_symbols_nodes_and_joins(self):
+        lines = self.lines("graph")
+        for line in ("$0: size i64 n", "input x over [$0]", "#2 becomes #0", "%1 = neighbour.f32 #2 wrap i64(1)"):
+            self.assertIn(line, lines)
+
+    def test_the_plan_has_kernels_and_actions(self):
+        lines = self.lines("plan")
+        self.assertIn("kernel map_x_1: map over [$0], along axes 0...1", lines)
+        in_pass = ["allocate #3", "launch map_x_1", "release #2", "join #2 = #3", "release #3"]
+        self.assertEqual(lines[lines.index("middle") + 1 : lines.index("leave")], in_pass)
+
+
 class Coverage(unittest.TestCase):
     def test_every_workload_has_a_case(self):
-        self.assertEqual({case["workload"] for case in CASES if "workload" in case}, {p.stem for p in WORKLOADS.iterdir()})
+        self.assertEqual(
+            {case["workload"] for case in CASES if "workload" in case}, {p.stem for p in WORKLOADS.iterdir()}
+        )
 
     def test_every_form_has_a_case(self):
         rows = re.findall(r'X\(FORM_(GPU|CPU)_\w+, +\w+, +"(.*)"\)', (ROOT / "lib/schedule/forms.h").read_text())
@@ -77,5 +103,7 @@ class Coverage(unittest.TestCase):
         for device, name in rows:
             stated = [case.get(device.lower(), {}) for case in CASES]
             is_loop = name == "cooperative loop"  # `explain` lists its members in its place
-            has_case = any("cooperative" in s.get("loops", []) if is_loop else name in s.get("forms", []) for s in stated)
+            has_case = any(
+                "cooperative" in s.get("loops", []) if is_loop else name in s.get("forms", []) for s in stated
+            )
             self.assertTrue(has_case, f"{device}: {name}")
