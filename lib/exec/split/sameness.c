@@ -1,8 +1,8 @@
 // Ranks that differ in their program or their data would mix them into one wrong answer, so they compare digests first.
 //
-// An input that every rank has whole gets a fingerprint when it is first used, or if it is borrowed, each time. That of a mapped file is at first only
-// the file's identity, so that ranks which share the file need not read all of it. If those differ, each rank may have
-// a copy of its own, and the contents decide.
+// An input that every rank has whole gets a fingerprint when it is first used, or if it is borrowed, each time. That of
+// a mapped file is at first only the file's identity, so that ranks which share the file need not read all of it. If
+// those differ, each rank may have a copy of its own, and the contents decide.
 #include "exec/split/state.h"
 
 #include "exec/transfer.h"
