@@ -83,7 +83,8 @@ void sizes_remember(Arena *arena, Cache *cache, SizeTable entries) {
     Destination destination;
     if (!find_tuned_file(arena, cache, &destination)) return;
     private_folder_purge(&cache->folder, TUNED);
-    add(arena, (Addition){.unfinished = cache->unfinished, .destination = destination, .cache = cache, .entries = entries});
+    add(arena,
+        (Addition){.unfinished = cache->unfinished, .destination = destination, .cache = cache, .entries = entries});
 }
 
 void sizes_add_to_file(Arena *arena, Unfinished *unfinished, const char *path, SizeTable entries) {

@@ -17,8 +17,9 @@ static const char GROWING[] = "steps:\n"
                               "  steps: [{reduce: y, into: total}, {map: y + total, into: y}]\n"
                               "outputs: [y, passes, totals]";
 
-static const char LOOP_OF_MAPS[] = "steps: [{map: i, shape: 9, index: i, into: y}, {repeat: 20, steps: [{map: y + 2, into: y}]}]\n"
-                                   "outputs: [y]";
+static const char LOOP_OF_MAPS[] =
+    "steps: [{map: i, shape: 9, index: i, into: y}, {repeat: 20, steps: [{map: y + 2, into: y}]}]\n"
+    "outputs: [y]";
 
 static void fail_function(const char *name, unsigned result) {
     simulator()->failing_function = name;
@@ -101,7 +102,8 @@ START_TEST(auto_passes_over_gpus_that_are_busy_or_prohibited) {
     controls->prohibited_devices = 1 << 1;
     ikra_context *context = context_on("auto");
     const char *warning = ikra_context_warning(context, 0);
-    ck_assert(ikra_context_is_gpu(context) && !ikra_context_fallback_reason(context) && !ikra_context_warning(context, 1));
+    ck_assert(ikra_context_is_gpu(context) && !ikra_context_fallback_reason(context) &&
+              !ikra_context_warning(context, 1));
     ck_assert_msg(strstr(warning, "using cuda:2, after cuda:0: ") && strstr(warning, "'prohibited'"), "%s", warning);
     expect_to_work(context);
     ikra_context_free(context);
@@ -123,10 +125,12 @@ START_TEST(auto_passes_over_gpus_that_are_busy_or_prohibited) {
 END_TEST
 
 START_TEST(what_only_feeds_an_estimate_may_be_unknown) {
-    static const unsigned attributes[] = {
-        CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH,
-        CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK,
-        CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH};
+    static const unsigned attributes[] = {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
+                                          CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH,
+                                          CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR,
+                                          CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK,
+                                          CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT,
+                                          CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH};
     for (int i = 0; i < COUNT_OF(attributes); i++) {
         simulator()->unknown_attribute = attributes[i];
         ikra_context *context = context_on("cuda");
@@ -137,7 +141,8 @@ START_TEST(what_only_feeds_an_estimate_may_be_unknown) {
         ikra_context_free(context);
     }
     ikra_context *small = NULL;
-    OK(ikra_context_new, OPTIONS(ikra_context_options, .device = "cuda", .no_cache = true, .memory_limit = 64 << 10), &small);
+    OK(ikra_context_new, OPTIONS(ikra_context_options, .device = "cuda", .no_cache = true, .memory_limit = 64 << 10),
+       &small);
     ikra_run *streamed = run_of_spec(small, "steps: [{map: i, shape: 20000, index: i, into: y}]\noutputs: [y]");
     fail_function("cuMemGetInfo_v2", UNKNOWN);
     OK(ikra_run_execute, streamed);
@@ -157,7 +162,8 @@ START_TEST(after_a_sticky_error_calls_fail_at_once_and_frees_work) {
     fail_function(NULL, 0);
     OK(ikra_run_execute, run);
     fail_function("cuStreamSynchronize", CUDA_ERROR_ILLEGAL_ADDRESS);
-    REFUSED(IKRA_ERROR_DEVICE, "700); the GPU cannot be used again until the process is restarted", ikra_run_execute, run);
+    REFUSED(IKRA_ERROR_DEVICE, "700); the GPU cannot be used again until the process is restarted", ikra_run_execute,
+            run);
     fail_function(NULL, 0);
 
     ikra_builder *builder = NULL;
@@ -165,7 +171,8 @@ START_TEST(after_a_sticky_error_calls_fail_at_once_and_frees_work) {
     OK(ikra_builder_parse, "spec", GROWING, &builder);
     long calls = simulator()->calls;
     REFUSED(IKRA_ERROR_DEVICE, "failed earlier", ikra_run_execute, run);
-    REFUSED(IKRA_ERROR_DEVICE, "until the process is restarted", ikra_program_compile, context, builder, NULL, &program);
+    REFUSED(IKRA_ERROR_DEVICE, "until the process is restarted", ikra_program_compile, context, builder, NULL,
+            &program);
     ck_assert_int_eq(simulator()->calls, calls);
     ikra_builder_free(builder);
     ikra_run_free(run);

@@ -68,7 +68,8 @@ START_TEST(each_failure_is_reported_and_leaks_nothing) {
         ikra_status status = use_everything(&objects, zeros);
         const char *message = ikra_error_message(objects.error);
         // A destructor, which enters the context too, has no way to report. Most attributes only feed estimates.
-        static const char *const harmless[] = {"cuCtxPushCurrent_v2", "cuDeviceGetAttribute", "cuFuncGetAttribute", NULL};
+        static const char *const harmless[] = {"cuCtxPushCurrent_v2", "cuDeviceGetAttribute", "cuFuncGetAttribute",
+                                               NULL};
         bool may_pass = !controls->failed || name_find(harmless, controls->failed) >= 0;
         ck_assert_msg(status ? status == IKRA_ERROR_DEVICE && controls->failed && strstr(message, controls->failed)
                              : may_pass,
