@@ -278,6 +278,7 @@ class Layouts(ToolTest):
             File("a;b\n1,234;5\n", [[1.234, 5]]),
             File("a;b\n1.234;1.234,5\n", [[1234, 1234.5]]),
             File("a;b\n1.234;0.5\n", [[1.234, 0.5]]),
+            File("a;b;c\n1.234;0,5;2.1\n", "between thousands", ".csv:a"),
             File("a\tb\n1.234\t0,5\n", "between thousands", ".tsv:a"),
             *settled(File("a;b\n1.234;5\n", "decimal"), decimal={".": [[1.234, 5]], ",": [[1234, 5]]}),
             *settled(File('a,b\n"1,234",5\n', "decimal"), decimal={",": [[1.234, 5]], ".": [[1234, 5]]}),

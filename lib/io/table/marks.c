@@ -40,7 +40,7 @@ static Verdict judge_comma(const MarkEvidence *seen, bool has_semicolons) {
 
 static Verdict judge_point(const MarkEvidence *seen, bool has_semicolons) {
     if (seen->points_group) return seen->point ? IS_UNSETTLED : IS_THOUSANDS;
-    if (seen->point) return IS_DECIMAL;
+    if (seen->point) return seen->comma && has_semicolons ? IS_UNSETTLED : IS_DECIMAL;
     return seen->comma || has_semicolons ? IS_UNSETTLED : IS_DECIMAL;
 }
 

@@ -61,7 +61,9 @@ static void read_lines(Sample *sample, const Profile *profile, const Vocabulary 
     Cell comment = {0};
     for (Rows above = rows; !is_enough(sample, bytes, lines_with_values) && rows_next(&rows); above = rows) {
         if (!rows.filled) {
-            *(rows.count == 1 ? &has_blank : &has_separators) = follows_gap = true;
+            has_blank |= rows.count == 1;
+            has_separators |= rows.count > 1;
+            follows_gap = true;
         } else if (row_is_comment(&rows, profile)) {
             comment = comment_in(&rows);
         } else {
@@ -114,10 +116,12 @@ static Holding holding_of(const Tally *tally, bool has_clean_column) {
     return tally->words ? HOLDS_TEXT : HOLDS_NOTHING;
 }
 
-// A row such as `Ada,` has no value either, but does not end the run.
+// Whether a line above the `last` with values is a heading. `Ada,` has no value either, but is only a row that lacks
+// one.
 static bool ends_run(const Line *line, const Line *last) {
-    return !line->values && (line->words >= last->filled - 1) &&
-           (line->filled >= last->filled || line->count < last->count);
+    bool is_all_words = !line->values && line->words >= last->filled - 1;
+    bool has_empty_cells = line->filled < last->filled && line->count >= last->count;
+    return is_all_words && !has_empty_cells;
 }
 
 static void describe_lines(Sample *sample, int first, int end) {
