@@ -94,9 +94,14 @@ static void choose_launches(Arena *arena, Program *program, Forecast *f) {
     }
 }
 
-const Forecast *forecast(Arena *arena, Program *program) {
+Forecast *forecast_sizes(Arena *arena, const Program *program) {
     Forecast *f = NEW(arena, Forecast);
     if (!resolve_defaults(arena, program, f, arena->error)) arena_unwind(arena);
+    return f;
+}
+
+const Forecast *forecast(Arena *arena, Program *program) {
+    Forecast *f = forecast_sizes(arena, program);
     choose_launches(arena, program, f);
     return f;
 }

@@ -12,5 +12,7 @@ typedef struct {
 } Forecast;
 
 const Forecast *forecast(Arena *arena, Program *program);
+// Only its bindings, which need no plan.
+Forecast *forecast_sizes(Arena *arena, const Program *program);
 // Generates and loads what the forecast calls for, if the defaults allow one.
 bool program_prepare(Program *program, Error *error);

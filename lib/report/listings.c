@@ -23,7 +23,7 @@ static void write_array(Text *text, const char *role, const NamedView *array, co
 }
 
 void report_signature(Text *text, Program *program) {
-    const Forecast *f = forecast(text->arena, program);
+    const Forecast *f = forecast_sizes(text->arena, program);
     EACH (input, program->graph->inputs) write_array(text, "input ", &input->array, f);
     EACH (output, program->graph->outputs) write_array(text, "output", output, f);
 }

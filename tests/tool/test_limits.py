@@ -59,9 +59,9 @@ def counted_loops(depth):
 
 class LimitTest(ToolTest):
     def cost(self, text, *words, status=0):
-        """Gives the seconds of processor time and the megabytes of a command, `check` by default, on a small stack."""
+        """Gives the seconds of processor time and the megabytes of a command, `explain` by default, on a small stack."""
         with subprocess.Popen(
-            [TOOL, *(words or ["check"]), self.spec(text)],
+            [TOOL, *(words or ["explain", "--device", "cpu"]), self.spec(text)],
             cwd=self.folder,
             env=os.environ | NO_DRIVER,
             text=True,
@@ -134,15 +134,25 @@ class LimitTest(ToolTest):
             lines = (f"v{i + 1} = v{i}\nwhile v{i + 1} < {i} do v{i + 1} += x end\n" for i in range(count))
             return block("v0 = x\n" + "".join(lines) + f"v{count}")
 
-        for make, count in (chain, 4000), (loops, 250), (branches, 500), (loops_in_a_block, 500):
+        def names(count):
+            listed = [f"p{i}" for i in range(count)]
+            return f"params: {dict.fromkeys(listed, 1)}\noutputs: {listed}\n"
+
+        for make, count in (chain, 4000), (loops, 250), (branches, 500), (loops_in_a_block, 500), (names, 2000):
             with self.subTest(make.__name__):
                 small, large = self.cost(make(count)), self.cost(make(4 * count))
                 self.assertLess(large[0], 10 * small[0] + 1)
                 self.assertLess(large[1], 4 * small[1])
 
+    @unittest.skipIf(IS_SANITIZED, "the sanitizers multiply the memory")
+    def test_as_many_loops_as_the_limit_allows_fit_in_memory(self):
+        text = steps(*["{repeat: 3, steps: [{map: x * 2, into: x}]}"] * 8000)
+        self.assertLess(self.cost(text, "check")[1], 500)
+        self.assertLess(self.cost(text)[1], 2000)
+
     def test_a_chain_of_reduces_is_planned_in_few_rounds(self):
         text = steps(*["{reduce: x, op: mean, into: t}", "{map: x - t, into: x}"] * 1000)
-        self.assertLess(self.cost(text)[1], 1.5 * self.cost(text, "check", "--no-fuse")[1])
+        self.assertLess(self.cost(text)[1], 1.5 * self.cost(text, "explain", "--device", "cpu", "--no-fuse")[1])
 
     def test_nested_loops_settle_their_types_once(self):
         self.assertEqual(self.json("run", self.spec(counted_loops(20)), "--device", "cpu")["x"], [10, 11, 12])
