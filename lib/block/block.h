@@ -46,7 +46,7 @@ typedef struct {
 
     struct Stencil *stencil; // NULL in any other verb
 
-    const Ast *guard; // the step's `where`, once it is known to hold
+    const Ast *filter; // the step's `where`, once it is known to hold
 
     struct Frame *frame;
     bool unreachable;

@@ -173,7 +173,7 @@ const Value *lower_block(Lowering *l, const Ast *block) {
     add_bare_arrays(l->arena, l->environment, block, &bare);
     enter_frame(l, frame, block, bare);
     Locals narrowed;
-    bool narrows = l->guard && narrow_locals(l, l->guard, true, &narrowed);
+    bool narrows = l->filter && narrow_locals(l, l->filter, true, &narrowed);
     for (int i = 0; narrows && i < frame->names.count; i++)
         if (is_mentioned(bare, frame->names.items[i])) locals_set(l->arena, &frame->locals, i, locals_get(narrowed, i));
     const Value *value = lower_frame(l, frame, block);

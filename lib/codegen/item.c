@@ -142,7 +142,7 @@ static Val emit_uniform(Emitter *e, const Inst *inst) {
 
 static Val emit_value(Item *item, const Inst *inst) {
     Emitter *e = item->e;
-    if (inst == item->batch.test) return LLVMConstInt(e->i1, item->batch.verdict, false);
+    if (inst == item->batch.test) return LLVMConstInt(e->i1, item->batch.outcome, false);
     Val x[4] = {0};
     for (int i = 0; i < inst->arg_count; i++) x[i] = value_of(item, inst->args[i]);
     switch (inst->op) {

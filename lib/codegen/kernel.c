@@ -20,7 +20,7 @@ static void (*const EMITTERS[FORM_COUNT])(Emitter *e) = {
     [FORM_GPU_COLUMN_SCAN] = gpu_scan_columns,
     [FORM_GPU_SCAN] = gpu_scan,
     [FORM_GPU_PRIVATE_BINS] = gpu_scatter_privately,
-    [FORM_GPU_SHARED_BINS] = gpu_scatter_atomically,
+    [FORM_GPU_ATOMIC_BINS] = gpu_scatter_atomically,
     [FORM_GPU_PARTITION] = gpu_partition,
     [FORM_GPU_TRIP] = gpu_trip,
     [FORM_GPU_LOOP] = gpu_loop,
@@ -31,7 +31,7 @@ static void (*const EMITTERS[FORM_COUNT])(Emitter *e) = {
     [FORM_CPU_COLUMN_SCAN] = cpu_scan_columns,
     [FORM_CPU_SCAN] = cpu_scan,
     [FORM_CPU_PRIVATE_BINS] = cpu_scatter_privately,
-    [FORM_CPU_SHARED_BINS] = cpu_scatter_atomically,
+    [FORM_CPU_ATOMIC_BINS] = cpu_scatter_atomically,
     [FORM_CPU_PARTITION] = cpu_partition,
 };
 

@@ -4,6 +4,7 @@
 #include "support/file.h"
 
 #include <glob.h>
+#include <limits.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
 #include <stdlib.h>

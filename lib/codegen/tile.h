@@ -1,4 +1,4 @@
-// The items that one thread holds at a time: `depth` vectors of `width` neighbouring positions.
+// One thread's part of its block's tile: `depth` vectors of `width` neighbouring positions.
 // Every schedule is: place a tile, load it, run it up to each collective and on, and finish it.
 #pragma once
 

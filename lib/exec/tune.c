@@ -56,13 +56,13 @@ static bool ask_driver(Arena *arena, Run *run, TunedVec *kernels, Error *error) 
     Device *device = run->device;
     if (!try_sizes(arena, run, (Sizes){.block = MAX_BLOCK}, kernels, error)) return true;
     if (!device->backend->enter(device, error)) return false;
-    bool ok = true;
-    for (int k = 0; ok && k < kernels->count; k++) {
+    for (int k = 0; k < kernels->count; k++) {
         void *function = run->profile.kernels[k].function;
-        ok = !function || device->backend->suggest_block(device, function, &kernels->items[k].suggested_block, error);
+        Error ignored; // the suggestion is only shown
+        if (function) device->backend->suggest_block(device, function, &kernels->items[k].suggested_block, &ignored);
     }
     device->backend->leave(device);
-    return ok;
+    return true;
 }
 
 TunedVec tune(Arena *arena, Run *run, Progress progress, void *context) {

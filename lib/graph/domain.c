@@ -43,7 +43,7 @@ Inst *lower_condition(Step *step, const Blocks *blocks) {
 
 Inst *lower_where(Step *step) {
     Inst *holds = lower_condition(step, &step->where);
-    step->l->guard = step->where.ast;
+    step->l->filter = step->where.ast;
     return holds;
 }
 

@@ -331,17 +331,17 @@ const Value *folding_finish(const Folding *f, Lowering *l, Inst *const *scalars,
 
 // --- Guards
 
-Guard guard_open(Step *step) {
-    Guard guard = {.holds = blocks_given(&step->where) ? lower_where(step) : ir_bool(step->b, true)};
-    guard.scope = ir_open_scope(step->b);
-    guard.test = ir_open_if(step->b, guard.holds);
-    return guard;
+Filter filter_open(Step *step) {
+    Filter filter = {.holds = blocks_given(&step->where) ? lower_where(step) : ir_bool(step->b, true)};
+    filter.scope = ir_open_scope(step->b);
+    filter.test = ir_open_if(step->b, filter.holds);
+    return filter;
 }
 
-Inst **guard_close(Step *step, Guard guard, Inst *const *values, Inst *const *others, int count) {
-    ir_jump(step->b, guard.scope, values, count);
-    ir_close(step->b, guard.test);
-    ir_jump(step->b, guard.scope, others, count);
-    ir_close(step->b, guard.scope);
-    return guard.scope->phis.items;
+Inst **filter_close(Step *step, Filter filter, Inst *const *values, Inst *const *others, int count) {
+    ir_jump(step->b, filter.scope, values, count);
+    ir_close(step->b, filter.test);
+    ir_jump(step->b, filter.scope, others, count);
+    ir_close(step->b, filter.scope);
+    return filter.scope->phis.items;
 }

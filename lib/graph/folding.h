@@ -52,8 +52,8 @@ const Value *folding_finish(const Folding *f, Lowering *l, Inst *const *scalars,
 // A step's `where`: what is built between these two runs only where it holds.
 typedef struct {
     Inst *scope, *test, *holds;
-} Guard;
+} Filter;
 
-Guard guard_open(Step *step);
-// Gives `values` where the guard held, and `others` elsewhere.
-Inst **guard_close(Step *step, Guard guard, Inst *const *values, Inst *const *others, int count);
+Filter filter_open(Step *step);
+// Gives `values` where the filter held, and `others` elsewhere.
+Inst **filter_close(Step *step, Filter filter, Inst *const *values, Inst *const *others, int count);

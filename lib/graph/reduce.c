@@ -81,9 +81,9 @@ View check_reduce(Step *step) {
     Shape folded = shape_slice(&layout.domain, layout.first, layout.end), shape = result_shape(step, is_folded);
 
     Folding f;
-    Guard guard = guard_open(step);
+    Filter filter = filter_open(step);
     Inst **operands = folding_lift(&f, step, ordinal_in_fold(step, &layout, &folded));
-    operands = guard_close(step, guard, operands, fold_identity(step->b, f.fold), f.fold->count);
+    operands = filter_close(step, filter, operands, fold_identity(step->b, f.fold), f.fold->count);
     for (int i = 0; i < f.fold->count; i++) ir_result(step->b, operands[i]);
 
     Node node = step_node(step, NODE_REDUCE, step->b);

@@ -35,7 +35,7 @@ static Inst *lower_bin(Step *step, const Shape *bins) {
 
 static void lower_body(Scatter *s) {
     Step *step = s->step;
-    Guard guard = guard_open(step);
+    Filter filter = filter_open(step);
     Inst **operands = folding_lift(&s->folding, step, NULL), **identity = fold_identity(step->b, s->folding.fold);
     InstVec values = {0}, others = {0};
     PUSH(step->arena, values, lower_bin(step, s->bins));
@@ -44,9 +44,9 @@ static void lower_body(Scatter *s) {
         PUSH(step->arena, values, operands[i]);
         PUSH(step->arena, others, identity[i]);
     }
-    Inst **guarded = guard_close(step, guard, values.items, others.items, values.count);
-    s->bin = guarded[0];
-    s->operands = guarded + 1;
+    Inst **filtered = filter_close(step, filter, values.items, others.items, values.count);
+    s->bin = filtered[0];
+    s->operands = filtered + 1;
 }
 
 static int add_bins(Scatter *s, Scalar type) {

@@ -6,8 +6,7 @@
 //
 //     reduce, or scan with a fold of all    its operands are results of the body, and its finish joins the kernel's
 //     resident                              a collective, after which every position has the row's fold
-//     scan along the same axes              a collective that starts afresh with each row, whose last position stores
-//     it
+//     scan along the same axes              a collective that starts afresh with each row, stored at the row's end
 //
 // Kernels are built last to first, so that a field is stored only if something later really loads it.
 #include "plan/planner.h"
@@ -254,7 +253,7 @@ static void number_collective(Composer *c, const Node *scan) {
     if (last && ir_count(scan->body, IR_COLLECTIVE)) last->index = add_collective(c, scan->scan.fold);
 }
 
-static void add_member(Composer *c, int n, Composer *finish) {
+static void add_node(Composer *c, int n, Composer *finish) {
     const Node *node = &c->p->graph->nodes.items[n];
     if (node->kind == NODE_REDUCE) {
         add_reduce(c, n, finish);
@@ -311,7 +310,7 @@ static void compose_kernel(Planner *p, int k) {
     kernel->code.starts = kernel->reused = kernel->reuser = -1;
     Arena *scratch = arena_scratch(p->arena);
     Composer c = {.p = p, .number = k, .kernel = kernel, .b = ir_begin(scratch)}, finish = apart(&c);
-    EACH (member, group->members) add_member(&c, *member, &finish);
+    EACH (number, group->nodes) add_node(&c, *number, &finish);
     kernel->code.body = finished(&c);
     if (kernel->code.fold && kernel->pattern != PATTERN_SCATTER) kernel->code.finish = finished(&finish);
     split_zones(&c);

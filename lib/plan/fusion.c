@@ -1,16 +1,15 @@
 // Fusion, in two decisions, made for each node in order.
 //
-// 1. Is a map inlined? It is computed again wherever it is read, unless that would repeat real work or grow a kernel
-// past
-//    its limit. Every other node is a root, and its fields are stored if anything outside its kernel reads them.
-// 2. Which kernel does a root join? The earliest that its reads allow and whose pattern agrees, or else a new one.
+// 1. Is a map inlined? It is computed again wherever it is read, unless that would repeat real work or make a kernel
+//    too large. Every other node is a root, and its fields are stored if anything outside its kernel reads them.
+// 2. Which kernel does a root enter? The earliest that its reads allow and whose pattern agrees, or else a new one.
 //
 // For a softmax, whose steps are top = max(x), e = exp(x - top), total = sum(e) and y = e / total along rows:
 //
 //     top      a root      starts kernel 0, as a reduce
 //     e        inlined     it is read only at its own position
-//     total    a root      reads `top` by row, so it can join kernel 0 if the rows stay on the chip, which makes it
-//     resident y        a root      it is an output; it joins likewise, and finds `e` there already
+//     total    a root      reads `top` by row, so it can enter kernel 0 if the rows stay on the chip
+//     y        a root      it is an output; it enters likewise, and finds `e` there already
 //
 // A map's cost shows only once it is known how many kernels inline it. So if a costly one has ended up in several, it
 // is made a root and all is done again.
@@ -52,7 +51,7 @@ static bool has_hints(LaunchHints hints) {
 // --- What a root brings into a kernel
 
 typedef struct {
-    IntVec members;
+    IntVec nodes;
     int cost, loads;
     bool expands; // reads an array that is smaller than the domain, or in another order
 } Closure;
@@ -73,17 +72,17 @@ static void gather(Planner *p, int n, Closure *closure) {
         else
             closure->cost += source->tree_cost;
     }
-    PUSH(p->arena, closure->members, n);
+    PUSH(p->arena, closure->nodes, n);
 }
 
-// Its members last until the next call.
+// Its nodes last until the next call.
 static Closure closure_beyond(Planner *p, int n, IntVec present) {
     p->stamp++;
-    EACH (member, present) p->info[*member].stamp = p->stamp;
+    EACH (number, present) p->info[*number].stamp = p->stamp;
     p->gathered.count = 0;
-    Closure closure = {.members = p->gathered};
+    Closure closure = {.nodes = p->gathered};
     gather(p, n, &closure);
-    p->gathered = closure.members;
+    p->gathered = closure.nodes;
     return closure;
 }
 
@@ -154,7 +153,7 @@ static const char *reason_to_store(Planner *p, int n, const Readers *readers) {
     for (int i = 0; i < node->field_count; i++)
         if (p->wanted[node->first_field + i]) return "it is wanted in memory";
     Closure closure = closure_beyond(p, n, (IntVec){0});
-    if (closure.cost > KERNEL_COST_LIMIT || closure.members.count >= KERNEL_NODE_LIMIT)
+    if (closure.cost > KERNEL_COST_LIMIT || closure.nodes.count >= KERNEL_NODE_LIMIT)
         return "the kernel would be too large";
     if (!readers->elsewhere || (readers->sites == 1 && readers->permuted && info->tree_cost < KERNEL_COST_LIMIT))
         return NULL;
@@ -263,21 +262,21 @@ static const char *obstacle(Planner *p, int k, int n) {
         (kernel->hints.block != node->hints.block || kernel->hints.grid != node->hints.grid))
         return "the launch hints differ";
     if (!patterns_agree(p, group, node)) return "their collectives cannot share a kernel";
-    Closure added = closure_beyond(p, n, group->members);
+    Closure added = closure_beyond(p, n, group->nodes);
     int cost = kernel->cost + added.cost;
-    if (cost > KERNEL_COST_LIMIT || group->members.count + added.members.count > KERNEL_NODE_LIMIT)
+    if (cost > KERNEL_COST_LIMIT || group->nodes.count + added.nodes.count > KERNEL_NODE_LIMIT)
         return "the kernel would be too large";
     if (k == bounds->in_row && !rows_can_stay(p, group, node, bounds->row_axes, cost))
         return "it reads the result of a reduce whose rows cannot stay on the chip";
     return NULL;
 }
 
-static void join(Planner *p, int k, int n) {
+static void enter_kernel(Planner *p, int k, int n) {
     Group *group = &p->groups.items[k];
     Kernel *kernel = &group->kernel;
     const Node *node = &p->graph->nodes.items[n];
-    Closure added = closure_beyond(p, n, group->members);
-    EACH (member, added.members) PUSH(p->arena, group->members, *member);
+    Closure added = closure_beyond(p, n, group->nodes);
+    EACH (number, added.nodes) PUSH(p->arena, group->nodes, *number);
     PUSH(p->arena, group->roots, n);
     p->info[n].kernel = k;
     kernel->cost += added.cost;
@@ -310,7 +309,7 @@ static void place_root(Planner *p, int n) {
     }
     if (k == p->groups.count)
         PUSH(p->arena, p->groups, (Group){.kernel = {.domain = node->domain, .reason = reason, .epoch = p->epoch}});
-    join(p, k, n);
+    enter_kernel(p, k, n);
 }
 
 // Counting a sort's digits is no reason to store what is sorted.
@@ -325,7 +324,7 @@ static bool counts_digits(const Planner *p, const Group *group) {
 static bool store_shared_maps(Planner *p, const Readers *readers, bool in_haste) {
     int *kernels = NEW_ARRAY(p->arena, int, p->graph->nodes.count);
     EACH (group, p->groups)
-        EACH (member, group->members) kernels[*member] += !counts_digits(p, group);
+        EACH (number, group->nodes) kernels[*number] += !counts_digits(p, group);
     bool changed = false;
     for (int n = p->graph->nodes.count - 1; n >= 0; n--) {
         if (!p->info[n].inlined || kernels[n] < 2) continue;
@@ -335,8 +334,8 @@ static bool store_shared_maps(Planner *p, const Readers *readers, bool in_haste)
             closure.loads <= MAX(REPEATED_LOAD_LIMIT, p->graph->nodes.items[n].field_count))
             continue;
         p->info[n].reason = "several kernels read it, and it is too costly to compute again";
-        EACH (member, closure.members)
-            if (!in_haste || readers[*member].sites < 2) kernels[*member] = 1;
+        EACH (number, closure.nodes)
+            if (!in_haste || readers[*number].sites < 2) kernels[*number] = 1;
         changed = true;
     }
     return changed;

@@ -49,6 +49,13 @@ static bool premise_holds(const Premise *premise, const Number *symbols) {
     return count >= premise->least && count <= premise->most;
 }
 
+// A pass often asks the same of neighbouring nodes.
+static bool repeats_last_premise(const Plan *plan, const Premise *premise) {
+    if (!plan->premises.count) return false;
+    const Premise *last = &plan->premises.items[plan->premises.count - 1];
+    return last->least == premise->least && last->most == premise->most && shape_equal(&last->shape, &premise->shape);
+}
+
 bool premise(Planner *p, const Shape *shape, int first, int end, int64_t least, int64_t most) {
     Premise question = {shape_slice(shape, first, end), least, most, true};
     bool constant = true;
@@ -58,7 +65,7 @@ bool premise(Planner *p, const Shape *shape, int first, int end, int64_t least, 
         constant &= symbol == NO_SYMBOL;
     }
     if (constant || p->symbols) question.holds = premise_holds(&question, p->symbols);
-    if (!constant) PUSH(p->arena, p->plan->premises, question);
+    if (!constant && !repeats_last_premise(p->plan, &question)) PUSH(p->arena, p->plan->premises, question);
     return question.holds;
 }
 

@@ -45,7 +45,7 @@ typedef struct {
 typedef struct {
     Kernel kernel;
     IntVec roots;
-    IntVec members; // the roots, and what they inline at their own position
+    IntVec nodes; // the roots, and what they inline at their own position
     int collectives, fold_scalars;
     bool sealed, ordered;
 } Group;
@@ -65,7 +65,7 @@ typedef struct {
     VEC(Group) groups;
     int first_open_group, epoch; // no node joins a kernel from before a mark
     int stamp;
-    IntVec gathered; // the members of the latest closure
+    IntVec gathered; // the nodes of the latest closure
 } Planner;
 
 static inline Node *producer(const Planner *p, int field) {

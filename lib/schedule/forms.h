@@ -1,10 +1,13 @@
 // The table of forms. A form is one way for one kind of device to run kernels of some pattern.
 //
 // A form's half on the host is a FormRules, in gpu/ or cpu/, whose header declares the arguments that the form adds.
-// Its other half emits the kernel, from the file of the same name in codegen, and has a row in codegen/kernel.c.
+// Its other half emits the kernel, from the file of the same name in codegen, which schedules.h there declares and
+// codegen/kernel.c lists. A test asks for a case of each form in tests/structure. All forms of a pattern share two
+// rules, nearest_block and forms_supply_indices, which are needed before any sizes are known.
 #pragma once
 
-// A kernel takes the first form that suits it.
+// A kernel takes the first form that suits it. A trip and a cooperative loop stand for whole loops, and are chosen
+// apart.
 // clang-format off
 #define FORMS(X) \
     /* The form,              its rules,        what `explain` calls it */ \
@@ -17,7 +20,7 @@
     X(FORM_GPU_COLUMN_SCAN,  GPU_COLUMN_SCAN,  "column scan") \
     X(FORM_GPU_SCAN,         GPU_SCAN,         "look-back scan") \
     X(FORM_GPU_PRIVATE_BINS, GPU_PRIVATE_BINS, "private bins") \
-    X(FORM_GPU_SHARED_BINS,  GPU_SHARED_BINS,  "shared bins") \
+    X(FORM_GPU_ATOMIC_BINS,  GPU_ATOMIC_BINS,  "shared bins") \
     X(FORM_GPU_PARTITION,    GPU_PARTITION,    "radix partition") \
     X(FORM_GPU_TRIP,         GPU_TRIP,         "tiles in registers") \
     X(FORM_GPU_LOOP,         GPU_LOOP,         "cooperative loop") \
@@ -28,7 +31,7 @@
     X(FORM_CPU_COLUMN_SCAN,  CPU_COLUMN_SCAN,  "column scan") \
     X(FORM_CPU_SCAN,         CPU_SCAN,         "look-back scan") \
     X(FORM_CPU_PRIVATE_BINS, CPU_PRIVATE_BINS, "private bins") \
-    X(FORM_CPU_SHARED_BINS,  CPU_SHARED_BINS,  "shared bins") \
+    X(FORM_CPU_ATOMIC_BINS,  CPU_ATOMIC_BINS,  "shared bins") \
     X(FORM_CPU_PARTITION,    CPU_PARTITION,    "radix partition")
 // clang-format on
 

@@ -26,9 +26,10 @@ typedef struct {
 
 typedef struct {
     bool on_gpu;
+    // These three are left out by a form for a whole loop, whose variant exec/strategy.c asks for by name.
     unsigned patterns;                // bit k: it runs kernels of pattern k
-    bool (*suits)(const Demand *d);   // such a kernel; NULL if it always does
-    Variant (*vary)(const Demand *d); // all but the form; NULL if a cost model does that
+    bool (*suits)(const Demand *d);   // whether it suits this launch of such a kernel; NULL if it suits all
+    Variant (*vary)(const Demand *d); // chooses all of the variant but its form
     void (*lay_out)(Layout *l);
     int own_words; // of arguments
 

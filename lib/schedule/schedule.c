@@ -1,7 +1,7 @@
 // What is the same for all forms, and the calls through their table.
 #include "schedule/rules.h"
 
-enum { MOST_GIVEN_BLOCKS = 1 << 20 }; // of a grid that is asked for, those that a layout reckons with
+enum { MOST_GIVEN_BLOCKS = 1 << 20 }; // a larger grid that is asked for is laid out as if it had this many
 
 #define AS_ROW(form, rules, name) [form] = {&(rules), name},
 static const struct {
@@ -48,7 +48,7 @@ static bool suits(const FormRules *rules, const Demand *d) {
 Variant choose_variant(const Target *target, const Specialized *kernel, const Workload *work, Sizes sizes) {
     Demand demand = {target, kernel, work, sizes};
     Form form = 0;
-    while (!suits(TABLE[form].rules, &demand)) form++;
+    while (form + 1 < FORM_COUNT && !suits(TABLE[form].rules, &demand)) form++;
     Variant variant = TABLE[form].rules->vary(&demand);
     variant.form = form;
     return variant;
@@ -58,12 +58,13 @@ bool variant_equal(Variant a, Variant b) {
     bool same_tile = a.block == b.block && a.width == b.width && a.depth == b.depth;
     bool same_trip = a.alternates == b.alternates && a.snug == b.snug && !memcmp(a.patch, b.patch, sizeof a.patch) &&
                      !memcmp(a.threads, b.threads, sizeof a.threads);
-    return a.form == b.form && a.strides == b.strides && a.unaligned == b.unaligned && same_tile && same_trip;
+    return a.form == b.form && a.has_unit_loop == b.has_unit_loop && a.unaligned == b.unaligned && same_tile &&
+           same_trip;
 }
 
 void variant_print(Text *text, Variant variant) {
     text_add(text, " %d %d %d %d %d %d %d %u", variant.form, variant.block, variant.width, variant.depth,
-             variant.strides, variant.unaligned, variant.alternates, variant.snug);
+             variant.has_unit_loop, variant.unaligned, variant.alternates, variant.snug);
     for (int axis = 0; axis < TILE_AXES; axis++) text_add(text, " %dx%d", variant.threads[axis], variant.patch[axis]);
     text_add(text, "\n");
 }

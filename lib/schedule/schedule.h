@@ -16,8 +16,8 @@ enum { MAX_LAUNCHES = 8, VECTOR_BYTES = 16 };
 typedef struct {
     Form form;
     int block, width, depth;
-    bool strides;   // a block may have to take several units of work
-    bool unaligned; // what it loads is aligned only for single elements
+    bool has_unit_loop; // a block may have to take several units of work
+    bool unaligned;     // what it loads is aligned only for single elements
     // Of a trip:
     bool alternates;                          // between two halves of shared memory, which saves a barrier
     unsigned snug;                            // bit k: axis k ends where a patch does

@@ -1,14 +1,14 @@
 // A kernel's code made ready for a back end, in one of three versions.
 //
-// The typical version assumes what nearly always holds: sizes below 2^31, uniform checks that pass, and uniform
-// divisors that are positive. With that it indexes in 32 bits, checks less, and divides by multiplying. The general
-// version assumes nothing, and a member is a typical version for use inside a cooperative kernel.
+// The typical version assumes what nearly always holds: that sizes are below 2^31, that uniform checks pass, and that
+// the uniform divisors of indices are from 0 to 2^31. With that it indexes in 32 bits, checks less, and divides by
+// multiplying. The general version assumes nothing, and a member is a typical version for a cooperative kernel.
 //
-// Every version hands its uniform values to a prologue, which the host interprets before each launch. For x[i] / k +
-// y[j], with k and j params:
+// Every version hands its uniform values to a prologue, which the host interprets before each launch. Take arrays of
+// floats x and y, params a and j, and the block `x * exp(a) + y[j]`:
 //
-//     prologue    holds = (count < 2^31 and 0 <= j < size of y); yields holds, k and j
-//     kernel      takes k and j as arguments, and has no check
+//     prologue    yields `holds`: the sizes are below 2^31, and j is inside y; and then exp(a) and j
+//     kernel      takes those two as arguments, and has no check
 //
 // If `holds` is false, the general version is launched instead, and reports the fault if there is one.
 #pragma once

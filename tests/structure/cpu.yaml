@@ -2,6 +2,9 @@
 - name: a map is vectorised, and shared among tasks
   spec: {inputs: &vector {x: {type: f32, shape: [16777216]}}, steps: [{map: x * x + 1, into: y}], outputs: [y]}
   cpu: {forms: [tiles], vector_instructions: 1.., tasks: 4..}
+- name: so is exp, which calls no library
+  spec: {inputs: *vector, steps: [{map: exp(x), into: y}], outputs: [y]}
+  cpu: {vector_instructions: 1.., llvm: {'@expf': 0}}
 - name: so is one that can fault
   spec:
     inputs: {x: {type: i64, shape: [16777216]}}

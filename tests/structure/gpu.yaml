@@ -13,7 +13,7 @@
     inputs: {x: {type: f32, shape: [4096, 4096]}}
     steps: [{stencil: "x[-1, 0] + x[0, 1]", over: x, border: wrap, into: y}]
     outputs: [y]
-  gpu: {ir: {'^ interior:': 1}, divisions: 0, index_bits: 32, llvm: {activemask: 1..}}
+  gpu: {ir: {'^ interior:': 1}, divisions: 0, index_bits: 32, emitted: {trunc i64 %backwards: 1}}
 - name: one long row is split over the GPU in one launch
   spec: {inputs: *vector, steps: [{reduce: x, op: max, into: y}], outputs: [y]}
   gpu: {forms: [rows], grid: 132.., loads: {16: 4..}}
@@ -35,6 +35,12 @@
 - name: narrow columns are one sequence
   spec: {inputs: {x: {type: f32, shape: [65536, 3]}}, steps: [{scan: x, axis: 0, into: y}], outputs: [y]}
   gpu: {forms: [look-back scan]}
+- name: private counts have 32 bits, whatever the result's type
+  spec: {inputs: {x: {type: u8, shape: [16777216]}}, steps: [{scatter: 1, at: x, bins: 256, into: y}], outputs: [y]}
+  gpu: {ptx: {'(atom|red)\S*shared\S*32': 1.., '(atom|red)\S*shared\S*64': 0}}
+- name: a thread sums a run of values for one bin before it adds them to memory
+  spec: {inputs: *vector, steps: [{scatter: x, at: i32(x) & 255, bins: 256, into: y}], outputs: [y]}
+  gpu: {items: 4, ptx: {'^\s*add\S*\.f64': 5..}}
 - name: many bins are not private
   spec:
     inputs: {x: {type: i32, shape: [16777216]}}

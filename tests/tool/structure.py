@@ -8,7 +8,7 @@ from collections import Counter
 from functools import cached_property
 
 PTXAS = os.environ.get("IKRA_TEST_PTXAS")
-LISTINGS = {"graph": "graph", "plan": "plan", "ir": "ir", "llvm": "llvm-opt", "ptx": "ptx"}
+LISTINGS = {"graph": "graph", "plan": "plan", "ir": "ir", "emitted": "llvm", "llvm": "llvm-opt", "ptx": "ptx"}
 VECTOR_ARITHMETIC = r"= (?:f?add|f?sub|f?mul|select|(?:tail )?call)\b[^\n(]*<\d+ x (?:i\d+|float|double)>"
 
 

@@ -4,7 +4,8 @@ A case in tests/structure or tests/cases has a `spec`, or the name of a `workloa
 and `flags`; and under `gpu` (for sm_90) or `cpu` some of these:
 
     FACT: VALUE                  a method of Facts in structure.py
-    LISTING: {PATTERN: COUNT}    the matches of a regular expression in the graph, plan, ir, llvm or ptx
+    LISTING: {PATTERN: COUNT}    the matches of a regular expression in the graph, plan, ir, ptx, or llvm, which
+                                 is optimised; `emitted` is LLVM IR before that
 
 A number may be a range, as in `1..`, `..4` or `2..8`. Of `loads` and `stores`, only the widths named are compared.
 """

@@ -28,7 +28,7 @@ static void add_atomically(Emitter *e, Val bin, const Val *operands) {
 }
 
 void cpu_scatter_atomically(Emitter *e) {
-    Interval positions = task_positions(e, OWN(e, CpuSharedBinArguments, positions_a_task));
+    Interval positions = task_positions(e, OWN(e, CpuAtomicBinArguments, positions_a_task));
     traverse(e, positions, (Visitor){.visit = scatter_item, .context = &(Scatter){add_atomically}});
 }
 

@@ -174,13 +174,13 @@ Val *fold_table(Emitter *e, Table table, Val first, Val stride, Val count) {
 }
 
 Interval unit_strips(Emitter *e, StripValues strips, Val unit) {
-    return interval_part(e, up_to(e, strips.count), unit, strips.a_unit);
+    return interval_part(e, up_to(e, strips.count), unit, strips.for_a_unit);
 }
 
 Strip strip_of(Emitter *e, StripValues strips, Val number) {
-    Val inner = mul_int(e, modulo(e, number, strips.across), e->variant.width);
+    Val inner = mul_int(e, modulo(e, number, strips.in_a_row), e->variant.width);
     Val remaining = sub(e, COMMON(e, inner), inner);
-    return (Strip){quotient(e, number, strips.across), inner, minimum(e, remaining, index_of(e, e->variant.width))};
+    return (Strip){quotient(e, number, strips.in_a_row), inner, minimum(e, remaining, index_of(e, e->variant.width))};
 }
 
 // A few rows at a time go across in pieces, so that the accumulators of a piece stay in the first cache.

@@ -51,11 +51,11 @@ typedef struct {
 
 // The `Strips strips` among a form's arguments.
 typedef struct {
-    Val count, across, a_unit;
+    Val count, in_a_row, for_a_unit;
 } StripValues;
 
 #define OWN_STRIPS(e, Type)                                                                                            \
-    ((StripValues){OWN(e, Type, strips.count), OWN(e, Type, strips.across), OWN(e, Type, strips.a_unit)})
+    ((StripValues){OWN(e, Type, strips.count), OWN(e, Type, strips.in_a_row), OWN(e, Type, strips.for_a_unit)})
 
 // The strips of one unit of work, and the strip of each number.
 Interval unit_strips(Emitter *e, StripValues strips, Val unit);

@@ -29,7 +29,7 @@ static Escape as_escape(const Inst *loop, const Inst *test) {
         const Inst *counter = unbounded(test->args[side]), *limit = test->args[1 - side];
         if (!counts_by_ones(loop, counter) || !is_invariant(loop, limit)) continue;
         bool says_below = side == 0 && (test->op == IR_LT || test->op == IR_LE);
-        return (Escape){test, counter, limit, .verdict = says_below || test->op == IR_NE};
+        return (Escape){test, counter, limit, .outcome = says_below || test->op == IR_NE};
     }
     return (Escape){0};
 }

@@ -6,7 +6,7 @@
 typedef struct {
     const Inst *test; // compares the counter with the limit; NULL if it is no such loop
     const Inst *counter, *limit;
-    bool verdict; // of the test, while the counter is below the limit
+    bool outcome; // of the test, while the counter is below the limit
 } Escape;
 
 // Finds the test in a loop that is so short that counting is much of its work.

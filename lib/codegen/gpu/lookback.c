@@ -6,9 +6,9 @@
 //
 // So no tile waits for a chain of others, and the latency hides behind the tiles that share its multiprocessor.
 //
-// It departs from the paper in two ways. Each 32 bits of a value travel in one word with their tag, so a reader that
-// finds all tags equal needs no fence, however wide the fold. And a fold that rounds is regrouped by no accident of
-// timing.
+// It departs from Merrill and Garland in two ways. Each 32 bits of a value travel in one word with their tag, so a
+// reader that finds all tags equal needs no fence, however wide the fold. And totals of floats are folded from left to
+// right, so the result has the same bits whichever prefix the tile happens to meet.
 #include "codegen/gpu/lookback.h"
 
 enum { TAG_NONE, TAG_TOTAL, TAG_PREFIX };

@@ -7,7 +7,7 @@
 //     fetch                      reads a register
 //     enter, middle, leave       become a branch or a loop
 //
-// The barrier is a counter in device memory (Xiao and Feng, 2010). Unlike theirs it also carries the verdict on whether
+// The barrier is a counter in device memory (Xiao and Feng, 2010). Unlike theirs it also carries word of whether
 // the run has stopped, so that all blocks leave at the same one.
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/team.h"
@@ -33,7 +33,7 @@ typedef struct {
     Var *slots, *values; // by variable: the bit of its slot, and the value of a single one
     Var *symbols;
     Var barriers; // passed so far
-    Val addresses, verdict;
+    Val addresses, stops;
     LLVMBasicBlockRef stop;
     int next_member;
     bool zeroing; // and not yet past a barrier
@@ -79,7 +79,7 @@ static Val is_due(Emitter *e, Val count) {
 // --- The barrier
 
 // Barriers take turns with two counters, so no block can add to one that another has yet to read, and all blocks get
-// the same verdict on whether to stop. With `may_fault` each looks at the run's state; otherwise one does, at times.
+// the same answer on whether to stop. With `may_fault` each looks at the run's state; otherwise one does, at times.
 static void grid_barrier(Runner *r, bool may_fault) {
     Emitter *e = r->e;
     Val passed = get(e, r->barriers), one = int64(e, 1);
@@ -96,12 +96,12 @@ static void grid_barrier(Runner *r, bool may_fault) {
     Val seen = simt_acquire(e, counter);
     leave_unless(e, wait, less(e, bit_and(e, seen, int64(e, (INT64_C(1) << STOP_SHIFT) - 1)), all));
     end_rolled_loop(e, wait);
-    store(e, resize(e, shift_right(e, seen, int64(e, STOP_SHIFT)), e->i32), r->verdict);
+    store(e, resize(e, shift_right(e, seen, int64(e, STOP_SHIFT)), e->i32), r->stops);
     end_if(e, first);
     simt_barrier(e);
     set(e, r->barriers, add(e, passed, one));
     LLVMBasicBlockRef next = new_block(e, "go_on");
-    LLVMBuildCondBr(e->builder, is_int(e, load(e, e->i32, r->verdict), 0), next, r->stop);
+    LLVMBuildCondBr(e->builder, is_int(e, load(e, e->i32, r->stops), 0), next, r->stop);
     go_on_at(e, next);
     r->zeroing = false;
 }
@@ -373,7 +373,7 @@ void gpu_loop(Emitter *e) {
                 .symbols = NEW_ARRAY(e->arena, Var, loop->symbols.count),
                 .barriers = var_new(e, int64(e, 0), "barriers"),
                 .addresses = simt_shared(e, 8 * MAX(loop->slot_count, 1), "addresses"),
-                .verdict = simt_shared(e, 4, "verdict"),
+                .stops = simt_shared(e, 4, "stops"),
                 .stop = new_block(e, "stop")};
     enter(&r);
     Val first = OWN_WORD(e, LoopArguments, first_pass, 0);

@@ -16,12 +16,12 @@ Val thread_index(Emitter *e) {
 
 Loop begin_units(Emitter *e) {
     Val first = resize(e, simt_block(e), e->index);
-    if (!e->variant.strides) return (Loop){.index = first};
+    if (!e->variant.has_unit_loop) return (Loop){.index = first};
     return begin_for(e, first, COMMON(e, units), resize(e, simt_grid(e), e->index), "unit");
 }
 
 void end_units(Emitter *e, Loop units) {
-    if (e->variant.strides) end_rolled_loop(e, units);
+    if (e->variant.has_unit_loop) end_rolled_loop(e, units);
 }
 
 // Thread 0 adds one to a counter, and every thread gets what it held. With `releases`, the first barrier puts the

@@ -1,21 +1,26 @@
 // Several passes of a stencil loop over one tile, which stays in registers meanwhile. How tiles cover the array is
 // drawn in schedule/gpu/trip.h, and how the loop became one body is told in plan/trips.c.
 //
-// Each thread holds a patch of cells. For a tile of rank 2, with patches of 2 x 4 and 3 x 2 threads:
+// Each thread holds a patch of cells. For a tile of rank 2, with 2 rows of 4 threads and patches of 2 rows of 2 cells:
 //
-//     0 0 0 0 | 1 1 1 1 | 2 2 2 2       the number of the thread that holds each cell
-//     0 0 0 0 | 1 1 1 1 | 2 2 2 2
-//     ---------------------------       across this line, rows pass through shared memory
-//     3 3 3 3 | 4 4 4 4 | 5 5 5 5       across a |, cells pass by shuffles, since the threads are of one warp
-//     3 3 3 3 | 4 4 4 4 | 5 5 5 5
+//     0 0 | 1 1 | 2 2 | 3 3      the number of the thread that holds each cell
+//     0 0 | 1 1 | 2 2 | 3 3      across a |, cells pass by shuffles, since a row of threads lies in one warp
+//     ---------------------      across this line, rows pass through shared memory
+//     4 4 | 5 5 | 6 6 | 7 7
+//     4 4 | 5 5 | 6 6 | 7 7
 //
-// Most neighbours are thus in the thread's own registers. At each collective, threads publish the rows that others
-// want, meet at one barrier, and fetch the ring around their patches; a corner is a shuffle of a row that was fetched.
-// What would come from beyond the tile is whatever is there: that is how its halo goes stale.
+// At each collective, threads publish the rows that others want, meet at a barrier, and fetch the ring around their
+// patches; a corner is a shuffle of a row that was fetched. What would come from beyond the tile is whatever is there:
+// that is how its halo goes stale. A row is cut into pieces of up to 16 bytes, and shared memory is indexed as
 //
-// This is overlapped tiling (Holewinski et al., 2012), with the tile in registers and not in shared memory, as in AN5D
-// (Matsumura et al., 2020). Unlike AN5D it streams along no axis. A tile far from every border runs a copy of the body
-// that knows nothing of them.
+//     [side][value][row that is shared][piece][thread]
+//
+// so a warp's accesses meet in no bank. Exchanges alternate between two sides where there is room; with one side, a
+// second barrier has to protect the exchange before. A tile far from every border runs a copy of the body that knows
+// none.
+//
+// This is overlapped tiling (Holewinski et al., 2012). Like AN5D (Matsumura et al., 2020) it keeps the cells in
+// registers, and uses shared memory only to exchange them; unlike AN5D it streams along no axis.
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/team.h"
 
@@ -244,7 +249,6 @@ static LLVMTypeRef piece_type(const Walker *w, const Ring *ring) {
     return LLVMVectorType(value_type(w->e, ring->value->type), (unsigned)piece_length(w, ring));
 }
 
-// The same piece of every thread's row lies side by side, which keeps a warp off its own banks.
 static Val piece_at(const Walker *w, const Ring *ring, Cell cell, Val thread) {
     Emitter *e = w->e;
     int start = ring->rows[number_of(w, cell) / w->v.patch[LAST]] +

@@ -45,8 +45,8 @@ int64_t cut_into_runs(Layout *l) {
 }
 
 Strips cut_into_strips(const Layout *l) {
-    int64_t across = divide_up(l->work->inner, l->variant.width);
-    return (Strips){.count = l->work->outer * across, .across = across};
+    int64_t in_a_row = divide_up(l->work->inner, l->variant.width);
+    return (Strips){.count = l->work->outer * in_a_row, .in_a_row = in_a_row};
 }
 
 int64_t strip_positions(const Layout *l) {

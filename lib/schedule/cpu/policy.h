@@ -1,7 +1,7 @@
 // What the CPU's forms share. Private to lib/schedule.
 //
 // Pieces of work depend on sizes alone, never on the number of threads, wherever that could change the bits of a
-// result.
+// result. The exception is a scatter of floats, whose order is free.
 #pragma once
 
 #include "schedule/cpu/strips.h"
@@ -23,9 +23,10 @@ int64_t grain_of(const Specialized *kernel);
 // Cuts `count` things into units of about `each`, but no more than `most` of them. Returns how many each unit gets.
 int64_t cut_into_units(Layout *l, int64_t count, int64_t each, int64_t most);
 void add_launch(Layout *l, int64_t tasks);
-// Both, for positions that have nothing to do with one another. Returns how many a task gets.
+// Cuts positions that have nothing to do with one another into units, and adds their launch. Returns how many a task
+// gets.
 int64_t cut_into_runs(Layout *l);
 
-// All but how many a unit gets.
+// Counts the strips, and leaves `for_a_unit` to the caller.
 Strips cut_into_strips(const Layout *l);
 int64_t strip_positions(const Layout *l);

@@ -78,7 +78,7 @@ static Variant vary_columns(const Demand *d) {
 static void lay_out_columns(Layout *l) {
     CpuColumnArguments arguments = {.strips = cut_into_strips(l)};
     Groups groups = {arguments.strips.count, strip_positions(l), COARSE * grain_of(l->kernel)};
-    arguments.strips.a_unit = share_groups(l, groups, count_splits(l->work, groups), &arguments.splitting);
+    arguments.strips.for_a_unit = share_groups(l, groups, count_splits(l->work, groups), &arguments.splitting);
     give_arguments(l, &arguments);
 }
 

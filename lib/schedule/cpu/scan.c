@@ -47,7 +47,7 @@ static void lay_out_columns(Layout *l) {
     const Fold *fold = l->kernel->code.fold;
     Strips strips = cut_into_strips(l);
     int64_t worth_a_task = divide_up(grain_of(l->kernel), MAX(strip_positions(l), 1));
-    strips.a_unit = cut_into_units(l, strips.count, worth_a_task, MOST_COLUMN_UNITS);
+    strips.for_a_unit = cut_into_units(l, strips.count, worth_a_task, MOST_COLUMN_UNITS);
     add_launch(l, l->geometry->common.units);
     add_launch(l, fold ? 1 : 0);
     give_arguments(l, &(CpuColumnScanArguments){strips});

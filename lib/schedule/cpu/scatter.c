@@ -34,13 +34,13 @@ const FormRules CPU_PRIVATE_BINS = {
     .zeroes_scratch = true,
 };
 
-static void lay_out_shared_bins(Layout *l) {
-    give_arguments(l, &(CpuSharedBinArguments){cut_into_runs(l)});
+static void lay_out_atomic_bins(Layout *l) {
+    give_arguments(l, &(CpuAtomicBinArguments){cut_into_runs(l)});
 }
 
-const FormRules CPU_SHARED_BINS = {
+const FormRules CPU_ATOMIC_BINS = {
     .patterns = ONLY(PATTERN_SCATTER),
     .vary = vary_nothing,
-    .lay_out = lay_out_shared_bins,
-    .own_words = OWN_WORDS(CpuSharedBinArguments),
+    .lay_out = lay_out_atomic_bins,
+    .own_words = OWN_WORDS(CpuAtomicBinArguments),
 };

@@ -13,4 +13,4 @@ typedef struct {
 
 typedef struct {
     int64_t positions_a_task;
-} CpuSharedBinArguments;
+} CpuAtomicBinArguments;

@@ -5,6 +5,6 @@
 
 typedef struct {
     int64_t count;
-    int64_t across; // the inner axes
-    int64_t a_unit;
+    int64_t in_a_row; // across the inner axes
+    int64_t for_a_unit;
 } Strips;

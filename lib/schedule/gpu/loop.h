@@ -28,7 +28,7 @@ typedef struct {
 } MemberArguments;
 
 typedef struct {
-    uint64_t address; // of its value on entry; of a history
+    uint64_t address; // of the value that it has on entry, or of all its frames if it is a history
     uint64_t result;  // where a single one that the loop joins is left
     uint64_t slots;   // the bit of its slot on entry, or those of the slots that it may be given
     uint64_t bytes;

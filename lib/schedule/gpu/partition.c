@@ -57,7 +57,7 @@ static int least_resident(const Chip *chip, const Specialized *kernel, Variant v
 static void estimate(const Specialized *kernel, Variant variant, Resources *resources) {
     PartitionShared shared = partition_shared(kernel, variant);
     resources->registers += variant.depth;
-    resources->static_shared = shared.counts + shared.bases + shared.staging;
+    resources->static_shared = shared.counts + shared.bases + shared.staging + shared.sums;
 }
 
 const FormRules GPU_PARTITION = {

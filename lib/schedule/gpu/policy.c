@@ -42,7 +42,7 @@ Variant tiled_variant(const Demand *d, int width, Sizes usual) {
         .width = width,
         .depth = items / width,
         // A loop over units costs registers, so a form that gives each unit a block goes without where it can.
-        .strides = d->sizes.grid || d->kernel->general,
+        .has_unit_loop = d->sizes.grid || d->kernel->general,
         .unaligned = width > d->work->aligned.all,
     };
 }

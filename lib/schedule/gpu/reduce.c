@@ -53,7 +53,7 @@ static Variant vary_rows(const Demand *d) {
     bool has_several_rows = d->kernel->kernel->axes.first > 0;
     int width = vector_width(d, d->work->aligned.all, has_several_rows ? d->work->along : 0);
     Variant variant = tiled_variant(d, width, is_one_long_light_row(d, width) ? FOR_ONE_LONG_ROW : USUAL_FOR_ROWS);
-    variant.strides = true;
+    variant.has_unit_loop = true;
     return variant;
 }
 
@@ -97,7 +97,7 @@ static Variant vary_columns(const Demand *d) {
     int64_t positions = work_positions(d->work);
     bool is_medium = positions > SMALL_COUNT && positions <= MEDIUM_COUNT;
     Variant variant = tiled_variant(d, width, is_medium ? FOR_MEDIUM_COLUMNS : USUAL_FOR_COLUMNS);
-    variant.strides = true;
+    variant.has_unit_loop = true;
     return variant;
 }
 

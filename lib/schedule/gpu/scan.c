@@ -55,7 +55,7 @@ static Variant vary_sequence(const Demand *d) {
     bool has_vectors = !has_inner_axes(d->kernel) && !tallies(d->kernel);
     int width = has_vectors ? vector_width(d, d->work->aligned.stores, 0) : 1;
     Variant variant = tiled_variant(d, width, usual_sizes(d->kernel, work_positions(d->work)));
-    variant.strides |= folds_in_any_order(&d->kernel->code);
+    variant.has_unit_loop |= folds_in_any_order(&d->kernel->code);
     return variant;
 }
 
@@ -68,7 +68,7 @@ static void lay_out_sequence(Layout *l) {
     int64_t words = lay_out_final_parts(l);
     for (int i = 0; i < code->collectives.count; i++) {
         arguments.states[i] = words;
-        words += tiles * fold_words(code->collectives.items[i]);
+        words += tiles * fold_words(code->collectives.items[i]); // each 32 bits share a word with a tag
     }
     give_arguments(l, &arguments);
     l->geometry->scratch_bytes = (size_t)words * sizeof(uint64_t);

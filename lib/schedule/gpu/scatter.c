@@ -3,7 +3,7 @@
 #include "schedule/gpu/policy.h"
 
 static const Sizes USUAL_FOR_PRIVATE_BINS = {.block = MAX_BLOCK, .items = 8};
-static const Sizes USUAL_FOR_SHARED_BINS = {.block = 256, .items = 8};
+static const Sizes USUAL_FOR_ATOMIC_BINS = {.block = 256, .items = 8};
 
 enum {
     BYTES_FOR_COPIES = 32 << 10,
@@ -46,8 +46,8 @@ static bool bins_fit(const Demand *d) {
 
 static Variant vary(const Demand *d) {
     int width = vector_width(d, d->work->aligned.all, 0);
-    Variant variant = tiled_variant(d, width, bins_fit(d) ? USUAL_FOR_PRIVATE_BINS : USUAL_FOR_SHARED_BINS);
-    variant.strides = true;
+    Variant variant = tiled_variant(d, width, bins_fit(d) ? USUAL_FOR_PRIVATE_BINS : USUAL_FOR_ATOMIC_BINS);
+    variant.has_unit_loop = true;
     return variant;
 }
 
@@ -75,7 +75,7 @@ const FormRules GPU_PRIVATE_BINS = {
     .dynamic_shared = private_bytes,
 };
 
-const FormRules GPU_SHARED_BINS = {
+const FormRules GPU_ATOMIC_BINS = {
     .on_gpu = true,
     .patterns = ONLY(PATTERN_SCATTER),
     .vary = vary,

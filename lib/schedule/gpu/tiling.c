@@ -14,7 +14,7 @@ enum {
     MOST_PASSES = 64,
     MOST_HELD_WORDS = 64,      // of a thread's registers
     MOST_UNROLLED_COST = 1200, // of a thread's cells
-    FEWEST_CELLS_PART = 8,     // of the most that those two allow
+    CELL_COUNTS = 4,           // of a patch: the most that those two allow, half as many, and so on
     SMALLEST_BLOCK = 128,
     LARGEST_BLOCK = 512,
     SHORTEST_ROW = 2, // of a patch
@@ -127,7 +127,7 @@ static TripTerms count_terms(const Search *s, Variant variant, const Workload *w
     return (TripTerms){
         .passes = (double)work->passes,
         .tiles = tiles,
-        .together = fmin(tiles, resident_tiles(chip, s->trip, variant)),
+        .resident_tiles = fmin(tiles, resident_tiles(chip, s->trip, variant)),
         .operations = cells * s->slots,
         .reloaded_bytes = cells * s->reloaded_bytes,
         .exchanged_words = variant.block * exchanged_words(s->trip, variant),
@@ -136,7 +136,7 @@ static TripTerms count_terms(const Search *s, Variant variant, const Workload *w
         .narrow_cells = s->widest < 4 ? held : 0,
         .loading_cycles = cycles_a_cell_byte * s->loaded_bytes * times_loaded(s, variant, work),
         .storing_cycles = cycles_a_cell_byte * s->stored_bytes,
-        .ragged = raggedness(s, variant, work),
+        .raggedness = raggedness(s, variant, work),
     };
 }
 
@@ -162,7 +162,7 @@ static int next_passes(int passes) {
 
 static void try_variant(Search *s, Variant variant) {
     const Chip *chip = &s->target->chip;
-    // What shared memory leaves is the cache that loads pass through, so a third is left.
+    // The first cache gets what shared memory does not take, so two sides may take only two thirds.
     int doubled_bytes = 2 * exchange_bytes(s->trip, variant) * resident_tiles(chip, s->trip, variant);
     variant.alternates = doubled_bytes <= chip->shared * 2 / 3;
     for (int axis = 0; axis < TILE_AXES; axis++) {
@@ -222,7 +222,7 @@ Tiling choose_tiling(const Target *target, const Specialized *kernel, const Work
     for (int axis = 0; axis < TILE_AXES; axis++)
         if (trip_axis_size(work, axis) <= s.trip->reach.cells[axis] || !s.widest) return s.best;
     int most = most_cells(kernel);
-    for (int cells = most; cells >= MAX(most / FEWEST_CELLS_PART, 1); cells /= 2) {
+    for (int cells = most; cells >= MAX(most >> (CELL_COUNTS - 1), 1); cells /= 2) {
         if (sizes.items && cells != sizes.items) continue;
         if (work->outer * work->along == 1) { // one warp, which needs no shared memory
             try_shape(&s, WARP, cells, WARP, cells);

@@ -1,4 +1,5 @@
-// Chooses a trip's tile, and how many passes it does at once, by trying them all on the model in trip_costs.h.
+// Chooses a trip's tile, and how many passes it does at once, by asking the model in trip_costs.h about
+// each block, size of patch and length of row, and a few counts of passes.
 #pragma once
 
 #include "schedule/gpu/trip.h"

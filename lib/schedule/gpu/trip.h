@@ -7,8 +7,9 @@
 //     tile 0     [k k k k k k k k k h h h]                              k: kept, h: halo
 //     tile 1                 [h h h k k k k k k h h h]                  extent 12, halo 3, stride 6
 //     tile 2                             [h h h k k k k k k h h h]
-//     tile 3                               [h h h . . . . . k k k k]    moved back to end with the array
+//     tile 3                               [h h h . . . . . k k k k]    moved back; tile 2 keeps the dots
 //
+// Along the last axis the halo is rounded up to whole vectors.
 // Nothing goes stale at the ends of the array, where the border rules hold. An axis that wraps has no ends: its first
 // tile starts a halo before cell 0, and its last one runs on past the end.
 #pragma once
@@ -34,7 +35,7 @@ int64_t count_trip_tiles(const Trip *trip, Variant variant, const Workload *work
 bool row_is_shared(Variant variant, Reach reach, int plane, int row);
 // The cells in those rows.
 int shared_cells(Variant variant, Reach reach);
-// The shared memory of one side of the double buffer.
+// The shared memory that one exchange needs. A variant that alternates has two sides of this size.
 int exchange_bytes(const Trip *trip, Variant variant);
 // The registers that one cell keeps from pass to pass.
 int held_words(const Trip *trip);

@@ -24,12 +24,12 @@ static double busy_cycles(const TripCosts *c, const TripTerms *t) {
     double issuing = (t->passes * pass_slots + handling_slots) / SLOTS_A_CYCLE;
     double moving = t->moved_bytes / c->burst_bytes_a_cycle;
     double waiting = c->latency_cycles + moving + t->passes * c->pass_cycles;
-    double unhidden = waiting / pow(t->together, c->hiding);
+    double unhidden = waiting / pow(t->resident_tiles, c->hiding);
     return t->tiles * fmax(issuing + unhidden, moving);
 }
 
 static double memory_cycles(const TripCosts *c, const TripTerms *t) {
-    return t->loading_cycles + t->storing_cycles * (1 + t->ragged * t->ragged * c->ragged_stores);
+    return t->loading_cycles + t->storing_cycles * (1 + t->raggedness * t->raggedness * c->ragged_stores);
 }
 
 double trip_cycles(const TripCosts *costs, const TripTerms *terms) {

@@ -10,8 +10,8 @@ enum { SLOTS_A_CYCLE = 128 }; // of a multiprocessor: four warps issue an instru
 
 typedef struct {
     double passes;
-    double tiles;    // that the busiest multiprocessor gets
-    double together; // of those, that are resident at once
+    double tiles;          // that the busiest multiprocessor gets
+    double resident_tiles; // how many of those it has at once
     // Of one tile, in each pass:
     double operations;      // in slots
     double reloaded_bytes;  // of arrays that the cells do not hold
@@ -23,7 +23,9 @@ typedef struct {
     // Of the whole trip, at the memory's sustained rate:
     double loading_cycles;
     double storing_cycles;
-    double ragged; // two sectors, over the part of a row that a tile keeps, if that ends within a sector
+    // Where tiles meet within a sector of memory, both write a part of it. Then this is two sectors over the bytes
+    // that a tile keeps of a row, and otherwise 0.
+    double raggedness;
 } TripTerms;
 
 typedef struct {
@@ -37,7 +39,7 @@ typedef struct {
     double slots_to_unpack;
     double hiding;        // the power of their number by which resident tiles shorten one another's waits
     double ragged_stores; // what sectors that two tiles each write a part of add to the stores
-    double closeness;     // the share that is added when the two limits are equal, since then both tell
+    double closeness;     // the share of time that is added when computing and memory take equally long
 } TripCosts;
 
 extern const TripCosts TRIP_COSTS; // of an H100
