@@ -62,7 +62,7 @@ static Range shift(const Inst *inst, Range a, Range count) {
     return (Range){MIN(a.low >> count.low, a.low >> count.high), MAX(a.high >> count.low, a.high >> count.high)};
 }
 
-static Range verdict(bool always, bool never) {
+static Range outcome(bool always, bool never) {
     return (Range){always, always || !never};
 }
 
@@ -71,11 +71,11 @@ static Range compare(const Inst *inst, Range a, Range b) {
     bool same = inst->args[0] == inst->args[1];
     bool less = a.high < b.low || inst->args[0]->below == inst->args[1], greater = a.low > b.high;
     switch (inst->op) {
-    case IR_EQ: return verdict(same, less || greater);
-    case IR_NE: return verdict(less || greater, same);
-    case IR_LT: return verdict(less, same || a.low >= b.high);
-    case IR_LE: return verdict(less || same || a.high <= b.low, greater);
-    default: return verdict(less && a.low >= 0, false);
+    case IR_EQ: return outcome(same, less || greater);
+    case IR_NE: return outcome(less || greater, same);
+    case IR_LT: return outcome(less, same || a.low >= b.high);
+    case IR_LE: return outcome(less || same || a.high <= b.low, greater);
+    default: return outcome(less && a.low >= 0, false);
     }
 }
 
@@ -95,7 +95,7 @@ static Range of_operation(const Builder *builder, const Inst *inst, Range a, Ran
     switch (inst->op) {
     case IR_CONST: return exactly(number_wide(inst->type, inst->value));
     case IR_COUNTER: return (Range){0, MAX_ELEMENTS};
-    case IR_INSIDE: return verdict(a.low == 0 && a.high == 0, false);
+    case IR_INSIDE: return outcome(a.low == 0 && a.high == 0, false);
     case IR_SIZE: return (Range){0, builder->size_limit};
     case IR_POSITION: return (Range){0, builder->size_limit - 1};
     case IR_INDEX: return up_to(0, a.high, INT64_MAX);
