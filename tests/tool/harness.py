@@ -21,6 +21,7 @@ OPEN_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_btl": "^tcp",  # the ranks share one machine, of whose network Open MPI 5 may complain
     "ASAN_OPTIONS": "detect_leaks=0",  # Open MPI's own; the ranks suite looks for ours
 }
 
