@@ -1,5 +1,6 @@
 #include "exec/strategy.h"
 
+// These are of an H100, and tools/bench/fit_loops.py measures them again.
 // A pass this long hides its launches, and its kernels do better with launch sizes of their own.
 static const double LONG_PASS_US = 40, LONG_TESTED_PASS_US = 1000;
 // A cooperative kernel's barrier costs this much less than a launch.
