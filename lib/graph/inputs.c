@@ -103,7 +103,7 @@ static Shape shape_of_data(Checker *c, const Extent *extent) {
 }
 
 static Input check_input(Checker *c, const InputDraft *draft) {
-    Input input = {.array = {draft->name.text, draft->name.place},
+    Input input = {.array = {.name = draft->name.text, .place = draft->name.place},
                    .data = draft->data,
                    .file_problem = draft->file_problem,
                    .declared_shape = term_given(&draft->shape),

@@ -215,3 +215,12 @@ class Others(ToolTest):
             return values, {}
 
         self.check(write)
+
+
+class EarlierReleases(ToolTest):
+    def test_integers_that_look_like_numbered_columns_open_once_the_header_is_denied(self):
+        (self.folder / "sums.csv").write_text("0,1,2\n1,2,3\n")  # i + j, as 0.1.0 wrote it
+        self.call("run", self.spec("{inputs: {x: {file: sums.csv}}, outputs: [x]}"), status=1)
+        self.assertIn("header", self.err)
+        spec = self.spec("{inputs: {x: {file: sums.csv, table: {header: false}}}, outputs: [x]}")
+        self.assertEqual(self.json("run", spec)["x"], [[0, 1, 2], [1, 2, 3]])
