@@ -69,7 +69,8 @@ static Extremes extremes_of_all(Arena *arena, Run *run, const char *name) {
     const Ranks *ranks = ranks_of(run);
     int64_t first_row;
     const Array *rows = own_rows(arena, run, name, &first_row);
-    Extremes own = array_extremes(rows), *all = NEW_ARRAY(arena, Extremes, ranks->ranks);
+    Extremes own = array_extremes(rows);
+    Extremes *all = NEW_ARRAY(arena, Extremes, ranks->ranks);
     must(arena, ranks_gather(ranks, (const int64_t *)&own, sizeof own / sizeof(int64_t), (int64_t *)all, arena->error));
     for (int rank = 1; rank < ranks->ranks; rank++) extremes_merge(all, &all[rank], rows->scalar);
     return *all;

@@ -109,7 +109,8 @@ static inline void move_cells(const Column *column, char *cell, size_t stride, s
 }
 
 static void move_columns(const Table *t, bool inward) {
-    int64_t count = extent_count(&t->extent), batch = 1 + (int64_t)(BATCH_BYTES / t->stride);
+    int64_t count = extent_count(&t->extent);
+    int64_t batch = 1 + (int64_t)(BATCH_BYTES / t->stride);
     for (int64_t first = 0; first < count; first += batch) {
         EACH (column, t->columns) {
             char *cell = t->structs + (size_t)first * t->stride + column->offset;
@@ -132,7 +133,8 @@ static Array *gather(Table *t, const ikra_layout *part, Spot spot);
 // The members take the order that programs use, so that binding converts nothing.
 static Array *gather_union(Table *t, const ikra_layout *part, Spot spot) {
     const ikra_layout *members = part->parts + 1;
-    int count = part->count - 1, places[MAX_MEMBERS] = {0};
+    int count = part->count - 1;
+    int places[MAX_MEMBERS] = {0};
     for (int i = 0; i < count; i++)
         for (int other = 0; other < count; other++) {
             int order = sort_compare(sort_of(&members[other]), sort_of(&members[i]));
@@ -216,7 +218,8 @@ static void scatter_union(Table *t, const ikra_layout *part, Spot spot, Array *a
     for (int i = 0; i < count; i++) {
         Array *member = tagged ? array->fields[1 + i] : array;
         Type head = array_head(member);
-        const ikra_layout *target = part->parts + 1, *end = part->parts + part->count;
+        const ikra_layout *target = part->parts + 1;
+        const ikra_layout *end = part->parts + part->count;
         while (target < end && sort_compare(sort_of(target), type_sort(&head))) target++;
         if (target == end) refuse(t, part, member);
         values[i].i = target->tag;

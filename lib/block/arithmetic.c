@@ -96,8 +96,8 @@ const Value *by_field(Lowering *l, const char *name, OnValues scalar, const void
         length = MAX(length, x[i]->count);
     }
     if (!length) return derived_from(l, scalar(l, detail, x, count, place), x, count);
-    const Value **fields = NEW_ARRAY(l->arena, const Value *, length),
-                **parts = NEW_ARRAY(l->arena, const Value *, count);
+    const Value **fields = NEW_ARRAY(l->arena, const Value *, length);
+    const Value **parts = NEW_ARRAY(l->arena, const Value *, count);
     for (int field = 0; field < length; field++) {
         for (int i = 0; i < count; i++) parts[i] = x[i]->count ? x[i]->items[field] : x[i];
         fields[field] = by_field(l, name, scalar, detail, parts, count, place);
@@ -139,7 +139,8 @@ const Value *apply_division(Lowering *l, Op op, const Value *a, const Value *b, 
 // The floor of x / y would be one too many where the quotient rounds up to a whole number, as that of 1 and 0.1 does.
 // Without its remainder, x is a multiple of y, so that quotient is within rounding of the right whole number.
 static Inst *floored_quotient(Builder *b, Inst *x, Inst *y) {
-    Inst *zero = ir_float(b, x->type, 0), *one = ir_float(b, x->type, 1);
+    Inst *zero = ir_float(b, x->type, 0);
+    Inst *one = ir_float(b, x->type, 1);
     Inst *remainder = ir_binary(b, IR_REM, x, y);
     Inst *truncated = ir_binary(b, IR_DIV, ir_binary(b, IR_SUB, x, remainder), y);
 
@@ -170,19 +171,25 @@ static const Value *divide(Lowering *l, const Operator *self, const Value *a, co
 
 static Inst *constant_power(Builder *b, Inst *base, uint64_t exponent) {
     if (exponent <= 1) return exponent ? base : ir_int(b, base->type, 1);
-    Inst *root = constant_power(b, base, exponent / 2), *square = ir_binary(b, IR_MUL, root, root);
+    Inst *root = constant_power(b, base, exponent / 2);
+    Inst *square = ir_binary(b, IR_MUL, root, root);
     return exponent % 2 ? ir_binary(b, IR_MUL, square, base) : square;
 }
 
 // Square and multiply, for an exponent that is not negative.
 static Inst *computed_power(Builder *b, Inst *base, Inst *exponent) {
-    Inst *zero = ir_int(b, base->type, 0), *one = ir_int(b, base->type, 1), *scope = ir_open_scope(b);
+    Inst *zero = ir_int(b, base->type, 0);
+    Inst *one = ir_int(b, base->type, 1);
+    Inst *scope = ir_open_scope(b);
     Inst *loop = ir_open_loop(b, (InstVec){(Inst *[]){one, base, exponent}, 3, 3});
-    Inst *product = loop->phis.items[0], *square = loop->phis.items[1], *bits = loop->phis.items[2];
+    Inst *product = loop->phis.items[0];
+    Inst *square = loop->phis.items[1];
+    Inst *bits = loop->phis.items[2];
     Inst *done = ir_open_if(b, ir_binary(b, IR_LE, bits, zero));
     ir_jump(b, scope, &product, 1);
     ir_close(b, done);
-    Inst *odd = ir_binary(b, IR_EQ, ir_binary(b, IR_AND, bits, one), one), *next[3];
+    Inst *odd = ir_binary(b, IR_EQ, ir_binary(b, IR_AND, bits, one), one);
+    Inst *next[3];
     next[0] = ir_select(b, odd, ir_binary(b, IR_MUL, product, square), product);
     next[1] = ir_binary(b, IR_MUL, square, square);
     next[2] = ir_binary(b, IR_SHR, bits, one);
@@ -229,8 +236,10 @@ static const Value *bitwise(Lowering *l, const Operator *self, const Value *a, c
 static const Value *shift(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place) {
     need_bits(l, self->name, a, place);
     need_bits(l, self->name, b, place);
-    Scalar type = scalar_widen(a->type), count_type = scalar_widen(b->type);
-    Inst *value = ir_cast(l->b, type, a->inst), *count = ir_cast(l->b, count_type, b->inst);
+    Scalar type = scalar_widen(a->type);
+    Scalar count_type = scalar_widen(b->type);
+    Inst *value = ir_cast(l->b, type, a->inst);
+    Inst *count = ir_cast(l->b, count_type, b->inst);
     Inst *inside = ir_binary(l->b, IR_WITHIN, count, ir_int(l->b, count_type, scalar_bits(type)));
     Inst *shifted = ir_binary(l->b, self->op, value, ir_cast(l->b, type, count));
     bool keeps_sign = self->op == IR_SHR && scalar_is_signed(type);
@@ -273,7 +282,8 @@ static const Operator OPERATORS[] = {
 
 static const Value *apply_operator(Lowering *l, const void *detail, const Value *const *x, int count, Place place) {
     const Operator *self = detail;
-    const Value *a = x[0], *b = x[count - 1];
+    const Value *a = x[0];
+    const Value *b = x[count - 1];
     const Value *result = self->apply(l, self, a, b, place);
     return strchr("+-*/", self->name[0]) ? with_losses_of(l, result, a, b) : result;
 }
@@ -285,7 +295,9 @@ static bool is_arithmetic(const Value *value) {
 // Values of different classes are unequal. A number stands for each field of a tuple.
 static const Value *equality(Lowering *l, const void *detail, const Value *const *x, int count, Place place) {
     const Operator *self = detail;
-    const Value *a = x[0], *b = x[1], *chosen = split_unions(l, self->name, equality, self, x, count, place);
+    const Value *a = x[0];
+    const Value *b = x[1];
+    const Value *chosen = split_unions(l, self->name, equality, self, x, count, place);
     if (chosen) return chosen;
     if (a->kind == VALUE_SCALAR && b->kind == VALUE_SCALAR)
         return derived_from(l, self->apply(l, self, a, b, place), x, count);

@@ -85,7 +85,10 @@ static void scan_loop(Scan *s, const Ast *loop) {
         scan(s, ast_item(loop, 2));
         scan_target(s, ast_item(loop, 0));
     }
-    Assigned at_break = NOWHERE, at_next = NOWHERE, *outer_break = s->at_break, *outer_next = s->at_next;
+    Assigned at_break = NOWHERE;
+    Assigned at_next = NOWHERE;
+    Assigned *outer_break = s->at_break;
+    Assigned *outer_next = s->at_next;
     s->at_break = &at_break;
     s->at_next = &at_next;
     const Ast *test = ast_item(loop, 0);

@@ -113,7 +113,8 @@ static Inst *integer(const Call *c) {
 }
 
 static const Value *parity(const Call *c) {
-    Inst *x = integer(c), *bit = ir_binary(c->b, IR_AND, x, ir_int(c->b, x->type, 1));
+    Inst *x = integer(c);
+    Inst *bit = ir_binary(c->b, IR_AND, x, ir_int(c->b, x->type, 1));
     return value_scalar(c->l, ir_binary(c->b, IR_EQ, bit, ir_int(c->b, x->type, c->self->detail)));
 }
 
@@ -167,8 +168,8 @@ static const Value *rounding(const Call *c) {
 }
 
 static const Value *scale_by_power(const Call *c) {
-    Inst *x,
-        *exponent = ir_cast(c->b, I32, ir_cast(c->b, c->x[1]->type == F64 ? F64 : F32, c->x[1]->inst)); // saturates
+    Inst *x;
+    Inst *exponent = ir_cast(c->b, I32, ir_cast(c->b, c->x[1]->type == F64 ? F64 : F32, c->x[1]->inst)); // saturates
     bool weak = as_floats(c, 1, &x);
     if (weak && !c->x[1]->weak) x = ir_cast(c->b, c->l->default_float, x);
     return value_number(c->l, ir_binary(c->b, IR_LDEXP, x, exponent), weak && c->x[1]->weak);
@@ -192,8 +193,8 @@ enum { RANDOM_BITS, RANDOM_UNIFORM, RANDOM_NORMAL };
 static const Value *random_number(const Call *c) {
     Inst *seed = value_integer(c->l, c->x[0], c->place, "the seed");
     Inst *counter = value_integer(c->l, c->x[1], c->place, "the counter");
-    Inst *stream = c->count > 2 ? value_integer(c->l, c->x[2], c->place, "the stream") : ir_int(c->b, I64, 0),
-         *words[4];
+    Inst *stream = c->count > 2 ? value_integer(c->l, c->x[2], c->place, "the stream") : ir_int(c->b, I64, 0);
+    Inst *words[4];
     philox(c->b, seed, counter, stream, c->self->detail == RANDOM_NORMAL, words);
     Scalar type = c->l->default_float;
     if (c->self->detail == RANDOM_BITS) return value_scalar(c->l, words[0]);
@@ -217,14 +218,16 @@ static const Value *tuple_size(const Call *c) {
 }
 
 static const Value *tuple_sum(const Call *c) {
-    const Value *tuple = need_tuple(c), *sum = apply_unary(c->l, "+", tuple->items[0], c->place);
+    const Value *tuple = need_tuple(c);
+    const Value *sum = apply_unary(c->l, "+", tuple->items[0], c->place);
     for (int i = 1; i < tuple->count; i++)
         sum = apply_binary(c->l, "+", i == 1 ? tuple->items[0] : sum, tuple->items[i], c->place);
     return sum;
 }
 
 static void order_pair(const Call *c, const Value **low, const Value **high) {
-    Inst *a = (*low)->inst, *b = (*high)->inst;
+    Inst *a = (*low)->inst;
+    Inst *b = (*high)->inst;
     Inst *swap = ir_binary(c->b, IR_OR, ir_binary(c->b, IR_LT, b, a), ir_binary(c->b, IR_NE, a, a)); // NaN goes last
     *low = value_number(c->l, ir_select(c->b, swap, b, a), (*low)->weak);
     *high = value_number(c->l, ir_select(c->b, swap, a, b), (*high)->weak);

@@ -6,7 +6,8 @@
 
 const Value *lower_call(Lowering *l, const Definition *function, const Value *const *arguments, int count,
                         Place place) {
-    int hidden = function->kind == DEFINES_METHOD, wanted = function->parameters.count - hidden;
+    int hidden = function->kind == DEFINES_METHOD;
+    int wanted = function->parameters.count - hidden;
     if (count - hidden != wanted)
         fail_at(l->arena, place, "'%s' takes %d argument%s, not %d", function->name, wanted, wanted == 1 ? "" : "s",
                 count - hidden);

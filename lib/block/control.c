@@ -21,7 +21,8 @@ void depart_if(Lowering *l, EdgeVec *edges, Inst *condition, const Value *value)
 
 void depart_on(Lowering *l, EdgeVec *edges, const Ast *test, Inst *holds, bool outcome, const Value *value) {
     if (l->unreachable) return;
-    Locals leaving, staying;
+    Locals leaving;
+    Locals staying;
     bool may_leave = narrow_locals(l, test, outcome, &leaving), may_stay = narrow_locals(l, test, !outcome, &staying);
     if (may_leave) l->frame->locals = leaving;
     if (may_leave && may_stay) depart_if(l, edges, outcome ? holds : ir_unary(l->b, IR_NOT, holds), value);
@@ -149,7 +150,8 @@ const Value *lower_if(Lowering *l, const Ast *ast) {
         if (l->unreachable) break;
         if (!junction.scope) junction = open_junction(l);
         // An arm that the types rule out is not lowered, since it may use what its test was looking for.
-        Locals taken, passed;
+        Locals taken;
+        Locals passed;
         bool may_take = narrow_locals(l, ast_item(ast, i), true, &taken),
              may_pass = narrow_locals(l, ast_item(ast, i), false, &passed);
         Inst *test = may_take && may_pass ? ir_open_if(l->b, condition) : NULL;

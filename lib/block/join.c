@@ -60,8 +60,8 @@ static const Value *join_one_sort(Lowering *l, ValueVec values) {
     const Value *first = values.items[0];
     if (first->kind == VALUE_NIL) return &NIL_VALUE;
     if (first->kind == VALUE_SCALAR) return join_numbers(l, values);
-    const Value **fields = NEW_ARRAY(l->arena, const Value *, first->count),
-                **column = NEW_ARRAY(l->arena, const Value *, values.count);
+    const Value **fields = NEW_ARRAY(l->arena, const Value *, first->count);
+    const Value **column = NEW_ARRAY(l->arena, const Value *, values.count);
     for (int field = 0; field < first->count; field++) {
         for (int i = 0; i < values.count; i++) column[i] = values.items[i]->items[field];
         fields[field] = join_types(l, column, values.count);
@@ -94,7 +94,8 @@ static const Value *common_type(const Value *const *values, int count) {
 const Value *join_types(Lowering *l, const Value *const *values, int count) {
     const Value *common = common_type(values, count);
     if (common) return common;
-    ValueVec all = {0}, members = {0};
+    ValueVec all = {0};
+    ValueVec members = {0};
     for (int i = 0; i < count; i++) {
         if (values[i]->kind == VALUE_MIXED) return values[i];
         if (values[i]->kind != VALUE_UNION && values[i]->kind != VALUE_NEVER) PUSH(l->arena, all, values[i]);
@@ -212,7 +213,8 @@ const Value *conformed(Lowering *l, const Value *value, const Value *type, Place
 }
 
 const Value **unite(Lowering *l, const Value *const *values, int count, Place place) {
-    const Value *type = join_types(l, values, count), **united = NEW_ARRAY(l->arena, const Value *, count);
+    const Value *type = join_types(l, values, count);
+    const Value **united = NEW_ARRAY(l->arena, const Value *, count);
     if (type->kind == VALUE_MIXED)
         fail_at(l->arena, place, "the values here are %s; a cast must give them one type", type->mixture);
     for (int i = 0; i < count; i++) united[i] = conformed(l, values[i], type, place);

@@ -54,7 +54,8 @@ const Value *lower_tentatively(Lowering *l, const Ast *ast) {
     Lowering before = *l;
     Frame saved = *frame;
     Region *region = l->b->region;
-    int breaks = frame->breaks->count, nexts = frame->nexts ? frame->nexts->count : 0;
+    int breaks = frame->breaks->count;
+    int nexts = frame->nexts ? frame->nexts->count : 0;
     Trial trial = {l, ast, NULL};
     if (arena_try(l->arena, l->arena->error, lower_trial, &trial)) return trial.value;
     if (l->arena->error->status != STATUS_INVALID || is_exhausted(l)) arena_unwind(l->arena);
@@ -106,7 +107,8 @@ static void test_condition(Loop *loop) {
 static void lower_body(Loop *loop) {
     Lowering *l = loop->l;
     if (l->unreachable) return;
-    EdgeVec nexts = {0}, *outer = l->frame->nexts;
+    EdgeVec nexts = {0};
+    EdgeVec *outer = l->frame->nexts;
     l->frame->nexts = &nexts;
     Junction junction = open_junction(l);
     const Ast *body = ast_item(loop->ast, loop->ast->items.count - 1);
@@ -165,7 +167,8 @@ static bool revise_types(Loop *loop, bool hardening) {
     bool changed = false;
     for (int i = 0; loop->repeats.count && i < loop->assigned.count; i++) {
         int slot = loop->assigned.items[i];
-        const Value *start = locals_get(loop->entry, slot), *end = locals_get(loop->repeats.items[0].locals, slot);
+        const Value *start = locals_get(loop->entry, slot);
+        const Value *end = locals_get(loop->repeats.items[0].locals, slot);
         const Value *type = hardening ? harden(loop->l, locals_get(loop->head, slot), end)
                                       : join_types(loop->l, (const Value *[]){start, loop->types[i], end}, 3);
         changed |= !same_type(type, loop->types[i]);
@@ -212,7 +215,8 @@ static const Value **entry_types(const Loop *loop) {
 
 // Unlinks the last instruction of a region. The conversions made for it stay, unused.
 static void drop_last(Region *region) {
-    Inst **link = &region->first, *dropped = region->last;
+    Inst **link = &region->first;
+    Inst *dropped = region->last;
     for (region->last = NULL; *link != dropped; link = &(*link)->next) region->last = *link;
     *link = NULL;
 }
@@ -221,7 +225,8 @@ static void settle(Loop *loop) {
     Lowering *l = loop->l;
     Region *region = l->b->region;
     const Error *doubt = l->doubt;
-    int returns = l->frame->returns.count, breaks = loop->breaks.count;
+    int returns = l->frame->returns.count;
+    int breaks = loop->breaks.count;
     int nexts = l->frame->nexts ? l->frame->nexts->count : 0;
     for (int pass = 0; pass < MAX_PASSES; pass++) {
         lower_pass(loop);
@@ -272,7 +277,8 @@ static Inst *read_range(Loop *loop) {
         Inst *starts_below = ir_binary(b, IR_LT, start, ir_int(b, I64, 0));
         stop = ir_select(b, starts_below, ir_binary(b, IR_MIN, stop, ir_int(b, U64, INT64_MAX)), stop);
     }
-    Inst *one = ir_int(b, I64, 1), *bound = ir_cast(b, I64, stop);
+    Inst *one = ir_int(b, I64, 1);
+    Inst *bound = ir_cast(b, I64, stop);
     loop->first = ir_cast(b, I64, start);
     loop->last = inclusive ? bound : ir_binary(b, IR_SUB, bound, one);
     if (stop->type != U64) loop->end = inclusive ? ir_binary(b, IR_ADD, bound, one) : bound;

@@ -178,7 +178,9 @@ static Ast *when_test(Parser *p, Ast *subject) {
 }
 
 static Ast *case_expression(Parser *p, const Token *keyword) {
-    Ast *whole = node(p, AST_SEQUENCE, keyword), *choice = node(p, AST_IF, keyword), *subject = NULL;
+    Ast *whole = node(p, AST_SEQUENCE, keyword);
+    Ast *choice = node(p, AST_IF, keyword);
+    Ast *subject = NULL;
     if (!skip_separators(p) && !at(p, "when")) {
         subject = node(p, AST_NAME, keyword);
         subject->name = arena_format(p->arena, " case %d", p->depth); // a local that no user can name
@@ -362,7 +364,8 @@ static Ast *binary(Parser *p, int level) {
     while (at_any(p, PRECEDENCE[level])) {
         if (chain->items.count > 1 && (level == EQUALITY_LEVEL || level == ORDER_LEVEL))
             fail_at(p->arena, p->token->place, "comparisons do not chain; join them with &&");
-        Ast *link = node(p, AST_LINK, p->token++), *operand = binary(p, level + 1);
+        Ast *link = node(p, AST_LINK, p->token++);
+        Ast *operand = binary(p, level + 1);
         with(p, chain, chain->kind == AST_CHAIN ? with(p, link, operand) : operand);
     }
     return chain;

@@ -26,7 +26,8 @@ static const Warning *add_warning(Lowering *l, Warning warning) {
 const Value *divide_literals(Lowering *l, const Value *dividend, const Value *divisor, Place place) {
     const Value *quotient = apply_binary(l, "/", dividend, divisor, place);
     if (!is_integer_constant(dividend) || !is_integer_constant(divisor)) return quotient;
-    long long a = dividend->inst->value.i, b = divisor->inst->value.i;
+    long long a = dividend->inst->value.i;
+    long long b = divisor->inst->value.i;
     if (b == 0 || (Wide)a % b == 0) return quotient;
     const char *message = arena_format(l->arena,
                                        "%lld / %lld is an integer division and rounds down; write %lld.0 / %lld for "

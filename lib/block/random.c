@@ -19,7 +19,8 @@ void philox(Builder *b, Inst *seed, Inst *counter, Inst *stream, int purpose, In
     for (int round = 0; round < 10; round++) {
         Inst *old[4] = {words[0], words[1], words[2], words[3]};
         for (size_t half = 0; half < 2; half++) {
-            Inst *other = old[2 - 2 * half], *multiplier = multipliers[1 - half];
+            Inst *other = old[2 - 2 * half];
+            Inst *multiplier = multipliers[1 - half];
             Inst *high = ir_binary(b, IR_MUL_HIGH, other, multiplier);
             words[2 * half] = ir_binary(b, IR_XOR, ir_binary(b, IR_XOR, high, old[2 * half + 1]), key[half]);
             words[2 * half + 1] = ir_binary(b, IR_MUL, other, multiplier);

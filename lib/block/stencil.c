@@ -10,7 +10,8 @@ static Inst *integer(Builder *b, int64_t value) {
 
 void stencil_margins(Lowering *l, int axis, Inst *margins[2]) {
     const Stencil *stencil = l->stencil;
-    int64_t back = 0, ahead = 0;
+    int64_t back = 0;
+    int64_t ahead = 0;
     EACH (offset, stencil->offsets) {
         back = MAX(back, -offset->steps[axis]);
         ahead = MAX(ahead, offset->steps[axis]);
@@ -56,7 +57,8 @@ static Inst *is_neighbour(Lowering *l, Inst *const *steps) {
         EACH (offset, stencil->offsets) listed = ir_binary(b, IR_OR, listed, is_offset(b, steps, offset, rank));
         return listed;
     }
-    Inst *inside = ir_bool(b, true), *moving = integer(b, 0);
+    Inst *inside = ir_bool(b, true);
+    Inst *moving = integer(b, 0);
     for (int axis = 0; axis < rank; axis++) {
         Inst *distance = stencil->distances[axis];
         inside = ir_binary(b, IR_AND, inside, ir_binary(b, IR_LE, ir_unary(b, IR_NEG, distance), steps[axis]));
@@ -140,9 +142,11 @@ static void require_pad_fits(Lowering *l, const Value *value, const Type *type, 
 
 // A pad that does not fit is a fault only where it is read. Without checks, this becomes selects.
 static const Value *pad(Lowering *l, const Border *border, Inst *inside, const Value *element, const Type *type) {
-    InstVec leaves = {0}, padding = {0};
+    InstVec leaves = {0};
+    InstVec padding = {0};
     value_flatten(l, element, &leaves);
-    Inst *scope = ir_open_scope(l->b), *test = ir_open_if(l->b, inside);
+    Inst *scope = ir_open_scope(l->b);
+    Inst *test = ir_open_if(l->b, inside);
     ir_jump(l->b, scope, leaves.items, leaves.count);
     ir_close(l->b, test);
     require_pad_fits(l, border->value, type, border->place);

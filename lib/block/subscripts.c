@@ -13,7 +13,8 @@ static const Value *load_element(Lowering *l, const View *view, Inst *offset) {
 
 // Reads at IR_POSITION are the ones that kernels load in whole tiles, so it is worth recognising.
 static Inst *element_offset(Lowering *l, const Shape *shape, Inst *const *indices) {
-    Inst *offset = ir_flatten(l->b, shape, indices), *here[MAX_RANK];
+    Inst *offset = ir_flatten(l->b, shape, indices);
+    Inst *here[MAX_RANK];
     if (!l->domain) return offset;
     for (int axis = 0; axis < l->domain->rank; axis++) here[axis] = ir_domain_index(l->b, l->domain, axis);
     return offset == ir_flatten(l->b, l->domain, here) ? ir_position(l->b) : offset;
@@ -49,10 +50,12 @@ static const Value *read_array(Lowering *l, const Ast *ast, const Binding *array
         fail_at(l->arena, ast->place, "'%s' has rank %d, so it needs %d subscripts, not %d", array->name, shape->rank,
                 shape->rank, ast->items.count - 1);
     if (array->by_offset && l->domain && !l->frame->function) return read_neighbour(l, ast, array);
-    Inst *indices[MAX_RANK], *all_hold = ir_bool(l->b, true);
+    Inst *indices[MAX_RANK];
+    Inst *all_hold = ir_bool(l->b, true);
     for (int axis = 0; axis < shape->rank; axis++) {
         const Ast *subscript = ast_item(ast, axis + 1);
-        Inst *index = value_integer(l, lower(l, subscript), subscript->place, "a subscript"), *holds;
+        Inst *index = value_integer(l, lower(l, subscript), subscript->place, "a subscript");
+        Inst *holds;
         const char *what = shape->rank > 1 ? arena_format(l->arena, "on axis %d of '%s'", axis, array->name)
                                            : arena_format(l->arena, "of '%s'", array->name);
         indices[axis] = check_subscript(l, index, shape->dims[axis], ast->place, what, &holds);
@@ -98,7 +101,8 @@ static Pick check_pick(Lowering *l, const Value *tuple, Pick pick) {
 
 // Selects keep a tuple in registers.
 static const Value *choose(Lowering *l, Inst *chosen, const Value *yes, const Value *no) {
-    InstVec yeses = {0}, nos = {0};
+    InstVec yeses = {0};
+    InstVec nos = {0};
     value_flatten(l, yes, &yeses);
     value_flatten(l, no, &nos);
 

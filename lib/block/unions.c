@@ -26,7 +26,8 @@ static const Value *restrict_union(Lowering *l, const Value *value, uint64_t mem
     Value *part =
         CLONE(l->arena, Value, __builtin_popcountll(members) == 1 ? value->items[__builtin_ctzll(members)] : value, 1);
     const Value **items = NEW_ARRAY(l->arena, const Value *, value->count);
-    int *tags = NEW_ARRAY(l->arena, int, value->count), count = 0;
+    int *tags = NEW_ARRAY(l->arena, int, value->count);
+    int count = 0;
     part->whole = value->whole ? value->whole : value;
     part->members = 0;
     for (int i = 0; i < value->count; i++) {
@@ -133,7 +134,8 @@ static const Value *with_same_tag(Lowering *l, const Value *result, const Value 
 
 const Value *dispatch(Lowering *l, const Value *value, OnMember apply, const void *context, const char *lack,
                       Place place) {
-    Frame *outer = l->frame, bare = {0};
+    Frame *outer = l->frame;
+    Frame bare = {0};
     if (!outer) l->frame = &bare;
     const Value **outcomes = NEW_ARRAY(l->arena, const Value *, value->count);
     EdgeVec edges = {0};
@@ -242,8 +244,8 @@ static bool is_named(const Ast *ast, const char *name) {
 
 // Whether a condition can come out as `outcome` while the name holds the member.
 static bool may_be(Lowering *l, const Ast *test, Supposition s, bool outcome) {
-    const Ast *class = tested_class(l, test),
-              *link = test->kind == AST_CHAIN && test->items.count == 2 ? ast_item(test, 1) : NULL;
+    const Ast *class = tested_class(l, test);
+    const Ast *link = test->kind == AST_CHAIN && test->items.count == 2 ? ast_item(test, 1) : NULL;
     if (class && is_named(ast_item(test, 0), s.name)) return is_of_class(l, s.member, class) == outcome;
     if (link && is_named(ast_item(test, 0), s.name) && ast_item(link, 0)->kind == AST_NIL &&
         (same_text(link->name, "==") || same_text(link->name, "!=")))

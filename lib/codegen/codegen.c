@@ -150,13 +150,15 @@ static size_t largest_function(LLVMModuleRef module) {
 // not unwind.
 static void run_with_stack(Generator *g, void *(*work)(void *)) {
     enum { SMALL = 1000, BASE_BYTES = 8 << 20, BYTES_EACH = 2 << 10 };
-    size_t count = largest_function(g->emitter.module), bytes = BASE_BYTES + count * BYTES_EACH;
+    size_t count = largest_function(g->emitter.module);
+    size_t bytes = BASE_BYTES + count * BYTES_EACH;
     if (count <= SMALL) {
         work(g);
     } else {
         pthread_attr_t attributes;
         pthread_t thread;
-        sigset_t all, previous; // signals are for the caller's threads
+        sigset_t all;
+        sigset_t previous; // signals are for the caller's threads
         sigfillset(&all);
         pthread_sigmask(SIG_SETMASK, &all, &previous);
         pthread_attr_init(&attributes);
@@ -190,7 +192,9 @@ Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *
 }
 
 const char *generator_identity(Arena *arena, const Target *target) {
-    unsigned major, minor, patch;
+    unsigned major;
+    unsigned minor;
+    unsigned patch;
     LLVMGetVersion(&major, &minor, &patch);
     if (target->kind == TARGET_NVPTX)
         return arena_format(arena, "LLVM %u.%u.%u sm_%d %s", major, minor, patch, target->chip.sm,

@@ -197,7 +197,8 @@ Val atomic(Emitter *e, Op op, Val address, Val value) {
 }
 
 Val stack_array(Emitter *e, LLVMTypeRef type, int count, const char *name) {
-    LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder), entry = LLVMGetEntryBasicBlock(e->function);
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
+    LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(e->function);
     LLVMPositionBuilderBefore(e->builder, LLVMGetLastInstruction(entry));
     Val address = LLVMBuildAlloca(e->builder, count > 1 ? LLVMArrayType2(type, (uint64_t)count) : type, name);
     if (count > 1) LLVMSetAlignment(address, 64);
@@ -235,7 +236,8 @@ void go_on_at(Emitter *e, LLVMBasicBlockRef block) {
 }
 
 Branch begin_if(Emitter *e, Val condition, const char *name) {
-    LLVMBasicBlockRef then = new_block(e, name), otherwise = new_block(e, "otherwise");
+    LLVMBasicBlockRef then = new_block(e, name);
+    LLVMBasicBlockRef otherwise = new_block(e, "otherwise");
     LLVMBuildCondBr(e->builder, condition ? condition : integer(e->i1, true), then, otherwise);
     go_on_at(e, then);
     return (Branch){otherwise, otherwise};
@@ -287,7 +289,8 @@ Val end_loop(Emitter *e, Loop loop) {
 }
 
 void end_rolled_loop(Emitter *e, Loop loop) {
-    static const char property[] = "llvm.loop.unroll.disable", kind[] = "llvm.loop";
+    static const char property[] = "llvm.loop.unroll.disable";
+    static const char kind[] = "llvm.loop";
     LLVMMetadataRef name = LLVMMDStringInContext2(e->context, property, strlen(property));
     LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(e->context, NULL, 0), LLVMMDNodeInContext2(e->context, &name, 1)};
     Val node = LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, parts, 2));

@@ -46,9 +46,10 @@ static Val single_to_f16(Emitter *e, Val bits, Val magnitude) {
 // Rounds to odd, so that rounding again to fewer digits gives what rounding once would.
 static Val double_to_single(Emitter *e, Val value) {
     LLVMBuilderRef builder = e->builder;
-    Val single = LLVMBuildFPTrunc(builder, value, value_type(e, F32), ""),
-        back = LLVMBuildFPExt(builder, single, LLVMTypeOf(value), "");
-    Val grew = less(e, to_bits(e, value, e->i64), to_bits(e, back, e->i64)), bits = to_bits(e, single, e->i32);
+    Val single = LLVMBuildFPTrunc(builder, value, value_type(e, F32), "");
+    Val back = LLVMBuildFPExt(builder, single, LLVMTypeOf(value), "");
+    Val grew = less(e, to_bits(e, value, e->i64), to_bits(e, back, e->i64));
+    Val bits = to_bits(e, single, e->i32);
     Val odd = bit_or(e, sub(e, bits, resize(e, grew, e->i32)), int32(e, 1));
     return as_single(e, choose(e, LLVMBuildFCmp(builder, LLVMRealONE, back, value, ""), odd, bits));
 }
@@ -58,7 +59,8 @@ Val float_to_half(Emitter *e, Scalar type, Val value) {
     if (type == F16 && e->target->kind == TARGET_NVPTX)
         return LLVMBuildBitCast(e->builder, LLVMBuildFPTrunc(e->builder, value, LLVMHalfTypeInContext(e->context), ""),
                                 value_type(e, F16), "");
-    Val bits = to_bits(e, value, e->i32), magnitude = bit_and(e, bits, int32(e, F32_MAGNITUDE));
+    Val bits = to_bits(e, value, e->i32);
+    Val magnitude = bit_and(e, bits, int32(e, F32_MAGNITUDE));
     Val rounded = type == F16 ? single_to_f16(e, bits, magnitude) : round_to_even(e, bits, 16);
     return resize(e, choose(e, less(e, int32(e, F32_INFINITY), magnitude), int32(e, 0x7fff), rounded),
                   value_type(e, type));

@@ -180,7 +180,8 @@ static void make_target(Item *item, const Inst *construct, const char *name) {
 
 static void jump_with(Item *item, const Val *values, const Inst *target) {
     Emitter *e = item->e;
-    LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder), there = item->targets[target->id];
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
+    LLVMBasicBlockRef there = item->targets[target->id];
     Val phi = LLVMGetFirstInstruction(there);
     for (int i = 0; i < target->phis.count; i++, phi = LLVMGetNextInstruction(phi)) {
         Val value = is_narrow(e, target->phis.items[i]) ? resize(e, values[i], e->i32) : values[i];
@@ -212,7 +213,8 @@ static void bind_carried(Item *item, const Inst *loop, const Val *carried) {
 // Whether the counter stays below the limit for a whole batch.
 static Val has_room_for_batch(Item *item, Escape escape) {
     Emitter *e = item->e;
-    Val limit = value_of(item, escape.limit), counter = value_of(item, escape.counter);
+    Val limit = value_of(item, escape.limit);
+    Val counter = value_of(item, escape.counter);
     if (is_narrow(e, escape.limit) && is_narrow(e, escape.counter)) {
         limit = resize(e, limit, e->i32);
         counter = resize(e, counter, e->i32);
@@ -326,7 +328,8 @@ Val item_turn(Item *item, const Inst *scope, Val *carried) {
     Emitter *e = item->e;
     const Inst *loop = scope->body.first;
     Var again = var_new(e, LLVMConstNull(e->i1), "again");
-    Var *next = variables_for(e, loop->phis, carried), *results = variables_for(e, scope->phis, NULL);
+    Var *next = variables_for(e, loop->phis, carried);
+    Var *results = variables_for(e, scope->phis, NULL);
     LLVMBasicBlockRef turned = new_block(e, "turned");
     make_target(item, scope, "leaves");
     make_target(item, loop, "stays");

@@ -51,7 +51,8 @@ static Val begin_function(Emitter *e, const char *name, LLVMTypeRef *types, int 
     e->function = LLVMAddFunction(e->module, name,
                                   LLVMFunctionType(LLVMVoidTypeInContext(e->context), types, (unsigned)count, false));
     add_attribute(e, e->function, LLVMAttributeFunctionIndex, "nounwind", 0);
-    LLVMBasicBlockRef variables = new_block(e, "variables"), start = new_block(e, "start");
+    LLVMBasicBlockRef variables = new_block(e, "variables");
+    LLVMBasicBlockRef start = new_block(e, "start");
     continue_at(e, variables);
     LLVMBuildBr(e->builder, start);
     continue_at(e, start);
@@ -117,7 +118,8 @@ void emit_kernel(Emitter *e, const Entry *entry) {
                           : begin_function(e, entry->name, (LLVMTypeRef[]){e->pointer, e->i64}, 1 + on_cpu);
     // LLVM shuns the widest vectors on Intel's chips. They pay where arithmetic is the limit, and not where memory is.
     if (on_cpu && e->kernel->has_loops) LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
-    Val *arguments = NEW_ARRAY(e->arena, Val, count + 1), block = argument(e, 0);
+    Val *arguments = NEW_ARRAY(e->arena, Val, count + 1);
+    Val block = argument(e, 0);
     if (in_device_memory && !is_ptx) block = load(e, e->pointer, block);
     for (int i = 0; i < count; i++)
         arguments[i] = direct ? argument(e, i) : load(e, types[i], element_at(e, e->i64, block, int64(e, i)));

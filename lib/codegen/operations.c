@@ -42,9 +42,10 @@ static Val divide_signed(Emitter *e, Op op, const Inst *divisor, Val a, Val b) {
         return op == IR_DIV ? LLVMBuildAShr(builder, a, int_like(a, log2_up(divisor->value.i)), "")
                             : bit_and(e, a, add_int(e, b, -1));
     // The most negative integer over -1 would trap.
-    Val by_minus_one = never_negative(divisor) ? LLVMConstNull(e->i1) : is_int(e, b, -1),
-        safe = choose(e, by_minus_one, int_like(b, 1), b);
-    Val truncated = LLVMBuildSDiv(builder, a, safe, ""), remainder = sub(e, a, mul(e, truncated, safe));
+    Val by_minus_one = never_negative(divisor) ? LLVMConstNull(e->i1) : is_int(e, b, -1);
+    Val safe = choose(e, by_minus_one, int_like(b, 1), b);
+    Val truncated = LLVMBuildSDiv(builder, a, safe, "");
+    Val remainder = sub(e, a, mul(e, truncated, safe));
     if (op == IR_REM) return remainder;
     Val rounded_up = divisor->range.low > 0 ? is_negative(e, remainder)
                                             : bit_and(e, bit_not(e, is_int(e, remainder, 0)),
@@ -59,7 +60,8 @@ static Val divide_signed(Emitter *e, Op op, const Inst *divisor, Val a, Val b) {
 // word at once.
 static Val divide_bounded(Emitter *e, Val dividend, Wide largest, Wide divisor) {
     for (int shift = 1;; shift++) {
-        Wide power = (Wide)1 << shift, factor = (power + divisor - 1) / divisor;
+        Wide power = (Wide)1 << shift;
+        Wide factor = (power + divisor - 1) / divisor;
         bool is_narrow_enough = shift < 32 && largest * factor <= UINT32_MAX;
         if (largest * (factor * divisor - power) >= power) continue;
         if (shift < 32 && !is_narrow_enough && target_is_gpu(e->target)) continue;
@@ -76,7 +78,8 @@ static Val divide(Emitter *e, const Inst *inst, Val a, Val b) {
         Val whole = divide_bounded(e, a, inst->args[0]->range.high, divisor->range.low);
         return inst->op == IR_DIV ? whole : sub(e, a, mul(e, whole, b));
     }
-    Val by_zero = divisor->range.low > 0 || divisor->range.high < 0 ? LLVMConstNull(e->i1) : is_int(e, b, 0), result;
+    Val by_zero = divisor->range.low > 0 || divisor->range.high < 0 ? LLVMConstNull(e->i1) : is_int(e, b, 0);
+    Val result;
     b = choose(e, by_zero, int_like(b, 1), b);
     if (never_negative(inst->args[0]) && never_negative(divisor))
         result = inst->op == IR_DIV ? quotient(e, a, b) : modulo(e, a, b);
@@ -168,7 +171,8 @@ static const char *fast_name(Op op) {
 // LLVM's own versions of these abort or approximate on NVPTX.
 static Val library_call(Emitter *e, Op op, Scalar type, Val *x, int count) {
     bool on_gpu = e->target->kind == TARGET_NVPTX;
-    const char *suffix = type == F32 ? "f" : "", *name = op == IR_REM ? "fmod" : OPS[op].name;
+    const char *suffix = type == F32 ? "f" : "";
+    const char *name = op == IR_REM ? "fmod" : OPS[op].name;
     e->needs_libdevice |= on_gpu;
     if (on_gpu)
         return call(
@@ -190,7 +194,8 @@ static Val library_call(Emitter *e, Op op, Scalar type, Val *x, int count) {
 
 static Val floored_modulo(Emitter *e, Scalar type, Val *x) {
     LLVMBuilderRef builder = e->builder;
-    Val remainder = library_call(e, IR_REM, type, x, 2), zero = LLVMConstNull(LLVMTypeOf(remainder));
+    Val remainder = library_call(e, IR_REM, type, x, 2);
+    Val zero = LLVMConstNull(LLVMTypeOf(remainder));
     Val signs_differ = LLVMBuildXor(builder, LLVMBuildFCmp(builder, LLVMRealOLT, remainder, zero, ""),
                                     LLVMBuildFCmp(builder, LLVMRealOLT, x[1], zero, ""), "");
     Val moved = choose(e, signs_differ, LLVMBuildFAdd(builder, remainder, x[1], ""), remainder);
@@ -238,7 +243,8 @@ static Val truncate_float(Emitter *e, Scalar to, Val value) {
     if (e->target->kind != TARGET_NVPTX || scalar_bytes(to) >= 4)
         return call_intrinsic(e, conversion, value_type(e, to), 2, &value, 1);
     LLVMTypeRef type = LLVMTypeOf(value);
-    Val lowest = LLVMConstReal(type, (double)scalar_min(to)), highest = LLVMConstReal(type, (double)scalar_max(to));
+    Val lowest = LLVMConstReal(type, (double)scalar_min(to));
+    Val highest = LLVMConstReal(type, (double)scalar_max(to));
     Val clamped = call_intrinsic(e, "llvm.maxnum", type, 1, (Val[]){value, lowest}, 2); // NaN becomes the lowest
     clamped = call_intrinsic(e, "llvm.minnum", type, 1, (Val[]){clamped, highest}, 2);
     Val word = LLVMBuildFPToSI(e->builder, clamped, e->i32, "");
@@ -251,7 +257,8 @@ static Val truncate_float(Emitter *e, Scalar to, Val value) {
 // first rounded to odd, which keeps it on its side of every tie.
 static Val before_half(Emitter *e, const Inst *source, Val value) {
     enum { LAST_DIGITS = (1 << (64 - DBL_MANT_DIG)) - 1 };
-    const Wide exact_in_single = (Wide)1 << FLT_MANT_DIG, exact_in_double = (Wide)1 << DBL_MANT_DIG;
+    const Wide exact_in_single = (Wide)1 << FLT_MANT_DIG;
+    const Wide exact_in_double = (Wide)1 << DBL_MANT_DIG;
     if (ir_within(source, -exact_in_single, exact_in_single)) return cast(e, F32, source, value);
     if (ir_within(source, -exact_in_double, exact_in_double)) return cast(e, F64, source, value);
     Val carry = add(e, bit_and(e, value, int64(e, LAST_DIGITS)), int64(e, LAST_DIGITS));

@@ -54,7 +54,8 @@ static bool repair_high_word(Repairer *r, const char *line) {
     // As LLVM writes it from version 21 on, and before that.
     static const char *const unpackings[] = {"\tmov.b64 {_, %31[^}]}, %31[^;];%n",
                                              "\t{ .reg .b32 tmp; mov.b64 {tmp, %31[^}]}, %31[^;]; }%n"};
-    char high[LONGEST_WORD], whole[LONGEST_WORD];
+    char high[LONGEST_WORD];
+    char whole[LONGEST_WORD];
     for (int i = 0; i < COUNT_OF(unpackings); i++) {
         int matched = 0;
         if (sscanf(line, unpackings[i], high, whole, &matched) != 2 || !matched || line[matched]) continue;
@@ -110,7 +111,9 @@ static void note_rolled_loop(Repairer *r, const char *line, const char *followin
 
 // It replaces both lines.
 static bool repair_latch(Repairer *r, const char *line, const char *following) {
-    char condition[LONGEST_WORD], after[LONGEST_WORD], head[LONGEST_WORD];
+    char condition[LONGEST_WORD];
+    char after[LONGEST_WORD];
+    char head[LONGEST_WORD];
     if (sscanf(line, " @%31s bra %31[^;];", condition, after) != 2) return false;
     if (sscanf(following, " bra.uni %31[^;];", head) != 1) return false;
     if (name_table_find(&r->rolled, head) == NO_NAME) return false;
@@ -133,7 +136,8 @@ static size_t take_line(const char **next, char copy[LONGEST_INSTRUCTION]) {
 }
 
 static void repair_function(Repairer *r, const char *start, const char *end) {
-    char line[LONGEST_INSTRUCTION], following[LONGEST_INSTRUCTION];
+    char line[LONGEST_INSTRUCTION];
+    char following[LONGEST_INSTRUCTION];
     r->pieced = r->rolled = (NameTable){0};
     for (const char *next = start; next < end;) {
         take_line(&next, line);

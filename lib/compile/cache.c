@@ -124,7 +124,8 @@ static DiskEntryVec list_entries(Arena *arena, Shard shard) {
 }
 
 static int compare_ages(const void *a, const void *b) {
-    double first = ((const DiskEntry *)a)->used_at, second = ((const DiskEntry *)b)->used_at;
+    double first = ((const DiskEntry *)a)->used_at;
+    double second = ((const DiskEntry *)b)->used_at;
     return (first > second) - (first < second);
 }
 
@@ -132,7 +133,8 @@ static int compare_ages(const void *a, const void *b) {
 // than need be, so that the next entries find room. Other processes write too, so no more than that slack is promised.
 static size_t make_room(Arena *arena, Shard shard, size_t room, size_t wanted) {
     DiskEntryVec entries = list_entries(arena, shard);
-    size_t total = wanted, slack = room / SLACK_PART;
+    size_t total = wanted;
+    size_t slack = room / SLACK_PART;
     EACH (entry, entries) total += entry->bytes;
     if (total > room && entries.count) {
         qsort(entries.items, (size_t)entries.count, sizeof *entries.items, compare_ages);
@@ -183,7 +185,8 @@ static void write_entry(void *argument) {
     Arena *arena = &entry->arena;
     Cache *cache = entry->cache;
     const Digest *key = entry->key;
-    size_t length = HEADER + entry->image.length, room = cache->disk_limit / CACHE_SHARDS;
+    size_t length = HEADER + entry->image.length;
+    size_t room = cache->disk_limit / CACHE_SHARDS;
     if (length > room) return;
     Shard shard = open_shard(arena, cache, key);
     if (!shard.listing) return;

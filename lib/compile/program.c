@@ -37,7 +37,8 @@ static void add_warning(Program *program, Place place, const char *message) {
 }
 
 static void warn_of_hints(Program *program, const Node *node) {
-    int wanted = node->hints.block, given = nearest_block(pattern_of(node), wanted);
+    int wanted = node->hints.block;
+    int given = nearest_block(pattern_of(node), wanted);
     if (!wanted || given == wanted || !target_is_gpu(&program->context->target)) return;
     const char *reason = wanted > MAX_BLOCK
                              ? "a block has at most 1024 threads"

@@ -74,7 +74,8 @@ void retire_parked(Run *run) {
 
 void take_joins(Run *run, const Section *section, int first) {
     for (int i = 0; i < section->joins.count; i++) {
-        Storage **field = &run->fields[section->joins.items[i].field], *old = *field;
+        Storage **field = &run->fields[section->joins.items[i].field];
+        Storage *old = *field;
         *field = run->parked.items[first + i];
         run->parked.items[first + i] = old;
     }
@@ -90,8 +91,8 @@ int64_t extend_history(Run *run, int field) {
     const Number *symbols = run->bindings.symbols;
     const Section *loop = &graph->sections.items[graph->symbols.items[info->shape.dims[0].symbol].section];
     const Shape *frame = &graph->nodes.items[info->node].domain;
-    int64_t bytes = shape_count(frame, 0, frame->rank, symbols) * scalar_bytes(info->type),
-            frames = symbols[loop->counter].i;
+    int64_t bytes = shape_count(frame, 0, frame->rank, symbols) * scalar_bytes(info->type);
+    int64_t frames = symbols[loop->counter].i;
     const Block *block = run->fields[field] ? run->fields[field]->owner : NULL;
     if (!block || (bytes && (int64_t)block->bytes / bytes <= frames)) {
         int64_t wanted = symbols[loop->control].i;

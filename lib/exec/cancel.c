@@ -8,8 +8,8 @@ void run_begin_progress(Run *run, int64_t most_passes) {
 }
 
 bool run_progress(const Run *run, int64_t *passes, int64_t *most) {
-    int64_t on_device = run->device_counts ? __atomic_load_n(&run->report->passes, __ATOMIC_RELAXED) : 0,
-            on_host = run->passes;
+    int64_t on_device = run->device_counts ? __atomic_load_n(&run->report->passes, __ATOMIC_RELAXED) : 0;
+    int64_t on_host = run->passes;
     int64_t limit = run->most_passes;
     *passes = MAX(on_device, on_host);
     *most = limit == ENDLESS ? 0 : limit;

@@ -128,7 +128,8 @@ static int64_t write_variables(Team *t) {
 static void take_results(Team *t) {
     Run *run = t->run;
     const uint64_t *slot = run->report->slots;
-    int first = run->parked.count, result = t->first_result;
+    int first = run->parked.count;
+    int result = t->first_result;
     EACH (join, t->section->joins) {
         Storage *storage = field_is_single(&t->plan->graph, join->field) ? run->parked.items[result++]
                                                                          : t->slots[__builtin_ctzll(*slot++)];

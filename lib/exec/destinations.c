@@ -89,13 +89,15 @@ static bool overlaps(const Array *leaf, const Array *array) {
     for (int i = 0; array && i < array->count; i++)
         if (overlaps(leaf, array->fields[i])) return true;
     if (!array || !array->storage) return false;
-    uintptr_t a = (uintptr_t)leaf->storage->data, b = (uintptr_t)array->storage->data;
+    uintptr_t a = (uintptr_t)leaf->storage->data;
+    uintptr_t b = (uintptr_t)array->storage->data;
     return MAX(a, b) < MIN(a + array_bytes(leaf), b + array_bytes(array));
 }
 
 static void check_apart(Run *run, int output, int leaf) {
     const Graph *graph = run->program->graph;
-    const Array *whole = run->destinations[output], *part = array_leaf(whole, leaf);
+    const Array *whole = run->destinations[output];
+    const Array *part = array_leaf(whole, leaf);
     const char *other = NULL;
     for (int i = 0; i < graph->inputs.count; i++)
         if (overlaps(part, run->bindings.given[i]))

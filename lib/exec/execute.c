@@ -24,7 +24,8 @@ static void join(Run *run, int number, int side) {
     // A fault is worded with the sizes of its own pass.
     if (run->may_have_faulted && section->loops && side && run->code->plan->sections[number].cooperative < 0)
         must(run, run_settle(run, run->arena.error));
-    uint64_t *sizes = clear_arguments(run, section->sizes.count), *next = sizes;
+    uint64_t *sizes = clear_arguments(run, section->sizes.count);
+    uint64_t *next = sizes;
     EACH (join, section->sizes) *next++ = (uint64_t)dim_value(join->sources[side], run->bindings.symbols);
     EACH (join, section->sizes) run->bindings.symbols[join->symbol].u = *sizes++;
     EACH (join, section->joins) {

@@ -24,7 +24,8 @@ static double change_of(const Plan *plan, const Action *action, const Number *sy
 
 // A loop's joined fields count from its first pass on, though they start out as other names for what is there.
 double footprint_peak(const Plan *plan, const Number *symbols, const Strategy *strategies, bool with_inputs) {
-    double held = 0, peak = 0;
+    double held = 0;
+    double peak = 0;
     EACH (action, plan->actions) {
         const Section *section = action->kind == ACTION_JOIN ? &plan->graph.sections.items[action->subject] : NULL;
         held += change_of(plan, action, symbols, with_inputs);
@@ -77,7 +78,8 @@ static double known_bytes(const Bound *b, int field) {
 double footprint_least(const Plan *plan, const Number *symbols, bool (*is_free)(const void *context, int field),
                        const void *context) {
     Bound b = {plan, symbols, is_free, context};
-    double held = 0, peak = 0;
+    double held = 0;
+    double peak = 0;
     EACH (action, plan->actions) {
         if (action->kind == ACTION_UPLOAD || action->kind == ACTION_ALLOCATE) held += known_bytes(&b, action->subject);
         if (action->kind == ACTION_RELEASE && kind_of_producer(plan, action->subject) != NODE_JOIN)

@@ -74,8 +74,10 @@ static bool is_read_by_host(Run *run, const Array *array, bool all_at_once) {
         if (is_read_by_host(run, array->fields[i], all_at_once)) return true;
     if (!array->storage || array->storage->device || !array_may_change(array) || !array_bytes(array)) return false;
     if (all_at_once) return true;
-    const char *first = array->storage->data, *last = first + array_bytes(array) - 1;
-    Residence start, end;
+    const char *first = array->storage->data;
+    const char *last = first + array_bytes(array) - 1;
+    Residence start;
+    Residence end;
     const Backend *backend = run->device->backend;
     must(run, backend->locate(run->device, first, &start, run->arena.error));
     must(run, backend->locate(run->device, last, &end, run->arena.error));

@@ -65,7 +65,8 @@ static void send(Run *run, const Kernel *kernel, Launch launch, const Geometry *
     Device *device = run->device;
     const Backend *backend = device->backend;
     Error *error = run->arena.error;
-    uint64_t *arguments = run->arguments.items, environment;
+    uint64_t *arguments = run->arguments.items;
+    uint64_t environment;
     if (geometry->zero_scratch && geometry->scratch_bytes)
         must(run, backend->zero(device, &run->stream, (void *)(uintptr_t)arguments[WORD_OF(CommonArguments, scratch)],
                                 geometry->scratch_bytes, error));

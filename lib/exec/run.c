@@ -296,7 +296,8 @@ bool run_settle(Run *run, Error *error) {
     const RunReport *report = run->report;
     if (run->cancelled) return run_report_cancellation(error);
     if (!report->site) return true;
-    int64_t version = report->site >> 32, number = (report->site & UINT32_MAX) - 1;
+    int64_t version = report->site >> 32;
+    int64_t number = (report->site & UINT32_MAX) - 1;
     const Site *site = run->code->versions[version / MODE_COUNT][version % MODE_COUNT].specialized->sites.items[number];
     return fault_report((Fault){site, number_load(site->culprit, &report->culprit), report->position},
                         run->bindings.symbols, error);

@@ -38,8 +38,10 @@ static void record(Arena *arena, TunedKernel *tuned, const KernelTime *time, dou
 // All kernels try a candidate in the same runs.
 static bool try_sizes(Arena *arena, Run *run, Sizes sizes, TunedVec *kernels, Error *error) {
     bool ok = execute_with(run, &sizes, error);
-    int count = ok ? run->code->plan->kernels.count : 0, repeats = 0;
-    double *times = NEW_ARRAY(arena, double, count *MAX_REPEATS), end = now_ms() + MS_A_CANDIDATE;
+    int count = ok ? run->code->plan->kernels.count : 0;
+    int repeats = 0;
+    double *times = NEW_ARRAY(arena, double, count *MAX_REPEATS);
+    double end = now_ms() + MS_A_CANDIDATE;
     for (; ok && repeats < MAX_REPEATS && (repeats < MIN_REPEATS || now_ms() < end); repeats++) {
         ok = execute_with(run, &sizes, error);
         for (int k = 0; k < count; k++) times[k * MAX_REPEATS + repeats] = run->profile.kernels[k].ms;

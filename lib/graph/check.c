@@ -190,7 +190,8 @@ Checkpoint checkpoint_take(Checker *c) {
 
 void checkpoint_restore(Checker *c, const Checkpoint *checkpoint) {
     pop_bindings(c->arena, c->environment, checkpoint->graph.environment.bindings.count);
-    Graph *graph = c->graph, now = *graph;
+    Graph *graph = c->graph;
+    Graph now = *graph;
     while (c->ties.count > checkpoint->ties) graph->fields.items[c->ties.items[--c->ties.count]].checked_by.count--;
     while (c->merged.count > checkpoint->merged) {
         int symbol = c->merged.items[--c->merged.count];

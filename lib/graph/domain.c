@@ -73,7 +73,8 @@ static Shape broadcast(Step *step, AstVec mentions) {
 }
 
 static void require_broadcast(Step *step, const Ast *mention) {
-    const Shape *shape = shape_of(step->checker, mention), *domain = step->domain;
+    const Shape *shape = shape_of(step->checker, mention);
+    const Shape *domain = step->domain;
     if (shape->rank > domain->rank)
         fail_at(step->arena, mention->place, "'%s' has rank %d, and does not broadcast to the step's shape of rank %d",
                 mention->name, shape->rank, domain->rank);
@@ -91,7 +92,8 @@ static void require_broadcast(Step *step, const Ast *mention) {
 static void bind_indices(Step *step) {
     Checker *c = step->checker;
     const Term *index = &step->keys[KEY_INDEX];
-    int rank = step->domain->rank, count = term_count(index);
+    int rank = step->domain->rank;
+    int count = term_count(index);
     if (term_given(index) && (index->listed ? count != rank : rank == 0))
         fail_at(c->arena, index->phrase.place, "the domain has rank %d, but 'index' has %d name%s%s", rank, count,
                 count == 1 ? "" : "s", rank ? "" : "; give the step a 'shape'");
@@ -187,8 +189,8 @@ View add_fields(Checker *c, const Type *type, const Shape *shape) {
 static int field_passed_on(const Step *step, const Inst *value) {
     if (value->op != IR_LOAD || !ir_moves_tile(value)) return -1;
     const Graph *graph = step->checker->graph;
-    Shape shape = graph_canonical_shape(graph, &graph->fields.items[value->index].shape),
-          domain = graph_canonical_shape(graph, step->domain);
+    Shape shape = graph_canonical_shape(graph, &graph->fields.items[value->index].shape);
+    Shape domain = graph_canonical_shape(graph, step->domain);
     return shape_equal(&shape, &domain) ? value->index : -1;
 }
 

@@ -202,7 +202,8 @@ static Inst **call_function(Lowering *l, const Part *part, Inst *const *left, In
 static void combine_by_function(Lowering *l, const Part *part, Inst *const *left, Inst *const *right, Inst **result) {
     Builder *b = l->b;
     int flag = part->type->leaves;
-    Inst *scope = ir_open_scope(b), *both = ir_open_if(b, ir_binary(b, IR_AND, left[flag], right[flag]));
+    Inst *scope = ir_open_scope(b);
+    Inst *both = ir_open_if(b, ir_binary(b, IR_AND, left[flag], right[flag]));
     ir_jump(b, scope, call_function(l, part, left, right), flag);
     ir_close(b, both);
     for (int i = 0; i < flag; i++) result[i] = ir_select(b, left[flag], left[i], right[i]);
@@ -252,8 +253,9 @@ static const Fold *make_fold(const Folding *f) {
     Fold fold = {
         .count = count, .types = f->scalars.items, .identity = f->identity.items, .commutative = true, .exact = true};
     Lowering *l = step_lowering(step, NULL);
-    Inst **left = NEW_ARRAY(step->arena, Inst *, 2 * count), **right = left + count,
-         **result = NEW_ARRAY(step->arena, Inst *, count);
+    Inst **left = NEW_ARRAY(step->arena, Inst *, 2 * count);
+    Inst **right = left + count;
+    Inst **result = NEW_ARRAY(step->arena, Inst *, count);
     for (int i = 0; i < 2 * count; i++) left[i] = ir_input(l->b, IR_ARGUMENT, fold.types[i % count], i);
     bool declared_commutative = term_bool(step->arena, &step->keys[KEY_COMMUTATIVE], "commutative");
     EACH (part, f->parts) {
@@ -296,7 +298,8 @@ static void finish_part(const Folding *f, Lowering *l, const Part *part, Inst *c
                         Inst *length, InstVec *leaves) {
     Builder *b = l->b;
     int count = part->type->leaves;
-    Inst **carried = NEW_ARRAY(l->arena, Inst *, count + 1), **result = NEW_ARRAY(l->arena, Inst *, count + 1);
+    Inst **carried = NEW_ARRAY(l->arena, Inst *, count + 1);
+    Inst **result = NEW_ARRAY(l->arena, Inst *, count + 1);
     if (init) {
         for (int i = 0; i < count; i++) carried[i] = ir_cast(b, x[i]->type, init[i]);
         carried[count] = ir_bool(b, true);
@@ -320,7 +323,8 @@ static void finish_part(const Folding *f, Lowering *l, const Part *part, Inst *c
 }
 
 const Value *folding_finish(const Folding *f, Lowering *l, Inst *const *scalars, Inst *length) {
-    InstVec init = {0}, leaves = {0};
+    InstVec init = {0};
+    InstVec leaves = {0};
     if (blocks_given(&f->init)) value_spread(l, lower_without_position(l, &f->init), f->type, f->init.place, &init);
     if (f->tally >= 0) length = scalars[f->tally];
     EACH (part, f->parts)

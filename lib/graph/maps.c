@@ -22,7 +22,8 @@ View check_assert(Step *step) {
 }
 
 View check_zip(Step *step) {
-    const Term *names = &step->draft->value, *declared = &step->keys[KEY_SHAPE];
+    const Term *names = &step->draft->value;
+    const Term *declared = &step->keys[KEY_SHAPE];
     if (!names->listed || !names->items.count)
         fail_at(step->arena, names->phrase.place, "'zip' needs a list of arrays");
     VEC(const Type *) types = {0};
@@ -43,7 +44,9 @@ View check_zip(Step *step) {
 // The size that a -1 stands for, given the shape with a 1 in its place.
 static Dim remaining_size(Checker *c, const Shape *from, const Shape *to, Place place) {
     Builder *b = ir_begin(c->arena);
-    Inst *count = ir_element_count(b, from), *others = ir_element_count(b, to), *zero = ir_int(b, I64, 0);
+    Inst *count = ir_element_count(b, from);
+    Inst *others = ir_element_count(b, to);
+    Inst *zero = ir_int(b, I64, 0);
     Inst *divides = ir_binary(b, IR_AND, ir_binary(b, IR_NE, others, zero),
                               ir_binary(b, IR_EQ, ir_binary(b, IR_MOD, count, others), zero));
     Site site = {place, "cannot reshape {value} elements: the other sizes do not divide that",

@@ -70,7 +70,9 @@ const Fold *fold_with_restarts(Arena *arena, const Fold *fold) {
     whole->exact = fold->exact;
 
     Builder *b = ir_begin(arena);
-    Inst **left = arguments(b, whole), **right = left + whole->count, **identity = fold_identity(b, fold);
+    Inst **left = arguments(b, whole);
+    Inst **right = left + whole->count;
+    Inst **identity = fold_identity(b, fold);
     for (int i = 0; i < flag; i++) left[i] = ir_select(b, right[flag], identity[i], left[i]);
     Inst **combined = combine(b, fold, left, right);
     for (int i = 0; i < flag; i++) ir_result(b, combined[i]);
@@ -87,8 +89,10 @@ const Fold *fold_beside(Arena *arena, const Fold *a, const Fold *b) {
     whole->exact = a->exact && b->exact;
 
     Builder *builder = ir_begin(arena);
-    Inst **left = arguments(builder, whole), **right = left + whole->count;
-    Inst **first = combine(builder, a, left, right), **second = combine(builder, b, left + a->count, right + a->count);
+    Inst **left = arguments(builder, whole);
+    Inst **right = left + whole->count;
+    Inst **first = combine(builder, a, left, right);
+    Inst **second = combine(builder, b, left + a->count, right + a->count);
     for (int i = 0; i < whole->count; i++) ir_result(builder, i < a->count ? first[i] : second[i - a->count]);
     whole->combine = builder->function;
     return whole;
@@ -99,7 +103,8 @@ Inst **scan_segments(Builder *b, const Fold *fold, Inst *const *operands, Inst *
     for (int i = 0; i < fold->count; i++) PUSH(b->arena, collected, operands[i]);
     if (restart) PUSH(b->arena, collected, restart);
     Inst *collective = ir_collective(b, number, collected.items, collected.count);
-    Inst **before = CLONE(b->arena, Inst *, collective->phis.items, fold->count), **identity = fold_identity(b, fold);
+    Inst **before = CLONE(b->arena, Inst *, collective->phis.items, fold->count);
+    Inst **identity = fold_identity(b, fold);
     for (int i = 0; restart && i < fold->count; i++) before[i] = ir_select(b, restart, identity[i], before[i]);
     return exclusive ? before : combine(b, fold, before, operands);
 }

@@ -78,7 +78,8 @@ View check_reduce(Step *step) {
     bool is_folded[MAX_RANK] = {0};
     read_axes(step, is_folded);
     Layout layout = gather_axes(step->domain, is_folded);
-    Shape folded = shape_slice(&layout.domain, layout.first, layout.end), shape = result_shape(step, is_folded);
+    Shape folded = shape_slice(&layout.domain, layout.first, layout.end);
+    Shape shape = result_shape(step, is_folded);
 
     Folding f;
     Filter filter = filter_open(step);

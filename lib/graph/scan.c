@@ -25,7 +25,8 @@ View check_scan(Step *step) {
         fail_at(step->arena, step->draft->place, "'scan' needs an axis, but its domain has rank 0");
     int axis = term_given(&step->keys[KEY_AXIS]) ? check_axis(step, &step->keys[KEY_AXIS]) : step->domain->rank - 1;
     Folding f;
-    Inst **operands = folding_lift(&f, step, NULL), *restart = lower_restart(step, axis);
+    Inst **operands = folding_lift(&f, step, NULL);
+    Inst *restart = lower_restart(step, axis);
     bool exclusive = term_bool(step->arena, &step->keys[KEY_EXCLUSIVE], "exclusive");
     Inst **scalars = scan_segments(step->b, f.fold, operands, restart, exclusive, 0);
     Inst *length = exclusive && !blocks_given(&f.init) ? follows_another(step, restart) : NULL;
@@ -42,7 +43,8 @@ View check_select(Step *step) {
     begin_step(step);
     Checker *c = step->checker;
     Builder *b = step->b;
-    Inst *chosen = lower_where(step), *one = ir_cast(b, I64, chosen);
+    Inst *chosen = lower_where(step);
+    Inst *one = ir_cast(b, I64, chosen);
     Inst *positions = ir_element_count(b, step->domain);
     Inst *before = ir_ternary(b, IR_BOUNDED, ir_collective(b, 0, &one, 1)->phis.items[0], ir_int(b, I64, 0), positions);
     int first_field = c->graph->fields.count;

@@ -21,7 +21,8 @@ static Inst *lower_bin(Step *step, const Shape *bins) {
     if ((is_tuple ? at->count : 1) != bins->rank)
         fail_at(l->arena, step->at.place, "'bins' has rank %d, so 'at' must be %d integer%s, not %s", bins->rank,
                 bins->rank, bins->rank == 1 ? "" : "s", value_type_text(l, at));
-    Inst *indices[MAX_RANK], *all_hold = ir_bool(l->b, true);
+    Inst *indices[MAX_RANK];
+    Inst *all_hold = ir_bool(l->b, true);
     for (int axis = 0; axis < bins->rank; axis++) {
         Inst *index = value_integer(l, is_tuple ? at->items[axis] : at, step->at.place, "'at'");
         Inst *holds = ir_binary(l->b, IR_WITHIN, index, ir_dim(l->b, bins->dims[axis]));
@@ -36,8 +37,10 @@ static Inst *lower_bin(Step *step, const Shape *bins) {
 static void lower_body(Scatter *s) {
     Step *step = s->step;
     Filter filter = filter_open(step);
-    Inst **operands = folding_lift(&s->folding, step, NULL), **identity = fold_identity(step->b, s->folding.fold);
-    InstVec values = {0}, others = {0};
+    Inst **operands = folding_lift(&s->folding, step, NULL);
+    Inst **identity = fold_identity(step->b, s->folding.fold);
+    InstVec values = {0};
+    InstVec others = {0};
     PUSH(step->arena, values, lower_bin(step, s->bins));
     PUSH(step->arena, others, ir_int(step->b, I64, -1));
     for (int i = 0; i < s->folding.fold->count; i++) {

@@ -113,9 +113,11 @@ static Dim passes_as_size(Checker *c, int control) {
 // --- Joins
 
 static void require_alike(const Scope *s, const char *name, const View *a, const View *b) {
-    const char *first = type_text(s->arena, a->type), *second = type_text(s->arena, b->type);
+    const char *first = type_text(s->arena, a->type);
+    const char *second = type_text(s->arena, b->type);
     bool loops = section_of(s)->loops;
-    const char *here = loops ? "before the loop" : "if the condition holds", *there = loops ? "after a pass" : "if not";
+    const char *here = loops ? "before the loop" : "if the condition holds";
+    const char *there = loops ? "after a pass" : "if not";
     if (!same_text(first, second))
         fail_at(s->arena, s->draft->place,
                 "'%s' is %s %s, but %s %s; where paths join its type must be the same, so give a step a 'type'", name,
@@ -176,7 +178,8 @@ typedef struct {
 
 static Arm check_arm(Scope *s, const StepList *steps) {
     Checker *c = s->checker;
-    int known_sizes = c->known_sizes.count, proven = c->proven.count;
+    int known_sizes = c->known_sizes.count;
+    int proven = c->proven.count;
     if (steps) check_steps(c, steps);
     Arm arm = {NEW_ARRAY(s->arena, const View *, s->bound.count), {0}};
     for (int i = 0; i < s->bound.count; i++) {
@@ -194,7 +197,8 @@ static Arm check_arm(Scope *s, const StepList *steps) {
 static Dim size_after_arms(const Scope *s, const Arm arms[2], int name, int axis) {
     const Graph *graph = s->checker->graph;
     const View *before = bound_view(s, s->bound.items[name]);
-    Dim first = arms[0].views[name]->shape.dims[axis], second = arms[1].views[name]->shape.dims[axis];
+    Dim first = arms[0].views[name]->shape.dims[axis];
+    Dim second = arms[1].views[name]->shape.dims[axis];
     Dim candidates[] = {before && axis < before->shape.rank ? before->shape.dims[axis] : first, first, second};
     for (int i = 0; i < COUNT_OF(candidates); i++)
         if (sizes_agree(graph, arms[0].proven, candidates[i], first) &&
@@ -205,7 +209,8 @@ static Dim size_after_arms(const Scope *s, const Arm arms[2], int name, int axis
 
 static void join_arms(Scope *s, const Arm arms[2], int number) {
     const char *name = s->bound.items[number];
-    const View *first = arms[0].views[number], *second = arms[1].views[number];
+    const View *first = arms[0].views[number];
+    const View *second = arms[1].views[number];
     if (!first || !second) {
         PUSH(s->arena, s->checker->environment->absences,
              (Absence){name, "it is bound in only one arm of an 'if', so it cannot be used after that"});
@@ -296,8 +301,8 @@ static void close_new_name(Scope *s, const char *name, View end) {
 static Dim frame_size(const Scope *s, const Term *history, Dim size) {
     Dim earlier = joined_size(s, dim_constant(0), size);
     Builder *b = ir_begin(s->arena);
-    Inst *now = ir_dim(b, size),
-         *first = ir_binary(b, IR_EQ, ir_dim(b, dim_symbol(section_of(s)->counter)), ir_int(b, I64, 0));
+    Inst *now = ir_dim(b, size);
+    Inst *first = ir_binary(b, IR_EQ, ir_dim(b, dim_symbol(section_of(s)->counter)), ir_int(b, I64, 0));
     const char *message = arena_format(
         s->arena,
         "the shape of '%s' changes from pass to pass, a size of {limit} becoming {value}, so it cannot be collected",
@@ -322,7 +327,8 @@ static void check_history(Scope *s, const Term *history) {
         shape.dims[axis + 1] = is_set_inside(s, size) ? frame_size(s, history, size) : size;
     }
     Builder *b = ir_begin(s->arena);
-    Inst *position = ir_position(b), *pass = ir_input(b, IR_COUNTER, I64, section_of(s)->counter);
+    Inst *position = ir_position(b);
+    Inst *pass = ir_input(b, IR_COUNTER, I64, section_of(s)->counter);
     Inst *offset = ir_binary(b, IR_ADD, ir_binary(b, IR_MUL, pass, ir_element_count(b, &source.shape)), position);
     for (int i = 0; i < source.type->leaves; i++)
         ir_store(b, c->graph->fields.count + i, offset,
@@ -396,7 +402,8 @@ static bool try_pass(Scope *s, const Checkpoint *start, const Section *unchecked
 static void settle_sizes(Scope *s, const Checkpoint *start) {
     Checker *c = s->checker;
     Section unchecked = *section_of(s);
-    Error error, ignored;
+    Error error;
+    Error ignored;
     do {
         if (try_pass(s, start, &unchecked, &error)) continue;
         if (!c->doubting) {
@@ -428,7 +435,8 @@ static bool binds_in_loop(const Scope *s, const char *name) {
 
 static void check_loop(Scope *s) {
     Checker *c = s->checker;
-    const Term *counter = &s->draft->keys[KEY_COUNTER], *collect = &s->draft->keys[KEY_COLLECT];
+    const Term *counter = &s->draft->keys[KEY_COUNTER];
+    const Term *collect = &s->draft->keys[KEY_COLLECT];
     if (term_given(collect) && !collect->keyed)
         fail_at(s->arena, collect->phrase.place,
                 "'collect' is a map from new names to arrays, such as {history: change}");

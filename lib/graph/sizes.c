@@ -140,7 +140,8 @@ bool sizes_agree(const Graph *graph, EqualityVec proven, Dim a, Dim b) {
 }
 
 void require_equal(Checker *c, Dim value, Dim limit, Place place, const char *message) {
-    Dim a = representative(c->graph, c->proven, value), b = representative(c->graph, c->proven, limit);
+    Dim a = representative(c->graph, c->proven, value);
+    Dim b = representative(c->graph, c->proven, limit);
     if (dim_equal(a, b)) return;
     Builder *builder = ir_begin(c->arena);
     Inst *size = ir_dim(builder, value);

@@ -5,7 +5,8 @@ View check_sort(Step *step) {
     begin_step(step);
     Checker *c = step->checker;
     if (!step->domain->rank) fail_at(c->arena, step->draft->place, "'sort' needs an axis, but its domain has rank 0");
-    const Value *value = lower_value(step), *key = blocks_given(&step->by) ? lower_blocks(step->l, &step->by) : value;
+    const Value *value = lower_value(step);
+    const Value *key = blocks_given(&step->by) ? lower_blocks(step->l, &step->by) : value;
     Place place = blocks_given(&step->by) ? step->by.place : step->value.place;
     key = value_present(step->l, key, place);
     if (key->kind != VALUE_SCALAR)

@@ -108,7 +108,8 @@ static Stencil *begin_body(Step *step) {
 // Binds the arrays again, to be read by offset, and gives their one shape.
 static Shape bind_arrays(Step *step) {
     Checker *c = step->checker;
-    const Term *over = &step->keys[KEY_OVER], *declared = &step->keys[KEY_SHAPE];
+    const Term *over = &step->keys[KEY_OVER];
+    const Term *declared = &step->keys[KEY_SHAPE];
     if (!term_count(over)) fail_at(c->arena, over->phrase.place, "'over' needs at least one array");
     Shape shape = term_given(declared) ? check_shape(c, declared, "shape") : (Shape){0};
     for (int i = 0; i < term_count(over); i++) {

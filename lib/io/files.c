@@ -81,7 +81,8 @@ static double seconds_of(struct timespec time) {
 static bool was_just_written(const struct stat *state) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    double age = seconds_of(now) - seconds_of(state->st_ctim), tick = state->st_ctim.tv_nsec ? 0.02 : 2;
+    double age = seconds_of(now) - seconds_of(state->st_ctim);
+    double tick = state->st_ctim.tv_nsec ? 0.02 : 2;
     return age > -tick && age < tick;
 }
 

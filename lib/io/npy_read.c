@@ -89,7 +89,8 @@ static const Type *read_raw_type(Reader *r, const char *text, unsigned long leng
 
 // NULL for padding, and for other raw bytes. `field` is NULL unless this is one.
 static const Type *read_scalar_type(Reader *r, const char *field) {
-    const char *text = read_string(r), *code = text + (*text && strchr("<>|=", *text));
+    const char *text = read_string(r);
+    const char *code = text + (*text && strchr("<>|=", *text));
     unsigned long length = *code ? strtoul(code + 1, NULL, 10) : 0;
     bool big_endian = *text == '>';
     int letter_bytes = *code == 'U' ? 4 : 1;
@@ -223,7 +224,8 @@ static Array *read_elements(Reader *r) {
         return array;
     }
     size_t bytes = r->unpacker.element_bytes;
-    int64_t total = array_count(array), batch = divide_up(BATCH_BYTES, (int64_t)bytes);
+    int64_t total = array_count(array);
+    int64_t batch = divide_up(BATCH_BYTES, (int64_t)bytes);
     char *elements = arena_alloc(r->arena, (size_t)batch, bytes);
     for (int64_t first = 0; first < total; first += batch) {
         int64_t count = MIN(batch, total - first);

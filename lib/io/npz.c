@@ -83,7 +83,8 @@ static const unsigned char *read_at(Arena *arena, FILE *stream, uint64_t offset,
 // Returns where the directory starts. Its record is the last thing but for a comment.
 static uint64_t find_directory(Arena *arena, FILE *stream, int64_t length, uint64_t *count) {
     if (length < END_BYTES) refuse(arena);
-    int size = (int)MIN(length, LOCATOR_BYTES + END_BYTES + UINT16_MAX), at = size - END_BYTES;
+    int size = (int)MIN(length, LOCATOR_BYTES + END_BYTES + UINT16_MAX);
+    int at = size - END_BYTES;
     const unsigned char *tail = read_at(arena, stream, (uint64_t)(length - size), (size_t)size, 0);
     while (at >= 0 && number_at(tail, at, 4) != END) at--;
     if (at < 0) refuse(arena);
@@ -107,11 +108,13 @@ static void read_wide_sizes(Member *member, const unsigned char *extra, int leng
 
 static MemberVec read_directory(Arena *arena, FILE *stream, int64_t length) {
     MemberVec members = {0};
-    uint64_t count, at = find_directory(arena, stream, length, &count);
+    uint64_t count;
+    uint64_t at = find_directory(arena, stream, length, &count);
     if (count > MAX_ARRAYS) fail(arena, STATUS_INVALID, "it has more members than the limit of %d", MAX_ARRAYS);
     for (; count; count--) {
         const unsigned char *entry = read_at(arena, stream, at, CENTRAL_BYTES, CENTRAL);
-        size_t name = number_at(entry, 28, 2), extra = number_at(entry, 30, 2);
+        size_t name = number_at(entry, 28, 2);
+        size_t extra = number_at(entry, 30, 2);
         const unsigned char *rest = read_at(arena, stream, at + CENTRAL_BYTES, name + extra, 0);
         bool has_extension = name >= 4 && !memcmp(rest + name - 4, ".npy", 4);
         Member member = {arena_substring(arena, (const char *)rest, name - (has_extension ? 4 : 0)),
@@ -250,7 +253,8 @@ void npz_write(Arena *arena, FILE *stream, Array *const *arrays, const char *con
         at += m.size + PUT(stream, {DESCRIPTOR, 4}, {m.checksum, 4}, {m.size, 8}, {m.size, 8});
         PUSH(arena, members, m);
     }
-    uint64_t directory = at, total = (uint64_t)count;
+    uint64_t directory = at;
+    uint64_t total = (uint64_t)count;
     EACH (m, members) {
         at += PUT(stream, {CENTRAL, 4}, {VERSION, 2});
         at += put_common(stream, m, 24);

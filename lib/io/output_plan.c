@@ -78,7 +78,8 @@ static double least_bytes(const Writer *writer, const Type *type, const Extent *
 // --- Files
 
 static _Noreturn void refuse_clash(const Planner *p, const PlannedFile *earlier, const PlannedFile *later, int output) {
-    const char *first = p->plan.outputs[earlier->outputs.items[0]].name, *second = p->plan.outputs[output].name;
+    const char *first = p->plan.outputs[earlier->outputs.items[0]].name;
+    const char *second = p->plan.outputs[output].name;
     const char *path = later->destination.given;
     if (earlier->outputs.items[0] == output)
         fail(p->arena, STATUS_INVALID, "cannot write %s: it is the same file as %s", path, earlier->destination.given);
@@ -114,7 +115,8 @@ static void add_file(Planner *p, int output, const char *path, PlannedFile wante
 // Until their count is known, so are not the names of the frames. The path itself stands for them, if its folder is
 // theirs.
 static void add_frames(Planner *p, int number, PlannedFile wanted) {
-    const char *path = p->plan.outputs[number].path, *mark = strstr(path, FRAME_MARK);
+    const char *path = p->plan.outputs[number].path;
+    const char *mark = strstr(path, FRAME_MARK);
     int64_t count = p->plan.outputs[number].extent.sizes[0];
     if (count > MAX_FRAMES)
         fail(p->arena, STATUS_INVALID, "cannot write %s: %" PRId64 " files are more than the limit of %d", path, count,

@@ -151,7 +151,8 @@ void write_packed(Arena *arena, FILE *stream, const Slot *element) {
         if (array_bytes(array)) fwrite(array->storage->data, 1, array_bytes(array), stream);
         return;
     }
-    int64_t total = array_count(array), batch = MIN(divide_up(BATCH_BYTES, (int64_t)element->bytes), total);
+    int64_t total = array_count(array);
+    int64_t batch = MIN(divide_up(BATCH_BYTES, (int64_t)element->bytes), total);
     char *packed = arena_alloc(arena, (size_t)batch, element->bytes);
     for (int64_t first = 0; first < total; first += batch) {
         size_t count = (size_t)MIN(batch, total - first);

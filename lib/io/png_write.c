@@ -30,9 +30,10 @@ static png_byte encode_srgb(double linear) {
 }
 
 static png_color from_oklch(double lightness, double chroma, double degrees) {
-    double a = chroma * cos(degrees * M_PI / 180), b = chroma * sin(degrees * M_PI / 180);
-    double l = pow(lightness + 0.3963377774 * a + 0.2158037573 * b, 3),
-           m = pow(lightness - 0.1055613458 * a - 0.0638541728 * b, 3);
+    double a = chroma * cos(degrees * M_PI / 180);
+    double b = chroma * sin(degrees * M_PI / 180);
+    double l = pow(lightness + 0.3963377774 * a + 0.2158037573 * b, 3);
+    double m = pow(lightness - 0.1055613458 * a - 0.0638541728 * b, 3);
     double s = pow(lightness - 0.0894841775 * a - 1.2914855480 * b, 3);
     return (png_color){encode_srgb(4.0767416621 * l - 3.3077115913 * m + 0.2309699292 * s),
                        encode_srgb(-1.2684380046 * l + 2.6097574011 * m - 0.3413193965 * s),

@@ -45,7 +45,8 @@ Array *raw_read(Arena *arena, FILE *stream, int64_t length, const Declared *decl
     Array *array = array_held(arena, array_new_of(declared->type, &extent, arena->error));
     LeafVec leaves = {0};
     list_leaves(arena, array, &leaves);
-    size_t count = (size_t)array_count(array), run = leaves.count == 1 ? count : 1;
+    size_t count = (size_t)array_count(array);
+    size_t run = leaves.count == 1 ? count : 1;
     for (size_t first = 0; first < count; first += run)
         EACH (leaf, leaves) {
             size_t bytes = (size_t)scalar_bytes((*leaf)->scalar);
@@ -57,7 +58,8 @@ Array *raw_read(Arena *arena, FILE *stream, int64_t length, const Declared *decl
 void raw_write(Arena *arena, FILE *stream, const Array *array) {
     LeafVec leaves = {0};
     list_leaves(arena, array, &leaves);
-    size_t count = leaves.count ? (size_t)array_count(array) : 0, run = leaves.count == 1 ? count : 1;
+    size_t count = leaves.count ? (size_t)array_count(array) : 0;
+    size_t run = leaves.count == 1 ? count : 1;
     for (size_t first = 0; first < count; first += run)
         EACH (leaf, leaves) {
             size_t bytes = (size_t)scalar_bytes((*leaf)->scalar);

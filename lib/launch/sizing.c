@@ -23,7 +23,8 @@ static int64_t blocks_by_registers(const Chip *chip, int registers, int64_t warp
 }
 
 Occupancy occupancy_of(const Chip *chip, Resources resources, int block, int dynamic_shared) {
-    int64_t warps = divide_up(block, WARP), shared = (int64_t)resources.static_shared + dynamic_shared;
+    int64_t warps = divide_up(block, WARP);
+    int64_t shared = (int64_t)resources.static_shared + dynamic_shared;
     if (block < 1 || block > MIN(resources.max_block, MAX_BLOCK)) return (Occupancy){.limit = "threads"};
     Occupancy occupancy = {.blocks = (int)(chip->threads / WARP / warps), .limit = "threads"};
     limit_by(&occupancy, chip->blocks, "blocks");
@@ -43,7 +44,9 @@ static int preferred_block(const Chip *chip, int64_t threads) {
 }
 
 int block_for(const Chip *chip, Resources resources, int dynamic_shared, int64_t threads) {
-    int largest = MIN(resources.max_block, MAX_BLOCK), step = MIN(WARP, largest), chosen = 0;
+    int largest = MIN(resources.max_block, MAX_BLOCK);
+    int step = MIN(WARP, largest);
+    int chosen = 0;
     int wanted = preferred_block(chip, threads);
     double best = 0;
     for (int block = step; block <= largest; block += step)

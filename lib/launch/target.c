@@ -37,7 +37,8 @@ bool target_named(const char *name, Target *target, Error *error) {
     *target = (Target){.kind = TARGET_CPU, .threads = processor_count()};
     snprintf(target->name, sizeof target->name, "%s", name);
     if (same_text(name, "cpu")) return true;
-    char known[16 * COUNT_OF(CHIPS)] = "", entry[16];
+    char known[16 * COUNT_OF(CHIPS)] = "";
+    char entry[16];
     for (int i = 0; i < COUNT_OF(CHIPS); i++) {
         snprintf(entry, sizeof entry, "sm_%d", CHIPS[i].sm);
         snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", i ? ", " : "", entry);

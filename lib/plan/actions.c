@@ -59,7 +59,8 @@ static int add_moment(Scheduler *s, ActionKind kind, int subject, int side, int 
 
 // Returns the section that the next moments are part of.
 static int add_mark(Scheduler *s, const Node *mark) {
-    int section = mark->mark.section, parent = parent_of(s, section);
+    int section = mark->mark.section;
+    int parent = parent_of(s, section);
     int first_part = s->p->graph->sections.items[section].loops ? parent : section;
     if (mark->kind == NODE_ENTER) {
         add_moment(s, ACTION_ENTER, section, 0, parent);
@@ -77,7 +78,9 @@ static int add_mark(Scheduler *s, const Node *mark) {
 
 static void list_moments(Scheduler *s) {
     const Planner *p = s->p;
-    int k = 0, section = NO_SECTION, start = 0;
+    int k = 0;
+    int section = NO_SECTION;
+    int start = 0;
     for (int n = 0; n <= p->graph->nodes.count; n++) {
         const Node *mark = n < p->graph->nodes.count ? &p->graph->nodes.items[n] : NULL;
         if (mark && !(is_mark(mark) && p->info[n].live)) continue;
@@ -100,7 +103,8 @@ static bool lies_in(const Scheduler *s, int section, int outer) {
 
 static void use_at(Scheduler *s, int field, int t) {
     const Node *node = producer(s->p, field);
-    int home = producer_info(s->p, field)->section, *last = &s->last[field];
+    int home = producer_info(s->p, field)->section;
+    int *last = &s->last[field];
     bool outlasts = node->kind == NODE_JOIN || s->p->graph->fields.items[field].is_history;
     if (node->kind == NODE_JOIN && lies_in(s, s->moments.items[t].section, home))
         last = &s->last_in_pass[field];
@@ -192,7 +196,8 @@ static bool is_found_late(const Scheduler *s, const Symbol *symbol) {
 
 static int compare_epochs(const void *a, const void *b, void *graph) {
     const Symbol *symbols = ((const Graph *)graph)->symbols.items;
-    int first = *(const int *)a, second = *(const int *)b;
+    int first = *(const int *)a;
+    int second = *(const int *)b;
     int order = symbols[first].epoch - symbols[second].epoch;
     return order ? order : first - second;
 }
@@ -269,7 +274,8 @@ static void schedule_moment(Scheduler *s, int t) {
 }
 
 void order_actions(Planner *p) {
-    int fields = p->graph->fields.count, sections = p->graph->sections.count;
+    int fields = p->graph->fields.count;
+    int sections = p->graph->sections.count;
     Scheduler s = {.p = p,
                    .middles = NEW_ARRAY(p->arena, int, sections),
                    .leaves = NEW_ARRAY(p->arena, int, sections),

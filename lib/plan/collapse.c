@@ -289,7 +289,8 @@ static int add_branch(Collapser *c, int n) {
     Builder *b = c->b;
     const Section *section = section_at(c, n);
     Inst *taken = ir_binary(b, IR_NE, symbol_value(c, section->control), ir_int(b, I64, 0));
-    Inst *scope = ir_open_scope(b), *first_arm = ir_open_if(b, taken);
+    Inst *scope = ir_open_scope(b);
+    Inst *first_arm = ir_open_if(b, taken);
     for (int side = 0; side < 2; side++) {
         n = add_nodes(c, n + 1);
         InstVec values = joined_values(c, section, side);
@@ -342,19 +343,23 @@ static void add_turn(Collapser *c, int enter, Turns run, Inst *turn) {
 static InstVec add_turns(Collapser *c, int enter, Turns run, InstVec values) {
     Builder *b = c->b;
     const Section *section = section_at(c, enter);
-    Inst *zero = ir_int(b, I64, 0), *most = run.most, *period = ir_int(b, I64, run.period);
+    Inst *zero = ir_int(b, I64, 0);
+    Inst *most = run.most;
+    Inst *period = ir_int(b, I64, run.period);
     int count = values.count;
     PUSH(b->arena, values, zero);
     Inst *scope = ir_open_scope(b);
     jump_if(b, ir_binary(b, IR_EQ, most, zero), scope, values);
     PUSH(b->arena, values, ir_binary(b, IR_MIN, most, period));
-    Inst *loop = ir_open_loop(b, values), *end = ir_binary(b, IR_ADD, most, ir_int(b, I64, 1));
+    Inst *loop = ir_open_loop(b, values);
+    Inst *end = ir_binary(b, IR_ADD, most, ir_int(b, I64, 1));
     Inst *pause = ir_ternary(b, IR_BOUNDED, loop->phis.items[count + 1], zero, end);
     Inst *turn = ir_ternary(b, IR_BOUNDED, loop->phis.items[count], zero, most);
     bind_joins(c, section, loop->phis.items);
     add_turn(c, enter, run, turn);
 
-    Inst *turns = ir_binary(b, IR_ADD, turn, ir_int(b, I64, 1)), *done = ir_input(b, IR_FAULTED, BOOL, 0);
+    Inst *turns = ir_binary(b, IR_ADD, turn, ir_int(b, I64, 1));
+    Inst *done = ir_input(b, IR_FAULTED, BOOL, 0);
     if (section->stop != NO_SYMBOL)
         done = ir_binary(b, IR_OR, done, ir_binary(b, IR_NE, symbol_value(c, section->stop), zero));
     values = joined_values(c, section, 1);
@@ -387,12 +392,14 @@ static int passes_a_turn(const Collapser *c, int enter, int leave) {
 static int add_loop(Collapser *c, int enter) {
     Builder *b = c->b;
     const Section *section = section_at(c, enter);
-    int leave = c->p->leaves[c->p->graph->nodes.items[enter].mark.section], passes = passes_a_turn(c, enter, leave);
+    int leave = c->p->leaves[c->p->graph->nodes.items[enter].mark.section];
+    int passes = passes_a_turn(c, enter, leave);
     Turns rest = {ir_int(b, I64, 0), most_passes(c, section), 1,
                   holds_loop(c, enter + 1, leave) ? 1 : PASSES_BETWEEN_POLLS};
     InstVec values = joined_values(c, section, 0);
     if (passes > 1) {
-        Inst *each = ir_int(b, I64, passes), *turns = ir_binary(b, IR_DIV, rest.most, each);
+        Inst *each = ir_int(b, I64, passes);
+        Inst *turns = ir_binary(b, IR_DIV, rest.most, each);
         values = add_turns(c, enter, (Turns){rest.first, turns, passes, rest.period / passes}, values);
         values.count--;
         rest.first = ir_binary(b, IR_MUL, turns, each);

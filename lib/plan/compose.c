@@ -173,9 +173,12 @@ static int add_collective(Composer *c, const Fold *fold) {
 // Stores a row's fold from one position along it.
 static void store_row(Composer *c, const Node *node, Inst *const *scalars, Inst **values, bool at_end) {
     Builder *b = c->b;
-    Shape outer, along, inner;
-    Inst *row = part_index(b, c->kernel, 0, &outer), *step = part_index(b, c->kernel, 1, &along),
-         *column = part_index(b, c->kernel, 2, &inner);
+    Shape outer;
+    Shape along;
+    Shape inner;
+    Inst *row = part_index(b, c->kernel, 0, &outer);
+    Inst *step = part_index(b, c->kernel, 1, &along);
+    Inst *column = part_index(b, c->kernel, 2, &inner);
     Inst *wanted = at_end ? ir_binary(b, IR_SUB, ir_element_count(b, &along), ir_int(b, I64, 1)) : ir_int(b, I64, 0);
     Conditional when = ir_open_when(b, ir_binary(b, IR_EQ, step, wanted));
     store_fields(c, node, ir_ternary(b, IR_OFFSET, row, ir_element_count(b, &inner), column),
@@ -309,7 +312,8 @@ static void compose_kernel(Planner *p, int k) {
     }
     kernel->code.starts = kernel->reused = kernel->reuser = -1;
     Arena *scratch = arena_scratch(p->arena);
-    Composer c = {.p = p, .number = k, .kernel = kernel, .b = ir_begin(scratch)}, finish = apart(&c);
+    Composer c = {.p = p, .number = k, .kernel = kernel, .b = ir_begin(scratch)};
+    Composer finish = apart(&c);
     EACH (number, group->nodes) add_node(&c, *number, &finish);
     kernel->code.body = finished(&c);
     if (kernel->code.fold && kernel->pattern != PATTERN_SCATTER) kernel->code.finish = finished(&finish);

@@ -167,7 +167,8 @@ static void survey_node(Planner *p, Node *node, NodeInfo *info) {
 // --- Sections
 
 static void find_sections(Planner *p) {
-    int count = p->graph->sections.count, section = NO_SECTION;
+    int count = p->graph->sections.count;
+    int section = NO_SECTION;
     p->graph->sections.items = CLONE(p->arena, Section, p->graph->sections.items, count);
     p->plan->sections = NEW_ARRAY(p->arena, SectionPlan, count);
     p->enters = NEW_ARRAY(p->arena, int, count);

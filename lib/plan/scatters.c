@@ -41,7 +41,8 @@ static int fold_runs(Planner *p, const Node *scatter, const Shape *line, const S
     const Fold *fold = scatter->scatter.fold;
     int first_field = p->graph->fields.count;
     Builder *b = ir_begin(p->arena);
-    Inst *key = load_here(p, b, keys), **scalars = NEW_ARRAY(p->arena, Inst *, fold->count);
+    Inst *key = load_here(p, b, keys);
+    Inst **scalars = NEW_ARRAY(p->arena, Inst *, fold->count);
     for (int i = 0; i < fold->count; i++) scalars[i] = load_here(p, b, keys + 1 + i);
     Inst **totals = scan_segments(b, fold, scalars, ends_run(b, keys, key, line, -1), false, 0);
     Inst *real = ir_binary(b, IR_NE, key, ir_int(b, U64, 0));
@@ -68,11 +69,13 @@ static int fold_runs(Planner *p, const Node *scatter, const Shape *line, const S
 
 void expand_scatter(Planner *p, const Node *scatter) {
     const Fold *fold = scatter->scatter.fold;
-    Shape line = {1, {scatter->scatter.position_count}}, bins = p->graph->fields.items[scatter->first_field].shape;
+    Shape line = {1, {scatter->scatter.position_count}};
+    Shape bins = p->graph->fields.items[scatter->first_field].shape;
     int totals = fold_runs(p, scatter, &line, &bins, sort_by_bin(p, scatter, &line));
 
     Builder *b = ir_begin(p->arena);
-    Inst *filled = load_here(p, b, totals + fold->count), **identity = fold_identity(b, fold);
+    Inst *filled = load_here(p, b, totals + fold->count);
+    Inst **identity = fold_identity(b, fold);
     for (int i = 0; i < fold->count; i++) ir_result(b, ir_select(b, filled, load_here(p, b, totals + i), identity[i]));
     add_node_with_its_fields(p, (Node){.kind = NODE_MAP,
                                        .name = scatter->name,

@@ -124,8 +124,10 @@ static void move_element(Sorter *s, const Element *e, Inst *column, const char *
 // The element's rank among the columns from `first` up to `end`.
 static Inst *count_predecessors(const Sorter *s, const Element *e, Inst *first, Inst *end) {
     Builder *b = e->b;
-    Inst *scope = ir_open_scope(b), *loop = ir_open_loop(b, (InstVec){(Inst *[]){first, ir_int(b, I32, 0)}, 2, 2});
-    Inst *column = ir_ternary(b, IR_BOUNDED, loop->phis.items[0], ir_int(b, I64, 0), e->length), *next[2];
+    Inst *scope = ir_open_scope(b);
+    Inst *loop = ir_open_loop(b, (InstVec){(Inst *[]){first, ir_int(b, I32, 0)}, 2, 2});
+    Inst *column = ir_ternary(b, IR_BOUNDED, loop->phis.items[0], ir_int(b, I64, 0), e->length);
+    Inst *next[2];
     Inst *precedes = goes_before(s, e, column, ir_binary(b, IR_LT, column, e->column));
     next[0] = ir_binary(b, IR_ADD, column, ir_int(b, I64, 1));
     next[1] = ir_binary(b, IR_ADD, loop->phis.items[1], ir_cast(b, I32, precedes));
@@ -153,9 +155,12 @@ static Inst *start_of_run(const Element *e, int64_t run) {
 static void merge_runs(Sorter *s, int64_t run, const char *role) {
     Element e = begin_element(s);
     Builder *b = e.b;
-    Inst *pair = start_of_run(&e, 2 * run), *own = start_of_run(&e, run), *is_second = ir_binary(b, IR_NE, own, pair);
+    Inst *pair = start_of_run(&e, 2 * run);
+    Inst *own = start_of_run(&e, run);
+    Inst *is_second = ir_binary(b, IR_NE, own, pair);
     Inst *other = ir_select(b, is_second, pair, ir_binary(b, IR_ADD, pair, ir_int(b, I64, run)));
-    Inst *last = ir_binary(b, IR_SUB, e.length, ir_int(b, I64, 1)), *before = ir_int(b, I64, 0);
+    Inst *last = ir_binary(b, IR_SUB, e.length, ir_int(b, I64, 1));
+    Inst *before = ir_int(b, I64, 0);
     // The steps add up to one less than the run, and one more of 1 tries its last element.
     for (int64_t half = run / 2, steps = log2_up(run) + 1; steps--; half /= 2) {
         int64_t step = MAX(half, 1);
@@ -204,7 +209,8 @@ static int add_starts(Sorter *s, int passes) {
     Shape table = s->rows;
     table.dims[table.rank++] = dim_constant((int64_t)passes * RADIX);
     Builder *b = ir_begin(p->arena);
-    Inst *key = load_element(s, b, s->sort.key, ir_position(b)), *row = row_number(s, b);
+    Inst *key = load_element(s, b, s->sort.key, ir_position(b));
+    Inst *row = row_number(s, b);
     for (int pass = 0; pass < passes; pass++) {
         Inst *bin = ir_binary(b, IR_ADD, digit(s, b, key, ir_int(b, I64, (int64_t)pass * RADIX_BITS)),
                               ir_int(b, I64, (int64_t)pass * RADIX));
@@ -217,7 +223,8 @@ static int add_starts(Sorter *s, int passes) {
 
     // One scan of the whole table counts each element once per pass; the surplus is taken off again.
     b = ir_begin(p->arena);
-    Inst *count = ir_load(b, I64, counts, ir_position(b)), *before = ir_collective(b, 0, &count, 1)->phis.items[0];
+    Inst *count = ir_load(b, I64, counts, ir_position(b));
+    Inst *before = ir_collective(b, 0, &count, 1)->phis.items[0];
     Shape row_shape = shape_slice(&s->node.domain, s->sort.axes.first, s->sort.axes.end);
     Inst *run = ir_binary(b, IR_DIV, ir_position(b), ir_int(b, I64, RADIX));
     Inst *surplus = ir_binary(b, IR_SUB, run, ir_binary(b, IR_DIV, run, ir_int(b, I64, passes)));
@@ -230,7 +237,8 @@ static int add_starts(Sorter *s, int passes) {
 
 static void sort_by_radix(Sorter *s) {
     Planner *p = s->p;
-    int passes = count_passes(s), starts = add_starts(s, passes);
+    int passes = count_passes(s);
+    int starts = add_starts(s, passes);
     for (int pass = 0; pass < passes; pass++) {
         Builder *b = ir_begin(p->arena);
         for (int i = 0; i < s->node.field_count; i++) ir_result(b, load_element(s, b, i, ir_position(b)));

@@ -138,7 +138,8 @@ static bool choose_axes(Kernel *kernel, unsigned reaching) {
     kernel->axes.end = rank - 1;
     if (rank <= TILE_AXES) return true;
     for (; kernel->axes.first > 0; kernel->axes.first--, kernel->axes.end--) {
-        unsigned before = reaching % (1U << kernel->axes.first), after = reaching >> kernel->axes.end;
+        unsigned before = reaching % (1U << kernel->axes.first);
+        unsigned after = reaching >> kernel->axes.end;
         if ((!before || kernel->axes.first == 1) && (!after || kernel->axes.end == rank - 1)) return true;
     }
     return false;
@@ -146,7 +147,8 @@ static bool choose_axes(Kernel *kernel, unsigned reaching) {
 
 static const char *survey_loop(TripMaker *t) {
     Planner *p = t->p;
-    int first = p->enters[t->number] + 1, leave = p->leaves[t->number];
+    int first = p->enters[t->number] + 1;
+    int leave = p->leaves[t->number];
     unsigned reaching = 0;
     for (int n = first; n < leave; n++) {
         if (!p->info[n].live || !node_margins(node_at(t, n))) continue;
@@ -182,7 +184,8 @@ static const char *survey_loop(TripMaker *t) {
 static Inst *from_held(Builder *b, Scalar type, Inst *word) {
     if (held_type(type) == type) return word;
     if (scalar_is_half(type)) return ir_bitcast(b, type, from_held(b, U16, word));
-    Inst *low = ir_int(b, I32, (int64_t)scalar_min(type)), *end = ir_int(b, I32, (int64_t)scalar_max(type) + 1);
+    Inst *low = ir_int(b, I32, (int64_t)scalar_min(type));
+    Inst *end = ir_int(b, I32, (int64_t)scalar_max(type) + 1);
     return ir_cast(b, type, ir_ternary(b, IR_BOUNDED, word, low, end));
 }
 
@@ -226,7 +229,8 @@ static Inst *pick_tap(TripMaker *t, const Inst *neighbour, Inst *const *steps, T
         return steps && number >= 0 ? t->tapped.items[number] : t->values[neighbour->index];
     }
     Inst *picked = NULL;
-    int low, high;
+    int low;
+    int high;
     possible_steps(t, neighbour, axis, &low, &high);
     for (int step = low; step <= high; step++) {
         if (low || high) tap.steps[tile_axis(t, axis)] = step;
@@ -250,7 +254,8 @@ static Inst *cell_argument(TripMaker *t, int axis, int which, Inst *end) {
 // As much of a step as stays inside.
 static Inst *shortened_step(TripMaker *t, int axis, Inst *step) {
     Builder *b = t->b;
-    Inst *end = ir_int(b, I64, MAX_REACH + 1), *nearest = step;
+    Inst *end = ir_int(b, I64, MAX_REACH + 1);
+    Inst *nearest = step;
     if (step->range.high > 0) nearest = ir_binary(b, IR_MIN, nearest, cell_argument(t, axis, CELLS_AFTER, end));
     if (step->range.low < 0)
         nearest = ir_binary(b, IR_MAX, nearest,
@@ -263,7 +268,8 @@ static Inst *folded_step(TripMaker *t, BorderKind border, int axis, Inst *step) 
     Builder *b = t->b;
     Inst *nearest = shortened_step(t, axis, step);
     if (border == BORDER_CLAMP) return nearest;
-    Inst *excess = ir_binary(b, IR_SUB, step, nearest), *mirrored = ir_binary(b, IR_SUB, nearest, excess);
+    Inst *excess = ir_binary(b, IR_SUB, step, nearest);
+    Inst *mirrored = ir_binary(b, IR_SUB, nearest, excess);
     Inst *sign = ir_binary(b, IR_MAX, ir_binary(b, IR_MIN, excess, ir_int(b, I64, 1)), ir_int(b, I64, -1));
     return border == BORDER_MIRROR ? mirrored : ir_binary(b, IR_ADD, mirrored, sign);
 }
@@ -387,8 +393,9 @@ static void add_stage(TripMaker *t, int stage, Reach *reach) {
     bool hazardous = false;
     ir_walk(t->node->body, note_hazard, &hazardous);
     Inst *fresh = hazardous ? ir_input(b, IR_ARGUMENT, BOOL, trip_fresh_argument(t->trip, stage)) : ir_bool(b, true);
-    Inst *scope = ir_open_scope(b), *test = ir_open_if(b, fresh),
-         **values = ir_inline(b, t->node->body, NULL, substitute, t);
+    Inst *scope = ir_open_scope(b);
+    Inst *test = ir_open_if(b, fresh);
+    Inst **values = ir_inline(b, t->node->body, NULL, substitute, t);
     ir_jump(b, scope, values, t->node->field_count);
     ir_close(b, test);
     for (int i = 0; i < t->node->field_count; i++) values[i] = ir_int(b, values[i]->type, 0);

@@ -21,9 +21,13 @@ Inst *lower_inside(Builder *b, const StencilSite *at, int axis, Inst *step) {
 }
 
 Inst *neighbour_offset(Builder *b, const StencilSite *at, const Inst *neighbour, Inst *const *steps, bool by_indices) {
-    Inst *indices[MAX_RANK], *zero = ir_int(b, I64, 0), *distance = zero, *interior = in_interior(b, at);
+    Inst *indices[MAX_RANK];
+    Inst *zero = ir_int(b, I64, 0);
+    Inst *distance = zero;
+    Inst *interior = in_interior(b, at);
     for (int axis = 0; axis < at->domain->rank; axis++) {
-        Inst *size = ir_dim(b, at->domain->dims[axis]), *index = at->indices[axis];
+        Inst *size = ir_dim(b, at->domain->dims[axis]);
+        Inst *index = at->indices[axis];
         indices[axis] = index_of_neighbour(b, neighbour_border(neighbour, axis), index, steps[axis], size);
         distance = ir_binary(b, IR_ADD, ir_binary(b, IR_MUL, distance, size), steps[axis]);
         if (!by_indices || indices[axis] == index) continue;
@@ -51,10 +55,13 @@ void yield_zone(Builder *b, const StencilSite *at, Inst *const *margins) {
     const Shape *domain = at->domain;
     int last = domain->rank - 1;
     while (last > 0 && ir_is_int(margins[2 * last], 0) && ir_is_int(margins[2 * last + 1], 0)) last--;
-    Inst *interior = ir_bool(b, true), *end = NULL;
+    Inst *interior = ir_bool(b, true);
+    Inst *end = NULL;
     for (int axis = 0; axis <= last; axis++) {
-        Inst *size = ir_dim(b, domain->dims[axis]), *index = at->indices[axis];
-        Inst *back = margins[2 * axis], *front = ir_binary(b, IR_SUB, size, margins[2 * axis + 1]);
+        Inst *size = ir_dim(b, domain->dims[axis]);
+        Inst *index = at->indices[axis];
+        Inst *back = margins[2 * axis];
+        Inst *front = ir_binary(b, IR_SUB, size, margins[2 * axis + 1]);
         Inst *early = ir_binary(b, IR_AND, interior, ir_binary(b, IR_LT, index, back));
         interior = ir_binary(b, IR_AND, interior, ir_binary(b, IR_LE, back, index));
         if (front != size) interior = ir_binary(b, IR_AND, interior, ir_binary(b, IR_LT, index, front));

@@ -13,7 +13,8 @@ static const Strategy *loop_around(const Forecast *forecast, const Specialized *
 }
 
 static void find_resources(Arena *arena, Program *program, const Strategy *loop, KernelFacts *facts) {
-    Wanted own = facts->choice->wanted, wanted = loop ? loop->choice.wanted : own;
+    Wanted own = facts->choice->wanted;
+    Wanted wanted = loop ? loop->choice.wanted : own;
     Device *device = program->context->device;
     int dynamic_shared = loop ? loop->dynamic_shared
                               : variant_dynamic_shared(own.version->specialized, own.variant, &facts->choice->work);

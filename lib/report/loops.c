@@ -4,7 +4,8 @@
 static const char *const KIND_NAMES[] = {"host", "trips", "cooperative"};
 
 static int line_of(const Section *section) {
-    int line = 0, column = 0;
+    int line = 0;
+    int column = 0;
     if (section->place.source) place_locate(section->place, &line, &column);
     return line;
 }

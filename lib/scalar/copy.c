@@ -55,7 +55,8 @@ static bool leaves(const Inst *inst, const Inst *scope) {
 static bool copy_as_selects(Copier *c, const Inst *scope) {
     const Inst *test = scope->body.first;
     if (test->op != IR_IF || !leaves(test->body.first, scope) || !leaves(test->next, scope)) return false;
-    InstVec yes = carried(c, test->body.first, scope), no = carried(c, test->next, scope);
+    InstVec yes = carried(c, test->body.first, scope);
+    InstVec no = carried(c, test->next, scope);
     for (int i = 0; i < yes.count; i++)
         yes.items[i] = ir_select(c->b, copy_of(c, test->args[0]), yes.items[i], no.items[i]);
     bind_phis(c, scope, yes.items);
@@ -94,7 +95,8 @@ static bool is_short_count(const Copier *c, const Inst *loop) {
     if (loop->jumps.count != 1 || loop->jumps.items[0] != loop->body.last) return false;
     EACH_INST (inst, loop->body) {
         if (inst->op != IR_BOUNDED || inst->args[0]->target != loop) continue;
-        const Inst *first = copy_of(c, inst->args[1]), *end = copy_of(c, inst->args[2]);
+        const Inst *first = copy_of(c, inst->args[1]);
+        const Inst *end = copy_of(c, inst->args[2]);
         return c->live[inst->id] && ir_is_const(first) && ir_is_const(end) && end->range.low > first->range.low &&
                end->range.low - first->range.low <= LONGEST_UNROLLED;
     }

@@ -5,7 +5,8 @@
 #include <stdio.h>
 
 static void substitute(char *message, size_t capacity, const char *mark, const char *text) {
-    char *found = strstr(message, mark), rest[sizeof((Error *)0)->message];
+    char *found = strstr(message, mark);
+    char rest[sizeof((Error *)0)->message];
     if (!found) return;
     snprintf(rest, sizeof rest, "%s", found + strlen(mark));
     snprintf(found, capacity - (size_t)(found - message), "%s%s", text, rest);

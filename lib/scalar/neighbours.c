@@ -32,17 +32,19 @@ Inst *index_stays_inside(Builder *b, Inst *index, Inst *step, Inst *size) {
 
 static Inst *fold_back(Builder *b, BorderKind kind, Inst *index, Inst *size) {
     if (kind == BORDER_WRAP) return ir_binary(b, IR_MOD, index, size);
-    Inst *twice = ir_binary(b, IR_ADD, size, size), *one = integer(b, 1);
+    Inst *twice = ir_binary(b, IR_ADD, size, size);
+    Inst *one = integer(b, 1);
     Inst *period =
         kind == BORDER_REFLECT ? twice : ir_binary(b, IR_MAX, ir_binary(b, IR_SUB, twice, integer(b, 2)), one);
-    Inst *in_period = ir_binary(b, IR_MOD, index, period),
-         *turn = kind == BORDER_REFLECT ? ir_binary(b, IR_SUB, period, one) : period;
+    Inst *in_period = ir_binary(b, IR_MOD, index, period);
+    Inst *turn = kind == BORDER_REFLECT ? ir_binary(b, IR_SUB, period, one) : period;
     return ir_binary(b, IR_MIN, in_period, ir_binary(b, IR_SUB, turn, in_period));
 }
 
 // Only the few that are outside pay for a division.
 static Inst *fold_back_if_outside(Builder *b, BorderKind kind, Inst *index, Inst *size, Inst *inside) {
-    Inst *scope = ir_open_scope(b), *usual = ir_open_if(b, inside);
+    Inst *scope = ir_open_scope(b);
+    Inst *usual = ir_open_if(b, inside);
     ir_jump(b, scope, &index, 1);
     ir_close(b, usual);
     Inst *folded = fold_back(b, kind, index, size);
@@ -53,7 +55,8 @@ static Inst *fold_back_if_outside(Builder *b, BorderKind kind, Inst *index, Inst
 
 Inst *index_of_neighbour(Builder *b, BorderKind border, Inst *index, Inst *step, Inst *size) {
     if (ir_is_int(step, 0)) return index;
-    Inst *moved = ir_binary(b, IR_ADD, index, step), *zero = integer(b, 0);
+    Inst *moved = ir_binary(b, IR_ADD, index, step);
+    Inst *zero = integer(b, 0);
     if (border == BORDER_PAD || border == BORDER_CLAMP) {
         if (step->range.high > 0) moved = ir_binary(b, IR_MIN, moved, ir_binary(b, IR_SUB, size, integer(b, 1)));
         if (step->range.low < 0) moved = ir_binary(b, IR_MAX, moved, zero);

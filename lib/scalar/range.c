@@ -31,7 +31,8 @@ static Range multiply(Range a, Range b) {
 
 static Range divide(Range a, Range b) {
     if (b.low < 0) return (Range){-magnitude(a), magnitude(a)};
-    Wide least = MAX(b.low, 1), most = MAX(b.high, 1);
+    Wide least = MAX(b.low, 1);
+    Wide most = MAX(b.high, 1);
     Range quotient = {a.low < 0 ? (a.low - least + 1) / least : a.low / most, MAX(a.high, 0) / least};
     return b.low == 0 ? range_union(quotient, exactly(0)) : quotient;
 }

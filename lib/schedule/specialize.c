@@ -41,8 +41,10 @@ static void assume_between(Specializer *s, Inst *value, int64_t low, int64_t hig
 // For 0 <= n < 2^31 and 1 <= d < 2^31, with s = ceil(log2 d) and m = floor(2^32 (2^s - d) / d) + 1, the quotient is
 // (mul_high(n, m) + n) >> s (Granlund and Montgomery, 1994). Both m and s are uniform, so the host finds them.
 static Inst *divide_by_uniform(Builder *b, Op op, Inst *dividend, Inst *divisor) {
-    Inst *d = ir_cast(b, U32, divisor), *n = ir_cast(b, U32, dividend), *wide = ir_cast(b, U64, d),
-         *one = ir_int(b, U64, 1);
+    Inst *d = ir_cast(b, U32, divisor);
+    Inst *n = ir_cast(b, U32, dividend);
+    Inst *wide = ir_cast(b, U64, d);
+    Inst *one = ir_int(b, U64, 1);
     Inst *shift =
         ir_binary(b, IR_SUB, ir_int(b, U64, 64), ir_unary(b, IR_LEADING_ZEROS, ir_binary(b, IR_SUB, wide, one)));
     Inst *excess = ir_binary(b, IR_SUB, ir_binary(b, IR_SHL, one, shift), wide);

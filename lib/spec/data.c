@@ -142,7 +142,8 @@ static void fill_record(Filler *f, Array *array, const Type *type, const Documen
 
 static void fill_number(const Filler *f, Array *array, const Document *node) {
     Scalar type;
-    Number value = read_number(f, node, &type), converted;
+    Number value = read_number(f, node, &type);
+    Number converted;
     if (!number_convert(array->scalar, type, value, &converted))
         fail_at(f->arena, node->phrase.place, "%s in the data of '%s' does not fit %s", node->phrase.text, f->name,
                 scalar_name(array->scalar));

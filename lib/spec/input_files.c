@@ -26,7 +26,9 @@ static int64_t declared_size(const Draft *draft, const char *entry, bool *is_def
 
 static Extent declared_extent(const Draft *draft, const Term *shape) {
     Extent extent = {.rank = MIN(term_count(shape), MAX_RANK)};
-    int unknown = 0, defaults = 0, last_default = 0;
+    int unknown = 0;
+    int defaults = 0;
+    int last_default = 0;
     for (int axis = 0; axis < extent.rank; axis++) {
         bool is_default = false;
         extent.sizes[axis] = declared_size(draft, term_item(shape, axis)->phrase.text, &is_default);

@@ -30,7 +30,8 @@ static bool is_code(const char *key) {
 // Whether YAML made one line of two, between two bytes of a phrase. In double quotes a backslash asks for that.
 static bool is_folded_between(Phrase phrase, size_t before, size_t after) {
     const char *source = phrase.place.source->text;
-    const char *start = source + phrase.offsets[before], *end = source + phrase.offsets[after];
+    const char *start = source + phrase.offsets[before];
+    const char *end = source + phrase.offsets[after];
     bool is_traced = *start == phrase.text[before] && *end == phrase.text[after];
     bool is_asked_for = source[phrase.place.offset] == '"' && memchr(start, '\\', (size_t)(end - start));
     return is_traced && !is_asked_for && start + strcspn(start, "\r\n") < end;
@@ -98,7 +99,8 @@ static Phrase phrase_member(Loader *l, const Document *map, const char *key) {
 static const char *path_member(Loader *l, const Document *map) {
     Phrase path = phrase_member(l, map, "file");
     if (!path.text) return NULL;
-    const char *spec = path.place.source->name, *slash = strrchr(spec, '/');
+    const char *spec = path.place.source->name;
+    const char *slash = strrchr(spec, '/');
     return path.text[0] == '/' || !slash ? path.text
                                          : arena_format(l->arena, "%.*s/%s", (int)(slash - spec), spec, path.text);
 }
@@ -189,7 +191,8 @@ static void read_step(Loader *l, const Document *node, StepList *steps) {
     EACH_PAIR (entry, node) {
         const char *name = entry[0]->phrase.text;
         const Document *value = document_get(node, name);
-        int verb = name_find(VERB_NAMES, name), key = name_find(KEY_NAMES, name);
+        int verb = name_find(VERB_NAMES, name);
+        int key = name_find(KEY_NAMES, name);
         if (verb >= 0 && step.verb != VERB_COUNT)
             fail_at(l->arena, entry[0]->phrase.place,
                     "a step has one verb, but this one has both '%s' and '%s'; is a '-' missing?",
@@ -243,16 +246,18 @@ static void check_version(Loader *l, const Document *root) {
 }
 
 void spec_read(Draft *draft, const Document *root) {
-    Loader loader = {.draft = draft, .arena = &draft->arena}, *l = &loader;
+    Loader loader = {.draft = draft, .arena = &draft->arena};
+    Loader *l = &loader;
     check_version(l, document_expect(l->arena, root, DOCUMENT_MAP, "a spec"));
     document_check_keys(
         l->arena, root,
         KEYS("ikra", "description", "float", "types", "params", "inputs", "functions", "steps", "outputs"), "a spec");
     draft->place = root->phrase.place;
     draft->default_float = member(l, root, "float");
-    const Document *params = section(l, root, "params", DOCUMENT_MAP),
-                   *inputs = section(l, root, "inputs", DOCUMENT_MAP);
-    const Document *steps = section(l, root, "steps", DOCUMENT_LIST), *outputs = document_get(root, "outputs");
+    const Document *params = section(l, root, "params", DOCUMENT_MAP);
+    const Document *inputs = section(l, root, "inputs", DOCUMENT_MAP);
+    const Document *steps = section(l, root, "steps", DOCUMENT_LIST);
+    const Document *outputs = document_get(root, "outputs");
     const Document *types = section(l, root, "types", DOCUMENT_MAP);
     EACH_PAIR (entry, types) read_record(l, entry[0]->phrase, entry[1]);
     l->records = spec_records(draft);

@@ -22,7 +22,8 @@ typedef struct Cleanup {
 } Cleanup;
 
 bool arena_try(Arena *arena, Error *error, void (*work)(void *), void *context) {
-    jmp_buf trap, *outer_trap = arena->trap;
+    jmp_buf trap;
+    jmp_buf *outer_trap = arena->trap;
     Error *outer_error = arena->error;
     volatile bool finished = false;
     arena->trap = &trap;

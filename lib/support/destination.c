@@ -33,7 +33,8 @@ const char *path_folder(Arena *arena, const char *path) {
 // --- Links
 
 static bool lists_our_descriptors(const char *folder) {
-    struct stat given, ours;
+    struct stat given;
+    struct stat ours;
     return stat(folder, &given) == 0 && stat("/proc/self/fd", &ours) == 0 && given.st_dev == ours.st_dev &&
            given.st_ino == ours.st_ino;
 }

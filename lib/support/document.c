@@ -65,7 +65,8 @@ static bool has_slashes_near(const Source *source, size_t offset) {
 
 static _Noreturn void refuse_syntax(Reader *r) {
     Place place = place_of(r, r->parser.problem_mark);
-    const char *at = r->source->text + place.offset, *space = no_break_space_near(r->source, place.offset);
+    const char *at = r->source->text + place.offset;
+    const char *space = no_break_space_near(r->source, place.offset);
     const char *hint = QUOTE_HINT;
     if (*at == '\t' || strstr(r->parser.problem, "tab")) {
         hint = "indent with spaces, not tabs";
@@ -109,8 +110,9 @@ static const size_t *trace_scalar(Reader *r, const char *text, size_t length, si
 }
 
 static void read_scalar(Reader *r, Document *node) {
-    size_t start = node->phrase.place.offset, end = place_of(r, r->event.end_mark).offset,
-           length = r->event.data.scalar.length;
+    size_t start = node->phrase.place.offset;
+    size_t end = place_of(r, r->event.end_mark).offset;
+    size_t length = r->event.data.scalar.length;
     const char *text = node->phrase.text = arena_substring(r->arena, (const char *)r->event.data.scalar.value, length);
     node->plain = r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     if (strlen(text) != length) fail_at(r->arena, node->phrase.place, "text cannot hold a zero byte");
@@ -266,9 +268,11 @@ static unsigned long escaped_unit(const char *at) {
 static const Source *join_surrogates(Arena *arena, const Source *source) {
     const char *first = source->text + strspn(source->text, "\xef\xbb\xbf \t\r\n");
     if ((*first != '{' && *first != '[') || !strcasestr(first, "\\ud")) return source;
-    char *text = arena_alloc(arena, source->length + 1, 1), *to = text;
+    char *text = arena_alloc(arena, source->length + 1, 1);
+    char *to = text;
     for (const char *at = source->text, *end = at + source->length; at < end;) {
-        unsigned long high = escaped_unit(at), low = high ? escaped_unit(at + 6) : 0;
+        unsigned long high = escaped_unit(at);
+        unsigned long low = high ? escaped_unit(at + 6) : 0;
         if (high >> 10 == 0xd800 >> 10 && low >> 10 == 0xdc00 >> 10) {
             to += sprintf(to, "\\U%08lx", 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
             at += 12;

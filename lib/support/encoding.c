@@ -44,7 +44,8 @@ static const char *marked_encoding(Buffer buffer) {
 static Buffer convert(Arena *arena, Buffer encoded, const char *encoding) {
     size_t unit = strstr(encoding, "-32") ? 4 : strstr(encoding, "-16") ? 2 : 1;
     size_t room = MOST_BYTES_A_CHARACTER * encoded.length;
-    char *text = arena_alloc(arena, room + 1, 1), *to = text;
+    char *text = arena_alloc(arena, room + 1, 1);
+    char *to = text;
     iconv_t converter;
     if (!open_converter(encoding, &converter))
         fail(arena, STATUS_INVALID, "it is in %s, which this system cannot convert: %s", encoding, strerror(errno));

@@ -33,7 +33,8 @@ void place_report(Place place, const char *severity, const char *message, char *
         return;
     }
     const char *text = place.source->text;
-    size_t start = line_start(place), end = place.offset;
+    size_t start = line_start(place);
+    size_t end = place.offset;
     if (place.offset - start > EXCERPT_REACH) start = place.offset - EXCERPT_REACH;
     while (start < place.offset && !starts_character(text[start])) start++;
     while (end < place.source->length && text[end] != '\n' && text[end] != '\r' &&
@@ -43,7 +44,8 @@ void place_report(Place place, const char *severity, const char *message, char *
     char indent[EXCERPT_REACH + 1] = {0};
     for (size_t i = start, width = 0; i < place.offset; i++)
         if (starts_character(text[i])) indent[width++] = text[i] == '\t' ? '\t' : ' ';
-    int line, column;
+    int line;
+    int column;
     place_locate(place, &line, &column);
     snprintf(report, capacity, "%s:%d:%d: %s: %s\n%.*s\n%s^", place.source->name, line, column, severity, message,
              (int)(end - start), text + start, indent);
@@ -80,7 +82,8 @@ bool error_no_memory(Error *error) {
 
 bool error_wrap(Error *error, Place place, const char *format, ...) {
     if (error->line) return false;
-    char context[sizeof error->message], cause[sizeof error->message];
+    char context[sizeof error->message];
+    char cause[sizeof error->message];
     memcpy(cause, error->message, sizeof cause);
     va_list arguments;
     va_start(arguments, format);

@@ -33,7 +33,8 @@ static void unmute(void *muted) {
 
 // Those that the host program has blocked itself are left for it to find.
 void mute_write_signals(Arena *arena) {
-    sigset_t blocked, *muted = NEW(arena, sigset_t);
+    sigset_t blocked;
+    sigset_t *muted = NEW(arena, sigset_t);
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     sigemptyset(muted);
     for (int i = 0; i < COUNT_OF(WRITE_SIGNALS); i++)
@@ -108,7 +109,8 @@ FileBatch *batch_new(Arena *arena, Unfinished *unfinished) {
 // letter case, meet here already. A name that has to be cut short gets a salt of its own.
 static const char *name_beside(const FileBatch *batch, const char *path, const char *ending) {
     const char *name = path_name(path);
-    int folder_length = (int)(name - path), length = (int)strlen(name);
+    int folder_length = (int)(name - path);
+    int length = (int)strlen(name);
     int suffix_length = snprintf(NULL, 0, ".%016llx%s", batch->salt, ending);
     int room = MAX(MIN(LONGEST_NAME, PATH_MAX - 1 - folder_length) - suffix_length, 0);
     unsigned long long salt = batch->salt;

@@ -14,7 +14,8 @@ static void release(void *descriptor) {
 }
 
 static bool is_still_at(int file, const char *path) {
-    struct stat held, named;
+    struct stat held;
+    struct stat named;
     return fstat(file, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
 }
 

@@ -16,7 +16,8 @@ enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, STAGGERED = 256 << 10, STAGGER_BITS
 // The word before an array points at its allocation.
 void *host_allocate(size_t bytes) {
     bool large = bytes >= (size_t)2 * HUGE_PAGE;
-    size_t lines = bytes >= STAGGERED ? 1 << STAGGER_BITS : 1, total;
+    size_t lines = bytes >= STAGGERED ? 1 << STAGGER_BITS : 1;
+    size_t total;
     void *start;
     if (__builtin_add_overflow(MAX(bytes, CACHE_LINE), lines * CACHE_LINE, &total) ||
         posix_memalign(&start, large ? HUGE_PAGE : CACHE_LINE, total))
@@ -47,7 +48,9 @@ static bool read_line(FILE *file, char *line, int capacity) {
 
 // Infinite if the group has no such file, or it says "max".
 static double limit_of_group(const char *root, const char *group, const char *name) {
-    char path[PATH_MAX + 64], line[32] = "", *end;
+    char path[PATH_MAX + 64];
+    char line[32] = "";
+    char *end;
     snprintf(path, sizeof path, "%s%s/%s", root, group, name);
     FILE *file = fopen(path, "re");
     if (!file) return INFINITY;
@@ -68,7 +71,8 @@ static double limit_of_ancestors(const char *root, char *group, const char *name
 }
 
 static double limit_of_cgroups(void) {
-    static const char version_2[] = "0::", version_1[] = ":memory:";
+    static const char version_2[] = "0::";
+    static const char version_1[] = ":memory:";
     double limit = INFINITY;
     FILE *groups = fopen("/proc/self/cgroup", "re");
     if (!groups) return limit;

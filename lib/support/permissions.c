@@ -22,7 +22,8 @@ static mode_t narrow_mode(mode_t mode) {
 }
 
 static void narrow_acl(char *acl, size_t length) {
-    AclEntry *first = (AclEntry *)(acl + sizeof(struct posix_acl_xattr_header)), *end = (AclEntry *)(acl + length);
+    AclEntry *first = (AclEntry *)(acl + sizeof(struct posix_acl_xattr_header));
+    AclEntry *end = (AclEntry *)(acl + length);
     unsigned shared = ACL_READ | ACL_WRITE | ACL_EXECUTE;
     for (const AclEntry *entry = first; entry < end; entry++)
         if (entry->e_tag != ACL_USER_OBJ && entry->e_tag != ACL_USER) shared &= entry->e_perm;

@@ -8,7 +8,8 @@ enum { LONGEST_COMPARED = 48 };
 
 // Edits that turn `a` into `b`, where a swap of neighbours is one edit and letter case is none.
 static int edit_distance(const char *a, const char *b) {
-    int rows = (int)strnlen(a, LONGEST_COMPARED), columns = (int)strnlen(b, LONGEST_COMPARED);
+    int rows = (int)strnlen(a, LONGEST_COMPARED);
+    int columns = (int)strnlen(b, LONGEST_COMPARED);
     int cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1] = {0};
     for (int i = 0; i <= rows; i++) {
         for (int j = 0; j <= columns; j++) {
@@ -27,7 +28,8 @@ static int edit_distance(const char *a, const char *b) {
 
 void suggestion_offer(Suggestion *suggestion, const char *name) {
     int distance = edit_distance(suggestion->unknown, name);
-    size_t length = strlen(suggestion->unknown), shared = MIN(length, strlen(name));
+    size_t length = strlen(suggestion->unknown);
+    size_t shared = MIN(length, strlen(name));
     bool near = (size_t)distance <= length / 3 + 1 || (shared >= 3 && !strncmp(name, suggestion->unknown, shared));
     if (!near || (suggestion->nearest && distance >= suggestion->distance)) return;
     suggestion->nearest = name;

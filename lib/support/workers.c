@@ -46,7 +46,8 @@ int processor_count(void) {
 // A fault goes to the thread that makes it, and if it is blocked there, the process dies without its handler.
 bool thread_start(pthread_t *thread, void *(*work)(void *), void *argument) {
     static const int faults[] = {SIGBUS, SIGSEGV, SIGFPE, SIGILL};
-    sigset_t blocked, previous;
+    sigset_t blocked;
+    sigset_t previous;
     sigfillset(&blocked);
     for (int i = 0; i < COUNT_OF(faults); i++) sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
@@ -154,7 +155,9 @@ void workers_run(Workers *pool, int64_t count, Task task, void *context) {
     if (pool->started + 1 < pool->size) start_helpers(pool);
     pool->task = task;
     pool->context = context;
-    int64_t each = count / pool->size, longer = count % pool->size, first = 0;
+    int64_t each = count / pool->size;
+    int64_t longer = count % pool->size;
+    int64_t first = 0;
     for (int i = 0; i < pool->size; i++) {
         atomic_store_explicit(&pool->workers[i].next, first, memory_order_relaxed);
         pool->workers[i].end = first += each + (i < longer);

@@ -43,7 +43,8 @@ static Array *convert_leaf(Converter *c, Array *leaf, const Type *type, const bo
     need_host(arena, leaf, type);
     Array *result = array_held(arena, array_new(type->scalar, &leaf->extent, arena->error));
     for (int64_t i = 0, count = array_count(leaf); i < count; i++) {
-        Number value = array_get(leaf, i), converted;
+        Number value = array_get(leaf, i);
+        Number converted;
         bool fits = number_convert(type->scalar, leaf->scalar, value, &converted);
         array_set(result, i, converted);
         if (present && !present[i]) continue;

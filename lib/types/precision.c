@@ -15,7 +15,8 @@ static double round_to_decimals(double value, int decimals) {
 // Tables hold millions of numbers, so the fewest digits of a single are found without printing it where the powers of
 // ten are exact.
 static double as_written(float single, int exponent) {
-    int fewest = FLT_DIG - 1 - exponent, most = FLT_DECIMAL_DIG - 1 - exponent;
+    int fewest = FLT_DIG - 1 - exponent;
+    int most = FLT_DECIMAL_DIG - 1 - exponent;
     double written = single;
     if (MAX(-fewest, most) >= COUNT_OF(POWERS_OF_TEN)) {
         parse_float(format_single(single).text, &written);

@@ -71,9 +71,12 @@ static int exponent_bias(Scalar half) {
 }
 
 static uint16_t half_bits(Scalar half, double value) {
-    int fraction = fraction_bits(half), bias = exponent_bias(half), infinity = (2 * bias + 1) << fraction;
+    int fraction = fraction_bits(half);
+    int bias = exponent_bias(half);
+    int infinity = (2 * bias + 1) << fraction;
     if (isnan(value)) return INT16_MAX;
-    int sign = signbit(value) ? 1 << 15 : 0, exponent = (int)clamp(ilogb(fmin(fabs(value), 0x1p200)), 1 - bias, 200);
+    int sign = signbit(value) ? 1 << 15 : 0;
+    int exponent = (int)clamp(ilogb(fmin(fabs(value), 0x1p200)), 1 - bias, 200);
     // A carry out of the fraction goes into the exponent, where it belongs.
     int magnitude =
         ((exponent + bias - 1) << fraction) + (int)rint(ldexp(fmin(fabs(value), 0x1p200), fraction - exponent));
@@ -81,7 +84,9 @@ static uint16_t half_bits(Scalar half, double value) {
 }
 
 static double half_value(Scalar half, uint16_t bits) {
-    int fraction = fraction_bits(half), bias = exponent_bias(half), exponent = (bits & INT16_MAX) >> fraction;
+    int fraction = fraction_bits(half);
+    int bias = exponent_bias(half);
+    int exponent = (bits & INT16_MAX) >> fraction;
     int digits = bits & ((1 << fraction) - 1);
     double magnitude = exponent > 2 * bias
                            ? (digits ? NAN : INFINITY)

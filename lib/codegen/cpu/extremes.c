@@ -52,9 +52,10 @@ Val extreme_get(Emitter *e, const Extreme *extreme) {
     if (!scalar_is_float(type))
         return get(e, extreme->bits[(scalar_is_signed(type) ? SIGNED_LEAST : UNSIGNED_LEAST) + greatest]);
     // If there are floats of its sign, each of these is the one furthest from zero, or a NaN.
-    Val positive = get(e, extreme->bits[SIGNED_GREATEST]), negative = get(e, extreme->bits[UNSIGNED_GREATEST]);
-    Val wanted = greatest ? positive : negative,
-        other = from_bits(e, greatest ? negative : positive, value_type(e, type));
+    Val positive = get(e, extreme->bits[SIGNED_GREATEST]);
+    Val negative = get(e, extreme->bits[UNSIGNED_GREATEST]);
+    Val wanted = greatest ? positive : negative;
+    Val other = from_bits(e, greatest ? negative : positive, value_type(e, type));
     Val has_its_sign = LLVMBuildICmp(e->builder, greatest ? LLVMIntSGE : LLVMIntSLT, wanted, int_like(wanted, 0), "");
     Val best =
         from_bits(e, choose(e, has_its_sign, wanted, get(e, extreme->bits[UNSIGNED_LEAST])), value_type(e, type));
@@ -69,7 +70,8 @@ static Val flip_negative(Emitter *e, Val bits) {
 }
 
 Val to_key(Emitter *e, const Fold *fold, Val value) {
-    Val bits = bits_of(e, fold, value), highest = shift_right(e, int_like(bits, -1), int_like(bits, 1));
+    Val bits = bits_of(e, fold, value);
+    Val highest = shift_right(e, int_like(bits, -1), int_like(bits, 1));
     return choose(e, is_nan(e, value), fold->extreme == IR_MAX ? highest : bit_not(e, highest), flip_negative(e, bits));
 }
 
@@ -87,12 +89,14 @@ static Val shuffled(Emitter *e, Val vector, const int sources[KEY_VECTOR]) {
 void scan_keys(Emitter *e, const Fold *fold, LLVMTypeRef type, Val keys, Val count) {
     static const int rounds[][KEY_VECTOR] = {
         {0, 0, 2, 2, 4, 4, 6, 6}, {0, 1, 1, 1, 4, 5, 5, 5}, {0, 1, 2, 3, 3, 3, 3, 3}};
-    static const int first[KEY_VECTOR] = {0}, last[KEY_VECTOR] = {7, 7, 7, 7, 7, 7, 7, 7};
+    static const int first[KEY_VECTOR] = {0};
+    static const int last[KEY_VECTOR] = {7, 7, 7, 7, 7, 7, 7, 7};
     int order = fold->extreme == IR_MAX ? SIGNED_GREATEST : SIGNED_LEAST;
     LLVMTypeRef vector_type = LLVMVectorType(type, KEY_VECTOR);
     Var carry = var_new(e, shuffled(e, load(e, vector_type, keys), first), "carry");
     Loop step = begin_for(e, index_of(e, 0), count, index_of(e, KEY_VECTOR), "keys");
-    Val address = element_at(e, type, keys, step.index), vector = load(e, vector_type, address);
+    Val address = element_at(e, type, keys, step.index);
+    Val vector = load(e, vector_type, address);
     for (int round = 0; round < COUNT_OF(rounds); round++)
         vector = best_in(e, order, vector, shuffled(e, vector, rounds[round]));
     store(e, best_in(e, order, vector, get(e, carry)), address);

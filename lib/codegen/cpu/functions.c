@@ -42,7 +42,8 @@ static Val exponential(Emitter *e, Val x) {
     const double rounder = 0x1.8p23; // adding it leaves the nearest integer in the low bits
     Val vanishes = holds(e, x, LLVMRealOLT, -104);
     x = choose(e, vanishes, single(e, 0), choose(e, holds(e, x, LLVMRealOGT, 89), single(e, 89), x));
-    Val rounded = fused(e, x, single(e, 0x1.715476p0), single(e, rounder)), n = plus(e, rounded, -rounder);
+    Val rounded = fused(e, x, single(e, 0x1.715476p0), single(e, rounder));
+    Val n = plus(e, rounded, -rounder);
     Val r = fused(e, n, single(e, -LN2_LOW), fused(e, n, single(e, -LN2_HIGH), x));
     Val whole = sub(e, to_bits(e, rounded, e->i32), to_bits(e, single(e, rounder), e->i32));
     Val half = LLVMBuildAShr(e->builder, whole, int32(e, 1), "");

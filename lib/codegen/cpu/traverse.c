@@ -74,7 +74,8 @@ static void emit_interior(Emitter *e, const Run *run, Interval lanes, const Var 
         emit_lanes(e, run, e->code->interior, lanes, faulted);
         return;
     }
-    Val length = sub(e, lanes.end, lanes.first), tail = bit_and(e, length, index_of(e, WHOLE - 1));
+    Val length = sub(e, lanes.end, lanes.first);
+    Val tail = bit_and(e, length, index_of(e, WHOLE - 1));
     Val overlaps =
         bit_and(e, less(e, index_of(e, WHOLE), length), less(e, index_of(e, WHOLE - MOST_REPEATED - 1), tail));
     Var first = var_new(e, lanes.first, "first");
@@ -133,7 +134,8 @@ void traverse_run(Emitter *e, Val position, const Val indices[3], Val count, Vis
 }
 
 void traverse(Emitter *e, Interval positions, Visitor visitor) {
-    Val zero = index_of(e, 0), along = COMMON(e, along);
+    Val zero = index_of(e, 0);
+    Val along = COMMON(e, along);
     if (!e->kernel->indexed || !e->kernel->kernel->axes.first) {
         traverse_run(e, positions.first, (Val[]){zero, positions.first, zero}, sub(e, positions.end, positions.first),
                      visitor);

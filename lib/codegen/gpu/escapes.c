@@ -26,7 +26,8 @@ static bool is_invariant(const Inst *loop, const Inst *value) {
 // Its `test` is NULL unless the instruction compares a counter with a limit.
 static Escape as_escape(const Inst *loop, const Inst *test) {
     for (int side = 0; side < 2 && op_compares(test->op) && test->op != IR_WITHIN; side++) {
-        const Inst *counter = unbounded(test->args[side]), *limit = test->args[1 - side];
+        const Inst *counter = unbounded(test->args[side]);
+        const Inst *limit = test->args[1 - side];
         if (!counts_by_ones(loop, counter) || !is_invariant(loop, limit)) continue;
         bool says_below = side == 0 && (test->op == IR_LT || test->op == IR_LE);
         return (Escape){test, counter, limit, .outcome = says_below || test->op == IR_NE};

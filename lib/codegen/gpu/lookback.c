@@ -70,7 +70,8 @@ static Window read_window(const Chain *c, Val windows_back) {
     Loop wait = begin_loop(e, "wait");
     Val tag = choose(e, exists, observe(c, choose(e, exists, sub(e, c->tile, distance), c->tile), window.values),
                      int32(e, TAG_PREFIX));
-    Val prefixes = simt_ballot(e, is_int(e, tag, TAG_PREFIX)), missing = simt_ballot(e, is_int(e, tag, TAG_NONE));
+    Val prefixes = simt_ballot(e, is_int(e, tag, TAG_PREFIX));
+    Val missing = simt_ballot(e, is_int(e, tag, TAG_NONE));
     leave_unless(e, wait, less(e, prefixes, missing)); // no lane is in both, so the greater holds the later lane
     simt_pause(e);
     end_rolled_loop(e, wait);
@@ -101,7 +102,8 @@ static Val *gather_in_any_grouping(const Chain *c) {
 static Val *gather_left_to_right(const Chain *c) {
     Emitter *e = c->e;
     Total prefix = total_new(e, c->fold);
-    Var back = var_new(e, index_of(e, 1), "windows_back"), forward = var_new(e, LLVMConstNull(e->i1), "forward");
+    Var back = var_new(e, index_of(e, 1), "windows_back");
+    Var forward = var_new(e, LLVMConstNull(e->i1), "forward");
     Loop loop = begin_loop(e, "look_back");
     Window window = read_window(c, get(e, back));
     set(e, forward, bit_or(e, get(e, forward), window.found));

@@ -82,7 +82,8 @@ static Val is_due(Emitter *e, Val count) {
 // the same answer on whether to stop. With `may_fault` each looks at the run's state; otherwise one does, at times.
 static void grid_barrier(Runner *r, bool may_fault) {
     Emitter *e = r->e;
-    Val passed = get(e, r->barriers), one = int64(e, 1);
+    Val passed = get(e, r->barriers);
+    Val one = int64(e, 1);
     simt_barrier(e);
     Branch first = begin_if(e, is_int(e, simt_thread(e), 0), "arrive");
     Var arrival = var_new(e, one, "arrival");
@@ -111,7 +112,8 @@ static void grid_barrier(Runner *r, bool may_fault) {
 // Memory from the pool can be written in whole words.
 static void zero(Runner *r, Val address, Val bytes) {
     Emitter *e = r->e;
-    Val block = int64(e, e->variant.block), words = quotient(e, add_int(e, bytes, 7), int64(e, 8));
+    Val block = int64(e, e->variant.block);
+    Val words = quotient(e, add_int(e, bytes, 7), int64(e, 8));
     Val first = mul_add(e, resize(e, simt_block(e), e->i64), block, resize(e, simt_thread(e), e->i64));
     Loop word = begin_for(e, first, words, mul(e, resize(e, simt_grid(e), e->i64), block), "zero");
     store(e, int64(e, 0), element_at(e, e->i64, address, word.index));
@@ -270,11 +272,13 @@ static Val run_passes(Runner *r, int number, Val first, Val end) {
     Emitter *e = r->e;
     const Section *section = &r->graph->sections.items[number];
     const SectionPlan *range = &r->loop->plan->sections[number];
-    Var counter = symbol_of(r, section->counter), stopped = var_new(e, LLVMConstNull(e->i1), "stopped");
+    Var counter = symbol_of(r, section->counter);
+    Var stopped = var_new(e, LLVMConstNull(e->i1), "stopped");
     set(e, counter, first);
     Loop pass = begin_loop(e, "pass");
     leave_unless(e, pass, bit_and(e, less(e, get(e, counter), end), bit_not(e, get(e, stopped))));
-    Val barriers = get(e, r->barriers), passes = add_int(e, get(e, counter), 1);
+    Val barriers = get(e, r->barriers);
+    Val passes = add_int(e, get(e, counter), 1);
     perform(r, range->middle + 1, range->leave);
     set(e, counter, passes);
     set(e, stopped, is_set(r, section->stop));

@@ -13,7 +13,8 @@ void gpu_single(Emitter *e) {
 
 // A thread has few vectors here, so the last ones are masked rather than left to a loop that waits for each in turn.
 static void sweep_share(Emitter *e, const Total *total) {
-    int width = e->variant.width, depth = e->variant.depth;
+    int width = e->variant.width;
+    int depth = e->variant.depth;
     Val zero = index_of(e, 0);
     Val *inside = NEW_ARRAY(e->arena, Val, depth);
     Val lane = mul_add(e, resize(e, simt_block(e), e->index), index_of(e, e->variant.block), thread_index(e));
@@ -43,7 +44,8 @@ void gpu_sweep(Emitter *e) {
         sweep_share(e, NULL);
         return;
     }
-    Val block = index_of(e, e->variant.block), grid = resize(e, simt_grid(e), e->index);
+    Val block = index_of(e, e->variant.block);
+    Val grid = resize(e, simt_grid(e), e->index);
     Table parts = {fold, ADDRESS(e, scratch), grid, true};
     Branch folding = begin_if(e, is_int(e, COMMON(e, launch), 0), "folding");
     Total total = total_new(e, fold);

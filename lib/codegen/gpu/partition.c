@@ -45,7 +45,8 @@ static Val item_digit(const Partition *p, int i) {
 static Val rank_in_warp(Emitter *e, Val digit) {
     Val peers = add_int(e, shift_left(e, int32(e, 1), simt_lane(e)), -1);
     for (int bit = 0; bit < RADIX_BITS; bit += 2) {
-        Val low = simt_agreeing(e, digit, 1 << bit), high = simt_agreeing(e, digit, 2 << bit);
+        Val low = simt_agreeing(e, digit, 1 << bit);
+        Val high = simt_agreeing(e, digit, 2 << bit);
         peers = simt_and_of_three(e, peers, low, high);
     }
     return popcount(e, peers);
@@ -70,7 +71,9 @@ static void stage(const Partition *p, int item, int result) {
 static void take_slots(Partition *p) {
     Emitter *e = p->e;
     for (int i = 0; i < p->tile.count; i++) {
-        Val digit = item_digit(p, i), rank = rank_in_warp(e, digit), next_slot = count_at(p, simt_warp(e), digit);
+        Val digit = item_digit(p, i);
+        Val rank = rank_in_warp(e, digit);
+        Val next_slot = count_at(p, simt_warp(e), digit);
         p->slots[i] = add(e, load(e, e->i32, next_slot), rank);
         simt_warp_barrier(e);
         atomic(e, IR_ADD, next_slot, int32(e, 1));
@@ -102,7 +105,9 @@ static Val scan_counts(Emitter *e, Val count) {
 // Thread d counts digit d over all warps, publishes that, and turns the counts into first slots.
 static void find_first_slots(Partition *p, Var real_count, Var first_slot) {
     Emitter *e = p->e;
-    Val digit = simt_thread(e), has_digit = less(e, digit, int32(e, RADIX)), sums = p->sums;
+    Val digit = simt_thread(e);
+    Val has_digit = less(e, digit, int32(e, RADIX));
+    Val sums = p->sums;
     Branch branch = begin_if(e, has_digit, "count_digit");
     Val count = int32(e, 0);
     for (int warp = 0; warp < p->warps; warp++)
@@ -128,7 +133,8 @@ static void find_first_slots(Partition *p, Var real_count, Var first_slot) {
     }
     set(e, first_slot, next);
     for (int warp = 0; warp < p->warps; warp++) {
-        Val address = count_at(p, int32(e, warp), digit), in_warp = load(e, e->i32, address);
+        Val address = count_at(p, int32(e, warp), digit);
+        Val in_warp = load(e, e->i32, address);
         store(e, next, address);
         next = add(e, next, in_warp);
     }
@@ -139,10 +145,12 @@ static void find_first_slots(Partition *p, Var real_count, Var first_slot) {
 // How many of the thread's digit lie in earlier tiles of the row.
 static Val look_back_at_digit(const Partition *p, Val own_count) {
     Emitter *e = p->e;
-    Var sum = var_new(e, index_of(e, 0), "earlier"), looking = var_new(e, add_int(e, p->number, -1), "looking");
+    Var sum = var_new(e, index_of(e, 0), "earlier");
+    Var looking = var_new(e, add_int(e, p->number, -1), "looking");
     Branch has_earlier = begin_if(e, bit_not(e, is_int(e, p->tile_in_row, 0)), "look_back");
     Loop loop = begin_loop(e, "look_back");
-    Val state = simt_observe(e, e->index, state_at(p, get(e, looking))), is_partial = less(e, state, prefix_bias(p));
+    Val state = simt_observe(e, e->index, state_at(p, get(e, looking)));
+    Val is_partial = less(e, state, prefix_bias(p));
     Branch missing = begin_if(e, is_int(e, state, 0), "missing");
     simt_pause(e);
     begin_else(e, &missing);
@@ -189,7 +197,8 @@ static void store_staged(const Partition *p, int result, Val *destinations) {
 
 static void partition_cut(Emitter *e, void *context, Cut cut) {
     Partition *p = context;
-    Val along = COMMON(e, along), row_start = mul(e, p->row, along);
+    Val along = COMMON(e, along);
+    Val row_start = mul(e, p->row, along);
     p->size = e->variant.block * cut.depth;
     p->count = cut.thin ? minimum(e, sub(e, along, cut.start), index_of(e, p->size)) : index_of(e, p->size);
     p->tile = striped_tile(e, cut, row_start, add(e, row_start, along), NULL);
@@ -198,7 +207,8 @@ static void partition_cut(Emitter *e, void *context, Cut cut) {
     count_in_warp(p);
     simt_barrier(e);
 
-    Var real_count = var_new(e, index_of(e, 0), "real_count"), first_slot = var_new(e, int32(e, 0), "first_slot");
+    Var real_count = var_new(e, index_of(e, 0), "real_count");
+    Var first_slot = var_new(e, int32(e, 0), "first_slot");
     find_first_slots(p, real_count, first_slot);
     take_slots(p);
 

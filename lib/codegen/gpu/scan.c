@@ -35,7 +35,8 @@ static Val *scan_stripes(Emitter *e, const Fold *fold, const Tile *tile, Val **b
 
 // The same for operands of 0 or 1, one to a lane, where a ballot is a scan.
 static Val *count_stripes(Emitter *e, const Tile *tile, Val **before) {
-    Val running = int32(e, 0), earlier_lanes = add_int(e, shift_left(e, int32(e, 1), simt_lane(e)), -1);
+    Val running = int32(e, 0);
+    Val earlier_lanes = add_int(e, shift_left(e, int32(e, 1), simt_lane(e)), -1);
     for (int vector = 0; vector < tile->depth; vector++) {
         Val ones = simt_ballot(e, resize(e, tile->items[vector].operands[0], e->i1));
         Val count = resize(e, add(e, running, popcount(e, bit_and(e, ones, earlier_lanes))), e->i64);
@@ -49,7 +50,9 @@ static Val *count_stripes(Emitter *e, const Tile *tile, Val **before) {
 // The fold of everything before this warp, in its own tile and in all earlier ones.
 static Val *carry_into_warp(Emitter *e, const Fold *fold, const Val *warp_total, Val states, Val number) {
     int warps = e->variant.block / WARP;
-    Val lane = simt_lane(e), warp = simt_warp(e), has_warp = less(e, lane, int32(e, warps));
+    Val lane = simt_lane(e);
+    Val warp = simt_warp(e);
+    Val has_warp = less(e, lane, int32(e, warps));
     Relay totals = relay_new(e, fold, "warp_totals");
     Relay carries = relay_new(e, fold, "warp_carries");
     Branch first_lane = begin_if(e, is_int(e, lane, 0), "first_lane");

@@ -99,7 +99,8 @@ static void clear_private_bins(Emitter *e, Scatter *s) {
 
 static void merge_private_bins(Emitter *e, const Scatter *s) {
     simt_barrier(e);
-    Val copies = shift_left(e, index_of(e, 1), s->copies_log2), *values = NEW_ARRAY(e->arena, Val, s->fold->count);
+    Val copies = shift_left(e, index_of(e, 1), s->copies_log2);
+    Val *values = NEW_ARRAY(e->arena, Val, s->fold->count);
     Loop bin = begin_for(e, thread_index(e), OWN(e, ScatterArguments, bins), index_of(e, e->variant.block), "merge");
     Total total = total_new(e, s->fold);
     Loop copy = begin_count(e, index_of(e, 0), copies, "copy");

@@ -69,7 +69,8 @@ Val simt_shuffle(Emitter *e, Shuffle mode, Val value, Val lane) {
     lane = resize(e, lane, e->i32);
     if (type != e->i64 && type != value_type(e, F64))
         return from_bits(e, shuffle_word(e, mode, to_bits(e, value, e->i32), lane), type);
-    Val bits = to_bits(e, value, e->i64), low = shuffle_word(e, mode, resize(e, bits, e->i32), lane);
+    Val bits = to_bits(e, value, e->i64);
+    Val low = shuffle_word(e, mode, resize(e, bits, e->i32), lane);
     Val high = shuffle_word(e, mode, resize(e, shift_right(e, bits, int64(e, 32)), e->i32), lane);
     return from_bits(e, bit_or(e, shift_left(e, resize(e, high, e->i64), int64(e, 32)), resize(e, low, e->i64)), type);
 }
@@ -150,7 +151,8 @@ Val simt_agreeing(Emitter *e, Val word, int bit_mask) {
                           "{ .reg .pred set; and.b32 $0, $1, $2; setp.ne.u32 set, $0, 0; vote.sync.ballot.b32 $0, set, "
                           "-1; @!set not.b32 $0, $0; }",
                           "=&r,r,n", e->i32, (Val[]){word, int32(e, bit_mask)}, 2);
-    Val clear = is_int(e, bit_and(e, word, int32(e, bit_mask)), 0), lanes = simt_ballot(e, clear);
+    Val clear = is_int(e, bit_and(e, word, int32(e, bit_mask)), 0);
+    Val lanes = simt_ballot(e, clear);
     return choose(e, clear, lanes, bit_not(e, lanes));
 }
 

@@ -111,7 +111,8 @@ Tile striped_tile(Emitter *e, Cut cut, Val first, Val end, Val (*position_of)(Em
 }
 
 void prefetch_later_tile(Emitter *e, Cut cut, Val first) {
-    int element_bytes = 0, size = e->variant.block * cut.width * cut.depth;
+    int element_bytes = 0;
+    int size = e->variant.block * cut.width * cut.depth;
     EACH (buffer, e->kernel->buffers) element_bytes += buffer->tile_loaded ? scalar_bytes(buffer->type) : 0;
     if (cut.thin || !element_bytes || has_inner_axes(e->kernel)) return;
     int64_t distance = round_up((int64_t)PREFETCH_BYTES * e->target->chip.multiprocessors / element_bytes, size);
@@ -197,7 +198,8 @@ static Val first_of_group(Emitter *e, Val member, Val size) {
 
 Val *group_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes) {
     lanes = resize(e, lanes, e->i32);
-    Val in_warp = minimum(e, lanes, int32(e, WARP)), lane = simt_lane(e);
+    Val in_warp = minimum(e, lanes, int32(e, WARP));
+    Val lane = simt_lane(e);
     Total total = total_new(e, fold);
     total_set(e, total, warp_fold(e, fold, values, in_warp));
 
@@ -238,7 +240,8 @@ Val *fold_entries(Emitter *e, Table table, Val first, Val stride, Val count, Val
 }
 
 void finish_across_blocks(Emitter *e, Table parts, Val position, Val part, Val part_count, Val *total) {
-    Val first = mul(e, position, part_count), block = index_of(e, e->variant.block);
+    Val first = mul(e, position, part_count);
+    Val block = index_of(e, e->variant.block);
     Branch leader = begin_if(e, is_int(e, simt_thread(e), 0), "leader");
     table_set(e, parts, add(e, first, part), total);
     end_if(e, leader);

@@ -204,7 +204,9 @@ static void store_patch(Walker *w) {
     Emitter *e = w->e;
     for (int number = 0; number < w->cells; number += w->v.width) {
         Cell cell = cell_of(w, number);
-        Val kept = LLVMConstAllOnes(e->i1), offset = index_of(e, 0), values[MAX_WIDTH];
+        Val kept = LLVMConstAllOnes(e->i1);
+        Val offset = index_of(e, 0);
+        Val values[MAX_WIDTH];
         for (int axis = 0; axis < TILE_AXES; axis++) {
             const PlacedAxis *a = &w->axes[axis];
             kept = bit_and(e, kept, lies_between(w, axis, cell.at[axis], a->first_kept, a->end_kept));
@@ -260,7 +262,8 @@ static Val piece_at(const Walker *w, const Ring *ring, Cell cell, Val thread) {
 // Returns where shared memory is free again.
 static int publish_rows(const Walker *w, Ring *ring, int start) {
     Emitter *e = w->e;
-    int length = piece_length(w, ring), bytes = scalar_bytes(ring->value->type);
+    int length = piece_length(w, ring);
+    int bytes = scalar_bytes(ring->value->type);
     for (int number = 0; number < w->cells; number += length) {
         Cell cell = cell_of(w, number);
         if (!row_is_shared(w->v, ring->value->reach, cell.at[0], cell.at[1])) continue;
@@ -337,7 +340,8 @@ static Ring *make_rings(const Walker *w, const Exchange *exchange, const Tile *t
 static const Inst *exchange_and_run(const Walker *w, const Exchange *exchange, Tile *tile) {
     Emitter *e = w->e;
     Ring *rings = make_rings(w, exchange, tile);
-    int bytes = exchange_bytes(w->trip, w->v), used = 0;
+    int bytes = exchange_bytes(w->trip, w->v);
+    int used = 0;
     if (bytes && !w->v.alternates) simt_barrier(e);
     if (bytes && w->v.alternates) set(e, w->side, sub(e, int32(e, bytes), get(e, w->side)));
     for (int i = 0; i < exchange->values.count; i++) used = publish_rows(w, &rings[i], used);
@@ -362,7 +366,8 @@ static const Inst *exchange_and_run(const Walker *w, const Exchange *exchange, T
 
 static Val is_fresh(const Walker *w, Cell cell, Val pass, Reach stage) {
     Emitter *e = w->e;
-    Val fresh = LLVMConstAllOnes(e->i1), zero = index_of(e, 0);
+    Val fresh = LLVMConstAllOnes(e->i1);
+    Val zero = index_of(e, 0);
     for (int axis = 0; axis < TILE_AXES; axis++) {
         const PlacedAxis *a = &w->axes[axis];
         Val stale = add_int(e, mul_int(e, pass, w->trip->reach.cells[axis]), stage.cells[axis]);

@@ -131,7 +131,8 @@ static void release_mapped(Device *device, void *memory) {
 
 // The driver gives zeros for memory that it does not know.
 static bool locate(Device *device, const void *memory, Residence *residence, Error *error) {
-    unsigned type = 0, managed = 0;
+    unsigned type = 0;
+    unsigned managed = 0;
     int ordinal = 0;
     CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
                                     CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
@@ -243,7 +244,8 @@ static Staging *staging_of(Device *device, Error *error) {
 
 // The driver is as fast as can be with memory that is pinned already, and with little of any.
 static bool choose_staging(Device *device, const void *host, size_t bytes, Staging **staging, Error *error) {
-    Residence first = MEMORY_SHARED, last = MEMORY_SHARED;
+    Residence first = MEMORY_SHARED;
+    Residence last = MEMORY_SHARED;
     if (bytes >= SMALLEST_STAGED_COPY &&
         !(locate(device, host, &first, error) && locate(device, (const char *)host + bytes - 1, &last, error)))
         return false;

@@ -28,7 +28,8 @@ static bool is_sticky(CUresult result) {
 }
 
 static bool report(const Driver *driver, CUresult result, const char *call, const char *when, Error *error) {
-    const char *name, *description;
+    const char *name;
+    const char *description;
     if (driver->cuGetErrorName(result, &name) != CUDA_SUCCESS) name = "unknown error";
     if (driver->cuGetErrorString(result, &description) != CUDA_SUCCESS) description = "no description";
     const char *outlook = is_sticky(result) ? "; the GPU cannot be used again until the process is restarted" : "";
@@ -75,7 +76,8 @@ void driver_leave(const Driver *driver) {
 
 // The library is never closed: the driver starts threads that outlive any context.
 bool driver_load(Driver *driver, Error *error) {
-    const char *path = secure_getenv("IKRA_CUDA_DRIVER"), *missing = NULL;
+    const char *path = secure_getenv("IKRA_CUDA_DRIVER");
+    const char *missing = NULL;
     void *library = dlopen(path && *path ? path : "libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library) return error_set(error, STATUS_DEVICE, "there is no CUDA driver (%s)", dlerror());
     *driver = (Driver){.simulated = dlsym(library, "simt_thread") != NULL};

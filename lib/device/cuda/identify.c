@@ -22,7 +22,8 @@ static int ask(Card card, CUdevice_attribute attribute, int otherwise) {
 
 // The limits that feed only the model of occupancy can come from our table.
 static bool read_chip(Card card, Chip *chip, Error *error) {
-    int major = 0, minor = 0;
+    int major = 0;
+    int minor = 0;
     if (!require(card, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major, error) ||
         !require(card, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor, error))
         return false;

@@ -21,8 +21,10 @@ static void join(Scope *scope, void *argument) {
     const Action *action = argument;
     Split *split = scope->split;
     const Section *section = &split->plan->graph.sections.items[action->subject];
-    int64_t *sizes = NEW_ARRAY(&scope->arena, int64_t, section->sizes.count), *size = sizes;
-    Piece **pieces = NEW_ARRAY(&scope->arena, Piece *, section->joins.count), **piece = pieces;
+    int64_t *sizes = NEW_ARRAY(&scope->arena, int64_t, section->sizes.count);
+    int64_t *size = sizes;
+    Piece **pieces = NEW_ARRAY(&scope->arena, Piece *, section->joins.count);
+    Piece **piece = pieces;
     EACH (join, section->sizes) *size++ = dim_value(join->sources[action->side], symbols_of(scope));
     EACH (join, section->sizes) symbols_of(scope)[join->symbol].i = *sizes++;
     EACH (join, section->joins) {
@@ -74,14 +76,16 @@ static void run_loop(Scope *scope, int number) {
     const Section *loop = &split->plan->graph.sections.items[number];
     const SectionPlan *range = &split->plan->sections[number];
     Number *symbols = symbols_of(scope);
-    int64_t *passes = &symbols[loop->counter].i, most = symbols[loop->control].i;
+    int64_t *passes = &symbols[loop->counter].i;
+    int64_t most = symbols[loop->control].i;
     perform(scope, range->enter + 1, range->middle);
     EACH (history, loop->histories) set_piece(split, *history, NULL);
     *passes = 0;
     if (++split->depth == 1) run_begin_progress(split->run, most);
     int64_t round = most ? prepare_rounds(scope, range) : 0;
     for (bool stopped = false; *passes < most && !stopped;) {
-        int64_t left = most - *passes, count = round ? divide_up(left, divide_up(left, round)) : 1;
+        int64_t left = most - *passes;
+        int64_t count = round ? divide_up(left, divide_up(left, round)) : 1;
         check_on_others(scope);
         if (round)
             run_phase(scope, &split->plan->kernels.items[range->trip], count);

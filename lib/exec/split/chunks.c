@@ -178,7 +178,8 @@ static void sweep_in_place(Sweep *s) {
     Job *job = s->job;
     EACH (port, s->routine->inputs)
         if (port->kind == PORT_ROWS) bring_near(job, port);
-    RowRange own = job->own, interior = own;
+    RowRange own = job->own;
+    RowRange interior = own;
     bool overlaps = overlaps_exchange(job);
     if (overlaps && (job->phase->wraps || own.first > 0)) interior.first += job->halo;
     if (overlaps && (job->phase->wraps || own.end < job->needs.rows)) interior.end -= job->halo;

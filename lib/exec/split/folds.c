@@ -9,7 +9,8 @@ static size_t accumulator_bytes(const Job *job, int number) {
 
 static void start_from_identity(Job *job, int number) {
     const Accumulator *own = &job->phase->accumulators.items[number];
-    size_t bytes = accumulator_bytes(job, number), each = (size_t)scalar_bytes(own->type);
+    size_t bytes = accumulator_bytes(job, number);
+    size_t each = (size_t)scalar_bytes(own->type);
     char *identity = arena_alloc(&job->scope->arena, bytes, 1);
     for (size_t at = 0; at < bytes; at += each) number_store(own->type, own->identity, identity + at);
     job->folded[number] = allocate_for(job->scope, job->phase->last, true, bytes);

@@ -29,7 +29,8 @@ bool is_handed_over(const Job *job, const Port *port) {
 
 // What is handed over is overwritten early, so the edges and the neighbours get their rows from copies.
 static void copy_rims(Job *job, const Piece *piece, int64_t length) {
-    RowRange own = job->own, rims[] = {{own.first, own.first + 2 * job->halo}, {own.end - 2 * job->halo, own.end}};
+    RowRange own = job->own;
+    RowRange rims[] = {{own.first, own.first + 2 * job->halo}, {own.end - 2 * job->halo, own.end}};
     CopyVec copies = {0};
     for (int i = 0; i < COUNT_OF(rims); i++) {
         const Window *rim = add_ghost(job, piece, range_scaled(rims[i], length));

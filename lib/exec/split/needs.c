@@ -55,7 +55,8 @@ Needs phase_needs(Arena *arena, Program *program, SplitCode *code, const Phase *
     Program *routine = program_routine(program, code, main, arena->error);
     const PlanCode *inner = routine ? program_plan(routine, slab->symbols, arena->error) : NULL;
     if (!inner) arena_unwind(arena);
-    double rows = (double)MAX(needs.rows, 1), all = bytes_for_slab(phase, inner->plan, slab->symbols);
+    double rows = (double)MAX(needs.rows, 1);
+    double all = bytes_for_slab(phase, inner->plan, slab->symbols);
     needs.moved_per_row = (bytes_of_ports(main, main->inputs, true, slab->symbols) +
                            bytes_of_ports(main, main->outputs, true, slab->symbols)) /
                           rows;

@@ -70,7 +70,8 @@ static Array *gather_array(Scope *scope, const Request *r, const Type *type, con
 static void gather_shares(Scope *scope, void *request) {
     Request *r = request;
     const Ranks *ranks = scope->split->ranks;
-    int64_t rows = r->whole.sizes[0], length = extent_count(&r->whole) / MAX(rows, 1);
+    int64_t rows = r->whole.sizes[0];
+    int64_t length = extent_count(&r->whole) / MAX(rows, 1);
     r->wanted = range_for_all(scope, (RowRange){0});
     for (int rank = 0; rank < ranks->ranks; rank++)
         r->wanted[rank] = range_scaled(share_of(rows, rank, ranks->ranks), length);

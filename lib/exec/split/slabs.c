@@ -2,12 +2,14 @@
 #include "exec/split/state.h"
 
 RowRange share_of(int64_t rows, int rank, int ranks) {
-    int64_t each = rows / ranks, more = rows % ranks;
+    int64_t each = rows / ranks;
+    int64_t more = rows % ranks;
     return (RowRange){rank * each + MIN(rank, more), (rank + 1) * each + MIN(rank + 1, more)};
 }
 
 Slab slab_around(const Job *job, RowRange core) {
-    int64_t rows = job->needs.rows, halo = range_length(core) ? job->halo : 0;
+    int64_t rows = job->needs.rows;
+    int64_t halo = range_length(core) ? job->halo : 0;
     RowRange range = {core.first - halo, core.end + halo};
     if (job->phase->wraps && halo && range_length(range) < rows)
         return (Slab){(range.first + rows) % rows, range_length(range), core, halo, true, true};
@@ -16,7 +18,8 @@ Slab slab_around(const Job *job, RowRange core) {
 }
 
 int slab_ranges(const Job *job, const Slab *slab, RowRange ranges[2]) {
-    int64_t end = slab->origin + slab->rows, rows = job->needs.rows;
+    int64_t end = slab->origin + slab->rows;
+    int64_t rows = job->needs.rows;
     ranges[0] = (RowRange){slab->origin, MIN(end, rows)};
     ranges[1] = (RowRange){0, end - rows};
     return 1 + (end > rows);

@@ -59,7 +59,8 @@ static void abandon(void *argument) {
 void trade_start(Trade *trade) {
     Scope *scope = trade->scope;
     Split *split = scope->split;
-    ikra_message *messages = NEW_ARRAY(&scope->arena, ikra_message, trade->parcels.count), *next = messages;
+    ikra_message *messages = NEW_ARRAY(&scope->arena, ikra_message, trade->parcels.count);
+    ikra_message *next = messages;
     CopyVec departures = {0};
     char *room = host_room(trade);
     EACH (parcel, trade->parcels) {

@@ -60,7 +60,8 @@ static void add_mark(Mask *mask, long double mark) {
 static Mask mask_of(Scalar stored, const NetcdfAttributes *attributes) {
     bool is_unsigned = attributes->is_unsigned && scalar_is_signed(stored);
     Mask mask = {stored, is_unsigned ? scalar_unsigned(stored) : stored, .least = -INFINITY, .most = INFINITY};
-    Hdf5Numbers missing = usable(&mask, &attributes->missing_value), fill = usable(&mask, &attributes->fill_value);
+    Hdf5Numbers missing = usable(&mask, &attributes->missing_value);
+    Hdf5Numbers fill = usable(&mask, &attributes->fill_value);
     for (int i = 0; i < missing.count; i++) add_mark(&mask, missing.values[i]);
     if (fill.count)
         add_mark(&mask, fill.values[0]);
@@ -68,7 +69,8 @@ static Mask mask_of(Scalar stored, const NetcdfAttributes *attributes) {
         add_mark(&mask, default_fill(stored));
 
     Hdf5Numbers range = usable(&mask, &attributes->valid_range);
-    Hdf5Numbers least = usable(&mask, &attributes->valid_min), most = usable(&mask, &attributes->valid_max);
+    Hdf5Numbers least = usable(&mask, &attributes->valid_min);
+    Hdf5Numbers most = usable(&mask, &attributes->valid_max);
     if (range.count == 2 || least.count) mask.least = range.count == 2 ? range.values[0] : least.values[0];
     if (range.count == 2 || most.count) mask.most = range.count == 2 ? range.values[1] : most.values[0];
     return mask;
@@ -91,7 +93,8 @@ static int64_t first_masked(const Mask *mask, const Array *array) {
 // --- Packed values
 
 static Packing packing_for(Scalar stored, const NetcdfAttributes *attributes) {
-    const Hdf5Numbers *scale = &attributes->scale_factor, *offset = &attributes->add_offset;
+    const Hdf5Numbers *scale = &attributes->scale_factor;
+    const Hdf5Numbers *offset = &attributes->add_offset;
     Packing packing = {.scale = scale->count ? (double)scale->values[0] : 1,
                        .offset = offset->count ? (double)offset->values[0] : 0};
     packing.applies = packing.scale != 1 || packing.offset != 0 || (scale->count && offset->count);

@@ -139,7 +139,9 @@ static void check_size(const Reader *r, int64_t length) {
 
 // NULL unless the elements lie in the file as they would in memory.
 static Array *map_elements(const Reader *r, const Reading *reading, FILE *stream, int64_t length, const Type *type) {
-    int64_t offset = r->dataset.offset, bytes = (int64_t)r->dataset.type.bytes, count = extent_count(&r->extent);
+    int64_t offset = r->dataset.offset;
+    int64_t bytes = (int64_t)r->dataset.type.bytes;
+    int64_t count = extent_count(&r->extent);
     bool is_plain = type->kind == TYPE_SCALAR && !r->dataset.is_netcdf && count;
     if (!is_plain || offset < 0 || offset % bytes || count > (length - offset) / bytes) return NULL;
     Storage *storage = storage_map(stream, reading->path, offset);

@@ -58,7 +58,8 @@ static void copy_outline(Arena *arena, int outline, int64_t start, int64_t end, 
 }
 
 static int compare_holes(const void *a, const void *b) {
-    int64_t first = ((const Hole *)a)->offset, second = ((const Hole *)b)->offset;
+    int64_t first = ((const Hole *)a)->offset;
+    int64_t second = ((const Hole *)b)->offset;
     return (first > second) - (first < second);
 }
 

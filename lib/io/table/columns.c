@@ -35,7 +35,8 @@ static bool same_names(NameVec a, NameVec b) {
 
 // All but the name.
 static bool same_clues(const Clues *a, const Clues *b) {
-    const TableOptions *x = a->options, *y = b->options;
+    const TableOptions *x = a->options;
+    const TableOptions *y = b->options;
     return x->header == y->header && x->index == y->index && x->has_skip == y->has_skip && x->skip == y->skip &&
            x->decimal == y->decimal && a->expects_tabs == b->expects_tabs && a->expects_vector == b->expects_vector &&
            same_names(a->labels->list, b->labels->list);
@@ -116,7 +117,8 @@ static Rows rows_of(Table *table, const Layout *layout) {
 // --- Names
 
 int column_named(const Layout *layout, const char *name) {
-    int second, column = vocabulary_find(&layout->header, cell_of(name), &second);
+    int second;
+    int column = vocabulary_find(&layout->header, cell_of(name), &second);
     if (second != NO_NAME)
         refuse_at(layout, layout->rows.number, second,
                   "column %d has the same name, so '%s' could be either; pick it by number", column + 1, name);

@@ -56,7 +56,9 @@ bool looks_like_data(const Sample *sample, const Line *line) {
 
 // Leading columns may go unnamed, or else one of three or more.
 static bool names_enough_columns(const Sample *sample, const Line *line) {
-    int leading = 0, others = 0, named = 0;
+    int leading = 0;
+    int others = 0;
+    int named = 0;
     for (int column = 0; column < sample->profile.width; column++) {
         if (!cell_is_empty(line_entry(line, column).cell))
             named++;

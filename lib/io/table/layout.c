@@ -447,7 +447,8 @@ static const char *doubt_of_empty_rows(const Search *s) {
 }
 
 Layout layout_find(Arena *arena, Buffer text, const Clues *clues) {
-    Search search = {.arena = arena, .clues = clues, .stated = clues->options}, *s = &search;
+    Search search = {.arena = arena, .clues = clues, .stated = clues->options};
+    Search *s = &search;
     Rows rows = start_of_table(s, text);
     s->sample =
         rows.separator ? sample_take(rows, rows.separator, clues->labels) : sample_with_best_separator(rows, clues);

@@ -54,7 +54,8 @@ static inline const char *read_short_fraction(const char *mark, uint64_t digits,
 static inline const char *read_plain(const char *start, const char *end, char decimal, Scalar *type, Number *number) {
     bool negative = *start == '-';
     uint64_t digits = 0;
-    const char *first = start + negative, *at = add_digits(first, &digits);
+    const char *first = start + negative;
+    const char *at = add_digits(first, &digits);
     if (at == first) return NULL;
     bool has_mark = decimal && *at == decimal;
     if (!has_mark && *at != 'e' && *at != 'E') {

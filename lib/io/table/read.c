@@ -250,7 +250,8 @@ static bool store_plain(Filler *f, Array *array, Scalar type, Number number) {
 // Most rows are only numbers. This stops before any other, and before one that does not fit.
 static void fill_plain_rows(Filler *f, Array *array, Scalar *types, Number *numbers) {
     Rows *rows = &f->data.rows;
-    int count = f->selection.picked.count, skipped = f->layout->width - count;
+    int count = f->selection.picked.count;
+    int skipped = f->layout->width - count;
     char decimal = marks_trusted(&f->marks);
     for (const char *next; (next = read_plain_row(rows, skipped, count, decimal, types, numbers));) {
         for (int column = 0; column < count; column++, f->position++) {

@@ -108,7 +108,8 @@ Cell rows_cell(const Rows *rows, int column) {
 }
 
 Rows rows_indexed(Rows rows) {
-    IndexedRow *head = NEW(rows.arena, IndexedRow), *last = head;
+    IndexedRow *head = NEW(rows.arena, IndexedRow);
+    IndexedRow *last = head;
     IntVec offsets = {0};
     for (Rows ahead = rows; ahead.next != ahead.end; offsets.count = 0) {
         split_row(&ahead, &offsets);
@@ -122,7 +123,8 @@ Rows rows_indexed(Rows rows) {
 }
 
 const char *cell_text(Arena *arena, Cell cell) {
-    char *text = arena_alloc(arena, (size_t)(cell.end - cell.start) + 1, 1), *to = text;
+    char *text = arena_alloc(arena, (size_t)(cell.end - cell.start) + 1, 1);
+    char *to = text;
     for (const char *at = cell.start; at < cell.end; at += 1 + (cell.quoted && *at == '"')) *to++ = *at;
     return text;
 }

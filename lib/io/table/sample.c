@@ -125,7 +125,8 @@ static bool ends_run(const Line *line, const Line *last) {
 }
 
 static void describe_lines(Sample *sample, int first, int end) {
-    int values = 0, words = 0;
+    int values = 0;
+    int words = 0;
     for (int i = first; i < end; i++) {
         const Line *line = &sample->lines.items[i];
         sample->profile.width = MAX(sample->profile.width, line->filled);
@@ -147,7 +148,8 @@ static Sample take(Rows rows, const Profile *profile, const Vocabulary *labels) 
     Sample sample = {.rows = rows, .profile.labels = labels};
     read_lines(&sample, profile, labels);
     const Line *lines = sample.lines.items;
-    int count = sample.lines.count, end = count;
+    int count = sample.lines.count;
+    int end = count;
     while (end && !lines[end - 1].values) end--;
     int start = end;
     while (start && !ends_run(&lines[start - 1], &lines[end - 1])) start--;

@@ -27,7 +27,8 @@ static int reach_of(const Sample *sample) {
 // Whether a rival explains much more of the text, or the same with no word left over. A short table may well stand
 // under a long list of settings.
 static bool is_outdone(const Sample *sample, const Sample *rival) {
-    int reach = reach_of(sample), rival_reach = reach_of(rival);
+    int reach = reach_of(sample);
+    int rival_reach = reach_of(rival);
     if (rival->share == 1 && rival_reach >= reach + (sample->share == 1)) return true;
     bool ends_the_text = sample->run_end == sample->lines.count;
     return rival_reach > MAX(2 * reach, 0) && !(ends_the_text && is_convincing(sample));

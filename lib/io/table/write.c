@@ -176,7 +176,8 @@ static void add_first_row(TableWriter *w, const Origin *origin, int64_t across) 
 
 static void write_numbers(TableWriter *w, const Origin *origin) {
     const Extent *extent = &origin->array->extent;
-    int64_t count = array_count(origin->array), across = extent->rank == 2 ? extent->sizes[1] : 1;
+    int64_t count = array_count(origin->array);
+    int64_t across = extent->rank == 2 ? extent->sizes[1] : 1;
     if (count) add_first_row(w, origin, across);
     end_row(w, 0); // even with no elements, since an empty file is taken for a failed export
     for (int64_t first = across; first < count; first += across) {

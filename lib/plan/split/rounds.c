@@ -45,8 +45,9 @@ static bool reach_varies(const Splitter *s, const Forming *pass, const Section *
 static bool stays_in_slab(const Splitter *s, const Phase *pass, int section, const Join *join) {
     const Graph *graph = s->p->graph;
     int source = join->sources[1];
-    Shape own = graph_canonical_shape(graph, &graph->fields.items[join->field].shape),
-          next = graph_canonical_shape(graph, &graph->fields.items[source].shape), row = row_of_field(s->p, source);
+    Shape own = graph_canonical_shape(graph, &graph->fields.items[join->field].shape);
+    Shape next = graph_canonical_shape(graph, &graph->fields.items[source].shape);
+    Shape row = row_of_field(s->p, source);
     EACH (port, pass->main->inputs)
         if (port->subject == join->field && (port->kind != PORT_ROWS || !rows_alike(&port->row, &row))) return false;
     return own.rank && dim_equal(own.dims[0], pass->rows) && shape_equal(&own, &next) &&
@@ -89,7 +90,8 @@ static int rows_of_field(Cloner *c, int field) {
 static void fill_routine(Cloner *c, const Forming *pass) {
     Splitter *s = c->s;
     const Section *loop = c->loop;
-    int passes = slab_size(s, SLAB_PASSES).symbol, counter = slab_size(s, SLAB_COUNTER).symbol;
+    int passes = slab_size(s, SLAB_PASSES).symbol;
+    int counter = slab_size(s, SLAB_COUNTER).symbol;
     Section own = {true,    loop->name, loop->place, passes,      dim_symbol(passes),
                    counter, NO_SYMBOL,  counter,     counter + 1, .guard = NO_SECTION};
     EACH (port, pass->phase->main->inputs)
@@ -105,7 +107,8 @@ static void fill_routine(Cloner *c, const Forming *pass) {
     mark(c, NODE_MIDDLE, 2);
     EACH (n, pass->roots) routine_clone(c, *n, true);
     for (int i = 0; i < own.joins.count; i++) {
-        Join *inner = &own.joins.items[i], outer = loop->joins.items[i];
+        Join *inner = &own.joins.items[i];
+        Join outer = loop->joins.items[i];
         inner->sources[1] = rows_of_field(c, outer.sources[1]);
         if (inner->sources[0] == UNBOUND_FIELD) inner->field = add_join_field(c, outer.field);
         routine_add_output(c, (Port){PORT_ROWS, outer.field, inner->field, .row = row_of_field(s->p, outer.field)});

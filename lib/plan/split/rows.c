@@ -28,7 +28,8 @@ static Shape without_ones(const Shape *shape) {
 }
 
 bool rows_alike(const Shape *a, const Shape *b) {
-    Shape first = without_ones(a), second = without_ones(b);
+    Shape first = without_ones(a);
+    Shape second = without_ones(b);
     return shape_equal(&first, &second);
 }
 

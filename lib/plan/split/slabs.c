@@ -22,7 +22,8 @@ static Inst *local_row(const Slicer *k, Builder *b) {
 
 // How far the row is from its twin. A slab that wraps is shorter than the array.
 static Inst *displacement(const Slicer *k, Builder *b) {
-    Inst *origin = slab_value(k, b, SLAB_ORIGIN), *rows = ir_dim(b, rows_of(k->node));
+    Inst *origin = slab_value(k, b, SLAB_ORIGIN);
+    Inst *rows = ir_dim(b, rows_of(k->node));
     if (!k->c->phase->wraps) return origin;
     Inst *before_the_end = ir_binary(b, IR_LT, local_row(k, b), ir_binary(b, IR_SUB, rows, origin));
     return ir_select(b, before_the_end, origin, ir_binary(b, IR_SUB, origin, rows));
@@ -121,14 +122,16 @@ static Inst **scan_after_carry(const Slicer *k, Builder *b, Inst *const *operand
     const Node *scan = k->node;
     int count = scan->scan.fold->count;
     Shape columns = row_of(&scan->domain);
-    Inst *indices[MAX_RANK], **pair = NEW_ARRAY(b->arena, Inst *, 2 * count);
+    Inst *indices[MAX_RANK];
+    Inst **pair = NEW_ARRAY(b->arena, Inst *, 2 * count);
     for (int axis = 0; axis < columns.rank; axis++) indices[axis] = ir_domain_index(b, &scan->domain, 1 + axis);
     for (int i = 0; i < count; i++) {
         pair[i] = ir_load(b, scan->scan.fold->types[i], k->carry + i, ir_flatten(b, &columns, indices));
         pair[count + i] = operands[i];
     }
     Inst *is_first = ir_binary(b, IR_EQ, local_row(k, b), ir_int(b, I64, 0));
-    Inst *scope = ir_open_scope(b), *test = ir_open_if(b, is_first);
+    Inst *scope = ir_open_scope(b);
+    Inst *test = ir_open_if(b, is_first);
     Inst **joined = inline_for_whole(k->c, b, scan->scan.fold->combine, pair);
     if (columns.rank) joined[count - 1] = ir_bool(b, true);
     ir_jump(b, scope, joined, count);
@@ -181,8 +184,9 @@ static Inst **inline_guarded(Slicer *k, Builder *b) {
     Inst *wanted = node->kind == NODE_MAP
                        ? row_is_fresh(k, b)
                        : row_lies_in(k, b, slab_value(k, b, SLAB_CORE_FIRST), slab_value(k, b, SLAB_CORE_END));
-    Inst *scope = ir_open_scope(b), *test = ir_open_if(b, wanted),
-         **values = ir_inline(b, node->body, NULL, rewrite, k);
+    Inst *scope = ir_open_scope(b);
+    Inst *test = ir_open_if(b, wanted);
+    Inst **values = ir_inline(b, node->body, NULL, rewrite, k);
     ir_jump(b, scope, values, count);
     ir_close(b, test);
     ir_jump(b, scope, nothing_for(node, b, values), count);

@@ -180,7 +180,8 @@ static void try_variant(Search *s, Variant variant) {
 
 // How many reaches a tile is thick. One that covers an axis gains nothing by growing along it.
 static double thickness(const Search *s, Variant variant, int axis) {
-    static const double COVERING = 1e6, LEAST_REACH = 0.01;
+    static const double COVERING = 1e6;
+    static const double LEAST_REACH = 0.01;
     int64_t size = trip_axis_size(s->work, axis);
     int extent = tile_extent(variant, axis);
     if (size == 1) return INFINITY;
