@@ -59,7 +59,7 @@ def counted_loops(depth):
 
 class LimitTest(ToolTest):
     def cost(self, text, *words, status=0):
-        """Gives the seconds of processor time and the megabytes of a command, `explain` by default, on a small stack."""
+        """The seconds of processor time and the megabytes of a command, `explain` by default, on a small stack."""
         with subprocess.Popen(
             [TOOL, *(words or ["explain", "--device", "cpu"]), self.spec(text)],
             cwd=self.folder,
