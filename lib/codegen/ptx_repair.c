@@ -1,4 +1,4 @@
-// Three faults of NVIDIA's assembler, from CUDA 12.0 to 13.0 and so of driver 580, are avoided in the text of the PTX.
+// Four faults of NVIDIA's assembler, from CUDA 12.0 to 13.0 and so of driver 580, are avoided in the text of the PTX.
 // Any earlier, LLVM would be free to build what they need from other spellings.
 //
 // High words. It can turn
@@ -10,6 +10,9 @@
 // low register of the source has not been written in between, although the high one has. That happens to values that
 // share their low word, as 1.0 and -1.0 do, or x and -x. So unless one instruction has made both words of a source, its
 // low word is made again from both, by a funnel shift whose count is a zero that the assembler cannot know.
+//
+// Negative zeros. It makes a choice between the f32 constants 0 and 1, or 0 and -1, straight from the comparison, and
+// takes -0.0 for that 0. A choice of bits it leaves alone.
 //
 // Latches. This one costs only speed. If a loop ends in
 //     @p bra after;  bra.uni head;
@@ -101,6 +104,24 @@ static bool repair_conversion(Repairer *r, const char *line) {
     return true;
 }
 
+// --- Negative zeros
+
+// The assembler also sees a constant that has been moved to a register.
+static bool may_be_zero_or_one(const char *zero, const char *one) {
+    bool is_one = same_text(one, "0f3F800000") || same_text(one, "0fBF800000");
+    return same_text(zero, "0f80000000") || (zero[0] == '%' && is_one);
+}
+
+static bool repair_choice(Repairer *r, const char *line) {
+    char result[LONGEST_WORD];
+    char yes[LONGEST_WORD];
+    char no[LONGEST_WORD];
+    if (sscanf(line, " selp.f32 %31[^,], %31[^,], %31[^,],", result, yes, no) != 3) return false;
+    if (!may_be_zero_or_one(yes, no) && !may_be_zero_or_one(no, yes)) return false;
+    text_add(&r->text, "\tselp.b32%s\n", strstr(line, "selp.f32") + strlen("selp.f32"));
+    return true;
+}
+
 // --- Latches
 
 static void note_rolled_loop(Repairer *r, const char *line, const char *following) {
@@ -151,7 +172,7 @@ static void repair_function(Repairer *r, const char *start, const char *end) {
         note_rolled_loop(r, line, following);
         if (repair_latch(r, line, following))
             next = after_following;
-        else if (!repair_high_word(r, line) && !repair_conversion(r, line))
+        else if (!repair_high_word(r, line) && !repair_conversion(r, line) && !repair_choice(r, line))
             text_add(&r->text, "%.*s\n", (int)length, original);
     }
 }

@@ -50,6 +50,10 @@ class Repairs(ToolTest):
         self.assertIn("cvt.rn.f32.f64", ptx)
         self.assertNotIn("shf.r", ptx)
 
+    def test_a_negative_zero_is_chosen_as_bits(self):
+        choices = re.findall(r"selp\.(\w+)\s[^;]*0[fx]80000000", "".join(self.functions("negative_zero*")))
+        self.assertEqual(set(choices), {"b32"})
+
     def test_a_rolled_loop_goes_round_by_its_conditional_branch(self):
         for workload in ("heat2d", "sort", "jacobi"):
             for function in self.call("dump", ROOT / f"tools/bench/specs/{workload}.yaml").split(".entry")[1:]:
