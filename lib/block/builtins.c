@@ -143,7 +143,9 @@ static const Value *popcount(const Call *c) {
 
 // Converts the first `count` arguments to one float type. True if that is weak.
 static bool as_floats(const Call *c, int count, Inst **floats) {
-    bool weak = true, any_float = false, any_double = false;
+    bool weak = true;
+    bool any_float = false;
+    bool any_double = false;
     for (int i = 0; i < count; i++) {
         weak &= c->x[i]->weak;
         any_float |= !c->x[i]->weak && scalar_is_float(c->x[i]->type);

@@ -49,7 +49,8 @@ static void offer_members(const Lowering *l, const Type *record, Suggestion *sug
 
 static _Noreturn void fail_unknown(Lowering *l, const Ast *ast, const Value *receiver) {
     Suggestion suggestion = {.unknown = ast->name};
-    bool is_name = ast->kind == AST_NAME, on_record = receiver && receiver->kind == VALUE_RECORD && ast->has_receiver;
+    bool is_name = ast->kind == AST_NAME;
+    bool on_record = receiver && receiver->kind == VALUE_RECORD && ast->has_receiver;
     if (on_record) {
         offer_members(l, receiver->record, &suggestion);
         fail_at(l->arena, ast->place, "%s has no field or method '%s'%s", receiver->record->name, ast->name,

@@ -23,7 +23,8 @@ void depart_on(Lowering *l, EdgeVec *edges, const Ast *test, Inst *holds, bool o
     if (l->unreachable) return;
     Locals leaving;
     Locals staying;
-    bool may_leave = narrow_locals(l, test, outcome, &leaving), may_stay = narrow_locals(l, test, !outcome, &staying);
+    bool may_leave = narrow_locals(l, test, outcome, &leaving);
+    bool may_stay = narrow_locals(l, test, !outcome, &staying);
     if (may_leave) l->frame->locals = leaving;
     if (may_leave && may_stay) depart_if(l, edges, outcome ? holds : ir_unary(l->b, IR_NOT, holds), value);
     if (may_stay)
@@ -152,8 +153,8 @@ const Value *lower_if(Lowering *l, const Ast *ast) {
         // An arm that the types rule out is not lowered, since it may use what its test was looking for.
         Locals taken;
         Locals passed;
-        bool may_take = narrow_locals(l, ast_item(ast, i), true, &taken),
-             may_pass = narrow_locals(l, ast_item(ast, i), false, &passed);
+        bool may_take = narrow_locals(l, ast_item(ast, i), true, &taken);
+        bool may_pass = narrow_locals(l, ast_item(ast, i), false, &passed);
         Inst *test = may_take && may_pass ? ir_open_if(l->b, condition) : NULL;
         if (may_take) l->frame->locals = taken;
         if (may_take || !may_pass) lower_arm(l, &edges, ast_item(ast, i + 1));

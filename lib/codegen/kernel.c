@@ -106,14 +106,16 @@ static void emit_members(Emitter *e, const char *name, const Cooperation *loop) 
 
 // The entry of a CPU kernel is (arguments, task), and that of a simulated one (arguments).
 void emit_kernel(Emitter *e, const Entry *entry) {
-    bool on_cpu = e->target->kind == TARGET_CPU, is_ptx = e->target->kind == TARGET_NVPTX;
+    bool on_cpu = e->target->kind == TARGET_CPU;
+    bool is_ptx = e->target->kind == TARGET_NVPTX;
     e->shared_bytes = 0;
     if (entry->kernel->loop) emit_members(e, entry->name, entry->kernel->loop);
     Val schedule = emit_schedule(e, entry->name, entry->kernel, entry->variant);
     int count = argument_count(e->kernel, e->variant);
     LLVMTypeRef *types = argument_types(e);
 
-    bool in_device_memory = !on_cpu && count > MAX_DIRECT_ARGUMENTS, direct = is_ptx && !in_device_memory;
+    bool in_device_memory = !on_cpu && count > MAX_DIRECT_ARGUMENTS;
+    bool direct = is_ptx && !in_device_memory;
     Val function = direct ? begin_function(e, entry->name, types, count)
                           : begin_function(e, entry->name, (LLVMTypeRef[]){e->pointer, e->i64}, 1 + on_cpu);
     // LLVM shuns the widest vectors on Intel's chips. They pay where arithmetic is the limit, and not where memory is.

@@ -92,7 +92,8 @@ static bool needs_converting(const Run *run, int input) {
 static void order_after_host_program(Run *run) {
     bool was_given_stream = run->stream.handle != run->stream.own;
     const Graph *graph = run->program->graph;
-    bool shares_memory = false, host_reads = false;
+    bool shares_memory = false;
+    bool host_reads = false;
     for (int i = 0; i < graph->outputs.count; i++) shares_memory |= run->destinations[i] != NULL;
     for (int i = 0; i < graph->inputs.count; i++) {
         if (!array_may_change(run->bindings.given[i])) continue;

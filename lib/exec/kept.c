@@ -24,7 +24,8 @@ static bool kernel_runs(const Run *run, const Kernel *kernel) {
 static bool section_runs(const Run *run, int number) {
     const Plan *plan = run->code->plan;
     const Section *section = &plan->graph.sections.items[number];
-    bool runs = false, has_current = false;
+    bool runs = false;
+    bool has_current = false;
     EACH (join, section->joins) {
         runs |= is_missing(run, join->field);
         has_current |= run->fields[join->field] != NULL;

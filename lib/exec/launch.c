@@ -70,7 +70,8 @@ static void send(Run *run, const Kernel *kernel, Launch launch, const Geometry *
     if (geometry->zero_scratch && geometry->scratch_bytes)
         must(run, backend->zero(device, &run->stream, (void *)(uintptr_t)arguments[WORD_OF(CommonArguments, scratch)],
                                 geometry->scratch_bytes, error));
-    bool on_gpu = target_is_gpu(&device->target), indirect = on_gpu && run->arguments.count > MAX_DIRECT_ARGUMENTS;
+    bool on_gpu = target_is_gpu(&device->target);
+    bool indirect = on_gpu && run->arguments.count > MAX_DIRECT_ARGUMENTS;
     launch.arguments = indirect ? &environment : arguments;
     launch.argument_count = indirect ? 1 : run->arguments.count;
     for (int number = 0; number < geometry->launches; number++) {

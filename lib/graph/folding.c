@@ -50,8 +50,8 @@ static Part read_operator(const Folding *f, const Term *term) {
     Verb verb = step->draft->verb;
     if ((finds_position(part.op) && verb != VERB_REDUCE) || (part.op == FOLD_MEAN && verb == VERB_SCAN))
         fail_at(step->arena, part.place, "'%s' has no operator '%s'", VERB_NAMES[verb], name);
-    bool has_init = blocks_given(&f->init),
-         may_be_empty = verb == VERB_SCATTER || term_bool(step->arena, &step->keys[KEY_EXCLUSIVE], "exclusive");
+    bool has_init = blocks_given(&f->init);
+    bool may_be_empty = verb == VERB_SCATTER || term_bool(step->arena, &step->keys[KEY_EXCLUSIVE], "exclusive");
     if (has_init && (finds_position(part.op) || part.op == FOLD_MEAN))
         fail_at(step->arena, f->init.place, "'%s' takes no 'init'", name);
     if (!has_init && may_be_empty && !has_identity(part.op))
@@ -81,7 +81,8 @@ static bool keeps_negative_zero(const Folding *f, FoldOp op, Scalar type) {
 
 static Number identity_of(const Folding *f, FoldOp op, Scalar type) {
     if (keeps_negative_zero(f, op, type)) return (Number){.f = -0.0};
-    bool highest = op == FOLD_MIN || op == FOLD_ARGMIN, lowest = op == FOLD_MAX || op == FOLD_ARGMAX;
+    bool highest = op == FOLD_MIN || op == FOLD_ARGMIN;
+    bool lowest = op == FOLD_MAX || op == FOLD_ARGMAX;
     if (lowest && type == BOOL) return (Number){0};
     if (highest || lowest) return number_cast(type, F64, (Number){.f = highest ? INFINITY : -INFINITY});
     return number_cast(type, I64,

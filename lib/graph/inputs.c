@@ -52,7 +52,8 @@ static void give_value(Checker *c, Symbol *symbol, Phrase text) {
 static void check_param(Checker *c, const ParamDraft *draft) {
     const char *name = check_new_name(c, draft->name, "a param");
     const Type *declared = declared_type(c, &draft->type);
-    bool is_size = draft_has_size(c->draft, name), constant = term_bool(c->arena, &draft->constant, "const");
+    bool is_size = draft_has_size(c->draft, name);
+    bool constant = term_bool(c->arena, &draft->constant, "const");
     if (declared && declared->kind != TYPE_SCALAR)
         fail_at(c->arena, draft->type.phrase.place, "a param is a scalar, not a tuple, a record or a union");
 

@@ -208,7 +208,8 @@ static bool is_short(const Collapser *c, int section) {
 // All of them compute an assert of rank 0, but another scalar only if they need it.
 static bool faults_in_time(const Collapser *c) {
     const Node *nodes = c->p->graph->nodes.items;
-    bool has_arrays = false, faults_somewhere = false;
+    bool has_arrays = false;
+    bool faults_somewhere = false;
     for (int n = c->enter; n < c->leave; n++) {
         if (!c->p->info[n].live || nodes[n].kind != NODE_MAP) continue;
         has_arrays |= nodes[n].domain.rank > 0;

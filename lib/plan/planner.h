@@ -99,7 +99,7 @@ void plan_loops(Planner *p);
 
 // Each of these adds nodes to the graph, the last of which takes over the given node's fields.
 void add_node_with_its_fields(Planner *p, Node node);
-void expand_sort(Planner *p, const Node *sort);
+void expand_sort(Planner *p, const Node *node);
 void expand_scatter(Planner *p, const Node *scatter); // one without atomics
 // Fills in what follows from a kernel's code, and from the nodes that it was made of.
 void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes);

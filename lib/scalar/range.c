@@ -70,7 +70,8 @@ static Range outcome(bool always, bool never) {
 static Range compare(const Inst *inst, Range a, Range b) {
     if (scalar_is_float(inst->args[0]->type)) return UNKNOWN;
     bool same = inst->args[0] == inst->args[1];
-    bool less = a.high < b.low || inst->args[0]->below == inst->args[1], greater = a.low > b.high;
+    bool less = a.high < b.low || inst->args[0]->below == inst->args[1];
+    bool greater = a.low > b.high;
     switch (inst->op) {
     case IR_EQ: return outcome(same, less || greater);
     case IR_NE: return outcome(less || greater, same);

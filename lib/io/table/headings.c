@@ -69,7 +69,8 @@ static bool names_enough_columns(const Sample *sample, const Line *line) {
 }
 
 bool looks_like_header(const Sample *sample, const Line *line) {
-    bool has_name_over_numbers = false, has_numbers_below = false;
+    bool has_name_over_numbers = false;
+    bool has_numbers_below = false;
     for (int column = 0; column < MAX(line->filled, sample->profile.width); column++) {
         if (is_numeral(sample, line, column)) return false;
         has_numbers_below |= holds(sample, column, HOLDS_NUMBERS);
@@ -132,7 +133,9 @@ bool looks_like_units(const Sample *sample, const Line *line) {
 }
 
 bool looks_half_like_a_heading(const Sample *sample, const Line *line) {
-    bool has_unit = false, has_numeral = false, has_other_cell = false;
+    bool has_unit = false;
+    bool has_numeral = false;
+    bool has_other_cell = false;
     for (int column = 0; column < sample->profile.width; column++) {
         bool is_word = is_word_over_numbers(sample, line, column);
         has_unit |= is_word && cell_is_unit(line->entries[column].cell);
@@ -186,7 +189,8 @@ static Run run_of_numbers(const Sample *sample, int number, int first_column) {
     bool has_any_below = false;
     for (int column = first_column; column < sample->profile.width; column++) {
         Entry entry = line_entry(line, column);
-        bool is_whole = entry_is_whole(entry), has_numbers_below = holds(sample, column, HOLDS_NUMBERS);
+        bool is_whole = entry_is_whole(entry);
+        bool has_numbers_below = holds(sample, column, HOLDS_NUMBERS);
         run.has_sign |= entry.value.kind == CELL_NUMBER && (*entry.cell.start == '+' || *entry.cell.start == '-');
         if (!is_whole && !has_numbers_below) continue;
         int64_t value = is_whole ? entry.value.number.i : 0;

@@ -7,7 +7,8 @@
 typedef enum { IS_DECIMAL, IS_THOUSANDS, IS_UNSETTLED } Verdict;
 
 void evidence_add(MarkEvidence *evidence, const CellValue *value) {
-    bool has_point = value->decimal == '.', has_comma = value->decimal == ',';
+    bool has_point = value->decimal == '.';
+    bool has_comma = value->decimal == ',';
     evidence->point |= has_point && !value->is_unclear;
     evidence->comma |= has_comma && !value->is_unclear;
     evidence->commas_group |= has_point && value->is_grouped;

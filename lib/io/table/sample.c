@@ -57,7 +57,9 @@ static void read_lines(Sample *sample, const Profile *profile, const Vocabulary 
     Rows rows = sample->rows;
     ptrdiff_t bytes = 0;
     int lines_with_values = 0;
-    bool has_blank = false, has_separators = false, follows_gap = false;
+    bool has_blank = false;
+    bool has_separators = false;
+    bool follows_gap = false;
     Cell comment = {0};
     for (Rows above = rows; !is_enough(sample, bytes, lines_with_values) && rows_next(&rows); above = rows) {
         if (!rows.filled) {

@@ -56,7 +56,8 @@ static void plan(TableWriter *w, Origin *origin, const Array *array, const char 
 
 // An apostrophe keeps a spreadsheet from taking text for a formula.
 static void add_text(TableWriter *w, const char *text) {
-    bool is_formula = *text && strchr("=+-@\t\r", *text), quoted = is_formula || strpbrk(text, "\",;|#\t\r\n ");
+    bool is_formula = *text && strchr("=+-@\t\r", *text);
+    bool quoted = is_formula || strpbrk(text, "\",;|#\t\r\n ");
     text_add(&w->row, "%s%s", quoted ? "\"" : "", is_formula ? "'" : "");
     for (; *text; text++) text_add(&w->row, *text == '"' ? "%c\"" : "%c", *text);
     if (quoted) text_add(&w->row, "\"");
