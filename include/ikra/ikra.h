@@ -339,6 +339,7 @@ typedef struct {
     const char *shape, *index, *type;
     int block, grid; /* Launch hints. */
     bool keep;
+    const char *first; /* Only for a sort. */
 } ikra_step_options;
 
 /* A verb refuses the members that it has no key for. */
@@ -346,9 +347,12 @@ typedef struct {
     size_t size;
     const char *op, *init, *axis, *where, *restart;
     bool commutative, keepdims, exclusive;
+    const char *segments, *onto;
+    bool reverse, sequential;
 } ikra_fold_options;
 
-/* Each verb adds one step, whose result is named `into`. A map has the block's value at each position. */
+/* Each verb adds one step, whose result is named `into`, or replaces a part such as "u[0, :]". A map has the block's
+ * value at each position. */
 IKRA_API ikra_status ikra_builder_map(ikra_builder *builder, const char *into, const char *block,
                                       const ikra_step_options *step, ikra_error **error);
 /* Tuples of `arrays`, "a, b". */
@@ -357,6 +361,9 @@ IKRA_API ikra_status ikra_builder_zip(ikra_builder *builder, const char *into, c
 /* The same elements in a new shape, one entry of which may be -1. */
 IKRA_API ikra_status ikra_builder_reshape(ikra_builder *builder, const char *into, const char *array, const char *shape,
                                           const ikra_step_options *step, ikra_error **error);
+/* Arrays or views, "a, b[1:]", one after another along `axis`, by default the first. */
+IKRA_API ikra_status ikra_builder_concat(ikra_builder *builder, const char *into, const char *arrays, const char *axis,
+                                         const ikra_step_options *step, ikra_error **error);
 /* A map whose subscripts of the arrays `over` are offsets. `border` and `offsets` are YAML, such as "[{pad: 0}, wrap]"
  * and "{distance: 2}". */
 IKRA_API ikra_status ikra_builder_stencil(ikra_builder *builder, const char *into, const char *block, const char *over,
@@ -373,7 +380,7 @@ IKRA_API ikra_status ikra_builder_scan(ikra_builder *builder, const char *into, 
 /* The block's values where the block `where` is true. */
 IKRA_API ikra_status ikra_builder_select(ikra_builder *builder, const char *into, const char *block, const char *where,
                                          const ikra_step_options *step, ikra_error **error);
-/* An array of the shape `bins`, with each value folded into the cell `at`. */
+/* An array of the shape `bins`, with each value folded into the cell `at`. With `onto`, `bins` is NULL. */
 IKRA_API ikra_status ikra_builder_scatter(ikra_builder *builder, const char *into, const char *block, const char *at,
                                           const char *bins, const ikra_fold_options *fold,
                                           const ikra_step_options *step, ikra_error **error);
@@ -383,6 +390,9 @@ IKRA_API ikra_status ikra_builder_sort(ikra_builder *builder, const char *into, 
 /* A fault wherever the block is false. */
 IKRA_API ikra_status ikra_builder_assert(ikra_builder *builder, const char *block, const char *message,
                                          const ikra_step_options *step, ikra_error **error);
+/* What a procedure gives, as in ("u", "smooth(u, f, 2)"). */
+IKRA_API ikra_status ikra_builder_call(ikra_builder *builder, const char *into, const char *call,
+                                       const ikra_step_options *step, ikra_error **error);
 
 typedef struct {
     size_t size;

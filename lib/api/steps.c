@@ -51,8 +51,8 @@ static void append(ikra_builder *builder, StepDraft step) {
 static void add_step(void *argument) {
     const StepText *text = argument;
     Arena *arena = &text->builder->draft->arena;
-    StepDraft step = {.verb = text->verb,
-                      .value = term_of(text, VERB_NAMES[text->verb], text->value, text->verb == VERB_ZIP)};
+    bool lists_arrays = text->verb == VERB_ZIP || text->verb == VERB_CONCAT;
+    StepDraft step = {.verb = text->verb, .value = term_of(text, VERB_NAMES[text->verb], text->value, lists_arrays)};
     step.place = step.value.phrase.place;
     for (int key = 0; key < KEY_COUNT; key++)
         step.keys[key] = term_of(text, KEY_NAMES[key], text->keys[key], takes_list((Key)key));
@@ -84,6 +84,7 @@ static ikra_status add_verb(ikra_builder *builder, StepText text, const ikra_fol
                                             [KEY_INDEX] = step.index,
                                             [KEY_TYPE] = step.type,
                                             [KEY_KEEP] = flag(step.keep),
+                                            [KEY_FIRST] = step.first,
                                             [KEY_OP] = fold.op,
                                             [KEY_INIT] = fold.init,
                                             [KEY_AXIS] = fold.axis,
@@ -91,7 +92,11 @@ static ikra_status add_verb(ikra_builder *builder, StepText text, const ikra_fol
                                             [KEY_RESTART] = fold.restart,
                                             [KEY_COMMUTATIVE] = flag(fold.commutative),
                                             [KEY_KEEPDIMS] = flag(fold.keepdims),
-                                            [KEY_EXCLUSIVE] = flag(fold.exclusive)};
+                                            [KEY_EXCLUSIVE] = flag(fold.exclusive),
+                                            [KEY_SEGMENTS] = fold.segments,
+                                            [KEY_ONTO] = fold.onto,
+                                            [KEY_REVERSE] = flag(fold.reverse),
+                                            [KEY_SEQUENTIAL] = flag(fold.sequential)};
     for (int key = 0; key < KEY_COUNT; key++) give(&text, (Key)key, options[key]);
     text.builder = builder;
     text.block = step.block;
@@ -119,6 +124,11 @@ ikra_status ikra_builder_zip(ikra_builder *builder, const char *into, const char
 ikra_status ikra_builder_reshape(ikra_builder *builder, const char *into, const char *array, const char *shape,
                                  const ikra_step_options *step, ikra_error **error) {
     return add_verb(builder, STEP(RESHAPE, array, [KEY_INTO] = into, [KEY_SHAPE] = shape), NULL, step, error);
+}
+
+ikra_status ikra_builder_concat(ikra_builder *builder, const char *into, const char *arrays, const char *axis,
+                                const ikra_step_options *step, ikra_error **error) {
+    return add_verb(builder, STEP(CONCAT, arrays, [KEY_INTO] = into, [KEY_AXIS] = axis), NULL, step, error);
 }
 
 ikra_status ikra_builder_stencil(ikra_builder *builder, const char *into, const char *block, const char *over,
@@ -161,6 +171,11 @@ ikra_status ikra_builder_sort(ikra_builder *builder, const char *into, const cha
 ikra_status ikra_builder_assert(ikra_builder *builder, const char *block, const char *message,
                                 const ikra_step_options *step, ikra_error **error) {
     return add_verb(builder, STEP(ASSERT, block, [KEY_MESSAGE] = message), NULL, step, error);
+}
+
+ikra_status ikra_builder_call(ikra_builder *builder, const char *into, const char *call, const ikra_step_options *step,
+                              ikra_error **error) {
+    return add_verb(builder, STEP(CALL, call, [KEY_INTO] = into), NULL, step, error);
 }
 
 // --- Sections

@@ -7,7 +7,10 @@
 
 enum { MAX_HINT = 1 << 30, MAX_STEPS = 16384 };
 
-#define KEY(name) (1U << KEY_##name)
+typedef uint64_t KeySet;
+_Static_assert(KEY_COUNT <= 64, "a KeySet has a bit for each key");
+
+#define KEY(name) ((KeySet)1 << KEY_##name)
 #define DOMAIN_KEYS (KEY(SHAPE) | KEY(INDEX) | KEY(LAUNCH))
 #define RESULT_KEYS (KEY(INTO) | KEY(KEEP))
 #define VALUE_KEYS (DOMAIN_KEYS | RESULT_KEYS | KEY(TYPE))
@@ -16,20 +19,24 @@ enum { MAX_HINT = 1 << 30, MAX_STEPS = 16384 };
 #define LOOP_KEYS (KEY(STEPS) | KEY(COUNTER) | KEY(COLLECT))
 
 static const struct {
-    View (*check)(Step *step); // NULL for a section
-    unsigned allowed, required;
+    View (*check)(Step *step); // NULL for a call or a section
+    KeySet allowed;
+    KeySet required;
 } VERBS[VERB_COUNT] = {
     [VERB_MAP] = {check_map, VALUE_KEYS, KEY(INTO)},
     [VERB_ZIP] = {check_zip, RESULT_KEYS | KEY(SHAPE) | KEY(LAUNCH), KEY(INTO)},
     [VERB_RESHAPE] = {check_reshape, RESULT_KEYS | KEY(SHAPE) | KEY(LAUNCH), KEY(INTO) | KEY(SHAPE)},
+    [VERB_CONCAT] = {check_concat, RESULT_KEYS | KEY(AXIS) | KEY(LAUNCH), KEY(INTO)},
     [VERB_STENCIL] = {check_stencil, VALUE_KEYS | KEY(OVER) | KEY(BORDER) | KEY(OFFSETS),
                       KEY(INTO) | KEY(OVER) | KEY(BORDER)},
-    [VERB_REDUCE] = {check_reduce, FOLD_KEYS | KEY(AXIS) | KEY(KEEPDIMS) | KEY(WHERE), KEY(INTO)},
-    [VERB_SCAN] = {check_scan, FOLD_KEYS | KEY(AXIS) | KEY(EXCLUSIVE) | KEY(RESTART), KEY(INTO)},
+    [VERB_REDUCE] = {check_reduce, FOLD_KEYS | KEY(AXIS) | KEY(KEEPDIMS) | KEY(WHERE) | KEY(SEGMENTS), KEY(INTO)},
+    [VERB_SCAN] = {check_scan, FOLD_KEYS | KEY(AXIS) | KEY(EXCLUSIVE) | KEY(RESTART) | KEY(REVERSE) | KEY(SEQUENTIAL),
+                   KEY(INTO)},
     [VERB_SELECT] = {check_select, VALUE_KEYS | KEY(WHERE), KEY(INTO) | KEY(WHERE)},
-    [VERB_SCATTER] = {check_scatter, FOLD_KEYS | KEY(AT) | KEY(BINS) | KEY(WHERE), KEY(INTO) | KEY(AT) | KEY(BINS)},
-    [VERB_SORT] = {check_sort, VALUE_KEYS | KEY(BY) | KEY(DESCENDING), KEY(INTO)},
+    [VERB_SCATTER] = {check_scatter, FOLD_KEYS | KEY(AT) | KEY(BINS) | KEY(ONTO) | KEY(WHERE), KEY(INTO) | KEY(AT)},
+    [VERB_SORT] = {check_sort, VALUE_KEYS | KEY(BY) | KEY(DESCENDING) | KEY(FIRST), KEY(INTO)},
     [VERB_ASSERT] = {check_assert, DOMAIN_KEYS | KEY(MESSAGE), 0},
+    [VERB_CALL] = {NULL, RESULT_KEYS, 0},
     [VERB_REPEAT] = {NULL, LOOP_KEYS | KEY(UNTIL), KEY(STEPS)},
     [VERB_WHILE] = {NULL, LOOP_KEYS, KEY(STEPS)},
     [VERB_IF] = {NULL, KEY(STEPS) | KEY(ELSE), KEY(STEPS)},
@@ -69,44 +76,6 @@ const View *find_array(Checker *c, Phrase name) {
     if (binding->kind != BINDING_ARRAY)
         fail_at(c->arena, name.place, "'%s' is a param, a size or a counter, but an array is needed", name.text);
     return &binding->view;
-}
-
-const char *check_result_name(Checker *c, const Term *term) {
-    const char *name = check_name(c, term, "an array");
-    const Binding *old = find_binding(c->environment, name);
-    if (old && old->kind != BINDING_ARRAY)
-        fail_at(c->arena, term->phrase.place, "'%s' is a param or a size, and cannot be rebound", name);
-    return name;
-}
-
-// What is kept inside a section is its name's value after that.
-static void keep_result(Checker *c, const char *name, Place place, View view) {
-    if (c->depth) PUSH(c->arena, c->kept_inside, name);
-    if (!c->depth) PUSH(c->arena, c->graph->kept, (NamedView){name, place, view});
-    for (int i = 0; i < view.type->leaves; i++) {
-        Field *field = &c->graph->fields.items[view.fields[i]];
-        field->kept |= !c->depth;
-        c->graph->nodes.items[field->node].stored = true;
-    }
-}
-
-static void bind_result(Checker *c, const Term *into, View view, bool keep, int first_binding) {
-    Place place = into->phrase.place;
-    if (into->listed) {
-        if (view.type->kind != TYPE_TUPLE || view.type->count != into->items.count)
-            fail_at(c->arena, place, "%d names under 'into' need a tuple of %d fields, not %s", into->items.count,
-                    into->items.count, type_text(c->arena, view.type));
-        for (int i = 0, leaf = 0; i < view.type->count; leaf += view.type->fields[i++]->leaves)
-            bind_result(c, &into->items.items[i], (View){view.type->fields[i], view.shape, view.fields + leaf}, keep,
-                        first_binding);
-        return;
-    }
-    const char *name = check_result_name(c, into);
-    const Binding *old = find_binding(c->environment, name);
-    if (old && old >= c->environment->bindings.items + first_binding)
-        fail_at(c->arena, place, "'%s' is repeated under 'into'", name);
-    add_binding(c, (Binding){.name = name, .kind = BINDING_ARRAY, .view = view});
-    if (keep) keep_result(c, name, place, view);
 }
 
 // --- Steps
@@ -158,11 +127,13 @@ static void check_command(Checker *c, const StepDraft *draft) {
 void check_steps(Checker *c, const StepList *steps) {
     EACH (step, *steps) {
         check_keys(c, step);
-        (VERBS[step->verb].check ? check_command : check_section)(c, step);
-        while (!c->depth && c->kept_inside.count) {
-            const Binding *kept = find_binding(c->environment, c->kept_inside.items[--c->kept_inside.count]);
-            if (kept) keep_result(c, kept->name, step->place, kept->view);
-        }
+        if (step->verb == VERB_CALL)
+            check_call(c, step);
+        else if (verb_has_steps(step->verb))
+            check_section(c, step);
+        else
+            check_command(c, step);
+        if (!c->depth) keep_after_section(c, step->place);
     }
 }
 

@@ -68,13 +68,22 @@ const char *check_name(Checker *c, const Term *term, const char *role);
 const Type *declared_type(Checker *c, const Term *term); // NULL if left out
 void add_binding(Checker *c, Binding binding);
 const View *find_array(Checker *c, Phrase name);
-// A name that a result may take.
-const char *check_result_name(Checker *c, const Term *term);
 // An array, or a param, a size or a counter as one of rank 0.
 View named_value(Checker *c, Phrase name);
 void check_steps(Checker *c, const StepList *steps);
 Checkpoint checkpoint_take(Checker *c);
 void checkpoint_restore(Checker *c, const Checkpoint *checkpoint);
+
+// results.c
+// A name that a result may take.
+const char *check_result_name(Checker *c, const Term *term);
+// The bindings from `first_binding` on are the step's own, and none of their names may be repeated.
+void bind_result(Checker *c, const Term *into, View view, bool keep, int first_binding);
+// Keeps the final values of the names that were to be kept inside the outermost section, which has just ended.
+void keep_after_section(Checker *c, Place place);
+
+// calls.c
+void check_call(Checker *c, const StepDraft *draft);
 
 // sections.c
 void check_section(Checker *c, const StepDraft *draft);
@@ -131,6 +140,7 @@ const Type *yield_value(Lowering *l, const Value *value);
 View check_map(Step *step);
 View check_zip(Step *step);
 View check_reshape(Step *step);
+View check_concat(Step *step);
 View check_stencil(Step *step);
 View check_assert(Step *step);
 View check_reduce(Step *step);

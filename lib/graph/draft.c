@@ -7,12 +7,14 @@
 #include <stdlib.h>
 #include <strings.h>
 
-const char *const VERB_NAMES[VERB_COUNT + 1] = {"map",     "zip",  "reshape", "stencil", "reduce", "scan", "select",
-                                                "scatter", "sort", "assert",  "repeat",  "while",  "if",   NULL};
+const char *const VERB_NAMES[VERB_COUNT + 1] = {"map",    "zip",    "reshape", "concat", "stencil", "reduce",
+                                                "scan",   "select", "scatter", "sort",   "assert",  "call",
+                                                "repeat", "while",  "if",      NULL};
 const char *const KEY_NAMES[KEY_COUNT + 1] = {
-    "into",   "shape",   "index",     "type",    "keep",  "launch", "op",   "commutative", "axis",    "keepdims",
-    "init",   "where",   "exclusive", "restart", "at",    "bins",   "by",   "descending",  "message", "over",
-    "border", "offsets", "collect",   "counter", "until", "steps",  "else", NULL};
+    "into",     "shape",   "index", "type",       "keep",      "launch",  "op",      "commutative", "axis",
+    "keepdims", "init",    "where", "segments",   "exclusive", "restart", "reverse", "sequential",  "at",
+    "bins",     "onto",    "by",    "descending", "first",     "message", "over",    "border",      "offsets",
+    "collect",  "counter", "until", "steps",      "else",      NULL};
 
 Draft *draft_new(void) {
     Draft *draft = calloc(1, sizeof *draft);
@@ -42,7 +44,8 @@ static Phrase trimmed_part(Arena *arena, Phrase phrase, size_t start, size_t end
     while (start < end && isspace((unsigned char)phrase.text[start])) start++;
     while (start < end && isspace((unsigned char)phrase.text[end - 1])) end--;
     return (Phrase){.text = arena_substring(arena, phrase.text + start, end - start),
-                    .place = phrase_place(phrase, start)};
+                    .place = phrase_place(phrase, start),
+                    .offsets = phrase.offsets ? phrase.offsets + start : NULL};
 }
 
 // The offset of the first comma or unmatched closing bracket outside brackets, or of the end.
@@ -156,6 +159,10 @@ void draft_set(Draft *draft, const char *name, const char *value) {
         fail_unknown_setting(draft, name);
     else if (value)
         draft_add_param(draft, (ParamDraft){.name.text = arena_string(&draft->arena, name), .setting = setting});
+}
+
+const char *target_name(Arena *arena, Phrase target) {
+    return trimmed_part(arena, target, 0, strcspn(target.text, "[")).text;
 }
 
 Phrase term_phrase(Arena *arena, const Term *term, const char *key) {

@@ -18,6 +18,7 @@ typedef enum {
     VERB_MAP,
     VERB_ZIP,
     VERB_RESHAPE,
+    VERB_CONCAT,
     VERB_STENCIL,
     VERB_REDUCE,
     VERB_SCAN,
@@ -25,6 +26,7 @@ typedef enum {
     VERB_SCATTER,
     VERB_SORT,
     VERB_ASSERT,
+    VERB_CALL,
     VERB_REPEAT,
     VERB_WHILE,
     VERB_IF,
@@ -48,12 +50,17 @@ typedef enum {
     KEY_KEEPDIMS,
     KEY_INIT,
     KEY_WHERE,
+    KEY_SEGMENTS,
     KEY_EXCLUSIVE,
     KEY_RESTART,
+    KEY_REVERSE,
+    KEY_SEQUENTIAL,
     KEY_AT,
     KEY_BINS,
+    KEY_ONTO,
     KEY_BY,
     KEY_DESCENDING,
+    KEY_FIRST,
     KEY_MESSAGE,
     KEY_OVER,
     KEY_BORDER,
@@ -163,6 +170,9 @@ static inline int term_count(const Term *term) {
 static inline const Term *term_item(const Term *term, int i) {
     return term->listed ? &term->items.items[i] : term;
 }
+
+// The name that an entry of `into` binds: all of it, or what stands before its subscripts.
+const char *target_name(Arena *arena, Phrase target);
 
 // These fail, naming `key`, on a term of the wrong kind.
 Phrase term_phrase(Arena *arena, const Term *term, const char *key);

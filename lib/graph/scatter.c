@@ -171,6 +171,7 @@ static const int *relabel_bins(Checker *c, const Function *finish) {
 View check_scatter(Step *step) {
     Checker *c = step->checker;
     Scatter s = {.step = step, .bins = NEW(c->arena, Shape)};
+    if (!term_given(&step->keys[KEY_BINS])) fail_at(c->arena, step->draft->place, "'scatter' needs the key 'bins'");
     *s.bins = check_shape(c, &step->keys[KEY_BINS], "bins");
     begin_step(step);
     lower_body(&s);

@@ -42,8 +42,8 @@ static void mark(const Scope *s, NodeKind kind) {
 // --- Names
 
 static void add_name(Arena *arena, const Term *term, NameVec *names) {
-    if (term->phrase.text && !term->listed && names_find(*names, term->phrase.text) < 0)
-        PUSH(arena, *names, term->phrase.text);
+    const char *name = term->phrase.text && !term->listed ? target_name(arena, term->phrase) : NULL;
+    if (name && names_find(*names, name) < 0) PUSH(arena, *names, name);
     EACH (item, term->items) add_name(arena, item, names);
 }
 

@@ -174,6 +174,18 @@ static Term read_launch(Loader *l, const Document *node) {
     return pair;
 }
 
+// YAML cannot read [a[i, :], a[j, :]], so such a list may be quoted as a whole.
+static Term read_views(Loader *l, const Document *node, const char *key) {
+    Term term = term_of(l, node, key);
+    bool is_quoted_list = !term.listed && term.phrase.text && term.phrase.text[0] == '[';
+    return is_quoted_list ? draft_split(l->draft, term.phrase) : term;
+}
+
+static Term read_key(Loader *l, const Document *node, Key key) {
+    if (key == KEY_LAUNCH) return read_launch(l, node);
+    return (key == KEY_INTO ? read_views : term_of)(l, node, KEY_NAMES[key]);
+}
+
 static void read_step(Loader *l, const Document *node, StepList *steps);
 
 static StepList *read_inner_steps(Loader *l, const Document *step, const char *key) {
@@ -200,14 +212,14 @@ static void read_step(Loader *l, const Document *node, StepList *steps) {
         if (verb >= 0) {
             step.verb = (Verb)verb;
             step.place = entry[0]->phrase.place;
-            step.value = term_of(l, value, name);
+            step.value = (verb == VERB_CONCAT ? read_views : term_of)(l, value, name);
         } else if (!value) {
             fail_at(l->arena, entry[0]->phrase.place, "'%s' needs a value", name);
         } else if (key == KEY_STEPS || key == KEY_ELSE) {
             step.keys[key] = (Term){.phrase.place = entry[0]->phrase.place, .listed = true};
             *(key == KEY_STEPS ? &step.steps : &step.otherwise) = read_inner_steps(l, node, name);
         } else {
-            step.keys[key] = key == KEY_LAUNCH ? read_launch(l, value) : term_of(l, value, name);
+            step.keys[key] = read_key(l, value, (Key)key);
         }
     }
     if (step.verb == VERB_COUNT)
