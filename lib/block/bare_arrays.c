@@ -8,10 +8,12 @@ static const Binding *named_array(const Environment *environment, const Ast *ast
 }
 
 const Binding *measured_array(const Environment *environment, const Ast *call) {
-    bool is_size = call->kind == AST_CALL && call->items.count && same_text(call->name, "size") &&
-                   (call->built_in || !find_definition(environment, "size"));
-    const Binding *array = is_size ? named_array(environment, ast_item(call, 0)) : NULL;
-    return array && call->has_receiver && type_answers(environment, array->view.type, "size") ? NULL : array;
+    if (call->kind != AST_CALL || !call->items.count) return NULL;
+    if (!same_text(call->name, "size") && !same_text(call->name, "rank")) return NULL;
+    if (!call->built_in && find_definition(environment, call->name)) return NULL;
+    const Ast *operand = ast_item(call, 0);
+    const Binding *array = named_array(environment, operand->kind == AST_VIEW ? ast_item(operand, 0) : operand);
+    return array && call->has_receiver && type_answers(environment, array->view.type, call->name) ? NULL : array;
 }
 
 typedef struct {
@@ -45,11 +47,15 @@ static void merge(Scan *s, Assigned *into) {
     *into = both;
 }
 
+static void mention(Scan *s, const Ast *ast) {
+    if (s->now.unreachable) return;
+    EACH (earlier, *s->mentions)
+        if (ast->kind == AST_NAME ? same_text((*earlier)->name, ast->name) : *earlier == ast) return;
+    PUSH(s->arena, *s->mentions, ast);
+}
+
 static void scan_name(Scan *s, const Ast *name) {
-    if (!named_array(s->environment, name) || s->now.unreachable || names_find(s->now.names, name->name) >= 0) return;
-    EACH (mention, *s->mentions)
-        if (same_text((*mention)->name, name->name)) return;
-    PUSH(s->arena, *s->mentions, name);
+    if (named_array(s->environment, name) && names_find(s->now.names, name->name) < 0) mention(s, name);
 }
 
 static void scan_from(Scan *s, const Ast *ast, int first) {
@@ -116,6 +122,10 @@ static void scan(Scan *s, const Ast *ast) {
     switch (ast->kind) {
     case AST_NAME: scan_name(s, ast); break;
     case AST_SUBSCRIPT: scan_from(s, ast, ast_item(ast, 0)->kind == AST_NAME); break;
+    case AST_VIEW:
+        scan_from(s, ast, 1);
+        mention(s, ast);
+        break;
     case AST_CALL: scan_from(s, ast, measured_array(s->environment, ast) != NULL); break;
     case AST_ASSIGN:
         scan(s, ast_item(ast, 1));

@@ -64,6 +64,8 @@ Inst *lower_check(Lowering *l, Inst *holds, Inst *value, Inst *culprit, Place pl
 
 // The element at the current position of an array that broadcasts to the domain.
 const Value *current_element(Lowering *l, const View *view);
+// The element at indices that are in range.
+const Value *element_at_indices(Lowering *l, const View *view, Inst *const *indices);
 
 const Value *value_scalar(Lowering *l, Inst *inst);
 const Value *value_tuple(Lowering *l, const Value *const *items, int count, Place place);
@@ -84,6 +86,8 @@ const Type *value_stored_type(Lowering *l, const Value *value);
 const Value *value_convert(Lowering *l, const Value *value, const Type *type, Place place);
 // Appends the leaves of `value` converted to `type`. One number serves every field of a tuple.
 void value_spread(Lowering *l, const Value *value, const Type *type, Place place, InstVec *leaves);
+// Converts values to their join, and fails if that is no single type.
+const Value **unite(Lowering *l, const Value *const *values, int count, Place place);
 // Whether arithmetic between `value` and `type` would give `type`.
 bool value_promotes_to(const Value *value, const Type *type);
 Inst *value_condition(Lowering *l, const Value *value, Place place);

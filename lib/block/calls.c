@@ -2,6 +2,7 @@
 // argument; a function; a built-in.
 #include "block/lowering.h"
 
+#include "block/views.h"
 #include "scalar/offsets.h"
 
 const Value *lower_call(Lowering *l, const Definition *function, const Value *const *arguments, int count,
@@ -168,14 +169,21 @@ static const Value *call_with_values(Lowering *l, Call call) {
     fail_unknown(l, ast, first);
 }
 
-static const Value *array_size(Lowering *l, const Ast *call, const Binding *array) {
-    const Shape *shape = &array->view.shape;
+// `size` or `rank`.
+static const Value *measure(Lowering *l, const Ast *call, const Binding *array) {
+    const Ast *operand = ast_item(call, 0);
+    View view = operand->kind == AST_VIEW ? measure_view(l->arena, l->environment, &array->view, operand) : array->view;
+    const Shape *shape = &view.shape;
+    if (same_text(call->name, "rank")) {
+        if (call->items.count > 1) fail_at(l->arena, call->place, "'rank' takes one array");
+        return value_weak_int(l, shape->rank);
+    }
     if (call->items.count == 1) return value_scalar(l, ir_element_count(l->b, shape));
     if (call->items.count > 2) fail_at(l->arena, call->place, "'size' takes an array and at most one axis");
     const Ast *which = ast_item(call, 1);
     int64_t axis = need_constant(l, lower(l, which), which->place, "the axis");
     if (axis < -shape->rank || axis >= shape->rank)
-        fail_at(l->arena, which->place, "'%s' has rank %d, so it has no axis %lld", array->name, shape->rank,
+        fail_at(l->arena, which->place, "'%s' has rank %d, so it has no axis %lld", operand->name, shape->rank,
                 (long long)axis);
     return value_scalar(l, ir_dim(l->b, shape->dims[axis < 0 ? axis + shape->rank : axis]));
 }
@@ -189,7 +197,7 @@ static bool names_own_tuple(const Lowering *l, const Binding *array) {
 
 const Value *lower_application(Lowering *l, const Ast *ast) {
     const Binding *array = measured_array(l->environment, ast);
-    if (array && !is_own_member(l, array->name) && !names_own_tuple(l, array)) return array_size(l, ast, array);
+    if (array && !is_own_member(l, array->name) && !names_own_tuple(l, array)) return measure(l, ast, array);
     const Value *verdict = lower_class_test(l, ast);
     if (verdict) return verdict;
     const Type *class = receiving_class(l, ast);

@@ -38,6 +38,10 @@ bool is_field_name(const char *text) {
     return starts_name(*text) && !text[name_length(text)] && !same_text(text, "class");
 }
 
+bool is_module(const char *text) {
+    return name_find((const char *const[]){"Math", "Float", "Array", NULL}, text) >= 0;
+}
+
 // Takes in any letters that follow, so that `2x` is one bad number. The dot of `1.abs` and `0..9` is left.
 static size_t number_length(const char *text) {
     size_t length = name_length(text);
@@ -103,9 +107,10 @@ const Token *lex(Arena *arena, Phrase phrase) {
         Token token = read_token(arena, phrase.text + at, place);
         token.place = place;
         token.space_before = blank > 0 || (at > 0 && phrase.text[at - 1] == '\n');
+        Token *last = tokens.count ? &tokens.items[tokens.count - 1] : NULL;
+        if (same_text(token.text, "::") && !(last && is_module(last->text))) token.text = ":"; // x[::2]
         at += strlen(token.text);
 
-        Token *last = tokens.count ? &tokens.items[tokens.count - 1] : NULL;
         if (token.kind == TOKEN_NEWLINE && (!last || continues_line(last))) continue;
         if (last && last->kind == TOKEN_NEWLINE && token.kind == TOKEN_END) token.place = last->place;
         if (last && last->kind == TOKEN_NEWLINE && joins_line_above(&token)) tokens.count--;

@@ -17,5 +17,7 @@ const Token *lex(Arena *arena, Phrase phrase);
 
 // Whether blocks can use `text` as a name.
 bool is_name(const char *text);
+// Whether it is one of the names, such as Math, that can stand before a built-in.
+bool is_module(const char *text);
 // After a dot or an @, keywords will do too.
 bool is_field_name(const char *text);

@@ -147,6 +147,7 @@ static void enter_frame(Lowering *l, Frame *frame, const Ast *body, AstVec bare)
     add_assigned_names(l->arena, body, &frame->names);
     frame->assigned = frame->names.count;
     EACH (mention, bare) {
+        if ((*mention)->kind == AST_VIEW) continue;
         const View *view = &find_binding(l->environment, (*mention)->name)->view;
         bool readable = !view->shape.rank || l->domain;
         bool narrows = !type_is_plain(view->type) || (view->type->kind == TYPE_SCALAR && tests_a_class(l, body));
@@ -237,6 +238,7 @@ static const Value *lower_node(Lowering *l, const Ast *ast) {
     case AST_TUPLE: return lower_tuple(l, ast);
     case AST_CALL: return lower_application(l, ast);
     case AST_SUBSCRIPT: return lower_subscript(l, ast);
+    case AST_VIEW: return lower_view_element(l, ast);
     case AST_UNARY: return apply_unary(l, ast->name, lower_operand(l, ast_item(ast, 0), ast->name), ast->place);
     case AST_CHAIN: return lower_chain(l, ast);
     case AST_AND:

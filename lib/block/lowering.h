@@ -91,8 +91,6 @@ void conform_with_gaps(Lowering *l, const Value *value, const Value *type, Place
 const Value *conformed(Lowering *l, const Value *value, const Value *type, Place place);
 // Takes a value of a joined type from the front of `*leaves`.
 const Value *rebuild(Lowering *l, const Value *type, Inst *const **leaves);
-// Converts values to their join, and fails if that is no single type.
-const Value **unite(Lowering *l, const Value *const *values, int count, Place place);
 
 // unions.c
 typedef const Value *(*OnValues)(Lowering *l, const void *detail, const Value *const *x, int count, Place place);
@@ -145,6 +143,10 @@ const Value *lower_tentatively(Lowering *l, const Ast *ast);
 
 // subscripts.c
 const Value *lower_subscript(Lowering *l, const Ast *ast);
+const Value *lower_view_element(Lowering *l, const Ast *ast);
+// One of the subscripts of `ast`, checked against an axis of its array. Adds the test to `all_hold`.
+Inst *lower_array_subscript(Lowering *l, const Ast *ast, const Ast *subscript, const Shape *shape, int axis,
+                            Inst **all_hold);
 // The tuple that results from an assignment to one of its fields.
 const Value *replace_field(Lowering *l, const Value *tuple, const Ast *target, int subscript, const Value *value);
 

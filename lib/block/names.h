@@ -2,7 +2,7 @@
 #pragma once
 
 #include "block/syntax.h"
-#include "types/shape.h"
+#include "scalar/ir.h"
 #include "types/type.h"
 
 // An array as a block sees it. Zipping and reshaping make new views of the same fields.
@@ -10,7 +10,15 @@ typedef struct {
     const Type *type;
     Shape shape;
     const int *fields; // one for each leaf of the type
+
+    // Of a part of an array, which no binding is; see views.h.
+    const struct Window *window;
+    unsigned sliced_axes; // bit k: axis k is a slice
 } View;
+
+static inline bool view_stretches(const View *view, int axis) {
+    return dim_stretches(view->shape.dims[axis]) && !(view->sliced_axes >> axis & 1);
+}
 
 typedef enum {
     BINDING_CONSTANT,
@@ -56,6 +64,10 @@ typedef struct {
     Scalar default_float;
     bool contract; // whether a multiply and an add fuse
     VEC(Warning) warnings;
+
+    // Turns what a finished builder yields into a size, which is at most `whole`.
+    Dim (*slice_size)(void *checker, const Builder *b, Dim whole);
+    void *checker;
 } Environment;
 
 void push_binding(Arena *arena, Environment *environment, Binding binding);
@@ -79,7 +91,8 @@ void add_assigned_names(Arena *arena, const Ast *ast, NameVec *names);
 typedef VEC(const Ast *) AstVec;
 
 // bare_arrays.c
-// Adds the first mention of each array that `ast` names bare where it may not have been assigned yet.
+// Adds the first mention of each array that `ast` names bare where it may not have been assigned yet, and of each
+// view.
 void add_bare_arrays(Arena *arena, const Environment *environment, const Ast *ast, AstVec *mentions);
-// The array that a call of `size` measures, or NULL if it is given something else.
+// The array that a call of `size` or `rank` measures, or a view of; NULL if it is given something else.
 const Binding *measured_array(const Environment *environment, const Ast *call);

@@ -8,9 +8,9 @@
 //   binary      by the table of precedence
 //   unary, power, postfix, primary
 #include "block/lexer.h"
-#include "block/syntax.h"
+#include "block/views.h"
 
-#include "support/basics.h"
+#include "support/text.h"
 
 enum { MAX_NESTING = 200, MAX_HEIGHT = 2000 };
 
@@ -273,8 +273,7 @@ static Ast *enclosed(Parser *p, const Token *open, const char *close) {
 
 static Ast *name_or_call(Parser *p) {
     const Token *name = p->token++;
-    bool qualified =
-        name_find((const char *const[]){"Math", "Float", "Array", NULL}, name->text) >= 0 && AT_ANY(p, ".", "::");
+    bool qualified = is_module(name->text) && AT_ANY(p, ".", "::");
     if (qualified) p->token++;
     Ast *ast = node(p, AST_NAME, qualified ? expect_name(p) : name);
     ast->built_in = qualified;
@@ -304,9 +303,53 @@ static Ast *primary(Parser *p) {
     expected(p, "a value");
 }
 
+// --- Subscripts
+
+static Ast *slice_part(Parser *p) {
+    return AT_ANY(p, ":", ",", "]") ? node(p, AST_NIL, p->token) : expression(p);
+}
+
+static Ast *subscript(Parser *p) {
+    const Token *start = p->token;
+    if (AT_ANY(p, ",", "]")) expected(p, "a subscript");
+    Ast *first = slice_part(p);
+    if (AT_ANY(p, "..", "..."))
+        fail_at(p->arena, p->token->place, "a slice is written start:stop, and leaves out its stop");
+    if (!accept(p, ":")) return first;
+    Ast *slice = pair(p, AST_SLICE, start, first, slice_part(p));
+    return with(p, slice, accept(p, ":") ? slice_part(p) : node(p, AST_NIL, p->token));
+}
+
+static const char *text_of_tokens(Parser *p, const Token *first) {
+    Text text = {.arena = p->arena};
+    for (const Token *token = first; token != p->token; token++)
+        text_add(&text, "%s%s", token != first && token->space_before ? " " : "", token->text);
+    return text_string(&text);
+}
+
+// Plain brackets in a row count as one. `start` is the first token of `base`.
+static Ast *bracket(Parser *p, Ast *base, const Token *start) {
+    VEC(Ast *) subscripts = {0};
+    bool is_view = false;
+    do {
+        Ast *next = subscript(p);
+        is_view |= next->kind == AST_SLICE || next->kind == AST_NIL;
+        PUSH(p->arena, subscripts, next);
+        if (!at(p, "]") && !accept(p, ",")) expected(p, "',' or ']'");
+    } while (!accept(p, "]"));
+
+    Ast *ast = base;
+    if (is_view || base->kind != AST_SUBSCRIPT)
+        ast = with(p, node(p, is_view ? AST_VIEW : AST_SUBSCRIPT, &(Token){.place = base->place}), base);
+    if (is_view) ast->name = base->kind == AST_NAME ? text_of_tokens(p, start) : "";
+    EACH (item, subscripts) with(p, ast, *item);
+    return ast;
+}
+
 // --- Operators
 
 static Ast *postfix(Parser *p) {
+    const Token *start = p->token;
     Ast *ast = primary(p);
     while (AT_ANY(p, ".", "[")) {
         if (accept(p, ".")) {
@@ -315,10 +358,8 @@ static Ast *postfix(Parser *p) {
             if (accept(p, "(")) list(p, ast, ")");
             continue;
         }
-        if (ast->kind != AST_SUBSCRIPT) ast = with(p, node(p, AST_SUBSCRIPT, &(Token){.place = ast->place}), ast);
         p->token++;
-        if (at(p, "]")) expected(p, "a subscript");
-        list(p, ast, "]");
+        ast = bracket(p, ast, start);
     }
     return ast;
 }
@@ -389,6 +430,8 @@ static Ast *target(Parser *p, Ast *ast) {
     if (name->has_receiver)
         fail_at(p->arena, ast->place, "records are immutable, so '%s' cannot be assigned; make another with 'new'",
                 name->name);
+    if (name->kind == AST_VIEW)
+        fail_at(p->arena, ast->place, "a block cannot assign to an array; write the part under 'into'");
     if (name->kind != AST_NAME || name->built_in)
         fail_at(p->arena, ast->place, "only a name or a field of a tuple can be assigned");
     return ast;
@@ -481,6 +524,7 @@ const Ast *parse_block(Arena *arena, Phrase phrase) {
     Ast *block = statements(&parser);
     if (parser.token->kind != TOKEN_END) fail_at(arena, parser.token->place, "unexpected '%s'", parser.token->text);
     if (!block->items.count) fail_at(arena, phrase.place, "the block is empty");
+    attach_locals_to_slices(arena, block, (NameVec){0});
     return block;
 }
 
@@ -507,7 +551,9 @@ static Definition definition(Parser *p, const char *owner) {
         PUSH(p->arena, result.parameters, parameter->text);
     }
     if (bracketed) expect(p, ")");
-    result.body = statements(p);
+    Ast *code = statements(p);
+    attach_locals_to_slices(p->arena, code, result.parameters);
+    result.body = code;
     expect(p, "end");
     return result;
 }

@@ -1,6 +1,7 @@
 // Reading elements of arrays and fields of tuples.
 #include "block/lowering.h"
 
+#include "block/views.h"
 #include "scalar/offsets.h"
 
 static const Value *load_element(Lowering *l, const View *view, Inst *offset) {
@@ -12,29 +13,52 @@ static const Value *load_element(Lowering *l, const View *view, Inst *offset) {
 }
 
 // Reads at IR_POSITION are the ones that kernels load in whole tiles, so it is worth recognising.
-static Inst *element_offset(Lowering *l, const Shape *shape, Inst *const *indices) {
-    Inst *offset = ir_flatten(l->b, shape, indices);
+static Inst *element_offset(Lowering *l, const View *view, Inst *const *indices) {
+    Inst *offset = view->window ? window_offset(l->b, view->window, indices) : ir_flatten(l->b, &view->shape, indices);
     Inst *here[MAX_RANK];
     if (!l->domain) return offset;
     for (int axis = 0; axis < l->domain->rank; axis++) here[axis] = ir_domain_index(l->b, l->domain, axis);
     return offset == ir_flatten(l->b, l->domain, here) ? ir_position(l->b) : offset;
 }
 
+const Value *element_at_indices(Lowering *l, const View *view, Inst *const *indices) {
+    return load_element(l, view, element_offset(l, view, indices));
+}
+
+static bool is_known_up_front(const Builder *b, const Window *window) {
+    bool is_known = window->holds->home == &b->function->entry;
+    for (int axis = 0; axis < window->whole.rank; axis++) {
+        const WindowAxis *along = &window->axes[axis];
+        is_known &= along->origin->home == &b->function->entry;
+        is_known &= !along->step || along->step->home == &b->function->entry;
+    }
+    return is_known;
+}
+
 // The element is always there, so it is read up front, where fusion can put its producer.
 const Value *current_element(Lowering *l, const View *view) {
     Region *region = l->b->region;
-    l->b->region = &l->b->function->entry;
-    Shape shape = view->shape;
+    if (!view->window || is_known_up_front(l->b, view->window)) l->b->region = &l->b->function->entry;
+    View aligned = *view;
     Inst *indices[MAX_RANK];
-    for (int axis = 0; axis < shape.rank; axis++) {
-        int domain_axis = axis + l->domain->rank - shape.rank;
-        bool stretches = dim_stretches(shape.dims[axis]);
-        indices[axis] = stretches ? ir_int(l->b, I64, 0) : ir_domain_index(l->b, l->domain, domain_axis);
-        if (!stretches) shape.dims[axis] = l->domain->dims[domain_axis];
+    for (int axis = 0; axis < view->shape.rank; axis++) {
+        int domain_axis = axis + l->domain->rank - view->shape.rank;
+        bool is_single = dim_stretches(view->shape.dims[axis]);
+        indices[axis] = is_single ? ir_int(l->b, I64, 0) : ir_domain_index(l->b, l->domain, domain_axis);
+        if (!is_single) aligned.shape.dims[axis] = l->domain->dims[domain_axis];
     }
-    const Value *element = load_element(l, view, element_offset(l, &shape, indices));
+    const Value *element = element_at_indices(l, &aligned, indices);
     l->b->region = region;
     return element;
+}
+
+const Value *lower_view_element(Lowering *l, const Ast *ast) {
+    const Binding *array = sliced_array(l->arena, l->environment, ast);
+    if (l->frame->function || !l->domain)
+        fail_at(l->arena, ast->place, "%s has no current position, so it cannot read the view '%s'",
+                l->frame->function ? "a function" : "a block of rank 0", ast->name);
+    View view = lower_view(l, &array->view, ast);
+    return current_element(l, &view);
 }
 
 static Inst *check_subscript(Lowering *l, Inst *subscript, Dim size, Place place, const char *what, Inst **holds) {
@@ -44,27 +68,31 @@ static Inst *check_subscript(Lowering *l, Inst *subscript, Dim size, Place place
                     (Site){place, message, size, .step = l->step, .domain = l->domain});
 }
 
+Inst *lower_array_subscript(Lowering *l, const Ast *ast, const Ast *subscript, const Shape *shape, int axis,
+                            Inst **all_hold) {
+    const char *name = ast_item(ast, 0)->name;
+    Inst *index = value_integer(l, lower(l, subscript), subscript->place, "a subscript");
+    const char *what = shape->rank > 1 ? arena_format(l->arena, "on axis %d of '%s'", axis, name)
+                                       : arena_format(l->arena, "of '%s'", name);
+    Inst *holds;
+    index = check_subscript(l, index, shape->dims[axis], ast->place, what, &holds);
+    *all_hold = ir_binary(l->b, IR_AND, *all_hold, holds);
+    return index;
+}
+
 static const Value *read_array(Lowering *l, const Ast *ast, const Binding *array) {
-    const Shape *shape = &array->view.shape;
-    if (ast->items.count - 1 < shape->rank)
-        fail_at(l->arena, ast->place, "'%s' has rank %d, so it needs %d subscripts, not %d", array->name, shape->rank,
-                shape->rank, ast->items.count - 1);
+    const View *view = &array->view;
+    int rank = view->shape.rank;
+    if (ast->items.count - 1 < rank)
+        fail_at(l->arena, ast->place, "'%s' has rank %d, so it needs %d subscripts, not %d; ':' takes a whole axis",
+                array->name, rank, rank, ast->items.count - 1);
     if (array->by_offset && l->domain && !l->frame->function) return read_neighbour(l, ast, array);
     Inst *indices[MAX_RANK];
     Inst *all_hold = ir_bool(l->b, true);
-    for (int axis = 0; axis < shape->rank; axis++) {
-        const Ast *subscript = ast_item(ast, axis + 1);
-        Inst *index = value_integer(l, lower(l, subscript), subscript->place, "a subscript");
-        Inst *holds;
-        const char *what = shape->rank > 1 ? arena_format(l->arena, "on axis %d of '%s'", axis, array->name)
-                                           : arena_format(l->arena, "of '%s'", array->name);
-        indices[axis] = check_subscript(l, index, shape->dims[axis], ast->place, what, &holds);
-        all_hold = ir_binary(l->b, IR_AND, all_hold, holds);
-    }
-    // Every buffer has room for one element, so offset 0 is safe after a fault even if the array is empty.
-    Inst *offset = element_offset(l, shape, indices);
-    return load_element(l, &array->view,
-                        shape->rank > 1 ? ir_select(l->b, all_hold, offset, ir_int(l->b, I64, 0)) : offset);
+    for (int axis = 0; axis < rank; axis++)
+        indices[axis] = lower_array_subscript(l, ast, ast_item(ast, axis + 1), &view->shape, axis, &all_hold);
+    Inst *offset = element_offset(l, view, indices);
+    return load_element(l, view, rank > 1 || view->window ? ir_offset_if(l->b, all_hold, offset) : offset);
 }
 
 // A subscript of a tuple. Only a constant one picks a field with its own type.

@@ -14,6 +14,8 @@ typedef enum {
     AST_TUPLE,     // [fields...]
     AST_CALL,      // [arguments...], a receiver being the first
     AST_SUBSCRIPT, // [base, subscripts...]
+    AST_VIEW,      // [base, subscripts...], with a slice or a nil among them; `name` is all of its text
+    AST_SLICE,     // [start, stop, step], with a nil for what is left out
     AST_UNARY,     // [operand]
     AST_CHAIN,     // [first, links...], from left to right; flat, so that a long sum is not a deep tree
     AST_LINK,      // [right operand]
@@ -30,6 +32,8 @@ typedef enum {
     AST_RETURN,
 } AstKind;
 
+typedef enum { SLICE_START, SLICE_STOP, SLICE_STEP } SlicePart;
+
 typedef struct Ast {
     AstKind kind;
     Place place;
@@ -40,6 +44,8 @@ typedef struct Ast {
     Number value;
     VEC(struct Ast *) items;
     int size, height; // of what is below it; the target of `+=` counts twice
+    const struct Ast
+        *with_locals; // of a part of a slice: a block that sets the locals that it uses, and then yields it
 } Ast;
 
 typedef enum { DEFINES_FUNCTION, DEFINES_METHOD, DEFINES_CLASS_FUNCTION } DefinitionKind;

@@ -213,6 +213,8 @@ Graph *graph_check(Arena *arena, const Draft *draft, bool contract) {
     graph->environment.contract = contract;
     Checker checker = {
         .arena = arena, .draft = draft, .graph = graph, .environment = &graph->environment, .guard = NO_SECTION};
+    graph->environment.slice_size = slice_size;
+    graph->environment.checker = &checker;
     count_steps(arena, &draft->steps, &(int){0});
     graph->environment.records = draft_records(arena, draft);
     EACH (text, draft->functions)

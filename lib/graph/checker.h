@@ -95,6 +95,8 @@ void check_params_and_inputs(Checker *c);
 int add_symbol(Checker *c, Symbol symbol);
 // The size that a finished builder yields.
 Dim computed_size(Checker *c, const Builder *b);
+// The same, as Environment.slice_size.
+Dim slice_size(void *checker, const Builder *b, Dim whole);
 Dim count_of_elements(Checker *c, const Shape *shape);
 Shape check_shape(Checker *c, const Term *term, const char *key);
 // Checks that `holds`, now if it can be known and otherwise before any kernel relies on it.
@@ -114,6 +116,8 @@ void begin_step(Step *step);
 void begin_step_over(Step *step, const Shape *domain);
 // Starts a function of the step's own: its body, or a part of its fold.
 Lowering *step_lowering(const Step *step, const Shape *domain);
+// The array that a name stands for, or the shape of a view.
+View mentioned_view(Step *step, const Ast *ast);
 void require_same_shape(Step *step, Phrase name, const View *view, const Shape *wanted);
 bool blocks_given(const Blocks *blocks);
 Blocks parse_blocks(Checker *c, const Term *term);

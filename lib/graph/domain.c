@@ -1,7 +1,7 @@
 // What all verbs with blocks have in common: a domain, its indices, and a body over it.
 #include "graph/checker.h"
 
-#include "support/basics.h"
+#include "block/views.h"
 
 Blocks parse_blocks(Checker *c, const Term *term) {
     Blocks blocks = {.place = term->phrase.place};
@@ -49,21 +49,55 @@ Inst *lower_where(Step *step) {
 
 // --- The domain
 
+// An array that a step names bare, or a view in it.
+typedef struct {
+    const Ast *ast;
+    View view;
+} Mention;
+
+typedef VEC(Mention) MentionVec;
+
+static bool names_index(const Term *index, const Ast *ast) {
+    for (int i = 0; ast->kind == AST_NAME && i < term_count(index); i++)
+        if (term_item(index, i)->phrase.text && same_text(term_item(index, i)->phrase.text, ast->name)) return true;
+    EACH (item, ast->items)
+        if (names_index(index, *item)) return true;
+    for (int i = 0; ast->with_locals && i + 1 < ast->with_locals->items.count; i++)
+        if (names_index(index, ast_item(ast->with_locals, i))) return true;
+    return false;
+}
+
+static bool depends_on_position(Step *step, const Ast *subscript) {
+    const Environment *environment = step->checker->environment;
+    AstVec bare = {0};
+    add_bare_arrays(step->arena, environment, subscript, &bare);
+    EACH (ast, bare)
+        if ((*ast)->kind == AST_VIEW || find_binding(environment, (*ast)->name)->view.shape.rank) return true;
+    return names_index(&step->keys[KEY_INDEX], subscript);
+}
+
+View mentioned_view(Step *step, const Ast *ast) {
+    Environment *environment = step->checker->environment;
+    if (ast->kind == AST_NAME) return find_binding(environment, ast->name)->view;
+    View array = sliced_array(step->arena, environment, ast)->view;
+    for (int i = 1; i < ast->items.count; i++)
+        if (depends_on_position(step, ast_item(ast, i)))
+            fail_at(step->arena, ast_item(ast, i)->place,
+                    "a slice, and any subscript beside one, cannot depend on the position; read by index instead");
+    return measure_view(step->arena, environment, &array, ast);
+}
+
 static void add_mentions(Checker *c, const Blocks *blocks, AstVec *mentions) {
     if (blocks->ast) add_bare_arrays(c->arena, c->environment, blocks->ast, mentions);
     EACH (item, blocks->items) add_mentions(c, item, mentions);
 }
 
-static const Shape *shape_of(const Checker *c, const Ast *mention) {
-    return &find_binding(c->environment, mention->name)->view.shape;
-}
-
-static Shape broadcast(Step *step, AstVec mentions) {
+static Shape broadcast(Step *step, MentionVec mentions) {
     Shape domain = {0};
-    EACH (mention, mentions) domain.rank = MAX(domain.rank, shape_of(step->checker, *mention)->rank);
+    EACH (mention, mentions) domain.rank = MAX(domain.rank, mention->view.shape.rank);
     for (int axis = 0; axis < domain.rank; axis++) domain.dims[axis] = dim_constant(1);
     EACH (mention, mentions) {
-        const Shape *shape = shape_of(step->checker, *mention);
+        const Shape *shape = &mention->view.shape;
         Dim *aligned = domain.dims + domain.rank - shape->rank;
         for (int axis = 0; axis < shape->rank; axis++)
             if (dim_stretches(aligned[axis])) aligned[axis] = shape->dims[axis];
@@ -72,19 +106,20 @@ static Shape broadcast(Step *step, AstVec mentions) {
     return domain;
 }
 
-static void require_broadcast(Step *step, const Ast *mention) {
-    const Shape *shape = shape_of(step->checker, mention);
+static void require_broadcast(Step *step, const Mention *mention) {
+    const Shape *shape = &mention->view.shape;
     const Shape *domain = step->domain;
+    const Ast *ast = mention->ast;
     if (shape->rank > domain->rank)
-        fail_at(step->arena, mention->place, "'%s' has rank %d, and does not broadcast to the step's shape of rank %d",
-                mention->name, shape->rank, domain->rank);
+        fail_at(step->arena, ast->place, "'%s' has rank %d, and does not broadcast to the step's shape of rank %d",
+                ast->name, shape->rank, domain->rank);
     for (int axis = 0; axis < shape->rank; axis++) {
-        if (dim_stretches(shape->dims[axis])) continue;
+        if (view_stretches(&mention->view, axis)) continue;
         const char *message = arena_format(
             step->arena,
             "the shapes do not broadcast: axis %d of '%s' has size {value}, but the domain has {limit} there", axis,
-            mention->name);
-        require_equal(step->checker, shape->dims[axis], domain->dims[axis + domain->rank - shape->rank], mention->place,
+            ast->name);
+        require_equal(step->checker, shape->dims[axis], domain->dims[axis + domain->rank - shape->rank], ast->place,
                       message);
     }
 }
@@ -118,15 +153,17 @@ void begin_step_over(Step *step, const Shape *domain) {
     const Term *terms[] = {&step->draft->value, &step->keys[KEY_WHERE], &step->keys[KEY_RESTART], &step->keys[KEY_AT],
                            &step->keys[KEY_BY]};
     Blocks *blocks[] = {&step->value, &step->where, &step->restart, &step->at, &step->by};
-    AstVec mentions = {0};
+    AstVec bare = {0};
     for (int i = 0; i < COUNT_OF(terms); i++) {
         *blocks[i] = parse_blocks(c, terms[i]);
-        add_mentions(c, blocks[i], &mentions);
+        add_mentions(c, blocks[i], &bare);
     }
+    MentionVec mentions = {0};
+    EACH (ast, bare) PUSH(c->arena, mentions, (Mention){*ast, mentioned_view(step, *ast)});
     const Term *shape = &step->keys[KEY_SHAPE];
     step->domain = NEW(c->arena, Shape);
     *step->domain = domain ? *domain : term_given(shape) ? check_shape(c, shape, "shape") : broadcast(step, mentions);
-    EACH (mention, mentions) require_broadcast(step, *mention);
+    EACH (mention, mentions) require_broadcast(step, mention);
     bind_indices(step);
     step->l = step_lowering(step, step->domain);
     step->b = step->l->b;
@@ -182,7 +219,7 @@ View add_fields(Checker *c, const Type *type, const Shape *shape) {
         fields[i] = graph_add_field(c->arena, c->graph, type_leaf(type, i), shape);
         c->graph->fields.items[fields[i]].path = type_leaf_path(c->arena, type, i);
     }
-    return (View){type, *shape, fields};
+    return (View){type, *shape, .fields = fields};
 }
 
 // The field whose element `value` is, if that has the step's shape; otherwise -1.

@@ -11,7 +11,11 @@ int graph_add_node(Arena *arena, Graph *graph, Node node) {
 
 int graph_add_field(Arena *arena, Graph *graph, Scalar type, const Shape *shape) {
     PUSH(arena, graph->fields,
-         (Field){.node = graph->nodes.count - 1, .type = type, .shape = *shape, .range = range_of_type(type)});
+         (Field){.node = graph->nodes.count - 1,
+                 .type = type,
+                 .shape = *shape,
+                 .updates = NO_FIELD,
+                 .range = range_of_type(type)});
     graph->nodes.items[graph->nodes.count - 1].field_count++;
     return graph->fields.count - 1;
 }

@@ -30,6 +30,8 @@ typedef struct {
     int epoch;     // in which it is first known
     IntVec awaits; // the fetched, counted and joined symbols that it depends on, itself included
     Dim same_as;   // another size that a check has shown to be equal, or this one
+    bool is_part;  // the size of a slice
+    Dim whole;     // if it is: that of the axis
 
     // A check in a section that may not run is guarded: it is an error only once the host comes to its epoch.
     int guard;   // the innermost such section, or NO_SECTION
@@ -61,6 +63,7 @@ typedef struct {
     Scalar type;
     Shape shape;
     bool zeroed; // its node writes only some elements
+    int updates; // likewise, and the others are this field's, whose memory it may take over; or NO_FIELD
     bool kept;
     bool is_history;   // a loop adds a frame to it in each pass
     Range range;       // of its elements
@@ -69,7 +72,7 @@ typedef struct {
     IntVec checked_by; // sizes from the device that readers take its own to agree with
 } Field;
 
-enum { NO_SECTION = -1, UNBOUND_FIELD = -1 };
+enum { NO_SECTION = -1, NO_FIELD = -1, UNBOUND_FIELD = -1 };
 
 // More passes than any loop lives to see.
 #define ENDLESS MAX_ELEMENTS

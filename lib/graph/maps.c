@@ -38,7 +38,7 @@ View check_zip(Step *step) {
     }
     const Type *type =
         type_checked(step->arena, type_tuple(step->arena, types.items, types.count), names->phrase.place);
-    return (View){type, shape, fields.items};
+    return (View){type, shape, .fields = fields.items};
 }
 
 // The size that a -1 stands for, given the shape with a 1 in its place.

@@ -27,8 +27,8 @@ void bind_result(Checker *c, const Term *into, View view, bool keep, int first_b
             fail_at(c->arena, place, "%d names under 'into' need a tuple of %d fields, not %s", into->items.count,
                     into->items.count, type_text(c->arena, view.type));
         for (int i = 0, leaf = 0; i < view.type->count; leaf += view.type->fields[i++]->leaves)
-            bind_result(c, &into->items.items[i], (View){view.type->fields[i], view.shape, view.fields + leaf}, keep,
-                        first_binding);
+            bind_result(c, &into->items.items[i],
+                        (View){view.type->fields[i], view.shape, .fields = view.fields + leaf}, keep, first_binding);
         return;
     }
     const char *name = check_result_name(c, into);

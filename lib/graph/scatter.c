@@ -181,7 +181,7 @@ View check_scatter(Step *step) {
     Inst **scalars = (atomic ? scatter_atomically : scatter_plainly)(&s, l->b);
     yield_value(l, folding_finish(&s.folding, l, scalars, NULL));
     Node node = step_node(step, NODE_MAP, l->b);
-    View view = {s.folding.type, *s.bins, NULL};
+    View view = {.type = s.folding.type, .shape = *s.bins};
     node.domain = *s.bins;
     node.hints = (LaunchHints){0};
     view.fields = atomic ? relabel_bins(c, node.body) : NULL;

@@ -19,7 +19,7 @@
 // A check of a size that only the device finds, or that a loop changes, cannot be tried early, and has no verdict.
 #include "graph/checker.h"
 
-#include "support/basics.h"
+#include "graph/facts.h"
 
 typedef struct {
     Checker *checker;
@@ -92,6 +92,35 @@ Dim computed_size(Checker *c, const Builder *b) {
     return dim;
 }
 
+static Inst *with_canonical_sums(void *graph, Builder *b, const Inst *old, Inst **args) {
+    if (old->type != I64 || (old->op != IR_ADD && old->op != IR_SUB)) return graph_canonical_symbol(graph, b, old);
+    Sum sum = sum_of(ir_remake(b, old, args));
+    return sum_build(b, &sum);
+}
+
+// As canonical sums, the sizes of x[1:-1], x[2:] and x[:-2] have one text, and so are one symbol.
+Dim slice_size(void *checker, const Builder *b, Dim whole) {
+    Checker *c = checker;
+    Builder *canonical = ir_begin(c->arena);
+    ir_copy(canonical, b->function, with_canonical_sums, c->graph);
+    int first_new = c->graph->symbols.count;
+    Dim size = computed_size(c, canonical);
+    if (size.symbol >= first_new) {
+        c->graph->symbols.items[size.symbol].is_part = true;
+        c->graph->symbols.items[size.symbol].whole = whole;
+    }
+    return size;
+}
+
+// A param that has passed as a size has the range of one from then on.
+static void note_param_as_size(Checker *c, const Inst *value, Dim size) {
+    if (value->op != IR_PARAM || c->guard != NO_SECTION) return;
+    Symbol *param = &c->graph->symbols.items[value->index];
+    if (param->same_as.symbol != value->index) return;
+    param->same_as = size;
+    PUSH(c->arena, c->merged, value->index);
+}
+
 // A size, from a block of rank 0.
 static Dim check_size(Checker *c, Phrase phrase) {
     Lowering *l = lowering_begin(c->arena, c->environment, NULL, NULL);
@@ -99,7 +128,9 @@ static Dim check_size(Checker *c, Phrase phrase) {
     Inst *holds = ir_binary(l->b, IR_WITHIN, size, ir_int(l->b, I64, MAX_ELEMENTS + 1));
     ir_result(l->b, lower_check(l, holds, size, size, phrase.place,
                                 "a size cannot be negative or above 2^56, but this one is {value}"));
-    return computed_size(c, l->b);
+    Dim dim = computed_size(c, l->b);
+    note_param_as_size(c, size, dim);
+    return dim;
 }
 
 Dim count_of_elements(Checker *c, const Shape *shape) {
@@ -139,10 +170,17 @@ bool sizes_agree(const Graph *graph, EqualityVec proven, Dim a, Dim b) {
     return dim_equal(representative(graph, proven, a), representative(graph, proven, b));
 }
 
+// A check of sizes that change in a loop would have to be made in every pass, and by the host.
+static bool are_surely_equal(Checker *c, Dim a, Dim b) {
+    if (!waits_for_device(c, a) || !waits_for_device(c, b)) return false;
+    Prover prover = graph_prover(c->graph, ir_begin(c->arena));
+    return proves_equal(&prover, ir_dim(prover.b, a), ir_dim(prover.b, b));
+}
+
 void require_equal(Checker *c, Dim value, Dim limit, Place place, const char *message) {
     Dim a = representative(c->graph, c->proven, value);
     Dim b = representative(c->graph, c->proven, limit);
-    if (dim_equal(a, b)) return;
+    if (dim_equal(a, b) || are_surely_equal(c, a, b)) return;
     Builder *builder = ir_begin(c->arena);
     Inst *size = ir_dim(builder, value);
     ir_check(builder, ir_binary(builder, IR_EQ, size, ir_dim(builder, limit)), size, size,
@@ -174,12 +212,19 @@ void tie_to_sizes(Checker *c, const View *view, const Shape *shape) {
         }
 }
 
+// A size that is no smaller, and known from the start if possible.
+static Dim early_bound(const Checker *c, Dim size) {
+    while (waits_for_device(c, size) && c->graph->symbols.items[size.symbol].is_part)
+        size = c->graph->symbols.items[size.symbol].whole;
+    return size;
+}
+
 void require_countable(Checker *c, const Shape *shape, Place place) {
     if (shape->rank < 2) return;
     Builder *b = ir_begin(c->arena);
     Inst *count = ir_float(b, F64, 1);
     for (int axis = 0; axis < shape->rank; axis++) {
-        Inst *size = ir_binary(b, IR_MAX, ir_dim(b, shape->dims[axis]), ir_int(b, I64, 1));
+        Inst *size = ir_binary(b, IR_MAX, ir_dim(b, early_bound(c, shape->dims[axis])), ir_int(b, I64, 1));
         count = ir_binary(b, IR_MUL, count, ir_cast(b, F64, size));
     }
     Site site = {place, "the sizes of this shape multiply to {value}, which is over the limit of 2^56",

@@ -437,7 +437,7 @@ static int add_outcome(Replacement *r, Inst *value) {
     Collapser *c = r->collapser;
     ir_result(c->b, value);
     PUSH(c->p->arena, c->p->graph->fields,
-         (Field){.type = value->type, .shape = c->domain, .range = range_of_type(value->type)});
+         (Field){.type = value->type, .shape = c->domain, .updates = NO_FIELD, .range = range_of_type(value->type)});
     return c->p->graph->fields.count - 1;
 }
 

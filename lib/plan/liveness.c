@@ -13,6 +13,9 @@
 //     a[j, i]         arbitrary   anything else, which needs the whole field first
 #include "plan/planner.h"
 
+#include "graph/facts.h"
+#include "scalar/bounds.h"
+
 typedef struct {
     Planner *p;
     Node *node;
@@ -83,7 +86,7 @@ static void flatten_prefixes(Survey *s, Builder *b) {
 
 static Inst *tidy(void *context, Builder *b, const Inst *old, Inst **args) {
     Survey *s = context;
-    if (old->op == IR_SIZE) return ir_dim(b, graph_canonical(s->p->graph, dim_symbol(old->index)));
+    if (ir_names_symbol(old)) return graph_canonical_symbol(s->p->graph, b, old);
     if (old->op == IR_STORE && !s->p->live[old->index]) return args[1];
     if (old->op == IR_LOAD && s->in_body && args[0] == s->prefixes[s->node->domain.rank]) args[0] = ir_position(b);
     return NULL;
@@ -121,6 +124,17 @@ static bool is_key(const Node *node, int field_of_node) {
     return node->kind == NODE_PARTITION && field_of_node == node->partition.key;
 }
 
+// The copy is tidied again, as a subscript without its check may turn out to be the position.
+static Function *drop_needless_checks(Survey *s, Builder *b) {
+    if (!ir_count(b->function, IR_WITHIN)) return b->function;
+    Prover prover = graph_prover(s->p->graph, b);
+    const bool *passes = ir_prove_subscripts(&prover, b->function);
+    const Function *bare = ir_copy_without_tests(ir_begin(b->arena), b->function, passes);
+    b = ir_begin(b->arena);
+    flatten_prefixes(s, b);
+    return ir_copy(b, bare, tidy, s);
+}
+
 // `yields_fields` says that result i is the element of field i, and so is needed only if that is.
 static const Function *survey(Survey *s, const Function *function, bool in_body, bool yields_fields) {
     Arena *arena = s->p->arena;
@@ -133,6 +147,7 @@ static const Function *survey(Survey *s, const Function *function, bool in_body,
         if (!s->p->live[s->node->first_field + i] && !is_key(s->node, i))
             tidied->results.items[i] = ir_int(b, tidied->results.items[i]->type, 0);
     }
+    tidied = drop_needless_checks(s, b);
     b = ir_begin(arena);
     const Function *pruned = ir_copy(b, tidied, NULL, NULL);
     arena_free(scratch);

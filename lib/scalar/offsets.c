@@ -17,18 +17,33 @@ Inst *ir_domain_index(Builder *b, const Shape *domain, int axis) {
     return ir_index(b, axis, ir_dim(b, domain->dims[axis]));
 }
 
+Inst *ir_subscript(Builder *b, Inst *value, Inst *size) {
+    return value->below == size ? value : ir_ternary(b, IR_BOUNDED, value, ir_int(b, I64, 0), size);
+}
+
+Inst *ir_subscript_itself(Inst *subscript) {
+    while (subscript->op == IR_BOUNDED) subscript = subscript->args[0];
+    return subscript;
+}
+
+Inst *ir_offset_if(Builder *b, Inst *all_hold, Inst *offset) {
+    return ir_select(b, all_hold, offset, ir_int(b, I64, 0));
+}
+
 Inst *ir_flatten(Builder *b, const Shape *shape, Inst *const *indices) {
-    Inst *offset = ir_int(b, I64, 0);
-    for (int axis = 0; axis < shape->rank; axis++)
-        offset = ir_ternary(b, IR_OFFSET, offset, ir_dim(b, shape->dims[axis]), indices[axis]);
-    return offset;
+    Inst *offset = NULL;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (dim_stretches(shape->dims[axis])) continue;
+        offset = offset ? ir_ternary(b, IR_OFFSET, offset, ir_dim(b, shape->dims[axis]), indices[axis]) : indices[axis];
+    }
+    return offset ? offset : ir_int(b, I64, 0);
 }
 
 void ir_unflatten(Builder *b, const Shape *shape, Inst *offset, Inst **indices) {
     for (int axis = shape->rank - 1; axis >= 0; axis--) {
         Inst *size = ir_dim(b, shape->dims[axis]);
         Inst *index = axis ? ir_binary(b, IR_MOD, offset, size) : offset;
-        indices[axis] = index->below == size ? index : ir_ternary(b, IR_BOUNDED, index, ir_int(b, I64, 0), size);
+        indices[axis] = ir_subscript(b, index, size);
         offset = ir_binary(b, IR_DIV, offset, size);
     }
 }

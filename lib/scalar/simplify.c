@@ -48,13 +48,13 @@ static Inst *simplify_integer(Builder *b, const Inst *inst, Inst *const *x) {
     case IR_MUL: return ir_is_int(x[1], 1) ? x[0] : NULL;
     case IR_DIV:
     case IR_MOD: return simplify_division(b, inst->op, x[0], x[1]);
-    case IR_OFFSET: return ir_is_int(x[0], 0) ? x[2] : ir_is_int(x[1], 1) && ir_is_int(x[2], 0) ? x[0] : NULL;
+    case IR_OFFSET: return ir_is_int(x[1], 1) && ir_is_int(x[2], 0) ? x[0] : NULL;
     case IR_AND:
     case IR_OR: return simplify_logic(inst->op, x[0], x[1]);
     case IR_NOT: return x[0]->op == IR_NOT ? x[0]->args[0] : NULL;
     case IR_ABS: return x[0]->range.low >= 0 ? x[0] : NULL;
-    case IR_MIN: return x[0]->range.high <= x[1]->range.low ? x[0] : NULL;
-    case IR_MAX: return x[0]->range.low >= x[1]->range.high ? x[0] : NULL;
+    case IR_MIN: return x[0] == x[1] || x[0]->range.high <= x[1]->range.low ? x[0] : NULL;
+    case IR_MAX: return x[0] == x[1] || x[0]->range.low >= x[1]->range.high ? x[0] : NULL;
     default: return NULL;
     }
 }

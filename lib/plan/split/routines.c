@@ -49,7 +49,7 @@ void routine_add_output(Cloner *c, Port port) {
     Graph *graph = &c->routine->graph;
     const Field *field = &graph->fields.items[port.inner];
     const Node *node = &graph->nodes.items[field->node];
-    View view = {type_scalar(field->type), field->shape, CLONE(arena, int, &port.inner, 1)};
+    View view = {type_scalar(field->type), field->shape, .fields = CLONE(arena, int, &port.inner, 1)};
     PUSH(arena, graph->outputs, (NamedView){node->name, node->place, view});
     PUSH(arena, c->routine->outputs, port);
 }
