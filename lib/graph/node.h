@@ -43,9 +43,11 @@ typedef enum {
 
 // The body yields each field's element, or else stores them itself.
 typedef struct {
-    const Function *margins; // of a stencil: yields how far it reaches back and ahead, axis by axis
-    bool on_host;            // a count or a condition that reads no array
-    bool is_whole_loop;      // the planner has made it of a loop of maps
+    const Function *margins;  // of a stencil: yields how far it reaches back and ahead, axis by axis
+    bool on_host;             // a count or a condition that reads no array
+    bool is_whole_loop;       // the planner has made it of a loop of maps
+    bool is_view;             // it only stands for a part of another array, and is never worth storing
+    const Function *as_whole; // of an update of a part: yields every element of the result; see plan/updates.c
 } MapNode;
 
 // The body yields the fold's operands.

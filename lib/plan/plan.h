@@ -110,6 +110,8 @@ typedef struct {
     bool has_long_loops; // which may never end, and so leave when there has been a fault
     bool on_host;        // a count or a condition, which is launched only as part of a cooperative kernel
     int epoch;
+    int padded; // a twin over sizes that do not change in its loop, for a cooperative kernel; 0 for none
+    const struct Traffic *traffic; // see traffic.h
 
     NameVec steps;
     const char *reason; // why it is not part of the kernel before it
