@@ -171,10 +171,10 @@ static const Type *lift(Folding *f, const Term *op, const Value *value, const Ty
     return type_tuple(l->arena, fields, value->count);
 }
 
-// Without `where` a reduce knows how many operands it has; otherwise means and empty extremes have to count them.
+// A plain reduce knows how many operands it has; otherwise means and empty extremes have to count them.
 static bool needs_tally(const Folding *f) {
     Verb verb = f->step->draft->verb;
-    bool uneven = verb == VERB_SCATTER || blocks_given(&f->step->where);
+    bool uneven = verb == VERB_SCATTER || blocks_given(&f->step->where) || term_given(&f->step->keys[KEY_SEGMENTS]);
     EACH (part, f->parts) {
         bool may_fault = (part->op == FOLD_MIN || part->op == FOLD_MAX) && !blocks_given(&f->init);
         if (uneven && (part->op == FOLD_MEAN || may_fault)) return true;
@@ -272,6 +272,11 @@ static const Fold *make_fold(const Folding *f) {
     fold.extreme = sole_extreme(f);
     fold.combine = finish_function(step->arena, l->b);
     return CLONE(step->arena, Fold, &fold, 1);
+}
+
+const Definition *folding_function(Step *step, const Term *op) {
+    Folding f = {.step = step, .init = parse_blocks(step->checker, &step->keys[KEY_INIT])};
+    return read_operator(&f, op).function;
 }
 
 Inst **folding_lift(Folding *f, Step *step, Inst *ordinal) {

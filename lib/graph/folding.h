@@ -42,6 +42,8 @@ typedef struct {
     const Fold *fold;
 } Folding;
 
+// The function that one entry of `op` names, or NULL for a built-in operator.
+const Definition *folding_function(Step *step, const Term *op);
 // Lowers the step's value where the builder stands, settles the fold, and gives the lifted operands. `ordinal` is the
 // position among the folded axes.
 Inst **folding_lift(Folding *f, Step *step, Inst *ordinal);
@@ -57,3 +59,18 @@ typedef struct {
 Filter filter_open(Step *step);
 // Gives `values` where the filter held, and `others` elsewhere.
 Inst **filter_close(Step *step, Filter filter, Inst *const *values, Inst *const *others, int count);
+
+// segments.c
+typedef struct {
+    View starts;
+    Dim count; // of pieces
+} Segments;
+
+// It may add a node, and so comes before the step is begun.
+Segments check_segments(Step *step);
+// The function that ReduceNode calls `piece`.
+const Function *make_piece(Step *step, const Segments *segments);
+
+// recurrence.c
+// Lowers a sequential scan by a function, which starts afresh where `restart` holds. Gives its result, and its fold.
+const Value *lower_recurrence(Step *step, const Definition *function, Inst *restart, Fold *fold);

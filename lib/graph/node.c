@@ -42,6 +42,14 @@ const Function *node_margins(const Node *node) {
     return node->kind == NODE_MAP ? node->map.margins : NULL;
 }
 
+const Function *node_piece(const Node *node) {
+    return node->kind == NODE_REDUCE ? node->reduce.piece : NULL;
+}
+
+bool node_has_fixed_course(const Node *node) {
+    return node->kind == NODE_SCAN && (node->scan.fold->backwards || node->scan.fold->sequential);
+}
+
 int node_leading_axis(const Node *node) {
     return node->kind == NODE_REDUCE ? node->reduce.leading_axis : 0;
 }
@@ -67,6 +75,7 @@ void node_change_helpers(Arena *arena, Node *node, ChangeFunction change, void *
         break;
     case NODE_REDUCE:
         node->reduce.finish = change(context, node->reduce.finish);
+        if (node->reduce.piece) node->reduce.piece = change(context, node->reduce.piece);
         node->reduce.fold = changed_fold(arena, node->reduce.fold, change, context);
         break;
     case NODE_SCAN: node->scan.fold = changed_fold(arena, node->scan.fold, change, context); break;
@@ -79,6 +88,7 @@ void node_change_helpers(Arena *arena, Node *node, ChangeFunction change, void *
 void node_walk_helpers(const Node *node, void (*visit)(void *context, Inst *inst), void *context) {
     if (node_margins(node)) ir_walk(node->map.margins, visit, context);
     if (node->kind == NODE_REDUCE) ir_walk(node->reduce.finish, visit, context);
+    if (node_piece(node)) ir_walk(node->reduce.piece, visit, context);
     if (node->kind == NODE_PARTITION) ir_walk(node->partition.digit, visit, context);
     if (node_fold(node)) ir_walk(node_fold(node)->combine, visit, context);
 }

@@ -5,6 +5,9 @@
 #include "scalar/ir.h"
 
 // A monoid over a few scalars. Whatever lacks an identity has been given one, as a flag among them.
+//
+// A recurrence is written as one too, though it does not associate: its scalars are a state and then a value, and
+// `combine` gives the state that follows from the state on its left and the value on its right. See recurrence.c.
 typedef struct {
     int count;
     Scalar *types;
@@ -15,6 +18,12 @@ typedef struct {
     bool tallies; // a sum of operands that are 0 or 1
     Op extreme;   // IR_MIN or IR_MAX if that is all it does, or it also finds where that is; otherwise 0
     Op *atomics;  // in a scatter: what combines each scalar, whose identity is 0
+
+    // Of a scan:
+    bool backwards;  // it runs from the end of its axis
+    bool sequential; // each line is folded from left to right, one operand at a time
+    bool inclusive;  // its collective takes in the position's own operands too; only if it is sequential
+    int state_count; // of a recurrence: how many of the scalars are its state; otherwise 0
 } Fold;
 
 // Neighbouring axes, along which something is folded or sorted. Those before them are outer, and those after inner.
@@ -56,6 +65,7 @@ typedef struct {
     Axes axes;
     const Function *finish; // turns the fold's scalars into each field's element
     int leading_axis;       // where the first axis has gone, if the domain is reordered to bring `axes` together
+    const Function *piece;  // with segments: yields where the piece of a number starts and ends, along the first axis
 } ReduceNode;
 
 // A map whose body has one collective, which gives the fold of all earlier operands.
@@ -71,12 +81,15 @@ typedef struct {
     Dim position_count, bin_count; // if the fold has no atomics
 } ScatterNode;
 
-// The body yields each field's element.
+// The body yields each field's element. The fields may have shorter rows than the domain, and then get the first few.
 typedef struct {
     Axes axes;
     int key; // which of the fields orders them
     bool descending;
-    const Dim *key_limit; // if set, every key lies from 0 to this
+    const Dim *key_limit;  // if set, every key lies from 0 to this
+    bool is_partial;       // it has `first`
+    Dim thinning;          // if so: how many times as long the domain's rows are as the fields', rounded down
+    const Function *order; // once it is planned as a shortlist: turns a key into an unsigned number of the same rank
 } SortNode;
 
 // One pass of a radix sort; only the planner makes these. The body yields each field's element.
@@ -139,6 +152,7 @@ static inline bool node_computes(const Node *node) {
 const Fold *node_fold(const Node *node);
 Axes node_axes(const Node *node);
 const Function *node_margins(const Node *node);
+const Function *node_piece(const Node *node);
 int node_leading_axis(const Node *node);
 bool node_selects(const Node *node);
 bool node_is_on_host(const Node *node);
@@ -148,6 +162,9 @@ typedef const Function *(*ChangeFunction)(void *context, const Function *functio
 void node_change_helpers(Arena *arena, Node *node, ChangeFunction change, void *context);
 // Calls `visit` on every instruction of those same functions.
 void node_walk_helpers(const Node *node, void (*visit)(void *context, Inst *inst), void *context);
+
+// Whether a node is a scan that cannot be cut into parts and joined from first to last.
+bool node_has_fixed_course(const Node *node);
 
 // The 32-bit words that a fold's scalars take in a GPU's registers.
 int fold_words(const Fold *fold);

@@ -47,6 +47,10 @@ void print_fold(Text *text, const char *role, const Fold *fold) {
     if (fold->commutative) text_put(text, ", commutative");
     if (fold->exact) text_put(text, ", exact");
     if (fold->tallies) text_put(text, ", tallies");
+    if (fold->backwards) text_put(text, ", backwards");
+    if (fold->sequential) text_put(text, ", sequential");
+    if (fold->inclusive) text_put(text, ", inclusive");
+    if (fold->state_count) text_add(text, ", a recurrence with a state of %d", fold->state_count);
     text_put(text, " from");
     for (int i = 0; i < fold->count; i++)
         text_add(text, " %s(%s)", scalar_name(fold->types[i]), number_format(fold->types[i], fold->identity[i]).text);
@@ -135,6 +139,7 @@ static void print_node(Text *text, const Graph *graph, const Node *node) {
     print_function(text, "margins", node_margins(node));
     if (node_fold(node)) print_fold(text, "fold", node_fold(node));
     if (node->kind == NODE_REDUCE) print_function(text, "finish", node->reduce.finish);
+    print_function(text, "piece", node_piece(node));
     if (node->kind == NODE_PARTITION) print_function(text, "digit", node->partition.digit);
 }
 

@@ -11,6 +11,12 @@ typedef struct {
 
 static void read_axes(Step *step, bool folded[MAX_RANK]) {
     const Term *axes = &step->keys[KEY_AXIS];
+    if (term_given(&step->keys[KEY_SEGMENTS])) {
+        if (!step->domain->rank)
+            fail_at(step->arena, step->draft->place, "'segments' needs an axis, but the domain has rank 0");
+        folded[0] = true;
+        return;
+    }
     for (int axis = 0; axis < step->domain->rank; axis++) folded[axis] = !term_given(axes);
     for (int i = 0; i < term_count(axes); i++) {
         int axis = check_axis(step, term_item(axes, i));
@@ -74,12 +80,18 @@ static const Function *make_finish(const Folding *f, const Shape *folded) {
 }
 
 View check_reduce(Step *step) {
+    bool in_pieces = term_given(&step->keys[KEY_SEGMENTS]);
+    Segments segments = in_pieces ? check_segments(step) : (Segments){0};
     begin_step(step);
     bool is_folded[MAX_RANK] = {0};
     read_axes(step, is_folded);
     Layout layout = gather_axes(step->domain, is_folded);
     Shape folded = shape_slice(&layout.domain, layout.first, layout.end);
-    Shape shape = result_shape(step, is_folded);
+    Shape shape = in_pieces ? *step->domain : result_shape(step, is_folded);
+    if (in_pieces) {
+        shape.dims[0] = segments.count;
+        require_countable(step->checker, &shape, step->draft->place);
+    }
 
     Folding f;
     Filter filter = filter_open(step);
@@ -92,7 +104,11 @@ View check_reduce(Step *step) {
     node.domain = layout.domain;
     int leading_axis = 0;
     while (leading_axis < layout.domain.rank && layout.source[leading_axis]) leading_axis++;
-    node.reduce = (ReduceNode){f.fold, {layout.first, layout.end}, make_finish(&f, &folded), leading_axis};
+    node.reduce = (ReduceNode){.fold = f.fold,
+                               .axes = {layout.first, layout.end},
+                               .finish = make_finish(&f, &folded),
+                               .leading_axis = leading_axis,
+                               .piece = in_pieces ? make_piece(step, &segments) : NULL};
     graph_add_node(step->arena, step->checker->graph, node);
     return add_fields(step->checker, f.type, &shape);
 }

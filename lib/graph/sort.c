@@ -1,9 +1,38 @@
-// sort, as one node. How it is done is for the planner to say; see plan/sorts.c.
+// sort, as one node. How it is done is for the planner to say; see plan/sorts.c and plan/firsts.c.
 #include "graph/checker.h"
 
+// As a size is, `first` is a block of rank 0. It has to be lowered before the step's indices have names.
+static Dim check_first(Step *step) {
+    Phrase phrase = term_phrase(step->arena, &step->keys[KEY_FIRST], "first");
+    Lowering *l = lowering_begin(step->arena, step->checker->environment, step->name, NULL);
+    Builder *b = l->b;
+    const Value *value = value_present(l, lower_block(l, parse_block(step->arena, phrase)), phrase.place);
+    Inst *count = value_integer(l, value, phrase.place, "'first'");
+    if (value->type == U64) count = ir_cast(b, I64, ir_binary(b, IR_MIN, value->inst, ir_int(b, U64, MAX_ELEMENTS)));
+    Inst *holds = ir_binary(b, IR_LE, ir_int(b, I64, 0), count);
+    Inst *capped = ir_binary(b, IR_MIN, count, ir_int(b, I64, MAX_ELEMENTS));
+    ir_result(b, lower_check(l, holds, capped, count, phrase.place, "'first' cannot be negative, but is {value}"));
+    return computed_size(step->checker, b);
+}
+
+// Shortens the rows of `shape` to `first` elements at most.
+static void keep_first(Checker *c, Dim first, SortNode *sort, Shape *shape) {
+    Dim *length = &shape->dims[sort->axes.first];
+    Builder *b = ir_begin(c->arena);
+    ir_result(b, ir_binary(b, IR_MIN, ir_dim(b, first), ir_dim(b, *length)));
+    Dim kept = computed_size(c, b);
+    b = ir_begin(c->arena);
+    ir_result(b, ir_binary(b, IR_DIV, ir_dim(b, *length), ir_binary(b, IR_MAX, ir_dim(b, kept), ir_int(b, I64, 1))));
+    sort->thinning = computed_size(c, b);
+    sort->is_partial = true;
+    *length = kept;
+}
+
 View check_sort(Step *step) {
-    begin_step(step);
     Checker *c = step->checker;
+    bool has_first = term_given(&step->keys[KEY_FIRST]);
+    Dim first = has_first ? check_first(step) : dim_constant(0);
+    begin_step(step);
     if (!step->domain->rank) fail_at(c->arena, step->draft->place, "'sort' needs an axis, but its domain has rank 0");
     const Value *value = lower_value(step);
     const Value *key = blocks_given(&step->by) ? lower_blocks(step->l, &step->by) : value;
@@ -24,8 +53,10 @@ View check_sort(Step *step) {
     node.sort = (SortNode){.axes = {step->domain->rank - 1, step->domain->rank},
                            .key = key_field,
                            .descending = term_bool(c->arena, &step->keys[KEY_DESCENDING], "descending")};
+    Shape shape = *step->domain;
+    if (has_first) keep_first(c, first, &node.sort, &shape);
     graph_add_node(c->arena, c->graph, node);
-    View view = add_fields(c, type, step->domain);
-    if (key_field == type->leaves) graph_add_field(c->arena, c->graph, key->type, step->domain);
+    View view = add_fields(c, type, &shape);
+    if (key_field == type->leaves) graph_add_field(c->arena, c->graph, key->type, &shape);
     return view;
 }

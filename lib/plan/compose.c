@@ -230,22 +230,43 @@ static void add_scatter(Composer *c, int n) {
 }
 
 // The key is a result even where nothing wants it stored.
-static void add_partition(Composer *c, int n) {
+static void add_elements(Composer *c, int n, int key, const Function *of_key) {
     const Node *node = &c->p->graph->nodes.items[n];
     Code *code = &c->kernel->code;
     Inst **elements = inline_body(c, n, position(c->b));
     for (int i = 0; i < node->field_count; i++) {
         bool is_stored = c->p->wanted[node->first_field + i];
-        if (i == node->partition.key)
+        if (i == key)
             code->key = code->sinks.count;
         else if (!is_stored)
             continue;
         PUSH(c->p->arena, code->sinks, is_stored ? node->first_field + i : -1);
         ir_result(c->b, elements[i]);
     }
-    code->finish = ir_optimize(c->p->arena, node->partition.digit, MAX_ELEMENTS);
-    code->starts = node->partition.starts;
-    c->kernel->partition.pass = node->partition.pass;
+    code->finish = ir_optimize(c->p->arena, of_key, MAX_ELEMENTS);
+}
+
+static void add_partition(Composer *c, int n) {
+    const PartitionNode *partition = &c->p->graph->nodes.items[n].partition;
+    add_elements(c, n, partition->key, partition->digit);
+    c->kernel->code.starts = partition->starts;
+    c->kernel->partition.pass = partition->pass;
+}
+
+static void add_shortlist(Composer *c, int n) {
+    const Node *node = &c->p->graph->nodes.items[n];
+    add_elements(c, n, node->sort.key, node->sort.order);
+    c->kernel->shortlist.length = c->p->graph->fields.items[node->first_field].shape.dims[node->sort.axes.first];
+}
+
+// The kernel's reduces all have the same pieces as this one.
+static void add_pieces(Composer *c, const Node *node) {
+    Composer piece = apart(c);
+    Inst **ends = inline_without_position(&piece, node->reduce.piece, NULL);
+    for (int side = 0; side < 2; side++) ir_result(piece.b, ends[side]);
+    c->kernel->code.piece = finished(&piece);
+    c->kernel->segments.count = c->p->graph->fields.items[node->first_field].shape.dims[0];
+    add_collective(c, fold_with_restarts(c->p->arena, c->kernel->code.fold));
 }
 
 // A scan's body numbers its one collective 0.
@@ -264,6 +285,8 @@ static void add_node(Composer *c, int n, Composer *finish) {
         add_scatter(c, n);
     } else if (node->kind == NODE_PARTITION) {
         add_partition(c, n);
+    } else if (node->kind == NODE_SORT) {
+        add_shortlist(c, n);
     } else {
         Inst **values = remember(c, n, position(c->b), inline_body(c, n, position(c->b)));
         if (node->kind == NODE_SCAN) number_collective(c, node);
@@ -315,6 +338,7 @@ static void compose_kernel(Planner *p, int k) {
     Composer c = {.p = p, .number = k, .kernel = kernel, .b = ir_begin(scratch)};
     Composer finish = apart(&c);
     EACH (number, group->nodes) add_node(&c, *number, &finish);
+    if (kernel->pattern == PATTERN_SEGMENTS) add_pieces(&c, &p->graph->nodes.items[group->roots.items[0]]);
     kernel->code.body = finished(&c);
     if (kernel->code.fold && kernel->pattern != PATTERN_SCATTER) kernel->code.finish = finished(&finish);
     split_zones(&c);

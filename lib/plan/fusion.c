@@ -18,6 +18,7 @@
 // cheap producer may be duplicated, and what follows a reduce of rows may join it.
 #include "plan/planner.h"
 
+#include "plan/patterns.h"
 #include "support/basics.h"
 
 enum {
@@ -221,8 +222,10 @@ static bool patterns_agree(Planner *p, const Group *group, const Node *node) {
     const Kernel *kernel = &group->kernel;
     int rank = kernel->domain.rank;
     if (kernel->pattern == PATTERN_PARTITION || node->kind == NODE_PARTITION) return false;
+    if (!courses_agree(p->graph, group->roots, node)) return false;
     if (kernel->pattern == PATTERN_MAP || node->kind == NODE_MAP) return true;
     if (group->fold_scalars + node_fold(node)->count > FOLD_SCALAR_LIMIT) return false;
+    if (kernel->pattern == PATTERN_SEGMENTS) return true;
     if (kernel->pattern == PATTERN_REDUCE) return node->kind == NODE_REDUCE && same_axes(kernel, node);
     if (group->collectives >= MAX_SCAN_COLLECTIVES) return false;
     if (kernel->pattern == PATTERN_RESIDENT)

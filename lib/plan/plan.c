@@ -14,25 +14,6 @@
 // finds. A verdict is a premise too; see graph/sizes.c.
 #include "plan/planner.h"
 
-const char *const PATTERN_NAMES[] = {"map",       "reduce", "resident", "scan", "scatter",
-                                     "partition", "trip",   "loop",     "phase"};
-
-Pattern pattern_of(const Node *node) {
-    static const Pattern patterns[] = {[NODE_MAP] = PATTERN_MAP,        [NODE_REDUCE] = PATTERN_REDUCE,
-                                       [NODE_SCAN] = PATTERN_SCAN,      [NODE_SCATTER] = PATTERN_SCATTER,
-                                       [NODE_SORT] = PATTERN_PARTITION, [NODE_PARTITION] = PATTERN_PARTITION,
-                                       [NODE_LEAVE] = PATTERN_MAP};
-    return patterns[node->kind];
-}
-
-void code_walk(const Code *code, void (*visit)(void *context, Inst *inst), void *context) {
-    const Function *functions[] = {code->body, code->finish, code->interior, code->zone,
-                                   code->fold ? code->fold->combine : NULL};
-    for (int i = 0; i < COUNT_OF(functions); i++)
-        if (functions[i]) ir_walk(functions[i], visit, context);
-    EACH (fold, code->collectives) ir_walk((*fold)->combine, visit, context);
-}
-
 bool shape_is_single(const Shape *shape) {
     for (int axis = 0; axis < shape->rank; axis++)
         if (!dim_stretches(shape->dims[axis])) return false;

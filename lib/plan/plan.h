@@ -3,17 +3,25 @@
 
 #include "graph/graph.h"
 
-enum { RADIX_BITS = 8, RADIX = 1 << RADIX_BITS, LONGEST_RESIDENT_ROW = 16384, MAX_SCAN_COLLECTIVES = 4 };
+enum {
+    RADIX_BITS = 8,
+    RADIX = 1 << RADIX_BITS,
+    LONGEST_RESIDENT_ROW = 16384,
+    MAX_SCAN_COLLECTIVES = 4,
+    LONGEST_SHORTLIST = 256,
+};
 
 // Every kernel runs one body at each position of its domain. The body's loads and stores at IR_POSITION move whole
 // tiles. The pattern says what its collectives mean and what becomes of its results.
 typedef enum {
     PATTERN_MAP,
     PATTERN_REDUCE,    // results are folded along the axes, and `finish` stores each fold
+    PATTERN_SEGMENTS,  // likewise along each piece of the first axis; its one collective is that fold with restarts
     PATTERN_RESIDENT,  // a collective gives the fold of the whole row, which stays on the chip meanwhile
     PATTERN_SCAN,      // a collective gives the fold of earlier positions; any results are folded over all axes
     PATTERN_SCATTER,   // results are bins and operands
     PATTERN_PARTITION, // results are put in the order of a digit, which `finish` takes from the key
+    PATTERN_SHORTLIST, // the results of each row's first few are stored, in the order that `finish` gives the key
     PATTERN_TRIP,      // the body is one pass of a loop of stencils, and a collective gives the values of neighbours
     PATTERN_LOOP,      // no body: it runs a whole loop of other kernels, with a barrier across the grid after each
     PATTERN_PHASE,     // no body: small programs run it a slab at a time; see split/split.h
@@ -84,12 +92,13 @@ typedef struct {
     const Function *body, *finish;
     const Function *interior; // the body for where no stencil meets a border; NULL without stencils
     const Function *zone;     // yields whether the position is there, and for how many in a row that stays so
+    const Function *piece;    // of segments: yields where the piece of a number starts and ends
     const Trip *trip;
     IntVec sources;   // where what a trip holds comes from; -1 for nowhere
     const Fold *fold; // of the results
     VEC(const Fold *) collectives;
-    IntVec sinks; // where a scatter's bins or the results of a partition or a trip go; -1 for none
-    int key;      // which result of a partition
+    IntVec sinks; // where a scatter's bins or the results of a partition, a shortlist or a trip go; -1 for none
+    int key;      // which result of a partition or a shortlist
     int starts;   // where a partition reads where each row's digits start
 } Code;
 
@@ -127,6 +136,12 @@ typedef struct {
         struct {
             int pass; // of its sort
         } partition;
+        struct {
+            Dim count;
+        } segments;
+        struct {
+            Dim length;
+        } shortlist;
         const struct Phase *phase;
     };
 } Kernel;
@@ -231,6 +246,9 @@ void plan_verify(Arena *arena, const Plan *plan);
 
 // Calls `visit` on every instruction of every function.
 void code_walk(const Code *code, void (*visit)(void *context, Inst *inst), void *context);
+// Whether its scans run from the end of their axis; and whether any is sequential.
+bool code_runs_backwards(const Code *code);
+bool code_is_sequential(const Code *code);
 // Whether a field surely has one element. A cooperative kernel keeps those in registers.
 bool field_is_single(const Graph *graph, int field);
 bool shape_is_single(const Shape *shape);

@@ -25,13 +25,15 @@ void code_print(Text *text, const Code *code) {
     print_function(text, "body", code->body);
     print_function(text, "interior", code->interior);
     print_function(text, "zone", code->zone);
+    print_function(text, "piece", code->piece);
     if (code->trip) print_trip(text, code->trip);
     EACH (source, code->sources) text_add(text, " source #%d\n", *source);
     EACH (fold, code->collectives) print_fold(text, "collective", *fold);
     if (code->fold) print_fold(text, "fold", code->fold);
     print_function(text, "finish", code->finish);
     EACH (sink, code->sinks) text_add(text, " sink #%d\n", *sink);
-    if (code->starts >= 0) text_add(text, " key %d, digit starts #%d\n", code->key, code->starts);
+    if (code->finish && code->sinks.count) text_add(text, " key %d\n", code->key);
+    if (code->starts >= 0) text_add(text, " digit starts #%d\n", code->starts);
 }
 
 // --- Kernels

@@ -195,6 +195,7 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
     result->cost = ir_cost(to->interior ? to->interior : to->body);
     result->has_loops = ir_count(to->body, IR_LOOP) > 0;
     if (from->finish) to->finish = specialize_function(&s, from->finish);
+    if (from->piece) to->piece = specialize_function(&s, from->piece);
     if (from->fold) to->fold = specialize_fold(&s, from->fold);
     if (from->fold) result->cost += ir_cost(to->fold->combine);
     EACH (fold, from->collectives) result->cost += 4 * ir_cost((*fold)->combine);

@@ -75,7 +75,8 @@ static void add_unfinished_reduce(Cloner *c, const Node *node, const Function *b
     for (int i = 0; i < fold->count; i++) ir_result(b, ir_input(b, IR_ARGUMENT, fold->types[i], i));
     Node reduce = node_like(node, NODE_REDUCE, body);
     reduce.domain = slab_shape(c->s, &node->domain, node_leading_axis(node));
-    reduce.reduce = (ReduceNode){fold_for_whole(c, fold), node_axes(node), b->function, node_leading_axis(node)};
+    reduce.reduce =
+        (ReduceNode){fold_for_whole(c, fold), node_axes(node), b->function, .leading_axis = node_leading_axis(node)};
     graph_add_node(arena, graph, reduce);
     int first = graph->fields.count;
     Shape shape = unfolded_axes(node);
