@@ -28,7 +28,8 @@ static const struct {
               ENTRY(streaming),    ENTRY(ranks),
               ENTRY(host),         ENTRY(streams),
               ENTRY(driver),       ENTRY(mapping),
-              ENTRY(saving),       ENTRY(verifiers)};
+              ENTRY(saving),       ENTRY(verifiers),
+              ENTRY(divisions)};
 
 static bool device_is_there(void) {
     ikra_context *context = NULL;

@@ -88,6 +88,13 @@ static Val divide(Emitter *e, const Inst *inst, Val a, Val b) {
     return choose(e, by_zero, int_like(a, 0), result);
 }
 
+static Val multiply_high(Emitter *e, Val a, Val b) {
+    unsigned width = LLVMGetIntTypeWidth(LLVMTypeOf(a));
+    LLVMTypeRef twice = LLVMIntTypeInContext(e->context, 2 * width);
+    Val product = mul(e, resize(e, a, twice), resize(e, b, twice));
+    return resize(e, shift_right(e, product, int_like(product, width)), LLVMTypeOf(a));
+}
+
 static Val compare_integers(Emitter *e, Op op, bool is_signed, Val a, Val b) {
     LLVMIntPredicate predicate = op == IR_EQ       ? LLVMIntEQ
                                  : op == IR_NE     ? LLVMIntNE
@@ -106,8 +113,7 @@ static Val integer_operation(Emitter *e, const Inst *inst, Val *x) {
     case IR_ADD: return add(e, x[0], x[1]);
     case IR_SUB: return sub(e, x[0], x[1]);
     case IR_MUL: return mul(e, x[0], x[1]);
-    case IR_MUL_HIGH:
-        return resize(e, shift_right(e, mul(e, resize(e, x[0], e->i64), resize(e, x[1], e->i64)), int64(e, 32)), type);
+    case IR_MUL_HIGH: return multiply_high(e, x[0], x[1]);
     case IR_DIV:
     case IR_MOD:
     case IR_REM: return divide(e, inst, x[0], x[1]);

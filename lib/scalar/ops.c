@@ -62,6 +62,8 @@ static double evaluate_float(Op op, Scalar type, const Number *x) {
     }
 }
 
+__extension__ typedef unsigned __int128 DoubleWord;
+
 static Wide divide(Op op, Wide a, Wide b) {
     if (b == 0) return 0;
     Wide remainder = a % b;
@@ -79,7 +81,8 @@ static uint64_t evaluate_integer(Op op, Scalar type, const Number *x) {
     case IR_ADD: return x[0].u + x[1].u;
     case IR_SUB: return x[0].u - x[1].u;
     case IR_MUL: return x[0].u * x[1].u;
-    case IR_MUL_HIGH: return x[0].u * x[1].u >> 32;
+    case IR_MUL_HIGH: return (uint64_t)((DoubleWord)x[0].u * x[1].u >> width);
+    case IR_DIV_HIGH: return x[1].u ? (uint64_t)(((DoubleWord)x[0].u << width) / x[1].u) : 0;
     case IR_NEG: return -x[0].u;
     case IR_ABS: return a < 0 ? -x[0].u : x[0].u;
     case IR_MIN: return (uint64_t)MIN(a, number_wide(type, x[1]));

@@ -49,7 +49,8 @@ enum {
     X(ADD,       "add",       OP_PURE | OP_COMMUTES, 1) \
     X(SUB,       "sub",       OP_PURE, 1) \
     X(MUL,       "mul",       OP_PURE | OP_COMMUTES, 1) \
-    X(MUL_HIGH,  "mul_high",  OP_PURE | OP_COMMUTES, 1) /* of two u32 */ \
+    X(MUL_HIGH,  "mul_high",  OP_PURE | OP_COMMUTES, 1) /* of two u32, or of two u64 */ \
+    X(DIV_HIGH,  "div_high",  OP_PURE, 10)  /* (a, b): a * 2^width / b, likewise; only the host computes it */ \
     X(DIV,       "div",       OP_PURE, 10)  /* integers round down, and give 0 for a divisor of 0 */ \
     X(MOD,       "mod",       OP_PURE, 10)  /* with the sign of the divisor */ \
     X(REM,       "rem",       OP_PURE, 10)  /* with the sign of the dividend */ \

@@ -107,7 +107,7 @@ static Range of_operation(const Builder *builder, const Inst *inst, Range a, Ran
     case IR_ADD: return (Range){a.low + b.low, a.high + b.high};
     case IR_SUB: return (Range){a.low - b.high, a.high - b.low};
     case IR_MUL: return multiply(a, b);
-    case IR_MUL_HIGH: return (Range){0, a.high * b.high >> 32};
+    case IR_MUL_HIGH: return inst->type == U32 ? (Range){0, a.high * b.high >> 32} : UNKNOWN;
     case IR_DIV: return divide(a, b);
     case IR_MOD: return modulo(a, b);
     case IR_REM: return truncated_remainder(a, b);

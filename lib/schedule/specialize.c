@@ -3,6 +3,7 @@
 #include "plan/print.h"
 #include "scalar/offsets.h"
 #include "scalar/passes.h"
+#include "schedule/division.h"
 #include "support/basics.h"
 
 enum { TYPICAL_LIMIT = INT32_MAX };
@@ -38,34 +39,26 @@ static void assume_between(Specializer *s, Inst *value, int64_t low, int64_t hig
 
 // --- Assumptions and cheap division
 
-// For 0 <= n < 2^31 and 1 <= d < 2^31, with s = ceil(log2 d) and m = floor(2^32 (2^s - d) / d) + 1, the quotient is
-// (mul_high(n, m) + n) >> s (Granlund and Montgomery, 1994). Both m and s are uniform, so the host finds them.
-static Inst *divide_by_uniform(Builder *b, Op op, Inst *dividend, Inst *divisor) {
-    Inst *d = ir_cast(b, U32, divisor);
-    Inst *n = ir_cast(b, U32, dividend);
-    Inst *wide = ir_cast(b, U64, d);
-    Inst *one = ir_int(b, U64, 1);
-    Inst *shift =
-        ir_binary(b, IR_SUB, ir_int(b, U64, 64), ir_unary(b, IR_LEADING_ZEROS, ir_binary(b, IR_SUB, wide, one)));
-    Inst *excess = ir_binary(b, IR_SUB, ir_binary(b, IR_SHL, one, shift), wide);
-    Inst *magic =
-        ir_binary(b, IR_ADD, ir_binary(b, IR_DIV, ir_binary(b, IR_SHL, excess, ir_int(b, U64, 32)), wide), one);
-    Inst *sum = ir_binary(b, IR_ADD, ir_binary(b, IR_MUL_HIGH, n, ir_cast(b, U32, magic)), n);
-    Inst *quotient = ir_binary(b, IR_SHR, sum, ir_binary(b, IR_AND, ir_cast(b, U32, shift), ir_int(b, U32, 31)));
-    Inst *result = op == IR_DIV ? quotient : ir_binary(b, IR_SUB, n, ir_binary(b, IR_MUL, quotient, d));
-    Inst *end = op == IR_DIV ? ir_int(b, I64, (int64_t)dividend->range.high + 1)
-                             : ir_binary(b, IR_MIN, ir_cast(b, I64, divisor), ir_int(b, I64, TYPICAL_LIMIT));
-    return ir_cast(b, dividend->type, ir_ternary(b, IR_BOUNDED, ir_cast(b, I64, result), ir_int(b, I64, 0), end));
-}
-
+// What may be an index is divided in 32 bits, and its remainder is known to lie below the divisor.
 static Inst *divide(Specializer *s, Builder *b, Op op, Inst *dividend, Inst *divisor) {
     Inst *plain = ir_binary(b, op, dividend, divisor);
-    bool by_uniform = plain->op == op && plain->arg_count == 2 && plain->args[0] == dividend && !dividend->uniform &&
-                      divisor->uniform && !ir_is_const(divisor);
-    if (s->result->general || !by_uniform || !ir_within(dividend, 0, TYPICAL_LIMIT)) return plain;
-    // With a divisor of 0 the domain is empty or a check has failed, and the result does not matter.
+    bool is_left = divides_by_uniform(plain) && plain->op == op && plain->args[0] == dividend;
+    if (s->result->general || !is_left || !ir_within(dividend, 0, TYPICAL_LIMIT)) return plain;
     assume_between(s, on_host(s, divisor), 0, TYPICAL_LIMIT);
-    return divide_by_uniform(b, op, dividend, divisor);
+    Inst *zero = ir_int(b, I64, 0);
+    Inst *limit = ir_int(b, I64, TYPICAL_LIMIT);
+    Inst *size = ir_binary(b, IR_MAX, ir_binary(b, IR_MIN, ir_cast(b, I64, divisor), limit), zero);
+    Inst *result = divide_by_multiplying(b, ir_binary(b, op, ir_cast(b, I64, dividend), size));
+    return ir_cast(b, dividend->type, op == IR_MOD ? ir_ternary(b, IR_BOUNDED, result, zero, size) : result);
+}
+
+// Any other division needs no assumption. It is left to the last, since it is cheaper for each range that narrows.
+static Inst *multiply_instead(UNUSED void *context, Builder *b, const Inst *old, Inst **args) {
+    return divide_by_multiplying(b, ir_remake(b, old, args));
+}
+
+static void note_division(void *found, Inst *inst) {
+    *(bool *)found |= divides_by_uniform(inst);
 }
 
 static Inst *index_from_position(Specializer *s, Builder *b, int part, Inst *size) {
@@ -163,6 +156,9 @@ static const Function *specialize_function(Specializer *s, const Function *funct
     // The second round finds the checks and divisions that the first one made uniform or narrow.
     for (int round = 0, rounds = 2 + (ir_count(function, IR_COUNTER) > 0); round < rounds; round++)
         function = ir_optimize(scratch, rewrite(s, scratch, function, apply_assumptions), limit);
+    bool divides = false;
+    ir_walk(function, note_division, &divides);
+    if (divides) function = ir_optimize(scratch, rewrite(s, scratch, function, multiply_instead), limit);
     Function *hoisted = rewrite(s, s->arena, function, hoist);
     arena_free(scratch);
     ir_drop_unused_params(s->arena, hoisted);

@@ -1,8 +1,8 @@
 // A kernel's code made ready for a back end, in one of three versions.
 //
 // The typical version assumes what nearly always holds: that sizes are below 2^31, that uniform checks pass, and that
-// the uniform divisors of indices are from 0 to 2^31. With that it indexes in 32 bits, checks less, and divides by
-// multiplying. The general version assumes nothing, and a member is a typical version for a cooperative kernel.
+// the uniform divisors of indices are from 0 to 2^31. With that it indexes in 32 bits, and checks less.
+// The general version assumes nothing, and a member is a typical version for a cooperative kernel.
 //
 // Every version hands its uniform values to a prologue, which the host interprets before each launch. Take arrays of
 // floats x and y, params a and j, and the block `x * exp(a) + y[j]`:
