@@ -176,8 +176,23 @@ static Inst *constant_power(Builder *b, Inst *base, uint64_t exponent) {
     return exponent % 2 ? ir_binary(b, IR_MUL, square, base) : square;
 }
 
+// Square and multiply without a loop, so that it folds where the exponent comes to be a constant.
+static Inst *short_power(Builder *b, Inst *base, Inst *exponent) {
+    Inst *product = ir_int(b, base->type, 1);
+    Inst *square = base;
+    for (int bit = 1; bit <= exponent->range.high; bit *= 2) {
+        Inst *masked = ir_binary(b, IR_AND, exponent, ir_int(b, base->type, bit));
+        Inst *is_set = ir_binary(b, IR_NE, masked, ir_int(b, base->type, 0));
+        product = ir_select(b, is_set, ir_binary(b, IR_MUL, product, square), product);
+        square = ir_binary(b, IR_MUL, square, square);
+    }
+    return product;
+}
+
 // Square and multiply, for an exponent that is not negative.
 static Inst *computed_power(Builder *b, Inst *base, Inst *exponent) {
+    enum { LONGEST_SHORT_POWER = 63 };
+    if (exponent->range.high <= LONGEST_SHORT_POWER) return short_power(b, base, exponent);
     Inst *zero = ir_int(b, base->type, 0);
     Inst *one = ir_int(b, base->type, 1);
     Inst *scope = ir_open_scope(b);

@@ -123,11 +123,12 @@ static void lower_body(Loop *loop) {
 
 static void lower_counted_body(Loop *loop) {
     Lowering *l = loop->l;
-    Inst *count = loop->inst->phis.items[loop->inst->phis.count - 1];
-    if (loop->end) count = ir_ternary(l->b, IR_BOUNDED, count, loop->first, loop->end);
+    Inst *counter = loop->inst->phis.items[loop->inst->phis.count - 1];
+    Inst *count = loop->end ? ir_ternary(l->b, IR_BOUNDED, counter, loop->first, loop->end) : counter;
     set_local(l, ast_item(loop->ast, 0)->name, value_variable(l, count, false));
     lower_body(loop);
     if (l->unreachable) return;
+    if (ir_is_const(count)) count = counter; // or a loop of one pass or none would no longer be seen to count
     depart_if(l, &loop->breaks, ir_binary(l->b, IR_EQ, count, loop->last), &NIL_VALUE);
     loop->next_count = ir_binary(l->b, IR_ADD, count, ir_int(l->b, I64, 1));
 }

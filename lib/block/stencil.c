@@ -2,23 +2,28 @@
 
 #include "block/lowering.h"
 
+#include "scalar/loops.h"
+#include "support/basics.h"
+
 #include <math.h>
 
 static Inst *integer(Builder *b, int64_t value) {
     return ir_int(b, I64, value);
 }
 
+void stencil_extend(Stencil *stencil, const int64_t *steps, int rank) {
+    OffsetBounds *bounds = &stencil->bounds;
+    for (int axis = 0; axis < rank; axis++) {
+        bounds->back[axis] = MAX(bounds->back[axis], -steps[axis]);
+        bounds->ahead[axis] = MAX(bounds->ahead[axis], steps[axis]);
+    }
+}
+
 void stencil_margins(Lowering *l, int axis, Inst *margins[2]) {
     const Stencil *stencil = l->stencil;
-    int64_t back = 0;
-    int64_t ahead = 0;
-    EACH (offset, stencil->offsets) {
-        back = MAX(back, -offset->steps[axis]);
-        ahead = MAX(ahead, offset->steps[axis]);
-    }
     Inst *distance = stencil->kind == NEIGHBOURS_IN_BOX && stencil->directions ? stencil->distances[axis] : NULL;
-    margins[0] = distance ? distance : integer(l->b, back);
-    margins[1] = distance ? distance : integer(l->b, ahead);
+    margins[0] = distance ? distance : integer(l->b, stencil->bounds.back[axis]);
+    margins[1] = distance ? distance : integer(l->b, stencil->bounds.ahead[axis]);
 }
 
 Inst *stencil_crosses_border(Lowering *l, int axis) {
@@ -39,7 +44,7 @@ static Inst *is_offset(Builder *b, Inst *const *steps, const Offset *offset, int
 }
 
 static bool is_surely_listed(const Stencil *stencil, Inst *const *steps, int rank) {
-    EACH (offset, stencil->offsets) {
+    EACH (offset, stencil->listed) {
         int axis = 0;
         while (axis < rank && ir_is_int(steps[axis], offset->steps[axis])) axis++;
         if (axis == rank) return true;
@@ -47,6 +52,19 @@ static bool is_surely_listed(const Stencil *stencil, Inst *const *steps, int ran
     return false;
 }
 
+static Inst *is_within_margins(Lowering *l, Inst *const *steps) {
+    Builder *b = l->b;
+    Inst *inside = ir_bool(b, true);
+    for (int axis = 0; axis < l->domain->rank; axis++) {
+        Inst *margins[2];
+        stencil_margins(l, axis, margins);
+        inside = ir_binary(b, IR_AND, inside, ir_binary(b, IR_LE, ir_unary(b, IR_NEG, margins[0]), steps[axis]));
+        inside = ir_binary(b, IR_AND, inside, ir_binary(b, IR_LE, steps[axis], margins[1]));
+    }
+    return inside;
+}
+
+// A step that was found can be outside the margins only if a math function rounds otherwise on the device.
 static Inst *is_neighbour(Lowering *l, Inst *const *steps) {
     Builder *b = l->b;
     const Stencil *stencil = l->stencil;
@@ -54,54 +72,105 @@ static Inst *is_neighbour(Lowering *l, Inst *const *steps) {
     if (stencil->kind == NEIGHBOURS_LISTED) {
         if (is_surely_listed(stencil, steps, rank)) return ir_bool(b, true);
         Inst *listed = is_offset(b, steps, &(Offset){{0}}, rank);
-        EACH (offset, stencil->offsets) listed = ir_binary(b, IR_OR, listed, is_offset(b, steps, offset, rank));
+        EACH (offset, stencil->listed) listed = ir_binary(b, IR_OR, listed, is_offset(b, steps, offset, rank));
         return listed;
     }
-    Inst *inside = ir_bool(b, true);
+    Inst *inside = is_within_margins(l, steps);
+    if (stencil->kind == NEIGHBOURS_FOUND) return inside;
     Inst *moving = integer(b, 0);
-    for (int axis = 0; axis < rank; axis++) {
-        Inst *distance = stencil->distances[axis];
-        inside = ir_binary(b, IR_AND, inside, ir_binary(b, IR_LE, ir_unary(b, IR_NEG, distance), steps[axis]));
-        inside = ir_binary(b, IR_AND, inside, ir_binary(b, IR_LE, steps[axis], distance));
+    for (int axis = 0; axis < rank; axis++)
         moving = ir_binary(b, IR_ADD, moving, ir_cast(b, I64, ir_binary(b, IR_NE, steps[axis], integer(b, 0))));
-    }
     return ir_binary(b, IR_AND, inside, ir_binary(b, IR_LE, moving, integer(b, stencil->directions)));
 }
 
-static void add_read_offset(Lowering *l, Inst *const *steps, int rank, Place place) {
-    Offset offset = {{0}};
-    for (int axis = 0; axis < rank; axis++) {
-        if (!ir_is_const(steps[axis]))
-            fail_at(l->arena, place,
-                    "this offset is computed, so the step needs 'offsets' to say what its neighbourhood is");
-        if (!ir_within(steps[axis], -MAX_OFFSET, MAX_OFFSET))
-            fail_at(l->arena, place, "an offset is at most 2^30 either way");
-        offset.steps[axis] = steps[axis]->value.i;
-    }
-    PUSH(l->arena, l->stencil->offsets, offset);
+// A subscript of an array that is read by offset.
+typedef struct {
+    Inst **steps;
+    int rank;
+    bool is_constant; // as it is written, and not only by the range of a loop's counter
+    const char *array;
+    Place place;
+} Read;
+
+static Extent constant_steps(Read read) {
+    Extent steps = {.rank = read.rank};
+    for (int axis = 0; axis < read.rank; axis++) steps.sizes[axis] = read.steps[axis]->value.i;
+    return steps;
 }
 
 // After a fault the read is of the centre.
-static void check_offset(Lowering *l, Inst **steps, int rank, const char *array, Place place) {
+static void check_offset(Lowering *l, Read read) {
+    Inst **steps = read.steps;
     Inst *holds = is_neighbour(l, steps);
-    Extent constant = {.rank = rank};
-    bool all_constant = true;
-    for (int axis = 0; axis < rank; axis++) {
-        all_constant &= ir_is_const(steps[axis]);
-        constant.sizes[axis] = steps[axis]->value.i;
+    if (read.is_constant && ir_is_int(holds, false)) {
+        Extent offset = constant_steps(read);
+        fail_at(l->arena, read.place, "the offset %s is outside the neighbourhood that 'offsets' gives",
+                extent_text(&offset).text);
     }
-    if (all_constant && ir_is_int(holds, false))
-        fail_at(l->arena, place, "the offset %s is outside the neighbourhood that 'offsets' gives",
-                extent_text(&constant).text);
     // The longest step is the likeliest to be the wrong one.
     Inst *longest = steps[0];
-    for (int axis = 1; axis < rank; axis++) {
+    for (int axis = 1; axis < read.rank; axis++) {
         Inst *longer = ir_binary(l->b, IR_LT, ir_unary(l->b, IR_ABS, longest), ir_unary(l->b, IR_ABS, steps[axis]));
         longest = ir_select(l->b, longer, steps[axis], longest);
     }
     const char *message =
-        arena_format(l->arena, "an offset of '%s' with a step of {value} is outside the neighbourhood", array);
-    for (int axis = 0; axis < rank; axis++) steps[axis] = lower_check(l, holds, steps[axis], longest, place, message);
+        arena_format(l->arena, "an offset of '%s' with a step of {value} is outside the neighbourhood", read.array);
+    for (int axis = 0; axis < read.rank; axis++)
+        steps[axis] = lower_check(l, holds, steps[axis], longest, read.place, message);
+}
+
+// --- Finding the neighbourhood
+
+static bool is_in_reach(const int64_t *steps, int rank) {
+    for (int axis = 0; axis < rank; axis++)
+        if (steps[axis] < -MAX_OFFSET || steps[axis] > MAX_OFFSET) return false;
+    return true;
+}
+
+static const char TOO_FAR[] = "an offset is at most 2^30 either way";
+
+static void note_read(Lowering *l, Read read) {
+    if (!read.is_constant) {
+        PUSH(l->arena, l->stencil->pending, (PendingRead){read.steps, read.place});
+        return;
+    }
+    Extent steps = constant_steps(read);
+    if (!is_in_reach(steps.sizes, read.rank)) fail_at(l->arena, read.place, "%s", TOO_FAR);
+    stencil_extend(l->stencil, steps.sizes, read.rank);
+}
+
+typedef struct {
+    Stencil *stencil;
+    const Inst *refused; // the first read that is no constant, or goes too far
+    bool is_too_far;
+} Search;
+
+static void note_pass(void *context, const Inst *neighbour, const int64_t *steps) {
+    Search *search = context;
+    if (steps && is_in_reach(steps, neighbour->arg_count)) {
+        stencil_extend(search->stencil, steps, neighbour->arg_count);
+    } else if (!search->refused) {
+        search->refused = neighbour;
+        search->is_too_far = steps != NULL;
+    }
+}
+
+static Place place_of_read(const Stencil *stencil, const Inst *neighbour) {
+    const PendingRead *read = stencil->pending.items;
+    while (memcmp(read->steps, neighbour->args, (size_t)neighbour->arg_count * sizeof *read->steps) != 0) read++;
+    return read->place;
+}
+
+void stencil_settle_reads(Lowering *l) {
+    Search search = {.stencil = l->stencil};
+    if (!l->stencil->pending.count) return;
+    bool saw_all_passes = ir_survey_steps(l->arena, l->b->function, note_pass, &search);
+    if (!search.refused) return;
+    Place place = place_of_read(l->stencil, search.refused);
+    if (search.is_too_far) fail_at(l->arena, place, "%s", TOO_FAR);
+    const char *limit = arena_format(l->arena, "; loops count as constant up to %d passes in all", MAX_CONSTANT_PASSES);
+    fail_at(l->arena, place, "this offset is computed, so the step needs 'offsets' to say what its neighbourhood is%s",
+            saw_all_passes ? "" : limit);
 }
 
 // --- Reading
@@ -162,14 +231,17 @@ const Value *read_neighbour(Lowering *l, const Ast *ast, const Binding *array) {
     const Stencil *stencil = l->stencil;
     int rank = l->domain->rank;
     Inst **steps = NEW_ARRAY(l->arena, Inst *, rank);
+    Read read = {steps, rank, .is_constant = true, array->name, ast->place};
     for (int axis = 0; axis < rank; axis++) {
         const Ast *subscript = ast_item(ast, axis + 1);
-        steps[axis] = value_integer(l, lower(l, subscript), subscript->place, "an offset");
+        const Value *step = lower(l, subscript);
+        steps[axis] = value_integer(l, step, subscript->place, "an offset");
+        read.is_constant &= ir_is_const(steps[axis]) && !step->computed;
     }
-    if (stencil->kind == NEIGHBOURS_AS_READ)
-        add_read_offset(l, steps, rank, ast->place);
+    if (stencil->kind == NEIGHBOURS_SOUGHT)
+        note_read(l, read);
     else if (rank)
-        check_offset(l, steps, rank, array->name, ast->place);
+        check_offset(l, read);
 
     const Value *element = element_at_steps(l, &array->view, steps);
     for (int axis = rank - 1; axis >= 0; axis--) // so that an earlier axis has the last word

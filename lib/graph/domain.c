@@ -2,6 +2,7 @@
 #include "graph/checker.h"
 
 #include "block/views.h"
+#include "scalar/loops.h"
 
 Blocks parse_blocks(Checker *c, const Term *term) {
     Blocks blocks = {.place = term->phrase.place};
@@ -199,7 +200,7 @@ int check_axis(Step *step, const Term *term) {
 
 const Function *finish_function(Arena *arena, const Builder *b) {
     ir_pin_unused_checks(arena, b->function);
-    const Function *function = ir_optimize(arena, b->function, MAX_ELEMENTS);
+    const Function *function = ir_unroll(arena, ir_optimize(arena, b->function, MAX_ELEMENTS));
     ir_verify(arena, function);
     return function;
 }

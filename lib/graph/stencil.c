@@ -88,7 +88,8 @@ static void read_offset_list(Step *step, const Term *term, Stencil *stencil) {
         Offset offset = {{0}};
         for (int axis = 0; axis < step->domain->rank; axis++)
             offset.steps[axis] = lower_constant(step, term_item(entry, axis), "an offset");
-        PUSH(step->arena, stencil->offsets, offset);
+        PUSH(step->arena, stencil->listed, offset);
+        stencil_extend(stencil, offset.steps, step->domain->rank);
     }
 }
 
@@ -101,6 +102,13 @@ static Stencil *begin_body(Step *step) {
     read_borders(step, stencil);
     if (term_given(offsets)) (offsets->keyed ? read_box : read_offset_list)(step, offsets, stencil);
     return step->l->stencil = stencil;
+}
+
+// The same, with the neighbourhood that the first lowering has found.
+static void begin_body_again(Step *step, const Stencil *trial) {
+    Stencil *stencil = begin_body(step);
+    stencil->bounds = trial->bounds;
+    if (stencil->kind == NEIGHBOURS_SOUGHT) stencil->kind = NEIGHBOURS_FOUND;
 }
 
 // --- The verb
@@ -141,7 +149,7 @@ static void leave_at_border(Step *step, Inst *scope, int axis, const Type *type)
 }
 
 static const Function *find_margins(Step *step, const Stencil *trial) {
-    begin_body(step)->offsets = trial->offsets;
+    begin_body_again(step, trial);
     for (int axis = 0; axis < step->domain->rank; axis++) {
         Inst *margins[2];
         stencil_margins(step->l, axis, margins);
@@ -157,9 +165,10 @@ View check_stencil(Step *step) {
     begin_step_over(step, &shape);
     const Stencil *trial = begin_body(step);
     const Type *type = value_stored_type(step->l, lower_value(step));
+    stencil_settle_reads(step->l);
     const Function *margins = find_margins(step, trial);
 
-    begin_body(step)->offsets = trial->offsets;
+    begin_body_again(step, trial);
     Inst *scope = ir_open_scope(step->b);
     for (int axis = 0; axis < shape.rank; axis++) leave_at_border(step, scope, axis, type);
     InstVec leaves = {0};
@@ -168,7 +177,6 @@ View check_stencil(Step *step) {
     ir_close(step->b, scope);
     EACH (phi, scope->phis) ir_result(step->b, *phi);
     Node node = step_node(step, NODE_MAP, step->b);
-    if (ir_count(node.body, IR_LOOP)) node.body = ir_unroll_neighbours(step->arena, node.body);
     node.map = (MapNode){.margins = margins};
     return add_map(step, node, type);
 }

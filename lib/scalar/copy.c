@@ -1,7 +1,7 @@
 // Copying a function through the builder: inlining, rewriting and optimising are all this one walk.
 #include "scalar/passes.h"
 
-enum { LONGEST_UNROLLED = 15, UNROLLED_INSTRUCTIONS = 2000 };
+#include "scalar/loops.h"
 
 typedef struct {
     Builder *b;
@@ -11,7 +11,7 @@ typedef struct {
     Rewrite rewrite;
     ReplaceCollective replace_collective;
     void *context;
-    bool unrolls;
+    const bool *rolled; // by id: the loops that stay loops; NULL for all
 } Copier;
 
 static bool copy_region(Copier *c, const Region *region);
@@ -84,34 +84,26 @@ static bool copy_jump(Copier *c, const Inst *old) {
     return !target;
 }
 
-static bool holds_neighbour(const Region *region) {
-    EACH_INST (inst, *region)
-        if (inst->op == IR_NEIGHBOUR || holds_neighbour(&inst->body)) return true;
-    return false;
+static bool is_written_out(const Copier *c, const Inst *loop) {
+    if (!c->rolled || c->rolled[loop->id]) return false;
+    if (!loop->jumps.count) return true;
+    Count count = ir_count_of(loop);
+    const Inst *first = copy_of(c, count.first);
+    const Inst *last = copy_of(c, count.last);
+    return ir_is_const(first) && ir_is_const(last) && last->value.u - first->value.u < MAX_CONSTANT_PASSES;
 }
 
-// A `for` says what its counter is bounded by, and leaves at the last value.
-static bool is_short_count(const Copier *c, const Inst *loop) {
-    if (loop->jumps.count != 1 || loop->jumps.items[0] != loop->body.last) return false;
-    EACH_INST (inst, loop->body) {
-        if (inst->op != IR_BOUNDED || inst->args[0]->target != loop) continue;
-        const Inst *first = copy_of(c, inst->args[1]);
-        const Inst *end = copy_of(c, inst->args[2]);
-        return c->live[inst->id] && ir_is_const(first) && ir_is_const(end) && end->range.low > first->range.low &&
-               end->range.low - first->range.low <= LONGEST_UNROLLED;
+// The jump back has no target in the copy, so it only binds the phis for the next pass.
+static bool copy_passes(Copier *c, const Inst *loop) {
+    c->copies[loop->id] = NULL;
+    bind_phis(c, loop, carried(c, loop, loop).items);
+    while (copy_region(c, &loop->body)) {
     }
     return false;
 }
 
 static bool copy_loop(Copier *c, const Inst *old) {
-    if (c->unrolls && c->b->function->inst_count < UNROLLED_INSTRUCTIONS && is_short_count(c, old) &&
-        holds_neighbour(&old->body)) {
-        c->copies[old->id] = NULL; // so that the jump back only binds the phis
-        bind_phis(c, old, carried(c, old, old).items);
-        while (copy_region(c, &old->body)) {
-        }
-        return false;
-    }
+    if (is_written_out(c, old)) return copy_passes(c, old);
     Inst *loop = c->copies[old->id] = ir_open_loop(c->b, carried(c, old, old));
     bind_phis(c, old, loop->phis.items);
     EACH (phi, old->phis)
@@ -178,11 +170,11 @@ Inst **ir_inline_collectives(Builder *b, const Function *function, Rewrite rewri
         &(Copier){.b = b, .rewrite = rewrite, .replace_collective = replace_collective, .context = context}, function);
 }
 
-Function *ir_unroll_neighbours(Arena *arena, const Function *function) {
+Function *ir_copy_unrolled(Arena *arena, const Function *function, const bool *rolled) {
     Builder *b = ir_begin(arena);
-    Inst **results = copy_function(&(Copier){.b = b, .unrolls = true}, function);
+    Inst **results = copy_function(&(Copier){.b = b, .rolled = rolled}, function);
     for (int i = 0; i < function->results.count; i++) ir_result(b, results[i]);
-    return ir_optimize(arena, b->function, MAX_ELEMENTS);
+    return b->function;
 }
 
 Function *ir_copy(Builder *b, const Function *function, Rewrite rewrite, void *context) {

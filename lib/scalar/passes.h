@@ -31,8 +31,8 @@ Inst **ir_inline_collectives(Builder *b, const Function *function, Rewrite rewri
 // Makes the builder's function a copy of `function`.
 Function *ir_copy(Builder *b, const Function *function, Rewrite rewrite, void *context);
 Function *ir_optimize(Arena *arena, const Function *function, int64_t size_limit);
-// Writes out the short counted loops that read neighbours, which makes their steps constant.
-Function *ir_unroll_neighbours(Arena *arena, const Function *function);
+// A copy in which each loop that `rolled` does not name by its id is written out, if its bounds are constants by then.
+Function *ir_copy_unrolled(Arena *arena, const Function *function, const bool *rolled);
 // `old` with other operands.
 Inst *ir_remake(Builder *b, const Inst *old, Inst **args);
 

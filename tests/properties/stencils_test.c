@@ -11,7 +11,8 @@ enum { RESULT, KEEP, PAD, CLAMP, WRAP, REFLECT, MIRROR, BORDER_COUNT };
 
 typedef struct {
     int rank, borders[HIGH_RANK], offsets[TERMS][HIGH_RANK];
-    char block[256], border[128];
+    bool skips_first; // term, whose offset still counts
+    char block[512], border[128];
 } Sum;
 
 // The value under `result` and `pad` tells the axes apart.
@@ -81,14 +82,12 @@ static double expected_at(const Sum *sum, const Extent *extent, const double *u,
             if (is_outside(at[axis] + sum->offsets[term][axis], extent->sizes[axis]))
                 return sum->borders[axis] == KEEP ? u[position] : border_value(axis);
     double total = more;
-    for (int term = 0; term < TERMS; term++) total += (term + 1) * neighbour(sum, extent, u, at, sum->offsets[term]);
+    for (int term = sum->skips_first; term < TERMS; term++)
+        total += (term + 1) * neighbour(sum, extent, u, at, sum->offsets[term]);
     return modulus != 0 ? fmod(total, modulus) : total;
 }
 
-START_TEST(a_stencil_matches_a_loop) {
-    seed_with(6000 + _i);
-    Sum sum = random_sum(1 + random_below(RANK), RADIUS, "u");
-    Scalar type = (Scalar)(I8 + _i % (SCALAR_COUNT - I8));
+static void compare_stencil(Sum sum, Scalar type) {
     ikra_builder *builder = NULL;
     OK(ikra_builder_new, &builder);
     OK(ikra_builder_input, builder, "u", scalar_name(type), shape_text(sum.rank));
@@ -108,6 +107,28 @@ START_TEST(a_stencil_matches_a_loop) {
     }
     ikra_run_free(run);
 }
+
+// Spells the sum as a `for` over tuples of offsets, whose first pass may be guarded.
+static void respell_as_for(Sum *sum) {
+    static const char *const guards[] = {"", "next if k == 0", "k == 0 ? next : 0", "if k < 1 then next end"};
+    int guard = random_below(COUNT_OF(guards));
+    char *block = sum->block;
+    sum->skips_first = guard > 0;
+    block += sprintf(block, "total = 0\nfor k in 0...%d\n%s\ntotal += (k + 1) * u", TERMS, guards[guard]);
+    for (int axis = 0; axis < sum->rank; axis++) {
+        for (int term = 0; term < TERMS; term++)
+            block += sprintf(block, "%s%d", term ? ", " : "[[", sum->offsets[term][axis]);
+        block += sprintf(block, "][k]]");
+    }
+    sprintf(block, "\nend\ntotal");
+}
+
+START_TEST(a_stencil_matches_a_loop) {
+    seed_with(6000 + _i);
+    Sum sum = random_sum(1 + random_below(RANK), RADIUS, "u");
+    if (_i % 3 == 2) respell_as_for(&sum);
+    compare_stencil(sum, (Scalar)(I8 + _i % (SCALAR_COUNT - I8)));
+}
 END_TEST
 
 // --- Loops
@@ -126,7 +147,7 @@ static ikra_run *run_of_loop(const Loop *loop, const ikra_program_options *optio
     int rank = loop->of_u.rank;
     const ikra_step_options *step =
         OPTIONS(ikra_step_options, .index = indices[rank - 1], .type = scalar_name(loop->type));
-    char block[512];
+    char block[1024];
     ikra_builder *builder = NULL;
     OK(ikra_builder_new, &builder);
     OK(ikra_builder_param, builder, "passes", "i64", "1", false);
@@ -212,7 +233,7 @@ START_TEST(trips_keep_every_bit) {
     Sum sum = random_sum(1 + _i % RANK, 1 + _i % 2, "u");
     Scalar type = _i / 2 % 2 ? F32 : F64;
     Extent extent = random_grid(sum.rank);
-    char block[512];
+    char block[1024];
     sprintf(block, "(%s) / 10.3 + sin(0.1 * r)", sum.block);
     double *expected = NULL, *u = random_values(type, extent_count(&extent), 100);
     for (int fused = 0; fused < 2; fused++) {
@@ -253,7 +274,7 @@ START_TEST(trips_of_higher_rank_match_a_loop) {
     seed_with(7200 + _i);
     Extent extent = FORMS[_i % COUNT_OF(FORMS)].extent;
     Sum sum = sum_along(extent.rank, FORMS[_i % COUNT_OF(FORMS)].radii, "u");
-    char block[512];
+    char block[1024];
     sprintf(block, "(%s + second) %% 101", sum.block);
     ikra_builder *builder = NULL;
     OK(ikra_builder_new, &builder);

@@ -47,6 +47,22 @@
     steps: [{map: i / k + i % k, shape: n, index: i, type: i32, into: y}]
     outputs: [y]
   gpu: {divisions: 0}
+- name: also for integers of any sign and width
+  spec:
+    params: {k: 7, big: {type: u64, value: 7}}
+    inputs: {a: {type: i64, shape: [n]}, b: {type: i32, shape: [n]}, c: {type: u64, shape: [n]}}
+    steps: [{map: "[a / k, a % k, a.remainder(k), b / k, b % size(a), c / big, c % big]", into: y}]
+    outputs: [y]
+  set: {n: 1000000}
+  gpu: {divisions: 0}
+  cpu: {llvm: {'\b[su](div|rem)\b': 0}}
+- name: the remainder of a float by a param is a multiply-add, unless the quotient is huge
+  spec:
+    params: {period: 7.5}
+    inputs: {x: {type: f32, shape: [1048576]}}
+    steps: [{map: x % period, into: y}]
+    outputs: [y]
+  gpu: {emitted: {llvm\.floor: 1.., llvm\.fma: 1..}}
 - name: equal values are computed once
   spec:
     inputs: &vector {x: {type: f32, shape: [1048576]}}
@@ -67,7 +83,7 @@
   spec: *multiply_add
   flags: [--math, strict]
   gpu: {ptx: {fma\.rn: 0}}
-- name: a short loop over neighbours is written out
+- name: a loop over neighbours is written out
   spec:
     inputs: *vector
     steps:
@@ -78,6 +94,64 @@
         into: y
     outputs: [y]
   gpu: {checks: 0, ir: {\bloop\b: 0}}
+- name: it needs no offsets
+  spec:
+    inputs: &grid {x: {type: f32, shape: [4096, 4096]}}
+    steps:
+      - {stencil: "s = 0.0; for i in -7..7 do for j in -7..7 do s += x[i, j] end end; s", over: x, border: keep, into: y}
+    outputs: [y]
+  gpu: {checks: 0, graph: {\bloop\b: 0, neighbour: 225}}
+- name: of a very large neighbourhood only a row is written out, and still nothing is checked
+  spec:
+    inputs: *grid
+    steps:
+      - {stencil: "s = 0.0; for i in -16...16 do for j in -16...16 do s += x[i, j] end end; s", over: x, border: keep, into: y}
+    outputs: [y]
+  gpu: {checks: 0, graph: {\bloop\b: 1, neighbour: 32}}
+- name: of a neighbouring tuple, each pass reads only the field that it picks
+  spec:
+    inputs: {f: {type: [f32, f32, f32], shape: [1048576]}}
+    steps: [{stencil: "s = f; for k in 0...3 do s[k] = f[[1, -1, 2][k]][k] end; s", over: f, border: wrap, into: y}]
+    outputs: [y]
+  gpu: {graph: {\bloop\b: 0, select: 0, neighbour: 3}}
+- name: a loop that walks a tuple leaves no choice among its fields
+  spec:
+    inputs: *vector
+    steps:
+      - map: |
+          t = Array.new(64, x)
+          n = 0
+          for i in 0...8
+            for j in 0..i
+              t[8 * i + j] = t[n] * x + 1
+              n += 1
+            end
+          end
+          t.sum
+        into: y
+    outputs: [y]
+  gpu: {graph: {\bloop\b: 0, select: 0, check: 0}}
+- name: a short loop is written out, and the host makes its checks
+  spec:
+    inputs: {x: {type: f32, shape: [n]}, w: {type: f32, shape: [m]}}
+    steps: [{map: "s = 0.0; for k in 0...6 do s = s * x + w[k] end; s", into: y}]
+    outputs: [y]
+  set: *large
+  gpu: {can_fault: false, graph: {\bloop\b: 0}}
+- name: a long loop that would gain nothing stays one, around a short one that does
+  spec:
+    inputs: *vector
+    steps: [{map: "t = [x, x, x]; for i in 0...500 do for k in 0...3 do t[k] += t[2 - k] end end; t.sum", into: y}]
+    outputs: [y]
+  gpu: {graph: {\bloop\b: 1, select: 0}}
+- name: so does one that is too large, and with it those that needed its counter
+  spec:
+    inputs: *vector
+    steps:
+      - map: "t = Array.new(1024, x); for i in 0...32 do for j in 0...32 do t[32 * i + j] += i end end; t.sum"
+        into: y
+    outputs: [y]
+  gpu: {graph: {\bloop\b: 2}}
 - name: only the fields of a record that are used are loaded
   spec:
     types: {Body: {a: f32, b: f32, c: f32, d: f32}}

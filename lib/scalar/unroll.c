@@ -1,0 +1,211 @@
+// Which counted loops are written out. The copier does the writing, and the builder then folds all that the counters
+// decide: a computed subscript of a tuple, which is a tree of selects, becomes one field, and a computed step to a
+// neighbour becomes a tap that trips can exchange. Types were settled on the loop as a loop, so none changes.
+//
+// The choice rests on an estimate of what would be left. Each value gets the set of loops that have to be written out
+// for it to be a constant, or else VARIES:
+//
+//     for i in 0...3             i          {outer}
+//       for j in 0...3           j          {inner}
+//         s += t[3 * i + j]      3 * i + j  {outer, inner}, so the eight selects of t[...] would vanish
+//                                s          VARIES, so one addition is left of each pass
+//
+// At first every loop is taken to be written out. One that is too large for what it gains stays rolled, which makes its
+// counter vary, and may leave others with nothing to gain. So the estimate is made again until nothing changes.
+#include "scalar/loops.h"
+
+#include "scalar/passes.h"
+#include "support/basics.h"
+
+// What a loop may cost once written out, in machine instructions. LLVM's time grows with the square of the loads in a
+// row, and past a few hundred neighbours a loop over their rows runs as fast. That is not so if it has to pick its steps
+// or its weights from tuples.
+enum {
+    MOST_PLAIN_PASSES = 32,
+    PLAIN_COST = 512,    // of a loop that only sheds its counter
+    STENCIL_COST = 2560, // of one that walks a neighbourhood
+    TUPLE_COST = 4096,   // of one that walks a tuple
+    MOST_COST = 16384,   // of one that does both, and of all in a function together
+    MOST_COPIED = MAX_INSTRUCTIONS / 2,
+};
+
+// A bit for each of the loops around a value, from the outermost.
+typedef uint64_t LoopSet;
+
+enum { DEEPEST_LOOP = 63 };
+static const LoopSet VARIES = (LoopSet)1 << DEEPEST_LOOP;
+
+typedef struct {
+    int64_t cost;   // of what is left once the builder has folded
+    int64_t copied; // instructions that go through the builder, which may keep each as a constant
+} Size;
+
+// What a pass gains by its counter's being a constant.
+typedef struct {
+    int selects;
+    bool steps;
+} Gain;
+
+typedef struct {
+    LoopSet *needs; // by id
+    bool *rolled;   // by the id of a loop
+    bool changed;
+
+    // Of the round in hand:
+    int depth;
+    Gain gains[DEEPEST_LOOP];
+    Size total; // the function's instructions, and the cost that writing out has added
+    int written_out;
+} Estimator;
+
+static bool is_decided(LoopSet needs) {
+    return !(needs & VARIES);
+}
+
+static void add_needs(Estimator *e, const Inst *value, LoopSet needs) {
+    e->changed |= (needs & ~e->needs[value->id]) != 0;
+    e->needs[value->id] |= needs;
+}
+
+static LoopSet needs_of_operands(const Estimator *e, const Inst *inst) {
+    LoopSet needs = 0;
+    for (int i = 0; i < inst->arg_count; i++) needs |= e->needs[inst->args[i]->id];
+    return needs;
+}
+
+static LoopSet needs_of_value(const Estimator *e, const Inst *inst) {
+    if (ir_is_const(inst)) return 0;
+    if (inst->op == IR_CHECK) return e->needs[inst->args[0]->id] | e->needs[inst->args[1]->id];
+    bool folds = inst->arg_count && op_is(inst->op, OP_PURE) && !inst->on_device;
+    return folds ? needs_of_operands(e, inst) : VARIES;
+}
+
+static void credit(Estimator *e, LoopSet needs, Gain gain) {
+    for (int depth = 0; is_decided(needs) && depth < MIN(e->depth, DEEPEST_LOOP); depth++) {
+        if (!(needs >> depth & 1)) continue;
+        e->gains[depth].selects += gain.selects;
+        e->gains[depth].steps |= gain.steps;
+    }
+}
+
+// Gives the value's cost.
+static int estimate_value(Estimator *e, const Inst *inst) {
+    e->needs[inst->id] = needs_of_value(e, inst);
+    if (inst->op == IR_SELECT) credit(e, e->needs[inst->args[0]->id], (Gain){.selects = 1});
+    if (inst->op == IR_NEIGHBOUR) credit(e, needs_of_operands(e, inst), (Gain){.steps = true});
+    bool has_condition = inst->op == IR_SELECT || inst->op == IR_CHECK;
+    const Inst *decider = has_condition ? inst->args[0] : inst;
+    return is_decided(e->needs[decider->id]) ? 0 : OPS[inst->op].cost;
+}
+
+// What the conditions need that choose among the ways out of a region.
+static LoopSet needs_of_exits(const Estimator *e, const Region *region) {
+    LoopSet needs = 0;
+    EACH_INST (inst, *region) {
+        if (inst->op == IR_IF) needs |= e->needs[inst->args[0]->id];
+        if (inst->op == IR_LOOP && e->rolled[inst->id]) needs |= VARIES;
+        if (inst->op == IR_IF || inst->op == IR_LOOP) needs |= needs_of_exits(e, &inst->body);
+    }
+    return needs;
+}
+
+// A phi needs what each jump to it carries, and `more`. Loops that have ended by then are of no account.
+static void join_needs(Estimator *e, const Inst *construct, LoopSet more) {
+    LoopSet open = e->depth < DEEPEST_LOOP ? ((LoopSet)1 << e->depth) - 1 : ~(LoopSet)0;
+    EACH (phi, construct->phis) {
+        LoopSet needs = scalar_is_float((*phi)->type) ? VARIES : more;
+        if (construct->op == IR_LOOP) needs |= e->needs[construct->args[(*phi)->index]->id];
+        EACH (jump, construct->jumps) needs |= e->needs[(*jump)->args[(*phi)->index]->id];
+        add_needs(e, *phi, needs & (open | VARIES));
+    }
+}
+
+// At most how many passes a loop makes once its bounds are constants, or 0 if they never are or it is too long.
+static int64_t constant_passes(const Estimator *e, const Inst *loop) {
+    if (!loop->jumps.count) return 1;
+    Count count = ir_count_of(loop);
+    if (!count.counter || !is_decided(e->needs[count.first->id] | e->needs[count.last->id])) return 0;
+    Wide passes = count.last->range.high - count.first->range.low + 1;
+    return passes >= 1 && passes <= MAX_CONSTANT_PASSES ? (int64_t)passes : 0;
+}
+
+static int64_t cost_worth_paying(Gain gain, int64_t passes) {
+    bool walks_tuple = 2 * gain.selects >= passes;
+    if (passes == 1 || (walks_tuple && gain.steps)) return MOST_COST;
+    if (walks_tuple) return TUPLE_COST;
+    if (gain.steps) return STENCIL_COST;
+    return passes <= MOST_PLAIN_PASSES ? PLAIN_COST : -1;
+}
+
+static Size estimate_region(Estimator *e, const Region *region);
+
+static void keep_rolled(Estimator *e, const Inst *loop) {
+    e->changed |= !e->rolled[loop->id];
+    e->rolled[loop->id] = true;
+}
+
+static Size estimate_loop(Estimator *e, const Inst *loop) {
+    int level = e->depth++;
+    int64_t passes = level < DEEPEST_LOOP ? constant_passes(e, loop) : 0;
+    if (!passes) keep_rolled(e, loop);
+    bool is_rolled = e->rolled[loop->id];
+    if (!is_rolled) e->gains[level] = (Gain){0};
+    join_needs(e, loop, is_rolled ? VARIES : (LoopSet)1 << level);
+    Size pass = estimate_region(e, &loop->body);
+    join_needs(e, loop, 0);
+    e->depth--;
+    if (is_rolled) return (Size){pass.cost + OPS[IR_LOOP].cost, pass.copied};
+
+    Size whole = {passes * pass.cost, passes * pass.copied};
+    Size total = {e->total.cost + whole.cost - pass.cost, e->total.copied + whole.copied - pass.copied};
+    bool fits = total.cost <= MOST_COST && total.copied <= MOST_COPIED;
+    if (!fits || whole.cost > cost_worth_paying(e->gains[level], passes)) {
+        keep_rolled(e, loop);
+        return pass;
+    }
+    e->total = total;
+    e->written_out++;
+    return whole;
+}
+
+static Size estimate_inst(Estimator *e, const Inst *inst) {
+    if (inst->op == IR_LOOP) return estimate_loop(e, inst);
+    if (inst->op == IR_JUMP) return (Size){0};
+    if (inst->op != IR_SCOPE && inst->op != IR_IF) {
+        EACH (phi, inst->phis) add_needs(e, *phi, VARIES); // of a collective
+        return (Size){.cost = estimate_value(e, inst)};
+    }
+    Size size = estimate_region(e, &inst->body);
+    if (inst->op == IR_SCOPE) join_needs(e, inst, needs_of_exits(e, &inst->body));
+    if (inst->op == IR_IF && !is_decided(e->needs[inst->args[0]->id])) size.cost += OPS[IR_IF].cost;
+    return size;
+}
+
+static Size estimate_region(Estimator *e, const Region *region) {
+    Size sum = {0};
+    EACH_INST (inst, *region) {
+        Size size = estimate_inst(e, inst);
+        sum.cost += size.cost;
+        sum.copied += size.copied + 1 + inst->phis.count;
+    }
+    return sum;
+}
+
+const Function *ir_unroll(Arena *arena, const Function *function) {
+    if (!ir_count(function, IR_LOOP)) return function;
+    Estimator e = {.needs = NEW_ARRAY(arena, LoopSet, function->inst_count),
+                   .rolled = NEW_ARRAY(arena, bool, function->inst_count)};
+    do {
+        e.changed = false;
+        e.total = (Size){.copied = function->inst_count};
+        e.written_out = 0;
+        estimate_region(&e, &function->entry);
+        estimate_region(&e, &function->body);
+    } while (e.changed);
+    if (!e.written_out) return function;
+
+    // A check in a pass whose result is now seen to be unused is still made, as it was in the loop.
+    Function *unrolled = ir_copy_unrolled(arena, function, e.rolled);
+    ir_pin_unused_checks(arena, unrolled);
+    return ir_optimize(arena, unrolled, MAX_ELEMENTS);
+}
