@@ -109,14 +109,19 @@ static Val emit_load(Item *item, const Inst *inst, Val offset) {
     return value;
 }
 
+bool store_waits_for_tile(const Item *item, const Inst *store) {
+    bool is_rationed = item->e->kernel->buffers.items[store->index].rationed;
+    return item->stored && !store->home->owner && (ir_moves_tile(store) || (!is_rationed && !item->dry));
+}
+
 static void emit_store(Item *item, const Inst *inst, Val *x) {
     if (item->dry) return;
     if (item->chosen) {
         store_if_chosen(item->e, item->chosen, inst->index, x[0], x[1]);
         return;
     }
-    if (item->stored && ir_moves_tile(inst)) {
-        item->stored[inst->index] = x[1];
+    if (store_waits_for_tile(item, inst)) {
+        if (ir_moves_tile(inst)) item->stored[inst->index] = x[1];
         return;
     }
     Emitter *e = item->e;

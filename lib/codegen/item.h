@@ -59,6 +59,8 @@ Val *item_zone(const Item *item);
 // Emits a function that has no position, and reports its faults.
 Val *apply(Emitter *e, const Function *function, Val *arguments);
 
+// Whether a store is left to tile_finish, so that all the loads of a tile can be in flight before it.
+bool store_waits_for_tile(const Item *item, const Inst *store);
 // Loads `width` neighbouring elements at once, or stores them.
 void load_elements(Emitter *e, int buffer, Val offset, int width, Val *values);
 void store_elements(Emitter *e, int buffer, Val offset, int width, const Val *values);

@@ -55,17 +55,26 @@ const Inst *tile_run(Tile *tile) {
     return collective;
 }
 
+static void store_vector(Emitter *e, const Item *items, int width, const Inst *store) {
+    Val values[MAX_WIDTH];
+    int buffer = store->index;
+    for (int i = 0; i < width; i++)
+        values[i] = ir_moves_tile(store) ? items[i].stored[buffer] : items[i].values[store->args[1]->id];
+    if (ir_moves_tile(store)) {
+        if (values[0]) store_elements(e, buffer, items->position, width, values);
+        return;
+    }
+    for (int i = 0; i < width; i++) store_elements(e, buffer, items[i].values[store->args[0]->id], 1, &values[i]);
+}
+
 void tile_finish(Tile *tile) {
     Emitter *e = tile->e;
     faults_report(e, tile->items[0].faults);
     for (int vector = 0; vector < tile->depth; vector++) {
         const Item *items = vector_items(tile, vector);
         Branch active = begin_if(e, items->active, "active");
-        for (int buffer = 0; buffer < e->kernel->buffers.count; buffer++) {
-            Val values[MAX_WIDTH];
-            for (int i = 0; i < tile->width; i++) values[i] = items[i].stored[buffer];
-            if (items->stored[buffer]) store_elements(e, buffer, items->position, tile->width, values);
-        }
+        EACH_INST (inst, items->function->body)
+            if (inst->op == IR_STORE && store_waits_for_tile(items, inst)) store_vector(e, items, tile->width, inst);
         end_if(e, active);
     }
 }

@@ -55,8 +55,12 @@ Storage *allocate_scratch(Run *run, size_t bytes, bool ordered, const char *purp
     return allocate(run, bytes, ordered, purpose, kernel->name, (Place){0});
 }
 
+static bool is_ours_alone(const Storage *storage) {
+    return storage->references == 1 && storage_is_pooled(storage) && !storage->exported;
+}
+
 void retire(Run *run, Storage **storage) {
-    if (*storage && (*storage)->references == 1 && storage_is_pooled(*storage) && !(*storage)->exported)
+    if (*storage && is_ours_alone(*storage))
         PUSH(&run->arena, run->spare, *storage);
     else
         storage_release(*storage);
@@ -124,6 +128,23 @@ void allocate_field(Run *run, int field) {
     if (info->zeroed && bytes)
         must(run,
              run->device->backend->zero(run->device, &run->stream, run->fields[field]->data, bytes, run->arena.error));
+}
+
+void inherit_field(Run *run, int field, bool takes_over) {
+    int old = run->code->plan->graph.fields.items[field].updates;
+    const Storage *source = bound_storage(run, old);
+    if (takes_over && is_ours_alone(source)) {
+        storage_release(run->fields[field]);
+        run->fields[field] = run->fields[old];
+        run->fields[old] = NULL;
+        return;
+    }
+    allocate_field(run, field);
+    size_t bytes = field_bytes(run->code->plan, field, run->bindings.symbols);
+    Device *device = run->device;
+    if (bytes)
+        must(run, device->backend->copy(device, &run->stream, run->fields[field]->data, source->data, bytes,
+                                        run->arena.error));
 }
 
 // An empty array gets memory of ours too, since a read that faults goes to its first element. So does

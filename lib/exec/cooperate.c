@@ -54,27 +54,52 @@ static void set_live(const Team *t, uint64_t *live, int field, size_t bytes, boo
     }
 }
 
-// The most arrays of one size that a pass has at once.
+typedef struct {
+    size_t bytes;
+    uint64_t live; // a bit for each variable that moves
+    int most;
+} Census;
+
+static void count_action(const Team *t, Census *c, Action action) {
+    const Kernel *kernel = action.kind == ACTION_LAUNCH ? &t->plan->kernels.items[action.subject] : NULL;
+    if (action.kind == ACTION_ALLOCATE && action.takes_over)
+        set_live(t, &c->live, t->plan->graph.fields.items[action.subject].updates, c->bytes, false);
+    if (action.kind == ACTION_ALLOCATE || action.kind == ACTION_RELEASE)
+        set_live(t, &c->live, action.subject, c->bytes, action.kind == ACTION_ALLOCATE);
+    if (action.kind == ACTION_ALLOCATE) c->most = MAX(c->most, __builtin_popcountll(c->live));
+    if (kernel && kernel->reused >= 0) {
+        set_live(t, &c->live, kernel->reused, c->bytes, false);
+        set_live(t, &c->live, kernel->reuser, c->bytes, true);
+    }
+    if (action.kind != ACTION_JOIN) return;
+    EACH (source, t->plan->sections[action.subject].spent[action.side]) set_live(t, &c->live, *source, c->bytes, false);
+    EACH (join, t->plan->graph.sections.items[action.subject].joins) set_live(t, &c->live, join->field, c->bytes, true);
+}
+
+static void count_actions(const Team *t, Census *c, int first, int end) {
+    for (int i = first; i < end; i++) {
+        Action action = t->plan->actions.items[i];
+        count_action(t, c, action);
+        if (action.kind != ACTION_ENTER || t->plan->graph.sections.items[action.subject].loops) continue;
+        const SectionPlan *branch = &t->plan->sections[action.subject];
+        uint64_t before = c->live;
+        count_actions(t, c, branch->enter + 1, branch->middle);
+        uint64_t after_first_arm = c->live;
+        c->live = before;
+        count_actions(t, c, branch->middle, branch->leave);
+        c->live |= after_first_arm;
+        i = branch->leave;
+    }
+}
+
+// The most arrays of one size that a pass has at once. Names that share memory count apart, which leaves a slot for
+// the copy that an update of one of them makes.
 static int slots_needed(const Team *t, size_t bytes) {
     const SectionPlan *range = &t->plan->sections[t->loop->section];
-    uint64_t live = 0;
-    int most = 0;
-    EACH (join, t->section->joins) set_live(t, &live, join->field, bytes, true);
-    for (int i = range->middle; i < range->leave; i++) {
-        Action action = t->plan->actions.items[i];
-        const Section *section = subject_is_section(action) ? &t->plan->graph.sections.items[action.subject] : NULL;
-        const Kernel *kernel = action.kind == ACTION_LAUNCH ? &t->plan->kernels.items[action.subject] : NULL;
-        if (action.kind == ACTION_ALLOCATE || action.kind == ACTION_RELEASE)
-            set_live(t, &live, action.subject, bytes, action.kind == ACTION_ALLOCATE);
-        if (action.kind == ACTION_ALLOCATE) most = MAX(most, __builtin_popcountll(live));
-        if (kernel && kernel->reused >= 0) {
-            set_live(t, &live, kernel->reused, bytes, false);
-            set_live(t, &live, kernel->reuser, bytes, true);
-        }
-        if (action.kind == ACTION_JOIN && (section->loops || action.side))
-            EACH (join, section->joins) set_live(t, &live, join->field, bytes, true);
-    }
-    return most;
+    Census census = {.bytes = bytes};
+    EACH (join, t->section->joins) set_live(t, &census.live, join->field, bytes, true);
+    count_actions(t, &census, range->middle, range->leave);
+    return census.most;
 }
 
 // What the loop starts from is overwritten too, if nothing else has it.

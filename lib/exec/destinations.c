@@ -126,7 +126,7 @@ static bool can_compute_in(const Run *run, int field, const Array *leaf) {
     size_t bytes = field_bytes(plan, field, run->bindings.symbols);
     return is_on_device(run, leaf->storage) && !info->kept && !plan_rations(run->code->plan, field) && bytes &&
            bytes <= array_bytes(leaf) && (uintptr_t)leaf->storage->data % (unsigned)scalar_bytes(info->type) == 0 &&
-           !(info->zeroed && scalar_bytes(info->type) < 4);
+           !((info->zeroed || info->updates != NO_FIELD) && scalar_bytes(info->type) < 4);
 }
 
 void run_lend_destinations(Run *run) {

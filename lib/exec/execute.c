@@ -33,6 +33,7 @@ static void join(Run *run, int number, int side) {
         *moved = join->sources[side] == UNBOUND_FIELD ? NULL : storage_retain(run->fields[join->sources[side]]);
     }
     take_joins(run, section, 0);
+    EACH (source, run->code->plan->sections[number].spent[side]) retire(run, &run->fields[*source]);
 }
 
 // --- Loops
@@ -145,6 +146,13 @@ static bool is_skipped(const Run *run, const Action *action) {
     return run->skipped[action - run->code->plan->actions.items];
 }
 
+static void allocate_for_launch(Run *run, const Action *action) {
+    if (run->code->plan->graph.fields.items[action->subject].updates == NO_FIELD)
+        allocate_field(run, action->subject);
+    else
+        inherit_field(run, action->subject, action->takes_over);
+}
+
 static void perform(Run *run, int first, int end) {
     const Plan *plan = run->code->plan;
     for (int i = first; i < end; i++) {
@@ -156,7 +164,7 @@ static void perform(Run *run, int first, int end) {
         case ACTION_RELEASE: retire(run, &run->fields[action->subject]); break;
         case ACTION_JOIN: join(run, action->subject, action->side); break;
         case ACTION_ALLOCATE:
-            if (!is_skipped(run, action)) allocate_field(run, action->subject);
+            if (!is_skipped(run, action)) allocate_for_launch(run, action);
             break;
         case ACTION_LAUNCH:
             if (!is_skipped(run, action) && !plan->kernels.items[action->subject].on_host)

@@ -19,6 +19,8 @@ void retire_parked(Run *run);
 // Makes a section's joined fields stand for what is parked from `first` on, and retires all else that is parked.
 void take_joins(Run *run, const Section *section, int first);
 void allocate_field(Run *run, int field);
+// For an update. `takes_over` says that nothing else in the plan needs the field that it updates.
+void inherit_field(Run *run, int field, bool takes_over);
 void upload_field(Run *run, int field);
 // Makes room in a history for the frame of the pass in hand, and returns how many frames fit.
 int64_t extend_history(Run *run, int field);

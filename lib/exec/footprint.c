@@ -26,10 +26,13 @@ static double change_of(const Plan *plan, const Action *action, const Number *sy
 double footprint_peak(const Plan *plan, const Number *symbols, const Strategy *strategies, bool with_inputs) {
     double held = 0;
     double peak = 0;
+    double taken_over = 0; // and counted twice, until the old field is released
     EACH (action, plan->actions) {
         const Section *section = action->kind == ACTION_JOIN ? &plan->graph.sections.items[action->subject] : NULL;
-        held += change_of(plan, action, symbols, with_inputs);
-        peak = fmax(peak, held);
+        double change = change_of(plan, action, symbols, with_inputs);
+        held += change;
+        if (action->takes_over) taken_over = action->kind == ACTION_ALLOCATE ? taken_over + change : 0;
+        if (action->kind != ACTION_RELEASE) peak = fmax(peak, held - taken_over);
         if (action->kind == ACTION_MIDDLE && strategies && strategies[action->subject].kind == LOOP_IN_TRIPS) {
             double sinks = 0;
             EACH (field, plan->kernels.items[plan->sections[action->subject].trip].writes)
@@ -81,7 +84,8 @@ double footprint_least(const Plan *plan, const Number *symbols, bool (*is_free)(
     double held = 0;
     double peak = 0;
     EACH (action, plan->actions) {
-        if (action->kind == ACTION_UPLOAD || action->kind == ACTION_ALLOCATE) held += known_bytes(&b, action->subject);
+        if (action->kind == ACTION_UPLOAD || (action->kind == ACTION_ALLOCATE && !action->takes_over))
+            held += known_bytes(&b, action->subject);
         if (action->kind == ACTION_RELEASE && kind_of_producer(plan, action->subject) != NODE_JOIN)
             held -= known_bytes(&b, action->subject);
         peak = fmax(peak, held);

@@ -1,12 +1,22 @@
 // The verbs without a collective: map, assert, zip and reshape.
-#include "graph/checker.h"
+#include "graph/updates.h"
 
 #include "support/basics.h"
 
+// A map with no `into` stands for an operand, such as a procedure's argument. One that a user wrote may be meant as a
+// copy, as of a column that a loop then reads often.
+static bool stands_for_view(const Step *step) {
+    const Ast *block = step->value.ast;
+    return !term_given(&step->keys[KEY_INTO]) && block && block->items.count == 1 &&
+           ast_item(block, 0)->kind == AST_VIEW;
+}
+
 View check_map(Step *step) {
-    begin_step(step);
-    const Type *type = yield_value(step->l, lower_value(step));
-    return add_map(step, step_node(step, NODE_MAP, step->b), type);
+    begin_step_over(step, domain_of_parts(step));
+    const Type *type = yield_value(step->l, lower_for_parts(step));
+    Node node = step_node(step, NODE_MAP, step->b);
+    node.map.is_view = stands_for_view(step);
+    return add_map(step, node, type);
 }
 
 View check_assert(Step *step) {

@@ -57,6 +57,7 @@ typedef struct {
     bool is_whole_loop;       // the planner has made it of a loop of maps
     bool is_view;             // it only stands for a part of another array, and is never worth storing
     const Function *as_whole; // of an update of a part: yields every element of the result; see plan/updates.c
+    bool continues_step;      // of such an update: the one before it is for the same list under `into`
 } MapNode;
 
 // The body yields the fold's operands.

@@ -1,5 +1,5 @@
 // What `into` and `keep` do with the result of a step.
-#include "graph/checker.h"
+#include "graph/updates.h"
 
 const char *check_result_name(Checker *c, const Term *term) {
     const char *name = check_name(c, term, "an array");
@@ -20,23 +20,63 @@ static void keep_result(Checker *c, const char *name, Place place, View view) {
     }
 }
 
-void bind_result(Checker *c, const Term *into, View view, bool keep, int first_binding) {
-    Place place = into->phrase.place;
-    if (into->listed) {
-        if (view.type->kind != TYPE_TUPLE || view.type->count != into->items.count)
-            fail_at(c->arena, place, "%d names under 'into' need a tuple of %d fields, not %s", into->items.count,
-                    into->items.count, type_text(c->arena, view.type));
-        for (int i = 0, leaf = 0; i < view.type->count; leaf += view.type->fields[i++]->leaves)
-            bind_result(c, &into->items.items[i],
-                        (View){view.type->fields[i], view.shape, .fields = view.fields + leaf}, keep, first_binding);
+// A name that a step binds.
+typedef struct {
+    Binding binding;
+    Place place;
+    bool is_updated; // only parts of it are
+} Result;
+
+typedef VEC(Result) ResultVec;
+
+static void add_result(Checker *c, const Term *entry, View value, ResultVec *results) {
+    Place place = entry->phrase.place;
+    bool is_part = names_a_part(entry);
+    const char *name = is_part ? updated_name(c, entry) : check_result_name(c, entry);
+    Result *result = NULL;
+    bool follows_update = false;
+    EACH (earlier, *results) {
+        if (same_text(earlier->binding.name, name)) result = earlier;
+        follows_update |= earlier->is_updated;
+    }
+    if (result && !(is_part && result->is_updated)) fail_at(c->arena, place, "'%s' is repeated under 'into'", name);
+    if (is_part) {
+        View array = result ? result->binding.view : find_binding(c->environment, name)->view;
+        value = add_update(c, entry, &array, &value);
+        c->graph->nodes.items[c->graph->nodes.count - 1].map.continues_step = follows_update;
+    }
+    if (result)
+        result->binding.view = value;
+    else
+        PUSH(c->arena, *results, (Result){{.name = name, .kind = BINDING_ARRAY, .view = value}, place, is_part});
+}
+
+static void add_results(Checker *c, const Term *into, View view, ResultVec *results) {
+    if (!into->listed) {
+        add_result(c, into, view, results);
         return;
     }
-    const char *name = check_result_name(c, into);
-    const Binding *old = find_binding(c->environment, name);
-    if (old && old >= c->environment->bindings.items + first_binding)
-        fail_at(c->arena, place, "'%s' is repeated under 'into'", name);
-    add_binding(c, (Binding){.name = name, .kind = BINDING_ARRAY, .view = view});
-    if (keep) keep_result(c, name, place, view);
+    if (view.type->kind != TYPE_TUPLE || view.type->count != into->items.count)
+        fail_at(c->arena, into->phrase.place, "%d names under 'into' need a tuple of %d fields, not %s",
+                into->items.count, into->items.count, type_text(c->arena, view.type));
+    for (int i = 0, leaf = 0; i < view.type->count; leaf += view.type->fields[i++]->leaves) {
+        View field = {view.type->fields[i], view.shape, .fields = view.fields + leaf};
+        add_results(c, &into->items.items[i], field, results);
+    }
+}
+
+// Nothing is bound until the end, so that the subscripts of a part read the old arrays too.
+void bind_result(Checker *c, const Term *into, View view, bool keep, int first_binding) {
+    ResultVec results = {0};
+    add_results(c, into, view, &results);
+    EACH (result, results) {
+        const char *name = result->binding.name;
+        const Binding *old = find_binding(c->environment, name);
+        if (!result->is_updated && old && old >= c->environment->bindings.items + first_binding)
+            fail_at(c->arena, result->place, "'%s' is repeated under 'into'", name);
+        add_binding(c, result->binding);
+        if (keep) keep_result(c, name, result->place, result->binding.view);
+    }
 }
 
 void keep_after_section(Checker *c, Place place) {

@@ -39,7 +39,7 @@ typedef struct {
 } Scheduler;
 
 static void act(Scheduler *s, ActionKind kind, int subject) {
-    PUSH(s->p->arena, s->p->plan->actions, (Action){kind, subject, 0});
+    PUSH(s->p->arena, s->p->plan->actions, (Action){.kind = kind, .subject = subject});
 }
 
 static bool is_input(const Planner *p, int field) {
@@ -53,7 +53,7 @@ static int parent_of(const Scheduler *s, int section) {
 // --- Moments
 
 static int add_moment(Scheduler *s, ActionKind kind, int subject, int side, int section) {
-    PUSH(s->p->arena, s->moments, (Moment){{kind, subject, side}, section, .epoch_end = 0});
+    PUSH(s->p->arena, s->moments, (Moment){{kind, subject, side, false}, section, .epoch_end = 0});
     return s->moments.count - 1;
 }
 
@@ -170,7 +170,7 @@ static bool moved_only_in_tiles(const Kernel *kernel, int field) {
 static void reuse_in_place(Scheduler *s, Kernel *kernel, int t) {
     const Field *fields = s->p->graph->fields.items;
     bool simple = kernel->pattern != PATTERN_PHASE && !kernel_is_rationed(kernel) && !kernel->can_fault &&
-                  !kernel->has_long_loops && !kernel->code.finish && !kernel->code.sinks.count;
+                  !kernel->updates && !kernel->has_long_loops && !kernel->code.finish && !kernel->code.sinks.count;
     EACH (fold, kernel->code.collectives) simple &= !ir_count((*fold)->combine, IR_LOAD);
     EACH (read, kernel->reads) {
         if (!simple || s->last[*read] != t || s->shared[*read] || is_input(s->p, *read) ||

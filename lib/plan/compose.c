@@ -12,7 +12,7 @@
 #include "plan/planner.h"
 
 #include "plan/zones.h"
-#include "support/basics.h"
+#include "scalar/access.h"
 
 typedef struct {
     int node;
@@ -28,6 +28,7 @@ typedef struct {
     Builder *b; // in a scratch arena
     VEC(Computed) computed;
     IntVec used, zoned; // nodes; and the stencils among them that have an interior
+    const Node *update; // whose old fields are read from the memory that it takes over, or NULL
 } Composer;
 
 // One node being inlined at one offset in its domain.
@@ -36,6 +37,7 @@ typedef struct {
     const Node *node;
     Inst *offset;
     Inst *indices[MAX_RANK];
+    Inst *exists; // whether there is an element at `offset`; NULL if there surely is
 } Inlining;
 
 static Inst *value_of(Composer *c, int field, Scalar type, Inst *offset);
@@ -55,7 +57,7 @@ static void find_indices(Inlining *in) {
     const Kernel *kernel = in->composer->kernel;
     Builder *b = in->composer->b;
     if (in->offset->op != IR_POSITION || !shape_equal(&in->node->domain, &kernel->domain)) {
-        ir_unflatten(b, &in->node->domain, in->offset, in->indices);
+        indices_at(b, &in->node->domain, in->offset, in->indices);
         return;
     }
     for (int part = 0, axis = 0; part < 3; part++) {
@@ -64,6 +66,22 @@ static void find_indices(Inlining *in) {
         ir_unflatten(b, &axes, index, in->indices + axis);
         axis += axes.rank;
     }
+}
+
+// After a fault even an empty array is read, at 0. For an inlined one, what that reads in turn might lie anywhere.
+static Inst *element_exists(const Inlining *in) {
+    Builder *b = in->composer->b;
+    if (!offset_is_guarded(in->offset)) return NULL;
+    Inst *exists = ir_binary(b, IR_LT, ir_int(b, I64, 0), ir_element_count(b, &in->node->domain));
+    Inst *outer = in->offset->args[0];
+    return in->offset->op == IR_CHECK && is_invariant(outer) ? ir_binary(b, IR_AND, exists, outer) : exists;
+}
+
+// As a check, it costs the typical version nothing. It never is the first to fail.
+static Inst *guard_offset(const Inlining *in, Inst *offset) {
+    if (!in->exists || offset == in->offset || ir_is_int(offset, 0)) return offset;
+    Site site = {in->node->place, "an empty array has no elements", dim_constant(0), .step = in->node->name};
+    return ir_check(in->composer->b, in->exists, offset, in->exists, site);
 }
 
 // The two zones of a kernel cannot meet in a collective.
@@ -84,21 +102,22 @@ static Inst *lower_stencil_part(Inlining *in, const Inst *old, Inst **args) {
     for (int axis = 0; axis < old->arg_count; axis++) moves |= !ir_is_int(args[axis], 0);
     Inst *offset =
         moves ? neighbour_offset(c->b, &at, old, args, producer_info(c->p, old->index)->inlined) : in->offset;
-    return value_of(c, old->index, old->type, offset);
+    return value_of(c, old->index, old->type, guard_offset(in, offset));
 }
 
 static Inst *substitute(void *context, UNUSED Builder *b, const Inst *old, Inst **args) {
     Inlining *in = context;
     if (old->op == IR_NEIGHBOUR || old->op == IR_INSIDE) return lower_stencil_part(in, old, args);
-    if (old->op == IR_LOAD) return value_of(in->composer, old->index, old->type, args[0]);
+    if (old->op == IR_LOAD) return value_of(in->composer, old->index, old->type, guard_offset(in, args[0]));
     if (!in->node) return NULL;
     return old->op == IR_POSITION ? in->offset : old->op == IR_INDEX ? in->indices[old->index] : NULL;
 }
 
 static Inst **inline_body(Composer *c, int n, Inst *offset) {
-    Inlining in = {c, &c->p->graph->nodes.items[n], offset, {0}};
+    Inlining in = {c, &c->p->graph->nodes.items[n], offset, .exists = NULL};
     ints_add(c->p->arena, &c->used, n);
     find_indices(&in);
+    in.exists = element_exists(&in);
     return ir_inline(c->b, in.node->body, NULL, substitute, &in);
 }
 
@@ -121,9 +140,17 @@ static Inst **recall(const Composer *c, int n, const Inst *offset) {
     return NULL;
 }
 
+static int field_in_memory(const Composer *c, int field) {
+    for (int i = 0; c->update && i < c->update->field_count; i++) {
+        int own = c->update->first_field + i;
+        if (c->p->live[own] && c->p->graph->fields.items[own].updates == field) return own;
+    }
+    return field;
+}
+
 // What a loop carries keeps its range from pass to pass.
 static Inst *load_field(Composer *c, int field, Scalar type, Inst *offset) {
-    Inst *value = ir_load(c->b, type, field, offset);
+    Inst *value = ir_load(c->b, type, field_in_memory(c, field), offset);
     Range range = c->p->graph->fields.items[field].range;
     if (producer(c->p, field)->kind != NODE_JOIN || !scalar_is_signed(type) || range.high >= scalar_max(type))
         return value;
@@ -302,7 +329,7 @@ static void split_zones(Composer *c) {
     code->interior = body_for_zone(c->p->arena, both, true);
 
     Composer zone = apart(c);
-    Inlining in = {&zone, &c->p->graph->nodes.items[c->zoned.items[0]], position(zone.b), {0}};
+    Inlining in = {&zone, &c->p->graph->nodes.items[c->zoned.items[0]], position(zone.b), .exists = NULL};
     find_indices(&in);
     Inst **widest = inline_without_position(&zone, in.node->map.margins, NULL);
     EACH (n, c->zoned) {
@@ -336,6 +363,7 @@ static void compose_kernel(Planner *p, int k) {
     kernel->code.starts = kernel->reused = kernel->reuser = -1;
     Arena *scratch = arena_scratch(p->arena);
     Composer c = {.p = p, .number = k, .kernel = kernel, .b = ir_begin(scratch)};
+    if (kernel->updates) c.update = &p->graph->nodes.items[group->roots.items[0]];
     Composer finish = apart(&c);
     EACH (number, group->nodes) add_node(&c, *number, &finish);
     if (kernel->pattern == PATTERN_SEGMENTS) add_pieces(&c, &p->graph->nodes.items[group->roots.items[0]]);

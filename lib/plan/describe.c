@@ -6,6 +6,7 @@
 typedef struct {
     Planner *p;
     Kernel *kernel;
+    IntVec in_place; // the fields that it updates others into
 } Describer;
 
 static void note_field(Describer *d, IntVec *list, int field) {
@@ -19,8 +20,19 @@ static void note_inst(void *context, Inst *inst) {
     Kernel *kernel = d->kernel;
     kernel->can_fault |= inst->op == IR_CHECK;
     kernel->has_long_loops |= inst->op == IR_FAULTED;
-    if (inst->op == IR_LOAD || inst->op == IR_STORE)
-        note_field(d, inst->op == IR_LOAD ? &kernel->reads : &kernel->writes, inst->index);
+    if (inst->op == IR_STORE) note_field(d, &kernel->writes, inst->index);
+    if (inst->op == IR_LOAD && !ints_contain(d->in_place, inst->index)) note_field(d, &kernel->reads, inst->index);
+}
+
+static void note_updates(Describer *d, const Node *node) {
+    for (int field = node->first_field; field < node->first_field + node->field_count; field++) {
+        int old = d->p->graph->fields.items[field].updates;
+        if (old == NO_FIELD || !d->p->live[field]) continue;
+        d->kernel->updates = true;
+        PUSH(d->p->arena, d->in_place, field);
+        note_field(d, &d->kernel->reads, old);
+        note_field(d, &d->kernel->writes, field);
+    }
 }
 
 static const char *kernel_name(Arena *arena, const Kernel *kernel, int number) {
@@ -32,7 +44,8 @@ static const char *kernel_name(Arena *arena, const Kernel *kernel, int number) {
 }
 
 void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes) {
-    Describer d = {p, kernel};
+    Describer d = {p, kernel, {0}};
+    EACH (n, nodes) note_updates(&d, &p->graph->nodes.items[*n]);
     const Code *code = &kernel->code;
     code_walk(code, note_inst, &d);
     EACH (source, code->sources) note_field(&d, &kernel->reads, *source);

@@ -18,6 +18,7 @@
 // cheap producer may be duplicated, and what follows a reduce of rows may join it.
 #include "plan/planner.h"
 
+#include "plan/hazards.h"
 #include "plan/patterns.h"
 #include "support/basics.h"
 
@@ -95,7 +96,7 @@ typedef struct {
     bool arbitrary;   // nor by row
     bool scattered;   // nor from a neighbour, a fixed number of times
     bool in_lockstep; // some reader is
-    bool permuted;    // the last of those visits as many positions as the map has
+    bool visits_once; // the last of those visits no more positions than the map has
 } Readers;
 
 static bool same_sizes_in_any_order(const Shape *a, const Shape *b) {
@@ -123,7 +124,8 @@ static Readers *count_readers(Planner *p) {
             of->elsewhere = true;
             of->arbitrary |= !read->row_axes && domain->rank;
             of->scattered |= !read->neighbour || read->repeated;
-            of->permuted = !read->repeated && same_sizes_in_any_order(domain, &p->graph->nodes.items[n].domain);
+            bool permutes = !read->repeated && same_sizes_in_any_order(domain, &p->graph->nodes.items[n].domain);
+            of->visits_once = permutes || read->is_injective;
         }
     }
     return readers;
@@ -142,21 +144,28 @@ static void weigh(Planner *p, int n) {
     }
 }
 
+static bool reads_inlined_maps(const Planner *p, int n) {
+    EACH (read, p->info[n].reads)
+        if (p->info[node_of(p, read)].inlined && !producer(p, read->field)->map.is_view) return true;
+    return false;
+}
+
 // Why a map has to be a root, or NULL.
 static const char *reason_to_store(Planner *p, int n, const Readers *readers) {
     const Node *node = &p->graph->nodes.items[n];
     const NodeInfo *info = &p->info[n];
     if (info->reason) return info->reason;
-    if (!p->options.fuse) return "fusion is off";
+    if (!p->options.fuse && !node->map.is_view) return "fusion is off";
     if (node->always_runs || node->stored || info->stores_itself || has_hints(node->hints))
         return "it has to run by itself";
     if (readers->in_lockstep) return "a loop of maps reads it";
     for (int i = 0; i < node->field_count; i++)
         if (p->wanted[node->first_field + i]) return "it is wanted in memory";
+    if (node->map.is_view && !reads_inlined_maps(p, n)) return NULL;
     Closure closure = closure_beyond(p, n, (IntVec){0});
     if (closure.cost > KERNEL_COST_LIMIT || closure.nodes.count >= KERNEL_NODE_LIMIT)
         return "the kernel would be too large";
-    if (!readers->elsewhere || (readers->sites == 1 && readers->permuted && info->tree_cost < KERNEL_COST_LIMIT))
+    if (!readers->elsewhere || (readers->sites == 1 && readers->visits_once && info->tree_cost < KERNEL_COST_LIMIT))
         return NULL;
     bool cheap = info->tree_cost <= (readers->arbitrary ? GATHERED_COST_LIMIT : REPEATED_COST_LIMIT);
     cheap |= !readers->scattered && (readers->sites - 1) * info->tree_cost <= STORING_COST;
@@ -255,6 +264,7 @@ static const char *obstacle(Planner *p, int k, int n) {
     const Node *node = &p->graph->nodes.items[n];
     const Bounds *bounds = &p->info[n].bounds;
     if (!p->options.fuse) return "fusion is off";
+    if (kernel->updates || is_update(p, node)) return "an update runs by itself";
     if (group->sealed || is_kept(p, node)) return "a step with 'keep' runs by itself, so that later runs can skip it";
     if (kernel_runs_in_lockstep(kernel) || p->info[n].in_lockstep) return "on a CPU, a loop of maps runs by itself";
     if (k <= bounds->after) return "it reads the kernel before at other positions, or needs a size from it";
@@ -284,6 +294,7 @@ static void enter_kernel(Planner *p, int k, int n) {
     p->info[n].kernel = k;
     kernel->cost += added.cost;
     kernel->always_runs |= node->always_runs;
+    kernel->updates |= is_update(p, node);
     group->sealed |= is_kept(p, node);
     kernel->on_host = node_is_on_host(node);
     if (p->info[n].in_lockstep) kernel->map.in_lockstep = true;
@@ -330,7 +341,7 @@ static bool store_shared_maps(Planner *p, const Readers *readers, bool in_haste)
         EACH (number, group->nodes) kernels[*number] += !counts_digits(p, group);
     bool changed = false;
     for (int n = p->graph->nodes.count - 1; n >= 0; n--) {
-        if (!p->info[n].inlined || kernels[n] < 2) continue;
+        if (!p->info[n].inlined || kernels[n] < 2 || p->graph->nodes.items[n].map.is_view) continue;
         Closure closure = closure_beyond(p, n, (IntVec){0});
         if (closure.expands && !closure.loads && p->graph->nodes.items[n].domain.rank > 1) continue;
         if (closure.cost <= REPEATED_COST_LIMIT &&
@@ -373,5 +384,5 @@ void fuse_nodes(Planner *p) {
             info->inlined = kind == NODE_MAP && !info->reason;
             if (!info->inlined) place_root(p, n);
         }
-    } while (store_shared_maps(p, readers, ++rounds > PATIENT_ROUNDS));
+    } while (store_maps_before_updates(p) || store_shared_maps(p, readers, ++rounds > PATIENT_ROUNDS));
 }

@@ -14,6 +14,7 @@
 #include "plan/planner.h"
 
 #include "graph/facts.h"
+#include "scalar/access.h"
 #include "scalar/bounds.h"
 
 typedef struct {
@@ -21,7 +22,7 @@ typedef struct {
     Node *node;
     NodeInfo *info;
     bool in_body;
-    Inst *prefixes[MAX_RANK + 1]; // the offset of the first k indices
+    Builder *b; // of the function in hand
 } Survey;
 
 static void discover(Planner *p, bool *flag) {
@@ -75,20 +76,18 @@ static void want_view(Planner *p, const View *view) {
     }
 }
 
-static void flatten_prefixes(Survey *s, Builder *b) {
-    Inst *indices[MAX_RANK];
-    for (int k = 0; k <= s->node->domain.rank; k++) {
-        Shape prefix = shape_slice(&s->node->domain, 0, k);
-        if (k) indices[k - 1] = ir_domain_index(b, &s->node->domain, k - 1);
-        s->prefixes[k] = ir_flatten(b, &prefix, indices);
-    }
+// An offset that may fault is not one that a tile can be loaded from.
+static bool is_at_prefix(const Survey *s, Builder *b, Inst *offset, int count) {
+    if (!s->in_body || offset_is_guarded(offset)) return false;
+    Access access = access_of(b, &s->node->domain, offset);
+    return access_is_prefix(b, &access, count);
 }
 
 static Inst *tidy(void *context, Builder *b, const Inst *old, Inst **args) {
     Survey *s = context;
     if (ir_names_symbol(old)) return graph_canonical_symbol(s->p->graph, b, old);
     if (old->op == IR_STORE && !s->p->live[old->index]) return args[1];
-    if (old->op == IR_LOAD && s->in_body && args[0] == s->prefixes[s->node->domain.rank]) args[0] = ir_position(b);
+    if (old->op == IR_LOAD && is_at_prefix(s, b, args[0], s->node->domain.rank)) args[0] = ir_position(b);
     return NULL;
 }
 
@@ -98,9 +97,31 @@ static bool in_loop(const Inst *inst) {
     return false;
 }
 
-// Nothing is computed again in each pass of a loop that it stands outside of.
+static bool has_stencils(const Planner *p, int section) {
+    if (section == NO_SECTION) return false;
+    for (int n = p->enters[section]; n < p->leaves[section]; n++)
+        if (node_margins(&p->graph->nodes.items[n])) return true;
+    return false;
+}
+
+static void want_in_section(Survey *s, int field);
+
+static void want_what_is_loaded(void *survey, Inst *inst) {
+    if (inst->op == IR_LOAD) want_in_section(survey, inst->index);
+}
+
+// Nothing is computed again in each pass of a loop that it stands outside of. A view costs nothing, but trips hold only
+// stored fields.
+static void want_in_section(Survey *s, int field) {
+    const Node *source = producer(s->p, field);
+    if (source->kind == NODE_MAP && source->map.is_view && !has_stencils(s->p, s->info->section))
+        ir_walk(source->body, want_what_is_loaded, s);
+    else
+        want(s->p, field);
+}
+
 static void add_read(Survey *s, Read read) {
-    if (producer_info(s->p, read.field)->section != s->info->section) want(s->p, read.field);
+    if (producer_info(s->p, read.field)->section != s->info->section) want_in_section(s, read.field);
     use_field(s->p, s->info, read.field);
     PUSH(s->p->arena, s->info->reads, read);
 }
@@ -114,8 +135,10 @@ static void note(void *context, Inst *inst) {
     if (inst->op != IR_LOAD) return;
     Read read = {
         .field = inst->index, .here = s->in_body && inst->args[0]->op == IR_POSITION, .repeated = in_loop(inst)};
-    for (int k = 1; s->in_body && k < s->node->domain.rank; k++)
-        read.row_axes |= (unsigned)(inst->args[0] == s->prefixes[k]) << k;
+    for (int k = 1; k < s->node->domain.rank; k++)
+        read.row_axes |= (unsigned)is_at_prefix(s, s->b, inst->args[0], k) << k;
+    Access access = access_of(s->b, &s->node->domain, inst->args[0]);
+    read.is_injective = s->in_body && !read.repeated && access_is_injective(&access);
     add_read(s, read);
 }
 
@@ -130,9 +153,7 @@ static Function *drop_needless_checks(Survey *s, Builder *b) {
     Prover prover = graph_prover(s->p->graph, b);
     const bool *passes = ir_prove_subscripts(&prover, b->function);
     const Function *bare = ir_copy_without_tests(ir_begin(b->arena), b->function, passes);
-    b = ir_begin(b->arena);
-    flatten_prefixes(s, b);
-    return ir_copy(b, bare, tidy, s);
+    return ir_copy(ir_begin(b->arena), bare, tidy, s);
 }
 
 // `yields_fields` says that result i is the element of field i, and so is needed only if that is.
@@ -141,7 +162,6 @@ static const Function *survey(Survey *s, const Function *function, bool in_body,
     s->in_body = in_body;
     Arena *scratch = arena_scratch(arena);
     Builder *b = ir_begin(scratch);
-    flatten_prefixes(s, b);
     Function *tidied = ir_copy(b, function, tidy, s);
     for (int i = 0; yields_fields && i < tidied->results.count; i++) {
         if (!s->p->live[s->node->first_field + i] && !is_key(s->node, i))
@@ -152,7 +172,7 @@ static const Function *survey(Survey *s, const Function *function, bool in_body,
     const Function *pruned = ir_copy(b, tidied, NULL, NULL);
     arena_free(scratch);
     s->info->cost += ir_cost(pruned);
-    flatten_prefixes(s, b); // finds the ones that the function has
+    s->b = b;
     ir_walk(pruned, note, s);
     return pruned;
 }
@@ -177,6 +197,12 @@ static void survey_node(Planner *p, Node *node, NodeInfo *info) {
     node->body = survey(&s, node->body, true, node->kind != NODE_REDUCE && node->kind != NODE_SCATTER);
     node_change_helpers(p->arena, node, survey_helper, &s);
     if (node->kind == NODE_PARTITION) add_read(&s, (Read){.field = node->partition.starts});
+    for (int field = node->first_field; field < node->first_field + node->field_count; field++) {
+        int old = p->graph->fields.items[field].updates;
+        if (old == NO_FIELD || !p->live[field]) continue;
+        add_read(&s, (Read){.field = old});
+        want(p, old);
+    }
 }
 
 // --- Sections

@@ -115,6 +115,7 @@ typedef struct {
     VEC(Shape) indexed_shapes;
     LaunchHints hints;
     int cost;
+    bool updates; // it reads and writes fields in place, so no position may be run twice
     bool can_fault, always_runs;
     bool has_long_loops; // which may never end, and so leave when there has been a fault
     bool on_host;        // a count or a condition, which is launched only as part of a cooperative kernel
@@ -183,6 +184,7 @@ typedef enum {
 typedef struct {
     ActionKind kind;
     int subject, side;
+    bool takes_over; // of an update's allocation, and of the release of the field that it updates; see inheritance.c
 } Action;
 
 static inline bool subject_is_symbol(Action action) {
@@ -196,9 +198,10 @@ static inline bool subject_is_section(Action action) {
 
 typedef struct {
     int parent;
-    int enter, middle, leave;             // actions; all 0 if the section is dead or has become a map
-    bool symbols_escape;                  // something after it uses its counter, or a size that it joins
-    int trip, cooperative;                // kernels that can run a loop in place of its actions, or -1
+    int enter, middle, leave; // actions; all 0 if the section is dead or has become a map
+    IntVec spent[2];          // by side: the sources that nothing needs after its join, if the plan has updates
+    bool symbols_escape;      // something after it uses its counter, or a size that it joins
+    int trip, cooperative;    // kernels that can run a loop in place of its actions, or -1
     const char *no_trip, *no_cooperation; // and if not, why
 } SectionPlan;
 

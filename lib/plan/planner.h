@@ -11,6 +11,7 @@ typedef struct {
     bool here, neighbour;
     unsigned row_axes; // bit k: the offset is that of the first k indices
     bool repeated;     // inside a loop
+    bool is_injective; // no two positions read one element
 } Read;
 
 // The latest kernels that a node reads from, by how. -1 for none.
@@ -89,13 +90,18 @@ Planner planner_begin(Arena *arena, const Graph *graph, PlanOptions options, con
 // The passes, in order.
 void expand_sorts(Planner *p);
 void find_live_nodes(Planner *p);
+bool settle_updates(Planner *p); // false if none has changed
 bool collapse_loops(Planner *p); // false if there was none
 void fuse_nodes(Planner *p);
 void compose_kernels(Planner *p);
 void ration_selects(Planner *p);
 void find_kept_fields(Planner *p);
 void order_actions(Planner *p);
+void find_inheritances(Planner *p);
 void plan_loops(Planner *p);
+
+// Turns an update of a part into a map of the whole array.
+void make_update_whole(Planner *p, Node *node);
 
 // Each of these adds nodes to the graph, the last of which takes over the given node's fields.
 void add_node_with_its_fields(Planner *p, Node node);

@@ -23,7 +23,8 @@ static void require(const Verifier *v, bool holds, const char *fault, int field)
 
 static void verify_inst(void *verifier, Inst *inst) {
     const Verifier *v = verifier;
-    if (inst->op == IR_LOAD)
+    bool is_in_place = v->kernel->updates && ints_contain(v->kernel->writes, inst->index);
+    if (inst->op == IR_LOAD && !is_in_place)
         require(v, ints_contain(v->kernel->reads, inst->index), "does not list its read of", inst->index);
     if (inst->op == IR_STORE)
         require(v, ints_contain(v->kernel->writes, inst->index), "does not list its write of", inst->index);
@@ -37,7 +38,11 @@ static void verify_kernel(Verifier *v, const Kernel *kernel) {
     ir_verify(v->arena, kernel->code.body);
     EACH (sink, kernel->code.sinks)
         require(v, *sink < 0 || ints_contain(kernel->writes, *sink), "does not list its sink", *sink);
-    EACH (field, kernel->writes) require(v, !ints_contain(kernel->reads, *field), "reads what it writes to", *field);
+    EACH (field, kernel->writes) {
+        int old = v->plan->graph.fields.items[*field].updates;
+        require(v, !ints_contain(kernel->reads, *field), "reads what it writes to", *field);
+        require(v, old == NO_FIELD || ints_contain(kernel->reads, old), "does not list what it updates,", old);
+    }
     if (kernel->reused >= 0)
         require(v, ints_contain(kernel->reads, kernel->reused) && ints_contain(kernel->writes, kernel->reuser),
                 "cannot take over", kernel->reused);

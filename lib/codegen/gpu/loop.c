@@ -109,31 +109,79 @@ static void grid_barrier(Runner *r, bool may_fault) {
 
 // --- Memory
 
+// Shares out `count` steps among all threads of the grid.
+static Loop begin_across_grid(Emitter *e, Val count, const char *name) {
+    Val block = int64(e, e->variant.block);
+    Val first = mul_add(e, resize(e, simt_block(e), e->i64), block, resize(e, simt_thread(e), e->i64));
+    return begin_for(e, first, count, mul(e, resize(e, simt_grid(e), e->i64), block), name);
+}
+
 // Memory from the pool can be written in whole words.
 static void zero(Runner *r, Val address, Val bytes) {
     Emitter *e = r->e;
-    Val block = int64(e, e->variant.block);
-    Val words = quotient(e, add_int(e, bytes, 7), int64(e, 8));
-    Val first = mul_add(e, resize(e, simt_block(e), e->i64), block, resize(e, simt_thread(e), e->i64));
-    Loop word = begin_for(e, first, words, mul(e, resize(e, simt_grid(e), e->i64), block), "zero");
+    Loop word = begin_across_grid(e, quotient(e, add_int(e, bytes, 7), int64(e, 8)), "zero");
     store(e, int64(e, 0), element_at(e, e->i64, address, word.index));
     end_rolled_loop(e, word);
     r->zeroing = true;
 }
 
-static void allocate(Runner *r, int field) {
+static void release(Runner *r, int field) {
+    if (variable_of(r->loop, field) >= 0) set(r->e, slot_of(r, field), int64(r->e, 0));
+}
+
+// Of those that a variable may be given.
+static Val free_slots(const Runner *r, const Variable *own) {
     Emitter *e = r->e;
-    const Variable *own = variable(r, field);
-    if (!own->moves) return;
     Val free = VARIABLE_WORD(e, own, slots);
     EACH (other, r->loop->variables)
         if (other->moves && other != own) free = bit_and(e, free, bit_not(e, get(e, slot_of(r, other->field))));
-    set(e, slot_of(r, field), bit_and(e, free, LLVMBuildNeg(e->builder, free, "")));
-    if (r->graph->fields.items[field].zeroed) zero(r, address_of(r, field), VARIABLE_WORD(e, own, bytes));
+    return free;
 }
 
-static void release(Runner *r, int field) {
-    if (variable_of(r->loop, field) >= 0) set(r->e, slot_of(r, field), int64(r->e, 0));
+static Val lowest_bit(Emitter *e, Val bits) {
+    return bit_and(e, bits, LLVMBuildNeg(e->builder, bits, ""));
+}
+
+static void copy_field(Runner *r, int field, Val source) {
+    Emitter *e = r->e;
+    Scalar type = r->graph->fields.items[field].type;
+    LLVMTypeRef element = memory_type(e, type);
+    Val target = address_of(r, field);
+    Val count = quotient(e, VARIABLE_WORD(e, variable(r, field), bytes), int64(e, scalar_bytes(type)));
+    Loop step = begin_across_grid(e, count, "copy");
+    store(e, load(e, element, element_at(e, element, source, step.index)), element_at(e, element, target, step.index));
+    end_rolled_loop(e, step);
+}
+
+// An update keeps the old field's slot if that is free once the old field has let go.
+static void inherit(Runner *r, int field, bool takes_over) {
+    Emitter *e = r->e;
+    int old = r->graph->fields.items[field].updates;
+    Val source = address_of(r, old);
+    Val old_slot = get(e, slot_of(r, old));
+    if (takes_over) release(r, old);
+    Val free = free_slots(r, variable(r, field));
+    Val copies = is_int(e, bit_and(e, free, old_slot), 0);
+    set(e, slot_of(r, field), choose(e, copies, lowest_bit(e, free), old_slot));
+    bool was_zeroing = r->zeroing;
+    Branch shared = begin_if(e, copies, "shared");
+    copy_field(r, field, source);
+    grid_barrier(r, false);
+    end_if(e, shared);
+    r->zeroing = was_zeroing;
+}
+
+static void allocate(Runner *r, Action action) {
+    Emitter *e = r->e;
+    const Field *field = &r->graph->fields.items[action.subject];
+    const Variable *own = variable(r, action.subject);
+    if (!own->moves) return;
+    if (field->updates != NO_FIELD) {
+        inherit(r, own->field, action.takes_over);
+        return;
+    }
+    set(e, slot_of(r, own->field), lowest_bit(e, free_slots(r, own)));
+    if (field->zeroed) zero(r, address_of(r, own->field), VARIABLE_WORD(e, own, bytes));
 }
 
 // What a join moves: the value of a single field, and the slot of any other.
@@ -142,12 +190,14 @@ static Var joined_part(const Runner *r, const Join *join, int field) {
 }
 
 // One joined field may be another's source, so all are read before any is set.
-static void join(Runner *r, const Section *section, int side) {
+static void join(Runner *r, int number, int side) {
+    const Section *section = &r->graph->sections.items[number];
     const Join *joins = section->joins.items;
     Val *moved = NEW_ARRAY(r->e->arena, Val, section->joins.count);
     for (int i = 0; i < section->joins.count; i++)
         moved[i] = get(r->e, joined_part(r, &joins[i], joins[i].sources[side]));
     for (int i = 0; i < section->joins.count; i++) set(r->e, joined_part(r, &joins[i], joins[i].field), moved[i]);
+    EACH (source, r->loop->plan->sections[number].spent[side]) release(r, *source);
 }
 
 static void load_single(Runner *r, int field, Val address) {
@@ -246,7 +296,7 @@ static void run_member(Runner *r) {
     }
     if (member->variant.form == FORM_GPU_SINGLE) {
         call_member(r, number, scratch, int64(e, 0));
-        if (has_hazards(code, code->code.body)) grid_barrier(r, may_fault);
+        if (code->kernel->updates || has_hazards(code, code->code.body)) grid_barrier(r, may_fault);
     } else if (member->variant.form == FORM_GPU_SWEEP) {
         run_sweep(r, number, scratch, may_fault);
     } else {
@@ -318,10 +368,10 @@ static void perform(Runner *r, int first, int end) {
         if (symbol && symbol->kind == SYMBOL_FETCHED)
             set(r->e, symbol_of(r, action.subject), get(r->e, value_of(r, symbol->field)));
         switch (action.kind) {
-        case ACTION_ALLOCATE: allocate(r, action.subject); break;
+        case ACTION_ALLOCATE: allocate(r, action); break;
         case ACTION_LAUNCH: run_member(r); break;
         case ACTION_RELEASE: release(r, action.subject); break;
-        case ACTION_JOIN: join(r, &r->graph->sections.items[action.subject], action.side); break;
+        case ACTION_JOIN: join(r, action.subject, action.side); break;
         case ACTION_ENTER:
             run_section(r, action.subject);
             i = r->loop->plan->sections[action.subject].leave;

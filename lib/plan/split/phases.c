@@ -44,7 +44,7 @@ static bool is_computed(const Placer *k, int n) {
 }
 
 // Whether a slab of the reader gets what it needs from the same slab of the field's producer.
-static bool slabs_match(const Placer *k, const Node *reader, const Access *access) {
+static bool slabs_match(const Placer *k, const Node *reader, const RowRead *access) {
     const Node *source = producer(k->p, access->field);
     if (!access->local || obstacle_to_splitting(k->p, source) || !yields_rows(source)) return false;
     Shape row = row_of_field(k->p, access->field);

@@ -108,6 +108,11 @@ int routine_add_copy(Cloner *c, const Node *node, const Function *body, bool in_
     copy.body = body;
     node_change_helpers(p->arena, &copy, helper_for_whole, c);
     if (in_slab) copy.domain = slab_shape(c->s, &node->domain, node_leading_axis(node));
+    int *updates = NEW_ARRAY(p->arena, int, node->field_count);
+    for (int i = 0; i < node->field_count; i++) {
+        int old = p->graph->fields.items[node->first_field + i].updates;
+        updates[i] = old == NO_FIELD || !p->live[node->first_field + i] ? NO_FIELD : routine_field(c, old, NULL);
+    }
     graph_add_node(p->arena, graph, copy);
     int first = graph->fields.count;
     for (int i = 0; i < node->field_count - (in_slab && node_selects(node)); i++) {
@@ -116,6 +121,7 @@ int routine_add_copy(Cloner *c, const Node *node, const Function *body, bool in_
         Shape shape = has_own_rows ? slab_shape(c->s, &field->shape, 0) : field->shape;
         graph_add_field(p->arena, graph, field->type, &shape);
         graph->fields.items[first + i].zeroed = field->zeroed;
+        graph->fields.items[first + i].updates = updates[i];
         routine_alias(c, node->first_field + i, in_slab, first + i);
     }
     return first;

@@ -1,6 +1,7 @@
 // What a node has to do with rows other than that of its position.
 #include "plan/split/splitter.h"
 
+#include "plan/hazards.h"
 #include "scalar/neighbours.h"
 
 bool has_rows(const Shape *shape) {
@@ -43,6 +44,7 @@ const char *obstacle_to_splitting(const Planner *p, const Node *node) {
     if (node_piece(node)) return "it folds segments of the first axis";
     if (node_has_fixed_course(node) && !node_axes(node).first)
         return "it scans the first axis in reverse or in sequence";
+    if (is_update(p, node)) return "it scatters onto an array";
     if (is_history_node(p, node)) return "it collects every pass";
     if (node_margins(node) && ir_count(node_margins(node), IR_LOAD)) return "its neighbourhood depends on an array";
     if (node_selects(node) && !ir_count(node->body, IR_COLLECTIVE)) return "it selects from nothing";
@@ -106,7 +108,7 @@ typedef struct {
 static void note_access(void *survey, Inst *inst) {
     Survey *s = survey;
     if (inst->op != IR_LOAD && inst->op != IR_NEIGHBOUR) return;
-    Access access = {.field = inst->index};
+    RowRead access = {.field = inst->index};
     if (s->by_rows && inst->op == IR_NEIGHBOUR) access.row = row_of(&s->node->domain);
     access.local = s->by_rows && (inst->op == IR_NEIGHBOUR || offset_is_local(s->node, inst->args[0], &access.row));
     access.here = access.local && (inst->op == IR_NEIGHBOUR || inst->args[0]->op == IR_POSITION);
@@ -119,4 +121,8 @@ void find_accesses(Splitter *s, int n) {
     ir_walk(node->body, note_access, &survey);
     survey.by_rows = false;
     node_walk_helpers(node, note_access, &survey);
+    for (int field = node->first_field; field < node->first_field + node->field_count; field++) {
+        int old = s->p->graph->fields.items[field].updates;
+        if (old != NO_FIELD && s->p->live[field]) PUSH(s->p->arena, s->placements[n].accesses, (RowRead){.field = old});
+    }
 }

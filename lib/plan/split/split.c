@@ -34,6 +34,8 @@ const SplitPlan *split_plan_make(Arena *arena, const Graph *graph, const Number 
     Splitter s = {&p, NEW(arena, SplitPlan), NEW_ARRAY(arena, Placement, graph->nodes.count),
                   .clones = arena_alloc(arena, (size_t)graph->fields.count, sizeof *s.clones)};
     s.split->plan = p.plan;
+    EACH (node, p.graph->nodes)
+        if (node->kind == NODE_MAP && node->map.as_whole) make_update_whole(&p, node);
     find_live_nodes(&p);
     place_nodes(&s);
     add_symbols(&s);

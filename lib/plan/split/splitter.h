@@ -9,10 +9,10 @@ typedef struct {
     int field;
     bool local, here;
     Shape row;
-} Access;
+} RowRead;
 
 typedef struct {
-    VEC(Access) accesses;
+    VEC(RowRead) accesses;
     bool repeated; // a map that every phase computes again for itself
     bool whole;
     const char *reason;

@@ -121,13 +121,15 @@ const FormRules GPU_LOOP = {
 static void print_action(Text *text, const Cooperation *loop, Action action) {
     const Graph *graph = &loop->plan->graph;
     text_add(text, "action %d %d %d", action.kind, action.subject, action.side);
-    if (action.kind == ACTION_ALLOCATE) text_add(text, " %d", graph->fields.items[action.subject].zeroed);
+    const Field *field = action.kind == ACTION_ALLOCATE ? &graph->fields.items[action.subject] : NULL;
+    if (field) text_add(text, " %d %d %d", field->zeroed, field->updates, action.takes_over);
     if (subject_is_symbol(action))
         text_add(text, " %d %d", graph->symbols.items[action.subject].kind, graph->symbols.items[action.subject].field);
     if (!subject_is_section(action)) return;
     const Section *section = &graph->sections.items[action.subject];
     text_add(text, " %d %d %d %d", section->loops, section->control, section->counter, section->stop);
     EACH (join, section->joins) text_add(text, " %d<%d", join->field, join->sources[action.side]);
+    EACH (source, loop->plan->sections[action.subject].spent[action.side]) text_add(text, " -%d", *source);
 }
 
 void cooperation_print(Text *text, const Cooperation *loop) {
