@@ -11,7 +11,11 @@ add_custom_command(OUTPUT build_digest.c DEPENDS ${digested} VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DFILES=${digested}" -DOUTPUT=build_digest.c -P "${PROJECT_SOURCE_DIR}/cmake/BuildDigest.cmake")
 set_source_files_properties(api/errors.c PROPERTIES COMPILE_DEFINITIONS "IKRA_VERSION=\"${PROJECT_VERSION}\"")
 
-add_library(ikra_objects OBJECT ${sources} build_digest.c)
+file(GLOB standard CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/std/*.yaml")
+add_custom_command(OUTPUT standard_files.c DEPENDS ${standard} VERBATIM
+  COMMAND "${CMAKE_COMMAND}" "-DFILES=${standard}" -DOUTPUT=standard_files.c -P "${PROJECT_SOURCE_DIR}/cmake/EmbedStandard.cmake")
+
+add_library(ikra_objects OBJECT ${sources} build_digest.c standard_files.c)
 target_include_directories(ikra_objects PUBLIC "${PROJECT_SOURCE_DIR}/include" .)
 target_link_libraries(ikra_objects PUBLIC ikra_libraries ikra_llvm ikra_sanitizers)
 

@@ -325,7 +325,11 @@ IKRA_API ikra_status ikra_builder_sample(ikra_builder *builder, const char *inpu
 IKRA_API ikra_status ikra_builder_set(ikra_builder *builder, const char *name, const char *value, ikra_error **error);
 /* Adds `def`s and `class`es. */
 IKRA_API ikra_status ikra_builder_functions(ikra_builder *builder, const char *text, ikra_error **error);
-/* Makes an array or a param an output. */
+/* Declares a constant, as in ("h", "1.0 / n") or ("weights", "[0.25, 0.5, 0.25]"). */
+IKRA_API ikra_status ikra_builder_constant(ikra_builder *builder, const char *name, const char *block, ikra_error **error);
+/* Includes "std/NAME", or a file, which is read at once. A relative path starts from the working directory. */
+IKRA_API ikra_status ikra_builder_include(ikra_builder *builder, const char *path, ikra_error **error);
+/* Makes an array, a param or a constant an output. */
 IKRA_API ikra_status ikra_builder_output(ikra_builder *builder, const char *name, ikra_error **error);
 /* Gives an output a file for ikra_run_save, in place of any that it had. */
 IKRA_API ikra_status ikra_builder_output_file(ikra_builder *builder, const char *output, const char *path,
@@ -411,7 +415,10 @@ IKRA_API ikra_status ikra_builder_while(ikra_builder *builder, const char *condi
 IKRA_API ikra_status ikra_builder_if(ikra_builder *builder, const char *condition, ikra_error **error);
 /* Begins the other arm of the open `if`. */
 IKRA_API ikra_status ikra_builder_else(ikra_builder *builder, ikra_error **error);
-/* Closes the innermost open section. */
+/* Opens a procedure, which likewise holds the steps up to its ikra_builder_end, but stands inside nothing. `takes` has
+ * names with or without shapes, as in "u: [rows, cols], f, count: []". */
+IKRA_API ikra_status ikra_builder_procedure(ikra_builder *builder, const char *name, const char *takes, const char *gives, ikra_error **error);
+/* Closes the innermost open section, or else the open procedure. */
 IKRA_API ikra_status ikra_builder_end(ikra_builder *builder, ikra_error **error);
 
 /* --- Programs --- */

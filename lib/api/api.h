@@ -11,6 +11,7 @@
 
 struct ikra_builder {
     Draft *draft;
+    StepList *procedure; // the steps of the one that is open, or NULL
     VEC(StepDraft *) open; // sections, the innermost last
 };
 
@@ -55,6 +56,7 @@ bool api_add_signature(Program *program, Error *error);
 // The files that a program was made from, as they were named when it was compiled.
 typedef struct {
     const char *spec; // or NULL
+    NameVec included;
     FileReadVec files;
 } Sources;
 const Sources *api_sources(const Program *program);

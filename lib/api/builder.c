@@ -120,7 +120,7 @@ static void add_input(void *argument) {
     const Call *call = argument;
     InputDraft input = {.name = phrase(call, "name", call->name),
                         .type.phrase = phrase(call, "type", call->type),
-                        .shape = draft_split(call->draft, phrase(call, "shape", call->text))};
+                        .shape = term_split(&call->draft->arena, phrase(call, "shape", call->text))};
     draft_add_input(call->draft, input);
 }
 
@@ -160,7 +160,7 @@ ikra_status ikra_builder_map_files(ikra_builder *builder, ikra_error **error) {
 static void set_sample(void *argument) {
     const Call *call = argument;
     InputDraft *input = draft_input(call->draft, call->name);
-    input->sample = draft_split(call->draft, phrase(call, "sample", call->text));
+    input->sample = term_split(&call->draft->arena, phrase(call, "sample", call->text));
 }
 
 ikra_status ikra_builder_sample(ikra_builder *builder, const char *input, const char *range, ikra_error **error) {
@@ -171,7 +171,7 @@ ikra_status ikra_builder_sample(ikra_builder *builder, const char *input, const 
 static void set_labels(void *argument) {
     const Call *call = argument;
     InputDraft *input = draft_input(call->draft, call->name);
-    input->labels = draft_split(call->draft, phrase(call, "labels", call->text));
+    input->labels = term_split(&call->draft->arena, phrase(call, "labels", call->text));
 }
 
 ikra_status ikra_builder_labels(ikra_builder *builder, const char *input, const char *labels, ikra_error **error) {
@@ -203,12 +203,37 @@ ikra_status ikra_builder_set(ikra_builder *builder, const char *name, const char
 
 static void add_functions(void *argument) {
     const Call *call = argument;
-    PUSH(&call->draft->arena, call->draft->functions, draft_phrase(call->draft, "<functions>", call->text));
+    PUSH(&call->draft->arena, call->draft->own.functions, draft_phrase(call->draft, "<functions>", call->text));
 }
 
 ikra_status ikra_builder_functions(ikra_builder *builder, const char *text, ikra_error **error) {
     REQUIRE(builder != NULL && text != NULL);
     return perform(builder, add_functions, (Call){.text = text}, error);
+}
+
+static void add_constant(void *argument) {
+    const Call *call = argument;
+    ConstantDraft constant = {phrase(call, "name", call->name), {.phrase = phrase(call, "value", call->text)}};
+    draft_add_constant(call->draft, &call->draft->own, constant);
+}
+
+ikra_status ikra_builder_constant(ikra_builder *builder, const char *name, const char *block, ikra_error **error) {
+    REQUIRE(builder != NULL && name != NULL && block != NULL);
+    return perform(builder, add_constant, (Call){.name = name, .text = block}, error);
+}
+
+static void add_include(void *argument) {
+    const Call *call = argument;
+    Inclusion builder = {.file = &call->draft->own, .path = ""};
+    spec_include(call->draft, &builder, draft_phrase(call->draft, "<include>", call->name));
+}
+
+ikra_status ikra_builder_include(ikra_builder *builder, const char *path, ikra_error **error) {
+    REQUIRE(builder != NULL && path != NULL);
+    int included = builder->draft->included.count;
+    ikra_status status = perform(builder, add_include, (Call){.name = path}, error);
+    if (status != IKRA_OK) builder->draft->included.count = included; // some that it names may have been read
+    return status;
 }
 
 // --- Outputs

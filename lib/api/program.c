@@ -14,8 +14,8 @@ ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, c
     REQUIRE_PROCESS(context->device);
     READ_OPTIONS(ikra_program_options, given, options);
     REQUIRE(given.math <= IKRA_MATH_FAST && given.passes_per_trip >= 0);
-    if (builder->open.count)
-        return api_misuse(error, "a loop or a branch is still open; close it with ikra_builder_end");
+    if (builder->open.count || builder->procedure)
+        return api_misuse(error, "a loop, a branch or a procedure is still open; close it with ikra_builder_end");
     Error failure;
     if (!arena_try(&builder->draft->arena, &failure, load_files, builder->draft)) return api_failure(&failure, error);
     ProgramOptions settings = {(Math)given.math, !given.no_fuse, given.host_loops,

@@ -37,6 +37,7 @@ static Protection protect_sources(Arena *arena, const Program *program, bool all
     Protection protection = {0};
     const Sources *sources = api_sources(program);
     if (sources->spec) protect_path(arena, &protection, sources->spec, "it is the spec");
+    EACH (path, sources->included) protect_path(arena, &protection, *path, "the spec includes it");
     if (program->context->sizes_file)
         protect_path(arena, &protection, program->context->sizes_file, "it is the file of sizes");
     EACH (file, sources->files) {

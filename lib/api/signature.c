@@ -54,7 +54,9 @@ static void describe(void *argument) {
         PUSH(arena, s->outputs, variable);
     }
     const Source *spec = program->draft->place.source;
-    s->sources = (Sources){spec ? spec->name : NULL, spec_files_read(arena, program->draft)};
+    s->sources = (Sources){.spec = spec ? spec->name : NULL, .files = spec_files_read(arena, program->draft)};
+    EACH (file, program->draft->included)
+        if (!(*file)->is_standard) PUSH(arena, s->sources.included, (*file)->path);
     program->signature = s;
 }
 

@@ -21,7 +21,7 @@ static Term term_of(const StepText *step, const char *key, const char *text, boo
     if (!text) return (Term){0};
     Phrase phrase =
         draft_phrase(draft, arena_format(&draft->arena, "<%s of step %d>", key, draft->step_count + 1), text);
-    return list ? draft_split(draft, phrase) : (Term){.phrase = phrase};
+    return list ? term_split(&draft->arena, phrase) : (Term){.phrase = phrase};
 }
 
 static Term hint(const StepText *step, const char *key, int value) {
@@ -32,11 +32,16 @@ static StepDraft *open_section(const ikra_builder *builder) {
     return builder->open.count ? builder->open.items[builder->open.count - 1] : NULL;
 }
 
+static StepList *open_steps(const ikra_builder *builder) {
+    const StepDraft *section = open_section(builder);
+    if (section) return section->otherwise ? section->otherwise : section->steps;
+    return builder->procedure ? builder->procedure : &builder->draft->steps;
+}
+
 // A list gets no more steps while its last one is open, so that one stays where it is.
 static void append(ikra_builder *builder, StepDraft step) {
     Arena *arena = &builder->draft->arena;
-    const StepDraft *open = open_section(builder);
-    StepList *steps = !open ? &builder->draft->steps : open->otherwise ? open->otherwise : open->steps;
+    StepList *steps = open_steps(builder);
     if (verb_has_steps(step.verb)) {
         step.steps = NEW(arena, StepList);
         step.keys[KEY_STEPS] = (Term){.phrase.place = step.place, .listed = true};
@@ -217,9 +222,52 @@ ikra_status ikra_builder_else(ikra_builder *builder, ikra_error **error) {
     return api_result(arena_try(&builder->draft->arena, &failure, begin_else, builder), &failure, error);
 }
 
+// --- Procedures
+
+typedef struct {
+    ikra_builder *builder;
+    const char *name;
+    const char *takes;
+    const char *gives;
+} ProcedureText;
+
+static Phrase procedure_phrase(const ProcedureText *procedure, const char *key, const char *text) {
+    Draft *draft = procedure->builder->draft;
+    return draft_phrase(draft, arena_format(&draft->arena, "<%s of %s>", key, procedure->name), text);
+}
+
+static void begin_procedure(void *argument) {
+    const ProcedureText *text = argument;
+    Draft *draft = text->builder->draft;
+    Arena *arena = &draft->arena;
+    ProcedureDraft procedure = {.name = procedure_phrase(text, "name", text->name),
+                                .gives = term_split(arena, procedure_phrase(text, "gives", text->gives)),
+                                .steps = NEW(arena, StepList)};
+    // In brackets, YAML reads names with and without shapes alike.
+    if (text->takes)
+        spec_arguments(draft, procedure_phrase(text, "takes", arena_format(arena, "[%s]", text->takes)), &procedure);
+    PUSH(arena, draft->own.procedures, procedure);
+    text->builder->procedure = procedure.steps;
+}
+
+ikra_status ikra_builder_procedure(ikra_builder *builder, const char *name, const char *takes, const char *gives,
+                                   ikra_error **error) {
+    USE_STANDARD_FLOATS();
+    REQUIRE(builder != NULL && name != NULL);
+    if (builder->procedure || builder->open.count)
+        return api_misuse(error, "ikra_builder_procedure needs what is open closed with ikra_builder_end");
+    ProcedureText text = {builder, name, takes, gives};
+    Error failure;
+    return api_result(arena_try(&builder->draft->arena, &failure, begin_procedure, &text), &failure, error);
+}
+
 ikra_status ikra_builder_end(ikra_builder *builder, ikra_error **error) {
     REQUIRE(builder != NULL);
-    if (!builder->open.count) return api_misuse(error, "ikra_builder_end needs an open loop or branch");
-    builder->open.count--;
+    if (builder->open.count)
+        builder->open.count--;
+    else if (builder->procedure)
+        builder->procedure = NULL;
+    else
+        return api_misuse(error, "ikra_builder_end needs an open loop, branch or procedure");
     return IKRA_OK;
 }

@@ -1,10 +1,19 @@
 // Which arrays a block names bare, and so which of them make its domain. A name that has surely been assigned is a
 // local, so this is definite assignment: a walk in the order of evaluation.
-#include "block/names.h"
+#include "block/references.h"
 
 static const Binding *named_array(const Environment *environment, const Ast *ast) {
     const Binding *binding = ast->kind == AST_NAME && !ast->built_in ? find_binding(environment, ast->name) : NULL;
     return binding && binding->kind == BINDING_ARRAY ? binding : NULL;
+}
+
+// A procedure's argument of rank 0 measures as an array would, except that a tuple has a size of its own.
+static const Binding *measured_argument(const Environment *environment, const Ast *call) {
+    const Ast *operand = ast_item(call, 0);
+    const Binding *binding = operand->kind == AST_NAME ? find_binding(environment, operand->name) : NULL;
+    if (!binding || !binding->is_argument) return NULL;
+    const Type *type = binding->view.type;
+    return type->kind == TYPE_SCALAR || (type->kind == TYPE_TUPLE && same_text(call->name, "rank")) ? binding : NULL;
 }
 
 const Binding *measured_array(const Environment *environment, const Ast *call) {
@@ -13,7 +22,8 @@ const Binding *measured_array(const Environment *environment, const Ast *call) {
     if (!call->built_in && find_definition(environment, call->name)) return NULL;
     const Ast *operand = ast_item(call, 0);
     const Binding *array = named_array(environment, operand->kind == AST_VIEW ? ast_item(operand, 0) : operand);
-    return array && call->has_receiver && type_answers(environment, array->view.type, call->name) ? NULL : array;
+    if (!array) return measured_argument(environment, call);
+    return call->has_receiver && type_answers(environment, array->view.type, call->name) ? NULL : array;
 }
 
 typedef struct {
@@ -111,6 +121,17 @@ static void scan_loop(Scan *s, const Ast *loop) {
     s->at_next = outer_next;
 }
 
+// What is measured or passed by reference is not read, though the subscripts of a view are.
+static void scan_call(Scan *s, const Ast *call) {
+    for (int i = measured_array(s->environment, call) != NULL; i < call->items.count; i++) {
+        const Ast *argument = ast_item(call, i);
+        if (passed_array(s->environment, call, i))
+            scan_from(s, argument, 1);
+        else
+            scan(s, argument);
+    }
+}
+
 static void scan_jump(Scan *s, const Ast *jump) {
     scan_from(s, jump, 0);
     Assigned *landing = jump->kind == AST_BREAK ? s->at_break : jump->kind == AST_NEXT ? s->at_next : NULL;
@@ -126,7 +147,7 @@ static void scan(Scan *s, const Ast *ast) {
         scan_from(s, ast, 1);
         mention(s, ast);
         break;
-    case AST_CALL: scan_from(s, ast, measured_array(s->environment, ast) != NULL); break;
+    case AST_CALL: scan_call(s, ast); break;
     case AST_ASSIGN:
         scan(s, ast_item(ast, 1));
         scan_target(s, ast_item(ast, 0));

@@ -2,43 +2,118 @@
 // argument; a function; a built-in.
 #include "block/lowering.h"
 
+#include "block/references.h"
 #include "block/views.h"
 #include "scalar/offsets.h"
 
-const Value *lower_call(Lowering *l, const Definition *function, const Value *const *arguments, int count,
-                        Place place) {
-    int hidden = function->kind == DEFINES_METHOD;
-    int wanted = function->parameters.count - hidden;
-    if (count - hidden != wanted)
-        fail_at(l->arena, place, "'%s' takes %d argument%s, not %d", function->name, wanted, wanted == 1 ? "" : "s",
-                count - hidden);
-    for (const Frame *frame = l->frame; frame; frame = frame->caller)
-        if (frame->function == function)
-            fail_at(l->arena, place, "'%s' calls itself, and recursion is refused; write a loop", function->name);
-    Frame *frame = NEW(l->arena, Frame);
-    VEC(const Value *) values = {0};
-    frame->function = function;
-    for (int i = 0; i < count; i++) {
-        PUSH(l->arena, frame->names, function->parameters.items[i]);
-        PUSH(l->arena, values, arguments[i]);
-    }
-    for (int i = 0; hidden && i < arguments[0]->count; i++) {
-        PUSH(l->arena, frame->names, arena_format(l->arena, "@%s", arguments[0]->record->names[i]));
-        PUSH(l->arena, values, arguments[0]->items[i]);
-    }
-    return lower_function_body(l, frame, values.items, values.count);
-}
-
 typedef struct {
     const Ast *ast;
-    const Value **arguments;
+    const Value **arguments;    // nil for an array that is passed by reference
+    const Binding **references; // NULL for the others
     int count;
 } Call;
 
+static const Binding *passed_reference(Call call, int argument) {
+    return call.references ? call.references[argument] : NULL;
+}
+
+static Place argument_place(Call call, int argument, Place otherwise) {
+    int item = call.ast ? argument + call.ast->items.count - call.count : -1;
+    return item >= 0 ? ast_item(call.ast, item)->place : otherwise;
+}
+
+static BindingVec bind_references(Lowering *l, const Definition *function, Call call, Place place) {
+    BindingVec references = {0};
+    for (int i = 0; i < call.count; i++) {
+        const char *name = function->parameters.items[i];
+        const Binding *passed = passed_reference(call, i);
+        bool is_wanted = ints_contain(function->references, i);
+        if (is_wanted && !passed)
+            fail_at(l->arena, argument_place(call, i, place),
+                    "'&%s' of '%s' takes an array, by its name or as a view, but this is %s", name, function->name,
+                    value_type_text(l, call.arguments[i]));
+        if (passed && !is_wanted)
+            fail_at(l->arena, argument_place(call, i, place),
+                    "this '%s' takes '%s' as a value, but another takes an array there; rename one of them",
+                    function->name, name);
+        if (!passed) continue;
+        Binding reference = *passed;
+        reference.name = name;
+        PUSH(l->arena, references, reference);
+    }
+    return references;
+}
+
+static const Value *call_definition(Lowering *l, const Definition *function, Call call, Place place) {
+    int hidden = function->kind == DEFINES_METHOD;
+    int wanted = function->parameters.count - hidden;
+    if (call.count - hidden != wanted)
+        fail_at(l->arena, place, "'%s' takes %d argument%s, not %d", function->name, wanted, wanted == 1 ? "" : "s",
+                call.count - hidden);
+    for (const Frame *frame = l->frame; frame; frame = frame->caller)
+        if (frame->function == function)
+            fail_at(l->arena, place, "'%s' calls itself, and recursion is refused; write a loop", function->name);
+    BindingVec references = bind_references(l, function, call, place);
+    Frame *frame = NEW(l->arena, Frame);
+    VEC(const Value *) values = {0};
+    frame->function = function;
+    for (int i = 0; i < call.count; i++) {
+        if (passed_reference(call, i)) continue;
+        PUSH(l->arena, frame->names, function->parameters.items[i]);
+        PUSH(l->arena, values, call.arguments[i]);
+    }
+    const Value *self = hidden ? call.arguments[0] : NULL;
+    for (int i = 0; self && i < self->count; i++) {
+        PUSH(l->arena, frame->names, arena_format(l->arena, "@%s", self->record->names[i]));
+        PUSH(l->arena, values, self->items[i]);
+    }
+    Environment *caller = l->environment;
+    l->environment = function_environment(l->arena, caller, function, references);
+    const Value *result = lower_function_body(l, frame, values.items, values.count);
+    l->environment = caller;
+    return result;
+}
+
+const Value *lower_call(Lowering *l, const Definition *function, const Value *const *arguments, int count,
+                        Place place) {
+    Call call = {.arguments = CLONE(l->arena, const Value *, arguments, count), .count = count};
+    return call_definition(l, function, call, place);
+}
+
+// NULL if the item is passed as a value. A local that the code has assigned is one, whatever its name.
+static const Binding *lower_reference(Lowering *l, const Ast *call, int item) {
+    const Binding *array = passed_array(l->environment, call, item);
+    if (!array) return NULL;
+    const Ast *argument = ast_item(call, item);
+    if (argument->kind == AST_NAME && (is_assigned(l, array->name) || is_own_member(l, array->name)))
+        fail_at(l->arena, argument->place, "'%s' takes an array here, but '%s' is a local", call->name, array->name);
+    View view = array->view;
+    if (argument->kind == AST_VIEW)
+        view = lower_view(l, &sliced_array(l->arena, l->environment, argument)->view, argument);
+    Binding reference = reference_to(l->environment, array, view);
+    return CLONE(l->arena, Binding, &reference, 1);
+}
+
+// Leaves room before them for a receiver.
 static Call lower_arguments(Lowering *l, const Ast *ast, int first) {
-    Call call = {ast, NEW_ARRAY(l->arena, const Value *, ast->items.count + 1) + 1, ast->items.count - first};
-    for (int i = 0; i < call.count; i++) call.arguments[i] = lower_item(l, ast_item(ast, first + i));
+    Call call = {.ast = ast,
+                 .arguments = NEW_ARRAY(l->arena, const Value *, ast->items.count + 1) + 1,
+                 .references = NEW_ARRAY(l->arena, const Binding *, ast->items.count + 1) + 1,
+                 .count = ast->items.count - first};
+    for (int i = 0; i < call.count; i++) {
+        call.references[i] = lower_reference(l, ast, first + i);
+        call.arguments[i] = call.references[i] ? &NIL_VALUE : lower_item(l, ast_item(ast, first + i));
+    }
     return call;
+}
+
+// Only a definition can take a reference.
+static void refuse_references(Lowering *l, Call call) {
+    for (int i = 0; i < call.count; i++)
+        if (passed_reference(call, i))
+            fail_at(l->arena, argument_place(call, i, call.ast->place),
+                    "this '%s' takes a value here, but a method of that name takes an array; rename the method",
+                    call.ast->name);
 }
 
 static void offer_members(const Lowering *l, const Type *record, Suggestion *suggestion) {
@@ -59,17 +134,24 @@ static _Noreturn void fail_unknown(Lowering *l, const Ast *ast, const Value *rec
     }
     if (is_name && ast->name[0] == '@' && !(l->frame->function && l->frame->function->kind == DEFINES_METHOD))
         fail_at(l->arena, ast->place, "'%s' reads a field of 'self', so it belongs in a method", ast->name);
-    if (is_name && type_find_record(l->environment->records, ast->name))
+    if (is_name && type_find_record(visible_records(l->environment), ast->name))
         fail_at(l->arena, ast->place, "'%s' is a type; a record is made with %s.new", ast->name, ast->name);
+    for (const Definition *unseen = NULL; (unseen = next_namesake(l->environment, ast->name, unseen));)
+        if (!unseen->owner) fail_at(l->arena, ast->place, "unknown function '%s': %s", ast->name, UNSEEN_FROM_INCLUDE);
+    if (name_table_find(&l->environment->procedures, ast->name) != NO_NAME && !is_name)
+        fail_at(l->arena, ast->place, "'%s' is a procedure, so it needs a step of its own, as in 'call: %s(...)'",
+                ast->name, ast->name);
     if (is_name) {
         refuse_absent_name(l->arena, l->environment, ast->name, ast->place);
         EACH (name, l->frame->names) suggestion_offer(&suggestion, *name);
+        EACH (reference, l->environment->scope.references) suggestion_offer(&suggestion, reference->name);
         EACH (binding, l->environment->bindings)
             if (visible_binding(l, binding->name)) suggestion_offer(&suggestion, binding->name);
-        EACH (record, l->environment->records) suggestion_offer(&suggestion, (*record)->name);
+        EACH (record, visible_records(l->environment)) suggestion_offer(&suggestion, (*record)->name);
     }
     EACH (definition, l->environment->definitions)
-        if (!definition->owner) suggestion_offer(&suggestion, definition->name);
+        if (find_definition(l->environment, definition->name) == definition)
+            suggestion_offer(&suggestion, definition->name);
     if (!suggestion.nearest || suggestion.distance > 1) offer_builtins(&suggestion);
     fail_at(l->arena, ast->place, "unknown %s '%s'%s", is_name ? "name" : "function", ast->name,
             suggestion_hint(&suggestion).text);
@@ -98,10 +180,11 @@ static bool class_answers(const Lowering *l, const Type *record, const char *nam
 
 static const Value *call_class(Lowering *l, const Type *record, Call call) {
     const Definition *function = find_method(l->environment, record->name, call.ast->name, DEFINES_CLASS_FUNCTION);
-    if (function) return lower_call(l, function, call.arguments, call.count, call.ast->place);
+    if (function) return call_definition(l, function, call, call.ast->place);
     if (!same_text(call.ast->name, "new"))
         fail_at(l->arena, call.ast->place, "the class %s has no function '%s'; one is written 'def self.%s'",
                 record->name, call.ast->name, call.ast->name);
+    refuse_references(l, call);
     return new_record(l, record, call);
 }
 
@@ -109,7 +192,7 @@ static const Value *call_class(Lowering *l, const Type *record, Call call) {
 static const Type *enclosing_class(const Lowering *l) {
     const Definition *function = l->frame->function;
     return function && function->kind == DEFINES_CLASS_FUNCTION
-               ? type_find_record(l->environment->records, function->owner)
+               ? type_find_record(visible_records(l->environment), function->owner)
                : NULL;
 }
 
@@ -118,7 +201,7 @@ static const Type *receiving_class(Lowering *l, const Ast *call) {
     if (!receiver || receiver->kind != AST_NAME || find_local(l, receiver->name) || visible_binding(l, receiver->name))
         return NULL;
     return same_text(receiver->name, "self") ? enclosing_class(l)
-                                             : type_find_record(l->environment->records, receiver->name);
+                                             : type_find_record(visible_records(l->environment), receiver->name);
 }
 
 // --- Methods and functions
@@ -143,7 +226,8 @@ static const Value *call_on(Lowering *l, const void *context, const Value *recei
     bool is_own = answers(l, receiver, name);
     const Definition *function = is_own ? find_method(l->environment, receiver->record->name, name, DEFINES_METHOD)
                                         : find_definition(l->environment, name);
-    if (function) return lower_call(l, function, call.arguments, call.count, call.ast->place);
+    if (function) return call_definition(l, function, call, call.ast->place);
+    refuse_references(l, call);
     if (!is_own) return receiver->kind == VALUE_NIL ? NULL : attempt(l, call_builtin, &call, receiver);
     if (call.count > 1)
         fail_at(l->arena, call.ast->place, "'%s' is a field of %s, and takes no arguments", name,
@@ -159,7 +243,8 @@ static const Value *call_with_values(Lowering *l, Call call) {
         return first->kind == VALUE_UNION
                    ? dispatch(l, first, call_on, &call, lacks_operation(l, ast->name), ast->place)
                    : call_on(l, &call, first);
-    if (function) return lower_call(l, function, call.arguments, call.count, ast->place);
+    if (function) return call_definition(l, function, call, ast->place);
+    refuse_references(l, call);
     const Value *value = call_builtin(l, &call, first);
     if (value) return value;
     if (first && ast->has_receiver && first->kind == VALUE_NIL) return value_present(l, first, ast->place);
@@ -189,10 +274,9 @@ static const Value *measure(Lowering *l, const Ast *call, const Binding *array) 
 }
 
 // Whether the code itself has given the array's name to a tuple.
-static bool names_own_tuple(const Lowering *l, const Binding *array) {
-    int slot = names_find(l->frame->names, array->name);
-    return slot >= 0 && slot < l->frame->assigned && locals_get(l->frame->locals, slot)->kind == VALUE_TUPLE &&
-           (l->frame->function || array->view.type->kind != TYPE_UNION);
+static bool names_own_tuple(Lowering *l, const Binding *array) {
+    return is_assigned(l, array->name) && find_local(l, array->name)->kind == VALUE_TUPLE &&
+           (is_apart_from_local(l, array) || array->view.type->kind != TYPE_UNION);
 }
 
 const Value *lower_application(Lowering *l, const Ast *ast) {
@@ -210,5 +294,6 @@ const Value *lower_application(Lowering *l, const Ast *ast) {
     const Value *self = implicit && l->frame->function->kind == DEFINES_METHOD ? find_local(l, "self") : NULL;
     bool is_own = self && (find_method(l->environment, self->record->name, ast->name, DEFINES_METHOD) ||
                            (!call.count && answers(l, self, ast->name)));
-    return is_own ? call_on(l, &(Call){ast, call.arguments - 1, call.count + 1}, self) : call_with_values(l, call);
+    return is_own ? call_on(l, &(Call){ast, call.arguments - 1, call.references - 1, call.count + 1}, self)
+                  : call_with_values(l, call);
 }

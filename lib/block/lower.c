@@ -1,10 +1,10 @@
 // The walk over the syntax tree: names and assignments. Each other construct has a file of its own.
 #include "block/lowering.h"
 
+#include "block/formulas.h"
 #include "scalar/offsets.h"
 #include "support/basics.h"
 
-enum { MAX_DEPTH = 1000 }; // of constructs and calls together
 enum { MAX_CALLS = 65536 };
 
 Lowering *lowering_begin(Arena *arena, Environment *environment, const char *step, const Shape *domain) {
@@ -41,6 +41,20 @@ const Value *find_local(Lowering *l, const char *name) {
     return slot < 0 ? NULL : locals_get(l->frame->locals, slot);
 }
 
+bool is_assigned(Lowering *l, const char *name) {
+    int slot = find_slot(l, name);
+    return slot >= 0 && slot < l->frame->assigned;
+}
+
+bool is_apart_from_local(const Lowering *l, const Binding *array) {
+    return l->frame->function && !array->has_position;
+}
+
+const char *lacks_position(const Lowering *l, const Binding *array) {
+    if (l->frame->function && !array->has_position) return "a function";
+    return l->domain ? NULL : "a block of rank 0";
+}
+
 void set_local(Lowering *l, const char *name, const Value *value) {
     locals_set(l->arena, &l->frame->locals, find_slot(l, name), value);
 }
@@ -63,7 +77,7 @@ IntVec mentioned_slots(Lowering *l, const Ast *ast) {
 bool is_own_member(const Lowering *l, const char *name) {
     const Definition *function = l->frame->function;
     return function && function->kind == DEFINES_METHOD &&
-           type_answers(l->environment, type_find_record(l->environment->records, function->owner), name);
+           type_answers(l->environment, type_find_record(visible_records(l->environment), function->owner), name);
 }
 
 // A function has no position of its own, and so sees no indices. In a method, the record's own names come first.
@@ -82,6 +96,7 @@ static const Value *index_value(Lowering *l, int axis, Place place) {
 static const Value *binding_value(Lowering *l, const Binding *binding, Place place) {
     switch (binding->kind) {
     case BINDING_CONSTANT: return value_number(l, ir_const(l->b, binding->type, binding->value), binding->weak);
+    case BINDING_FORMULA: return lower_formula(l, binding->formula);
     case BINDING_PARAM: return value_number(l, ir_input(l->b, IR_PARAM, binding->type, binding->symbol), binding->weak);
     case BINDING_SIZE: return value_scalar(l, ir_dim(l->b, dim_symbol(binding->symbol)));
     case BINDING_COUNTER:
@@ -91,9 +106,10 @@ static const Value *binding_value(Lowering *l, const Binding *binding, Place pla
     default: break;
     }
     int rank = binding->view.shape.rank;
-    if (rank && (l->frame->function || !l->domain))
+    const char *lacker = lacks_position(l, binding);
+    if (rank && lacker)
         fail_at(l->arena, place, "%s has no current position, so the array '%s' of rank %d needs subscripts here",
-                l->frame->function ? "a function" : "a block of rank 0", binding->name, rank);
+                lacker, binding->name, rank);
     return current_element(l, &binding->view);
 }
 
@@ -181,8 +197,18 @@ const Value *lower_block(Lowering *l, const Ast *block) {
     return finish(l, value_storable(l, value, ast_item(block, block->items.count - 1)->place));
 }
 
+static AstVec bare_references(Lowering *l, const Ast *body) {
+    AstVec bare = {0};
+    AstVec references = {0};
+    if (l->environment->scope.references.count) add_bare_arrays(l->arena, l->environment, body, &bare);
+    EACH (mention, bare)
+        if ((*mention)->kind == AST_NAME && find_binding(l->environment, (*mention)->name)->has_position)
+            PUSH(l->arena, references, *mention);
+    return references;
+}
+
 const Value *lower_function_body(Lowering *l, Frame *frame, const Value *const *values, int count) {
-    enter_frame(l, frame, frame->function->body, (AstVec){0});
+    enter_frame(l, frame, frame->function->body, bare_references(l, frame->function->body));
     for (int i = 0; i < frame->names.count; i++) {
         bool is_field =
             frame->function->kind == DEFINES_METHOD && type_field(values[0]->record, frame->names.items[i]) >= 0;
@@ -263,9 +289,10 @@ static const Value *lower_node(Lowering *l, const Ast *ast) {
 
 const Value *lower(Lowering *l, const Ast *ast) {
     if (l->unreachable) return &NEVER_VALUE;
-    if (++l->depth > MAX_DEPTH)
-        fail_at(l->arena, ast->place, "blocks and calls nest deeper than the limit of %d", MAX_DEPTH);
+    if (++l->depth > MAX_NESTED_TERMS)
+        fail_at(l->arena, ast->place, "blocks and calls nest deeper than the limit of %d", MAX_NESTED_TERMS);
     spend(l, &l->effort->terms, MAX_TERMS, "terms");
+    charge_terms(l->environment, 1);
     Place outer = l->place;
     l->place = ast->place;
     const Value *value = lower_node(l, ast);

@@ -49,6 +49,12 @@ const Binding *visible_binding(const Lowering *l, const char *name);
 // These give -1 and NULL for a name that is no local.
 int find_slot(Lowering *l, const char *name);
 const Value *find_local(Lowering *l, const char *name);
+// Whether the name is a parameter, or one that the code assigns somewhere.
+bool is_assigned(Lowering *l, const char *name);
+// Whether a local of the array's name has nothing to do with it, rather than starting as its current element.
+bool is_apart_from_local(const Lowering *l, const Binding *array);
+// NULL if the array has a current element here; otherwise what the code is, such as "a function".
+const char *lacks_position(const Lowering *l, const Binding *array);
 void set_local(Lowering *l, const char *name, const Value *value);
 // The locals that `ast` may read or assign, in order.
 IntVec mentioned_slots(Lowering *l, const Ast *ast);

@@ -2,8 +2,14 @@
 
 #include "support/basics.h"
 
+const char UNSEEN_FROM_INCLUDE[] = "an included file sees only what it defines or includes";
+
+// --- Bindings
+
 void push_binding(Arena *arena, Environment *environment, Binding binding) {
-    binding.hidden = name_table_set(arena, &environment->latest, binding.name, environment->bindings.count);
+    int number = environment->bindings.count;
+    binding.hidden = name_table_set(arena, &environment->latest, binding.name, number);
+    if (binding.home) name_table_set(arena, &environment->latest_global, binding.name, number);
     PUSH(arena, environment->bindings, binding);
 }
 
@@ -14,18 +20,80 @@ void pop_bindings(Arena *arena, Environment *environment, int count) {
     }
 }
 
-const Binding *find_binding(const Environment *environment, const char *name) {
+// It may be a binding of nothing.
+static const Binding *latest_own(const Environment *environment, const char *name) {
+    EACH (reference, environment->scope.references)
+        if (same_text(reference->name, name)) return reference;
     int latest = name_table_find(&environment->latest, name);
-    return latest == NO_NAME ? NULL : &environment->bindings.items[latest];
+    return latest >= environment->scope.first_own ? &environment->bindings.items[latest] : NULL;
+}
+
+// Globals are bound first, so all that one hides are globals too.
+static const Binding *find_global(const Environment *environment, const char *name) {
+    for (int i = name_table_find(&environment->latest_global, name); i != NO_NAME;) {
+        const Binding *global = &environment->bindings.items[i];
+        if (namespace_sees(environment->scope.namespace, global->home)) return global;
+        i = global->hidden;
+    }
+    return NULL;
+}
+
+const Binding *find_own_binding(const Environment *environment, const char *name) {
+    const Binding *own = latest_own(environment, name);
+    return own && own->kind != BINDING_NOTHING ? own : NULL;
+}
+
+const Binding *find_binding(const Environment *environment, const char *name) {
+    const Binding *own = latest_own(environment, name);
+    if (!own) return find_global(environment, name);
+    return own->kind != BINDING_NOTHING ? own : NULL;
+}
+
+void offer_bindings(const Environment *environment, bool (*suits)(const Binding *binding), Suggestion *suggestion) {
+    EACH (reference, environment->scope.references) suggestion_offer(suggestion, reference->name);
+    EACH (binding, environment->bindings)
+        if (find_binding(environment, binding->name) == binding && (!suits || suits(binding)))
+            suggestion_offer(suggestion, binding->name);
+}
+
+Environment *function_environment(Arena *arena, const Environment *caller, const Definition *function,
+                                  BindingVec references) {
+    Environment *environment = CLONE(arena, Environment, caller, 1);
+    NameScope *scope = &environment->scope;
+    scope->namespace = function->home;
+    scope->in_function = true;
+    scope->references = references;
+    if (scope->in_procedure || function->home->sees) {
+        scope->first_own = OWNS_NOTHING;
+        scope->absences = (AbsenceVec){0};
+    }
+    return environment;
+}
+
+// --- Definitions
+
+void add_definition(Arena *arena, Environment *environment, Definition definition) {
+    int number = environment->definitions.count;
+    definition.namesake = name_table_set(arena, &environment->latest_definition, definition.name, number);
+    PUSH(arena, environment->definitions, definition);
+}
+
+const Definition *next_namesake(const Environment *environment, const char *name, const Definition *previous) {
+    int number = previous ? previous->namesake : name_table_find(&environment->latest_definition, name);
+    return number == NO_NAME ? NULL : &environment->definitions.items[number];
+}
+
+const Definition *find_definition(const Environment *environment, const char *name) {
+    for (const Definition *found = NULL; (found = next_namesake(environment, name, found));)
+        if (found->kind == DEFINES_FUNCTION && namespace_sees(environment->scope.namespace, found->home)) return found;
+    return NULL;
 }
 
 const Definition *find_method(const Environment *environment, const char *owner, const char *name,
                               DefinitionKind kind) {
-    return definitions_find(&environment->definitions, owner, name, kind);
-}
-
-const Definition *find_definition(const Environment *environment, const char *name) {
-    return find_method(environment, NULL, name, DEFINES_FUNCTION);
+    for (const Definition *found = NULL; (found = next_namesake(environment, name, found));)
+        if (found->kind == kind && same_text(found->owner, owner)) return found;
+    return NULL;
 }
 
 bool type_answers(const Environment *environment, const Type *type, const char *name) {
@@ -35,11 +103,28 @@ bool type_answers(const Environment *environment, const Type *type, const char *
            (type_field(type, name) >= 0 || find_method(environment, type->name, name, DEFINES_METHOD));
 }
 
-void refuse_absent_name(Arena *arena, const Environment *environment, const char *name, Place place) {
-    for (int i = environment->absences.count - 1; i >= 0; i--)
-        if (same_text(environment->absences.items[i].name, name))
-            fail_at(arena, place, "unknown name '%s': %s", name, environment->absences.items[i].reason);
+// --- Names that are out of sight
+
+// NULL if nothing has the name.
+static const char *why_unseen(const Environment *environment, const char *name) {
+    const NameScope *scope = &environment->scope;
+    for (int i = scope->absences.count - 1; i >= 0; i--)
+        if (same_text(scope->absences.items[i].name, name)) return scope->absences.items[i].reason;
+    int latest = name_table_find(&environment->latest, name);
+    if (latest == NO_NAME || latest >= scope->first_own) return NULL;
+    bool is_global = environment->bindings.items[latest].home != NULL;
+    if (is_global || !scope->in_procedure) return UNSEEN_FROM_INCLUDE;
+    return scope->in_function
+               ? "a function sees no names of a procedure or of its callers; pass it as an argument, an array by &"
+               : "a procedure sees none of its caller's names; pass it as an argument";
 }
+
+void refuse_absent_name(Arena *arena, const Environment *environment, const char *name, Place place) {
+    const char *reason = why_unseen(environment, name);
+    if (reason) fail_at(arena, place, "unknown name '%s': %s", name, reason);
+}
+
+// --- Lists of names
 
 int names_find(NameVec names, const char *name) {
     for (int i = names.count - 1; i >= 0; i--)

@@ -528,6 +528,26 @@ const Ast *parse_block(Arena *arena, Phrase phrase) {
     return block;
 }
 
+// Gives the names of those that take values.
+static NameVec parameters(Parser *p, Definition *function) {
+    NameVec values = {0};
+    EACH (self, function->parameters) PUSH(p->arena, values, *self);
+    bool bracketed = accept(p, "(");
+    for (bool more = p->token->kind == TOKEN_NAME || at(p, "&"); more; more = accept(p, ",")) {
+        bool is_reference = accept(p, "&");
+        const Token *name = expect_name(p);
+        if (names_find(function->parameters, name->text) >= 0)
+            fail_at(p->arena, name->place, "the argument '%s' is repeated", name->text);
+        if (is_reference)
+            PUSH(p->arena, function->references, function->parameters.count);
+        else
+            PUSH(p->arena, values, name->text);
+        PUSH(p->arena, function->parameters, name->text);
+    }
+    if (bracketed) expect(p, ")");
+    return values;
+}
+
 static Definition definition(Parser *p, const char *owner) {
     expect(p, "def");
     bool of_class = owner && same_text(p->token->text, "self") && is(p->token + 1, ".");
@@ -542,40 +562,15 @@ static Definition definition(Parser *p, const char *owner) {
     if (owner && same_text(name->text, "initialize"))
         fail_at(p->arena, name->place, "%s.new takes the fields as 'types' lists them, so there is no 'initialize'",
                 owner);
-    bool bracketed = accept(p, "(");
-    for (bool more = p->token->kind == TOKEN_NAME; more; more = accept(p, ",")) {
-        const Token *parameter = expect_name(p);
-        EACH (earlier, result.parameters)
-            if (same_text(*earlier, parameter->text))
-                fail_at(p->arena, parameter->place, "the argument '%s' is repeated", *earlier);
-        PUSH(p->arena, result.parameters, parameter->text);
-    }
-    if (bracketed) expect(p, ")");
+    NameVec values = parameters(p, &result);
     Ast *code = statements(p);
-    attach_locals_to_slices(p->arena, code, result.parameters);
+    attach_locals_to_slices(p->arena, code, values);
     result.body = code;
     expect(p, "end");
     return result;
 }
 
-const Definition *definitions_find(const Definitions *definitions, const char *owner, const char *name,
-                                   DefinitionKind kind) {
-    for (int i = name_table_find(&definitions->latest, name); i != NO_NAME; i = definitions->items[i].namesake) {
-        const Definition *found = &definitions->items[i];
-        if (found->kind == kind && (!owner || same_text(found->owner, owner))) return found;
-    }
-    return NULL;
-}
-
-static void add_definition(Parser *p, const char *owner, Definitions *definitions) {
-    Definition next = definition(p, owner);
-    if (definitions_find(definitions, owner, next.name, next.kind))
-        fail_at(p->arena, next.place, "the function '%s' is defined twice", next.name);
-    next.namesake = name_table_set(p->arena, &definitions->latest, next.name, definitions->count);
-    PUSH(p->arena, *definitions, next);
-}
-
-static void class_body(Parser *p, RecordSet records, Definitions *definitions) {
+static void class_body(Parser *p, RecordSet records, DefinitionVec *definitions) {
     const Token *name = expect_name(p);
     if (!type_find_record(records, name->text)) {
         Suggestion suggestion = {.unknown = name->text};
@@ -585,15 +580,18 @@ static void class_body(Parser *p, RecordSet records, Definitions *definitions) {
     }
     if (at(p, "<"))
         fail_at(p->arena, p->token->place, "classes do not inherit; a union of classes can share a method's name");
-    for (skip_separators(p); !accept(p, "end"); skip_separators(p)) add_definition(p, name->text, definitions);
+    for (skip_separators(p); !accept(p, "end"); skip_separators(p))
+        PUSH(p->arena, *definitions, definition(p, name->text));
 }
 
-void parse_definitions(Arena *arena, Phrase phrase, RecordSet records, Definitions *definitions) {
+DefinitionVec parse_definitions(Arena *arena, Phrase phrase, RecordSet records) {
+    DefinitionVec definitions = {0};
     Parser parser = {.arena = arena, .token = lex(arena, phrase)};
     for (skip_separators(&parser); parser.token->kind != TOKEN_END; skip_separators(&parser)) {
         if (accept(&parser, "class"))
-            class_body(&parser, records, definitions);
+            class_body(&parser, records, &definitions);
         else
-            add_definition(&parser, NULL, definitions);
+            PUSH(arena, definitions, definition(&parser, NULL));
     }
+    return definitions;
 }

@@ -17,9 +17,9 @@ static bool is_integer_constant(const Value *value) {
 
 static const Warning *add_warning(Lowering *l, Warning warning) {
     bool is_new = true;
-    EACH (earlier, l->environment->warnings)
+    EACH (earlier, l->environment->ledger->warnings)
         is_new &= earlier->place.source != warning.place.source || earlier->place.offset != warning.place.offset;
-    if (is_new) PUSH(l->arena, l->environment->warnings, warning);
+    if (is_new) PUSH(l->arena, l->environment->ledger->warnings, warning);
     return CLONE(l->arena, Warning, &warning, 1);
 }
 

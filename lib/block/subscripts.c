@@ -54,9 +54,9 @@ const Value *current_element(Lowering *l, const View *view) {
 
 const Value *lower_view_element(Lowering *l, const Ast *ast) {
     const Binding *array = sliced_array(l->arena, l->environment, ast);
-    if (l->frame->function || !l->domain)
-        fail_at(l->arena, ast->place, "%s has no current position, so it cannot read the view '%s'",
-                l->frame->function ? "a function" : "a block of rank 0", ast->name);
+    const char *lacker = lacks_position(l, array);
+    if (lacker)
+        fail_at(l->arena, ast->place, "%s has no current position, so it cannot read the view '%s'", lacker, ast->name);
     View view = lower_view(l, &array->view, ast);
     return current_element(l, &view);
 }
@@ -86,7 +86,7 @@ static const Value *read_array(Lowering *l, const Ast *ast, const Binding *array
     if (ast->items.count - 1 < rank)
         fail_at(l->arena, ast->place, "'%s' has rank %d, so it needs %d subscripts, not %d; ':' takes a whole axis",
                 array->name, rank, rank, ast->items.count - 1);
-    if (array->by_offset && l->domain && !l->frame->function) return read_neighbour(l, ast, array);
+    if (array->by_offset && !lacks_position(l, array)) return read_neighbour(l, ast, array);
     Inst *indices[MAX_RANK];
     Inst *all_hold = ir_bool(l->b, true);
     for (int axis = 0; axis < rank; axis++)
@@ -158,9 +158,9 @@ static const Binding *subscripted_array(Lowering *l, const Ast *base) {
                                  : NULL;
     if (!binding || binding->kind != BINDING_ARRAY) return NULL;
     const Value *local = find_local(l, base->name);
-    bool holds_own_tuple =
-        local && local->kind == VALUE_TUPLE &&
-        (l->frame->function || (binding->view.type->kind != TYPE_TUPLE && binding->view.type->kind != TYPE_UNION));
+    bool holds_own_tuple = local && local->kind == VALUE_TUPLE &&
+                           (is_apart_from_local(l, binding) ||
+                            (binding->view.type->kind != TYPE_TUPLE && binding->view.type->kind != TYPE_UNION));
     return holds_own_tuple ? NULL : binding;
 }
 

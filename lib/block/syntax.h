@@ -4,7 +4,8 @@
 #include "support/name_table.h"
 #include "types/type.h"
 
-enum { MAX_TERMS = 1000000 }; // in a step, with its functions written out
+// In a step, with its functions written out.
+enum { MAX_TERMS = 1000000, MAX_NESTED_TERMS = 1000 };
 
 // What `items` holds is in brackets.
 typedef enum {
@@ -44,8 +45,8 @@ typedef struct Ast {
     Number value;
     VEC(struct Ast *) items;
     int size, height; // of what is below it; the target of `+=` counts twice
-    const struct Ast
-        *with_locals; // of a part of a slice: a block that sets the locals that it uses, and then yields it
+    // Of a part of a slice: a block that sets the locals that it uses, and then yields it.
+    const struct Ast *with_locals;
 } Ast;
 
 typedef enum { DEFINES_FUNCTION, DEFINES_METHOD, DEFINES_CLASS_FUNCTION } DefinitionKind;
@@ -55,23 +56,17 @@ typedef struct {
     const char *name, *owner; // the class, if any
     Place place;
     NameVec parameters; // a method's first is `self`
+    IntVec references;  // the parameters that are written &u
     const Ast *body;
+    const struct Namespace *home;
     int namesake; // the earlier definition of the same name, or NO_NAME
 } Definition;
 
-typedef struct {
-    Definition *items;
-    int count, capacity;
-    NameTable latest; // of each name
-} Definitions;
-
-// `owner` is NULL for a function.
-const Definition *definitions_find(const Definitions *definitions, const char *owner, const char *name,
-                                   DefinitionKind kind);
+typedef VEC(Definition) DefinitionVec;
 
 const Ast *parse_block(Arena *arena, Phrase phrase);
-// Adds the `def`s of `phrase`, and of its classes, to `definitions`.
-void parse_definitions(Arena *arena, Phrase phrase, RecordSet records, Definitions *definitions);
+// The `def`s of `phrase`, and of its classes.
+DefinitionVec parse_definitions(Arena *arena, Phrase phrase, RecordSet records);
 
 static inline const Ast *ast_item(const Ast *ast, int i) {
     return ast->items.items[i];

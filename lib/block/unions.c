@@ -198,7 +198,7 @@ static bool is_of_class(Lowering *l, const Value *member, const Ast *class) {
     bool is_number = member->kind == VALUE_SCALAR && member->type != BOOL;
     int scalar = name_find(SCALAR_NAMES, name);
     if (class->kind == AST_NIL) return member->kind == VALUE_NIL;
-    if (type_find_record(l->environment->records, name))
+    if (type_find_record(visible_records(l->environment), name))
         return member->kind == VALUE_RECORD && same_text(member->record->name, name);
     if (scalar >= 0) return member->kind == VALUE_SCALAR && value_stored_type(l, member)->scalar == (Scalar)scalar;
     if (same_text(name, "Numeric")) return is_number;
@@ -206,7 +206,7 @@ static bool is_of_class(Lowering *l, const Value *member, const Ast *class) {
         return is_number && scalar_is_float(member->type) == (name[0] == 'F');
     if (same_text(name, "Array")) return member->kind == VALUE_TUPLE;
     Suggestion suggestion = {.unknown = name};
-    EACH (record, l->environment->records) suggestion_offer(&suggestion, (*record)->name);
+    EACH (record, visible_records(l->environment)) suggestion_offer(&suggestion, (*record)->name);
     fail_at(l->arena, class->place,
             "'is_a?' needs the name of a record or a scalar type, Integer, Float, Numeric or Array%s",
             suggestion_hint(&suggestion).text);

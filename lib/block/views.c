@@ -69,6 +69,10 @@ static Slice lower_slice(Lowering *l, const Ast *slice, Dim axis_size, bool alon
 
 // --- Shapes
 
+static bool is_array(const Binding *binding) {
+    return binding->kind == BINDING_ARRAY;
+}
+
 const Binding *sliced_array(Arena *arena, const Environment *environment, const Ast *ast) {
     const Ast *base = ast_item(ast, 0);
     if (base->kind != AST_NAME)
@@ -77,8 +81,7 @@ const Binding *sliced_array(Arena *arena, const Environment *environment, const 
     if (!binding) refuse_absent_name(arena, environment, base->name, base->place);
     if (!binding || binding->kind != BINDING_ARRAY) {
         Suggestion suggestion = {.unknown = base->name};
-        EACH (known, environment->bindings)
-            if (known->kind == BINDING_ARRAY) suggestion_offer(&suggestion, known->name);
+        offer_bindings(environment, is_array, &suggestion);
         fail_at(arena, base->place, "'%s' is not an array, so it cannot be sliced%s", base->name,
                 suggestion_hint(&suggestion).text);
     }
@@ -127,6 +130,21 @@ View measure_view(Arena *arena, Environment *environment, const View *array, con
 
 // --- Windows
 
+// `inner` is a window on the view that `outer` gives. The result shows the same elements on the array itself.
+static const Window *compose_windows(Builder *b, const Window *outer, const Window *inner) {
+    Window *both = CLONE(b->arena, Window, outer, 1);
+    both->holds = ir_binary(b, IR_AND, outer->holds, inner->holds);
+    for (int axis = 0; axis < outer->whole.rank; axis++) {
+        WindowAxis *along = &both->axes[axis];
+        if (along->axis == NO_AXIS) continue;
+        const WindowAxis *within = &inner->axes[along->axis];
+        along->origin = ir_binary(b, IR_ADD, ir_binary(b, IR_MUL, within->origin, along->step), along->origin);
+        along->step = within->step ? ir_binary(b, IR_MUL, within->step, along->step) : NULL;
+        along->axis = within->axis;
+    }
+    return both;
+}
+
 View lower_view(Lowering *l, const View *array, const Ast *ast) {
     View view = measure_view(l->arena, l->environment, array, ast);
     Window *window = NEW(l->arena, Window);
@@ -146,7 +164,7 @@ View lower_view(Lowering *l, const View *array, const Ast *ast) {
         }
     }
     l->domain = domain;
-    view.window = window;
+    view.window = array->window ? compose_windows(l->b, array->window, window) : window;
     return view;
 }
 

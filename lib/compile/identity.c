@@ -30,13 +30,36 @@ static void add_steps(Text *text, const StepList *steps) {
     }
 }
 
-static void add_declarations(Text *text, const Draft *draft) {
-    add_term(text, &draft->default_float);
-    EACH (record, draft->records) {
+static void add_procedure(Text *text, const ProcedureDraft *procedure) {
+    add_text(text, procedure->name.text);
+    EACH (argument, procedure->takes) {
+        add_text(text, argument->name.text);
+        add_term(text, &argument->shape);
+    }
+    add_steps(text, procedure->steps);
+    add_term(text, &procedure->gives);
+}
+
+// A file counts by what it defines, wherever it lies.
+static void add_definitions(Text *text, const FileDraft *file) {
+    EACH (record, file->records) {
         add_text(text, record->name.text);
         add_term(text, &record->fields);
     }
-    EACH (function, draft->functions) add_text(text, function->text);
+    EACH (function, file->functions) add_text(text, function->text);
+    EACH (constant, file->constants) {
+        add_text(text, constant->name.text);
+        add_term(text, &constant->value);
+    }
+    EACH (procedure, file->procedures) add_procedure(text, procedure);
+}
+
+static void add_declarations(Text *text, const Draft *draft) {
+    add_term(text, &draft->default_float);
+    for (int file = 0; file < draft_file_count(draft); file++) {
+        add_definitions(text, draft_file(draft, file));
+        for (int other = 0; other < file; other++) text_add(text, "%d", draft_file_sees(draft, file, other));
+    }
     EACH (param, draft->params) {
         add_text(text, param->name.text);
         add_term(text, &param->type);

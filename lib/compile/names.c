@@ -34,6 +34,10 @@ int names_find_symbol(const ProgramNames *names, const char *name, Error *error)
         error_set(error, STATUS_USAGE, "the param '%s' is const, so it is set on the builder, before compiling", name);
         return NO_NAME;
     }
+    if (binding && binding->kind == BINDING_FORMULA) {
+        error_set(error, STATUS_USAGE, "'%s' is a constant, and cannot be set; make it a param", name);
+        return NO_NAME;
+    }
     Suggestion suggestion = {.unknown = name};
     EACH (known, names->graph->symbols)
         if (known->name) suggestion_offer(&suggestion, known->name);

@@ -55,7 +55,7 @@ static void check(void *job) {
     if (program->context->verifies) graph_verify(&program->arena, program->graph);
     program->names = names_of(&program->arena, program->graph);
     if (ranks_are_many(&program->context->ranks)) program->identity = program_identity(&program->arena, program);
-    EACH (warning, program->graph->environment.warnings) add_warning(program, warning->place, warning->message);
+    EACH (warning, program->graph->environment.ledger->warnings) add_warning(program, warning->place, warning->message);
     EACH (node, program->graph->nodes) warn_of_hints(program, node);
 }
 

@@ -1,11 +1,12 @@
 // The one validator: from a draft to a graph, step by step.
 #include "graph/checker.h"
 
+#include "block/formulas.h"
 #include "block/lexer.h"
 #include "support/basics.h"
 #include "types/precision.h"
 
-enum { MAX_HINT = 1 << 30, MAX_STEPS = 16384 };
+enum { MAX_HINT = 1 << 30, MAX_STEPS = 16384, MAX_TERMS_IN_PROCEDURES = 4000000, MAX_OPEN_ARMS = 256 };
 
 typedef uint64_t KeySet;
 _Static_assert(KEY_COUNT <= 64, "a KeySet has a bit for each key");
@@ -55,7 +56,7 @@ const char *check_name(Checker *c, const Term *term, const char *role) {
 }
 
 const Type *declared_type(Checker *c, const Term *term) {
-    return term_type(c->arena, term, c->environment->records);
+    return term_type(c->arena, term, visible_records(c->environment));
 }
 
 void add_binding(Checker *c, Binding binding) {
@@ -67,15 +68,29 @@ static const Binding *find_known(Checker *c, Phrase name) {
     if (binding) return binding;
     refuse_absent_name(c->arena, c->environment, name.text, name.place);
     Suggestion suggestion = {.unknown = name.text};
-    EACH (known, c->environment->bindings) suggestion_offer(&suggestion, known->name);
+    offer_bindings(c->environment, NULL, &suggestion);
     fail_at(c->arena, name.place, "unknown name '%s'%s", name.text, suggestion_hint(&suggestion).text);
 }
 
 const View *find_array(Checker *c, Phrase name) {
     const Binding *binding = find_known(c, name);
+    if (binding->is_argument) {
+        View view = named_value(c, name);
+        return CLONE(c->arena, View, &view, 1);
+    }
     if (binding->kind != BINDING_ARRAY)
-        fail_at(c->arena, name.place, "'%s' is a param, a size or a counter, but an array is needed", name.text);
+        fail_at(c->arena, name.place, "'%s' is a param, a size, a constant or a counter, but an array is needed",
+                name.text);
     return &binding->view;
+}
+
+const char *check_result_name(Checker *c, const Term *term) {
+    const char *name = check_name(c, term, "an array");
+    const Binding *old = find_own_binding(c->environment, name);
+    if (old && old->kind != BINDING_ARRAY && !old->is_argument)
+        fail_at(c->arena, term->phrase.place, "'%s' is %s, and cannot be rebound", name,
+                old->kind == BINDING_FORMULA ? "a constant" : "a param or a size");
+    return name;
 }
 
 // --- Steps
@@ -99,6 +114,11 @@ static const char *step_name(Arena *arena, const Term *into) {
     return text_string(&text);
 }
 
+static const char *full_name(const Checker *c, const char *name) {
+    const Expansion *expansion = c->progress.expansion;
+    return expansion ? name_in_procedure(c->arena, expansion->procedure, name) : name;
+}
+
 static int check_hint(Checker *c, const Term *launch, int which, const char *key) {
     if (!term_given(launch) || !term_given(term_item(launch, which))) return 0;
     int64_t hint = term_integer(c->arena, term_item(launch, which), key);
@@ -107,13 +127,14 @@ static int check_hint(Checker *c, const Term *launch, int which, const char *key
     return (int)hint;
 }
 
-static void check_command(Checker *c, const StepDraft *draft) {
+// Its frame is large, and would otherwise be on the stack once for each call and each section that is open.
+__attribute__((noinline)) static void check_command(Checker *c, const StepDraft *draft) {
     const Term *keys = draft->keys;
     Step step = {.checker = c,
                  .arena = c->arena,
                  .draft = draft,
                  .keys = keys,
-                 .name = step_name(c->arena, &keys[KEY_INTO]),
+                 .name = full_name(c, step_name(c->arena, &keys[KEY_INTO])),
                  .type = declared_type(c, &keys[KEY_TYPE])};
     step.hints = (LaunchHints){check_hint(c, &keys[KEY_LAUNCH], 0, "block"),
                                check_hint(c, &keys[KEY_LAUNCH], 1, "grid"), keys[KEY_LAUNCH].phrase.place};
@@ -124,31 +145,87 @@ static void check_command(Checker *c, const StepDraft *draft) {
         bind_result(c, &keys[KEY_INTO], result, term_bool(c->arena, &keys[KEY_KEEP], "keep"), bindings);
 }
 
+// Whether nothing asks to round a float that was written with no type.
+static bool is_unrounded_float(const Checker *c, const Binding *binding) {
+    return binding->weak && binding->type == F64 && !term_given(&c->draft->default_float);
+}
+
+static bool needs_double(const Checker *c, const Binding *binding) {
+    return is_unrounded_float(c, binding) && !single_gives_back(binding->value.f);
+}
+
+View check_unnamed_map(Checker *c, const char *name, Phrase block, const Type *type) {
+    StepDraft draft = {.verb = VERB_MAP, .place = block.place, .value.phrase = block};
+    Step step = {.checker = c, .arena = c->arena, .draft = &draft, .keys = draft.keys, .name = name, .type = type};
+    return check_map(&step);
+}
+
+View named_value(Checker *c, Phrase name) {
+    const Binding *binding = find_known(c, name);
+    if (binding->kind == BINDING_ARRAY) return binding->view;
+    return check_unnamed_map(c, full_name(c, name.text), name, needs_double(c, binding) ? type_scalar(F64) : NULL);
+}
+
+// Inside a procedure, an `if` on a constant stands for the arm that it takes. False for any other step.
+static bool check_known_branch(Checker *c, const StepDraft *step) {
+    if (step->verb != VERB_IF || !c->progress.expansion) return false;
+    Blocks blocks = parse_blocks(c, &step->value);
+    Lowering *l = lowering_begin(c->arena, c->environment, "if", NULL);
+    Inst *holds = value_condition(l, lower_blocks(l, &blocks), blocks.place);
+    const Formula *condition = formula_of(l, value_scalar(l, holds));
+    if (!condition->is_known) return false;
+    if (++c->progress.open_arms > MAX_OPEN_ARMS)
+        fail_at(c->arena, step->place, "branches on constants nest deeper than the limit of %d", MAX_OPEN_ARMS);
+    const StepList *arm = ir_is_int(condition->function->results.items[0], true) ? step->steps : step->otherwise;
+    if (arm) check_steps(c, arm);
+    c->progress.open_arms--;
+    return true;
+}
+
+bool is_past_limits(const Checker *c) {
+    return c->progress.steps > MAX_STEPS || c->environment->ledger->terms_in_procedures > MAX_TERMS_IN_PROCEDURES;
+}
+
+static void count_step(Checker *c, const StepDraft *step) {
+    if (++c->progress.steps > MAX_STEPS)
+        fail_at(c->arena, step->place, "the pipeline is over the limit of %d steps, its procedures written out",
+                MAX_STEPS);
+    if (is_past_limits(c))
+        fail_at(c->arena, step->place, "the procedures are over the limit of %d terms, written out",
+                MAX_TERMS_IN_PROCEDURES);
+}
+
 void check_steps(Checker *c, const StepList *steps) {
     EACH (step, *steps) {
-        check_keys(c, step);
+        count_step(c, step);
         if (step->verb == VERB_CALL)
             check_call(c, step);
-        else if (verb_has_steps(step->verb))
-            check_section(c, step);
-        else
+        else if (!verb_has_steps(step->verb))
             check_command(c, step);
+        else if (!check_known_branch(c, step))
+            check_section(c, step);
         if (!c->depth) keep_after_section(c, step->place);
     }
 }
 
-// Before any is checked, so that the refusal costs nothing.
-static void count_steps(Arena *arena, const StepList *steps, int *count) {
+static void outline(Checker *c, const StepList *steps, int *count) {
     if (!steps) return;
     EACH (step, *steps) {
-        if (++*count > MAX_STEPS) fail_at(arena, step->place, "the pipeline is over the limit of %d steps", MAX_STEPS);
-        count_steps(arena, step->steps, count);
-        count_steps(arena, step->otherwise, count);
+        if (++*count > MAX_STEPS)
+            fail_at(c->arena, step->place, "the pipeline is over the limit of %d steps", MAX_STEPS);
+        check_keys(c, step);
+        outline(c, step->steps, count);
+        outline(c, step->otherwise, count);
     }
+}
+
+void check_outline(Checker *c, const StepList *steps) {
+    outline(c, steps, &(int){0});
 }
 
 Checkpoint checkpoint_take(Checker *c) {
     return (Checkpoint){.graph = *c->graph,
+                        .progress = c->progress,
                         .ties = c->ties.count,
                         .merged = c->merged.count,
                         .known_sizes = c->known_sizes.count,
@@ -176,6 +253,7 @@ void checkpoint_restore(Checker *c, const Checkpoint *checkpoint) {
     graph->fields = now.fields;
     graph->environment.bindings = now.environment.bindings;
     graph->environment.latest = now.environment.latest;
+    c->progress = checkpoint->progress;
     c->known_sizes.count = checkpoint->known_sizes;
     c->proven.count = checkpoint->proven;
     c->kept_inside.count = checkpoint->kept_inside;
@@ -186,25 +264,13 @@ void checkpoint_restore(Checker *c, const Checkpoint *checkpoint) {
 
 // --- Outputs
 
-// Whether a param is a float with more digits than f32 gives back, and nothing asks to round it.
-static bool needs_double(const Checker *c, const Binding *param) {
-    bool is_weak_float = param->weak && param->type == F64;
-    return is_weak_float && !term_given(&c->draft->default_float) && !single_gives_back(param->value.f);
-}
-
-View named_value(Checker *c, Phrase name) {
-    const Binding *binding = find_known(c, name);
-    if (binding->kind == BINDING_ARRAY) return binding->view;
-    StepDraft draft = {.verb = VERB_MAP, .place = name.place, .value.phrase = name};
-    Step step = {.checker = c, .arena = c->arena, .draft = &draft, .keys = draft.keys, .name = name.text};
-    if (needs_double(c, binding)) step.type = type_scalar(F64);
-    return check_map(&step);
-}
-
 static void check_output(Checker *c, const OutputDraft *draft, NameTable *earlier) {
     if (!name_table_add(c->arena, earlier, draft->name.text, 0))
         fail_at(c->arena, draft->name.place, "the output '%s' is repeated", draft->name.text);
     View view = named_value(c, draft->name);
+    const Binding *binding = find_binding(c->environment, draft->name.text);
+    if (binding->kind == BINDING_PARAM && is_unrounded_float(c, binding) && view.type->scalar == F32)
+        c->graph->symbols.items[binding->symbol].is_output_as_single = true;
     PUSH(c->arena, c->graph->outputs, (NamedView){draft->name.text, draft->name.place, view});
 }
 
@@ -215,10 +281,9 @@ Graph *graph_check(Arena *arena, const Draft *draft, bool contract) {
         .arena = arena, .draft = draft, .graph = graph, .environment = &graph->environment, .guard = NO_SECTION};
     graph->environment.slice_size = slice_size;
     graph->environment.checker = &checker;
-    count_steps(arena, &draft->steps, &(int){0});
-    graph->environment.records = draft_records(arena, draft);
-    EACH (text, draft->functions)
-        parse_definitions(arena, *text, graph->environment.records, &graph->environment.definitions);
+    graph->environment.ledger = NEW(arena, Ledger);
+    check_outline(&checker, &draft->steps); // before any is checked, so that a refusal costs nothing
+    check_definitions(&checker);
     check_params_and_inputs(&checker);
     check_steps(&checker, &draft->steps);
     bool asserts = false;

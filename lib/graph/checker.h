@@ -11,9 +11,31 @@ typedef struct {
     Dim dim;
 } KnownSize;
 
+typedef struct {
+    const ProcedureDraft *draft;
+    const Namespace *home;
+    int namesake; // the earlier one of the same name, or NO_NAME
+} Procedure;
+
+// A procedure whose steps are being checked, and the calls that led to it.
+typedef struct Expansion {
+    const StepDraft *call;
+    const char *procedure;
+    const struct Expansion *caller; // NULL if the spec's own steps made the call
+    int depth;
+} Expansion;
+
+// How far the checker has come.
+typedef struct {
+    const Expansion *expansion; // NULL outside procedures
+    int open_arms;              // of the `if`s on constants around the step in hand
+    int steps;                  // so far, with procedures written out
+} Progress;
+
 // The axes of an array whose sizes a loop has been found to change.
 typedef struct {
     const StepDraft *loop;
+    const Expansion *expansion;
     const char *name;
     unsigned *axes;
 } ChangingSizes;
@@ -23,6 +45,9 @@ typedef struct {
     const Draft *draft;
     Graph *graph;
     Environment *environment;
+    const Namespace *namespaces; // by file
+    VEC(Procedure) procedures;
+    Progress progress;
     VEC(KnownSize) known_sizes;
     NameTable sizes_by_text; // where each last stood among them
     VEC(ChangingSizes) changing;
@@ -37,6 +62,7 @@ typedef struct {
 // All that checking a step adds to, so that it can be taken back.
 typedef struct {
     Graph graph;
+    Progress progress;
     int known_sizes, proven, kept_inside, ties, merged;
     int depth, epoch, guard;
 } Checkpoint;
@@ -68,15 +94,21 @@ const char *check_name(Checker *c, const Term *term, const char *role);
 const Type *declared_type(Checker *c, const Term *term); // NULL if left out
 void add_binding(Checker *c, Binding binding);
 const View *find_array(Checker *c, Phrase name);
+// A name that a result may take.
+const char *check_result_name(Checker *c, const Term *term);
 // An array, or a param, a size or a counter as one of rank 0.
 View named_value(Checker *c, Phrase name);
+// The array that a block gives, as a map with no `into` would. `type` may be NULL.
+View check_unnamed_map(Checker *c, const char *name, Phrase block, const Type *type);
+// Checks what can be told of steps without their names and types: their keys, and how many they are.
+void check_outline(Checker *c, const StepList *steps);
+// Whether procedures have been written out past a limit, which no second try would mend.
+bool is_past_limits(const Checker *c);
 void check_steps(Checker *c, const StepList *steps);
 Checkpoint checkpoint_take(Checker *c);
 void checkpoint_restore(Checker *c, const Checkpoint *checkpoint);
 
 // results.c
-// A name that a result may take.
-const char *check_result_name(Checker *c, const Term *term);
 // The bindings from `first_binding` on are the step's own, and none of their names may be repeated.
 void bind_result(Checker *c, const Term *into, View view, bool keep, int first_binding);
 // Keeps the final values of the names that were to be kept inside the outermost section, which has just ended.
@@ -84,6 +116,33 @@ void keep_after_section(Checker *c, Place place);
 
 // calls.c
 void check_call(Checker *c, const StepDraft *draft);
+// What a step or an array inside a procedure goes by outside it.
+const char *name_in_procedure(Arena *arena, const char *procedure, const char *name);
+// How to end a recursion, for the end of a message; empty unless a procedure has called itself.
+const char *recursion_hint(const Checker *c);
+// Whether they come of the same calls, though perhaps in different tries of a loop.
+bool same_expansion(const Expansion *a, const Expansion *b);
+
+// definitions.c
+// All but the values of constants.
+void check_definitions(Checker *c);
+// Binds the constants of std/, or else all others.
+void check_constants(Checker *c, bool standard);
+const Namespace *spec_namespace(const Checker *c);
+
+// mentions.c
+// An array that a step names bare, or a view in it.
+typedef struct {
+    const Ast *ast;
+    View view;
+} Mention;
+
+typedef VEC(Mention) MentionVec;
+
+// The mentions of all the step's blocks, and of the functions that they pass arrays to.
+MentionVec find_mentions(Step *step, const Blocks *const *blocks, int count);
+// The array that a name stands for, or the shape of a view.
+View mentioned_view(Step *step, const Ast *ast);
 
 // sections.c
 void check_section(Checker *c, const StepDraft *draft);
@@ -98,6 +157,8 @@ Dim computed_size(Checker *c, const Builder *b);
 // The same, as Environment.slice_size.
 Dim slice_size(void *checker, const Builder *b, Dim whole);
 Dim count_of_elements(Checker *c, const Shape *shape);
+// A size, from a block of rank 0.
+Dim check_size(Checker *c, Phrase phrase);
 Shape check_shape(Checker *c, const Term *term, const char *key);
 // Checks that `holds`, now if it can be known and otherwise before any kernel relies on it.
 void require(Checker *c, Builder *b, Inst *holds, Inst *culprit, Site site);
@@ -116,8 +177,6 @@ void begin_step(Step *step);
 void begin_step_over(Step *step, const Shape *domain);
 // Starts a function of the step's own: its body, or a part of its fold.
 Lowering *step_lowering(const Step *step, const Shape *domain);
-// The array that a name stands for, or the shape of a view.
-View mentioned_view(Step *step, const Ast *ast);
 void require_same_shape(Step *step, Phrase name, const View *view, const Shape *wanted);
 bool blocks_given(const Blocks *blocks);
 Blocks parse_blocks(Checker *c, const Term *term);

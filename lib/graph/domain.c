@@ -1,8 +1,8 @@
 // What all verbs with blocks have in common: a domain, its indices, and a body over it.
 #include "graph/checker.h"
 
-#include "block/views.h"
 #include "scalar/loops.h"
+#include "support/basics.h"
 
 Blocks parse_blocks(Checker *c, const Term *term) {
     Blocks blocks = {.place = term->phrase.place};
@@ -50,49 +50,6 @@ Inst *lower_where(Step *step) {
 
 // --- The domain
 
-// An array that a step names bare, or a view in it.
-typedef struct {
-    const Ast *ast;
-    View view;
-} Mention;
-
-typedef VEC(Mention) MentionVec;
-
-static bool names_index(const Term *index, const Ast *ast) {
-    for (int i = 0; ast->kind == AST_NAME && i < term_count(index); i++)
-        if (term_item(index, i)->phrase.text && same_text(term_item(index, i)->phrase.text, ast->name)) return true;
-    EACH (item, ast->items)
-        if (names_index(index, *item)) return true;
-    for (int i = 0; ast->with_locals && i + 1 < ast->with_locals->items.count; i++)
-        if (names_index(index, ast_item(ast->with_locals, i))) return true;
-    return false;
-}
-
-static bool depends_on_position(Step *step, const Ast *subscript) {
-    const Environment *environment = step->checker->environment;
-    AstVec bare = {0};
-    add_bare_arrays(step->arena, environment, subscript, &bare);
-    EACH (ast, bare)
-        if ((*ast)->kind == AST_VIEW || find_binding(environment, (*ast)->name)->view.shape.rank) return true;
-    return names_index(&step->keys[KEY_INDEX], subscript);
-}
-
-View mentioned_view(Step *step, const Ast *ast) {
-    Environment *environment = step->checker->environment;
-    if (ast->kind == AST_NAME) return find_binding(environment, ast->name)->view;
-    View array = sliced_array(step->arena, environment, ast)->view;
-    for (int i = 1; i < ast->items.count; i++)
-        if (depends_on_position(step, ast_item(ast, i)))
-            fail_at(step->arena, ast_item(ast, i)->place,
-                    "a slice, and any subscript beside one, cannot depend on the position; read by index instead");
-    return measure_view(step->arena, environment, &array, ast);
-}
-
-static void add_mentions(Checker *c, const Blocks *blocks, AstVec *mentions) {
-    if (blocks->ast) add_bare_arrays(c->arena, c->environment, blocks->ast, mentions);
-    EACH (item, blocks->items) add_mentions(c, item, mentions);
-}
-
 static Shape broadcast(Step *step, MentionVec mentions) {
     Shape domain = {0};
     EACH (mention, mentions) domain.rank = MAX(domain.rank, mention->view.shape.rank);
@@ -135,9 +92,11 @@ static void bind_indices(Step *step) {
                 count == 1 ? "" : "s", rank ? "" : "; give the step a 'shape'");
     for (int i = 0; i < count; i++) {
         const char *name = check_name(c, term_item(index, i), "an index");
-        if (find_binding(c->environment, name))
-            fail_at(c->arena, term_item(index, i)->phrase.place,
-                    "an index may not take the name '%s', which is that of a param, size, array or other index", name);
+        if (find_own_binding(c->environment, name))
+            fail_at(
+                c->arena, term_item(index, i)->phrase.place,
+                "an index may not take the name '%s', which is that of a param, size, constant, array or other index",
+                name);
         add_binding(c,
                     (Binding){.name = name, .kind = BINDING_INDEX, .axis = index->listed || rank == 1 ? i : ALL_AXES});
     }
@@ -154,13 +113,8 @@ void begin_step_over(Step *step, const Shape *domain) {
     const Term *terms[] = {&step->draft->value, &step->keys[KEY_WHERE], &step->keys[KEY_RESTART], &step->keys[KEY_AT],
                            &step->keys[KEY_BY]};
     Blocks *blocks[] = {&step->value, &step->where, &step->restart, &step->at, &step->by};
-    AstVec bare = {0};
-    for (int i = 0; i < COUNT_OF(terms); i++) {
-        *blocks[i] = parse_blocks(c, terms[i]);
-        add_mentions(c, blocks[i], &bare);
-    }
-    MentionVec mentions = {0};
-    EACH (ast, bare) PUSH(c->arena, mentions, (Mention){*ast, mentioned_view(step, *ast)});
+    for (int i = 0; i < COUNT_OF(terms); i++) *blocks[i] = parse_blocks(c, terms[i]);
+    MentionVec mentions = find_mentions(step, (const Blocks *const *)blocks, COUNT_OF(blocks));
     const Term *shape = &step->keys[KEY_SHAPE];
     step->domain = NEW(c->arena, Shape);
     *step->domain = domain ? *domain : term_given(shape) ? check_shape(c, shape, "shape") : broadcast(step, mentions);

@@ -37,10 +37,10 @@ void draft_release(Draft *draft) {
 Phrase draft_phrase(Draft *draft, const char *name, const char *text) {
     if (!text) return (Phrase){0};
     Source source = {arena_string(&draft->arena, name), arena_string(&draft->arena, text), strlen(text)};
-    return (Phrase){.text = source.text, .place = {CLONE(&draft->arena, Source, &source, 1), 0}};
+    return (Phrase){.text = source.text, .place.source = CLONE(&draft->arena, Source, &source, 1)};
 }
 
-static Phrase trimmed_part(Arena *arena, Phrase phrase, size_t start, size_t end) {
+Phrase phrase_part(Arena *arena, Phrase phrase, size_t start, size_t end) {
     while (start < end && isspace((unsigned char)phrase.text[start])) start++;
     while (start < end && isspace((unsigned char)phrase.text[end - 1])) end--;
     return (Phrase){.text = arena_substring(arena, phrase.text + start, end - start),
@@ -48,8 +48,7 @@ static Phrase trimmed_part(Arena *arena, Phrase phrase, size_t start, size_t end
                     .offsets = phrase.offsets ? phrase.offsets + start : NULL};
 }
 
-// The offset of the first comma or unmatched closing bracket outside brackets, or of the end.
-static size_t item_end(const char *text, size_t at) {
+size_t item_end(const char *text, size_t at) {
     for (int depth = 0; text[at]; at++) {
         depth += (text[at] == '(' || text[at] == '[') - (text[at] == ')' || text[at] == ']');
         if (depth < 0 || (depth == 0 && text[at] == ',')) break;
@@ -64,18 +63,17 @@ static bool wholly_bracketed(const char *text) {
     return text[at] == ']' && !text[at + 1];
 }
 
-Term draft_split(Draft *draft, Phrase phrase) {
+Term term_split(Arena *arena, Phrase phrase) {
     if (!phrase.text) return (Term){0};
-    Arena *arena = &draft->arena;
-    phrase = trimmed_part(arena, phrase, 0, strlen(phrase.text));
+    phrase = phrase_part(arena, phrase, 0, strlen(phrase.text));
     bool bracketed = wholly_bracketed(phrase.text);
-    if (bracketed) phrase = trimmed_part(arena, phrase, 1, strlen(phrase.text) - 1);
+    if (bracketed) phrase = phrase_part(arena, phrase, 1, strlen(phrase.text) - 1);
     if (!bracketed && phrase.text[item_end(phrase.text, 0)] != ',') return (Term){.phrase = phrase};
     Term list = {.phrase.place = phrase.place, .listed = true};
     for (size_t at = 0; phrase.text[at];) {
         size_t end = item_end(phrase.text, at);
         if (phrase.text[end] != ',') end += strlen(phrase.text + end);
-        PUSH(arena, list.items, (Term){.phrase = trimmed_part(arena, phrase, at, end)});
+        PUSH(arena, list.items, (Term){.phrase = phrase_part(arena, phrase, at, end)});
         at = end + (phrase.text[end] == ',');
     }
     return list;
@@ -84,6 +82,20 @@ Term draft_split(Draft *draft, Phrase phrase) {
 static _Noreturn void fail_unknown(Draft *draft, const char *kind, const Suggestion *suggestion) {
     fail(&draft->arena, STATUS_USAGE, "there is no %s '%s'%s", kind, suggestion->unknown,
          suggestion_hint(suggestion).text);
+}
+
+void draft_add_constant(Draft *draft, FileDraft *file, ConstantDraft constant) {
+    PUSH(&draft->arena, file->constants, constant);
+    name_table_add(&draft->arena, &file->constant_numbers, constant.name.text, file->constants.count - 1);
+}
+
+const ConstantDraft *draft_constant(const Draft *draft, const char *name) {
+    for (int number = 0; number < draft_file_count(draft); number++) {
+        const FileDraft *file = draft_file(draft, number);
+        int constant = name_table_find(&file->constant_numbers, name);
+        if (constant != NO_NAME && !file->is_standard) return &file->constants.items[constant];
+    }
+    return NULL;
 }
 
 void draft_add_param(Draft *draft, ParamDraft param) {
@@ -155,6 +167,8 @@ void draft_set(Draft *draft, const char *name, const char *value) {
     int number = name_table_find(&draft->param_numbers, name);
     if (number != NO_NAME)
         draft->params.items[number].setting = setting;
+    else if (draft_constant(draft, name))
+        fail(&draft->arena, STATUS_USAGE, "'%s' is a constant, and cannot be set; make it a param", name);
     else if (!draft_has_size(draft, name))
         fail_unknown_setting(draft, name);
     else if (value)
@@ -162,7 +176,7 @@ void draft_set(Draft *draft, const char *name, const char *value) {
 }
 
 const char *target_name(Arena *arena, Phrase target) {
-    return trimmed_part(arena, target, 0, strcspn(target.text, "[")).text;
+    return phrase_part(arena, target, 0, strcspn(target.text, "[")).text;
 }
 
 Phrase term_phrase(Arena *arena, const Term *term, const char *key) {
@@ -203,4 +217,9 @@ const Type *term_type(Arena *arena, const Term *term, RecordSet records) {
     TypeVec fields = {0};
     EACH (item, term->items) PUSH(arena, fields, term_type(arena, item, records));
     return type_checked(arena, type_tuple(arena, fields.items, fields.count), term->phrase.place);
+}
+
+void refuse_second_definition(Arena *arena, Phrase name, Place first) {
+    fail_at(arena, name.place, "'%s' is defined twice: the name is already taken at %s", name.text,
+            place_text(arena, first));
 }

@@ -91,6 +91,39 @@ typedef struct {
 } RecordDraft;
 
 typedef struct {
+    Phrase name;
+    Term value;
+} ConstantDraft;
+
+typedef struct {
+    Phrase name;
+    Term shape; // left out if any will do
+} ArgumentDraft;
+
+typedef struct {
+    Phrase name;
+    VEC(ArgumentDraft) takes;
+    Term gives;
+    StepList *steps;
+} ProcedureDraft;
+
+enum { MAX_INCLUDES = 255 };
+
+// What one file defines: the spec, or a file that it includes.
+typedef struct {
+    const char *path;     // of an included file
+    const char *identity; // the same by whatever path it is reached
+    int64_t bytes;
+    bool is_standard;        // it is one of std/
+    bool sees[MAX_INCLUDES]; // by number, itself and the files that it includes, however indirectly
+    VEC(RecordDraft) records;
+    VEC(Phrase) functions;
+    VEC(ConstantDraft) constants;
+    NameTable constant_numbers;
+    VEC(ProcedureDraft) procedures;
+} FileDraft;
+
+typedef struct {
     Phrase name, value;
     Term type, constant;
     Phrase setting; // the caller's value, which replaces the author's and keeps its type
@@ -118,16 +151,16 @@ typedef struct {
     atomic_int references;
     Arena arena;
     Term default_float;
-    VEC(RecordDraft) records;
+    FileDraft own;
+    VEC(const FileDraft *) included; // each after those that it includes
     VEC(ParamDraft) params;
     VEC(InputDraft) inputs;
-    VEC(Phrase) functions;
     StepList steps;
-    int step_count; // those inside sections too
+    int step_count; // those inside sections and procedures too
     VEC(OutputDraft) outputs;
     NameTable param_numbers, input_numbers, output_numbers; // of the first with each name
     NameTable size_names;                                   // the entries of inputs' shapes
-    RecordSet record_types;                                 // of `records`, once they have been needed
+    RecordSet record_types;                                 // of all files, once they have been needed
     VEC(struct InputFile *) files;                          // that inputs were read from
     NameTable file_numbers;
     bool maps_files;
@@ -141,7 +174,29 @@ void draft_release(Draft *draft);
 // Makes a source of `text` under `name`, and a phrase of all of it.
 Phrase draft_phrase(Draft *draft, const char *name, const char *text);
 // Reads a phrase as a list if it has commas outside brackets or is wholly in square ones.
-Term draft_split(Draft *draft, Phrase phrase);
+Term term_split(Arena *arena, Phrase phrase);
+// The offset of the first comma or unmatched closing bracket outside brackets, from `at` on, or of the end.
+size_t item_end(const char *text, size_t at);
+// The part between two offsets, less the space around it.
+Phrase phrase_part(Arena *arena, Phrase phrase, size_t start, size_t end);
+
+// Files are numbered as they are listed under `included`, and the spec comes last.
+static inline int draft_file_count(const Draft *draft) {
+    return draft->included.count + 1;
+}
+
+static inline const FileDraft *draft_file(const Draft *draft, int number) {
+    return number < draft->included.count ? draft->included.items[number] : &draft->own;
+}
+
+static inline bool draft_file_sees(const Draft *draft, int viewer, int other) {
+    if (viewer == draft->included.count) return true;
+    return other < draft->included.count && draft_file(draft, viewer)->sees[other];
+}
+
+void draft_add_constant(Draft *draft, FileDraft *file, ConstantDraft constant);
+// One of the spec's or of a file that is not in std/; NULL if there is none of that name.
+const ConstantDraft *draft_constant(const Draft *draft, const char *name);
 
 void draft_add_param(Draft *draft, ParamDraft param);
 // Takes a reference of its own to any data.
@@ -180,4 +235,7 @@ bool term_bool(Arena *arena, const Term *term, const char *key); // false if lef
 int64_t term_integer(Arena *arena, const Term *term, const char *key);
 void term_interval(Arena *arena, const Term *term, const char *key, double ends[2]);
 const Type *term_type(Arena *arena, const Term *term, RecordSet records); // NULL if left out
+
+_Noreturn void refuse_second_definition(Arena *arena, Phrase name, Place first);
+// The records of all files.
 RecordSet draft_records(Arena *arena, const Draft *draft);

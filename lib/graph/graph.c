@@ -1,8 +1,10 @@
 #include "graph/graph.h"
 
 #include "support/basics.h"
+#include "types/precision.h"
 
 int graph_add_node(Arena *arena, Graph *graph, Node node) {
+    node.place = arena_place(arena, node.place);
     node.first_field = graph->fields.count;
     node.field_count = 0;
     PUSH(arena, graph->nodes, node);
@@ -49,6 +51,11 @@ bool graph_varies_in(const Graph *graph, int symbol, int section) {
 bool symbol_accept(const Symbol *symbol, Scalar type, Number value, Number *result, Error *error) {
     bool is_size = symbol->kind == SYMBOL_SIZE;
     bool fits = (type != BOOL || symbol->type == BOOL) && number_convert(symbol->type, type, value, result);
+    if (fits && symbol->is_output_as_single && !single_gives_back(result->f))
+        return error_set(error, STATUS_INVALID,
+                         "%s would be rounded in the output '%s', which is f32 since the param had no type and a value "
+                         "that f32 holds; declare its type, or set it before compiling",
+                         number_format(type, value).text, symbol->name);
     if (fits && (!is_size || (result->i >= 0 && result->i <= MAX_ELEMENTS))) return true;
     return error_set(error, STATUS_INVALID, "%s does not fit '%s', which is %s", number_format(type, value).text,
                      symbol->name, is_size ? "a size: a whole number from 0 to 2^56" : scalar_name(symbol->type));

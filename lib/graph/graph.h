@@ -23,6 +23,7 @@ typedef struct {
     const char *name; // NULL if users cannot name it
     Scalar type;
     bool has_value, was_set;
+    bool is_output_as_single; // a float param with no type, which an output gives back as f32
     Number value;
     const Function *function;
     int field;

@@ -8,7 +8,7 @@
 
 static const char *check_new_name(Checker *c, Phrase name, const char *role) {
     check_name(c, &(Term){.phrase = name}, role);
-    if (find_binding(c->environment, name.text))
+    if (find_own_binding(c->environment, name.text))
         fail_at(c->arena, name.place, "the name '%s' is already taken", name.text);
     return name.text;
 }
@@ -23,7 +23,7 @@ static Scalar choose_default_float(Checker *c) {
     EACH (input, c->draft->inputs) {
         const Type *type = declared_type(c, &input->type);
         if (!type && input->data)
-            type = array_natural_type(c->arena, input->data, c->environment->records, F32, input->name.place);
+            type = array_natural_type(c->arena, input->data, visible_records(c->environment), F32, input->name.place);
         if (type && type_holds(type, F64)) return F64;
         if (!term_given(&input->type) && input->data && !singles_give_back(input->data)) return F64;
     }
@@ -77,7 +77,8 @@ static void check_param(Checker *c, const ParamDraft *draft) {
                                          : BINDING_PARAM,
                        .type = symbol.type,
                        .weak = !declared && !is_size && symbol.type != U64,
-                       .value = symbol.value};
+                       .value = symbol.value,
+                       .home = spec_namespace(c)};
     if (!constant) binding.symbol = add_symbol(c, symbol);
     add_binding(c, binding);
 }
@@ -87,9 +88,10 @@ static void check_param(Checker *c, const ParamDraft *draft) {
 static void declare_sizes(Checker *c, const Term *shape) {
     for (int i = 0; i < term_count(shape); i++) {
         const char *entry = term_phrase(c->arena, term_item(shape, i), "shape").text;
-        if (!is_name(entry) || find_binding(c->environment, entry)) continue;
+        bool is_taken = find_own_binding(c->environment, entry) || draft_constant(c->draft, entry);
+        if (!is_name(entry) || is_taken) continue;
         int symbol = add_symbol(c, (Symbol){.kind = SYMBOL_SIZE, .name = entry, .type = I64});
-        add_binding(c, (Binding){.name = entry, .kind = BINDING_SIZE, .symbol = symbol});
+        add_binding(c, (Binding){.name = entry, .kind = BINDING_SIZE, .symbol = symbol, .home = spec_namespace(c)});
     }
 }
 
@@ -116,7 +118,7 @@ static Input check_input(Checker *c, const InputDraft *draft) {
         fail_at(c->arena, draft->name.place, "the input '%s' has no data, so it needs a declared type and shape",
                 draft->name.text);
     if (!type)
-        type = array_natural_type(c->arena, draft->data, c->environment->records, c->environment->default_float,
+        type = array_natural_type(c->arena, draft->data, visible_records(c->environment), c->environment->default_float,
                                   draft->name.place);
     Shape shape =
         input.declared_shape ? check_shape(c, &draft->shape, "shape") : shape_of_data(c, &draft->data->extent);
@@ -136,8 +138,11 @@ static Input check_input(Checker *c, const InputDraft *draft) {
 void check_params_and_inputs(Checker *c) {
     const Draft *draft = c->draft;
     c->environment->default_float = choose_default_float(c);
+    check_constants(c, true);
+    c->environment->scope.first_own = c->environment->bindings.count;
     EACH (param, draft->params) check_param(c, param);
     EACH (input, draft->inputs) declare_sizes(c, &input->shape);
+    check_constants(c, false);
     EACH (input, draft->inputs) PUSH(c->arena, c->graph->inputs, check_input(c, input));
     // Bound last, since the shape of one input cannot read another.
     EACH (input, c->graph->inputs) {

@@ -1,14 +1,6 @@
 // What `into` and `keep` do with the result of a step.
 #include "graph/updates.h"
 
-const char *check_result_name(Checker *c, const Term *term) {
-    const char *name = check_name(c, term, "an array");
-    const Binding *old = find_binding(c->environment, name);
-    if (old && old->kind != BINDING_ARRAY)
-        fail_at(c->arena, term->phrase.place, "'%s' is a param or a size, and cannot be rebound", name);
-    return name;
-}
-
 // What is kept inside a section is its name's value after that.
 static void keep_result(Checker *c, const char *name, Place place, View view) {
     if (c->depth) PUSH(c->arena, c->kept_inside, name);

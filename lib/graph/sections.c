@@ -63,6 +63,23 @@ static const View *bound_view(const Scope *s, const char *name) {
     return binding && binding->kind == BINDING_ARRAY ? &binding->view : NULL;
 }
 
+// A name that is bound on only some paths is absent after them, and not the global that it hid on those.
+static Binding mark_absent(Scope *s, const char *name, const char *reason) {
+    PUSH(s->arena, s->checker->environment->scope.absences, (Absence){name, reason});
+    return (Binding){.name = name, .kind = BINDING_NOTHING};
+}
+
+// Paths can join only in an array, so an argument that they may bind again becomes one first.
+static void store_arguments(Scope *s) {
+    Checker *c = s->checker;
+    EACH (name, s->bound) {
+        const Binding *binding = find_own_binding(c->environment, *name);
+        if (!binding || !binding->is_argument) continue;
+        View view = named_value(c, (Phrase){.text = *name, .place = s->draft->place});
+        add_binding(c, (Binding){.name = *name, .kind = BINDING_ARRAY, .view = view});
+    }
+}
+
 static void leave_bound(Scope *s, const char *name, View view) {
     PUSH(s->arena, s->after, (Binding){.name = name, .kind = BINDING_ARRAY, .view = view});
 }
@@ -211,9 +228,10 @@ static void join_arms(Scope *s, const Arm arms[2], int number) {
     const char *name = s->bound.items[number];
     const View *first = arms[0].views[number];
     const View *second = arms[1].views[number];
+    if (!first && !second) return; // it is bound only in an arm on a constant, which is not taken
     if (!first || !second) {
-        PUSH(s->arena, s->checker->environment->absences,
-             (Absence){name, "it is bound in only one arm of an 'if', so it cannot be used after that"});
+        PUSH(s->arena, s->after,
+             mark_absent(s, name, "it is bound in only one arm of an 'if', so it cannot be used after that"));
         return;
     }
     require_alike(s, name, first, second);
@@ -242,10 +260,12 @@ static void check_branch(Scope *s) {
 
 // Remembered, so that nested loops do not start their search afresh each time that an outer one is checked again.
 static unsigned *changing_axes(const Scope *s, const char *name) {
+    const Expansion *expansion = s->checker->progress.expansion;
     EACH (known, s->checker->changing)
-        if (known->loop == s->draft && same_text(known->name, name)) return known->axes;
+        if (known->loop == s->draft && same_text(known->name, name) && same_expansion(known->expansion, expansion))
+            return known->axes;
     unsigned *axes = NEW(s->arena, unsigned);
-    PUSH(s->arena, s->checker->changing, (ChangingSizes){s->draft, name, axes});
+    PUSH(s->arena, s->checker->changing, (ChangingSizes){s->draft, expansion, name, axes});
     return axes;
 }
 
@@ -253,8 +273,11 @@ static void carry_names(Scope *s) {
     EACH (name, s->bound) {
         const View *entry = bound_view(s, *name);
         if (!entry) {
-            PUSH(s->arena, s->checker->environment->absences,
-                 (Absence){*name, "it is first bound later in the loop, so give it a value before the loop"});
+            // A param, a size or a counter stays, for its step to say that it cannot be bound again.
+            if (!find_own_binding(s->checker->environment, *name))
+                add_binding(
+                    s->checker,
+                    mark_absent(s, *name, "it is first bound later in the loop, so give it a value before the loop"));
             continue;
         }
         Carried carried = {*name, *entry, .changing_axes = changing_axes(s, *name)};
@@ -389,12 +412,12 @@ static void check_pass(void *scope) {
     EACH (history, s->draft->keys[KEY_COLLECT].items) check_history(s, history);
 }
 
-static bool try_pass(Scope *s, const Checkpoint *start, const Section *unchecked, Error *error) {
+static bool try_pass(Scope *s, const Checkpoint *start, const Section *unchecked) {
     checkpoint_restore(s->checker, start);
     *section_of(s) = *unchecked;
     s->carried.count = s->after.count = 0;
     s->settled = true;
-    return arena_try(s->arena, error, check_pass, s);
+    return arena_try(s->arena, s->arena->error, check_pass, s);
 }
 
 // A block may be wrong only for the sizes of the first pass, as in an arm that is not taken then. Loops inside one that
@@ -402,18 +425,19 @@ static bool try_pass(Scope *s, const Checkpoint *start, const Section *unchecked
 static void settle_sizes(Scope *s, const Checkpoint *start) {
     Checker *c = s->checker;
     Section unchecked = *section_of(s);
-    Error error;
-    Error ignored;
+    Arena *arena = s->arena;
     do {
-        if (try_pass(s, start, &unchecked, &error)) continue;
+        if (try_pass(s, start, &unchecked)) continue;
+        if (arena->error->status == STATUS_MEMORY || is_past_limits(c)) arena_unwind(arena);
+        const Error *error = CLONE(arena, Error, arena->error, 1);
         if (!c->doubting) {
             c->doubting = s->doubts = true;
-            try_pass(s, start, &unchecked, &ignored);
+            try_pass(s, start, &unchecked);
             c->doubting = s->doubts = false;
         }
         if (!s->settled) continue;
-        *s->arena->error = error;
-        arena_unwind(s->arena);
+        *arena->error = *error;
+        arena_unwind(arena);
     } while (!s->settled);
 }
 
@@ -461,18 +485,21 @@ static void check_loop(Scope *s) {
 
 void check_section(Checker *c, const StepDraft *draft) {
     if (++c->depth > MAX_SECTION_DEPTH)
-        fail_at(c->arena, draft->place, "loops and branches nest deeper than the limit of %d", MAX_SECTION_DEPTH);
-    Scope s = {c, c->arena, draft, c->graph->sections.count, .first_binding = c->environment->bindings.count};
+        fail_at(c->arena, draft->place, "loops and branches nest deeper than the limit of %d%s", MAX_SECTION_DEPTH,
+                recursion_hint(c));
+    Scope s = {.checker = c, .arena = c->arena, .draft = draft, .number = c->graph->sections.count};
+    add_bound_names(c->arena, draft->steps, &s.bound);
+    add_bound_names(c->arena, draft->otherwise, &s.bound);
+    store_arguments(&s);
+    s.first_binding = c->environment->bindings.count;
     PUSH(c->arena, c->graph->sections,
          (Section){.loops = draft->verb != VERB_IF,
                    .name = VERB_NAMES[draft->verb],
-                   .place = draft->place,
+                   .place = arena_place(c->arena, draft->place),
                    .counter = NO_SYMBOL,
                    .stop = NO_SYMBOL,
                    .end_symbol = INT32_MAX,
                    .guard = c->guard});
-    add_bound_names(c->arena, draft->steps, &s.bound);
-    add_bound_names(c->arena, draft->otherwise, &s.bound);
     (draft->verb == VERB_IF ? check_branch : check_loop)(&s);
     c->guard = section_of(&s)->guard;
     section_of(&s)->end_symbol = c->graph->symbols.count;

@@ -121,8 +121,7 @@ static void note_param_as_size(Checker *c, const Inst *value, Dim size) {
     PUSH(c->arena, c->merged, value->index);
 }
 
-// A size, from a block of rank 0.
-static Dim check_size(Checker *c, Phrase phrase) {
+Dim check_size(Checker *c, Phrase phrase) {
     Lowering *l = lowering_begin(c->arena, c->environment, NULL, NULL);
     Inst *size = value_integer(l, lower_block(l, parse_block(c->arena, phrase)), phrase.place, "a size");
     Inst *holds = ir_binary(l->b, IR_WITHIN, size, ir_int(l->b, I64, MAX_ELEMENTS + 1));

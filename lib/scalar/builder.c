@@ -214,6 +214,7 @@ void ir_store(Builder *b, int field, Inst *offset, Inst *value) {
 Inst *ir_check(Builder *b, Inst *holds, Inst *value, Inst *culprit, Site site) {
     if (ir_is_int(holds, true)) return value;
     site.culprit = culprit->type;
+    site.place = arena_place(b->arena, site.place);
     Inst *args[] = {holds, value, culprit, ir_position(b)};
     return ir_make(b, (Inst){.op = IR_CHECK,
                              .type = value->type,

@@ -5,6 +5,7 @@ typedef struct {
     const Number *symbols;
     Number *values;
     Fault fault;
+    int64_t fuel; // the instructions that may yet run; without any, loops end
 } Machine;
 
 static Number evaluate(Machine *m, const Inst *inst) {
@@ -35,6 +36,7 @@ static void hand_over(Machine *m, const Inst *carrier, const Inst *target, Numbe
 static const Inst *run_region(Machine *m, const Region *region, Number *parked) {
     EACH_INST (inst, *region) {
         const Inst *target = NULL;
+        m->fuel--;
         if (inst->op == IR_JUMP) {
             hand_over(m, inst, inst->target, parked);
             return inst->target;
@@ -42,7 +44,7 @@ static const Inst *run_region(Machine *m, const Region *region, Number *parked) 
         if (inst->op == IR_LOOP) {
             hand_over(m, inst, inst, parked);
             do target = run_region(m, &inst->body, parked);
-            while (target == inst);
+            while (target == inst && m->fuel > 0);
         } else if (inst->op == IR_SCOPE || inst->op == IR_IF) {
             if (inst->op == IR_SCOPE || m->values[inst->args[0]->id].u) target = run_region(m, &inst->body, parked);
         } else {
@@ -53,9 +55,21 @@ static const Inst *run_region(Machine *m, const Region *region, Number *parked) 
     return NULL;
 }
 
+static void run_function(Machine *m, const Function *function) {
+    Number *parked = m->values + function->inst_count;
+    run_region(m, &function->entry, parked);
+    run_region(m, &function->body, parked);
+}
+
 Fault ir_interpret(const Function *function, const Number *symbols, Number *values) {
-    Machine machine = {.symbols = symbols, .values = values};
-    run_region(&machine, &function->entry, values + function->inst_count);
-    run_region(&machine, &function->body, values + function->inst_count);
+    Machine machine = {.symbols = symbols, .values = values, .fuel = INT64_MAX};
+    run_function(&machine, function);
     return machine.fault;
+}
+
+bool ir_interpret_briefly(const Function *function, Number *values, int64_t *fuel) {
+    Machine machine = {.values = values, .fuel = *fuel};
+    run_function(&machine, function);
+    *fuel = machine.fuel;
+    return machine.fuel > 0 && !machine.fault.site;
 }

@@ -52,3 +52,6 @@ bool fault_report(Fault fault, const Number *symbols, Error *error);
 
 // Runs a function that reads no array. `values` gets a value for each id, and has room for twice as many.
 Fault ir_interpret(const Function *function, const Number *symbols, Number *values);
+// The same for one that names no symbol either. Takes each instruction from `fuel`; false if that runs out, or on a
+// fault.
+bool ir_interpret_briefly(const Function *function, Number *values, int64_t *fuel);

@@ -19,6 +19,8 @@ static int64_t declared_size(const Draft *draft, const char *entry, bool *is_def
         *is_default = !param->setting.text;
         entry = *is_default ? param->value.text : param->setting.text;
     }
+    const ConstantDraft *constant = entry ? draft_constant(draft, entry) : NULL;
+    if (constant) entry = constant->value.phrase.text;
     Scalar type;
     Number size;
     return entry && number_parse(entry, &type, &size) && type == I64 && size.i >= 0 ? size.i : -1;
@@ -41,7 +43,9 @@ static Extent declared_extent(const Draft *draft, const Term *shape) {
 }
 
 RecordSet spec_records(Draft *draft) {
-    if (draft->record_types.count != draft->records.count) draft->record_types = draft_records(&draft->arena, draft);
+    int count = 0;
+    for (int file = 0; file < draft_file_count(draft); file++) count += draft_file(draft, file)->records.count;
+    if (draft->record_types.count != count) draft->record_types = draft_records(&draft->arena, draft);
     return draft->record_types;
 }
 

@@ -9,6 +9,7 @@ enum { FORMAT_VERSION = 1 };
 typedef struct {
     Draft *draft;
     Arena *arena;
+    FileDraft *file; // that definitions go to
     RecordSet records;
 } Loader;
 
@@ -17,6 +18,10 @@ typedef struct {
     for (const Document *const *key = (map)->items.items; key && key < (map)->items.items + (map)->items.count;        \
          key += 2)
 
+static Loader loader_of(Draft *draft, FileDraft *file) {
+    return (Loader){.draft = draft, .arena = &draft->arena, .file = file};
+}
+
 static bool is_unbalanced(const char *text) {
     int depth = 0;
     for (; *text && depth >= 0; text++) depth += (*text == '(') - (*text == ')');
@@ -24,7 +29,7 @@ static bool is_unbalanced(const char *text) {
 }
 
 static bool is_code(const char *key) {
-    return name_find(KEYS("message", "file", "labels"), key) < 0;
+    return name_find(KEYS("message", "file", "labels", "include"), key) < 0;
 }
 
 // Whether YAML made one line of two, between two bytes of a phrase. In double quotes a backslash asks for that.
@@ -67,8 +72,8 @@ static Term keyed_term_of(Loader *l, const Document *map) {
 }
 
 Term spec_term(Draft *draft, Phrase text, const char *key) {
-    return term_of(&(Loader){.draft = draft, .arena = &draft->arena}, document_parse(&draft->arena, text.place.source),
-                   key);
+    Loader loader = loader_of(draft, &draft->own);
+    return term_of(&loader, document_parse(&draft->arena, text.place.source), key);
 }
 
 static Term term_of(Loader *l, const Document *node, const char *key) {
@@ -98,11 +103,7 @@ static Phrase phrase_member(Loader *l, const Document *map, const char *key) {
 // A path in a spec is relative to the spec.
 static const char *path_member(Loader *l, const Document *map) {
     Phrase path = phrase_member(l, map, "file");
-    if (!path.text) return NULL;
-    const char *spec = path.place.source->name;
-    const char *slash = strrchr(spec, '/');
-    return path.text[0] == '/' || !slash ? path.text
-                                         : arena_format(l->arena, "%.*s/%s", (int)(slash - spec), spec, path.text);
+    return path.text ? path_beside(l->arena, path.place.source->name, path.text) : NULL;
 }
 
 static const Document *section(Loader *l, const Document *root, const char *key, DocumentKind kind) {
@@ -128,12 +129,12 @@ static void read_record(Loader *l, Phrase name, const Document *fields) {
         type.key = entry[0]->phrase.text;
         PUSH(l->arena, record.fields.items, type);
     }
-    PUSH(l->arena, l->draft->records, record);
+    PUSH(l->arena, l->file->records, record);
 }
 
 void spec_record(Draft *draft, Phrase name, Phrase fields) {
-    read_record(&(Loader){.draft = draft, .arena = &draft->arena}, name,
-                document_parse(&draft->arena, fields.place.source));
+    Loader loader = loader_of(draft, &draft->own);
+    read_record(&loader, name, document_parse(&draft->arena, fields.place.source));
 }
 
 static void read_param(Loader *l, Phrase name, const Document *node) {
@@ -178,7 +179,7 @@ static Term read_launch(Loader *l, const Document *node) {
 static Term read_views(Loader *l, const Document *node, const char *key) {
     Term term = term_of(l, node, key);
     bool is_quoted_list = !term.listed && term.phrase.text && term.phrase.text[0] == '[';
-    return is_quoted_list ? draft_split(l->draft, term.phrase) : term;
+    return is_quoted_list ? term_split(l->arena, term.phrase) : term;
 }
 
 static Term read_key(Loader *l, const Document *node, Key key) {
@@ -248,6 +249,56 @@ static void read_outputs(Loader *l, const Document *node) {
     EACH_PAIR (entry, node) read_output(l, entry[0]->phrase, entry[1]);
 }
 
+// --- Definitions, which included files have too
+
+static void read_constant(Loader *l, Phrase name, const Document *value) {
+    if (document_is_empty(value)) fail_at(l->arena, name.place, "the constant '%s' needs a value", name.text);
+    draft_add_constant(l->draft, l->file, (ConstantDraft){name, term_of(l, value, "a constant")});
+}
+
+static void read_arguments(Loader *l, const Document *node, ProcedureDraft *procedure) {
+    if (node->kind == DOCUMENT_SCALAR) PUSH(l->arena, procedure->takes, (ArgumentDraft){.name = node->phrase});
+    if (node->kind == DOCUMENT_LIST)
+        EACH (item, node->items) read_arguments(l, *item, procedure);
+    if (node->kind != DOCUMENT_MAP) return;
+    EACH_PAIR (entry, node) {
+        Term shape = document_is_empty(entry[1]) ? (Term){0} : term_of(l, entry[1], "a shape");
+        PUSH(l->arena, procedure->takes, (ArgumentDraft){entry[0]->phrase, shape});
+    }
+}
+
+void spec_arguments(Draft *draft, Phrase takes, ProcedureDraft *procedure) {
+    Loader loader = loader_of(draft, &draft->own);
+    read_arguments(&loader, document_parse(&draft->arena, takes.place.source), procedure);
+}
+
+static void read_procedure(Loader *l, Phrase name, const Document *node) {
+    document_check_keys(l->arena, node, KEYS("description", "takes", "steps", "gives"), "a procedure");
+    ProcedureDraft procedure = {.name = name, .gives = member(l, node, "gives")};
+    const Document *takes = document_get(node, "takes");
+    if (takes) read_arguments(l, takes, &procedure);
+    procedure.steps = read_inner_steps(l, node, "steps");
+    PUSH(l->arena, l->file->procedures, procedure);
+}
+
+static void read_definitions(Loader *l, const Document *root, const Inclusion *inclusion) {
+    Term include = member(l, root, "include");
+    for (int i = 0; i < term_count(&include); i++) {
+        Phrase name = term_phrase(l->arena, term_item(&include, i), "include");
+        spec_include(l->draft, inclusion, name);
+    }
+    const Document *types = section(l, root, "types", DOCUMENT_MAP);
+    const Document *constants = section(l, root, "constants", DOCUMENT_MAP);
+    const Document *procedures = section(l, root, "procedures", DOCUMENT_MAP);
+    Phrase functions = phrase_member(l, root, "functions");
+    EACH_PAIR (entry, types) read_record(l, entry[0]->phrase, entry[1]);
+    EACH_PAIR (entry, constants) read_constant(l, entry[0]->phrase, entry[1]);
+    EACH_PAIR (entry, procedures) read_procedure(l, entry[0]->phrase, entry[1]);
+    if (functions.text) PUSH(l->arena, l->file->functions, functions);
+}
+
+// --- Files
+
 // Before the keys, since a later version may have others.
 static void check_version(Loader *l, const Document *root) {
     Term version = member(l, root, "ikra");
@@ -257,26 +308,39 @@ static void check_version(Loader *l, const Document *root) {
                 version.phrase.text, FORMAT_VERSION);
 }
 
+#define DEFINITION_KEYS "ikra", "description", "include", "types", "constants", "functions", "procedures"
+#define PROGRAM_KEYS "float", "params", "inputs", "steps", "outputs"
+
+void spec_read_included(Draft *draft, const Document *root, const Inclusion *inclusion) {
+    Loader loader = loader_of(draft, inclusion->file);
+    Loader *l = &loader;
+    check_version(l, document_expect(l->arena, root, DOCUMENT_MAP, "an included file"));
+    EACH_PAIR (entry, root) {
+        Phrase key = entry[0]->phrase;
+        if (name_find(KEYS(PROGRAM_KEYS), key.text) >= 0)
+            fail_at(l->arena, key.place,
+                    "an included file has no '%s': it holds only types, constants, functions and procedures", key.text);
+    }
+    document_check_keys(l->arena, root, KEYS(DEFINITION_KEYS), "an included file");
+    read_definitions(l, root, inclusion);
+}
+
 void spec_read(Draft *draft, const Document *root) {
-    Loader loader = {.draft = draft, .arena = &draft->arena};
+    Loader loader = loader_of(draft, &draft->own);
     Loader *l = &loader;
     check_version(l, document_expect(l->arena, root, DOCUMENT_MAP, "a spec"));
-    document_check_keys(
-        l->arena, root,
-        KEYS("ikra", "description", "float", "types", "params", "inputs", "functions", "steps", "outputs"), "a spec");
+    document_check_keys(l->arena, root, KEYS(DEFINITION_KEYS, PROGRAM_KEYS), "a spec");
     draft->place = root->phrase.place;
     draft->default_float = member(l, root, "float");
     const Document *params = section(l, root, "params", DOCUMENT_MAP);
     const Document *inputs = section(l, root, "inputs", DOCUMENT_MAP);
     const Document *steps = section(l, root, "steps", DOCUMENT_LIST);
     const Document *outputs = document_get(root, "outputs");
-    const Document *types = section(l, root, "types", DOCUMENT_MAP);
-    EACH_PAIR (entry, types) read_record(l, entry[0]->phrase, entry[1]);
+    Inclusion itself = {.file = &draft->own, .path = root->phrase.place.source->name};
+    read_definitions(l, root, &itself);
     l->records = spec_records(draft);
     EACH_PAIR (entry, params) read_param(l, entry[0]->phrase, entry[1]);
     EACH_PAIR (entry, inputs) read_input(l, entry[0]->phrase, entry[1]);
-    Phrase functions = phrase_member(l, root, "functions");
-    if (functions.text) PUSH(l->arena, draft->functions, functions);
     EACH (step, steps->items) read_step(l, *step, &draft->steps);
     if (outputs) read_outputs(l, outputs);
 }

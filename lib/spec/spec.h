@@ -18,11 +18,23 @@ typedef VEC(FileRead) FileReadVec;
 // The files that the draft's inputs came from.
 FileReadVec spec_files_read(Arena *arena, const Draft *draft);
 
+// A file that is being read, and the ones that led to it.
+typedef struct Inclusion {
+    FileDraft *file;
+    const char *path;
+    const struct Inclusion *includer; // NULL for the spec
+} Inclusion;
+
 // These unwind through the draft's arena, which the document has to be in.
 void spec_read(Draft *draft, const Document *root);
-// The value of one key of a step, from YAML text that is the whole of its source.
+void spec_read_included(Draft *draft, const Document *root, const Inclusion *inclusion);
+// Lets a file see the one that it names, which is read unless it has been before.
+void spec_include(Draft *draft, const Inclusion *includer, Phrase name);
+// Gives a procedure its `takes`, from YAML text that is the whole of its source.
+void spec_arguments(Draft *draft, Phrase takes, ProcedureDraft *procedure);
+// The value of one key of a step, in the same way.
 Term spec_term(Draft *draft, Phrase text, const char *key);
-// Declares a record, whose fields are a YAML map in the same way.
+// Declares a record, whose fields are a YAML map.
 void spec_record(Draft *draft, Phrase name, Phrase fields);
 // The types of the records that are declared so far.
 RecordSet spec_records(Draft *draft);
@@ -33,3 +45,5 @@ Array *inline_data(Arena *arena, const Document *data, const InputDraft *input, 
 // Gives an input its data from a file. A fault of the file, unlike one of the declarations, gives false and `error`.
 bool spec_read_input(Draft *draft, InputDraft *input, const char *path, Error *error);
 NameVec input_labels(Arena *arena, const InputDraft *input);
+// `path` as it is meant in the file `origin`.
+const char *path_beside(Arena *arena, const char *origin, const char *path);

@@ -25,6 +25,7 @@ bool arena_try(Arena *arena, Error *error, void (*work)(void *), void *context) 
     jmp_buf trap;
     jmp_buf *outer_trap = arena->trap;
     Error *outer_error = arena->error;
+    const Link *outer_chain = arena->chain;
     volatile bool finished = false;
     arena->trap = &trap;
     arena->error = error;
@@ -34,6 +35,7 @@ bool arena_try(Arena *arena, Error *error, void (*work)(void *), void *context) 
     }
     arena->trap = outer_trap;
     arena->error = outer_error;
+    arena->chain = outer_chain;
     return finished;
 }
 
@@ -44,7 +46,7 @@ void arena_unwind(Arena *arena) {
 void fail_at(Arena *arena, Place place, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    error_vat(arena->error, STATUS_INVALID, place, format, arguments);
+    error_vat(arena->error, STATUS_INVALID, arena_place(arena, place), format, arguments);
     va_end(arguments);
     arena_unwind(arena);
 }
@@ -55,6 +57,27 @@ void fail(Arena *arena, Status status, const char *format, ...) {
     error_vat(arena->error, status, (Place){0}, format, arguments);
     va_end(arguments);
     arena_unwind(arena);
+}
+
+void arena_enter(Arena *arena, Place place, const char *note) {
+    Link link = {note, arena_place(arena, place)};
+    arena->chain = CLONE(arena, Link, &link, 1);
+}
+
+void arena_leave(Arena *arena) {
+    arena->chain = arena->chain->place.chain;
+}
+
+Place arena_place(const Arena *arena, Place place) {
+    if (!place.chain) place.chain = arena->chain;
+    return place;
+}
+
+const char *place_text(Arena *arena, Place place) {
+    int line;
+    int column;
+    place_locate(place, &line, &column);
+    return place.source ? arena_format(arena, "%s:%d:%d", place.source->name, line, column) : "an unknown place";
 }
 
 static _Noreturn void fail_no_memory(Arena *arena) {
@@ -109,7 +132,7 @@ static void free_scratch(void *scratch) {
 
 Arena *arena_scratch(Arena *parent) {
     Arena *scratch = NEW(parent, Arena);
-    *scratch = (Arena){.trap = parent->trap, .error = parent->error};
+    *scratch = (Arena){.trap = parent->trap, .error = parent->error, .chain = parent->chain};
     arena_defer(parent, free_scratch, scratch);
     return scratch;
 }

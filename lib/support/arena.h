@@ -15,6 +15,7 @@ typedef struct {
     struct Cleanup *cleanups;
     jmp_buf *trap;
     Error *error;
+    const Link *chain; // of the calls or includes in hand; arena_try puts it back
 } Arena;
 
 // Calls work(context). False if it failed, with the cause in `error`.
@@ -23,6 +24,14 @@ PRINTF_LIKE(3, 4) _Noreturn void fail_at(Arena *arena, Place place, const char *
 PRINTF_LIKE(3, 4) _Noreturn void fail(Arena *arena, Status status, const char *format, ...);
 // Unwinds with what was already written to arena->error.
 _Noreturn void arena_unwind(Arena *arena);
+
+// Adds a link to the chain in hand, until arena_leave.
+void arena_enter(Arena *arena, Place place, const char *note);
+void arena_leave(Arena *arena);
+// `place` as the chain in hand has led to it, for a message that may be needed later.
+Place arena_place(const Arena *arena, Place place);
+// FILE:LINE:COLUMN
+const char *place_text(Arena *arena, Place place);
 
 // Runs the cleanups, newest first, and releases all memory.
 void arena_free(Arena *arena);

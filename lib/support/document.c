@@ -40,7 +40,7 @@ static Place place_of(Reader *r, yaml_mark_t mark) {
     for (; r->character < mark.index && r->offset < r->source->length; r->character++) do
             r->offset++;
         while (((unsigned char)r->source->text[r->offset] & 0xc0) == 0x80);
-    return (Place){r->source, r->offset};
+    return (Place){.source = r->source, .offset = r->offset};
 }
 
 // YAML takes much for text that was not meant so, and often fails only on the next line.
@@ -86,7 +86,7 @@ static void advance(Reader *r) {
     if (yaml_parser_parse(&r->parser, &r->event)) return;
     if (r->parser.error == YAML_MEMORY_ERROR) fail(r->arena, STATUS_MEMORY, "out of host memory");
     if (r->parser.error == YAML_READER_ERROR)
-        fail_at(r->arena, (Place){r->source, MIN(r->parser.problem_offset, r->source->length)},
+        fail_at(r->arena, (Place){.source = r->source, .offset = MIN(r->parser.problem_offset, r->source->length)},
                 "this is not UTF-8 text: %s", r->parser.problem);
     refuse_syntax(r);
 }
@@ -291,7 +291,7 @@ const Document *document_parse(Arena *arena, const Source *source) {
     Reader *r = open_reader(arena, source);
     advance(r);
     advance(r);
-    if (r->event.type == YAML_STREAM_END_EVENT) fail_at(arena, (Place){source, 0}, "the file is empty");
+    if (r->event.type == YAML_STREAM_END_EVENT) fail_at(arena, (Place){.source = source}, "the file is empty");
     advance(r);
     const Document *root = read_node(r, 0, false);
     advance(r);

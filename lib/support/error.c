@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum { EXCERPT_REACH = 100 }; // bytes of a long line shown on each side of the caret
+enum { LONGEST_NOTE = 512 };
 
 static bool starts_character(char byte) {
     return ((unsigned char)byte & 0xc0) != 0x80;
@@ -16,7 +17,9 @@ static size_t line_start(Place place) {
 }
 
 Place phrase_place(Phrase phrase, size_t offset) {
-    return (Place){phrase.place.source, phrase.offsets ? phrase.offsets[offset] : phrase.place.offset + offset};
+    Place place = phrase.place;
+    place.offset = phrase.offsets ? phrase.offsets[offset] : place.offset + offset;
+    return place;
 }
 
 void place_locate(Place place, int *line, int *column) {
@@ -27,11 +30,7 @@ void place_locate(Place place, int *line, int *column) {
     for (size_t i = start; i < place.offset; i++) *column += starts_character(place.source->text[i]);
 }
 
-void place_report(Place place, const char *severity, const char *message, char *report, size_t capacity) {
-    if (!place.source) {
-        snprintf(report, capacity, "%s: %s", severity, message);
-        return;
-    }
+static void report_with_excerpt(Place place, const char *severity, const char *message, char *report, size_t capacity) {
     const char *text = place.source->text;
     size_t start = line_start(place);
     size_t end = place.offset;
@@ -49,6 +48,48 @@ void place_report(Place place, const char *severity, const char *message, char *
     place_locate(place, &line, &column);
     snprintf(report, capacity, "%s:%d:%d: %s: %s\n%.*s\n%s^", place.source->name, line, column, severity, message,
              (int)(end - start), text + start, indent);
+}
+
+// A procedure that calls itself makes a run of equal links, which share a note. Gives the link after the run.
+static const Link *describe_run(const Link *link, char *note, size_t capacity) {
+    Place place = link->place;
+    const Link *next = place.chain;
+    int times = 1;
+    while (next && next->place.source == place.source && next->place.offset == place.offset) {
+        next = next->place.chain;
+        times++;
+    }
+    char repeats[32] = "";
+    if (times > 1) snprintf(repeats, sizeof repeats, " %d times", times);
+    int line;
+    int column;
+    place_locate(place, &line, &column);
+    snprintf(note, capacity, "\n%s:%d:%d: note: %s%s", place.source->name, line, column, link->note, repeats);
+    return next;
+}
+
+// Where room runs short, the outermost link is kept, since it leads back to the spec.
+static void add_notes(const Link *link, char *report, size_t capacity) {
+    static const char gap[] = "\n...";
+    size_t length = strlen(report);
+    bool skips = false;
+    while (link) {
+        char note[LONGEST_NOTE];
+        link = describe_run(link, note, sizeof note);
+        bool is_last = !link;
+        skips |= !is_last && length + strlen(note) + sizeof gap + LONGEST_NOTE > capacity;
+        if (skips && !is_last) continue;
+        snprintf(report + length, capacity - length, "%s%s", skips ? gap : "", note);
+        length += strlen(report + length);
+    }
+}
+
+void place_report(Place place, const char *severity, const char *message, char *report, size_t capacity) {
+    if (place.source)
+        report_with_excerpt(place, severity, message, report, capacity);
+    else
+        snprintf(report, capacity, "%s: %s", severity, message);
+    add_notes(place.chain, report, capacity);
 }
 
 bool error_vat(Error *error, Status status, Place place, const char *format, va_list arguments) {

@@ -29,7 +29,13 @@ typedef struct {
 typedef struct {
     const Source *source;
     size_t offset;
+    const struct Link *chain; // the calls or includes that led here, the nearest first
 } Place;
+
+typedef struct Link {
+    const char *note; // such as "in 'smooth', called here"
+    Place place;      // whose chain has the rest
+} Link;
 
 // Text that a user wrote. YAML quoting and folding move characters, so each may carry its own offset.
 typedef struct {
@@ -43,7 +49,7 @@ typedef struct {
     Status status;
     int line, column; // from 1; 0 when there is no place
     char message[768];
-    char report[1536]; // FILE:LINE:COLUMN: error: message, then the line and a caret
+    char report[6144]; // FILE:LINE:COLUMN: error: message, then the line, a caret, and a note for each link
     bool is_agreed;    // every rank of a distributed run has it
 } Error;
 

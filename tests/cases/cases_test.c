@@ -1,4 +1,5 @@
-// Runs the specs in this folder, fused and not. A case has a `name`, a `spec`, perhaps `set`, and one of
+// Runs the specs in this folder, fused and not. A case has a `name`, a `spec`, perhaps `set` and `files`
+// (name: text, to lie beside the spec), and one of
 //   expect: {output: value}   compared exactly, or within the relative `tolerance`; -0.0 is not 0.0
 //   error: [word, ...]        an error in the spec or a fault, whose report has each word
 // `kernels: N` also requires a GPU plan of 1 to N kernels, and `warning: [word, ...]` a warning.
@@ -9,10 +10,12 @@
 #include "support/document.h"
 
 #include <glob.h>
+#include <limits.h>
 #include <math.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -47,10 +50,31 @@ static const char *text_of(const Document *map, const char *key) {
     return node ? node->phrase.text : NULL;
 }
 
+// Gives the path that the spec goes by.
+static const char *write_files(const Document *test) {
+    static char path[PATH_MAX];
+    const Document *files = document_get(test, "files");
+    if (!files) return "case.yaml";
+    const char *folder = scratch_folder();
+    for (int i = 0; i < files->items.count; i += 2) {
+        snprintf(path, sizeof path, "%s/%s", folder, files->items.items[i]->phrase.text);
+        char *slash = strrchr(path, '/');
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+        FILE *file = fopen(path, "w");
+        ck_assert_ptr_nonnull(file);
+        fputs(files->items.items[i + 1]->phrase.text, file);
+        fclose(file);
+    }
+    snprintf(path, sizeof path, "%s/case.yaml", folder);
+    return path;
+}
+
 static ikra_status compile_case(const Document *test, ikra_context *context, bool fuse, ikra_program **program,
                                 ikra_error **error) {
     ikra_builder *builder = NULL;
-    ikra_status status = ikra_builder_parse("case.yaml", text_of(test, "spec"), &builder, error);
+    ikra_status status = ikra_builder_parse(write_files(test), text_of(test, "spec"), &builder, error);
     const Document *set = document_get(test, "set");
     for (int i = 0; !status && set && i < set->items.count; i += 2)
         status =
