@@ -5,8 +5,6 @@
 #include "scalar/offsets.h"
 #include "support/basics.h"
 
-enum { MAX_CALLS = 65536 };
-
 Lowering *lowering_begin(Arena *arena, Environment *environment, const char *step, const Shape *domain) {
     Lowering start = {.arena = arena, .b = ir_begin(arena), .environment = environment, .step = step, .domain = domain};
     start.default_float = environment->default_float;

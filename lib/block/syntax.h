@@ -5,7 +5,7 @@
 #include "types/type.h"
 
 // In a step, with its functions written out.
-enum { MAX_TERMS = 1000000, MAX_NESTED_TERMS = 1000 };
+enum { MAX_TERMS = 1000000, MAX_NESTED_TERMS = 1000, MAX_CALLS = 65536 };
 
 // What `items` holds is in brackets.
 typedef enum {

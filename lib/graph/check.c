@@ -6,7 +6,7 @@
 #include "support/basics.h"
 #include "types/precision.h"
 
-enum { MAX_HINT = 1 << 30, MAX_STEPS = 16384, MAX_TERMS_IN_PROCEDURES = 4000000, MAX_OPEN_ARMS = 256 };
+enum { MAX_HINT = 1 << 30, MAX_STEPS = 16384, MAX_TERMS_IN_PROCEDURES = 1000000, MAX_OPEN_ARMS = 256 };
 
 typedef uint64_t KeySet;
 _Static_assert(KEY_COUNT <= 64, "a KeySet has a bit for each key");

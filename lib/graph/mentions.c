@@ -18,7 +18,8 @@ typedef struct Visit {
 typedef struct {
     Step *step;
     MentionVec mentions;
-    int terms; // of the functions that have been searched
+    int calls; // that have been followed
+    int terms; // of their functions
 } Search;
 
 // --- Views
@@ -59,13 +60,19 @@ View mentioned_view(Step *step, const Ast *ast) {
 
 static void search_calls(Search *s, Environment *environment, const Ast *ast, Visit visit);
 
+static void require_within(const Search *s, int spent, int limit, const char *what) {
+    if (spent > limit)
+        fail_at(s->step->arena, s->step->draft->place, "a step is over the limit of %d %s, its functions written out",
+                limit, what);
+}
+
 static void search_function(Search *s, Environment *environment, Visit visit) {
     Arena *arena = s->step->arena;
     const Ast *body = visit.function->body;
-    s->terms += body->size + 1;
-    if (s->terms > MAX_TERMS)
-        fail_at(arena, s->step->draft->place, "a step is over the limit of %d terms, its functions written out",
-                MAX_TERMS);
+    s->calls++;
+    s->terms += body->size;
+    require_within(s, s->calls, MAX_CALLS, "calls");
+    require_within(s, s->terms, MAX_TERMS, "terms");
     AstVec bare = {0};
     add_bare_arrays(arena, environment, body, &bare);
     EACH (ast, bare) {

@@ -42,6 +42,7 @@ typedef struct {
     ikra_array *output, *p, *loaded, *all, *tensor_again;
     struct DLManagedTensor *tensor;
     char *text, npy[96], png[96];
+    const char *included;
     int64_t y;
 } Objects;
 
@@ -61,7 +62,12 @@ static int use_everything(Objects *o) {
     int reported = 0;
     SURVIVE(ikra_context_new, OPTIONS(ikra_context_options, .device = test_device(), .threads = 1), &o->context);
     SURVIVE(ikra_builder_parse, "spec", SPEC, &o->builder);
-    SURVIVE(ikra_builder_assert, o->builder, "y > 0", NULL, NULL);
+    SURVIVE(ikra_builder_include, o->builder, o->included);
+    SURVIVE(ikra_builder_constant, o->builder, "least", "zero + 1");
+    SURVIVE(ikra_builder_procedure, o->builder, "check", "a: []", NULL);
+    SURVIVE(ikra_builder_assert, o->builder, "a > least", NULL, NULL);
+    SURVIVE(ikra_builder_end, o->builder);
+    SURVIVE(ikra_builder_call, o->builder, NULL, "check(y)", NULL);
     SURVIVE(ikra_program_compile, o->context, o->builder, NULL, &o->program);
     SURVIVE(ikra_program_describe, o->program, IKRA_DESCRIBE_PLAN, &o->text);
     SURVIVE(ikra_run_new, o->program, &o->run);
@@ -91,11 +97,13 @@ static void free_objects(Objects *o) {
 }
 
 START_TEST(each_failed_allocation_is_survived) {
-    const char *folder = scratch_folder();
+    const char *included = scratch_file("zero.yaml", "{include: std/linalg, constants: {zero: 0}}");
+    char folder[64];
+    snprintf(folder, sizeof folder, "%.*s", (int)(strrchr(included, '/') - included), included);
     setenv("IKRA_CACHE_DIR", folder, 1);
     int reported = 0;
     for (long failing = 1, left = 0; !left; failing++) {
-        Objects objects = {0};
+        Objects objects = {.included = included};
         snprintf(objects.npy, sizeof objects.npy, "%s/p.npy", folder);
         snprintf(objects.png, sizeof objects.png, "%s/all.png", folder);
         countdown = failing;

@@ -27,10 +27,10 @@ def block(text, head=""):
     return steps("into: x\n    map: |\n" + indented(text), head=head)
 
 
-def calls(depth, body, innermost="v * v + 1"):
+def calls(depth, body, innermost="v * v + 1", parameter="v"):
     """Each function has `body`, in which F stands for the one before."""
     bodies = [innermost] + [body.replace("F", f"f{i}") for i in range(depth)]
-    functions = "".join(f"def f{i}(v)\n{text}\nend\n" for i, text in enumerate(bodies))
+    functions = "".join(f"def f{i}({parameter})\n{text}\nend\n" for i, text in enumerate(bodies))
     return block(f"f{depth}(x)", "functions: |\n" + indented(functions))
 
 
@@ -55,6 +55,17 @@ def counted_loops(depth):
     """The outermost two make three passes each, and the others one."""
     heads = "".join(f"i{i} = 0\nwhile i{i} < {3 if i < 2 else 1}\n" for i in range(depth))
     return block("v = x\n" + heads + "v += 1\n" + "".join(f"i{i} += 1\nend\n" for i in reversed(range(depth))) + "v")
+
+
+def recursion(depth, *body, head=""):
+    """Each level but the last has the steps of `body`, in which DOWN calls the next."""
+    inner = ", ".join(body).replace("DOWN", "{call: 'down(x, level - 1)', into: x}")
+    procedure = f"{{takes: [x, level], gives: x, steps: [{{if: level > 1, steps: [{inner}]}}]}}"
+    return steps(f"{{call: 'down(x, {depth})', into: x}}", head=f"{head}procedures:\n  down: {procedure}\n")
+
+
+def inside(step, count, inner):
+    return f"{{{step}, steps: [" * count + inner + "]}" * count
 
 
 class LimitTest(ToolTest):
@@ -96,6 +107,12 @@ class LimitTest(ToolTest):
             ("limit of 1000000 intermediate values", calls(10, "F(F(v))", wide)),
             ("limit of 400000 operations", calls(12, "F(F(v))", "v" + ".sin" * 150)),
             ("limit of 400000 operations", counted_loops(60)),
+            ("limit of 64", recursion(65, "DOWN")),
+            ("limit of 16384 steps", recursion(60, "DOWN", "DOWN")),
+            ("limit of 16384 steps", recursion(22, inside("repeat: 2", 1, "DOWN, DOWN"))),
+            ("limit of 256", recursion(60, inside("if: true", 20, "DOWN"))),
+            ("procedures are over", recursion(60, f"{{map: {'x; ' * 400}x, into: x}}", "DOWN", "DOWN")),
+            ("limit of 65536 calls", calls(40, "F(v) + F(v)", parameter="&v")),
         ]:
             with self.subTest(words):
                 seconds, megabytes = self.cost(text, status=1)
@@ -115,6 +132,9 @@ class LimitTest(ToolTest):
             calls(330, "F(v) + 1"),
             calls(240, "v > 1 ? F(v * v) : v"),
             calls(150, "while v < 9 do v = F(v) end; v"),
+            calls(330, "F(v) + 1", parameter="&v"),
+            recursion(64, inside("if: true", 3, "DOWN")),
+            recursion(25, inside("repeat: 1", 1, f"DOWN, {{map: {'(' * 199}x{')' * 199}, into: x}}")),
         ]:
             with self.subTest(text[-80:]):
                 self.cost(text)
