@@ -1,0 +1,1 @@
+"""Programs from other fields, as a new user spelt them."""

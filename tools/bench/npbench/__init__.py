@@ -1,0 +1,1 @@
+"""Kernels written from the mathematics of NPBench's, mostly at its "paper" sizes."""

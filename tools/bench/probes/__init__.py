@@ -1,0 +1,1 @@
+"""Programs that each try one feature."""
