@@ -48,6 +48,8 @@ typedef struct {
     const Namespace *namespaces; // by file
     VEC(Procedure) procedures;
     Progress progress;
+    AstVec parsed;
+    NameTable parsed_numbers; // by where each block's text lies
     VEC(KnownSize) known_sizes;
     NameTable sizes_by_text; // where each last stood among them
     VEC(ChangingSizes) changing;

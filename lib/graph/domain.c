@@ -4,11 +4,22 @@
 #include "scalar/loops.h"
 #include "support/basics.h"
 
+// The steps of a procedure are checked for each call, and those of a loop for each try, but parsed only once.
+static const Ast *parse_once(Checker *c, Phrase phrase) {
+    const char *key = arena_format(c->arena, "%p %zu", (const void *)phrase.text, phrase.place.offset);
+    int number = name_table_find(&c->parsed_numbers, key);
+    if (number != NO_NAME) return c->parsed.items[number];
+    const Ast *block = parse_block(c->arena, phrase);
+    PUSH(c->arena, c->parsed, block);
+    name_table_set(c->arena, &c->parsed_numbers, key, c->parsed.count - 1);
+    return block;
+}
+
 Blocks parse_blocks(Checker *c, const Term *term) {
     Blocks blocks = {.place = term->phrase.place};
     if (term->keyed) fail_at(c->arena, blocks.place, "YAML reads this block as a map; quote it");
     if (term->listed && !term->items.count) fail_at(c->arena, blocks.place, "a list of blocks cannot be empty");
-    if (term->phrase.text) blocks.ast = parse_block(c->arena, term->phrase);
+    if (term->phrase.text) blocks.ast = parse_once(c, term->phrase);
     EACH (item, term->items) PUSH(c->arena, blocks.items, parse_blocks(c, item));
     return blocks;
 }
