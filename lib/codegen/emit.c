@@ -92,6 +92,10 @@ Val minimum(Emitter *e, Val a, Val b) {
     return choose(e, less(e, a, b), a, b);
 }
 
+Val maximum(Emitter *e, Val a, Val b) {
+    return choose(e, less(e, a, b), b, a);
+}
+
 Val choose(Emitter *e, Val condition, Val yes, Val no) {
     return LLVMBuildSelect(e->builder, condition, yes, no, "");
 }

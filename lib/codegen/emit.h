@@ -60,6 +60,7 @@ Val less(Emitter *e, Val a, Val b);
 Val equal(Emitter *e, Val a, Val b);
 Val is_int(Emitter *e, Val a, int64_t b);
 Val minimum(Emitter *e, Val a, Val b);
+Val maximum(Emitter *e, Val a, Val b);
 Val choose(Emitter *e, Val condition, Val yes, Val no);
 Val resize(Emitter *e, Val a, LLVMTypeRef type);
 Val popcount(Emitter *e, Val a);

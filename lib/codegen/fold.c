@@ -45,8 +45,20 @@ void total_add(Emitter *e, Total total, const Val *right) {
     total_set(e, total, combine(e, total.fold, total_get(e, total), right));
 }
 
+Val *total_step(Emitter *e, Total total, const Val *operands) {
+    Val *before = total_get(e, total);
+    total_add(e, total, operands);
+    return total.fold->inclusive ? total_get(e, total) : before;
+}
+
+Val in_scan_order(Emitter *e, Val ordinal, Val count) {
+    return code_runs_backwards(e->code) ? sub(e, add_int(e, count, -1), ordinal) : ordinal;
+}
+
 static Val table_row(Emitter *e, Table table, int scalar) {
-    return element_at(e, e->i64, table.base, mul_int(e, resize(e, table.count, e->i64), scalar));
+    Fold earlier = {.count = scalar, .types = table.fold->types};
+    int bytes = table.is_packed ? fold_bytes(&earlier) : scalar * (int)sizeof(uint64_t);
+    return element_at(e, e->i8, table.base, mul_int(e, resize(e, table.count, e->i64), bytes));
 }
 
 Val *table_get(Emitter *e, Table table, Val index) {

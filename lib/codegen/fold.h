@@ -17,12 +17,17 @@ Total total_new(Emitter *e, const Fold *fold); // starts as the identity
 Val *total_get(Emitter *e, Total total);
 void total_set(Emitter *e, Total total, const Val *values);
 void total_add(Emitter *e, Total total, const Val *right);
+// One step of a scan. Returns what its collective gives: the total before the operands, or after if it is inclusive.
+Val *total_step(Emitter *e, Total total, const Val *operands);
+// Which of `count` things a scan comes to as its number `ordinal`, and the other way round.
+Val in_scan_order(Emitter *e, Val ordinal, Val count);
 
 // Rows of `count` values, one row for each scalar. Every value has 8 bytes of room, and the small ones use less.
 typedef struct {
     const Fold *fold;
     Val base, count;
     bool across_blocks; // written by other blocks of the same launch
+    bool is_packed;     // values have only the room that they need, and the count is a multiple of 8
 } Table;
 
 Val *table_get(Emitter *e, Table table, Val index);

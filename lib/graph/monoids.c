@@ -114,3 +114,9 @@ int fold_words(const Fold *fold) {
     for (int i = 0; i < fold->count; i++) words += scalar_bytes(fold->types[i]) == 8 ? 2 : 1;
     return words;
 }
+
+int fold_bytes(const Fold *fold) {
+    int bytes = 0;
+    for (int i = 0; i < fold->count; i++) bytes += scalar_bytes(fold->types[i]);
+    return bytes;
+}

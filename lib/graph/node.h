@@ -169,6 +169,8 @@ bool node_has_fixed_course(const Node *node);
 
 // The 32-bit words that a fold's scalars take in a GPU's registers.
 int fold_words(const Fold *fold);
+// The bytes that they take in memory.
+int fold_bytes(const Fold *fold);
 Fold *fold_of_atomics(Arena *arena, const Scalar *types, const Op *atomics, int count);
 // The sum of one i64.
 const Fold *fold_of_counts(Arena *arena, bool tallies);

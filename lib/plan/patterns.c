@@ -39,8 +39,9 @@ static int field_of_starts(const Node *node) {
     return field;
 }
 
-// A reduce that joins a scan meets its operands in the scan's order.
+// A reduce that joins a scan meets its operands in the scan's order. A select needs the look-back, for its ballots.
 static bool can_follow(const Node *scan, const Node *node) {
+    if (node_selects(scan) || node_selects(node)) return !node_has_fixed_course(scan) && !node_has_fixed_course(node);
     if (node->kind == NODE_SCAN) return node->scan.fold->backwards == scan->scan.fold->backwards;
     if (node->kind != NODE_REDUCE || !node_has_fixed_course(scan)) return true;
     bool folds_all = node->reduce.axes.end - node->reduce.axes.first == node->domain.rank;

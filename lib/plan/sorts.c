@@ -9,14 +9,14 @@
 //
 // In short rows each element finds its rank by counting those that go before it. Rows in between are sorted so in runs,
 // which are then merged in pairs, each element searching the other run for its rank. Those are plain maps.
-#include "plan/planner.h"
+#include "plan/sorts.h"
 
 #include "scalar/ordered.h"
 #include "support/basics.h"
 
 #include <math.h>
 
-enum { LONGEST_COUNTED_ROW = 64, SHORTEST_RUN = 16, LONGEST_MERGED_ROW = 2048 };
+enum { LONGEST_COUNTED_ROW = 64, SHORTEST_RUN = 16 };
 
 typedef struct {
     Planner *p;
@@ -70,12 +70,12 @@ static Inst *load_element(const Sorter *s, Builder *b, int leaf, Inst *offset) {
 }
 
 // All NaNs are one key, the largest, and so are both zeros.
-static Inst *ordered_key(const Sorter *s, Builder *b, Inst *key) {
+Inst *key_in_order(Builder *b, const SortNode *sort, Inst *key) {
     if (scalar_is_float(key->type))
         key = ir_select(b, ir_binary(b, IR_NE, key, key), ir_float(b, key->type, NAN),
                         ir_binary(b, IR_ADD, key, ir_int(b, key->type, 0)));
     key = ir_to_ordered(b, key);
-    return s->sort.descending ? ir_unary(b, IR_NOT, key) : key;
+    return sort->descending ? ir_unary(b, IR_NOT, key) : key;
 }
 
 static Inst *row_number(const Sorter *s, Builder *b) {
@@ -97,7 +97,7 @@ static Element begin_element(const Sorter *s) {
     int axis = s->sort.axes.first;
     Element e = {b, row_number(s, b), .length = ir_dim(b, s->node.domain.dims[axis])};
     e.column = ir_domain_index(b, &s->node.domain, axis);
-    e.key = ordered_key(s, b, load_element(s, b, s->sort.key, ir_position(b)));
+    e.key = key_in_order(b, &s->sort, load_element(s, b, s->sort.key, ir_position(b)));
     return e;
 }
 
@@ -108,7 +108,7 @@ static Inst *offset_at(const Element *e, Inst *column) {
 
 static Inst *goes_before(const Sorter *s, const Element *e, Inst *column, Inst *wins_ties) {
     Builder *b = e->b;
-    Inst *other = ordered_key(s, b, load_element(s, b, s->sort.key, offset_at(e, column)));
+    Inst *other = key_in_order(b, &s->sort, load_element(s, b, s->sort.key, offset_at(e, column)));
     Inst *tie = ir_binary(b, IR_AND, ir_binary(b, IR_EQ, other, e->key), wins_ties);
     return ir_binary(b, IR_OR, ir_binary(b, IR_LT, other, e->key), tie);
 }
@@ -184,21 +184,22 @@ static void sort_by_merging(Sorter *s, int64_t longest) {
 
 // --- Long rows
 
-static int count_passes(Sorter *s) {
-    int passes = scalar_bytes(s->key_type);
-    if (!s->sort.key_limit) {
-        Range range = s->node.body->results.items[s->sort.key]->range;
+int count_key_bytes(Planner *p, const Node *sort) {
+    const Inst *key = sort->body->results.items[sort->sort.key];
+    int passes = scalar_bytes(key->type);
+    if (!sort->sort.key_limit) {
+        Range range = key->range;
         while (passes > 1 && range.low >= 0 && range.high >> (RADIX_BITS * (passes - 1)) == 0) passes--;
         return passes;
     }
-    Shape limit = {1, {*s->sort.key_limit}};
+    Shape limit = {1, {*sort->sort.key_limit}};
     for (int fewer = 1; fewer <= 4; fewer++)
-        if (premise(s->p, &limit, 0, 1, 0, (INT64_C(1) << (RADIX_BITS * fewer)) - 1)) return fewer;
+        if (premise(p, &limit, 0, 1, 0, (INT64_C(1) << (RADIX_BITS * fewer)) - 1)) return fewer;
     return passes;
 }
 
 static Inst *digit(const Sorter *s, Builder *b, Inst *key, Inst *shift) {
-    Inst *bits = ir_cast(b, scalar_bytes(s->key_type) == 8 ? U64 : U32, ordered_key(s, b, key));
+    Inst *bits = ir_cast(b, scalar_bytes(s->key_type) == 8 ? U64 : U32, key_in_order(b, &s->sort, key));
     Inst *shifted = ir_binary(b, IR_SHR, bits, ir_cast(b, bits->type, shift));
     return ir_cast(b, I64, ir_binary(b, IR_AND, shifted, ir_int(b, bits->type, RADIX - 1)));
 }
@@ -237,7 +238,7 @@ static int add_starts(Sorter *s, int passes) {
 
 static void sort_by_radix(Sorter *s) {
     Planner *p = s->p;
-    int passes = count_passes(s);
+    int passes = count_key_bytes(p, &s->node);
     int starts = add_starts(s, passes);
     for (int pass = 0; pass < passes; pass++) {
         Builder *b = ir_begin(p->arena);
@@ -286,7 +287,9 @@ void expand_sorts(Planner *p) {
     NodeVec originals = graph->nodes;
     graph->nodes = (NodeVec){0};
     EACH (node, originals) {
-        if (node->kind == NODE_SORT)
+        if (node->kind == NODE_SORT && node->sort.is_partial)
+            expand_first(p, node);
+        else if (node->kind == NODE_SORT)
             expand_sort(p, node);
         else if (node->kind == NODE_SCATTER && !node->scatter.fold->atomics)
             expand_scatter(p, node);

@@ -16,22 +16,28 @@
     X(FORM_GPU_MAP,          GPU_MAP,          "tiles") \
     X(FORM_GPU_COLUMNS,      GPU_COLUMNS,      "columns") \
     X(FORM_GPU_ROWS,         GPU_ROWS,         "rows") \
+    X(FORM_GPU_SEGMENTS,     GPU_SEGMENTS,     "merge path") \
     X(FORM_GPU_RESIDENT,     GPU_RESIDENT,     "resident rows") \
+    X(FORM_GPU_LINES,        GPU_LINES,        "lines") \
     X(FORM_GPU_COLUMN_SCAN,  GPU_COLUMN_SCAN,  "column scan") \
     X(FORM_GPU_SCAN,         GPU_SCAN,         "look-back scan") \
     X(FORM_GPU_PRIVATE_BINS, GPU_PRIVATE_BINS, "private bins") \
     X(FORM_GPU_ATOMIC_BINS,  GPU_ATOMIC_BINS,  "shared bins") \
+    X(FORM_GPU_SHORTLIST,    GPU_SHORTLIST,    "shortlist") \
     X(FORM_GPU_PARTITION,    GPU_PARTITION,    "radix partition") \
     X(FORM_GPU_TRIP,         GPU_TRIP,         "tiles in registers") \
     X(FORM_GPU_LOOP,         GPU_LOOP,         "cooperative loop") \
     X(FORM_CPU_MAP,          CPU_MAP,          "tiles") \
     X(FORM_CPU_COLUMNS,      CPU_COLUMNS,      "columns") \
     X(FORM_CPU_ROWS,         CPU_ROWS,         "rows") \
+    X(FORM_CPU_SEGMENTS,     CPU_SEGMENTS,     "merge path") \
     X(FORM_CPU_RESIDENT,     CPU_RESIDENT,     "resident rows") \
+    X(FORM_CPU_LINES,        CPU_LINES,        "lines") \
     X(FORM_CPU_COLUMN_SCAN,  CPU_COLUMN_SCAN,  "column scan") \
     X(FORM_CPU_SCAN,         CPU_SCAN,         "look-back scan") \
     X(FORM_CPU_PRIVATE_BINS, CPU_PRIVATE_BINS, "private bins") \
     X(FORM_CPU_ATOMIC_BINS,  CPU_ATOMIC_BINS,  "shared bins") \
+    X(FORM_CPU_SHORTLIST,    CPU_SHORTLIST,    "shortlist") \
     X(FORM_CPU_PARTITION,    CPU_PARTITION,    "radix partition")
 // clang-format on
 

@@ -21,6 +21,8 @@ static int64_t count_bins(const Plan *plan, const Kernel *kernel, const Number *
         const Shape *bins = &plan->graph.fields.items[kernel->code.sinks.items[0]].shape;
         return shape_count(bins, 0, bins->rank, symbols);
     }
+    if (kernel->pattern == PATTERN_SEGMENTS) return dim_value(kernel->segments.count, symbols);
+    if (kernel->pattern == PATTERN_SHORTLIST) return dim_value(kernel->shortlist.length, symbols);
     if (kernel->pattern != PATTERN_PARTITION) return 0;
     const Shape *starts = &plan->graph.fields.items[kernel->code.starts].shape;
     return dim_value(starts->dims[starts->rank - 1], symbols);
@@ -55,7 +57,7 @@ Variant choose_variant(const Target *target, const Specialized *kernel, const Wo
 }
 
 bool variant_equal(Variant a, Variant b) {
-    bool same_tile = a.block == b.block && a.width == b.width && a.depth == b.depth;
+    bool same_tile = a.block == b.block && a.width == b.width && a.depth == b.depth && a.lines == b.lines;
     bool same_trip = a.alternates == b.alternates && a.snug == b.snug && !memcmp(a.patch, b.patch, sizeof a.patch) &&
                      !memcmp(a.threads, b.threads, sizeof a.threads);
     return a.form == b.form && a.has_unit_loop == b.has_unit_loop && a.unaligned == b.unaligned && same_tile &&
@@ -63,8 +65,8 @@ bool variant_equal(Variant a, Variant b) {
 }
 
 void variant_print(Text *text, Variant variant) {
-    text_add(text, " %d %d %d %d %d %d %d %u", variant.form, variant.block, variant.width, variant.depth,
-             variant.has_unit_loop, variant.unaligned, variant.alternates, variant.snug);
+    text_add(text, " %d %d %d %d %d %d %d %d %u", variant.form, variant.block, variant.width, variant.depth,
+             variant.lines, variant.has_unit_loop, variant.unaligned, variant.alternates, variant.snug);
     for (int axis = 0; axis < TILE_AXES; axis++) text_add(text, " %dx%d", variant.threads[axis], variant.patch[axis]);
     text_add(text, "\n");
 }
@@ -74,7 +76,8 @@ const char *variant_form_name(Variant variant) {
 }
 
 bool forms_supply_indices(const Target *target, Pattern pattern) {
-    return !target_is_gpu(target) || pattern == PATTERN_REDUCE || pattern == PATTERN_RESIDENT;
+    unsigned by_rows = ONLY(PATTERN_REDUCE) | ONLY(PATTERN_SEGMENTS) | ONLY(PATTERN_RESIDENT) | ONLY(PATTERN_SHORTLIST);
+    return !target_is_gpu(target) || (by_rows & ONLY(pattern));
 }
 
 // --- Resources
@@ -126,6 +129,8 @@ void give_arguments(Layout *l, const void *arguments) {
 // A fold of nothing still has a result to store.
 static bool has_work(const Specialized *kernel, const Workload *work) {
     if (kernel->kernel->pattern == PATTERN_REDUCE) return work->outer && work->inner;
+    if (kernel->kernel->pattern == PATTERN_SEGMENTS) return work->bins && work->inner;
+    if (kernel->kernel->pattern == PATTERN_SHORTLIST) return work->bins && work->outer;
     return work_positions(work) || (kernel->kernel->pattern == PATTERN_SCAN && kernel->code.fold);
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     int block, width, depth;
     bool has_unit_loop; // a block may have to take several units of work
     bool unaligned;     // what it loads is aligned only for single elements
+    int lines;          // that a block scans side by side
     // Of a trip:
     bool alternates;                          // between two halves of shared memory, which saves a barrier
     unsigned snug;                            // bit k: axis k ends where a patch does
@@ -33,8 +34,8 @@ typedef struct {
 typedef struct {
     int64_t outer, along, inner; // as in CommonArguments
     Alignment aligned;
-    int64_t bins;               // of a scatter; for a partition, the digit starts that each row has
-    int64_t room;               // of a rationed select, in elements
+    int64_t bins; // of a scatter; or the pieces of segments, a shortlist's length, or a partition's digit starts a row
+    int64_t room; // of a rationed select, in elements
     int64_t first_pass, passes; // of a trip or a cooperative kernel
     bool backwards;             // see takes_turns_backwards
 } Workload;

@@ -51,13 +51,14 @@ double result_at(ikra_run *run, const char *name, int64_t position);
 void expect_result(ikra_run *run, const char *name, const double *expected, int64_t count, const char *context);
 
 // Each returns NULL if it cannot run here.
-Suite *cases_suite(void), *assembly_suite(void), *folds_suite(void), *orders_suite(void), *stencils_suite(void),
-    *operations_suite(void), *api_suite(void), *runtime_suite(void), *traffic_suite(void), *failures_suite(void),
-    *cache_suite(void), *sizer_suite(void), *occupancy_suite(void), *driver_occupancy_suite(void),
-    *declarations_suite(void), *large_suite(void), *trips_suite(void), *sections_suite(void), *loops_suite(void),
-    *procedures_suite(void), *records_suite(void), *buffers_suite(void), *threads_suite(void), *allocations_suite(void),
-    *endurance_suite(void), *streaming_suite(void), *ranks_suite(void), *host_suite(void), *streams_suite(void),
-    *driver_suite(void), *mapping_suite(void), *saving_suite(void), *verifiers_suite(void), *divisions_suite(void);
+Suite *cases_suite(void), *assembly_suite(void), *folds_suite(void), *orders_suite(void), *courses_suite(void),
+    *stencils_suite(void), *operations_suite(void), *api_suite(void), *runtime_suite(void), *traffic_suite(void),
+    *failures_suite(void), *cache_suite(void), *sizer_suite(void), *occupancy_suite(void),
+    *driver_occupancy_suite(void), *declarations_suite(void), *large_suite(void), *trips_suite(void),
+    *sections_suite(void), *loops_suite(void), *procedures_suite(void), *records_suite(void), *buffers_suite(void),
+    *threads_suite(void), *allocations_suite(void), *endurance_suite(void), *streaming_suite(void), *ranks_suite(void),
+    *host_suite(void), *streams_suite(void), *driver_suite(void), *mapping_suite(void), *saving_suite(void),
+    *verifiers_suite(void), *divisions_suite(void);
 
 // A suite of tests that each run once, or `repeats` times with _i counting.
 Suite *suite_of(const char *name, int repeats, const TTest *const *tests);

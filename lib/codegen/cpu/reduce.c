@@ -6,11 +6,12 @@
 //
 // A task takes whole rows or strips if there are enough. Otherwise each is split, and a second launch folds the splits'
 // totals in order. The number of splits depends on the sizes alone, so any number of threads gives the same bits.
-#include "schedule/cpu/reduce.h"
+#include "codegen/cpu/reduce.h"
+
 #include "codegen/cpu/extremes.h"
 #include "codegen/cpu/schedules.h"
-#include "codegen/cpu/traverse.h"
 #include "scalar/passes.h"
+#include "schedule/cpu/reduce.h"
 
 // Folds either the body's results, or the operands of one collective given the totals of those before it.
 typedef struct {
@@ -77,8 +78,8 @@ static Interval where_to_search(Emitter *e, Folder f, Val row, Interval columns)
                       choose(e, unknown, columns.end, minimum(e, add(e, found[1], length), columns.end))};
 }
 
-static Val *fold_row(Emitter *e, Folder f, Val row, Interval columns) {
-    if (e->variant.width == 1) {
+static Val *fold_row(Emitter *e, Folder f, Val row, Interval columns, Val lanes) {
+    if (!lanes) {
         f.total = total_new(e, f.fold);
         traverse_columns(e, &f, row, columns.first, sub(e, columns.end, columns.first));
         return total_get(e, f.total);
@@ -86,12 +87,21 @@ static Val *fold_row(Emitter *e, Folder f, Val row, Interval columns) {
     if (is_float_extreme(f.fold)) return CLONE(e->arena, Val, (Val[]){extreme_of(e, f, row, columns)}, 1);
     bool may_run_twice = f.collective || !ir_count(e->code->body, IR_STORE);
     if (finds_extreme(f.fold) && may_run_twice) columns = where_to_search(e, f, row, columns);
-    Val count = OWN(e, CpuRowArguments, lanes);
-    f.lanes = lanes_new(e, f.fold, count);
-    Loop run = begin_for(e, columns.first, columns.end, count, "run");
-    traverse_columns(e, &f, row, run.index, minimum(e, count, sub(e, columns.end, run.index)));
+    f.lanes = lanes_new(e, f.fold, lanes);
+    Loop run = begin_for(e, columns.first, columns.end, lanes, "run");
+    traverse_columns(e, &f, row, run.index, minimum(e, lanes, sub(e, columns.end, run.index)));
     end_rolled_loop(e, run);
-    return halve_lanes(e, f.lanes, count);
+    return halve_lanes(e, f.lanes, lanes);
+}
+
+Val *fold_along_row(Emitter *e, Val row, Interval columns, Val lanes) {
+    return fold_row(e, (Folder){.fold = e->code->fold}, row, columns, lanes);
+}
+
+Table fold_down_strip(Emitter *e, Strip strip, Interval rows) {
+    Folder f = {.fold = e->code->fold, .lanes = lanes_new(e, e->code->fold, strip.count)};
+    traverse_strip(e, strip, rows, (Visitor){fold_item, &f, .dry = false});
+    return f.lanes;
 }
 
 // --- Splits
@@ -143,6 +153,10 @@ static void finish_splits(Emitter *e, Splits s) {
 
 // --- Forms
 
+static Val lanes_along_row(Emitter *e) {
+    return e->variant.width > 1 ? OWN(e, CpuRowArguments, lanes) : NULL;
+}
+
 static Loop begin_unit_rows(Emitter *e, Val unit) {
     Interval rows = interval_part(e, up_to(e, COMMON(e, outer)), unit, OWN(e, CpuRowArguments, rows_a_unit));
     return begin_count(e, rows.first, rows.end, "row");
@@ -153,7 +167,7 @@ void cpu_reduce_rows(Emitter *e) {
     Branch folding = begin_launch(e, 0);
     Interval columns = task_split(e, splits);
     Loop row = begin_unit_rows(e, task_unit(e, splits));
-    deliver(e, splits, row.index, fold_row(e, (Folder){.fold = e->code->fold}, row.index, columns));
+    deliver(e, splits, row.index, fold_along_row(e, row.index, columns, lanes_along_row(e)));
     end_rolled_loop(e, row);
     begin_else(e, &folding);
     finish_splits(e, splits);
@@ -161,11 +175,10 @@ void cpu_reduce_rows(Emitter *e) {
 }
 
 static void fold_strip(Emitter *e, Splits splits, Strip strip, Interval rows) {
-    Folder f = {.fold = e->code->fold, .lanes = lanes_new(e, e->code->fold, strip.count)};
-    traverse_strip(e, strip, rows, (Visitor){fold_item, &f, .dry = false});
+    Table totals = fold_down_strip(e, strip, rows);
     Val first_result = mul_add(e, strip.outer, COMMON(e, inner), strip.inner);
     Loop lane = begin_count(e, index_of(e, 0), strip.count, "lane");
-    deliver(e, splits, add(e, first_result, lane.index), table_get(e, f.lanes, lane.index));
+    deliver(e, splits, add(e, first_result, lane.index), table_get(e, totals, lane.index));
     end_loop(e, lane);
 }
 
@@ -190,7 +203,7 @@ void cpu_resident_rows(Emitter *e) {
     EACH_INST (inst, e->code->body->body) {
         if (inst->op != IR_COLLECTIVE) continue;
         Folder f = {.fold = e->code->collectives.items[inst->index], .collective = inst, .totals = totals};
-        totals[inst->index] = fold_row(e, f, row.index, up_to(e, COMMON(e, along)));
+        totals[inst->index] = fold_row(e, f, row.index, up_to(e, COMMON(e, along)), lanes_along_row(e));
     }
     traverse_columns(e, &(Folder){.totals = totals}, row.index, index_of(e, 0), COMMON(e, along));
     end_rolled_loop(e, row);

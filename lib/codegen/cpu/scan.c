@@ -7,11 +7,12 @@
 //     last        one task folds those totals
 //
 // With inner axes no unit needs another's totals: a task takes strips of columns, with a running fold for each column.
-#include "schedule/cpu/scan.h"
+#include "codegen/cpu/scan.h"
+
 #include "codegen/cpu/extremes.h"
 #include "codegen/cpu/schedules.h"
-#include "codegen/cpu/traverse.h"
 #include "scalar/passes.h"
+#include "schedule/cpu/scan.h"
 
 typedef struct {
     const Inst *stop; // the collective that is being totalled, or NULL for the whole body
@@ -19,7 +20,7 @@ typedef struct {
     Table *lanes;     // instead, when columns are scanned side by side
     Total total;      // of that collective's operands, or else of the body's results
     Extreme extreme;  // takes its place where it can
-    Val keys, origin; // of a chunk that is scanned in stages, and the position of the first
+    Val keys, origin; // of a chunk that is scanned in stages, and the ordinal of the first
 } Scanner;
 
 static void add_to_total(Emitter *e, const Scanner *s, const Val *operands) {
@@ -33,11 +34,8 @@ static void scan_item(Emitter *e, void *context, Item *item, Val lane) {
     const Scanner *s = context;
     for (const Inst *collective; (collective = item_run(item)) != s->stop;) {
         int number = collective->index;
-        item_supply(item, s->lanes ? table_get(e, s->lanes[number], lane) : total_get(e, s->running[number]));
-        if (s->lanes)
-            lanes_add(e, s->lanes[number], lane, item->operands);
-        else
-            total_add(e, s->running[number], item->operands);
+        item_supply(item, s->lanes ? lanes_step(e, s->lanes[number], lane, item->operands)
+                                   : total_step(e, s->running[number], item->operands));
     }
     add_to_total(e, s, s->stop ? item->operands : item_results(item));
 }
@@ -56,19 +54,23 @@ static LLVMTypeRef key_type(const Emitter *e) {
     return value_type(e, scalar_unsigned(e->code->collectives.items[0]->types[0]));
 }
 
-static Val key_before(Emitter *e, const Scanner *s, Val position) {
-    return element_at(e, key_type(e), s->keys, sub(e, position, s->origin));
+static Val key_before(Emitter *e, const Scanner *s, Val ordinal) {
+    return element_at(e, key_type(e), s->keys, sub(e, ordinal, s->origin));
+}
+
+static Val ordinal_of(Emitter *e, const Item *item) {
+    return in_scan_order(e, item->position, COMMON(e, positions));
 }
 
 static void note_key(Emitter *e, void *scanner, Item *item, UNUSED Val lane) {
     item_run(item);
     store(e, to_key(e, e->code->collectives.items[0], item->operands[0]),
-          key_before(e, scanner, add_int(e, item->position, 1)));
+          key_before(e, scanner, add_int(e, ordinal_of(e, item), 1)));
 }
 
 static void use_key(Emitter *e, void *scanner, Item *item, UNUSED Val lane) {
     item_run(item);
-    Val key = load(e, key_type(e), key_before(e, scanner, item->position));
+    Val key = load(e, key_type(e), key_before(e, scanner, ordinal_of(e, item)));
     item_supply(item, (Val[]){from_key(e, e->code->collectives.items[0], key)});
     item_run(item);
     add_to_total(e, scanner, item_results(item));
@@ -91,7 +93,7 @@ static void scan_in_stages(Emitter *e, Scanner *s, Interval positions) {
 
 // --- Launches
 
-static Table final_parts(Emitter *e) {
+Table final_parts(Emitter *e) {
     return (Table){e->code->fold, ADDRESS(e, scratch), .count = COMMON(e, units)};
 }
 
@@ -101,7 +103,7 @@ static Table unit_totals(Emitter *e, int collective) {
                    .count = COMMON(e, units)};
 }
 
-static void finish_final_fold(Emitter *e, int launch) {
+void finish_final_parts(Emitter *e, int launch) {
     if (!e->code->fold) return;
     Branch last = begin_launch(e, launch);
     Val *total = fold_table(e, final_parts(e), index_of(e, 0), index_of(e, 1), COMMON(e, units));
@@ -138,7 +140,7 @@ void cpu_scan(Emitter *e) {
     EACH_INST (inst, e->code->body->body)
         if (inst->op == IR_COLLECTIVE) scan_launch(e, inst);
     scan_launch(e, NULL);
-    finish_final_fold(e, e->code->collectives.count + 1);
+    finish_final_parts(e, e->code->collectives.count + 1);
 }
 
 void cpu_scan_columns(Emitter *e) {
@@ -155,5 +157,5 @@ void cpu_scan_columns(Emitter *e) {
     end_rolled_loop(e, number);
     if (s.total.fold) table_set(e, final_parts(e), e->task, total_get(e, s.total));
     end_if(e, scanning);
-    finish_final_fold(e, 1);
+    finish_final_parts(e, 1);
 }

@@ -6,9 +6,12 @@
 void cpu_map(Emitter *e);
 void cpu_reduce_rows(Emitter *e);
 void cpu_reduce_columns(Emitter *e);
+void cpu_segments(Emitter *e);
 void cpu_resident_rows(Emitter *e);
 void cpu_scan(Emitter *e);
+void cpu_scan_lines(Emitter *e);
 void cpu_scan_columns(Emitter *e);
 void cpu_scatter_privately(Emitter *e);
 void cpu_scatter_atomically(Emitter *e);
+void cpu_shortlist(Emitter *e);
 void cpu_partition(Emitter *e);

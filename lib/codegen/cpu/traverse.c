@@ -34,6 +34,10 @@ static Item place_item(Emitter *e, const Run *run, const Function *body, Val lan
     item.position = add(e, run->position, lane);
     for (int part = 0; part < 3; part++)
         item.indices[part] = part == moving ? add(e, run->indices[part], lane) : run->indices[part];
+    if (has_inner_axes(e->kernel)) return item;
+    item.position = in_scan_order(e, item.position, COMMON(e, positions));
+    item.indices[0] = in_scan_order(e, item.indices[0], COMMON(e, outer));
+    item.indices[1] = in_scan_order(e, item.indices[1], COMMON(e, along));
     return item;
 }
 
@@ -155,8 +159,8 @@ void traverse(Emitter *e, Interval positions, Visitor visitor) {
 }
 
 Table lanes_new(Emitter *e, const Fold *fold, Val count) {
-    Table lanes = {fold, stack_array(e, e->i64, e->variant.width * fold->count, "lanes"), index_of(e, e->variant.width),
-                   false};
+    Table lanes = {fold, stack_array(e, e->i64, e->variant.width * fold->count, "lanes"),
+                   .count = index_of(e, e->variant.width)};
     Loop lane = begin_count(e, index_of(e, 0), count, "clear");
     table_set(e, lanes, lane.index, identity(e, fold));
     end_rolled_loop(e, lane);
@@ -165,6 +169,13 @@ Table lanes_new(Emitter *e, const Fold *fold, Val count) {
 
 void lanes_add(Emitter *e, Table lanes, Val lane, const Val *right) {
     table_set(e, lanes, lane, combine(e, lanes.fold, table_get(e, lanes, lane), right));
+}
+
+Val *lanes_step(Emitter *e, Table lanes, Val lane, const Val *operands) {
+    Val *before = table_get(e, lanes, lane);
+    Val *after = combine(e, lanes.fold, before, operands);
+    table_set(e, lanes, lane, after);
+    return lanes.fold->inclusive ? after : before;
 }
 
 Val *fold_table(Emitter *e, Table table, Val first, Val stride, Val count) {
@@ -190,13 +201,14 @@ void traverse_strip(Emitter *e, Strip strip, Interval rows, Visitor visitor) {
     enum { BAND = 8, PIECE = 128 };
     Loop band = begin_for(e, rows.first, rows.end, index_of(e, BAND), "band");
     Loop piece = begin_for(e, index_of(e, 0), strip.count, index_of(e, PIECE), "piece");
-    Loop row = begin_count(e, band.index, minimum(e, add_int(e, band.index, BAND), rows.end), "row");
+    Loop step = begin_count(e, band.index, minimum(e, add_int(e, band.index, BAND), rows.end), "row");
+    Val row = in_scan_order(e, step.index, COMMON(e, along));
     Val column = add(e, strip.inner, piece.index);
-    Val position = mul_add(e, mul_add(e, strip.outer, COMMON(e, along), row.index), COMMON(e, inner), column);
+    Val position = mul_add(e, mul_add(e, strip.outer, COMMON(e, along), row), COMMON(e, inner), column);
     visitor.first_lane = piece.index;
-    traverse_run(e, position, (Val[]){strip.outer, row.index, column},
+    traverse_run(e, position, (Val[]){strip.outer, row, column},
                  minimum(e, sub(e, strip.count, piece.index), piece.step), visitor);
-    end_rolled_loop(e, row);
+    end_rolled_loop(e, step);
     end_rolled_loop(e, piece);
     end_rolled_loop(e, band);
 }

@@ -4,6 +4,8 @@
 // - A row of a stencil is cut where its zone changes, so the long middle part has no tests of borders.
 // - A failed check only raises a flag, which a vector loop can do. A run that faulted is gone over again for the
 // details.
+//
+// In a kernel that scans backwards, the positions and rows that these functions are given count from the end.
 #pragma once
 
 #include "codegen/fold.h"
@@ -41,6 +43,8 @@ void traverse(Emitter *e, Interval positions, Visitor visitor);
 // Accumulators side by side on the stack, `variant.width` of them. The first `count` start as the identity.
 Table lanes_new(Emitter *e, const Fold *fold, Val count);
 void lanes_add(Emitter *e, Table lanes, Val lane, const Val *right);
+// As total_step.
+Val *lanes_step(Emitter *e, Table lanes, Val lane, const Val *operands);
 // Folds the entries of a table from `first` on, `stride` apart, in order.
 Val *fold_table(Emitter *e, Table table, Val first, Val stride, Val count);
 

@@ -46,7 +46,7 @@ void gpu_sweep(Emitter *e) {
     }
     Val block = index_of(e, e->variant.block);
     Val grid = resize(e, simt_grid(e), e->index);
-    Table parts = {fold, ADDRESS(e, scratch), grid, true};
+    Table parts = {fold, ADDRESS(e, scratch), grid, .across_blocks = true};
     Branch folding = begin_if(e, is_int(e, COMMON(e, launch), 0), "folding");
     Total total = total_new(e, fold);
     sweep_share(e, &total);

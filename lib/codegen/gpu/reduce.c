@@ -20,20 +20,6 @@
 #include "schedule/gpu/reduce.h"
 #include "support/basics.h"
 
-// A block as rows of `lanes` threads.
-typedef struct {
-    Val lanes, lane, rows, row;
-} Arrangement;
-
-static Arrangement arrange_block(Emitter *e, Val lanes_log2) {
-    Val lanes = shift_left(e, index_of(e, 1), lanes_log2);
-    Val thread = thread_index(e);
-    return (Arrangement){.lanes = lanes,
-                         .lane = bit_and(e, thread, add_int(e, lanes, -1)),
-                         .rows = shift_right(e, index_of(e, e->variant.block), lanes_log2),
-                         .row = shift_right(e, thread, lanes_log2)};
-}
-
 // --- Rows
 
 typedef struct {

@@ -21,7 +21,7 @@ Relay relay_new(Emitter *e, const Fold *fold, const char *name) {
 static Table piece(Emitter *e, const Relay *relay, int first) {
     const Fold *whole = relay->values.fold;
     Fold part = {.count = MIN(relay->at_once, whole->count - first), .types = whole->types + first};
-    return (Table){CLONE(e->arena, Fold, &part, 1), relay->memory, int32(e, e->variant.block / WARP), false};
+    return (Table){CLONE(e->arena, Fold, &part, 1), relay->memory, .count = int32(e, e->variant.block / WARP)};
 }
 
 void relay_give(Emitter *e, const Relay *relay, Val entry, const Val *values) {

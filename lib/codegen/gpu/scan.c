@@ -12,7 +12,9 @@
 // look-back in lookback.c. A block takes its tile's number from a counter, not from its own, so it waits only for
 // blocks that have started. The body may have several collectives, and its results may feed a final fold.
 //
-// Where there are inner axes and many columns, the second form below is used instead.
+// A scan in reverse has the same tiles, so that its vectors stay aligned, and takes them and all in them from the end.
+//
+// Where there are inner axes and many columns, the second form below is used instead. lines.c has a third.
 #include "codegen/gpu/lookback.h"
 #include "codegen/gpu/relay.h"
 #include "codegen/gpu/schedules.h"
@@ -76,9 +78,9 @@ static Val *carry_into_warp(Emitter *e, const Fold *fold, const Val *warp_total,
 }
 
 // Spare items follow every real one, so they cannot reach a real prefix. Only a function that could fault or loop
-// has to be kept from meeting them.
+// has to be kept from meeting them. In reverse, they come first.
 static void mask_spare_operands(Emitter *e, const Fold *fold, Tile *tile) {
-    if (!ir_count(fold->combine, IR_CHECK) && !ir_count(fold->combine, IR_LOOP)) return;
+    if (!fold->backwards && !ir_count(fold->combine, IR_CHECK) && !ir_count(fold->combine, IR_LOOP)) return;
     for (int i = 0; i < tile->count; i++)
         tile->items[i].operands = or_identity(e, fold, tile->items[i].active, tile->items[i].operands);
 }
@@ -90,9 +92,10 @@ static void scan_tile(Emitter *e, const Fold *fold, Tile *tile, Val states, Val 
     Val *carry = carry_into_warp(e, fold, warp_total, states, number);
     for (int vector = 0; vector < tile->depth; vector++) {
         Val *running = combine(e, fold, carry, before[vector]);
-        for (Item *item = vector_items(tile, vector), *last = item + tile->width - 1; item <= last; item++) {
+        for (int i = 0; i < tile->width; i++) {
+            Item *item = item_in_order(fold, tile, vector, i);
             item_supply(item, running);
-            if (item < last) running = combine(e, fold, running, item->operands);
+            if (i + 1 < tile->width) running = combine(e, fold, running, item->operands);
         }
     }
 }
@@ -122,12 +125,6 @@ static void fold_results(Emitter *e, const Tile *tile, Total total) {
     }
 }
 
-static void finish_part(Emitter *e, Total total, Val number, Val count) {
-    Table parts = {total.fold, scratch_at(e, int32(e, FINAL_PARTS)), COMMON(e, units), .across_blocks = true};
-    Val *of_block = group_fold(e, total.fold, total_get(e, total), int32(e, e->variant.block));
-    finish_across_blocks(e, parts, index_of(e, 0), number, count, of_block);
-}
-
 typedef struct {
     Val number;
     Total total;
@@ -135,6 +132,7 @@ typedef struct {
 
 static void scan_cut(Emitter *e, void *context, Cut cut) {
     const Unit *unit = context;
+    cut.backwards = code_runs_backwards(e->code);
     Tile tile = striped_tile(e, cut, index_of(e, 0), COMMON(e, positions), position_of);
     for (int i = 0; i < tile.count; i++) tile.items[i].room = OWN(e, ScanArguments, room);
     tile_load(&tile);
@@ -158,15 +156,17 @@ void gpu_scan(Emitter *e) {
     unit.number = get(e, ticket);
     if (e->code->fold && !by_block) total_set(e, unit.total, identity(e, e->code->fold));
     Branch any = begin_if(e, e->code->fold ? less(e, index_of(e, 0), COMMON(e, positions)) : NULL, "not_empty");
-    visit_cut(e, whole_tiles_of(e, OWN(e, ScanArguments, whole_tiles)), unit.number, scan_cut, &unit);
+    Val tile = in_scan_order(e, unit.number, COMMON(e, units));
+    visit_cut(e, whole_tiles_of(e, OWN(e, ScanArguments, whole_tiles)), tile, scan_cut, &unit);
     end_if(e, any);
-    if (e->code->fold && !by_block) finish_part(e, unit.total, unit.number, COMMON(e, units));
+    if (e->code->fold && !by_block) finish_final_fold(e, unit.total, unit.number, COMMON(e, units));
     end_units(e, units);
-    if (by_block) finish_part(e, unit.total, resize(e, simt_block(e), e->index), resize(e, simt_grid(e), e->index));
+    if (by_block)
+        finish_final_fold(e, unit.total, resize(e, simt_block(e), e->index), resize(e, simt_grid(e), e->index));
 }
 
 // --- Threads side by side, each walking down a part of one column. If columns are too few to fill the GPU whole,
-// the parts are first totalled, in a launch for each collective.
+// the parts are first totalled, in a launch for each collective. Those of a sequential scan are never cut.
 
 typedef struct {
     Val number, split; // of the column, and of the part
@@ -180,15 +180,14 @@ static void scan_rows(Emitter *e, void *context, const Val *rows, int count) {
     const Column *column = context;
     Tile tile = tile_new(e, e->code->body, 1, count);
     for (int i = 0; i < count; i++) {
-        tile_place(&tile, i, mul_add(e, rows[i], COMMON(e, inner), column->top), NULL, NULL);
+        Val row = in_scan_order(e, rows[i], COMMON(e, along));
+        tile_place(&tile, i, mul_add(e, row, COMMON(e, inner), column->top), NULL, NULL);
         tile.items[i].dry = column->stop != NULL;
     }
     tile_load(&tile);
     for (const Inst *collective; (collective = tile_run(&tile));) {
-        for (int i = 0; i < count; i++) {
-            item_supply(&tile.items[i], total_get(e, column->running[collective->index]));
-            total_add(e, column->running[collective->index], tile.items[i].operands);
-        }
+        Total running = column->running[collective->index];
+        for (int i = 0; i < count; i++) item_supply(&tile.items[i], total_step(e, running, tile.items[i].operands));
         if (collective == column->stop) break;
     }
     tile_finish(&tile);
@@ -213,7 +212,7 @@ static void walk_column(Emitter *e, Column *column) {
         if (inst->op != IR_COLLECTIVE) continue;
         Table totals = part_totals(e, inst->index);
         column->running[inst->index] = total_new(e, totals.fold);
-        if (inst == column->stop) continue;
+        if (inst == column->stop || code_is_sequential(e->code)) continue;
         total_set(e, column->running[inst->index],
                   fold_entries(e, totals, column->number, column_count(e), earlier, index_of(e, 0), index_of(e, 1)));
     }
@@ -227,12 +226,10 @@ static void walk_column(Emitter *e, Column *column) {
 
 static Column place_thread(Emitter *e, Val unit) {
     Val along = COMMON(e, along);
-    Val inner = COMMON(e, inner);
     Val splits = OWN(e, ColumnScanArguments, splits);
     Val thread = add(e, mul_int(e, unit, e->variant.block), thread_index(e));
     Column column = {.number = modulo(e, thread, column_count(e)), .split = quotient(e, thread, column_count(e))};
-    Val top_row = mul(e, quotient(e, column.number, inner), along);
-    column.top = mul_add(e, top_row, inner, modulo(e, column.number, inner));
+    column.top = top_of_column(e, column.number);
     Val rows_a_split = OWN(e, ColumnScanArguments, rows_a_split);
     column.rows = share_steps(e, along, minimum(e, column.split, splits), splits, rows_a_split, true);
     return column;
@@ -243,7 +240,7 @@ void gpu_scan_columns(Emitter *e) {
     Column column = place_thread(e, unit.index);
     Val stage = add(e, COMMON(e, launch), OWN(e, ColumnScanArguments, skipped_launches));
     EACH_INST (inst, e->code->body->body) {
-        if (inst->op != IR_COLLECTIVE) continue;
+        if (inst->op != IR_COLLECTIVE || code_is_sequential(e->code)) continue;
         Branch totalling = begin_if(e, is_int(e, stage, inst->index), "total_parts");
         column.stop = inst;
         walk_column(e, &column);
@@ -253,7 +250,7 @@ void gpu_scan_columns(Emitter *e) {
     column.stop = NULL;
     if (e->code->fold) column.total = total_new(e, e->code->fold);
     walk_column(e, &column);
-    if (e->code->fold) finish_part(e, column.total, unit.index, COMMON(e, units));
+    if (e->code->fold) finish_final_fold(e, column.total, unit.index, COMMON(e, units));
     end_if(e, scanning);
     end_units(e, unit);
 }

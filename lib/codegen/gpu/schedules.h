@@ -6,11 +6,14 @@
 void gpu_map(Emitter *e);
 void gpu_reduce_rows(Emitter *e);
 void gpu_reduce_columns(Emitter *e);
+void gpu_segments(Emitter *e);
 void gpu_resident_rows(Emitter *e);
 void gpu_scan(Emitter *e);
+void gpu_scan_lines(Emitter *e);
 void gpu_scan_columns(Emitter *e);
 void gpu_scatter_privately(Emitter *e);
 void gpu_scatter_atomically(Emitter *e);
+void gpu_shortlist(Emitter *e);
 void gpu_partition(Emitter *e);
 void gpu_trip(Emitter *e);
 void gpu_loop(Emitter *e);

@@ -1,6 +1,7 @@
 #include "codegen/gpu/team.h"
 
 #include "codegen/gpu/relay.h"
+#include "schedule/gpu/scan.h"
 #include "support/basics.h"
 
 #include <stddef.h>
@@ -52,6 +53,15 @@ Val arrives_last(Emitter *e, Val counter, Val count) {
     return last;
 }
 
+Arrangement arrange_block(Emitter *e, Val lanes_log2) {
+    Val lanes = shift_left(e, index_of(e, 1), lanes_log2);
+    Val thread = thread_index(e);
+    return (Arrangement){.lanes = lanes,
+                         .lane = bit_and(e, thread, add_int(e, lanes, -1)),
+                         .rows = shift_right(e, index_of(e, e->variant.block), lanes_log2),
+                         .row = shift_right(e, thread, lanes_log2)};
+}
+
 // --- Walking
 
 Share share_steps(Emitter *e, Val steps, Val lane, Val lanes, Val steps_a_lane, bool in_order) {
@@ -88,11 +98,11 @@ void visit_cut(Emitter *e, WholeTiles whole_tiles, Val number, VisitCut visit, v
     Variant v = e->variant;
     int items = v.width * v.depth;
     Branch whole = begin_if(e, items > 1 ? less(e, number, whole_tiles.count) : LLVMConstNull(e->i1), "whole");
-    if (items > 1) visit(e, context, (Cut){mul(e, number, whole_tiles.size), v.width, v.depth, false});
+    if (items > 1) visit(e, context, (Cut){mul(e, number, whole_tiles.size), v.width, v.depth, .thin = false});
     begin_else(e, &whole);
     Val blocks_before =
         add(e, number, mul_int(e, whole_tiles.count, items - 1)); // a whole tile counts as `items` of them
-    visit(e, context, (Cut){mul_int(e, blocks_before, v.block), 1, 1, true});
+    visit(e, context, (Cut){mul_int(e, blocks_before, v.block), 1, 1, .thin = true});
     end_if(e, whole);
 }
 
@@ -100,9 +110,10 @@ Tile striped_tile(Emitter *e, Cut cut, Val first, Val end, Val (*position_of)(Em
     Tile tile = tile_new(e, e->code->body, cut.width, cut.depth);
     int64_t stripe = (int64_t)WARP * cut.width;
     Val in_tile = add(e, mul_int(e, simt_warp(e), stripe * cut.depth), mul_int(e, simt_lane(e), cut.width));
+    if (cut.backwards) in_tile = sub(e, int32(e, ((int64_t)e->variant.block * cut.depth - 1) * cut.width), in_tile);
     first = add(e, add(e, first, cut.start), resize(e, in_tile, e->index));
     for (int vector = 0; vector < cut.depth; vector++) {
-        Val wanted = add_int(e, first, vector * stripe);
+        Val wanted = add_int(e, first, vector * (cut.backwards ? -stripe : stripe));
         Val ordinal = cut.thin ? minimum(e, wanted, add_int(e, end, -1)) : wanted;
         Val position = position_of ? position_of(e, ordinal) : ordinal;
         tile_place(&tile, vector, position, NULL, cut.thin ? less(e, wanted, end) : NULL);
@@ -116,9 +127,11 @@ void prefetch_later_tile(Emitter *e, Cut cut, Val first) {
     EACH (buffer, e->kernel->buffers) element_bytes += buffer->tile_loaded ? scalar_bytes(buffer->type) : 0;
     if (cut.thin || !element_bytes || has_inner_axes(e->kernel)) return;
     int64_t distance = round_up((int64_t)PREFETCH_BYTES * e->target->chip.multiprocessors / element_bytes, size);
-    Val later = add_int(e, add(e, first, cut.start), distance);
+    Val start = add(e, first, cut.start);
+    Val later = add_int(e, start, cut.backwards ? -distance : distance);
     Val is_first_thread = is_int(e, simt_thread(e), 0);
-    Val later_tile_exists = less(e, add_int(e, later, size - 1), COMMON(e, positions));
+    Val later_tile_exists = cut.backwards ? less(e, index_of(e, distance - 1), start)
+                                          : less(e, add_int(e, later, size - 1), COMMON(e, positions));
     Branch asks = begin_if(e, bit_and(e, is_first_thread, later_tile_exists), "prefetch");
     for (int i = 0; i < e->kernel->buffers.count; i++) {
         const Buffer *buffer = &e->kernel->buffers.items[i];
@@ -150,10 +163,14 @@ void run_numbered_tile(Emitter *e, WholeTiles whole_tiles, Val number, VisitTile
 
 // --- Folding
 
+Item *item_in_order(const Fold *fold, const Tile *tile, int vector, int ordinal) {
+    return vector_items(tile, vector) + (fold->backwards ? tile->width - 1 - ordinal : ordinal);
+}
+
 Val *fold_vector(Emitter *e, const Fold *fold, const Tile *tile, int vector) {
-    const Item *items = vector_items(tile, vector);
-    Val *total = items->operands;
-    for (int i = 1; i < tile->width; i++) total = combine(e, fold, total, items[i].operands);
+    Val *total = item_in_order(fold, tile, vector, 0)->operands;
+    for (int i = 1; i < tile->width; i++)
+        total = combine(e, fold, total, item_in_order(fold, tile, vector, i)->operands);
     return total;
 }
 
@@ -179,17 +196,19 @@ Val *warp_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes) {
     return total_get(e, total);
 }
 
+Val *lanes_before(Emitter *e, const Fold *fold, const Val *values, Val distance) {
+    Val *moved = shuffle_all(e, fold, SHUFFLE_UP, values, bit_and(e, distance, int32(e, WARP - 1)));
+    return or_identity(e, fold, less(e, add_int(e, distance, -1), simt_lane(e)), moved);
+}
+
 Val *warp_scan(Emitter *e, const Fold *fold, Val *values, int lanes) {
-    for (int distance = 1; distance < lanes; distance *= 2) {
-        Val *other = shuffle_all(e, fold, SHUFFLE_UP, values, int32(e, distance));
-        values = combine(e, fold, or_identity(e, fold, less(e, int32(e, distance - 1), simt_lane(e)), other), values);
-    }
+    for (int distance = 1; distance < lanes; distance *= 2)
+        values = combine(e, fold, lanes_before(e, fold, values, int32(e, distance)), values);
     return values;
 }
 
 Val *lane_before(Emitter *e, const Fold *fold, const Val *scanned) {
-    return or_identity(e, fold, less(e, int32(e, 0), simt_lane(e)),
-                       shuffle_all(e, fold, SHUFFLE_UP, scanned, int32(e, 1)));
+    return lanes_before(e, fold, scanned, int32(e, 1));
 }
 
 static Val first_of_group(Emitter *e, Val member, Val size) {
@@ -252,4 +271,16 @@ void finish_across_blocks(Emitter *e, Table parts, Val position, Val part, Val p
     finish_folds(e, position, 1, &total);
     end_if(e, leader);
     end_if(e, last);
+}
+
+void finish_final_fold(Emitter *e, Total total, Val part, Val part_count) {
+    Table parts = {total.fold, scratch_at(e, int32(e, FINAL_PARTS)), COMMON(e, units), .across_blocks = true};
+    Val *of_block = group_fold(e, total.fold, total_get(e, total), int32(e, e->variant.block));
+    finish_across_blocks(e, parts, index_of(e, 0), part, part_count, of_block);
+}
+
+Val top_of_column(Emitter *e, Val column) {
+    Val inner = COMMON(e, inner);
+    Val top_row = mul(e, quotient(e, column, inner), COMMON(e, along));
+    return mul_add(e, top_row, inner, modulo(e, column, inner));
 }

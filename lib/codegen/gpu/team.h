@@ -14,6 +14,13 @@ Val take_ticket(Emitter *e);
 // Whether this block is the last of `count` to arrive at a counter. If so, it sees what the others wrote before.
 Val arrives_last(Emitter *e, Val counter, Val count);
 
+// A block as rows of `lanes` threads.
+typedef struct {
+    Val lanes, lane, rows, row;
+} Arrangement;
+
+Arrangement arrange_block(Emitter *e, Val lanes_log2);
+
 // A thread's share of some steps: from `first` up to `end` by `stride`.
 typedef struct {
     Val first, end, stride;
@@ -29,7 +36,8 @@ void walk(Emitter *e, Share share, int depth, VisitSteps visit, void *context);
 typedef struct {
     Val start; // counted from the first of those positions
     int width, depth;
-    bool thin; // and so perhaps partly past the end
+    bool thin;      // and so perhaps partly past the end
+    bool backwards; // its stripes run from its end to its start, though each vector stays as it lies in memory
 } Cut;
 
 typedef struct {
@@ -54,11 +62,15 @@ void prefetch_later_tile(Emitter *e, Cut cut, Val first);
 typedef void (*VisitTile)(Emitter *e, void *context, Tile *tile);
 void run_numbered_tile(Emitter *e, WholeTiles whole_tiles, Val number, VisitTile visit, void *context);
 
+// The item of a vector that a scan by `fold` comes to as its number `ordinal`.
+Item *item_in_order(const Fold *fold, const Tile *tile, int vector, int ordinal);
 // The fold of the operands of one vector of a tile that is paused at a collective.
 Val *fold_vector(Emitter *e, const Fold *fold, const Tile *tile, int vector);
 Val *shuffle_all(Emitter *e, const Fold *fold, Shuffle mode, const Val *values, Val lane);
 // The fold of each aligned group of `lanes` lanes, a power of two up to a warp, in the group's first lane.
 Val *warp_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes);
+// The values of the lane that is `distance` before this one, up to a warp; the identity where there is none.
+Val *lanes_before(Emitter *e, const Fold *fold, const Val *values, Val distance);
 // The fold of the values of the lanes up to this one, and before it.
 Val *warp_scan(Emitter *e, const Fold *fold, Val *values, int lanes);
 Val *lane_before(Emitter *e, const Fold *fold, const Val *scanned);
@@ -68,3 +80,8 @@ Val *group_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes);
 Val *fold_entries(Emitter *e, Table table, Val first, Val stride, Val count, Val lane, Val lanes);
 // Takes a block's total for one part of a fold. The last block to arrive folds all parts and finishes the result.
 void finish_across_blocks(Emitter *e, Table parts, Val position, Val part, Val part_count, Val *total);
+// Takes each thread's total of a scan's results, likewise.
+void finish_final_fold(Emitter *e, Total total, Val part, Val part_count);
+
+// The position of the first element of a column, where those of all outer indices are numbered together.
+Val top_of_column(Emitter *e, Val column);

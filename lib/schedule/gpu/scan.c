@@ -18,22 +18,16 @@ enum {
     FEWEST_SPLITS = 4,      // of a column: they cost a second read, so they have to multiply the threads
 };
 
-// Returns the offset of what follows.
-static int64_t lay_out_final_parts(const Layout *l) {
-    const Fold *fold = l->kernel->code.fold;
-    return FINAL_PARTS + (fold ? fold->count * l->geometry->common.units : 0);
-}
-
 // --- One sequence
 
-static bool tallies(const Specialized *kernel) {
+bool scan_tallies(const Specialized *kernel) {
     EACH (fold, kernel->code.collectives)
         if ((*fold)->tallies) return true;
     return false;
 }
 
-// The registers that one item keeps across the collectives. A flag is a predicate, and a tally a bit of a ballot.
-static int item_bytes(const Specialized *kernel) {
+// A flag is a predicate, and a tally a bit of a ballot.
+int scan_item_bytes(const Specialized *kernel) {
     int bytes = widest_element(kernel);
     EACH (collective, kernel->code.collectives) {
         const Fold *fold = *collective;
@@ -44,15 +38,15 @@ static int item_bytes(const Specialized *kernel) {
 }
 
 static Sizes usual_sizes(const Specialized *kernel, int64_t positions) {
-    if (positions <= SMALL_COUNT && item_bytes(kernel) <= WIDEST_SHORT_SCAN) return FOR_A_SHORT_SCAN;
-    if (tallies(kernel)) return positions > LARGE_COUNT ? FOR_A_LARGE_SELECT : USUAL_FOR_SELECTS;
-    int64_t items = clamp(USUAL_THREAD_BYTES / item_bytes(kernel), 1, MOST_ITEMS);
+    if (positions <= SMALL_COUNT && scan_item_bytes(kernel) <= WIDEST_SHORT_SCAN) return FOR_A_SHORT_SCAN;
+    if (scan_tallies(kernel)) return positions > LARGE_COUNT ? FOR_A_LARGE_SELECT : USUAL_FOR_SELECTS;
+    int64_t items = clamp(USUAL_THREAD_BYTES / scan_item_bytes(kernel), 1, MOST_ITEMS);
     return (Sizes){.block = USUAL_BLOCK, .items = (int)power_of_two_down(items)};
 }
 
 // Vectors save a scan more than their loads, so it keeps them even if it has to load each element alone.
 static Variant vary_sequence(const Demand *d) {
-    bool has_vectors = !has_inner_axes(d->kernel) && !tallies(d->kernel);
+    bool has_vectors = !has_inner_axes(d->kernel) && !scan_tallies(d->kernel);
     int width = has_vectors ? vector_width(d, d->work->aligned.stores, 0) : 1;
     Variant variant = tiled_variant(d, width, usual_sizes(d->kernel, work_positions(d->work)));
     variant.has_unit_loop |= folds_in_any_order(&d->kernel->code);
@@ -65,7 +59,7 @@ static void lay_out_sequence(Layout *l) {
     int64_t tiles = MAX(count_tiles(l->variant, positions), 1);
     l->geometry->common.units = tiles;
     ScanArguments arguments = {count_whole_tiles(l->variant, positions), .room = l->work->room};
-    int64_t words = lay_out_final_parts(l);
+    int64_t words = after_final_parts(code, l->geometry->common.units);
     for (int i = 0; i < code->collectives.count; i++) {
         arguments.states[i] = words;
         words += tiles * fold_words(code->collectives.items[i]); // each 32 bits share a word with a tag
@@ -77,7 +71,7 @@ static void lay_out_sequence(Layout *l) {
 }
 
 static int least_resident(const Chip *chip, const Specialized *kernel, Variant variant) {
-    return resident_waiting_blocks(chip, kernel, variant, item_bytes(kernel) / 4 + tallies(kernel));
+    return resident_waiting_blocks(chip, kernel, variant, scan_item_bytes(kernel) / 4 + scan_tallies(kernel));
 }
 
 const FormRules GPU_SCAN = {
@@ -92,8 +86,10 @@ const FormRules GPU_SCAN = {
 
 // --- Columns side by side
 
-static bool has_enough_columns(const Demand *d) {
+// It also takes any sequential scan that is too wide to be staged, even along rows.
+static bool suits_columns(const Demand *d) {
     const Workload *work = d->work;
+    if (code_is_sequential(&d->kernel->code)) return work_positions(work) > 0;
     if (!has_inner_axes(d->kernel) || !work->outer) return false;
     return work->inner >= WIDE_INNER || work->outer * work->inner >= MANY_COLUMNS;
 }
@@ -107,7 +103,7 @@ static int64_t count_splits(const Layout *l, int64_t columns) {
     int64_t to_fill_gpu = l->wave * l->variant.block / columns;
     int64_t root_of_rows = INT64_C(1) << (log2_up(l->work->along) / 2);
     int64_t splits = MIN(to_fill_gpu, root_of_rows);
-    return splits < FEWEST_SPLITS ? 1 : splits;
+    return splits < FEWEST_SPLITS || code_is_sequential(&l->kernel->code) ? 1 : splits;
 }
 
 static void lay_out_columns(Layout *l) {
@@ -121,7 +117,7 @@ static void lay_out_columns(Layout *l) {
                                      .parts = columns * splits,
                                      .skipped_launches = code->collectives.count - totalling_launches};
     l->geometry->common.units = divide_up(arguments.parts, l->variant.block);
-    int64_t words = lay_out_final_parts(l);
+    int64_t words = after_final_parts(code, l->geometry->common.units);
     for (int i = 0; i < totalling_launches; i++) {
         arguments.totals[i] = words;
         words += arguments.parts * code->collectives.items[i]->count;
@@ -134,7 +130,7 @@ static void lay_out_columns(Layout *l) {
 const FormRules GPU_COLUMN_SCAN = {
     .on_gpu = true,
     .patterns = ONLY(PATTERN_SCAN),
-    .suits = has_enough_columns,
+    .suits = suits_columns,
     .vary = vary_columns,
     .lay_out = lay_out_columns,
     .own_words = OWN_WORDS(ColumnScanArguments),

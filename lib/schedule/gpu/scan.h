@@ -25,6 +25,15 @@ typedef struct {
 
 enum { FINAL_PARTS = SCRATCH_HEADER }; // where those start, in either
 
+static inline int64_t after_final_parts(const Code *code, int64_t units) {
+    return FINAL_PARTS + (code->fold ? code->fold->count * units : 0);
+}
+
+// Whether a collective only counts, as that of a select does.
+bool scan_tallies(const Specialized *kernel);
+// The registers that one item keeps across the collectives of a look-back.
+int scan_item_bytes(const Specialized *kernel);
+
 // Whether a block may keep one total for the final fold, whichever tiles it happens to get.
 static inline bool folds_in_any_order(const Code *code) {
     return code->fold && code->fold->exact && code->fold->commutative;
