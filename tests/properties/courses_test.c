@@ -357,6 +357,7 @@ START_TEST(first_few_match_qsort) {
 END_TEST
 
 Suite *courses_suite(void) {
-    return SUITE("courses", property_rounds(SCALAR_COUNT), segments_match_a_loop, means_and_maxima_of_segments_match_a_loop,
-                 wrong_starts_are_found_anywhere, scans_match_a_loop, first_few_match_qsort);
+    return SUITE("courses", property_rounds(SCALAR_COUNT), segments_match_a_loop,
+                 means_and_maxima_of_segments_match_a_loop, wrong_starts_are_found_anywhere, scans_match_a_loop,
+                 first_few_match_qsort);
 }

@@ -1,0 +1,70 @@
+# Segments, scans in reverse and in sequence, and the first few of a sort. See tests/tool/test_structure.py.
+- name: segments take one launch, with the maps that make their operands and their starts
+  spec:
+    inputs: &sparse {x: {type: f32, shape: [16777216]}, starts: {type: i32, shape: [100001]}}
+    steps: [{map: x * x, into: squares}, {reduce: squares, segments: starts - 1, into: y}]
+    outputs: [y]
+  gpu: {forms: [merge path], grid: 132..2112, local_bytes: 0}
+  cpu: {forms: [merge path], vector_instructions: 1..}
+- name: folds of the same segments share a kernel
+  spec:
+    inputs: *sparse
+    steps: [{reduce: x, segments: starts, into: sums}, {reduce: x, op: argmax, segments: starts, into: tops}]
+    outputs: [sums, tops]
+  gpu: {forms: [merge path]}
+- name: a view of starts is not copied
+  spec: {inputs: *sparse, steps: [{reduce: x, segments: "starts[1::2]", into: y}], outputs: [y]}
+  gpu: {forms: [merge path]}
+- name: a sparse product that is fed back keeps its size, and so stays on the device
+  spec:
+    inputs: {v: {type: f32, shape: [n]}, starts: {type: i32, shape: [n + 1]}, col: {type: i32, shape: [4096]}}
+    params: {n: 1024}
+    steps: [{repeat: 10, steps: [{reduce: "v[col]", segments: starts, into: v}]}]
+    outputs: [v]
+  gpu: {loops: [cooperative], forms: [merge path]}
+- name: a scan in reverse keeps its vectors, whatever its length
+  spec:
+    inputs: {x: {type: i32, shape: [16777215]}}
+    steps: [{scan: x, type: i32, reverse: true, into: y}, {map: y - x, into: z}]
+    outputs: [z]
+  gpu: {forms: [look-back scan], loads: {16: 4..}, stores: {16: 4..}}
+- name: sequential rows are turned around on the chip, and stepped in vectors on a CPU
+  spec:
+    inputs: {x: {type: f32, shape: [65536, 256]}}
+    functions: &smooth "def smooth(s, v)\n 0.9 * s + v\nend"
+    steps: [{scan: x, op: smooth, sequential: true, init: 0.0, into: y}, {map: y - x, into: z}]
+    outputs: [z]
+  gpu: {forms: [lines], items: 16, shuffles: 0, divisions: 0, local_bytes: 0}
+  cpu: {forms: [lines], llvm: {'call <\d+ x float> @llvm\.fma|fmul <\d+ x float>': 1..}}
+- name: many sequential columns have a thread each
+  spec:
+    inputs: {x: {type: f32, shape: [256, 65536]}}
+    functions: *smooth
+    steps: &down [{scan: x, op: smooth, sequential: true, axis: 0, init: 0.0, into: y}]
+    outputs: [y]
+  gpu: {forms: [column scan], items: 8.., barriers: 0}
+  cpu: {forms: [column scan]}
+- name: few sequential columns have other threads to load for them
+  spec: {inputs: {x: {type: f32, shape: [65536, 256]}}, functions: *smooth, steps: *down, outputs: [y]}
+  gpu: {forms: [lines], grid: 32}
+- name: wide folds along many rows take a thread a row
+  spec:
+    inputs: {x: {type: "[f64, f64]", shape: [65536, 160]}}
+    functions: &compose "def compose(f, g)\n [f[0] * g[0], f[1] * g[0] + g[1]]\nend"
+    steps: &composed [{scan: x, op: compose, into: y}]
+    outputs: [y]
+  gpu: {forms: [lines], local_bytes: 0}
+- name: one long row of wide folds is cut into lines
+  spec: {inputs: {x: {type: "[f64, f64]", shape: [16777216]}}, functions: *compose, steps: *composed, outputs: [y]}
+  gpu: {forms: [lines], grid: 132..}
+- name: a few of the first take one read, and nothing as large as the rows is stored
+  spec:
+    inputs: &rows {x: {type: f32, shape: [256, 65536]}}
+    steps: [{map: exp(x) * sin(x), into: score}, {sort: [score, j], index: [i, j], by: score, first: 16, into: y}]
+    outputs: [y]
+  gpu: {forms: [shortlist], bytes: ..70000000, barriers: 0, loads: {16: 1..}}
+  cpu: {forms: [shortlist], bytes: ..70000000}
+- name: many of the first are selected, and only those are sorted
+  spec: {inputs: *rows, steps: [{sort: x, first: 4096, into: y}], outputs: [y]}
+  gpu: {bytes: ..85000000}
+  cpu: {bytes: ..85000000}
