@@ -21,7 +21,7 @@ void load_elements(Emitter *e, int buffer, Val offset, int width, Val *values) {
     static const char invariant[] = "invariant.load";
     const Buffer *info = &e->kernel->buffers.items[buffer];
     Val vector = load(e, vector_type(e, info->type, width), buffer_at(e, buffer, offset));
-    LLVMSetAlignment(vector, (unsigned)((e->variant.unaligned ? 1 : width) * scalar_bytes(info->type)));
+    LLVMSetAlignment(vector, (unsigned)MIN((e->variant.unaligned ? 1 : width) * scalar_bytes(info->type), VECTOR_BYTES));
     if (!info->written && !e->kernel->member)
         LLVMSetMetadata(vector, LLVMGetMDKindIDInContext(e->context, invariant, strlen(invariant)),
                         LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, NULL, 0)));
@@ -103,7 +103,18 @@ static Val *values_of(const Item *item, Inst *const *insts, int count) {
     return values;
 }
 
+// The other items' own offsets are then dead.
+static void load_for_vector(Item *first, const Inst *inst, Val offset) {
+    Val values[MAX_WIDTH];
+    bool is_run = inst->value.u == STRIDE_ONE;
+    load_elements(first->e, inst->index, offset, is_run ? first->vector_width : 1, values);
+    for (int i = 0; i < first->vector_width; i++) first[i].values[inst->id] = values[is_run ? i : 0];
+}
+
 static Val emit_load(Item *item, const Inst *inst, Val offset) {
+    bool has_stride = inst->value.u != STRIDE_UNKNOWN && !inst->home->owner && !ir_moves_tile(inst);
+    if (has_stride && item->vector_width) load_for_vector(item, inst, offset);
+    if (has_stride && (item->vector_width || item->follows)) return item->values[inst->id];
     Val value = item->loaded && ir_moves_tile(inst) ? item->loaded[inst->index] : NULL;
     if (!value) load_elements(item->e, inst->index, offset, 1, &value);
     return value;

@@ -21,6 +21,8 @@ typedef struct {
     Val active;               // NULL if it always is. An inactive item repeats a real position, and stores nothing
     Val *arguments;
     Val *loaded, *stored; // by buffer: the elements that move with the tile
+    int vector_width;     // of the first item of a vector, which loads for the others where it can; otherwise 0
+    bool follows;         // that first item
     Val chosen;           // on a CPU, while a select's branch is emitted as straight code
     Val room;             // of the buffers that are rationed
     bool dry;             // makes no stores

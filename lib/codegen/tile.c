@@ -26,6 +26,8 @@ void tile_place(Tile *tile, int vector, Val position, const Val *indices, Val ac
         Item *item = vector_items(tile, vector) + i;
         item->position = add_int(e, position, i);
         item->active = active;
+        item->vector_width = e->variant.moves_runs && !i ? tile->width : 0;
+        item->follows = e->variant.moves_runs && i;
         for (int part = 0; indices && part < 3; part++)
             item->indices[part] = add_int(e, indices[part], part == moving ? i : 0);
     }
@@ -64,7 +66,8 @@ static void store_vector(Emitter *e, const Item *items, int width, const Inst *s
         if (values[0]) store_elements(e, buffer, items->position, width, values);
         return;
     }
-    for (int i = 0; i < width; i++) store_elements(e, buffer, items[i].values[store->args[0]->id], 1, &values[i]);
+    int run = items->vector_width && store->value.u == STRIDE_ONE ? width : 1;
+    for (int i = 0; i < width; i += run) store_elements(e, buffer, items[i].values[store->args[0]->id], run, &values[i]);
 }
 
 void tile_finish(Tile *tile) {

@@ -1,5 +1,7 @@
 #include "exec/choice.h"
 
+#include "plan/traffic.h"
+
 bool assumptions_hold(const KernelVersion *version, const Bindings *bindings) {
     return bindings->values[version->specialized->prologue->results.items[0]->id].u;
 }
@@ -44,9 +46,12 @@ Choice choose_sizes(const Program *program, const Plan *plan, KernelVersion *ver
     return choice;
 }
 
-Choice choose_launch(const Program *program, const Plan *plan, KernelVersion *version, const Number *symbols,
+Choice choose_launch(const Program *program, const Plan *plan, KernelVersion *version, const Bindings *bindings,
                      Alignment aligned, const Sizes *trial) {
-    Choice choice = choose_sizes(program, plan, version, symbols, aligned, trial);
+    InstVec results = version->specialized->prologue->results;
+    uint64_t multiple = bindings->values[results.items[results.count - 1]->id].u | (uint64_t)aligned.runs;
+    aligned.runs = 1 << __builtin_ctzll(multiple);
+    Choice choice = choose_sizes(program, plan, version, bindings->symbols, aligned, trial);
     choice.wanted.variant = choose_variant(&program->context->target, version->specialized, &choice.work, choice.sizes);
     return choice;
 }
@@ -58,11 +63,10 @@ size_t field_bytes(const Plan *plan, int field, const Number *symbols) {
 
 double bytes_moved(const Plan *plan, const Kernel *kernel, const Number *symbols) {
     double bytes = 0;
-    EACH (field, kernel->reads) bytes += (double)field_bytes(plan, *field, symbols);
-    EACH (field, kernel->writes) {
-        const Field *info = &plan->graph.fields.items[*field];
-        bytes +=
-            (double)shape_count(&info->shape, info->is_history, info->shape.rank, symbols) * scalar_bytes(info->type);
-    }
+    if (kernel->traffic)
+        EACH (transfer, *kernel->traffic) {
+            double elements = transfer_elements(&plan->graph, transfer, symbols);
+            bytes += elements * scalar_bytes(plan->graph.fields.items[transfer->field].type);
+        }
     return bytes;
 }

@@ -6,7 +6,7 @@
 enum { WIDEST_VECTOR = 16 };
 
 static inline Alignment aligned_for(int width) {
-    return (Alignment){width, width};
+    return (Alignment){width, width, width};
 }
 
 typedef struct {
@@ -20,13 +20,13 @@ typedef struct {
 KernelVersion *choose_version(Program *program, PlanCode *code, int kernel, Bindings *bindings, Error *error);
 // Whether a version's assumptions hold, by its prologue's values in the bindings.
 bool assumptions_hold(const KernelVersion *version, const Bindings *bindings);
-// `trial`, if not NULL, replaces any sizes from files.
-Choice choose_launch(const Program *program, const Plan *plan, KernelVersion *version, const Number *symbols,
+// `trial`, if not NULL, replaces any sizes from files. The version's prologue has its values in the bindings.
+Choice choose_launch(const Program *program, const Plan *plan, KernelVersion *version, const Bindings *bindings,
                      Alignment aligned, const Sizes *trial);
 // The same, but for the variant.
 Choice choose_sizes(const Program *program, const Plan *plan, KernelVersion *version, const Number *symbols,
                     Alignment aligned, const Sizes *trial);
 
-// The bytes that a kernel reads and writes if it touches each element of its buffers once.
+// The bytes that a kernel reads and writes if it touches each element that it needs once.
 double bytes_moved(const Plan *plan, const Kernel *kernel, const Number *symbols);
 size_t field_bytes(const Plan *plan, int field, const Number *symbols);

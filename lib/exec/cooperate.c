@@ -189,6 +189,7 @@ bool cooperate(Run *run, int section, const Strategy *strategy, bool *stopped) {
     Number *symbols = run->bindings.symbols;
     if (run->cannot_cooperate || !all_bound(&t)) return false;
     if (run->may_have_faulted) must(run, run_settle(run, run->arena.error));
+    take_largest_sizes(plan, section, symbols);
     Loaded loaded;
     must(run,
          program_kernel(run->program, strategy->choice.wanted, strategy->dynamic_shared, &loaded, run->arena.error));

@@ -22,7 +22,8 @@ static void fetch_symbol(Run *run, int symbol) {
 static void join(Run *run, int number, int side) {
     const Section *section = &run->code->plan->graph.sections.items[number];
     // A fault is worded with the sizes of its own pass.
-    if (run->may_have_faulted && section->loops && side && run->code->plan->sections[number].cooperative < 0)
+    const SectionPlan *range = &run->code->plan->sections[number];
+    if (run->may_have_faulted && section->loops && side && (range->cooperative < 0 || range->sizes_change))
         must(run, run_settle(run, run->arena.error));
     uint64_t *sizes = clear_arguments(run, section->sizes.count);
     uint64_t *next = sizes;
@@ -33,7 +34,7 @@ static void join(Run *run, int number, int side) {
         *moved = join->sources[side] == UNBOUND_FIELD ? NULL : storage_retain(run->fields[join->sources[side]]);
     }
     take_joins(run, section, 0);
-    EACH (source, run->code->plan->sections[number].spent[side]) retire(run, &run->fields[*source]);
+    EACH (source, range->spent[side]) retire(run, &run->fields[*source]);
 }
 
 // --- Loops

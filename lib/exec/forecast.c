@@ -90,7 +90,7 @@ static void choose_launches(Arena *arena, Program *program, Forecast *f) {
         KernelVersion *version = choose_version(program, f->code, action.subject, &f->bindings, arena->error);
         if (!version) arena_unwind(arena);
         add_launch(arena, f,
-                   choose_launch(program, plan, version, f->bindings.symbols, aligned_for(WIDEST_VECTOR), NULL));
+                   choose_launch(program, plan, version, &f->bindings, aligned_for(WIDEST_VECTOR), NULL));
     }
 }
 

@@ -4,8 +4,11 @@
 static Alignment alignment_of_buffers(Run *run, const Specialized *kernel) {
     Alignment aligned = aligned_for(WIDEST_VECTOR);
     EACH (buffer, kernel->buffers) {
-        int width = buffer->tiled ? alignment_of(bound_storage(run, buffer->field), buffer->type) : WIDEST_VECTOR;
-        aligned = (Alignment){MIN(aligned.all, width), buffer->written ? MIN(aligned.stores, width) : aligned.stores};
+        if (!buffer->tiled && !buffer->has_runs) continue;
+        int width = alignment_of(bound_storage(run, buffer->field), buffer->type);
+        if (buffer->tiled) aligned.all = MIN(aligned.all, width);
+        if (buffer->tiled && buffer->written) aligned.stores = MIN(aligned.stores, width);
+        if (buffer->has_runs) aligned.runs = MIN(aligned.runs, width);
     }
     return aligned;
 }
@@ -136,7 +139,7 @@ void launch_kernel(Run *run, int k) {
     }
     KernelVersion *version = choose_version(run->program, run->code, k, &run->bindings, run->arena.error);
     must(run, version != NULL);
-    Choice choice = choose_launch(run->program, plan, version, run->bindings.symbols,
+    Choice choice = choose_launch(run->program, plan, version, &run->bindings,
                                   alignment_of_buffers(run, version->specialized), run->trial);
     if (takes_turns_backwards(version->specialized)) {
         run->goes_backwards = !run->goes_backwards;

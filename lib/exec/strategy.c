@@ -65,8 +65,7 @@ static bool add_member(const LoopSetting *c, int kernel, Strategy *s) {
     KernelVersion *version = program_version(c->program, c->code, kernel, MODE_MEMBER, c->arena->error);
     must(c, version && bindings_evaluate(c->bindings, version->specialized->prologue, c->arena->error));
     if (!assumptions_hold(version, c->bindings)) return false;
-    Choice choice = choose_launch(c->program, c->code->plan, version, c->bindings->symbols,
-                                  aligned_for(c->aligned_width), &(Sizes){.block = MEMBER_BLOCK, .grid = 1});
+    Choice choice = choose_launch(c->program, c->code->plan, version, c->bindings, aligned_for(c->aligned_width), &(Sizes){.block = MEMBER_BLOCK, .grid = 1});
     choice.origin = "its loop";
     PUSH(c->arena, s->choices, choice);
     PUSH(c->arena, s->members, (Member){version->specialized, choice.wanted.variant, 0});
@@ -112,6 +111,15 @@ static bool find_fixed_sizes(const LoopSetting *c, int section) {
     return true;
 }
 
+void take_largest_sizes(const Plan *plan, int section, Number *symbols) {
+    for (int i = plan->sections[section].middle; i < plan->sections[section].leave; i++) {
+        Action action = plan->actions.items[i];
+        const Symbol *symbol = subject_is_symbol(action) ? &plan->graph.symbols.items[action.subject] : NULL;
+        if (symbol && symbol->is_part && graph_varies_in(&plan->graph, action.subject, section))
+            symbols[action.subject].i = dim_value(symbol->whole, symbols);
+    }
+}
+
 void choose_strategy(const LoopSetting *c, int section, Strategy *s) {
     const SectionPlan *loop = &c->code->plan->sections[section];
     *s = (Strategy){.choices = s->choices, .members = s->members};
@@ -122,6 +130,7 @@ void choose_strategy(const LoopSetting *c, int section, Strategy *s) {
             s->no_trip = s->no_cooperation = "the sizes of a step in it are wrong";
             return;
         }
+        take_largest_sizes(c->code->plan, section, c->bindings->symbols);
         s->pass_us = time_of_pass(c, loop);
     }
     s->no_trip = try_trips(c, loop, s);

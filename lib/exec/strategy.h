@@ -33,4 +33,6 @@ typedef struct {
 // Reuses the lists of whatever `strategy` held.
 void choose_strategy(const LoopSetting *c, int section, Strategy *strategy);
 // The grid of a cooperative kernel, of which `resident` blocks fit on a multiprocessor.
+// Sets the sizes of a loop's parts to the largest that they can be, which is what a cooperative kernel is laid out for.
+void take_largest_sizes(const Plan *plan, int section, Number *symbols);
 int cooperative_grid(const Target *target, const Strategy *strategy, int resident);

@@ -3,32 +3,37 @@
 // way is fastest depends on the sizes; exec/strategy.c chooses each time that the loop is entered.
 #include "plan/planner.h"
 
-static bool shape_varies(const Planner *p, const Shape *shape, int first_axis, int section) {
-    for (int axis = first_axis; axis < shape->rank; axis++)
-        if (graph_varies_in(p->graph, shape->dims[axis].symbol, section)) return true;
-    return false;
-}
-
 typedef struct {
-    const Planner *p;
+    const Graph *graph;
     int section;
-    bool varies;
+    bool varies, is_unbounded;
 } SizeSearch;
 
-static void find_varying_size(void *context, Inst *inst) {
-    SizeSearch *search = context;
-    if (inst->op == IR_SIZE) search->varies |= graph_varies_in(search->p->graph, inst->index, search->section);
+static void note_shape(SizeSearch *search, const Shape *shape, int first_axis) {
+    for (int axis = first_axis; axis < shape->rank; axis++) {
+        search->varies |= graph_varies_in(search->graph, shape->dims[axis].symbol, search->section);
+        search->is_unbounded |= !has_fixed_bound(search->graph, shape->dims[axis], search->section);
+    }
 }
 
-static const char *kernel_obstacle(const Planner *p, const Kernel *kernel, int section) {
+static void note_size(void *context, Inst *inst) {
+    SizeSearch *search = context;
+    int symbol = inst->op == IR_SIZE ? inst->index : inst->op == IR_CHECK ? inst->site->limit.symbol : NO_SYMBOL;
+    search->varies |= graph_varies_in(search->graph, symbol, search->section);
+}
+
+// Gives the code for a kernel whose sizes change, in `padded`.
+static const char *kernel_obstacle(Planner *p, const Kernel *kernel, int section, const Code **padded) {
     if (kernel->hints.block || kernel->hints.grid) return "a step has launch hints";
-    SizeSearch search = {p, section, shape_varies(p, &kernel->domain, 0, section)};
-    code_walk(&kernel->code, find_varying_size, &search);
+    SizeSearch search = {p->graph, section, false, false};
+    note_shape(&search, &kernel->domain, 0);
+    code_walk(&kernel->code, note_size, &search);
     EACH (field, kernel->writes) {
         const Field *info = &p->graph->fields.items[*field];
-        search.varies |= shape_varies(p, &info->shape, info->is_history, section);
+        note_shape(&search, &info->shape, info->is_history);
     }
-    return search.varies ? "its sizes change" : NULL;
+    if (search.varies && !search.is_unbounded) *padded = pad_kernel(p, kernel, section);
+    return search.varies && !*padded ? "its sizes change" : NULL;
 }
 
 static const char *section_obstacle(const Planner *p, const Section *section, bool outermost) {
@@ -44,21 +49,38 @@ static const char *section_obstacle(const Planner *p, const Section *section, bo
     return NULL;
 }
 
-static const char *action_obstacle(const Planner *p, Action action, int section) {
-    if (action.kind == ACTION_LAUNCH) return kernel_obstacle(p, &p->plan->kernels.items[action.subject], section);
-    if (action.kind == ACTION_ENTER)
-        return section_obstacle(p, &p->graph->sections.items[action.subject], action.subject == section);
-    bool is_size = action.kind == ACTION_COMPUTE && p->graph->symbols.items[action.subject].kind == SYMBOL_COMPUTED;
-    return is_size && graph_varies_in(p->graph, action.subject, section) ? "its sizes change" : NULL;
+static bool finds_changing_size(const Planner *p, Action action, int section) {
+    const Symbol *symbol = subject_is_symbol(action) ? &p->graph->symbols.items[action.subject] : NULL;
+    return symbol && (symbol->kind == SYMBOL_COMPUTED || symbol->is_part) &&
+           graph_varies_in(p->graph, action.subject, section);
 }
 
+// Only the host checks sizes.
+static const char *action_obstacle(const Planner *p, Action action, int section) {
+    if (action.kind == ACTION_ENTER)
+        return section_obstacle(p, &p->graph->sections.items[action.subject], action.subject == section);
+    if (action.kind != ACTION_COMPUTE || !finds_changing_size(p, action, section)) return NULL;
+    const Function *size = p->graph->symbols.items[action.subject].function;
+    return ir_count(size, IR_CHECK) || ir_count(size, IR_LOOP) ? "its sizes change" : NULL;
+}
+
+// Outer loops come first, and what is padded for one of those serves for the loops inside it too.
 static const char *add_cooperative_kernel(Planner *p, int section) {
     SectionPlan *loop = &p->plan->sections[section];
     Kernel kernel = {
         .pattern = PATTERN_LOOP, .name = arena_format(p->arena, "loop_%d", section), .reused = -1, .reuser = -1};
-    for (int i = loop->enter; i < loop->leave; i++) {
-        const char *obstacle = action_obstacle(p, p->plan->actions.items[i], section);
-        if (obstacle) return obstacle;
+    const Action *actions = p->plan->actions.items + loop->enter;
+    int count = loop->leave - loop->enter;
+    const Code **padded = NEW_ARRAY(p->arena, const Code *, count);
+    const char *obstacle = NULL;
+    for (int i = 0; i < count && !obstacle; i++) obstacle = action_obstacle(p, actions[i], section);
+    for (int i = 0; i < count && !obstacle; i++)
+        if (actions[i].kind == ACTION_LAUNCH)
+            obstacle = kernel_obstacle(p, &p->plan->kernels.items[actions[i].subject], section, &padded[i]);
+    if (obstacle) return obstacle;
+    for (int i = 0; i < count; i++) {
+        Kernel *member = padded[i] ? &p->plan->kernels.items[actions[i].subject] : NULL;
+        if (member && !member->padded) member->padded = padded[i];
     }
     loop->cooperative = p->plan->kernels.count;
     PUSH(p->arena, p->plan->kernels, kernel);
@@ -69,6 +91,8 @@ void plan_loops(Planner *p) {
     for (int s = 0; s < p->graph->sections.count; s++) {
         SectionPlan *loop = &p->plan->sections[s];
         if (!loop->leave || !p->graph->sections.items[s].loops) continue;
+        for (int i = loop->middle; i < loop->leave; i++)
+            loop->sizes_change |= finds_changing_size(p, p->plan->actions.items[i], s);
         const char *never = !p->options.on_gpu ? "it runs on a CPU" : !p->options.fuse ? "fusion is off" : NULL;
         loop->no_trip = never ? never : add_trip_kernel(p, s);
         loop->no_cooperation = never ? never : add_cooperative_kernel(p, s);

@@ -120,7 +120,7 @@ typedef struct {
     bool has_long_loops; // which may never end, and so leave when there has been a fault
     bool on_host;        // a count or a condition, which is launched only as part of a cooperative kernel
     int epoch;
-    int padded; // a twin over sizes that do not change in its loop, for a cooperative kernel; 0 for none
+    const Code *padded; // its code in a cooperative kernel, if its sizes change there; see padding.c
     const struct Traffic *traffic; // see traffic.h
 
     NameVec steps;
@@ -200,6 +200,7 @@ typedef struct {
     int parent;
     int enter, middle, leave; // actions; all 0 if the section is dead or has become a map
     IntVec spent[2];          // by side: the sources that nothing needs after its join, if the plan has updates
+    bool sizes_change; // from pass to pass
     bool symbols_escape;      // something after it uses its counter, or a size that it joins
     int trip, cooperative;    // kernels that can run a loop in place of its actions, or -1
     const char *no_trip, *no_cooperation; // and if not, why

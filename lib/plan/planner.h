@@ -109,5 +109,9 @@ void expand_sort(Planner *p, const Node *node);
 void expand_scatter(Planner *p, const Node *scatter); // one without atomics
 // Fills in what follows from a kernel's code, and from the nodes that it was made of.
 void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes);
+// Whether a size stays the same in a section, or else is that of a part of something that does.
+bool has_fixed_bound(const Graph *graph, Dim size, int section);
+// The kernel's code for sizes that the host has set to those bounds, or NULL if it can have none.
+const Code *pad_kernel(Planner *p, const Kernel *kernel, int section);
 // Says why, if the loop can have none.
 const char *add_trip_kernel(Planner *p, int section);

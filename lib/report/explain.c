@@ -1,5 +1,7 @@
 #include "report/facts.h"
 
+#include "plan/inheritance.h"
+
 #include <inttypes.h>
 
 typedef struct {
@@ -39,6 +41,19 @@ static void write_launch(const Explainer *x, const KernelFacts *facts) {
              facts->resources.static_shared + facts->geometry.dynamic_shared, facts->estimated ? " (an estimate)" : "");
 }
 
+static void write_updates(const Explainer *x, const Kernel *kernel) {
+    Arena *arena = x->text->arena;
+    EACH (field, kernel->writes) {
+        if (x->plan->graph.fields.items[*field].updates == NO_FIELD) continue;
+        const char *name = field_name(arena, x->plan, *field);
+        const char *reason = plan_why_copied(arena, x->plan, *field);
+        if (reason)
+            text_add(x->text, "\n  updates    a copy of %s, as %s", name, reason);
+        else
+            text_add(x->text, "\n  updates    %s in place", name);
+    }
+}
+
 static void write_kernel(const Explainer *x, const KernelFacts *facts) {
     Text *text = x->text;
     const Kernel *kernel = facts->kernel;
@@ -52,6 +67,7 @@ static void write_kernel(const Explainer *x, const KernelFacts *facts) {
     if (kernel->reused >= 0)
         text_add(text, "; %s in place of %s", field_name(text->arena, x->plan, kernel->reuser),
                  field_name(text->arena, x->plan, kernel->reused));
+    write_updates(x, kernel);
     text_add(text, "\n  moves      %s\n", format_bytes(facts->bytes).text);
     text_add(text, "  work       about %.0f operations, with a span of %.0f%s\n", facts->work, facts->span,
              kernel->has_long_loops ? ", counting each loop as 64" : "");
@@ -82,6 +98,21 @@ static void json_launch(Text *text, const KernelFacts *facts) {
     json_text(text, "sized_by", facts->choice->origin);
 }
 
+static void json_updates(const Explainer *x, const Kernel *kernel) {
+    Text *text = x->text;
+    const char *separator = "";
+    text_put(text, ", \"updates\": [");
+    EACH (field, kernel->writes) {
+        if (x->plan->graph.fields.items[*field].updates == NO_FIELD) continue;
+        text_add(text, "%s{\"array\": ", separator);
+        text_add_quoted(text, field_name(text->arena, x->plan, *field));
+        json_text(text, "copied", plan_why_copied(text->arena, x->plan, *field));
+        text_put(text, "}");
+        separator = ", ";
+    }
+    text_put(text, "]");
+}
+
 static void json_kernel(const Explainer *x, const KernelFacts *facts) {
     Text *text = x->text;
     const Kernel *kernel = facts->kernel;
@@ -91,6 +122,7 @@ static void json_kernel(const Explainer *x, const KernelFacts *facts) {
     json_names(text, "reads", field_names(x, kernel->reads));
     json_names(text, "writes", field_names(x, kernel->writes));
     json_text(text, "in_place_of", kernel->reused < 0 ? NULL : field_name(text->arena, x->plan, kernel->reused));
+    json_updates(x, kernel);
     json_text(text, "not_fused", kernel->reason);
     json_text(text, "part_of", facts->loop ? facts->loop->name : NULL);
     text_add(text, ", \"bytes\": %.0f, \"work\": %.0f, \"span\": %.0f", facts->bytes, facts->work, facts->span);

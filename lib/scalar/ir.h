@@ -13,6 +13,10 @@
 
 enum { MAX_INSTRUCTIONS = 400000 };
 
+// How the offset of a load or a store goes on from one position to the next, within a vector. It is the `value` of the
+// instruction, and is known only in a kernel's last form; see schedule/runs.h.
+typedef enum { STRIDE_UNKNOWN, STRIDE_ZERO, STRIDE_ONE } Stride;
+
 typedef struct Inst Inst;
 typedef VEC(Inst *) InstVec;
 

@@ -50,6 +50,8 @@ static void print_inst(Printer *p, const Inst *inst, int depth) {
     if (has_index(inst->op)) text_add(p->text, " #%d", inst->index);
     for (int axis = 0; inst->op == IR_NEIGHBOUR && axis < inst->arg_count; axis++)
         text_add(p->text, " %s", BORDER_NAMES[neighbour_border(inst, axis)]);
+    if ((inst->op == IR_LOAD || inst->op == IR_STORE) && inst->value.u != STRIDE_UNKNOWN)
+        text_add(p->text, " by %d", inst->value.u == STRIDE_ONE);
     if (inst->op == IR_JUMP) print_values(p, &inst->target, 1);
     if (inst->op == IR_JUMP && inst->arg_count) text_put(p->text, " with");
     print_values(p, inst->args, inst->arg_count);

@@ -53,6 +53,8 @@ Variant choose_variant(const Target *target, const Specialized *kernel, const Wo
     while (form + 1 < FORM_COUNT && !suits(TABLE[form].rules, &demand)) form++;
     Variant variant = TABLE[form].rules->vary(&demand);
     variant.form = form;
+    variant.moves_runs = target_is_gpu(target) && kernel->has_strides && variant.width > 1 && !variant.unaligned &&
+                         variant.width <= work->aligned.runs;
     return variant;
 }
 
@@ -60,13 +62,14 @@ bool variant_equal(Variant a, Variant b) {
     bool same_tile = a.block == b.block && a.width == b.width && a.depth == b.depth && a.lines == b.lines;
     bool same_trip = a.alternates == b.alternates && a.snug == b.snug && !memcmp(a.patch, b.patch, sizeof a.patch) &&
                      !memcmp(a.threads, b.threads, sizeof a.threads);
-    return a.form == b.form && a.has_unit_loop == b.has_unit_loop && a.unaligned == b.unaligned && same_tile &&
-           same_trip;
+    return a.form == b.form && a.has_unit_loop == b.has_unit_loop && a.unaligned == b.unaligned &&
+           a.moves_runs == b.moves_runs && same_tile && same_trip;
 }
 
 void variant_print(Text *text, Variant variant) {
     text_add(text, " %d %d %d %d %d %d %d %d %u", variant.form, variant.block, variant.width, variant.depth,
              variant.lines, variant.has_unit_loop, variant.unaligned, variant.alternates, variant.snug);
+    text_add(text, " %d", variant.moves_runs);
     for (int axis = 0; axis < TILE_AXES; axis++) text_add(text, " %dx%d", variant.threads[axis], variant.patch[axis]);
     text_add(text, "\n");
 }

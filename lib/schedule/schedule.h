@@ -19,15 +19,17 @@ typedef struct {
     bool has_unit_loop; // a block may have to take several units of work
     bool unaligned;     // what it loads is aligned only for single elements
     int lines;          // that a block scans side by side
+    bool moves_runs;    // loads and stores with a Stride move whole vectors
     // Of a trip:
     bool alternates;                          // between two halves of shared memory, which saves a barrier
     unsigned snug;                            // bit k: axis k ends where a patch does
     int patch[TILE_AXES], threads[TILE_AXES]; // a thread's cells along each axis, and the block's threads
 } Variant;
 
-// The widest vectors that a kernel's tiled buffers are aligned for: all of them, and those that it writes.
+// The widest vectors that a kernel's tiled buffers are aligned for: all of them, and those that it writes. And the same
+// for its runs.
 typedef struct {
-    int all, stores;
+    int all, stores, runs;
 } Alignment;
 
 // What one launch has to do.

@@ -1,20 +1,22 @@
 #include "schedule/specialize.h"
 
 #include "plan/print.h"
+#include "scalar/bounds.h"
 #include "scalar/offsets.h"
 #include "scalar/passes.h"
 #include "schedule/division.h"
-#include "support/basics.h"
+#include "schedule/runs.h"
 
 enum { TYPICAL_LIMIT = INT32_MAX };
 
 typedef struct {
-    Arena *arena;
+    Arena *arena, *scratch;
     const Plan *plan;
     Specialized *result;
     bool divide_positions;
     Builder *host;
     Inst *assumptions;
+    Inst *alignment; // of runs
     InstVec uniforms; // in the prologue
     InstVec mirrors;  // by id in the function being built: the same value in the prologue
 } Specializer;
@@ -130,6 +132,10 @@ static void number(void *context, Inst *inst) {
     Specializer *s = context;
     s->result->indexed |= inst->op == IR_INDEX;
     if (inst->op == IR_LOAD || inst->op == IR_STORE) inst->index = buffer_number(s, inst->index);
+    if ((inst->op == IR_LOAD || inst->op == IR_STORE) && inst->value.u != STRIDE_UNKNOWN) {
+        s->result->has_strides = true;
+        s->result->buffers.items[inst->index].has_runs |= inst->value.u == STRIDE_ONE;
+    }
     if (ir_moves_tile(inst)) s->result->buffers.items[inst->index].tiled = true;
     if (ir_moves_tile(inst) && inst->op == IR_LOAD) s->result->buffers.items[inst->index].tile_loaded = true;
     if (inst->op == IR_CHECK) {
@@ -167,6 +173,43 @@ static const Function *specialize_function(Specializer *s, const Function *funct
     return hoisted;
 }
 
+static Inst *settle_counter(void *context, Builder *b, const Inst *old, UNUSED Inst **args) {
+    const Specializer *s = context;
+    return old->op == IR_COUNTER && !s->result->member ? ir_dim(b, dim_symbol(old->index)) : NULL;
+}
+
+static void note_scattered(void *found, Inst *inst) {
+    *(bool *)found |= (inst->op == IR_LOAD || inst->op == IR_STORE) && !ir_moves_tile(inst) && !inst->args[0]->uniform;
+}
+
+// What is learnt from subscripts while they are still made of the kernel's indices.
+static const Function *study_accesses(Specializer *s, const Function *body) {
+    const Kernel *kernel = s->result->kernel;
+    Builder *b = ir_begin(s->scratch);
+    Inst *holds;
+    ir_copy(b, body, settle_counter, s);
+    const bool *passes = ir_assume_subscripts(b, &holds);
+    Inst *is_empty = ir_binary(b, IR_EQ, ir_element_count(b, &kernel->domain), ir_int(b, I64, 0));
+    s->mirrors = (InstVec){0};
+    assume(s, on_host(s, ir_binary(b, IR_OR, holds, is_empty)));
+
+    const Function *tested = b->function;
+    b = ir_begin(s->scratch);
+    ir_copy_without_tests(b, tested, passes);
+    if (kernel->code.interior) return b->function;
+    Runs runs = mark_runs(b, kernel);
+    s->mirrors = (InstVec){0};
+    s->alignment = on_host(s, runs.alignment);
+    s->result->has_dense_runs = runs.is_dense;
+    return runs.function;
+}
+
+static const Function *specialize_body(Specializer *s, const Function *body) {
+    bool is_scattered = ir_count(body, IR_WITHIN);
+    ir_walk(body, note_scattered, &is_scattered);
+    return specialize_function(s, is_scattered && !s->result->general ? study_accesses(s, body) : body);
+}
+
 static const Fold *specialize_fold(Specializer *s, const Fold *fold) {
     Fold *copy = CLONE(s->arena, Fold, fold, 1);
     copy->combine = specialize_function(s, fold->combine);
@@ -179,14 +222,16 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
     *result = (Specialized){.kernel = kernel, .general = general, .member = mode == MODE_MEMBER};
     Specializer s = {
         .arena = arena, .plan = plan, .result = result, .divide_positions = divide_positions, .host = ir_begin(arena)};
+    s.scratch = arena_scratch(arena);
     s.assumptions = ir_bool(s.host, true);
+    s.alignment = ir_int(s.host, I64, 0);
     if (!general)
         EACH (shape, kernel->indexed_shapes) assume_between(&s, ir_element_count(s.host, shape), 0, TYPICAL_LIMIT);
 
-    const Code *from = &kernel->code;
+    const Code *from = result->member && kernel->padded ? kernel->padded : &kernel->code;
     Code *to = &result->code;
-    *to = (Code){.body = specialize_function(&s, from->body), .key = from->key, .trip = from->trip};
-    if (from->interior) to->interior = specialize_function(&s, from->interior);
+    *to = (Code){.body = specialize_body(&s, from->body), .key = from->key, .trip = from->trip};
+    if (from->interior) to->interior = specialize_body(&s, from->interior);
     if (from->zone) to->zone = specialize_function(&s, from->zone);
     result->cost = ir_cost(to->interior ? to->interior : to->body);
     result->has_loops = ir_count(to->body, IR_LOOP) > 0;
@@ -202,8 +247,10 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
 
     ir_result(s.host, s.assumptions);
     EACH (uniform, s.uniforms) ir_result(s.host, *uniform);
+    ir_result(s.host, s.alignment);
     result->uniform_count = s.uniforms.count;
     result->prologue = ir_copy(ir_begin(arena), s.host->function, NULL, NULL);
+    arena_free(s.scratch);
     return result;
 }
 

@@ -1,7 +1,8 @@
 // A kernel's code made ready for a back end, in one of three versions.
 //
-// The typical version assumes what nearly always holds: that sizes are below 2^31, that uniform checks pass, and that
-// the uniform divisors of indices are from 0 to 2^31. With that it indexes in 32 bits, and checks less.
+// The typical version assumes what nearly always holds: that sizes are below 2^31, that uniform checks pass, that
+// subscripts such as i + 1 are in range at both ends of the domain, and that the uniform divisors of indices are from 0
+// to 2^31. With that it indexes in 32 bits, and checks less.
 // The general version assumes nothing, and a member is a typical version for a cooperative kernel.
 //
 // Every version hands its uniform values to a prologue, which the host interprets before each launch. Take arrays of
@@ -21,6 +22,7 @@ typedef struct {
     bool written;
     bool tiled; // moved in vectors, which have to be aligned
     bool tile_loaded;
+    bool has_runs; // that move in vectors too, if they are aligned; see runs.h
     bool rationed;     // what does not fit in the room that the launch gives is dropped
     bool in_registers; // of a cooperative kernel, each of whose threads has a copy of its one element
 } Buffer;
@@ -39,9 +41,10 @@ typedef struct {
     Code code;    // whose loads, stores and sinks name buffers, whose params name uniforms, and whose checks name sites
     int cost;
     bool has_loops;
+    bool has_strides, has_dense_runs; // see runs.h
     VEC(Buffer) buffers;
     VEC(const Site *) sites;
-    const Function *prologue; // yields whether the assumptions hold, and then each uniform
+    const Function *prologue; // yields whether the assumptions hold, each uniform, and the alignment of runs
     int uniform_count;
     IntVec counters;                // of a member: symbols that are arguments after the uniforms
     const struct Cooperation *loop; // instead of code, for a cooperative kernel

@@ -65,7 +65,8 @@ static void emit_lanes(Emitter *e, const Run *run, const Function *body, Interva
 
 static bool may_repeat(const Emitter *e, Visitor visitor) {
     enum { COSTLIEST = 256 };
-    bool may = visitor.repeatable && !e->kernel->has_loops && e->kernel->cost <= COSTLIEST;
+    bool may =
+        visitor.repeatable && !e->kernel->kernel->updates && !e->kernel->has_loops && e->kernel->cost <= COSTLIEST;
     EACH (buffer, e->kernel->buffers) may &= !buffer->written || !buffer->tile_loaded;
     return may;
 }
@@ -124,7 +125,8 @@ void traverse_run(Emitter *e, Val position, const Val indices[3], Val count, Vis
         return;
     }
     Run run = {position, indices, visitor};
-    if (!ir_count(body, IR_CHECK) || ir_count(body, IR_COLLECTIVE) || ir_count(body, IR_LOOP)) {
+    bool can_replay = !ir_count(body, IR_COLLECTIVE) && !ir_count(body, IR_LOOP) && !e->kernel->kernel->updates;
+    if (!ir_count(body, IR_CHECK) || !can_replay) {
         emit_zones(e, &run, count, NULL);
         return;
     }

@@ -283,6 +283,13 @@ static void run_launches(Runner *r, int number, Val scratch, bool may_fault) {
     if (fetched) grid_barrier(r, false);
 }
 
+// Nothing in the loop reads a history.
+static bool stores_for_others(const Runner *r, const Specialized *code) {
+    EACH (buffer, code->buffers)
+        if (buffer->written && !buffer->in_registers && !r->graph->fields.items[buffer->field].is_history) return true;
+    return false;
+}
+
 static void run_member(Runner *r) {
     Emitter *e = r->e;
     int number = r->next_member++;
@@ -296,7 +303,7 @@ static void run_member(Runner *r) {
     }
     if (member->variant.form == FORM_GPU_SINGLE) {
         call_member(r, number, scratch, int64(e, 0));
-        if (code->kernel->updates || has_hazards(code, code->code.body)) grid_barrier(r, may_fault);
+        if (stores_for_others(r, code) || has_hazards(code, code->code.body)) grid_barrier(r, may_fault);
     } else if (member->variant.form == FORM_GPU_SWEEP) {
         run_sweep(r, number, scratch, may_fault);
     } else {

@@ -4,11 +4,14 @@
 
 #include "schedule/gpu/members.h"
 
-// Every thread computes the one element for itself.
+// Every thread computes the one element for itself, unless it might then read what another has already updated.
 void gpu_single(Emitter *e) {
+    Val is_leader = is_int(e, bit_or(e, simt_block(e), simt_thread(e)), 0);
+    Branch runs = begin_if(e, e->kernel->kernel->updates ? is_leader : NULL, "runs");
     Tile tile = tile_new(e, e->code->body, 1, 1);
     tile_place(&tile, 0, index_of(e, 0), NULL, NULL);
     tile_run_through(&tile);
+    end_if(e, runs);
 }
 
 // A thread has few vectors here, so the last ones are masked rather than left to a loop that waits for each in turn.

@@ -15,7 +15,8 @@ int nearest_block(Pattern pattern, int wanted) {
 int widest_element(const Specialized *kernel) {
     int bytes = 0;
     EACH (buffer, kernel->buffers)
-        if (buffer->tiled) bytes = MAX(bytes, scalar_bytes(buffer->type));
+        if (buffer->tiled || (buffer->has_runs && kernel->has_dense_runs))
+            bytes = MAX(bytes, scalar_bytes(buffer->type));
     return bytes ? bytes : 4;
 }
 
@@ -25,6 +26,8 @@ int vector_width(const Demand *d, int alignment, int64_t run) {
     if (kernel->code.interior) return 1;
     if (kernel->member && shape_is_single(&kernel->kernel->domain)) return 1;
     int width = MIN(VECTOR_BYTES / widest_element(kernel), alignment);
+    // So are runs that are not aligned. Narrow elements one to a lane would leave too little in flight.
+    if (kernel->has_dense_runs && widest_element(kernel) >= 4) width = MIN(width, d->work->aligned.runs);
     while (run % width) width /= 2;
     return width;
 }
