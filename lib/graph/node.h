@@ -76,9 +76,19 @@ typedef struct {
     bool selects; // it stores what it chooses, and the count in its last field
 } ScanNode;
 
-// The body yields, once or more, a bin (or -1) and operands. The fields are each bin's fold.
+// What it takes to scatter onto an array in place; see plan/onto.c.
+typedef struct {
+    const int *fields;    // of the array
+    const int *stored;    // if the values only replace the cells: for each field, the fold's scalar that does
+    bool cells_are_words; // the fold's atomics can work on the array's own elements
+    Dim slot_count;       // of a hash table that is sure to stay half empty
+} Onto;
+
+// The body yields, once or more, a bin (or -1) and operands. The fields are each bin's fold; or, if there is one more,
+// a hash table of those, with its keys first.
 typedef struct {
     const Fold *fold;
+    const Onto *onto; // if set, the next node is a map that folds each bin into an array's cell, and alone reads it
     Dim position_count, bin_count; // if the fold has no atomics
 } ScatterNode;
 

@@ -106,6 +106,7 @@ int routine_add_copy(Cloner *c, const Node *node, const Function *body, bool in_
     Graph *graph = &c->routine->graph;
     Node copy = *node;
     copy.body = body;
+    if (copy.kind == NODE_SCATTER) copy.scatter.onto = NULL; // its finish may be in another routine
     node_change_helpers(p->arena, &copy, helper_for_whole, c);
     if (in_slab) copy.domain = slab_shape(c->s, &node->domain, node_leading_axis(node));
     int *updates = NEW_ARRAY(p->arena, int, node->field_count);

@@ -44,7 +44,6 @@ const char *obstacle_to_splitting(const Planner *p, const Node *node) {
     if (node_piece(node)) return "it folds segments of the first axis";
     if (node_has_fixed_course(node) && !node_axes(node).first)
         return "it scans the first axis in reverse or in sequence";
-    if (is_update(p, node)) return "it scatters onto an array";
     if (is_history_node(p, node)) return "it collects every pass";
     if (node_margins(node) && ir_count(node_margins(node), IR_LOAD)) return "its neighbourhood depends on an array";
     if (node_selects(node) && !ir_count(node->body, IR_COLLECTIVE)) return "it selects from nothing";
