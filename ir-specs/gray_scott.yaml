@@ -1,6 +1,8 @@
 description: >
   Two chemicals that react and diffuse, as frames of a film. Write them with --out 'frames=frame{}.png'.
 params: {side: 160, count: 4, passes: 450, feed: 0.037, kill: 0.06}
+functions: |
+  def laplacian(&u) u[-1, 0] + u[1, 0] + u[0, -1] + u[0, 1] - 4 * u end
 steps:
   - map: 'rand(7, row / 8 * side + col / 8) < 0.02 ? [0.5, 0.25] : [1.0, 0.0]'
     shape: [side, side]
@@ -13,8 +15,8 @@ steps:
         steps:
           - stencil: |
               reaction = u * v * v
-              du = 0.2 * (u[-1, 0] + u[1, 0] + u[0, -1] + u[0, 1] - 4 * u) - reaction + feed * (1 - u)
-              dv = 0.1 * (v[-1, 0] + v[1, 0] + v[0, -1] + v[0, 1] - 4 * v) + reaction - (feed + kill) * v
+              du = 0.2 * laplacian(u) - reaction + feed * (1 - u)
+              dv = 0.1 * laplacian(v) + reaction - (feed + kill) * v
               [u + du, v + dv]
             over: [u, v]
             border: wrap

@@ -9,9 +9,7 @@ steps:
     shape: count
     index: i
     into: [x, y]
-  - map: ['x[c]', 'y[c]']
-    shape: k
-    index: c
+  - map: ['x[:k]', 'y[:k]']
     into: [cx, cy]
   - map: -1
     shape: count
@@ -20,9 +18,7 @@ steps:
     counter: passes
     until: moved == 0
     steps:
-      - reduce: (x[i] - cx[c]) ** 2 + (y[i] - cy[c]) ** 2
-        shape: [count, k]
-        index: [i, c]
+      - reduce: (x[:, nil] - cx) ** 2 + (y[:, nil] - cy) ** 2
         op: argmin
         axis: 1
         into: nearest

@@ -16,7 +16,6 @@ steps:
           end
           total == 3 || (total == 4 && alive)
         over: alive
-        offsets: {distance: 1}
         border: wrap
         into: alive
 outputs: [alive]

@@ -11,10 +11,8 @@ steps:
     collect: {trail_x: x, trail_y: y}
     steps:
       - reduce: |
-          dx, dy = x[j] - x[i], y[j] - y[i]
+          dx, dy = x - x[:, nil], y - y[:, nil]
           [dx, dy] * rsqrt(dx * dx + dy * dy + softening * softening) ** 3 / bodies
-        shape: [bodies, bodies]
-        index: [i, j]
         axis: 1
         into: [ax, ay]
       - {map: [vx + dt * ax, vy + dt * ay], into: [vx, vy]}

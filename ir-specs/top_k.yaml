@@ -7,9 +7,6 @@ steps:
     index: [row, col]
     by: x
     descending: true
-    into: ranked
-  - map: ranked[row, place]
-    shape: [rows, 'min(k, cols)']
-    index: [row, place]
+    first: k
     into: [values, columns]
 outputs: [values, columns]

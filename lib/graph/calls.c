@@ -26,8 +26,13 @@ typedef struct {
     VEC(View) results;
 } Call;
 
-const char *name_in_procedure(Arena *arena, const char *procedure, const char *name) {
+static const char *name_in_procedure(Arena *arena, const char *procedure, const char *name) {
     return arena_format(arena, "%s/%s", procedure, name);
+}
+
+const char *full_name(const Checker *c, const char *name) {
+    const Expansion *expansion = c->progress.expansion;
+    return expansion ? name_in_procedure(c->arena, expansion->procedure, name) : name;
 }
 
 // --- Reading the call

@@ -114,11 +114,6 @@ static const char *step_name(Arena *arena, const Term *into) {
     return text_string(&text);
 }
 
-static const char *full_name(const Checker *c, const char *name) {
-    const Expansion *expansion = c->progress.expansion;
-    return expansion ? name_in_procedure(c->arena, expansion->procedure, name) : name;
-}
-
 static int check_hint(Checker *c, const Term *launch, int which, const char *key) {
     if (!term_given(launch) || !term_given(term_item(launch, which))) return 0;
     int64_t hint = term_integer(c->arena, term_item(launch, which), key);

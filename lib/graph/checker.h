@@ -118,8 +118,8 @@ void keep_after_section(Checker *c, Place place);
 
 // calls.c
 void check_call(Checker *c, const StepDraft *draft);
-// What a step or an array inside a procedure goes by outside it.
-const char *name_in_procedure(Arena *arena, const char *procedure, const char *name);
+// What a step or an array goes by in messages and plans: `smooth/u` for the `u` of a procedure.
+const char *full_name(const Checker *c, const char *name);
 // How to end a recursion, for the end of a message; empty unless a procedure has called itself.
 const char *recursion_hint(const Checker *c);
 // Whether they come of the same calls, though perhaps in different tries of a loop.

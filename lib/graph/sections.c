@@ -90,8 +90,9 @@ static void leave_bound(Scope *s, const char *name, View view) {
 static int add_control(Checker *c, const Builder *b, const char *name, Place place) {
     const Function *function = finish_function(c->arena, b);
     bool on_host = !ir_count(function, IR_LOAD);
-    graph_add_node(c->arena, c->graph,
-                   (Node){.kind = NODE_MAP, .name = name, .place = place, .body = function, .map.on_host = on_host});
+    graph_add_node(
+        c->arena, c->graph,
+        (Node){.kind = NODE_MAP, .name = full_name(c, name), .place = place, .body = function, .map.on_host = on_host});
     int field = graph_add_field(c->arena, c->graph, I64, &(Shape){0});
     return add_symbol(
         c, (Symbol){.kind = SYMBOL_FETCHED, .type = I64, .field = field, .function = on_host ? function : NULL});
@@ -168,9 +169,12 @@ static Dim joined_size(const Scope *s, Dim first, Dim second) {
 }
 
 static View add_join_fields(const Scope *s, const char *name, const Type *type, const Shape *shape) {
-    graph_add_node(
-        s->arena, s->checker->graph,
-        (Node){.kind = NODE_JOIN, .name = name, .place = s->draft->place, .domain = *shape, .join.section = s->number});
+    graph_add_node(s->arena, s->checker->graph,
+                   (Node){.kind = NODE_JOIN,
+                          .name = full_name(s->checker, name),
+                          .place = s->draft->place,
+                          .domain = *shape,
+                          .join.section = s->number});
     return add_fields(s->checker, type, shape);
 }
 
@@ -358,7 +362,7 @@ static void check_history(Scope *s, const Term *history) {
                  ir_load(b, type_leaf(source.type, i), source.fields[i], position));
     graph_add_node(s->arena, c->graph,
                    (Node){.kind = NODE_MAP,
-                          .name = name,
+                          .name = full_name(c, name),
                           .place = place,
                           .domain = source.shape,
                           .body = finish_function(s->arena, b)});
@@ -446,8 +450,9 @@ static void leave_total(Scope *s, const char *name) {
     const Section *loop = section_of(s);
     Builder *b = ir_begin(s->arena);
     ir_result(b, ir_input(b, IR_COUNTER, I64, loop->stop == NO_SYMBOL ? loop->control : loop->counter));
-    graph_add_node(s->arena, s->checker->graph,
-                   (Node){.kind = NODE_MAP, .name = name, .place = s->draft->place, .body = b->function});
+    graph_add_node(
+        s->arena, s->checker->graph,
+        (Node){.kind = NODE_MAP, .name = full_name(s->checker, name), .place = s->draft->place, .body = b->function});
     leave_bound(s, name, add_fields(s->checker, type_scalar(I64), &(Shape){0}));
 }
 
@@ -494,7 +499,7 @@ void check_section(Checker *c, const StepDraft *draft) {
     s.first_binding = c->environment->bindings.count;
     PUSH(c->arena, c->graph->sections,
          (Section){.loops = draft->verb != VERB_IF,
-                   .name = VERB_NAMES[draft->verb],
+                   .name = full_name(c, VERB_NAMES[draft->verb]),
                    .place = arena_place(c->arena, draft->place),
                    .counter = NO_SYMBOL,
                    .stop = NO_SYMBOL,

@@ -128,6 +128,48 @@ class Examples(ToolTest):
         self.assertEqual(got["squared_residuals"].shape, (got["passes"],))
         self.assertGreater(abs(got["b"]).max(), 0.9)
 
+    def test_multigrid(self):
+        got = self.example("multigrid", *settings(levels=5))
+        np.testing.assert_allclose(4 * got["u"] - neighbours(np.pad(got["u"], 1)), got["f"], atol=1e-9)
+        self.assertGreater(abs(got["f"]).max(), 0.4)
+        self.assertLess(got["cycles"], 15)  # smoothing alone takes a thousand
+
+    def test_sparse_cg(self):
+        half = RANDOM.normal(size=(300, 300)) * (RANDOM.random((300, 300)) < 0.3 / np.arange(1, 301) ** 0.5)
+        matrix, b = half @ half.T + np.eye(300), RANDOM.normal(size=300)
+        rows, columns = matrix.nonzero()
+        starts = np.searchsorted(rows, np.arange(301))
+        got = self.example("sparse_cg", starts=starts, columns=columns, values=matrix[rows, columns], b=b)
+        np.testing.assert_allclose(got["x"], np.linalg.solve(matrix, b), atol=1e-9)
+
+    def test_tridiagonal(self):
+        lower, upper, right = RANDOM.random(99), RANDOM.random(99), RANDOM.normal(size=(5, 99))
+        matrix = np.diag(lower[1:], -1) + 3 * np.eye(99) + np.diag(upper[:-1], 1)
+        got = self.example("tridiagonal", lower=lower, diagonal=matrix.diagonal(), upper=upper, right=right)
+        np.testing.assert_allclose(got["x"], np.linalg.solve(matrix, right.T).T, atol=1e-12)
+
+    def test_lattice_boltzmann(self):
+        moves = np.indices((3, 3)).reshape(2, 9).T - 1
+        weights = 4.0 ** (2 - (moves**2).sum(1)) / 36
+
+        def equilibrium(density, flow):
+            along = 3 * flow @ moves.T
+            return weights * density * (1 + along + along**2 / 2 - 1.5 * (flow**2).sum(-1, keepdims=True))
+
+        row, col = np.indices((27, 40))
+        solid = (np.hypot(row - 0.47 * 27, col - 8) < 3)[..., None]
+        inflow = equilibrium(1, np.array([0, 0.1]))
+        fluid = np.tile(inflow, (27, 40, 1))
+        for _ in range(50):
+            padded = np.concatenate([np.tile(inflow, (27, 1, 1)), fluid], 1)
+            cell = np.stack([np.roll(padded[..., k], moves[k], (0, 1))[:, 1:] for k in range(9)], -1)
+            density = cell.sum(-1, keepdims=True)
+            relaxed = cell + (equilibrium(density, cell @ moves / density) - cell) / (6 * 0.1 * 3 / 120 + 0.5)
+            fluid = np.where(solid, cell[..., ::-1], relaxed)
+        flow = np.where(solid, 0, fluid @ moves / fluid.sum(-1, keepdims=True))
+        got = self.example("lattice_boltzmann", *settings(rows=27, cols=40, passes=50))
+        np.testing.assert_allclose(np.stack([got["down"], got["across"]], -1), flow, atol=1e-5)
+
     def test_n_body(self):
         start = self.example("n_body", *settings(bodies=50, passes=0))
         place, speed = start["x"] + 1j * start["y"], start["vx"] + 1j * start["vy"]
