@@ -93,3 +93,4 @@ bool value_promotes_to(const Value *value, const Type *type);
 Inst *value_condition(Lowering *l, const Value *value, Place place);
 // An integer, as an i64.
 Inst *value_integer(Lowering *l, const Value *value, Place place, const char *role);
+int64_t need_constant(Lowering *l, const Value *value, Place place, const char *role);

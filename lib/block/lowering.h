@@ -78,7 +78,6 @@ const Value *value_union(Lowering *l, Inst *tag, const Value *const *members, in
 Sort value_sort(const Value *value);
 // The tuple that a value is, with a check if it could be something else.
 const Value *as_tuple(Lowering *l, const Value *value, Place place);
-int64_t need_constant(Lowering *l, const Value *value, Place place, const char *role);
 
 // convert.c
 Inst *cast_number(Lowering *l, const Value *value, Scalar type);

@@ -23,6 +23,7 @@ typedef struct {
 
     // Of a part of an array, which no binding is but a reference; see views.h.
     const struct Window *window;
+
     unsigned sliced_axes; // bit k: axis k is a slice
 } View;
 

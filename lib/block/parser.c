@@ -300,6 +300,8 @@ static Ast *primary(Parser *p) {
     if (accept(p, "break") || accept(p, "next") || accept(p, "return")) return jump(p, token);
     if (AT_ANY(p, "def", "class"))
         fail_at(p->arena, token->place, "'%s' belongs under 'functions', not in a block", token->text);
+    if (at(p, "&") && token[1].kind == TOKEN_NAME && !token[1].space_before)
+        fail_at(p->arena, token->place, "'&' marks a parameter in a 'def'; pass the array by its name alone");
     expected(p, "a value");
 }
 

@@ -11,6 +11,7 @@
 
 #include "block/formulas.h"
 #include "block/lexer.h"
+#include "block/views.h"
 
 enum { MAX_CALL_DEPTH = 64 };
 
@@ -100,11 +101,6 @@ static void check_targets(const Call *call) {
 
 // --- Arguments
 
-// A view, or a field of its tuples.
-static bool is_view(const Ast *ast) {
-    return ast->kind == AST_VIEW || (ast->kind == AST_SUBSCRIPT && ast_item(ast, 0)->kind == AST_VIEW);
-}
-
 static void require_rank_0(const Call *call, const Ast *block) {
     const Environment *environment = call->checker->environment;
     AstVec bare = {0};
@@ -127,6 +123,15 @@ static Binding array_binding(const char *name, View view) {
     return (Binding){.name = name, .kind = BINDING_ARRAY, .view = view};
 }
 
+// Its slices do not stretch inside the procedure either.
+static View check_view(Checker *c, const char *name, Phrase phrase, const Ast *ast) {
+    View view = check_unnamed_map(c, name, phrase, NULL);
+    if (ast->kind != AST_VIEW) ast = ast_item(ast, 0);
+    const Binding *array = sliced_array(c->arena, c->environment, ast);
+    view.sliced_axes = measure_view(c->arena, c->environment, &array->view, ast).sliced_axes;
+    return view;
+}
+
 static Binding check_argument(const Call *call, const char *name, Phrase phrase) {
     Checker *c = call->checker;
     const char *step = name_in_procedure(c->arena, call->name, name);
@@ -134,7 +139,7 @@ static Binding check_argument(const Call *call, const char *name, Phrase phrase)
     const Ast *ast = ast_item(block, 0);
     const Binding *named = ast->kind == AST_NAME && !ast->built_in ? find_binding(c->environment, ast->name) : NULL;
     if (named && named->kind == BINDING_ARRAY) return array_binding(name, named->view);
-    if (is_view(ast)) return array_binding(name, check_unnamed_map(c, step, phrase, NULL));
+    if (is_view(block)) return array_binding(name, check_view(c, step, phrase, ast));
 
     require_rank_0(call, block);
     Lowering *l = lowering_begin(c->arena, c->environment, step, NULL);
@@ -229,8 +234,11 @@ static void expand(Call *call) {
 
     bind_arguments(call);
     check_steps(c, procedure->steps);
-    for (int i = 0; i < term_count(&procedure->gives); i++)
-        PUSH(c->arena, call->results, named_value(c, term_item(&procedure->gives, i)->phrase));
+    for (int i = 0; i < term_count(&procedure->gives); i++) {
+        View result = named_value(c, term_item(&procedure->gives, i)->phrase);
+        result.sliced_axes = 0; // to the caller it is an array like any other
+        PUSH(c->arena, call->results, result);
+    }
 
     arena_leave(c->arena);
     c->progress.expansion = caller;
@@ -239,14 +247,14 @@ static void expand(Call *call) {
     disown_kept(call, first_kept, first_kept_inside);
 }
 
-static void bind_results(const Call *call) {
-    Checker *c = call->checker;
+// A single array that is given to a list is unpacked, as any verb's is.
+static void bind_what_is_given(const Call *call) {
+    if (!call->results.count) return;
     const Term *into = &call->draft->keys[KEY_INTO];
-    bool keep = term_bool(c->arena, &call->draft->keys[KEY_KEEP], "keep");
+    bool keep = term_bool(call->arena, &call->draft->keys[KEY_KEEP], "keep");
     bool is_one_each = call->procedure->draft->gives.listed && term_count(into) == call->results.count;
-    int first_binding = c->environment->bindings.count;
-    for (int i = 0; i < call->results.count; i++)
-        bind_result(c, is_one_each ? term_item(into, i) : into, call->results.items[i], keep, first_binding);
+    const Term *targets = is_one_each ? term_item(into, 0) : into;
+    bind_results(call->checker, targets, call->results.items, call->results.count, keep);
 }
 
 void check_call(Checker *c, const StepDraft *draft) {
@@ -258,7 +266,7 @@ void check_call(Checker *c, const StepDraft *draft) {
         PUSH(c->arena, call->arguments, check_argument(call, name, call->phrases.items[i]));
     }
     expand(call);
-    bind_results(call);
+    bind_what_is_given(call);
 }
 
 const char *recursion_hint(const Checker *c) {

@@ -72,7 +72,17 @@ static const Binding *find_known(Checker *c, Phrase name) {
     fail_at(c->arena, name.place, "unknown name '%s'%s", name.text, suggestion_hint(&suggestion).text);
 }
 
+bool is_view(const Ast *block) {
+    const Ast *ast = ast_item(block, 0);
+    bool picks_a_field = ast->kind == AST_SUBSCRIPT && ast_item(ast, 0)->kind == AST_VIEW;
+    return block->items.count == 1 && (ast->kind == AST_VIEW || picks_a_field);
+}
+
 const View *find_array(Checker *c, Phrase name) {
+    if (strchr(name.text, '[') && is_view(parse_block(c->arena, name))) {
+        View view = check_unnamed_map(c, full_name(c, name.text), name, NULL);
+        return CLONE(c->arena, View, &view, 1);
+    }
     const Binding *binding = find_known(c, name);
     if (binding->is_argument) {
         View view = named_value(c, name);
@@ -137,7 +147,7 @@ __attribute__((noinline)) static void check_command(Checker *c, const StepDraft 
     View result = VERBS[draft->verb].check(&step);
     pop_bindings(c->arena, c->environment, bindings); // the indices end here
     if (draft->verb != VERB_ASSERT)
-        bind_result(c, &keys[KEY_INTO], result, term_bool(c->arena, &keys[KEY_KEEP], "keep"), bindings);
+        bind_results(c, &keys[KEY_INTO], &result, 1, term_bool(c->arena, &keys[KEY_KEEP], "keep"));
 }
 
 // Whether nothing asks to round a float that was written with no type.

@@ -95,6 +95,9 @@ typedef struct {
 const char *check_name(Checker *c, const Term *term, const char *role);
 const Type *declared_type(Checker *c, const Term *term); // NULL if left out
 void add_binding(Checker *c, Binding binding);
+// Whether all of a block is a view, or a field of its tuples.
+bool is_view(const Ast *block);
+// What a name stands for, or a view as an array of its own.
 const View *find_array(Checker *c, Phrase name);
 // A name that a result may take.
 const char *check_result_name(Checker *c, const Term *term);
@@ -111,8 +114,8 @@ Checkpoint checkpoint_take(Checker *c);
 void checkpoint_restore(Checker *c, const Checkpoint *checkpoint);
 
 // results.c
-// The bindings from `first_binding` on are the step's own, and none of their names may be repeated.
-void bind_result(Checker *c, const Term *into, View view, bool keep, int first_binding);
+// Each of the targets is all of an `into`, or one of its entries.
+void bind_results(Checker *c, const Term *targets, const View *views, int count, bool keep);
 // Keeps the final values of the names that were to be kept inside the outermost section, which has just ended.
 void keep_after_section(Checker *c, Place place);
 

@@ -94,13 +94,10 @@ static void define_procedures(Claims *claims, const FileDraft *file, const Names
 }
 
 // A function may share its name with a record, but nothing else may.
-static void refuse_names_of_records(Claims *claims, const FileDraft *file) {
-    Checker *c = claims->checker;
-    EACH (record, file->records) {
-        int other = name_table_find(&claims->numbers, record->name.text);
-        if (other != NO_NAME && !find_definition(c->environment, record->name.text))
-            refuse_second_definition(c->arena, record->name, claims->places.items[other]);
-    }
+static void claim_records(Claims *claims, const FileDraft *file) {
+    EACH (record, file->records)
+        if (!find_definition(claims->checker->environment, record->name.text))
+            claim(claims, file, record->name.text, record->name);
 }
 
 static void define_files(Claims *claims, bool standard) {
@@ -120,8 +117,7 @@ void check_definitions(Checker *c) {
     c->environment->scope.namespace = spec_namespace(c);
     define_files(&claims, true);
     define_files(&claims, false);
-    for (int file = 0; file < draft_file_count(c->draft); file++)
-        refuse_names_of_records(&claims, draft_file(c->draft, file));
+    for (int file = 0; file < draft_file_count(c->draft); file++) claim_records(&claims, draft_file(c->draft, file));
 }
 
 // --- Constants

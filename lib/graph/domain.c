@@ -152,9 +152,20 @@ void require_same_shape(Step *step, Phrase name, const View *view, const Shape *
     tie_to_sizes(step->checker, view, wanted);
 }
 
+// The axis decides the shape of the result, so the compiler has to know it.
+static int64_t known_axis(Step *step, const Term *term) {
+    Phrase phrase = term_phrase(step->arena, term, "axis");
+    const Binding *binding = find_binding(step->checker->environment, phrase.text);
+    bool is_constant = binding && (binding->kind == BINDING_CONSTANT || binding->kind == BINDING_FORMULA);
+    if (!is_constant) return term_integer(step->arena, term, "axis");
+    Lowering *l = step_lowering(step, NULL);
+    Blocks blocks = parse_blocks(step->checker, term);
+    return need_constant(l, lower_blocks(l, &blocks), phrase.place, "'axis'");
+}
+
 int check_axis(Step *step, const Term *term) {
     int rank = step->domain->rank;
-    int64_t axis = term_integer(step->arena, term, "axis");
+    int64_t axis = known_axis(step, term);
     if (axis < -rank || axis >= rank)
         fail_at(step->arena, term->phrase.place, "the domain has rank %d, so it has no axis %lld", rank,
                 (long long)axis);

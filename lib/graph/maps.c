@@ -86,7 +86,6 @@ View check_reshape(Step *step) {
     else
         require_equal(c, count_of_elements(c, &view.shape), count_of_elements(c, &shape), declared->phrase.place,
                       "cannot reshape {value} elements into a shape that holds {limit}");
-    view.shape = shape;
     tie_to_sizes(c, &view, &shape);
-    return view;
+    return (View){view.type, shape, .fields = view.fields};
 }

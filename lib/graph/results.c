@@ -58,16 +58,12 @@ static void add_results(Checker *c, const Term *into, View view, ResultVec *resu
 }
 
 // Nothing is bound until the end, so that the subscripts of a part read the old arrays too.
-void bind_result(Checker *c, const Term *into, View view, bool keep, int first_binding) {
+void bind_results(Checker *c, const Term *targets, const View *views, int count, bool keep) {
     ResultVec results = {0};
-    add_results(c, into, view, &results);
+    for (int i = 0; i < count; i++) add_results(c, &targets[i], views[i], &results);
     EACH (result, results) {
-        const char *name = result->binding.name;
-        const Binding *old = find_binding(c->environment, name);
-        if (!result->is_updated && old && old >= c->environment->bindings.items + first_binding)
-            fail_at(c->arena, result->place, "'%s' is repeated under 'into'", name);
         add_binding(c, result->binding);
-        if (keep) keep_result(c, name, result->place, result->binding.view);
+        if (keep) keep_result(c, result->binding.name, result->place, result->binding.view);
     }
 }
 

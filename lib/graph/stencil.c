@@ -122,6 +122,8 @@ static Shape bind_arrays(Step *step) {
     Shape shape = term_given(declared) ? check_shape(c, declared, "shape") : (Shape){0};
     for (int i = 0; i < term_count(over); i++) {
         Phrase name = term_phrase(c->arena, term_item(over, i), "over");
+        if (strchr(name.text, '['))
+            fail_at(c->arena, name.place, "'over' takes names; give '%s' one with a 'map' first", name.text);
         View view = *find_array(c, name);
         if (!i && !term_given(declared)) shape = view.shape;
         require_same_shape(step, name, &view, &shape);

@@ -151,12 +151,15 @@ static const Function *body_over_part(const Update *u) {
 }
 
 View add_update(Checker *c, const Term *entry, const View *array, const View *value) {
-    Update u = {c, parse_part(c, entry), entry->phrase.text, array, .shape = NEW(c->arena, Shape)};
+    Update u = {c, parse_part(c, entry), full_name(c, entry->phrase.text), array, .shape = NEW(c->arena, Shape)};
     StepDraft draft = {0};
     *u.shape = mentioned_view(&(Step){c, c->arena, &draft, .keys = draft.keys}, u.ast).shape;
     u.value = aligned_to_part(&u, value);
 
-    Node node = {.kind = NODE_MAP, .name = updated_name(c, entry), .place = entry->phrase.place, .domain = *u.shape};
+    Node node = {.kind = NODE_MAP,
+                 .name = full_name(c, updated_name(c, entry)),
+                 .place = entry->phrase.place,
+                 .domain = *u.shape};
     node.map.as_whole = body_over_whole(&u);
     node.body = body_over_part(&u);
     graph_add_node(c->arena, c->graph, node);

@@ -16,7 +16,7 @@ static Number evaluate(Machine *m, const Inst *inst) {
     case IR_OPAQUE: return inst->value;
     case IR_PARAM:
     case IR_COUNTER:
-    case IR_SIZE: return m->symbols[inst->index];
+    case IR_SIZE: return m->symbols ? m->symbols[inst->index] : (Number){0};
     case IR_POSITION: return (Number){0};
     case IR_FAULTED: return (Number){.u = m->fault.site != NULL};
     case IR_CHECK:

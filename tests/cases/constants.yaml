@@ -154,3 +154,10 @@
     steps: [{map: share + i, shape: 3, index: i, into: y}]
     outputs: [y]
   error: [division by zero, "case.yaml:2", share]
+
+- name: a constant does not take the name of a record
+  spec: |
+    types: {A: {x: i32}}
+    constants: {A: 1}
+    outputs: [A]
+  error: [defined twice]

@@ -564,3 +564,79 @@
     outputs: [y]
   expect: {y: 24}
   kernels: 1
+
+- name: a slice does not stretch inside a procedure either
+  spec: |
+    procedures:
+      add: {takes: [a, b], steps: [{map: a + b, into: c}], gives: c}
+    steps:
+      - {map: 1, shape: [2, 3], into: m}
+      - {call: 'add(m, m[:, 0, nil])', into: fine}
+      - {call: 'add(m, m[:, :1])', into: y}
+    outputs: [y]
+  error: [broadcast, "case.yaml:6"]
+
+- name: a view may be updated, reshaped, kept and given back as it is
+  spec: |
+    inputs: {x: {data: [1, 2, 3, 4, 5]}}
+    procedures:
+      use:
+        takes: [a]
+        steps:
+          - {reshape: a, shape: [2, 2], into: square}
+          - {map: a, into: b}
+          - repeat: 2
+            steps: [{map: 'b[1] + b[0]', into: 'b[0]'}]
+        gives: [a, square, b]
+      zero_first: {takes: [a], steps: [{map: 0, into: 'a[0]'}], gives: a}
+    steps:
+      - {call: 'use(x[:0:-1])', into: [same, square, updated], keep: true}
+      - {call: 'zero_first(x[1::2])', into: 'x[1::2]'}
+    outputs: [same, square, updated, x]
+  expect: {same: [5, 4, 3, 2], square: [[5, 4], [3, 2]], updated: [13, 4, 3, 2], x: [1, 0, 3, 4, 5]}
+
+- name: all that is given is stored at once, in parts too
+  spec: |
+    inputs: {m: {data: [[1, 2], [3, 4], [5, 6]]}}
+    procedures:
+      swap: {takes: [a, b, k], gives: [k, b, a]}
+    steps:
+      - {map: 0, into: k}
+      - {call: 'swap(m[k, :], m[2, :], 1)', into: [k, 'm[k, :]', 'm[2, :]']}
+    outputs: [m, k]
+  expect: {m: [[5, 6], [3, 4], [1, 2]], k: 1}
+
+- name: a name is not repeated under into
+  spec: |
+    procedures:
+      both: {takes: [a], gives: [a, a]}
+    steps: [{call: both(1), into: [y, y]}]
+    outputs: [y]
+  error: [repeated]
+
+- name: an axis may be a constant argument
+  spec: |
+    inputs: {m: {data: [[1, 2], [3, 4]]}}
+    procedures:
+      total: {takes: [a, along], steps: [{reduce: a, axis: along, into: a}], gives: a}
+    steps:
+      - {call: 'total(m, 0)', into: down}
+      - {call: 'total(m, rank(m) - 1)', into: across}
+    outputs: [down, across]
+  expect: {down: [4, 6], across: [3, 7]}
+
+- name: zip and reshape take views
+  spec: |
+    inputs: {x: {data: [1, 2, 3, 4, 5]}}
+    steps:
+      - {zip: ['x[1:]', 'x[:-1]'], into: pairs}
+      - {reshape: 'x[:0:-1]', shape: [2, -1], into: square}
+    outputs: [pairs, square]
+  expect: {pairs: [[2, 1], [3, 2], [4, 3], [5, 4]], square: [[5, 4], [3, 2]]}
+
+- name: a stencil is not over one
+  spec: |
+    inputs: {x: {data: [1, 2, 3, 4, 5]}}
+    steps: [{stencil: 'x[1]', over: 'x[1:]', border: wrap, into: y}]
+    outputs: [y]
+  error: ["'over' takes names"]

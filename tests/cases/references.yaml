@@ -152,3 +152,20 @@
     steps: [{map: deep(u), into: y}]
     outputs: [y]
   error: [recursion]
+
+- name: a field comes before a function of its name
+  spec: |
+    types: {Point: {head: i32}}
+    inputs: {p: {type: Point, data: [{head: 5}, {head: 6}]}}
+    functions: def head(&v) v[0].head end
+    steps: [{map: '[p.head, head(p)]', into: y}]
+    outputs: [y]
+  expect: {y: [[5, 5], [6, 5]]}
+
+- name: the mark belongs to the parameter
+  spec: |
+    inputs: {u: {data: [1, 4, 9]}}
+    functions: def head(&v) v[0] end
+    steps: [{map: head(&u), into: y}]
+    outputs: [y]
+  error: [by its name alone]
