@@ -30,15 +30,28 @@ Inst *index_stays_inside(Builder *b, Inst *index, Inst *step, Inst *size) {
                : ir_binary(b, IR_AND, ir_binary(b, IR_LT, index, ir_binary(b, IR_SUB, size, step)), low);
 }
 
-static Inst *fold_back(Builder *b, BorderKind kind, Inst *index, Inst *size) {
-    if (kind == BORDER_WRAP) return ir_binary(b, IR_MOD, index, size);
+// After so many steps a border repeats itself.
+static Inst *period_of(Builder *b, BorderKind kind, Inst *size) {
+    if (kind == BORDER_WRAP) return size;
     Inst *twice = ir_binary(b, IR_ADD, size, size);
-    Inst *one = integer(b, 1);
-    Inst *period =
-        kind == BORDER_REFLECT ? twice : ir_binary(b, IR_MAX, ir_binary(b, IR_SUB, twice, integer(b, 2)), one);
-    Inst *in_period = ir_binary(b, IR_MOD, index, period);
-    Inst *turn = kind == BORDER_REFLECT ? ir_binary(b, IR_SUB, period, one) : period;
-    return ir_binary(b, IR_MIN, in_period, ir_binary(b, IR_SUB, turn, in_period));
+    if (kind == BORDER_REFLECT) return twice;
+    return ir_binary(b, IR_MAX, ir_binary(b, IR_SUB, twice, integer(b, 2)), integer(b, 1));
+}
+
+// The second half of a period goes backwards.
+static Inst *index_in_period(Builder *b, BorderKind kind, Inst *phase, Inst *period) {
+    if (kind == BORDER_WRAP) return phase;
+    Inst *turn = kind == BORDER_REFLECT ? ir_binary(b, IR_SUB, period, integer(b, 1)) : period;
+    return ir_binary(b, IR_MIN, phase, ir_binary(b, IR_SUB, turn, phase));
+}
+
+// The host takes the step modulo the period, which leaves a position one choice, and no branch between its loads.
+static Inst *fold_back_uniformly(Builder *b, BorderKind kind, Inst *index, Inst *step, Inst *size) {
+    Inst *period = period_of(b, kind, size);
+    Inst *forwards = ir_binary(b, IR_MOD, step, period);
+    Inst *room = ir_binary(b, IR_SUB, period, forwards);
+    Inst *shift = ir_select(b, ir_binary(b, IR_LT, index, room), forwards, ir_unary(b, IR_NEG, room));
+    return index_in_period(b, kind, ir_binary(b, IR_ADD, index, shift), period);
 }
 
 // Only the few that are outside pay for a division.
@@ -47,7 +60,8 @@ static Inst *fold_back_if_outside(Builder *b, BorderKind kind, Inst *index, Inst
     Inst *usual = ir_open_if(b, inside);
     ir_jump(b, scope, &index, 1);
     ir_close(b, usual);
-    Inst *folded = fold_back(b, kind, index, size);
+    Inst *period = period_of(b, kind, size);
+    Inst *folded = index_in_period(b, kind, ir_binary(b, IR_MOD, index, period), period);
     ir_jump(b, scope, &folded, 1);
     ir_close(b, scope);
     return scope->phis.items[0];
@@ -61,7 +75,9 @@ Inst *index_of_neighbour(Builder *b, BorderKind border, Inst *index, Inst *step,
         if (step->range.high > 0) moved = ir_binary(b, IR_MIN, moved, ir_binary(b, IR_SUB, size, integer(b, 1)));
         if (step->range.low < 0) moved = ir_binary(b, IR_MAX, moved, zero);
     } else if (border != BORDER_RESULT && border != BORDER_KEEP) { // near those two, the block does not run
-        moved = fold_back_if_outside(b, border, moved, size, index_stays_inside(b, index, step, size));
+        moved = step->uniform && size->uniform
+                    ? fold_back_uniformly(b, border, index, step, size)
+                    : fold_back_if_outside(b, border, moved, size, index_stays_inside(b, index, step, size));
     }
     return ir_ternary(b, IR_BOUNDED, moved, zero, size);
 }
