@@ -19,7 +19,8 @@ static const struct {
               ENTRY(declarations), ENTRY(large),      ENTRY(trips),   ENTRY(sections),  ENTRY(loops),
               ENTRY(records),      ENTRY(procedures), ENTRY(buffers), ENTRY(threads),   ENTRY(allocations),
               ENTRY(endurance),    ENTRY(streaming),  ENTRY(ranks),   ENTRY(host),      ENTRY(streams),
-              ENTRY(driver),       ENTRY(mapping),    ENTRY(saving),  ENTRY(verifiers), ENTRY(divisions)};
+              ENTRY(driver),       ENTRY(mapping),    ENTRY(saving),  ENTRY(verifiers), ENTRY(divisions),
+              ENTRY(onto)};
 
 static bool device_is_there(void) {
     ikra_context *context = NULL;

@@ -5,7 +5,7 @@
 #include <math.h>
 
 static const char *const OP_NAMES[] = {"sum",    "product", "min",  "max",    "any",    "all", "bit_and",
-                                       "bit_or", "bit_xor", "mean", "argmin", "argmax", NULL};
+                                       "bit_or", "bit_xor", "mean", "argmin", "argmax", "set", NULL};
 
 static const Op COMBINERS[FOLD_MEAN + 1] = {IR_ADD, IR_MUL, IR_MIN, IR_MAX, IR_OR,
                                             IR_AND, IR_AND, IR_OR,  IR_XOR, IR_ADD};
@@ -26,6 +26,15 @@ static bool has_identity(FoldOp op) {
     return is_sum_or_product(op) || is_bitwise(op) || op == FOLD_ANY || op == FOLD_ALL || op == FOLD_MEAN;
 }
 
+// These take a field whole, whatever its type, and have a flag after its leaves.
+static bool takes_whole(const Part *part) {
+    return part->op == FOLD_SET || part->op == FOLD_FUNCTION;
+}
+
+static bool has_init(const Folding *f) {
+    return f->onto || blocks_given(&f->init);
+}
+
 static const char *part_name(const Part *part) {
     return part->function ? part->function->name : OP_NAMES[part->op];
 }
@@ -37,6 +46,7 @@ static Part read_operator(const Folding *f, const Term *term) {
     if (!term_given(term)) return (Part){.op = FOLD_SUM, .place = step->value.place};
     const char *name = term->phrase.text;
     int op = name_find(OP_NAMES, name);
+    if (op == FOLD_SET && find_definition(step->checker->environment, name)) op = -1; // the user's hides ours
     Part part = {.op = op < 0 ? FOLD_FUNCTION : (FoldOp)op, .place = term->phrase.place};
     if (op < 0) part.function = find_definition(step->checker->environment, name);
     if (op < 0 && !part.function) {
@@ -48,14 +58,16 @@ static Part read_operator(const Folding *f, const Term *term) {
                 suggestion_hint(&suggestion).text);
     }
     Verb verb = step->draft->verb;
-    if ((finds_position(part.op) && verb != VERB_REDUCE) || (part.op == FOLD_MEAN && verb == VERB_SCAN))
-        fail_at(step->arena, part.place, "'%s' has no operator '%s'", VERB_NAMES[verb], name);
-    bool has_init = blocks_given(&f->init);
+    bool is_foreign = (finds_position(part.op) && verb != VERB_REDUCE) || (part.op == FOLD_MEAN && verb == VERB_SCAN) ||
+                      (part.op == FOLD_SET && verb != VERB_SCATTER);
+    if (is_foreign) fail_at(step->arena, part.place, "'%s' has no operator '%s'", VERB_NAMES[verb], name);
     bool may_be_empty = verb == VERB_SCATTER || term_bool(step->arena, &step->keys[KEY_EXCLUSIVE], "exclusive");
-    if (has_init && (finds_position(part.op) || part.op == FOLD_MEAN))
+    if (f->onto && part.op == FOLD_MEAN) fail_at(step->arena, part.place, "'mean' takes no 'onto'");
+    if (has_init(f) && (finds_position(part.op) || part.op == FOLD_MEAN))
         fail_at(step->arena, f->init.place, "'%s' takes no 'init'", name);
-    if (!has_init && may_be_empty && !has_identity(part.op))
-        fail_at(step->arena, part.place, "'%s' needs 'init' here, as the result where there is nothing to fold", name);
+    if (!has_init(f) && may_be_empty && !has_identity(part.op))
+        fail_at(step->arena, part.place, "'%s' needs 'init'%s here, as the result where there is nothing to fold", name,
+                verb == VERB_SCATTER ? " or 'onto'" : "");
     return part;
 }
 
@@ -117,9 +129,8 @@ static const Type *lift_leaf(Folding *f, Part part, const Value *value, const Ty
     return part.type;
 }
 
-// A function has no identity, so a flag that is false for "nothing yet" follows the leaves.
-static const Type *lift_for_function(Folding *f, Part part, const Value *value, const Type *declared,
-                                     InstVec *operands) {
+// Neither `set` nor a function has an identity, so a flag that is false for "nothing yet" follows the leaves.
+static const Type *lift_whole(Folding *f, Part part, const Value *value, const Type *declared, InstVec *operands) {
     Lowering *l = f->step->l;
     value = value_convert(l, value, declared ? declared : value_stored_type(l, value), f->step->value.place);
     part.type = value_stored_type(l, value);
@@ -139,7 +150,8 @@ static const Type *lift(Folding *f, const Term *op, const Value *value, const Ty
         value = value_convert(l, value, declared, f->step->value.place);
     const char *folder =
         op->listed ? "a list of operators" : arena_format(l->arena, "'%s'", op->phrase.text ? op->phrase.text : "sum");
-    if (op->listed || !read_operator(f, op).function)
+    Part part = op->listed ? (Part){0} : read_operator(f, op);
+    if (!takes_whole(&part))
         value = value_without_nil(
             l, value,
             arena_format(l->arena, "%s cannot fold: a built-in operator takes no union, so skip nil with 'where'",
@@ -149,8 +161,7 @@ static const Type *lift(Folding *f, const Term *op, const Value *value, const Ty
         fail_at(l->arena, op->phrase.place, "a list of %d operators needs a tuple of %d fields, not %s",
                 op->items.count, op->items.count, value_type_text(l, value));
     if (!op->listed) {
-        Part part = read_operator(f, op);
-        if (part.function) return lift_for_function(f, part, value, declared, operands);
+        if (takes_whole(&part)) return lift_whole(f, part, value, declared, operands);
         const char *odd = value->kind != VALUE_SCALAR && value->kind != VALUE_TUPLE ? value_type_text(l, value)
                           : declared && !type_is_plain(declared)                    ? type_text(l->arena, declared)
                                                                                     : NULL;
@@ -176,7 +187,7 @@ static bool needs_tally(const Folding *f) {
     Verb verb = f->step->draft->verb;
     bool uneven = verb == VERB_SCATTER || blocks_given(&f->step->where) || term_given(&f->step->keys[KEY_SEGMENTS]);
     EACH (part, f->parts) {
-        bool may_fault = (part->op == FOLD_MIN || part->op == FOLD_MAX) && !blocks_given(&f->init);
+        bool may_fault = (part->op == FOLD_MIN || part->op == FOLD_MAX) && !has_init(f);
         if (uneven && (part->op == FOLD_MEAN || may_fault)) return true;
     }
     return false;
@@ -214,6 +225,11 @@ static void combine_by_function(Lowering *l, const Part *part, Inst *const *left
     result[flag] = ir_binary(b, IR_OR, left[flag], right[flag]);
 }
 
+static void keep_later(Builder *b, const Part *part, Inst *const *left, Inst *const *right, Inst **result) {
+    int flag = part->type->leaves;
+    for (int i = 0; i <= flag; i++) result[i] = ir_select(b, right[flag], right[i], left[i]);
+}
+
 // Whether `x` is strictly better than `y`. A NaN is best.
 static Inst *beats(Builder *b, FoldOp op, Inst *x, Inst *y) {
     Inst *no_better = op == FOLD_ARGMIN ? ir_binary(b, IR_LE, y, x) : ir_binary(b, IR_LE, x, y);
@@ -230,6 +246,8 @@ static void combine_positions(Builder *b, FoldOp op, Inst *const *left, Inst *co
 static void combine_part(Lowering *l, const Part *part, Inst *const *left, Inst *const *right, Inst **result) {
     if (part->function)
         combine_by_function(l, part, left, right, result);
+    else if (part->op == FOLD_SET)
+        keep_later(l->b, part, left, right, result);
     else if (finds_position(part->op))
         combine_positions(l->b, part->op, left, right, result);
     else
@@ -265,7 +283,7 @@ static const Fold *make_fold(const Folding *f) {
                                      : (is_sum_or_product(part->op) || part->op == FOLD_MEAN) &&
                                            scalar_is_float(fold.types[part->first]);
         fold.exact &= !rounds;
-        fold.commutative &= !part->function || declared_commutative;
+        fold.commutative &= !takes_whole(part) || declared_commutative;
     }
     if (f->tally >= 0) result[f->tally] = ir_binary(l->b, IR_ADD, left[f->tally], right[f->tally]);
     for (int i = 0; i < count; i++) ir_result(l->b, result[i]);
@@ -279,16 +297,26 @@ const Definition *folding_function(Step *step, const Term *op) {
     return read_operator(&f, op).function;
 }
 
-Inst **folding_lift(Folding *f, Step *step, Inst *ordinal) {
-    *f = (Folding){.step = step, .init = parse_blocks(step->checker, &step->keys[KEY_INIT]), .tally = -1};
+static Inst **lift_value(Folding *f, const Value *value, const Type *declared, Inst *ordinal) {
+    Step *step = f->step;
     InstVec operands = {0};
-    f->type = lift(f, &step->keys[KEY_OP], lower_blocks(step->l, &step->value), step->type, ordinal, &operands);
+    f->type = lift(f, &step->keys[KEY_OP], value, declared, ordinal, &operands);
     if (needs_tally(f)) {
         f->tally = operands.count;
         add_scalar(f, &operands, ir_int(step->b, I64, 1), (Number){0});
     }
     f->fold = make_fold(f);
     return operands.items;
+}
+
+Inst **folding_lift(Folding *f, Step *step, Inst *ordinal) {
+    *f = (Folding){.step = step, .init = parse_blocks(step->checker, &step->keys[KEY_INIT]), .tally = -1};
+    return lift_value(f, lower_blocks(step->l, &step->value), step->type, ordinal);
+}
+
+Inst **folding_lift_onto(Folding *f, Step *step, const View *onto) {
+    *f = (Folding){.step = step, .onto = onto, .tally = -1};
+    return lift_value(f, step->type ? lower_value(step) : lower_blocks(step->l, &step->value), onto->type, NULL);
 }
 
 // --- Finishing
@@ -313,7 +341,7 @@ static void finish_part(const Folding *f, Lowering *l, const Part *part, Inst *c
         x = result;
     }
     Inst *leaf = x[0];
-    if (part->function) {
+    if (takes_whole(part)) {
         for (int i = 0; i < count; i++) PUSH(l->arena, *leaves, unless_empty(l, part, length ? x[count] : NULL, x[i]));
         return;
     }
@@ -331,7 +359,10 @@ static void finish_part(const Folding *f, Lowering *l, const Part *part, Inst *c
 const Value *folding_finish(const Folding *f, Lowering *l, Inst *const *scalars, Inst *length) {
     InstVec init = {0};
     InstVec leaves = {0};
-    if (blocks_given(&f->init)) value_spread(l, lower_without_position(l, &f->init), f->type, f->init.place, &init);
+    if (f->onto)
+        value_flatten(l, current_element(l, f->onto), &init);
+    else if (blocks_given(&f->init))
+        value_spread(l, lower_without_position(l, &f->init), f->type, f->init.place, &init);
     if (f->tally >= 0) length = scalars[f->tally];
     EACH (part, f->parts)
         finish_part(f, l, part, scalars + part->first, init.count ? init.items + leaves.count : NULL, length, &leaves);

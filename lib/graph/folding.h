@@ -19,10 +19,11 @@ typedef enum {
     FOLD_MEAN,
     FOLD_ARGMIN,
     FOLD_ARGMAX,
+    FOLD_SET,
     FOLD_FUNCTION,
 } FoldOp;
 
-// What is done to one leaf of the value, or by a function to one whole field.
+// What is done to one leaf of the value, or by `set` or a function to one whole field.
 typedef struct {
     FoldOp op;
     const Definition *function;
@@ -39,6 +40,7 @@ typedef struct {
     VEC(Number) identity;
     int tally; // the scalar that counts operands, or -1 if nothing needs one
     Blocks init;
+    const View *onto; // of a scatter: the array whose cells stand for `init`
     const Fold *fold;
 } Folding;
 
@@ -47,6 +49,8 @@ const Definition *folding_function(Step *step, const Term *op);
 // Lowers the step's value where the builder stands, settles the fold, and gives the lifted operands. `ordinal` is the
 // position among the folded axes.
 Inst **folding_lift(Folding *f, Step *step, Inst *ordinal);
+// The same, for a scatter onto an array, in whose type it folds.
+Inst **folding_lift_onto(Folding *f, Step *step, const View *onto);
 // The result for the folded scalars. `length` is how many positions were folded, or in a scan just 1 if any were; NULL
 // if there surely were some.
 const Value *folding_finish(const Folding *f, Lowering *l, Inst *const *scalars, Inst *length);

@@ -1,26 +1,32 @@
 // scatter. Operators that memory can apply by itself go straight to their bins; the planner sorts by bin for any other.
-// Either way a map then finishes the bins.
+// Either way a map then finishes the bins. With `onto` that map reads the array too, and the planner may make an update
+// in place of the two.
 #include "graph/folding.h"
 
+#include "block/lexer.h"
 #include "scalar/ordered.h"
+#include "support/basics.h"
 
 #include <math.h>
 
 typedef struct {
     Step *step;
     Folding folding;
+    const View *onto; // NULL without one
     Shape *bins;
     Inst *bin; // -1 where `where` is false
     Inst **operands;
 } Scatter;
 
-static Inst *lower_bin(Step *step, const Shape *bins) {
+static Inst *lower_bin(const Scatter *s) {
+    Step *step = s->step;
+    const Shape *bins = s->bins;
     Lowering *l = step->l;
     const Value *at = value_present(l, lower_blocks(l, &step->at), step->at.place);
     bool is_tuple = at->kind == VALUE_TUPLE;
     if ((is_tuple ? at->count : 1) != bins->rank)
-        fail_at(l->arena, step->at.place, "'bins' has rank %d, so 'at' must be %d integer%s, not %s", bins->rank,
-                bins->rank, bins->rank == 1 ? "" : "s", value_type_text(l, at));
+        fail_at(l->arena, step->at.place, "'%s' has rank %d, so 'at' must be %d integer%s, not %s",
+                s->onto ? "onto" : "bins", bins->rank, bins->rank, bins->rank == 1 ? "" : "s", value_type_text(l, at));
     Inst *indices[MAX_RANK];
     Inst *all_hold = ir_bool(l->b, true);
     for (int axis = 0; axis < bins->rank; axis++) {
@@ -37,11 +43,11 @@ static Inst *lower_bin(Step *step, const Shape *bins) {
 static void lower_body(Scatter *s) {
     Step *step = s->step;
     Filter filter = filter_open(step);
-    Inst **operands = folding_lift(&s->folding, step, NULL);
+    Inst **operands = s->onto ? folding_lift_onto(&s->folding, step, s->onto) : folding_lift(&s->folding, step, NULL);
     Inst **identity = fold_identity(step->b, s->folding.fold);
     InstVec values = {0};
     InstVec others = {0};
-    PUSH(step->arena, values, lower_bin(step, s->bins));
+    PUSH(step->arena, values, lower_bin(s));
     PUSH(step->arena, others, ir_int(step->b, I64, -1));
     for (int i = 0; i < s->folding.fold->count; i++) {
         PUSH(step->arena, values, operands[i]);
@@ -144,11 +150,105 @@ static Inst **scatter_plainly(Scatter *s, Builder *reader) {
     return scalars;
 }
 
+// --- Onto an array
+
+static const View *read_onto(Step *step) {
+    static const Key replaced[] = {KEY_BINS, KEY_INIT};
+    for (int i = 0; i < COUNT_OF(replaced); i++)
+        if (term_given(&step->keys[replaced[i]]))
+            fail_at(step->arena, step->keys[replaced[i]].phrase.place,
+                    "'onto' stands for '%s', so give only one of them", KEY_NAMES[replaced[i]]);
+    Phrase phrase = term_phrase(step->arena, &step->keys[KEY_ONTO], "onto");
+    Checker *c = step->checker;
+    View view = is_name(phrase.text) ? *find_array(c, phrase) : check_unnamed_map(c, step->name, phrase, NULL);
+    return CLONE(step->arena, View, &view, 1);
+}
+
+static bool holds_union(const Type *type) {
+    for (int i = 0; i < type->count; i++)
+        if (holds_union(type->fields[i])) return true;
+    return type->kind == TYPE_UNION;
+}
+
+// The leaves of a union have to come from one value, which stores that race would not ensure.
+static bool only_stores(const Folding *f) {
+    EACH (part, f->parts)
+        if (part->op != FOLD_SET) return false;
+    return !holds_union(f->type);
+}
+
+// Storing onto bins that are full of `init` is quicker than sorting the values.
+static const View *fill_bins(Scatter *s) {
+    Step *step = s->step;
+    const Folding *f = &s->folding;
+    Lowering *l = step_lowering(step, s->bins);
+    value_spread(l, lower_without_position(l, &f->init), f->type, f->init.place, &l->b->function->results);
+    Node node = step_node(step, NODE_MAP, l->b);
+    node.domain = *s->bins;
+    node.hints = (LaunchHints){0};
+    graph_add_node(step->arena, step->checker->graph, node);
+    View filled = add_fields(step->checker, f->type, s->bins);
+    return CLONE(step->arena, View, &filled, 1);
+}
+
+static const int *stored_scalars(const Folding *f) {
+    IntVec scalars = {0};
+    EACH (part, f->parts)
+        for (int leaf = 0; leaf < part->type->leaves; leaf++) PUSH(f->step->arena, scalars, part->first + leaf);
+    return scalars.items;
+}
+
+// Their operands are not encoded, and a sum of f32s is not among them, since it runs in f64.
+static bool cells_are_words(const Folding *f) {
+    EACH (part, f->parts) {
+        if (part->op != FOLD_SUM && part->op != FOLD_BIT_OR && part->op != FOLD_BIT_XOR) return false;
+        if (part->type->scalar == F32 || scalar_bytes(part->type->scalar) < 4) return false;
+    }
+    return true;
+}
+
+static Dim count_slots(const Scatter *s) {
+    Builder *b = ir_begin(s->step->arena);
+    Inst *keys = ir_binary(b, IR_MIN, ir_element_count(b, s->step->domain), ir_element_count(b, s->bins));
+    ir_result(b, ir_binary(b, IR_MIN, ir_binary(b, IR_ADD, keys, keys), ir_int(b, I64, MAX_ELEMENTS)));
+    return computed_size(s->step->checker, b);
+}
+
+typedef struct {
+    const View *array;
+    bool found;
+} ReadSearch;
+
+static void find_read(void *context, Inst *inst) {
+    ReadSearch *search = context;
+    for (int i = 0; inst->op == IR_LOAD && i < search->array->type->leaves; i++)
+        search->found |= search->array->fields[i] == inst->index;
+}
+
+// NULL if the operator is a function that reads the array, which then has to stay as it is.
+static const Onto *describe_onto(const Scatter *s) {
+    const Folding *f = &s->folding;
+    ReadSearch search = {f->onto, false};
+    ir_walk(f->fold->combine, find_read, &search);
+    if (search.found) return NULL;
+    Onto onto = {f->onto->fields, only_stores(f) ? stored_scalars(f) : NULL, cells_are_words(f), count_slots(s)};
+    return CLONE(s->step->arena, Onto, &onto, 1);
+}
+
+// Only -0.0 leaves a cell of -0.0 as it is.
+static void spare_negative_zeros(const Folding *f, Builder *b, Inst **scalars) {
+    EACH (part, f->parts) {
+        if (part->op != FOLD_SUM || scalars[part->first]->type != F64) continue;
+        Inst *is_zero = ir_binary(b, IR_EQ, scalars[part->first], ir_float(b, F64, 0));
+        scalars[part->first] = ir_select(b, is_zero, ir_float(b, F64, -0.0), scalars[part->first]);
+    }
+}
+
 // --- The verb
 
 static bool has_atomics(const Folding *f) {
     EACH (part, f->parts)
-        if (part->op == FOLD_PRODUCT || part->op == FOLD_FUNCTION) return false;
+        if (part->op == FOLD_PRODUCT || part->op == FOLD_SET || part->op == FOLD_FUNCTION) return false;
     return true;
 }
 
@@ -168,23 +268,36 @@ static const int *relabel_bins(Checker *c, const Function *finish) {
     return fields.items;
 }
 
+static void find_bins(Scatter *s) {
+    Step *step = s->step;
+    if (term_given(&step->keys[KEY_ONTO]))
+        s->onto = read_onto(step);
+    else if (!term_given(&step->keys[KEY_BINS]))
+        fail_at(step->arena, step->draft->place, "'scatter' needs the key 'bins', or else 'onto'");
+    *s->bins = s->onto ? s->onto->shape : check_shape(step->checker, &step->keys[KEY_BINS], "bins");
+}
+
 View check_scatter(Step *step) {
     Checker *c = step->checker;
     Scatter s = {.step = step, .bins = NEW(c->arena, Shape)};
-    if (!term_given(&step->keys[KEY_BINS])) fail_at(c->arena, step->draft->place, "'scatter' needs the key 'bins'");
-    *s.bins = check_shape(c, &step->keys[KEY_BINS], "bins");
+    find_bins(&s);
     begin_step(step);
+    if (s.onto && type_holds(s.onto->type, F64)) step->l->default_float = F64;
     lower_body(&s);
+    if (!s.onto && only_stores(&s.folding)) s.folding.onto = fill_bins(&s);
+    const Onto *onto = s.folding.onto ? describe_onto(&s) : NULL;
 
     Lowering *l = step_lowering(step, s.bins);
     bool atomic = has_atomics(&s.folding);
     Inst **scalars = (atomic ? scatter_atomically : scatter_plainly)(&s, l->b);
+    c->graph->nodes.items[c->graph->nodes.count - 1].scatter.onto = onto;
+    if (s.onto) spare_negative_zeros(&s.folding, l->b, scalars);
     yield_value(l, folding_finish(&s.folding, l, scalars, NULL));
     Node node = step_node(step, NODE_MAP, l->b);
     View view = {.type = s.folding.type, .shape = *s.bins};
     node.domain = *s.bins;
     node.hints = (LaunchHints){0};
-    view.fields = atomic ? relabel_bins(c, node.body) : NULL;
+    view.fields = atomic && !onto ? relabel_bins(c, node.body) : NULL;
     if (view.fields) return view;
     graph_add_node(c->arena, c->graph, node);
     return add_fields(c, s.folding.type, s.bins);

@@ -88,6 +88,7 @@ bool needs_lockstep(Planner *p, const Shape *domain);
 Planner planner_begin(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols);
 
 // The passes, in order.
+void expand_scatters(Planner *p);
 void expand_sorts(Planner *p);
 void find_live_nodes(Planner *p);
 bool settle_updates(Planner *p); // false if none has changed
@@ -103,10 +104,8 @@ void plan_loops(Planner *p);
 // Turns an update of a part into a map of the whole array.
 void make_update_whole(Planner *p, Node *node);
 
-// Each of these adds nodes to the graph, the last of which takes over the given node's fields.
+// Adds a node whose fields exist already.
 void add_node_with_its_fields(Planner *p, Node node);
-void expand_sort(Planner *p, const Node *node);
-void expand_scatter(Planner *p, const Node *scatter); // one without atomics
 // Fills in what follows from a kernel's code, and from the nodes that it was made of.
 void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes);
 // Whether a size stays the same in a section, or else is that of a part of something that does.

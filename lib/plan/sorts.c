@@ -291,8 +291,6 @@ void expand_sorts(Planner *p) {
             expand_first(p, node);
         else if (node->kind == NODE_SORT)
             expand_sort(p, node);
-        else if (node->kind == NODE_SCATTER && !node->scatter.fold->atomics)
-            expand_scatter(p, node);
         else
             add_node_with_its_fields(p, *node);
     }

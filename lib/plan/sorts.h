@@ -10,5 +10,6 @@ Inst *key_in_order(Builder *b, const SortNode *sort, Inst *key);
 // How many of that number's bytes, from the lowest, may differ among the elements.
 int count_key_bytes(Planner *p, const Node *sort);
 
-// As expand_sort, for a sort with `first`.
+// Each of these adds nodes to the graph, the last of which takes over the sort's fields. The second is for `first`.
+void expand_sort(Planner *p, const Node *node);
 void expand_first(Planner *p, const Node *node);

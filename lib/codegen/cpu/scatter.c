@@ -3,6 +3,7 @@
 #include "codegen/cpu/schedules.h"
 #include "codegen/cpu/traverse.h"
 
+#include "codegen/bins.h"
 #include "schedule/cpu/scatter.h"
 
 typedef struct {
@@ -22,9 +23,8 @@ static void scatter_item(Emitter *e, void *context, Item *item, UNUSED Val lane)
 }
 
 static void add_atomically(Emitter *e, Val bin, const Val *operands) {
-    const Fold *fold = e->code->fold;
-    for (int i = 0; i < fold->count; i++)
-        atomic(e, fold->atomics[i], buffer_at(e, e->code->sinks.items[i], bin), operands[i]);
+    Val slot = slot_of_bin(e, bin, OWN_WORD(e, CpuAtomicBinArguments, bins, 0));
+    for (int i = 0; i < e->code->fold->count; i++) add_to_slot(e, i, slot, operands[i]);
 }
 
 void cpu_scatter_atomically(Emitter *e) {

@@ -9,6 +9,7 @@
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/team.h"
 
+#include "codegen/bins.h"
 #include "schedule/gpu/scatter.h"
 
 // The bin that a thread is folding into, and what it has for it so far.
@@ -33,21 +34,22 @@ static Val convert(Emitter *e, Val value, LLVMTypeRef type) {
     return LLVMTypeOf(value) == type ? value : resize(e, value, type);
 }
 
-static void add_to_result(Emitter *e, const Scatter *s, int scalar, Val bin, Val value) {
-    atomic(e, s->fold->atomics[scalar], buffer_at(e, e->code->sinks.items[scalar], bin), value);
+static void add_to_result(Emitter *e, const Scatter *s, Val bin, const Val *values) {
+    Val slot = slot_of_bin(e, bin, OWN_WORD(e, ScatterArguments, bins, 0));
+    for (int i = 0; i < s->fold->count; i++) add_to_slot(e, i, slot, values[i]);
+}
+
+static void add_to_private_bin(Emitter *e, const Scatter *s, Val bin, const Val *values) {
+    Val cell = add(e, shift_left(e, bin, s->copies_log2), s->copy);
+    for (int i = 0; i < s->fold->count; i++) {
+        Val address = element_at(e, private_type(e, i), s->private_bins[i], cell);
+        atomic(e, s->fold->atomics[i], address, convert(e, values[i], private_type(e, i)));
+    }
 }
 
 static void add_to_bin(Emitter *e, const Scatter *s, Val bin, const Val *values, Val due) {
     Branch real = begin_if(e, bit_and(e, due, bit_not(e, is_int(e, bin, -1))), "add_to_bin");
-    for (int i = 0; i < s->fold->count; i++) {
-        if (!s->private_bins) {
-            add_to_result(e, s, i, bin, values[i]);
-            continue;
-        }
-        Val address =
-            element_at(e, private_type(e, i), s->private_bins[i], add(e, shift_left(e, bin, s->copies_log2), s->copy));
-        atomic(e, s->fold->atomics[i], address, convert(e, values[i], private_type(e, i)));
-    }
+    (s->private_bins ? add_to_private_bin : add_to_result)(e, s, bin, values);
     end_if(e, real);
 }
 
@@ -114,7 +116,7 @@ static void merge_private_bins(Emitter *e, const Scatter *s) {
     values = total_get(e, total);
     for (int i = 0; i < s->fold->count; i++) {
         Branch touched = begin_if(e, bit_not(e, is_int(e, to_bits(e, values[i], e->i64), 0)), "touched");
-        add_to_result(e, s, i, bin.index, values[i]);
+        add_to_slot(e, i, bin.index, values[i]);
         end_if(e, touched);
     }
     end_rolled_loop(e, bin);

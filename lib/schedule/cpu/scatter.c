@@ -1,5 +1,6 @@
 #include "schedule/cpu/scatter.h"
 
+#include "schedule/bins.h"
 #include "schedule/cpu/policy.h"
 
 enum {
@@ -10,6 +11,7 @@ enum {
 
 static bool has_few_bins(const Demand *d) {
     int64_t bins = d->work->bins;
+    if (!scatter_has_fresh_bins(d->kernel)) return false;
     return bins <= MOST_PRIVATE_BINS && bins * d->target->threads <= MAX(work_positions(d->work), CELLS_OF_NO_ACCOUNT);
 }
 
@@ -35,7 +37,7 @@ const FormRules CPU_PRIVATE_BINS = {
 };
 
 static void lay_out_atomic_bins(Layout *l) {
-    give_arguments(l, &(CpuAtomicBinArguments){cut_into_runs(l)});
+    give_arguments(l, &(CpuAtomicBinArguments){cut_into_runs(l), l->work->bins});
 }
 
 const FormRules CPU_ATOMIC_BINS = {

@@ -13,4 +13,5 @@ typedef struct {
 
 typedef struct {
     int64_t positions_a_task;
+    int64_t bins;
 } CpuAtomicBinArguments;

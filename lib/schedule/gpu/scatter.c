@@ -1,5 +1,6 @@
 #include "schedule/gpu/scatter.h"
 
+#include "schedule/bins.h"
 #include "schedule/gpu/policy.h"
 
 static const Sizes USUAL_FOR_PRIVATE_BINS = {.block = MAX_BLOCK, .items = 8};
@@ -41,7 +42,7 @@ static int64_t count_cells(const Specialized *kernel, const Workload *work) {
 }
 
 static bool bins_fit(const Demand *d) {
-    return even_bins(d->work->bins) <= STATIC_SHARED_LIMIT / bin_bytes(d->kernel);
+    return scatter_has_fresh_bins(d->kernel) && even_bins(d->work->bins) <= STATIC_SHARED_LIMIT / bin_bytes(d->kernel);
 }
 
 static Variant vary(const Demand *d) {
