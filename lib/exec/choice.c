@@ -1,6 +1,6 @@
 #include "exec/choice.h"
 
-#include "plan/traffic.h"
+#include "plan/touches.h"
 
 bool assumptions_hold(const KernelVersion *version, const Bindings *bindings) {
     return bindings->values[version->specialized->prologue->results.items[0]->id].u;
@@ -63,10 +63,10 @@ size_t field_bytes(const Plan *plan, int field, const Number *symbols) {
 
 double bytes_moved(const Plan *plan, const Kernel *kernel, const Number *symbols) {
     double bytes = 0;
-    if (kernel->traffic)
-        EACH (transfer, *kernel->traffic) {
-            double elements = transfer_elements(&plan->graph, transfer, symbols);
-            bytes += elements * scalar_bytes(plan->graph.fields.items[transfer->field].type);
+    if (kernel->touches)
+        EACH (touch, *kernel->touches) {
+            double elements = touched_elements(&plan->graph, touch, symbols);
+            bytes += elements * scalar_bytes(plan->graph.fields.items[touch->field].type);
         }
     return bytes;
 }

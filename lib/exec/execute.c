@@ -79,9 +79,22 @@ static void run_trip(Run *run, Loop *loop) {
     *loop->passes += choice.work.passes;
 }
 
+static void run_trip_as_map(Run *run, Loop *loop) {
+    EACH (join, loop->section->joins) allocate_field(run, join->sources[1]);
+    launch_kernel(run, loop->range->trip);
+    join(run, loop->number, 1);
+    EACH (join, loop->section->joins) retire(run, &run->fields[join->sources[1]]);
+    *loop->passes += loop->strategy->choice.work.passes;
+}
+
+// The passes that are too few for a trip as a map are made from the host.
 static void advance(Run *run, Loop *loop) {
-    if (loop->strategy->kind == LOOP_IN_TRIPS) {
+    const Strategy *strategy = loop->strategy;
+    bool in_trips = strategy->kind == LOOP_IN_TRIPS;
+    if (in_trips && !trips_are_maps(strategy)) {
         run_trip(run, loop);
+    } else if (in_trips && loop->most - *loop->passes >= strategy->choice.work.passes) {
+        run_trip_as_map(run, loop);
     } else if (loop->strategy->kind != LOOP_COOPERATIVE ||
                !cooperate(run, loop->number, loop->strategy, &loop->stopped)) {
         perform(run, loop->range->middle + 1, loop->range->leave);

@@ -32,6 +32,13 @@ static const char *try_trips(const LoopSetting *c, const SectionPlan *loop, Stra
     if (wanted == 1) return "one pass a trip was asked for";
     KernelVersion *version = choose_version(c->program, c->code, loop->trip, c->bindings, c->arena->error);
     must(c, version != NULL);
+    const Kernel *kernel = version->specialized->kernel;
+    if (kernel->pattern == PATTERN_MAP) {
+        s->choice =
+            choose_launch(c->program, c->code->plan, version, c->bindings, aligned_for(c->aligned_width), c->trial);
+        s->choice.work.passes = kernel->map.passes;
+        return NULL;
+    }
     s->choice =
         choose_sizes(c->program, c->code->plan, version, c->bindings->symbols, aligned_for(c->aligned_width), c->trial);
     s->tiling = program_tiling(c->program, version, &s->choice.work, s->choice.sizes);
@@ -65,7 +72,8 @@ static bool add_member(const LoopSetting *c, int kernel, Strategy *s) {
     KernelVersion *version = program_version(c->program, c->code, kernel, MODE_MEMBER, c->arena->error);
     must(c, version && bindings_evaluate(c->bindings, version->specialized->prologue, c->arena->error));
     if (!assumptions_hold(version, c->bindings)) return false;
-    Choice choice = choose_launch(c->program, c->code->plan, version, c->bindings, aligned_for(c->aligned_width), &(Sizes){.block = MEMBER_BLOCK, .grid = 1});
+    Choice choice = choose_launch(c->program, c->code->plan, version, c->bindings, aligned_for(c->aligned_width),
+                                  &(Sizes){.block = MEMBER_BLOCK, .grid = 1});
     choice.origin = "its loop";
     PUSH(c->arena, s->choices, choice);
     PUSH(c->arena, s->members, (Member){version->specialized, choice.wanted.variant, 0});

@@ -21,6 +21,11 @@ typedef struct Strategy {
     VEC(Member) members;
 } Strategy;
 
+// Whether its trips are launches of a map, which makes a fixed count of passes; see plan/crossings.c.
+static inline bool trips_are_maps(const Strategy *strategy) {
+    return strategy->choice.wanted.version->specialized->kernel->pattern == PATTERN_MAP;
+}
+
 typedef struct {
     Arena *arena; // for the strategy's lists, and to fail through
     Program *program;
@@ -32,7 +37,7 @@ typedef struct {
 
 // Reuses the lists of whatever `strategy` held.
 void choose_strategy(const LoopSetting *c, int section, Strategy *strategy);
-// The grid of a cooperative kernel, of which `resident` blocks fit on a multiprocessor.
 // Sets the sizes of a loop's parts to the largest that they can be, which is what a cooperative kernel is laid out for.
 void take_largest_sizes(const Plan *plan, int section, Number *symbols);
+// The grid of a cooperative kernel, of which `resident` blocks fit on a multiprocessor.
 int cooperative_grid(const Target *target, const Strategy *strategy, int resident);

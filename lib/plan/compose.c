@@ -9,7 +9,7 @@
 //     scan along the same axes              a collective that starts afresh with each row, stored at the row's end
 //
 // Kernels are built last to first, so that a field is stored only if something later really loads it.
-#include "plan/planner.h"
+#include "plan/compose.h"
 
 #include "plan/zones.h"
 #include "scalar/access.h"
@@ -53,19 +53,21 @@ static Inst *part_index(Builder *b, const Kernel *kernel, int part, Shape *axes)
     return ir_index(b, part, ir_element_count(b, axes));
 }
 
-static void find_indices(Inlining *in) {
-    const Kernel *kernel = in->composer->kernel;
-    Builder *b = in->composer->b;
-    if (in->offset->op != IR_POSITION || !shape_equal(&in->node->domain, &kernel->domain)) {
-        indices_at(b, &in->node->domain, in->offset, in->indices);
+void find_indices_in_kernel(Builder *b, const Kernel *kernel, const Shape *domain, Inst *offset, Inst **indices) {
+    if (offset->op != IR_POSITION || !shape_equal(domain, &kernel->domain)) {
+        indices_at(b, domain, offset, indices);
         return;
     }
     for (int part = 0, axis = 0; part < 3; part++) {
         Shape axes;
         Inst *index = part_index(b, kernel, part, &axes);
-        ir_unflatten(b, &axes, index, in->indices + axis);
+        ir_unflatten(b, &axes, index, indices + axis);
         axis += axes.rank;
     }
+}
+
+static void find_indices(Inlining *in) {
+    find_indices_in_kernel(in->composer->b, in->composer->kernel, &in->node->domain, in->offset, in->indices);
 }
 
 // After a fault even an empty array is read, at 0. For an inlined one, what that reads in turn might lie anywhere.
@@ -342,7 +344,7 @@ static void split_zones(Composer *c) {
 }
 
 // A CPU vectorises along rows, so a row takes in more axes for as long as it is known to be short.
-static int first_axis_of_rows(const Planner *p, const Shape *domain) {
+Axes row_axes(const Planner *p, const Shape *domain) {
     enum { SHORTEST_ROW = 16 };
     int axis = MAX(domain->rank - 1, 0);
     for (int64_t length = 1; !p->options.on_gpu && axis > 0; axis--) {
@@ -351,15 +353,14 @@ static int first_axis_of_rows(const Planner *p, const Shape *domain) {
         length *= size.constant;
         if (length >= SHORTEST_ROW) break;
     }
-    return axis;
+    return (Axes){axis, domain->rank};
 }
 
 static void compose_kernel(Planner *p, int k) {
     Group *group = &p->groups.items[k];
     Kernel *kernel = &group->kernel;
-    if (kernel->pattern == PATTERN_MAP || kernel->pattern == PATTERN_SCATTER) {
-        kernel->axes = (Axes){first_axis_of_rows(p, &kernel->domain), kernel->domain.rank};
-    }
+    if (kernel->pattern == PATTERN_MAP || kernel->pattern == PATTERN_SCATTER)
+        kernel->axes = row_axes(p, &kernel->domain);
     kernel->code.starts = kernel->reused = kernel->reuser = -1;
     Arena *scratch = arena_scratch(p->arena);
     Composer c = {.p = p, .number = k, .kernel = kernel, .b = ir_begin(scratch)};

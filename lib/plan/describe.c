@@ -1,7 +1,7 @@
 // What follows from a kernel's code: its name, the fields that it touches, and whether it can fault.
 #include "plan/planner.h"
 
-#include "plan/traffic.h"
+#include "plan/touches.h"
 
 #include <ctype.h>
 
@@ -66,6 +66,6 @@ void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes) {
     }
     EACH (field, kernel->reads) PUSH(p->arena, kernel->indexed_shapes, p->graph->fields.items[*field].shape);
     EACH (field, kernel->writes) PUSH(p->arena, kernel->indexed_shapes, p->graph->fields.items[*field].shape);
-    kernel->traffic = find_traffic(p->arena, p->graph, kernel);
+    kernel->touches = find_touches(p->arena, p->graph, kernel);
     kernel->name = kernel_name(p->arena, kernel, number);
 }

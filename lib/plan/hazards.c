@@ -15,7 +15,7 @@ typedef struct {
     int field;    // the old one
     Inst *offset; // NULL if it is not known
     int culprit;  // of a read: the node to store if it races
-} Touch;
+} Use;
 
 typedef struct {
     int node;
@@ -28,7 +28,7 @@ typedef struct {
     Builder *b;
     int update;
     bool *reads_old; // by node: it is inlined, and reads an old field or a node that does
-    VEC(Touch) reads, writes;
+    VEC(Use) reads, writes;
     VEC(Inlined) inlined;
 } Tracer;
 
@@ -92,7 +92,7 @@ static Inst **trace_inlined(const Visit *outer, int n, Inst *offset) {
     EACH (known, t->inlined)
         if (known->node == n && known->offset == offset) return known->values;
     if (!offset || t->inlined.count >= MOST_INLININGS) {
-        PUSH(t->b->arena, t->reads, (Touch){NO_FIELD, NULL, visit.culprit});
+        PUSH(t->b->arena, t->reads, (Use){NO_FIELD, NULL, visit.culprit});
         return NULL;
     }
     indices_at(t->b, &node->domain, offset, visit.indices);
@@ -105,7 +105,7 @@ static Inst *trace_read(const Visit *visit, int field, Inst *offset) {
     Tracer *t = visit->t;
     int n = t->p->graph->fields.items[field].node;
     if (!t->reads_old[n]) {
-        PUSH(t->b->arena, t->reads, (Touch){field, offset, visit->culprit});
+        PUSH(t->b->arena, t->reads, (Use){field, offset, visit->culprit});
         return NULL;
     }
     Inst **values = trace_inlined(visit, n, offset);
@@ -122,13 +122,13 @@ static Inst *trace(void *visit, Builder *b, const Inst *old, Inst **args) {
     case IR_LOAD: return trace_read(v, old->index, args[0]);
     case IR_NEIGHBOUR: return trace_read(v, old->index, NULL);
     case IR_STORE:
-        PUSH(b->arena, v->t->writes, (Touch){v->t->p->graph->fields.items[old->index].updates, args[0], 0});
+        PUSH(b->arena, v->t->writes, (Use){v->t->p->graph->fields.items[old->index].updates, args[0], 0});
         return args[1];
     default: return NULL;
     }
 }
 
-static bool races(const Tracer *t, Prover *prover, const Touch *read) {
+static bool races(const Tracer *t, Prover *prover, const Use *read) {
     const Node *update = node_at(t->p, t->update);
     // Any other node reads only the cell that it writes, but nothing is known of which that is.
     if (update->kind != NODE_MAP) return read->culprit != t->update;

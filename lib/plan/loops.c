@@ -1,7 +1,7 @@
 // The ways in which each loop could run, besides pass by pass from the host: in trips, and as one cooperative kernel.
 // For each it adds a kernel to the plan, or the reason why there can be none. The loop's actions stay, because which
 // way is fastest depends on the sizes; exec/strategy.c chooses each time that the loop is entered.
-#include "plan/planner.h"
+#include "plan/crossings.h"
 
 typedef struct {
     const Graph *graph;
@@ -94,7 +94,8 @@ void plan_loops(Planner *p) {
         for (int i = loop->middle; i < loop->leave; i++)
             loop->sizes_change |= finds_changing_size(p, p->plan->actions.items[i], s);
         const char *never = !p->options.on_gpu ? "it runs on a CPU" : !p->options.fuse ? "fusion is off" : NULL;
-        loop->no_trip = never ? never : add_trip_kernel(p, s);
+        bool crosses = p->options.fuse && add_crossing_kernel(p, s);
+        loop->no_trip = crosses ? NULL : never ? never : add_trip_kernel(p, s);
         loop->no_cooperation = never ? never : add_cooperative_kernel(p, s);
     }
 }

@@ -120,8 +120,8 @@ typedef struct {
     bool has_long_loops; // which may never end, and so leave when there has been a fault
     bool on_host;        // a count or a condition, which is launched only as part of a cooperative kernel
     int epoch;
-    const Code *padded; // its code in a cooperative kernel, if its sizes change there; see padding.c
-    const struct Traffic *traffic; // see traffic.h
+    const Code *padded;            // its code in a cooperative kernel, if its sizes change there; see padding.c
+    const struct Touches *touches; // see touches.h
 
     NameVec steps;
     const char *reason; // why it is not part of the kernel before it
@@ -129,6 +129,7 @@ typedef struct {
     union {
         struct {
             bool in_lockstep; // a loop of maps on a CPU, whose passes many positions make together
+            int passes;       // of its loop, if it makes trips; see crossings.c
         } map;
         struct {
             bool is_rationed; // see rations.c
@@ -200,7 +201,7 @@ typedef struct {
     int parent;
     int enter, middle, leave; // actions; all 0 if the section is dead or has become a map
     IntVec spent[2];          // by side: the sources that nothing needs after its join, if the plan has updates
-    bool sizes_change; // from pass to pass
+    bool sizes_change;        // from pass to pass
     bool symbols_escape;      // something after it uses its counter, or a size that it joins
     int trip, cooperative;    // kernels that can run a loop in place of its actions, or -1
     const char *no_trip, *no_cooperation; // and if not, why

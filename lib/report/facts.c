@@ -47,6 +47,7 @@ KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecas
         code->code.collectives.count + (code->kernel->pattern != PATTERN_MAP && !code->code.collectives.count);
     facts.work = (double)MAX(code->cost, 1) * (double)extent_count(&facts.domain);
     facts.span = MAX(code->cost, 1) + collectives * log2_up(choice->work.along);
+    if (code_is_sequential(&code->code)) facts.span = MAX(code->cost, 1) * (double)choice->work.along;
     const Strategy *loop = loop_around(forecast, code);
     if (target_is_gpu(target)) find_resources(arena, program, loop, &facts);
     facts.geometry =

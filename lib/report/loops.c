@@ -14,6 +14,10 @@ static const char *kernel_of(const Strategy *strategy) {
     return strategy->kind == LOOP_FROM_HOST ? NULL : strategy->choice.wanted.version->specialized->kernel->name;
 }
 
+static int passes_per_trip(const Strategy *strategy) {
+    return strategy->kind == LOOP_IN_TRIPS ? (int)strategy->choice.work.passes : 1;
+}
+
 static void write_tile(Text *text, const Strategy *strategy, const char *separator) {
     int rank = strategy->choice.wanted.version->specialized->kernel->domain.rank;
     for (int axis = MAX(TILE_AXES - rank, 0); axis < TILE_AXES; axis++)
@@ -24,8 +28,10 @@ static void write_loop(Text *text, const Section *section, const Strategy *strat
     const Tiling *tiling = &strategy->tiling;
     text_add(text, "\n'%s' at line %d: ", section->name, line_of(section));
     if (strategy->kind == LOOP_IN_TRIPS) {
-        text_add(text, "%d passes in each trip through memory, by %s\n  tiles      ", tiling->passes,
+        text_add(text, "%d passes in each trip through memory, by %s\n", passes_per_trip(strategy),
                  kernel_of(strategy));
+        if (trips_are_maps(strategy)) return;
+        text_put(text, "  tiles      ");
         write_tile(text, strategy, " x ");
         text_add(text, " cells, %.0f%% of them kept\n", 100 * tiling->useful);
     } else {
@@ -54,13 +60,12 @@ static void json_terms(Text *text, const TripTerms *terms) {
 }
 
 static void json_loop(Text *text, const Section *section, const Strategy *strategy) {
-    bool trips = strategy->kind == LOOP_IN_TRIPS;
-    text_add(text, "{\"line\": %d, \"passes_per_trip\": %d", line_of(section), trips ? strategy->tiling.passes : 1);
+    text_add(text, "{\"line\": %d, \"passes_per_trip\": %d", line_of(section), passes_per_trip(strategy));
     json_text(text, "runs_as", KIND_NAMES[strategy->kind]);
     json_text(text, "kernel", kernel_of(strategy));
     json_text(text, "not_in_trips", strategy->no_trip);
     json_text(text, "not_cooperative", strategy->no_cooperation);
-    if (trips) {
+    if (strategy->kind == LOOP_IN_TRIPS && !trips_are_maps(strategy)) {
         text_add(text, ", \"tile\": [");
         write_tile(text, strategy, ", ");
         text_add(text, "], \"model_pass_us\": ");

@@ -1,6 +1,6 @@
 // A load or a store touches one element for each combination of the indices that its subscripts depend on, and all of
 // an axis whose subscript a loop sets. Those that differ only by a shift touch much the same, and count once.
-#include "plan/traffic.h"
+#include "plan/touches.h"
 
 #include "scalar/access.h"
 #include "scalar/offsets.h"
@@ -14,7 +14,7 @@ typedef struct {
     Arena *arena;
     const Graph *graph;
     const Kernel *kernel;
-    Traffic *traffic;
+    Touches *touches;
     bool in_body;
     VEC(uint64_t) seen; // the fingerprints of the parts so far
 
@@ -80,31 +80,31 @@ static uint64_t add_to_fingerprint(uint64_t fingerprint, Inst *subscript) {
     return mix(mix(fingerprint, (uint64_t)period), (uint64_t)phase);
 }
 
-static Transfer *transfer_of(Surveyor *s, int field, bool is_write) {
-    EACH (transfer, *s->traffic)
-        if (transfer->field == field && transfer->is_write == is_write) return transfer;
-    PUSH(s->arena, *s->traffic, (Transfer){field, .is_write = is_write});
-    return &s->traffic->items[s->traffic->count - 1];
+static Touch *touch_of(Surveyor *s, int field, bool is_write) {
+    EACH (touch, *s->touches)
+        if (touch->field == field && touch->is_write == is_write) return touch;
+    PUSH(s->arena, *s->touches, (Touch){field, .is_write = is_write});
+    return &s->touches->items[s->touches->count - 1];
 }
 
-static void add_part(Surveyor *s, Transfer *transfer, uint64_t fingerprint) {
+static void add_part(Surveyor *s, Touch *touch, uint64_t fingerprint) {
     Shape counts = s->is_everywhere ? s->kernel->domain : s->counts;
     for (int axis = 0; axis < counts.rank; axis++)
         fingerprint = mix(mix(fingerprint, (uint64_t)counts.dims[axis].symbol), (uint64_t)counts.dims[axis].constant);
     EACH (seen, s->seen)
         if (*seen == fingerprint) return;
     PUSH(s->arena, s->seen, fingerprint);
-    PUSH(s->arena, transfer->parts, counts);
-    transfer->is_whole = transfer->parts.count > MOST_PARTS;
+    PUSH(s->arena, touch->parts, counts);
+    touch->is_whole = touch->parts.count > MOST_PARTS;
 }
 
 static void note_access(void *surveyor, Inst *inst) {
     Surveyor *s = surveyor;
     if (inst->op != IR_LOAD && inst->op != IR_STORE) return;
-    Transfer *transfer = transfer_of(s, inst->index, inst->op == IR_STORE);
-    if (transfer->is_whole) return;
+    Touch *touch = touch_of(s, inst->index, inst->op == IR_STORE);
+    if (touch->is_whole) return;
     Access access = access_of(NULL, NULL, inst->args[0]);
-    uint64_t fingerprint = mix((uint64_t)(transfer - s->traffic->items), (uint64_t)access.rank);
+    uint64_t fingerprint = mix((uint64_t)(touch - s->touches->items), (uint64_t)access.rank);
     s->indices.count = s->counts.rank = s->visits = 0;
     s->is_whole = s->is_everywhere = false;
     for (int axis = 0; axis < access.rank; axis++) {
@@ -115,46 +115,46 @@ static void note_access(void *surveyor, Inst *inst) {
         if (!s->is_whole) s->counts.dims[s->counts.rank++] = shape->dims[axis];
     }
     if (s->is_whole)
-        transfer->is_whole = true;
+        touch->is_whole = true;
     else
-        add_part(s, transfer, fingerprint);
+        add_part(s, touch, fingerprint);
 }
 
 // A scatter onto an array reads and writes a cell for each value.
 static void note_sink(Surveyor *s, int field) {
     bool updates = s->graph->fields.items[field].updates != NO_FIELD;
-    transfer_of(s, field, true)->is_whole = !updates;
+    touch_of(s, field, true)->is_whole = !updates;
     for (int is_write = 0; updates && is_write < 2; is_write++) {
-        Transfer *transfer = transfer_of(s, field, is_write);
-        PUSH(s->arena, transfer->parts, s->kernel->domain);
+        Touch *touch = touch_of(s, field, is_write);
+        PUSH(s->arena, touch->parts, s->kernel->domain);
     }
 }
 
-const Traffic *find_traffic(Arena *arena, const Graph *graph, const Kernel *kernel) {
+const Touches *find_touches(Arena *arena, const Graph *graph, const Kernel *kernel) {
     const Code *code = &kernel->code;
-    Surveyor s = {arena, graph, kernel, NEW(arena, Traffic), .in_body = true};
+    Surveyor s = {arena, graph, kernel, NEW(arena, Touches), .in_body = true};
     ir_walk(code->body, note_access, &s);
     Code helpers = *code;
     helpers.body = helpers.interior = NULL;
     s.in_body = false;
     code_walk(&helpers, note_access, &s);
     EACH (source, code->sources)
-        if (*source >= 0) transfer_of(&s, *source, false)->is_whole = true;
-    if (code->starts >= 0) transfer_of(&s, code->starts, false)->is_whole = true;
+        if (*source >= 0) touch_of(&s, *source, false)->is_whole = true;
+    if (code->starts >= 0) touch_of(&s, code->starts, false)->is_whole = true;
     EACH (sink, code->sinks)
         if (*sink >= 0) note_sink(&s, *sink);
-    return s.traffic;
+    return s.touches;
 }
 
 // A history's own first size is the count of passes so far.
-double transfer_elements(const Graph *graph, const Transfer *transfer, const Number *symbols) {
-    const Field *field = &graph->fields.items[transfer->field];
-    double whole = (double)shape_count(&field->shape, field->is_history && transfer->is_write, field->shape.rank, symbols);
+double touched_elements(const Graph *graph, const Touch *touch, const Number *symbols) {
+    const Field *field = &graph->fields.items[touch->field];
+    double whole = (double)shape_count(&field->shape, field->is_history && touch->is_write, field->shape.rank, symbols);
     double touched = 0;
-    EACH (part, transfer->parts) {
+    EACH (part, touch->parts) {
         double count = 1;
         for (int axis = 0; axis < part->rank; axis++) count *= (double)dim_value(part->dims[axis], symbols);
         touched += count;
     }
-    return transfer->is_whole ? whole : fmin(touched, whole);
+    return touch->is_whole ? whole : fmin(touched, whole);
 }

@@ -8,12 +8,12 @@ typedef struct {
     bool is_write;
     bool is_whole;
     VEC(Shape) parts; // otherwise: the counts of the elements of each multiply out as these
-} Transfer;
+} Touch;
 
-typedef struct Traffic {
-    Transfer *items;
+typedef struct Touches {
+    Touch *items;
     int count, capacity;
-} Traffic;
+} Touches;
 
-const Traffic *find_traffic(Arena *arena, const Graph *graph, const Kernel *kernel);
-double transfer_elements(const Graph *graph, const Transfer *transfer, const Number *symbols);
+const Touches *find_touches(Arena *arena, const Graph *graph, const Kernel *kernel);
+double touched_elements(const Graph *graph, const Touch *touch, const Number *symbols);
