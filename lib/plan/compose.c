@@ -83,7 +83,9 @@ static Inst *element_exists(const Inlining *in) {
 static Inst *guard_offset(const Inlining *in, Inst *offset) {
     if (!in->exists || offset == in->offset || ir_is_int(offset, 0)) return offset;
     Site site = {in->node->place, "an empty array has no elements", dim_constant(0), .step = in->node->name};
-    return ir_check(in->composer->b, in->exists, offset, in->exists, site);
+    Inst *check = ir_check(in->composer->b, in->exists, offset, in->exists, site);
+    if (check != offset) check->site = CLONE(in->composer->p->arena, Site, check->site, 1); // to outlive the builder
+    return check;
 }
 
 // The two zones of a kernel cannot meet in a collective.

@@ -74,6 +74,16 @@ static void write_gathers(const Describer *d, const Kernel *kernel) {
     }
 }
 
+static void write_bands(const Describer *d, const Phase *phase) {
+    if (!phase->main) return;
+    EACH (port, phase->main->inputs) {
+        if (port->kind != PORT_BAND && port->kind != PORT_FIXED_BAND) continue;
+        text_add(d->text, "  reads      %s of %s\n",
+                 port->kind == PORT_BAND ? "the rows that each slab needs" : "a few rows",
+                 field_name(d->text->arena, d->plan, port->subject));
+    }
+}
+
 static void write_phase(const Describer *d, const PhaseFacts *facts) {
     Text *text = d->text;
     const Kernel *kernel = facts->kernel;
@@ -83,6 +93,8 @@ static void write_phase(const Describer *d, const PhaseFacts *facts) {
     else
         text_add(text, "\n%s: whole%s, as %s\n", kernel->name, d->ranks > 1 ? " on every rank" : "", phase->reason);
     text_add(text, "  steps      %s\n", names_joined(text->arena, kernel->steps));
+    if (phase->updated) text_add(text, "  updates    only the rows of the part\n");
+    write_bands(d, phase);
     if (facts->passes) text_add(text, "  rounds     of up to %" PRId64 " passes\n", facts->passes);
     if (facts->needs.reach)
         text_add(text, "  halo       %" PRId64 " rows deep", facts->needs.reach * MAX(facts->passes, 1));

@@ -111,6 +111,7 @@ static Extremes search(ExtremeSearch *s, Inst *value) {
     Inst *const *x = value->args;
     if (!ir_fits(value, I64) || ++s->visits > MOST_VISITS) return UNKNOWN;
     if (value->uniform) return exactly(s, value);
+    s->has_met_index |= value == s->index;
     if (value == s->index) return source(value, s->first, s->last);
     if (value->op == IR_CAST) return ir_fits(x[0], value->type) ? search(s, x[0]) : UNKNOWN;
     if (value->type != I64) return UNKNOWN;

@@ -16,6 +16,7 @@ typedef struct {
     // If not NULL, this index covers only first..last.
     const Inst *index;
     Inst *first, *last;
+    bool has_met_index;
     int visits;
 } ExtremeSearch;
 

@@ -32,6 +32,7 @@ static void join(Scope *scope, void *argument) {
         *piece++ = source == UNBOUND_FIELD ? NULL : piece_retain(split->pieces[source]);
     }
     EACH (join, section->joins) set_piece(split, join->field, *pieces++);
+    EACH (source, split->plan->sections[action->subject].spent[action->side]) set_piece(split, *source, NULL);
 }
 
 // --- Loops
@@ -88,7 +89,7 @@ static void run_loop(Scope *scope, int number) {
         int64_t count = round ? divide_up(left, divide_up(left, round)) : 1;
         check_on_others(scope);
         if (round)
-            run_phase(scope, &split->plan->kernels.items[range->trip], count);
+            run_phase(scope, &split->plan->kernels.items[range->trip], count, false);
         else
             perform(scope, range->middle + 1, range->leave);
         *passes += count;
@@ -112,6 +113,15 @@ static void run_section(Scope *scope, int number) {
     perform(scope, (holds ? range->enter : range->middle) + 1, holds ? range->middle : range->leave);
 }
 
+static void launch(Scope *scope, const Action *action) {
+    const Plan *plan = scope->split->plan;
+    const Kernel *kernel = &plan->kernels.items[action->subject];
+    bool takes_over = true;
+    for (; action != plan->actions.items && action[-1].kind == ACTION_ALLOCATE; action--)
+        takes_over &= action[-1].takes_over;
+    if (!kernel->on_host) run_phase(scope, kernel, 0, takes_over);
+}
+
 // A phase allocates and uploads for itself.
 static void perform(Scope *scope, int first, int end) {
     Split *split = scope->split;
@@ -123,9 +133,7 @@ static void perform(Scope *scope, int first, int end) {
         case ACTION_FETCH: fetch_symbol(scope, action.subject); break;
         case ACTION_RELEASE: set_piece(split, action.subject, NULL); break;
         case ACTION_JOIN: ensure(scope, in_scope(split, join, &action, scope->arena.error)); break;
-        case ACTION_LAUNCH:
-            if (!plan->kernels.items[action.subject].on_host) run_phase(scope, &plan->kernels.items[action.subject], 0);
-            break;
+        case ACTION_LAUNCH: launch(scope, &plan->actions.items[i]); break;
         case ACTION_ENTER:
             run_section(scope, action.subject);
             i = plan->sections[action.subject].leave;

@@ -36,23 +36,22 @@ static Storage *rows_in_place(Job *job, const Piece *piece, RowRange range) {
 static void load_rows(Sweep *s, const Slab *slab, const Port *port, Storage **slot) {
     Job *job = s->job;
     const Piece *piece = bound_piece(job->scope, port->subject);
-    int64_t length = row_length(job, port);
     RowRange ranges[2];
-    int count = slab_ranges(job, slab, ranges);
-    put(slot, count == 1 ? rows_in_place(job, piece, range_scaled(ranges[0], length)) : NULL);
+    int count = port_ranges(job, port, slab, ranges);
+    put(slot, count == 1 ? rows_in_place(job, piece, ranges[0]) : NULL);
     if (*slot) return;
-    *slot = allocate_for(job->scope, job->phase->last, true, piece_bytes(piece, (RowRange){0, slab->rows * length}));
+    size_t bytes = piece_bytes(piece, ranges[0]) + (count > 1 ? piece_bytes(piece, ranges[1]) : 0);
+    *slot = allocate_for(job->scope, job->phase->last, true, bytes);
     for (size_t i = 0, offset = 0; i < (size_t)count; i++) {
-        RowRange range = range_scaled(ranges[i], length);
-        add_copies(job->scope, &s->uploads, &job->ghosts, piece, range, address_in(*slot, offset));
-        offset += piece_bytes(piece, range);
+        add_copies(job->scope, &s->uploads, &job->ghosts, piece, ranges[i], address_in(*slot, offset));
+        offset += piece_bytes(piece, ranges[i]);
     }
 }
 
 static void load(Sweep *s, Chunk *chunk, RowRange core) {
     chunk->slab = slab_around(s->job, core);
     for (int i = 0; i < s->routine->inputs.count; i++)
-        if (s->routine->inputs.items[i].kind == PORT_ROWS)
+        if (port_moves(&s->routine->inputs.items[i]))
             load_rows(s, &chunk->slab, &s->routine->inputs.items[i], &chunk->inputs[i]);
 }
 
@@ -63,7 +62,7 @@ static void prepare(Sweep *s, Chunk *chunk) {
 
     bind_slab(job, &chunk->slab);
     for (int i = 0; i < s->routine->inputs.count; i++)
-        if (s->routine->inputs.items[i].kind != PORT_ROWS)
+        if (!port_moves(&s->routine->inputs.items[i]))
             put(&chunk->inputs[i], port_operand(job, &s->routine->inputs.items[i]));
     job->time->slabs++;
 }
@@ -131,7 +130,12 @@ static void empty(const Sweep *s, Chunk *chunk) {
 // Those that come from the host are uploaded once, and not again for each phase.
 static void bring_near(Job *job, const Port *port) {
     Piece *piece = bound_piece(job->scope, port->subject);
-    RowRange range = range_scaled(job->own, row_length(job, port));
+    RowRange ranges[2];
+    port_ranges(job, port, &(Slab){job->own.first, range_length(job->own), .core = job->own}, ranges);
+    RowRange range = ranges[0];
+    // Bands of one field overlap, and would otherwise take turns in being uploaded.
+    if (piece->near.storage && range_length(range_overlap(range, piece->near.range)))
+        range = (RowRange){MIN(range.first, piece->near.range.first), MAX(range.end, piece->near.range.end)};
     const Window *window = find_window(NULL, piece, range);
     if (!window || is_usable(job->split, window->storage, piece->type) || (piece->is_split && piece->gathered)) return;
     Storage **slot = new_slots(job->scope, 1);
@@ -149,10 +153,11 @@ static void hand_over(const Sweep *s) {
 }
 
 static bool needs_ghosts(const Sweep *s) {
-    EACH (port, s->routine->inputs)
-        if (port->kind == PORT_ROWS && !find_window(NULL, s->job->split->pieces[port->subject],
-                                                    range_scaled(s->job->own, row_length(s->job, port))))
-            return true;
+    EACH (port, s->routine->inputs) {
+        if (port->kind == PORT_BAND) return true;
+        RowRange own = port->kind == PORT_ROWS ? range_scaled(s->job->own, row_length(s->job, port)) : (RowRange){0};
+        if (port->kind == PORT_ROWS && !find_window(NULL, s->job->split->pieces[port->subject], own)) return true;
+    }
     return false;
 }
 
@@ -177,7 +182,7 @@ static void run_chunk(Sweep *s, RowRange core, bool is_interior) {
 static void sweep_in_place(Sweep *s) {
     Job *job = s->job;
     EACH (port, s->routine->inputs)
-        if (port->kind == PORT_ROWS) bring_near(job, port);
+        if (port_moves(port)) bring_near(job, port);
     RowRange own = job->own;
     RowRange interior = own;
     bool overlaps = overlaps_exchange(job);

@@ -19,6 +19,7 @@ static void start_from_identity(Job *job, int number) {
 
 Storage *port_operand(Job *job, const Port *port) {
     if (port->kind == PORT_WHOLE) return storage_retain(whole_of(job, port->subject));
+    if (port->kind == PORT_FIXED_BAND) return storage_retain(fixed_band_of(job, port));
     if (port->kind == PORT_FRESH) return storage_retain(job->fresh[port->subject]);
     if (!job->folded[port->subject]) start_from_identity(job, port->subject);
     return storage_retain(job->folded[port->subject]);

@@ -39,29 +39,27 @@ static void copy_rims(Job *job, const Piece *piece, int64_t length) {
     copy_all(job->scope, &copies);
 }
 
-static int ranges_wanted_by(const Job *job, int rank, int64_t length, RowRange ranges[2]) {
-    Slab slab = slab_around(job, share_of(job->needs.rows, rank, job->split->ranks->ranks));
-    int count = slab_ranges(job, &slab, ranges);
-    for (int i = 0; i < count; i++) ranges[i] = range_scaled(ranges[i], length);
-    return count;
+static int ranges_wanted_by(Job *job, int rank, const Port *port, RowRange ranges[2]) {
+    Slab slab = slab_around(job, rows_of_rank(job, rank));
+    return port_ranges(job, port, &slab, ranges);
 }
 
 // Every rank comes to the same answer.
-static bool needs_exchange(const Job *job, const Piece *piece, int64_t length) {
+static bool needs_exchange(Job *job, const Piece *piece, const Port *port) {
     if (!piece_is_spread(piece)) return false;
     for (int rank = 0; rank < job->split->ranks->ranks; rank++) {
         RowRange ranges[2];
-        for (int i = ranges_wanted_by(job, rank, length, ranges); i--;)
+        for (int i = ranges_wanted_by(job, rank, port, ranges); i--;)
             if (range_length(range_overlap(ranges[i], piece_share(piece, rank))) < range_length(ranges[i])) return true;
     }
     return false;
 }
 
-static void trade_with(Job *job, int peer, const Piece *piece, int64_t length) {
+static void trade_with(Job *job, int peer, const Piece *piece, const Port *port) {
     RowRange ranges[2];
-    for (int i = ranges_wanted_by(job, peer, length, ranges); i--;)
+    for (int i = ranges_wanted_by(job, peer, port, ranges); i--;)
         trade_offer(job->halos, &job->ghosts, piece, ranges[i], peer);
-    for (int i = ranges_wanted_by(job, job->split->ranks->rank, length, ranges); i--;) {
+    for (int i = ranges_wanted_by(job, job->split->ranks->rank, port, ranges); i--;) {
         RowRange range = range_overlap(ranges[i], piece_share(piece, peer));
         if (!range_length(range)) continue;
         trade_add(job->halos, (Parcel){peer, false, address_in(add_ghost(job, piece, range)->storage, 0),
@@ -72,14 +70,13 @@ static void trade_with(Job *job, int peer, const Piece *piece, int64_t length) {
 void request_rows(Job *job) {
     const Ranks *ranks = job->split->ranks;
     EACH (port, job->phase->main->inputs) {
-        if (port->kind != PORT_ROWS) continue;
+        if (!port_moves(port)) continue;
         const Piece *piece = bound_piece(job->scope, port->subject);
-        int64_t length = row_length(job, port);
-        if (is_handed_over(job, port)) copy_rims(job, piece, length);
-        if (!needs_exchange(job, piece, length)) continue;
+        if (is_handed_over(job, port)) copy_rims(job, piece, row_length(job, port));
+        if (!needs_exchange(job, piece, port)) continue;
         if (!job->halos) job->halos = trade_new(job->scope);
         for (int peer = 0; peer < ranks->ranks; peer++)
-            if (peer != ranks->rank) trade_with(job, peer, piece, length);
+            if (peer != ranks->rank) trade_with(job, peer, piece, port);
     }
     if (job->halos) trade_start(job->halos);
 }

@@ -26,8 +26,7 @@ static double bytes_of(const Graph *graph, int field, const Number *symbols) {
 static double bytes_of_ports(const Routine *routine, PortVec ports, bool of_rows, const Number *symbols) {
     double bytes = 0;
     EACH (port, ports)
-        if ((port->kind == PORT_ROWS || port->kind == PORT_SELECTED) == of_rows)
-            bytes += bytes_of(&routine->graph, port->inner, symbols);
+        if (port_moves(port) == of_rows) bytes += bytes_of(&routine->graph, port->inner, symbols);
     return bytes;
 }
 

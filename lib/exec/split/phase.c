@@ -24,6 +24,24 @@ static void gather_wholes(Job *job) {
         gather_whole(job->scope, bound_piece(job->scope, fields.items[i]), job->phase->last, true, &job->wholes[i]);
 }
 
+Storage *fixed_band_of(const Job *job, const Port *port) {
+    int i = 0;
+    while (job->phase->fixed_bands.items[i].band.first != port->band.first) i++;
+    return job->fixed_bands[i];
+}
+
+static void gather_fixed_bands(Job *job) {
+    Scope *scope = job->scope;
+    PortVec ports = job->phase->fixed_bands;
+    job->fixed_bands = new_slots(scope, ports.count);
+    for (int i = 0; i < ports.count; i++) {
+        RowRange ranges[2];
+        port_ranges(job, &ports.items[i], &(Slab){0}, ranges);
+        gather_ranges(scope, bound_piece(scope, ports.items[i].subject), range_for_all(scope, ranges[0]),
+                      job->phase->last, true, &job->fixed_bands[i]);
+    }
+}
+
 void set_whole(Job *job, int field, Storage *storage) {
     const Field *info = field_at(job, field);
     Piece *piece = piece_new(job->scope, info->type, element_count(job, &info->shape), false);
@@ -56,12 +74,14 @@ static Storage *destination_for(const Job *job, int field, size_t bytes) {
 static void begin_result(Job *job, const Port *port, Piece **result) {
     int64_t length = port->kind == PORT_ROWS ? row_length(job, port) : 0;
     Piece *piece = *result = piece_new(job->scope, field_at(job, port->subject)->type, job->needs.rows * length, true);
-    piece->held.range = range_scaled(job->own, length);
     for (int rank = 0, ranks = ranks_count(job->split->ranks); rank < ranks; rank++)
         piece->owners[rank + 1] = share_of(job->needs.rows, rank, ranks).end * length;
-    if (port->kind != PORT_ROWS || !job->split->streams) return;
+    piece->held.range = piece_share(piece, job->split->ranks->rank);
+    if (job->phase->updated) start_from_old_rows(job, port, piece);
+    if (port->kind != PORT_ROWS || !job->split->streams || job->phase->updated) return;
     size_t bytes = piece_bytes(piece, piece->held.range);
     piece->held.storage = destination_for(job, port->subject, bytes);
+    piece->is_writable = !piece->held.storage;
     if (!piece->held.storage) piece->held.storage = allocate_for(job->scope, job->phase->last, false, bytes);
 }
 
@@ -78,7 +98,8 @@ static void run_in_slabs(Job *job) {
     const Phase *phase = job->phase;
     PortVec outputs = phase->main->outputs;
     const Ranks *ranks = job->split->ranks;
-    job->own = share_of(job->needs.rows, ranks->rank, ranks_count(ranks));
+    job->wanted = phase->updated ? band_rows(job, *phase->updated) : (RowRange){0, job->needs.rows};
+    job->own = rows_of_rank(job, ranks->rank);
     job->folded = new_slots(job->scope, phase->accumulators.count);
     job->fresh = new_slots(job->scope, phase->accumulators.count);
     job->results = new_piece_slots(job->scope, outputs.count);
@@ -133,14 +154,19 @@ Needs needs_in_hand(Split *split, Arena *arena, const Phase *phase) {
 typedef struct {
     const Kernel *kernel;
     int64_t passes;
+    bool takes_over;
 } Request;
 
 static void run_job(Scope *scope, void *argument) {
     const Request *request = argument;
     Split *split = scope->split;
     const Phase *phase = request->kernel->phase;
-    Job job = {scope, split, phase, &split->traffic.phases[request->kernel - split->plan->kernels.items],
-               .hands_over = request->passes > 0};
+    Job job = {scope,
+               split,
+               phase,
+               &split->traffic.phases[request->kernel - split->plan->kernels.items],
+               .hands_over = request->passes > 0,
+               .takes_over = request->takes_over};
     double start = now_ms();
     split->slab.symbols[split->code->split->first_slab_symbol + SLAB_PASSES].i = request->passes;
     job.needs = needs_in_hand(split, &scope->arena, phase);
@@ -150,6 +176,7 @@ static void run_job(Scope *scope, void *argument) {
     EACH (partial, phase->partials) ports = most_ports(most_ports(ports, partial->combine), partial->finish);
     job.operands = new_slots(scope, ports);
     gather_wholes(&job);
+    gather_fixed_bands(&job);
     if (phase->kind == PHASE_HISTORY) add_frames(&job, request->kernel);
     if (phase->kind == PHASE_WHOLE) run_without_rows(&job, phase->main, job.operands);
     if (phase->kind == PHASE_SPLIT) run_in_slabs(&job);
@@ -157,6 +184,6 @@ static void run_job(Scope *scope, void *argument) {
     job.time->ms += now_ms() - start;
 }
 
-void run_phase(Scope *outer, const Kernel *kernel, int64_t passes) {
-    ensure(outer, in_scope(outer->split, run_job, &(Request){kernel, passes}, outer->arena.error));
+void run_phase(Scope *outer, const Kernel *kernel, int64_t passes, bool takes_over) {
+    ensure(outer, in_scope(outer->split, run_job, &(Request){kernel, passes, takes_over}, outer->arena.error));
 }

@@ -111,6 +111,12 @@ static Storage *host_storage(size_t bytes, Error *error) {
     return storage; // NOLINT(clang-analyzer-unix.Malloc): it cannot follow a count of references
 }
 
+bool is_only_reference(const Split *split, const Storage *storage) {
+    int references = storage->references;
+    EACH (large, split->large) references -= large->storage == storage;
+    return references == 1;
+}
+
 void drop_host_spares(Split *split) {
     int kept = 0;
     EACH (large, split->large) {

@@ -17,11 +17,32 @@ Slab slab_around(const Job *job, RowRange core) {
     return (Slab){range.first, range_length(range), core, core.first - range.first, range.first > 0, range.end < rows};
 }
 
-int slab_ranges(const Job *job, const Slab *slab, RowRange ranges[2]) {
+RowRange rows_of_rank(const Job *job, int rank) {
+    RowRange share = share_of(job->needs.rows, rank, ranks_count(job->split->ranks));
+    RowRange rows = range_overlap(share, job->wanted);
+    return range_length(rows) ? rows : (RowRange){share.first, share.first};
+}
+
+RowRange band_rows(const Job *job, RowSymbols band) {
+    const Number *symbols = job->split->slab.symbols;
+    return (RowRange){symbols[band.first].i, symbols[band.first].i + symbols[band.count].i};
+}
+
+// What a select has made is shorter than its field.
+int port_ranges(Job *job, const Port *port, const Slab *slab, RowRange ranges[2]) {
+    int64_t length = row_length(job, port);
+    if (port->kind != PORT_ROWS) {
+        bind_slab(job, slab);
+        int64_t count = bound_piece(job->scope, port->subject)->count;
+        RowRange range = range_scaled(band_rows(job, port->band), length);
+        bool is_needed = slab->rows || port->kind == PORT_FIXED_BAND;
+        ranges[0] = (RowRange){MIN(range.first, count), MIN(is_needed ? range.end : range.first, count)};
+        return 1;
+    }
     int64_t end = slab->origin + slab->rows;
     int64_t rows = job->needs.rows;
-    ranges[0] = (RowRange){slab->origin, MIN(end, rows)};
-    ranges[1] = (RowRange){0, end - rows};
+    ranges[0] = range_scaled((RowRange){slab->origin, MIN(end, rows)}, length);
+    ranges[1] = range_scaled((RowRange){0, end - rows}, length);
     return 1 + (end > rows);
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     Window near;   // a copy that a phase has used: on the device, or of the whole field
     bool gathered; // `near` is whole on every rank
     bool is_split;
+    bool is_writable; // `held` was allocated for it, and so is no input and no view
     int64_t owners[]; // if it is split: the first element of each rank, and then the count
 } Piece;
 
@@ -98,6 +99,7 @@ void put(Storage **slot, Storage *storage);
 // These two give a reference. Device memory is the pool's, also on a CPU.
 Storage *allocate_for(Scope *scope, const Node *step, bool on_device, size_t bytes);
 Storage *view_of(Scope *scope, Storage *storage, size_t offset);
+bool is_only_reference(const Split *split, const Storage *storage);
 void drop_host_spares(Split *split);
 // Whether kernels can use it where it is.
 bool is_usable(const Split *split, const Storage *storage, Scalar type);
@@ -192,11 +194,14 @@ typedef struct {
     PhaseTime *time;
     Needs needs;
     int64_t halo;
-    RowRange own;      // rows
+    RowRange wanted;   // the rows that it computes: all, unless it is an update
+    RowRange own;      // those of them that are this rank's
+    bool takes_over;   // of an update: nothing else needs the fields that it updates
     bool hands_over;   // whether it may use up the fields that it replaces
     int64_t slab_rows; // the most, if it streams
 
     Storage **wholes;          // in the order of the phase's list
+    Storage **fixed_bands;     // likewise
     Storage **folded, **fresh; // by accumulator
     Storage **operands;        // for the routines of partials
     Piece **results;           // by output of the main routine
@@ -206,8 +211,12 @@ typedef struct {
 
 // slabs.c
 Slab slab_around(const Job *job, RowRange core);
-// The rows of the array that a slab has, in order. Returns how many ranges they are.
-int slab_ranges(const Job *job, const Slab *slab, RowRange ranges[2]);
+// The rows that a rank computes.
+RowRange rows_of_rank(const Job *job, int rank);
+// By the symbols of the slab in hand.
+RowRange band_rows(const Job *job, RowSymbols band);
+// The elements of a port's field that a slab reads, in order. Returns how many ranges they are.
+int port_ranges(Job *job, const Port *port, const Slab *slab, RowRange ranges[2]);
 void bind_slab_symbols(Arena *arena, const SplitPlan *plan, const Phase *phase, Bindings *bindings, const Slab *slab);
 void bind_slab(Job *job, const Slab *slab); // the same, in the split's own bindings
 int64_t row_length(const Job *job, const Port *port);
@@ -240,12 +249,17 @@ void fold_across_ranks(Job *job, bool carries);
 void finish_partials(Job *job);
 
 // phase.c
-// `passes` is 0 unless the phase is a loop's round.
-void run_phase(Scope *outer, const Kernel *kernel, int64_t passes);
+// `passes` is 0 unless the phase is a loop's round. `takes_over` is as in Job.
+void run_phase(Scope *outer, const Kernel *kernel, int64_t passes, bool takes_over);
 // With the run's symbols as they are now. Its memory is left out unless the run streams.
 Needs needs_in_hand(Split *split, Arena *arena, const Phase *phase);
-Storage *whole_of(const Job *job, int field); // not a reference
+Storage *whole_of(const Job *job, int field);             // not a reference
+Storage *fixed_band_of(const Job *job, const Port *port); // likewise
 void set_whole(Job *job, int field, Storage *storage);
+
+// updates.c
+// Gives the result of an update this rank's rows of the field that it updates, in the same memory if possible.
+void start_from_old_rows(Job *job, const Port *port, Piece *result);
 
 // sameness.c
 // Fails on every rank unless all have the same program, params and inputs.

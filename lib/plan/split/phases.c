@@ -9,7 +9,7 @@
 //     y = map d / top             phase 1
 #include "plan/split/splitter.h"
 
-enum { REPEATED_COST_LIMIT = 256, REPEATED_DEPTH_LIMIT = 64 };
+enum { REPEATED_COST_LIMIT = 256, REPEATED_DEPTH_LIMIT = 64, SHIFTED_COST_LIMIT = 16 };
 
 // What is known of a node, with the maps that it repeats.
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     bool reads_parts;      // its own rows of a field that is split
     bool reads_whole_here; // a field as large as its domain that every rank has anyway
     int readers, last_reader;
-    bool read_elsewhere, read_otherwise_cut;
+    bool read_elsewhere, read_otherwise_cut, read_in_bands;
     int stamps[2];
 } Facts;
 
@@ -51,13 +51,20 @@ static bool slabs_match(const Placer *k, const Node *reader, const RowRead *acce
     return dim_equal(rows_of(source), rows_of(reader)) && rows_alike(&row, &access->row);
 }
 
+static bool is_in_moving_band(const Placer *k, int n, const RowRead *access) {
+    return access->band != NO_BAND && k->s->placements[n].bands.items[access->band].moves;
+}
+
 static void count_readers(Placer *k, int n) {
     EACH (access, k->s->placements[n].accesses) {
         Facts *source = &k->facts[node_of(k, access->field)];
         source->readers += source->last_reader != n + 1;
         source->last_reader = n + 1;
         source->read_elsewhere |= !access->local;
-        if (is_history_node(k->p, node_at(k, n))) k->p->wanted[access->field] = true;
+        source->read_in_bands |= is_in_moving_band(k, n, access);
+        // An update of a few rows overwrites them, so nothing else that reads them may be computed with it.
+        bool is_stored = is_history_node(k->p, node_at(k, n)) || k->s->placements[n].updated;
+        if (is_stored) k->p->wanted[access->field] = true;
         if (access->local && is_computed(k, node_of(k, access->field)))
             source->read_otherwise_cut |= !slabs_match(k, node_at(k, n), access);
     }
@@ -77,7 +84,7 @@ static void weigh(Placer *k, int n) {
             own->reads_parts |= access->local && source->reads_parts;
             own->reads_whole_here |= access->here && source->reads_whole_here;
         } else {
-            own->reads_parts |= access->local && !k->is_whole[access->field];
+            own->reads_parts |= (access->local || is_in_moving_band(k, n, access)) && !k->is_whole[access->field];
             own->reads_whole_here |= access->here && k->is_whole[access->field];
         }
     }
@@ -99,6 +106,7 @@ static bool can_repeat(const Placer *k, int n) {
     for (int i = 0; i < node->field_count; i++)
         if (k->p->wanted[node->first_field + i]) return false;
     if (facts->read_otherwise_cut || (facts->read_elsewhere && facts->reads_parts)) return false;
+    if (k->s->placements[n].updated || (facts->read_in_bands && facts->cost > SHIFTED_COST_LIMIT)) return false;
     return facts->depth < REPEATED_DEPTH_LIMIT &&
            (facts->readers <= 1 || facts->cost <= REPEATED_COST_LIMIT || expands(k, n));
 }
@@ -170,6 +178,7 @@ static bool shuns_halo(const Node *node) {
 
 static bool accepts(const Forming *forming, PhaseKind kind, const Node *node) {
     const Phase *phase = forming->phase;
+    if (forming->updated) return false;
     if (phase->kind != kind || kind != PHASE_SPLIT) return phase->kind == kind && kind == PHASE_WHOLE;
     if (!dim_equal(phase->rows, rows_of(node)) || (forming->has_carry && has_carry(node))) return false;
     if (!needs_halo(node)) return !(forming->has_halo && shuns_halo(node));
@@ -185,7 +194,8 @@ static void place_root(Placer *k, int n) {
     k->earliest = k->first_open;
     follow_reads(k, n, kind == PHASE_SPLIT);
     int number = k->earliest;
-    while (number < s->phases.count && !accepts(&s->phases.items[number], kind, node)) number++;
+    if (kind != PHASE_SPLIT) placement->updated = NULL;
+    while (number < s->phases.count && (placement->updated || !accepts(&s->phases.items[number], kind, node))) number++;
     if (number == s->phases.count) {
         Phase phase = {.kind = kind, .rows = rows_of(node), .reach = NO_SYMBOL};
         PUSH(k->p->arena, s->phases, (Forming){CLONE(k->p->arena, Phase, &phase, 1), .epoch = k->epoch});
@@ -197,6 +207,7 @@ static void place_root(Placer *k, int n) {
         forming->phase->reason = placement->reason;
     }
     if (kind != PHASE_SPLIT) return;
+    forming->updated = placement->updated;
     if (needs_halo(node)) forming->phase->wraps = wraps_rows(node);
     forming->has_halo |= needs_halo(node);
     forming->has_carry |= has_carry(node);

@@ -42,6 +42,12 @@ static bool reach_varies(const Splitter *s, const Forming *pass, const Section *
     return search.found;
 }
 
+static bool reads_other_rows(const Phase *pass) {
+    EACH (port, pass->main->inputs)
+        if (port->kind == PORT_BAND) return true;
+    return pass->updated != NULL;
+}
+
 static bool stays_in_slab(const Splitter *s, const Phase *pass, int section, const Join *join) {
     const Graph *graph = s->p->graph;
     int source = join->sources[1];
@@ -125,6 +131,7 @@ const char *add_round_phase(Splitter *s, int section) {
     if (loop->sizes.count) return "its sizes change";
     const Forming *pass = find_pass(s, section);
     if (!pass) return "a pass is more than one phase of maps and stencils";
+    if (reads_other_rows(pass->phase)) return "a step reads or updates other rows than its own";
     if (reach_varies(s, pass, loop)) return "a neighbourhood changes";
     EACH (join, loop->joins)
         if (!stays_in_slab(s, pass->phase, section, join)) return "an array of the loop does not keep to its rows";

@@ -12,17 +12,22 @@ Shape slab_shape(const Splitter *s, const Shape *shape, int axis) {
     return slab;
 }
 
-int add_derived_symbol(Cloner *c, const Builder *b) {
+static int add_symbol_for(Cloner *c, const Function *function) {
+    Arena *arena = c->s->p->arena;
     int number = c->s->split->symbols.count;
-    PUSH(b->arena, c->s->split->symbols,
+    PUSH(arena, c->s->split->symbols,
          (Symbol){.kind = SYMBOL_SIZE,
                   .type = I64,
-                  .function = b->function,
+                  .function = function,
                   .same_as = dim_symbol(number),
                   .guard = NO_SECTION,
                   .verdict = NO_SYMBOL});
-    PUSH(b->arena, c->phase->derived, number);
+    PUSH(arena, c->phase->derived, number);
     return number;
+}
+
+int add_derived_symbol(Cloner *c, const Builder *b) {
+    return add_symbol_for(c, b->function);
 }
 
 // --- Ports
@@ -54,19 +59,47 @@ void routine_add_output(Cloner *c, Port port) {
     PUSH(arena, c->routine->outputs, port);
 }
 
+static Shape shape_of_rows(Dim count, const Shape *row) {
+    Shape shape = {row->rank + 1, {count}};
+    memcpy(shape.dims + 1, row->dims, (size_t)row->rank * sizeof *row->dims);
+    return shape;
+}
+
 static int input_for(Cloner *c, int field, const Shape *row) {
     Planner *p = c->s->p;
     Port port = {row ? PORT_ROWS : PORT_WHOLE, field, .row = row ? *row : (Shape){0}};
     EACH (known, c->routine->inputs)
         if (known->kind == port.kind && known->subject == field && rows_alike(&known->row, &port.row))
             return known->inner;
-    Shape shape = p->graph->fields.items[field].shape;
-    if (row) {
-        shape = (Shape){row->rank + 1, {slab_size(c->s, SLAB_ROWS)}};
-        memcpy(shape.dims + 1, row->dims, (size_t)row->rank * sizeof *row->dims);
-    }
+    Shape shape = row ? shape_of_rows(slab_size(c->s, SLAB_ROWS), row) : p->graph->fields.items[field].shape;
     p->wanted[field] = true;
     return routine_add_input(c, port, p->graph->fields.items[field].type, &shape);
+}
+
+static RowSymbols add_band_symbols(Cloner *c, const Band *band) {
+    int first = add_symbol_for(c, band->first);
+    return (RowSymbols){first, add_symbol_for(c, band->count)};
+}
+
+// In a round, a band might change from pass to pass.
+const Port *routine_band(Cloner *c, const Node *node, int number, bool in_slab) {
+    Planner *p = c->s->p;
+    const Band *band = number == NO_BAND ? NULL : &placement_of(c->s, node)->bands.items[number];
+    if (!band || c->loop || (band->moves && !in_slab)) return NULL;
+    const Placement *source = placement_of(c->s, producer(p, band->field));
+    bool is_in_routine = c->s->clones[band->field][false].routine == c->routine->number + 1;
+    if (source->repeated || is_in_routine) return NULL;
+    EACH (known, c->bands)
+        if (known->band == band) return &known->port;
+
+    Port port = {band->moves ? PORT_BAND : PORT_FIXED_BAND, band->field, .row = band->row};
+    port.band = add_band_symbols(c, band);
+    Shape shape = shape_of_rows(dim_symbol(port.band.count), &band->row);
+    p->wanted[band->field] = true;
+    port.inner = routine_add_input(c, port, p->graph->fields.items[band->field].type, &shape);
+    if (!band->moves) PUSH(p->arena, c->phase->fixed_bands, port);
+    PUSH(p->arena, c->bands, (BandInput){band, port});
+    return &c->bands.items[c->bands.count - 1].port;
 }
 
 // --- Nodes
@@ -94,7 +127,8 @@ static void extend_reach(Cloner *c, const Node *stencil) {
 // Whatever a node reads comes before it, and before its own reach counts.
 void routine_prepare(Cloner *c, int n, bool in_slab) {
     EACH (access, c->s->placements[n].accesses)
-        routine_field(c, access->field, in_slab && access->local ? &access->row : NULL);
+        if (!routine_band(c, &c->s->p->graph->nodes.items[n], access->band, in_slab))
+            routine_field(c, access->field, in_slab && access->local ? &access->row : NULL);
 }
 
 static const Function *helper_for_whole(void *cloner, const Function *function) {
@@ -109,11 +143,6 @@ int routine_add_copy(Cloner *c, const Node *node, const Function *body, bool in_
     if (copy.kind == NODE_SCATTER) copy.scatter.onto = NULL; // its finish may be in another routine
     node_change_helpers(p->arena, &copy, helper_for_whole, c);
     if (in_slab) copy.domain = slab_shape(c->s, &node->domain, node_leading_axis(node));
-    int *updates = NEW_ARRAY(p->arena, int, node->field_count);
-    for (int i = 0; i < node->field_count; i++) {
-        int old = p->graph->fields.items[node->first_field + i].updates;
-        updates[i] = old == NO_FIELD || !p->live[node->first_field + i] ? NO_FIELD : routine_field(c, old, NULL);
-    }
     graph_add_node(p->arena, graph, copy);
     int first = graph->fields.count;
     for (int i = 0; i < node->field_count - (in_slab && node_selects(node)); i++) {
@@ -122,7 +151,6 @@ int routine_add_copy(Cloner *c, const Node *node, const Function *body, bool in_
         Shape shape = has_own_rows ? slab_shape(c->s, &field->shape, 0) : field->shape;
         graph_add_field(p->arena, graph, field->type, &shape);
         graph->fields.items[first + i].zeroed = field->zeroed;
-        graph->fields.items[first + i].updates = updates[i];
         routine_alias(c, node->first_field + i, in_slab, first + i);
     }
     return first;
@@ -192,6 +220,10 @@ static void make_main(Splitter *s, const Forming *forming) {
             routine_yield_fields(&c, node, routine_clone(&c, *n, in_slab),
                                  (Port){.kind = in_slab ? PORT_ROWS : PORT_WHOLE});
     }
+    if (forming->updated) {
+        RowSymbols rows = add_band_symbols(&c, forming->updated);
+        phase->updated = CLONE(s->p->arena, RowSymbols, &rows, 1);
+    }
     phase->main = c.routine;
     phase->reach = c.reach;
     if (in_slab) complete_partials(&c, forming->roots);
@@ -220,6 +252,8 @@ void make_routines(Splitter *s, const Forming *forming, Kernel *kernel) {
     }
     make_main(s, forming);
     list_ports(s, phase, phase->main, kernel);
+    for (int i = 0; phase->updated && i < kernel->writes.count; i++)
+        ints_add(arena, &kernel->reads, s->p->graph->fields.items[kernel->writes.items[i]].updates);
     EACH (partial, phase->partials) {
         if (partial->is_carry) phase->totals = make_totals(s, forming, partial);
         list_ports(s, phase, partial->combine, kernel);

@@ -1,7 +1,6 @@
 // What a node has to do with rows other than that of its position.
 #include "plan/split/splitter.h"
 
-#include "plan/hazards.h"
 #include "scalar/neighbours.h"
 
 bool has_rows(const Shape *shape) {
@@ -77,6 +76,10 @@ bool wraps_rows(const Node *node) {
 
 // --- Reads
 
+Placement *placement_of(const Splitter *s, const Node *node) {
+    return &s->placements[node - s->p->graph->nodes.items];
+}
+
 bool offset_is_local(const Node *node, const Inst *offset, Shape *row) {
     if (offset->op == IR_POSITION) {
         *row = row_of(&node->domain);
@@ -102,12 +105,13 @@ typedef struct {
     const Node *node;
     Placement *placement;
     bool by_rows; // the function in hand can be computed a slab at a time
+    bool in_body;
 } Survey;
 
 static void note_access(void *survey, Inst *inst) {
     Survey *s = survey;
     if (inst->op != IR_LOAD && inst->op != IR_NEIGHBOUR) return;
-    RowRead access = {.field = inst->index};
+    RowRead access = {.field = inst->index, .band = s->in_body ? s->placement->band_of[inst->id] : NO_BAND};
     if (s->by_rows && inst->op == IR_NEIGHBOUR) access.row = row_of(&s->node->domain);
     access.local = s->by_rows && (inst->op == IR_NEIGHBOUR || offset_is_local(s->node, inst->args[0], &access.row));
     access.here = access.local && (inst->op == IR_NEIGHBOUR || inst->args[0]->op == IR_POSITION);
@@ -116,12 +120,9 @@ static void note_access(void *survey, Inst *inst) {
 
 void find_accesses(Splitter *s, int n) {
     const Node *node = &s->p->graph->nodes.items[n];
-    Survey survey = {s->p->arena, node, &s->placements[n], !obstacle_to_splitting(s->p, node)};
+    Survey survey = {s->p->arena, node, &s->placements[n], !obstacle_to_splitting(s->p, node), true};
+    find_bands(s, n, survey.by_rows);
     ir_walk(node->body, note_access, &survey);
-    survey.by_rows = false;
+    survey.by_rows = survey.in_body = false;
     node_walk_helpers(node, note_access, &survey);
-    for (int field = node->first_field; field < node->first_field + node->field_count; field++) {
-        int old = s->p->graph->fields.items[field].updates;
-        if (old != NO_FIELD && s->p->live[field]) PUSH(s->p->arena, s->placements[n].accesses, (RowRead){.field = old});
-    }
 }

@@ -4,6 +4,8 @@
 // and a local load takes its twin, which counts from the slab's origin.
 #include "plan/split/splitter.h"
 
+#include "scalar/access.h"
+
 typedef struct {
     Cloner *c;
     const Node *node;
@@ -51,7 +53,20 @@ static Inst *rewrite_location(Slicer *k, Builder *b, const Inst *old, Inst **arg
     return ir_binary(b, IR_ADD, ir_binary(b, IR_MUL, args[0], args[1]), args[2]);
 }
 
+static Inst *offset_in_band(Builder *b, const Port *band, Inst *offset) {
+    Access access = access_of(b, NULL, offset);
+    Inst *row = ir_binary(b, IR_SUB, access.subscripts[0], ir_dim(b, dim_symbol(band->band.first)));
+    Inst *local = ir_subscript(b, row, ir_dim(b, dim_symbol(band->band.count)));
+    for (int axis = 1; axis < access.rank; axis++)
+        local = ir_ternary(b, IR_OFFSET, local, access.sizes[axis], access.subscripts[axis]);
+    for (; offset_is_guarded(offset); offset = offset->args[1]) local = ir_offset_if(b, offset->args[0], local);
+    return local;
+}
+
 static Inst *rewrite_load(const Slicer *k, Builder *b, const Inst *old, Inst *offset) {
+    int number = k->node ? placement_of(k->c->s, k->node)->band_of[old->id] : NO_BAND;
+    const Port *band = routine_band(k->c, k->node, number, k->twins != NULL);
+    if (band) return ir_load(b, old->type, band->inner, offset_in_band(b, band, offset));
     Shape row;
     bool local = k->twins && offset_is_local(k->node, old->args[0], &row);
     return ir_load(b, old->type, routine_field(k->c, old->index, local ? &row : NULL),

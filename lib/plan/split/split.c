@@ -29,19 +29,32 @@ static void add_kernels(Splitter *s) {
     for (int k = s->phases.count - 1; k >= 0; k--) make_routines(s, &s->phases.items[k], &p->plan->kernels.items[k]);
 }
 
+// A slab of the result then needs only the same slab of the old array. One of a few rows is still an update, so that
+// the other rows can stay where they are.
+static void make_updates_whole(Splitter *s) {
+    EACH (node, s->p->graph->nodes) {
+        if (node->kind != NODE_MAP || !node->map.as_whole) continue;
+        Field *fields = &s->p->graph->fields.items[node->first_field];
+        const Field *before = CLONE(s->p->arena, Field, fields, node->field_count);
+        const Band *rows = placement_of(s, node)->updated = find_updated_rows(s, node);
+        make_update_whole(s->p, node);
+        for (int i = 0; rows && i < node->field_count; i++) fields[i].updates = before[i].updates;
+    }
+}
+
 const SplitPlan *split_plan_make(Arena *arena, const Graph *graph, const Number *symbols) {
     Planner p = planner_begin(arena, graph, (PlanOptions){0}, symbols);
     Splitter s = {&p, NEW(arena, SplitPlan), NEW_ARRAY(arena, Placement, graph->nodes.count),
                   .clones = arena_alloc(arena, (size_t)graph->fields.count, sizeof *s.clones)};
     s.split->plan = p.plan;
-    EACH (node, p.graph->nodes)
-        if (node->kind == NODE_MAP && node->map.as_whole) make_update_whole(&p, node);
+    add_symbols(&s);
+    make_updates_whole(&s);
     find_live_nodes(&p);
     place_nodes(&s);
-    add_symbols(&s);
     add_kernels(&s);
     find_kept_fields(&p);
     order_actions(&p);
+    find_inheritances(&p);
     for (int i = 0; i < graph->sections.count; i++)
         if (p.plan->sections[i].leave && graph->sections.items[i].loops)
             p.plan->sections[i].no_trip = add_round_phase(&s, i);

@@ -22,12 +22,19 @@ typedef enum {
 } SlabSymbol;
 
 typedef enum {
-    PORT_WHOLE,    // all of a field
-    PORT_ROWS,     // the slab's rows of a field
-    PORT_SELECTED, // the elements that the slab adds to a field
-    PORT_FOLDED,   // an accumulator, as earlier slabs have left it
-    PORT_FRESH,    // what one slab adds to an accumulator
+    PORT_WHOLE,      // all of a field
+    PORT_ROWS,       // the slab's rows of a field
+    PORT_BAND,       // other rows of a field, which move with the slab; see bands.c
+    PORT_FIXED_BAND, // or which do not
+    PORT_SELECTED,   // the elements that the slab adds to a field
+    PORT_FOLDED,     // an accumulator, as earlier slabs have left it
+    PORT_FRESH,      // what one slab adds to an accumulator
 } PortKind;
+
+// Some rows of a field, by the derived symbols for the first and for their count.
+typedef struct {
+    int first, count;
+} RowSymbols;
 
 // An input or an output of a routine.
 typedef struct {
@@ -36,6 +43,7 @@ typedef struct {
     int inner;   // a field of the routine
     Shape row;   // of rows, and of the domain that elements are selected from
     int count;   // the accumulator that counts selected elements
+    RowSymbols band;
 } Port;
 
 typedef VEC(Port) PortVec;
@@ -43,6 +51,11 @@ typedef VEC(Port) PortVec;
 // Whether its subject is a field, and not an accumulator.
 static inline bool port_is_field(const Port *port) {
     return port->kind != PORT_FOLDED && port->kind != PORT_FRESH;
+}
+
+// Whether each slab has elements of its own for it.
+static inline bool port_moves(const Port *port) {
+    return port->kind == PORT_ROWS || port->kind == PORT_BAND || port->kind == PORT_SELECTED;
 }
 
 typedef struct {
@@ -83,9 +96,13 @@ typedef struct Phase {
     int reach;      // the one of them that says how deep a halo one pass needs, or NO_SYMBOL
     bool wraps;     // the halo goes round the ends of the array
 
+    // Of an update of a few rows, which runs only on those. The others are those of the fields that its outputs update.
+    const RowSymbols *updated;
+
     const Routine *main;
     const Routine *totals; // gives only the fresh carry, for later ranks to start from; NULL without a carry
     IntVec wholes;         // the fields that any of its routines reads at arbitrary positions
+    PortVec fixed_bands;   // likewise
     VEC(Accumulator) accumulators;
     VEC(Partial) partials;
 } Phase;

@@ -9,11 +9,25 @@ typedef struct {
     int field;
     bool local, here;
     Shape row;
+    int band; // if it is not local
 } RowRead;
+
+enum { NO_BAND = -1 };
+
+// Neighbouring rows of a field.
+typedef struct {
+    int field;
+    Shape row;
+    bool moves;                    // with the slab
+    const Function *first, *count; // of symbols, the slab's among them
+} Band;
 
 typedef struct {
     VEC(RowRead) accesses;
-    bool repeated; // a map that every phase computes again for itself
+    VEC(Band) bands;
+    int *band_of;        // by the id of a load in the body
+    const Band *updated; // the rows of an update, if they are few
+    bool repeated;       // a map that every phase computes again for itself
     bool whole;
     const char *reason;
     int phase; // of a node that is not repeated
@@ -25,6 +39,7 @@ typedef struct {
     IntVec roots;
     int epoch;
     bool has_halo, has_carry, shuns_halo;
+    const Band *updated; // if it is an update of a few rows
 } Forming;
 
 // Where a field is in the routine in hand.
@@ -58,13 +73,24 @@ bool folds_across_rows(const Node *node);
 // Whether a slab of its domain gives the same rows of its fields.
 bool yields_rows(const Node *node);
 bool needs_halo(const Node *node);
+Placement *placement_of(const Splitter *s, const Node *node);
 bool wraps_rows(const Node *node);
 bool is_history_node(const Planner *p, const Node *node);
+
+// bands.c
+void find_bands(Splitter *s, int n, bool by_rows);
+// For an update of a part. NULL unless its rows are few, and the host can tell which.
+const Band *find_updated_rows(Splitter *s, const Node *update);
 
 // phases.c
 void place_nodes(Splitter *s);
 
 // routines.c
+typedef struct {
+    const Band *band;
+    Port port;
+} BandInput;
+
 // One routine in the making.
 typedef struct {
     Splitter *s;
@@ -73,6 +99,7 @@ typedef struct {
     const Section *loop; // whose passes it runs, or NULL
     bool has_halo;
     int reach; // the symbol that says how far its stencils so far reach, or NO_SYMBOL
+    VEC(BandInput) bands;
 } Cloner;
 
 Cloner routine_begin(Splitter *s, Phase *phase);
@@ -81,6 +108,8 @@ void routine_add_output(Cloner *c, Port port);
 // The routine's field for one that it reads: an input, unless it has or can get a copy of the node that computes it.
 // `row` is NULL for all of the field.
 int routine_field(Cloner *c, int field, const Shape *row);
+// The input for one of a node's bands, or NULL if the routine reads that field whole.
+const Port *routine_band(Cloner *c, const Node *node, int band, bool in_slab);
 void routine_alias(Cloner *c, int field, bool in_slab, int inner);
 // Adds a copy of a node, for a slab or for its whole domain. It returns the first of its fields.
 int routine_clone(Cloner *c, int n, bool in_slab);
