@@ -1,6 +1,6 @@
 """Seeded, well-typed programs that never fault, and whose results have the same bits on every device.
 
-`python3 generator.py SEED` prints one. A type is a name, a tuple of types or a Union.
+`python3 generator.py SEED` prints one.
 """
 
 import itertools
@@ -8,23 +8,36 @@ import json
 import math
 import random
 import sys
-from typing import NamedTuple
 
-SIGNED, UNSIGNED = ["i8", "i16", "i32", "i64"], ["u8", "u16", "u32", "u64"]
-INTEGERS, FLOATS = SIGNED + UNSIGNED, ["f16", "bf16", "f32", "f64"]
-NUMBERS = INTEGERS + FLOATS
-SCALARS = ["bool", *NUMBERS]
-WIDE = ["i32", "i64", "u32", "u64", "f32", "f64"]  # Arithmetic keeps these types.
-VERBS = ["map", "zip", "reshape", "stencil", "reduce", "scan", "select", "scatter", "sort", "assert"]
+from random_blocks import (
+    FLOATS,
+    INTEGERS,
+    MOST_ELEMENTS,
+    NUMBERS,
+    ONE,
+    SCALARS,
+    SIGNED,
+    WIDE,
+    Array,
+    Axis,
+    Blocks,
+    Union,
+    is_filled,
+    own_axes,
+)
+from random_procedures import Procedures
+from random_updates import Updates
+
+VERBS = ["map", "zip", "reshape", "stencil", "reduce", "scan", "select", "scatter", "sort", "assert", "concat", "call"]
 BORDERS = ["result", "keep", "pad", "clamp", "wrap", "reflect", "mirror"]
-HALVES = ["f16", "bf16"]
-MOST_ELEMENTS, MOST_INLINE = 5000, 120
-LIMITS = [-(2**63), 2**31, 2**32, 2**63, 2**64]  # Ranges begin and end around these.
+MOST_INLINE = 120
 FUNCTIONS = """\
   def first(a, b) a end
   def last(a, b) b end
   def add(a, b) a + b end
   def compose(a, b) [a[0] * b[0], a[1] * b[0] + b[1]] end
+  def drift(state, x) state * 3 - x end
+  def tally(state, x) [state[0] + 1, state[1] / 2 + x * state[0]] end
   class Car
     def weight
       f64(@speed) + f64(@id)
@@ -36,32 +49,6 @@ FUNCTIONS = """\
     end
   end
 """
-
-
-class Union(list):
-    pass
-
-
-class Axis(NamedTuple):
-    text: str
-    size: int | None = None  # None if only a run tells.
-
-
-class Array(NamedTuple):
-    type: object
-    shape: tuple
-
-
-ONE = Axis("1", 1)
-
-
-def is_filled(shape):
-    return all(axis.size for axis in shape)
-
-
-def broadcasts(shape, domain):
-    pairs = zip(reversed(shape), reversed(domain), strict=False)
-    return len(shape) <= len(domain) and all(axis in (other, ONE) for axis, other in pairs)
 
 
 def spelling(kind):
@@ -80,158 +67,7 @@ def listing(steps, indent):
     return lines
 
 
-class Blocks:
-    """Writes expressions of a wanted type over the names that a step can read."""
-
-    def __init__(self, program, domain=(), index=(), hidden=()):
-        self.program, self.pick, self.chance = program, program.pick, program.chance
-        arrays = {name: array for name, array in program.arrays.items() if name not in hidden}
-        self.gathered = {name: array for name, array in arrays.items() if array.shape}
-        self.leaves = [(name, array.type) for name, array in arrays.items() if broadcasts(array.shape, domain)]
-        self.leaves += [(name, "i64") for name in index] + self.pick([[], program.scalars])
-        self.leaves += [(name, "i64") for name in program.counters]
-
-    def constant(self, kind):
-        if isinstance(kind, Union):
-            return self.constant(self.pick(kind))
-        if kind in NUMBERS:
-            text = str(self.program.datum(kind))
-            return f"{kind}({({'nan': 'NAN', 'inf': 'INFINITY', '-inf': '-INFINITY'}).get(text, text)})"
-        return self.pick(["true", "false"]) if kind == "bool" else self.assemble(kind, self.constant)
-
-    def assemble(self, kind, part):
-        if kind == "nil":
-            return "nil"
-        if isinstance(kind, Union):
-            text = part(kind[0])
-            for member in kind[1:]:
-                text = f"({part('bool')} ? {part(member)} : {text})"
-            return text
-        if isinstance(kind, tuple):
-            return f"[{', '.join(map(part, kind))}]"
-        return f"{kind}.new({', '.join(map(part, self.program.records[kind].values()))})"
-
-    def convert(self, text, given, kind):
-        """A value of type `kind` that depends on `text`, whose type is `given`."""
-        if given == kind:
-            return text
-        if kind not in SCALARS:
-            return self.assemble(kind, lambda part: self.convert(text, given, part))
-        if given == "nil":
-            return self.convert(f"({text}).nil?", "bool", kind)
-        if isinstance(given, Union):
-            if sorted(given) == ["Bus", "Car"]:
-                return self.convert(f"({text}).weight", "f64", kind)
-            held, member = self.program.name("u"), self.pick(given)
-            test = f"{held}.nil?" if member == "nil" else f"{held}.is_a?({member})"
-            return f"begin {held} = {text}; {test} ? {self.convert(held, member, kind)} : {self.constant(kind)} end"
-        if isinstance(given, tuple):
-            place = self.pick(range(len(given)))
-            return self.convert(f"({text})[{place}]", given[place], kind)
-        if given in self.program.records:
-            field, held = self.pick([*self.program.records[given].items(), ("weight", "f64")])
-            return self.convert(f"({text}).{field}", held, kind)
-        if kind == "bool":
-            return self.pick([f"({text} > {self.pick([0, 1, 3])})", f"(i64({text}) % 3 != 1)"])
-        return f"{kind}({text})"
-
-    def leaf(self, kind):
-        if self.gathered and self.chance(0.12):
-            return self.read(self.pick(list(self.gathered)), kind)
-        if not self.leaves or self.chance(0.15):
-            return self.constant(kind)
-        return self.convert(*self.pick(self.leaves), kind)
-
-    def read(self, name, kind):
-        array = self.program.arrays[name]
-        if (name, array.type) in self.leaves and (not array.shape or self.chance(0.7)):
-            return self.convert(name, array.type, kind)
-        places = [f"{self.leaf('i64')} % size({name}, {axis})" for axis in range(len(array.shape))]
-        text = self.convert(f"{name}[{', '.join(places)}]", array.type, kind)
-        return text if is_filled(array.shape) else f"(size({name}) > 0 ? {text} : {self.constant(kind)})"
-
-    def value(self, kind, depth=1):
-        if depth <= 0 or self.chance(0.15):
-            return self.leaf(kind)
-        if kind not in SCALARS and self.chance(0.7):
-            return self.assemble(kind, lambda part: self.value(part, depth - 1))
-        return self.mix(kind, self.value(kind, depth - 1), depth - 1)
-
-    def corner(self, kind):
-        """A number, of any type, by one of the ways that are easily got wrong."""
-        ways = [self.range_at_a_limit, self.retyped_local, self.half_of_a_choice, self.half_near_a_tie]
-        way = self.pick([*ways, self.signed_zero] if kind in FLOATS else ways)
-        self.program.covered.add(way.__name__)
-        return way()
-
-    def range_at_a_limit(self):
-        limit, k, t = self.pick(LIMITS), self.program.name("k"), self.program.name("t")
-        kind = "u64" if limit == 2**64 else "i64"
-        few = f"{kind}({self.pick([self.leaf('i64'), '2'])} % 3)"
-        first, last = (limit, f"({limit} + {few})") if limit < 0 else (f"({limit - 1} - {few})", limit - 1)
-        if self.chance(0.3) and limit > 0:
-            loop = f"for {k} in 0..{last} do {t} += 1; break if {k} >= {self.leaf('i64')} % 7 end"
-        else:
-            loop = f"for {k} in {first}{self.pick(['..', '...'])}{last} do {t} += 1 + {k} % 5 end"
-        return f"begin {t} = 0; {loop}; {t} end"
-
-    def retyped_local(self):
-        before, inside = (self.pick([name for name in NUMBERS if name != "u64"]) for _ in range(2))
-        k, t = self.program.name("k"), self.program.name("t")
-        start = self.pick([self.leaf(before), "0", "0.5"])
-        bounds = self.pick(["0..2", f"0..({self.leaf('i64')} % 3)", f"0...({self.leaf('i64')} % 3)"])
-        return f"begin {t} = {start}; for {k} in {bounds} do {t} = {self.leaf(inside)} end; {t} / 4 end"
-
-    def half_of_a_choice(self):
-        test = self.leaf("bool")
-        choices = [f"-({test} ? 1.0 : -1.0)", f"1 - 2 * i64({test})", f"({test} ? -0.5 : 0.5) * 2"]
-        choices += [f"copysign(f64(1.5), {self.leaf('f64')})", f"({test} ? 1 : -1) * {self.leaf('f64')}"]
-        return f"{self.pick([*HALVES, 'f32'])}({self.pick(choices)})"
-
-    def half_near_a_tie(self):
-        shift = self.pick([3, 30, 54])
-        tie = (257 + 2 * self.program.random.randrange(100)) << shift
-        half = f"{self.pick(HALVES)}({self.pick([1, -1]) * tie} + {self.leaf('i64')} % 3 - 1)"
-        return f"(i64({half}) >> {shift})"
-
-    def signed_zero(self):
-        return f"({self.leaf('bool')} ? -0.0 : {self.pick(['0.0', '-0.0', '1.0'])})"
-
-    def mix(self, kind, a, depth=0):
-        """Combines `a` with further values of its type."""
-        b = self.value(kind, depth)
-        if self.chance(0.12) or kind not in SCALARS:
-            return f"({self.value('bool', depth)} ? {a} : {b})"
-        if kind in NUMBERS and self.chance(0.2):
-            return f"{kind}({a} + {kind}({self.corner(kind)}))"
-        if kind == "bool" and self.chance(0.15):
-            integer, real = self.leaf(self.pick(INTEGERS)), self.pick([self.leaf(self.pick(FLOATS)), "16777216.5"])
-            return f"({a} ^ ({integer} {self.pick(['==', '!=', '<', '<=', '>', '>='])} {real}))"
-        if kind == "bool":
-            other = self.program.type()
-            signs = ["==", "!=", "<", "<=", ">", ">="] if other in NUMBERS else ["==", "!="]
-            test = self.pick([b, f"({self.leaf(other)} {self.pick(signs)} {self.leaf(other)})"])
-            return f"({a} {self.pick(['&&', '||', '^', '^', '==', '!='])} {self.pick(['', '!'])}{test})"
-        c, k, t = self.leaf(kind), self.program.name("k"), self.program.name("t")
-        forms = [f"({a} {sign} {b})" for sign in "++-*"]
-        forms += [f"min({a}, {b})", f"max({a}, {b})", f"({a}).clamp({b}, {c})", f"(({a}).abs - {b})"]
-        forms += [f"[{a}, {b}, {c}][{self.leaf('i64')} % 3]", f"({a} * 3 + 1)"]
-        forms += [f"begin {t} = {a}; for {k} in 0...({self.leaf('i64')} % 4) do {t} = {kind}({t} + {b}) end; {t} end"]
-        if kind in FLOATS:
-            rounded = self.pick(["floor", "ceil", "trunc", "round", "rint", "abs.sqrt"])
-            forms += [f"({a} / {b})", f"({a} % {b})", f"fma({a}, {b}, {c})", f"(({a}).{rounded} + {b})"]
-            forms += [f"div({a}, {b})", f"({a} * {self.signed_zero()})"]
-        else:
-            forms += [f"({a} {sign} {b})" for sign in "&|^"] + [f"({a} {sign} ({b} | 1))" for sign in "/%"]
-            forms += [f"({a} {self.pick(['<<', '>>'])} (i32({b}) % 70 - 2))", f"({a} {self.pick('/%')} 7)"]
-            forms += [f"(~{a} + {kind}(({b}).{self.pick(['popcount', 'bit_length'])}))"]
-        other = self.pick(UNSIGNED + FLOATS if kind == "u64" else [name for name in NUMBERS if name != "u64"])
-        if self.chance(0.15):
-            return f"{kind}({a} {self.pick('+-*')} {self.leaf(other)})"
-        return self.pick(forms) if kind in WIDE else f"{kind}({self.pick(forms)})"
-
-
-class Program:
+class Program(Updates, Procedures):
     """`text` is the spec, and `covered` names the verbs, keys, borders, types and shapes in it."""
 
     def __init__(self, seed):
@@ -245,16 +81,25 @@ class Program:
         self.params = {"p": {"type": kind, "value": self.datum(kind, finite=True), "const": self.chance(0.3)}}
         self.scalars, self.counters = [("p", kind)], []
         self.inputs, self.arrays, self.steps, self.used = {}, {}, [], set()
+        self.constants, self.functions, self.procedures = {}, [], {}
         shape = self.shape()
         self.source(shape)
+        for _ in range(self.pick([0, 0, 1, 2])):
+            self.define_constant()
         if self.chance(0.5):
             self.source(self.pick([shape, shape, shape[1:], tuple(self.pick([axis, ONE]) for axis in shape)]))
         for _ in range(self.pick([2, 3, 3, 4])):
             self.step(depth=0)
         outputs = [name for name in self.arrays if name not in self.used or self.chance(0.15)]
         head = {"float": self.pick(["f32", "f64"]), "types": self.records, "params": self.params, "inputs": self.inputs}
+        head |= {"constants": self.constants} if self.constants else {}
         lines = [f"{key}: {json.dumps(value)}" for key, value in head.items()]
-        lines += ["functions: |", FUNCTIONS + "steps:", *listing(self.steps, "  ")]
+        lines += ["functions: |", *FUNCTIONS.splitlines(), *(f"  {function}" for function in self.functions)]
+        lines += ["procedures:"] if self.procedures else []
+        for name, procedure in self.procedures.items():
+            lines += [f"  {name}:", *(f"    {key}: {json.dumps(procedure[key])}" for key in ("takes", "gives"))]
+            lines += ["    steps:", *listing(procedure["steps"], "      ")]
+        lines += ["steps:", *listing(self.steps, "  ")]
         self.text = "\n".join([*lines, f"outputs: {json.dumps(outputs or list(self.arrays)[-1:])}", ""])
 
     def chance(self, odds):
@@ -363,12 +208,14 @@ class Program:
         return self.arrays[name].type if self.chance(0.4) else self.type()
 
     def step(self, depth):
-        verbs = [*VERBS, "map", "stencil", "stencil", "reduce"] + ["loop", "loop", "branch"] * (depth < 2)
+        verbs = [*VERBS, "map", "stencil", "stencil", "reduce", "scan", "slice", "update", "update", "onto", "segments"]
+        verbs = verbs + ["loop", "loop", "loop", "branch"] if depth < 2 else [verb for verb in verbs if verb != "call"]
         if not depth and self.chance(0.05):
             return self.guarded_fault(self.subject(ranked=True))
         verb = self.pick(verbs)
-        name = self.subject(ranked=verb in ("stencil", "scan", "sort") or verb == "reduce" and self.chance(0.9))
-        if verb in ("loop", "branch"):
+        needs_axes = verb in ("stencil", "scan", "sort", "concat", "slice", "update", "segments")
+        name = self.subject(ranked=needs_axes or verb == "reduce" and self.chance(0.9))
+        if verb in ("loop", "branch", "call"):
             return getattr(self, verb)(name, depth + 1)
         return getattr(self, "check" if verb == "assert" else verb)(name)
 
@@ -406,8 +253,13 @@ class Program:
             keys["offsets"] = {"distance": 1}
             cells[0][0] = f"{blocks.leaf('i64')} % 3 - 1"
         reads = [f"{name}[{', '.join(cell)}]" for cell in cells]
+        if self.chance(0.2):
+            reads[-1] = self.by_reference(name, f"u[{', '.join(cells[-1])}]")
+        first = blocks.convert(reads[0], given, kind)
+        if kind in NUMBERS and "offsets" not in keys and self.chance(0.3):
+            first = self.loop_over_offsets(blocks, name, kind, cells)
         blocks.leaves += [(read, given) for read in [*reads[1:] * 3, name]]
-        text = blocks.mix(kind, blocks.convert(reads[0], given, kind), 1)
+        text = blocks.mix(kind, first, 1)
         values = {"result": blocks.constant(kind), "pad": blocks.constant(given)}
         border = [{border: values[border]} if border in values else border for border in borders]
         keys["border"] = border if len(border) > 1 else border[0]
@@ -415,10 +267,21 @@ class Program:
         self.used.add(name)
         return self.emit({"stencil": text, "over": name} | keys | self.widened(kind), kind, shape, into)
 
-    def fold(self, verb, name, blocks, may_be_empty):
+    def loop_over_offsets(self, blocks, name, kind, cells):
+        k, t, moves = self.name("k"), self.name("t"), self.name("c")
+        self.constants[moves] = [[int(step) for step in cell] for cell in cells]
+        steps = ", ".join(f"{moves}[{k}][{axis}]" for axis in range(len(cells[0])))
+        read = blocks.convert(f"{name}[{steps}]", self.arrays[name].type, kind)
+        guard = self.pick(["", f"next if {k} == 0; ", f"break if {blocks.leaf('bool')}; "])
+        self.covered.add("loop_over_offsets")
+        return (
+            f"begin {t} = {kind}(1); for {k} in 0...{len(cells)} do {guard}{t} = {kind}({t} * 2 + {read}) end; {t} end"
+        )
+
+    def fold(self, verb, name, blocks, may_be_empty, has_mean=True):
         """A step whose result does not depend on how its fold is bracketed, and the type of that result."""
         ops = ["sum", "sum", "product", "min", "max", "any", "all", "bit_and", "bit_or", "bit_xor", "add"]
-        ops += ["mean"] * (verb != "scan") + ["first", "last", "compose"] * (verb != "scatter")
+        ops += ["mean"] * has_mean + ["first", "last", "compose"] * (verb != "scatter")
         op = self.pick(ops + ["argmin", "argmax"] * (verb == "reduce" and not may_be_empty))
         kinds = {"any": ["bool"], "all": ["bool"], "add": WIDE[:4], "compose": [("i32", "i32"), ("u64", "u64")]}
         kinds |= dict.fromkeys(["first", "last"], [self.result_type(name)])
@@ -466,11 +329,39 @@ class Program:
             return self.map(result, shape=shape)
         return result
 
+    def segments(self, name):
+        shape = self.arrays[name].shape
+        count = self.pick([1, 2, 3, 6, 40, 300] if len(shape) == 1 else [1, 2, 3, 6])
+        keys, blocks = self.domain((self.axis(count),))
+        longest = self.pick([2, 5, 2 * (shape[0].size or 0) // count + 2])
+        filled = self.pick(["true", blocks.leaf("bool")])
+        lengths = f"{blocks.value('i64')} % {longest} * i64({filled})"
+        starts, kind = self.name("s"), self.pick(["i32", "i64", "u16", "u64"])
+        self.steps.append({"scan": lengths, "exclusive": self.chance(0.7), "into": starts} | keys)
+        self.steps.append({"map": f"min({starts}, {shape[0].text})", "type": kind, "into": starts})
+        stride = self.pick([1, 1, 1, 2])
+        keys, blocks = self.domain(shape)
+        keys |= {"segments": starts if stride == 1 else f"{starts}[::{stride}]"} | self.sometimes("where", blocks)
+        step, kind = self.fold("reduce", name, blocks, True)
+        into = self.name("v")
+        return self.emit(step | keys, kind, own_axes(into, [(count - 1) // stride]) + shape[1:], into)
+
+    def recurrence(self, name, blocks):
+        """A fold that only one order of its steps gives, and the type of its state."""
+        kind, op = self.pick(WIDE), self.pick(["drift", "tally"])
+        state = kind if op == "drift" else (kind, kind)
+        step = {"scan": self.block(blocks, name, kind), "op": op, "init": blocks.constant(state), "sequential": True}
+        return step, state
+
     def scan(self, name):
         shape = self.arrays[name].shape
         keys, blocks = self.domain(shape)
         keys |= {"axis": self.random.randrange(-1, len(shape)), "exclusive": self.chance(0.4)}
-        step, kind = self.fold("scan", name, blocks, keys["exclusive"])
+        keys |= {"reverse": True} if self.chance(0.35) else {}
+        if self.chance(0.3):
+            step, kind = self.recurrence(name, blocks)
+        else:
+            step, kind = self.fold("scan", name, blocks, keys["exclusive"], has_mean=False)
         return self.emit(step | keys | self.sometimes("restart", blocks), kind, shape)
 
     def select(self, name, into=None):
@@ -494,7 +385,13 @@ class Program:
         if kind not in SCALARS or self.chance(0.5):
             keys["by"] = self.block(blocks, name, self.pick(SCALARS))
         step = {"sort": self.block(blocks, name, kind), "descending": self.chance(0.5)}
-        return self.emit(step | keys | self.widened(kind), kind, shape)
+        into = self.name("v")
+        if self.chance(0.4):
+            count = self.pick([0, 1, 2, 5, 16, 70, 5000])
+            step["first"] = self.pick([count, self.axis(count).text, f"{Blocks(self).value('i64')} % 6"])
+            is_sure = "%" not in str(step["first"]) and shape[-1].size is not None
+            shape = shape[:-1] + own_axes(into, [min(count, shape[-1].size) if is_sure else None] * len(shape))[-1:]
+        return self.emit(step | keys | self.widened(kind), kind, shape, into)
 
     def check(self, name):
         keys, blocks = self.domain(self.arrays[name].shape)
@@ -509,6 +406,9 @@ class Program:
         self.arrays[name] = self.arrays.pop(name)  # The latest name is the likeliest to be read.
         if shape and not shrinks and self.chance(0.3):
             self.stencil(name, into=name)
+        elif shape and self.chance(0.4):
+            for _ in range(self.pick([1, 1, 2])):
+                self.pick([self.update, self.update, self.scatter_onto])(name)
         else:
             latest = name
             for _ in range(self.pick([0, 1, 1, 2] if depth < 2 else [0, 1])):

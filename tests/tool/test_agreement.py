@@ -9,8 +9,9 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from generator import BORDERS, SCALARS, VERBS, Program
+from generator import BORDERS, VERBS, Program
 from harness import NO_DRIVER, SIMULATED, ToolTest
+from random_blocks import SCALARS
 from worker import Worker
 
 DEFAULT_ROUNDS = 200
@@ -85,7 +86,9 @@ class Agreement(ToolTest):
         wanted |= {"where", "init", "restart", "by", "offsets"}
         wanted |= {f"border {border}" for border in BORDERS} | {f"rank {rank}" for rank in range(4)}
         wanted |= {"range_at_a_limit", "retyped_local", "half_of_a_choice", "half_near_a_tie", "signed_zero"}
-        wanted |= {"guarded_fault"}
+        wanted |= {"guarded_fault", "constant_loop", "loop_over_offsets", "by_a_param"}
+        wanted |= {"view", "new axis", "computed slice", "part", "two parts", "onto", "op set"}
+        wanted |= {"constant", "reference", "recursion", "segments", "reverse", "sequential", "first"}
         ops = "sum product min max any all bit_and bit_or bit_xor mean argmin argmax add first last compose"
         wanted |= {f"op {op}" for op in ops.split()}
         self.assertEqual(wanted.difference(*(Program(seed).covered for seed in range(DEFAULT_ROUNDS))), set())
