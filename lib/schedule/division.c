@@ -3,6 +3,7 @@
 // masks, which the builder folds away wherever ranges show a sign.
 #include "schedule/division.h"
 
+#include "scalar/passes.h"
 #include "support/basics.h"
 
 #include <float.h>
@@ -14,6 +15,19 @@ bool divides_by_uniform(const Inst *inst) {
     if (inst->uniform || !divisor->uniform) return false;
     if (scalar_is_float(inst->type)) return inst->op != IR_DIV;
     return !ir_is_const(divisor) && scalar_bits(inst->type) >= 32; // the emitter has its own ways with constants
+}
+
+static void note_subscript(void *wrapped, Inst *test) {
+    if (test->op != IR_WITHIN) return;
+    const Inst *value = test->args[0];
+    while (value->op == IR_CHECK || value->op == IR_CAST) value = value->args[value->op == IR_CHECK];
+    if (value->op == IR_MOD && ir_fits(value->args[0], I64)) ((bool *)wrapped)[value->id] = true;
+}
+
+bool *find_wrapped_subscripts(Arena *arena, const Function *function) {
+    bool *wrapped = NEW_ARRAY(arena, bool, function->inst_count);
+    ir_walk(function, note_subscript, wrapped);
+    return wrapped;
 }
 
 // --- Integers

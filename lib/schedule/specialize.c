@@ -16,9 +16,10 @@ typedef struct {
     bool divide_positions;
     Builder *host;
     Inst *assumptions;
-    Inst *alignment; // of runs
-    InstVec uniforms; // in the prologue
-    InstVec mirrors;  // by id in the function being built: the same value in the prologue
+    Inst *alignment;        // of runs
+    InstVec uniforms;       // in the prologue
+    InstVec mirrors;        // by id in the function being built: the same value in the prologue
+    const bool *subscripts; // by id in the function being copied: the remainders that are subscripts
 } Specializer;
 
 static Inst *on_host(Specializer *s, const Inst *inst) {
@@ -41,16 +42,19 @@ static void assume_between(Specializer *s, Inst *value, int64_t low, int64_t hig
 
 // --- Assumptions and cheap division
 
-// What may be an index is divided in 32 bits, and its remainder is known to lie below the divisor.
-static Inst *divide(Specializer *s, Builder *b, Op op, Inst *dividend, Inst *divisor) {
+// The divisor of an index is taken for a size, and so is one whose remainder is a subscript. An index is then divided
+// in 32 bits, and either remainder is known to lie below the divisor.
+static Inst *divide(Specializer *s, Builder *b, Op op, Inst *dividend, Inst *divisor, bool gives_subscript) {
     Inst *plain = ir_binary(b, op, dividend, divisor);
     bool is_left = divides_by_uniform(plain) && plain->op == op && plain->args[0] == dividend;
-    if (s->result->general || !is_left || !ir_within(dividend, 0, TYPICAL_LIMIT)) return plain;
+    bool of_index = ir_within(dividend, 0, TYPICAL_LIMIT);
+    if (s->result->general || !is_left || !(of_index || gives_subscript)) return plain;
     assume_between(s, on_host(s, divisor), 0, TYPICAL_LIMIT);
     Inst *zero = ir_int(b, I64, 0);
     Inst *limit = ir_int(b, I64, TYPICAL_LIMIT);
     Inst *size = ir_binary(b, IR_MAX, ir_binary(b, IR_MIN, ir_cast(b, I64, divisor), limit), zero);
-    Inst *result = divide_by_multiplying(b, ir_binary(b, op, ir_cast(b, I64, dividend), size));
+    Inst *result = ir_binary(b, op, ir_cast(b, I64, dividend), size);
+    if (of_index) result = divide_by_multiplying(b, result);
     return ir_cast(b, dividend->type, op == IR_MOD ? ir_ternary(b, IR_BOUNDED, result, zero, size) : result);
 }
 
@@ -68,9 +72,9 @@ static Inst *index_from_position(Specializer *s, Builder *b, int part, Inst *siz
     Shape along = shape_slice(&kernel->domain, kernel->axes.first, kernel->axes.end);
     Shape inner = shape_slice(&kernel->domain, kernel->axes.end, kernel->domain.rank);
     Inst *index = ir_position(b);
-    if (part < 2) index = divide(s, b, IR_DIV, index, ir_element_count(b, &inner));
-    if (part < 1) index = divide(s, b, IR_DIV, index, ir_element_count(b, &along));
-    if (part == 2 || (part == 1 && kernel->axes.first > 0)) index = divide(s, b, IR_MOD, index, size);
+    if (part < 2) index = divide(s, b, IR_DIV, index, ir_element_count(b, &inner), false);
+    if (part < 1) index = divide(s, b, IR_DIV, index, ir_element_count(b, &along), false);
+    if (part == 2 || (part == 1 && kernel->axes.first > 0)) index = divide(s, b, IR_MOD, index, size, false);
     return ir_ternary(b, IR_BOUNDED, index, ir_int(b, I64, 0), size);
 }
 
@@ -79,7 +83,7 @@ static Inst *apply_assumptions(void *context, Builder *b, const Inst *old, Inst 
     if (old->op == IR_COUNTER && !s->result->member) return ir_dim(b, dim_symbol(old->index));
     if (old->op == IR_INDEX && s->divide_positions) return index_from_position(s, b, old->index, args[0]);
     if ((old->op == IR_DIV || old->op == IR_MOD) && !scalar_is_float(old->type))
-        return divide(s, b, old->op, args[0], args[1]);
+        return divide(s, b, old->op, args[0], args[1], s->subscripts[old->id]);
     if (s->result->general) return NULL;
     if (old->op == IR_CHECK && args[0]->uniform && !ir_is_const(args[0])) {
         assume(s, on_host(s, args[0]));
@@ -160,8 +164,10 @@ static const Function *specialize_function(Specializer *s, const Function *funct
     int64_t limit = s->result->general ? MAX_ELEMENTS : TYPICAL_LIMIT;
     Arena *scratch = arena_scratch(s->arena);
     // The second round finds the checks and divisions that the first one made uniform or narrow.
-    for (int round = 0, rounds = 2 + (ir_count(function, IR_COUNTER) > 0); round < rounds; round++)
+    for (int round = 0, rounds = 2 + (ir_count(function, IR_COUNTER) > 0); round < rounds; round++) {
+        s->subscripts = find_wrapped_subscripts(scratch, function);
         function = ir_optimize(scratch, rewrite(s, scratch, function, apply_assumptions), limit);
+    }
     bool divides = false;
     ir_walk(function, note_division, &divides);
     if (divides) function = ir_optimize(scratch, rewrite(s, scratch, function, multiply_instead), limit);
