@@ -56,6 +56,20 @@
   set: {n: 1000000}
   gpu: {divisions: 0}
   cpu: {llvm: {'\b[su](div|rem)\b': 0}}
+- name: a remainder that is a subscript is found in 32 bits, its divisor being taken for a size
+  spec:
+    params: {m: 100}
+    inputs: {table: {type: f32, shape: [256]}, key: {type: i64, shape: [1048576]}}
+    steps: [{map: "table[key % m]", into: y}]
+    outputs: [y]
+  gpu: {divisions: 0, ptx: {'(mul|mad)\.lo\.[su]64': 0}}
+- name: a stencil wraps without a branch or a division
+  spec:
+    inputs: {x: {type: f32, shape: [n, m]}}
+    steps: [{stencil: "x[-1, 2] + x[3, -1]", over: x, border: [wrap, reflect], into: y}]
+    outputs: [y]
+  set: *large
+  gpu: {ir: {scope: 0}}
 - name: the remainder of a float by a param is a multiply-add, unless the quotient is huge
   spec:
     params: {period: 7.5}

@@ -188,5 +188,5 @@ class Examples(ToolTest):
         self.assertEqual(got["picture"].sum(), 999)
 
     def test_the_benchmark_specs_check(self):
-        for spec in (ROOT / "tools/bench/specs").iterdir():
+        for spec in ROOT.glob("tools/bench/**/specs/*"):
             self.assertIn("output", self.call("check", spec))

@@ -1,7 +1,7 @@
 """What plans and generated code have to be like. It needs no GPU.
 
-A case in tests/structure or tests/cases has a `spec`, or the name of a `workload` in tools/bench/specs; perhaps `set`
-and `flags`; and under `gpu` (for sm_90) or `cpu` some of these:
+A case in tests/structure or tests/cases has a `spec`, or a `workload`: NAME in tools/bench/specs, or FOLDER/NAME in
+tools/bench/FOLDER/specs. It has perhaps `set` and `flags`; and under `gpu` (for sm_90) or `cpu` some of these:
 
     FACT: VALUE                  a method of Facts in structure.py
     LISTING: {PATTERN: COUNT}    the matches of a regular expression in the graph, plan, ir, ptx, or llvm, which
@@ -20,7 +20,7 @@ from harness import ROOT, ToolTest
 from structure import LISTINGS, PTXAS, Facts
 
 TARGETS = {"gpu": ["--arch", "sm_90"], "cpu": ["--device", "cpu", "--threads", "4"]}
-WORKLOADS = ROOT / "tools/bench/specs"
+BENCH = ROOT / "tools/bench"
 FILES = sorted([*ROOT.glob("tests/structure/*.yaml"), *ROOT.glob("tests/cases/*.yaml")])
 CASES = [case for path in FILES for case in yaml.safe_load(path.read_text()) if TARGETS.keys() & case.keys()]
 
@@ -37,7 +37,8 @@ def agrees(found, stated):
 class Structure(ToolTest):
     def facts(self, case, target):
         if "workload" in case:
-            spec = WORKLOADS / f"{case['workload']}.yaml"
+            folder, _, name = case["workload"].rpartition("/")
+            spec = BENCH / folder / "specs" / f"{name}.yaml"
         else:
             spec = self.spec(case["spec"] if isinstance(case["spec"], str) else json.dumps(case["spec"]))
         settings = [f"--set={name}={value}" for name, value in case.get("set", {}).items()]
@@ -93,10 +94,8 @@ outputs: [x]
 
 
 class Coverage(unittest.TestCase):
-    def test_every_workload_has_a_case(self):
-        self.assertEqual(
-            {case["workload"] for case in CASES if "workload" in case}, {p.stem for p in WORKLOADS.iterdir()}
-        )
+    def test_every_core_workload_has_a_case(self):
+        self.assertLessEqual({spec.stem for spec in BENCH.glob("specs/*")}, {case.get("workload") for case in CASES})
 
     def test_every_form_has_a_case(self):
         rows = re.findall(r'X\(FORM_(GPU|CPU)_\w+, +\w+, +"(.*)"\)', (ROOT / "lib/schedule/forms.h").read_text())
