@@ -32,6 +32,7 @@ void print_field(Text *text, const Graph *graph, int field) {
     print_shape(text, &info->shape);
     if (info->role) text_add(text, ", %s", info->role);
     if (info->zeroed) text_put(text, ", zeroed");
+    if (info->updates != NO_FIELD) text_add(text, ", updating #%d", info->updates);
     if (info->kept) text_put(text, ", kept");
     if (info->is_history) text_put(text, ", a history");
 }

@@ -34,8 +34,7 @@ static void add_result(Checker *c, const Term *entry, View value, ResultVec *res
     if (result && !(is_part && result->is_updated)) fail_at(c->arena, place, "'%s' is repeated under 'into'", name);
     if (is_part) {
         View array = result ? result->binding.view : find_binding(c->environment, name)->view;
-        value = add_update(c, entry, &array, &value);
-        c->graph->nodes.items[c->graph->nodes.count - 1].map.continues_step = follows_update;
+        value = add_update(c, entry, &array, &value, follows_update);
     }
     if (result)
         result->binding.view = value;

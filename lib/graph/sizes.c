@@ -102,6 +102,7 @@ static Inst *with_canonical_sums(void *graph, Builder *b, const Inst *old, Inst 
 Dim slice_size(void *checker, const Builder *b, Dim whole) {
     Checker *c = checker;
     Builder *canonical = ir_begin(c->arena);
+    ir_pin_unused_checks(c->arena, b->function);
     ir_copy(canonical, b->function, with_canonical_sums, c->graph);
     int first_new = c->graph->symbols.count;
     Dim size = computed_size(c, canonical);

@@ -150,7 +150,7 @@ static const Function *body_over_part(const Update *u) {
     return finish_function(c->arena, l->b);
 }
 
-View add_update(Checker *c, const Term *entry, const View *array, const View *value) {
+View add_update(Checker *c, const Term *entry, const View *array, const View *value, bool continues_step) {
     Update u = {c, parse_part(c, entry), full_name(c, entry->phrase.text), array, .shape = NEW(c->arena, Shape)};
     StepDraft draft = {0};
     *u.shape = mentioned_view(&(Step){c, c->arena, &draft, .keys = draft.keys}, u.ast).shape;
@@ -161,7 +161,9 @@ View add_update(Checker *c, const Term *entry, const View *array, const View *va
                  .place = entry->phrase.place,
                  .domain = *u.shape};
     node.map.as_whole = body_over_whole(&u);
+    node.map.continues_step = continues_step;
     node.body = body_over_part(&u);
+    if (!array->type->leaves) return *array;
     graph_add_node(c->arena, c->graph, node);
     View updated = add_fields(c, array->type, &array->shape);
     for (int i = 0; i < array->type->leaves; i++) c->graph->fields.items[updated.fields[i]].updates = array->fields[i];

@@ -11,4 +11,4 @@ const Value *lower_for_parts(Step *step);
 // The name of the array that an entry of `into` is a part of.
 const char *updated_name(Checker *c, const Term *entry);
 // Adds a node that gives `array` with that part replaced by `value`.
-View add_update(Checker *c, const Term *entry, const View *array, const View *value);
+View add_update(Checker *c, const Term *entry, const View *array, const View *value, bool continues_step);

@@ -86,12 +86,18 @@ static void print_join(Text *text, const Section *section, int side) {
     EACH (join, section->sizes) text_add(text, " $%d", join->symbol);
 }
 
+static void print_allocation(Text *text, const Plan *plan, Action action) {
+    int old = plan->graph.fields.items[action.subject].updates;
+    text_add(text, "allocate #%d", action.subject);
+    if (old != NO_FIELD) text_add(text, ", %s #%d", action.takes_over ? "taking over" : "as a copy of", old);
+}
+
 static void print_action(Text *text, const Plan *plan, Action action) {
     switch (action.kind) {
     case ACTION_COMPUTE: text_add(text, "compute $%d", action.subject); break;
     case ACTION_FETCH: text_add(text, "fetch $%d", action.subject); break;
     case ACTION_UPLOAD: text_add(text, "upload #%d", action.subject); break;
-    case ACTION_ALLOCATE: text_add(text, "allocate #%d", action.subject); break;
+    case ACTION_ALLOCATE: print_allocation(text, plan, action); break;
     case ACTION_LAUNCH: text_add(text, "launch %s", plan->kernels.items[action.subject].name); break;
     case ACTION_RELEASE: text_add(text, "release #%d", action.subject); break;
     case ACTION_ENTER: print_entry(text, plan, action.subject); break;

@@ -57,13 +57,16 @@ static bool is_around(const Inst *outer, const Inst *inst) {
     return inst != NULL;
 }
 
+static bool leaves_after_fault(const Inst *inst) {
+    return inst->op == IR_IF && (inst->args[0]->op == IR_FAULTED || inst->args[0]->op == IR_STOPPED);
+}
+
 // The jumps in a region that leave `construct`, other than after a fault.
 static int count_exits(const Region *region, const Inst *construct) {
     int exits = 0;
     EACH_INST (inst, *region) {
         if (inst->op == IR_JUMP) exits += !is_around(construct, inst->target);
-        bool follows_fault = inst->op == IR_IF && (inst->args[0]->op == IR_FAULTED || inst->args[0]->op == IR_STOPPED);
-        if (!follows_fault) exits += count_exits(&inst->body, construct);
+        if (!leaves_after_fault(inst)) exits += count_exits(&inst->body, construct);
     }
     return exits;
 }
@@ -81,7 +84,7 @@ static void assume_region(Assumer *a, const Region *region, Inst *path) {
         if (inst->op == IR_LOOP && count_exits(&inst->body, inst) == 1) assume_region(a, &inst->body, path);
         if (inst->op == IR_SCOPE) assume_region(a, &inst->body, path);
         if (inst->op == IR_SCOPE && count_exits(&inst->body, inst)) path = NULL;
-        if (inst->op != IR_IF) continue;
+        if (inst->op != IR_IF || leaves_after_fault(inst)) continue;
         Inst *condition = inst->args[0];
         assume_region(a, &inst->body, narrowed(b, path, condition));
         path = condition->uniform ? narrowed(b, path, ir_unary(b, IR_NOT, condition)) : NULL;

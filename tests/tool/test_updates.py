@@ -99,6 +99,7 @@ class Program:
 
     def extend(self, steps, models, count):
         kinds = [self.update] * 6 + [self.several_parts, self.alias, self.fold, self.guarded, self.joined, self.pivot]
+        kinds += [self.relaxation] * (not self.counters)
         kinds += [self.loop] * 3 + [self.branch] * bool(self.counters) if len(self.counters) < 2 else []
         while count:
             before = len(steps), len(models)
@@ -234,6 +235,21 @@ class Program:
         self.extend(inner_steps, inner_models, self.random.randint(1, 3))
         self.counters.pop()
 
+    def relaxation(self, steps, models):
+        """A loop that reads rows and columns of what it replaces."""
+        counter = f"k_{self.random.getrandbits(20)}"
+        count = self.random.choice(["n", "n - 1", "n / 2"])
+        name, other = (self.random.choice(NAMES[2]) for _ in range(2))
+        at = self.random.choice([counter, f"n - 1 - {counter}"])
+        text = f"({name} + {other}[:, {counter}, nil] * {name}[{at}, :] + {name}[{at}, {counter}]) % {MODULUS}"
+        steps.append({"repeat": count, "counter": counter, "steps": [{"map": text, "into": name}]})
+
+        def model(names):
+            for names[counter] in range(evaluate(count, names)):
+                names[name] = evaluate(text, names)
+
+        models.append(model)
+
     def branch(self, steps, models):
         condition = self.spelled(["K % 2 == 0", "K > 0", "p % 2 == 1", "x[0] > 500"])
         arms = [([], []), ([], [])]
@@ -287,3 +303,73 @@ class Updates(ToolTest):
         if not REAL_GPU and not SIMULATED["IKRA_CUDA_DRIVER"]:
             self.skipTest("the simulated GPU is not built")
         self.compare("cuda", "fused")
+
+
+TALL_ROW_UPDATE = """
+params: {rows: 1000}
+steps:
+  - {map: 1.0, shape: [rows, 256], into: a}
+  - {repeat: 100, counter: t, steps: [{map: 'a[t, :] + 1', into: 'a[t + 1, :]'}]}
+outputs: [a]
+"""
+
+
+class Explanations(ToolTest):
+    def explain(self, text, *flags):
+        return self.json("explain", self.spec(text), "--arch", "sm_90", *flags)
+
+    def test_a_row_costs_the_same_in_a_taller_grid(self):
+        for rows in (1000, 10000):
+            plan = self.explain(TALL_ROW_UPDATE, f"--set=rows={rows}")
+            self.assertEqual(plan["peak_bytes"], rows * 256 * 4)
+            self.assertEqual(plan["kernels"][-1]["bytes"], 2 * 256 * 4)
+            self.assertEqual(plan["kernels"][-1]["updates"], [{"array": "a", "copied": None}])
+
+    def test_only_what_is_touched_counts(self):
+        for block, elements in {
+            "u[3, :]": 200 + 200,
+            "u[:, 3]": 100 + 100,
+            "u[0, :] + u[1, :]": 2 * 200 + 200,
+            "u[1:, :] - u[:-1, :]": 2 * 99 * 200,
+            "u[::2, :] + u[1::2, :]": 100 * 200 + 50 * 200,
+            "u[:, 0, nil] * u[0, :]": 300 + 100 * 200,
+        }.items():
+            text = f"inputs: {{u: {{type: f32, shape: [100, 200]}}}}\nsteps: [{{map: '{block}', into: y}}]\noutputs: [y]"
+            self.assertEqual(self.explain(text)["kernels"][0]["bytes"], 4 * elements, block)
+
+    def test_a_copy_has_its_reason(self):
+        alias = {"zip": ["a"], "into": "z"}
+        update = {"map": 0, "into": "a[0, :]"}
+        for steps, outputs, reason in [
+            ([{"map": 0, "into": "u[0, :]"}], ["u"], "the caller's input"),
+            ([alias, update], ["a", "z"], "an output"),
+            ([alias, update, {"map": "old = z; old[0] * a", "into": "y"}], ["y"], "step 'y'"),
+            ([{"repeat": 3, "steps": [{"map": "u[1, :]", "into": "u[0, :]"}]}], ["u"], "only the loop's first pass"),
+        ]:
+            inputs = {"u": {"type": "f32", "shape": [100, 200]}}
+            spec = {"inputs": inputs, "steps": [{"map": "sqrt(u)", "into": "a"}, *steps], "outputs": outputs}
+            kernels = self.explain(json.dumps(spec))["kernels"]
+            self.assertIn(reason, next(entry["copied"] for kernel in kernels for entry in kernel["updates"]))
+
+
+class Streaming(ToolTest):
+    def test_shifted_and_strided_rows_stream(self):
+        a = np.random.default_rng(1).random((2001, 300), dtype=np.float32)
+        spec = self.spec("""
+inputs: {a: {type: f32, shape: [n, m]}}
+steps:
+  - {map: 'a[i + 1, j] - a[i, j]', shape: [n - 1, m], index: [i, j], into: d}
+  - {map: 'a[::-2, :] + a[5, :]', into: e}
+  - {concat: ['a[700:, :]', e], into: f}
+  - {map: 'a[3:9, :] * 2', into: 'a[1000:1006, :]'}
+outputs: [d, e, f, a]
+""")
+        flags = ["--device", "cpu", "--memory-limit", "400K", *self.given(a=a)]
+        self.call("run", spec, *flags, *(f"--out={name}=out_{name}.npy" for name in "defa"))
+        e = a[::-2] + a[5]
+        expected = {"d": a[1:] - a[:-1], "e": e, "f": np.concatenate([a[700:], e]), "a": a.copy()}
+        expected["a"][1000:1006] = a[3:9] * 2
+        for name, array in expected.items():
+            np.testing.assert_array_equal(np.load(self.folder / f"out_{name}.npy"), array)
+        phases = self.json("explain", spec, "--arch", "sm_90", "--ranks", "2", *self.given(a=a))["phases"]
+        self.assertEqual([phase["gathers"] for phase in phases if phase["gathers"]], [])
