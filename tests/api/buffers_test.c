@@ -57,6 +57,8 @@ static const struct {
      true},
     {"{map: x + 1, keep: true, into: y}", true},
     {"{reshape: x, shape: [2, -1], into: y}", true},
+    {"{map: -1, into: 'x[8:400]'}, {reshape: x, shape: n, into: y}", false},
+    {"{map: x * 3, into: y}, {map: 'y[:100] + 1', into: 'y[100:200]'}", true},
 };
 
 // What the run gives by itself is the reference; the other suites hold that against plain loops.
@@ -209,8 +211,41 @@ START_TEST(a_result_goes_out_as_a_tensor_and_comes_back) {
 }
 END_TEST
 
+static const char *const UPDATES[] = {
+    "{map: 'x[:100] + 1', into: 'x[:100]'}, {map: x, into: y}",
+    "{repeat: 100, counter: k, steps: [{map: 'x[k] + 1', into: 'x[k]'}]}, {map: x, into: y}",
+    "{map: x, keep: true, into: y}, {map: 'y[:100] + 1', into: 'y[:100]'}",
+    "{map: x, keep: true, into: y}, {repeat: 50, counter: k, steps: [{map: 'y[k:100:50] + 1', into: 'y[k:100:50]'}]}",
+    "{scatter: 1, at: k, shape: 100, index: k, onto: x, into: y}",
+};
+
+// Whatever an execution changed of its input or of a kept result would show in the next.
+START_TEST(an_update_leaves_the_callers_input_and_kept_results_alone) {
+    static double expected[COUNT];
+    for (int i = 0; i < COUNT; i++) expected[i] = i + (i < 100);
+    ikra_run *source = run_on_ramp("{map: x, into: y}");
+    ikra_array *ramp = NULL;
+    OK(ikra_run_execute, source);
+    OK(ikra_run_result, source, "y", &ramp);
+    ikra_run_free(source);
+    ikra_array *borrowed = borrow_at(ramp, 0, IKRA_I32, 1, (int64_t[]){COUNT});
+    for (int i = 0; i < COUNT_OF(UPDATES); i++) {
+        ikra_run *run = run_on_ramp(UPDATES[i]);
+        for (int execution = 0; execution < 4; execution++) {
+            if (execution == 2) OK(ikra_run_bind, run, "x", borrowed);
+            OK(ikra_run_execute, run);
+            expect_result(run, "y", expected, COUNT, UPDATES[i]);
+        }
+        ikra_run_free(run);
+    }
+    ikra_array_free(borrowed);
+    ikra_array_free(ramp);
+}
+END_TEST
+
 Suite *buffers_suite(void) {
-    return SUITE("buffers", 1, every_verb_writes_into_the_callers_memory_at_any_alignment,
-                 an_input_may_start_at_any_byte, memory_that_does_not_suit_is_refused,
-                 a_tensor_is_borrowed_until_nothing_needs_it, a_result_goes_out_as_a_tensor_and_comes_back);
+    return SUITE("buffers", 1, an_update_leaves_the_callers_input_and_kept_results_alone,
+                 every_verb_writes_into_the_callers_memory_at_any_alignment, an_input_may_start_at_any_byte,
+                 memory_that_does_not_suit_is_refused, a_tensor_is_borrowed_until_nothing_needs_it,
+                 a_result_goes_out_as_a_tensor_and_comes_back);
 }
