@@ -67,7 +67,7 @@ typedef struct {
     int axis;     // of an index
     View view;
     const struct Formula *formula;
-    bool is_argument;      // a formula that may be bound again, and serves as an array of rank 0
+    bool is_argument;      // a formula that may be bound again, and is also in `view` as an array of rank 0
     bool by_offset;        // of an array that a stencil is over
     bool has_position;     // of a reference: its function may read it at the step's position
     const Namespace *home; // of a global
@@ -75,6 +75,10 @@ typedef struct {
 } Binding;
 
 typedef VEC(Binding) BindingVec;
+
+static inline bool binding_has_array(const Binding *binding) {
+    return binding->kind == BINDING_ARRAY || binding->is_argument;
+}
 
 typedef struct {
     Place place;

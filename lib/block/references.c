@@ -26,7 +26,7 @@ const Binding *passed_array(const Environment *environment, const Ast *call, int
     const Ast *name = argument->kind == AST_VIEW ? ast_item(argument, 0) : argument;
     if (name->kind != AST_NAME || name->built_in || !takes_by_reference(environment, call, item)) return NULL;
     const Binding *binding = find_binding(environment, name->name);
-    if (!binding || (binding->kind != BINDING_ARRAY && !binding->is_argument)) return NULL;
+    if (!binding || !binding_has_array(binding)) return NULL;
     bool is_own_member = item == 0 && call->has_receiver && type_answers(environment, binding->view.type, call->name);
     return is_own_member ? NULL : binding;
 }

@@ -69,19 +69,15 @@ static Slice lower_slice(Lowering *l, const Ast *slice, Dim axis_size, bool alon
 
 // --- Shapes
 
-static bool is_array(const Binding *binding) {
-    return binding->kind == BINDING_ARRAY;
-}
-
 const Binding *sliced_array(Arena *arena, const Environment *environment, const Ast *ast) {
     const Ast *base = ast_item(ast, 0);
     if (base->kind != AST_NAME)
         fail_at(arena, ast->place, "only an array can be sliced, by its name and with all subscripts in one bracket");
     const Binding *binding = find_binding(environment, base->name);
     if (!binding) refuse_absent_name(arena, environment, base->name, base->place);
-    if (!binding || binding->kind != BINDING_ARRAY) {
+    if (!binding || !binding_has_array(binding)) {
         Suggestion suggestion = {.unknown = base->name};
-        offer_bindings(environment, is_array, &suggestion);
+        offer_bindings(environment, binding_has_array, &suggestion);
         fail_at(arena, base->place, "'%s' is not an array, so it cannot be sliced%s", base->name,
                 suggestion_hint(&suggestion).text);
     }

@@ -5,8 +5,9 @@
 //
 //     an array's name       the same fields under another name
 //     a view                a map of it, which the planner never stores
-//     a block of rank 0     a formula, so that it stays weak or constant and the host can compute sizes from it; but a
-//                           number that has a type and is costly becomes an array of rank 0, which is computed once
+//     a block of rank 0     a formula, so that it stays weak or constant and the host can compute sizes from it. Beside
+//                           that is a map of it, for where an array is needed; nothing runs that unless it is. A costly
+//                           number that has a type is only the map, so that it is computed once
 #include "graph/checker.h"
 
 #include "block/formulas.h"
@@ -143,14 +144,10 @@ static Binding check_argument(const Call *call, const char *name, Phrase phrase)
 
     require_rank_0(call, block);
     Lowering *l = lowering_begin(c->arena, c->environment, step, NULL);
-    const Value *value = lower_block(l, block);
-    const Formula *formula = formula_of(l, value);
-    if (is_worth_storing(formula)) return array_binding(name, check_unnamed_map(c, step, phrase, NULL));
-    return (Binding){.name = name,
-                     .kind = BINDING_FORMULA,
-                     .view.type = value_stored_type(l, value),
-                     .formula = formula,
-                     .is_argument = true};
+    const Formula *formula = formula_of(l, lower_block(l, block));
+    View stored = check_unnamed_map(c, step, phrase, NULL);
+    if (is_worth_storing(formula)) return array_binding(name, stored);
+    return (Binding){.name = name, .kind = BINDING_FORMULA, .view = stored, .formula = formula, .is_argument = true};
 }
 
 // --- The shapes under `takes`. These are checked inside the call, with all arguments bound.

@@ -84,11 +84,7 @@ const View *find_array(Checker *c, Phrase name) {
         return CLONE(c->arena, View, &view, 1);
     }
     const Binding *binding = find_known(c, name);
-    if (binding->is_argument) {
-        View view = named_value(c, name);
-        return CLONE(c->arena, View, &view, 1);
-    }
-    if (binding->kind != BINDING_ARRAY)
+    if (!binding_has_array(binding))
         fail_at(c->arena, name.place, "'%s' is a param, a size, a constant or a counter, but an array is needed",
                 name.text);
     return &binding->view;
@@ -97,7 +93,7 @@ const View *find_array(Checker *c, Phrase name) {
 const char *check_result_name(Checker *c, const Term *term) {
     const char *name = check_name(c, term, "an array");
     const Binding *old = find_own_binding(c->environment, name);
-    if (old && old->kind != BINDING_ARRAY && !old->is_argument)
+    if (old && !binding_has_array(old))
         fail_at(c->arena, term->phrase.place, "'%s' is %s, and cannot be rebound", name,
                 old->kind == BINDING_FORMULA ? "a constant" : "a param or a size");
     return name;
@@ -167,7 +163,7 @@ View check_unnamed_map(Checker *c, const char *name, Phrase block, const Type *t
 
 View named_value(Checker *c, Phrase name) {
     const Binding *binding = find_known(c, name);
-    if (binding->kind == BINDING_ARRAY) return binding->view;
+    if (binding_has_array(binding)) return binding->view;
     return check_unnamed_map(c, full_name(c, name.text), name, needs_double(c, binding) ? type_scalar(F64) : NULL);
 }
 

@@ -74,9 +74,8 @@ static void store_arguments(Scope *s) {
     Checker *c = s->checker;
     EACH (name, s->bound) {
         const Binding *binding = find_own_binding(c->environment, *name);
-        if (!binding || !binding->is_argument) continue;
-        View view = named_value(c, (Phrase){.text = *name, .place = s->draft->place});
-        add_binding(c, (Binding){.name = *name, .kind = BINDING_ARRAY, .view = view});
+        if (binding && binding->is_argument)
+            add_binding(c, (Binding){.name = *name, .kind = BINDING_ARRAY, .view = binding->view});
     }
 }
 

@@ -148,11 +148,12 @@
           - {zip: [a, b], into: pair}
           - {reshape: a, shape: [1, 1], into: cell}
           - {map: '[rank(a), size(b)]', into: measures}
+          - {concat: ['a[nil]', 'b[nil]'], into: b}
         gives: [pair, cell, measures, b]
     steps:
       - {call: 'as_arrays(3, 0.5)', into: [pair, cell, measures, b]}
     outputs: [pair, cell, measures, b]
-  expect: {pair: [3, 0.5], cell: [[3]], measures: [0, 1], b: 0.5}
+  expect: {pair: [3, 0.5], cell: [[3]], measures: [0, 1], b: [3.0, 0.5]}
 
 - name: sizes come from arguments that are counters, params and elements
   spec: |
@@ -640,3 +641,17 @@
     steps: [{stencil: 'x[1]', over: 'x[1:]', border: wrap, into: y}]
     outputs: [y]
   error: ["'over' takes names"]
+
+- name: arguments of rank 0 cost no kernel, in a loop either
+  spec: |
+    params: {rate: 2}
+    inputs: {x: {data: [1, 2, 3]}}
+    procedures:
+      affine: {takes: [a, slope, offset, unused], steps: [{map: slope * a + offset, into: a}], gives: a}
+    steps:
+      - repeat: 3
+        counter: k
+        steps: [{call: 'affine(x, rate, k + 1, nil)', into: x}]
+    outputs: [x]
+  expect: {x: [19, 27, 35]}
+  kernels: 1

@@ -111,7 +111,7 @@ class LimitTest(ToolTest):
             ("limit of 16384 steps", recursion(60, "DOWN", "DOWN")),
             ("limit of 16384 steps", recursion(22, inside("repeat: 2", 1, "DOWN, DOWN"))),
             ("limit of 256", recursion(60, inside("if: true", 20, "DOWN"))),
-            ("procedures are over", recursion(60, f"{{map: {'1; ' * 400}x, into: x}}", "DOWN", "DOWN")),
+            ("procedures are over", recursion(60, f"{{map: v = x; {'v; ' * 400}v, into: x}}", "DOWN", "DOWN")),
             ("limit of 65536 calls", calls(40, "F(v) + F(v)", parameter="&v")),
         ]:
             with self.subTest(words):
