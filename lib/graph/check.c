@@ -1,7 +1,6 @@
 // The one validator: from a draft to a graph, step by step.
 #include "graph/checker.h"
 
-#include "block/formulas.h"
 #include "block/lexer.h"
 #include "support/basics.h"
 #include "types/precision.h"
@@ -167,18 +166,13 @@ View named_value(Checker *c, Phrase name) {
     return check_unnamed_map(c, full_name(c, name.text), name, needs_double(c, binding) ? type_scalar(F64) : NULL);
 }
 
-// Inside a procedure, an `if` on a constant stands for the arm that it takes. False for any other step.
+// False for any step but an `if` on a constant, inside a procedure.
 static bool check_known_branch(Checker *c, const StepDraft *step) {
-    if (step->verb != VERB_IF || !c->progress.expansion) return false;
-    Blocks blocks = parse_blocks(c, &step->value);
-    Lowering *l = lowering_begin(c->arena, c->environment, "if", NULL);
-    Inst *holds = value_condition(l, lower_blocks(l, &blocks), blocks.place);
-    const Formula *condition = formula_of(l, value_scalar(l, holds));
-    if (!condition->is_known) return false;
+    const StepList *arm = known_arm(c, step);
+    if (!arm) return false;
     if (++c->progress.open_arms > MAX_OPEN_ARMS)
         fail_at(c->arena, step->place, "branches on constants nest deeper than the limit of %d", MAX_OPEN_ARMS);
-    const StepList *arm = ir_is_int(condition->function->results.items[0], true) ? step->steps : step->otherwise;
-    if (arm) check_steps(c, arm);
+    check_steps(c, arm);
     c->progress.open_arms--;
     return true;
 }
@@ -209,19 +203,22 @@ void check_steps(Checker *c, const StepList *steps) {
     }
 }
 
-static void outline(Checker *c, const StepList *steps, int *count) {
+// A builder can nest steps as no YAML can, and so deep that walking them would overflow the stack.
+static void outline(Checker *c, const StepList *steps, int depth, int *count) {
     if (!steps) return;
     EACH (step, *steps) {
         if (++*count > MAX_STEPS)
             fail_at(c->arena, step->place, "the pipeline is over the limit of %d steps", MAX_STEPS);
+        if (depth > MAX_OPEN_ARMS)
+            fail_at(c->arena, step->place, "steps nest deeper than the limit of %d", MAX_OPEN_ARMS);
         check_keys(c, step);
-        outline(c, step->steps, count);
-        outline(c, step->otherwise, count);
+        outline(c, step->steps, depth + 1, count);
+        outline(c, step->otherwise, depth + 1, count);
     }
 }
 
 void check_outline(Checker *c, const StepList *steps) {
-    outline(c, steps, &(int){0});
+    outline(c, steps, 0, &(int){0});
 }
 
 Checkpoint checkpoint_take(Checker *c) {

@@ -149,6 +149,12 @@ MentionVec find_mentions(Step *step, const Blocks *const *blocks, int count);
 // The array that a name stands for, or the shape of a view.
 View mentioned_view(Step *step, const Ast *ast);
 
+// arms.c
+// Inside a procedure, an `if` on a constant stands for the arm that it takes. NULL for any other step.
+const StepList *known_arm(Checker *c, const StepDraft *step);
+// The names that the steps of a loop or a branch may bind.
+NameVec names_bound_inside(Checker *c, const StepDraft *section);
+
 // sections.c
 void check_section(Checker *c, const StepDraft *draft);
 

@@ -41,23 +41,6 @@ static void mark(const Scope *s, NodeKind kind) {
 
 // --- Names
 
-static void add_name(Arena *arena, const Term *term, NameVec *names) {
-    const char *name = term->phrase.text && !term->listed ? target_name(arena, term->phrase) : NULL;
-    if (name && names_find(*names, name) < 0) PUSH(arena, *names, name);
-    EACH (item, term->items) add_name(arena, item, names);
-}
-
-static void add_bound_names(Arena *arena, const StepList *steps, NameVec *names) {
-    if (!steps) return;
-    EACH (step, *steps) {
-        add_name(arena, &step->keys[KEY_INTO], names);
-        add_name(arena, &step->keys[KEY_COUNTER], names);
-        EACH (history, step->keys[KEY_COLLECT].items) add_name(arena, &(Term){.phrase.text = history->key}, names);
-        add_bound_names(arena, step->steps, names);
-        add_bound_names(arena, step->otherwise, names);
-    }
-}
-
 static const View *bound_view(const Scope *s, const char *name) {
     const Binding *binding = find_binding(s->checker->environment, name);
     return binding && binding->kind == BINDING_ARRAY ? &binding->view : NULL;
@@ -492,8 +475,7 @@ void check_section(Checker *c, const StepDraft *draft) {
         fail_at(c->arena, draft->place, "loops and branches nest deeper than the limit of %d%s", MAX_SECTION_DEPTH,
                 recursion_hint(c));
     Scope s = {.checker = c, .arena = c->arena, .draft = draft, .number = c->graph->sections.count};
-    add_bound_names(c->arena, draft->steps, &s.bound);
-    add_bound_names(c->arena, draft->otherwise, &s.bound);
+    s.bound = names_bound_inside(c, draft);
     store_arguments(&s);
     s.first_binding = c->environment->bindings.count;
     PUSH(c->arena, c->graph->sections,

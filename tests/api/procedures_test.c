@@ -69,6 +69,18 @@ START_TEST(a_procedure_stands_inside_nothing_and_has_to_be_closed) {
 }
 END_TEST
 
+START_TEST(steps_do_not_nest_without_end) {
+    enum { DEPTH = 5000 };
+    ikra_builder *b = builder_with_ramp();
+    ikra_program *program = NULL;
+    OK(ikra_builder_procedure, b, "p", NULL, NULL);
+    for (int i = 0; i < DEPTH; i++) OK(ikra_builder_if, b, "true");
+    for (int i = 0; i <= DEPTH; i++) OK(ikra_builder_end, b);
+    REFUSED(IKRA_ERROR_INVALID, "limit of 256", ikra_program_compile, test_context(), b, NULL, &program);
+    ikra_builder_free(b);
+}
+END_TEST
+
 START_TEST(an_include_that_fails_leaves_nothing) {
     ikra_builder *b = builder_with_ramp();
     ikra_program *program = NULL;
@@ -136,7 +148,7 @@ END_TEST
 
 Suite *procedures_suite(void) {
     return SUITE("procedures", 1, the_builder_says_procedures_constants_and_includes, the_builder_says_parts_and_concat,
-                 a_procedure_stands_inside_nothing_and_has_to_be_closed, an_include_that_fails_leaves_nothing,
-                 a_program_is_known_by_what_it_includes_wherever_that_lies, a_constant_cannot_be_set,
-                 an_untyped_param_is_not_rounded_on_its_way_out);
+                 a_procedure_stands_inside_nothing_and_has_to_be_closed, steps_do_not_nest_without_end,
+                 an_include_that_fails_leaves_nothing, a_program_is_known_by_what_it_includes_wherever_that_lies,
+                 a_constant_cannot_be_set, an_untyped_param_is_not_rounded_on_its_way_out);
 }

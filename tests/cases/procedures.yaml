@@ -655,3 +655,24 @@
     outputs: [x]
   expect: {x: [19, 27, 35]}
   kernels: 1
+
+- name: an arm that is not taken binds nothing, in a loop either
+  spec: |
+    float: f32
+    constants: {gain: 1}
+    inputs: {x: {type: f64, data: 0}}
+    procedures:
+      advance:
+        takes: [x, dt, adapts]
+        steps:
+          - repeat: 1
+            steps:
+              - {map: x + gain * dt, into: x}
+              - if: adapts
+                steps:
+                  - {map: dt / 2, into: dt}
+                  - {if: no_such_name, steps: [{map: 2, into: gain}]}
+        gives: x
+    steps: [{call: 'advance(x, 0.1, false)', into: y}]
+    outputs: [y]
+  expect: {y: 0.1}
