@@ -66,12 +66,23 @@ static Val length_of(const Liner *s, Val line) {
     return choose(e, less(e, number, OWN(e, LineArguments, lines)), length, index_of(e, 0));
 }
 
-static Val position_of(const Liner *s, Val line, Val step) {
+// Where a step of one of the unit's lines lies in the domain, if anywhere.
+typedef struct {
+    Val position, exists;
+} Spot;
+
+static Spot spot_of(const Liner *s, Val line, Val step) {
     Emitter *e = s->e;
     Val number = add(e, s->first_line, line);
-    if (!has_inner_axes(e->kernel))
-        return in_scan_order(e, mul_add(e, number, OWN(e, LineArguments, length), step), COMMON(e, positions));
-    return mul_add(e, in_scan_order(e, step, COMMON(e, along)), COMMON(e, inner), top_of_column(e, number));
+    Val length = OWN(e, LineArguments, length);
+    Val is_on_line = less(e, step, length);
+    if (has_inner_axes(e->kernel)) {
+        Val position = mul_add(e, in_scan_order(e, step, length), COMMON(e, inner), top_of_column(e, number));
+        return (Spot){position, bit_and(e, is_on_line, less(e, number, OWN(e, LineArguments, lines)))};
+    }
+    Val positions = COMMON(e, positions);
+    Val ordinal = mul_add(e, number, length, step);
+    return (Spot){in_scan_order(e, ordinal, positions), bit_and(e, is_on_line, less(e, ordinal, positions))};
 }
 
 // --- One tile
@@ -114,14 +125,13 @@ static void step_along_lines(const Liner *s, Shuttle shuttle, Total running, Val
 static void scan_tile(const Liner *s, Val first_step) {
     Emitter *e = s->e;
     Val zero = index_of(e, 0);
+    Val first = spot_of(s, zero, first_step).position;
     Tile tile = tile_new(e, e->code->body, 1, e->variant.depth);
     Val *slots = NEW_ARRAY(e->arena, Val, tile.count);
     for (int i = 0; i < tile.count; i++) {
         Cell cell = cell_of(s, i);
-        Val step = add(e, first_step, cell.step);
-        Val active = less(e, step, length_of(s, cell.line));
-        Val position = choose(e, active, position_of(s, cell.line, step), position_of(s, zero, first_step));
-        tile_place(&tile, i, position, NULL, active);
+        Spot spot = spot_of(s, cell.line, add(e, first_step, cell.step));
+        tile_place(&tile, i, choose(e, spot.exists, spot.position, first), NULL, spot.exists);
         tile.items[i].dry = s->only_totals;
         slots[i] = slot_of(s, cell);
     }

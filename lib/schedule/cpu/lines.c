@@ -4,10 +4,10 @@
 
 enum {
     WIDEST_BAND = 16,
-    FEWEST_BANDS = 4, // for threads to share
-    STAGE_BYTES = 24 << 10,
+    FEWEST_BANDS = 4,         // for threads to share
+    SHUTTLE_BYTES = 96 << 10, // of stack
     FEWEST_STEPS = 8,
-    MOST_STEPS = 256,
+    MOST_STEPS = 1024,
     MOST_UNITS = 1024,
 };
 
@@ -15,11 +15,11 @@ static bool suits(const Demand *d) {
     return code_is_sequential(&d->kernel->code) && !has_inner_axes(d->kernel);
 }
 
-// All stages have to stay in the first cache.
+// A long stretch of each row lets the processor fetch ahead, which is worth more than staying in the first cache.
 static Variant vary(const Demand *d) {
     int slot_bytes = 0;
     EACH (fold, d->kernel->code.collectives) slot_bytes += fold_bytes(*fold);
-    int64_t slots = power_of_two_down(STAGE_BYTES / MAX(slot_bytes, 1));
+    int64_t slots = power_of_two_down(SHUTTLE_BYTES / MAX(slot_bytes, 1));
     int64_t rows = MIN(power_of_two_down(d->work->outer / FEWEST_BANDS), slots / FEWEST_STEPS);
     Variant variant = cpu_variant((int)clamp(rows, 1, WIDEST_BAND));
     variant.depth = (int)clamp(slots / variant.width, FEWEST_STEPS, MOST_STEPS);
