@@ -184,12 +184,12 @@ static void scan_slots(const Segmenter *s) {
     Val first_row = mul_int(e, s->block.row, e->variant.depth);
     Val has_mark = LLVMConstNull(e->i1);
     Val first_mark = index_of(e, 0);
-    Val *running = NULL;
+    Val *running = identity(e, s->fold);
     for (int i = 0; i < e->variant.depth; i++) {
         Val slot = slot_of(s, add_int(e, first_row, i));
         Val *operands = table_get(e, s->slots, slot);
         Val is_marked = resize(e, load(e, e->i8, mark_at(s, slot)), e->i1);
-        running = running ? combine(e, s->fold, running, operands) : operands;
+        running = i ? combine(e, s->fold, running, operands) : operands;
         Branch marked = begin_if(e, is_marked, "marked");
         table_set(e, s->slots, slot, running);
         store(e, LLVMConstNull(e->i8), mark_at(s, slot));
