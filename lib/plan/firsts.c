@@ -116,7 +116,8 @@ static Inst *leading_digits(const Cutter *c, Builder *b, int pass) {
     Inst *key = load_element(c, b, c->elements, c->node->sort.key, ir_position(b));
     Scalar type = c->key_bytes > 4 ? U64 : U32;
     Inst *bits = ir_cast(b, type, key_in_order(b, &c->node->sort, key));
-    Inst *mask = ir_const(b, type, (Number){.u = c->key_bytes < 8 ? (UINT64_C(1) << RADIX_BITS * c->key_bytes) - 1 : UINT64_MAX});
+    Inst *mask = ir_const(
+        b, type, (Number){.u = c->key_bytes < 8 ? (UINT64_C(1) << RADIX_BITS * c->key_bytes) - 1 : UINT64_MAX});
     Inst *shift = ir_int(b, type, (int64_t)RADIX_BITS * (c->key_bytes - 1 - pass));
     return ir_binary(b, IR_SHR, ir_binary(b, IR_AND, bits, mask), shift);
 }

@@ -284,6 +284,7 @@
           - {scan: m, reverse: true, axis: 0, into: m}
     outputs: [m]
   expect: {m: [[7, -4, 16], [3, -2, 7]]}
+  gpu: {loops: [cooperative]}
 
 - name: a state too wide to be staged is stepped from memory
   spec: |
@@ -299,6 +300,7 @@
       - {map: 'windows[i, 69].sum', shape: 2, index: i, into: sums}
     outputs: [sums]
   expect: {sums: [2400, 8800]}
+  gpu: {forms: [column scan, tiles]}
 
 - name: the first few may be counted by an array or a counter
   spec: |
@@ -325,6 +327,7 @@
       - {sort: x, first: 3, into: least}
     outputs: [least]
   expect: {least: [[6, 7, 8], [6, 7, 8]]}
+  gpu: {loops: [cooperative]}
 
 - name: many of the first are selected by radix
   spec: |
@@ -342,3 +345,44 @@
     steps: [{sort: x, first: k, into: y}]
     outputs: [y]
   error: [first, negative, "-2"]
+
+- name: folds and sorts of views go into parts, in calls and in loops
+  spec: |
+    inputs: {m: {data: [[1, 2, 3], [4, 5, 6], [9, 8, 7]]}, s: {data: [0, 1, 3]}}
+    functions: |
+      def f(a, v) v - a end
+    procedures:
+      p:
+        takes: [x, starts, k]
+        steps:
+          - {reduce: x, segments: starts, into: y}
+          - {sort: y, first: k, descending: true, into: y}
+          - {scan: y, op: f, sequential: true, init: k, into: y}
+        gives: y
+    steps:
+      - {map: m * 1, into: a}
+      - {scan: 'a[1:, :]', op: f, sequential: true, init: 0, reverse: true, into: 'a[1:, :]'}
+      - {map: m * 1, into: b}
+      - {reduce: b, segments: s, into: 'b[1:, :]'}
+      - {map: m * 1, into: c}
+      - {sort: c, first: 2, descending: true, into: 'c[:, 1:]'}
+      - {call: 'p(m[:, 0], s[:], 1)', into: d}
+      - {map: m * 1, into: e}
+      - repeat: 3
+        counter: t
+        steps:
+          - {scan: 'e[t, :]', op: f, sequential: true, init: 'e[0, 0]', into: 'e[t, :]'}
+      - {map: m * 1, into: g}
+      - repeat: 2
+        counter: t
+        steps:
+          - {scan: 'g[t:, t:]', reverse: true, into: 'g[t:, t:]'}
+          - {reduce: 'g[t:, 0]', segments: 'min(s, 3 - t)', into: 'g[0, :2]'}
+    outputs: [a, b, c, d, e, g]
+  expect:
+    a: [[1, 2, 3], [5, -1, 6], [8, 1, 7]]
+    b: [[1, 2, 3], [1, 2, 3], [13, 13, 13]]
+    c: [[1, 3, 2], [4, 6, 5], [9, 9, 8]]
+    d: [12]
+    e: [[0, 2, 1], [4, 1, 5], [9, -1, 8]]
+    g: [[15, 24, 3], [15, 17, 6], [24, 22, 7]]
