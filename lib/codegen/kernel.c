@@ -23,6 +23,7 @@ static void (*const EMITTERS[FORM_COUNT])(Emitter *e) = {
     [FORM_GPU_SCAN] = gpu_scan,
     [FORM_GPU_PRIVATE_BINS] = gpu_scatter_privately,
     [FORM_GPU_ATOMIC_BINS] = gpu_scatter_atomically,
+    [FORM_GPU_THREAD_LISTS] = gpu_thread_lists,
     [FORM_GPU_SHORTLIST] = gpu_shortlist,
     [FORM_GPU_PARTITION] = gpu_partition,
     [FORM_GPU_TRIP] = gpu_trip,

@@ -8,49 +8,56 @@ static Val columns(Emitter *e) {
 
 // --- Pieces
 
-static Piece as_piece(const Val *ends) {
-    return (Piece){ends[0], ends[1]};
+static Piece as_piece(Emitter *e, const Val *ends) {
+    return (Piece){resize(e, ends[0], e->index), resize(e, ends[1], e->index)};
 }
 
 Piece piece_at(Emitter *e, Val number) {
     Item item = item_new(e, e->code->piece, faults_new(e));
     item.arguments = (Val[]){resize(e, number, e->i64)};
     item_run(&item);
-    return as_piece(item_results(&item));
+    return as_piece(e, item_results(&item));
 }
 
 Piece checked_piece_at(Emitter *e, Val number) {
-    return as_piece(apply(e, e->code->piece, (Val[]){resize(e, number, e->i64)}));
+    return as_piece(e, apply(e, e->code->piece, (Val[]){resize(e, number, e->i64)}));
 }
 
 void finish_piece(Emitter *e, Val piece, Val column, Val *total) {
-    finish_folds(e, mul_add(e, resize(e, piece, e->index), columns(e), column), 1, &total);
+    finish_folds(e, mul_add(e, piece, columns(e), column), 1, &total);
 }
 
 // --- Cuts
 
-#define SHARING_WORD(e, word, member) named_argument(e, COMMON_WORDS + (word) + WORD_OF(PathSharing, member), #member)
+#define SHARING(e, word, member)                                                                                       \
+    resize(e, named_argument(e, COMMON_WORDS + (word) + WORD_OF(PathSharing, member), #member), (e)->index)
+
+static Val count_steps(Emitter *e, const Path *path) {
+    return add(e, sub(e, path->last, path->first), path->pieces);
+}
 
 // Only the device knows how much of the axis the pieces cover, so it is here that the share is worked out.
 Path path_new(Emitter *e, int word) {
-    Path path = {.pieces = SHARING_WORD(e, word, pieces), .runs = SHARING_WORD(e, word, runs)};
-    path.first = piece_at(e, int64(e, 0)).start;
+    Path path = {.pieces = SHARING(e, word, pieces), .runs = SHARING(e, word, runs)};
+    path.first = piece_at(e, index_of(e, 0)).start;
     path.last = maximum(e, piece_at(e, add_int(e, path.pieces, -1)).end, path.first);
-    Val steps = add(e, sub(e, path.last, path.first), path.pieces);
-    Val even_share = add_int(e, quotient(e, steps, path.runs), 1);
-    path.share = maximum(e, even_share, SHARING_WORD(e, word, least_share));
-    path.parts = (Table){e->code->fold, ADDRESS(e, scratch), SHARING_WORD(e, word, parts), .across_blocks = false};
+    Val even_share = add_int(e, quotient(e, count_steps(e, &path), path.runs), 1);
+    path.share = maximum(e, even_share, SHARING(e, word, least_share));
+    path.parts =
+        (Table){e->code->fold, ADDRESS(e, scratch),
+                named_argument(e, COMMON_WORDS + word + WORD_OF(PathSharing, parts), "parts"), .across_blocks = false};
     return path;
 }
 
 static Val slack_of(Emitter *e, const Path *path) {
-    return quotient(e, path->share, int64(e, SLACK_A_SHARE));
+    return quotient(e, path->share, index_of(e, SLACK_A_SHARE));
 }
 
 // At every point of the path, the goal is the sum of the next element and the next piece.
 Search search_begin(Emitter *e, const Path *path, Val run) {
-    Val wanted = mul_add(e, resize(e, run, e->i64), path->share, path->first);
-    Val goal = minimum(e, wanted, add(e, path->last, path->pieces));
+    Val steps = resize(e, count_steps(e, path), e->i64);
+    Val wanted = mul(e, resize(e, run, e->i64), resize(e, path->share, e->i64));
+    Val goal = add(e, path->first, resize(e, minimum(e, wanted, steps), e->index));
     Val fewest = sub(e, maximum(e, goal, path->last), path->last);
     Val most = minimum(e, sub(e, goal, path->first), path->pieces);
     return (Search){goal, var_new(e, fewest, "low"), var_new(e, most, "high")};
@@ -81,8 +88,8 @@ Sharers sharers_of(Emitter *e, const Path *path, Val piece) {
     Val first_step = add(e, sub(e, ends.start, path->first), piece);
     Val closing_step = add(e, sub(e, ends.end, path->first), piece);
     Val last = minimum(e, quotient(e, closing_step, path->share), add_int(e, path->runs, -1));
-    Val first = quotient(e, add(e, first_step, slack_of(e, path)), path->share);
-    return (Sharers){resize(e, minimum(e, first, last), e->index), resize(e, last, e->index)};
+    Val last_spared = add(e, first_step, minimum(e, slack_of(e, path), sub(e, ends.end, ends.start)));
+    return (Sharers){minimum(e, quotient(e, last_spared, path->share), last), last};
 }
 
 Val part_stride(Emitter *e) {

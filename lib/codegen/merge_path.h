@@ -18,7 +18,7 @@
 #include "codegen/fold.h"
 #include "schedule/merge_path.h"
 
-// All these numbers are i64, as elements and pieces together may overflow an index.
+// Numbers here have the type of an index, which is unsigned and so holds the sum of an element and a piece.
 typedef struct {
     Val pieces, runs;
     Val first, last; // the elements that lie in any piece

@@ -65,20 +65,23 @@ List list_of_number(Emitter *e, int word, Val number) {
     return list;
 }
 
-static void store_winner(Emitter *e, const List *list, Val rank, Val column) {
+void place_in_row(Tile *tile, int vector, Val row, Val column, Val active) {
+    Emitter *e = tile->e;
+    tile_place(tile, vector, mul_add(e, row, COMMON(e, along), column), (Val[]){row, column, index_of(e, 0)}, active);
+}
+
+void store_winner(Emitter *e, Val row, Val candidate, Val offset) {
     Tile tile = tile_new(e, e->code->body, 1, 1);
-    Val position = mul_add(e, list->row, COMMON(e, along), column);
-    tile_place(&tile, 0, position, (Val[]){list->row, column, index_of(e, 0)}, NULL);
+    place_in_row(&tile, 0, row, column_of(e, candidate), NULL);
     tile_run_through(&tile);
     const Val *results = item_results(&tile.items[0]);
-    Val offset = mul_add(e, list->row, list->length, rank);
     for (int i = 0; i < e->code->sinks.count; i++)
         if (e->code->sinks.items[i] >= 0) store_elements(e, e->code->sinks.items[i], offset, 1, &results[i]);
 }
 
 void deliver_candidate(Emitter *e, const List *list, Val rank, Val candidate) {
     Branch is_final = begin_if(e, list->is_final, "final");
-    store_winner(e, list, rank, column_of(e, candidate));
+    store_winner(e, list->row, candidate, mul_add(e, list->row, list->length, rank));
     begin_else(e, &is_final);
     store(e, candidate, candidate_at(e, list->destination, rank));
     end_if(e, is_final);

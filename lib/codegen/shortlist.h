@@ -27,6 +27,10 @@ Val candidate_at(Emitter *e, Val base, Val number);
 Val key_of_item(Emitter *e, const Item *item);
 Val candidate_of(Emitter *e, Val key, Val column);
 
+void place_in_row(Tile *tile, int vector, Val row, Val column, Val active);
+// Runs the body for a candidate, and stores the results at an offset in the sinks.
+void store_winner(Emitter *e, Val row, Val candidate, Val offset);
+
 // `word` is where a Listing lies among the form's own arguments.
 List list_of_number(Emitter *e, int word, Val number);
 // Stores the candidate of one rank, or in the final list its results.

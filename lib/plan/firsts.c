@@ -234,12 +234,13 @@ static bool rows_are_at_most(const Cutter *c, const Shape *shape, int64_t length
     return premise(c->p, shape, c->axis, c->axis + 1, 0, length);
 }
 
-// On a GPU a shortlist has a warp for each row.
+// On a GPU, all but the shortest lists take a warp each.
 static bool suits_shortlist(const Cutter *c) {
     const Shape *domain = &c->node->domain;
     if (!rows_are_at_most(c, &c->kept, LONGEST_SHORTLIST) && !rows_are_at_most(c, domain, LONGEST_SHORTLIST))
         return false;
-    return !c->p->options.on_gpu || !premise(c->p, domain, c->axis, c->axis + 1, 1, LONGEST_ROW_BELOW_A_WARP);
+    if (!c->p->options.on_gpu || rows_are_at_most(c, &c->kept, LONGEST_LIST_OF_A_THREAD)) return true;
+    return !premise(c->p, domain, c->axis, c->axis + 1, 1, LONGEST_ROW_BELOW_A_WARP);
 }
 
 static bool suits_whole_sort(const Cutter *c) {

@@ -9,6 +9,7 @@ enum {
     LONGEST_RESIDENT_ROW = 16384,
     MAX_SCAN_COLLECTIVES = 4,
     LONGEST_SHORTLIST = 256,
+    LONGEST_LIST_OF_A_THREAD = 16, // on a GPU
 };
 
 // Every kernel runs one body at each position of its domain. The body's loads and stores at IR_POSITION move whole

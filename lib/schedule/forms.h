@@ -23,6 +23,7 @@
     X(FORM_GPU_SCAN,         GPU_SCAN,         "look-back scan") \
     X(FORM_GPU_PRIVATE_BINS, GPU_PRIVATE_BINS, "private bins") \
     X(FORM_GPU_ATOMIC_BINS,  GPU_ATOMIC_BINS,  "shared bins") \
+    X(FORM_GPU_THREAD_LISTS, GPU_THREAD_LISTS, "shortlists in registers") \
     X(FORM_GPU_SHORTLIST,    GPU_SHORTLIST,    "shortlist") \
     X(FORM_GPU_PARTITION,    GPU_PARTITION,    "radix partition") \
     X(FORM_GPU_TRIP,         GPU_TRIP,         "tiles in registers") \

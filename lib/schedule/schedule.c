@@ -59,7 +59,8 @@ Variant choose_variant(const Target *target, const Specialized *kernel, const Wo
 }
 
 bool variant_equal(Variant a, Variant b) {
-    bool same_tile = a.block == b.block && a.width == b.width && a.depth == b.depth && a.lines == b.lines;
+    bool same_tile =
+        a.block == b.block && a.width == b.width && a.depth == b.depth && a.lines == b.lines && a.kept == b.kept;
     bool same_trip = a.alternates == b.alternates && a.snug == b.snug && !memcmp(a.patch, b.patch, sizeof a.patch) &&
                      !memcmp(a.threads, b.threads, sizeof a.threads);
     return a.form == b.form && a.has_unit_loop == b.has_unit_loop && a.unaligned == b.unaligned &&
@@ -69,7 +70,7 @@ bool variant_equal(Variant a, Variant b) {
 void variant_print(Text *text, Variant variant) {
     text_add(text, " %d %d %d %d %d %d %d %d %u", variant.form, variant.block, variant.width, variant.depth,
              variant.lines, variant.has_unit_loop, variant.unaligned, variant.alternates, variant.snug);
-    text_add(text, " %d", variant.moves_runs);
+    text_add(text, " %d %d", variant.moves_runs, variant.kept);
     for (int axis = 0; axis < TILE_AXES; axis++) text_add(text, " %dx%d", variant.threads[axis], variant.patch[axis]);
     text_add(text, "\n");
 }

@@ -19,6 +19,7 @@ typedef struct {
     bool has_unit_loop; // a block may have to take several units of work
     bool unaligned;     // what it loads is aligned only for single elements
     int lines;          // that a block scans side by side
+    int kept;           // candidates that a thread of a shortlist has in registers
     bool moves_runs;    // loads and stores with a Stride move whole vectors
     // Of a trip:
     bool alternates;                          // between two halves of shared memory, which saves a barrier

@@ -220,8 +220,8 @@ typedef struct {
 
 // Outer, along and inner sizes, for each way in which a scan can be shared out.
 static Extent extent_of_scan(int rank, int axis) {
-    static const int sizes[][3] = {{1, 70001, 1}, {3, 23456, 1}, {5000, 13, 1}, {4100, 3, 4}, {70, 300, 3},
-                                   {2, 9, 9000},  {3, 700, 40},  {130, 65, 1},  {1, 1, 1},    {2, 0, 3}};
+    static const int sizes[][3] = {{1, 70001, 1}, {3, 23456, 1}, {8200, 13, 1}, {8200, 3, 4}, {70, 300, 3},
+                                   {4, 3, 9000},  {3, 700, 40},  {130, 65, 1},  {1, 1, 1},    {2, 0, 3}};
     const int *drawn = sizes[random_below(COUNT_OF(sizes))];
     Extent extent = {rank, {1, 1, 1}};
     extent.sizes[axis] = drawn[1];
@@ -334,7 +334,7 @@ static void expect_first(ikra_run *run, Scalar type, bool descending, const int 
 
 START_TEST(first_few_match_qsort) {
     // Rows, their length, and how many are wanted.
-    static const int sizes[][3] = {{1, 300001, 5}, {2, 70000, 256}, {3, 9000, 33},  {300, 100, 2},  {40, 1000, 100},
+    static const int sizes[][3] = {{1, 300001, 5}, {2, 70000, 256}, {3, 9000, 33},  {3300, 100, 5}, {40, 1000, 100},
                                    {50, 7, 3},     {9, 200, 999},   {2, 9000, 300}, {3, 600, 400},  {1, 5000, 4000},
                                    {4, 3000, 0},   {3, 0, 4},       {0, 50, 4},     {1, 140000, 1}, {5, 4096, 1000}};
     seed_with(8000 + _i);

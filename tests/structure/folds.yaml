@@ -68,3 +68,9 @@
   spec: {inputs: *rows, steps: [{sort: x, first: 4096, into: y}], outputs: [y]}
   gpu: {bytes: ..85000000}
   cpu: {bytes: ..85000000}
+- name: many short rows keep their few in a thread's registers
+  spec:
+    inputs: {x: {type: f32, shape: [65536, 64]}}
+    steps: [{sort: [x, j], index: [i, j], by: x, descending: true, first: 6, into: y}]
+    outputs: [y]
+  gpu: {forms: [shortlists in registers], ptx: {\.shared: 0}, loads: {16: 2..}, local_bytes: 0}

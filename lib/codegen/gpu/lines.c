@@ -21,7 +21,11 @@
 #include "scalar/passes.h"
 #include "schedule/gpu/lines.h"
 
-enum { STEPS_IN_FLIGHT = 8, BATCH_COST = 256 };
+enum {
+    STEPS_IN_FLIGHT = 16, // The steps of a batch are written out, and all their operands wait in registers:
+    BATCH_COST = 256,
+    COST_OF_A_WORD = 5,
+};
 
 typedef struct {
     Emitter *e;
@@ -116,7 +120,8 @@ static void step_along_lines(const Liner *s, Shuttle shuttle, Total running, Val
     Branch steps = begin_if(e, has_line(s), "has_line");
     Val remaining = sub(e, maximum(e, length_of(s, thread_index(e)), first_step), first_step);
     Share share = {index_of(e, 0), minimum(e, remaining, index_of(e, s->steps)), index_of(e, 1)};
-    int64_t affordable = power_of_two_down(BATCH_COST / MAX(ir_cost(shuttle.fold->combine), 1));
+    int cost = MAX(ir_cost(shuttle.fold->combine), COST_OF_A_WORD * fold_words(shuttle.fold));
+    int64_t affordable = power_of_two_down(BATCH_COST / cost);
     walk(e, share, (int)MIN(affordable, MIN(STEPS_IN_FLIGHT, s->steps)), take_steps, &(Stepper){s, shuttle, running});
     end_if(e, steps);
 }

@@ -9,6 +9,8 @@
 //
 // This follows WarpSelect (Johnson, Douze and Jégou, 2017). That keeps its queues in registers, and so needs code for
 // each length of list; here the length is an argument.
+//
+// Sorting a pool costs more than all of a short row, so many of those take the second form below.
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/team.h"
 
@@ -109,8 +111,7 @@ static void draw_from_body(const Pool *pool, Chunks chunk, const Var *candidates
     for (int vector = 0; vector < tile.depth; vector++) {
         Val wanted = add(e, chunk.first, mul_int(e, add_int(e, lane, (int64_t)vector * WARP), tile.width));
         Val column = minimum(e, wanted, add_int(e, chunk.end, -tile.width));
-        tile_place(&tile, vector, mul_add(e, row, COMMON(e, along), column), (Val[]){row, column, index_of(e, 0)},
-                   less(e, wanted, chunk.end));
+        place_in_row(&tile, vector, row, column, less(e, wanted, chunk.end));
     }
     tile_run_through(&tile);
     for (int i = 0; i < tile.count; i++) {
@@ -173,5 +174,51 @@ void gpu_shortlist(Emitter *e) {
     sort_pool(&pool);
     deliver_pool(&pool);
     end_if(e, has_list);
+    end_units(e, unit);
+}
+
+// --- A thread for each row, which keeps the list sorted in its registers. Every candidate sinks through all of it, as
+// a test would seldom spare the whole warp. The thread's vectors lie side by side, and so make whole sectors.
+
+typedef struct {
+    Val row;
+    Var *ranks;
+} OwnList;
+
+static void insert_vectors(Emitter *e, void *context, const Val *vectors, int count) {
+    const OwnList *list = context;
+    Tile tile = tile_new(e, e->code->body, e->variant.width, count);
+    for (int i = 0; i < count; i++) place_in_row(&tile, i, list->row, mul_int(e, vectors[i], tile.width), NULL);
+    tile_run_through(&tile);
+    for (int i = 0; i < tile.count; i++) {
+        Val sinking = candidate_of(e, key_of_item(e, &tile.items[i]), tile.items[i].indices[1]);
+        for (int rank = 0; rank < e->variant.kept; rank++) {
+            Val held = get(e, list->ranks[rank]);
+            Val wins = less(e, sinking, held);
+            set(e, list->ranks[rank], choose(e, wins, sinking, held));
+            sinking = choose(e, wins, held, sinking);
+        }
+    }
+}
+
+// Registers cannot be indexed, so the list moves up by one after each.
+static void store_winners(Emitter *e, const OwnList *list) {
+    Val length = OWN(e, ThreadListArguments, length);
+    Loop rank = begin_count(e, index_of(e, 0), length, "rank");
+    store_winner(e, list->row, get(e, list->ranks[0]), mul_add(e, list->row, length, rank.index));
+    for (int i = 1; i < e->variant.kept; i++) set(e, list->ranks[i - 1], get(e, list->ranks[i]));
+    end_rolled_loop(e, rank);
+}
+
+void gpu_thread_lists(Emitter *e) {
+    Loop unit = begin_units(e);
+    OwnList list = {.row = add(e, mul_int(e, unit.index, e->variant.block), thread_index(e)),
+                    .ranks = NEW_ARRAY(e->arena, Var, e->variant.kept)};
+    Branch has_row = begin_if(e, less(e, list.row, COMMON(e, outer)), "has_row");
+    for (int i = 0; i < e->variant.kept; i++) list.ranks[i] = var_new(e, no_candidate(e), "rank");
+    Val vectors = quotient(e, COMMON(e, along), index_of(e, e->variant.width));
+    walk(e, (Share){index_of(e, 0), vectors, index_of(e, 1)}, e->variant.depth, insert_vectors, &list);
+    store_winners(e, &list);
+    end_if(e, has_row);
     end_units(e, unit);
 }

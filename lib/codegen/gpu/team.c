@@ -121,6 +121,15 @@ Tile striped_tile(Emitter *e, Cut cut, Val first, Val end, Val (*position_of)(Em
     return tile;
 }
 
+void prefetch_positions(Emitter *e, Val condition, Val first, int count) {
+    Branch asks = begin_if(e, bit_and(e, is_int(e, simt_thread(e), 0), condition), "prefetch");
+    for (int i = 0; i < e->kernel->buffers.count; i++) {
+        const Buffer *buffer = &e->kernel->buffers.items[i];
+        if (buffer->tile_loaded) simt_prefetch(e, buffer_at(e, i, first), count * scalar_bytes(buffer->type));
+    }
+    end_if(e, asks);
+}
+
 void prefetch_later_tile(Emitter *e, Cut cut, Val first) {
     int element_bytes = 0;
     int size = e->variant.block * cut.width * cut.depth;
@@ -129,15 +138,9 @@ void prefetch_later_tile(Emitter *e, Cut cut, Val first) {
     int64_t distance = round_up((int64_t)PREFETCH_BYTES * e->target->chip.multiprocessors / element_bytes, size);
     Val start = add(e, first, cut.start);
     Val later = add_int(e, start, cut.backwards ? -distance : distance);
-    Val is_first_thread = is_int(e, simt_thread(e), 0);
     Val later_tile_exists = cut.backwards ? less(e, index_of(e, distance - 1), start)
                                           : less(e, add_int(e, later, size - 1), COMMON(e, positions));
-    Branch asks = begin_if(e, bit_and(e, is_first_thread, later_tile_exists), "prefetch");
-    for (int i = 0; i < e->kernel->buffers.count; i++) {
-        const Buffer *buffer = &e->kernel->buffers.items[i];
-        if (buffer->tile_loaded) simt_prefetch(e, buffer_at(e, i, later), size * scalar_bytes(buffer->type));
-    }
-    end_if(e, asks);
+    prefetch_positions(e, later_tile_exists, later, size);
 }
 
 typedef struct {

@@ -54,6 +54,8 @@ void visit_cut(Emitter *e, WholeTiles whole_tiles, Val number, VisitCut visit, v
 // `first` to `end`, and `position_of`, if not NULL, tells where each of its members lies.
 Tile striped_tile(Emitter *e, Cut cut, Val first, Val end, Val (*position_of)(Emitter *e, Val ordinal));
 
+// One thread asks for the elements that the body loads at `count` positions, a multiple of 16.
+void prefetch_positions(Emitter *e, Val condition, Val first, int count);
 // A tile that waits on others loads nothing meanwhile. So it first asks for a later tile's elements, which keeps
 // memory busy, and lets that tile publish its total sooner.
 void prefetch_later_tile(Emitter *e, Cut cut, Val first);

@@ -14,11 +14,11 @@ enum {
     FEWEST_COLUMNS = 8,  // side by side, to fill a sector
     BLOCKS_A_MULTIPROCESSOR = 4,
     SHORTEST_LINE = 64,
-    MANY_COLUMNS = 16384, // that keep memory busy without any help from other threads
+    MANY_COLUMNS = 32768, // that keep memory busy without any help from other threads
 
     // A fold that associates:
     WIDEST_FOR_LOOK_BACK = 8,        // bytes an item
-    MANY_ROWS = 4096,                // that need not be cut
+    MANY_ROWS = 8192,                // that need not be cut
     FEWEST_TO_CUT = 8 * SMALL_COUNT, // positions
 };
 

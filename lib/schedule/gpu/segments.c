@@ -2,7 +2,7 @@
 
 #include "schedule/gpu/policy.h"
 
-static const Sizes USUAL = {.block = 256, .items = 8};
+static const Sizes USUAL = {.block = 128, .items = 16};
 
 enum {
     USUAL_STAGE_BYTES = 32 << 10, // which leaves room for several blocks, and for a cache of what they gather

@@ -3,13 +3,18 @@
 #include "schedule/gpu/policy.h"
 
 static const Sizes USUAL = {.block = 128, .items = 16};
+static const Sizes USUAL_FOR_THREADS = {.block = 128, .items = 8};
 
 enum {
     MOST_POOL_BYTES = 32 << 10,
     TILES_WORTH_A_PART = 4,
-    LISTS_WORTH_A_PART = 32, // so that a part leaves far less than it reads
+    LISTS_WORTH_A_PART = 128, // so that a part leaves far less than it reads
     CANDIDATES_TO_MERGE = 2048,
+    LONGEST_ROW_OF_A_THREAD = 512,
+    ROWS_A_COLUMN = 32, // with which threads are enough to hide the length of their rows
 };
+
+// --- A warp for each list
 
 // A warp's pool holds the list, half as much again so that it is not sorted too often, and one more offer of each lane.
 static int64_t pool_capacity(int64_t length) {
@@ -61,4 +66,32 @@ const FormRules GPU_SHORTLIST = {
     .own_words = OWN_WORDS(ShortlistArguments),
     .dynamic_shared = dynamic_shared,
     .estimate = estimate,
+};
+
+// --- A thread for each row
+
+static bool suits_threads(const Demand *d) {
+    const Workload *work = d->work;
+    bool are_enough = work->along <= WARP || work->outer >= ROWS_A_COLUMN * work->along;
+    return work->bins <= LONGEST_LIST_OF_A_THREAD && work->along <= LONGEST_ROW_OF_A_THREAD && are_enough;
+}
+
+static Variant vary_threads(const Demand *d) {
+    Variant variant = tiled_variant(d, vector_width(d, d->work->aligned.all, d->work->along), USUAL_FOR_THREADS);
+    variant.kept = (int)power_of_two_up(d->work->bins);
+    return variant;
+}
+
+static void lay_out_threads(Layout *l) {
+    l->geometry->common.units = divide_up(l->work->outer, l->variant.block);
+    give_arguments(l, &(ThreadListArguments){l->work->bins});
+}
+
+const FormRules GPU_THREAD_LISTS = {
+    .on_gpu = true,
+    .patterns = ONLY(PATTERN_SHORTLIST),
+    .suits = suits_threads,
+    .vary = vary_threads,
+    .lay_out = lay_out_threads,
+    .own_words = OWN_WORDS(ThreadListArguments),
 };
