@@ -3,6 +3,8 @@
 #include "schedule/gpu/policy.h"
 
 static const Sizes USUAL = {.block = 128, .items = 16};
+// Where one tile each is all that the blocks get, the time is that of a thread's chain of loads.
+static const Sizes FOR_FEW_STEPS = {.block = 256, .items = 4};
 
 enum {
     USUAL_STAGE_BYTES = 32 << 10, // which leaves room for several blocks, and for a cache of what they gather
@@ -26,7 +28,8 @@ static bool is_roomy(const Specialized *kernel, Variant variant) {
 
 // With an odd depth, threads that each read their own consecutive slots meet in no bank.
 static Variant vary(const Demand *d) {
-    Variant variant = tiled_variant(d, 1, USUAL);
+    int64_t steps = (d->work->along + d->work->bins) * d->work->inner;
+    Variant variant = tiled_variant(d, 1, steps <= MEDIUM_COUNT ? FOR_FEW_STEPS : USUAL);
     variant.depth = (variant.depth - 1) | 1;
     while (variant.depth > 1 && !is_roomy(d->kernel, variant)) variant.depth -= 2;
     while (!d->sizes.block && variant.block > SMALLEST_BLOCK && !is_roomy(d->kernel, variant)) variant.block /= 2;
