@@ -131,7 +131,9 @@ static const char TOO_FAR[] = "an offset is at most 2^30 either way";
 
 static void note_read(Lowering *l, Read read) {
     if (!read.is_constant) {
-        PUSH(l->arena, l->stencil->pending, (PendingRead){read.steps, read.place});
+        // The first lowering is thrown away, so it may have a read of no field. An array of nils would leave no other.
+        Inst *mark = ir_neighbour(l->b, BOOL, -1, read.steps, (BorderKind[MAX_RANK]){0}, read.rank);
+        PUSH(l->arena, l->stencil->pending, (PendingRead){mark, read.place});
         return;
     }
     Extent steps = constant_steps(read);
@@ -157,7 +159,7 @@ static void note_pass(void *context, const Inst *neighbour, const int64_t *steps
 
 static Place place_of_read(const Stencil *stencil, const Inst *neighbour) {
     const PendingRead *read = stencil->pending.items;
-    while (memcmp(read->steps, neighbour->args, (size_t)neighbour->arg_count * sizeof *read->steps) != 0) read++;
+    while (read->mark != neighbour) read++;
     return read->place;
 }
 

@@ -27,7 +27,7 @@ typedef enum {
 
 // A read whose offset is a constant, if at all, only in each pass of the loops around it.
 typedef struct {
-    Inst *const *steps;
+    const Inst *mark; // a neighbour with its steps, which comes before those of its fields
     Place place;
 } PendingRead;
 

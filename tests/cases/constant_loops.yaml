@@ -315,3 +315,11 @@
         into: y
     outputs: [y]
   expect: {"y": [1, 3, 0]}
+
+- name: the offsets of an array of nils count too
+  spec: |
+    steps:
+      - {map: nil, shape: 4, into: u}
+      - {stencil: 's = 0; for k in -1..1 do s += 1 if u[k].nil? end; s', over: u, border: {result: -1}, into: y}
+    outputs: [y]
+  expect: {"y": [-1, 3, 3, -1]}
