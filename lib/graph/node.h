@@ -81,6 +81,7 @@ typedef struct {
     const int *fields;    // of the array
     const int *stored;    // if the values only replace the cells: for each field, the fold's scalar that does
     bool cells_are_words; // the fold's atomics can work on the array's own elements
+    bool values_read_it;  // the scatter's body loads from the array
     Dim slot_count;       // of a hash table that is sure to stay half empty
 } Onto;
 

@@ -225,13 +225,21 @@ static void find_read(void *context, Inst *inst) {
         search->found |= search->array->fields[i] == inst->index;
 }
 
+static bool reads_array(const Function *function, const View *array) {
+    ReadSearch search = {array, false};
+    ir_walk(function, find_read, &search);
+    return search.found;
+}
+
 // NULL if the operator is a function that reads the array, which then has to stay as it is.
 static const Onto *describe_onto(const Scatter *s) {
     const Folding *f = &s->folding;
-    ReadSearch search = {f->onto, false};
-    ir_walk(f->fold->combine, find_read, &search);
-    if (search.found) return NULL;
-    Onto onto = {f->onto->fields, only_stores(f) ? stored_scalars(f) : NULL, cells_are_words(f), count_slots(s)};
+    if (reads_array(f->fold->combine, f->onto)) return NULL;
+    Onto onto = {.fields = f->onto->fields,
+                 .stored = only_stores(f) ? stored_scalars(f) : NULL,
+                 .cells_are_words = cells_are_words(f),
+                 .values_read_it = reads_array(s->step->b->function, f->onto),
+                 .slot_count = count_slots(s)};
     return CLONE(s->step->arena, Onto, &onto, 1);
 }
 

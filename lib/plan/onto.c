@@ -4,7 +4,7 @@
 //
 //     stores     `set`: each value is stored in its cell
 //     atomics    the cells themselves are words that the fold's atomics work on
-//     pairs      few values: each position folds all that have its bin, and the last of them finishes the cell
+//     pairs      few values: each position looks through all, and the last with a bin folds them and finishes the cell
 //     hashing    atomics into a table, twice as long as there are values; a map then finishes a cell for each key
 //     sorting    any other fold: as in scatters.c, and then that same map
 //
@@ -17,8 +17,10 @@
 enum {
     FEW_ON_GPU = 256, // values, for which all pairs take less time than the launches of another way
     FEW_ON_CPU = 32,
+    FEW_TO_REPEAT = 64, // values, whose bins each position would sooner compute again than wait for another kernel
+    REPEATED_COST = 32, // of such a bin
     FEW_CELLS = 1024,
-    CELLS_FOR_A_VALUE = 16, // at most, if all cells are to be finished
+    CELLS_FOR_A_VALUE = 32, // at most, if all cells are to be finished
     // With more cells than this, no form has private bins, which are all that fresh bins gain over atomics on the
     // cells.
     MOST_PRIVATE_CELLS = 1 << 20,
@@ -77,26 +79,26 @@ static int add_values(const Expander *x) {
     return first;
 }
 
-static Inst **load_scalars(const Expander *x, Builder *b, int first, Inst *offset) {
-    Inst **scalars = NEW_ARRAY(b->arena, Inst *, x->fold->count);
-    for (int i = 0; i < x->fold->count; i++) scalars[i] = ir_load(b, x->fold->types[i], first + i, offset);
-    return scalars;
-}
-
-// The finishing map at one cell, with that bin's fold at hand.
+// A node's body at one offset in its domain. In the finishing map, the bin's fold is at hand.
 typedef struct {
     const Node *scatter;
     Inst *const *scalars;
     Inst *offset;
     Inst *indices[MAX_RANK];
-} Cell;
+} Inlining;
 
-static Inst *at_cell(void *context, UNUSED Builder *b, const Inst *old, UNUSED Inst **args) {
-    const Cell *cell = context;
-    if (old->op == IR_POSITION) return cell->offset;
-    if (old->op == IR_INDEX) return cell->indices[old->index];
-    int scalar = old->index - cell->scatter->first_field;
-    return old->op == IR_LOAD && scalar >= 0 && scalar < cell->scatter->field_count ? cell->scalars[scalar] : NULL;
+static Inst *move_to_offset(void *context, UNUSED Builder *b, const Inst *old, UNUSED Inst **args) {
+    const Inlining *at = context;
+    if (old->op == IR_POSITION) return at->offset;
+    if (old->op == IR_INDEX) return at->indices[old->index];
+    int scalar = old->index - at->scatter->first_field;
+    return old->op == IR_LOAD && scalar >= 0 && scalar < at->scatter->field_count ? at->scalars[scalar] : NULL;
+}
+
+static Inst **inline_at(const Expander *x, Builder *b, const Node *node, Inst *offset, Inst *const *scalars) {
+    Inlining at = {x->scatter, scalars, offset, {0}};
+    indices_at(b, &node->domain, offset, at.indices);
+    return ir_inline(b, node->body, NULL, move_to_offset, &at);
 }
 
 static Inst *offset_of(const Expander *x, Builder *b, Inst *bin) {
@@ -108,9 +110,8 @@ static void store_cell(const Expander *x, Builder *b, Inst *offset, Inst *const 
 }
 
 static void finish_cell(const Expander *x, Builder *b, Inst *bin, Inst *const *scalars) {
-    Cell cell = {x->scatter, scalars, offset_of(x, b, bin), {0}};
-    indices_at(b, &x->finish->domain, cell.offset, cell.indices);
-    store_cell(x, b, cell.offset, ir_inline(b, x->finish->body, NULL, at_cell, &cell));
+    Inst *offset = offset_of(x, b, bin);
+    store_cell(x, b, offset, inline_at(x, b, x->finish, offset, scalars));
 }
 
 static Inst *is_real(Builder *b, Inst *bin) {
@@ -141,48 +142,97 @@ static void add_atomically(const Expander *x) {
     add_update(x, node);
 }
 
-// Gives the fold of the values whose bin is `bin`, and after its scalars the position of the last of them.
-static Inst **fold_sharers(const Expander *x, Builder *b, int values, Inst *bin) {
-    int count = x->fold->count;
-    Inst *zero = ir_int(b, I64, 0);
-    Inst *positions = ir_element_count(b, &x->scatter->domain);
-    Inst **identity = fold_identity(b, x->fold);
-    InstVec firsts = {0};
-    for (int i = 0; i < count + 2; i++) PUSH(b->arena, firsts, i < count ? identity[i] : zero);
+// Each position's search for the others that have its bin.
+typedef struct {
+    const Expander *x;
+    Builder *b;
+    int values; // the first of their fields, or NO_FIELD if they are computed wherever they are needed
+    Inst *bin;
+} Search;
 
+// The bin, and then the operands.
+static Inst **value_at(const Search *s, Inst *position) {
+    const Expander *x = s->x;
+    if (s->values == NO_FIELD) return inline_at(x, s->b, x->scatter, position, NULL);
+    Inst **value = NEW_ARRAY(s->b->arena, Inst *, 1 + x->fold->count);
+    for (int i = 0; i <= x->fold->count; i++)
+        value[i] = ir_load(s->b, i ? x->fold->types[i - 1] : I64, s->values + i, position);
+    return value;
+}
+
+typedef Inst **(*Visit)(const Search *s, Inst *other, Inst *const *state);
+
+// A loop over all positions, which carries a state and gives its last.
+static Inst **visit_positions(const Search *s, Visit visit, Inst *const *first, int count) {
+    Builder *b = s->b;
+    Inst *zero = ir_int(b, I64, 0);
+    Inst *end = ir_element_count(b, &s->x->scatter->domain);
+    InstVec carried = {0};
+    for (int i = 0; i <= count; i++) PUSH(b->arena, carried, i < count ? first[i] : zero);
     Inst *scope = ir_open_scope(b);
-    Inst *loop = ir_open_loop(b, firsts);
-    Inst *const *phis = loop->phis.items;
-    Inst *other = ir_ternary(b, IR_BOUNDED, phis[count + 1], zero, positions);
-    Inst *shares = ir_binary(b, IR_EQ, ir_load(b, I64, values, other), bin);
-    Inst **scalars = load_scalars(x, b, values + 1, other);
-    Inst **operands = NEW_ARRAY(b->arena, Inst *, 2 * count);
-    for (int i = 0; i < count; i++) {
-        operands[i] = phis[i];
-        operands[count + i] = ir_select(b, shares, scalars[i], identity[i]);
-    }
-    Inst **next = NEW_ARRAY(b->arena, Inst *, count + 2);
-    memcpy(next, ir_inline(b, x->fold->combine, operands, NULL, NULL), (size_t)count * sizeof *next);
-    next[count] = ir_select(b, shares, other, phis[count]);
-    next[count + 1] = ir_binary(b, IR_ADD, other, ir_int(b, I64, 1));
-    Inst *done = ir_open_if(b, ir_binary(b, IR_EQ, next[count + 1], positions));
-    ir_jump(b, scope, next, count + 1);
+    Inst *loop = ir_open_loop(b, carried);
+    Inst *other = ir_ternary(b, IR_BOUNDED, loop->phis.items[count], zero, end);
+    memcpy(carried.items, visit(s, other, loop->phis.items), (size_t)count * sizeof *carried.items);
+    carried.items[count] = ir_binary(b, IR_ADD, other, ir_int(b, I64, 1));
+    Inst *done = ir_open_if(b, ir_binary(b, IR_EQ, carried.items[count], end));
+    ir_jump(b, scope, carried.items, count);
     ir_close(b, done);
-    ir_jump(b, loop, next, count + 2);
+    ir_jump(b, loop, carried.items, count + 1);
     ir_close(b, loop);
     ir_close(b, scope);
     return scope->phis.items;
 }
 
+// The state is the first position with the bin, and the last. With no branch, many loads can be in flight at once.
+static Inst **note_sharer(const Search *s, Inst *other, Inst *const *state) {
+    Builder *b = s->b;
+    Inst *shares = ir_binary(b, IR_EQ, value_at(s, other)[0], s->bin);
+    Inst *sharer = ir_select(b, shares, ir_cast(b, I32, other), state[0]);
+    Inst *ends[] = {ir_binary(b, IR_MIN, state[0], sharer), ir_binary(b, IR_MAX, state[1], sharer)};
+    return CLONE(b->arena, Inst *, ends, COUNT_OF(ends));
+}
+
+static Inst **fold_sharer(const Search *s, Inst *other, Inst *const *total) {
+    Builder *b = s->b;
+    const Fold *fold = s->x->fold;
+    Inst *scope = ir_open_scope(b);
+    Inst *shares = ir_open_if(b, ir_binary(b, IR_EQ, value_at(s, other)[0], s->bin));
+    Inst **value = value_at(s, other);
+    InstVec operands = {0};
+    for (int i = 0; i < 2 * fold->count; i++)
+        PUSH(b->arena, operands, i < fold->count ? total[i] : value[1 + i - fold->count]);
+    ir_jump(b, scope, ir_inline(b, fold->combine, operands.items, NULL, NULL), fold->count);
+    ir_close(b, shares);
+    ir_jump(b, scope, total, fold->count);
+    ir_close(b, scope);
+    return scope->phis.items;
+}
+
+static bool bins_are_worth_repeating(const Expander *x) {
+    if (x->onto->values_read_it || !has_at_most(x->p, &x->scatter->domain, FEW_TO_REPEAT)) return false;
+    Function bins_alone = *x->scatter->body;
+    bins_alone.results.count = 1;
+    return ir_cost(ir_optimize(x->p->arena, &bins_alone, MAX_ELEMENTS)) <= REPEATED_COST;
+}
+
 static void fold_in_pairs(const Expander *x) {
-    int values = add_values(x);
     Builder *b = ir_begin(x->p->arena);
-    Inst *bin = load_here(x->p, b, values);
-    Inst **scalars = fold_sharers(x, b, values, bin);
-    Inst *is_last = ir_binary(b, IR_EQ, scalars[x->fold->count], ir_position(b));
-    Conditional when = ir_open_when(b, ir_binary(b, IR_AND, is_last, is_real(b, bin)));
-    finish_cell(x, b, bin, scalars);
-    ir_close_when(b, when);
+    Search s = {x, b, .values = bins_are_worth_repeating(x) ? NO_FIELD : add_values(x)};
+    Inst **own = value_at(&s, ir_position(b));
+    Inst *here = ir_cast(b, I32, ir_position(b));
+    s.bin = own[0];
+    Inst **ends = visit_positions(&s, note_sharer, (Inst *[]){here, here}, 2);
+    Conditional is_last = ir_open_when(b, ir_binary(b, IR_AND, ir_binary(b, IR_EQ, ends[1], here), is_real(b, s.bin)));
+
+    Inst *folded = ir_open_scope(b);
+    Inst *is_alone = ir_open_if(b, ir_binary(b, IR_EQ, ends[0], here));
+    ir_jump(b, folded, own + 1, x->fold->count);
+    ir_close(b, is_alone);
+    ir_jump(b, folded, visit_positions(&s, fold_sharer, fold_identity(b, x->fold), x->fold->count), x->fold->count);
+    ir_close(b, folded);
+
+    finish_cell(x, b, s.bin, folded->phis.items);
+    ir_close_when(b, is_last);
     add_update(x, node_like(x->scatter, NODE_MAP, b->function));
 }
 
@@ -203,7 +253,8 @@ static KeyedFolds fold_by_hashing(const Expander *x) {
 static void finish_keyed_cells(const Expander *x, KeyedFolds folds) {
     Builder *b = ir_begin(x->p->arena);
     Inst *bin = ir_binary(b, IR_SUB, ir_cast(b, I64, load_here(x->p, b, folds.keys)), ir_int(b, I64, 1));
-    Inst **scalars = load_scalars(x, b, folds.keys + 1, ir_position(b));
+    Inst **scalars = NEW_ARRAY(b->arena, Inst *, x->fold->count);
+    for (int i = 0; i < x->fold->count; i++) scalars[i] = load_here(x->p, b, folds.keys + 1 + i);
     Conditional when = ir_open_when(b, is_real(b, bin));
     finish_cell(x, b, bin, scalars);
     ir_close_when(b, when);

@@ -21,7 +21,7 @@
     steps: [{repeat: 9, steps: [{scatter: 3, at: cell, op: sum, onto: a, into: a}]}]
     outputs: [a]
   flags: [--host-loops]
-  gpu: {bytes: ..136000000, kernels: ..2, plan: {zeroed: 0}}
+  gpu: {bytes: ..136000000, kernels: 1, plan: {zeroed: 0}}
 - name: more are folded in a hash table
   spec:
     inputs: {a: {type: f32, shape: [16777216]}, cell: {type: i32, shape: [10000]}}
@@ -44,3 +44,9 @@
     outputs: [a]
   flags: [--host-loops]
   gpu: {forms: [shared bins, tiles], ptx: {\.cas\.b64: 0}}
+- name: where nothing comes in vectors, neighbouring bins are in neighbouring lanes, each of which loads its own key
+  spec:
+    inputs: {key: {type: i32, shape: [1048576]}}
+    steps: [{scatter: 1, at: "key[p] + c", shape: [1048576, 4], index: [p, c], bins: 1000000, into: counts}]
+    outputs: [counts]
+  gpu: {forms: [shared bins], items: 4, loads: {4: 5}}

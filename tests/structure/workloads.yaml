@@ -57,7 +57,7 @@
 - workload: probes/row_update
   gpu: {loops: [cooperative], forms: [tiles, one sweep], bytes: 67108864}
 - workload: probes/wave2d_sources
-  gpu: {kernels: ..5, bytes: ..201400000, plan: {zeroed: 0}}
+  gpu: {kernels: 4, bytes: ..201400000, plan: {zeroed: 0}}
 - workload: apps/cg_csr
   set: {n: 1048576, nnz: 17800000}
   gpu: {forms: [rows, merge path, rows, rows, tiles]}
@@ -70,6 +70,6 @@
   gpu: {graph: {\bloop\b: 0, neighbour: 19}, checks: 0, divisions: 0, local_bytes: 0}
 - workload: apps/pic
   set: {n: 16777216}
-  gpu: {graph: {\bloop\b: 0}, ptx: {'\b(div|rem)\.[su]\d': 0}, local_bytes: 0}
+  gpu: {graph: {\bloop\b: 0}, ptx: {'\b(div|rem)\.[su]\d': 0}, local_bytes: ..16}
 - workload: npbench/floyd_warshall
   gpu: {loops: [trips]}

@@ -5,6 +5,9 @@
 
 static const Sizes USUAL_FOR_PRIVATE_BINS = {.block = MAX_BLOCK, .items = 8};
 static const Sizes USUAL_FOR_ATOMIC_BINS = {.block = 256, .items = 8};
+// A claim of a slot waits for its answer, so a thread had better make only one.
+static const Sizes USUAL_FOR_HASHED_BINS = {.block = 256, .items = 1};
+static const Sizes USUAL_WITHOUT_VECTORS = {.block = 256, .items = 4};
 
 enum {
     BYTES_FOR_COPIES = 32 << 10,
@@ -45,9 +48,24 @@ static bool bins_fit(const Demand *d) {
     return scatter_has_fresh_bins(d->kernel) && even_bins(d->work->bins) <= STATIC_SHARED_LIMIT / bin_bytes(d->kernel);
 }
 
-static Variant vary(const Demand *d) {
+static bool moves_vectors(const Specialized *kernel) {
+    EACH (buffer, kernel->buffers)
+        if (buffer->tiled || buffer->has_runs) return true;
+    return false;
+}
+
+// Neighbouring positions often have neighbouring bins, as the corners around a particle do. If those positions are in
+// neighbouring lanes, their atomics reach memory as one request.
+static Variant tiles_for(const Demand *d) {
     int width = vector_width(d, d->work->aligned.all, 0);
-    Variant variant = tiled_variant(d, width, bins_fit(d) ? USUAL_FOR_PRIVATE_BINS : USUAL_FOR_ATOMIC_BINS);
+    if (bins_fit(d)) return tiled_variant(d, width, USUAL_FOR_PRIVATE_BINS);
+    if (scatter_is_hashed(d->kernel)) return tiled_variant(d, 1, USUAL_FOR_HASHED_BINS);
+    if (!moves_vectors(d->kernel)) return tiled_variant(d, 1, USUAL_WITHOUT_VECTORS);
+    return tiled_variant(d, width, USUAL_FOR_ATOMIC_BINS);
+}
+
+static Variant vary(const Demand *d) {
+    Variant variant = tiles_for(d);
     variant.has_unit_loop = true;
     return variant;
 }
