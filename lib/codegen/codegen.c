@@ -53,15 +53,20 @@ static void dispose_generator(void *generator) {
     LLVMContextDispose(g->emitter.context);
 }
 
+// None means the oldest PTX that has the chip, which the most drivers accept. Bulk prefetches need 8.0, and loads of
+// matrices 6.5.
+static const char *ptx_version_for(const char *chip) {
+    if (same_text(chip, "sm_90")) return "+ptx80";
+    return same_text(chip, "sm_75") ? "+ptx65" : "";
+}
+
 static void make_machine(Generator *g) {
     Emitter *e = &g->emitter;
     bool is_ptx = e->target->kind == TARGET_NVPTX;
     const char *triple = is_ptx ? "nvptx64-nvidia-cuda" : adopt(e->arena, LLVMGetDefaultTargetTriple());
     const char *chip = is_ptx ? arena_format(e->arena, "sm_%d", known_chip(e->target->chip.sm))
                               : adopt(e->arena, LLVMGetHostCPUName());
-    // No features means the oldest PTX that has the chip, which the most drivers accept. Bulk prefetches need 8.0.
-    const char *features =
-        is_ptx ? (same_text(chip, "sm_90") ? "+ptx80" : "") : adopt(e->arena, LLVMGetHostCPUFeatures());
+    const char *features = is_ptx ? ptx_version_for(chip) : adopt(e->arena, LLVMGetHostCPUFeatures());
     LLVMTargetRef target;
     char *problem;
     if (LLVMGetTargetFromTriple(triple, &target, &problem))

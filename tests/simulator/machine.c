@@ -2,6 +2,7 @@
 // a random order, as do the warps within one. Blocks also start in a random order, as no kernel may rely on one.
 #include "machine.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,12 +12,21 @@ enum { WARP = 32, MAX_BLOCK = 1024, RESIDENT_THREADS = 4096, MAX_RESIDENT = 48, 
 
 typedef enum { READY, IN_WARP, IN_BARRIER, DONE } State;
 
+// An asynchronous copy that has not landed.
+typedef struct {
+    void *to;
+    unsigned char bytes[16];
+    unsigned count, group;
+} Copy;
+
 typedef struct {
     void *resume[5]; // for __builtin_longjmp, which unlike swapcontext makes no system call
     State state;
     unsigned thread, meetings;
     struct Block *block;
     bool started;
+    Copy *copies; // the oldest first
+    unsigned copy_count, copy_room, groups;
 } Fiber;
 
 typedef struct Block {
@@ -24,6 +34,7 @@ typedef struct Block {
     unsigned number, running, in_barrier;
     unsigned in_warp[MAX_BLOCK / WARP];
     uint32_t words[2][MAX_BLOCK]; // by turns, since a lane may reach the next meeting before another has left this one
+    Fragment fragments[2][MAX_BLOCK];
     _Alignas(16) unsigned char shared[MAX_STATIC_SHARED + MAX_DYNAMIC_SHARED];
 } Block;
 
@@ -154,6 +165,51 @@ uint32_t simt_ballot(uint32_t condition) {
     return lanes;
 }
 
+const Fragment *machine_share(const void *own, size_t bytes) {
+    Fiber *self = machine.current;
+    Fragment *fragments = self->block->fragments[self->meetings % 2];
+    memcpy(&fragments[self->thread], own, bytes);
+    meet_warp(0);
+    return fragments + self->thread / WARP * WARP;
+}
+
+void machine_require_aligned(const void *address, size_t bytes) {
+    if ((uintptr_t)address % bytes == 0) return;
+    fprintf(stderr, "the simulated GPU: an access of %zu bytes is not aligned\n", bytes);
+    abort();
+}
+
+// A copy lands only at its wait, and spoils its target at once. So a read shows whether it is too early or too late.
+void simt_copy_async(void *to, const void *from, uint32_t bytes, uint32_t bytes_to_read) {
+    Fiber *self = machine.current;
+    machine_require_aligned(to, bytes);
+    if (bytes_to_read) machine_require_aligned(from, bytes);
+    if (self->copy_count == self->copy_room) {
+        self->copy_room = 2 * self->copy_room + 8;
+        self->copies = reallocarray(self->copies, self->copy_room, sizeof *self->copies);
+    }
+    Copy *copy = &self->copies[self->copy_count++];
+    *copy = (Copy){to, {0}, bytes, self->groups};
+    if (bytes_to_read) memcpy(copy->bytes, from, bytes_to_read);
+    memset(to, 0xff, bytes);
+}
+
+void simt_commit_copies(void) {
+    machine.current->groups++;
+}
+
+void simt_await_copies(uint32_t groups_left) {
+    Fiber *self = machine.current;
+    unsigned kept = 0;
+    for (const Copy *copy = self->copies; copy < self->copies + self->copy_count; copy++) {
+        if (copy->group + groups_left < self->groups)
+            memcpy(copy->to, copy->bytes, copy->count);
+        else
+            self->copies[kept++] = *copy;
+    }
+    self->copy_count = kept;
+}
+
 // --- Scheduling
 
 static void start_block(Block *block, unsigned number) {
@@ -166,7 +222,7 @@ static void start_block(Block *block, unsigned number) {
         Fiber *fiber = &block->fibers[thread];
         fiber->state = READY;
         fiber->thread = thread;
-        fiber->meetings = 0;
+        fiber->meetings = fiber->copy_count = fiber->groups = 0;
         fiber->block = block;
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -14,6 +15,18 @@ typedef void (*KernelEntry)(const void *arguments);
 bool machine_launch(KernelEntry kernel, const void *arguments, unsigned grid, unsigned block, unsigned shared,
                     uint64_t seed);
 
+// What one lane brings to a meeting of its warp.
+typedef union {
+    double doubles[6];
+    float singles[12];
+    uint16_t halves[24];
+} Fragment;
+
+// Meets the warp, and gives what each of its lanes has brought.
+const Fragment *machine_share(const void *own, size_t bytes);
+// Ends the process if a GPU would fault.
+void machine_require_aligned(const void *address, size_t bytes);
+
 EXPORT uint32_t simt_thread(void);
 EXPORT uint32_t simt_block(void);
 EXPORT uint32_t simt_grid(void);
@@ -22,3 +35,10 @@ EXPORT void simt_barrier(void);
 EXPORT uint32_t simt_shuffle(uint32_t word, uint32_t lane);
 EXPORT uint32_t simt_ballot(uint32_t condition);
 EXPORT void simt_pause(void);
+EXPORT void simt_copy_async(void *to, const void *from, uint32_t bytes, uint32_t bytes_to_read);
+EXPORT void simt_commit_copies(void);
+EXPORT void simt_await_copies(uint32_t groups_left);
+// The operands are a lane's of the left matrix, and then of the right.
+EXPORT void simt_multiply_doubles(const double operands[3], double sums[4]);
+EXPORT void simt_multiply_singles(const float operands[12], float sums[4]);
+EXPORT void simt_load_matrices(const void *row, uint32_t transposed, uint32_t words[4]);

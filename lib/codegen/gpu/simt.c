@@ -1,13 +1,10 @@
 #include "codegen/gpu/simt.h"
 
 #include "codegen/compat.h"
+#include "codegen/gpu/ptx.h"
 #include "support/basics.h"
 
 enum { SHARED_SPACE = 3, SHARED_ALIGNMENT = 16, PAUSE_NANOSECONDS = 100 };
-
-static bool simulated(const Emitter *e) {
-    return e->target->kind != TARGET_NVPTX;
-}
 
 static Val whole_warp(const Emitter *e) {
     return int32(e, -1);
@@ -124,9 +121,9 @@ Val simt_dynamic_shared(Emitter *e) {
     return global ? global : add_shared(e, 0, "dynamic_shared");
 }
 
-static Val inline_ptx(Emitter *e, const char *text, const char *constraints, LLVMTypeRef result, Val *arguments,
-                      unsigned count) {
-    LLVMTypeRef types[3] = {0};
+Val inline_ptx(Emitter *e, const char *text, const char *constraints, LLVMTypeRef result, Val *arguments,
+               unsigned count) {
+    LLVMTypeRef *types = NEW_ARRAY(e->arena, LLVMTypeRef, count);
     for (unsigned i = 0; i < count; i++) types[i] = LLVMTypeOf(arguments[i]);
     LLVMTypeRef type = LLVMFunctionType(result ? result : LLVMVoidTypeInContext(e->context), types, count, false);
     Val code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), true, false,

@@ -45,3 +45,25 @@ Val simt_acquire(Emitter *e, Val address);
 void simt_pause(Emitter *e);
 // Starts to bring a multiple of 16 bytes into the L2 cache, on chips that can do so in one instruction.
 void simt_prefetch(Emitter *e, Val address, int bytes);
+
+// --- Matrix products
+//
+// Every lane of the warp has to reach these three together. Fragments lie as PTX has them. With g = lane / 4 and
+// t = lane % 4, a lane's sums are those of rows g and g + 8, each in columns 2 t and 2 t + 1, of a product of 16 by 8.
+
+// Adds 4 terms to each sum: `a` is column t of rows g and g + 8, and `b` row t of column g. From sm_80 on.
+void simt_multiply_doubles(Emitter *e, const Val a[2], Val b, Val sums[4]);
+// Adds 16 terms to each f32 sum. An operand is an i32 with two neighbours along the terms, of F16, or from sm_80 on of
+// BF16: `a` is rows g and g + 8 at terms 2 t and then at 2 t + 8, and `b` column g at those terms.
+void simt_multiply_halves(Emitter *e, Scalar type, const Val a[4], const Val b[2], Val sums[4]);
+// Four matrices of 8 by 8 half floats. Lane 8 m + r gives the aligned address, in shared memory, of row r of matrix m.
+// Of each matrix a lane gets elements 2 t and 2 t + 1 of row g, or if `transposed` of column g.
+void simt_load_matrices(Emitter *e, Val row_address, bool transposed, Val words[4]);
+
+// Starts to copy 4, 8 or 16 aligned bytes from device memory; or zeros, reading nothing, unless `present`, which may be
+// NULL. Until this thread has awaited it, the target holds nothing. Before sm_80 it is done at once.
+void simt_copy_async(Emitter *e, Val to_shared, Val from, int bytes, Val present);
+// Makes a group of this thread's copies since the last.
+void simt_commit_copies(Emitter *e);
+// Waits for all of this thread's groups but the latest few. Other threads see them only after a barrier.
+void simt_await_copies(Emitter *e, int groups_left);
