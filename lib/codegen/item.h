@@ -4,6 +4,7 @@
 
 #include "codegen/emit.h"
 #include "codegen/gpu/escapes.h"
+#include "plan/contraction.h"
 
 enum { MAX_WIDTH = 16 };
 
@@ -17,8 +18,8 @@ typedef struct {
     Emitter *e;
     const Function *function;
     Faults faults;
-    Val position, indices[3]; // of the kernel's index type
-    Val active;               // NULL if it always is. An inactive item repeats a real position, and stores nothing
+    Val position, indices[CONTRACTION_INDICES]; // of the kernel's index type
+    Val active; // NULL if it always is. An inactive item repeats a real position, and stores nothing
     Val *arguments;
     Val *loaded, *stored; // by buffer: the elements that move with the tile
     int vector_width;     // of the first item of a vector, which loads for the others where it can; otherwise 0

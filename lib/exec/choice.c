@@ -48,9 +48,11 @@ Choice choose_sizes(const Program *program, const Plan *plan, KernelVersion *ver
 
 Choice choose_launch(const Program *program, const Plan *plan, KernelVersion *version, const Bindings *bindings,
                      Alignment aligned, const Sizes *trial) {
-    InstVec results = version->specialized->prologue->results;
-    uint64_t multiple = bindings->values[results.items[results.count - 1]->id].u | (uint64_t)aligned.runs;
-    aligned.runs = 1 << __builtin_ctzll(multiple);
+    Inst *const *alignments = version->specialized->prologue->results.items + 1 + version->specialized->uniform_count;
+    for (int group = 0; group < RUN_GROUPS; group++) {
+        uint64_t multiple = bindings->values[alignments[group]->id].u | (uint64_t)aligned.runs[group];
+        aligned.runs[group] = 1 << __builtin_ctzll(multiple);
+    }
     Choice choice = choose_sizes(program, plan, version, bindings->symbols, aligned, trial);
     choice.wanted.variant = choose_variant(&program->context->target, version->specialized, &choice.work, choice.sizes);
     return choice;

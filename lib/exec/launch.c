@@ -8,7 +8,8 @@ static Alignment alignment_of_buffers(Run *run, const Specialized *kernel) {
         int width = alignment_of(bound_storage(run, buffer->field), buffer->type);
         if (buffer->tiled) aligned.all = MIN(aligned.all, width);
         if (buffer->tiled && buffer->written) aligned.stores = MIN(aligned.stores, width);
-        if (buffer->has_runs) aligned.runs = MIN(aligned.runs, width);
+        for (int group = 0; buffer->has_runs && group < RUN_GROUPS; group++)
+            aligned.runs[group] = MIN(aligned.runs[group], width);
     }
     return aligned;
 }

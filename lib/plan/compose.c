@@ -11,6 +11,7 @@
 // Kernels are built last to first, so that a field is stored only if something later really loads it.
 #include "plan/compose.h"
 
+#include "plan/contraction_kernels.h"
 #include "plan/zones.h"
 #include "scalar/access.h"
 
@@ -249,6 +250,52 @@ static void add_reduce(Composer *c, int n, Composer *finish) {
     store_fields(finish, node, position(finish->b), inline_without_position(finish, node->reduce.finish, scalars));
 }
 
+// --- By the indices of a domain
+
+static void find_domain_indices(Builder *b, const Shape *domain, Inst **indices) {
+    for (int axis = 0; axis < domain->rank; axis++) indices[axis] = ir_domain_index(b, domain, axis);
+}
+
+const Function *compose_by_indices(Planner *p, Arena *arena, int n, IntVec *nodes) {
+    const Node *node = &p->graph->nodes.items[n];
+    Composer c = {.p = p, .kernel = &(Kernel){.domain = node->domain}, .b = ir_begin(arena), .used = *nodes};
+    Inst *indices[MAX_RANK];
+    find_domain_indices(c.b, &node->domain, indices);
+    Inst **results = inline_body(&c, n, ir_flatten(c.b, &node->domain, indices));
+    for (int i = 0; i < node->body->results.count; i++) ir_result(c.b, results[i]);
+    *nodes = c.used;
+    return ir_optimize(arena, c.b->function, MAX_ELEMENTS);
+}
+
+Inst *offset_of_result(Builder *b, const Node *reduce, Inst *const *indices) {
+    Shape shape = {0};
+    Inst *kept[MAX_RANK];
+    for (int axis = 0; axis < reduce->domain.rank; axis++) {
+        if (axis >= reduce->reduce.axes.first && axis < reduce->reduce.axes.end) continue;
+        kept[shape.rank] = indices[axis];
+        shape.dims[shape.rank++] = reduce->domain.dims[axis];
+    }
+    return ir_flatten(b, &shape, kept);
+}
+
+const Function *compose_finish(Planner *p, Group *group, const Function *completion, IntVec *nodes, const Fold **fold) {
+    Composer c = {.p = p, .kernel = &group->kernel, .b = ir_begin(p->arena), .used = *nodes};
+    const Node *reduce = &p->graph->nodes.items[group->roots.items[0]];
+    Inst *indices[MAX_RANK];
+    find_domain_indices(c.b, &reduce->domain, indices);
+    Inst *offset = offset_of_result(c.b, reduce, indices);
+    Inst **scalars = ir_inline(c.b, completion, NULL, NULL, NULL);
+    EACH (n, group->roots) {
+        const Node *root = &p->graph->nodes.items[*n];
+        Inst **values =
+            root == reduce ? inline_without_position(&c, reduce->reduce.finish, scalars) : inline_body(&c, *n, offset);
+        store_fields(&c, root, offset, remember(&c, *n, offset, values));
+    }
+    *fold = compose_fold(&c, reduce->reduce.fold);
+    *nodes = c.used;
+    return c.b->function;
+}
+
 // --- Kernels
 
 static void add_scatter(Composer *c, int n) {
@@ -363,7 +410,6 @@ static void compose_kernel(Planner *p, int k) {
     Kernel *kernel = &group->kernel;
     if (kernel->pattern == PATTERN_MAP || kernel->pattern == PATTERN_SCATTER)
         kernel->axes = row_axes(p, &kernel->domain);
-    kernel->code.starts = kernel->reused = kernel->reuser = -1;
     Arena *scratch = arena_scratch(p->arena);
     Composer c = {.p = p, .number = k, .kernel = kernel, .b = ir_begin(scratch)};
     if (kernel->updates) c.update = &p->graph->nodes.items[group->roots.items[0]];
@@ -378,7 +424,11 @@ static void compose_kernel(Planner *p, int k) {
 }
 
 void compose_kernels(Planner *p) {
-    for (int k = p->groups.count - 1; k >= 0; k--) compose_kernel(p, k);
+    for (int k = p->groups.count - 1; k >= 0; k--) {
+        Kernel *kernel = &p->groups.items[k].kernel;
+        kernel->code.starts = kernel->reused = kernel->reuser = -1;
+        (kernel->pattern == PATTERN_CONTRACTION ? compose_contraction : compose_kernel)(p, k);
+    }
     EACH (group, p->groups)
         if (group->kernel.writes.count || group->kernel.can_fault) PUSH(p->arena, p->plan->kernels, group->kernel);
 }

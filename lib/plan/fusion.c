@@ -18,6 +18,7 @@
 // cheap producer may be duplicated, and what follows a reduce of rows may join it.
 #include "plan/planner.h"
 
+#include "plan/contraction_kernels.h"
 #include "plan/hazards.h"
 #include "plan/patterns.h"
 #include "support/basics.h"
@@ -267,6 +268,7 @@ static const char *obstacle(Planner *p, int k, int n) {
     if (kernel->updates || is_update(p, node)) return "an update runs by itself";
     if (group->sealed || is_kept(p, node)) return "a step with 'keep' runs by itself, so that later runs can skip it";
     if (kernel_runs_in_lockstep(kernel) || p->info[n].in_lockstep) return "on a CPU, a loop of maps runs by itself";
+    if (kernel->pattern == PATTERN_CONTRACTION) return obstacle_to_finishing(p, k, n);
     if (k <= bounds->after) return "it reads the kernel before at other positions, or needs a size from it";
     if (k <= bounds->beside) return "it reads the finished result of a reduce";
     if (!shape_equal(&kernel->domain, &node->domain))
@@ -316,6 +318,11 @@ static void place_root(Planner *p, int n) {
     const char *reason = NULL;
     int latest_source = MAX(MAX(bounds->after, bounds->beside), MAX(bounds->with, bounds->in_row));
     int k = MAX(latest_source, p->first_open_group);
+    const Operands *operands = choose_contraction(p, n);
+    if (operands) {
+        k = p->groups.count;
+        if (k > p->first_open_group) reason = "a contraction starts a kernel of its own";
+    }
     for (; k < p->groups.count; k++) {
         if (node_is_on_host(node) || p->groups.items[k].kernel.on_host) continue;
         reason = obstacle(p, k, n);
@@ -324,6 +331,9 @@ static void place_root(Planner *p, int n) {
     if (k == p->groups.count)
         PUSH(p->arena, p->groups, (Group){.kernel = {.domain = node->domain, .reason = reason, .epoch = p->epoch}});
     enter_kernel(p, k, n);
+    if (!operands) return;
+    p->groups.items[k].operands = operands;
+    p->groups.items[k].kernel.pattern = PATTERN_CONTRACTION;
 }
 
 // Counting a sort's digits is no reason to store what is sorted.

@@ -2,17 +2,10 @@
 #include "plan/patterns.h"
 
 const char *const PATTERN_NAMES[] = {
-    [PATTERN_MAP] = "map",
-    [PATTERN_REDUCE] = "reduce",
-    [PATTERN_SEGMENTS] = "segments",
-    [PATTERN_RESIDENT] = "resident",
-    [PATTERN_SCAN] = "scan",
-    [PATTERN_SCATTER] = "scatter",
-    [PATTERN_PARTITION] = "partition",
-    [PATTERN_SHORTLIST] = "shortlist",
-    [PATTERN_TRIP] = "trip",
-    [PATTERN_LOOP] = "loop",
-    [PATTERN_PHASE] = "phase",
+    [PATTERN_MAP] = "map",           [PATTERN_REDUCE] = "reduce",       [PATTERN_CONTRACTION] = "contraction",
+    [PATTERN_SEGMENTS] = "segments", [PATTERN_RESIDENT] = "resident",   [PATTERN_SCAN] = "scan",
+    [PATTERN_SCATTER] = "scatter",   [PATTERN_PARTITION] = "partition", [PATTERN_SHORTLIST] = "shortlist",
+    [PATTERN_TRIP] = "trip",         [PATTERN_LOOP] = "loop",           [PATTERN_PHASE] = "phase",
 };
 
 // Of the sorts, only shortlists are left by the time that kernels are made.
@@ -65,8 +58,9 @@ bool courses_agree(const Graph *graph, IntVec roots, const Node *node) {
 // --- Code
 
 void code_walk(const Code *code, void (*visit)(void *context, Inst *inst), void *context) {
-    const Function *functions[] = {code->body, code->finish, code->interior,
-                                   code->zone, code->piece,  code->fold ? code->fold->combine : NULL};
+    const Function *functions[] = {
+        code->body,  code->finish,         code->interior,        code->zone,
+        code->piece, code->operands[LEFT], code->operands[RIGHT], code->fold ? code->fold->combine : NULL};
     for (int i = 0; i < COUNT_OF(functions); i++)
         if (functions[i]) ir_walk(functions[i], visit, context);
     EACH (fold, code->collectives) ir_walk((*fold)->combine, visit, context);

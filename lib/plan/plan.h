@@ -16,16 +16,17 @@ enum {
 // tiles. The pattern says what its collectives mean and what becomes of its results.
 typedef enum {
     PATTERN_MAP,
-    PATTERN_REDUCE,    // results are folded along the axes, and `finish` stores each fold
-    PATTERN_SEGMENTS,  // likewise along each piece of the first axis; its one collective is that fold with restarts
-    PATTERN_RESIDENT,  // a collective gives the fold of the whole row, which stays on the chip meanwhile
-    PATTERN_SCAN,      // a collective gives the fold of earlier positions; any results are folded over all axes
-    PATTERN_SCATTER,   // results are bins and operands
-    PATTERN_PARTITION, // results are put in the order of a digit, which `finish` takes from the key
-    PATTERN_SHORTLIST, // the results of each row's first few are stored, in the order that `finish` gives the key
-    PATTERN_TRIP,      // the body is one pass of a loop of stencils, and a collective gives the values of neighbours
-    PATTERN_LOOP,      // no body: it runs a whole loop of other kernels, with a barrier across the grid after each
-    PATTERN_PHASE,     // no body: small programs run it a slab at a time; see split/split.h
+    PATTERN_REDUCE,      // results are folded along the axes, and `finish` stores each fold
+    PATTERN_CONTRACTION, // likewise, from two operands; see contraction.h
+    PATTERN_SEGMENTS,    // likewise along each piece of the first axis; its one collective is that fold with restarts
+    PATTERN_RESIDENT,    // a collective gives the fold of the whole row, which stays on the chip meanwhile
+    PATTERN_SCAN,        // a collective gives the fold of earlier positions; any results are folded over all axes
+    PATTERN_SCATTER,     // results are bins and operands
+    PATTERN_PARTITION,   // results are put in the order of a digit, which `finish` takes from the key
+    PATTERN_SHORTLIST,   // the results of each row's first few are stored, in the order that `finish` gives the key
+    PATTERN_TRIP,        // the body is one pass of a loop of stencils, and a collective gives the values of neighbours
+    PATTERN_LOOP,        // no body: it runs a whole loop of other kernels, with a barrier across the grid after each
+    PATTERN_PHASE,       // no body: small programs run it a slab at a time; see split/split.h
 } Pattern;
 
 enum { TILE_AXES = 3 }; // a trip sees a domain of lower rank as having leading axes of size 1
@@ -88,12 +89,15 @@ static inline Scalar held_type(Scalar type) {
     return scalar_bytes(type) < 4 ? I32 : type;
 }
 
+typedef enum { LEFT, RIGHT, SIDES } Side;
+
 // The functions of a kernel.
 typedef struct {
     const Function *body, *finish;
-    const Function *interior; // the body for where no stencil meets a border; NULL without stencils
-    const Function *zone;     // yields whether the position is there, and for how many in a row that stays so
-    const Function *piece;    // of segments: yields where the piece of a number starts and ends
+    const Function *interior;        // the body for where no stencil meets a border; NULL without stencils
+    const Function *zone;            // yields whether the position is there, and for how many in a row that stays so
+    const Function *piece;           // of segments: yields where the piece of a number starts and ends
+    const Function *operands[SIDES]; // of a contraction
     const Trip *trip;
     IntVec sources;   // where what a trip holds comes from; -1 for nowhere
     const Fold *fold; // of the results
@@ -145,6 +149,7 @@ typedef struct {
         struct {
             Dim length;
         } shortlist;
+        const struct Contraction *contraction;
         const struct Phase *phase;
     };
 } Kernel;

@@ -49,6 +49,7 @@ typedef struct {
     IntVec nodes; // the roots, and what they inline at their own position
     int collectives, fold_scalars;
     bool sealed, ordered;
+    const struct Operands *operands; // of a contraction
 } Group;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "plan/print.h"
 
 #include "graph/print.h"
+#include "plan/contraction.h"
 
 #include <inttypes.h>
 
@@ -22,6 +23,8 @@ static void print_trip(Text *text, const Trip *trip) {
 }
 
 void code_print(Text *text, const Code *code) {
+    print_function(text, "left", code->operands[LEFT]);
+    print_function(text, "right", code->operands[RIGHT]);
     print_function(text, "body", code->body);
     print_function(text, "interior", code->interior);
     print_function(text, "zone", code->zone);
@@ -46,11 +49,22 @@ static void print_fields(Text *text, const Plan *plan, const char *role, IntVec 
     }
 }
 
+static void print_contraction(Text *text, const Contraction *contraction) {
+    static const char *const roles[] = {"batches", "rows", "columns", "depth"};
+    static const char *const terms[] = {"", ", of products", ", of plain products"};
+    for (ContractionIndex index = 0; index < CONTRACTION_INDICES; index++) {
+        text_add(text, ", %s", roles[index]);
+        print_shape(text, &contraction->axes[index]);
+    }
+    text_put(text, terms[contraction->terms]);
+}
+
 static void print_kernel(Text *text, const Plan *plan, const Kernel *kernel) {
     text_add(text, "kernel %s: %s over", kernel->name, PATTERN_NAMES[kernel->pattern]);
     print_shape(text, &kernel->domain);
     if (kernel->axes.end > kernel->axes.first)
         text_add(text, ", along axes %d...%d", kernel->axes.first, kernel->axes.end);
+    if (kernel->pattern == PATTERN_CONTRACTION) print_contraction(text, kernel->contraction);
     if (kernel->on_host) text_put(text, ", on the host");
     if (kernel_runs_in_lockstep(kernel)) text_put(text, ", in lockstep");
     text_put(text, "\n");

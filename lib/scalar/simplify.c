@@ -1,6 +1,8 @@
 // Constant folding, and the identities that planning and ranges depend on. The rest is left to LLVM.
 #include "scalar/rules.h"
 
+#include "scalar/offsets.h"
+
 static Inst *fold(Builder *b, const Inst *inst) {
     if (!inst->uniform || !inst->arg_count) return NULL;
     Number operands[3];
@@ -32,6 +34,16 @@ static Inst *simplify_division(Builder *b, Op op, Inst *dividend, Inst *divisor)
     return op == IR_DIV ? ir_int(b, dividend->type, 0) : dividend;
 }
 
+// Puts together again what ir_unflatten took apart.
+static Inst *simplify_offset(Inst *row, const Inst *size, Inst *column) {
+    if (ir_is_int(size, 1) && ir_is_int(column, 0)) return row;
+    const Inst *quotient = ir_subscript_itself(row);
+    const Inst *remainder = ir_subscript_itself(column);
+    if (quotient->op != IR_DIV || remainder->op != IR_MOD || quotient->args[0] != remainder->args[0]) return NULL;
+    bool is_index = quotient->args[0]->below && quotient->args[0]->below->op == IR_OFFSET;
+    return is_index && quotient->args[1] == size && remainder->args[1] == size ? quotient->args[0] : NULL;
+}
+
 static Inst *simplify_logic(Op op, Inst *left, Inst *right) {
     if (left == right) return left;
     if (ir_is_int(right, 0)) return op == IR_OR ? left : NULL;
@@ -48,7 +60,7 @@ static Inst *simplify_integer(Builder *b, const Inst *inst, Inst *const *x) {
     case IR_MUL: return ir_is_int(x[1], 1) ? x[0] : NULL;
     case IR_DIV:
     case IR_MOD: return simplify_division(b, inst->op, x[0], x[1]);
-    case IR_OFFSET: return ir_is_int(x[1], 1) && ir_is_int(x[2], 0) ? x[0] : NULL;
+    case IR_OFFSET: return simplify_offset(x[0], x[1], x[2]);
     case IR_AND:
     case IR_OR: return simplify_logic(inst->op, x[0], x[1]);
     case IR_NOT: return x[0]->op == IR_NOT ? x[0]->args[0] : NULL;

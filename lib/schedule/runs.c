@@ -105,6 +105,7 @@ static void note_access(Marker *m, const Inst *access) {
     m->strides[access->id] = offset->stride;
     m->runs.alignment = common(m, m->runs.alignment, offset->needs);
     if (is_run) m->runs.alignment = common(m, m->runs.alignment, offset->multiple);
+    m->runs.has_runs |= is_run;
     m->runs.is_dense |= is_run && offset->parts == m->all_parts;
 }
 
@@ -123,14 +124,24 @@ static Inst *with_stride(void *marker, Builder *b, const Inst *old, Inst **args)
     return stride == STRIDE_UNKNOWN ? NULL : ir_remake(b, &model, args);
 }
 
-Runs mark_runs(Builder *b, const Kernel *kernel) {
-    int count = b->function->inst_count;
-    Marker m = {b, count, NEW_ARRAY(b->arena, Course, count), .strides = NEW_ARRAY(b->arena, Stride, count)};
+Direction direction_of_tiles(const Kernel *kernel) {
     int ends[] = {0, kernel->axes.first, kernel->axes.end, kernel->domain.rank};
-    m.moving = ends[2] < ends[3] ? 2 : 1;
-    for (int part = 0; part < 3; part++) m.all_parts |= (unsigned)(ends[part] < ends[part + 1]) << part;
-    Shape row = shape_slice(&kernel->domain, ends[m.moving], ends[m.moving + 1]);
-    m.row = ends[m.moving] ? ir_element_count(b, &row) : integer(&m, 0);
+    int moving = ends[2] < ends[3] ? 2 : 1;
+    Direction direction = {.moving = moving};
+    for (int part = 0; part < 3; part++) direction.parts |= (unsigned)(ends[part] < ends[part + 1]) << part;
+    if (ends[moving]) direction.row = shape_slice(&kernel->domain, ends[moving], ends[moving + 1]);
+    return direction;
+}
+
+Runs mark_runs(Builder *b, Direction direction) {
+    int count = b->function->inst_count;
+    Marker m = {b,
+                count,
+                NEW_ARRAY(b->arena, Course, count),
+                NEW_ARRAY(b->arena, Stride, count),
+                direction.moving,
+                .all_parts = direction.parts};
+    m.row = direction.row.rank ? ir_element_count(b, &direction.row) : integer(&m, 0);
     m.runs.alignment = integer(&m, 0);
     survey(&m, &b->function->entry);
     survey(&m, &b->function->body);

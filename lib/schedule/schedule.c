@@ -1,6 +1,8 @@
 // What is the same for all forms, and the calls through their table.
 #include "schedule/rules.h"
 
+#include "plan/contraction.h"
+
 enum { MOST_GIVEN_BLOCKS = 1 << 20 }; // a larger grid that is asked for is laid out as if it had this many
 
 #define AS_ROW(form, rules, name) [form] = {&(rules), name},
@@ -30,10 +32,14 @@ static int64_t count_bins(const Plan *plan, const Kernel *kernel, const Number *
 
 Workload measure_work(const Plan *plan, const Kernel *kernel, const Number *symbols) {
     const Shape *domain = &kernel->domain;
-    return (Workload){.outer = shape_count(domain, 0, kernel->axes.first, symbols),
-                      .along = shape_count(domain, kernel->axes.first, kernel->axes.end, symbols),
-                      .inner = shape_count(domain, kernel->axes.end, domain->rank, symbols),
-                      .bins = count_bins(plan, kernel, symbols)};
+    Workload work = {.outer = shape_count(domain, 0, kernel->axes.first, symbols),
+                     .along = shape_count(domain, kernel->axes.first, kernel->axes.end, symbols),
+                     .inner = shape_count(domain, kernel->axes.end, domain->rank, symbols),
+                     .bins = count_bins(plan, kernel, symbols)};
+    int64_t *counts[] = {[BATCH_INDEX] = &work.batches, [ROW_INDEX] = &work.rows, [COLUMN_INDEX] = &work.columns};
+    for (int i = 0; kernel->pattern == PATTERN_CONTRACTION && i < COUNT_OF(counts); i++)
+        *counts[i] = shape_count(&kernel->contraction->axes[i], 0, kernel->contraction->axes[i].rank, symbols);
+    return work;
 }
 
 bool demand_has_inner_axes(const Demand *d) {
@@ -54,7 +60,7 @@ Variant choose_variant(const Target *target, const Specialized *kernel, const Wo
     Variant variant = TABLE[form].rules->vary(&demand);
     variant.form = form;
     variant.moves_runs = target_is_gpu(target) && kernel->has_strides && variant.width > 1 && !variant.unaligned &&
-                         variant.width <= work->aligned.runs;
+                         variant.width <= work->aligned.runs[0];
     return variant;
 }
 
@@ -63,14 +69,18 @@ bool variant_equal(Variant a, Variant b) {
         a.block == b.block && a.width == b.width && a.depth == b.depth && a.lines == b.lines && a.kept == b.kept;
     bool same_trip = a.alternates == b.alternates && a.snug == b.snug && !memcmp(a.patch, b.patch, sizeof a.patch) &&
                      !memcmp(a.threads, b.threads, sizeof a.threads);
-    return a.form == b.form && a.has_unit_loop == b.has_unit_loop && a.unaligned == b.unaligned &&
-           a.moves_runs == b.moves_runs && same_tile && same_trip;
+    return a.form == b.form && !memcmp(&a.blocking, &b.blocking, sizeof a.blocking) &&
+           a.has_unit_loop == b.has_unit_loop && a.unaligned == b.unaligned && a.moves_runs == b.moves_runs &&
+           same_tile && same_trip;
 }
 
 void variant_print(Text *text, Variant variant) {
     text_add(text, " %d %d %d %d %d %d %d %d %u", variant.form, variant.block, variant.width, variant.depth,
              variant.lines, variant.has_unit_loop, variant.unaligned, variant.alternates, variant.snug);
     text_add(text, " %d %d", variant.moves_runs, variant.kept);
+    int blocking[sizeof(Blocking) / sizeof(int)];
+    memcpy(blocking, &variant.blocking, sizeof blocking);
+    for (int i = 0; variant.blocking.step && i < COUNT_OF(blocking); i++) text_add(text, " %d", blocking[i]);
     for (int axis = 0; axis < TILE_AXES; axis++) text_add(text, " %dx%d", variant.threads[axis], variant.patch[axis]);
     text_add(text, "\n");
 }
@@ -80,7 +90,8 @@ const char *variant_form_name(Variant variant) {
 }
 
 bool forms_supply_indices(const Target *target, Pattern pattern) {
-    unsigned by_rows = ONLY(PATTERN_REDUCE) | ONLY(PATTERN_SEGMENTS) | ONLY(PATTERN_RESIDENT) | ONLY(PATTERN_SHORTLIST);
+    unsigned by_rows = ONLY(PATTERN_REDUCE) | ONLY(PATTERN_CONTRACTION) | ONLY(PATTERN_SEGMENTS) |
+                       ONLY(PATTERN_RESIDENT) | ONLY(PATTERN_SHORTLIST);
     return !target_is_gpu(target) || (by_rows & ONLY(pattern));
 }
 
@@ -132,6 +143,7 @@ void give_arguments(Layout *l, const void *arguments) {
 
 // A fold of nothing still has a result to store.
 static bool has_work(const Specialized *kernel, const Workload *work) {
+    if (kernel->kernel->pattern == PATTERN_CONTRACTION) return work->outer && work->inner;
     if (kernel->kernel->pattern == PATTERN_REDUCE) return work->outer && work->inner;
     if (kernel->kernel->pattern == PATTERN_SEGMENTS) return work->bins && work->inner;
     if (kernel->kernel->pattern == PATTERN_SHORTLIST) return work->bins && work->outer;

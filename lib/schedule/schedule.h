@@ -11,6 +11,18 @@
 
 enum { MAX_LAUNCHES = 8, VECTOR_BYTES = 16 };
 
+// How a contraction's tile is made up. It has only ints, and so can be compared as bytes.
+typedef struct {
+    int teams[SIDES];  // the warps or the threads along its rows, and along its columns
+    int patch[SIDES];  // the rows and the columns of each of those
+    int step;          // how much of the depth it holds at a time
+    int stages;        // of those in shared memory
+    int widths[SIDES]; // of the vectors in which each operand is loaded
+    int in_singles;    // whether it adds in f32
+    int has_runs;      // and so deep that it has to join runs
+    int is_split;      // along the depth, among several blocks
+} Blocking;
+
 // A GPU thread holds `depth` vectors of `width` neighbouring elements at a time.
 // On a CPU, `width` is how many accumulators may run side by side, or how many positions of a map run in lockstep.
 typedef struct {
@@ -21,6 +33,7 @@ typedef struct {
     int lines;          // that a block scans side by side
     int kept;           // candidates that a thread of a shortlist has in registers
     bool moves_runs;    // loads and stores with a Stride move whole vectors
+    Blocking blocking;  // of a contraction
     // Of a trip:
     bool alternates;                          // between two halves of shared memory, which saves a barrier
     unsigned snug;                            // bit k: axis k ends where a patch does
@@ -30,12 +43,13 @@ typedef struct {
 // The widest vectors that a kernel's tiled buffers are aligned for: all of them, and those that it writes. And the same
 // for its runs.
 typedef struct {
-    int all, stores, runs;
+    int all, stores, runs[RUN_GROUPS];
 } Alignment;
 
 // What one launch has to do.
 typedef struct {
-    int64_t outer, along, inner; // as in CommonArguments
+    int64_t outer, along, inner;    // as in CommonArguments
+    int64_t batches, rows, columns; // of a contraction, whose depth is `along`
     Alignment aligned;
     int64_t bins; // of a scatter; or the pieces of segments, a shortlist's length, or a partition's digit starts a row
     int64_t room; // of a rationed select, in elements

@@ -1,5 +1,6 @@
 #include "schedule/specialize.h"
 
+#include "plan/contraction.h"
 #include "plan/print.h"
 #include "scalar/bounds.h"
 #include "scalar/offsets.h"
@@ -16,7 +17,7 @@ typedef struct {
     bool divide_positions;
     Builder *host;
     Inst *assumptions;
-    Inst *alignment;        // of runs
+    Inst *alignments[RUN_GROUPS];
     InstVec uniforms;       // in the prologue
     InstVec mirrors;        // by id in the function being built: the same value in the prologue
     const bool *subscripts; // by id in the function being copied: the remainders that are subscripts
@@ -188,32 +189,52 @@ static void note_scattered(void *found, Inst *inst) {
     *(bool *)found |= (inst->op == IR_LOAD || inst->op == IR_STORE) && !ir_moves_tile(inst) && !inst->args[0]->uniform;
 }
 
-// What is learnt from subscripts while they are still made of the kernel's indices.
-static const Function *study_accesses(Specializer *s, const Function *body) {
-    const Kernel *kernel = s->result->kernel;
+// This and the marking of runs need subscripts that are still made of the kernel's indices.
+static Builder *without_assumed_checks(Specializer *s, const Function *function) {
     Builder *b = ir_begin(s->scratch);
     Inst *holds;
-    ir_copy(b, body, settle_counter, s);
+    ir_copy(b, function, settle_counter, s);
     const bool *passes = ir_assume_subscripts(b, &holds);
-    Inst *is_empty = ir_binary(b, IR_EQ, ir_element_count(b, &kernel->domain), ir_int(b, I64, 0));
+    Inst *is_empty = ir_binary(b, IR_EQ, ir_element_count(b, &s->result->kernel->domain), ir_int(b, I64, 0));
     s->mirrors = (InstVec){0};
     assume(s, on_host(s, ir_binary(b, IR_OR, holds, is_empty)));
+    Builder *copy = ir_begin(s->scratch);
+    ir_copy_without_tests(copy, b->function, passes);
+    return copy;
+}
 
-    const Function *tested = b->function;
-    b = ir_begin(s->scratch);
-    ir_copy_without_tests(b, tested, passes);
-    if (kernel->code.interior) return b->function;
-    Runs runs = mark_runs(b, kernel);
+static const Function *take_runs(Specializer *s, Runs runs, int group) {
     s->mirrors = (InstVec){0};
-    s->alignment = on_host(s, runs.alignment);
-    s->result->has_dense_runs = runs.is_dense;
-    return runs.function;
+    s->alignments[group] = on_host(s, runs.alignment);
+    return specialize_function(s, runs.function);
 }
 
 static const Function *specialize_body(Specializer *s, const Function *body) {
+    const Kernel *kernel = s->result->kernel;
     bool is_scattered = ir_count(body, IR_WITHIN);
     ir_walk(body, note_scattered, &is_scattered);
-    return specialize_function(s, is_scattered && !s->result->general ? study_accesses(s, body) : body);
+    if (!is_scattered || s->result->general) return specialize_function(s, body);
+    Builder *b = without_assumed_checks(s, body);
+    if (kernel->code.interior || kernel->pattern == PATTERN_CONTRACTION) return specialize_function(s, b->function);
+    Runs runs = mark_runs(b, direction_of_tiles(kernel));
+    s->result->has_dense_runs = runs.is_dense;
+    return take_runs(s, runs, 0);
+}
+
+// The general version has no strides, but its lanes had still better go the way that memory does.
+static const Function *specialize_operand(Specializer *s, const Function *operand, Side side) {
+    const Contraction *contraction = s->result->kernel->contraction;
+    Builder *b = s->result->general ? ir_begin(s->scratch) : without_assumed_checks(s, operand);
+    if (s->result->general) ir_copy(b, operand, NULL, NULL);
+    Runs runs = mark_runs(b, (Direction){DEPTH_INDEX, .row = contraction->axes[DEPTH_INDEX]});
+    s->result->runs_along_depth[side] = runs.has_runs;
+    if (!runs.has_runs)
+        runs = mark_runs(b, (Direction){(int)own_index(side), .row = contraction->axes[own_index(side)]});
+    if (!runs.has_runs || s->result->general) {
+        s->alignments[side] = ir_int(s->host, I64, 1);
+        return specialize_function(s, b->function);
+    }
+    return take_runs(s, runs, (int)side);
 }
 
 static const Fold *specialize_fold(Specializer *s, const Fold *fold) {
@@ -230,7 +251,7 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
         .arena = arena, .plan = plan, .result = result, .divide_positions = divide_positions, .host = ir_begin(arena)};
     s.scratch = arena_scratch(arena);
     s.assumptions = ir_bool(s.host, true);
-    s.alignment = ir_int(s.host, I64, 0);
+    for (int group = 0; group < RUN_GROUPS; group++) s.alignments[group] = ir_int(s.host, I64, 0);
     if (!general)
         EACH (shape, kernel->indexed_shapes) assume_between(&s, ir_element_count(s.host, shape), 0, TYPICAL_LIMIT);
 
@@ -238,10 +259,12 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
     Code *to = &result->code;
     *to = (Code){.body = specialize_body(&s, from->body), .key = from->key, .trip = from->trip};
     if (from->interior) to->interior = specialize_body(&s, from->interior);
+    for (Side side = LEFT; side < SIDES && from->operands[side]; side++)
+        to->operands[side] = specialize_operand(&s, from->operands[side], side);
     if (from->zone) to->zone = specialize_function(&s, from->zone);
     result->cost = ir_cost(to->interior ? to->interior : to->body);
     result->has_loops = ir_count(to->body, IR_LOOP) > 0;
-    if (from->finish) to->finish = specialize_function(&s, from->finish);
+    if (from->finish) to->finish = (from->operands[LEFT] ? specialize_body : specialize_function)(&s, from->finish);
     if (from->piece) to->piece = specialize_function(&s, from->piece);
     if (from->fold) to->fold = specialize_fold(&s, from->fold);
     if (from->fold) result->cost += ir_cost(to->fold->combine);
@@ -253,7 +276,7 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
 
     ir_result(s.host, s.assumptions);
     EACH (uniform, s.uniforms) ir_result(s.host, *uniform);
-    ir_result(s.host, s.alignment);
+    for (int group = 0; group < RUN_GROUPS; group++) ir_result(s.host, s.alignments[group]);
     result->uniform_count = s.uniforms.count;
     result->prologue = ir_copy(ir_begin(arena), s.host->function, NULL, NULL);
     arena_free(s.scratch);
@@ -269,6 +292,9 @@ void specialized_print(Text *text, const Specialized *s) {
              kernel->axes.first ? "with" : "no", kernel->axes.end < kernel->domain.rank ? "with" : "no",
              s->uniform_count);
     if (s->code.trip) text_add(text, " of rank %d", kernel->domain.rank);
+    if (kernel->pattern == PATTERN_CONTRACTION)
+        text_add(text, " for terms %d, with runs %d %d", kernel->contraction->terms, s->runs_along_depth[LEFT],
+                 s->runs_along_depth[RIGHT]);
     EACH (buffer, s->buffers)
         text_add(text, " %s%s%s", scalar_name(buffer->type),
                  buffer->rationed  ? "!?"

@@ -22,10 +22,13 @@ typedef struct {
     bool written;
     bool tiled; // moved in vectors, which have to be aligned
     bool tile_loaded;
-    bool has_runs; // that move in vectors too, if they are aligned; see runs.h
+    bool has_runs;     // that move in vectors too, if they are aligned; see runs.h
     bool rationed;     // what does not fit in the room that the launch gives is dropped
     bool in_registers; // of a cooperative kernel, each of whose threads has a copy of its one element
 } Buffer;
+
+// Those of the body, or else those of each of a contraction's operands.
+enum { RUN_GROUPS = SIDES };
 
 typedef enum {
     MODE_TYPICAL,
@@ -42,9 +45,11 @@ typedef struct {
     int cost;
     bool has_loops;
     bool has_strides, has_dense_runs; // see runs.h
+    bool runs_along_depth[SIDES];     // of a contraction's operands; otherwise along their own indices
     VEC(Buffer) buffers;
     VEC(const Site *) sites;
-    const Function *prologue; // yields whether the assumptions hold, each uniform, and the alignment of runs
+    const Function
+        *prologue; // yields whether the assumptions hold, each uniform, and the alignment of each group of runs
     int uniform_count;
     IntVec counters;                // of a member: symbols that are arguments after the uniforms
     const struct Cooperation *loop; // instead of code, for a cooperative kernel

@@ -27,7 +27,7 @@ int vector_width(const Demand *d, int alignment, int64_t run) {
     if (kernel->member && shape_is_single(&kernel->kernel->domain)) return 1;
     int width = MIN(VECTOR_BYTES / widest_element(kernel), alignment);
     // So are runs that are not aligned. Narrow elements one to a lane would leave too little in flight.
-    if (kernel->has_dense_runs && widest_element(kernel) >= 4) width = MIN(width, d->work->aligned.runs);
+    if (kernel->has_dense_runs && widest_element(kernel) >= 4) width = MIN(width, d->work->aligned.runs[0]);
     while (run % width) width /= 2;
     return width;
 }

@@ -1,0 +1,37 @@
+// A contraction is a reduce whose block reads memory only in two operands, as a matrix product does:
+//
+//     result[batch, row, column] = the fold, over the depth, of body(left[batch, row, depth], right[batch, column,
+//     depth])
+//
+// Each of those four indices stands for any axes of the domain, in any order, so convolutions are contractions too. A
+// tile of the result needs only a few rows of one operand and a few columns of the other.
+//
+// The functions of its kernel have those four for their IR_INDEX, and no position:
+//
+//     operands    yield one value or more, and hold whatever maps are fused in front
+//     body        takes the left's values and then the right's as its arguments, and yields the fold's operands
+//     finish      takes the fold's scalars, and stores what the reduce and the maps that are fused behind it give
+//
+// All three may fault, so a form runs them only at indices that exist; it may repeat any but the finish.
+#pragma once
+
+#include "plan/plan.h"
+
+typedef enum { BATCH_INDEX, ROW_INDEX, COLUMN_INDEX, DEPTH_INDEX, CONTRACTION_INDICES } ContractionIndex;
+
+typedef enum {
+    TERMS_ANY,
+    // The fold is one sum of floats. The body yields two factors, whose product may enter it unrounded.
+    TERMS_PRODUCTS,
+    TERMS_PLAIN_PRODUCTS, // and those are the operands' only values, or widened from them
+} Terms;
+
+typedef struct Contraction {
+    Shape axes[CONTRACTION_INDICES]; // that each index stands for
+    Terms terms;
+} Contraction;
+
+// The index that an operand has to itself.
+static inline ContractionIndex own_index(Side side) {
+    return side == LEFT ? ROW_INDEX : COLUMN_INDEX;
+}

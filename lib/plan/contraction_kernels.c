@@ -1,0 +1,143 @@
+// Makes the kernel of a contraction; plan/contraction.h says what it holds.
+#include "plan/contraction_kernels.h"
+
+#include "plan/compose.h"
+
+#include <stdlib.h>
+
+enum {
+    FEW_POSITIONS = 1 << 16,
+    FEW_POSITIONS_IN_A_LOOP = 1 << 21, // which had better stay in one cooperative kernel
+    FEW_RESULTS = 32,                  // of one batch, which would leave the smallest tile nearly empty
+    COSTLIEST_FINISH = 512,
+};
+
+static const Node *node_at(const Planner *p, int n) {
+    return &p->graph->nodes.items[n];
+}
+
+static Shape axes_in_role(const Shape *domain, const Operands *operands, unsigned roles) {
+    Shape axes = {0};
+    for (int axis = 0; axis < domain->rank; axis++)
+        if (roles >> operands->roles[axis] & 1) axes.dims[axes.rank++] = domain->dims[axis];
+    return axes;
+}
+
+static bool has_at_most(Planner *p, const Shape *shape, int64_t most) {
+    return premise(p, shape, 0, shape->rank, 0, most);
+}
+
+static bool is_in_loop(const Planner *p, int n) {
+    int section = p->info[n].section;
+    while (section != NO_SECTION && !p->graph->sections.items[section].loops)
+        section = p->plan->sections[section].parent;
+    return section != NO_SECTION;
+}
+
+const Operands *choose_contraction(Planner *p, int n) {
+    const Node *node = node_at(p, n);
+    if (!getenv("IKRA_CONTRACT")) return NULL;
+    if (node->kind != NODE_REDUCE || node_piece(node)) return NULL;
+    int folded = node->reduce.axes.end - node->reduce.axes.first;
+    const Operands *operands = folded && node->domain.rank - folded >= 2 ? find_operands(p, n) : NULL;
+    if (!operands) return NULL;
+    bool may_cooperate = p->options.on_gpu && is_in_loop(p, n);
+    Shape tile = axes_in_role(&node->domain, operands, 1 << ROW_INDEX | 1 << COLUMN_INDEX);
+    bool is_small = has_at_most(p, &node->domain, may_cooperate ? FEW_POSITIONS_IN_A_LOOP : FEW_POSITIONS);
+    return is_small || has_at_most(p, &tile, FEW_RESULTS) ? NULL : operands;
+}
+
+static Shape without_ones(const Shape *shape) {
+    Shape rest = {0};
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (!dim_stretches(shape->dims[axis])) rest.dims[rest.rank++] = shape->dims[axis];
+    return rest;
+}
+
+const char *obstacle_to_finishing(Planner *p, int k, int n) {
+    const Node *node = node_at(p, n);
+    const NodeInfo *info = &p->info[n];
+    const Group *group = &p->groups.items[k];
+    const Node *reduce = node_at(p, group->roots.items[0]);
+    if (node->kind != NODE_MAP || info->stores_itself || (k != info->bounds.beside && k != info->bounds.with))
+        return "only maps of its result can share the kernel of a contraction";
+    if (k <= info->bounds.after || k <= info->bounds.in_row) return "it reads the kernel before at other positions";
+    Shape results = axes_in_role(&reduce->domain, group->operands, ~(1U << DEPTH_INDEX));
+    Shape domain = without_ones(&node->domain);
+    results = without_ones(&results);
+    if (!shape_equal(&domain, &results)) return "the domains differ";
+    if (node->hints.block || node->hints.grid) return "the launch hints differ";
+    return info->tree_cost * group->roots.count > COSTLIEST_FINISH ? "the kernel would be too large" : NULL;
+}
+
+// --- From the domain's indices to the contraction's
+
+typedef struct {
+    Inst *indices[MAX_RANK];
+    Inst *result; // its offset
+} Translation;
+
+// The domain may have more positions than any array has elements, which is what IR_OFFSET promises.
+static Inst *as_wide_position(Builder *b, Inst *offset) {
+    if (offset->op != IR_OFFSET) return offset;
+    Inst *rows = ir_binary(b, IR_MUL, as_wide_position(b, offset->args[0]), offset->args[1]);
+    return ir_binary(b, IR_ADD, rows, offset->args[2]);
+}
+
+static Inst *translate(void *translation, Builder *b, const Inst *old, Inst **args) {
+    const Translation *t = translation;
+    if (old->op == IR_CHECK) args[3] = as_wide_position(b, args[3]);
+    return old->op == IR_INDEX ? t->indices[old->index] : old->op == IR_POSITION ? t->result : NULL;
+}
+
+// Any other index is left only in the positions of checks, and is 0 there.
+static const Function *with_own_indices(Planner *p, const Group *group, const Function *function, unsigned has) {
+    const Shape *domain = &group->kernel.domain;
+    Arena *scratch = arena_scratch(p->arena);
+    Builder *b = ir_begin(scratch);
+    Translation t = {0};
+    for (ContractionIndex index = 0; index < CONTRACTION_INDICES; index++) {
+        const Shape *axes = &group->kernel.contraction->axes[index];
+        Inst *parts[MAX_RANK];
+        ir_unflatten(b, axes, ir_index(b, (int)index, ir_element_count(b, axes)), parts);
+        for (int axis = 0, part = 0; axis < domain->rank; axis++)
+            if (group->operands->roles[axis] == index)
+                t.indices[axis] = has >> index & 1 ? parts[part++] : ir_int(b, I64, 0);
+    }
+    t.result = offset_of_result(b, node_at(p, group->roots.items[0]), t.indices);
+    const Function *translated = ir_optimize(p->arena, ir_copy(b, function, translate, &t), MAX_ELEMENTS);
+    arena_free(scratch);
+    ir_verify(p->arena, translated);
+    return translated;
+}
+
+// Indices are narrow if the arrays allow, however many positions there are.
+static void list_indexed_shapes(Planner *p, Kernel *kernel) {
+    int kept = 0;
+    EACH (shape, kernel->indexed_shapes)
+        if (!shape_equal(shape, &kernel->domain)) kernel->indexed_shapes.items[kept++] = *shape;
+    kernel->indexed_shapes.count = kept;
+    for (ContractionIndex index = 0; index < CONTRACTION_INDICES; index++)
+        PUSH(p->arena, kernel->indexed_shapes, kernel->contraction->axes[index]);
+}
+
+void compose_contraction(Planner *p, int k) {
+    Group *group = &p->groups.items[k];
+    Kernel *kernel = &group->kernel;
+    const Operands *operands = group->operands;
+    Contraction *contraction = NEW(p->arena, Contraction);
+    contraction->terms = operands->terms;
+    for (ContractionIndex index = 0; index < CONTRACTION_INDICES; index++)
+        contraction->axes[index] = axes_in_role(&kernel->domain, operands, 1U << index);
+    kernel->contraction = contraction;
+
+    Code *code = &kernel->code;
+    IntVec nodes = operands->nodes;
+    const Function *finish = compose_finish(p, group, operands->completion, &nodes, &code->fold);
+    code->operands[LEFT] = with_own_indices(p, group, operands->sides[LEFT], ~(1U << COLUMN_INDEX));
+    code->operands[RIGHT] = with_own_indices(p, group, operands->sides[RIGHT], ~(1U << ROW_INDEX));
+    code->body = with_own_indices(p, group, operands->body, ~0U);
+    code->finish = with_own_indices(p, group, finish, ~(1U << DEPTH_INDEX));
+    describe_kernel(p, kernel, k, nodes);
+    list_indexed_shapes(p, kernel);
+}

@@ -1,0 +1,356 @@
+// Finds a contraction from which axes each value depends on, and never from how it is spelled.
+//
+//  1. The axes of the result are dealt out among rows, columns and batches, so that no load depends on both a row and a
+//     column, and as few as possible are batches.
+//  2. Whatever a branch on both holds is moved out in front of it, if that is safe, which leaves selects.
+//  3. From the results back, the first values met that depend on one side alone, and are worth storing, are the
+//     operands'. For sum(w[k] * a[i, k] * b[k, j]), they are w[k] * a[i, k] and b[k, j].
+//  4. What is the same all along the depth, a mask or a factor, is left until the fold is done.
+#include "plan/operands.h"
+
+#include "graph/facts.h"
+#include "plan/compose.h"
+#include "scalar/access.h"
+
+enum {
+    READS_MEMORY = 1 << MAX_RANK, // beside the bits for the axes
+    MOST_VALUES = 4,              // of an operand
+    MOST_FOLD_WORDS = 16,
+    COSTLIEST_BODY = 512,
+};
+
+typedef struct {
+    Planner *p;
+    const Node *node;
+    Builder *b;
+    unsigned *depends; // by id
+    unsigned axes[CONTRACTION_INDICES];
+    InstVec values[SIDES];
+    bool *is_visited; // by id
+    bool failed;
+
+    Inst *mask;   // or NULL
+    Inst *factor; // or NULL
+    Op scaling;
+} Divider;
+
+// --- What each value depends on
+
+// A check's position is only for its message.
+static int operand_count(const Inst *inst) {
+    return inst->op == IR_CHECK ? inst->arg_count - 1 : inst->arg_count;
+}
+
+static unsigned find_dependences(const Divider *d, const Region *region) {
+    unsigned of_all = 0;
+    EACH_INST (inst, *region) {
+        unsigned own = inst->op == IR_INDEX ? 1U << inst->index : 0;
+        for (int i = 0; i < operand_count(inst); i++) own |= d->depends[inst->args[i]->id];
+        if (inst->op == IR_LOAD && own) own |= READS_MEMORY;
+        // A second walk takes in what a loop's passes hand to each other.
+        for (int walk = 0; inst->body.first && walk <= (inst->op == IR_LOOP); walk++) {
+            own |= find_dependences(d, &inst->body);
+            EACH (phi, inst->phis) d->depends[(*phi)->id] = own;
+        }
+        of_all |= d->depends[inst->id] = own;
+    }
+    return of_all;
+}
+
+static void survey_dependences(Divider *d) {
+    d->depends = NEW_ARRAY(d->b->arena, unsigned, d->b->function->inst_count);
+    find_dependences(d, &d->b->function->entry);
+    find_dependences(d, &d->b->function->body);
+}
+
+static bool depends_on(const Divider *d, const Inst *inst, ContractionIndex index) {
+    return d->depends[inst->id] & d->axes[index];
+}
+
+static bool is_mixed(const Divider *d, const Inst *inst) {
+    return depends_on(d, inst, ROW_INDEX) && depends_on(d, inst, COLUMN_INDEX);
+}
+
+// --- The axes
+
+typedef struct {
+    const Divider *d;
+    IntVec masks; // of the loads, each once
+} LoadList;
+
+static void note_load(void *list, Inst *inst) {
+    LoadList *loads = list;
+    if (inst->op == IR_LOAD) ints_add(loads->d->b->arena, &loads->masks, (int)loads->d->depends[inst->id]);
+}
+
+// 0 if some load depends on both, or if no load goes along the depth with either.
+static int merit_of(IntVec loads, unsigned rows, unsigned columns, unsigned depth) {
+    unsigned swept = 0;
+    EACH (load, loads) {
+        unsigned axes = (unsigned)*load;
+        if (axes & rows && axes & columns) return 0;
+        if (axes & depth) swept |= axes;
+    }
+    bool has_both = swept & rows && swept & columns;
+    return has_both ? 2 * __builtin_popcount(rows | columns) + ((swept & columns) == columns) : 0;
+}
+
+// The result's last axis is a column's, so that a tile is stored in runs.
+static bool deal_out_axes(Divider *d) {
+    const Node *node = d->node;
+    unsigned *axes = d->axes;
+    unsigned results = 0;
+    for (int axis = 0; axis < node->domain.rank; axis++) {
+        bool is_folded = axis >= node->reduce.axes.first && axis < node->reduce.axes.end;
+        if (is_folded) axes[DEPTH_INDEX] |= 1U << axis;
+        if (!is_folded && !dim_stretches(node->domain.dims[axis])) results |= 1U << axis;
+    }
+    if (!results) return false;
+    LoadList loads = {d, {0}};
+    ir_walk(d->b->function, note_load, &loads);
+    unsigned last = 1U << (31 - __builtin_clz(results));
+    int best = 0;
+    for (unsigned columns = results; columns & last; columns = (columns - 1) & results) {
+        for (unsigned rows = results & ~columns; rows; rows = (rows - 1) & results & ~columns) {
+            int merit = merit_of(loads.masks, rows, columns, axes[DEPTH_INDEX]);
+            if (merit <= best) continue;
+            best = merit;
+            axes[ROW_INDEX] = rows;
+            axes[COLUMN_INDEX] = columns;
+        }
+    }
+    return best > 0;
+}
+
+// --- Branches on both sides
+
+static bool is_outermost(const Inst *inst) {
+    return !inst->home->owner;
+}
+
+// A subscript may be in range only thanks to the condition around it.
+static bool is_always_in_range(Prover *prover, Inst *offset) {
+    Access access = access_of(NULL, NULL, offset);
+    for (int axis = 0; axis < access.rank; axis++) {
+        Inst *subscript = access.subscripts[axis];
+        for (; subscript->op == IR_BOUNDED; subscript = subscript->args[0])
+            if (!proves_within(prover, ir_subscript_itself(subscript), subscript->args[2])) return false;
+        bool was_bounded = subscript != access.subscripts[axis];
+        if (!was_bounded && subscript->op != IR_INDEX && !ir_is_const(subscript)) return false;
+    }
+    return true;
+}
+
+static bool can_move_out(Prover *prover, const Inst *inst) {
+    for (int i = 0; i < inst->arg_count; i++)
+        if (!is_outermost(inst->args[i])) return false;
+    return inst->op == IR_LOAD ? is_always_in_range(prover, inst->args[0]) : op_is(inst->op, OP_PURE);
+}
+
+// `link` is where the next instruction that moves goes.
+static Inst **move_out(Prover *prover, Region *from, Region *to, Inst **link) {
+    for (Inst **at = &from->first; *at;) {
+        Inst *inst = *at;
+        if (inst->op != IR_LOOP) link = move_out(prover, &inst->body, to, link);
+        if (!can_move_out(prover, inst)) {
+            at = &inst->next;
+            continue;
+        }
+        *at = inst->next;
+        inst->home = to;
+        inst->next = *link;
+        *link = inst;
+        link = &inst->next;
+    }
+    return link;
+}
+
+// The copy turns the emptied branches into selects, which may let more move.
+static void flatten_mixed_branches(Divider *d) {
+    enum { ROUNDS = 3 };
+    for (int round = 0; round < ROUNDS && ir_count(d->b->function, IR_SCOPE); round++) {
+        Prover prover = graph_prover(d->p->graph, d->b);
+        Region *body = &d->b->function->body;
+        for (Inst **link = &body->first; *link; link = &(*link)->next)
+            if ((*link)->op == IR_SCOPE && is_mixed(d, *link)) link = move_out(&prover, &(*link)->body, body, link);
+        const Function *moved = d->b->function;
+        d->b = ir_begin(d->b->arena);
+        ir_copy(d->b, moved, NULL, NULL);
+        survey_dependences(d);
+    }
+}
+
+// --- What is left until the fold is done
+
+static bool is_identity(const Fold *fold, int scalar, const Inst *value) {
+    return ir_is_const(value) && value->value.u == number_fit(value->type, fold->identity[scalar]).u;
+}
+
+static void set_mask_aside(Divider *d, InstVec results) {
+    const Inst *first = results.items[0];
+    if (first->op != IR_SELECT || depends_on(d, first->args[0], DEPTH_INDEX)) return;
+    for (int i = 0; i < results.count; i++) {
+        const Inst *result = results.items[i];
+        if (result->op != IR_SELECT || result->args[0] != first->args[0]) return;
+        if (!is_identity(d->node->reduce.fold, i, result->args[2])) return;
+    }
+    d->mask = first->args[0];
+    EACH (result, results) *result = (*result)->args[1];
+}
+
+static bool widens(const Inst *value) {
+    if (value->op != IR_CAST) return false;
+    Scalar from = value->args[0]->type;
+    return scalar_bytes(from) < scalar_bytes(value->type) && scalar_is_float(from) == scalar_is_float(value->type);
+}
+
+// Arithmetic on half floats is in f32, and rounded afterwards.
+static bool rounds_own_result(const Inst *value) {
+    if (value->op != IR_CAST || !scalar_is_half(value->type)) return false;
+    const Inst *exact = value->args[0];
+    return (exact->op == IR_MUL || exact->op == IR_DIV) && widens(exact->args[0]) &&
+           exact->args[0]->args[0]->type == value->type;
+}
+
+static Inst *unrounded(Inst *value) {
+    while (widens(value) || rounds_own_result(value)) value = value->args[0];
+    return value;
+}
+
+// Gives the two factors of the term in its place, if it is a product.
+static bool find_factors(Divider *d, InstVec *results) {
+    const Fold *fold = d->node->reduce.fold;
+    const Inst *combined = fold->combine->results.items[0];
+    bool is_sum = fold->count == 1 && fold->types[0] == F64 && combined->op == IR_ADD;
+    if (!is_sum || !d->p->graph->environment.contract) return false;
+    Inst *term = unrounded(results->items[0]);
+    int uniform = term->op == IR_MUL && term->args[0]->uniform ? 0 : 1;
+    bool is_scaled = (term->op == IR_MUL || term->op == IR_DIV) && term->args[uniform]->uniform;
+    Inst *product = is_scaled ? unrounded(term->args[!uniform]) : term;
+    if (product->op != IR_MUL) return false;
+    d->factor = is_scaled ? term->args[uniform] : NULL;
+    d->scaling = term->op;
+    results->items[0] = product->args[0];
+    PUSH(d->b->arena, *results, product->args[1]);
+    return true;
+}
+
+// --- The operands' values
+
+static bool is_worth_storing(const Divider *d, const Inst *value) {
+    bool has_side = depends_on(d, value, ROW_INDEX) || depends_on(d, value, COLUMN_INDEX);
+    return d->depends[value->id] & READS_MEMORY || (has_side && depends_on(d, value, DEPTH_INDEX));
+}
+
+static int number_among(InstVec values, const Inst *value) {
+    for (int i = 0; i < values.count; i++)
+        if (values.items[i] == value) return i;
+    return -1;
+}
+
+static void visit(Divider *d, Inst *value);
+
+static void visit_region(Divider *d, const Region *region) {
+    EACH_INST (inst, *region) visit(d, inst);
+}
+
+// What a cast widens is stored in its place, as it is smaller.
+static void visit(Divider *d, Inst *value) {
+    if (d->is_visited[value->id] || d->failed) return;
+    d->is_visited[value->id] = true;
+    bool is_value = value->op != IR_SCOPE && is_outermost(value);
+    if (is_value && !is_mixed(d, value) && is_worth_storing(d, value) && !widens(value)) {
+        PUSH(d->b->arena, d->values[depends_on(d, value, COLUMN_INDEX) ? RIGHT : LEFT], value);
+        return;
+    }
+    d->failed |= value->op == IR_LOAD && d->depends[value->id];
+    for (int i = 0; i < operand_count(value); i++) visit(d, value->args[i]);
+    if (value->op == IR_PHI) visit(d, value->target);
+    visit_region(d, &value->body);
+}
+
+static void take_arguments(Divider *d, Inst **values, int count) {
+    for (int i = 0; i < count; i++) {
+        int left = number_among(d->values[LEFT], values[i]);
+        int right = number_among(d->values[RIGHT], values[i]);
+        if (left >= 0 || right >= 0)
+            values[i] = ir_input(d->b, IR_ARGUMENT, values[i]->type, left >= 0 ? left : d->values[LEFT].count + right);
+    }
+}
+
+static void take_arguments_in(void *divider, Inst *inst) {
+    take_arguments(divider, inst->args, inst->arg_count);
+}
+
+static const Function *yielding(const Divider *d, Arena *arena, InstVec results) {
+    d->b->function->results = results;
+    return ir_optimize(arena, d->b->function, MAX_ELEMENTS);
+}
+
+static const Function *make_completion(const Divider *d) {
+    Builder *b = d->b;
+    const Fold *fold = d->node->reduce.fold;
+    Shape depth = shape_slice(&d->node->domain, d->node->reduce.axes.first, d->node->reduce.axes.end);
+    Inst *is_empty = ir_binary(b, IR_EQ, ir_element_count(b, &depth), ir_int(b, I64, 0));
+    Inst **identity = fold_identity(b, fold);
+    InstVec scalars = {0};
+    for (int i = 0; i < fold->count; i++) {
+        Inst *scalar = ir_input(b, IR_ARGUMENT, fold->types[i], i);
+        if (d->factor)
+            scalar = ir_select(b, is_empty, scalar, ir_binary(b, d->scaling, scalar, ir_cast(b, F64, d->factor)));
+        PUSH(b->arena, scalars, d->mask ? ir_select(b, d->mask, scalar, identity[i]) : scalar);
+    }
+    return yielding(d, d->p->arena, scalars);
+}
+
+static bool are_plain(const Divider *d, InstVec factors) {
+    if (d->values[LEFT].count != 1 || d->values[RIGHT].count != 1) return false;
+    Inst *first = unrounded(factors.items[0]);
+    Inst *second = unrounded(factors.items[1]);
+    Inst *left = d->values[LEFT].items[0];
+    Inst *right = d->values[RIGHT].items[0];
+    return (first == left && second == right) || (first == right && second == left);
+}
+
+static void note_pinned(void *failed, Inst *inst) {
+    *(bool *)failed |= inst->pinned;
+}
+
+static const Operands *divide(Divider *d, Operands *operands) {
+    InstVec results = d->b->function->results;
+    set_mask_aside(d, results);
+    bool has_factors = find_factors(d, &results);
+    d->is_visited = NEW_ARRAY(d->b->arena, bool, d->b->function->inst_count);
+    EACH (result, results) visit(d, *result);
+    for (Side side = LEFT; side < SIDES; side++)
+        d->failed |= !d->values[side].count || d->values[side].count > MOST_VALUES;
+    if (d->failed) return NULL;
+
+    Arena *arena = d->p->arena;
+    operands->terms = !has_factors ? TERMS_ANY : are_plain(d, results) ? TERMS_PLAIN_PRODUCTS : TERMS_PRODUCTS;
+    for (Side side = LEFT; side < SIDES; side++) operands->sides[side] = yielding(d, arena, d->values[side]);
+    operands->completion = make_completion(d);
+    take_arguments(d, results.items, results.count);
+    ir_walk(d->b->function, take_arguments_in, d);
+    operands->body = yielding(d, arena, results);
+    for (int axis = 0; axis < MAX_RANK; axis++)
+        for (ContractionIndex index = ROW_INDEX; index < CONTRACTION_INDICES; index++)
+            if (d->axes[index] >> axis & 1) operands->roles[axis] = index;
+    return ir_cost(operands->body) <= COSTLIEST_BODY ? CLONE(arena, Operands, operands, 1) : NULL;
+}
+
+const Operands *find_operands(Planner *p, int n) {
+    const Node *node = &p->graph->nodes.items[n];
+    if (fold_words(node->reduce.fold) > MOST_FOLD_WORDS) return NULL;
+    Arena *scratch = arena_scratch(p->arena);
+    Operands operands = {0};
+    Divider d = {p, node, .b = ir_begin(scratch)};
+    ir_copy(d.b, compose_by_indices(p, scratch, n, &operands.nodes), NULL, NULL);
+    ir_walk(d.b->function, note_pinned, &d.failed);
+    survey_dependences(&d);
+    bool is_contraction = !d.failed && deal_out_axes(&d);
+    if (is_contraction) flatten_mixed_branches(&d);
+    const Operands *found = is_contraction ? divide(&d, &operands) : NULL;
+    arena_free(scratch);
+    return found;
+}
