@@ -6,6 +6,7 @@ _ikra_jit() {
   case ${COMP_WORDS[COMP_CWORD - 1]} in
     --device) words="auto cpu cuda" ;;
     --math) words="standard strict fast" ;;
+    --accumulate) words="f64 f32" ;;
     --emit) words="ptx llvm llvm-opt ir plan graph" ;;
     --arch) words="sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120" ;;
     *)

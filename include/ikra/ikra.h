@@ -293,6 +293,9 @@ IKRA_API void ikra_builder_free(ikra_builder *builder);
 
 /* Sets the default float type, IKRA_F32 or IKRA_F64. */
 IKRA_API ikra_status ikra_builder_float(ikra_builder *builder, ikra_type type, ikra_error **error);
+/* With IKRA_F32, sums and means of f32 or half floats may add short runs of terms in f32, unless a fold says otherwise.
+ * The default is IKRA_F64. */
+IKRA_API ikra_status ikra_builder_accumulate(ikra_builder *builder, ikra_type type, ikra_error **error);
 /* Declares a record, as in ("Car", "street: i32, speed: f32"). */
 IKRA_API ikra_status ikra_builder_record(ikra_builder *builder, const char *name, const char *fields,
                                          ikra_error **error);
@@ -326,7 +329,8 @@ IKRA_API ikra_status ikra_builder_set(ikra_builder *builder, const char *name, c
 /* Adds `def`s and `class`es. */
 IKRA_API ikra_status ikra_builder_functions(ikra_builder *builder, const char *text, ikra_error **error);
 /* Declares a constant, as in ("h", "1.0 / n") or ("weights", "[0.25, 0.5, 0.25]"). */
-IKRA_API ikra_status ikra_builder_constant(ikra_builder *builder, const char *name, const char *block, ikra_error **error);
+IKRA_API ikra_status ikra_builder_constant(ikra_builder *builder, const char *name, const char *block,
+                                           ikra_error **error);
 /* Includes "std/NAME", or a file, which is read at once. A relative path starts from the working directory. */
 IKRA_API ikra_status ikra_builder_include(ikra_builder *builder, const char *path, ikra_error **error);
 /* Makes an array, a param or a constant an output. */
@@ -353,6 +357,7 @@ typedef struct {
     bool commutative, keepdims, exclusive;
     const char *segments, *onto;
     bool reverse, sequential;
+    const char *accumulate; /* "f32" or "f64". */
 } ikra_fold_options;
 
 /* Each verb adds one step, whose result is named `into`, or replaces a part such as "u[0, :]". A map has the block's
@@ -417,7 +422,8 @@ IKRA_API ikra_status ikra_builder_if(ikra_builder *builder, const char *conditio
 IKRA_API ikra_status ikra_builder_else(ikra_builder *builder, ikra_error **error);
 /* Opens a procedure, which likewise holds the steps up to its ikra_builder_end, but stands inside nothing. `takes` has
  * names with or without shapes, as in "u: [rows, cols], f, count: []". */
-IKRA_API ikra_status ikra_builder_procedure(ikra_builder *builder, const char *name, const char *takes, const char *gives, ikra_error **error);
+IKRA_API ikra_status ikra_builder_procedure(ikra_builder *builder, const char *name, const char *takes,
+                                            const char *gives, ikra_error **error);
 /* Closes the innermost open section, or else the open procedure. */
 IKRA_API ikra_status ikra_builder_end(ikra_builder *builder, ikra_error **error);
 

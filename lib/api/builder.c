@@ -85,6 +85,16 @@ ikra_status ikra_builder_float(ikra_builder *builder, ikra_type type, ikra_error
     return perform(builder, set_float, (Call){.type = scalar_name((Scalar)type)}, error);
 }
 
+static void set_accumulate(void *argument) {
+    const Call *call = argument;
+    call->draft->accumulate = (Term){.phrase = draft_phrase(call->draft, "<accumulate>", call->type)};
+}
+
+ikra_status ikra_builder_accumulate(ikra_builder *builder, ikra_type type, ikra_error **error) {
+    REQUIRE(builder != NULL && (type == IKRA_F32 || type == IKRA_F64));
+    return perform(builder, set_accumulate, (Call){.type = scalar_name((Scalar)type)}, error);
+}
+
 // The call's text is a YAML map, which may lack its braces.
 static Phrase map_phrase(const Call *call, const char *what) {
     bool has_braces = call->text[strspn(call->text, " \n")] == '{';

@@ -96,6 +96,7 @@ static ikra_status add_verb(ikra_builder *builder, StepText text, const ikra_fol
                                             [KEY_WHERE] = fold.where,
                                             [KEY_RESTART] = fold.restart,
                                             [KEY_COMMUTATIVE] = flag(fold.commutative),
+                                            [KEY_ACCUMULATE] = fold.accumulate,
                                             [KEY_KEEPDIMS] = flag(fold.keepdims),
                                             [KEY_EXCLUSIVE] = flag(fold.exclusive),
                                             [KEY_SEGMENTS] = fold.segments,

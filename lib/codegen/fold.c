@@ -45,6 +45,26 @@ void total_add(Emitter *e, Total total, const Val *right) {
     total_set(e, total, combine(e, total.fold, total_get(e, total), right));
 }
 
+// A sum moves into the first operand. The others are left with -0.0, which costs nothing to add.
+static void add_in_singles(Emitter *e, Val **operands, int count, int scalar) {
+    LLVMTypeRef single = value_type(e, F32);
+    Val sum = LLVMBuildFPTrunc(e->builder, operands[0][scalar], single, "");
+    for (int i = 1; i < count; i++) {
+        sum = LLVMBuildFAdd(e->builder, sum, LLVMBuildFPTrunc(e->builder, operands[i][scalar], single, ""), "");
+        operands[i][scalar] = constant(e, F64, (Number){.f = -0.0});
+    }
+    operands[0][scalar] = LLVMBuildFPExt(e->builder, sum, value_type(e, F64), "");
+}
+
+void total_add_run(Emitter *e, Total total, Val *const *operands, int count) {
+    const Fold *fold = total.fold;
+    Val **run = NEW_ARRAY(e->arena, Val *, count);
+    for (int i = 0; i < count; i++) run[i] = CLONE(e->arena, Val, operands[i], fold->count);
+    for (int scalar = 0; fold->adds_in_singles && scalar < fold->count; scalar++)
+        if (fold->adds_in_singles[scalar]) add_in_singles(e, run, count, scalar);
+    for (int i = 0; i < count; i++) total_add(e, total, run[i]);
+}
+
 Val *total_step(Emitter *e, Total total, const Val *operands) {
     Val *before = total_get(e, total);
     total_add(e, total, operands);

@@ -17,6 +17,8 @@ Total total_new(Emitter *e, const Fold *fold); // starts as the identity
 Val *total_get(Emitter *e, Total total);
 void total_set(Emitter *e, Total total, const Val *values);
 void total_add(Emitter *e, Total total, const Val *right);
+// Adds some operands in order. Where the fold allows, they are summed in f32 first.
+void total_add_run(Emitter *e, Total total, Val *const *operands, int count);
 // One step of a scan. Returns what its collective gives: the total before the operands, or after if it is inclusive.
 Val *total_step(Emitter *e, Total total, const Val *operands);
 // Which of `count` things a scan comes to as its number `ordinal`, and the other way round.

@@ -21,7 +21,8 @@ void load_elements(Emitter *e, int buffer, Val offset, int width, Val *values) {
     static const char invariant[] = "invariant.load";
     const Buffer *info = &e->kernel->buffers.items[buffer];
     Val vector = load(e, vector_type(e, info->type, width), buffer_at(e, buffer, offset));
-    LLVMSetAlignment(vector, (unsigned)MIN((e->variant.unaligned ? 1 : width) * scalar_bytes(info->type), VECTOR_BYTES));
+    LLVMSetAlignment(vector,
+                     (unsigned)MIN((e->variant.unaligned ? 1 : width) * scalar_bytes(info->type), VECTOR_BYTES));
     if (!info->written && !e->kernel->member)
         LLVMSetMetadata(vector, LLVMGetMDKindIDInContext(e->context, invariant, strlen(invariant)),
                         LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, NULL, 0)));
@@ -41,7 +42,8 @@ void store_elements(Emitter *e, int buffer, Val offset, int width, const Val *va
     // What every thread has computed, one stores.
     bool once = e->variant.form == FORM_GPU_SINGLE && !e->kernel->buffers.items[buffer].in_registers;
     Branch leader = once ? begin_if(e, is_int(e, bit_or(e, simt_block(e), simt_thread(e)), 0), "leader") : (Branch){0};
-    LLVMSetAlignment(store(e, vector, buffer_at(e, buffer, offset)), (unsigned)(width * scalar_bytes(type)));
+    LLVMSetAlignment(store(e, vector, buffer_at(e, buffer, offset)),
+                     (unsigned)MIN(width * scalar_bytes(type), VECTOR_BYTES));
     if (once) end_if(e, leader);
 }
 

@@ -56,6 +56,7 @@ static void add_definitions(Text *text, const FileDraft *file) {
 
 static void add_declarations(Text *text, const Draft *draft) {
     add_term(text, &draft->default_float);
+    add_term(text, &draft->accumulate);
     for (int file = 0; file < draft_file_count(draft); file++) {
         add_definitions(text, draft_file(draft, file));
         for (int other = 0; other < file; other++) text_add(text, "%d", draft_file_sees(draft, file, other));

@@ -160,6 +160,8 @@ void check_section(Checker *c, const StepDraft *draft);
 
 // inputs.c
 void check_params_and_inputs(Checker *c);
+// By a step's `accumulate`, or else by the spec's.
+bool accumulates_in_singles(Checker *c, const Term *term);
 
 // sizes.c
 int add_symbol(Checker *c, Symbol symbol);

@@ -46,6 +46,7 @@ typedef enum {
     KEY_LAUNCH,
     KEY_OP,
     KEY_COMMUTATIVE,
+    KEY_ACCUMULATE,
     KEY_AXIS,
     KEY_KEEPDIMS,
     KEY_INIT,
@@ -151,6 +152,7 @@ typedef struct {
     atomic_int references;
     Arena arena;
     Term default_float;
+    Term accumulate; // of the folds that do not say
     FileDraft own;
     VEC(const FileDraft *) included; // each after those that it includes
     VEC(ParamDraft) params;

@@ -120,6 +120,8 @@ static const Type *lift_leaf(Folding *f, Part part, const Value *value, const Ty
     bool as_stored = finds_position(part.op) || (part.op == FOLD_MEAN && !declared);
     Inst *operand = value_convert(l, value, as_stored ? stored : part.type, f->step->value.place)->inst;
     check_operand(f, &part, operand->type);
+    bool adds = part.op == FOLD_SUM || part.op == FOLD_MEAN;
+    part.adds_singles = adds && (operand->type == F32 || scalar_is_half(operand->type));
     if (part.op == FOLD_MEAN || (part.op == FOLD_SUM && scalar_is_float(operand->type)))
         operand = ir_cast(l->b, F64, operand);
     if (part.op == FOLD_PRODUCT && scalar_is_half(operand->type)) operand = ir_cast(l->b, F32, operand);
@@ -266,6 +268,17 @@ static Op sole_extreme(const Folding *f) {
     return op == FOLD_MIN || op == FOLD_ARGMIN ? IR_MIN : op == FOLD_MAX || op == FOLD_ARGMAX ? IR_MAX : 0;
 }
 
+static bool *find_sums_in_singles(const Folding *f) {
+    if (!accumulates_in_singles(f->step->checker, &f->step->keys[KEY_ACCUMULATE])) return NULL;
+    bool *in_singles = NULL;
+    EACH (part, f->parts) {
+        if (!part->adds_singles) continue;
+        if (!in_singles) in_singles = NEW_ARRAY(f->step->arena, bool, f->scalars.count);
+        in_singles[part->first] = true;
+    }
+    return in_singles;
+}
+
 static const Fold *make_fold(const Folding *f) {
     Step *step = f->step;
     int count = f->scalars.count;
@@ -287,6 +300,7 @@ static const Fold *make_fold(const Folding *f) {
     }
     if (f->tally >= 0) result[f->tally] = ir_binary(l->b, IR_ADD, left[f->tally], right[f->tally]);
     for (int i = 0; i < count; i++) ir_result(l->b, result[i]);
+    fold.adds_in_singles = find_sums_in_singles(f);
     fold.extreme = sole_extreme(f);
     fold.combine = finish_function(step->arena, l->b);
     return CLONE(step->arena, Fold, &fold, 1);

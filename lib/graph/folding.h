@@ -28,8 +28,9 @@ typedef struct {
     FoldOp op;
     const Definition *function;
     Place place;
-    const Type *type; // of the result
-    int first;        // among the fold's scalars
+    const Type *type;  // of the result
+    bool adds_singles; // a sum or a mean of values that an f32 holds
+    int first;         // among the fold's scalars
 } Part;
 
 typedef struct {

@@ -13,6 +13,15 @@ static const char *check_new_name(Checker *c, Phrase name, const char *role) {
     return name.text;
 }
 
+bool accumulates_in_singles(Checker *c, const Term *term) {
+    if (!term_given(term)) term = &c->draft->accumulate;
+    if (!term_given(term)) return false;
+    const char *type = term_phrase(c->arena, term, "accumulate").text;
+    if (!same_text(type, "f32") && !same_text(type, "f64"))
+        fail_at(c->arena, term->phrase.place, "'accumulate' must be f32 or f64, not '%s'", type);
+    return same_text(type, "f32");
+}
+
 static Scalar choose_default_float(Checker *c) {
     const Type *declared = declared_type(c, &c->draft->default_float);
     if (declared && (declared->kind != TYPE_SCALAR || (declared->scalar != F32 && declared->scalar != F64)))
@@ -138,6 +147,7 @@ static Input check_input(Checker *c, const InputDraft *draft) {
 void check_params_and_inputs(Checker *c) {
     const Draft *draft = c->draft;
     c->environment->default_float = choose_default_float(c);
+    accumulates_in_singles(c, &draft->accumulate); // which is checked although there may be no fold
     check_constants(c, true);
     c->environment->scope.first_own = c->environment->bindings.count;
     EACH (param, draft->params) check_param(c, param);

@@ -3,6 +3,8 @@
 
 #include "scalar/passes.h"
 
+#include <string.h>
+
 static Fold *fold_new(Arena *arena, int count) {
     Fold fold = {.count = count, .types = NEW_ARRAY(arena, Scalar, count), .identity = NEW_ARRAY(arena, Number, count)};
     return CLONE(arena, Fold, &fold, 1);
@@ -87,6 +89,10 @@ const Fold *fold_beside(Arena *arena, const Fold *a, const Fold *b) {
     take_scalars(whole, a->count, b);
     whole->commutative = a->commutative && b->commutative;
     whole->exact = a->exact && b->exact;
+    if (a->adds_in_singles || b->adds_in_singles) whole->adds_in_singles = NEW_ARRAY(arena, bool, whole->count);
+    if (a->adds_in_singles) memcpy(whole->adds_in_singles, a->adds_in_singles, (size_t)a->count * sizeof(bool));
+    if (b->adds_in_singles)
+        memcpy(whole->adds_in_singles + a->count, b->adds_in_singles, (size_t)b->count * sizeof(bool));
 
     Builder *builder = ir_begin(arena);
     Inst **left = arguments(builder, whole);

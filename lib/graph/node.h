@@ -4,6 +4,8 @@
 
 #include "scalar/ir.h"
 
+enum { LONGEST_SINGLE_RUN = 4096 };
+
 // A monoid over a few scalars. Whatever lacks an identity has been given one, as a flag among them.
 //
 // A recurrence is written as one too, though it does not associate: its scalars are a state and then a value, and
@@ -18,6 +20,9 @@ typedef struct {
     bool tallies; // a sum of operands that are 0 or 1
     Op extreme;   // IR_MIN or IR_MAX if that is all it does, or it also finds where that is; otherwise 0
     Op *atomics;  // in a scatter: what combines each scalar, whose identity is 0
+    // NULL, or by scalar: it is a sum of f64 whose operands an f32 holds, and a form may add runs of up to
+    // LONGEST_SINGLE_RUN of them in f32.
+    bool *adds_in_singles;
 
     // Of a scan:
     bool backwards;  // it runs from the end of its axis

@@ -48,6 +48,8 @@ void print_fold(Text *text, const char *role, const Fold *fold) {
     if (fold->commutative) text_put(text, ", commutative");
     if (fold->exact) text_put(text, ", exact");
     if (fold->tallies) text_put(text, ", tallies");
+    for (int i = 0; fold->adds_in_singles && i < fold->count; i++)
+        if (fold->adds_in_singles[i]) text_add(text, ", #%d in singles", i);
     if (fold->backwards) text_put(text, ", backwards");
     if (fold->sequential) text_put(text, ", sequential");
     if (fold->inclusive) text_put(text, ", inclusive");

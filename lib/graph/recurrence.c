@@ -58,6 +58,7 @@ const Value *lower_recurrence(Step *step, const Definition *function, Inst *rest
                     .init = parse_blocks(step->checker, &step->keys[KEY_INIT])};
     if (!blocks_given(&r.init))
         fail_at(step->arena, r.place, "a sequential scan by a function needs 'init', as its first state");
+    accumulates_in_singles(step->checker, &step->keys[KEY_ACCUMULATE]); // only to be checked
     const Value *value = value_storable(l, lower_blocks(l, &step->value), step->value.place);
     r.value = value_stored_type(l, value);
     r.state = state_type(&r);

@@ -309,7 +309,7 @@ static void check_version(Loader *l, const Document *root) {
 }
 
 #define DEFINITION_KEYS "ikra", "description", "include", "types", "constants", "functions", "procedures"
-#define PROGRAM_KEYS "float", "params", "inputs", "steps", "outputs"
+#define PROGRAM_KEYS "float", "accumulate", "params", "inputs", "steps", "outputs"
 
 void spec_read_included(Draft *draft, const Document *root, const Inclusion *inclusion) {
     Loader loader = loader_of(draft, inclusion->file);
@@ -332,6 +332,7 @@ void spec_read(Draft *draft, const Document *root) {
     document_check_keys(l->arena, root, KEYS(DEFINITION_KEYS, PROGRAM_KEYS), "a spec");
     draft->place = root->phrase.place;
     draft->default_float = member(l, root, "float");
+    draft->accumulate = member(l, root, "accumulate");
     const Document *params = section(l, root, "params", DOCUMENT_MAP);
     const Document *inputs = section(l, root, "inputs", DOCUMENT_MAP);
     const Document *steps = section(l, root, "steps", DOCUMENT_LIST);

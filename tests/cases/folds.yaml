@@ -386,3 +386,48 @@
     d: [12]
     e: [[0, 2, 1], [4, 1, 5], [9, -1, 8]]
     g: [[15, 24, 3], [15, 17, 6], [24, 22, 7]]
+
+- name: sums in f32 do not drift
+  spec: |
+    accumulate: f32
+    steps:
+      - {reduce: 1.0, shape: 20000000, into: total}
+    outputs: [total]
+  expect: {total: 20000000.0}
+
+- name: sums in f32 go with any other fold
+  spec: |
+    steps:
+      - {map: f16(i + j), shape: [40, 64], index: [i, j], keep: true, into: x}
+      - {reduce: [x, x, f64(x) + 1e-9], op: [mean, max, sum], axis: 0, accumulate: f32, into: [means, tops, fine]}
+      - {reduce: f32(x), axis: 1, keepdims: true, where: x < 50, accumulate: f32, into: rows}
+      - {reduce: x + rows, axis: 1, into: again}
+      - {map: ['means[3]', 'tops[3]', 'round((fine[3] - 900) * 1e9)', 'again[0]'], into: [a, b, c, d]}
+    outputs: [a, b, c, d]
+  expect: {a: 22.5, b: 42, c: 40, d: 80416}
+
+- name: a step's accumulate overrides the spec's
+  spec: |
+    accumulate: f32
+    steps:
+      - {map: 'i % 64 == 0 ? 1e8 : i % 64 == 3 ? -1e8 : 1.0', shape: 65536, index: i, keep: true, into: x}
+      - {reduce: x, accumulate: f64, into: total}
+    outputs: [total]
+  expect: {total: 63488}
+
+- name: accumulate is f32 or f64
+  spec: |
+    accumulate: f16
+    steps: [{map: 1, into: y}]
+    outputs: [y]
+  error: [accumulate, f32 or f64]
+
+- name: the first best of narrow elements is found, even if it is the least that they can be
+  spec: |
+    steps:
+      - {map: 'i == 70001 || i == 90000 ? 201 : i * 7 % 200', shape: 100000, index: i, type: u8, keep: true, into: x}
+      - {reduce: x, op: argmax, into: top}
+      - {reduce: u8(x / 255), op: argmax, where: x == 201, into: zero}
+      - {reduce: 'i == 555 ? f16(NAN) : f16(x)', index: i, op: argmin, into: nan}
+    outputs: [top, zero, nan]
+  expect: {top: 70001, zero: 70001, nan: 555}

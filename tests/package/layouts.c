@@ -41,7 +41,7 @@ STAYS(AT(first, 48));
 #define TYPE ikra_fold_options
 STAYS(AT(op, 8) && AT(init, 16) && AT(axis, 24) && AT(where, 32) && AT(restart, 40) && AT(commutative, 48) &&
       AT(keepdims, 49) && AT(exclusive, 50));
-STAYS(AT(segments, 56) && AT(onto, 64) && AT(reverse, 72) && AT(sequential, 73));
+STAYS(AT(segments, 56) && AT(onto, 64) && AT(reverse, 72) && AT(sequential, 73) && AT(accumulate, 80));
 #undef TYPE
 #define TYPE ikra_loop_options
 STAYS(AT(counter, 8) && AT(until, 16) && AT(collect, 24));

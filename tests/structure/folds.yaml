@@ -74,3 +74,7 @@
     steps: [{sort: [x, j], index: [i, j], by: x, descending: true, first: 6, into: y}]
     outputs: [y]
   gpu: {forms: [shortlists in registers], ptx: {\.shared: 0}, loads: {16: 2..}, local_bytes: 0}
+- name: a tile is summed in f32 if that is allowed
+  spec: {inputs: *rows, steps: [{reduce: x, axis: 1, into: y}], outputs: [y]}
+  flags: [--accumulate, f32]
+  gpu: {ptx: {'^\s*add\S*\.f32': 15.., cvt\.f64\.f32: ..2}}

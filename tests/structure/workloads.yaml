@@ -64,7 +64,7 @@
 - workload: npbench/spmv
   gpu: {forms: [merge path]}
 - workload: npbench/vadv
-  gpu: {forms: [lines, lines], local_bytes: 0}
+  gpu: {forms: [lines, lines], local_bytes: ..16}
 - workload: apps/lbm3d
   # A cell reads each direction once, and wraps without dividing.
   gpu: {graph: {\bloop\b: 0, neighbour: 19}, checks: 0, divisions: 0, local_bytes: 0}

@@ -25,6 +25,7 @@ static const Option OPTIONS[] = {
     {'d', true, "device", "DEVICE", "auto (the default: a GPU if one is free), cpu, cuda or cuda:N"},
     {'a', true, "arch", "ARCH", "the chip to generate code for, from sm_75 to sm_121"},
     {'m', true, "math", "MODE", "standard (the default), strict or fast"},
+    {'A', true, "accumulate", "TYPE", "f64 or f32, for the sums that do not say; in place of the spec's"},
     {'F', true, "no-fuse", NULL, "make every step a kernel of its own"},
     {'P', true, "passes-per-trip", "N",
      "passes of a stencil loop in one trip through memory; a model's choice by default"},
@@ -81,6 +82,13 @@ static ikra_math parse_math(Tool *tool, const char *text) {
     fail_usage(tool, "--math takes standard, strict or fast, not '%s'", text);
 }
 
+static const ikra_type *parse_accumulate(Tool *tool, const char *text) {
+    static const ikra_type types[] = {IKRA_F32, IKRA_F64};
+    if (strcmp(text, "f32") != 0 && strcmp(text, "f64") != 0)
+        fail_usage(tool, "--accumulate takes f64 or f32, not '%s'", text);
+    return &types[!strcmp(text, "f64")];
+}
+
 static void apply(Tool *tool, const Command *command, const Option *option, char *value) {
     ikra_context_options *context = &tool->context_options;
     switch (option->letter) {
@@ -95,6 +103,7 @@ static void apply(Tool *tool, const Command *command, const Option *option, char
     case 'd': context->device = value; break;
     case 'a': context->arch = value; break;
     case 'm': tool->program_options.math = parse_math(tool, value); break;
+    case 'A': tool->accumulate = parse_accumulate(tool, value); break;
     case 'F': tool->program_options.no_fuse = true; break;
     case 'P': tool->program_options.passes_per_trip = (int64_t)parse_amount(tool, option, value, 1, 1024); break;
     case 'D': tool->distributed = true; break;

@@ -94,6 +94,7 @@ void open_offline(Tool *tool, const char *arch) {
 
 static void load_spec(Tool *tool) {
     check(tool, ikra_builder_load(tool->spec, &tool->builder, &tool->error));
+    if (tool->accumulate) check(tool, ikra_builder_accumulate(tool->builder, *tool->accumulate, &tool->error));
     if (tool->distributed || tool->context_options.memory_limit)
         check(tool, ikra_builder_map_files(tool->builder, &tool->error));
     for (const Assignment *a = tool->assignments; a < tool->assignments + tool->assignment_count; a++) {

@@ -14,6 +14,7 @@ typedef struct {
     const char *command, *spec, *emit, *output;
     bool json, dot, profile, distributed;
     int imagined_ranks;
+    const ikra_type *accumulate; // NULL leaves it to the spec
     Assignment *assignments;
     int assignment_count;
     ikra_context_options context_options;

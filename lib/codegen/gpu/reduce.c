@@ -20,7 +20,28 @@
 #include "schedule/gpu/reduce.h"
 #include "support/basics.h"
 
+// Adds the results of every `stride`th item from `first` on.
+static void add_results(Emitter *e, Total total, const Tile *tile, int first, int stride) {
+    Val **results = NEW_ARRAY(e->arena, Val *, tile->count / stride);
+    for (int i = 0; i < tile->count / stride; i++) results[i] = item_results(&tile->items[first + i * stride]);
+    total_add_run(e, total, results, tile->count / stride);
+}
+
 // --- Rows
+
+// Positions are costly to carry, beside elements that are a byte or two. A thread meets them in rising order, so a tile
+// matters only if its extreme is better than the best so far, which it soon seldom is.
+static Val may_improve(Emitter *e, Total total, const Tile *tile) {
+    const Fold *fold = total.fold;
+    Scalar type = fold->types[0];
+    if (!fold->extreme || fold->count != 2 || scalar_bytes(type) > 2 || tile->count == 1) return NULL;
+    Fold of_values = *fold_of_atomics(e->arena, &type, &fold->extreme, 1);
+    Val *best = total_get(e, total);
+    Val *extreme = best;
+    for (int i = 0; i < tile->count; i++) extreme = combine(e, &of_values, extreme, item_results(&tile->items[i]));
+    Val has_none = equal(e, best[1], identity(e, fold)[1]);
+    return bit_or(e, has_none, bit_not(e, equal(e, extreme[0], best[0])));
+}
 
 typedef struct {
     Val row, start;
@@ -36,7 +57,9 @@ static void fold_vectors(Emitter *e, void *context, const Val *vectors, int coun
         tile_place(&tile, i, add(e, w->start, along), (Val[]){w->row, along, index_of(e, 0)}, NULL);
     }
     tile_run_through(&tile);
-    for (int i = 0; i < tile.count; i++) total_add(e, w->total, item_results(&tile.items[i]));
+    Branch matters = begin_if(e, may_improve(e, w->total, &tile), "may_improve");
+    add_results(e, w->total, &tile, 0, 1);
+    end_if(e, matters);
 }
 
 // A row past the last has no length.
@@ -97,7 +120,7 @@ static void fold_rows(Emitter *e, void *context, const Val *rows, int count) {
         tile_place(&tile, i, mul_add(e, row, COMMON(e, inner), w->inner), (Val[]){w->outer, rows[i], w->inner}, NULL);
     }
     tile_run_through(&tile);
-    for (int i = 0; i < tile.count; i++) total_add(e, w->totals[i % tile.width], item_results(&tile.items[i]));
+    for (int i = 0; i < tile.width; i++) add_results(e, w->totals[i], &tile, i, tile.width);
 }
 
 // Passes one scalar at a time, so that a fold of any size needs the same shared memory.
@@ -186,6 +209,14 @@ void gpu_reduce_columns(Emitter *e) {
 // --- Rows that stay in registers
 
 static Val *fold_in_thread(Emitter *e, const Fold *fold, const Tile *tile, const Val *inside) {
+    if (fold->adds_in_singles) {
+        Val **operands = NEW_ARRAY(e->arena, Val *, tile->count);
+        for (int i = 0; i < tile->count; i++)
+            operands[i] = or_identity(e, fold, inside[i / tile->width], tile->items[i].operands);
+        Total sum = total_new(e, fold);
+        total_add_run(e, sum, operands, tile->count);
+        return total_get(e, sum);
+    }
     Val *total = NULL;
     for (int vector = 0; vector < tile->depth; vector++) {
         Val *part = or_identity(e, fold, inside[vector], fold_vector(e, fold, tile, vector));
