@@ -20,7 +20,7 @@ static const struct {
               ENTRY(records),      ENTRY(procedures), ENTRY(buffers), ENTRY(threads),   ENTRY(allocations),
               ENTRY(endurance),    ENTRY(streaming),  ENTRY(ranks),   ENTRY(host),      ENTRY(streams),
               ENTRY(driver),       ENTRY(mapping),    ENTRY(saving),  ENTRY(verifiers), ENTRY(divisions),
-              ENTRY(onto)};
+              ENTRY(onto), ENTRY(contractions)};
 
 static bool device_is_there(void) {
     ikra_context *context = NULL;

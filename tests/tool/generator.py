@@ -209,6 +209,7 @@ class Program(Updates, Procedures):
 
     def step(self, depth):
         verbs = [*VERBS, "map", "stencil", "stencil", "reduce", "scan", "slice", "update", "update", "onto", "segments"]
+        verbs += ["contraction"] * 2
         verbs = verbs + ["loop", "loop", "loop", "branch"] if depth < 2 else [verb for verb in verbs if verb != "call"]
         if not depth and self.chance(0.05):
             return self.guarded_fault(self.subject(ranked=True))
@@ -345,6 +346,29 @@ class Program(Updates, Procedures):
         step, kind = self.fold("reduce", name, blocks, True)
         into = self.name("v")
         return self.emit(step | keys, kind, own_axes(into, [(count - 1) // stride]) + shape[1:], into)
+
+    def contraction(self, name):
+        """Folds a row of one new matrix with a column of another. Each may be a map that is fused into its loads."""
+        rows, columns, terms = (self.axis(self.pick(sizes)) for sizes in ([1, 17, 64, 70], [9, 33, 65], [0, 5, 16, 37]))
+        kind = self.pick(["f16", "bf16", "f32", "f32", "f64", "f64", "i32", "u8"])
+        reads = []
+        for side in (rows, "i"), (columns, "j"):
+            axes = self.random.sample([side, (terms, "k")], 2)
+            shape = [axis for axis, _ in axes]
+            keys, blocks = self.domain(shape)
+            small = f"{kind}((i64({self.block(blocks, name, kind)}) % 5 + at0 * at1 + at1) % 5)"
+            matrix = self.emit({"map": small, "keep": not self.counters and self.chance(0.5)} | keys, kind, shape)
+            self.used.add(matrix)
+            reads.append(f"{matrix}[{', '.join(index for _, index in axes)}]")
+        x, y = reads
+        block, op = self.pick([(f"{x} * {y}", "sum")] * 3 + [(f"({x} - {y}) ** 2", "sum"), (f"{x} + {y}", "min")])
+        axes = self.random.sample([(rows, "i"), (columns, "j"), (terms, "k")], 3)
+        index = [index for _, index in axes]
+        step = {"reduce": block, "op": op, "init": 3, "shape": [axis.text for axis, _ in axes], "index": index}
+        step |= {"axis": index.index("k")} | ({"where": self.pick(["j <= i", "k < i"])} if self.chance(0.25) else {})
+        widened = "f64" if kind == "f64" else "f32" if kind in FLOATS else "i64" if op == "sum" else "i32"
+        self.covered.add("contraction")
+        return self.emit(step, widened, [axis for axis, index in axes if index != "k"])
 
     def recurrence(self, name, blocks):
         """A fold that only one order of its steps gives, and the type of its state."""

@@ -88,7 +88,7 @@ class Agreement(ToolTest):
         wanted |= {"range_at_a_limit", "retyped_local", "half_of_a_choice", "half_near_a_tie", "signed_zero"}
         wanted |= {"guarded_fault", "constant_loop", "loop_over_offsets", "by_a_param"}
         wanted |= {"view", "new axis", "computed slice", "part", "two parts", "onto", "op set"}
-        wanted |= {"constant", "reference", "recursion", "segments", "reverse", "sequential", "first"}
+        wanted |= {"constant", "reference", "recursion", "segments", "reverse", "sequential", "first", "contraction"}
         ops = "sum product min max any all bit_and bit_or bit_xor mean argmin argmax add first last compose"
         wanted |= {f"op {op}" for op in ops.split()}
         self.assertEqual(wanted.difference(*(Program(seed).covered for seed in range(DEFAULT_ROUNDS))), set())
