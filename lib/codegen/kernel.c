@@ -31,6 +31,7 @@ static void (*const EMITTERS[FORM_COUNT])(Emitter *e) = {
     [FORM_CPU_MAP] = cpu_map,
     [FORM_CPU_COLUMNS] = cpu_reduce_columns,
     [FORM_CPU_ROWS] = cpu_reduce_rows,
+    [FORM_CPU_CONTRACTION] = cpu_contraction,
     [FORM_CPU_SEGMENTS] = cpu_segments,
     [FORM_CPU_RESIDENT] = cpu_resident_rows,
     [FORM_CPU_LINES] = cpu_scan_lines,

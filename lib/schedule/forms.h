@@ -31,6 +31,7 @@
     X(FORM_CPU_MAP,          CPU_MAP,          "tiles") \
     X(FORM_CPU_COLUMNS,      CPU_COLUMNS,      "columns") \
     X(FORM_CPU_ROWS,         CPU_ROWS,         "rows") \
+    X(FORM_CPU_CONTRACTION,  CPU_CONTRACTION,  "packed blocks") \
     X(FORM_CPU_SEGMENTS,     CPU_SEGMENTS,     "merge path") \
     X(FORM_CPU_RESIDENT,     CPU_RESIDENT,     "resident rows") \
     X(FORM_CPU_LINES,        CPU_LINES,        "lines") \

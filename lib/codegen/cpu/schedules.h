@@ -6,6 +6,7 @@
 void cpu_map(Emitter *e);
 void cpu_reduce_rows(Emitter *e);
 void cpu_reduce_columns(Emitter *e);
+void cpu_contraction(Emitter *e);
 void cpu_segments(Emitter *e);
 void cpu_resident_rows(Emitter *e);
 void cpu_scan(Emitter *e);
