@@ -21,7 +21,7 @@ from common import HERE
 Array = Any
 Values = dict[str, Any]
 
-TYPES = {"f32": "float32", "f64": "float64", "i32": "int32", "u8": "uint8", "u32": "uint32"}
+TYPES = {"f16": "float16", "f32": "float32", "f64": "float64", "i32": "int32", "u8": "uint8", "u32": "uint32"}
 
 
 def call_by_name(function: Callable[..., Any], values: Values) -> Any:
@@ -83,7 +83,7 @@ def sample(random: Any, declared: Values, params: Values) -> Array:
     kind = TYPES[declared["type"]]
     if kind.startswith("float"):
         low, high = declared.get("sample", (0, 1))
-        return low + (high - low) * random.random(shape, kind)
+        return (low + (high - low) * random.random(shape, np.promote_types(kind, "float32"))).astype(kind, copy=False)
     return random.integers(*declared.get("sample", (0, 256)), shape, kind)
 
 
@@ -101,6 +101,7 @@ GROUPS = {
     "contractions": [
         Program("probes/product_f32", 0.95, {"n": 45}),
         Program("probes/product_f64", 0.75, {"n": 45}),
+        Program("probes/product_f16", 0.5, {"n": 45}),
         Program("probes/min_plus", 0.9, {"n": 45}, stated=("A plain tiled kernel", 5.84)),
         Program("probes/argmax_u8", 0.85, {}, stated=("Reading 1 GiB", 0.353)),
         Program("npbench/gemm", 0.65, {"ni": 37, "nj": 41, "nk": 53}),

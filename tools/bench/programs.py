@@ -20,7 +20,7 @@ from catalog import GROUPS, PROGRAMS, Array, Program
 from common import HERE, output_of, print_table, settings
 from frameworks import FRAMEWORKS, PEERS
 
-TOLERANCES = {"float32": 2e-4, "float64": 1e-8}
+TOLERANCES = {"float16": 2e-3, "float32": 2e-4, "float64": 1e-8}
 HEADER = ["Program", "ms", "Peers, ms", "Ratio", "Target", "Cold, ms", "Peak, MiB", "Result"]
 
 

@@ -83,7 +83,7 @@ def product_f32(a: Array, b: Array) -> Outputs:
     return [a.astype(float) @ b]
 
 
-product_f64 = product_f32
+product_f16 = product_f64 = product_f32
 
 
 def min_plus(a: Array, b: Array) -> Outputs:

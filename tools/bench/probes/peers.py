@@ -78,6 +78,7 @@ def box3d(on: Jax, u: Array, passes: int) -> Outputs:
     return weighted_passes(on, u, BOX_TAPS, passes)
 
 
+@peer("jax torch", of="product_f16")
 @peer("jax torch", of="product_f32")
 @peer("jax torch", of="product_f64")
 def product(a: Array, b: Array) -> Outputs:
