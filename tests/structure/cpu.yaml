@@ -65,3 +65,20 @@
     steps: [{map: "n = i32(0); while n < 99 && x < 4 do x = x * x + 0.3; n += 1 end; n", into: y}]
     outputs: [y]
   cpu: {llvm: {'(fma\.v\d+f32|fmul <\d+ x float>)': 1..}}
+- name: a matrix product multiplies patches in vector registers
+  spec: &product
+    params: {n: 1024}
+    inputs: &factors {a: {type: f32, shape: [n, n]}, b: {type: f32, shape: [n, n]}}
+    steps: [{reduce: "a[i, k] * b[k, j]", shape: [n, n, n], index: [i, j, k], axis: 2, into: c}]
+    outputs: [c]
+  cpu: {forms: [packed blocks], llvm: {'call .*fmuladd\.v\d+f64': 12..}, tasks: 4..}
+- name: of f32, if it may add in that type
+  spec: {<<: *product, accumulate: f32}
+  cpu: {forms: [packed blocks], llvm: {'call .*fmuladd\.v\d+f32': 12..}}
+- name: any other contraction is vectorised across its block
+  spec:
+    params: {n: 1024}
+    inputs: *factors
+    steps: [{reduce: "a[i, k] + b[k, j]", shape: [n, n, n], index: [i, j, k], axis: 2, op: min, into: c}]
+    outputs: [c]
+  cpu: {forms: [packed blocks], llvm: {'fadd <\d+ x float>': 1..}}
