@@ -330,7 +330,8 @@ Inst **folding_lift(Folding *f, Step *step, Inst *ordinal) {
 
 Inst **folding_lift_onto(Folding *f, Step *step, const View *onto) {
     *f = (Folding){.step = step, .onto = onto, .tally = -1};
-    return lift_value(f, step->type ? lower_value(step) : lower_blocks(step->l, &step->value), onto->type, NULL);
+    const Value *value = step->type ? lower_value(step) : lower_blocks(step->l, &step->value);
+    return lift_value(f, value, onto->type, ir_int(step->b, I64, 0));
 }
 
 // --- Finishing

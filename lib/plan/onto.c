@@ -168,11 +168,13 @@ static Inst **visit_positions(const Search *s, Visit visit, Inst *const *first, 
     Inst *zero = ir_int(b, I64, 0);
     Inst *end = ir_element_count(b, &s->x->scatter->domain);
     InstVec carried = {0};
-    for (int i = 0; i <= count; i++) PUSH(b->arena, carried, i < count ? first[i] : zero);
+    for (int i = 0; i < count; i++) PUSH(b->arena, carried, first[i]);
+    PUSH(b->arena, carried, zero);
     Inst *scope = ir_open_scope(b);
     Inst *loop = ir_open_loop(b, carried);
     Inst *other = ir_ternary(b, IR_BOUNDED, loop->phis.items[count], zero, end);
-    memcpy(carried.items, visit(s, other, loop->phis.items), (size_t)count * sizeof *carried.items);
+    Inst **state = visit(s, other, loop->phis.items);
+    for (int i = 0; i < count; i++) carried.items[i] = state[i];
     carried.items[count] = ir_binary(b, IR_ADD, other, ir_int(b, I64, 1));
     Inst *done = ir_open_if(b, ir_binary(b, IR_EQ, carried.items[count], end));
     ir_jump(b, scope, carried.items, count);

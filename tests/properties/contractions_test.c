@@ -16,8 +16,9 @@ typedef enum { NO_MASK, LOWER_RESULTS, EARLIER_TERMS, POSITIVE_TERMS, MASK_COUNT
 
 static const struct {
     const char *block, *op;
-} KINDS[] = {{"x * y", "sum"},           {"(x - y) ** 2", "sum"},     {"x + y", "min, init: 99"},
-             {"min(x, y)", "max, init: 0"}, {"abs(x - y)", "argmin"}, {"x * y * ((row + term) % 3)", "sum"}};
+} KINDS[] = {{"x * y", "sum"},           {"(x - y) ** 2", "sum"},
+             {"x + y", "min, init: 99"}, {"min(x, y)", "max, init: 0"},
+             {"abs(x - y)", "argmin"},   {"x * y * ((row + term) % 3)", "sum"}};
 
 // step * axis + shift, and in a convolution another axis too. A shift below 0 pads the array with zeros.
 typedef struct {
@@ -183,7 +184,8 @@ static Data bind_operand(ikra_run *run, const Contraction *c, const Operand *ope
     int64_t last[MOST_AXES];
     for (int axis = 0; axis < c->rank; axis++) last[axis] = domain->sizes[axis] - 1;
     Data data = {{.rank = operand->rank}, NULL};
-    for (int i = 0; i < operand->rank; i++) data.extent.sizes[i] = MAX(subscript_at(operand->subscripts[i], last), 0) + 1;
+    for (int i = 0; i < operand->rank; i++)
+        data.extent.sizes[i] = MAX(subscript_at(operand->subscripts[i], last), 0) + 1;
     data.values = random_values(c->type, extent_count(&data.extent), LARGEST);
     bind_values(run, operand->name, c->type, data.extent, data.values);
     return data;
@@ -252,14 +254,15 @@ static void compare_contraction(ikra_run *run, const Contraction *c, const char 
         OK(ikra_run_set_int, run, name, domain.sizes[axis]);
         if (c->roles[axis] != FOLDED) count *= domain.sizes[axis];
     }
-    Data data[2] = {bind_operand(run, c, &c->operands[0], &domain)};
-    data[1] = is_square(c) ? data[0] : bind_operand(run, c, &c->operands[1], &domain);
+    bool has_two = !is_square(c);
+    Data left = bind_operand(run, c, &c->operands[0], &domain);
+    Data data[] = {left, has_two ? bind_operand(run, c, &c->operands[1], &domain) : left};
     double *expected = expected_results(c, &domain, data, count);
     OK(ikra_run_execute, run);
     expect_result(run, "c", expected, count, spec);
     free(expected);
     free(data[0].values);
-    if (!is_square(c)) free(data[1].values);
+    if (has_two) free(data[1].values);
 }
 
 static void try_contraction(void *arena) {

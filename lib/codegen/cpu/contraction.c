@@ -8,8 +8,9 @@
 //     finish the totals
 //
 // Packing runs an operand's function once for each element, in the order of memory, so whatever is fused in front of it
-// costs next to nothing. Unlike in a library, a packed operand is a plain matrix with padded lines, not a row of panels:
-// a vector patch reads one whole cache line of each term either way, and packing stays a loop that LLVM vectorises.
+// costs next to nothing. Unlike in a library, a packed operand is a plain matrix with padded lines, not a row of
+// panels: a vector patch reads one whole cache line of each term either way, and packing stays a loop that LLVM
+// vectorises.
 //
 // A patch of plain products is written out in vectors, and stays in registers for a whole step. Any other patch is a
 // loop across the block, for LLVM to vectorise, which folds a few terms into each of a few rows of totals.
@@ -86,12 +87,14 @@ static Val packed_at(Emitter *e, const Packed *packed, int value, Val own, Val t
     return element_at(e, memory_type(e, packed_type(e, packed->side, value)), plane, offset);
 }
 
-static void load_packed(Emitter *e, const Packed *packed, Val own, Val term, Val *values) {
-    for (int i = 0; i < values_of(e, packed->side).count; i++) {
-        Scalar type = packed_type(e, packed->side, i);
-        values[i] = load(e, memory_type(e, type), packed_at(e, packed, i, own, term));
-        if (type == BOOL) values[i] = resize(e, values[i], e->i1);
-    }
+static Val load_packed(Emitter *e, const Packed *packed, int value, Val own, Val term) {
+    Scalar type = packed_type(e, packed->side, value);
+    Val loaded = load(e, memory_type(e, type), packed_at(e, packed, value, own, term));
+    return type == BOOL ? resize(e, loaded, e->i1) : loaded;
+}
+
+static void load_all_packed(Emitter *e, const Packed *packed, Val own, Val term, Val *values) {
+    for (int i = 0; i < values_of(e, packed->side).count; i++) values[i] = load_packed(e, packed, i, own, term);
 }
 
 static void pack_element(const Block *block, const Packed *packed, Val own, Val term) {
@@ -193,10 +196,11 @@ static void multiply_patch(const Block *block, Val row, Val lane) {
 
     Loop term = begin_along(e, length_of(e, block->terms), "term");
     for (int i = 0; i < count; i++) {
-        Val factor;
-        load_packed(e, &block->packed[block->down], add_int(e, row, i / PATCH_VECTORS), term.index, &factor);
+        Val own_row = add_int(e, row, i / PATCH_VECTORS);
+        Val factor = load_packed(e, &block->packed[block->down], 0, own_row, term.index);
         Val own = add_int(e, lane, i % PATCH_VECTORS * lanes);
-        Val vector = load_vector(e, factor_type(e), lanes, packed_at(e, &block->packed[block->across], 0, own, term.index));
+        Val vector =
+            load_vector(e, factor_type(e), lanes, packed_at(e, &block->packed[block->across], 0, own, term.index));
         Val operands[] = {splat(e, factor, lanes), vector, get(e, sums[i])};
         set(e, sums[i], call_intrinsic(e, "llvm.fmuladd", type, 1, operands, COUNT_OF(operands)));
     }
@@ -215,7 +219,8 @@ static void multiply_band(const Block *block) {
     int rows = e->variant.blocking.patch[block->down];
     pad_with_zeros(block, &block->packed[block->down], rows);
     Val zero = index_of(e, 0);
-    Loop lane = begin_for(e, zero, length_of(e, block->block[block->across]), index_of(e, PATCH_VECTORS * vector_lanes(e)), "lane");
+    Loop lane = begin_for(e, zero, length_of(e, block->block[block->across]),
+                          index_of(e, PATCH_VECTORS * vector_lanes(e)), "lane");
     Loop row = begin_for(e, zero, length_of(e, block->packed[block->down].own), index_of(e, rows), "row");
     multiply_patch(block, row.index, lane.index);
     end_rolled_loop(e, row);
@@ -250,13 +255,14 @@ static void fold_patch(const Block *block, Val row, Val term, int terms) {
         real_rows[r] = minimum(e, add_int(e, row, r), add_int(e, length_of(e, down->own), -1));
         for (int t = 0; t < terms; t++) {
             values[r * terms + t] = NEW_ARRAY(e->arena, Val, count);
-            load_packed(e, down, real_rows[r], add_int(e, term, t), values[r * terms + t] + firsts[block->down]);
+            load_all_packed(e, down, real_rows[r], add_int(e, term, t), values[r * terms + t] + firsts[block->down]);
         }
     }
 
     Loop lane = begin_along(e, length_of(e, block->block[block->across]), "lane");
     for (int i = 0; i < rows * terms; i++)
-        load_packed(e, &block->packed[block->across], lane.index, add_int(e, term, i % terms), values[i] + firsts[block->across]);
+        load_all_packed(e, &block->packed[block->across], lane.index, add_int(e, term, i % terms),
+                        values[i] + firsts[block->across]);
     for (int r = 0; r < rows; r++) {
         Val at[SIDES];
         at[block->down] = real_rows[r];
@@ -264,7 +270,8 @@ static void fold_patch(const Block *block, Val row, Val term, int terms) {
         Val number = total_number(block, add(e, first_of_band(block), add_int(e, row, r)), lane.index);
         Val *total = table_get(e, block->totals, number);
         for (int t = 0; t < terms; t++)
-            total = combine(e, e->code->fold, total, term_operands(block, values[r * terms + t], at, add_int(e, term, t)));
+            total =
+                combine(e, e->code->fold, total, term_operands(block, values[r * terms + t], at, add_int(e, term, t)));
         table_set(e, block->totals, number, total);
     }
     end_rolled_loop(e, lane);
@@ -350,7 +357,8 @@ static Block block_in_scratch(Emitter *e) {
     block.totals_pitch = add_int(e, OF_SIDE(e, block, across), padded(0, sizeof(double)));
 
     Val planes = element_at(e, e->i64, part, mul_int(e, block.totals.count, e->code->fold->count));
-    block.packed[across] = (Packed){across, planes, across_plane_words(variant), 1, .term_stride = across_pitch(variant)};
+    block.packed[across] =
+        (Packed){across, planes, across_plane_words(variant), 1, .term_stride = across_pitch(variant)};
     planes = element_at(e, e->i64, planes, int64(e, values_of(e, across).count * across_plane_words(variant)));
     bool along_depth = e->kernel->runs_along_depth[down];
     int64_t pitch = padded(along_depth ? variant.blocking.step : BAND, element_bytes(variant));
