@@ -106,7 +106,7 @@ static void note_access(Marker *m, const Inst *access) {
     m->runs.alignment = common(m, m->runs.alignment, offset->needs);
     if (is_run) m->runs.alignment = common(m, m->runs.alignment, offset->multiple);
     m->runs.has_runs |= is_run;
-    m->runs.is_dense |= is_run && offset->parts == m->all_parts;
+    m->runs.is_dense |= is_run && (offset->parts & m->all_parts) == m->all_parts;
 }
 
 // Only what every position runs can be shared among them.

@@ -226,10 +226,11 @@ static const Function *specialize_operand(Specializer *s, const Function *operan
     const Contraction *contraction = s->result->kernel->contraction;
     Builder *b = s->result->general ? ir_begin(s->scratch) : without_assumed_checks(s, operand);
     if (s->result->general) ir_copy(b, operand, NULL, NULL);
-    Runs runs = mark_runs(b, (Direction){DEPTH_INDEX, .row = contraction->axes[DEPTH_INDEX]});
-    s->result->runs_along_depth[side] = runs.has_runs;
-    if (!runs.has_runs)
-        runs = mark_runs(b, (Direction){(int)own_index(side), .row = contraction->axes[own_index(side)]});
+    unsigned parts = 1U << own_index(side) | 1U << DEPTH_INDEX;
+    Runs deep = mark_runs(b, (Direction){DEPTH_INDEX, contraction->axes[DEPTH_INDEX], parts});
+    Runs across = mark_runs(b, (Direction){(int)own_index(side), contraction->axes[own_index(side)], parts});
+    s->result->runs_along_depth[side] = deep.is_dense || (deep.has_runs && !across.is_dense);
+    Runs runs = s->result->runs_along_depth[side] ? deep : across;
     if (!runs.has_runs || s->result->general) {
         s->alignments[side] = ir_int(s->host, I64, 1);
         return specialize_function(s, b->function);

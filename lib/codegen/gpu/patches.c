@@ -1,0 +1,252 @@
+// In a register tile, a thread reads a few rows and a few columns at each depth, and runs the body for every pair. Its
+// lines come in groups of a vector, with the groups of the other threads between, so that a warp reads whole rows of
+// banks. With the matrix units, a warp's patch is made of products of 16 by 8, and its lanes hold them as simt.h says.
+#include "codegen/gpu/patches.h"
+
+#include "codegen/gpu/team.h"
+#include "codegen/halves.h"
+#include "scalar/passes.h"
+#include "support/basics.h"
+
+#include <stdlib.h>
+
+enum {
+    LONGEST_GROUP = 4,
+    UNROLLED_COST = 1024, // of the depths that a register tile takes in one round
+    MOST_UNROLLED = 8,
+
+    QUAD = 4,      // lanes that share a row of a product
+    HALF_ROWS = 8, // of a product, which has as many columns
+    DOUBLE_TERMS = 4,
+    HALF_TERMS = 16,
+};
+
+static Total cell_at(const Patch *patch, int row, int column) {
+    return patch->cells[row * patch->counts[RIGHT] + column];
+}
+
+Patch patch_new(Emitter *e, const Panel *panels) {
+    const Blocking *blocking = &e->variant.blocking;
+    bool has_warps = engine_of(e->variant) != ENGINE_REGISTERS;
+    Patch patch = {e, panels, .cells = NEW_ARRAY(e->arena, Total, e->variant.depth)};
+    patch.counts[LEFT] = blocking->patch[LEFT] / (has_warps ? HALF_ROWS : 1);
+    patch.counts[RIGHT] = blocking->patch[RIGHT] / (has_warps ? QUAD : 1);
+    for (int i = 0; i < e->variant.depth; i++)
+        patch.cells[i] = total_new(e, blocking->in_singles ? &SINGLE_SUM : e->code->fold);
+    return patch;
+}
+
+// --- Where a thread's lines lie
+
+static Val team_along(Emitter *e, Side side) {
+    Val team = engine_of(e->variant) == ENGINE_REGISTERS ? simt_thread(e) : simt_warp(e);
+    Val across = int32(e, e->variant.blocking.teams[RIGHT]);
+    return side == LEFT ? quotient(e, team, across) : modulo(e, team, across);
+}
+
+static int group_size(const Patch *patch, Side side) {
+    int size = MIN(patch->counts[side], LONGEST_GROUP);
+    EACH (value, operand_values(patch->e->kernel, side)) size = MIN(size, VECTOR_BYTES / scalar_bytes((*value)->type));
+    return size;
+}
+
+static int lines_after_first(const Patch *patch, Side side, int ordinal) {
+    int group = group_size(patch, side);
+    return ordinal / group * group * patch->e->variant.blocking.teams[side] + ordinal % group;
+}
+
+static Val first_of_warp(Emitter *e, Side side) {
+    return mul_int(e, team_along(e, side), e->variant.blocking.patch[side]);
+}
+
+static Val quad_of_lane(Emitter *e) {
+    return quotient(e, simt_lane(e), int32(e, QUAD));
+}
+
+static Val lane_in_quad(Emitter *e) {
+    return modulo(e, simt_lane(e), int32(e, QUAD));
+}
+
+Val patch_line(const Patch *patch, Side side, int ordinal) {
+    Emitter *e = patch->e;
+    if (engine_of(e->variant) == ENGINE_REGISTERS) {
+        Val first = mul_int(e, team_along(e, side), group_size(patch, side));
+        return add_int(e, first, lines_after_first(patch, side, ordinal));
+    }
+    Val in_product = side == LEFT ? quad_of_lane(e) : mul_int(e, lane_in_quad(e), 2);
+    int later = side == LEFT ? ordinal * HALF_ROWS : ordinal / 2 * HALF_ROWS + ordinal % 2;
+    return add_int(e, add(e, first_of_warp(e, side), in_product), later);
+}
+
+static Val as_float(Emitter *e, Val value, Scalar from, Scalar to) {
+    Val wide = scalar_is_half(from) ? half_to_single(e, from, value) : value;
+    return LLVMBuildFPCast(e->builder, wide, value_type(e, to), "");
+}
+
+// --- Register tiles
+
+typedef struct {
+    const Patch *patch;
+    Val stage, first;
+    Faults faults;
+} StageWalk;
+
+// For each of the thread's lines, all of the operand's values.
+static Val *read_lines(const StageWalk *w, Side side, Val depth) {
+    const Patch *patch = w->patch;
+    const Panel *panel = &patch->panels[side];
+    Emitter *e = patch->e;
+    int count = operand_values(e->kernel, side).count;
+    int group = group_size(patch, side);
+    Val *values = NEW_ARRAY(e->arena, Val, patch->counts[side] * count);
+    for (int value = 0; value < count; value++) {
+        Val first = panel_at(panel, w->stage, value, (Spot){patch_line(patch, side, 0), depth});
+        for (int line = 0; line < patch->counts[side]; line += group) {
+            Val read[LONGEST_GROUP];
+            Val address = panel_beyond(panel, value, first, lines_after_first(patch, side, line), 0);
+            read_vector(e, panel_type(panel, value), address, group, read);
+            for (int i = 0; i < group; i++) values[(line + i) * count + value] = read[i];
+        }
+    }
+    return values;
+}
+
+// A line past the last has the values of a real one, and must have its index too.
+static Val index_of_line(const Patch *patch, Side side, int ordinal) {
+    Emitter *e = patch->e;
+    Val line = add(e, patch->panels[side].first_line, resize(e, patch_line(patch, side, ordinal), e->index));
+    return real_line(&patch->panels[side], line);
+}
+
+static void add_term(Emitter *e, Total cell, const Val *results) {
+    InstVec terms = e->code->body->results;
+    Scalar type = cell.fold->types[0];
+    if (e->kernel->kernel->contraction->terms != TERMS_ANY) {
+        Val operands[] = {as_float(e, results[0], terms.items[0]->type, type),
+                          as_float(e, results[1], terms.items[1]->type, type), get(e, cell.vars[0])};
+        set(e, cell.vars[0], call_intrinsic(e, "llvm.fma", value_type(e, type), 1, operands, COUNT_OF(operands)));
+    } else if (cell.fold == &SINGLE_SUM) {
+        set(e, cell.vars[0], LLVMBuildFAdd(e->builder, get(e, cell.vars[0]), as_float(e, results[0], F64, F32), ""));
+    } else {
+        total_add(e, cell, results);
+    }
+}
+
+static void fold_depth(const StageWalk *w, Val depth) {
+    const Patch *patch = w->patch;
+    Emitter *e = patch->e;
+    int left_count = operand_values(e->kernel, LEFT).count;
+    int right_count = operand_values(e->kernel, RIGHT).count;
+    const Val *left = read_lines(w, LEFT, depth);
+    const Val *right = read_lines(w, RIGHT, depth);
+    for (int row = 0; row < patch->counts[LEFT]; row++) {
+        for (int column = 0; column < patch->counts[RIGHT]; column++) {
+            Item item = item_new(e, e->code->body, w->faults);
+            item.arguments = NEW_ARRAY(e->arena, Val, left_count + right_count);
+            for (int i = 0; i < left_count; i++) item.arguments[i] = left[row * left_count + i];
+            for (int i = 0; i < right_count; i++) item.arguments[left_count + i] = right[column * right_count + i];
+            item.indices[BATCH_INDEX] = patch->panels->batch;
+            item.indices[ROW_INDEX] = index_of_line(patch, LEFT, row);
+            item.indices[COLUMN_INDEX] = index_of_line(patch, RIGHT, column);
+            item.indices[DEPTH_INDEX] = add(e, w->first, resize(e, depth, e->index));
+            item_run(&item);
+            add_term(e, cell_at(patch, row, column), item_results(&item));
+        }
+    }
+}
+
+static void fold_depths(Emitter *e, void *walk, const Val *depths, int count) {
+    for (int i = 0; i < count; i++) fold_depth(walk, resize(e, depths[i], e->i32));
+}
+
+static void fold_in_registers(const Patch *patch, Val stage, Val first, Val end) {
+    Emitter *e = patch->e;
+    int step = e->variant.blocking.step;
+    StageWalk w = {.patch = patch, .stage = stage, .first = first};
+    if (ir_count(e->code->body, IR_CHECK)) w.faults = faults_new(e);
+    int affordable = UNROLLED_COST / (e->variant.depth * MAX(1, e->kernel->cost));
+    int unrolled = (int)MIN(power_of_two_down(affordable), MIN(step, MOST_UNROLLED));
+    if (getenv("UNROLL")) unrolled = atoi(getenv("UNROLL"));
+    Val count = minimum(e, sub(e, end, first), index_of(e, step));
+    walk(e, (Share){index_of(e, 0), count, index_of(e, 1)}, unrolled, fold_depths, &w);
+    faults_report(e, w.faults);
+}
+
+// --- The matrix units
+
+// The cells of one product of 16 by 8, in the order of simt.h.
+static Var sum_of_product(const Patch *patch, int down, int across, int sum) {
+    return cell_at(patch, 2 * down + sum / 2, 2 * across + sum % 2).vars[0];
+}
+
+static void get_sums(const Patch *patch, int down, int across, Val sums[4]) {
+    for (int i = 0; i < 4; i++) sums[i] = get(patch->e, sum_of_product(patch, down, across, i));
+}
+
+static void set_sums(const Patch *patch, int down, int across, const Val sums[4]) {
+    for (int i = 0; i < 4; i++) set(patch->e, sum_of_product(patch, down, across, i), sums[i]);
+}
+
+// One element for each 8 lines of the warp's patch.
+static Val *read_doubles(const Patch *patch, Side side, Val stage, int depth) {
+    Emitter *e = patch->e;
+    const Panel *panel = &patch->panels[side];
+    int count = e->variant.blocking.patch[side] / HALF_ROWS;
+    Val first = panel_at(panel, stage, 0, (Spot){add(e, first_of_warp(e, side), quad_of_lane(e)), lane_in_quad(e)});
+    Val *fragments = NEW_ARRAY(e->arena, Val, count);
+    for (int i = 0; i < count; i++) {
+        read_vector(e, panel_type(panel, 0), panel_beyond(panel, 0, first, i * HALF_ROWS, depth), 1, &fragments[i]);
+        fragments[i] = as_float(e, fragments[i], panel_type(panel, 0), F64);
+    }
+    return fragments;
+}
+
+// Four words for each 16 lines. A product takes the left's lines first and the right's depths first.
+static Val *read_halves(const Patch *patch, Side side, Val stage, int depth) {
+    Emitter *e = patch->e;
+    const Panel *panel = &patch->panels[side];
+    Val row = modulo(e, simt_lane(e), int32(e, HALF_ROWS));
+    Val sooner = bit_and(e, simt_lane(e), int32(e, HALF_ROWS));
+    Val later = shift_right(e, bit_and(e, simt_lane(e), int32(e, 2 * HALF_ROWS)), int32(e, 1));
+    Spot spot = side == LEFT ? (Spot){sooner, later} : (Spot){later, sooner};
+    Val *piece = panel->layout.is_by_lines ? &spot.line : &spot.depth;
+    *piece = add(e, *piece, row);
+    spot.line = add(e, spot.line, first_of_warp(e, side));
+    Val first = panel_at(panel, stage, 0, spot);
+
+    int lines = e->variant.blocking.patch[side];
+    Val *fragments = NEW_ARRAY(e->arena, Val, lines / QUAD);
+    for (int line = 0; line < lines; line += 2 * HALF_ROWS)
+        simt_load_matrices(e, panel_beyond(panel, 0, first, line, depth), !panel->layout.is_by_lines,
+                           &fragments[line / QUAD]);
+    return fragments;
+}
+
+// Padding is zeros on both sides, and so adds nothing.
+static void fold_in_matrix_units(const Patch *patch, Val stage) {
+    Emitter *e = patch->e;
+    bool has_halves = engine_of(e->variant) == ENGINE_HALVES;
+    Val *(*read)(const Patch *, Side, Val, int) = has_halves ? read_halves : read_doubles;
+    for (int depth = 0; depth < e->variant.blocking.step; depth += has_halves ? HALF_TERMS : DOUBLE_TERMS) {
+        const Val *left = read(patch, LEFT, stage, depth);
+        const Val *right = read(patch, RIGHT, stage, depth);
+        for (ptrdiff_t down = 0; down < patch->counts[LEFT] / 2; down++) {
+            for (ptrdiff_t across = 0; across < patch->counts[RIGHT] / 2; across++) {
+                Val sums[4];
+                get_sums(patch, (int)down, (int)across, sums);
+                if (has_halves)
+                    simt_multiply_halves(e, panel_type(patch->panels, 0), &left[4 * down], &right[2 * across], sums);
+                else
+                    simt_multiply_doubles(e, &left[2 * down], right[across], sums);
+                set_sums(patch, (int)down, (int)across, sums);
+            }
+        }
+    }
+}
+
+void patch_fold(const Patch *patch, Val stage, Val first, Val end) {
+    if (engine_of(patch->e->variant) == ENGINE_REGISTERS)
+        fold_in_registers(patch, stage, first, end);
+    else
+        fold_in_matrix_units(patch, stage);
+}
