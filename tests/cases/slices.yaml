@@ -332,3 +332,12 @@
     steps: [{concat: [x, x + 1], into: y}]
     outputs: [y]
   error: [concat, map]
+- name: updates at constant subscripts of a constant shape
+  spec: |
+    steps:
+      - {map: 0, shape: [8, 3, 2], type: i32, keep: true, into: x}
+      - {map: 7, into: 'x[7, 1, 1]'}
+      - {map: 5, into: 'x[2, 2, :]'}
+      - {reduce: x, axis: [1, 2], into: rows}
+    outputs: [rows]
+  expect: {rows: [0, 0, 10, 0, 0, 0, 0, 7]}

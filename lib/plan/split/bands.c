@@ -164,7 +164,10 @@ const Band *find_updated_rows(Splitter *s, const Node *update) {
     Hull hull = {.band = {update->first_field, row_of_field(p, update->first_field)}};
     Shape shape = graph_canonical_shape(p->graph, &p->graph->fields.items[update->first_field].shape);
     ir_inline(f.b, update->body, NULL, note_access, &f);
-    Inst *row = f.stored_at && has_rows(&shape) ? access_of(f.b, NULL, f.stored_at).subscripts[0] : NULL;
+    // Constant subscripts fold into one, so an offset's first need not be the row.
+    Inst *indices[MAX_RANK] = {0};
+    if (f.stored_at && has_rows(&shape)) indices_at(f.b, &shape, f.stored_at, indices);
+    Inst *row = indices[0] ? ir_subscript_itself(indices[0]) : NULL;
     bool is_thin = row && find_hull(&f, row, &hull);
     if (is_thin && !is_invariant(row)) {
         Prover prover = graph_prover(p->graph, f.b);
