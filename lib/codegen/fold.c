@@ -78,7 +78,8 @@ Val in_scan_order(Emitter *e, Val ordinal, Val count) {
 static Val table_row(Emitter *e, Table table, int scalar) {
     Fold earlier = {.count = scalar, .types = table.fold->types};
     int bytes = table.is_packed ? fold_bytes(&earlier) : scalar * (int)sizeof(uint64_t);
-    return element_at(e, e->i8, table.base, mul_int(e, resize(e, table.count, e->i64), bytes));
+    Val row = element_at(e, e->i8, table.base, mul_int(e, resize(e, table.count, e->i64), bytes));
+    return table.first ? element_at(e, memory_type(e, table.fold->types[scalar]), row, table.first) : row;
 }
 
 Val *table_get(Emitter *e, Table table, Val index) {

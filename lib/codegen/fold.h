@@ -30,6 +30,7 @@ typedef struct {
     Val base, count;
     bool across_blocks; // written by other blocks of the same launch
     bool is_packed;     // values have only the room that they need, and the count is a multiple of 8
+    Val first;          // if not NULL, the value that counts as number 0
 } Table;
 
 Val *table_get(Emitter *e, Table table, Val index);

@@ -183,6 +183,9 @@ void node_walk_helpers(const Node *node, void (*visit)(void *context, Inst *inst
 // Whether a node is a scan that cannot be cut into parts and joined from first to last.
 bool node_has_fixed_course(const Node *node);
 
+// Makes axis `order[k]` of a reduce's domain its axis k. It leaves `axes` to the caller.
+void reorder_reduce(Arena *arena, Node *reduce, const int *order);
+
 // The 32-bit words that a fold's scalars take in a GPU's registers.
 int fold_words(const Fold *fold);
 // The bytes that they take in memory.

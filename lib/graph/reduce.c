@@ -54,6 +54,19 @@ static Inst *reorder(void *context, Builder *b, const Inst *old, UNUSED Inst **a
     return old->op == IR_INDEX ? indices[old->index] : ir_flatten(b, layout->original, indices);
 }
 
+void reorder_reduce(Arena *arena, Node *reduce, const int *order) {
+    Shape original = reduce->domain;
+    Layout layout = {.original = &original};
+    int leading_axis = 0;
+    for (int axis = 0; axis < original.rank; axis++) {
+        place_axis(&layout, order[axis]);
+        if (order[axis] == reduce->reduce.leading_axis) leading_axis = axis;
+    }
+    if (layout.reordered) reduce->body = ir_copy(ir_begin(arena), reduce->body, reorder, &layout);
+    reduce->domain = layout.domain;
+    reduce->reduce.leading_axis = leading_axis;
+}
+
 static Inst *ordinal_in_fold(Step *step, const Layout *layout, const Shape *folded) {
     if (folded->rank == step->domain->rank) return ir_position(step->b);
     Inst *indices[MAX_RANK];
@@ -100,15 +113,11 @@ View check_reduce(Step *step) {
     for (int i = 0; i < f.fold->count; i++) ir_result(step->b, operands[i]);
 
     Node node = step_node(step, NODE_REDUCE, step->b);
-    if (layout.reordered) node.body = ir_copy(ir_begin(step->arena), node.body, reorder, &layout);
-    node.domain = layout.domain;
-    int leading_axis = 0;
-    while (leading_axis < layout.domain.rank && layout.source[leading_axis]) leading_axis++;
     node.reduce = (ReduceNode){.fold = f.fold,
                                .axes = {layout.first, layout.end},
                                .finish = make_finish(&f, &folded),
-                               .leading_axis = leading_axis,
                                .piece = in_pieces ? make_piece(step, &segments) : NULL};
+    reorder_reduce(step->arena, &node, layout.source);
     graph_add_node(step->arena, step->checker->graph, node);
     return add_fields(step->checker, f.type, &shape);
 }

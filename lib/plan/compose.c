@@ -5,7 +5,8 @@
 // on the kernel's pattern:
 //
 //     reduce, or scan with a fold of all    its operands are results of the body, and its finish joins the kernel's
-//     resident                              a collective, after which every position has the row's fold
+//     resident                              a collective, after which every position has the row's fold; but as the
+//                                           first kind, if it folds the columns
 //     scan along the same axes              a collective that starts afresh with each row, stored at the row's end
 //
 // Kernels are built last to first, so that a field is stored only if something later really loads it.
@@ -223,7 +224,7 @@ static void add_reduce(Composer *c, int n, Composer *finish) {
     Code *code = &c->kernel->code;
     Builder *b = c->b;
     Inst **operands = inline_body(c, n, position(b));
-    if (c->kernel->pattern == PATTERN_RESIDENT) {
+    if (c->kernel->pattern == PATTERN_RESIDENT && node->reduce.axes.first == c->kernel->axes.first) {
         Inst *collective = ir_collective(b, add_collective(c, node->reduce.fold), operands, node->reduce.fold->count);
         store_row(c, node, NULL,
                   remember(c, n, NULL, inline_without_position(c, node->reduce.finish, collective->phis.items)), false);

@@ -19,6 +19,7 @@
 #include "plan/planner.h"
 
 #include "plan/contraction_kernels.h"
+#include "plan/crosswise.h"
 #include "plan/hazards.h"
 #include "plan/patterns.h"
 #include "support/basics.h"
@@ -35,7 +36,7 @@ enum {
     PATIENT_ROUNDS = 8,
 };
 
-static const Bounds UNBOUND = {-1, -1, -1, -1, ~0U};
+static const Bounds UNBOUND = {-1, -1, -1, -1, .row_axes = ~0U};
 
 static int node_of(const Planner *p, const Read *read) {
     return p->graph->fields.items[read->field].node;
@@ -195,6 +196,7 @@ static Bounds bounds_of_field(const Planner *p, int field) {
         bounds.beside = info->kernel;
     else
         bounds.after = info->kernel;
+    bounds.is_of_columns = node->kind == NODE_REDUCE && node->reduce.axes.end < node->domain.rank;
     return bounds;
 }
 
@@ -216,9 +218,10 @@ static void find_bounds(Planner *p, int n) {
         if (read->here) {
             own.with = MAX(own.with, source.with);
             own.beside = MAX(own.beside, source.beside);
+            own.is_of_columns |= source.is_of_columns;
         } else {
             own.after = MAX(own.after, source.with);
-            bound_by_row(&own, source.beside, read->row_axes);
+            bound_by_row(&own, source.beside, source.is_of_columns ? 0 : read->row_axes);
         }
     }
     info->bounds = own;
@@ -276,11 +279,14 @@ static const char *obstacle(Planner *p, int k, int n) {
     if (has_hints(kernel->hints) && has_hints(node->hints) &&
         (kernel->hints.block != node->hints.block || kernel->hints.grid != node->hints.grid))
         return "the launch hints differ";
-    if (!patterns_agree(p, group, node)) return "their collectives cannot share a kernel";
+    bool crosses = folds_crosswise(kernel, node);
+    if (!crosses && !patterns_agree(p, group, node)) return "their collectives cannot share a kernel";
     Closure added = closure_beyond(p, n, group->nodes);
     int cost = kernel->cost + added.cost;
     if (cost > KERNEL_COST_LIMIT || group->nodes.count + added.nodes.count > KERNEL_NODE_LIMIT)
         return "the kernel would be too large";
+    if (crosses)
+        return can_fold_both_ways(p, k, n, cost) ? NULL : "it folds the other way, and rows cannot stay on the chip";
     if (k == bounds->in_row && !rows_can_stay(p, group, node, bounds->row_axes, cost))
         return "it reads the result of a reduce whose rows cannot stay on the chip";
     return NULL;
@@ -305,6 +311,7 @@ static void enter_kernel(Planner *p, int k, int n) {
         kernel->pattern = pattern_of(node);
         kernel->axes = node_axes(node);
     }
+    if (folds_crosswise(kernel, node)) fold_both_ways(kernel, node);
     if (k == p->info[n].bounds.in_row) kernel->pattern = PATTERN_RESIDENT;
     if (node->kind != NODE_REDUCE && node->kind != NODE_SCAN) return;
     group->collectives++;

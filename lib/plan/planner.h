@@ -21,6 +21,7 @@ typedef struct {
     int beside; // the result of a reduce, at its own position
     int in_row; // the result of a reduce, by row, so it may join if rows stay on the chip
     unsigned row_axes;
+    bool is_of_columns; // some reduce that it is beside has inner axes, and so is no fold of a row
 } Bounds;
 
 typedef struct {
@@ -94,6 +95,7 @@ void expand_sorts(Planner *p);
 void find_live_nodes(Planner *p);
 bool settle_updates(Planner *p); // false if none has changed
 bool collapse_loops(Planner *p); // false if there was none
+bool orient_reduces(Planner *p); // false if all stay as they are
 void fuse_nodes(Planner *p);
 void compose_kernels(Planner *p);
 void ration_selects(Planner *p);

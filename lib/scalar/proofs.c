@@ -124,14 +124,21 @@ static bool holds_by_fact(Search *s, const Sum *goal, const Inst *atom) {
     return false;
 }
 
+// A param that serves as a size may get its number after the sizes that are computed from it.
+static bool is_later(Prover *p, Inst *symbol, Inst *other) {
+    bool are_sizes = symbol->op == IR_SIZE && other->op == IR_SIZE;
+    if (are_sizes && !ask(p, symbol) != !ask(p, other)) return ask(p, symbol) != NULL;
+    return symbol->index > other->index;
+}
+
 // An atom's bounds are made of older atoms, but for a symbol's, which are made when they are asked for. So symbols go
 // last, and of those the latest first.
-static Inst *next_atom(const Sum *goal) {
+static Inst *next_atom(Prover *p, const Sum *goal) {
     Inst *best = goal->addends[0].atom;
     for (int i = 1; i < goal->count; i++) {
         Inst *atom = goal->addends[i].atom;
         bool are_symbols = ir_names_symbol(atom) && ir_names_symbol(best);
-        if (are_symbols ? atom->index > best->index : !ir_names_symbol(atom)) best = atom;
+        if (are_symbols ? is_later(p, atom, best) : !ir_names_symbol(atom)) best = atom;
     }
     return best;
 }
@@ -140,7 +147,7 @@ static bool is_natural(Search *s, const Sum *goal) {
     Range range = sum_range(goal);
     if (range.low >= 0) return true;
     if (range.high < 0 || ++s->steps > MOST_STEPS) return false;
-    Inst *atom = next_atom(goal);
+    Inst *atom = next_atom(s->p, goal);
     if (holds_by_fact(s, goal, atom) || holds_by_definition(s, goal, atom)) return true;
     Wide worst = sum_factor(goal, atom) > 0 ? atom->range.low : atom->range.high;
     return holds_with_sum(s, goal, atom, (Sum){.constant = worst}, 0);

@@ -19,6 +19,8 @@
     X(FORM_GPU_MATRIX_UNITS, GPU_MATRIX_UNITS, "matrix units") \
     X(FORM_GPU_REGISTER_TILES, GPU_REGISTER_TILES, "register tiles") \
     X(FORM_GPU_SEGMENTS,     GPU_SEGMENTS,     "merge path") \
+    X(FORM_GPU_CROSSWISE,    GPU_CROSSWISE,    "rows and columns") \
+    X(FORM_GPU_CROSSWISE_FAR, GPU_CROSSWISE_FAR, "rows and far columns") \
     X(FORM_GPU_RESIDENT,     GPU_RESIDENT,     "resident rows") \
     X(FORM_GPU_LINES,        GPU_LINES,        "lines") \
     X(FORM_GPU_COLUMN_SCAN,  GPU_COLUMN_SCAN,  "column scan") \
@@ -35,6 +37,7 @@
     X(FORM_CPU_ROWS,         CPU_ROWS,         "rows") \
     X(FORM_CPU_CONTRACTION,  CPU_CONTRACTION,  "packed blocks") \
     X(FORM_CPU_SEGMENTS,     CPU_SEGMENTS,     "merge path") \
+    X(FORM_CPU_CROSSWISE,    CPU_CROSSWISE,    "rows and columns") \
     X(FORM_CPU_RESIDENT,     CPU_RESIDENT,     "resident rows") \
     X(FORM_CPU_LINES,        CPU_LINES,        "lines") \
     X(FORM_CPU_COLUMN_SCAN,  CPU_COLUMN_SCAN,  "column scan") \

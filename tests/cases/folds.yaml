@@ -431,3 +431,27 @@
       - {reduce: 'i == 555 ? f16(NAN) : f16(x)', index: i, op: argmin, into: nan}
     outputs: [top, zero, nan]
   expect: {top: 70001, zero: 70001, nan: 555}
+
+- name: the totals of columns are not mistaken for those of rows
+  spec: |
+    steps:
+      - {map: (i + 2 * j) % 5, shape: [300, 300], index: [i, j], keep: true, into: a}
+      - {reduce: a, axis: 1, op: max, into: tops}
+      - {reduce: a * j, index: [i, j], axis: 0, into: columns}
+      - {reduce: 'a + columns[i] + tops[i]', index: [i, j], axis: 1, into: rows}
+      - {map: 'rows[7]', into: y}
+    outputs: [y]
+  expect: {y: 1261800}
+
+- name: a matrix is folded both ways in a loop on the device
+  spec: |
+    steps:
+      - {map: 'i % 3 == j ? 1 : 0', shape: [300, 3], index: [i, j], keep: true, into: a}
+      - {map: j + 1, shape: 3, index: j, into: x}
+      - repeat: 2
+        steps:
+          - {reduce: a * x, axis: 1, keepdims: true, into: ax}
+          - {reduce: a * ax, axis: 0, into: x}
+    outputs: [x]
+  expect: {x: [10000, 20000, 30000]}
+  gpu: {loops: [cooperative]}

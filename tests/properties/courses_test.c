@@ -1,4 +1,5 @@
-// Reduces in segments, scans in reverse and in sequence, and the first few of a sort, against plain loops.
+// Folds that take a course of their own, against plain loops: segments, scans in reverse and in sequence, the first few
+// of a sort, and reduces that are turned or go both ways.
 #include "properties/random.h"
 
 #include <math.h>
@@ -356,8 +357,53 @@ START_TEST(first_few_match_qsort) {
 }
 END_TEST
 
+// --- Reduces of one matrix
+
+static ikra_run *run_with_matrix(Scalar type, const char *steps, Extent extent, double **x) {
+    char spec[1024];
+    snprintf(spec, sizeof spec, "inputs: {x: {type: %s, shape: [m, n]}}\nsteps:\n%s\noutputs: [rows, columns]",
+             scalar_name(type), steps);
+    ikra_run *run = run_of_spec(test_context(), spec);
+    *x = random_values(type, extent_count(&extent), 99);
+    bind_values(run, "x", type, extent, *x);
+    OK(ikra_run_execute, run);
+    return run;
+}
+
+// The first greatest of each row, and then the columns' sums, each term of which is weighted by that of its row.
+START_TEST(folds_of_a_matrix_match_a_loop) {
+    static const char *const spellings[] = {
+        "- {reduce: x, op: argmax, axis: 1, keepdims: true, into: rows}\n"
+        "- {reduce: x * rows, axis: 0, into: columns}",
+        "- {reduce: 'x[i, j]', op: argmax, shape: [n, m], index: [j, i], axis: 0, into: rows}\n"
+        "- {reduce: 'x[i, j] * rows[i]', shape: [n, m], index: [j, i], axis: 1, into: columns}",
+    };
+    static const int sizes[][2] = {{256, 1}, {3001, 3}, {700, 64}, {300, 1000}, {257, 4100}, {5, 9000}, {260, 272}};
+    seed_with(9000 + _i);
+    const int *drawn = sizes[_i % COUNT_OF(sizes)];
+    int m = drawn[0];
+    int n = drawn[1];
+    double *x = NULL;
+    ikra_run *run = run_with_matrix((Scalar[]){F64, U8, I16}[_i % 3], spellings[_i % 2], (Extent){2, {m, n}}, &x);
+    double *rows = calloc((size_t)m, sizeof *rows);
+    double *columns = calloc((size_t)n, sizeof *columns);
+    for (int64_t i = 0; i < m; i++) {
+        int best = 0;
+        for (int j = 0; j < n; j++) best = x[i * n + j] > x[i * n + best] ? j : best;
+        for (int j = 0; j < n; j++) columns[j] += x[i * n + j] * best;
+        rows[i] = best;
+    }
+    expect_result(run, "rows", rows, m, "rows");
+    expect_result(run, "columns", columns, n, "columns");
+    free(rows);
+    free(columns);
+    free(x);
+    ikra_run_free(run);
+}
+END_TEST
+
 Suite *courses_suite(void) {
     return SUITE("courses", property_rounds(SCALAR_COUNT), segments_match_a_loop,
                  means_and_maxima_of_segments_match_a_loop, wrong_starts_are_found_anywhere, scans_match_a_loop,
-                 first_few_match_qsort);
+                 first_few_match_qsort, folds_of_a_matrix_match_a_loop);
 }

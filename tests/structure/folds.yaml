@@ -78,3 +78,36 @@
   spec: {inputs: *rows, steps: [{reduce: x, axis: 1, into: y}], outputs: [y]}
   flags: [--accumulate, f32]
   gpu: {ptx: {'^\s*add\S*\.f32': 15.., cvt\.f64\.f32: ..2}}
+- name: narrow elements are folded sixteen bytes at a time, whatever the result's type
+  spec:
+    inputs: {x: {type: u8, shape: [4096, 65536]}}
+    steps: [{reduce: x, axis: 0, into: sums}]
+    outputs: [sums]
+  gpu: {forms: [columns], loads: {16: 4.., 4: 0, 2: 0}, local_bytes: 0}
+- name: lanes lie along the axis that is contiguous, whatever the spelling
+  spec:
+    inputs: {x: {type: f32, shape: [4096, 8192]}}
+    steps:
+      - {map: "x[k, i] ** 2", shape: [8192, 4096], index: [i, k], into: squares}
+      - {reduce: squares, axis: 1, into: down}
+      - {reduce: "x[i, k]", op: argmax, shape: [8192, 4000], index: [k, i], axis: 0, into: along}
+    outputs: [down, along]
+  gpu: {forms: [columns, rows], loads: {16: 8..}}
+  cpu: {forms: [columns, rows]}
+- name: long rows that read the same vectors take a lane each
+  spec:
+    inputs: {x: {type: f32, shape: [65536]}, at: {type: f32, shape: [1024]}}
+    steps: [{reduce: "abs(at[:, nil] - x)", axis: 1, into: y}]
+    outputs: [y]
+  gpu: {forms: [columns]}
+- name: a matrix that is folded both ways is read once
+  spec:
+    inputs: &matrix {a: {type: f64, shape: [4096, 16384]}}
+    steps: &both_ways [{reduce: a, axis: 0, into: columns}, {reduce: a, axis: 1, op: max, into: rows}]
+    outputs: [columns, rows]
+  gpu: {forms: [rows and columns], local_bytes: 0}
+  cpu: {forms: [rows and columns]}
+- name: the totals of columns lie in scratch where shared memory is small
+  spec: {inputs: *matrix, steps: *both_ways, outputs: [columns, rows]}
+  flags: [--arch, sm_86]
+  gpu: {forms: [rows and far columns]}

@@ -104,13 +104,13 @@
   gpu: {ir: {= sin\.: 1}}
 - name: all pairs of smaller arrays are never stored
   spec:
-    inputs: {x: {type: f32, shape: [4096]}}
+    inputs: {x: {type: f32, shape: [32768]}}
     steps:
-      - {map: "sin(x[i] * x[j])", shape: [4096, 4096], index: [i, j], into: a}
+      - {map: "sin(x[i] * x[j])", shape: [32768, 32768], index: [i, j], into: a}
       - {reduce: a, axis: 0, into: down}
       - {reduce: a, axis: 1, into: across}
     outputs: [down, across]
-  gpu: {kernels: 2, bytes: 49152}
+  gpu: {kernels: 2, bytes: 393216}
 - name: a large select gets no room until its count is known
   spec: {inputs: {x: {type: f32, shape: [67108864]}}, steps: [{select: x, where: x > 0.9, into: y}], outputs: [y]}
   gpu: {plan: {rationed: 1}, bytes: 268435464}

@@ -12,7 +12,7 @@
   gpu: {forms: [tiles], items: 1, divisions: 0, index_bits: 32, ptx: {\.f64: 0, 'add\.s32\s+%r\d+, %r\d+, 4;': 1..}, local_bytes: 0}
   cpu: {vector_instructions: 1..}
 - workload: argmax
-  gpu: {forms: [rows], loads: {8: 8..}, local_bytes: 0}
+  gpu: {forms: [rows], loads: {16: 4..}, local_bytes: 0}
 - workload: column_sum
   gpu: {forms: [columns], loads: {16: 4..}, local_bytes: 0}
 - workload: softmax

@@ -196,15 +196,34 @@ void cpu_reduce_columns(Emitter *e) {
     end_if(e, folding);
 }
 
-// The row stays in the cache, and is gone over once for each collective and once more for the stores.
-void cpu_resident_rows(Emitter *e) {
-    Val **totals = NEW_ARRAY(e->arena, Val *, e->code->collectives.count);
+// The row stays in the cache, and is gone over once for each collective and once more for the stores, by `last`.
+static void run_resident_rows(Emitter *e, Folder last) {
+    last.totals = NEW_ARRAY(e->arena, Val *, e->code->collectives.count);
     Loop row = begin_unit_rows(e, e->task);
     EACH_INST (inst, e->code->body->body) {
         if (inst->op != IR_COLLECTIVE) continue;
-        Folder f = {.fold = e->code->collectives.items[inst->index], .collective = inst, .totals = totals};
-        totals[inst->index] = fold_row(e, f, row.index, up_to(e, COMMON(e, along)), lanes_along_row(e));
+        Folder f = {.fold = e->code->collectives.items[inst->index], .collective = inst, .totals = last.totals};
+        last.totals[inst->index] = fold_row(e, f, row.index, up_to(e, COMMON(e, along)), lanes_along_row(e));
     }
-    traverse_columns(e, &(Folder){.totals = totals}, row.index, index_of(e, 0), COMMON(e, along));
+    traverse_columns(e, &last, row.index, index_of(e, 0), COMMON(e, along));
     end_rolled_loop(e, row);
+}
+
+void cpu_resident_rows(Emitter *e) {
+    run_resident_rows(e, (Folder){0});
+}
+
+// That last time over each row also adds its results to the task's totals of the columns.
+void cpu_crosswise(Emitter *e) {
+    Splits splits = OWN_SPLITS(e, CpuRowArguments);
+    Branch folding = begin_launch(e, 0);
+    Table own = split_totals(e, splits);
+    own.first = mul(e, e->task, splits.results);
+    Loop column = begin_count(e, index_of(e, 0), splits.results, "clear");
+    table_set(e, own, column.index, identity(e, own.fold));
+    end_rolled_loop(e, column);
+    run_resident_rows(e, (Folder){.fold = own.fold, .lanes = own});
+    begin_else(e, &folding);
+    finish_splits(e, splits);
+    end_if(e, folding);
 }

@@ -8,6 +8,7 @@ void cpu_reduce_rows(Emitter *e);
 void cpu_reduce_columns(Emitter *e);
 void cpu_contraction(Emitter *e);
 void cpu_segments(Emitter *e);
+void cpu_crosswise(Emitter *e);
 void cpu_resident_rows(Emitter *e);
 void cpu_scan(Emitter *e);
 void cpu_scan_lines(Emitter *e);

@@ -14,9 +14,9 @@
 // the operator does not commute, a thread's share is consecutive and not strided.
 //
 // The third form keeps a whole row in registers, so that what follows a fold, as in a softmax, needs no second read.
-#include "codegen/gpu/schedules.h"
-#include "codegen/gpu/team.h"
+#include "codegen/gpu/reduce.h"
 
+#include "codegen/gpu/schedules.h"
 #include "schedule/gpu/reduce.h"
 #include "support/basics.h"
 
@@ -57,8 +57,15 @@ static void fold_vectors(Emitter *e, void *context, const Val *vectors, int coun
         tile_place(&tile, i, add(e, w->start, along), (Val[]){w->row, along, index_of(e, 0)}, NULL);
     }
     tile_run_through(&tile);
-    Branch matters = begin_if(e, may_improve(e, w->total, &tile), "may_improve");
-    add_results(e, w->total, &tile, 0, 1);
+    Val improves = may_improve(e, w->total, &tile);
+    Branch matters = begin_if(e, improves, "may_improve");
+    if (improves && count > 1) {
+        // Loading the vectors again spares the registers that would keep all their elements.
+        Share again = {vectors[0], add_int(e, vectors[count - 1], 1), sub(e, vectors[1], vectors[0])};
+        walk(e, again, 1, fold_vectors, context);
+    } else {
+        add_results(e, w->total, &tile, 0, 1);
+    }
     end_if(e, matters);
 }
 
@@ -226,28 +233,39 @@ static Val *fold_in_thread(Emitter *e, const Fold *fold, const Tile *tile, const
 }
 
 // Threads past the last row repeat it, so that what follows a collective sees real totals there too.
-void gpu_resident_rows(Emitter *e) {
-    Arrangement block = arrange_block(e, OWN(e, ResidentArguments, lanes_log2));
+ResidentRows load_resident_rows(Emitter *e, Arrangement block, Val group, int sure_vectors) {
     Val along = COMMON(e, along);
     Val outer = COMMON(e, outer);
     Val *inside = NEW_ARRAY(e->arena, Val, e->variant.depth);
-    Loop unit = begin_units(e);
-    Val wanted_row = mul_add(e, unit.index, block.rows, block.row);
+    Val wanted_row = mul_add(e, group, block.rows, block.row);
     Val row = minimum(e, wanted_row, add_int(e, outer, -1));
     Tile tile = tile_new(e, e->code->body, e->variant.width, e->variant.depth);
     for (int vector = 0; vector < tile.depth; vector++) {
         Val wanted = mul_int(e, add(e, mul_int(e, block.lanes, vector), block.lane), tile.width);
-        Val column = minimum(e, wanted, add_int(e, along, -tile.width));
-        inside[vector] = less(e, wanted, along);
+        inside[vector] = vector < sure_vectors ? LLVMConstAllOnes(e->i1) : less(e, wanted, along);
+        Val column = vector < sure_vectors ? wanted : minimum(e, wanted, add_int(e, along, -tile.width));
         tile_place(&tile, vector, mul_add(e, row, along, column), (Val[]){row, column, index_of(e, 0)},
                    bit_and(e, inside[vector], less(e, wanted_row, outer)));
     }
     tile_load(&tile);
-    for (const Inst *collective; (collective = tile_run(&tile));) {
+    return (ResidentRows){tile, inside};
+}
+
+void run_resident_rows(ResidentRows *rows, Arrangement block) {
+    Tile *tile = &rows->tile;
+    Emitter *e = tile->e;
+    for (const Inst *collective; (collective = tile_run(tile));) {
         const Fold *fold = e->code->collectives.items[collective->index];
-        const Val *total = group_fold(e, fold, fold_in_thread(e, fold, &tile, inside), block.lanes);
-        for (int i = 0; i < tile.count; i++) item_supply(&tile.items[i], total);
+        const Val *total = group_fold(e, fold, fold_in_thread(e, fold, tile, rows->inside), block.lanes);
+        for (int i = 0; i < tile->count; i++) item_supply(&tile->items[i], total);
     }
-    tile_finish(&tile);
+    tile_finish(tile);
+}
+
+void gpu_resident_rows(Emitter *e) {
+    Arrangement block = arrange_block(e, OWN(e, ResidentArguments, lanes_log2));
+    Loop unit = begin_units(e);
+    ResidentRows rows = load_resident_rows(e, block, unit.index, 0);
+    run_resident_rows(&rows, block);
     end_units(e, unit);
 }

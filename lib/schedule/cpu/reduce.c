@@ -47,10 +47,14 @@ static Variant vary_rows(const Demand *d) {
     return cpu_variant(d->work->along < SHORTEST_LANED_ROW || is_ordered ? 1 : lanes_for(d->kernel, ROW_LANES));
 }
 
+static int64_t count_row_lanes(const Layout *l) {
+    return power_of_two_up(clamp(l->work->along / STEPS_A_LANE, 1, l->variant.width));
+}
+
 static void lay_out_rows(Layout *l) {
     Groups rows = {l->work->outer, l->work->along, grain_of(l->kernel)};
     int64_t splits = l->kernel->kernel->pattern == PATTERN_RESIDENT ? 1 : count_splits(l->work, rows);
-    CpuRowArguments arguments = {.lanes = power_of_two_up(clamp(l->work->along / STEPS_A_LANE, 1, l->variant.width))};
+    CpuRowArguments arguments = {.lanes = count_row_lanes(l)};
     arguments.rows_a_unit = share_groups(l, rows, splits, &arguments.splitting);
     give_arguments(l, &arguments);
 }
@@ -66,6 +70,34 @@ const FormRules CPU_RESIDENT = {
     .patterns = ONLY(PATTERN_RESIDENT),
     .vary = vary_rows,
     .lay_out = lay_out_rows,
+    .own_words = OWN_WORDS(CpuRowArguments),
+};
+
+// --- Rows and columns
+
+static bool folds_columns(const Demand *d) {
+    return d->kernel->code.fold != NULL;
+}
+
+// Each unit is a split of all the columns.
+static void lay_out_crosswise(Layout *l) {
+    int64_t along = l->work->along;
+    int64_t worth_a_task = MAX(divide_up(COARSE * grain_of(l->kernel), along), FEW_SPLITS);
+    CpuRowArguments arguments = {.rows_a_unit = cut_into_units(l, l->work->outer, worth_a_task, MAX_SPLITS),
+                                 .lanes = count_row_lanes(l)};
+    int64_t units = l->geometry->common.units;
+    arguments.splitting = (CpuSplitting){.splits = units, .results = along, .parts = units * along};
+    give_arguments(l, &arguments);
+    add_launch(l, units);
+    add_launch(l, divide_up(along, FINISHED_TOGETHER));
+    l->geometry->scratch_bytes = table_bytes(l->kernel->code.fold, arguments.splitting.parts);
+}
+
+const FormRules CPU_CROSSWISE = {
+    .patterns = ONLY(PATTERN_RESIDENT),
+    .suits = folds_columns,
+    .vary = vary_rows,
+    .lay_out = lay_out_crosswise,
     .own_words = OWN_WORDS(CpuRowArguments),
 };
 

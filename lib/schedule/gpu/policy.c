@@ -1,5 +1,7 @@
 #include "schedule/gpu/policy.h"
 
+#include "scalar/passes.h"
+
 enum {
     UNROLLED_COST = 1024, // machine instructions that one thread's items may add up to
     SPARE_REGISTERS = 24, // beside those for the items
@@ -12,11 +14,31 @@ int nearest_block(Pattern pattern, int wanted) {
     return (int)clamp(power_of_two_up(wanted), WARP, MAX_BLOCK);
 }
 
+typedef struct {
+    int buffer;
+    bool is_stored;
+} StoreSearch;
+
+static void note_store(void *context, Inst *inst) {
+    StoreSearch *search = context;
+    search->is_stored |= inst->op == IR_STORE && inst->index == search->buffer;
+}
+
+// The results of a fold are few, and may be far wider than its operands.
+static bool holds_folds(const Specialized *kernel, int buffer) {
+    if (!kernel->code.finish || !kernel->code.fold) return false;
+    StoreSearch search = {buffer, false};
+    ir_walk(kernel->code.finish, note_store, &search);
+    return search.is_stored;
+}
+
 int widest_element(const Specialized *kernel) {
     int bytes = 0;
-    EACH (buffer, kernel->buffers)
-        if (buffer->tiled || (buffer->has_runs && kernel->has_dense_runs))
-            bytes = MAX(bytes, scalar_bytes(buffer->type));
+    for (int i = 0; i < kernel->buffers.count; i++) {
+        const Buffer *buffer = &kernel->buffers.items[i];
+        bool moves_in_vectors = buffer->tiled || (buffer->has_runs && kernel->has_dense_runs);
+        if (moves_in_vectors && !holds_folds(kernel, i)) bytes = MAX(bytes, scalar_bytes(buffer->type));
+    }
     return bytes ? bytes : 4;
 }
 

@@ -12,10 +12,11 @@ enum {
     MOST_WAVES = 16,
     LONG_ROW = 8 * LARGE_COUNT,
     LANES_FOR_A_SHORT_ROW = 4,
-    TILES_WORTH_A_LANE = 8,       // down a column
-    LEAST_ROWS_A_SPLIT = 2,       // for each thread
-    WORDS_FOR_COLUMN_VECTORS = 4, // of a fold; a wider one takes a column a thread
-    WIDEST_COLUMN_VECTOR = 4,
+    TILES_WORTH_A_LANE = 8,        // down a column
+    LEAST_ROWS_A_SPLIT = 2,        // for each thread
+    VECTORS_IN_FLIGHT = 4,         // at least, however narrow their elements
+    WORDS_FOR_COLUMN_VECTORS = 4,  // of a fold; a wider one takes a column a thread
+    WORDS_OF_A_COLUMN_VECTOR = 32, // of its totals
     SHORT_RESIDENT_ROW = 64,
     ITEMS_OF_A_SHORT_ROW = 4,
 };
@@ -52,7 +53,9 @@ static bool is_one_long_light_row(const Demand *d, int width) {
 static Variant vary_rows(const Demand *d) {
     bool has_several_rows = d->kernel->kernel->axes.first > 0;
     int width = vector_width(d, d->work->aligned.all, has_several_rows ? d->work->along : 0);
-    Variant variant = tiled_variant(d, width, is_one_long_light_row(d, width) ? FOR_ONE_LONG_ROW : USUAL_FOR_ROWS);
+    Sizes usual = is_one_long_light_row(d, width) ? FOR_ONE_LONG_ROW : USUAL_FOR_ROWS;
+    usual.items = MAX(usual.items, VECTORS_IN_FLIGHT * width);
+    Variant variant = tiled_variant(d, width, usual);
     variant.has_unit_loop = true;
     return variant;
 }
@@ -92,11 +95,14 @@ const FormRules GPU_ROWS = {
 // --- Columns
 
 static Variant vary_columns(const Demand *d) {
-    int widest = fold_words(d->kernel->code.fold) <= WORDS_FOR_COLUMN_VECTORS ? WIDEST_COLUMN_VECTOR : 1;
+    int words = fold_words(d->kernel->code.fold);
+    int widest = words <= WORDS_FOR_COLUMN_VECTORS ? (int)power_of_two_down(WORDS_OF_A_COLUMN_VECTOR / words) : 1;
     int width = vector_width(d, MIN(d->work->aligned.all, widest), d->work->inner);
     int64_t positions = work_positions(d->work);
     bool is_medium = positions > SMALL_COUNT && positions <= MEDIUM_COUNT;
-    Variant variant = tiled_variant(d, width, is_medium ? FOR_MEDIUM_COLUMNS : USUAL_FOR_COLUMNS);
+    Sizes usual = USUAL_FOR_COLUMNS;
+    usual.items = MAX(usual.items, VECTORS_IN_FLIGHT * width);
+    Variant variant = tiled_variant(d, width, is_medium ? FOR_MEDIUM_COLUMNS : usual);
     variant.has_unit_loop = true;
     return variant;
 }

@@ -1,0 +1,170 @@
+// Turns each reduce so that its lanes lie along the axis in which its arrays are contiguous.
+//
+// Every form puts neighbouring lanes on the last axis of the domain, whose order is only the user's spelling. The
+// result is the same wherever the folded axes stand among the kept ones, so they are moved:
+//
+//     sum of a[k, i] over [i, k]     strided along k      becomes [k, i], a fold down columns
+//     sum of a[i, k] over [k, i]     strided along i      becomes [i, k], a fold along rows
+//
+// The folded axes may also trade places, if the operands' order is free.
+//
+// A GPU turns one more kind: many long rows that all read the same vectors, as in f(edge[i], x[k]). Along rows, each
+// would fetch those from the far cache. With a lane for each row, one fetch serves a whole warp.
+#include "plan/planner.h"
+
+#include "scalar/access.h"
+
+enum {
+    DEEPEST_MAP = 16,
+    FEWEST_SHARING_ROWS = 256,
+    SHORTEST_SHARED_ROW = 16384, // shorter ones stay in the first cache
+};
+
+typedef struct {
+    Planner *p;
+    const int *sites; // by node: how often it is read
+    const Node *reduce;
+    Builder *b; // of the body in hand
+    int depth;
+
+    int strided[MAX_RANK], contiguous[MAX_RANK]; // reads, along each axis
+    bool has_shared_reads;                       // that follow the folded axes alone
+    bool has_own_reads;                          // that may follow both kinds
+    bool is_fixed;                               // it cannot be turned
+} Survey;
+
+static unsigned folded_axes(const Node *reduce) {
+    return (1U << reduce->reduce.axes.end) - (1U << reduce->reduce.axes.first);
+}
+
+// --- How a reduce reads
+
+static void note_access(Survey *s, Inst *offset) {
+    const Shape *domain = &s->reduce->domain;
+    Access access = access_of(s->b, domain, offset);
+    unsigned followed = 0;
+    unsigned strided = 0;
+    for (int i = 0; i < access.rank; i++) {
+        Subscript subscript = subscript_of(access.subscripts[i]);
+        if (!subscript.is_known) {
+            s->has_own_reads = true;
+            return;
+        }
+        for (int axis = 0; axis < domain->rank; axis++) {
+            int64_t step = subscript.steps[axis];
+            followed |= (unsigned)(step != 0) << axis;
+            strided |= (unsigned)(step != 0 && i + 1 < access.rank) << axis;
+        }
+    }
+    for (int axis = 0; axis < domain->rank; axis++)
+        if (followed >> axis & 1) (strided >> axis & 1 ? s->strided : s->contiguous)[axis]++;
+    bool follows_fold = followed & folded_axes(s->reduce);
+    bool follows_rest = followed & ~folded_axes(s->reduce);
+    s->has_shared_reads |= follows_fold && !follows_rest;
+    s->has_own_reads |= follows_fold && follows_rest;
+}
+
+// Whether a map that is read at the position will be computed there, whichever way the reduce is turned.
+static bool will_be_inlined(const Survey *s, int field) {
+    const Node *source = producer(s->p, field);
+    if (source->kind != NODE_MAP || source->stored || s->p->wanted[field] || s->depth == DEEPEST_MAP) return false;
+    bool has_one_reader = s->sites[source - s->p->graph->nodes.items] == 1;
+    return shape_equal(&source->domain, &s->reduce->domain) &&
+           (source->map.is_view || (has_one_reader && s->p->options.fuse));
+}
+
+static void survey_body(Survey *s, const Function *body);
+
+static void note_inst(void *survey, Inst *inst) {
+    Survey *s = survey;
+    s->is_fixed |= inst->op == IR_NEIGHBOUR;
+    if (inst->op != IR_LOAD) return;
+    if (ir_moves_tile(inst) && will_be_inlined(s, inst->index))
+        survey_body(s, producer(s->p, inst->index)->body);
+    else
+        note_access(s, inst->args[0]);
+}
+
+static void survey_body(Survey *s, const Function *body) {
+    Builder *outer = s->b;
+    Arena *scratch = arena_scratch(s->p->arena);
+    s->b = ir_begin(scratch);
+    s->depth++;
+    ir_walk(ir_copy(s->b, body, NULL, NULL), note_inst, s);
+    s->depth--;
+    s->b = outer;
+    arena_free(scratch);
+}
+
+// --- Which axis goes last
+
+static int last_kept_axis(const Node *reduce) {
+    Axes axes = reduce->reduce.axes;
+    return axes.end < reduce->domain.rank ? reduce->domain.rank - 1 : axes.first - 1;
+}
+
+// A fold that finds a position counts on meeting them in rising order.
+static bool may_go_last(const Node *reduce, int axis) {
+    const Fold *fold = reduce->reduce.fold;
+    if (!(folded_axes(reduce) >> axis & 1)) return axis == last_kept_axis(reduce);
+    return axis == reduce->reduce.axes.end - 1 || (fold->commutative && !(fold->extreme && fold->count > 1));
+}
+
+static bool shares_long_rows(const Survey *s) {
+    const Shape *domain = &s->reduce->domain;
+    Axes axes = s->reduce->reduce.axes;
+    if (!s->p->options.on_gpu || !s->has_shared_reads || s->has_own_reads) return false;
+    if (axes.first != 1 || axes.end != domain->rank || s->strided[0]) return false;
+    return premise(s->p, domain, 0, 1, FEWEST_SHARING_ROWS, MAX_ELEMENTS) &&
+           premise(s->p, domain, 1, axes.end, SHORTEST_SHARED_ROW, MAX_ELEMENTS);
+}
+
+static int best_axis(const Survey *s) {
+    int best = s->reduce->domain.rank - 1;
+    for (int axis = best - 1; axis >= 0; axis--)
+        if (s->contiguous[axis] && s->strided[axis] < s->strided[best] && may_go_last(s->reduce, axis)) best = axis;
+    return best == s->reduce->domain.rank - 1 && shares_long_rows(s) ? 0 : best;
+}
+
+// The other kept axes come first, and then the other folded ones.
+static void turn(Planner *p, Node *reduce, int last) {
+    unsigned folded = folded_axes(reduce);
+    int order[MAX_RANK];
+    int count = 0;
+    for (int axis = 0; axis < reduce->domain.rank; axis++)
+        if (axis != last && !(folded >> axis & 1)) order[count++] = axis;
+    int first = count;
+    for (int axis = 0; axis < reduce->domain.rank; axis++)
+        if (axis != last && folded >> axis & 1) order[count++] = axis;
+    order[count] = last;
+    reduce->reduce.axes = (Axes){first, first + __builtin_popcount(folded)};
+    reorder_reduce(p->arena, reduce, order);
+}
+
+// --- The pass
+
+bool orient_reduces(Planner *p) {
+    NodeVec nodes = p->graph->nodes;
+    int *sites = NEW_ARRAY(p->arena, int, nodes.count);
+    bool *is_reused = NEW_ARRAY(p->arena, bool, nodes.count); // over its own domain, and so perhaps in its kernel
+    for (int n = 0; n < nodes.count; n++) {
+        EACH (read, p->info[n].reads) {
+            int source = p->graph->fields.items[read->field].node;
+            sites[source]++;
+            is_reused[source] |= read->row_axes && shape_equal(&nodes.items[source].domain, &nodes.items[n].domain);
+        }
+    }
+    bool changed = false;
+    for (int n = 0; n < nodes.count; n++) {
+        Node *node = &nodes.items[n];
+        if (node->kind != NODE_REDUCE || !p->info[n].live || node_piece(node) || is_reused[n]) continue;
+        if (node->domain.rank < 2 || !folded_axes(node)) continue;
+        Survey s = {p, sites, .reduce = node};
+        survey_body(&s, node->body);
+        int last = s.is_fixed ? node->domain.rank - 1 : best_axis(&s);
+        if (last == node->domain.rank - 1) continue;
+        turn(p, node, last);
+        changed = true;
+    }
+    return changed;
+}
