@@ -22,8 +22,9 @@ static inline int candidate_bits(const Specialized *kernel) {
 
 // Parts are whole multiples of `granule` columns.
 static inline Listing cut_into_lists(int64_t rows, int64_t columns, int64_t length, int64_t parts, int64_t granule) {
-    Listing listing = {.length = length, .part_length = round_up(divide_up(columns, parts), granule)};
-    listing.parts = divide_up(columns, listing.part_length);
+    int64_t granules = divide_up(columns, granule);
+    int64_t granules_a_part = MAX(divide_up(granules, parts), 1);
+    Listing listing = {length, divide_up(granules, granules_a_part), .part_length = granules_a_part * granule};
     listing.set_size = listing.parts > 1 ? rows * listing.parts * length : 0;
     return listing;
 }
