@@ -6,7 +6,8 @@
 //     sum of a[k, i] over [i, k]     strided along k      becomes [k, i], a fold down columns
 //     sum of a[i, k] over [k, i]     strided along i      becomes [i, k], a fold along rows
 //
-// The folded axes may also trade places, if the operands' order is free.
+// The folded axes may also trade places, if the operands' order is free. So may the kept ones, and a map then puts the
+// results in order; but only where an array is read once, and so is far larger than those.
 //
 // A GPU turns one more kind: many long rows that all read the same vectors, as in f(edge[i], x[k]). Along rows, each
 // would fetch those from the far cache. With a lane for each row, one fetch serves a whole warp.
@@ -15,6 +16,7 @@
 #include "scalar/access.h"
 
 enum {
+    NO_TURN = -1,
     DEEPEST_MAP = 16,
     FEWEST_SHARING_ROWS = 256,
     SHORTEST_SHARED_ROW = 16384, // shorter ones stay in the first cache
@@ -30,6 +32,7 @@ typedef struct {
     int strided[MAX_RANK], contiguous[MAX_RANK]; // reads, along each axis
     bool has_shared_reads;                       // that follow the folded axes alone
     bool has_own_reads;                          // that may follow both kinds
+    bool reads_whole_domain;                     // some read follows every axis
     bool is_fixed;                               // it cannot be turned
 } Survey;
 
@@ -58,6 +61,10 @@ static void note_access(Survey *s, Inst *offset) {
     }
     for (int axis = 0; axis < domain->rank; axis++)
         if (followed >> axis & 1) (strided >> axis & 1 ? s->strided : s->contiguous)[axis]++;
+    bool follows_all = true;
+    for (int axis = 0; axis < domain->rank; axis++)
+        follows_all &= followed >> axis & 1 || dim_stretches(domain->dims[axis]);
+    s->reads_whole_domain |= follows_all;
     bool follows_fold = followed & folded_axes(s->reduce);
     bool follows_rest = followed & ~folded_axes(s->reduce);
     s->has_shared_reads |= follows_fold && !follows_rest;
@@ -104,9 +111,10 @@ static int last_kept_axis(const Node *reduce) {
 }
 
 // A fold that finds a position counts on meeting them in rising order.
-static bool may_go_last(const Node *reduce, int axis) {
+static bool may_go_last(const Survey *s, int axis) {
+    const Node *reduce = s->reduce;
     const Fold *fold = reduce->reduce.fold;
-    if (!(folded_axes(reduce) >> axis & 1)) return axis == last_kept_axis(reduce);
+    if (!(folded_axes(reduce) >> axis & 1)) return axis == last_kept_axis(reduce) || s->reads_whole_domain;
     return axis == reduce->reduce.axes.end - 1 || (fold->commutative && !(fold->extreme && fold->count > 1));
 }
 
@@ -122,7 +130,7 @@ static bool shares_long_rows(const Survey *s) {
 static int best_axis(const Survey *s) {
     int best = s->reduce->domain.rank - 1;
     for (int axis = best - 1; axis >= 0; axis--)
-        if (s->contiguous[axis] && s->strided[axis] < s->strided[best] && may_go_last(s->reduce, axis)) best = axis;
+        if (s->contiguous[axis] && s->strided[axis] < s->strided[best] && may_go_last(s, axis)) best = axis;
     return best == s->reduce->domain.rank - 1 && shares_long_rows(s) ? 0 : best;
 }
 
@@ -141,7 +149,62 @@ static void turn(Planner *p, Node *reduce, int last) {
     reorder_reduce(p->arena, reduce, order);
 }
 
+// The kept axes of a reduce.
+static Shape kept_shape(const Node *reduce) {
+    Shape kept = {0};
+    for (int axis = 0; axis < reduce->domain.rank; axis++)
+        if (!(folded_axes(reduce) >> axis & 1)) kept.dims[kept.rank++] = reduce->domain.dims[axis];
+    return kept;
+}
+
+// The turned reduce gets fields of its own, and a map takes over the old ones.
+static void add_with_results_reordered(Planner *p, const Node *reduce, int last) {
+    Node turned = *reduce;
+    turned.stored = false;
+    turn(p, &turned, last);
+    Shape wanted = kept_shape(reduce);
+    Shape found = kept_shape(&turned);
+    graph_add_node(p->arena, p->graph, turned);
+
+    Builder *b = ir_begin(p->arena);
+    Inst *indices[MAX_RANK + 1];
+    ir_unflatten(b, &wanted, ir_position(b), indices);
+    int moved = __builtin_popcount(~folded_axes(reduce) & ((1U << last) - 1));
+    indices[wanted.rank] = indices[moved];
+    for (int axis = moved; axis < wanted.rank; axis++) indices[axis] = indices[axis + 1];
+    for (int i = 0; i < reduce->field_count; i++) {
+        Scalar type = p->graph->fields.items[reduce->first_field + i].type;
+        int field = graph_add_field(p->arena, p->graph, type, &found);
+        p->graph->fields.items[field].role = "turned";
+        ir_result(b, ir_load(b, type, field, ir_flatten(b, &found, indices)));
+    }
+    Node map = node_like(reduce, NODE_MAP, b->function);
+    map.domain = p->graph->fields.items[reduce->first_field].shape;
+    map.hints = (LaunchHints){0};
+    map.first_field = reduce->first_field;
+    map.field_count = reduce->field_count;
+    add_node_with_its_fields(p, map);
+}
+
+static void add_turned(Planner *p, Node reduce, int last) {
+    if (!(folded_axes(&reduce) >> last & 1) && last != last_kept_axis(&reduce)) {
+        add_with_results_reordered(p, &reduce, last);
+        return;
+    }
+    turn(p, &reduce, last);
+    add_node_with_its_fields(p, reduce);
+}
+
 // --- The pass
+
+// The axis that a node had better have last, or NO_TURN.
+static int choose_turn(Planner *p, const int *sites, const Node *node) {
+    if (node->kind != NODE_REDUCE || node_piece(node) || node->domain.rank < 2 || !folded_axes(node)) return NO_TURN;
+    Survey s = {p, sites, .reduce = node};
+    survey_body(&s, node->body);
+    int last = s.is_fixed ? NO_TURN : best_axis(&s);
+    return last == node->domain.rank - 1 ? NO_TURN : last;
+}
 
 bool orient_reduces(Planner *p) {
     NodeVec nodes = p->graph->nodes;
@@ -154,17 +217,19 @@ bool orient_reduces(Planner *p) {
             is_reused[source] |= read->row_axes && shape_equal(&nodes.items[source].domain, &nodes.items[n].domain);
         }
     }
-    bool changed = false;
+    int *turns = NEW_ARRAY(p->arena, int, nodes.count);
+    bool changes = false;
     for (int n = 0; n < nodes.count; n++) {
-        Node *node = &nodes.items[n];
-        if (node->kind != NODE_REDUCE || !p->info[n].live || node_piece(node) || is_reused[n]) continue;
-        if (node->domain.rank < 2 || !folded_axes(node)) continue;
-        Survey s = {p, sites, .reduce = node};
-        survey_body(&s, node->body);
-        int last = s.is_fixed ? node->domain.rank - 1 : best_axis(&s);
-        if (last == node->domain.rank - 1) continue;
-        turn(p, node, last);
-        changed = true;
+        turns[n] = p->info[n].live && !is_reused[n] ? choose_turn(p, sites, &nodes.items[n]) : NO_TURN;
+        changes |= turns[n] != NO_TURN;
     }
-    return changed;
+    if (!changes) return false;
+    p->graph->nodes = (NodeVec){0};
+    for (int n = 0; n < nodes.count; n++) {
+        if (turns[n] == NO_TURN)
+            add_node_with_its_fields(p, nodes.items[n]);
+        else
+            add_turned(p, nodes.items[n], turns[n]);
+    }
+    return true;
 }

@@ -455,3 +455,19 @@
     outputs: [x]
   expect: {x: [10000, 20000, 30000]}
   gpu: {loops: [cooperative]}
+
+- name: a reduce is the same whichever axis its array is contiguous in
+  spec: |
+    steps:
+      - {map: 100 * k + 10 * j + i, shape: [4, 3, 2], index: [k, j, i], keep: true, into: a}
+      - {reduce: 'a[k, j, i]', shape: [2, 3, 4], index: [i, j, k], axis: 2, into: over_k}
+      - {reduce: ['a[k, j, i]', '-a[k, j, i]'], op: [max, argmin], shape: [2, 3, 4], index: [i, j, k], axis: 1,
+         keepdims: true, into: [tops, places]}
+      - {reduce: 'a[k, j, i]', shape: [2, 3, 4], index: [i, j, k], axis: [0, 1], into: over_ij}
+      - {reduce: 'a[k, j, i] % 7', op: argmax, shape: [2, 3, 4], index: [i, j, k], into: first}
+    outputs: [over_k, tops, over_ij, first]
+  expect:
+    over_k: [[600, 640, 680], [604, 644, 684]]
+    tops: [[[20, 120, 220, 320]], [[21, 121, 221, 321]]]
+    over_ij: [63, 663, 1263, 1863]
+    first: 3

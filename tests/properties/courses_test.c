@@ -402,8 +402,57 @@ START_TEST(folds_of_a_matrix_match_a_loop) {
 }
 END_TEST
 
+// The domain has x's axes in a random order, and some of them are folded.
+START_TEST(reduces_of_transposes_match_a_loop) {
+    enum { RANK = 4 };
+    seed_with(9500 + _i);
+    Extent extent = {.rank = RANK};
+    int order[RANK] = {0, 1, 2, 3}; // the axis of the domain that each of x's is
+    for (int axis = 0; axis < RANK; axis++) {
+        int other = random_below(axis + 1);
+        order[axis] = order[other];
+        order[other] = axis;
+        extent.sizes[axis] = 1 + random_below(9);
+    }
+    int64_t sizes[RANK];
+    for (int axis = 0; axis < RANK; axis++) sizes[order[axis]] = extent.sizes[axis];
+    unsigned folded = 1 + (unsigned)random_below(15);
+    char axes[16] = "";
+    for (int axis = 0, length = 0; axis < RANK; axis++)
+        if (folded >> axis & 1) length += snprintf(axes + length, sizeof axes - (size_t)length, "%d, ", axis);
+    char spec[512];
+    snprintf(
+        spec, sizeof spec,
+        "inputs: {x: {type: i32, shape: [a, b, c, d]}}\noutputs: [y]\nsteps:\n"
+        "- {reduce: 'x[i%d, i%d, i%d, i%d]', shape: [%d, %d, %d, %d], index: [i0, i1, i2, i3], axis: [%s], into: y}",
+        order[0], order[1], order[2], order[3], (int)sizes[0], (int)sizes[1], (int)sizes[2], (int)sizes[3], axes);
+    ikra_run *run = run_of_spec(test_context(), spec);
+    int64_t count = extent_count(&extent);
+    double *x = random_values(I32, count, 999);
+    bind_values(run, "x", I32, extent, x);
+    OK(ikra_run_execute, run);
+
+    double *sums = calloc((size_t)count + 1, sizeof *sums);
+    int64_t results = 0;
+    for (int64_t at = 0; at < count; at++) {
+        int64_t indices[RANK];
+        for (int64_t axis = RANK - 1, rest = at; axis >= 0; rest /= extent.sizes[axis--])
+            indices[order[axis]] = rest % extent.sizes[axis];
+        int64_t result = 0;
+        for (int axis = 0; axis < RANK; axis++)
+            if (!(folded >> axis & 1)) result = result * sizes[axis] + indices[axis];
+        sums[result] += x[at];
+        results = MAX(results, result + 1);
+    }
+    expect_result(run, "y", sums, results, spec);
+    free(sums);
+    free(x);
+    ikra_run_free(run);
+}
+END_TEST
+
 Suite *courses_suite(void) {
     return SUITE("courses", property_rounds(SCALAR_COUNT), segments_match_a_loop,
                  means_and_maxima_of_segments_match_a_loop, wrong_starts_are_found_anywhere, scans_match_a_loop,
-                 first_few_match_qsort, folds_of_a_matrix_match_a_loop);
+                 first_few_match_qsort, folds_of_a_matrix_match_a_loop, reduces_of_transposes_match_a_loop);
 }

@@ -111,3 +111,9 @@
   spec: {inputs: *matrix, steps: *both_ways, outputs: [columns, rows]}
   flags: [--arch, sm_86]
   gpu: {forms: [rows and far columns]}
+- name: a kept axis that is contiguous takes the lanes, and the results are put in order afterwards
+  spec:
+    inputs: {x: {type: f32, shape: [256, 256, 512]}}
+    steps: [{reduce: "x[k, j, i]", shape: [512, 256, 256], index: [i, j, k], axis: 2, into: y}]
+    outputs: [y]
+  gpu: {forms: [columns, tiles], loads: {16: 4..}}

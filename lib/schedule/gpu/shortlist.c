@@ -47,7 +47,7 @@ static void lay_out_lists(Layout *l) {
     int64_t worthwhile = work->along / MAX(TILES_WORTH_A_PART * tile, LISTS_WORTH_A_PART * work->bins);
     int64_t parts = MAX(MIN(l->wave * warps / work->outer, worthwhile), 1);
     Listing listing = cut_into_lists(work->outer, work->along, work->bins, parts, tile);
-    listing.merged_log2 = log2_up(CANDIDATES_TO_MERGE / work->bins);
+    listing.merged_log2 = MAX(log2_up(CANDIDATES_TO_MERGE / work->bins), 1);
     give_arguments(l, &(ShortlistArguments){listing, pool_capacity(work->bins), warps});
     l->geometry->common.units = divide_up(work->outer * listing.parts, warps);
     l->geometry->launches = listing_launches(&listing);
