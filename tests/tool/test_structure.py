@@ -69,6 +69,41 @@ class Structure(ToolTest):
                         self.check(facts, key, stated)
 
 
+class Spellings(ToolTest):
+    SPEC = """
+include: [std/linalg]
+functions: def times(x, y) x * y end
+inputs: {a: {type: f32, shape: [300, 500]}, b: {type: f32, shape: [500, 400]}}
+outputs: [c]
+steps: [%s]
+"""
+    BY_INDEX = "shape: [300, 400, 500], index: [i, j, k]"
+    PRODUCTS = (
+        f"{{reduce: 'a[i, k] * b[k, j]', {BY_INDEX}, axis: 2, into: c}}",
+        f"{{reduce: 'b[k, j] * a[i, k]', {BY_INDEX}, axis: 2, into: c}}",
+        f"{{reduce: 'x = a[i, k]; times(x, b[k, j])', {BY_INDEX}, axis: 2, into: c}}",
+        f"{{map: 'a[i, k] * b[k, j]', {BY_INDEX}, into: c}}, {{reduce: c, axis: -1, into: c}}",
+        "{reduce: 'a[i, k] * b[k, j]', shape: [500, 300, 400], index: [k, i, j], axis: 0, into: c}",
+        "{reduce: 'a[:, :, nil] * b', axis: 1, into: c}",
+        "{reduce: 'a[:, :, nil] * b', axis: 1, keepdims: true, into: c}, {map: 'c[:, 0, :]', into: c}",
+        "{call: 'matmul(a, b)', into: c}",
+    )
+
+    def plan(self, steps, flags):
+        """The one kernel and its operands' code, but for its names and the order of its domain."""
+        spec = self.spec(self.SPEC % steps)
+        [kernel] = self.json("explain", spec, *flags)["kernels"]
+        [operands] = re.findall(r"^ left:.*^ body:", self.call("dump", spec, "--emit", "ir", *flags), re.M | re.S)
+        return {key: kernel[key] for key in kernel.keys() - {"name", "steps", "reads", "domain"}}, operands
+
+    def test_a_product_gets_one_plan_however_it_is_spelt(self):
+        for target, flags in TARGETS.items():
+            expected = self.plan(self.PRODUCTS[0], flags)
+            for steps in self.PRODUCTS[1:]:
+                with self.subTest(steps, target=target):
+                    self.assertEqual(self.plan(steps, flags), expected)
+
+
 class Listings(ToolTest):
     SPEC = """
 inputs: {x: {type: f32, shape: [n]}}
