@@ -3,8 +3,6 @@
 
 #include "plan/compose.h"
 
-#include <stdlib.h>
-
 enum {
     FEW_POSITIONS = 1 << 16,
     FEW_POSITIONS_IN_A_LOOP = 1 << 21, // which had better stay in one cooperative kernel
@@ -36,7 +34,6 @@ static bool is_in_loop(const Planner *p, int n) {
 
 const Operands *choose_contraction(Planner *p, int n) {
     const Node *node = node_at(p, n);
-    if (p->options.on_gpu && !getenv("IKRA_CONTRACT")) return NULL;
     if (node->kind != NODE_REDUCE || node_piece(node)) return NULL;
     int folded = node->reduce.axes.end - node->reduce.axes.first;
     const Operands *operands = folded && node->domain.rank - folded >= 2 ? find_operands(p, n) : NULL;
