@@ -53,3 +53,37 @@
     steps: [{map: "n = i32(0); while n < 99 && x < 4 do x = x * x + 0.3; n += 1 end; n", into: y}]
     outputs: [y]
   gpu: {items: 1, ptx: {fma\.rn: 5..}}
+- name: a product of f32 is widened for the matrix units, copied ahead, and indexed in 32 bits
+  workload: probes/product_f32
+  gpu:
+    forms: [matrix units]
+    local_bytes: 0
+    ptx: {'mma\.sync\.aligned\.m16n8k4\.row\.col\.f64': 16.., 'cp\.async\.c[ag]\.shared': 2.., 'mul\.lo\.s64': 0}
+- name: before sm_90 they take half as many rows
+  workload: probes/product_f64
+  flags: [--arch, sm_80]
+  gpu: {forms: [matrix units], ptx: {'mma\.sync\.aligned\.m8n8k4': 16..}}
+- name: a chip that is slow at f64 keeps a product in registers
+  workload: probes/product_f32
+  flags: [--arch, sm_86]
+  gpu: {forms: [register tiles], ptx: {'mma\.': 0, 'fma\.rn\.f64': 16..}}
+- name: and adds in f32 there if it may
+  workload: probes/product_f32
+  flags: [--arch, sm_86, --accumulate, f32]
+  gpu: {forms: [register tiles], ptx: {'fma\.rn\.f32': 16.., 'fma\.rn\.f64': 0}}
+- name: half floats go to the tensor cores, and the cast after them is part of the finish
+  workload: probes/product_f16
+  gpu: {forms: [matrix units], local_bytes: 0, ptx: {'mma\.sync\.aligned\.m16n8k16': 16.., ldmatrix: 2..}}
+- name: on sm_75 too, which has no asynchronous copies
+  workload: probes/product_f16
+  flags: [--arch, sm_75]
+  gpu: {forms: [matrix units], ptx: {'mma\.sync\.aligned\.m16n8k8': 16.., 'cp\.async': 0}}
+- name: any other operator has tiles in registers
+  workload: probes/min_plus
+  gpu: {forms: [register tiles], items: 64}
+- name: a long fold with few results is split, to fill the chip
+  spec:
+    inputs: {a: {type: f32, shape: [262144, 64]}}
+    steps: [{reduce: "a[:, :, nil] * a[:, nil, :]", axis: 0, into: c}]
+    outputs: [c]
+  gpu: {forms: [matrix units], grid: 64.., ptx: {'atom\.': 0}}

@@ -225,7 +225,8 @@ class Program:
         inner_steps, inner_models = [], []
 
         def model(names):
-            for names[counter] in range(evaluate(count, names)):
+            for number in range(evaluate(count, names)):
+                names[counter] = number
                 for inner in inner_models:
                     inner(names)
 
@@ -245,7 +246,8 @@ class Program:
         steps.append({"repeat": count, "counter": counter, "steps": [{"map": text, "into": name}]})
 
         def model(names):
-            for names[counter] in range(evaluate(count, names)):
+            for number in range(evaluate(count, names)):
+                names[counter] = number
                 names[name] = evaluate(text, names)
 
         models.append(model)
@@ -334,7 +336,9 @@ class Explanations(ToolTest):
             "u[::2, :] + u[1::2, :]": 100 * 200 + 50 * 200,
             "u[:, 0, nil] * u[0, :]": 300 + 100 * 200,
         }.items():
-            text = f"inputs: {{u: {{type: f32, shape: [100, 200]}}}}\nsteps: [{{map: '{block}', into: y}}]\noutputs: [y]"
+            text = (
+                f"inputs: {{u: {{type: f32, shape: [100, 200]}}}}\nsteps: [{{map: '{block}', into: y}}]\noutputs: [y]"
+            )
             self.assertEqual(self.explain(text)["kernels"][0]["bytes"], 4 * elements, block)
 
     def test_a_copy_has_its_reason(self):
