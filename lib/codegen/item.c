@@ -4,6 +4,7 @@
 #include "codegen/cpu/compaction.h"
 #include "codegen/gpu/simt.h"
 #include "codegen/operations.h"
+#include "codegen/vectors.h"
 #include "scalar/passes.h"
 #include "support/basics.h"
 
@@ -13,37 +14,22 @@ enum { PASSES_IN_BATCH = 4 };
 
 // --- Memory
 
-static LLVMTypeRef vector_type(const Emitter *e, Scalar type, int width) {
-    return width == 1 ? memory_type(e, type) : LLVMVectorType(memory_type(e, type), (unsigned)width);
-}
-
 void load_elements(Emitter *e, int buffer, Val offset, int width, Val *values) {
     static const char invariant[] = "invariant.load";
     const Buffer *info = &e->kernel->buffers.items[buffer];
-    Val vector = load(e, vector_type(e, info->type, width), buffer_at(e, buffer, offset));
-    LLVMSetAlignment(vector,
-                     (unsigned)MIN((e->variant.unaligned ? 1 : width) * scalar_bytes(info->type), VECTOR_BYTES));
+    Val vector = read_vector(e, info->type, buffer_at(e, buffer, offset), width, values);
+    if (e->variant.unaligned) LLVMSetAlignment(vector, (unsigned)scalar_bytes(info->type));
     if (!info->written && !e->kernel->member)
         LLVMSetMetadata(vector, LLVMGetMDKindIDInContext(e->context, invariant, strlen(invariant)),
                         LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, NULL, 0)));
-    for (int i = 0; i < width; i++) {
-        values[i] = width == 1 ? vector : LLVMBuildExtractElement(e->builder, vector, int32(e, i), "");
-        if (info->type == BOOL) values[i] = bit_not(e, is_int(e, values[i], 0));
-    }
 }
 
 void store_elements(Emitter *e, int buffer, Val offset, int width, const Val *values) {
-    Scalar type = e->kernel->buffers.items[buffer].type;
-    Val vector = LLVMGetPoison(vector_type(e, type, width));
-    for (int i = 0; i < width; i++) {
-        Val element = type == BOOL ? resize(e, values[i], e->i8) : values[i];
-        vector = width == 1 ? element : LLVMBuildInsertElement(e->builder, vector, element, int32(e, i), "");
-    }
+    const Buffer *info = &e->kernel->buffers.items[buffer];
     // What every thread has computed, one stores.
-    bool once = e->variant.form == FORM_GPU_SINGLE && !e->kernel->buffers.items[buffer].in_registers;
+    bool once = e->variant.form == FORM_GPU_SINGLE && !info->in_registers;
     Branch leader = once ? begin_if(e, is_int(e, bit_or(e, simt_block(e), simt_thread(e)), 0), "leader") : (Branch){0};
-    LLVMSetAlignment(store(e, vector, buffer_at(e, buffer, offset)),
-                     (unsigned)MIN(width * scalar_bytes(type), VECTOR_BYTES));
+    write_vector(e, info->type, buffer_at(e, buffer, offset), width, values);
     if (once) end_if(e, leader);
 }
 

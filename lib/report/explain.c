@@ -26,6 +26,14 @@ static int64_t task_count(const Geometry *geometry) {
 
 // --- Text
 
+static void write_blocking(Text *text, Blocking blocking) {
+    text_add(text, "  tiles      %d x %d results, in steps of %d through %d stages", tile_lines(blocking, LEFT),
+             tile_lines(blocking, RIGHT), blocking.step, blocking.stages);
+    if (blocking.in_singles) text_add(text, "; adds in f32");
+    if (blocking.is_split) text_add(text, "; several blocks share each, and a second launch joins them");
+    text_add(text, "\n");
+}
+
 static void write_launch(const Explainer *x, const KernelFacts *facts) {
     Text *text = x->text;
     Variant variant = facts->choice->wanted.variant;
@@ -36,6 +44,7 @@ static void write_launch(const Explainer *x, const KernelFacts *facts) {
     }
     text_add(text, "  launch     grid %d, block %d, %d x %d items a thread, from %s\n", facts->geometry.grid,
              variant.block, variant.depth, variant.width, facts->choice->origin);
+    if (variant.blocking.step) write_blocking(text, variant.blocking);
     text_add(text, "  occupancy  %d%%, limited by %s; %d registers and %d bytes of shared memory%s\n",
              (int)(100 * facts->occupancy.fraction + 0.5), facts->occupancy.limit, facts->resources.registers,
              facts->resources.static_shared + facts->geometry.dynamic_shared, facts->estimated ? " (an estimate)" : "");
@@ -96,6 +105,10 @@ static void json_launch(Text *text, const KernelFacts *facts) {
     text_add_decimal(text, facts->occupancy.fraction, 3);
     json_text(text, "limited_by", facts->occupancy.limit);
     json_text(text, "sized_by", facts->choice->origin);
+    Blocking blocking = variant.blocking;
+    if (blocking.step)
+        text_add(text, ", \"tile\": [%d, %d, %d], \"split\": %s", tile_lines(blocking, LEFT),
+                 tile_lines(blocking, RIGHT), blocking.step, blocking.is_split ? "true" : "false");
 }
 
 static void json_updates(const Explainer *x, const Kernel *kernel) {

@@ -104,6 +104,11 @@ static inline int64_t tile_size(Variant variant) {
     return (int64_t)variant.block * variant.width * variant.depth;
 }
 
+// The rows or the columns of a contraction's tile.
+static inline int tile_lines(Blocking blocking, Side side) {
+    return blocking.teams[side] * blocking.patch[side];
+}
+
 static inline int64_t work_positions(const Workload *work) {
     return work->outer * work->along * work->inner;
 }

@@ -14,6 +14,8 @@
 #include "scalar/passes.h"
 #include "support/basics.h"
 
+#include <stdlib.h>
+
 enum {
     TILES_IN_GROUP = 8, // down the rows, so that the tiles that run together share panels of both operands in the cache
     FINISHED_AT_ONCE = 8,
@@ -55,13 +57,28 @@ static void place_block(Block *b, Val unit) {
 
 // --- Along the depth
 
-static void begin_fetches(const Block *b, Fetch *fetches, Val stage, Val first, Val end) {
-    for (Side side = LEFT; side < SIDES; side++)
-        fetches[side] = begin_fetch(&b->panels[side], stage_at(b->e, stage), first, end);
+static void fill_stage(const Block *b, Val stage, Val first, Val end) {
+    Fetch fetches[SIDES];
+    for (Side side = LEFT; side < SIDES; side++) fetches[side] = begin_fetch(&b->panels[side], stage, first, end);
     simt_commit_copies(b->e);
+    for (Side side = LEFT; side < SIDES; side++) end_fetch(&fetches[side]);
 }
 
-static void end_fetches(const Fetch *fetches) {
+// The two fetches begin in different slices, since reads of shared memory queue behind them.
+static void run_step(const Block *b, Slice slice, Val spent_stage) {
+    Emitter *e = b->e;
+    const Blocking *blocking = &e->variant.blocking;
+    Val fetched_depth = add_int(e, slice.first, (int64_t)(blocking->stages - 1) * blocking->step);
+    int slices = count_slices(e);
+    Fetch fetches[SIDES] = {0};
+    for (int number = 0; number < slices; number++) {
+        patch_read(&b->patch, &slice, number);
+        for (Side side = LEFT; side < SIDES; side++)
+            if (number == MIN((getenv("AT") ? getenv("AT")[side] - '0' : (int)side), slices - 1))
+                fetches[side] = begin_fetch(&b->panels[side], spent_stage, fetched_depth, slice.end);
+        patch_fold(&b->patch, &slice);
+    }
+    simt_commit_copies(e);
     for (Side side = LEFT; side < SIDES; side++) end_fetch(&fetches[side]);
 }
 
@@ -70,10 +87,9 @@ static void fold_depths(const Block *b, Val first, Val end) {
     Emitter *e = b->e;
     int step = e->variant.blocking.step;
     int ahead = e->variant.blocking.stages - 1;
-    Fetch fetches[SIDES];
     Loop filling = begin_count(e, int32(e, 0), int32(e, ahead), "filling");
-    begin_fetches(b, fetches, filling.index, add(e, first, mul_int(e, resize(e, filling.index, e->index), step)), end);
-    end_fetches(fetches);
+    Val filled_depth = add(e, first, mul_int(e, resize(e, filling.index, e->index), step));
+    fill_stage(b, stage_at(e, filling.index), filled_depth, end);
     end_rolled_loop(e, filling);
 
     Var stage = var_new(e, int32(e, 0), "stage");
@@ -82,12 +98,11 @@ static void fold_depths(const Block *b, Val first, Val end) {
     simt_await_copies(e, ahead - 1);
     simt_barrier(e);
     Val current = get(e, stage);
-    begin_fetches(b, fetches, get(e, spent), add_int(e, steps.index, (int64_t)ahead * step), end);
-    patch_fold(&b->patch, stage_at(e, current), steps.index, end);
-    end_fetches(fetches);
+    run_step(b, (Slice){stage_at(e, current), steps.index, .end = end}, stage_at(e, get(e, spent)));
     set(e, spent, current);
     set(e, stage, choose(e, is_int(e, current, ahead), int32(e, 0), add_int(e, current, 1)));
     end_rolled_loop(e, steps);
+    patch_catch_up(&b->patch);
     simt_await_copies(e, 0);
     simt_barrier(e);
 }

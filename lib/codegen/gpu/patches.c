@@ -12,7 +12,7 @@
 
 enum {
     LONGEST_GROUP = 4,
-    UNROLLED_COST = 1024, // of the depths that a register tile takes in one round
+    UNROLLED_COST = 256, // of the depths that a register tile takes in one round
     MOST_UNROLLED = 8,
 
     QUAD = 4,      // lanes that share a row of a product
@@ -25,14 +25,26 @@ static Total cell_at(const Patch *patch, int row, int column) {
     return patch->cells[row * patch->counts[RIGHT] + column];
 }
 
+// One element for each 8 lines of a warp's patch, or with half floats four words for each 16.
+static int count_fragments(const Emitter *e, Side side) {
+    if (engine_of(e->variant) == ENGINE_REGISTERS) return 0;
+    return e->variant.blocking.patch[side] / (engine_of(e->variant) == ENGINE_HALVES ? QUAD : HALF_ROWS);
+}
+
 Patch patch_new(Emitter *e, const Panel *panels) {
     const Blocking *blocking = &e->variant.blocking;
-    bool has_warps = engine_of(e->variant) != ENGINE_REGISTERS;
+    Engine engine = engine_of(e->variant);
     Patch patch = {e, panels, .cells = NEW_ARRAY(e->arena, Total, e->variant.depth)};
-    patch.counts[LEFT] = blocking->patch[LEFT] / (has_warps ? HALF_ROWS : 1);
-    patch.counts[RIGHT] = blocking->patch[RIGHT] / (has_warps ? QUAD : 1);
+    patch.counts[LEFT] = blocking->patch[LEFT] / (engine == ENGINE_REGISTERS ? 1 : HALF_ROWS);
+    patch.counts[RIGHT] = blocking->patch[RIGHT] / (engine == ENGINE_REGISTERS ? 1 : QUAD);
     for (int i = 0; i < e->variant.depth; i++)
         patch.cells[i] = total_new(e, blocking->in_singles ? &SINGLE_SUM : e->code->fold);
+    for (Side side = LEFT; side < SIDES; side++) {
+        LLVMTypeRef type = engine == ENGINE_HALVES ? e->i32 : value_type(e, panel_type(&panels[side], 0));
+        patch.held[side] = NEW_ARRAY(e->arena, Var, count_fragments(e, side));
+        for (int i = 0; i < count_fragments(e, side); i++)
+            patch.held[side][i] = var_new(e, LLVMConstNull(type), "held");
+    }
     return patch;
 }
 
@@ -159,15 +171,15 @@ static void fold_depths(Emitter *e, void *walk, const Val *depths, int count) {
     for (int i = 0; i < count; i++) fold_depth(walk, resize(e, depths[i], e->i32));
 }
 
-static void fold_in_registers(const Patch *patch, Val stage, Val first, Val end) {
+static void fold_in_registers(const Patch *patch, const Slice *slice) {
     Emitter *e = patch->e;
     int step = e->variant.blocking.step;
-    StageWalk w = {.patch = patch, .stage = stage, .first = first};
+    StageWalk w = {.patch = patch, .stage = slice->stage, .first = slice->first};
     if (ir_count(e->code->body, IR_CHECK)) w.faults = faults_new(e);
     int affordable = UNROLLED_COST / (e->variant.depth * MAX(1, e->kernel->cost));
     int unrolled = (int)MIN(power_of_two_down(affordable), MIN(step, MOST_UNROLLED));
     if (getenv("UNROLL")) unrolled = atoi(getenv("UNROLL"));
-    Val count = minimum(e, sub(e, end, first), index_of(e, step));
+    Val count = minimum(e, sub(e, slice->end, slice->first), index_of(e, step));
     walk(e, (Share){index_of(e, 0), count, index_of(e, 1)}, unrolled, fold_depths, &w);
     faults_report(e, w.faults);
 }
@@ -187,21 +199,17 @@ static void set_sums(const Patch *patch, int down, int across, const Val sums[4]
     for (int i = 0; i < 4; i++) set(patch->e, sum_of_product(patch, down, across, i), sums[i]);
 }
 
-// One element for each 8 lines of the warp's patch.
-static Val *read_doubles(const Patch *patch, Side side, Val stage, int depth) {
+static Val *read_elements(const Patch *patch, Side side, Val stage, int depth) {
     Emitter *e = patch->e;
     const Panel *panel = &patch->panels[side];
-    int count = e->variant.blocking.patch[side] / HALF_ROWS;
     Val first = panel_at(panel, stage, 0, (Spot){add(e, first_of_warp(e, side), quad_of_lane(e)), lane_in_quad(e)});
-    Val *fragments = NEW_ARRAY(e->arena, Val, count);
-    for (int i = 0; i < count; i++) {
+    Val *fragments = NEW_ARRAY(e->arena, Val, count_fragments(e, side));
+    for (int i = 0; i < count_fragments(e, side); i++)
         read_vector(e, panel_type(panel, 0), panel_beyond(panel, 0, first, i * HALF_ROWS, depth), 1, &fragments[i]);
-        fragments[i] = as_float(e, fragments[i], panel_type(panel, 0), F64);
-    }
     return fragments;
 }
 
-// Four words for each 16 lines. A product takes the left's lines first and the right's depths first.
+// A product takes the left's lines first and the right's depths first.
 static Val *read_halves(const Patch *patch, Side side, Val stage, int depth) {
     Emitter *e = patch->e;
     const Panel *panel = &patch->panels[side];
@@ -215,38 +223,68 @@ static Val *read_halves(const Patch *patch, Side side, Val stage, int depth) {
     Val first = panel_at(panel, stage, 0, spot);
 
     int lines = e->variant.blocking.patch[side];
-    Val *fragments = NEW_ARRAY(e->arena, Val, lines / QUAD);
+    Val *fragments = NEW_ARRAY(e->arena, Val, count_fragments(e, side));
     for (int line = 0; line < lines; line += 2 * HALF_ROWS)
         simt_load_matrices(e, panel_beyond(panel, 0, first, line, depth), !panel->layout.is_by_lines,
                            &fragments[line / QUAD]);
     return fragments;
 }
 
-// Padding is zeros on both sides, and so adds nothing.
-static void fold_in_matrix_units(const Patch *patch, Val stage) {
+static Val *held_fragments(const Patch *patch, Side side) {
     Emitter *e = patch->e;
-    bool has_halves = engine_of(e->variant) == ENGINE_HALVES;
-    Val *(*read)(const Patch *, Side, Val, int) = has_halves ? read_halves : read_doubles;
-    for (int depth = 0; depth < e->variant.blocking.step; depth += has_halves ? HALF_TERMS : DOUBLE_TERMS) {
-        const Val *left = read(patch, LEFT, stage, depth);
-        const Val *right = read(patch, RIGHT, stage, depth);
-        for (ptrdiff_t down = 0; down < patch->counts[LEFT] / 2; down++) {
-            for (ptrdiff_t across = 0; across < patch->counts[RIGHT] / 2; across++) {
-                Val sums[4];
-                get_sums(patch, (int)down, (int)across, sums);
-                if (has_halves)
-                    simt_multiply_halves(e, panel_type(patch->panels, 0), &left[4 * down], &right[2 * across], sums);
-                else
-                    simt_multiply_doubles(e, &left[2 * down], right[across], sums);
-                set_sums(patch, (int)down, (int)across, sums);
-            }
+    Val *fragments = NEW_ARRAY(e->arena, Val, count_fragments(e, side));
+    for (int i = 0; i < count_fragments(e, side); i++) {
+        fragments[i] = get(e, patch->held[side][i]);
+        if (engine_of(e->variant) == ENGINE_DOUBLES)
+            fragments[i] = as_float(e, fragments[i], panel_type(&patch->panels[side], 0), F64);
+    }
+    return fragments;
+}
+
+// Padding is zeros on both sides, as is what is held at first, and so adds nothing.
+static void multiply_held(const Patch *patch) {
+    Emitter *e = patch->e;
+    const Val *left = held_fragments(patch, LEFT);
+    const Val *right = held_fragments(patch, RIGHT);
+    for (ptrdiff_t down = 0; down < patch->counts[LEFT] / 2; down++) {
+        for (ptrdiff_t across = 0; across < patch->counts[RIGHT] / 2; across++) {
+            Val sums[4];
+            get_sums(patch, (int)down, (int)across, sums);
+            if (engine_of(e->variant) == ENGINE_HALVES)
+                simt_multiply_halves(e, panel_type(patch->panels, 0), &left[4 * down], &right[2 * across], sums);
+            else
+                simt_multiply_doubles(e, &left[2 * down], right[across], sums);
+            set_sums(patch, (int)down, (int)across, sums);
         }
     }
 }
 
-void patch_fold(const Patch *patch, Val stage, Val first, Val end) {
-    if (engine_of(patch->e->variant) == ENGINE_REGISTERS)
-        fold_in_registers(patch, stage, first, end);
-    else
-        fold_in_matrix_units(patch, stage);
+// --- Slices
+
+int count_slices(const Emitter *e) {
+    if (engine_of(e->variant) == ENGINE_REGISTERS) return 1;
+    return e->variant.blocking.step / (engine_of(e->variant) == ENGINE_HALVES ? HALF_TERMS : DOUBLE_TERMS);
+}
+
+void patch_read(const Patch *patch, Slice *slice, int number) {
+    Engine engine = engine_of(patch->e->variant);
+    for (Side side = LEFT; side < SIDES && engine != ENGINE_REGISTERS; side++)
+        slice->fragments[side] = engine == ENGINE_HALVES
+                                     ? read_halves(patch, side, slice->stage, number * HALF_TERMS)
+                                     : read_elements(patch, side, slice->stage, number * DOUBLE_TERMS);
+}
+
+void patch_fold(const Patch *patch, const Slice *slice) {
+    Emitter *e = patch->e;
+    if (engine_of(e->variant) == ENGINE_REGISTERS)
+        fold_in_registers(patch, slice);
+    else if (!getenv("EAGER"))
+        multiply_held(patch);
+    for (Side side = LEFT; side < SIDES; side++)
+        for (int i = 0; i < count_fragments(e, side); i++) set(e, patch->held[side][i], slice->fragments[side][i]);
+    if (getenv("EAGER") && engine_of(e->variant) != ENGINE_REGISTERS) multiply_held(patch);
+}
+
+void patch_catch_up(const Patch *patch) {
+    if (engine_of(patch->e->variant) != ENGINE_REGISTERS && !getenv("EAGER")) multiply_held(patch);
 }

@@ -9,11 +9,24 @@ typedef struct {
     const Panel *panels; // by side
     int counts[SIDES];   // of the thread's rows and columns
     Total *cells;        // row by row; of a SINGLE_SUM if the blocking says so
+    Var *held[SIDES];    // the fragments that the matrix units take next
 } Patch;
 
 // Its cells start as the identity.
 Patch patch_new(Emitter *e, const Panel *panels);
 // Which of the tile's rows or columns is the thread's number `ordinal`, as an i32.
 Val patch_line(const Patch *patch, Side side, int ordinal);
-// Folds in a stage that holds the depths from `first` on, as far as `end`.
-void patch_fold(const Patch *patch, Val stage, Val first, Val end);
+
+// A stage is folded a slice at a time. The matrix units run one slice behind, so that they have work while the next is
+// read from shared memory, even just after a barrier.
+typedef struct {
+    Val stage;
+    Val first, end; // the stage's first depth, and the end of all
+    Val *fragments[SIDES];
+} Slice;
+
+int count_slices(const Emitter *e);
+void patch_read(const Patch *patch, Slice *slice, int number);
+void patch_fold(const Patch *patch, const Slice *slice);
+// After the last slice.
+void patch_catch_up(const Patch *patch);

@@ -42,10 +42,6 @@ int contraction_shared_bytes(const Specialized *kernel, Variant variant);
 // A thread's registers, when no more are asked for than it needs.
 int contraction_registers(const Specialized *kernel, Variant variant);
 
-static inline int tile_lines(Blocking blocking, Side side) {
-    return blocking.teams[side] * blocking.patch[side];
-}
-
 static inline InstVec operand_values(const Specialized *kernel, Side side) {
     return kernel->code.operands[side]->results;
 }

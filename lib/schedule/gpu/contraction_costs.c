@@ -9,13 +9,13 @@
 enum {
     LANES = 128, // of a multiprocessor
     SCHEDULERS = 4,
-    HALVES_A_CYCLE = 2400,
+    HALVES_A_CYCLE = 1000,
     SHARED_BYTES_A_CYCLE = 128,
     CACHED_BYTES_A_CYCLE = 32,
     LANES_THAT_SHARE_A_READ = 4, // in a register tile
 
     // Cycles:
-    BARRIER = 60,
+    BARRIER = 120, // which other blocks can hide
     LOAD_LATENCY = 900,
     START_AND_END = 3000, // of a block
     SECOND_LAUNCH = 6000,
@@ -25,7 +25,7 @@ enum {
     LEAST_STEPS_A_SPLIT = 4,
 };
 
-static const double OVERLAP_LOSS = 0.25;    // of the parts of a step that are not its slowest
+static const double OVERLAP_LOSS = 0.1;     // of the parts of a step that are not its slowest
 static const double CYCLES_A_RESULT = 0.2;  // to finish it
 static const double LONE_WARP_SHARE = 0.75; // of a scheduler's time that one warp can use
 
@@ -39,7 +39,7 @@ static double positions_a_cycle(const Chip *chip, const Specialized *kernel, Var
     if (engine_of(variant) == ENGINE_HALVES) return HALVES_A_CYCLE;
     if (engine_of(variant) == ENGINE_DOUBLES) return 2.0 * chip->doubles_a_cycle;
     bool is_double = kernel->code.fold->types[0] == F64 && !variant.blocking.in_singles;
-    double rate = (double)LANES / MAX(1, kernel->cost / 2);
+    double rate = (double)LANES / MAX(1, kernel->cost);
     return is_double ? MIN(rate, chip->doubles_a_cycle) : rate;
 }
 
@@ -58,7 +58,7 @@ static double cycles_a_step(const Chip *chip, const Specialized *kernel, Variant
     double reading = (read + loaded) / SHARED_BYTES_A_CYCLE;
     double loading = loaded / CACHED_BYTES_A_CYCLE;
     double slowest = MAX(arithmetic, MAX(reading, loading));
-    return BARRIER + blocking.step * (slowest + OVERLAP_LOSS * (arithmetic + reading + loading - slowest));
+    return blocking.step * (slowest + OVERLAP_LOSS * (arithmetic + reading + loading - slowest));
 }
 
 // One tile, as the splits of the depth all see it.
@@ -90,6 +90,7 @@ DepthSplit best_split(const Chip *chip, const Specialized *kernel, Variant varia
                    .step = cycles_a_step(chip, kernel, variant),
                    .finish = CYCLES_A_RESULT * variant.block * variant.depth,
                    .result_bytes = results * kernel->code.fold->count * sizeof(uint64_t)};
+    t.step += BARRIER / (double)t.resident;
     double share = MIN(1, LONE_WARP_SHARE * variant.block / WARP / SCHEDULERS);
     t.lone_step = MAX(t.step / share, (double)LOAD_LATENCY / (blocking.stages - 1));
 
