@@ -106,11 +106,13 @@ static int band_of_read(Finder *f, int field, Inst *offset) {
     return hull.band.moves || is_invariant(row) ? add_hull(f, hull) : NO_BAND;
 }
 
-// The copy is there for the host to compute parts of, so it has no effects.
+// The copy is there for the host to compute parts of, so it has no effects. Nor does it take a subscript to be in
+// range, which holds only where a position comes to it: the host computes it even if none does.
 static Inst *note_access(void *finder, Builder *b, const Inst *old, Inst **args) {
     Finder *f = finder;
     Shape row;
     if (old->op == IR_COUNTER) return ir_dim(b, dim_symbol(old->index));
+    if (old->op == IR_BOUNDED && args[0]->uniform) return args[0];
     if (old->pinned) return args[1];
     if (old->op == IR_STORE) f->stored_at = args[0];
     if (old->op == IR_STORE) return args[1];
