@@ -62,7 +62,8 @@
   set: {n: 1048576, nnz: 17800000}
   gpu: {forms: [rows, merge path, rows, rows, tiles]}
 - workload: npbench/spmv
-  gpu: {forms: [merge path]}
+  # Rows of two elements need no balancing, so a loop for each beats `segments`.
+  gpu: {kernels: 1}
 - workload: npbench/vadv
   gpu: {forms: [lines, lines], local_bytes: ..16}
 - workload: apps/lbm3d

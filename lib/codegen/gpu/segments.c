@@ -21,6 +21,8 @@
 #include "codegen/merge_path.h"
 #include "schedule/gpu/segments.h"
 
+enum { MOST_PREFETCHED_BYTES = 8 << 10 }; // by each block; more would evict each other, and what the body gathers
+
 typedef struct {
     Emitter *e;
     const Fold *fold;
@@ -168,6 +170,7 @@ static Tile place_tile(const Segmenter *s, Window window) {
 static void prefetch_next_tile(const Segmenter *s, Window window) {
     Emitter *e = s->e;
     int size = (int)tile_size(e->variant);
+    if (size * prefetched_bytes(e) > MOST_PREFETCHED_BYTES) return;
     Val first = add(e, mul(e, window.end, COMMON(e, inner)), mul_int(e, s->group, size));
     Val lies_inside = less(e, add_int(e, first, size - 1), COMMON(e, positions));
     prefetch_positions(e, bit_and(e, lies_inside, bit_not(e, window.is_last)), first, size);

@@ -121,6 +121,12 @@ Tile striped_tile(Emitter *e, Cut cut, Val first, Val end, Val (*position_of)(Em
     return tile;
 }
 
+int prefetched_bytes(const Emitter *e) {
+    int bytes = 0;
+    EACH (buffer, e->kernel->buffers) bytes += buffer->tile_loaded ? scalar_bytes(buffer->type) : 0;
+    return bytes;
+}
+
 void prefetch_positions(Emitter *e, Val condition, Val first, int count) {
     Branch asks = begin_if(e, bit_and(e, is_int(e, simt_thread(e), 0), condition), "prefetch");
     for (int i = 0; i < e->kernel->buffers.count; i++) {
@@ -131,9 +137,8 @@ void prefetch_positions(Emitter *e, Val condition, Val first, int count) {
 }
 
 void prefetch_later_tile(Emitter *e, Cut cut, Val first) {
-    int element_bytes = 0;
+    int element_bytes = prefetched_bytes(e);
     int size = e->variant.block * cut.width * cut.depth;
-    EACH (buffer, e->kernel->buffers) element_bytes += buffer->tile_loaded ? scalar_bytes(buffer->type) : 0;
     if (cut.thin || !element_bytes || has_inner_axes(e->kernel)) return;
     int64_t distance = round_up((int64_t)PREFETCH_BYTES * e->target->chip.multiprocessors / element_bytes, size);
     Val start = add(e, first, cut.start);

@@ -56,6 +56,8 @@ Tile striped_tile(Emitter *e, Cut cut, Val first, Val end, Val (*position_of)(Em
 
 // One thread asks for the elements that the body loads at `count` positions, a multiple of 16.
 void prefetch_positions(Emitter *e, Val condition, Val first, int count);
+// What that asks for at each position.
+int prefetched_bytes(const Emitter *e);
 // A tile that waits on others loads nothing meanwhile. So it first asks for a later tile's elements, which keeps
 // memory busy, and lets that tile publish its total sooner.
 void prefetch_later_tile(Emitter *e, Cut cut, Val first);

@@ -12,6 +12,8 @@ enum {
     REQUEST_BYTES = 128, // that a line had better have in each tile
     FEWEST_STEPS = 4,    // that it does have
     FEWEST_COLUMNS = 8,  // side by side, to fill a sector
+    SECTOR_BYTES = 32,
+    ASKEW_REQUEST_BYTES = 2 * REQUEST_BYTES,
     BLOCKS_A_MULTIPROCESSOR = 4,
     SHORTEST_LINE = 64,
     MANY_COLUMNS = 32768, // that keep memory busy without any help from other threads
@@ -49,12 +51,19 @@ static int64_t whole_length(const Specialized *kernel, const Workload *work) {
 
 // --- The variant
 
+// A sector that two tiles share is moved twice, so rows that start inside sectors make longer requests.
+static int64_t steps_a_request(const Demand *d) {
+    int bytes = MAX(widest_element(d->kernel), 4);
+    bool is_askew =
+        !has_inner_axes(d->kernel) && !cuts_rows(d->kernel, d->work) && d->work->along % (SECTOR_BYTES / bytes);
+    return (is_askew ? ASKEW_REQUEST_BYTES : REQUEST_BYTES) / bytes;
+}
+
 // A tile has as many lines as leave each a whole request to memory; but a warp's worth at least, for a costly step.
 // Few lines are spread over the GPU, in tiles that are all the longer.
 static int lines_in_tile(const Demand *d, Variant variant) {
     int64_t tile = tile_size(variant);
-    int64_t steps_a_request = REQUEST_BYTES / MAX(widest_element(d->kernel), 4);
-    int64_t most = MIN(MAX(tile / steps_a_request, MIN(WARP, tile / FEWEST_STEPS)), variant.block);
+    int64_t most = MIN(MAX(tile / steps_a_request(d), MIN(WARP, tile / FEWEST_STEPS)), variant.block);
     if (cuts_rows(d->kernel, d->work)) return (int)most;
     int64_t lines = divide_up(work_positions(d->work), whole_length(d->kernel, d->work));
     int64_t spread = power_of_two_down(lines / BLOCKS_A_MULTIPROCESSOR / d->target->chip.multiprocessors);
