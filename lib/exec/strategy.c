@@ -1,8 +1,12 @@
 #include "exec/strategy.h"
 
+#include <math.h>
+
 // These are of an H100, and tools/bench/fit_loops.py measures them again.
 // A pass this long hides its launches, and its kernels do better with launch sizes of their own.
 static const double LONG_PASS_US = 40, LONG_TESTED_PASS_US = 1000;
+// Past this much work, a member over a part that changes from pass to pass loses more than a launch costs.
+static const double LONG_VARYING_MEMBER_US = 4;
 // A cooperative kernel's barrier costs this much less than a launch.
 static const double SAVED_BY_BARRIER_US = 0.5;
 
@@ -68,6 +72,25 @@ static bool asks_device(const Plan *plan, const SectionPlan *loop) {
     return false;
 }
 
+static bool is_varying_part(const Plan *plan, int section, Action action) {
+    bool is_part = subject_is_symbol(action) && plan->graph.symbols.items[action.subject].is_part;
+    return is_part && graph_varies_in(&plan->graph, action.subject, section);
+}
+
+static double longest_cooperative_pass(const LoopSetting *c, int section) {
+    const Plan *plan = c->code->plan;
+    const SectionPlan *loop = &plan->sections[section];
+    if (asks_device(plan, loop)) return LONG_TESTED_PASS_US;
+    bool varies = false;
+    int launches = 0;
+    for (int i = loop->middle; i < loop->leave; i++) {
+        varies |= is_varying_part(plan, section, plan->actions.items[i]);
+        launches += plan->actions.items[i].kind == ACTION_LAUNCH;
+    }
+    double a_member = kernel_us(&c->program->context->target, 0, 0) + LONG_VARYING_MEMBER_US;
+    return varies ? fmin(launches * a_member, LONG_PASS_US) : LONG_PASS_US;
+}
+
 static bool add_member(const LoopSetting *c, int kernel, Strategy *s) {
     KernelVersion *version = program_version(c->program, c->code, kernel, MODE_MEMBER, c->arena->error);
     must(c, version && bindings_evaluate(c->bindings, version->specialized->prologue, c->arena->error));
@@ -90,8 +113,7 @@ static const char *try_cooperation(const LoopSetting *c, int section, Strategy *
     if (!c->program->context->target.cooperative_launch) return "the driver has no cooperative launches";
     if (c->program->context->target.has_watchdog) return "the GPU has a watchdog, which ends long kernels";
     if (holds_trips(c, loop)) return "a loop inside it runs in trips";
-    if (s->pass_us > (asks_device(plan, loop) ? LONG_TESTED_PASS_US : LONG_PASS_US))
-        return "its passes are long enough to hide the host";
+    if (s->pass_us > longest_cooperative_pass(c, section)) return "its passes are long enough to hide the host";
     s->dynamic_shared = 0;
     for (int i = loop->middle; i < loop->leave; i++)
         if (plan->actions.items[i].kind == ACTION_LAUNCH && !add_member(c, plan->actions.items[i].subject, s))
@@ -122,9 +144,8 @@ static bool find_fixed_sizes(const LoopSetting *c, int section) {
 void take_largest_sizes(const Plan *plan, int section, Number *symbols) {
     for (int i = plan->sections[section].middle; i < plan->sections[section].leave; i++) {
         Action action = plan->actions.items[i];
-        const Symbol *symbol = subject_is_symbol(action) ? &plan->graph.symbols.items[action.subject] : NULL;
-        if (symbol && symbol->is_part && graph_varies_in(&plan->graph, action.subject, section))
-            symbols[action.subject].i = dim_value(symbol->whole, symbols);
+        if (is_varying_part(plan, section, action))
+            symbols[action.subject].i = dim_value(plan->graph.symbols.items[action.subject].whole, symbols);
     }
 }
 

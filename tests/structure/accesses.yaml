@@ -114,6 +114,22 @@
     outputs: [b]
   set: {n: 1000}
   gpu: {loops: [cooperative], checks: 0}
+- name: small parts that shrink stay on the device
+  spec: &elimination
+    inputs: {a: {type: f64, shape: [n, n]}}
+    steps:
+      - repeat: n
+        counter: k
+        steps:
+          - {map: "a[k + 1:, k] / a[k, k]", into: "a[k + 1:, k]"}
+          - {map: "a[k + 1:, k + 1:] - a[k + 1:, k, nil] * a[k, k + 1:]", into: "a[k + 1:, k + 1:]"}
+    outputs: [a]
+  set: {n: 400}
+  gpu: {loops: [cooperative]}
+- name: large parts that shrink get launches of their own
+  spec: *elimination
+  set: {n: 2000}
+  gpu: {loops: [host]}
 - name: a loop that reads rows and columns makes four passes in a trip
   spec:
     inputs: {d: {type: f32, shape: [n, n]}}

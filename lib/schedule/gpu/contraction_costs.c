@@ -1,7 +1,7 @@
 // A step keeps a multiprocessor busy for as long as its slowest part: arithmetic, reading shared memory, or loading the
 // panels. Large tiles do the least of the last two, but small ones waste less at the edges, and share the work more
 // evenly among the multiprocessors. A block alone cannot go faster than its loads arrive, however little it has to do.
-// The constants are fitted to an H100.
+// The constants are of an H100, on which `tune` times the other tiles.
 #include "schedule/gpu/contraction_costs.h"
 
 #include "support/basics.h"
