@@ -30,7 +30,7 @@ typedef struct {
     int *middles, *leaves; // by section: moments
     int *last;             // by field
     int *last_in_pass;     // by field that a loop joins
-    bool *shared;          // by field: a join may give it another name
+    int *aliases;          // by field: the joins that may give it another name
     bool *present;         // by field
     bool *known;           // by symbol
     IntVec late;           // symbols that the host finds on its way, by their epochs
@@ -118,10 +118,9 @@ static void use_joins(Scheduler *s, int t, int section, int side) {
     EACH (join, s->p->graph->sections.items[section].joins) {
         use_at(s, join->field, s->leaves[section]);
         if (s->p->graph->sections.items[section].loops) use_at(s, join->field, s->middles[section]);
-        s->shared[join->field] = true;
         if (join->sources[side] == UNBOUND_FIELD) continue;
         use_at(s, join->sources[side], t);
-        s->shared[join->sources[side]] = true;
+        s->aliases[join->sources[side]]++;
     }
 }
 
@@ -165,6 +164,33 @@ static bool moved_only_in_tiles(const Kernel *kernel, int field) {
     return usage.only_tiles;
 }
 
+// Whether all that a loop joins into a field has lost its other names by then, in every pass. Nothing takes the field's
+// own value further, and each source has one join, so the chain of sources cannot be a cycle.
+static bool is_joined_alone(const Scheduler *s, int field) {
+    int number = producer(s->p, field)->join.section;
+    const Join *join = s->p->graph->sections.items[number].joins.items;
+    while (join->field != field) join++;
+    int moments[] = {s->middles[number] - 1, s->leaves[number] - 1};
+    for (int side = 0; side < 2; side++) {
+        int source = join->sources[side];
+        if (source == UNBOUND_FIELD || is_input(s->p, source) || s->aliases[source] > 1) return false;
+        const Node *maker = producer(s->p, source);
+        bool is_handed_on = maker->kind == NODE_JOIN && maker->join.section == number;
+        bool is_spent = maker->kind != NODE_JOIN && s->last[source] == moments[side];
+        if (is_handed_on ? !is_joined_alone(s, source) : !is_spent) return false;
+    }
+    return true;
+}
+
+// Whether nothing needs a field's memory after this moment.
+static bool expires_at(const Scheduler *s, int field, int t) {
+    if (s->aliases[field] || is_input(s->p, field)) return false;
+    const Node *maker = producer(s->p, field);
+    if (maker->kind != NODE_JOIN) return s->last[field] == t;
+    return s->p->graph->sections.items[maker->join.section].loops && s->last_in_pass[field] == t &&
+           is_joined_alone(s, field);
+}
+
 // A tile is loaded before it is stored, so a result may overwrite what it was computed from. A kernel that can fault
 // or loop is left out, since spare lanes and the report of a fault both read elements a second time.
 static void reuse_in_place(Scheduler *s, Kernel *kernel, int t) {
@@ -173,9 +199,7 @@ static void reuse_in_place(Scheduler *s, Kernel *kernel, int t) {
                   !kernel->updates && !kernel->has_long_loops && !kernel->code.finish && !kernel->code.sinks.count;
     EACH (fold, kernel->code.collectives) simple &= !ir_count((*fold)->combine, IR_LOAD);
     EACH (read, kernel->reads) {
-        if (!simple || s->last[*read] != t || s->shared[*read] || is_input(s->p, *read) ||
-            !moved_only_in_tiles(kernel, *read))
-            continue;
+        if (!simple || !expires_at(s, *read, t) || !moved_only_in_tiles(kernel, *read)) continue;
         EACH (write, kernel->writes) {
             bool alike =
                 fields[*write].type == fields[*read].type && shape_equal(&fields[*write].shape, &fields[*read].shape);
@@ -281,7 +305,7 @@ void order_actions(Planner *p) {
                    .leaves = NEW_ARRAY(p->arena, int, sections),
                    .last = NEW_ARRAY(p->arena, int, fields),
                    .last_in_pass = NEW_ARRAY(p->arena, int, fields),
-                   .shared = NEW_ARRAY(p->arena, bool, fields),
+                   .aliases = NEW_ARRAY(p->arena, int, fields),
                    .present = NEW_ARRAY(p->arena, bool, fields),
                    .known = NEW_ARRAY(p->arena, bool, p->graph->symbols.count)};
     list_moments(&s);

@@ -57,7 +57,7 @@
 - workload: probes/row_update
   gpu: {loops: [cooperative], forms: [tiles, one sweep], bytes: 67108864}
 - workload: probes/wave2d_sources
-  gpu: {kernels: 4, bytes: ..201400000, plan: {zeroed: 0}}
+  gpu: {kernels: 4, bytes: ..134300000, plan: {zeroed: 0}}
 - workload: apps/cg_csr
   set: {n: 1048576, nnz: 17800000}
   gpu: {forms: [rows, merge path, rows, rows, tiles]}
