@@ -267,9 +267,10 @@ static void finish_keyed_cells(const Expander *x, KeyedFolds folds) {
 
 typedef enum { WAY_OF_BINS, WAY_OF_STORES, WAY_OF_ATOMICS, WAY_OF_PAIRS, WAY_OF_HASHING, WAY_OF_SORTING } Way;
 
-// A cooperative kernel keeps a single cell in registers, where only a map of that cell can write it.
+// An array of nils has no field to update. A cooperative kernel keeps a single cell in registers, where only a map of
+// that cell can write it.
 static Way choose_way(const Expander *x) {
-    if (field_is_single(x->p->graph, x->finish->first_field)) return WAY_OF_BINS;
+    if (!x->finish->field_count || field_is_single(x->p->graph, x->finish->first_field)) return WAY_OF_BINS;
     if (x->onto->stored) return WAY_OF_STORES;
     bool is_few = has_at_most(x->p, &x->scatter->domain, x->p->options.on_gpu ? FEW_ON_GPU : FEW_ON_CPU);
     if (x->onto->cells_are_words)

@@ -225,3 +225,11 @@
     steps: [{reduce: a, op: set, into: b}]
     outputs: [b]
   error: ["'reduce' has no operator 'set'"]
+
+- name: an array of nils has nothing to set
+  spec: |
+    steps:
+      - {map: nil, shape: 3, into: a}
+      - {scatter: nil, at: k, shape: 2, index: k, op: set, onto: a, into: a}
+    outputs: [a]
+  expect: {"a": [null, null, null]}
