@@ -14,8 +14,6 @@
 #include "scalar/passes.h"
 #include "support/basics.h"
 
-#include <stdlib.h>
-
 enum {
     TILES_IN_GROUP = 8, // down the rows, so that the tiles that run together share panels of both operands in the cache
     FINISHED_AT_ONCE = 8,
@@ -74,7 +72,7 @@ static void run_step(const Block *b, Slice slice, Val spent_stage) {
     for (int number = 0; number < slices; number++) {
         patch_read(&b->patch, &slice, number);
         for (Side side = LEFT; side < SIDES; side++)
-            if (number == MIN((getenv("AT") ? getenv("AT")[side] - '0' : (int)side), slices - 1))
+            if (number == MIN((int)side, slices - 1))
                 fetches[side] = begin_fetch(&b->panels[side], spent_stage, fetched_depth, slice.end);
         patch_fold(&b->patch, &slice);
     }

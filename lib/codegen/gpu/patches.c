@@ -8,8 +8,6 @@
 #include "scalar/passes.h"
 #include "support/basics.h"
 
-#include <stdlib.h>
-
 enum {
     LONGEST_GROUP = 4,
     UNROLLED_COST = 256, // of the depths that a register tile takes in one round
@@ -178,7 +176,6 @@ static void fold_in_registers(const Patch *patch, const Slice *slice) {
     if (ir_count(e->code->body, IR_CHECK)) w.faults = faults_new(e);
     int affordable = UNROLLED_COST / (e->variant.depth * MAX(1, e->kernel->cost));
     int unrolled = (int)MIN(power_of_two_down(affordable), MIN(step, MOST_UNROLLED));
-    if (getenv("UNROLL")) unrolled = atoi(getenv("UNROLL"));
     Val count = minimum(e, sub(e, slice->end, slice->first), index_of(e, step));
     walk(e, (Share){index_of(e, 0), count, index_of(e, 1)}, unrolled, fold_depths, &w);
     faults_report(e, w.faults);
@@ -278,13 +275,12 @@ void patch_fold(const Patch *patch, const Slice *slice) {
     Emitter *e = patch->e;
     if (engine_of(e->variant) == ENGINE_REGISTERS)
         fold_in_registers(patch, slice);
-    else if (!getenv("EAGER"))
+    else
         multiply_held(patch);
     for (Side side = LEFT; side < SIDES; side++)
         for (int i = 0; i < count_fragments(e, side); i++) set(e, patch->held[side][i], slice->fragments[side][i]);
-    if (getenv("EAGER") && engine_of(e->variant) != ENGINE_REGISTERS) multiply_held(patch);
 }
 
 void patch_catch_up(const Patch *patch) {
-    if (engine_of(patch->e->variant) != ENGINE_REGISTERS && !getenv("EAGER")) multiply_held(patch);
+    if (engine_of(patch->e->variant) != ENGINE_REGISTERS) multiply_held(patch);
 }

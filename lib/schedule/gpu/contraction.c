@@ -4,8 +4,6 @@
 #include "schedule/gpu/contraction_costs.h"
 #include "schedule/gpu/policy.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -54,7 +52,6 @@ static bool multiplies_halves(const Demand *d) {
 // Where they are fast at f64, they beat registers in f32 too.
 static bool suits_matrix_units(const Demand *d) {
     const Chip *chip = &d->target->chip;
-    if (getenv("NOMMA")) return false;
     if (d->kernel->kernel->contraction->terms != TERMS_PLAIN_PRODUCTS) return false;
     return multiplies_halves(d) || (chip->sm >= FIRST_WITH_MATRIX_DOUBLES && chip->doubles_a_cycle >= FAST_DOUBLES);
 }
@@ -88,14 +85,11 @@ static void choose_steps(const Demand *d, Variant *variant) {
     int widest = MAX(widest_value(d->kernel, LEFT), widest_value(d->kernel, RIGHT));
     int usual = engine == ENGINE_REGISTERS ? REGISTER_STEP : MATRIX_STEP_BYTES / widest;
     int step = (int)clamp(power_of_two_up(d->work->along), least, usual);
-    if (getenv("STEP")) step = atoi(getenv("STEP"));
     for (;; step /= 2) {
         blocking->step = step;
         for (Side side = LEFT; side < SIDES; side++) blocking->widths[side] = vector_of(d, *blocking, side);
         bool copies_ahead = engine != ENGINE_REGISTERS && chip->sm >= FIRST_WITH_COPIES && d->work->along > 2 * step;
         blocking->stages = copies_ahead ? 3 : 2;
-        if (getenv("STAGES")) blocking->stages = atoi(getenv("STAGES"));
-        if (getenv("STEP")) return;
         if (step == least || (threads_can_fetch(d, *variant) && resident_blocks_of(chip, d->kernel, *variant))) return;
     }
 }
@@ -145,18 +139,8 @@ static Variant best_variant(const Demand *d, Form form, const Arrangement *arran
         best = variant;
         split = its;
     }
-    if (getenv("TILE")) {
-        Arrangement a;
-        sscanf(getenv("TILE"), "%dx%dx%dx%d", a.teams, a.teams + 1, a.patch, a.patch + 1);
-        best = arranged(d, form, a);
-        split = best_split(chip, d->kernel, best, d->work);
-    }
     best.blocking.is_split = split.splits > 1;
     best.blocking.has_runs = best.blocking.in_singles && split.split_depth > LONGEST_SINGLE_RUN;
-    if (getenv("SHOW"))
-        fprintf(stderr, "[%dx%dx%dx%d k%d s%d w%d,%d /%d %.0fus]\n", best.blocking.teams[0], best.blocking.teams[1],
-                best.blocking.patch[0], best.blocking.patch[1], best.blocking.step, best.blocking.stages,
-                best.blocking.widths[0], best.blocking.widths[1], (int)split.splits, split.cycles / chip->megahertz);
     return best;
 }
 

@@ -4,8 +4,6 @@
 
 #include "support/basics.h"
 
-#include <stdlib.h>
-
 enum {
     REGISTER_PADDING = 4, // elements
     BAND_PADDING = 8,
@@ -76,6 +74,5 @@ int contraction_shared_bytes(const Specialized *kernel, Variant variant) {
 int contraction_registers(const Specialized *kernel, Variant variant) {
     int words = variant.blocking.in_singles ? 1 : fold_words(kernel->code.fold);
     bool has_registers = engine_of(variant) == ENGINE_REGISTERS;
-    if (getenv("SPARE")) return variant.depth * words + atoi(getenv("SPARE"));
     return variant.depth * words + (has_registers ? SPARE_FOR_REGISTER_TILES : SPARE_FOR_MATRIX_UNITS);
 }
