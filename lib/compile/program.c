@@ -176,7 +176,8 @@ static void specialize_version(void *argument) {
     bool divide_positions = !forms_supply_indices(&job->program->context->target, kernel->pattern);
     const Specialized *specialized = specialize(arena, job->code->plan, kernel, job->mode, divide_positions);
     KernelVersion version = {.specialized = specialized};
-    if (kernel->code.trip) version.tilings = NEW_ARRAY(arena, KnownTiling, KNOWN_TILINGS);
+    if (kernel->code.trip || kernel->pattern == PATTERN_CONTRACTION)
+        version.tilings = NEW_ARRAY(arena, KnownTiling, KNOWN_TILINGS);
     if (job->mode != MODE_MEMBER) {
         Text text = {.arena = arena};
         specialized_print(&text, specialized);
@@ -195,22 +196,28 @@ KernelVersion *program_version(Program *program, PlanCode *code, int kernel, Mod
 }
 
 static bool is_tiling_for(const KnownTiling *known, const Workload *work, Sizes sizes) {
-    return known->work.outer == work->outer && known->work.along == work->along && known->work.inner == work->inner &&
-           known->work.aligned.all == work->aligned.all && known->sizes.block == sizes.block &&
-           known->sizes.items == sizes.items;
+    const Workload *its = &known->work;
+    bool same_axes = its->outer == work->outer && its->along == work->along && its->inner == work->inner;
+    bool same_results = its->batches == work->batches && its->rows == work->rows && its->columns == work->columns;
+    return same_axes && same_results && !memcmp(&its->aligned, &work->aligned, sizeof work->aligned) &&
+           !memcmp(&known->sizes, &sizes, sizeof sizes);
 }
 
-Tiling program_tiling(Program *program, KernelVersion *trip, const Workload *work, Sizes sizes) {
+static Tiling search_tilings(const Program *program, const Specialized *kernel, const Workload *work, Sizes sizes) {
+    const Target *target = &program->context->target;
+    if (!kernel->code.trip) return (Tiling){.variant = choose_variant(target, kernel, work, sizes)};
+    return choose_tiling(target, kernel, work, sizes, program->options.passes_per_trip);
+}
+
+Tiling program_tiling(Program *program, KernelVersion *version, const Workload *work, Sizes sizes) {
     pthread_mutex_lock(&program->lock);
     int age = 0;
-    while (age < KNOWN_TILINGS - 1 && !is_tiling_for(&trip->tilings[age], work, sizes)) age++;
-    KnownTiling known = trip->tilings[age];
+    while (age < KNOWN_TILINGS - 1 && !is_tiling_for(&version->tilings[age], work, sizes)) age++;
+    KnownTiling known = version->tilings[age];
     if (!is_tiling_for(&known, work, sizes))
-        known = (KnownTiling){
-            *work, sizes,
-            choose_tiling(&program->context->target, trip->specialized, work, sizes, program->options.passes_per_trip)};
-    memmove(trip->tilings + 1, trip->tilings, (size_t)age * sizeof known);
-    trip->tilings[0] = known;
+        known = (KnownTiling){*work, sizes, search_tilings(program, version->specialized, work, sizes)};
+    memmove(version->tilings + 1, version->tilings, (size_t)age * sizeof known);
+    version->tilings[0] = known;
     pthread_mutex_unlock(&program->lock);
     return known.tiling;
 }

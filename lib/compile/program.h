@@ -29,7 +29,7 @@ typedef struct {
     int dynamic_shared, resident; // the driver's latest answer, and what it was for
 } Loaded;
 
-// A search for a trip's tiles, which takes longer than a small trip does.
+// A search for the tiles of a trip or a contraction, which takes longer than a small launch does.
 typedef struct {
     Workload work;
     Sizes sizes;
@@ -42,7 +42,7 @@ typedef struct {
     const Specialized *specialized;
     Digest code; // a member has none, since only its loop is loaded
     VEC(Loaded *) loaded;
-    KnownTiling *tilings; // of a trip: the latest, first
+    KnownTiling *tilings; // of a kernel that needs that search: the latest, first
 } KernelVersion;
 
 // A plan, with the versions of its kernels.
@@ -100,7 +100,8 @@ KernelVersion *program_version(Program *program, PlanCode *code, int kernel, Mod
 // The cooperative kernel with these members. It has no `specialized` if the loop has too many arrays.
 KernelVersion *program_loop_version(Program *program, PlanCode *code, int section, const Member *members, int count,
                                     Error *error);
-Tiling program_tiling(Program *program, KernelVersion *trip, const Workload *work, Sizes sizes);
+// That of a contraction has only a variant.
+Tiling program_tiling(Program *program, KernelVersion *version, const Workload *work, Sizes sizes);
 CompileTally program_tally(Program *program);
 // Calls pass(job) in the program's arena, and adds its time to the tally. The lock must be held, unless the program is
 // not shared yet.

@@ -46,7 +46,7 @@ Choice choose_sizes(const Program *program, const Plan *plan, KernelVersion *ver
     return choice;
 }
 
-Choice choose_launch(const Program *program, const Plan *plan, KernelVersion *version, const Bindings *bindings,
+Choice choose_launch(Program *program, const Plan *plan, KernelVersion *version, const Bindings *bindings,
                      Alignment aligned, const Sizes *trial) {
     Inst *const *alignments = version->specialized->prologue->results.items + 1 + version->specialized->uniform_count;
     for (int group = 0; group < RUN_GROUPS; group++) {
@@ -54,7 +54,11 @@ Choice choose_launch(const Program *program, const Plan *plan, KernelVersion *ve
         aligned.runs[group] = 1 << __builtin_ctzll(multiple);
     }
     Choice choice = choose_sizes(program, plan, version, bindings->symbols, aligned, trial);
-    choice.wanted.variant = choose_variant(&program->context->target, version->specialized, &choice.work, choice.sizes);
+    if (version->specialized->kernel->pattern == PATTERN_CONTRACTION)
+        choice.wanted.variant = program_tiling(program, version, &choice.work, choice.sizes).variant;
+    else
+        choice.wanted.variant =
+            choose_variant(&program->context->target, version->specialized, &choice.work, choice.sizes);
     return choice;
 }
 

@@ -21,7 +21,7 @@ KernelVersion *choose_version(Program *program, PlanCode *code, int kernel, Bind
 // Whether a version's assumptions hold, by its prologue's values in the bindings.
 bool assumptions_hold(const KernelVersion *version, const Bindings *bindings);
 // `trial`, if not NULL, replaces any sizes from files. The version's prologue has its values in the bindings.
-Choice choose_launch(const Program *program, const Plan *plan, KernelVersion *version, const Bindings *bindings,
+Choice choose_launch(Program *program, const Plan *plan, KernelVersion *version, const Bindings *bindings,
                      Alignment aligned, const Sizes *trial);
 // The same, but for the variant.
 Choice choose_sizes(const Program *program, const Plan *plan, KernelVersion *version, const Number *symbols,
