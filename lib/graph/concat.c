@@ -111,10 +111,10 @@ static void yield_from_any(const Concatenation *k, const Operand *first, int cou
 
 View check_concat(Step *step) {
     const Term *list = &step->draft->value;
-    if (!list->listed || !list->items.count)
-        fail_at(step->arena, list->phrase.place, "'concat' needs a list of arrays or views");
     Concatenation k = {.step = step};
-    EACH (term, list->items) PUSH(step->arena, k.operands, check_operand(step, term));
+    if (list->listed)
+        EACH (term, list->items) PUSH(step->arena, k.operands, check_operand(step, term));
+    if (!k.operands.items) fail_at(step->arena, list->phrase.place, "'concat' needs a list of arrays or views");
     find_domain(&k);
     k.type = step->type ? step->type : join_element_types(&k);
 

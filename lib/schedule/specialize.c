@@ -24,7 +24,7 @@ typedef struct {
 } Specializer;
 
 static Inst *on_host(Specializer *s, const Inst *inst) {
-    while (s->mirrors.count <= inst->id) PUSH(s->arena, s->mirrors, NULL);
+    while (!s->mirrors.items || s->mirrors.count <= inst->id) PUSH(s->arena, s->mirrors, NULL);
     if (s->mirrors.items[inst->id]) return s->mirrors.items[inst->id];
     Inst *args[3];
     for (int i = 0; i < inst->arg_count; i++) args[i] = on_host(s, inst->args[i]);

@@ -116,12 +116,13 @@ static Val total_of_runs(const Block *b, int cell, Val replacement) {
 
 static void fold_in_runs(Block *b, Val first, Val end) {
     Emitter *e = b->e;
-    b->totals = stack_array(e, value_type(e, F64), e->variant.depth, "totals");
-    for (int cell = 0; cell < e->variant.depth; cell++) total_of_runs(b, cell, identity(e, e->code->fold)[0]);
+    b->totals = stack_array(e, value_type(e, F64), results_a_thread(e->variant), "totals");
+    for (int cell = 0; cell < results_a_thread(e->variant); cell++)
+        total_of_runs(b, cell, identity(e, e->code->fold)[0]);
     Loop runs = begin_for(e, first, end, index_of(e, LONGEST_SINGLE_RUN), "run");
     b->patch = patch_new(e, b->panels);
     fold_depths(b, runs.index, minimum(e, add_int(e, runs.index, LONGEST_SINGLE_RUN), end));
-    for (int cell = 0; cell < e->variant.depth; cell++) {
+    for (int cell = 0; cell < results_a_thread(e->variant); cell++) {
         Val run = LLVMBuildFPExt(e->builder, total_get(e, b->patch.cells[cell])[0], value_type(e, F64), "");
         total_of_runs(b, cell, LLVMBuildFAdd(e->builder, total_of_runs(b, cell, NULL), run, ""));
     }

@@ -32,10 +32,10 @@ static int count_fragments(const Emitter *e, Side side) {
 Patch patch_new(Emitter *e, const Panel *panels) {
     const Blocking *blocking = &e->variant.blocking;
     Engine engine = engine_of(e->variant);
-    Patch patch = {e, panels, .cells = NEW_ARRAY(e->arena, Total, e->variant.depth)};
+    Patch patch = {e, panels, .cells = NEW_ARRAY(e->arena, Total, results_a_thread(e->variant))};
     patch.counts[LEFT] = blocking->patch[LEFT] / (engine == ENGINE_REGISTERS ? 1 : HALF_ROWS);
     patch.counts[RIGHT] = blocking->patch[RIGHT] / (engine == ENGINE_REGISTERS ? 1 : QUAD);
-    for (int i = 0; i < e->variant.depth; i++)
+    for (int i = 0; i < results_a_thread(e->variant); i++)
         patch.cells[i] = total_new(e, blocking->in_singles ? &SINGLE_SUM : e->code->fold);
     for (Side side = LEFT; side < SIDES; side++) {
         LLVMTypeRef type = engine == ENGINE_HALVES ? e->i32 : value_type(e, panel_type(&panels[side], 0));
@@ -174,7 +174,7 @@ static void fold_in_registers(const Patch *patch, const Slice *slice) {
     int step = e->variant.blocking.step;
     StageWalk w = {.patch = patch, .stage = slice->stage, .first = slice->first};
     if (ir_count(e->code->body, IR_CHECK)) w.faults = faults_new(e);
-    int affordable = UNROLLED_COST / (e->variant.depth * MAX(1, e->kernel->cost));
+    int affordable = UNROLLED_COST / (results_a_thread(e->variant) * MAX(1, e->kernel->cost));
     int unrolled = (int)MIN(power_of_two_down(affordable), MIN(step, MOST_UNROLLED));
     Val count = minimum(e, sub(e, slice->end, slice->first), index_of(e, step));
     walk(e, (Share){index_of(e, 0), count, index_of(e, 1)}, unrolled, fold_depths, &w);

@@ -109,7 +109,7 @@ void routine_add_output(Cloner *c, Port port);
 // `row` is NULL for all of the field.
 int routine_field(Cloner *c, int field, const Shape *row);
 // The input for one of a node's bands, or NULL if the routine reads that field whole.
-const Port *routine_band(Cloner *c, const Node *node, int band, bool in_slab);
+const Port *routine_band(Cloner *c, const Node *node, int number, bool in_slab);
 void routine_alias(Cloner *c, int field, bool in_slab, int inner);
 // Adds a copy of a node, for a slab or for its whole domain. It returns the first of its fields.
 int routine_clone(Cloner *c, int n, bool in_slab);

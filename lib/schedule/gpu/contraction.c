@@ -100,7 +100,7 @@ static Variant arranged(const Demand *d, Form form, Arrangement arrangement) {
     Variant variant = {.form = form,
                        .block = arrangement.teams[LEFT] * arrangement.teams[RIGHT] * team,
                        .width = 1,
-                       .depth = arrangement.patch[LEFT] * arrangement.patch[RIGHT] / team,
+                       .depth = arrangement.patch[LEFT] * arrangement.patch[RIGHT] / team / RESULTS_AN_ITEM,
                        .has_unit_loop = d->sizes.grid || d->kernel->general};
     Blocking *blocking = &variant.blocking;
     memcpy(blocking->teams, arrangement.teams, sizeof blocking->teams);
@@ -113,8 +113,8 @@ static Variant arranged(const Demand *d, Form form, Arrangement arrangement) {
 static bool is_possible(const Demand *d, Variant variant) {
     int words = variant.blocking.in_singles ? 1 : fold_words(d->kernel->code.fold);
     Engine engine = engine_of(variant);
-    if (variant.depth * words > MOST_SUM_WORDS) return false;
-    if (engine == ENGINE_REGISTERS && variant.depth * d->kernel->cost > COSTLIEST_PATCH) return false;
+    if (results_a_thread(variant) * words > MOST_SUM_WORDS) return false;
+    if (engine == ENGINE_REGISTERS && results_a_thread(variant) * d->kernel->cost > COSTLIEST_PATCH) return false;
     if (engine == ENGINE_HALVES && variant.blocking.patch[RIGHT] % HALVES_A_PRODUCT) return false;
     return resident_blocks_of(&d->target->chip, d->kernel, variant) > 0;
 }

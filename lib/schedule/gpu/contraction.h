@@ -42,6 +42,13 @@ int contraction_shared_bytes(const Specialized *kernel, Variant variant);
 // A thread's registers, when no more are asked for than it needs.
 int contraction_registers(const Specialized *kernel, Variant variant);
 
+// So that the items that `tune` tries span all tiles.
+enum { RESULTS_AN_ITEM = 4 };
+
+static inline int results_a_thread(Variant variant) {
+    return variant.depth * RESULTS_AN_ITEM;
+}
+
 static inline InstVec operand_values(const Specialized *kernel, Side side) {
     return kernel->code.operands[side]->results;
 }

@@ -54,7 +54,7 @@ static double cycles_a_step(const Chip *chip, const Specialized *kernel, Variant
             read += readers * blocking.patch[side] * scalar_bytes((*value)->type);
             loaded += tile_lines(blocking, side) * scalar_bytes((*value)->type);
         }
-    double arithmetic = (double)variant.block * variant.depth / positions_a_cycle(chip, kernel, variant);
+    double arithmetic = (double)variant.block * results_a_thread(variant) / positions_a_cycle(chip, kernel, variant);
     double reading = (read + loaded) / SHARED_BYTES_A_CYCLE;
     double loading = loaded / CACHED_BYTES_A_CYCLE;
     double slowest = MAX(arithmetic, MAX(reading, loading));
@@ -88,7 +88,7 @@ DepthSplit best_split(const Chip *chip, const Specialized *kernel, Variant varia
                    .tiles = work->batches * row_tiles * column_tiles,
                    .resident = MAX(1, resident_blocks_of(chip, kernel, variant)),
                    .step = cycles_a_step(chip, kernel, variant),
-                   .finish = CYCLES_A_RESULT * variant.block * variant.depth,
+                   .finish = CYCLES_A_RESULT * variant.block * results_a_thread(variant),
                    .result_bytes = results * kernel->code.fold->count * sizeof(uint64_t)};
     t.step += BARRIER / (double)t.resident;
     double share = MIN(1, LONE_WARP_SHARE * variant.block / WARP / SCHEDULERS);
