@@ -8,7 +8,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_AXES = 6, MOST_POSITIONS = 700000, LARGEST = 3, SHAPES = 2, NO_AXIS = -1 };
+enum { MOST_AXES = 6, LARGEST = 3, NO_AXIS = -1 };
+
+// Each spec runs on a domain of each class: perhaps too small to be a contraction, of small tiles, and of large ones.
+typedef struct {
+    int64_t least, most;
+} Positions;
+
+static const Positions DOMAINS[] = {{1, 100000}, {70000, 700000}, {2000000, 5000000}};
 
 typedef enum { ROW, COLUMN, FOLDED, BATCH, ROLE_COUNT } Role;
 typedef enum { PRODUCTS, DISTANCES, MIN_PLUS, MAX_MIN, NEAREST, WEIGHTED, KIND_COUNT } Kind;
@@ -41,6 +48,7 @@ typedef struct {
     Kind kind;
     Mask mask;
     bool has_producer, has_consumer, accumulates_singles;
+    int block, grid; // hints, or 0
 } Contraction;
 
 // --- Choosing
@@ -81,6 +89,8 @@ static Contraction random_contraction(void) {
     c.mask = random_below(3) || c.kind == NEAREST ? NO_MASK : (Mask)random_below(MASK_COUNT);
     c.has_consumer = !random_below(3);
     c.accumulates_singles = random_below(2);
+    c.block = random_below(2) ? 0 : 32 << random_below(4);
+    c.grid = random_below(5) ? 0 : 1 + random_below(3);
     c.operands[0] = choose_operand(&c, "a", COLUMN, !random_below(4));
     c.operands[1] = choose_operand(&c, "b", ROW, false);
     if (c.rank == 3 && c.operands[0].rank == 2 && !random_below(4)) {
@@ -91,8 +101,9 @@ static Contraction random_contraction(void) {
     return c;
 }
 
-static Extent random_domain(const Contraction *c) {
-    static const int LONG[] = {1, 3, 15, 16, 17, 31, 32, 33, 63, 64, 65, 96, 127, 128, 129, 131, 256, 259, 1030, 4500};
+static Extent random_domain(const Contraction *c, Positions positions) {
+    static const int LONG[] = {1,  3,   15,  16,  17,  31,  32,  33,   63,   64,  65,
+                               96, 127, 128, 129, 131, 256, 259, 1030, 4500, 9000};
     Extent domain = {.rank = c->rank};
     do {
         for (int axis = 0; axis < c->rank; axis++) {
@@ -100,7 +111,7 @@ static Extent random_domain(const Contraction *c) {
             domain.sizes[axis] = is_long ? LONG[random_below(COUNT_OF(LONG))] : 1 + random_below(5);
         }
         if (is_square(c)) domain.sizes[c->first[COLUMN]] = domain.sizes[c->first[ROW]];
-    } while (extent_count(&domain) > MOST_POSITIONS);
+    } while (extent_count(&domain) < positions.least || extent_count(&domain) > positions.most);
     return domain;
 }
 
@@ -149,7 +160,10 @@ static void spell_reduce(Text *text, const Contraction *c) {
         spell_read(text, &c->operands[1]);
         text_add(text, ") > 0'");
     }
-    text_add(text, ", into: c}\n");
+    text_add(text, ", launch: {");
+    if (c->block) text_add(text, "block: %d, ", c->block);
+    if (c->grid) text_add(text, "grid: %d", c->grid);
+    text_add(text, "}, into: c}\n");
 }
 
 static const char *spec_of(Arena *arena, const Contraction *c) {
@@ -246,8 +260,7 @@ static double *expected_results(const Contraction *c, const Extent *domain, cons
     return totals;
 }
 
-static void compare_contraction(ikra_run *run, const Contraction *c, const char *spec) {
-    Extent domain = random_domain(c);
+static void compare_contraction(ikra_run *run, const Contraction *c, const char *spec, Extent domain) {
     int64_t count = 1;
     for (int axis = 0; axis < c->rank; axis++) {
         char name[] = {'n', (char)('0' + axis), 0};
@@ -269,7 +282,7 @@ static void try_contraction(void *arena) {
     Contraction c = random_contraction();
     const char *spec = spec_of(arena, &c);
     ikra_run *run = run_of_spec(test_context(), spec);
-    for (int shape = 0; shape < SHAPES; shape++) compare_contraction(run, &c, spec);
+    for (int i = 0; i < COUNT_OF(DOMAINS); i++) compare_contraction(run, &c, spec, random_domain(&c, DOMAINS[i]));
     ikra_run_free(run);
 }
 
