@@ -1,0 +1,60 @@
+# What tiles must not change in a contraction: its faults, and how far a sum in f32 may drift.
+- name: an operand faults at its last element
+  spec: |
+    steps:
+      - {map: 'i == 66 && k == 44 ? 45 : k', shape: [67, 45], index: [i, k], keep: true, into: place}
+      - {map: f32(i + k), shape: [67, 45], index: [i, k], keep: true, into: a}
+      - {reduce: 'a[i, place[i, k]] * a[j, k]', shape: [67, 67, 45], index: [i, j, k], axis: 2, into: c}
+    outputs: [c]
+  error: ["45", out of range]
+
+- name: the body faults for one row and one column
+  spec: |
+    steps:
+      - {map: 'i + k', shape: [67, 45], index: [i, k], keep: true, into: a}
+      - {reduce: 'a[i, k] / (a[i, k] + a[j, k] - 220)', shape: [67, 67, 45], index: [i, j, k], axis: 2, into: c}
+    outputs: [c]
+  error: [zero]
+
+- name: the finish faults
+  spec: |
+    steps:
+      - {map: 1.0, shape: [67, 45], keep: true, into: a}
+      - {reduce: 'a[:, nil, :] * a', axis: 2, into: c}
+      - {map: 'i64(c) / (i + j - 132)', index: [i, j], into: c}
+    outputs: [c]
+  error: [zero]
+
+- name: padding divides by no zero
+  spec: |
+    steps:
+      - {map: 1 + (i + k) % 2, shape: [67, 45], index: [i, k], keep: true, into: a}
+      - {reduce: '4 / (a[:, nil, :] * a)', axis: 2, into: c}
+      - {reduce: c, into: total}
+    outputs: [total]
+  expect: {"total": 454623}
+
+- name: a mask keeps a read in range
+  spec: |
+    steps:
+      - {map: 1.0, shape: [67, 45], keep: true, into: a}
+      - reduce: a[i, k] * a[j, k + 1]
+        where: k < 44
+        shape: [67, 67, 45]
+        index: [i, j, k]
+        axis: 2
+        into: c
+      - {reduce: c == 44, into: right}
+    outputs: [right]
+  expect: {"right": 4489}
+
+- name: runs of f32 end before they round, since 4,096 terms of 4,095 just fit
+  spec: |
+    accumulate: f32
+    steps:
+      - {map: 63, shape: [130, 9001], type: f16, keep: true, into: a}
+      - {map: 65, shape: [130, 9001], type: f16, keep: true, into: b}
+      - {reduce: 'f32(a[:, nil, :]) * f32(b)', axis: 2, into: c}
+      - {reduce: c == f32(9001 * 4095), into: right}
+    outputs: [right]
+  expect: {"right": 16900}
