@@ -27,10 +27,15 @@ class Updates:
         end = self.bound(axis, stop) if 0 <= stop < axis.size else self.pick(["", "", str(99999 * step)])
         return f"{start}:{end}" + (f":{step}" if step != 1 else "")
 
+    def plain_integer(self):
+        """Of rank 0 and without locals, which a part's subscripts cannot set."""
+        text = self.pick([*self.counters * 3, Blocks(self).leaf("i64")])
+        return "5" if "begin" in text else text
+
     def plain_subscript(self, axis):
         if self.chance(0.5):
             return str(self.random.randrange(axis.size))
-        return f"{self.pick([*self.counters * 3, Blocks(self).leaf('i64')])} % {axis.text}"
+        return f"{self.plain_integer()} % {axis.text}"
 
     def subscripts_for(self, shape, domain, new_axes):
         """Of a view whose sizes are the domain's, or None."""
@@ -60,7 +65,7 @@ class Updates:
         """Only a run tells its length."""
 
         def number():
-            return f"{self.pick([*self.counters * 3, Blocks(self).leaf('i64')])} % 9 - {self.pick([0, 0, 4])}"
+            return f"{self.plain_integer()} % 9 - {self.pick([0, 0, 4])}"
 
         step = self.pick(["", "", "", ":-1", ":2", f":({number()}) | 1"])
         self.covered.add("computed slice")
