@@ -113,7 +113,8 @@ GROUPS = {
         Program("npbench/conv2d_bias", 0.7, {"n": 2, "h": 12, "w": 14, "cout": 4, "k": 3}),
         Program("npbench/resnet", 0.5, {"n": 4, "h": 6, "w": 5, "c1": 8, "c2": 4}),
         Program("npbench/atax", 1.3, {"m": 70, "n": 90}),
-        Program("npbench/azimint_naive", 1.0, {"n": 2000, "npt": 16}),
+        # The peers divide by a reciprocal, which can bring the outermost point into the last ring.
+        Program("npbench/azimint_naive", 1.0, {"n": 2000, "npt": 16}, may_differ=0.001),
         Program("npbench/softmax", 0.97, {"n": 2, "h": 3, "sm": 20}),
         Program("apps/attention", 0.5, {"heads": 2, "n": 48}, {"heads": 16, "n": 2048, "dims": 64}),
         Program("apps/knn", 1.3, {"m": 20, "n": 500}, {"m": 2048, "n": 1 << 17, "dims": 32}, may_differ=0.002),
