@@ -11,7 +11,7 @@
 
 struct ikra_builder {
     Draft *draft;
-    StepList *procedure; // the steps of the one that is open, or NULL
+    StepList *procedure;   // the steps of the one that is open, or NULL
     VEC(StepDraft *) open; // sections, the innermost last
 };
 

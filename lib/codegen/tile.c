@@ -67,7 +67,8 @@ static void store_vector(Emitter *e, const Item *items, int width, const Inst *s
         return;
     }
     int run = items->vector_width && store->value.u == STRIDE_ONE ? width : 1;
-    for (int i = 0; i < width; i += run) store_elements(e, buffer, items[i].values[store->args[0]->id], run, &values[i]);
+    for (int i = 0; i < width; i += run)
+        store_elements(e, buffer, items[i].values[store->args[0]->id], run, &values[i]);
 }
 
 void tile_finish(Tile *tile) {

@@ -89,8 +89,7 @@ static void choose_launches(Arena *arena, Program *program, Forecast *f) {
         if (action.kind != ACTION_LAUNCH || plan->kernels.items[action.subject].on_host) continue;
         KernelVersion *version = choose_version(program, f->code, action.subject, &f->bindings, arena->error);
         if (!version) arena_unwind(arena);
-        add_launch(arena, f,
-                   choose_launch(program, plan, version, &f->bindings, aligned_for(WIDEST_VECTOR), NULL));
+        add_launch(arena, f, choose_launch(program, plan, version, &f->bindings, aligned_for(WIDEST_VECTOR), NULL));
     }
 }
 

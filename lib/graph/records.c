@@ -60,7 +60,8 @@ static void resolve_mentioned(Resolver *r, const Term *term, int file, int depth
         if (number == NO_NAME) continue;
         const Entry *mentioned = &r->entries.items[number];
         if (!draft_file_sees(r->draft, file, mentioned->file))
-            fail_at(r->arena, term->phrase.place, "unknown type '%s': %s", mentioned->draft->name.text, UNSEEN_FROM_INCLUDE);
+            fail_at(r->arena, term->phrase.place, "unknown type '%s': %s", mentioned->draft->name.text,
+                    UNSEEN_FROM_INCLUDE);
         resolve(r, mentioned, depth);
     }
 }

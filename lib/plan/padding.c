@@ -101,8 +101,8 @@ static void inline_if_inside(Padder *d, const Function *function, const int *end
     find_padded_indices(d, ends);
     Inst *is_inside = ir_bool(b, true);
     for (int axis = 0; axis < d->domain.rank; axis++)
-        is_inside = ir_binary(b, IR_AND, is_inside,
-                              ir_binary(b, IR_LT, d->indices[axis], real_size(d, d->domain.dims[axis])));
+        is_inside =
+            ir_binary(b, IR_AND, is_inside, ir_binary(b, IR_LT, d->indices[axis], real_size(d, d->domain.dims[axis])));
     int count = function->results.count;
     Inst *scope = ir_open_scope(b);
     Inst *test = ir_open_if(b, is_inside);

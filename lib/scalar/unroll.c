@@ -18,8 +18,8 @@
 #include "support/basics.h"
 
 // What a loop may cost once written out, in machine instructions. LLVM's time grows with the square of the loads in a
-// row, and past a few hundred neighbours a loop over their rows runs as fast. That is not so if it has to pick its steps
-// or its weights from tuples.
+// row, and past a few hundred neighbours a loop over their rows runs as fast. That is not so if it has to pick its
+// steps or its weights from tuples.
 enum {
     MOST_PLAIN_PASSES = 32,
     PLAIN_COST = 512,    // of a loop that only sheds its counter
