@@ -17,7 +17,8 @@ LLVMTypeRef memory_type(const Emitter *e, Scalar type) {
 }
 
 static Val integer(LLVMTypeRef type, uint64_t value) {
-    return LLVMConstInt(type, value & (UINT64_MAX >> (64 - LLVMGetIntTypeWidth(type))), false);
+    unsigned width = LLVMGetIntTypeWidth(type);
+    return LLVMConstInt(type, width < 64 ? value & ((UINT64_C(1) << width) - 1) : value, false);
 }
 
 Val constant(const Emitter *e, Scalar type, Number value) {
