@@ -125,6 +125,7 @@ static Val integer_operation(Emitter *e, const Inst *inst, Val *x) {
     case IR_OR: return bit_or(e, x[0], x[1]);
     case IR_XOR: return LLVMBuildXor(builder, x[0], x[1], "");
     case IR_NOT: return bit_not(e, x[0]);
+    case IR_USUAL: return x[0];
     case IR_SHL:
     case IR_SHR: {
         Val count = bit_and(e, x[1], int_like(x[1], scalar_bits(inst->type) - 1));

@@ -12,6 +12,8 @@
 #include "plan/compose.h"
 #include "scalar/access.h"
 
+#include <math.h>
+
 enum {
     READS_MEMORY = 1 << MAX_RANK, // beside the bits for the axes
     MOST_VALUES = 4,              // of an operand
@@ -217,6 +219,23 @@ static Inst *unrounded(Inst *value) {
     return value;
 }
 
+// An infinite factor, or a divisor of 0, gives infinite terms whose signs their sum would hide. That is applied to
+// `other`, a factor of the same term, which is returned.
+static Inst *set_factor_aside(Divider *d, Op scaling, Inst *factor, Inst *other) {
+    Builder *b = d->b;
+    factor = ir_cast(b, F64, factor);
+    Inst *size = ir_unary(b, IR_ABS, factor);
+    Inst *is_tame = scaling == IR_MUL ? ir_binary(b, IR_LT, size, ir_float(b, F64, INFINITY))
+                                      : ir_binary(b, IR_LT, ir_float(b, F64, 0), size);
+    is_tame = ir_unary(b, IR_USUAL, is_tame);
+    d->scaling = scaling;
+    d->factor = ir_select(b, is_tame, factor, ir_float(b, F64, 1));
+    Inst *narrow = other;
+    while (widens(narrow)) narrow = narrow->args[0];
+    Inst *scaled = ir_cast(b, narrow->type, ir_binary(b, scaling, ir_cast(b, F64, narrow), factor));
+    return ir_cast(b, other->type, ir_select(b, is_tame, narrow, scaled));
+}
+
 // Gives the two factors of the term in its place, if it is a product.
 static bool find_factors(Divider *d, InstVec *results) {
     const Fold *fold = d->node->reduce.fold;
@@ -228,9 +247,8 @@ static bool find_factors(Divider *d, InstVec *results) {
     bool is_scaled = (term->op == IR_MUL || term->op == IR_DIV) && term->args[uniform]->uniform;
     Inst *product = is_scaled ? unrounded(term->args[!uniform]) : term;
     if (product->op != IR_MUL) return false;
-    d->factor = is_scaled ? term->args[uniform] : NULL;
-    d->scaling = term->op;
     results->items[0] = product->args[0];
+    if (is_scaled) results->items[0] = set_factor_aside(d, term->op, term->args[uniform], product->args[0]);
     PUSH(d->b->arena, *results, product->args[1]);
     return true;
 }
@@ -296,8 +314,7 @@ static const Function *make_completion(const Divider *d) {
     InstVec scalars = {0};
     for (int i = 0; i < fold->count; i++) {
         Inst *scalar = ir_input(b, IR_ARGUMENT, fold->types[i], i);
-        if (d->factor)
-            scalar = ir_select(b, is_empty, scalar, ir_binary(b, d->scaling, scalar, ir_cast(b, F64, d->factor)));
+        if (d->factor) scalar = ir_select(b, is_empty, scalar, ir_binary(b, d->scaling, scalar, d->factor));
         PUSH(b->arena, scalars, d->mask ? ir_select(b, d->mask, scalar, identity[i]) : scalar);
     }
     return yielding(d, d->p->arena, scalars);
@@ -320,6 +337,7 @@ static const Operands *divide(Divider *d, Operands *operands) {
     InstVec results = d->b->function->results;
     set_mask_aside(d, results);
     bool has_factors = find_factors(d, &results);
+    survey_dependences(d);
     d->is_visited = NEW_ARRAY(d->b->arena, bool, d->b->function->inst_count);
     EACH (result, results) visit(d, *result);
     for (Side side = LEFT; side < SIDES; side++)

@@ -91,6 +91,7 @@ static uint64_t evaluate_integer(Op op, Scalar type, const Number *x) {
     case IR_OR: return x[0].u | x[1].u;
     case IR_XOR: return x[0].u ^ x[1].u;
     case IR_NOT: return ~x[0].u;
+    case IR_USUAL: return x[0].u;
     case IR_SHL: return x[0].u << (x[1].u % width);
     case IR_SHR: return (uint64_t)(a >> (x[1].u % width));
     case IR_POPCOUNT: return (uint64_t)__builtin_popcountll(bits);

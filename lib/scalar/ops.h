@@ -38,6 +38,7 @@ enum {
     X(STOPPED,   "stopped",   0, 1)         /* whether the run has been cancelled, or has faulted elsewhere */ \
     X(BOUNDED,   "bounded",   OP_PURE, 0)   /* (value, first, end): value, which is known to lie in first...end; */ \
                                             /* an end of -2^63 is one of 2^63 that has wrapped */ \
+    X(USUAL,     "usual",     OP_PURE, 0)   /* (a uniform condition): itself, which a typical kernel assumes */ \
     /* Control. */ \
     X(SCOPE,     "scope",     0, 0)         /* a jump to it leaves it */ \
     X(LOOP,      "loop",      0, 64)        /* (first values); a jump to it starts it again */ \

@@ -90,6 +90,10 @@ static Inst *apply_assumptions(void *context, Builder *b, const Inst *old, Inst 
         assume(s, on_host(s, args[0]));
         return args[1];
     }
+    if (old->op == IR_USUAL) {
+        assume(s, on_host(s, args[0]));
+        return ir_bool(b, true);
+    }
     Inst *copy = ir_remake(b, old, args);
     if (copy->uniform) on_host(s, copy); // in order, which keeps the recursion shallow
     if (copy->uniform && (copy->op == IR_SIZE || copy->op == IR_OFFSET))

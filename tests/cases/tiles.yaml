@@ -58,3 +58,14 @@
       - {reduce: c == f32(9001 * 4095), into: right}
     outputs: [right]
   expect: {"right": 16900}
+- name: a divisor of 0 makes each term infinite, and not only their sum
+  spec: |
+    params: {n: 48, divisor: 0.0}
+    steps:
+      - {map: 'i < 10 && k == 5 ? -1.0 : 1.0', shape: [n, n], index: [i, k], keep: true, into: a}
+      - {map: 2.0, shape: [n, n], keep: true, into: b}
+      - {reduce: 'a[i, k] * b[k, j] / divisor', shape: [n, n, n], index: [i, j, k], axis: 2, into: c}
+      - {reduce: c.nan?, into: undefined}
+      - {reduce: c == INFINITY, into: infinite}
+    outputs: [undefined, infinite]
+  expect: {undefined: 480, infinite: 1824}
