@@ -43,6 +43,11 @@ static inline bool target_is_gpu(const Target *target) {
     return target->kind != TARGET_CPU;
 }
 
+// From device memory to shared memory, while its threads go on.
+static inline bool chip_copies_asynchronously(const Chip *chip) {
+    return chip->sm >= 80;
+}
+
 // The limits of `sm`, or of the nearest older chip in the table, with the multiprocessors of a typical card.
 Chip chip_for(int sm);
 // A target without a device, from "cpu" or a name such as "sm_90".

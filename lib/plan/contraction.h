@@ -1,7 +1,7 @@
 // A contraction is a reduce whose block reads memory only in two operands, as a matrix product does:
 //
-//     result[batch, row, column] = the fold, over the depth, of body(left[batch, row, depth], right[batch, column,
-//     depth])
+//     result[batch, row, column] = the fold over the depth of
+//                                  body(left[batch, row, depth], right[batch, column, depth])
 //
 // Each of those four indices stands for any axes of the domain, in any order, so convolutions are contractions too. A
 // tile of the result needs only a few rows of one operand and a few columns of the other.

@@ -48,8 +48,8 @@ typedef struct {
     bool runs_along_depth[SIDES];     // of a contraction's operands; otherwise along their own indices
     VEC(Buffer) buffers;
     VEC(const Site *) sites;
-    const Function
-        *prologue; // yields whether the assumptions hold, each uniform, and the alignment of each group of runs
+    // It yields whether the assumptions hold, each uniform, and the alignment of each group of runs.
+    const Function *prologue;
     int uniform_count;
     IntVec counters;                // of a member: symbols that are arguments after the uniforms
     const struct Cooperation *loop; // instead of code, for a cooperative kernel

@@ -1,5 +1,4 @@
-// A block makes one tile of a contraction. Its panels go round a ring of stages in shared memory, with one barrier a
-// step:
+// A block makes one tile. Its panels go round a ring of stages in shared memory, with one barrier a step:
 //
 //     await step n, barrier    begin to fetch step n + stages - 1    fold step n into the patches    end that fetch
 //
@@ -68,11 +67,12 @@ static void run_step(const Block *b, Slice slice, Val spent_stage) {
     const Blocking *blocking = &e->variant.blocking;
     Val fetched_depth = add_int(e, slice.first, (int64_t)(blocking->stages - 1) * blocking->step);
     int slices = count_slices(e);
+    int starts[SIDES] = {0, MIN(1, slices - 1)};
     Fetch fetches[SIDES] = {0};
     for (int number = 0; number < slices; number++) {
         patch_read(&b->patch, &slice, number);
         for (Side side = LEFT; side < SIDES; side++)
-            if (number == MIN((int)side, slices - 1))
+            if (number == starts[side])
                 fetches[side] = begin_fetch(&b->panels[side], spent_stage, fetched_depth, slice.end);
         patch_fold(&b->patch, &slice);
     }

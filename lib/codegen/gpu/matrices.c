@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { SUMS = 4, MATRICES = 4, FIRST_WITH_COPIES = 80, FIRST_WITH_LONG_HALVES = 80, FIRST_WITH_TALL_DOUBLES = 90 };
+enum { SUMS = 4, MATRICES = 4, FIRST_WITH_LONG_HALVES = 80, FIRST_WITH_TALL_DOUBLES = 90 };
 
 static LLVMTypeRef several(const Emitter *e, LLVMTypeRef type, unsigned count) {
     return LLVMStructTypeInContext(e->context, (LLVMTypeRef[]){type, type, type, type}, count, false);
@@ -127,7 +127,7 @@ void simt_copy_async(Emitter *e, Val to_shared, Val from, int bytes, Val present
     Val read = present ? choose(e, present, int32(e, bytes), int32(e, 0)) : int32(e, bytes);
     if (simulated(e)) {
         call(e, "simt_copy_async", NULL, (Val[]){to_shared, from, int32(e, bytes), read}, 4);
-    } else if (e->target->chip.sm < FIRST_WITH_COPIES) {
+    } else if (!chip_copies_asynchronously(&e->target->chip)) {
         copy_at_once(e, to_shared, from, bytes, present);
     } else {
         const char *text = arena_format(e->arena, "cp.async.%s.shared.global [$0], [$1], %d%s;",
@@ -140,7 +140,7 @@ void simt_copy_async(Emitter *e, Val to_shared, Val from, int bytes, Val present
 void simt_commit_copies(Emitter *e) {
     if (simulated(e))
         call(e, "simt_commit_copies", NULL, NULL, 0);
-    else if (e->target->chip.sm >= FIRST_WITH_COPIES)
+    else if (chip_copies_asynchronously(&e->target->chip))
         inline_ptx(e, "cp.async.commit_group;", "~{memory}", NULL, NULL, 0);
 }
 
@@ -148,6 +148,6 @@ void simt_await_copies(Emitter *e, int groups_left) {
     Val left = int32(e, groups_left);
     if (simulated(e))
         call(e, "simt_await_copies", NULL, &left, 1);
-    else if (e->target->chip.sm >= FIRST_WITH_COPIES)
+    else if (chip_copies_asynchronously(&e->target->chip))
         inline_ptx(e, "cp.async.wait_group $0;", "n,~{memory}", NULL, &left, 1);
 }

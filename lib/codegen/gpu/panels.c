@@ -7,7 +7,7 @@
 #include "scalar/passes.h"
 #include "support/basics.h"
 
-enum { FIRST_WITH_COPIES = 80, SMALLEST_COPY = 4 };
+enum { SMALLEST_COPY = 4 };
 
 Val contraction_count(Emitter *e, ContractionIndex index) {
     if (index == DEPTH_INDEX) return COMMON(e, along);
@@ -102,7 +102,7 @@ static const Inst *copied_load(const Panel *panel) {
     InstVec values = operand_values(e->kernel, panel->side);
     const Inst *load = values.items[0];
     int width = e->variant.blocking.widths[panel->side];
-    if (e->target->chip.sm < FIRST_WITH_COPIES || values.count > 1) return NULL;
+    if (!chip_copies_asynchronously(&e->target->chip) || values.count > 1) return NULL;
     if (load->op != IR_LOAD || width * scalar_bytes(load->type) < SMALLEST_COPY) return NULL;
     bool is_one_piece = load->value.u == STRIDE_ONE && panel->layout.is_by_lines == runs_along_depth(panel);
     return width == 1 || is_one_piece ? load : NULL;

@@ -24,7 +24,6 @@ static const Arrangement OF_THREADS[] = {
 enum {
     FIRST_WITH_MATRIX_DOUBLES = 80,
     FIRST_WITH_BRAIN_FLOATS = 80,
-    FIRST_WITH_COPIES = 80,
     FAST_DOUBLES = 32, // a cycle
 
     MOST_SUM_WORDS = 128,    // of a thread
@@ -76,7 +75,7 @@ static bool threads_can_fetch(const Demand *d, Variant variant) {
     return true;
 }
 
-// The deepest step, and then the most stages, that leave room for as many blocks as the registers do.
+// The deepest step that its threads can fetch and its shared memory can hold.
 static void choose_steps(const Demand *d, Variant *variant) {
     const Chip *chip = &d->target->chip;
     Blocking *blocking = &variant->blocking;
@@ -88,7 +87,7 @@ static void choose_steps(const Demand *d, Variant *variant) {
     for (;; step /= 2) {
         blocking->step = step;
         for (Side side = LEFT; side < SIDES; side++) blocking->widths[side] = vector_of(d, *blocking, side);
-        bool copies_ahead = engine != ENGINE_REGISTERS && chip->sm >= FIRST_WITH_COPIES && d->work->along > 2 * step;
+        bool copies_ahead = engine != ENGINE_REGISTERS && chip_copies_asynchronously(chip) && d->work->along > 2 * step;
         blocking->stages = copies_ahead ? 3 : 2;
         if (step == least || (threads_can_fetch(d, *variant) && resident_blocks_of(chip, d->kernel, *variant))) return;
     }

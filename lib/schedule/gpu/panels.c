@@ -73,6 +73,6 @@ int contraction_shared_bytes(const Specialized *kernel, Variant variant) {
 
 int contraction_registers(const Specialized *kernel, Variant variant) {
     int words = variant.blocking.in_singles ? 1 : fold_words(kernel->code.fold);
-    bool has_registers = engine_of(variant) == ENGINE_REGISTERS;
-    return results_a_thread(variant) * words + (has_registers ? SPARE_FOR_REGISTER_TILES : SPARE_FOR_MATRIX_UNITS);
+    int spare = engine_of(variant) == ENGINE_REGISTERS ? SPARE_FOR_REGISTER_TILES : SPARE_FOR_MATRIX_UNITS;
+    return results_a_thread(variant) * words + spare;
 }
