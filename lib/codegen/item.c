@@ -119,7 +119,7 @@ static void emit_store(Item *item, const Inst *inst, Val *x) {
         store_if_chosen(item->e, item->chosen, inst->index, x[0], x[1]);
         return;
     }
-    if (store_waits_for_tile(item, inst)) {
+    if (item->stored && store_waits_for_tile(item, inst)) {
         if (ir_moves_tile(inst)) item->stored[inst->index] = x[1];
         return;
     }

@@ -58,7 +58,7 @@ const Inst *tile_run(Tile *tile) {
 }
 
 static void store_vector(Emitter *e, const Item *items, int width, const Inst *store) {
-    Val values[MAX_WIDTH];
+    Val values[MAX_WIDTH] = {0};
     int buffer = store->index;
     for (int i = 0; i < width; i++)
         values[i] = ir_moves_tile(store) ? items[i].stored[buffer] : items[i].values[store->args[1]->id];

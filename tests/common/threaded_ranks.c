@@ -15,6 +15,7 @@ typedef struct Rank {
     const int64_t *values;
     const ikra_message *messages;
     int count;
+    bool is_exchanging;
 } Rank;
 
 static int least(void *state, int64_t *values, int count) {
@@ -37,6 +38,8 @@ static int least(void *state, int64_t *values, int count) {
 
 static int start(void *state, const ikra_message *messages, int count) {
     Rank *self = state;
+    if (self->is_exchanging) return 1; // a transport carries one exchange at a time
+    self->is_exchanging = true;
     self->values = NULL;
     self->messages = messages;
     self->count = count;
@@ -62,6 +65,7 @@ static int receive_from(const Rank *self, const Rank *peer) {
 
 static int finish(void *state) {
     Rank *self = state;
+    self->is_exchanging = false;
     pthread_barrier_wait(self->barrier);
     int mismatches = 0;
     for (const Rank *peer = self->all; peer < self->all + self->transport.ranks; peer++)

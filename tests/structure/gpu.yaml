@@ -80,7 +80,7 @@
   gpu: {forms: [matrix units], ptx: {'mma\.sync\.aligned\.m16n8k8': 16.., 'cp\.async': 0}}
 - name: any other operator has tiles in registers
   workload: probes/min_plus
-  gpu: {forms: [register tiles], items: 64}
+  gpu: {forms: [register tiles], items: 16}
 - name: a long fold with few results is split, to fill the chip
   spec:
     inputs: {a: {type: f32, shape: [262144, 64]}}

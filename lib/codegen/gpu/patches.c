@@ -17,6 +17,7 @@ enum {
     HALF_ROWS = 8, // of a product, which has as many columns
     DOUBLE_TERMS = 4,
     HALF_TERMS = 16,
+    LEAST_LAGGING_SUMS = 32, // of a lane
 };
 
 static Total cell_at(const Patch *patch, int row, int column) {
@@ -271,16 +272,26 @@ void patch_read(const Patch *patch, Slice *slice, int number) {
                                      : read_elements(patch, side, slice->stage, number * DOUBLE_TERMS);
 }
 
+// NVIDIA's assembler (13.0) can leave out the wait between two products of doubles that add to the same sums, if one
+// ends a loop's body and the other begins it. Without a lag there are a barrier and a read between those, and in a
+// larger patch other products.
+static bool lags(const Emitter *e) {
+    if (engine_of(e->variant) != ENGINE_DOUBLES) return engine_of(e->variant) == ENGINE_HALVES;
+    return results_a_thread(e->variant) >= LEAST_LAGGING_SUMS;
+}
+
 void patch_fold(const Patch *patch, const Slice *slice) {
     Emitter *e = patch->e;
-    if (engine_of(e->variant) == ENGINE_REGISTERS)
+    if (engine_of(e->variant) == ENGINE_REGISTERS) {
         fold_in_registers(patch, slice);
-    else
-        multiply_held(patch);
+        return;
+    }
+    if (lags(e)) multiply_held(patch);
     for (Side side = LEFT; side < SIDES; side++)
         for (int i = 0; i < count_fragments(e, side); i++) set(e, patch->held[side][i], slice->fragments[side][i]);
+    if (!lags(e)) multiply_held(patch);
 }
 
 void patch_catch_up(const Patch *patch) {
-    if (engine_of(patch->e->variant) != ENGINE_REGISTERS) multiply_held(patch);
+    if (lags(patch->e)) multiply_held(patch);
 }

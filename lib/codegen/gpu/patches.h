@@ -17,8 +17,8 @@ Patch patch_new(Emitter *e, const Panel *panels);
 // Which of the tile's rows or columns is the thread's number `ordinal`, as an i32.
 Val patch_line(const Patch *patch, Side side, int ordinal);
 
-// A stage is folded a slice at a time. The matrix units run one slice behind, so that they have work while the next is
-// read from shared memory, even just after a barrier.
+// A stage is folded a slice at a time. The matrix units of a large patch run one slice behind, so that they have work
+// while the next is read from shared memory, even just after a barrier.
 typedef struct {
     Val stage;
     Val first, end; // the stage's first depth, and the end of all

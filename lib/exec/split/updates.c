@@ -35,6 +35,7 @@ void start_from_old_rows(Job *job, const Port *port, Piece *result) {
     RowRange *shares = range_for_all(scope, result->held.range);
     for (int rank = 0; rank < ranks_count(split->ranks); rank++) shares[rank] = piece_share(result, rank);
     Storage **rows = new_slots(scope, 1);
+    trade_finish(job->halos); // a transport carries one exchange at a time
     gather_ranges(scope, old, shares, step, !split->streams, rows);
     copy_one(scope, (Copy){to, address_in(*rows, 0), bytes});
 }
