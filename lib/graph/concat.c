@@ -83,7 +83,7 @@ static const Type *join_element_types(const Concatenation *k) {
 static void yield_from(const Concatenation *k, const Operand *operand) {
     Lowering *l = k->step->l;
     Builder *b = l->b;
-    Inst *indices[MAX_RANK];
+    Inst *indices[MAX_RANK] = {0};
     View view = operand->view;
     if (operand->ast->kind == AST_VIEW)
         view = lower_part(l, &sliced_array(l->arena, l->environment, operand->ast)->view, operand->ast);
