@@ -78,6 +78,15 @@
   workload: probes/product_f16
   flags: [--arch, sm_75]
   gpu: {forms: [matrix units], ptx: {'mma\.sync\.aligned\.m16n8k8': 16.., 'cp\.async': 0}}
+- name: a large patch runs a slice behind, and so has a fifth slice of 16 products after its loop
+  workload: probes/product_f64
+  gpu: {items: 16, ptx: {'mma\.sync': 80}}
+- name: a small one does not, since the assembler may then leave out a wait
+  spec:
+    inputs: {a: {type: f64, shape: [15, 128]}, b: {type: f64, shape: [128, 63]}}
+    steps: [{reduce: "a[:, :, nil] * b", axis: 1, into: c}]
+    outputs: [c]
+  gpu: {items: 2, ptx: {'mma\.sync': 8}}
 - name: any other operator has tiles in registers
   workload: probes/min_plus
   gpu: {forms: [register tiles], items: 16}
