@@ -9,7 +9,7 @@ if(NOT CHECK_FOUND OR NOT IKRA_DLPACK_HEADERS)
 endif()
 
 set(lib "${PROJECT_SOURCE_DIR}/lib")
-file(GLOB test_sources CONFIGURE_DEPENDS main.c common/*.c properties/random.c */*_test.c)
+file(GLOB test_sources CONFIGURE_DEPENDS main.c common/*.c properties/*.c */*_test.c)
 add_executable(ikra-tests ${test_sources})
 target_include_directories(ikra-tests PRIVATE .)
 if(IKRA_STATIC)
@@ -49,7 +49,7 @@ function(add_suites device)
   endforeach()
 endfunction()
 
-set(on_every_device cases folds orders courses stencils trips sections operations divisions onto contractions runtime loops api procedures records buffers threads allocations cache
+set(on_every_device cases folds orders courses stencils trips simulations sections operations divisions onto contractions runtime loops api procedures records buffers threads allocations cache
                     streaming ranks host mapping)
 add_suites(cpu ${on_every_device} endurance saving)
 add_suites(gpu ${on_every_device} driver_occupancy large endurance streams)

@@ -13,14 +13,14 @@ enum { EXIT_SKIPPED = 77 };
 static const struct {
     const char *name;
     Suite *(*make)(void);
-} SUITES[] = {ENTRY(cases),        ENTRY(assembly),    ENTRY(folds),   ENTRY(orders),    ENTRY(courses),
-              ENTRY(stencils),     ENTRY(operations),  ENTRY(api),     ENTRY(runtime),   ENTRY(traffic),
-              ENTRY(failures),     ENTRY(cache),       ENTRY(sizer),   ENTRY(occupancy), ENTRY(driver_occupancy),
-              ENTRY(declarations), ENTRY(large),       ENTRY(trips),   ENTRY(sections),  ENTRY(loops),
-              ENTRY(records),      ENTRY(procedures),  ENTRY(buffers), ENTRY(threads),   ENTRY(allocations),
-              ENTRY(endurance),    ENTRY(streaming),   ENTRY(ranks),   ENTRY(host),      ENTRY(streams),
-              ENTRY(driver),       ENTRY(mapping),     ENTRY(saving),  ENTRY(verifiers), ENTRY(divisions),
-              ENTRY(onto),         ENTRY(contractions)};
+} SUITES[] = {ENTRY(cases),        ENTRY(assembly),     ENTRY(folds),      ENTRY(orders),    ENTRY(courses),
+              ENTRY(stencils),     ENTRY(operations),   ENTRY(api),        ENTRY(runtime),   ENTRY(traffic),
+              ENTRY(failures),     ENTRY(cache),        ENTRY(sizer),      ENTRY(occupancy), ENTRY(driver_occupancy),
+              ENTRY(declarations), ENTRY(large),        ENTRY(trips),      ENTRY(sections),  ENTRY(loops),
+              ENTRY(records),      ENTRY(procedures),   ENTRY(buffers),    ENTRY(threads),   ENTRY(allocations),
+              ENTRY(endurance),    ENTRY(streaming),    ENTRY(ranks),      ENTRY(host),      ENTRY(streams),
+              ENTRY(driver),       ENTRY(mapping),      ENTRY(saving),     ENTRY(verifiers), ENTRY(divisions),
+              ENTRY(onto),         ENTRY(contractions), ENTRY(simulations)};
 
 static bool device_is_there(void) {
     ikra_context *context = NULL;
@@ -36,6 +36,7 @@ static bool device_is_there(void) {
 int main(int count, char **names) {
     if (count == 2 && same_text(names[1], "--results")) return serve_results();
     if (!device_is_there()) return EXIT_SKIPPED;
+    check_set_max_msg_size(2 * (size_t)LONGEST_FAILURE);
     SRunner *runner = srunner_create(NULL);
     srunner_set_fork_status(runner, CK_NOFORK); // neither a CUDA context nor a pool of threads survives a fork
     for (int i = 0; i < COUNT_OF(SUITES); i++) {

@@ -17,13 +17,21 @@ static bool print_output(ikra_run *run, const char *name, bool prints, ikra_erro
     return ok;
 }
 
-static bool print_outputs(ikra_context *context, const char *path, bool fused, ikra_error **error) {
+static ikra_program_options options_for(const char *way) {
+    const char *passes = strchr(way, ':');
+    return (ikra_program_options){.size = sizeof(ikra_program_options),
+                                  .math = IKRA_MATH_STRICT,
+                                  .no_fuse = same_text(way, "unfused"),
+                                  .passes_per_trip = passes ? strtol(passes + 1, NULL, 10) : 0};
+}
+
+static bool print_outputs(ikra_context *context, const char *path, const char *way, ikra_error **error) {
     ikra_builder *builder = NULL;
     ikra_program *program = NULL;
     ikra_run *run = NULL;
-    const ikra_program_options *options = OPTIONS(ikra_program_options, .math = IKRA_MATH_STRICT, .no_fuse = !fused);
+    ikra_program_options options = options_for(way);
     bool ok = !ikra_builder_load(path, &builder, error) &&
-              !ikra_program_compile(context, builder, options, &program, error) &&
+              !ikra_program_compile(context, builder, &options, &program, error) &&
               !ikra_run_new(program, &run, error) && !ikra_run_execute(run, error);
     for (int i = 0; ok && ikra_program_output_name(program, i); i++)
         ok = print_output(run, ikra_program_output_name(program, i), !context->ranks.rank, error);
@@ -50,7 +58,7 @@ static void serve_rank(ikra_transport *transport, void *request) {
             &context, &error)) {
         context->fewest_slabs = r->slabs;
         context->verifies = true;
-        print_outputs(context, r->path, same_text(r->way, "fused"), &error);
+        print_outputs(context, r->path, r->way, &error);
     }
     ikra_transport_agree(transport, ikra_error_status(error), &error);
     ikra_context_free(context);
@@ -66,7 +74,7 @@ static void serve_alone(Request *r, ikra_context **context) {
         return;
     (*context)->fewest_slabs = r->slabs;
     (*context)->verifies = true;
-    print_outputs(*context, r->path, same_text(r->way, "fused"), &r->error);
+    print_outputs(*context, r->path, r->way, &r->error);
 }
 
 int serve_results(void) {

@@ -26,6 +26,8 @@
 
 #define OPTIONS(Type, ...) (&(Type){.size = sizeof(Type), __VA_ARGS__})
 
+enum { LONGEST_FAILURE = 1 << 16 }; // characters in which a test may describe itself
+
 const char *test_device(void);
 // Shared, without a cache, and verifying. It is one of mpirun's ranks if IKRA_TEST_MPI names the MPI module, and
 // streams every run if IKRA_TEST_SLABS is set.
@@ -58,7 +60,8 @@ Suite *cases_suite(void), *assembly_suite(void), *folds_suite(void), *orders_sui
     *sections_suite(void), *loops_suite(void), *procedures_suite(void), *records_suite(void), *buffers_suite(void),
     *threads_suite(void), *allocations_suite(void), *endurance_suite(void), *streaming_suite(void), *ranks_suite(void),
     *host_suite(void), *streams_suite(void), *driver_suite(void), *mapping_suite(void), *saving_suite(void),
-    *verifiers_suite(void), *divisions_suite(void), *onto_suite(void), *contractions_suite(void);
+    *verifiers_suite(void), *divisions_suite(void), *onto_suite(void), *contractions_suite(void),
+    *simulations_suite(void);
 
 // A suite of tests that each run once, or `repeats` times with _i counting.
 Suite *suite_of(const char *name, int repeats, const TTest *const *tests);

@@ -11,6 +11,11 @@ int property_rounds(int usual) {
     return rounds ? (int)strtol(rounds, NULL, 10) : usual;
 }
 
+int first_seed(void) {
+    const char *seed = getenv("IKRA_TEST_FIRST_SEED");
+    return seed ? (int)strtol(seed, NULL, 10) : 0;
+}
+
 void seed_with(int seed) {
     state = (uint64_t)seed * 0x2545f4914f6cdd1d;
 }

@@ -4,6 +4,8 @@
 #include "common/testing.h"
 
 int property_rounds(int usual);
+// From IKRA_TEST_FIRST_SEED, for the tests that heed it.
+int first_seed(void);
 void seed_with(int seed);
 uint64_t random_bits(void);
 int random_below(int limit);

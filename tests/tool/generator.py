@@ -82,14 +82,7 @@ class Program(Updates, Procedures):
         self.scalars, self.counters = [("p", kind)], []
         self.inputs, self.arrays, self.steps, self.used = {}, {}, [], set()
         self.constants, self.functions, self.procedures = {}, [], {}
-        shape = self.shape()
-        self.source(shape)
-        for _ in range(self.pick([0, 0, 1, 2])):
-            self.define_constant()
-        if self.chance(0.5):
-            self.source(self.pick([shape, shape, shape[1:], tuple(self.pick([axis, ONE]) for axis in shape)]))
-        for _ in range(self.pick([2, 3, 3, 4])):
-            self.step(depth=0)
+        self.draw()
         outputs = [name for name in self.arrays if name not in self.used or self.chance(0.15)]
         head = {"float": self.pick(["f32", "f64"]), "types": self.records, "params": self.params, "inputs": self.inputs}
         head |= {"constants": self.constants} if self.constants else {}
@@ -101,6 +94,16 @@ class Program(Updates, Procedures):
             lines += ["    steps:", *listing(procedure["steps"], "      ")]
         lines += ["steps:", *listing(self.steps, "  ")]
         self.text = "\n".join([*lines, f"outputs: {json.dumps(outputs or list(self.arrays)[-1:])}", ""])
+
+    def draw(self):
+        shape = self.shape()
+        self.source(shape)
+        for _ in range(self.pick([0, 0, 1, 2])):
+            self.define_constant()
+        if self.chance(0.5):
+            self.source(self.pick([shape, shape, shape[1:], tuple(self.pick([axis, ONE]) for axis in shape)]))
+        for _ in range(self.pick([2, 3, 3, 4])):
+            self.step(depth=0)
 
     def chance(self, odds):
         return self.random.random() < odds
@@ -161,8 +164,8 @@ class Program(Updates, Procedures):
         self.covered |= set(step)
         return self.bind(into, kind, shape)
 
-    def source(self, shape):
-        kind, sizes = self.type(), [axis.size for axis in shape]
+    def source(self, shape, kind=None):
+        kind, sizes = kind or self.type(), [axis.size for axis in shape]
         nested = isinstance(kind, tuple) and any(field not in SCALARS for field in kind)
 
         def data(sizes):

@@ -12,11 +12,14 @@ from pathlib import Path
 from generator import BORDERS, VERBS, Program
 from harness import NO_DRIVER, SIMULATED, ToolTest
 from random_blocks import SCALARS
+from random_simulations import Simulation
 from worker import Worker
 
 DEFAULT_ROUNDS = 200
+SEEDS_A_SIMULATION = 8
 FIRST_SEED = int(os.environ.get("IKRA_TEST_FIRST_SEED", "0"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("IKRA_TEST_ROUNDS", DEFAULT_ROUNDS)))
+SIMULATIONS = [f"simulation {seed}" for seed in SEEDS[: len(SEEDS) // SEEDS_A_SIMULATION]]
 IS_REAL = os.environ.get("IKRA_TEST_DEVICE") == "cuda"
 GPU = {"IKRA_TEST_DEVICE": "cuda"} if IS_REAL else SIMULATED
 needs_gpu = unittest.skipUnless(all(GPU.values()), "there is no simulated GPU, and IKRA_TEST_DEVICE is not cuda")
@@ -26,16 +29,27 @@ SPLITS = [(2, 0), (1, 3), (3, 0), (1, 7), (2, 5)]
 
 
 def text_of(seed):
+    if isinstance(seed, str):
+        return Simulation(number_of(seed)).text
     return seed.read_text() if seed in MISASSEMBLED else Program(seed).text
 
 
+def number_of(simulation):
+    return int(simulation.split()[-1])
+
+
+def in_trips(simulation):
+    """Forces a depth on most, and leaves the rest to the cost model."""
+    return ["fused", "trips:2", "trips:3", "trips:5"][number_of(simulation) % 4]
+
+
 class Agreement(ToolTest):
-    references = {}  # Both comparisons need the fused CPU's results, which are computed once.
+    references = {}  # All comparisons need the CPU's results, which are computed once.
 
     def complaint(self, worker, way, seed):
-        spec = self.spec(text_of(seed), f"{Path(str(seed)).stem}.yaml")
+        spec = self.spec(text_of(seed), f"{Path(str(seed)).stem}.yaml".replace(" ", "_"))
         if seed not in self.references:
-            self.references[seed] = worker.run("cpu", "fused", 1, 0, spec)
+            self.references[seed] = worker.run("cpu", "unfused" if seed in SIMULATIONS else "fused", 1, 0, spec)
         expected, error = self.references[seed]
         if error:
             return f"cpu: {error}"
@@ -48,7 +62,7 @@ class Agreement(ToolTest):
         return error and f"{' '.join(map(str, way))}: {error}"
 
     def complaints(self, way, seeds):
-        worker = Worker(self.folder, GPU if way(0)[0] == "cuda" else NO_DRIVER)
+        worker = Worker(self.folder, GPU if seeds and way(seeds[0])[0] == "cuda" else NO_DRIVER)
         found = [
             f"seed {seed}, {complaint}\n{text_of(seed)}"
             for seed in seeds
@@ -79,6 +93,20 @@ class Agreement(ToolTest):
     @needs_gpu
     def test_the_gpu_agrees_with_the_cpu(self):
         self.compare(lambda seed: ("cuda", "fused", 1, 0), [*MISASSEMBLED, *SEEDS])
+
+    def test_trips_change_nothing(self):
+        self.compare(lambda seed: ("cpu", in_trips(seed), 1, 0), SIMULATIONS)
+
+    @needs_gpu
+    def test_trips_change_nothing_on_the_gpu(self):
+        self.compare(lambda seed: ("cuda", in_trips(seed), 1, 0), SIMULATIONS)
+
+    def test_the_default_simulations_cover_what_trips_take(self):
+        wanted = {"by slices", "by indices", "leapfrog", "source", "edge", "part", "onto", "clock", "until"}
+        wanted |= {"seen part", "seen cells", "seen fold", "shrinking", "subsampling", "folded chain"}
+        wanted |= {f"border {border}" for border in BORDERS} | {"rank 2", "rank 3"}
+        covered = (Simulation(seed).covered for seed in range(DEFAULT_ROUNDS // SEEDS_A_SIMULATION))
+        self.assertEqual(wanted.difference(*covered), set())
 
     def test_the_default_seeds_cover_the_language(self):
         wanted = {*VERBS, *SCALARS, "tuple", "record", "union", "nil", "empty"}
