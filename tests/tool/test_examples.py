@@ -94,6 +94,25 @@ class Examples(ToolTest):
         self.call("run", ROOT / "ir-specs/gray_scott.yaml", *settings(passes=1), "--out", "frames=frame{}.png")
         self.assertEqual(len(list(self.folder.glob("frame?.png"))), 4)
 
+    def test_seismic(self):
+        z, x = np.indices((41, 61))
+        layers = np.select([z / 41 < 0.2 + 0.1 * x / 61, z / 41 < 0.62], [1800, 2500], 3400)
+        courant = np.where(np.hypot(2.5 * (z / 41 - 0.5), 1.5 * (x / 61 - 0.68)) < 0.2, 4200, layers) * 0.0012 / 10
+        damping = 0.4 * courant * ((12 - np.minimum.reduce([x, 60 - x, 40 - z])).clip(0) / 13) ** 2
+        u, old, lines = 0.0 * z, 0.0 * z, []
+        for time in 0.0012 * np.arange(240):
+            padded = np.pad(u, 2)
+            far = padded[:-4, 2:-2] + padded[4:, 2:-2] + padded[2:-2, :-4] + padded[2:-2, 4:]
+            curvature = 4 / 3 * neighbours(np.pad(u, 1)) - far / 12 - 5 * u
+            u, old = (2 * u - (1 - damping) * old + courant**2 * curvature) / (1 + damping), u
+            phase = (np.pi * (14 * time - 1.2)) ** 2
+            u[3, 30] += (1 - 2 * phase) * np.exp(-phase)
+            lines.append(time * u[3, 12:-12])
+        got = self.example("seismic", *settings(depth=41, width=61, sponge=12, passes=240))
+        np.testing.assert_allclose(got["u"], u, atol=1e-3)
+        np.testing.assert_allclose(got["traces"], lines[::6], atol=1e-4)
+        self.assertGreater(abs(got["traces"]).max(), 0.1)
+
     def test_blur(self):
         bell = np.exp(-0.5 * (np.arange(-6, 7) / 2) ** 2)
         expected = np.pad(RINGS, ((6, 6), (6, 6), (0, 0)), "symmetric")
