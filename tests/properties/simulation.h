@@ -146,7 +146,7 @@ void setting_free(Setting *setting);
 // The fields are called u, v and w, and what step N observes is the output seenN. The caller frees the text.
 char *spell_simulation(const Simulation *simulation);
 
-Outcome simulate(const Simulation *simulation, const Setting *setting);
+void simulate(const Simulation *simulation, const Setting *setting, Outcome *outcome);
 void outcome_free(Outcome *outcome);
 
 Grid grid_new(Extent extent);

@@ -8,7 +8,7 @@
 typedef struct {
     const Simulation *simulation;
     const Setting *setting;
-    Outcome now;
+    Outcome *now;
 } Model;
 
 typedef struct {
@@ -77,7 +77,7 @@ static int64_t brought_inside(Edge edge, int64_t index, int64_t size) {
 }
 
 static double neighbour(const Model *m, const WeightedSum *sum, const Term *term, const Cell *cell) {
-    const Grid *grid = &m->now.fields[term->field];
+    const Grid *grid = &m->now->fields[term->field];
     int64_t position = 0;
     for (int axis = 0; axis < grid->extent.rank; axis++) {
         int64_t index = cell->at[axis] + term->offset[axis];
@@ -98,20 +98,20 @@ static bool is_source(const Model *m, const WeightedSum *sum, Cell cell) {
 }
 
 static void note_fault(Model *m, Cell cell) {
-    if (m->now.passes < m->setting->first_bad_pass) return;
+    if (m->now->passes < m->setting->first_bad_pass) return;
     for (int axis = 0; axis < m->simulation->rank; axis++)
-        if (cell.at[axis] != floored_modulo(99 - 7 * m->now.passes, m->now.fields[0].extent.sizes[axis])) return;
-    m->now.faulted = true;
-    memcpy(m->now.faulty_cell, cell.at, sizeof cell.at);
+        if (cell.at[axis] != floored_modulo(99 - 7 * m->now->passes, m->now->fields[0].extent.sizes[axis])) return;
+    m->now->faulted = true;
+    memcpy(m->now->faulty_cell, cell.at, sizeof cell.at);
 }
 
 static double addend_at(Model *m, const WeightedSum *sum, Addend addend, Cell cell) {
     const Setting *setting = m->setting;
-    int pass = m->now.passes;
+    int pass = m->now->passes;
     switch (addend) {
     case ADDS_COEFFICIENT: return *cell_of(&setting->coefficient, cell);
     case ADDS_COUNTER: return pass;
-    case ADDS_CLOCK: return m->now.clock;
+    case ADDS_CLOCK: return m->now->clock;
     case ADDS_PROFILE: return setting->profile.cells[cell.at[sum->profile_axis]];
     case ADDS_SINE: return is_source(m, sum, cell) ? round(9 * sin(0.7 * pass)) : 0;
     case ADDS_WAVELET: return is_source(m, sum, cell) ? setting->wavelet.cells[pass] : 0;
@@ -120,7 +120,7 @@ static double addend_at(Model *m, const WeightedSum *sum, Addend addend, Cell ce
 }
 
 static double sum_at(Model *m, const WeightedSum *sum, Cell cell) {
-    const Grid *over = &m->now.fields[sum->terms[0].field];
+    const Grid *over = &m->now->fields[sum->terms[0].field];
     for (int axis = 0; axis < over->extent.rank; axis++) {
         bool leaves = cell.at[axis] < sum->before[axis] || cell.at[axis] + sum->after[axis] >= over->extent.sizes[axis];
         if (leaves && sum->edges[axis] == EDGE_KEEP) return *cell_of(over, cell);
@@ -143,8 +143,8 @@ static void store_box(Grid *grid, const Box *box, Grid values) {
 
 static void run_sum(Model *m, const SimulatedStep *step) {
     const WeightedSum *sum = &step->sum;
-    Grid *target = &m->now.fields[step->target];
-    Box box = {.extent = m->now.fields[sum->terms[0].field].extent};
+    Grid *target = &m->now->fields[step->target];
+    Box box = {.extent = m->now->fields[sum->terms[0].field].extent};
     for (int axis = 0; sum->spelling >= AS_SLICES && axis < box.extent.rank; axis++) {
         box.first.at[axis] = sum->before[axis];
         box.extent.sizes[axis] = MAX(box.extent.sizes[axis] - sum->before[axis] - sum->after[axis], 0);
@@ -152,7 +152,7 @@ static void run_sum(Model *m, const SimulatedStep *step) {
     Grid values = grid_new(box.extent);
     for (int64_t i = 0, count = extent_count(&box.extent); i < count; i++)
         values.cells[i] = sum_at(m, sum, cell_in(&box, i));
-    if (sum->saved >= 0) replace(&m->now.fields[sum->saved], grid_copy(*target));
+    if (sum->saved >= 0) replace(&m->now->fields[sum->saved], grid_copy(*target));
     if (sum->spelling == AS_SLICES)
         store_box(target, &box, values);
     else
@@ -162,10 +162,10 @@ static void run_sum(Model *m, const SimulatedStep *step) {
 // --- The other steps
 
 static Box box_of(const Model *m, int field, const Cut *cuts) {
-    Box box = {.extent = m->now.fields[field].extent};
+    Box box = {.extent = m->now->fields[field].extent};
     for (int axis = 0; axis < box.extent.rank; axis++) {
         int64_t size = box.extent.sizes[axis];
-        const int64_t firsts[] = {0, 1, 0, 1, size / 2, size - 2, size - 1, m->now.passes % size, 0, size - 1};
+        const int64_t firsts[] = {0, 1, 0, 1, size / 2, size - 2, size - 1, m->now->passes % size, 0, size - 1};
         const int64_t lengths[] = {size, MAX(size - 2, 0), 1, 1, 1, 1, 1, 1, MIN(size, 2), 1};
         box.first.at[axis] = firsts[cuts[axis]];
         box.extent.sizes[axis] = lengths[cuts[axis]];
@@ -177,7 +177,7 @@ static Grid part_of(const Model *m, int field, const Cut *cuts) {
     Box box = box_of(m, field, cuts);
     Grid values = grid_new(box.extent);
     for (int64_t i = 0; i < extent_count(&box.extent); i++)
-        values.cells[i] = *cell_of(&m->now.fields[field], cell_in(&box, i));
+        values.cells[i] = *cell_of(&m->now->fields[field], cell_in(&box, i));
     return values;
 }
 
@@ -185,14 +185,14 @@ static void run_update(Model *m, const SimulatedStep *step) {
     Box box = box_of(m, step->target, step->part);
     Grid values = part_of(m, step->other, step->kind == STEP_COPY ? step->from : step->part);
     for (int64_t i = 0; i < extent_count(&values.extent); i++) {
-        if (step->kind == STEP_FILL) values.cells[i] = 3 + (step->follows_counter ? m->now.passes : 0);
-        if (step->kind == STEP_RAISE) values.cells[i] = settled(m, rounded(m, values.cells[i] + m->now.passes));
+        if (step->kind == STEP_FILL) values.cells[i] = 3 + (step->follows_counter ? m->now->passes : 0);
+        if (step->kind == STEP_RAISE) values.cells[i] = settled(m, rounded(m, values.cells[i] + m->now->passes));
     }
-    store_box(&m->now.fields[step->target], &box, values);
+    store_box(&m->now->fields[step->target], &box, values);
 }
 
 static void run_subsample(Model *m, const SimulatedStep *step) {
-    const Grid *fine = &m->now.fields[step->other];
+    const Grid *fine = &m->now->fields[step->other];
     Box box = {.extent = fine->extent};
     for (int axis = 0; axis < box.extent.rank; axis++) box.extent.sizes[axis] = divide_up(box.extent.sizes[axis], 2);
     Grid coarse = grid_new(box.extent);
@@ -201,7 +201,7 @@ static void run_subsample(Model *m, const SimulatedStep *step) {
         for (int axis = 0; axis < box.extent.rank; axis++) cell.at[axis] *= 2;
         coarse.cells[i] = *cell_of(fine, cell);
     }
-    replace(&m->now.fields[step->target], coarse);
+    replace(&m->now->fields[step->target], coarse);
 }
 
 static Cell listed_cell(const Grid *list, int number) {
@@ -224,15 +224,15 @@ static double wrapped(Scalar type, double value) {
 static void run_scatter(Model *m, const SimulatedStep *step) {
     for (int number = 0; number < LISTED_CELLS; number++) {
         Cell cell = listed_cell(&m->setting->sources, number);
-        int64_t value = (step->by == BY_SET ? cell.at[0] % 5 : number) + (step->follows_counter ? m->now.passes : 1);
-        double *old = cell_of(&m->now.fields[step->target], cell);
+        int64_t value = (step->by == BY_SET ? cell.at[0] % 5 : number) + (step->follows_counter ? m->now->passes : 1);
+        double *old = cell_of(&m->now->fields[step->target], cell);
         *old = wrapped(m->simulation->type, combined(step->by, *old, (double)value));
     }
 }
 
 static double fold_of(const Model *m, const SimulatedStep *step) {
-    const Grid *target = &m->now.fields[step->target];
-    const Grid *other = &m->now.fields[step->other];
+    const Grid *target = &m->now->fields[step->target];
+    const Grid *other = &m->now->fields[step->other];
     double most = m->simulation->is_loop ? INFINITY : 9999;
     double total = step->by == BY_SUM ? 0 : step->by == BY_MAX ? -most : most;
     for (int64_t i = 0, count = extent_count(&target->extent); i < count; i++) {
@@ -252,7 +252,7 @@ static void append(Grid *history, double value) {
 static void observe(Model *m, const SimulatedStep *step, Grid *history) {
     if (step->kind == STEP_FOLD) append(history, fold_of(m, step));
     for (int number = 0; step->kind == STEP_SEE_LISTED && number < LISTED_CELLS; number++)
-        append(history, *cell_of(&m->now.fields[step->target], listed_cell(&m->setting->receivers, number)));
+        append(history, *cell_of(&m->now->fields[step->target], listed_cell(&m->setting->receivers, number)));
     if (step->kind != STEP_SEE_PART) return;
     Grid part = part_of(m, step->target, step->part);
     for (int64_t i = 0; i < extent_count(&part.extent); i++) append(history, part.cells[i]);
@@ -263,27 +263,27 @@ static void run_step(Model *m, int number) {
     const SimulatedStep *step = &m->simulation->steps[number];
     switch (step->kind) {
     case STEP_SUM: run_sum(m, step); break;
-    case STEP_RENAME: replace(&m->now.fields[step->target], grid_copy(m->now.fields[step->other])); break;
+    case STEP_RENAME: replace(&m->now->fields[step->target], grid_copy(m->now->fields[step->other])); break;
     case STEP_SUBSAMPLE: run_subsample(m, step); break;
     case STEP_FILL:
     case STEP_COPY:
     case STEP_RAISE: run_update(m, step); break;
     case STEP_SCATTER: run_scatter(m, step); break;
-    case STEP_TICK: m->now.clock = rounded(m, m->now.clock + rounded(m, clock_step(m->simulation))); break;
-    default: observe(m, step, &m->now.seen[number]);
+    case STEP_TICK: m->now->clock = rounded(m, m->now->clock + rounded(m, clock_step(m->simulation))); break;
+    default: observe(m, step, &m->now->seen[number]);
     }
 }
 
-Outcome simulate(const Simulation *simulation, const Setting *setting) {
-    Model m = {simulation, setting, {.clock = 1}};
-    for (int field = 0; field < FIELDS; field++) m.now.fields[field] = grid_copy(setting->fields[field]);
-    for (int step = 0; step < simulation->count; step++) m.now.seen[step] = grid_new((Extent){.rank = 1});
-    for (bool is_done = false; !is_done && m.now.passes < setting->passes; m.now.passes++) {
+void simulate(const Simulation *simulation, const Setting *setting, Outcome *outcome) {
+    Model m = {simulation, setting, outcome};
+    *outcome = (Outcome){.clock = 1};
+    for (int field = 0; field < FIELDS; field++) outcome->fields[field] = grid_copy(setting->fields[field]);
+    for (int step = 0; step < simulation->count; step++) outcome->seen[step] = grid_new((Extent){.rank = 1});
+    for (bool is_done = false; !is_done && outcome->passes < setting->passes; outcome->passes++) {
         for (int step = 0; step < simulation->count; step++) run_step(&m, step);
-        if (m.now.faulted) break;
-        is_done = simulation->until >= 0 && m.now.seen[simulation->until].cells[m.now.passes] <= setting->enough;
+        if (outcome->faulted) break;
+        is_done = simulation->until >= 0 && outcome->seen[simulation->until].cells[outcome->passes] <= setting->enough;
     }
-    return m.now;
 }
 
 void outcome_free(Outcome *outcome) {

@@ -104,18 +104,19 @@ static void compare(const Subject *subject, const Setting *setting, const Outcom
 static void compare_on_new_inputs(const Subject *subject) {
     const Simulation *simulation = subject->simulation;
     Setting setting = draw_setting(simulation);
-    Outcome outcome = simulate(simulation, &setting);
+    Outcome outcome;
+    simulate(simulation, &setting, &outcome);
     if (simulation->until >= 0 && setting.passes && random_below(4)) {
         setting.enough = outcome.seen[simulation->until].cells[random_below(setting.passes)];
         outcome_free(&outcome);
-        outcome = simulate(simulation, &setting);
+        simulate(simulation, &setting, &outcome);
     }
     setting.first_bad_pass = outcome.passes;
     compare(subject, &setting, &outcome);
     if (simulation->can_fault && outcome.passes) {
         setting.first_bad_pass = random_below(outcome.passes);
         outcome_free(&outcome);
-        outcome = simulate(simulation, &setting);
+        simulate(simulation, &setting, &outcome);
         compare(subject, &setting, &outcome);
     }
     outcome_free(&outcome);
