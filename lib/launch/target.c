@@ -4,6 +4,7 @@
 #include "support/workers.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 enum { KIB = 1024, REGISTERS = 64 * KIB };
 
@@ -33,8 +34,20 @@ Chip chip_for(int sm) {
     return chip;
 }
 
+// The C library does not know the caches of every processor.
+Target host_target(int threads) {
+    enum { USUAL_CORE_CACHE = 1 << 20, USUAL_SHARED_CACHE = 32 << 20 };
+    long core_cache = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    long shared_cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
+    return (Target){.kind = TARGET_CPU,
+                    .name = "cpu",
+                    .threads = threads,
+                    .core_cache = core_cache > 0 ? core_cache : USUAL_CORE_CACHE,
+                    .shared_cache = shared_cache > 0 ? shared_cache : USUAL_SHARED_CACHE};
+}
+
 bool target_named(const char *name, Target *target, Error *error) {
-    *target = (Target){.kind = TARGET_CPU, .threads = processor_count()};
+    *target = host_target(processor_count());
     snprintf(target->name, sizeof target->name, "%s", name);
     if (same_text(name, "cpu")) return true;
     char known[16 * COUNT_OF(CHIPS)] = "";

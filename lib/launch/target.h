@@ -32,7 +32,11 @@ typedef struct {
     TargetKind kind;
     char name[128]; // of the device
     Chip chip;
-    int threads; // of a CPU
+    // Of a CPU:
+    int threads;
+    int64_t core_cache;   // bytes in the second level, which each core has to itself
+    int64_t shared_cache; // and in the last
+
     bool cooperative_launch, dynamic_parallelism;
     bool has_watchdog;     // which ends a kernel after a few seconds, as on a GPU that drives a display
     double peak_bandwidth; // bytes a second; 0 if unknown
@@ -50,5 +54,7 @@ static inline bool chip_copies_asynchronously(const Chip *chip) {
 
 // The limits of `sm`, or of the nearest older chip in the table, with the multiprocessors of a typical card.
 Chip chip_for(int sm);
+// The CPU that this runs on.
+Target host_target(int threads);
 // A target without a device, from "cpu" or a name such as "sm_90".
 bool target_named(const char *name, Target *target, Error *error);

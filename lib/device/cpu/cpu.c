@@ -121,8 +121,8 @@ bool cpu_open(int threads, Device **device, Error *error) {
     }
     cpu->workers = workers;
     device_init(&cpu->device, &CPU_BACKEND);
-    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    cpu->device.target = (Target){.kind = TARGET_CPU, .name = "cpu", .threads = threads, .memory = memory};
+    cpu->device.target = host_target(threads);
+    cpu->device.target.memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     *device = &cpu->device;
     return true;
 }
