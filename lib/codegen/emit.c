@@ -1,5 +1,6 @@
 #include "codegen/emit.h"
 
+#include "codegen/gpu/homes.h"
 #include "support/basics.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -181,7 +182,8 @@ Val element_at(Emitter *e, LLVMTypeRef type, Val base, Val offset) {
 Val buffer_at(Emitter *e, int buffer, Val offset) {
     const Buffer *info = &e->kernel->buffers.items[buffer];
     Val start = argument(e, first_buffer_argument(e->variant) + buffer);
-    return info->in_registers ? start : element_at(e, memory_type(e, info->type), start, offset);
+    if (info->in_registers) return start;
+    return (is_dealt(start) ? dealt_element : element_at)(e, memory_type(e, info->type), start, offset);
 }
 
 Val load(Emitter *e, LLVMTypeRef type, Val address) {

@@ -26,8 +26,13 @@ typedef struct {
     Val task;          // on a CPU
     LLVMTypeRef index; // of positions: unsigned, and 32 bits wide in a typical GPU kernel
     int shared_bytes;
-    Val overlay;  // the shared memory that the members of a cooperative kernel take turns in
-    Val *members; // their schedules
+    bool threads_are_alike; // all threads of the grid compute the same, so one stores it
+
+    // Of a cooperative kernel:
+    const struct Lineup *lineup;
+    const struct Member *member; // in hand
+    Val overlay;                 // the shared memory that members take turns in
+    Val *members;                // their schedules
 } Emitter;
 
 // --- Types and constants

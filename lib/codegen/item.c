@@ -26,9 +26,8 @@ void load_elements(Emitter *e, int buffer, Val offset, int width, Val *values) {
 
 void store_elements(Emitter *e, int buffer, Val offset, int width, const Val *values) {
     const Buffer *info = &e->kernel->buffers.items[buffer];
-    // What every thread has computed, one stores.
-    bool once = e->variant.form == FORM_GPU_SINGLE && !info->in_registers;
-    Branch leader = once ? begin_if(e, is_int(e, bit_or(e, simt_block(e), simt_thread(e)), 0), "leader") : (Branch){0};
+    bool once = e->threads_are_alike && !info->in_registers;
+    Branch leader = once ? begin_if(e, is_first_of_grid(e), "leader") : (Branch){0};
     write_vector(e, info->type, buffer_at(e, buffer, offset), width, values);
     if (once) end_if(e, leader);
 }

@@ -5,13 +5,14 @@
 #include "codegen/compat.h"
 #include "codegen/cpu/chains.h"
 #include "codegen/cpu/schedules.h"
+#include "codegen/gpu/homes.h"
+#include "codegen/gpu/members.h"
 #include "codegen/gpu/schedules.h"
-#include "codegen/gpu/simt.h"
-#include "schedule/gpu/loop.h"
 #include "support/basics.h"
 
 static void (*const EMITTERS[FORM_COUNT])(Emitter *e) = {
     [FORM_GPU_SINGLE] = gpu_single,
+    [FORM_GPU_SHARES] = gpu_shares,
     [FORM_GPU_SWEEP] = gpu_sweep,
     [FORM_GPU_MAP] = gpu_map,
     [FORM_GPU_COLUMNS] = gpu_reduce_columns,
@@ -56,7 +57,7 @@ static const Buffer *buffer_of(const Emitter *e, int number) {
 
 static LLVMTypeRef argument_type(const Emitter *e, int number) {
     const Buffer *buffer = buffer_of(e, number);
-    if (buffer && buffer->in_registers) return LLVMPointerTypeInContext(e->context, 0);
+    if (buffer && e->member) return member_buffer_type(e, number - first_buffer_argument(e->variant));
     return buffer || number < ADDRESS_WORDS ? e->pointer : e->i64;
 }
 
@@ -80,7 +81,7 @@ static LLVMTypeRef *argument_types(const Emitter *e) {
     return types;
 }
 
-static Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel, Variant variant) {
+Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel, Variant variant) {
     bool on_cpu = e->target->kind == TARGET_CPU;
     e->kernel = kernel;
     e->code = &kernel->code;
@@ -94,27 +95,12 @@ static Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel
     if (on_cpu) spare_vectorisers(e);
     for (int i = first_buffer_argument(variant); i < count; i++) {
         named_argument(e, i, buffer_of(e, i) ? "buffer" : "uniform");
-        if (buffer_of(e, i)) add_attribute(e, schedule, i + 1, "noalias", 0);
+        if (buffer_of(e, i) && !is_dealt(argument(e, i))) add_attribute(e, schedule, i + 1, "noalias", 0);
     }
     if (on_cpu) e->task = named_argument(e, count - 1, "task");
     EMITTERS[variant.form](e);
     LLVMBuildRetVoid(e->builder);
     return schedule;
-}
-
-static void emit_members(Emitter *e, const char *name, const Cooperation *loop) {
-    int most_shared = 0;
-    e->members = NEW_ARRAY(e->arena, Val, loop->members.count);
-    simt_begin_overlay(e);
-    for (int i = 0; i < loop->members.count; i++) {
-        const Member *member = &loop->members.items[i];
-        e->shared_bytes = 0;
-        e->members[i] = emit_schedule(e, arena_format(e->arena, "%s_%s", name, member->code->kernel->name),
-                                      member->code, member->variant);
-        most_shared = MAX(most_shared, e->shared_bytes);
-    }
-    e->shared_bytes = most_shared;
-    simt_end_overlay(e, name);
 }
 
 // The entry of a CPU kernel is (arguments, task), and that of a simulated one (arguments).

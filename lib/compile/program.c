@@ -12,9 +12,8 @@ typedef struct {
     SplitCode *split;
     int kernel;
     Mode mode;
-    const Member *members;
+    const Lineup *lineup;
     KernelVersion *version;
-    int count;
 } Job;
 
 bool program_run_pass(Program *program, void (*pass)(void *), void *job, Error *error) {
@@ -222,22 +221,14 @@ Tiling program_tiling(Program *program, KernelVersion *version, const Workload *
     return known.tiling;
 }
 
-static bool has_members(const KernelVersion *version, const Job *job) {
-    const Cooperation *loop = version->specialized->loop;
-    bool same = loop->section == job->kernel;
-    for (int i = 0; same && i < job->count; i++)
-        same = variant_equal(loop->members.items[i].variant, job->members[i].variant);
-    return same;
-}
-
 static void specialize_loop_version(void *argument) {
     Job *job = argument;
     Arena *arena = &job->program->arena;
     EACH (version, job->code->loops)
-        if (has_members(*version, job)) job->version = *version;
+        if (lineup_equal(&(*version)->specialized->loop->lineup, job->lineup)) job->version = *version;
     if (job->version) return;
     KernelVersion *version = NEW(arena, KernelVersion);
-    version->specialized = specialize_loop(arena, job->code->plan, job->kernel, job->members, job->count);
+    version->specialized = specialize_loop(arena, job->lineup);
     if (version->specialized) {
         Text text = {.arena = arena};
         cooperation_print(&text, version->specialized->loop);
@@ -247,9 +238,8 @@ static void specialize_loop_version(void *argument) {
     job->version = version;
 }
 
-KernelVersion *program_loop_version(Program *program, PlanCode *code, int section, const Member *members, int count,
-                                    Error *error) {
-    Job job = {.program = program, .code = code, .kernel = section, .members = members, .count = count};
+KernelVersion *program_loop_version(Program *program, PlanCode *code, const Lineup *lineup, Error *error) {
+    Job job = {.program = program, .code = code, .lineup = lineup};
     pthread_mutex_lock(&program->lock);
     run_pass(&job, specialize_loop_version, error);
     pthread_mutex_unlock(&program->lock);

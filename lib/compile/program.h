@@ -49,7 +49,7 @@ typedef struct {
 typedef struct {
     const Plan *plan;
     KernelVersion (*versions)[MODE_COUNT];
-    VEC(KernelVersion *) loops; // cooperative kernels, which differ in the variants of their members
+    VEC(KernelVersion *) loops; // cooperative kernels, which differ in their lineups
 } PlanCode;
 
 // A split plan, with the programs of its routines.
@@ -97,9 +97,8 @@ PlanCode *program_plan(Program *program, const Number *symbols, Error *error);
 SplitCode *program_split(Program *program, const Number *symbols, Error *error);
 Program *program_routine(Program *program, SplitCode *code, const Routine *routine, Error *error); // not a reference
 KernelVersion *program_version(Program *program, PlanCode *code, int kernel, Mode mode, Error *error);
-// The cooperative kernel with these members. It has no `specialized` if the loop has too many arrays.
-KernelVersion *program_loop_version(Program *program, PlanCode *code, int section, const Member *members, int count,
-                                    Error *error);
+// The cooperative kernel with this lineup. It has no `specialized` if it has too many arrays.
+KernelVersion *program_loop_version(Program *program, PlanCode *code, const Lineup *lineup, Error *error);
 // That of a contraction has only a variant.
 Tiling program_tiling(Program *program, KernelVersion *version, const Workload *work, Sizes sizes);
 CompileTally program_tally(Program *program);

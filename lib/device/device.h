@@ -23,7 +23,8 @@ typedef struct {
     const uint64_t *arguments;
     int argument_count;
     bool cooperative;  // all its blocks run at once
-    bool *was_refused; // for such a launch: whether the device has declined it, which is no failure
+    bool is_cluster;   // likewise, and near each other; the function is launched in no other way
+    bool *was_refused; // for these two: whether the device has declined it, which is no failure
 } Launch;
 
 typedef enum { MEMORY_OF_HOST, MEMORY_SHARED, MEMORY_OF_DEVICE, MEMORY_OF_ANOTHER_DEVICE } Residence;
@@ -101,7 +102,8 @@ struct Device {
     Pool pool;
     double setup_ms;
     int ordinal; // of a GPU
-    int forks;   // between the first process and the one that opened it
+    atomic_bool refuses_clusters;
+    int forks; // between the first process and the one that opened it
 };
 
 // `threads` is 0 for one for each processor.

@@ -170,6 +170,11 @@ static void allocate_for_launch(Run *run, const Action *action) {
 static void perform(Run *run, int first, int end) {
     const Plan *plan = run->code->plan;
     for (int i = first; i < end; i++) {
+        int after_stretch = run_stretch(run, i, end);
+        if (after_stretch > i) {
+            i = after_stretch - 1;
+            continue;
+        }
         const Action *action = &plan->actions.items[i];
         switch (action->kind) {
         case ACTION_COMPUTE: must(run, bindings_compute(&run->bindings, action->subject, run->arena.error)); break;

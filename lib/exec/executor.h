@@ -50,4 +50,8 @@ bool rationed_count(const Run *run, int field, int64_t *count);
 
 // cooperate.c
 // Runs passes of a loop, from its counter on, until it ends or its histories are full. False if it cannot.
-bool cooperate(Run *run, int section, const Strategy *strategy, bool *stopped);
+// It may then have chosen another strategy.
+bool cooperate(Run *run, int section, Strategy *strategy, bool *stopped);
+// Carries out the stretch that starts with action `first`, if there is one before `end`. Returns the first action that
+// it has not carried out.
+int run_stretch(Run *run, int first, int end);

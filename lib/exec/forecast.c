@@ -1,5 +1,7 @@
 #include "exec/forecast.h"
 
+#include "exec/stretch.h"
+
 static void destroy_bindings(void *bindings) {
     bindings_destroy(bindings);
 }
@@ -60,6 +62,22 @@ static void add_launch(Arena *arena, Forecast *f, Choice choice) {
     PUSH(arena, f->wanted, choice.wanted);
 }
 
+static void add_cooperative(Arena *arena, Forecast *f, const Cooperative *chosen) {
+    PUSH(arena, f->wanted, chosen->choice.wanted);
+    EACH (choice, chosen->choices)
+        if (!choice->wanted.version->specialized->kernel->on_host) PUSH(arena, f->choices, *choice);
+}
+
+// Returns the action after the stretch that starts with `first`, or `first` if none does.
+static int choose_stretch(Arena *arena, Program *program, Forecast *f, int first) {
+    Cooperative stretch = {0};
+    LoopSetting setting = {arena, program, f->code, &f->bindings, .aligned_width = 1};
+    if (!find_stretch(&setting, first, f->code->plan->actions.count, &stretch)) return first;
+    PUSH(arena, f->stretches, stretch);
+    add_cooperative(arena, f, &stretch);
+    return stretch.lineup.script.end;
+}
+
 // Returns whether one kernel takes the place of the loop's actions.
 static bool choose_for_loop(Arena *arena, Program *program, Forecast *f, int section) {
     Strategy *strategy = &f->strategies[section];
@@ -68,11 +86,7 @@ static bool choose_for_loop(Arena *arena, Program *program, Forecast *f, int sec
     choose_strategy(&(LoopSetting){arena, program, f->code, &f->bindings, WIDEST_VECTOR, NULL}, section, strategy);
     f->bindings.assumed = assumed;
     if (strategy->kind == LOOP_IN_TRIPS) add_launch(arena, f, strategy->choice);
-    if (strategy->kind == LOOP_COOPERATIVE) {
-        PUSH(arena, f->wanted, strategy->choice.wanted);
-        EACH (choice, strategy->choices)
-            if (!choice->wanted.version->specialized->kernel->on_host) PUSH(arena, f->choices, *choice);
-    }
+    if (strategy->kind == LOOP_COOPERATIVE) add_cooperative(arena, f, &strategy->cooperative);
     return strategy->kind != LOOP_FROM_HOST;
 }
 
@@ -82,6 +96,11 @@ static void choose_launches(Arena *arena, Program *program, Forecast *f) {
     const Plan *plan = f->code->plan;
     f->strategies = NEW_ARRAY(arena, Strategy, plan->graph.sections.count);
     for (int i = 0; i < plan->actions.count; i++) {
+        int after_stretch = choose_stretch(arena, program, f, i);
+        if (after_stretch > i) {
+            i = after_stretch - 1;
+            continue;
+        }
         Action action = plan->actions.items[i];
         if (action.kind == ACTION_ENTER && plan->graph.sections.items[action.subject].loops &&
             choose_for_loop(arena, program, f, action.subject))

@@ -9,6 +9,7 @@ typedef struct {
     VEC(Choice) choices;  // of the kernels that would run, in order, members of cooperative kernels included
     VEC(Wanted) wanted;   // those that would be launched
     Strategy *strategies; // by section
+    VEC(Cooperative) stretches;
 } Forecast;
 
 const Forecast *forecast(Arena *arena, Program *program);

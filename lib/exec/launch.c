@@ -14,7 +14,10 @@ static Alignment alignment_of_buffers(Run *run, const Specialized *kernel) {
     return aligned;
 }
 
+// A stretch is not among the plan's kernels, and goes by the number of its last member.
 static int number_of(const Run *run, const Specialized *kernel) {
+    const Lineup *lineup = kernel->loop ? &kernel->loop->lineup : NULL;
+    if (lineup && is_stretch(lineup->script)) kernel = lineup->members.items[lineup->members.count - 1].code;
     return (int)(kernel->kernel - run->code->plan->kernels.items);
 }
 
@@ -89,12 +92,14 @@ static void send(Run *run, const Kernel *kernel, Launch launch, const Geometry *
 void submit(Run *run, const Choice *choice, const Loaded *loaded, const Geometry *geometry) {
     Device *device = run->device;
     const Specialized *code = choice->wanted.version->specialized;
+    Crew crew = code->loop ? code->loop->lineup.crew : (Crew){.blocks = 1};
     if (run->profile.enabled) must(run, device->backend->start_timer(device, &run->stream, run->arena.error));
     send(run, code->kernel,
          (Launch){.function = loaded->function,
                   .block = choice->wanted.variant.block,
                   .dynamic_shared = geometry->dynamic_shared,
-                  .cooperative = code->loop != NULL,
+                  .cooperative = crew_is_grid(crew),
+                  .is_cluster = crew_is_cluster(crew),
                   .was_refused = &run->cannot_cooperate},
          geometry);
     if (code->loop && run->cannot_cooperate) return;

@@ -62,6 +62,7 @@ typedef struct ikra_run {
     VEC(uint64_t) arguments;
     Arena sent;           // copies of those that are being uploaded, until the stream is next waited for
     Strategy *strategies; // by section
+    Cooperative stretch;  // the latest
     int depth;            // of loops
 
     Stream stream;

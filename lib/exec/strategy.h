@@ -1,7 +1,7 @@
 // How one run of a loop is carried out, given the sizes in hand.
 #pragma once
 
-#include "exec/choice.h"
+#include "exec/cooperation.h"
 #include "schedule/gpu/tiling.h"
 
 typedef enum {
@@ -17,8 +17,7 @@ typedef struct Strategy {
     double pass_us; // by the model, a kernel at a time
     Tiling tiling;  // the best, even if it was not taken
     const char *no_trip, *no_cooperation;
-    VEC(Choice) choices; // of the members
-    VEC(Member) members;
+    Cooperative cooperative;
 } Strategy;
 
 // Whether its trips are launches of a map, which makes a fixed count of passes; see plan/crossings.c.
@@ -26,7 +25,7 @@ static inline bool trips_are_maps(const Strategy *strategy) {
     return strategy->choice.wanted.version->specialized->kernel->pattern == PATTERN_MAP;
 }
 
-typedef struct {
+typedef struct LoopSetting {
     Arena *arena; // for the strategy's lists, and to fail through
     Program *program;
     PlanCode *code;
@@ -37,7 +36,5 @@ typedef struct {
 
 // Reuses the lists of whatever `strategy` held.
 void choose_strategy(const LoopSetting *c, int section, Strategy *strategy);
-// Sets the sizes of a loop's parts to the largest that they can be, which is what a cooperative kernel is laid out for.
-void take_largest_sizes(const Plan *plan, int section, Number *symbols);
-// The grid of a cooperative kernel, of which `resident` blocks fit on a multiprocessor.
-int cooperative_grid(const Target *target, const Strategy *strategy, int resident);
+// Whether a loop inside this one would run in trips.
+bool holds_trips(const LoopSetting *c, int section);

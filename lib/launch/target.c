@@ -46,6 +46,13 @@ Target host_target(int threads) {
                     .shared_cache = shared_cache > 0 ? shared_cache : USUAL_SHARED_CACHE};
 }
 
+// Only the chips for data centres go beyond the size that all with clusters have.
+int largest_cluster(const Chip *chip) {
+    enum { PORTABLE = 8, LARGEST = 16 };
+    int most = chip->sm < 90 ? 1 : chip->sm < 110 ? LARGEST : PORTABLE;
+    return (int)MIN(most, power_of_two_down(chip->multiprocessors));
+}
+
 bool target_named(const char *name, Target *target, Error *error) {
     *target = host_target(processor_count());
     snprintf(target->name, sizeof target->name, "%s", name);

@@ -52,6 +52,8 @@ static inline bool chip_copies_asynchronously(const Chip *chip) {
     return chip->sm >= 80;
 }
 
+// The most blocks of a cluster, a power of two; 1 if it has none.
+int largest_cluster(const Chip *chip);
 // The limits of `sm`, or of the nearest older chip in the table, with the multiprocessors of a typical card.
 Chip chip_for(int sm);
 // The CPU that this runs on.

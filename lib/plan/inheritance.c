@@ -83,6 +83,11 @@ static Need need_beyond_update(const Plan *plan, int allocation) {
     return search.found ? (Need){NEED_KERNEL, launch} : next_need(plan, old, launch);
 }
 
+bool plan_join_spends(const Plan *plan, int at, int source) {
+    const Section *section = &plan->graph.sections.items[plan->actions.items[at].subject];
+    return join_of(section, source) || next_need(plan, source, at).kind == NEED_NONE;
+}
+
 static void find_spent_sources(Planner *p, int at) {
     Action action = p->plan->actions.items[at];
     const Section *section = &p->graph->sections.items[action.subject];

@@ -5,3 +5,5 @@
 
 // Why an updated field starts as a copy, always or in a loop's first pass. NULL if it never does.
 const char *plan_why_copied(Arena *arena, const Plan *plan, int field);
+// Whether nothing needs the value of one of a join's sources under that name, once action `at` has joined it.
+bool plan_join_spends(const Plan *plan, int at, int source);

@@ -4,15 +4,7 @@
 
 #include <math.h>
 
-static const Strategy *loop_around(const Forecast *forecast, const Specialized *member) {
-    for (int s = 0; s < forecast->code->plan->graph.sections.count; s++)
-        EACH (known, forecast->strategies[s].members)
-            if (known->code == member && forecast->strategies[s].kind == LOOP_COOPERATIVE)
-                return &forecast->strategies[s];
-    return NULL;
-}
-
-static void find_resources(Arena *arena, Program *program, const Strategy *loop, KernelFacts *facts) {
+static void find_resources(Arena *arena, Program *program, const Cooperative *loop, KernelFacts *facts) {
     Wanted own = facts->choice->wanted;
     Wanted wanted = loop ? loop->choice.wanted : own;
     Device *device = program->context->device;
@@ -48,7 +40,7 @@ KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecas
     facts.work = (double)MAX(code->cost, 1) * (double)extent_count(&facts.domain);
     facts.span = MAX(code->cost, 1) + collectives * log2_up(choice->work.along);
     if (code_is_sequential(&code->code)) facts.span = MAX(code->cost, 1) * (double)choice->work.along;
-    const Strategy *loop = loop_around(forecast, code);
+    const Cooperative *loop = cooperative_around(forecast, code);
     if (target_is_gpu(target)) find_resources(arena, program, loop, &facts);
     facts.geometry =
         lay_out(target, code, choice->wanted.variant, &choice->work, choice->sizes, facts.occupancy.blocks);

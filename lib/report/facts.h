@@ -27,3 +27,12 @@ void explain_phases(Text *text, Program *program, const Forecast *forecast, bool
 void explain_loops(Text *text, const Forecast *forecast, bool as_json);
 // The most that the fields take at once, inputs included.
 double peak_bytes(const Forecast *forecast);
+
+// crews.c
+// The cooperative kernel that some code is a member of, or NULL.
+const Cooperative *cooperative_around(const Forecast *forecast, const Specialized *member);
+bool lies_in_stretch(const Forecast *forecast, int action);
+// Lines of text, and members of a JSON object.
+void write_crew(Text *text, const Cooperative *chosen);
+void json_crew(Text *text, const Cooperative *chosen);
+void explain_stretches(Text *text, const Forecast *forecast, bool as_json);

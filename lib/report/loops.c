@@ -39,6 +39,7 @@ static void write_loop(Text *text, const Section *section, const Strategy *strat
                  strategy->kind == LOOP_FROM_HOST ? "" : kernel_of(strategy));
         text_add(text, "  one pass a trip, as %s\n", strategy->no_trip);
     }
+    if (strategy->kind == LOOP_COOPERATIVE) write_crew(text, &strategy->cooperative);
     if (strategy->no_cooperation) text_add(text, "  not cooperative, as %s\n", strategy->no_cooperation);
     if (!tiling->passes) return;
     text_add(text, "  model      a pass takes ");
@@ -65,6 +66,7 @@ static void json_loop(Text *text, const Section *section, const Strategy *strate
     json_text(text, "kernel", kernel_of(strategy));
     json_text(text, "not_in_trips", strategy->no_trip);
     json_text(text, "not_cooperative", strategy->no_cooperation);
+    if (strategy->kind == LOOP_COOPERATIVE) json_crew(text, &strategy->cooperative);
     if (strategy->kind == LOOP_IN_TRIPS && !trips_are_maps(strategy)) {
         text_add(text, ", \"tile\": [");
         write_tile(text, strategy, ", ");
@@ -82,10 +84,12 @@ void explain_loops(Text *text, const Forecast *forecast, bool as_json) {
     for (int i = 0; i < plan->actions.count; i++) {
         int number = plan->actions.items[i].subject;
         if (plan->actions.items[i].kind != ACTION_ENTER || !plan->graph.sections.items[number].loops) continue;
+        if (lies_in_stretch(forecast, i)) continue;
         if (as_json) text_add(text, "%s\n  ", separator);
         (as_json ? json_loop : write_loop)(text, &plan->graph.sections.items[number], &forecast->strategies[number]);
         separator = ",";
         if (forecast->strategies[number].kind != LOOP_FROM_HOST) i = plan->sections[number].leave;
     }
     if (as_json) text_add(text, "]");
+    explain_stretches(text, forecast, as_json);
 }

@@ -12,6 +12,7 @@
 #define FORMS(X) \
     /* The form,              its rules,        what `explain` calls it */ \
     X(FORM_GPU_SINGLE,       GPU_SINGLE,       "registers") \
+    X(FORM_GPU_SHARES,       GPU_SHARES,       "shares") \
     X(FORM_GPU_SWEEP,        GPU_SWEEP,        "one sweep") \
     X(FORM_GPU_MAP,          GPU_MAP,          "tiles") \
     X(FORM_GPU_COLUMNS,      GPU_COLUMNS,      "columns") \

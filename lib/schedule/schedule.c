@@ -71,13 +71,13 @@ bool variant_equal(Variant a, Variant b) {
                      !memcmp(a.threads, b.threads, sizeof a.threads);
     return a.form == b.form && !memcmp(&a.blocking, &b.blocking, sizeof a.blocking) &&
            a.has_unit_loop == b.has_unit_loop && a.unaligned == b.unaligned && a.moves_runs == b.moves_runs &&
-           same_tile && same_trip;
+           a.by_owner == b.by_owner && same_tile && same_trip;
 }
 
 void variant_print(Text *text, Variant variant) {
     text_add(text, " %d %d %d %d %d %d %d %d %u", variant.form, variant.block, variant.width, variant.depth,
              variant.lines, variant.has_unit_loop, variant.unaligned, variant.alternates, variant.snug);
-    text_add(text, " %d %d", variant.moves_runs, variant.kept);
+    text_add(text, " %d %d %d", variant.moves_runs, variant.kept, variant.by_owner);
     int blocking[sizeof(Blocking) / sizeof(int)];
     memcpy(blocking, &variant.blocking, sizeof blocking);
     for (int i = 0; variant.blocking.step && i < COUNT_OF(blocking); i++) text_add(text, " %d", blocking[i]);

@@ -30,9 +30,10 @@ typedef struct {
     int block, width, depth;
     bool has_unit_loop; // a block may have to take several units of work
     bool unaligned;     // what it loads is aligned only for single elements
-    int lines;          // that a block scans side by side
+    int lines;          // that a block scans or folds side by side
     int kept;           // candidates that a thread of a shortlist has in registers
     bool moves_runs;    // loads and stores with a Stride move whole vectors
+    bool by_owner;      // of a member in a cluster: a position is run by the block that holds what it stores
     Blocking blocking;  // of a contraction
     // Of a trip:
     bool alternates;                          // between two halves of shared memory, which saves a barrier
@@ -46,6 +47,13 @@ typedef struct {
     int all, stores, runs[RUN_GROUPS];
 } Alignment;
 
+// The blocks that run a cooperative kernel; see gpu/crew.h.
+typedef struct {
+    int blocks;   // 1, those of a cluster, or 0 for as many as the GPU holds
+    int threads;  // of each
+    bool on_chip; // they keep its arrays in their shared memory
+} Crew;
+
 // What one launch has to do.
 typedef struct {
     int64_t outer, along, inner;    // as in CommonArguments
@@ -55,6 +63,10 @@ typedef struct {
     int64_t room; // of a rationed select, in elements
     int64_t first_pass, passes; // of a trip or a cooperative kernel
     bool backwards;             // see takes_turns_backwards
+    // Of a member:
+    Crew crew;
+    bool has_shares, by_owner; // see gpu/crew.h
+    bool is_one_of_many;       // and so had better have code that others can share
 } Workload;
 
 // From a step's hints, a file of sizes or the tuner; 0 leaves the choice to the form.

@@ -7,14 +7,16 @@ enum { UNKNOWN = 999 };
 
 static const char RAMP[] = "steps: [{map: i, shape: 9, index: i, into: y}]\noutputs: [y]";
 
-// Each pass adds the total to each of ten elements, so the total grows elevenfold from 45.
+// Each pass adds the total to each of the ten elements that count, so it grows elevenfold from 45. The others make it
+// too large for one block.
 static const char GROWING[] = "steps:\n"
-                              "- {map: i, shape: 10, index: i, into: y}\n"
+                              "- {map: i, shape: 100000, index: i, into: y}\n"
                               "- repeat: 99\n"
                               "  counter: passes\n"
                               "  until: total > 5000\n"
                               "  collect: {totals: total}\n"
-                              "  steps: [{reduce: y, into: total}, {map: y + total, into: y}]\n"
+                              "  steps: [{reduce: y, where: i < 10, index: i, into: total},\n"
+                              "          {map: y + total, into: y}]\n"
                               "outputs: [y, passes, totals]";
 
 static const char LOOP_OF_MAPS[] =
@@ -51,7 +53,9 @@ static long expect_growth(ikra_run *run) {
 START_TEST(a_cooperative_launch_that_is_refused_gives_way_to_the_hosts_loop) {
     static const unsigned refusals[] = {CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
                                         CUDA_ERROR_NOT_SUPPORTED, CUDA_ERROR_NOT_PERMITTED};
-    ikra_run *run = run_of_spec(test_context(), GROWING);
+    simulator()->refuses_clusters = true;
+    ikra_context *context = context_on("cuda");
+    ikra_run *run = run_of_spec(context, GROWING);
     for (int i = 0; i < COUNT_OF(refusals); i++) {
         fail_function("cuLaunchCooperativeKernel", refusals[i]);
         ck_assert_int_eq(expect_growth(run), 0);
@@ -59,6 +63,24 @@ START_TEST(a_cooperative_launch_that_is_refused_gives_way_to_the_hosts_loop) {
         ck_assert_int_eq(expect_growth(run), 1);
     }
     ikra_run_free(run);
+    ikra_context_free(context);
+    simulator()->refuses_clusters = false;
+}
+END_TEST
+
+// The host makes the pass that the cluster was refused for, and then the grid makes the rest.
+START_TEST(a_cluster_that_is_refused_gives_way_to_the_grid) {
+    for (int refuses = 0; refuses < 2; refuses++) {
+        simulator()->refuses_clusters = refuses;
+        ikra_context *context = context_on("cuda");
+        ikra_run *run = run_of_spec(context, GROWING);
+        long clusters = simulator()->cluster_launches;
+        ck_assert_int_eq(expect_growth(run), refuses);
+        ck_assert_int_eq(simulator()->cluster_launches - clusters, !refuses);
+        ikra_run_free(run);
+        ikra_context_free(context);
+    }
+    simulator()->refuses_clusters = false;
 }
 END_TEST
 
@@ -184,6 +206,7 @@ END_TEST
 Suite *driver_suite(void) {
     if (!simulator()) return NULL;
     return SUITE("driver", 1, a_cooperative_launch_that_is_refused_gives_way_to_the_hosts_loop,
+                 a_cluster_that_is_refused_gives_way_to_the_grid,
                  a_gpu_with_a_watchdog_gets_no_kernel_that_holds_a_whole_loop,
                  a_context_that_lacked_memory_starts_at_a_later_call, auto_passes_over_gpus_that_are_busy_or_prohibited,
                  what_only_feeds_an_estimate_may_be_unknown, after_a_sticky_error_calls_fail_at_once_and_frees_work);

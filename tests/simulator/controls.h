@@ -14,6 +14,7 @@ typedef struct {
 
     size_t capacity; // of device memory
     bool old_driver; // without cooperative launches
+    bool refuses_clusters;
     bool has_watchdog;
     int devices;
     unsigned busy_devices, prohibited_devices; // a bit for each
@@ -22,7 +23,7 @@ typedef struct {
     bool stages_at_once; // an upload that it may, which is otherwise read when its stream comes to it
 
     long live_objects; // allocations, streams, events, modules and retained contexts
-    long allocations, launches, cooperative_launches, modules_loaded;
+    long allocations, launches, cooperative_launches, cluster_launches, modules_loaded;
     size_t uploaded_bytes, copied_bytes, bytes_in_use;
     unsigned last_grid, last_block;
 } Controls;
@@ -32,6 +33,7 @@ typedef struct {
     void *entry;
     int registers, static_shared, max_block;
     int dynamic_shared; // that it has asked to be allowed
+    int cluster;        // blocks, if it has asked for one
 } SimulatedFunction;
 
 #define CONTROLS_SYMBOL "simulator_controls"

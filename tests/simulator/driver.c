@@ -344,8 +344,10 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
     return CUDA_SUCCESS;
 }
 
-CUresult cuFuncSetAttribute(CUfunction function, UNUSED CUfunction_attribute attribute, int value) {
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
     ADMIT(true);
+    if (attribute == CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH) ((SimulatedFunction *)function)->cluster = value;
+    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return CUDA_SUCCESS;
     ((SimulatedFunction *)function)->dynamic_shared = value;
     return value <= MAX_DYNAMIC_SHARED ? CUDA_SUCCESS : INVALID_VALUE;
 }
@@ -384,8 +386,9 @@ static CUresult launch(void *data) {
     simulator_controls.last_grid = l->grid;
     simulator_controls.last_block = l->block;
     uint64_t random = (seed ? strtoull(seed, NULL, 10) << 32 : 0) + (uint64_t)++simulator_controls.launches;
-    bool finished = machine_launch((KernelEntry)l->function->entry, l->arguments ? l->arguments : l->packed, l->grid,
-                                   l->block, l->shared, random * 0x9e3779b97f4a7c15);
+    Dimensions dimensions = {l->grid, l->block, l->shared, l->function->cluster > 0};
+    bool finished = machine_launch((KernelEntry)l->function->entry, l->arguments ? l->arguments : l->packed, dimensions,
+                                   random * 0x9e3779b97f4a7c15);
     pthread_mutex_unlock(&machine_lock);
     return finished ? CUDA_SUCCESS : CUDA_ERROR_LAUNCH_FAILED;
 }
@@ -396,6 +399,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid, unsigned grid_y, uns
     ADMIT(true);
     Launch l = {(const SimulatedFunction *)function, grid, block, .shared = shared};
     if (grid_y * grid_z * block_y * block_z != 1 || parameters || !is_possible(&l)) return INVALID_VALUE;
+    int cluster = l.function->cluster;
+    if (cluster && (simulator_controls.refuses_clusters || cluster != (int)grid || cluster > MULTIPROCESSORS))
+        return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    count(&simulator_controls.cluster_launches, cluster > 0);
     size_t bytes = *(size_t *)packed[3];
     if (bytes > sizeof l.packed) return INVALID_VALUE;
     memcpy(l.packed, packed[1], bytes);

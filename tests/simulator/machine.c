@@ -46,6 +46,8 @@ static struct {
     KernelEntry kernel;
     const void *arguments;
     unsigned grid, block, shared;
+    bool is_cluster;
+    unsigned in_cluster_barrier;
     uint64_t random;
 } machine;
 
@@ -137,6 +139,30 @@ void simt_barrier(void) {
     suspend(READY);
 }
 
+static void require(bool holds, const char *complaint) {
+    if (holds) return;
+    fprintf(stderr, "the simulated GPU: %s\n", complaint);
+    abort();
+}
+
+// Block k of a cluster is the machine's block k.
+void simt_cluster_barrier(void) {
+    require(machine.is_cluster, "a barrier for a cluster, in a launch without one");
+    if (++machine.in_cluster_barrier < machine.grid * machine.block) {
+        suspend(IN_BARRIER);
+        return;
+    }
+    machine.in_cluster_barrier = 0;
+    wake(machine.fibers, machine.grid * machine.block);
+    suspend(READY);
+}
+
+void *simt_in_block(void *shared, uint32_t number) {
+    require(machine.is_cluster && number < machine.grid, "shared memory of a block outside the cluster");
+    require(machine.blocks[number].running, "shared memory of a block that has ended");
+    return machine.blocks[number].shared + ((unsigned char *)shared - machine.current->block->shared);
+}
+
 // Gives the word of each lane of the warp.
 static const uint32_t *meet_warp(uint32_t word) {
     Fiber *self = machine.current;
@@ -174,9 +200,7 @@ const Fragment *machine_share(const void *own, size_t bytes) {
 }
 
 void machine_require_aligned(const void *address, size_t bytes) {
-    if ((uintptr_t)address % bytes == 0) return;
-    fprintf(stderr, "the simulated GPU: an access of %zu bytes is not aligned\n", bytes);
-    abort();
+    require((uintptr_t)address % bytes == 0, "an access is not aligned");
 }
 
 // A copy lands only at its wait, and spoils its target at once. So a read shows whether it is too early or too late.
@@ -246,9 +270,24 @@ static bool advance(Block *block) {
     return moved;
 }
 
-bool machine_launch(KernelEntry kernel, const void *arguments, unsigned grid, unsigned block, unsigned shared,
-                    uint64_t seed) {
-    machine.shared = shared;
+// A block of a cluster may have to wait for the others.
+static bool advance_any(Block *chosen) {
+    bool moved = advance(chosen);
+    for (unsigned i = 0; machine.is_cluster && !moved && i < machine.grid; i++) moved = advance(&machine.blocks[i]);
+    return moved;
+}
+
+static unsigned count_running(unsigned resident) {
+    unsigned count = 0;
+    for (unsigned i = 0; i < resident; i++) count += machine.blocks[i].running > 0;
+    return count;
+}
+
+bool machine_launch(KernelEntry kernel, const void *arguments, Dimensions dimensions, uint64_t seed) {
+    unsigned grid = dimensions.grid, block = dimensions.block;
+    machine.shared = dimensions.shared;
+    machine.is_cluster = dimensions.is_cluster;
+    machine.in_cluster_barrier = 0;
     machine.kernel = kernel;
     machine.arguments = arguments;
     machine.grid = grid;
@@ -261,13 +300,14 @@ bool machine_launch(KernelEntry kernel, const void *arguments, unsigned grid, un
         machine.blocks[i].fibers = machine.fibers + (size_t)i * block;
         machine.blocks[i].running = 0;
     }
+    for (; machine.is_cluster && started < grid; started++) start_block(&machine.blocks[started], started);
     while (unfinished) {
         Block *chosen = &machine.blocks[random_below(resident)];
         if (!chosen->running && started < grid)
             start_block(chosen, (unsigned)(((uint64_t)grid - 1 - started++ + shift) % grid));
         if (!chosen->running) continue;
-        if (!advance(chosen)) break;
-        unfinished -= !chosen->running;
+        if (!advance_any(chosen)) break;
+        unfinished = machine.is_cluster ? count_running(grid) : unfinished - !chosen->running;
     }
     for (unsigned i = 0; unfinished && i < RESIDENT_THREADS; i++)
         machine.fibers[i].started = false; // they are stuck inside the kernel

@@ -11,9 +11,13 @@ enum { MULTIPROCESSORS = 2, MAX_STATIC_SHARED = 48 << 10, MAX_DYNAMIC_SHARED = 9
 
 typedef void (*KernelEntry)(const void *arguments);
 
+typedef struct {
+    unsigned grid, block, shared;
+    bool is_cluster; // all of the grid
+} Dimensions;
+
 // False if the threads deadlock. `seed` decides how blocks and warps interleave.
-bool machine_launch(KernelEntry kernel, const void *arguments, unsigned grid, unsigned block, unsigned shared,
-                    uint64_t seed);
+bool machine_launch(KernelEntry kernel, const void *arguments, Dimensions dimensions, uint64_t seed);
 
 // What one lane brings to a meeting of its warp.
 typedef union {
@@ -32,6 +36,8 @@ EXPORT uint32_t simt_block(void);
 EXPORT uint32_t simt_grid(void);
 EXPORT void *simt_shared(uint32_t offset);
 EXPORT void simt_barrier(void);
+EXPORT void simt_cluster_barrier(void);
+EXPORT void *simt_in_block(void *shared, uint32_t number);
 EXPORT uint32_t simt_shuffle(uint32_t word, uint32_t lane);
 EXPORT uint32_t simt_ballot(uint32_t condition);
 EXPORT void simt_pause(void);

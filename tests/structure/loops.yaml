@@ -41,7 +41,7 @@
         until: top < 1
         steps: [{reduce: x, op: max, into: top}, {map: x / top, into: x}]
     outputs: [x]
-  gpu: {loops: [cooperative], forms: [one sweep, one sweep, registers], ptx: {\.entry: 1}}
+  gpu: {loops: [cooperative], forms: [shares, shares, registers], ptx: {\.entry: 1}}
 - name: unless host loops are asked for
   spec: *small_loop
   flags: [--host-loops]

@@ -21,4 +21,5 @@ void gpu_partition(Emitter *e);
 void gpu_trip(Emitter *e);
 void gpu_loop(Emitter *e);
 void gpu_single(Emitter *e);
+void gpu_shares(Emitter *e);
 void gpu_sweep(Emitter *e);

@@ -37,6 +37,28 @@ Val simt_warp(Emitter *e) {
     return quotient(e, simt_thread(e), int32(e, WARP));
 }
 
+Val is_first_of_grid(Emitter *e) {
+    return is_int(e, bit_or(e, simt_block(e), simt_thread(e)), 0);
+}
+
+// An arrival that releases has every warp wait for the L2 cache, which takes 0.5 to 0.8 us on an H100. Shared memory
+// has no cache, so a store to the block's own is complete after a fence for the block, in 0.1 us. That is also the
+// machine code of PTX 8.6's fence.sync_restrict, which older drivers lack. For other stores one warp's fence will do.
+void simt_cluster_barrier(Emitter *e, bool is_full) {
+    if (simulated(e)) {
+        call(e, "simt_cluster_barrier", NULL, NULL, 0);
+        return;
+    }
+    if (is_full) {
+        simt_barrier(e);
+        inline_ptx(e, "{ .reg .pred first; setp.eq.u32 first, $0, 0; @first fence.acq_rel.cluster; }", "r,~{memory}",
+                   NULL, (Val[]){simt_warp(e)}, 1);
+    } else {
+        inline_ptx(e, "fence.acq_rel.cta;", "~{memory}", NULL, NULL, 0);
+    }
+    inline_ptx(e, "barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;", "~{memory}", NULL, NULL, 0);
+}
+
 void simt_barrier(Emitter *e) {
     if (simulated(e))
         call(e, "simt_barrier", NULL, NULL, 0);
@@ -119,6 +141,16 @@ Val simt_dynamic_shared(Emitter *e) {
     if (simulated(e)) return call(e, "simt_shared", e->pointer, (Val[]){int32(e, STATIC_SHARED_LIMIT)}, 1);
     Val global = LLVMGetNamedGlobal(e->module, "dynamic_shared");
     return global ? global : add_shared(e, 0, "dynamic_shared");
+}
+
+LLVMTypeRef simt_shared_pointer(const Emitter *e) {
+    return LLVMPointerTypeInContext(e->context, simulated(e) ? 0 : SHARED_SPACE);
+}
+
+Val simt_in_block(Emitter *e, Val shared, Val block) {
+    if (simulated(e)) return call(e, "simt_in_block", e->pointer, (Val[]){shared, block}, 2);
+    Val generic = LLVMBuildAddrSpaceCast(e->builder, shared, LLVMPointerTypeInContext(e->context, 0), "");
+    return call_intrinsic(e, "llvm.nvvm.mapa", NULL, 0, (Val[]){generic, block}, 2);
 }
 
 Val inline_ptx(Emitter *e, const char *text, const char *constraints, LLVMTypeRef result, Val *arguments,
@@ -210,7 +242,7 @@ void simt_pause(Emitter *e) {
 }
 
 void simt_prefetch(Emitter *e, Val address, int bytes) {
-    if (simulated(e) || e->target->chip.sm < 90) return;
+    if (simulated(e) || e->target->chip.sm < 90 || LLVMTypeOf(address) != e->pointer) return;
     Val aligned = bit_and(e, LLVMBuildPtrToInt(e->builder, address, e->i64, ""), int64(e, -16));
     inline_ptx(e, "cp.async.bulk.prefetch.L2.global [$0], $1;", "l,r", NULL, (Val[]){aligned, int32(e, bytes)}, 2);
 }

@@ -12,8 +12,12 @@ Val simt_block(Emitter *e);
 Val simt_grid(Emitter *e);
 Val simt_lane(Emitter *e);
 Val simt_warp(Emitter *e);
+Val is_first_of_grid(Emitter *e); // of threads; an i1
 
 void simt_barrier(Emitter *e);
+// For a grid that is one cluster. Unless it `is_full`, all that it orders are accesses to shared memory, and of stores
+// only those to the block's own.
+void simt_cluster_barrier(Emitter *e, bool is_full);
 // Every lane of the warp has to reach these together. A shuffle's lane or distance has to be below 32, since a GPU
 // reads only five bits of it. A distance that leads out of the warp gives the lane's own value.
 void simt_warp_barrier(Emitter *e);
@@ -32,6 +36,9 @@ void simt_begin_overlay(Emitter *e);
 void simt_end_overlay(Emitter *e, const char *name);
 // The shared memory whose size the launch gives.
 Val simt_dynamic_shared(Emitter *e);
+LLVMTypeRef simt_shared_pointer(const Emitter *e);
+// The same place in the shared memory of another block of the cluster, or of this one.
+Val simt_in_block(Emitter *e, Val shared, Val block);
 
 // Orders this thread's accesses to device memory, as other blocks see them.
 void simt_fence(Emitter *e);
@@ -43,7 +50,8 @@ void simt_release_add(Emitter *e, Val address, Val value);
 Val simt_acquire(Emitter *e, Val address);
 // In each round of a loop that waits for another block.
 void simt_pause(Emitter *e);
-// Starts to bring a multiple of 16 bytes into the L2 cache, on chips that can do so in one instruction.
+// Starts to bring a multiple of 16 bytes of device memory into the L2 cache, on chips that can do so in one
+// instruction.
 void simt_prefetch(Emitter *e, Val address, int bytes);
 
 // --- Matrix products

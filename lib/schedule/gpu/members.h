@@ -1,8 +1,15 @@
 // The forms that only the members of a cooperative kernel have: a map of one element, which every thread
-// computes for itself; and a map or a reduce of everything, in one sweep of all threads.
+// computes for itself; a map, a reduce or a scan of arrays on the chip, of which each block takes its share; and a map
+// or a reduce of everything in device memory, in one sweep of all threads.
 #pragma once
 
 #include "schedule/schedule.h"
+
+enum { MANY_MEMBERS = 16 }; // from here on, those that have the same code share it
+
+typedef struct {
+    int64_t count, share; // of the positions; or of the rows or columns, if it folds those
+} ShareArguments;
 
 // Scratch is two tables with a total for each block, which take turns.
 typedef struct {

@@ -1,0 +1,45 @@
+// How the threads of a cooperative kernel wait for each other, and stop together.
+#include "codegen/gpu/runner.h"
+
+// A counter in device memory (Xiao and Feng, 2010).
+static void grid_barrier(Runner *r) {
+    Emitter *e = r->e;
+    Val all = add(e, get(e, r->arrivals), resize(e, simt_grid(e), e->i64));
+    set(e, r->arrivals, all);
+    simt_barrier(e);
+    Branch first = begin_if(e, is_int(e, simt_thread(e), 0), "arrive");
+    simt_release_add(e, ADDRESS(e, scratch), int64(e, 1));
+    Loop wait = begin_loop(e, "wait");
+    leave_unless(e, wait, less(e, simt_acquire(e, ADDRESS(e, scratch)), all));
+    end_rolled_loop(e, wait);
+    end_if(e, first);
+    simt_barrier(e);
+}
+
+void crew_barrier(Runner *r, Barrier barrier) {
+    if (barrier == BARRIER_NONE) return;
+    if (crew_is_grid(r->crew))
+        grid_barrier(r);
+    else if (crew_is_cluster(r->crew))
+        simt_cluster_barrier(r->e, barrier == BARRIER_FULL);
+    else
+        simt_barrier(r->e);
+}
+
+// The run's state may change at any time, so one thread looks for all. It posts the number of the poll and not a flag,
+// which a slow thread might take for the answer to the poll before.
+void leave_if_stopped(Runner *r) {
+    Emitter *e = r->e;
+    Val mailbox = scratch_at(e, int32(e, SCRATCH_HEADER));
+    Val poll = add_int(e, get(e, r->polls), 1);
+    set(e, r->polls, poll);
+    Branch leader = begin_if(e, is_first_of_grid(e), "poll");
+    Branch stopped = begin_if(e, run_is_stopped(e), "stopped");
+    simt_publish(e, poll, mailbox);
+    end_if(e, stopped);
+    end_if(e, leader);
+    crew_barrier(r, BARRIER_FULL);
+    LLVMBasicBlockRef next = new_block(e, "go_on");
+    LLVMBuildCondBr(e->builder, equal(e, simt_observe(e, e->i64, mailbox), poll), r->stop, next);
+    go_on_at(e, next);
+}

@@ -1,0 +1,56 @@
+// Which blocks run a cooperative kernel: one, a cluster, or the grid. Few blocks wait far less at a barrier, and their
+// shared memory can hold the arrays, but they compute more slowly. A model of each step's time picks among them.
+#pragma once
+
+#include "schedule/schedule.h"
+
+// The actions that a cooperative kernel carries out: a pass of a loop, or else a stretch, which it runs once.
+typedef struct {
+    const Plan *plan;
+    int section; // the loop, or NO_SECTION
+    int first, end;
+} Script;
+
+static inline Script script_of_loop(const Plan *plan, int section) {
+    return (Script){plan, section, plan->sections[section].middle + 1, plan->sections[section].leave};
+}
+
+static inline bool is_stretch(Script script) {
+    return script.section == NO_SECTION;
+}
+
+static inline bool crew_is_grid(Crew crew) {
+    return !crew.blocks;
+}
+
+static inline bool crew_is_cluster(Crew crew) {
+    return crew.blocks > 1;
+}
+
+// How many neighbouring elements of an array, or results of a member, fall to each block. One would be too few to
+// divide by with a multiplier of 32 bits.
+static inline int64_t block_share(int64_t count, int blocks) {
+    return MAX(divide_up(count, blocks), 2);
+}
+
+// Whether a kernel has a form for arrays that are dealt to so many blocks.
+bool runs_in_shares(const Plan *plan, const Kernel *kernel, const Number *symbols, int blocks);
+
+static inline bool folds_lines(const Kernel *kernel) {
+    return kernel->pattern == PATTERN_REDUCE && !is_sweep(kernel);
+}
+
+// What such a kernel shares out: its rows or columns if it folds those, and otherwise its positions.
+int64_t shared_out(const Kernel *kernel, const Workload *work);
+// Whether it updates so small a part that every block may look through all of it for the elements that it holds.
+bool runs_by_owner(const Plan *plan, const Kernel *kernel, const Number *symbols);
+
+// Whether all kernels of a script can work in the shared memory of a crew, if their arrays fit.
+bool can_run_on_chip(Script script, const Number *symbols, Crew crew);
+
+// The passes that a loop makes at most, or -1 unless that is known from the start.
+int64_t known_passes(const Plan *plan, int section, const Number *symbols);
+// Microseconds by the model, whatever the crew's threads.
+double crew_us(const Target *target, Script script, const Number *symbols, Crew crew);
+// The threads of each of its blocks.
+int crew_threads(Script script, const Number *symbols, Crew crew);

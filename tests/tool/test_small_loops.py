@@ -1,0 +1,99 @@
+"""Loops and stretches that run in one block or one cluster.
+
+IKRA_TEST_ROUNDS sets how many random programs run, and IKRA_TEST_FIRST_SEED where they start. The GPU is the simulated
+one, or the real one with IKRA_TEST_DEVICE=cuda.
+"""
+
+import os
+import unittest
+from collections import Counter
+
+import numpy as np
+
+from harness import ROOT, SIMULATED, ToolTest
+from small_programs import NAMES, SmallProgram
+
+DEFAULT_ROUNDS = 28
+FIRST_SEED = int(os.environ.get("IKRA_TEST_FIRST_SEED", "0"))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("IKRA_TEST_ROUNDS", DEFAULT_ROUNDS)))
+IS_REAL = os.environ.get("IKRA_TEST_DEVICE") == "cuda"
+GPU = {"IKRA_TEST_DEVICE": "cuda"} if IS_REAL else SIMULATED
+needs_gpu = unittest.skipUnless(all(GPU.values()), "there is no simulated GPU, and IKRA_TEST_DEVICE is not cuda")
+
+# For one block, for a cluster, and too large for either's shared memory. A real cluster is eight times as large.
+SHAPES = [(2, 3), (37, 41), (3, 601), (13, 7), (211, 5), (43, 53), (83, 97)]
+SHAPES += [(101, 103), (7, 1500), (300, 400), (150, 170)] * IS_REAL
+
+
+@needs_gpu
+class OnGpu(ToolTest):
+    def run_spec(self, spec, inputs, outputs, seed=0, status=0):
+        """Returns the plan, and leaves the outputs in files."""
+        env = GPU | {"IKRA_SIMULATOR_SEED": str(seed)}
+        words = [self.spec(spec), "--device", "cuda", *self.given(**inputs)]
+        files = [f"--out={name}=out-{name}.npy" for name in outputs]
+        plan = self.json("explain", *words, env=env)
+        self.call("run", *words, *files, env=env, status=status)
+        return plan
+
+    def result(self, name):
+        return np.load(self.folder / f"out-{name}.npy")
+
+    def test_random_programs_agree_with_numpy(self):
+        ways = Counter()
+        for seed in SEEDS:
+            program = SmallProgram(seed, SHAPES[seed % len(SHAPES)], tiled=seed % 4 == 2, straight=seed % 4 == 1)
+            inputs = program.inputs()
+            with self.subTest(seed=seed):
+                plan = self.run_spec(program.spec(), inputs, NAMES, seed)
+                for name, expected in program.results(inputs).items():
+                    np.testing.assert_array_equal(self.result(name), expected, name)
+                ways.update(("loop", loop.get("runs_on"), bool(loop.get("arrays_on_chip"))) for loop in plan["loops"])
+                ways.update(("stretch", stretch["runs_on"], True) for stretch in plan["stretches"])
+        wanted = {(kind, crew, True) for kind in ("loop", "stretch") for crew in ("block", "cluster")}
+        if len(SEEDS) >= DEFAULT_ROUNDS:
+            self.assertEqual((wanted | {("loop", "cluster", False)}) - ways.keys(), set())
+
+    def test_the_fault_is_that_of_the_first_pass_to_have_one(self):
+        """The arrays need no barrier here. Each pass has one faulty position, earlier than that of the last."""
+        spec = """
+inputs: {x: {type: i32, shape: [n]}, table: {type: i32, shape: [m]}}
+steps:
+  - repeat: 100
+    counter: r
+    collect: {frames: x}
+    steps: [{map: 'x + table[r >= 3 && i == n - 1 - 97 * (r - 3) ? 1000 + r : 0]', index: i, into: x}]
+outputs: [x, frames]
+"""
+        for n in (500, 6000):
+            for seed in range(3):
+                inputs = {"x": np.zeros(n, np.int32), "table": np.ones(2, np.int32)}
+                [loop] = self.run_spec(spec, inputs, ["x", "frames"], seed, status=1)["loops"]
+                self.assertEqual(loop["runs_on"], "block" if n == 500 else "cluster")
+                self.assertRegex(self.err, rf"(?s)1003.*\[{n - 1}\]")
+
+
+class Explaining(ToolTest):
+    def explain(self, workload, *flags, arch="sm_90"):
+        folder, name = workload.split("/")
+        return self.call("explain", ROOT / f"tools/bench/{folder}/specs/{name}.yaml", "--arch", arch, *flags)
+
+    def test_it_says_which_blocks_run_a_loop_and_why(self):
+        on_chip = r"\n  arrays     \d+ in shared memory"
+        self.assertRegex(self.explain("npbench/durbin", "--set=n=300"), "one block, as more would wait.*" + on_chip)
+        self.assertRegex(self.explain("npbench/durbin"), "a cluster of 16 blocks.*" + on_chip)
+        self.assertIn(
+            "the whole GPU, as fewer blocks would be slower", self.explain("npbench/durbin", "--set=n=900000")
+        )
+
+    def test_a_cluster_is_no_larger_than_the_chip_allows(self):
+        self.assertIn("a cluster of 8 blocks", self.explain("npbench/durbin", "--set=n=2000", arch="sm_120"))
+        self.assertNotIn("cluster", self.explain("npbench/durbin", arch="sm_80"))
+
+    def test_it_counts_the_barriers_that_are_left(self):
+        self.assertIn("barriers   0, for 3 kernels", self.explain("npbench/durbin"))
+        self.assertIn("barriers   2, for 5 kernels", self.explain("npbench/nbody"))
+
+    def test_the_coarse_end_of_a_cycle_is_one_launch(self):
+        self.assertRegex(self.explain("apps/multigrid", "--set=n=4095"), r"\n\d\d small kernels in a row: one launch")
+        self.assertNotIn("small kernels", self.explain("apps/multigrid", "--set=n=4095", "--host-loops"))
