@@ -64,9 +64,9 @@ static void write_description(Text *text, void *argument) {
     case IKRA_DESCRIBE_PLAN_JSON: report_explain(text, program, EXPLAIN_JSON); break;
     case IKRA_DESCRIBE_PLAN_DOT: report_explain(text, program, EXPLAIN_DOT); break;
     case IKRA_DESCRIBE_SCALAR_FORM: report_scalar_form(text, program); break;
-    case IKRA_DESCRIBE_LLVM: report_code(text, program, STAGE_LLVM); break;
-    case IKRA_DESCRIBE_OPTIMIZED_LLVM: report_code(text, program, STAGE_OPTIMIZED_LLVM); break;
-    case IKRA_DESCRIBE_PTX: report_code(text, program, STAGE_MACHINE); break;
+    case IKRA_DESCRIBE_LLVM: report_code(text, program, LEVEL_LLVM); break;
+    case IKRA_DESCRIBE_OPTIMIZED_LLVM: report_code(text, program, LEVEL_OPTIMIZED_LLVM); break;
+    case IKRA_DESCRIBE_PTX: report_code(text, program, LEVEL_MACHINE); break;
     case IKRA_DESCRIBE_GRAPH: report_graph(text, program); break;
     case IKRA_DESCRIBE_PLAN_LISTING: report_plan(text, program); break;
     }

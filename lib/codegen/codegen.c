@@ -176,14 +176,14 @@ static void run_with_stack(Generator *g, void *(*work)(void *)) {
     if (g->complaint[0]) fail(g->emitter.arena, STATUS_DEVICE, "LLVM could not generate code: %s", g->complaint);
 }
 
-Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *entries, int count, Stage stage) {
+Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *entries, int count, CodeLevel level) {
     Generator *g = generator_new(arena, target, fast_math);
     Emitter *e = &g->emitter;
     for (int i = 0; i < count; i++) emit_kernel(e, &entries[i]);
     verify(e);
-    if (stage != STAGE_LLVM && e->needs_libdevice) link_libdevice(e);
-    if (stage != STAGE_LLVM) run_with_stack(g, optimize);
-    if (stage != STAGE_MACHINE) {
+    if (level != LEVEL_LLVM && e->needs_libdevice) link_libdevice(e);
+    if (level != LEVEL_LLVM) run_with_stack(g, optimize);
+    if (level != LEVEL_MACHINE) {
         const char *text = adopt(arena, LLVMPrintModuleToString(e->module));
         return (Image){text, strlen(text)};
     }

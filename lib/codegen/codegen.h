@@ -9,7 +9,7 @@ typedef struct {
     Variant variant;
 } Entry;
 
-typedef enum { STAGE_MACHINE, STAGE_LLVM, STAGE_OPTIMIZED_LLVM } Stage;
+typedef enum { LEVEL_MACHINE, LEVEL_LLVM, LEVEL_OPTIMIZED_LLVM } CodeLevel;
 
 // A terminator follows the bytes.
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     size_t length;
 } Image;
 
-Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *entries, int count, Stage stage);
+Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *entries, int count, CodeLevel level);
 
 // Everything besides its arguments that `generate` depends on: LLVM's version, the processor, and libdevice.
 const char *generator_identity(Arena *arena, const Target *target);

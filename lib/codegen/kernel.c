@@ -32,6 +32,7 @@ static void (*const EMITTERS[FORM_COUNT])(Emitter *e) = {
     [FORM_GPU_SHORTLIST] = gpu_shortlist,
     [FORM_GPU_PARTITION] = gpu_partition,
     [FORM_GPU_TRIP] = gpu_trip,
+    [FORM_GPU_STREAM] = gpu_stream,
     [FORM_GPU_LOOP] = gpu_loop,
     [FORM_CPU_MAP] = cpu_map,
     [FORM_CPU_COLUMNS] = cpu_reduce_columns,

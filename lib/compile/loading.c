@@ -20,13 +20,13 @@ static void require_room_for_llvm(Arena *arena) {
         fail(arena, STATUS_MEMORY, "out of host memory: compiling needs %s", format_bytes(ROOM).text);
 }
 
-Image program_generate(Arena *arena, const Program *program, const Wanted *wanted, int count, Stage stage) {
+Image program_generate(Arena *arena, const Program *program, const Wanted *wanted, int count, CodeLevel level) {
     require_room_for_llvm(arena);
     Entry *entries = NEW_ARRAY(arena, Entry, count);
     for (int i = 0; i < count; i++)
         entries[i] =
             (Entry){wanted[i].version->specialized->kernel->name, wanted[i].version->specialized, wanted[i].variant};
-    return generate(arena, &program->context->target, program->options.math == MATH_FAST, entries, count, stage);
+    return generate(arena, &program->context->target, program->options.math == MATH_FAST, entries, count, level);
 }
 
 static Image obtain_image(Arena *arena, Program *program, const Wanted *wanted, int count) {
@@ -41,7 +41,7 @@ static Image obtain_image(Arena *arena, Program *program, const Wanted *wanted, 
     Image image = cache_get(&program->context->cache, arena, &key);
     program->tally.cache_hits += image.bytes != NULL;
     if (image.bytes) return image;
-    image = program_generate(arena, program, wanted, count, STAGE_MACHINE);
+    image = program_generate(arena, program, wanted, count, LEVEL_MACHINE);
     program->tally.generated++;
     cache_put(&program->context->cache, &key, image);
     return image;

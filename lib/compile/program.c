@@ -118,6 +118,8 @@ static void plan(void *argument) {
                            .on_gpu = target_is_gpu(target),
                            .inputs_expire = program->is_routine,
                            .short_kernels = target->has_watchdog,
+                           .chained_bytes = program->options.passes_per_trip == 1 ? 0 : chained_bytes(target),
+                           .chains_always = program->options.passes_per_trip > 1,
                            .verifies = program->context->verifies};
     code->plan = plan_make(&program->arena, program->graph, options, job->symbols);
     code->versions = arena_alloc(&program->arena, (size_t)code->plan->kernels.count, sizeof *code->versions);
@@ -198,14 +200,15 @@ static bool is_tiling_for(const KnownTiling *known, const Workload *work, Sizes 
     const Workload *its = &known->work;
     bool same_axes = its->outer == work->outer && its->along == work->along && its->inner == work->inner;
     bool same_results = its->batches == work->batches && its->rows == work->rows && its->columns == work->columns;
-    return same_axes && same_results && !memcmp(&its->aligned, &work->aligned, sizeof work->aligned) &&
-           !memcmp(&known->sizes, &sizes, sizeof sizes);
+    return same_axes && same_results && its->passes == work->passes &&
+           !memcmp(&its->aligned, &work->aligned, sizeof work->aligned) && !memcmp(&known->sizes, &sizes, sizeof sizes);
 }
 
 static Tiling search_tilings(const Program *program, const Specialized *kernel, const Workload *work, Sizes sizes) {
     const Target *target = &program->context->target;
     if (!kernel->code.trip) return (Tiling){.variant = choose_variant(target, kernel, work, sizes)};
-    return choose_tiling(target, kernel, work, sizes, program->options.passes_per_trip);
+    return choose_tiling(target, kernel, work, sizes,
+                         kernel->code.trip->repeats ? program->options.passes_per_trip : 1);
 }
 
 Tiling program_tiling(Program *program, KernelVersion *version, const Workload *work, Sizes sizes) {

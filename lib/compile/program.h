@@ -111,5 +111,5 @@ bool program_run_pass(Program *program, void (*pass)(void *), void *job, Error *
 bool program_load(Program *program, const Wanted *wanted, int count, Error *error);
 // Loads one if need be, and tells how many of its blocks fit on a multiprocessor.
 bool program_kernel(Program *program, Wanted wanted, int dynamic_shared, Loaded *kernel, Error *error);
-// The code for some kernels at some stage, without the cache.
-Image program_generate(Arena *arena, const Program *program, const Wanted *wanted, int count, Stage stage);
+// The code for some kernels at some level, without the cache.
+Image program_generate(Arena *arena, const Program *program, const Wanted *wanted, int count, CodeLevel level);

@@ -46,6 +46,13 @@ Choice choose_sizes(const Program *program, const Plan *plan, KernelVersion *ver
     return choice;
 }
 
+void take_tiling(Choice *choice, const Tiling *tiling) {
+    choice->wanted.variant = tiling->variant;
+    choice->work.passes = tiling->passes;
+    choice->work.parts = tiling->parts;
+    choice->sizes.grid = 0;
+}
+
 Choice choose_launch(Program *program, const Plan *plan, KernelVersion *version, const Bindings *bindings,
                      Alignment aligned, const Sizes *trial) {
     Inst *const *alignments = version->specialized->prologue->results.items + 1 + version->specialized->uniform_count;
@@ -54,11 +61,16 @@ Choice choose_launch(Program *program, const Plan *plan, KernelVersion *version,
         aligned.runs[group] = 1 << __builtin_ctzll(multiple);
     }
     Choice choice = choose_sizes(program, plan, version, bindings->symbols, aligned, trial);
-    if (version->specialized->kernel->pattern == PATTERN_CONTRACTION)
+    if (version->specialized->code.trip) {
+        choice.work.passes = 1;
+        Tiling tiling = program_tiling(program, version, &choice.work, choice.sizes);
+        take_tiling(&choice, &tiling);
+    } else if (version->specialized->kernel->pattern == PATTERN_CONTRACTION) {
         choice.wanted.variant = program_tiling(program, version, &choice.work, choice.sizes).variant;
-    else
+    } else {
         choice.wanted.variant =
             choose_variant(&program->context->target, version->specialized, &choice.work, choice.sizes);
+    }
     return choice;
 }
 

@@ -26,6 +26,8 @@ Choice choose_launch(Program *program, const Plan *plan, KernelVersion *version,
 // The same, but for the variant.
 Choice choose_sizes(const Program *program, const Plan *plan, KernelVersion *version, const Number *symbols,
                     Alignment aligned, const Sizes *trial);
+// For a trip.
+void take_tiling(Choice *choice, const Tiling *tiling);
 
 // The bytes that a kernel reads and writes if it touches each element that it needs once.
 double bytes_moved(const Plan *plan, const Kernel *kernel, const Number *symbols);

@@ -44,6 +44,7 @@ typedef struct {
     const Section *section;
     const SectionPlan *range;
     int64_t *passes, most;
+    int64_t trips_end; // the pass that trips may not make
     bool stopped;
     Strategy *strategy;
     int unsettled, lead; // passes or trips
@@ -58,27 +59,6 @@ static int alignment_of_fields(const Run *run) {
     return width;
 }
 
-static void run_trip(Run *run, Loop *loop) {
-    Choice choice = loop->strategy->choice;
-    const Specialized *code = choice.wanted.version->specialized;
-    int64_t left = loop->most - *loop->passes;
-    choice.work.passes = divide_up(left, divide_up(left, choice.work.passes)); // all trips about as long
-    EACH (held, code->code.trip->held)
-        if (!held->loaded) retire(run, &run->fields[held->field]);
-    EACH (held, code->code.trip->held)
-        if (held->sink >= 0) allocate_field(run, held->sink);
-    must(run, bindings_evaluate(&run->bindings, code->prologue, run->arena.error));
-    choice.work.first_pass = *loop->passes;
-    launch_choice(run, &choice);
-    EACH (held, code->code.trip->held) {
-        if (held->sink < 0) continue;
-        retire(run, &run->fields[held->field]);
-        run->fields[held->field] = run->fields[held->sink];
-        run->fields[held->sink] = NULL;
-    }
-    *loop->passes += choice.work.passes;
-}
-
 static void run_trip_as_map(Run *run, Loop *loop) {
     EACH (join, loop->section->joins) allocate_field(run, join->sources[1]);
     launch_kernel(run, loop->range->trip);
@@ -87,20 +67,29 @@ static void run_trip_as_map(Run *run, Loop *loop) {
     *loop->passes += loop->strategy->choice.work.passes;
 }
 
-// The passes that are too few for a trip as a map are made from the host.
-static void advance(Run *run, Loop *loop) {
+static int64_t end_of_trips(const Loop *loop) {
     const Strategy *strategy = loop->strategy;
-    bool in_trips = strategy->kind == LOOP_IN_TRIPS;
-    if (in_trips && !trips_are_maps(strategy)) {
-        run_trip(run, loop);
-    } else if (in_trips && loop->most - *loop->passes >= strategy->choice.work.passes) {
-        run_trip_as_map(run, loop);
-    } else if (loop->strategy->kind != LOOP_COOPERATIVE ||
-               !cooperate(run, loop->number, loop->strategy, &loop->stopped)) {
-        perform(run, loop->range->middle + 1, loop->range->leave);
-        ++*loop->passes;
-        loop->stopped = loop->section->stop != NO_SYMBOL && run->bindings.symbols[loop->section->stop].i;
-    }
+    const Trip *trip = strategy->kind == LOOP_IN_TRIPS ? strategy->choice.wanted.version->specialized->code.trip : NULL;
+    return loop->most - (trip && trip->leaves_last_pass);
+}
+
+// False if the next pass is left to the loop's own kernels, as those are that are too few for a trip.
+static bool advance_at_once(Run *run, Loop *loop) {
+    const Strategy *strategy = loop->strategy;
+    if (strategy->kind == LOOP_COOPERATIVE) return cooperate(run, loop->number, loop->strategy, &loop->stopped);
+    if (strategy->kind != LOOP_IN_TRIPS) return false;
+    if (*loop->passes > loop->trips_end) loop->trips_end = end_of_trips(loop);
+    if (!trips_are_maps(strategy)) return run_trip(run, loop->section, strategy, &loop->trips_end);
+    if (loop->most - *loop->passes < strategy->choice.work.passes) return false;
+    run_trip_as_map(run, loop);
+    return true;
+}
+
+static void advance(Run *run, Loop *loop) {
+    if (advance_at_once(run, loop)) return;
+    perform(run, loop->range->middle + 1, loop->range->leave);
+    ++*loop->passes;
+    loop->stopped = loop->section->stop != NO_SYMBOL && run->bindings.symbols[loop->section->stop].i;
 }
 
 static void keep_pace(Run *run, Loop *loop) {
@@ -122,6 +111,7 @@ static void run_loop(Run *run, int number) {
                  &symbols[section->counter].i,
                  symbols[section->control].i,
                  .strategy = &run->strategies[number],
+                 .trips_end = -1,
                  .lead = 2,
                  .settled_at = now_ms()};
     perform(run, loop.range->enter + 1, loop.range->middle);

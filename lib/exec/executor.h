@@ -48,6 +48,11 @@ void launch_rationed(Run *run, Choice *choice);
 // False unless a field is such a count.
 bool rationed_count(const Run *run, int field, int64_t *count);
 
+// trips.c
+// Makes some passes from the loop's counter on, up to `end`, which it lowers if it finds that the loop stops sooner.
+// False if they are too few.
+bool run_trip(Run *run, const Section *section, const Strategy *strategy, int64_t *end);
+
 // cooperate.c
 // Runs passes of a loop, from its counter on, until it ends or its histories are full. False if it cannot.
 // It may then have chosen another strategy.

@@ -125,8 +125,9 @@ void launch_choice(Run *run, const Choice *choice) {
     Loaded loaded;
     must(run, program_kernel(run->program, choice->wanted, variant_dynamic_shared(code, variant, &choice->work),
                              &loaded, run->arena.error));
-    Geometry geometry =
-        lay_out(&run->program->context->target, code, variant, &choice->work, choice->sizes, loaded.resident);
+    Workload work = choice->work;
+    work.serial = ++run->launches;
+    Geometry geometry = lay_out(&run->program->context->target, code, variant, &work, choice->sizes, loaded.resident);
     uint64_t *words = clear_arguments(run, argument_count(code, variant));
     uint64_t *next = write_geometry(run, code, variant, &geometry, words);
     EACH (buffer, code->buffers) *next++ = (uintptr_t)bound_storage(run, buffer->field)->data;

@@ -5,6 +5,8 @@
 // A cooperative kernel's barrier costs this much less than a launch, on an H100. tools/bench/fit_loops.py measures it.
 static const double SAVED_BY_BARRIER_US = 0.5;
 
+static const double WAIT_FOR_ANSWER_US = 12; // from the end of one kernel to the start of the next
+
 static void must(const LoopSetting *c, bool ok) {
     if (!ok) arena_unwind(c->arena);
 }
@@ -21,6 +23,26 @@ static double time_of_pass(const LoopSetting *c, const SectionPlan *loop) {
                             count * kernel->cost);
     }
     return us;
+}
+
+// A trip goes on past the pass that stops its loop, where nothing may fail.
+static const char *obstacle_at_run_time(const LoopSetting *c, const Specialized *code) {
+    const Trip *trip = code->code.trip;
+    if (trip->can_stop && (code->sites.count || code->kernel->has_long_loops))
+        return "it tests a condition, and a step may fault in a pass too many";
+    must(c, bindings_evaluate(c->bindings, trip->holds, c->arena->error));
+    return c->bindings->values[trip->holds->results.items[0]->id].u ? NULL
+                                                                    : "a step will fault if the loop gets so far";
+}
+
+// Any more are as good as endless, and so is a count that the host does not know from the start.
+static int64_t passes_in_trips(const LoopSetting *c, int section, const Trip *trip) {
+    enum { MANY_PASSES = 1000 };
+    const Graph *graph = &c->code->plan->graph;
+    Dim passes = graph->sections.items[section].passes;
+    bool is_known = passes.symbol == NO_SYMBOL || !graph->symbols.items[passes.symbol].awaits.count;
+    int64_t count = is_known ? dim_value(passes, c->bindings->symbols) - trip->leaves_last_pass : MANY_PASSES;
+    return MIN(count, MANY_PASSES);
 }
 
 // Says why not, or else fills in the choice.
@@ -41,15 +63,19 @@ static const char *try_trips(const LoopSetting *c, int section, Strategy *s) {
         s->choice.work.passes = kernel->map.passes;
         return NULL;
     }
+    const char *obstacle = obstacle_at_run_time(c, version->specialized);
+    if (obstacle) return obstacle;
     s->choice =
         choose_sizes(c->program, c->code->plan, version, c->bindings->symbols, aligned_for(c->aligned_width), c->trial);
+    s->choice.work.passes = passes_in_trips(c, section, kernel->code.trip);
+    if (s->choice.work.passes < 1) return "it has too few passes";
     s->tiling = program_tiling(c->program, version, &s->choice.work, s->choice.sizes);
     if (!s->tiling.passes) return "no tile suits its shape and its reach";
+    if (kernel->code.trip->can_stop) s->tiling.pass_us += WAIT_FOR_ANSWER_US / s->tiling.passes;
     if (on_chip_us < s->tiling.pass_us) return stays;
+    s->pass_us = plain_pass_us(&c->program->context->target, kernel->code.trip, &s->choice.work, s->pass_us);
     if (!wanted && s->tiling.pass_us > s->pass_us - SAVED_BY_BARRIER_US) return "that would be no faster";
-    s->choice.wanted.variant = s->tiling.variant;
-    s->choice.work.passes = s->tiling.passes;
-    s->choice.sizes.grid = 0;
+    take_tiling(&s->choice, &s->tiling);
     s->dynamic_shared = variant_dynamic_shared(version->specialized, s->tiling.variant, &s->choice.work);
     return NULL;
 }

@@ -427,8 +427,12 @@ static void compose_kernel(Planner *p, int k) {
 void compose_kernels(Planner *p) {
     for (int k = p->groups.count - 1; k >= 0; k--) {
         Kernel *kernel = &p->groups.items[k].kernel;
+        const Chain *chain = p->groups.items[k].chain;
         kernel->code.starts = kernel->reused = kernel->reuser = -1;
-        (kernel->pattern == PATTERN_CONTRACTION ? compose_contraction : compose_kernel)(p, k);
+        if (chain)
+            describe_kernel(p, kernel, k, chain->nodes);
+        else
+            (kernel->pattern == PATTERN_CONTRACTION ? compose_contraction : compose_kernel)(p, k);
     }
     EACH (group, p->groups)
         if (group->kernel.writes.count || group->kernel.can_fault) PUSH(p->arena, p->plan->kernels, group->kernel);

@@ -14,7 +14,8 @@ typedef struct {
 static void note_field(Describer *d, IntVec *list, int field) {
     if (field < 0) return;
     ints_add(d->p->arena, list, field);
-    if (d->kernel->pattern != PATTERN_TRIP) d->p->wanted[field] = true; // a trip comes after all is settled
+    const Trip *trip = d->kernel->code.trip;
+    if (!trip || !trip->repeats) d->p->wanted[field] = true; // a loop's trip comes after all is settled
 }
 
 static void note_inst(void *context, Inst *inst) {
@@ -47,19 +48,22 @@ static const char *kernel_name(Arena *arena, const Kernel *kernel, int number) {
 
 void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes) {
     Describer d = {p, kernel, {0}};
-    EACH (n, nodes) note_updates(&d, &p->graph->nodes.items[*n]);
     const Code *code = &kernel->code;
+    if (!code->trip)
+        EACH (n, nodes) note_updates(&d, &p->graph->nodes.items[*n]);
     code_walk(code, note_inst, &d);
     EACH (source, code->sources) note_field(&d, &kernel->reads, *source);
     EACH (sink, code->sinks) note_field(&d, &kernel->writes, *sink);
     note_field(&d, &kernel->reads, code->starts);
     kernel->cost = ir_cost(code->interior ? code->interior : code->body);
+    if (code->trip)
+        EACH (stage, code->trip->stages) kernel->cost += ir_cost(stage->bodies[ZONE_INTERIOR]);
 
     EACH (n, nodes) {
         const Node *node = &p->graph->nodes.items[*n];
         PUSH(p->arena, kernel->indexed_shapes, node->domain);
         // A field needs its buffer even if no store to it can be reached.
-        for (int i = 0; p->info[*n].stores_itself && i < node->field_count; i++)
+        for (int i = 0; !code->trip && p->info[*n].stores_itself && i < node->field_count; i++)
             if (p->wanted[node->first_field + i]) note_field(&d, &kernel->writes, node->first_field + i);
         if (!kernel->steps.count || kernel->steps.items[kernel->steps.count - 1] != node->name)
             PUSH(p->arena, kernel->steps, node->name);

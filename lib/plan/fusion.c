@@ -189,6 +189,10 @@ static Bounds bounds_of_field(const Planner *p, int field) {
     if (info->inlined) return info->bounds;
     Bounds bounds = UNBOUND;
     if (!node_computes(node)) return bounds;
+    if (info->chain) {
+        bounds.after = info->kernel;
+        return bounds;
+    }
     bool is_pointwise = (node->kind == NODE_MAP || node->kind == NODE_SCAN) && !info->stores_itself;
     if (is_pointwise)
         bounds.with = info->kernel;
@@ -268,6 +272,7 @@ static const char *obstacle(Planner *p, int k, int n) {
     const Node *node = &p->graph->nodes.items[n];
     const Bounds *bounds = &p->info[n].bounds;
     if (!p->options.fuse) return "fusion is off";
+    if (group->chain) return "a chain of stencils runs by itself";
     if (kernel->updates || is_update(p, node)) return "an update runs by itself";
     if (group->sealed || is_kept(p, node)) return "a step with 'keep' runs by itself, so that later runs can skip it";
     if (kernel_runs_in_lockstep(kernel) || p->info[n].in_lockstep) return "on a CPU, a loop of maps runs by itself";
@@ -343,6 +348,18 @@ static void place_root(Planner *p, int n) {
     p->groups.items[k].kernel.pattern = PATTERN_CONTRACTION;
 }
 
+// Whatever a chain reads from outside comes before its last link, and whatever reads it after that.
+static void place_link(Planner *p, int n) {
+    const Chain *chain = p->info[n].chain;
+    p->info[n].inlined = false;
+    p->info[n].kernel = p->groups.count;
+    if (n + 1 < chain->end) return;
+    Group group = {.kernel = chain->kernel, .chain = chain};
+    group.kernel.epoch = p->epoch;
+    if (p->groups.count > p->first_open_group) group.kernel.reason = "a chain of stencils runs by itself";
+    PUSH(p->arena, p->groups, group);
+}
+
 // Counting a sort's digits is no reason to store what is sorted.
 static bool counts_digits(const Planner *p, const Group *group) {
     return group->kernel.pattern == PATTERN_SCATTER && group->roots.count == 1 &&
@@ -380,9 +397,7 @@ static void find_lockstep(Planner *p) {
     }
 }
 
-void fuse_nodes(Planner *p) {
-    find_lockstep(p);
-    const Readers *readers = count_readers(p);
+static void fuse_in_rounds(Planner *p, const Readers *readers) {
     int rounds = 0;
     do {
         p->groups.count = p->first_open_group = p->epoch = 0;
@@ -395,6 +410,10 @@ void fuse_nodes(Planner *p) {
                 p->epoch = p->graph->nodes.items[n].mark.epoch;
                 continue;
             }
+            if (info->chain) {
+                place_link(p, n);
+                continue;
+            }
             weigh(p, n);
             find_bounds(p, n);
             if (kind == NODE_MAP) info->reason = reason_to_store(p, n, &readers[n]);
@@ -402,4 +421,12 @@ void fuse_nodes(Planner *p) {
             if (!info->inlined) place_root(p, n);
         }
     } while (store_maps_before_updates(p) || store_shared_maps(p, readers, ++rounds > PATIENT_ROUNDS));
+}
+
+// What fusion has had to store tells where a chain of stencils would gain.
+void fuse_nodes(Planner *p) {
+    find_lockstep(p);
+    const Readers *readers = count_readers(p);
+    fuse_in_rounds(p, readers);
+    if (p->options.fuse && p->options.chained_bytes && find_chains(p)) fuse_in_rounds(p, readers);
 }

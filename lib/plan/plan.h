@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/graph.h"
+#include "plan/trips/trip.h"
 
 enum {
     RADIX_BITS = 8,
@@ -24,70 +25,10 @@ typedef enum {
     PATTERN_SCATTER,     // results are bins and operands
     PATTERN_PARTITION,   // results are put in the order of a digit, which `finish` takes from the key
     PATTERN_SHORTLIST,   // the results of each row's first few are stored, in the order that `finish` gives the key
-    PATTERN_TRIP,        // the body is one pass of a loop of stencils, and a collective gives the values of neighbours
+    PATTERN_TRIP,        // stages of stencils, for one pass or for several of a loop; see trips/trip.h
     PATTERN_LOOP,        // no body: it runs a whole loop of other kernels, with a barrier across the grid after each
     PATTERN_PHASE,       // no body: small programs run it a slab at a time; see split/split.h
 } Pattern;
-
-enum { TILE_AXES = 3 }; // a trip sees a domain of lower rank as having leading axes of size 1
-
-typedef struct {
-    int cells[TILE_AXES];
-} Reach;
-
-// One operand of a collective in a trip, and where its phi is taken from.
-typedef struct {
-    int value;
-    int steps[TILE_AXES];
-} Tap;
-
-typedef struct {
-    Scalar type;
-    Reach reach;
-} Exchanged;
-
-typedef struct {
-    VEC(Tap) taps;
-    VEC(Exchanged) values;
-} Exchange;
-
-// What each cell of a trip keeps in a register.
-typedef struct {
-    int field;
-    Scalar type;
-    bool loaded;
-    int sink; // the field that gets its last value, or -1
-} Held;
-
-// The arguments of a trip's body are what the cell holds, the counter, where the cell is along each axis, and for each
-// stage whether its operands are still fresh. The results are what the cell holds next.
-typedef struct {
-    VEC(Held) held;
-    VEC(Exchange) exchanges;
-    VEC(Reach) stages; // how far each has reached since the pass began
-    Reach reach;       // of a whole pass
-    Reach margin;      // within this of a border, some stage has to know of that
-    bool wraps[TILE_AXES];
-} Trip;
-
-static inline int trip_counter_argument(const Trip *trip) {
-    return trip->held.count;
-}
-
-// A cell's index, and the cells before and after it, which need be counted only up to the margin.
-enum { CELL_INDEX, CELLS_BEFORE, CELLS_AFTER, CELL_ARGUMENTS };
-
-static inline int trip_cell_argument(const Trip *trip, int axis, int which) {
-    return trip->held.count + 1 + CELL_ARGUMENTS * axis + which;
-}
-
-static inline int trip_fresh_argument(const Trip *trip, int stage) {
-    return trip_cell_argument(trip, TILE_AXES, stage);
-}
-
-static inline Scalar held_type(Scalar type) {
-    return scalar_bytes(type) < 4 ? I32 : type;
-}
 
 typedef enum { LEFT, RIGHT, SIDES } Side;
 
@@ -99,7 +40,7 @@ typedef struct {
     const Function *piece;           // of segments: yields where the piece of a number starts and ends
     const Function *operands[SIDES]; // of a contraction
     const Trip *trip;
-    IntVec sources;   // where what a trip holds comes from; -1 for nowhere
+    IntVec sources;   // of a trip
     const Fold *fold; // of the results
     VEC(const Fold *) collectives;
     IntVec sinks; // where a scatter's bins or the results of a partition, a shortlist or a trip go; -1 for none
@@ -149,6 +90,9 @@ typedef struct {
         struct {
             Dim length;
         } shortlist;
+        struct {
+            IntVec joined; // by sink: the field that it comes to stand for, if the trip is a loop's
+        } trip;
         const struct Contraction *contraction;
         const struct Phase *phase;
     };
@@ -246,6 +190,8 @@ typedef struct {
     bool fuse, on_gpu;
     bool inputs_expire; // after their last use, rather than stay for the next run
     bool short_kernels; // for a GPU with a watchdog: no loop becomes one map
+    int chained_bytes;  // of shared memory or cache that a chain may take for each cell; 0 for no chains
+    bool chains_always; // whatever the sizes, and whether or not they gain
     bool verifies;      // the graph and the plan after each pass, as tests do
 } PlanOptions;
 

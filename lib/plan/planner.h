@@ -41,6 +41,7 @@ typedef struct {
     Bounds bounds;
     int kernel; // of a node that is not inlined
     int stamp;
+    const struct Chain *chain; // that it is a link of, or NULL
 } NodeInfo;
 
 // A kernel while nodes are still joining it.
@@ -51,7 +52,20 @@ typedef struct {
     int collectives, fold_scalars;
     bool sealed, ordered;
     const struct Operands *operands; // of a contraction
+    const struct Chain *chain;
 } Group;
+
+// A scatter onto an array and the map that finishes it, as they were before they were expanded.
+typedef struct {
+    Node scatter, finish;
+} ScatterOnto;
+
+// Neighbouring nodes that are one trip; see trips/chains.c.
+typedef struct Chain {
+    Kernel kernel;
+    IntVec nodes; // with any from before that it inlines
+    int first, end;
+} Chain;
 
 typedef struct {
     Arena *arena;
@@ -69,6 +83,7 @@ typedef struct {
     int first_open_group, epoch; // no node joins a kernel from before a mark
     int stamp;
     IntVec gathered; // the nodes of the latest closure
+    VEC(ScatterOnto) scatters_onto;
 } Planner;
 
 static inline Node *producer(const Planner *p, int field) {
@@ -115,5 +130,7 @@ void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes);
 bool has_fixed_bound(const Graph *graph, Dim size, int section);
 // The kernel's code for sizes that the host has set to those bounds, or NULL if it can have none.
 const Code *pad_kernel(Planner *p, const Kernel *kernel, int section);
+// After nodes have been fused once. False if there is none; otherwise they have to be fused again.
+bool find_chains(Planner *p);
 // Says why, if the loop can have none.
 const char *add_trip_kernel(Planner *p, int section);

@@ -7,21 +7,6 @@
 
 // --- Code
 
-static void print_trip(Text *text, const Trip *trip) {
-    for (int axis = 0; axis < TILE_AXES; axis++)
-        text_add(text, " axis %d: reach %d, margin %d%s\n", axis, trip->reach.cells[axis], trip->margin.cells[axis],
-                 trip->wraps[axis] ? ", wraps" : "");
-    EACH (held, trip->held) text_add(text, " holds %s\n", scalar_name(held->type));
-    EACH (exchange, trip->exchanges) {
-        text_add(text, " exchange:");
-        EACH (tap, exchange->taps)
-            text_add(text, " #%d[%d, %d, %d]", tap->value, tap->steps[0], tap->steps[1], tap->steps[2]);
-        text_add(text, "\n");
-    }
-    EACH (stage, trip->stages)
-        text_add(text, " stage to [%d, %d, %d]\n", stage->cells[0], stage->cells[1], stage->cells[2]);
-}
-
 void code_print(Text *text, const Code *code) {
     print_function(text, "left", code->operands[LEFT]);
     print_function(text, "right", code->operands[RIGHT]);
@@ -29,13 +14,13 @@ void code_print(Text *text, const Code *code) {
     print_function(text, "interior", code->interior);
     print_function(text, "zone", code->zone);
     print_function(text, "piece", code->piece);
-    if (code->trip) print_trip(text, code->trip);
+    if (code->trip) trip_print(text, code->trip);
     EACH (source, code->sources) text_add(text, " source #%d\n", *source);
     EACH (fold, code->collectives) print_fold(text, "collective", *fold);
     if (code->fold) print_fold(text, "fold", code->fold);
     print_function(text, "finish", code->finish);
     EACH (sink, code->sinks) text_add(text, " sink #%d\n", *sink);
-    if (code->finish && code->sinks.count) text_add(text, " key %d\n", code->key);
+    if (code->finish && code->sinks.count && !code->trip) text_add(text, " key %d\n", code->key);
     if (code->starts >= 0) text_add(text, " digit starts #%d\n", code->starts);
 }
 

@@ -110,6 +110,7 @@ void expand_scatters(Planner *p) {
     for (int n = 0; n < originals.count; n++) {
         const Node *node = &originals.items[n];
         bool scatters = node->kind == NODE_SCATTER;
+        if (scatters && node->scatter.onto) PUSH(p->arena, p->scatters_onto, (ScatterOnto){node[0], node[1]});
         if (scatters && node->scatter.onto && expand_scatter_onto(p, node, node + 1))
             n++;
         else if (scatters && !node->scatter.fold->atomics)

@@ -122,7 +122,7 @@ static void note_access(void *surveyor, Inst *inst) {
 
 // A scatter onto an array reads and writes a cell for each value.
 static void note_sink(Surveyor *s, int field) {
-    bool updates = s->graph->fields.items[field].updates != NO_FIELD;
+    bool updates = s->graph->fields.items[field].updates != NO_FIELD && !s->kernel->code.trip;
     touch_of(s, field, true)->is_whole = !updates;
     for (int is_write = 0; updates && is_write < 2; is_write++) {
         Touch *touch = touch_of(s, field, is_write);

@@ -1,4 +1,4 @@
-// A program's signature, and its code at each stage.
+// A program's signature, and its code at each level.
 #include "report/facts.h"
 
 #include "graph/print.h"
@@ -47,9 +47,9 @@ void report_scalar_form(Text *text, Program *program) {
     }
 }
 
-void report_code(Text *text, Program *program, Stage stage) {
-    if (stage == STAGE_MACHINE && program->context->target.kind != TARGET_NVPTX)
+void report_code(Text *text, Program *program, CodeLevel level) {
+    if (level == LEVEL_MACHINE && program->context->target.kind != TARGET_NVPTX)
         fail(text->arena, STATUS_USAGE, "only code for a GPU is PTX");
     const Forecast *f = forecast(text->arena, program);
-    text_add(text, "%s", program_generate(text->arena, program, f->wanted.items, f->wanted.count, stage).bytes);
+    text_add(text, "%s", program_generate(text->arena, program, f->wanted.items, f->wanted.count, level).bytes);
 }

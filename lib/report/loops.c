@@ -50,9 +50,9 @@ static void write_loop(Text *text, const Section *section, const Strategy *strat
 }
 
 // In the order of the struct, for tools/bench/fit_trips.py.
-static void json_terms(Text *text, const TripTerms *terms) {
-    double values[sizeof *terms / sizeof(double)];
-    memcpy(values, terms, sizeof values);
+static void json_terms(Text *text, const Tiling *tiling) {
+    double values[sizeof tiling->terms / sizeof(double)];
+    memcpy(values, &tiling->terms, sizeof values);
     for (int i = 0; i < COUNT_OF(values); i++) {
         text_put(text, i ? ", " : ", \"model_terms\": [");
         text_add_decimal(text, values[i], 3);
@@ -72,7 +72,8 @@ static void json_loop(Text *text, const Section *section, const Strategy *strate
         write_tile(text, strategy, ", ");
         text_add(text, "], \"model_pass_us\": ");
         text_add_decimal(text, strategy->tiling.pass_us, 2);
-        json_terms(text, &strategy->tiling.terms);
+        text_add(text, ", \"streams\": %s", tiling_streams(&strategy->tiling) ? "true" : "false");
+        json_terms(text, &strategy->tiling);
     }
     text_add(text, "}");
 }

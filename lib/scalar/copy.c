@@ -1,6 +1,7 @@
 // Copying a function through the builder: inlining, rewriting and optimising are all this one walk.
 #include "scalar/passes.h"
 
+#include "scalar/flatten.h"
 #include "scalar/loops.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     ReplaceCollective replace_collective;
     void *context;
     const bool *rolled; // by id: the loops that stay loops; NULL for all
+    bool flattens;      // short branches
 } Copier;
 
 static bool copy_region(Copier *c, const Region *region);
@@ -65,6 +67,10 @@ static bool copy_as_selects(Copier *c, const Inst *scope) {
 
 static bool copy_scope(Copier *c, const Inst *old) {
     if (copy_as_selects(c, old)) return true;
+    if (c->flattens && is_short_branch(old)) {
+        flatten_scope(c->b, old, c->live, c->copies);
+        return true;
+    }
     bool left_only_at_end = old->jumps.count == 1 && old->jumps.items[0] == old->body.last;
     if (left_only_at_end) return copy_region(c, &old->body); // see copy_jump
     Inst *scope = c->copies[old->id] = ir_open_scope(c->b);
@@ -175,6 +181,25 @@ Function *ir_copy_unrolled(Arena *arena, const Function *function, const bool *r
     Inst **results = copy_function(&(Copier){.b = b, .rolled = rolled}, function);
     for (int i = 0; i < function->results.count; i++) ir_result(b, results[i]);
     return b->function;
+}
+
+Function *ir_without_short_branches(Arena *arena, const Function *function) {
+    Builder *b = ir_begin(arena);
+    Inst **results = copy_function(&(Copier){.b = b, .flattens = true}, function);
+    for (int i = 0; i < function->results.count; i++) ir_result(b, results[i]);
+    return b->function;
+}
+
+static void import_value(Copier *c, const Inst *old) {
+    if (copy_of(c, old)) return;
+    for (int i = 0; i < old->arg_count; i++) import_value(c, old->args[i]);
+    copy_value(c, old);
+}
+
+Inst *ir_import(Builder *b, const Function *function, const Inst *value, Rewrite rewrite, void *context) {
+    Copier c = {b, .copies = NEW_ARRAY(b->arena, Inst *, function->inst_count), .rewrite = rewrite, .context = context};
+    import_value(&c, value);
+    return copy_of(&c, value);
 }
 
 Function *ir_copy(Builder *b, const Function *function, Rewrite rewrite, void *context) {

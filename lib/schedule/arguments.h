@@ -19,13 +19,19 @@ typedef struct {
     int64_t outer, along, inner, positions;
 } CommonArguments;
 
+// What the own arguments of every form of a trip start with.
+typedef struct {
+    int64_t first_pass, passes;
+    uint64_t serial; // which differs between the launches of a run
+} TripLaunch;
+
 #define WORDS_IN(Type) ((int)(sizeof(Type) / sizeof(uint64_t)))
 #define WORD_OF(Type, member) ((int)(offsetof(Type, member) / sizeof(uint64_t)))
 
 enum {
     ADDRESS_WORDS = WORD_OF(CommonArguments, first_site),
     COMMON_WORDS = WORDS_IN(CommonArguments),
-    MAX_OWN_WORDS = 16,
+    MAX_OWN_WORDS = 20,
     MAX_DIRECT_ARGUMENTS = 4096 / 8, // more go through one struct in device memory
     SCRATCH_HEADER = 16,             // words that keep a counter at the start of scratch in a cache line of its own
     TICKET_COUNT = 4095,
@@ -36,6 +42,8 @@ enum {
 typedef struct {
     uint32_t stopped;               // by a fault, or by the host
     uint32_t tickets[TICKET_COUNT]; // count the blocks that have finished a row
+    uint64_t fault_rank;            // of the fault that a trip has reported; see codegen/trip.c
+    uint32_t fault_lock;
 } RunState;
 
 // In memory that the host can read without a copy.
@@ -43,6 +51,8 @@ typedef struct {
     int64_t site; // from 1
     uint64_t culprit;
     int64_t position;
+
+    int64_t passes_before_stop; // of a trip whose loop has a condition
 
     // Of a cooperative kernel:
     int64_t passes, stopped;

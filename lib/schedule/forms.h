@@ -32,6 +32,7 @@
     X(FORM_GPU_SHORTLIST,    GPU_SHORTLIST,    "shortlist") \
     X(FORM_GPU_PARTITION,    GPU_PARTITION,    "radix partition") \
     X(FORM_GPU_TRIP,         GPU_TRIP,         "tiles in registers") \
+    X(FORM_GPU_STREAM,       GPU_STREAM,       "streamed planes") \
     X(FORM_GPU_LOOP,         GPU_LOOP,         "cooperative loop") \
     X(FORM_CPU_MAP,          CPU_MAP,          "tiles") \
     X(FORM_CPU_COLUMNS,      CPU_COLUMNS,      "columns") \

@@ -13,7 +13,7 @@ typedef struct {
 } Demand;
 
 // A geometry in the making. A form sets the units, and whatever else it needs.
-typedef struct {
+typedef struct Layout {
     const Target *target;
     const Specialized *kernel;
     const Workload *work;

@@ -36,8 +36,9 @@ typedef struct {
     bool by_owner;      // of a member in a cluster: a position is run by the block that holds what it stores
     Blocking blocking;  // of a contraction
     // Of a trip:
-    bool alternates;                          // between two halves of shared memory, which saves a barrier
-    unsigned snug;                            // bit k: axis k ends where a patch does
+    int passes, unrolled, lookahead; // of a stream: passes, steps in a turn of its loop, planes that it asks for early
+    bool alternates;                 // between two halves of shared memory, which saves a barrier
+    unsigned snug;                   // bit k: axis k ends where a patch does
     int patch[TILE_AXES], threads[TILE_AXES]; // a thread's cells along each axis, and the block's threads
 } Variant;
 
@@ -62,6 +63,8 @@ typedef struct {
     int64_t bins; // of a scatter; or the pieces of segments, a shortlist's length, or a partition's digit starts a row
     int64_t room; // of a rationed select, in elements
     int64_t first_pass, passes; // of a trip or a cooperative kernel
+    int64_t parts;              // into which a stream is cut
+    uint32_t serial;            // see TripLaunch
     bool backwards;             // see takes_turns_backwards
     // Of a member:
     Crew crew;

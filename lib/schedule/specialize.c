@@ -217,7 +217,7 @@ static const Function *specialize_body(Specializer *s, const Function *body) {
     const Kernel *kernel = s->result->kernel;
     bool is_scattered = ir_count(body, IR_WITHIN);
     ir_walk(body, note_scattered, &is_scattered);
-    if (!is_scattered || s->result->general) return specialize_function(s, body);
+    if (!is_scattered || s->result->general || kernel->code.trip) return specialize_function(s, body);
     Builder *b = without_assumed_checks(s, body);
     if (kernel->code.interior || kernel->pattern == PATTERN_CONTRACTION) return specialize_function(s, b->function);
     Runs runs = mark_runs(b, direction_of_tiles(kernel));
@@ -248,6 +248,21 @@ static const Fold *specialize_fold(Specializer *s, const Fold *fold) {
     return copy;
 }
 
+static const Function *specialize_part(void *specializer, const Function *function) {
+    return specialize_function(specializer, function);
+}
+
+// Its sources and sinks move in vectors, as a tile does.
+static void survey_trip(Specialized *result) {
+    const Code *code = &result->code;
+    EACH (stage, code->trip->stages) {
+        result->cost += ir_cost(stage->bodies[ZONE_INTERIOR]);
+        result->has_loops |= ir_count(stage->bodies[ZONE_ANY], IR_LOOP) > 0;
+    }
+    for (int i = 0; i < code->trip->sources.count; i++) result->buffers.items[code->sources.items[i]].tiled = true;
+    for (int i = 0; i < code->trip->sinks.count; i++) result->buffers.items[code->sinks.items[i]].tiled = true;
+}
+
 Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mode mode, bool divide_positions) {
     bool general = mode == MODE_GENERAL;
     Specialized *result = NEW(arena, Specialized);
@@ -262,7 +277,8 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
 
     const Code *from = result->member && kernel->padded ? kernel->padded : &kernel->code;
     Code *to = &result->code;
-    *to = (Code){.body = specialize_body(&s, from->body), .key = from->key, .trip = from->trip};
+    *to = (Code){.body = specialize_body(&s, from->body), .key = from->key};
+    if (from->trip) to->trip = trip_change_functions(arena, from->trip, specialize_part, &s);
     if (from->interior) to->interior = specialize_body(&s, from->interior);
     for (Side side = LEFT; side < SIDES && from->operands[side]; side++)
         to->operands[side] = specialize_operand(&s, from->operands[side], side);
@@ -273,11 +289,13 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
     if (from->piece) to->piece = specialize_function(&s, from->piece);
     if (from->fold) to->fold = specialize_fold(&s, from->fold);
     if (from->fold) result->cost += ir_cost(to->fold->combine);
-    EACH (fold, from->collectives) result->cost += 4 * ir_cost((*fold)->combine);
+    if (!from->trip)
+        EACH (fold, from->collectives) result->cost += 4 * ir_cost((*fold)->combine);
     EACH (fold, from->collectives) PUSH(arena, to->collectives, specialize_fold(&s, *fold));
     EACH (sink, from->sinks) PUSH(arena, to->sinks, buffer_number(&s, *sink));
     EACH (source, from->sources) PUSH(arena, to->sources, buffer_number(&s, *source));
     to->starts = buffer_number(&s, from->starts);
+    if (to->trip) survey_trip(result);
 
     ir_result(s.host, s.assumptions);
     EACH (uniform, s.uniforms) ir_result(s.host, *uniform);

@@ -19,6 +19,7 @@ void gpu_thread_lists(Emitter *e);
 void gpu_shortlist(Emitter *e);
 void gpu_partition(Emitter *e);
 void gpu_trip(Emitter *e);
+void gpu_stream(Emitter *e);
 void gpu_loop(Emitter *e);
 void gpu_single(Emitter *e);
 void gpu_shares(Emitter *e);

@@ -1,14 +1,16 @@
 #include "schedule/gpu/tiling.h"
 
-#include "scalar/passes.h"
+#include "schedule/gpu/cell_costs.h"
+#include "schedule/gpu/stream.h"
 #include "support/basics.h"
 
 #include <math.h>
+#include <stdio.h>  // KNOB
+#include <stdlib.h> // KNOB
 
 enum {
     LAST = TILE_AXES - 1,
     SECTOR_BYTES = 32,
-    DEEPEST_SEARCH = 8, // among a value's operands
 
     // What is tried:
     MOST_PASSES = 64,
@@ -20,19 +22,12 @@ enum {
     SHORTEST_ROW = 2, // of a patch
     LONGEST_ROW = 8,
 
-    // Instructions in a division by a constant:
-    NARROW_DIVISION_SLOTS = 2,
-    WIDE_DIVISION_SLOTS = 6,
+    // And for streams:
+    MOST_STREAMED_PASSES = 16,
+    MOST_STREAMED_COST = 1600, // of a thread's cells, in all passes
+    MOST_ROWS = 8,             // of a patch
+    MOST_WAVES = 8,
 };
-
-// Of the bandwidth that the driver states, what a copy reaches.
-static const double SUSTAINED_SHARE = 0.87;
-
-static double bytes_a_cycle(const Target *target) {
-    const Chip *chip = &target->chip;
-    double known = SUSTAINED_SHARE * target->peak_bandwidth / (1e6 * chip->megahertz);
-    return known > 0 ? known : chip->bytes_a_cycle * chip->multiprocessors;
-}
 
 double kernel_us(const Target *target, double bytes, double operations) {
     double computing = operations / SLOTS_A_CYCLE / target->chip.multiprocessors;
@@ -40,118 +35,123 @@ double kernel_us(const Target *target, double bytes, double operations) {
     return (fmax(moving, computing) + TRIP_COSTS.launch_cycles) / target->chip.megahertz;
 }
 
-// --- What one cell takes
+// An ordinary kernel has each row of a neighbourhood from the second cache.
+double plain_pass_us(const Target *target, const Trip *trip, const Workload *work, double kernels_us) {
+    double bytes = (double)work_positions(work) * bytes_of_tapped_rows(trip) / CACHE_SPEEDUP;
+    return fmax(kernels_us, kernel_us(target, bytes, 0));
+}
+
+int chained_bytes(const Target *target) {
+    enum { SMALLEST_TILE = 1024 }; // cells across a stream, with the widest halo that a chain has
+    return target_is_gpu(target) ? target->chip.block_shared / SMALLEST_TILE : 0;
+}
+
+bool tiling_streams(const Tiling *tiling) {
+    return tiling->variant.form == FORM_GPU_STREAM;
+}
 
 typedef struct {
     const Target *target;
+    const Specialized *kernel;
     const Trip *trip;
     const Workload *work;
+    Sizes sizes;
     int wanted_passes;
-    double slots, reloaded_bytes; // in each pass
-    int loaded_bytes, stored_bytes;
-    int widest; // of what it holds, in bytes
+    CellCosts cell;
     Tiling best;
 } Search;
 
-// Whether a value is the same in every pass, so that LLVM computes it before them.
-static bool stays_put(const Trip *trip, const Inst *inst, int depth) {
-    if (inst->uniform) return true;
-    if (inst->op == IR_ARGUMENT)
-        return inst->index > trip_counter_argument(trip) && inst->index < trip_fresh_argument(trip, 0);
-    bool stays = op_is(inst->op, OP_PURE) && depth;
-    for (int i = 0; stays && i < inst->arg_count; i++) stays = stays_put(trip, inst->args[i], depth - 1);
-    return stays;
+static void consider(Search *s, Tiling tiling) {
+    if (!s->best.passes || tiling.pass_us < s->best.pass_us) s->best = tiling;
 }
 
-static int slots_of(const Chip *chip, const Inst *inst) {
-    if (inst->type == F64) return OPS[inst->op].cost * SLOTS_A_CYCLE / chip->doubles_a_cycle;
-    bool divides = (inst->op == IR_DIV || inst->op == IR_MOD) && !scalar_is_float(inst->type);
-    if (!divides) return OPS[inst->op].cost;
-    return ir_within(inst->args[0], 0, INT32_MAX) ? NARROW_DIVISION_SLOTS : WIDE_DIVISION_SLOTS;
+// --- What both forms have
+
+static double cycles_a_cell_byte(const Search *s) {
+    return (double)work_positions(s->work) / bytes_a_cycle(s->target);
 }
 
-static void count_slots(void *search, Inst *inst) {
-    Search *s = search;
-    bool is_free = inst->op == IR_COLLECTIVE || (inst->op == IR_CAST && !scalar_is_float(inst->type));
-    if (is_free || stays_put(s->trip, inst, DEEPEST_SEARCH)) return;
-    if (inst->op == IR_LOAD && !inst->args[0]->uniform) s->reloaded_bytes += scalar_bytes(inst->type);
-    s->slots += slots_of(&s->target->chip, inst);
+static double raggedness(const Search *s, Variant variant, const Workload *work) {
+    int64_t halo_bytes = cut_trip_axis(s->kernel, variant, work, LAST).halo * s->cell.widest;
+    int64_t kept_bytes = (int64_t)tile_extent(variant, LAST) * s->cell.widest - 2 * halo_bytes;
+    return halo_bytes % SECTOR_BYTES && kept_bytes > 0 ? 2.0 * SECTOR_BYTES / (double)kept_bytes : 0;
 }
 
-static void survey_cell(Search *s, const Function *interior) {
-    ir_walk(interior, count_slots, s);
-    EACH (held, s->trip->held) {
-        int bytes = scalar_bytes(held->type);
-        s->widest = MAX(s->widest, bytes);
-        if (held->loaded) s->loaded_bytes += bytes;
-        if (held->sink >= 0) s->stored_bytes += bytes;
+// Along the last axis, `lanes` threads have a `row` of cells each.
+static Variant variant_with_rows(const Search *s, Form form, int block, int lanes, int row) {
+    Variant variant = {.form = form, .block = block, .patch = {1, 1, row}, .threads = {1, 1, lanes}};
+    variant.width = MIN(MIN(VECTOR_BYTES / s->cell.widest, s->work->aligned.all), row);
+    while (s->work->inner % variant.width) variant.width /= 2;
+    return variant;
+}
+
+static void complete(const Search *s, Variant *variant) {
+    variant->depth = patch_cells(*variant) / variant->width;
+    for (int axis = 0; axis < TILE_AXES; axis++) {
+        int64_t size = trip_axis_size(s->work, axis);
+        bool ends_with_patch = size >= tile_extent(*variant, axis) || size % variant->patch[axis] == 0;
+        if (ends_with_patch && !s->trip->wraps[axis]) variant->snug |= 1U << axis;
     }
 }
 
-// --- What a trip takes
+// Shorter rows waste some of each request to memory.
+static bool is_wide_enough(const Search *s, int lanes, int row) {
+    return lanes * row >= MIN(s->work->inner, WARP);
+}
+
+// --- Whole tiles
 
 // Those that a thread stores, loads or shuffles in a pass.
 static double exchanged_words(const Trip *trip, Variant variant) {
-    enum { ZONES = 2 }; // each has its own copy of every exchange
-    int bytes = 0;
-    EACH (exchange, trip->exchanges) {
-        EACH (value, exchange->values) {
-            int cells = shared_cells(variant, value->reach);
-            for (int axis = 0; axis < TILE_AXES; axis++)
-                if (variant.threads[axis] > 1)
-                    cells += 2 * value->reach.cells[axis] * patch_cells(variant) / variant.patch[axis];
-            bytes += cells * scalar_bytes(value->type);
+    double words = 0;
+    EACH (stage, trip->stages) {
+        for (int t = 0; t < stage->taps.count; t++) {
+            int value = stage->taps.items[t].value;
+            Reach reach = reach_of_taps(stage, NULL, value);
+            if (is_first_tap_of_value(stage, t) && stage_is_everywhere(stage))
+                words += ring_words(variant, &reach, trip->values.items[value]);
         }
     }
-    return bytes / 4.0 / ZONES;
+    return words;
 }
 
 // The cache holds what neighbouring tiles share, but not for a whole plane of them.
 static double times_loaded(const Search *s, Variant variant, const Workload *work) {
     int planes = tile_extent(variant, 0);
-    return work->outer > planes ? planes / (double)cut_trip_axis(s->trip, variant, work, 0).stride : 1;
-}
-
-static double raggedness(const Search *s, Variant variant, const Workload *work) {
-    int64_t halo_bytes = cut_trip_axis(s->trip, variant, work, LAST).halo * s->widest;
-    int64_t kept_bytes = (int64_t)tile_extent(variant, LAST) * s->widest - 2 * halo_bytes;
-    return halo_bytes % SECTOR_BYTES && kept_bytes > 0 ? 2.0 * SECTOR_BYTES / (double)kept_bytes : 0;
+    return work->outer > planes ? planes / (double)cut_trip_axis(s->kernel, variant, work, 0).stride : 1;
 }
 
 static TripTerms count_terms(const Search *s, Variant variant, const Workload *work, double all_tiles) {
     const Chip *chip = &s->target->chip;
     double cells = (double)variant.block * patch_cells(variant);
-    double held = cells * s->trip->held.count;
+    double held = cells * s->trip->sources.count;
     double tiles = ceil(all_tiles / chip->multiprocessors);
-    double cycles_a_cell_byte = (double)work_positions(work) / bytes_a_cycle(s->target);
     return (TripTerms){
         .passes = (double)work->passes,
         .tiles = tiles,
         .resident_tiles = fmin(tiles, resident_tiles(chip, s->trip, variant)),
-        .operations = cells * s->slots,
-        .reloaded_bytes = cells * s->reloaded_bytes,
+        .operations = cells * s->cell.slots,
+        .reloaded_bytes = cells * s->cell.reloaded_bytes,
         .exchanged_words = variant.block * exchanged_words(s->trip, variant),
-        .moved_bytes = cells * (s->loaded_bytes + s->stored_bytes) * variant.patch[LAST] / variant.width,
+        .moved_bytes = cells * (s->cell.loaded_bytes + s->cell.stored_bytes) * variant.patch[LAST] / variant.width,
         .vectors = held / variant.width,
-        .narrow_cells = s->widest < 4 ? held : 0,
-        .loading_cycles = cycles_a_cell_byte * s->loaded_bytes * times_loaded(s, variant, work),
-        .storing_cycles = cycles_a_cell_byte * s->stored_bytes,
+        .narrow_cells = s->cell.widest < 4 ? held : 0,
+        .loading_cycles = cycles_a_cell_byte(s) * s->cell.loaded_bytes * times_loaded(s, variant, work),
+        .storing_cycles = cycles_a_cell_byte(s) * s->cell.stored_bytes,
         .raggedness = raggedness(s, variant, work),
     };
 }
-
-// --- The search
 
 // False if the tile would be all halo.
 static bool try_passes(Search *s, Variant variant, int passes) {
     Workload work = *s->work;
     work.passes = passes;
-    double tiles = (double)count_trip_tiles(s->trip, variant, &work);
+    double tiles = (double)count_trip_tiles(s->kernel, variant, &work);
     if (tiles == 0) return false;
-    TripTerms terms = count_terms(s, variant, &work, tiles);
-    double pass_us = trip_cycles(&TRIP_COSTS, &terms) / passes / s->target->chip.megahertz;
-    double useful = (double)work_positions(&work) / (tiles * variant.block * patch_cells(variant));
-    if (!s->best.passes || pass_us < s->best.pass_us) s->best = (Tiling){variant, passes, terms, pass_us, useful};
+    Tiling tiling = {variant, passes, .terms.of_tiles = count_terms(s, variant, &work, tiles)};
+    tiling.pass_us = trip_cycles(&TRIP_COSTS, &tiling.terms.of_tiles) / passes / s->target->chip.megahertz;
+    tiling.useful = (double)work_positions(&work) / (tiles * variant.block * patch_cells(variant));
+    consider(s, tiling);
     return true;
 }
 
@@ -162,20 +162,17 @@ static int next_passes(int passes) {
 
 static void try_variant(Search *s, Variant variant) {
     const Chip *chip = &s->target->chip;
+    complete(s, &variant);
     // The first cache gets what shared memory does not take, so two sides may take only two thirds.
     int doubled_bytes = 2 * exchange_bytes(s->trip, variant) * resident_tiles(chip, s->trip, variant);
     variant.alternates = doubled_bytes <= chip->shared * 2 / 3;
-    for (int axis = 0; axis < TILE_AXES; axis++) {
-        int64_t size = trip_axis_size(s->work, axis);
-        bool ends_with_patch = size >= tile_extent(variant, axis) || size % variant.patch[axis] == 0;
-        if (ends_with_patch && !s->trip->wraps[axis]) variant.snug |= 1U << axis;
-    }
     if (!resident_tiles(chip, s->trip, variant)) return;
     if (s->wanted_passes) {
         try_passes(s, variant, s->wanted_passes);
         return;
     }
-    for (int passes = 2; passes <= MOST_PASSES && try_passes(s, variant, passes);) passes = next_passes(passes);
+    int most = (int)MIN(MOST_PASSES, s->work->passes);
+    for (int passes = MIN(2, most); passes <= most && try_passes(s, variant, passes);) passes = next_passes(passes);
 }
 
 // How many reaches a tile is thick. One that covers an axis gains nothing by growing along it.
@@ -186,7 +183,7 @@ static double thickness(const Search *s, Variant variant, int axis) {
     int extent = tile_extent(variant, axis);
     if (size == 1) return INFINITY;
     bool covers = extent >= size && !s->trip->wraps[axis];
-    return (covers ? COVERING : 1) * extent / (s->trip->reach.cells[axis] + LEAST_REACH);
+    return (covers ? COVERING : 1) * extent / (s->trip->reach[axis] + LEAST_REACH);
 }
 
 // Multiplies `counts` along the first two axes by `factor` in all, doubling each time where the tile is thinner.
@@ -194,12 +191,8 @@ static void spread(const Search *s, Variant *variant, int *counts, int factor) {
     for (; factor > 1; factor /= 2) counts[thickness(s, *variant, 0) < thickness(s, *variant, 1) ? 0 : 1] *= 2;
 }
 
-// Along the last axis, `lanes` threads have a `row` of cells each.
 static void try_shape(Search *s, int block, int cells, int lanes, int row) {
-    Variant variant = {.form = FORM_GPU_TRIP, .block = block, .patch = {1, 1, row}, .threads = {1, 1, lanes}};
-    variant.width = MIN(MIN(VECTOR_BYTES / s->widest, s->work->aligned.all), row);
-    while (s->work->inner % variant.width) variant.width /= 2;
-    variant.depth = cells / variant.width;
+    Variant variant = variant_with_rows(s, FORM_GPU_TRIP, block, lanes, row);
     spread(s, &variant, variant.patch, cells / row);
     spread(s, &variant, variant.threads, block / lanes);
     try_variant(s, variant);
@@ -208,29 +201,164 @@ static void try_shape(Search *s, int block, int cells, int lanes, int row) {
 static void try_shapes(Search *s, int block, int cells) {
     for (int lanes = 1; lanes <= WARP; lanes *= 2)
         for (int row = MIN(cells, SHORTEST_ROW); row <= MIN(cells, LONGEST_ROW); row *= 2)
-            if (lanes * row >= MIN(s->work->inner, WARP)) try_shape(s, block, cells, lanes, row);
+            if (is_wide_enough(s, lanes, row)) try_shape(s, block, cells, lanes, row);
 }
 
-static int most_cells(const Specialized *kernel) {
-    int by_registers = MOST_HELD_WORDS / MAX(held_words(kernel->code.trip), 1);
-    int by_code = MOST_UNROLLED_COST / MAX(ir_cost(kernel->code.interior) - OPS[IR_COLLECTIVE].cost, 1);
-    return (int)power_of_two_down(MIN(by_registers, by_code));
-}
-
-Tiling choose_tiling(const Target *target, const Specialized *kernel, const Workload *work, Sizes sizes, int passes) {
-    Search s = {target, kernel->code.trip, work, .wanted_passes = passes};
-    survey_cell(&s, kernel->code.interior);
-    for (int axis = 0; axis < TILE_AXES; axis++)
-        if (trip_axis_size(work, axis) <= s.trip->reach.cells[axis] || !s.widest) return s.best;
-    int most = most_cells(kernel);
+static void try_tiles(Search *s) {
+    int by_registers = MOST_HELD_WORDS / MAX(held_words(s->trip), 1);
+    int by_code = MOST_UNROLLED_COST / MAX(s->cell.operations, 1);
+    int most = (int)power_of_two_down(MAX(MIN(by_registers, by_code), 1));
     for (int cells = most; cells >= MAX(most >> (CELL_COUNTS - 1), 1); cells /= 2) {
-        if (sizes.items && cells != sizes.items) continue;
-        if (work->outer * work->along == 1) { // one warp, which needs no shared memory
-            try_shape(&s, WARP, cells, WARP, cells);
+        if (s->sizes.items && cells != s->sizes.items) continue;
+        if (s->work->outer * s->work->along == 1) { // one warp, which needs no shared memory
+            try_shape(s, WARP, cells, WARP, cells);
             continue;
         }
         for (int block = SMALLEST_BLOCK; block <= LARGEST_BLOCK; block *= 2)
-            if (!sizes.block || sizes.block == block) try_shapes(&s, block, cells);
+            if (!s->sizes.block || s->sizes.block == block) try_shapes(s, block, cells);
     }
-    return s.best;
+}
+
+// --- Streams
+
+// The terms that do not depend on how the stream is cut.
+static StreamTerms count_step(const Search *s, const Pipeline *pipeline, Variant variant) {
+    double cells = (double)variant.block * patch_cells(variant);
+    int stored_bytes = s->cell.stored_bytes - (variant.passes == 1 ? s->cell.handed_on_bytes : 0);
+    StreamTerms terms = {
+        .warps = (double)variant.block / WARP,
+        .operations = cells * s->cell.slots * variant.passes,
+        .reloaded_bytes = cells * s->cell.reloaded_bytes * variant.passes,
+        .vectors = cells * (s->trip->sources.count + s->trip->sinks.count) / variant.width,
+        .moved_bytes = cells * (s->cell.loaded_bytes + stored_bytes) * variant.patch[LAST] / variant.width,
+        .levels = (double)variant.passes * s->trip->stages.count,
+        .barriers = pipeline->barriers,
+        .loading_cycles = cycles_a_cell_byte(s) * s->cell.loaded_bytes,
+        .storing_cycles = cycles_a_cell_byte(s) * stored_bytes,
+    };
+    for (const Queue *queue = pipeline->queues; queue < pipeline->queues + pipeline->queue_count; queue++) {
+        double published = shared_cells(variant, &queue->reach) * words_of(queue->type);
+        double fetched = ring_words(variant, &queue->reach, queue->type) - published;
+        terms.exchanged_words += variant.block * (published + fetched * __builtin_popcountll(queue->ringed_ages));
+        terms.queued_words += cells * queue->depth * words_of(queue->type) / variant.unrolled;
+    }
+    return terms;
+}
+
+// Passes that are too few for a trip are made one by one.
+static double average_pass_us(const Search *s, int passes, double trip_us) {
+    double cells = (double)work_positions(s->work);
+    double alone = kernel_us(s->target, cells * (s->cell.loaded_bytes + s->cell.stored_bytes), cells * s->cell.slots);
+    alone = plain_pass_us(s->target, s->trip, s->work, alone);
+    int64_t trips = s->work->passes / passes;
+    double total = (double)trips * trip_us + (double)(s->work->passes % passes) * fmax(alone, trip_us / passes);
+    return trips ? total / (double)s->work->passes : trip_us / passes;
+}
+
+static void try_parts(Search *s, const Pipeline *pipeline, Variant variant, StreamTerms terms, int64_t parts) {
+    const Chip *chip = &s->target->chip;
+    Workload work = *s->work;
+    work.passes = variant.passes;
+    work.parts = parts;
+    TileAxis cut = cut_trip_axis(s->kernel, variant, &work, pipeline->axis);
+    double tiles = (double)count_trip_tiles(s->kernel, variant, &work);
+    double planes = (double)(cut.stride + MIN(cut.tiles - 1 + s->trip->wraps[pipeline->axis], 1) * cut.halo);
+    terms.tiles = ceil(tiles / chip->multiprocessors);
+    terms.resident_tiles = fmin(terms.tiles, terms.resident_tiles);
+    terms.steps = planes + pipeline->delay;
+    terms.raggedness = raggedness(s, variant, &work);
+    double useful = (double)work_positions(&work) / (tiles * terms.steps * variant.block * patch_cells(variant));
+    terms.overlap_cycles = terms.loading_cycles * (1 / useful - 1);
+    double trip_us = stream_cycles(&STREAM_COSTS, &terms) / chip->megahertz;
+    consider(s, (Tiling){variant, variant.passes, parts, .terms.of_stream = terms,
+                         .pass_us = average_pass_us(s, variant.passes, trip_us), .useful = useful});
+}
+
+// It is cut into as many parts as fill some whole waves.
+static void try_stream(Search *s, const Pipeline *pipeline, Variant variant) {
+    const Chip *chip = &s->target->chip;
+    complete(s, &variant);
+    Workload uncut = *s->work;
+    uncut.passes = variant.passes;
+    uncut.parts = 1;
+    int64_t columns = count_trip_tiles(s->kernel, variant, &uncut);
+    int resident = resident_streams(chip, s->trip, pipeline, variant);
+    if (!columns || !resident) return;
+    StreamTerms terms = count_step(s, pipeline, variant);
+    terms.resident_tiles = resident;
+    int64_t length = trip_axis_size(s->work, pipeline->axis);
+    if (s->sizes.grid) {                                       // KNOB
+        try_parts(s, pipeline, variant, terms, s->sizes.grid); // KNOB
+        return;                                                // KNOB
+    } // KNOB
+    for (int tiles = 1; tiles <= MOST_WAVES * resident;
+         tiles += tiles < resident ? MIN(tiles, resident - tiles) : resident)
+        try_parts(s, pipeline, variant, terms, clamp(tiles * (int64_t)chip->multiprocessors / columns, 1, length));
+}
+
+static void try_stream_shapes(Search *s, const Pipeline *pipeline, int passes, int block, int lanes) {
+    int most_rows = pipeline->axis == 0 ? MOST_ROWS : 1;
+    for (int row = 1; row <= LONGEST_ROW; row *= 2) {
+        for (int rows = 1; rows <= most_rows && is_wide_enough(s, lanes, row); rows += rows < 4 ? 1 : 2) {
+            bool is_too_long =
+                rows * row * passes * s->cell.operations > MOST_STREAMED_COST && rows * row > SHORTEST_ROW;
+            if (is_too_long || (s->sizes.items && s->sizes.items != rows * row)) continue;
+            Variant variant = variant_with_rows(s, FORM_GPU_STREAM, block, lanes, row);
+            variant.patch[1] = rows;
+            variant.threads[1] = block / lanes;
+            variant.passes = passes;
+            variant.unrolled = 1;
+            try_stream(s, pipeline, variant);
+        }
+    }
+}
+
+// A stream of rank 2 has a warp for each tile.
+static void try_streams(Search *s) {
+    int axis = leading_tile_axis(s->kernel->kernel->domain.rank);
+    int most = s->wanted_passes ? s->wanted_passes : (int)MIN(MOST_STREAMED_PASSES, s->work->passes);
+    Pipeline pipeline;
+    for (int passes = MAX(s->wanted_passes, 1); axis < LAST && passes <= most; passes++) {
+        if (!plan_pipeline(s->trip, axis, passes, &pipeline)) return;
+        if (axis > 0 && (!s->sizes.block || s->sizes.block < SMALLEST_BLOCK))
+            try_stream_shapes(s, &pipeline, passes, WARP, WARP);
+        for (int block = SMALLEST_BLOCK; axis == 0 && block <= LARGEST_BLOCK; block += SMALLEST_BLOCK)
+            for (int lanes = 1; lanes <= WARP && (!s->sizes.block || s->sizes.block == block); lanes *= 2)
+                try_stream_shapes(s, &pipeline, passes, block, lanes);
+    }
+}
+
+// --- The search
+
+Tiling choose_tiling(const Target *target, const Specialized *kernel, const Workload *work, Sizes sizes, int passes) {
+    Search s = {target, kernel, kernel->code.trip, work, sizes, passes, .cell = survey_cell(&target->chip, kernel)};
+    for (int axis = 0; axis < TILE_AXES; axis++)
+        if (trip_axis_size(work, axis) <= s.trip->margin[axis]) return s.best;
+    const char *knob = getenv("IKRA_TRY"); // KNOB
+    int k[9] = {0};                        // KNOB
+    if (knob && *knob == 'T') {
+        try_tiles(&s);
+        return s.best;
+    } // KNOB
+    if (knob && *knob == 'S') {
+        try_streams(&s);
+        if (s.best.passes) return s.best;
+    } // KNOB
+    if (knob &&
+        sscanf(knob, "%d,%d,%d,%d,%d,%d,%d,%d", k, k + 1, k + 2, k + 3, k + 4, k + 5, k + 6, k + 7) == 8) { // KNOB
+        Pipeline pipeline;                                                                                  // KNOB
+        if (!plan_pipeline(s.trip, leading_tile_axis(kernel->kernel->domain.rank), k[0], &pipeline))
+            return s.best;                                                                                     // KNOB
+        Variant v = variant_with_rows(&s, FORM_GPU_STREAM, k[1], k[2], k[4]);                                  // KNOB
+        v.patch[1] = k[3], v.threads[1] = k[1] / k[2], v.passes = k[0], v.unrolled = k[6], v.lookahead = k[7]; // KNOB
+        s.sizes.grid = k[5];                                                                                   // KNOB
+        try_stream(&s, &pipeline, v);                                                                          // KNOB
+        return s.best;                                                                                         // KNOB
+    } // KNOB
+    try_tiles(&s);
+    try_streams(&s);
+    // A chain has no other way to run.
+    bool has_sizes = sizes.block || sizes.items;
+    return !s.best.passes && !s.trip->repeats && has_sizes ? choose_tiling(target, kernel, work, (Sizes){0}, passes)
+                                                           : s.best;
 }

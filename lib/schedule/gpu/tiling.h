@@ -1,5 +1,5 @@
-// Chooses a trip's tile, and how many passes it does at once, by asking the model in trip_costs.h about
-// each block, size of patch and length of row, and a few counts of passes.
+// Chooses a trip's form and its tile, and how many passes it does at once, by asking the models in trip_costs.h about
+// each block, shape of patch and length of row, and a few counts of passes.
 #pragma once
 
 #include "schedule/gpu/trip.h"
@@ -7,13 +7,23 @@
 
 typedef struct {
     Variant variant;
-    int passes;      // in one trip; 0 if no tile will do
-    TripTerms terms; // that the model was given
-    double pass_us;  // by the model
-    double useful;   // the share of the cells computed that are kept
+    int passes;    // in one trip; 0 if no tile will do
+    int64_t parts; // of a stream
+    union {        // that the model was given
+        TripTerms of_tiles;
+        StreamTerms of_stream;
+    } terms;
+    double pass_us; // by the model
+    double useful;  // the share of the cells computed that are kept
 } Tiling;
 
-// `passes` is 0 to leave that to the model too.
+// `work` has the passes that the loop is to make, and `passes` those of a trip, or 0 to leave that to the model too.
 Tiling choose_tiling(const Target *target, const Specialized *kernel, const Workload *work, Sizes sizes, int passes);
+// Whether its launches all make the same count of passes. Otherwise any up to that will do.
+bool tiling_streams(const Tiling *tiling);
+// The shared memory that a chain may take for each cell, so that some tile is sure to suit it; 0 for no chains.
+int chained_bytes(const Target *target);
+// What a pass takes in the loop's own kernels, which the model has given `kernels_us`.
+double plain_pass_us(const Target *target, const Trip *trip, const Workload *work, double kernels_us);
 // What the same model gives an ordinary kernel.
 double kernel_us(const Target *target, double bytes, double operations);

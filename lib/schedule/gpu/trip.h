@@ -1,4 +1,4 @@
-// A trip on a GPU: several passes of a loop of stencils, with a block for each tile. tiling.h chooses the variant.
+// A trip on a GPU, with a block for each tile. tiling.h chooses the form and the variant.
 //
 // Along each axis a tile is `threads` patches of `patch` cells. Each pass leaves a further `reach` of cells stale at
 // either end, so tiles overlap by two halos, and each keeps only the `stride` in between. For 3 passes that reach 1:
@@ -12,15 +12,19 @@
 // Along the last axis the halo is rounded up to whole vectors.
 // Nothing goes stale at the ends of the array, where the border rules hold. An axis that wraps has no ends: its first
 // tile starts a halo before cell 0, and its last one runs on past the end.
+//
+// A stream cuts its leading axis into parts instead, each of which starts a halo early.
 #pragma once
 
 #include "schedule/schedule.h"
 
 typedef struct {
-    int64_t first_pass, passes;
+    TripLaunch launch;
     int64_t halo[TILE_AXES], stride[TILE_AXES], tiles[TILE_AXES];
-    int64_t
-        wrapped_origin[TILE_AXES]; // where an axis wraps: the index of the first tile's first cell, from 1 to the size
+    // Where an axis wraps: the index of the first tile's first cell, from 1 to the size.
+    int64_t wrapped_origin[TILE_AXES];
+    // Of the table of folds; see codegen/gpu/tallies.c.
+    int64_t group_size, groups, row_length;
 } TripArguments;
 
 // How one axis is cut. It has no tiles if one would be all halo.
@@ -28,19 +32,31 @@ typedef struct {
     int64_t halo, stride, tiles;
 } TileAxis;
 
-TileAxis cut_trip_axis(const Trip *trip, Variant variant, const Workload *work, int axis);
-int64_t count_trip_tiles(const Trip *trip, Variant variant, const Workload *work);
+TileAxis cut_trip_axis(const Specialized *kernel, Variant variant, const Workload *work, int axis);
+int64_t count_trip_tiles(const Specialized *kernel, Variant variant, const Workload *work);
 
+// How far a stage's taps of one value go. `used` is by tap, or NULL for all.
+Reach reach_of_taps(const Stage *stage, const bool *used, int value);
+bool is_first_tap_of_value(const Stage *stage, int tap);
 // Whether other threads read a row of a thread's patch, through shared memory.
-bool row_is_shared(Variant variant, Reach reach, int plane, int row);
-// The cells in those rows.
-int shared_cells(Variant variant, Reach reach);
-// The shared memory that one exchange needs. A variant that alternates has two sides of this size.
+bool row_is_shared(Variant variant, const Reach *reach, int plane, int row);
+// The cells in those rows, and what they take for a whole block.
+int shared_cells(Variant variant, const Reach *reach);
+int published_bytes(Variant variant, const Reach *reach, Scalar type);
+int stage_exchange_bytes(const Trip *trip, const Stage *stage, const bool *used, Variant variant);
+// The shared memory of the largest exchange. A variant that alternates has two sides of this size.
 int exchange_bytes(const Trip *trip, Variant variant);
-// The registers that one cell keeps from pass to pass.
+// The most registers that one cell's values take between two stages.
 int held_words(const Trip *trip);
 // How many tiles are meant to share a multiprocessor.
 int resident_tiles(const Chip *chip, const Trip *trip, Variant variant);
+// For the rules of both forms.
+struct Layout;
+void lay_out_trip(struct Layout *l);
+
+static inline int words_of(Scalar type) {
+    return scalar_bytes(held_type(type)) / 4;
+}
 
 static inline int64_t trip_axis_size(const Workload *work, int axis) {
     return axis == 0 ? work->outer : axis == 1 ? work->along : work->inner;

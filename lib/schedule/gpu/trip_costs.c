@@ -40,3 +40,49 @@ double trip_cycles(const TripCosts *costs, const TripTerms *terms) {
     double close = pow(fmin(busy, memory) / longer, SHARPNESS);
     return longer * (1 + costs->closeness * close) + costs->launch_cycles + costs->latency_cycles;
 }
+
+// --- Streams
+
+const StreamCosts STREAM_COSTS = {
+    .launch_cycles = 5000,
+    .latency_cycles = 1100,
+    .step_cycles = 100,
+    .level_cycles = 80,
+    .barrier_cycles = 80,
+    .slots_an_operation = 1.2,
+    .slots_a_reloaded_byte = 3,
+    .slots_an_exchanged_word = 2.5,
+    .slots_a_queued_word = 1,
+    .slots_a_vector = 12,
+    .burst_bytes_a_cycle = 44,
+    .hiding = 1,
+    .missed_overlap = 0.3,
+    .ragged_stores = 1.5,
+    .memory_share = 1.03,
+    .sharpness = 6,
+};
+
+static double longer_of(double a, double b, double sharpness) {
+    return fmax(a, b) * pow(1 + pow(fmin(a, b) / fmax(a, b), sharpness), 1 / sharpness);
+}
+
+// Of one step of some tiles that share a multiprocessor.
+static double step_cycles(const StreamCosts *c, const StreamTerms *t, double tiles) {
+    double slots = t->operations * c->slots_an_operation + t->reloaded_bytes * c->slots_a_reloaded_byte +
+                   t->exchanged_words * c->slots_an_exchanged_word + t->queued_words * c->slots_a_queued_word +
+                   t->vectors * c->slots_a_vector;
+    double issuing = slots / SLOTS_A_CYCLE;
+    double waiting = c->step_cycles + t->levels * c->level_cycles + t->barriers * c->barrier_cycles;
+    double computing = fmax(tiles, 4 / t->warps) * issuing + waiting * pow(tiles, 1 - c->hiding);
+    double moving = c->latency_cycles + tiles * t->moved_bytes / c->burst_bytes_a_cycle;
+    return longer_of(computing, moving, c->sharpness);
+}
+
+double stream_cycles(const StreamCosts *c, const StreamTerms *t) {
+    double whole_waves = floor(t->tiles / t->resident_tiles);
+    double rest = t->tiles - whole_waves * t->resident_tiles;
+    double a_step = whole_waves * step_cycles(c, t, t->resident_tiles) + (rest > 0 ? step_cycles(c, t, rest) : 0);
+    double loading = t->loading_cycles + t->overlap_cycles * c->missed_overlap;
+    double storing = t->storing_cycles * (1 + t->raggedness * t->raggedness * c->ragged_stores);
+    return longer_of(t->steps * a_step, (loading + storing) * c->memory_share, c->sharpness) + c->launch_cycles;
+}

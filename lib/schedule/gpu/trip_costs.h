@@ -45,3 +45,46 @@ typedef struct {
 extern const TripCosts TRIP_COSTS; // of an H100
 
 double trip_cycles(const TripCosts *costs, const TripTerms *terms);
+
+// A stream's tiles last long and start together, so they run in waves.
+typedef struct {
+    double tiles;          // that the busiest multiprocessor gets
+    double resident_tiles; // how many of those it has at once
+    double warps;          // of a tile
+    double steps;
+    // Of one tile, in each step:
+    double operations;
+    double reloaded_bytes;
+    double exchanged_words;
+    double queued_words; // that move up in their queues
+    double vectors;
+    double moved_bytes;
+    double levels; // that wait for one another
+    double barriers;
+    // Of the whole trip, as above:
+    double loading_cycles;
+    double overlap_cycles; // if what several tiles load came from memory each time
+    double storing_cycles;
+    double raggedness;
+} StreamTerms;
+
+typedef struct {
+    double launch_cycles;
+    double latency_cycles; // the least that a step takes, as it waits for its loads
+    double step_cycles, level_cycles, barrier_cycles;
+    double slots_an_operation;
+    double slots_a_reloaded_byte;
+    double slots_an_exchanged_word;
+    double slots_a_queued_word;
+    double slots_a_vector;
+    double burst_bytes_a_cycle;
+    double hiding;
+    double missed_overlap; // the share of it that the cache does not have
+    double ragged_stores;
+    double memory_share; // how much longer the memory takes than for a copy
+    double sharpness;    // with which the lesser limit fades
+} StreamCosts;
+
+extern const StreamCosts STREAM_COSTS;
+
+double stream_cycles(const StreamCosts *costs, const StreamTerms *terms);

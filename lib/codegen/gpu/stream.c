@@ -1,0 +1,238 @@
+// A trip that streams its tile along the leading axis, a plane at each step. All its passes are under way at once,
+// each some planes behind the one before, so that no plane is computed twice but at the start (3.5-D blocking; Nguyen
+// et al., 2010). For two passes of a stencil that reaches 1, at the step that loads plane 7:
+//
+//     plane      3   4   5   6   7   8
+//     source             q   q   *   l        l: being loaded     *: new in this step     q: in its queue
+//     pass 0         q   q   *
+//     pass 1             *                    which is stored
+//
+// schedule/gpu/pipeline.h works out those delays and queues. The queues are in registers, as in AN5D (Matsumura et
+// al., 2020). Rows that other threads need are published a step before they are read, into slots that take turns, so a
+// star needs one barrier a step however deep it is. A stage that reads around a plane that is new needs one more.
+//
+// Steps whose planes are all midway run a copy that knows of no border along the stream, and of no list.
+#include "codegen/gpu/schedules.h"
+#include "codegen/gpu/stages.h"
+#include "schedule/gpu/stream.h"
+
+typedef struct {
+    Cells cells;
+    Pipeline *pipeline;
+    Pass *passes;
+    Total **totals; // by pass, and then by stage
+    Hits *hits;
+    Var ***planes;  // by queue, by age from 1, and by cell
+    Var **incoming; // by source, and then by vector
+    Var step;
+} Streamer;
+
+// One step in the making.
+typedef struct {
+    Streamer *s;
+    Val number;
+    Zone zone;
+    Ring ***rings;      // by queue and by age
+    Val ***patches;     // likewise
+    bool has_published; // since the last barrier
+} Step;
+
+static void move_to(Step *step, int delay) {
+    Emitter *e = step->s->cells.e;
+    move_patch(&step->s->cells, sub(e, step->number, index_of(e, delay)), step->zone == ZONE_MIDWAY);
+}
+
+// --- Queues
+
+static Ring *ring_of(Step *step, int number, int age) {
+    const Cells *c = &step->s->cells;
+    Emitter *e = c->e;
+    const Queue *queue = &step->s->pipeline->queues[number];
+    if (step->rings[number][age]) return step->rings[number][age];
+    Val shared = NULL;
+    if (queue->slots) {
+        Val turn = add_int(e, resize(e, step->number, e->i32), queue->slots - age % queue->slots);
+        Val slot = modulo(e, turn, int32(e, queue->slots));
+        Val offset = mul_int(e, slot, published_bytes(c->v, &queue->reach, queue->type));
+        shared = element_at(e, e->i8, simt_dynamic_shared(e), add_int(e, offset, queue_start(step->s->pipeline, c->v, number)));
+    }
+    return step->rings[number][age] = ring_new(c, queue->type, queue->reach, step->patches[number][age], shared);
+}
+
+static void enqueue(Step *step, int number, Val *patch) {
+    step->patches[number][0] = patch;
+    if (!step->s->pipeline->queues[number].is_read_when_new) return;
+    ring_publish(ring_of(step, number, 0));
+    step->has_published = true;
+}
+
+static void read_queues(Step *step) {
+    const Streamer *s = step->s;
+    Emitter *e = s->cells.e;
+    for (int q = 0; q < s->pipeline->queue_count; q++) {
+        int depth = s->pipeline->queues[q].depth;
+        step->rings[q] = NEW_ARRAY(e->arena, Ring *, depth + 1);
+        step->patches[q] = NEW_ARRAY(e->arena, Val *, depth + 1);
+        for (int age = 1; age <= depth; age++) {
+            Val *patch = step->patches[q][age] = NEW_ARRAY(e->arena, Val, s->cells.count);
+            for (int number = 0; number < s->cells.count; number++) patch[number] = get(e, s->planes[q][age - 1][number]);
+        }
+    }
+}
+
+static void age_queues(Step *step) {
+    const Streamer *s = step->s;
+    Emitter *e = s->cells.e;
+    bool shares = false;
+    for (int q = 0; q < s->pipeline->queue_count; q++) {
+        const Queue *queue = &s->pipeline->queues[q];
+        if (queue->slots && !queue->is_read_when_new) ring_publish(ring_of(step, q, queue->published_age));
+        shares |= queue->slots > 0;
+        for (int age = 0; age < queue->depth; age++)
+            for (int number = 0; number < s->cells.count; number++)
+                set(e, s->planes[q][age][number], step->patches[q][age][number]);
+    }
+    if (shares) simt_barrier(e);
+}
+
+// --- A step
+
+static void load_next_planes(Step *step) {
+    Streamer *s = step->s;
+    Emitter *e = s->cells.e;
+    for (int source = 0; source < s->cells.trip->sources.count; source++) {
+        move_to(step, s->pipeline->queues[source].delay - 1);
+        Packed next = load_source(&s->cells, source);
+        bool is_first = !s->incoming[source];
+        if (is_first) s->incoming[source] = NEW_ARRAY(e->arena, Var, next.count);
+        for (int i = 0; i < next.count; i++) {
+            if (is_first) s->incoming[source][i] = var_new(e, next.vectors[i], "incoming");
+            set(e, s->incoming[source][i], next.vectors[i]);
+        }
+        if (!s->cells.v.lookahead) continue;
+        move_to(step, s->pipeline->queues[source].delay - 1 - s->cells.v.lookahead);
+        prefetch_source(&s->cells, source);
+    }
+}
+
+static void take_loaded_planes(Step *step) {
+    const Cells *c = &step->s->cells;
+    for (int source = 0; source < c->trip->sources.count; source++) {
+        Packed packed = {.count = c->count / (c->trip->sources.items[source].is_dense ? c->v.width : 1)};
+        packed.vectors = NEW_ARRAY(c->e->arena, Val, packed.count);
+        for (int i = 0; i < packed.count; i++) packed.vectors[i] = get(c->e, step->s->incoming[source][i]);
+        enqueue(step, source, unpack_source(c, source, packed));
+    }
+}
+
+static void run_level(Step *step, int pass, int number, int *queues) {
+    Streamer *s = step->s;
+    const Cells *c = &s->cells;
+    const Stage *stage = &c->trip->stages.items[number];
+    const Level *level = &s->pipeline->levels[pass * c->trip->stages.count + number];
+    const bool *used = taps_in_use(c->e->arena, stage, step->zone);
+    Ring **rings = NEW_ARRAY(c->e->arena, Ring *, stage->taps.count);
+    bool reads_new_rows = false;
+    for (int t = 0; t < stage->taps.count; t++) {
+        const Tap *tap = &stage->taps.items[t];
+        int age = age_of_tap(s->pipeline, level, queues[tap->value], tap);
+        if (used[t]) rings[t] = ring_of(step, queues[tap->value], age);
+        reads_new_rows |= used[t] && !age && tap_needs_rows(s->pipeline, tap);
+    }
+    if (reads_new_rows && step->has_published) {
+        simt_barrier(c->e);
+        step->has_published = false;
+    }
+    move_to(step, level->delay);
+    Val **values =
+        run_stage(&(StageRun){c, stage, step->zone, &s->passes[pass], rings, &s->hits[number], s->totals[pass][number]});
+    for (int i = 0; i < stage->value_count; i++) {
+        queues[stage->first_value + i] = level->first_queue + i;
+        enqueue(step, level->first_queue + i, values[i]);
+    }
+}
+
+static void run_step(Streamer *s, Zone zone) {
+    const Trip *trip = s->cells.trip;
+    Emitter *e = s->cells.e;
+    int count = s->pipeline->queue_count;
+    Step step = {s, get(e, s->step), zone, NEW_ARRAY(e->arena, Ring **, count), NEW_ARRAY(e->arena, Val **, count), false};
+    read_queues(&step);
+    take_loaded_planes(&step);
+    load_next_planes(&step);
+
+    int queues[MAX_VALUES];
+    for (int pass = 0; pass < s->cells.v.passes; pass++) {
+        find_queues_of_sources(trip, pass, queues);
+        for (int number = 0; number < trip->stages.count; number++) run_level(&step, pass, number, queues);
+    }
+    for (int sink = 0; sink < trip->sinks.count; sink++) {
+        if (source_handed_on(e->kernel, e->variant, sink) >= 0) continue;
+        int queue = queues[trip->sinks.items[sink].value];
+        move_to(&step, s->pipeline->queues[queue].delay);
+        store_sink(&s->cells, sink, step.patches[queue][0]);
+    }
+    age_queues(&step);
+    set(e, s->step, add_int(e, step.number, 1));
+}
+
+// --- The stream
+
+static void begin_queues(Streamer *s) {
+    Emitter *e = s->cells.e;
+    s->planes = NEW_ARRAY(e->arena, Var **, s->pipeline->queue_count);
+    for (int q = 0; q < s->pipeline->queue_count; q++) {
+        const Queue *queue = &s->pipeline->queues[q];
+        Val zero = LLVMConstNull(value_type(e, held_type(queue->type)));
+        s->planes[q] = NEW_ARRAY(e->arena, Var *, queue->depth);
+        for (int age = 0; age < queue->depth; age++) {
+            s->planes[q][age] = NEW_ARRAY(e->arena, Var, s->cells.count);
+            for (int number = 0; number < s->cells.count; number++) s->planes[q][age][number] = var_new(e, zero, "queued");
+        }
+    }
+    s->incoming = NEW_ARRAY(e->arena, Var *, s->cells.trip->sources.count);
+    load_next_planes(&(Step){s, index_of(e, -1), .zone = ZONE_ANY});
+}
+
+static void begin_passes(Streamer *s) {
+    Emitter *e = s->cells.e;
+    Var *scalars = trip_scalars(e);
+    s->passes = NEW_ARRAY(e->arena, Pass, s->cells.v.passes);
+    s->totals = NEW_ARRAY(e->arena, Total *, s->cells.v.passes);
+    for (int pass = 0; pass < s->cells.v.passes; pass++) {
+        s->passes[pass] = trip_begin_pass(e, scalars, index_of(e, pass));
+        s->totals[pass] = begin_totals(&s->cells);
+    }
+}
+
+// Whether the next few steps touch only planes that are midway.
+static Val are_midway(const Streamer *s, int steps) {
+    const Cells *c = &s->cells;
+    Emitter *e = c->e;
+    Val first = sub(e, get(e, s->step), index_of(e, s->pipeline->delay));
+    Val end = add_int(e, get(e, s->step), steps + 1 + c->v.lookahead);
+    return bit_and(e, lies_in_zone(c, ZONE_MIDWAY, first, end), misses_lists(c, s->hits, first, end));
+}
+
+void gpu_stream(Emitter *e) {
+    int axis = leading_tile_axis(e->kernel->kernel->domain.rank);
+    Streamer s = {place_cells(e, axis), NEW(e->arena, Pipeline), .step = var_new(e, index_of(e, 0), "step")};
+    plan_pipeline(e->code->trip, axis, e->variant.passes, s.pipeline);
+    begin_queues(&s);
+    begin_passes(&s);
+    s.hits = find_hits(&s.cells);
+    Val steps = add_int(e, s.cells.axes[axis].end_kept, s.pipeline->delay);
+    int unrolled = e->variant.unrolled;
+
+    Loop stream = begin_loop(e, "stream");
+    Loop midway = begin_loop(e, "midway");
+    leave_unless(e, midway, bit_and(e, less(e, add_int(e, get(e, s.step), unrolled - 1), steps), are_midway(&s, unrolled)));
+    for (int i = 0; i < unrolled; i++) run_step(&s, ZONE_MIDWAY);
+    end_rolled_loop(e, midway);
+    leave_unless(e, stream, less(e, get(e, s.step), steps));
+    run_step(&s, ZONE_ANY);
+    end_rolled_loop(e, stream);
+
+    for (int pass = 0; pass < e->variant.passes; pass++) hand_in_totals(&s.cells, s.totals[pass], &s.passes[pass]);
+    finish_tiles(&s.cells);
+}

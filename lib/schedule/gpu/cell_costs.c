@@ -1,0 +1,89 @@
+#include "schedule/gpu/cell_costs.h"
+
+#include "scalar/passes.h"
+#include "schedule/gpu/trip_costs.h"
+
+enum {
+    DEEPEST_SEARCH = 8, // among a value's operands
+    // Instructions in a division by a constant, and in a conversion to or from f64:
+    NARROW_DIVISION_SLOTS = 2,
+    WIDE_DIVISION_SLOTS = 6,
+    CONVERSION_SLOTS = 8,
+};
+
+// Of the bandwidth that the driver states, what a copy reaches.
+static const double SUSTAINED_SHARE = 0.87;
+
+double bytes_a_cycle(const Target *target) {
+    const Chip *chip = &target->chip;
+    double known = SUSTAINED_SHARE * target->peak_bandwidth / (1e6 * chip->megahertz);
+    return known > 0 ? known : chip->bytes_a_cycle * chip->multiprocessors;
+}
+
+typedef struct {
+    const Chip *chip;
+    CellCosts costs;
+} Survey;
+
+// Whether a value is the same in every pass, so that LLVM computes it before them.
+static bool stays_put(const Inst *inst, int depth) {
+    if (inst->uniform) return true;
+    if (inst->op == IR_ARGUMENT) return inst->index >= FIRST_CELL_ARGUMENT && inst->index < FIRST_TAP_ARGUMENT;
+    bool stays = op_is(inst->op, OP_PURE) && depth;
+    for (int i = 0; stays && i < inst->arg_count; i++) stays = stays_put(inst->args[i], depth - 1);
+    return stays;
+}
+
+static int slots_of(const Chip *chip, const Inst *inst) {
+    int of_double = SLOTS_A_CYCLE / chip->doubles_a_cycle;
+    if (inst->op == IR_CAST && (inst->type == F64 || inst->args[0]->type == F64)) return MAX(CONVERSION_SLOTS, of_double);
+    if (inst->type == F64 && op_is(inst->op, OP_PURE)) return OPS[inst->op].cost * of_double;
+    bool divides = (inst->op == IR_DIV || inst->op == IR_MOD) && !scalar_is_float(inst->type);
+    if (!divides) return OPS[inst->op].cost;
+    return ir_within(inst->args[0], 0, INT32_MAX) ? NARROW_DIVISION_SLOTS : WIDE_DIVISION_SLOTS;
+}
+
+static void count_slots(void *survey, Inst *inst) {
+    Survey *s = survey;
+    bool is_free = (inst->op == IR_CAST && !scalar_is_float(inst->type)) || (inst->op == IR_ABS && scalar_is_float(inst->type));
+    if (is_free || stays_put(inst, DEEPEST_SEARCH)) return;
+    if (inst->op == IR_LOAD && !inst->args[0]->uniform) s->costs.reloaded_bytes += scalar_bytes(inst->type);
+    s->costs.slots += slots_of(s->chip, inst);
+}
+
+static bool is_source(const Trip *trip, int value) {
+    EACH (source, trip->sources)
+        if (source->value == value) return true;
+    return false;
+}
+
+CellCosts survey_cell(const Chip *chip, const Specialized *kernel) {
+    const Trip *trip = kernel->code.trip;
+    Survey s = {.chip = chip};
+    EACH (stage, trip->stages) {
+        if (stage_has_list(stage)) continue;
+        ir_walk(stage->bodies[ZONE_INTERIOR], count_slots, &s);
+        if (stage->kind == STAGE_FOLD) ir_walk(kernel->code.collectives.items[stage->fold]->combine, count_slots, &s);
+        s.costs.operations += ir_cost(stage->bodies[ZONE_INTERIOR]);
+    }
+    EACH (source, trip->sources) {
+        int bytes = scalar_bytes(trip->values.items[source->value]);
+        s.costs.widest = MAX(s.costs.widest, bytes);
+        s.costs.loaded_bytes += bytes;
+    }
+    EACH (sink, trip->sinks) {
+        int bytes = scalar_bytes(trip->values.items[sink->value]);
+        s.costs.widest = MAX(s.costs.widest, bytes);
+        s.costs.stored_bytes += bytes;
+        if (trip->repeats && is_source(trip, sink->value)) s.costs.handed_on_bytes += bytes;
+    }
+    return s.costs;
+}
+
+double ring_words(Variant variant, const Reach *reach, Scalar type) {
+    int cells = shared_cells(variant, reach);
+    for (int axis = 0; axis < TILE_AXES; axis++)
+        if (variant.threads[axis] > 1)
+            cells += (reach->back[axis] + reach->ahead[axis]) * patch_cells(variant) / variant.patch[axis];
+    return cells * words_of(type);
+}

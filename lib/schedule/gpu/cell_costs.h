@@ -1,0 +1,18 @@
+// What one cell of a trip takes, as the models in trip_costs.h count it.
+#pragma once
+
+#include "schedule/gpu/trip.h"
+
+typedef struct {
+    double slots, reloaded_bytes; // in each pass
+    int loaded_bytes, stored_bytes;
+    int handed_on_bytes; // of those that are stored: what a stream of one pass need not
+    int widest;          // of its sources and sinks, in bytes
+    int operations;      // by which its code grows
+} CellCosts;
+
+CellCosts survey_cell(const Chip *chip, const Specialized *kernel);
+// The words that a thread stores, loads or shuffles for one value's ring.
+double ring_words(Variant variant, const Reach *reach, Scalar type);
+// At the rate that a copy reaches.
+double bytes_a_cycle(const Target *target);

@@ -1,0 +1,16 @@
+// A trip that streams. Its tiles and its arguments are those of trip.h, with patches that are one plane thick.
+#pragma once
+
+#include "schedule/gpu/pipeline.h"
+#include "schedule/gpu/trip.h"
+
+// Where a queue's slots start in shared memory. The count of queues gives the end of all.
+int queue_start(const Pipeline *pipeline, Variant variant, int queue);
+// About what a thread needs.
+int stream_registers(const Trip *trip, const Pipeline *pipeline, Variant variant);
+// How many tiles are meant to share a multiprocessor.
+int resident_streams(const Chip *chip, const Trip *trip, const Pipeline *pipeline, Variant variant);
+
+// With one pass in a trip, a sink may get a source as it was loaded. Then it is not stored, and the host hands that
+// array on instead. Gives the source, or -1.
+int source_handed_on(const Specialized *kernel, Variant variant, int sink);
