@@ -148,9 +148,12 @@ Val lies_in_zone(const Cells *c, Zone zone, Val first, Val end) {
     for (int axis = 0; axis < TILE_AXES; axis++) {
         const PlacedAxis *a = &c->axes[axis];
         bool moves = axis == c->streamed;
-        Val origin = c->trip->wraps[axis] ? as_signed(e, a->origin) : resize(e, a->origin, e->i64);
-        arguments[zone_argument(axis, false)] = moves ? add(e, origin, as_signed(e, first)) : origin;
-        arguments[zone_argument(axis, true)] = add(e, origin, as_signed(e, moves ? end : a->extent));
+        Val start = moves ? add(e, a->origin, first) : a->origin;
+        Val last = add(e, a->origin, add(e, moves ? end : a->extent, index_of(e, -1)));
+        // An index before the start has wrapped, and so is not below the size.
+        arguments[zone_argument(axis, false)] =
+            as_signed(e, choose(e, less(e, start, a->size), start, index_of(e, -1)));
+        arguments[zone_argument(axis, true)] = resize(e, minimum(e, last, a->size), e->i64);
     }
     return trip_apply(e, e->code->zone, arguments, (Faults){0})[zone - ZONE_MIDWAY];
 }
@@ -264,12 +267,25 @@ void prefetch_source(const Cells *c, int source) {
         inline_ptx(e, "prefetch.global.L2 [$0];", "l", NULL, (Val[]){address_in_source(c, source, number)}, 1);
 }
 
+// Kept cells are in the array as they lie. Working their indices out again spares the registers that would hold them.
+static Cells as_kept(const Cells *c) {
+    Emitter *e = c->e;
+    Cells kept = *c;
+    for (int axis = 0; axis < TILE_AXES; axis++) {
+        PlacedAxis *a = &kept.axes[axis];
+        a->indices = NEW_ARRAY(e->arena, Val, c->v.patch[axis]);
+        for (int i = 0; i < c->v.patch[axis]; i++) a->indices[i] = add(e, add(e, a->origin, a->first), index_of(e, i));
+    }
+    return kept;
+}
+
 void store_sink(const Cells *c, int sink, const Val *values) {
     Emitter *e = c->e;
+    Cells kept_cells = as_kept(c);
     const Terminal *terminal = &c->trip->sinks.items[sink];
     int width = width_of(c, terminal);
     for (int number = 0; number < c->count; number += width) {
-        Val *place = locate(c, terminal, number);
+        Val *place = locate(&kept_cells, terminal, number);
         Val elements[MAX_WIDTH];
         Branch kept = begin_if(e, bit_and(e, is_kept(c, cell_of(c, number)), place[1]), "kept");
         for (int i = 0; i < width; i++)

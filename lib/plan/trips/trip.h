@@ -137,9 +137,10 @@ static inline int cell_argument(int axis, int which) {
     return FIRST_CELL_ARGUMENT + CELL_ARGUMENTS * axis + which;
 }
 
-// But for the zone, which takes the first index of the cells along each axis, and their end. Both may be outside.
-static inline int zone_argument(int axis, bool is_end) {
-    return 2 * axis + is_end;
+// But for the zone, which takes the first and the last index of the cells along each axis. For one that is outside the
+// array it takes -1 or the size.
+static inline int zone_argument(int axis, bool is_last) {
+    return 2 * axis + is_last;
 }
 
 // Stages take and yield narrow types in whole words, which they then need no masks to be read from.

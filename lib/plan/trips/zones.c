@@ -75,7 +75,8 @@ static Inst *settle_comparison(Settler *s, Builder *b, Op op, Inst *left, Inst *
     if (axis == NO_AXIS) return NULL;
     if (op == IR_EQ || op == IR_NE) return avoids_equality(s, axis, &difference) ? ir_bool(b, op == IR_NE) : NULL;
     bool picks = op == IR_MIN || op == IR_MAX;
-    if (holds_when_clear(s, axis, left, op == IR_LT, right)) return op == IR_MIN ? left : picks ? right : ir_bool(b, true);
+    if (holds_when_clear(s, axis, left, op == IR_LT, right))
+        return op == IR_MIN ? left : picks ? right : ir_bool(b, true);
     if (holds_when_clear(s, axis, right, op == IR_LE, left))
         return op == IR_MIN ? right : picks ? left : ir_bool(b, false);
     return NULL;
@@ -101,6 +102,11 @@ const Function *copy_for_zone(TripMaker *t, const Function *function, Zone zone)
 
 // --- The test
 
+static Inst *zone_input(Builder *b, int argument, Inst *size) {
+    Inst *end = ir_binary(b, IR_ADD, size, ir_int(b, I64, 1));
+    return ir_ternary(b, IR_BOUNDED, ir_input(b, IR_ARGUMENT, I64, argument), ir_int(b, I64, -1), end);
+}
+
 static Inst *is_clear_along(TripMaker *t, Builder *b, int along) {
     const Avoided *avoided = &t->avoided[along];
     int clearance = MAX(avoided->clearance, t->trip->margin[along]);
@@ -108,15 +114,14 @@ static Inst *is_clear_along(TripMaker *t, Builder *b, int along) {
     if (!leads && !clearance && !avoided->planes.count) return ir_bool(b, true);
     Shape axes = axes_along(t, along);
     Inst *size = ir_element_count(b, &axes);
-    Inst *ends[2];
-    for (int is_end = 0; is_end < 2; is_end++)
-        ends[is_end] = ir_input(b, IR_ARGUMENT, I64, zone_argument(along, is_end));
+    Inst *first = zone_input(b, zone_argument(along, false), size);
+    Inst *last = zone_input(b, zone_argument(along, true), size);
     Inst *cells = ir_int(b, I64, clearance);
-    Inst *starts_clear = ir_binary(b, IR_LE, cells, ends[0]);
-    Inst *clear = ir_binary(b, IR_AND, starts_clear, ir_binary(b, IR_LE, ends[1], ir_binary(b, IR_SUB, size, cells)));
+    Inst *ends_clear = ir_binary(b, IR_LT, last, ir_binary(b, IR_SUB, size, cells));
+    Inst *clear = ir_binary(b, IR_AND, ir_binary(b, IR_LE, cells, first), ends_clear);
     EACH (known, avoided->planes) {
         Inst *plane = ir_import(b, t->facts->function, *known, NULL, NULL);
-        Inst *misses = ir_binary(b, IR_OR, ir_binary(b, IR_LT, plane, ends[0]), ir_binary(b, IR_LE, ends[1], plane));
+        Inst *misses = ir_binary(b, IR_OR, ir_binary(b, IR_LT, plane, first), ir_binary(b, IR_LT, last, plane));
         clear = ir_binary(b, IR_AND, clear, misses);
     }
     return clear;
