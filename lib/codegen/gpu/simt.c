@@ -246,3 +246,7 @@ void simt_prefetch(Emitter *e, Val address, int bytes) {
     Val aligned = bit_and(e, LLVMBuildPtrToInt(e->builder, address, e->i64, ""), int64(e, -16));
     inline_ptx(e, "cp.async.bulk.prefetch.L2.global [$0], $1;", "l,r", NULL, (Val[]){aligned, int32(e, bytes)}, 2);
 }
+
+void simt_prefetch_line(Emitter *e, Val address) {
+    if (!simulated(e)) inline_ptx(e, "prefetch.global.L2 [$0];", "l", NULL, &address, 1);
+}

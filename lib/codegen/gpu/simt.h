@@ -53,6 +53,8 @@ void simt_pause(Emitter *e);
 // Starts to bring a multiple of 16 bytes of device memory into the L2 cache, on chips that can do so in one
 // instruction.
 void simt_prefetch(Emitter *e, Val address, int bytes);
+// The same for the line of the cache that holds one address, on any chip.
+void simt_prefetch_line(Emitter *e, Val address);
 
 // --- Matrix products
 //
