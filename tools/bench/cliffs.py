@@ -18,7 +18,8 @@ import cupy
 import torch
 
 from common import print_table
-from library import Library, Run
+from library import Library
+from tensors import Run
 
 LARGE = 2**26
 

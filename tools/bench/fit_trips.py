@@ -1,19 +1,17 @@
 #!/usr/bin/env python3
-"""Fits the costs in lib/schedule/gpu/trip_costs.c to this machine's GPU, and prints them as C.
+"""Holds the cost model of trips against this machine's GPU, and fits the costs in lib/schedule/gpu/trip_costs.c again.
 
-It times loops of stencils in many tilings, asks `explain` for the terms of each, and minimises the squared logarithm
-of the model's time over the measured one. The model is the library's own, compiled by itself. A weak pull towards the
-present costs keeps those that the samples say little about.
+It times each loop of stencil_loops.py as the model has it, and in the tilings that options can force. The first table
+has the model's choice beside the best of those. Then it asks `explain` for the terms of each tiling, and minimises the
+squared logarithm of the model's time over the measured one. The model is the library's own, compiled by itself. A weak
+pull towards the present costs keeps those that the samples say little about.
 """
 
 import argparse
 import ctypes
-import itertools
 import json
 import re
 import tempfile
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
@@ -21,83 +19,79 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
-from common import HERE, ask, output_of, print_table, settings, spec_of
+from common import HERE, output_of, print_table
+from time_trips import Timing, time_loops
 
 LIB = HERE.parents[1] / "lib"
 MODEL = LIB / "schedule" / "gpu" / "trip_costs"
-WORKLOADS = ["heat2d", "heat3d", "life", "gray_scott", "wave", "himeno", "iterative_stencil"]
-BLOCKS = [128, 256, 512]
-PASSES_A_TRIP = [2, 4, 8, 16]
-TRIPS = 16
-PULL = 0.05
+PULL = 0.1
+OUTLIER = 0.15  # of the logarithm, past which an error counts for less
 
 Numbers: TypeAlias = NDArray[np.float64]
 
 
-@dataclass(frozen=True)
-class Sample:
-    label: str
-    terms: Numbers
-    cycles: float  # of one trip, as measured
-
-
 class Model:
-    def __init__(self, folder: Path) -> None:
-        library = folder / "model.so"
-        output_of("cc", "-shared", "-fPIC", "-O2", f"-I{LIB}", MODEL.with_suffix(".c"), "-lm", "-o", library)
-        self.library = ctypes.CDLL(str(library))
-        self.library.trip_cycles.restype = ctypes.c_double
-        members = re.findall(r"\{([^{}]*)\} TripCosts;", MODEL.with_suffix(".h").read_text())[0]
+    """Of one form: Trip or Stream."""
+
+    def __init__(self, library: ctypes.CDLL, form: str, timings: list[Timing]) -> None:
+        self.form = form
+        self.function = getattr(library, f"{form.lower()}_cycles")
+        self.function.restype = ctypes.c_double
+        members = re.findall(rf"\{{([^{{}}]*)\}} {form}Costs;", MODEL.with_suffix(".h").read_text())[0]
         self.names: list[str] = re.findall(r"double (\w+);", members)
-        self.present = np.array((ctypes.c_double * len(self.names)).in_dll(self.library, "TRIP_COSTS"))
+        self.present = np.array((ctypes.c_double * len(self.names)).in_dll(library, f"{form.upper()}_COSTS"))
+        samples = [timing for timing in timings if timing.terms and timing.streams == (form == "Stream")]
+        self.terms = [np.array(sample.terms) for sample in samples]
+        self.measured = np.array([sample.trip_cycles for sample in samples])
 
-    def cycles(self, costs: Numbers, terms: Numbers) -> float:
-        return float(self.library.trip_cycles(costs.ctypes, terms.ctypes))
+    def errors(self, costs: Numbers) -> Numbers:
+        return np.log(np.array([self.function(costs.ctypes, terms.ctypes) for terms in self.terms]) / self.measured)
 
-    def errors(self, costs: Numbers, samples: list[Sample]) -> Numbers:
-        return np.log([self.cycles(costs, sample.terms) / sample.cycles for sample in samples])
-
-    def fit(self, samples: list[Sample]) -> Numbers:
+    def fit(self) -> Numbers:
         def residuals(log_factors: Numbers) -> Numbers:
-            return np.concatenate([self.errors(self.present * np.exp(log_factors), samples), PULL * log_factors])
+            return np.concatenate([self.errors(self.present * np.exp(log_factors)), PULL * log_factors])
 
-        return np.asarray(self.present * np.exp(least_squares(residuals, np.zeros_like(self.present)).x))
+        found = least_squares(residuals, np.zeros_like(self.present), loss="soft_l1", f_scale=OUTLIER)
+        return np.asarray(self.present * np.exp(found.x))
+
+    def print_fit(self) -> None:
+        fitted = self.fit()
+        before, after = (np.sqrt(np.mean(self.errors(costs) ** 2)) for costs in (self.present, fitted))
+        print(f"\n// Over {len(self.terms)} tilings, the logarithm of the error has a root mean square of {after:.3f}.")
+        print(f"// With the present costs that is {before:.3f}.")
+        print(f"const {self.form}Costs {self.form.upper()}_COSTS = {{")
+        for cost, value in zip(self.names, fitted, strict=True):
+            print(f"    .{cost} = {float(f'{value:.3g}'):g},")
+        print("};")
 
 
-def measure(tool: Path, workload: str, model: Model, folder: Path) -> Iterator[Sample]:
-    spec, sizes = spec_of(workload), folder / "sizes.json"
-    kernel = ask(tool, "explain", spec, "--passes-per-trip", "2")["loops"][0]["kernel"]
-    for block, passes in itertools.product(BLOCKS, PASSES_A_TRIP):
-        sizes.write_text(json.dumps({"ikra_sizes": 1, "entries": [{"kernel": kernel, "block": block}]}))
-        flags = ["--sizes", str(sizes), "--passes-per-trip", str(passes), *settings(passes=TRIPS * passes)]
-        loop = ask(tool, "explain", spec, *flags)["loops"][0]
-        if loop["runs_as"] != "trips":
-            continue
-        terms = np.array(loop["model_terms"], dtype=np.float64)
-        cycles_a_us = model.cycles(model.present, terms) / (loop["model_pass_us"] * passes)
-        trip_us = 1000 * ask(tool, "bench", spec, *flags)["ms"] / TRIPS
-        yield Sample(f"{workload}, block {block}, {passes} passes", terms, trip_us * cycles_a_us)
+def print_choices(timings: list[Timing]) -> None:
+    rows, ratios = [], []
+    for chosen in (timing for timing in timings if not timing.is_forced):
+        best = min((timing for timing in timings if timing.loop == chosen.loop), key=lambda timing: timing.pass_us)
+        ratios.append(chosen.pass_us / best.pass_us)
+        rows.append([chosen.loop, chosen.way, f"{chosen.pass_us:.1f}", best.way, f"{best.pass_us:.1f}", f"{ratios[-1]:.2f}"])
+    print_table(["Loop", "The model's choice", "us a pass", "The best", "us a pass", "Ratio"], rows)
+    print(f"\nThe greatest ratio is {max(ratios):.2f}, and the geometric mean {np.exp(np.mean(np.log(ratios))):.3f}.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tool", type=Path, help="the ikra-jit to measure, built from this source")
-    parser.add_argument("workloads", nargs="*", default=WORKLOADS)
+    parser.add_argument("library", type=Path, help="the libikra.so to measure, built from this source")
+    parser.add_argument("--timings", type=Path, help="a file that keeps the timings; if it exists, nothing is timed")
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        model = Model(Path(name))
-        samples = [sample for workload in args.workloads for sample in measure(args.tool, workload, model, Path(name))]
-    fitted = model.fit(samples)
-
-    before, after = model.errors(model.present, samples), model.errors(fitted, samples)
-    ratios = zip(samples, np.exp(before), np.exp(after), strict=True)
-    rows = [[sample.label, f"{present:.2f}", f"{new:.2f}"] for sample, present, new in ratios]
-    rows.append(["Root mean square of the logarithms", *(f"{np.sqrt(np.mean(e**2)):.3f}" for e in (before, after))])
-    print_table(["The model's time over the measured", "Present costs", "Fitted costs"], rows)
-    print("\nconst TripCosts TRIP_COSTS = {")
-    for cost, value in zip(model.names, fitted, strict=True):
-        print(f"    .{cost} = {float(f'{value:.3g}'):g},")
-    print("};")
+    if args.timings and args.timings.exists():
+        timings = [Timing(**timing) for timing in json.loads(args.timings.read_text())]
+    else:
+        timings = time_loops(args.library)
+    if args.timings:
+        args.timings.write_text(json.dumps([vars(timing) for timing in timings]))
+    print_choices(timings)
+    with tempfile.TemporaryDirectory() as folder:
+        model = Path(folder) / "model.so"
+        output_of("cc", "-shared", "-fPIC", "-O2", f"-I{LIB}", MODEL.with_suffix(".c"), "-lm", "-o", model)
+        for form in ("Trip", "Stream"):
+            Model(ctypes.CDLL(str(model)), form, timings).print_fit()
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 #include "codegen/gpu/cells.h"
 
-#include "codegen/gpu/ptx.h"
-
 enum { LAST = TILE_AXES - 1 };
 
 #define AXIS_ARGUMENT(e, member, axis) resize(e, OWN_WORD(e, TripArguments, member, axis), (e)->index)
@@ -44,6 +42,13 @@ static void find_indices(Cells *c, int axis, Val start) {
     PlacedAxis *a = &c->axes[axis];
     int width = axis == LAST ? c->v.width : 1;
     Val first = add(e, start, a->first);
+    if (c->v.snug & 1U << axis) {
+        Val last_patch = sub(e, a->size, index_of(e, c->v.patch[axis]));
+        first = minimum(e, first, last_patch);
+        a->after_patch = sub(e, last_patch, first);
+        for (int i = 0; i < c->v.patch[axis]; i++) a->indices[i] = add_int(e, first, i);
+        return;
+    }
     Val wrapped = NULL; // the next index, or that plus the size
     if (c->trip->wraps[axis]) wrapped = add(e, modulo(e, first, a->size), AXIS_ARGUMENT(e, wrapped_origin, axis));
     for (int i = 0; i < c->v.patch[axis]; i++) {
@@ -187,6 +192,7 @@ Val is_fresh(const Cells *c, Cell cell, const Pass *pass, const Stage *stage) {
     return fresh;
 }
 
+// Counted from the patch's ends, the tests of one neighbour are the same for all its cells, and so are made once.
 void place_cell(const Cells *c, Cell cell, Val *arguments) {
     Emitter *e = c->e;
     for (int axis = 0; axis < TILE_AXES; axis++) {
@@ -194,10 +200,11 @@ void place_cell(const Cells *c, Cell cell, Val *arguments) {
         int margin = c->trip->margin[axis];
         Val index = c->axes[axis].indices[at];
         Val enough = index_of(e, margin);
-        Val after = sub(e, add_int(e, c->axes[axis].size, -1), index);
-        bool is_snug = c->v.snug & 1U << axis;
+        Val after_patch = c->axes[axis].after_patch;
+        Val after = after_patch ? add_int(e, after_patch, c->v.patch[axis] - 1 - at)
+                                : sub(e, add_int(e, c->axes[axis].size, -1), index);
         bool clear_before = at >= margin && !c->trip->wraps[axis];
-        bool clear_after = at + margin < c->v.patch[axis] && is_snug;
+        bool clear_after = at + margin < c->v.patch[axis] && after_patch;
         Val *own = arguments + cell_argument(axis, 0);
         own[CELL_INDEX] = resize(e, index, e->i64);
         own[CELLS_BEFORE] = resize(e, clear_before ? enough : minimum(e, index, enough), e->i64);
@@ -263,8 +270,8 @@ Val *unpack_source(const Cells *c, int source, Packed packed) {
 
 void prefetch_source(const Cells *c, int source) {
     Emitter *e = c->e;
-    for (int number = 0; !simulated(e) && number < c->count; number += c->v.patch[LAST])
-        inline_ptx(e, "prefetch.global.L2 [$0];", "l", NULL, (Val[]){address_in_source(c, source, number)}, 1);
+    for (int number = 0; number < c->count; number += c->v.patch[LAST])
+        simt_prefetch_line(e, address_in_source(c, source, number));
 }
 
 // Kept cells are in the array as they lie. Working their indices out again spares the registers that would hold them.

@@ -13,6 +13,7 @@ typedef struct {
     Val first_kept, end_kept;
     Val open_below, open_above; // whether the tile has a halo there
     Val end;                    // of the cells that exist
+    Val after_patch;            // the cells there are, if patches end where the axis does; otherwise NULL
     Val *indices;               // of the patch's cells in the array
 } PlacedAxis;
 

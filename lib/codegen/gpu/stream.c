@@ -12,9 +12,9 @@
 // star needs one barrier a step however deep it is. A stage that reads around a plane that is new needs one more.
 //
 // Steps whose planes are all midway run a copy that knows of no border along the stream, and of no list.
+#include "schedule/gpu/stream.h"
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/stages.h"
-#include "schedule/gpu/stream.h"
 
 typedef struct {
     Cells cells;
@@ -35,6 +35,7 @@ typedef struct {
     Ring ***rings;      // by queue and by age
     Val ***patches;     // likewise
     bool has_published; // since the last barrier
+    bool has_met;       // at a barrier
 } Step;
 
 static void move_to(Step *step, int delay) {
@@ -54,7 +55,8 @@ static Ring *ring_of(Step *step, int number, int age) {
         Val turn = add_int(e, resize(e, step->number, e->i32), queue->slots - age % queue->slots);
         Val slot = modulo(e, turn, int32(e, queue->slots));
         Val offset = mul_int(e, slot, published_bytes(c->v, &queue->reach, queue->type));
-        shared = element_at(e, e->i8, simt_dynamic_shared(e), add_int(e, offset, queue_start(step->s->pipeline, c->v, number)));
+        shared = element_at(e, e->i8, simt_dynamic_shared(e),
+                            add_int(e, offset, queue_start(step->s->pipeline, c->v, number)));
     }
     return step->rings[number][age] = ring_new(c, queue->type, queue->reach, step->patches[number][age], shared);
 }
@@ -75,7 +77,8 @@ static void read_queues(Step *step) {
         step->patches[q] = NEW_ARRAY(e->arena, Val *, depth + 1);
         for (int age = 1; age <= depth; age++) {
             Val *patch = step->patches[q][age] = NEW_ARRAY(e->arena, Val, s->cells.count);
-            for (int number = 0; number < s->cells.count; number++) patch[number] = get(e, s->planes[q][age - 1][number]);
+            for (int number = 0; number < s->cells.count; number++)
+                patch[number] = get(e, s->planes[q][age - 1][number]);
         }
     }
 }
@@ -92,16 +95,20 @@ static void age_queues(Step *step) {
             for (int number = 0; number < s->cells.count; number++)
                 set(e, s->planes[q][age][number], step->patches[q][age][number]);
     }
-    if (shares) simt_barrier(e);
+    bool is_safe = s->pipeline->has_spare_slots && step->has_met && !step->has_published;
+    if (shares && !is_safe) simt_barrier(e);
 }
 
 // --- A step
 
-static void load_next_planes(Step *step) {
+// A plane that is not queued is loaded once the one before has been used, into the same registers.
+static void load_next_planes(Step *step, bool of_queued) {
     Streamer *s = step->s;
     Emitter *e = s->cells.e;
     for (int source = 0; source < s->cells.trip->sources.count; source++) {
-        move_to(step, s->pipeline->queues[source].delay - 1);
+        const Queue *queue = &s->pipeline->queues[source];
+        if (of_queued != (queue->depth > 0 || queue->slots > 0)) continue;
+        move_to(step, queue->delay - 1);
         Packed next = load_source(&s->cells, source);
         bool is_first = !s->incoming[source];
         if (is_first) s->incoming[source] = NEW_ARRAY(e->arena, Var, next.count);
@@ -110,7 +117,7 @@ static void load_next_planes(Step *step) {
             set(e, s->incoming[source][i], next.vectors[i]);
         }
         if (!s->cells.v.lookahead) continue;
-        move_to(step, s->pipeline->queues[source].delay - 1 - s->cells.v.lookahead);
+        move_to(step, queue->delay - 1 - s->cells.v.lookahead);
         prefetch_source(&s->cells, source);
     }
 }
@@ -142,10 +149,11 @@ static void run_level(Step *step, int pass, int number, int *queues) {
     if (reads_new_rows && step->has_published) {
         simt_barrier(c->e);
         step->has_published = false;
+        step->has_met = true;
     }
     move_to(step, level->delay);
-    Val **values =
-        run_stage(&(StageRun){c, stage, step->zone, &s->passes[pass], rings, &s->hits[number], s->totals[pass][number]});
+    Val **values = run_stage(
+        &(StageRun){c, stage, step->zone, &s->passes[pass], rings, &s->hits[number], s->totals[pass][number]});
     for (int i = 0; i < stage->value_count; i++) {
         queues[stage->first_value + i] = level->first_queue + i;
         enqueue(step, level->first_queue + i, values[i]);
@@ -156,10 +164,11 @@ static void run_step(Streamer *s, Zone zone) {
     const Trip *trip = s->cells.trip;
     Emitter *e = s->cells.e;
     int count = s->pipeline->queue_count;
-    Step step = {s, get(e, s->step), zone, NEW_ARRAY(e->arena, Ring **, count), NEW_ARRAY(e->arena, Val **, count), false};
+    Step step = {s, get(e, s->step), zone, NEW_ARRAY(e->arena, Ring **, count),
+                 .patches = NEW_ARRAY(e->arena, Val **, count)};
     read_queues(&step);
     take_loaded_planes(&step);
-    load_next_planes(&step);
+    load_next_planes(&step, true);
 
     int queues[MAX_VALUES];
     for (int pass = 0; pass < s->cells.v.passes; pass++) {
@@ -172,6 +181,7 @@ static void run_step(Streamer *s, Zone zone) {
         move_to(&step, s->pipeline->queues[queue].delay);
         store_sink(&s->cells, sink, step.patches[queue][0]);
     }
+    load_next_planes(&step, false);
     age_queues(&step);
     set(e, s->step, add_int(e, step.number, 1));
 }
@@ -187,11 +197,14 @@ static void begin_queues(Streamer *s) {
         s->planes[q] = NEW_ARRAY(e->arena, Var *, queue->depth);
         for (int age = 0; age < queue->depth; age++) {
             s->planes[q][age] = NEW_ARRAY(e->arena, Var, s->cells.count);
-            for (int number = 0; number < s->cells.count; number++) s->planes[q][age][number] = var_new(e, zero, "queued");
+            for (int number = 0; number < s->cells.count; number++)
+                s->planes[q][age][number] = var_new(e, zero, "queued");
         }
     }
     s->incoming = NEW_ARRAY(e->arena, Var *, s->cells.trip->sources.count);
-    load_next_planes(&(Step){s, index_of(e, -1), .zone = ZONE_ANY});
+    Step before = {s, index_of(e, -1), .zone = ZONE_ANY};
+    load_next_planes(&before, true);
+    load_next_planes(&before, false);
 }
 
 static void begin_passes(Streamer *s) {
@@ -226,7 +239,8 @@ void gpu_stream(Emitter *e) {
 
     Loop stream = begin_loop(e, "stream");
     Loop midway = begin_loop(e, "midway");
-    leave_unless(e, midway, bit_and(e, less(e, add_int(e, get(e, s.step), unrolled - 1), steps), are_midway(&s, unrolled)));
+    leave_unless(e, midway,
+                 bit_and(e, less(e, add_int(e, get(e, s.step), unrolled - 1), steps), are_midway(&s, unrolled)));
     for (int i = 0; i < unrolled; i++) run_step(&s, ZONE_MIDWAY);
     end_rolled_loop(e, midway);
     leave_unless(e, stream, less(e, get(e, s.step), steps));

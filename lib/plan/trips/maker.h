@@ -179,6 +179,10 @@ const int *add_stage(TripMaker *t, Stage stage, int n, const Function *function,
 // A Rewrite that replaces each IR_INDEX with one of an array of indices.
 Inst *at_indices(void *indices, Builder *b, const Inst *old, Inst **args);
 
+// retiming.c
+// May add stages for the first planes that a map reads, and gives what is left of it.
+const Function *retime(TripMaker *t, int n, const Function *function);
+
 // lists.c
 // `function` is of the entries' indices, and stores what it reads at one cell.
 void add_gather(TripMaker *t, int n, Builder *function);

@@ -24,7 +24,8 @@ typedef struct {
 static void note_effects(void *effects, Inst *inst) {
     Effects *found = effects;
     bool tainted = inst->op == IR_NEIGHBOUR;
-    for (int i = 0; i < inst->arg_count; i++) tainted |= found->tainted[inst->args[i]->id] || inst->args[i]->op == IR_PHI;
+    for (int i = 0; i < inst->arg_count; i++)
+        tainted |= found->tainted[inst->args[i]->id] || inst->args[i]->op == IR_PHI;
     found->tainted[inst->id] = tainted;
     bool may_fail_alone = inst->op == IR_CHECK && (inst->home->owner || !inst->args[0]->uniform);
     bool divides = (inst->op == IR_DIV || inst->op == IR_MOD || inst->op == IR_REM) && !scalar_is_float(inst->type);
@@ -211,7 +212,7 @@ static void stage_map(TripMaker *t, int n) {
     Builder *b = written_out(t, n);
     Placement placement = place_node(t, node, b);
     const Function *function = over_grid(t, b->function, &node->domain, &placement, NULL, NULL);
-    const int *values = add_stage(t, (Stage){.kind = STAGE_MAP}, n, function, &placement);
+    const int *values = add_stage(t, (Stage){.kind = STAGE_MAP}, n, retime(t, n, function), &placement);
     for (int i = 0; i < node->field_count; i++) {
         t->fields[node->first_field + i].value = values[i];
         t->fields[node->first_field + i].placement = placement;
@@ -320,8 +321,8 @@ static void stage_history(TripMaker *t, int n) {
         Builder *b = without_dead_code(t, ir_copy(ir_begin(t->scratch), function, slice_stores, &slice));
         Placement placement = whole_grid(t);
         if (shape_equal(&node->domain, grid_of(t)) || place_by_reads(t, &node->domain, b, &placement))
-            add_stage(t, (Stage){.kind = STAGE_MAP}, n, over_grid(t, b->function, &node->domain, &placement, NULL, NULL),
-                      &placement);
+            add_stage(t, (Stage){.kind = STAGE_MAP}, n,
+                      over_grid(t, b->function, &node->domain, &placement, NULL, NULL), &placement);
         else
             add_gather(t, n, b);
     }

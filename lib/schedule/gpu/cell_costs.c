@@ -79,11 +79,3 @@ CellCosts survey_cell(const Chip *chip, const Specialized *kernel) {
     }
     return s.costs;
 }
-
-double ring_words(Variant variant, const Reach *reach, Scalar type) {
-    int cells = shared_cells(variant, reach);
-    for (int axis = 0; axis < TILE_AXES; axis++)
-        if (variant.threads[axis] > 1)
-            cells += (reach->back[axis] + reach->ahead[axis]) * patch_cells(variant) / variant.patch[axis];
-    return cells * words_of(type);
-}

@@ -12,7 +12,5 @@ typedef struct {
 } CellCosts;
 
 CellCosts survey_cell(const Chip *chip, const Specialized *kernel);
-// The words that a thread stores, loads or shuffles for one value's ring.
-double ring_words(Variant variant, const Reach *reach, Scalar type);
 // At the rate that a copy reaches.
 double bytes_a_cycle(const Target *target);

@@ -12,7 +12,7 @@ enum { MAX_QUEUES = 160, MAX_LEVELS = 160 };
 typedef struct {
     Scalar type;
     int delay, depth;
-    Reach reach; // across the stream
+    Reach reach;          // across the stream
     uint64_t ringed_ages; // a bit for each age at which other threads' cells are read
     // Of the rows that other threads read:
     int slots; // planes of shared memory; 0 if there are no such rows
@@ -27,8 +27,9 @@ typedef struct {
 
 typedef struct {
     int axis;
-    int delay;    // the longest
-    int barriers; // in a step
+    int delay;            // the longest
+    int barriers;         // in a step
+    bool has_spare_slots; // so that a step that has had a barrier since it last published needs none at its end
     int queue_count;
     Queue queues[MAX_QUEUES]; // those of the sources come first
     Level levels[MAX_LEVELS]; // pass by pass

@@ -12,13 +12,16 @@ int queue_start(const Pipeline *pipeline, Variant variant, int queue) {
 }
 
 // Beside its queues a cell has the planes that are being loaded, and those that the stage in hand is given and makes.
+// The thread has one ring at a time.
 int stream_registers(const Trip *trip, const Pipeline *pipeline, Variant variant) {
     int words = held_words(trip);
+    int for_ring = 0;
     for (int q = 0; q < pipeline->queue_count; q++) {
         const Queue *queue = &pipeline->queues[q];
         words += (queue->depth + (q < trip->sources.count)) * words_of(queue->type);
+        for_ring = MAX(for_ring, fetched_words(variant, &queue->reach, queue->type) * __builtin_popcountll(queue->ringed_ages));
     }
-    return words * patch_cells(variant) + REGISTERS_A_ROW * patch_cells(variant) / variant.width + SPARE_REGISTERS;
+    return words * patch_cells(variant) + for_ring + REGISTERS_A_ROW * patch_cells(variant) / variant.width + SPARE_REGISTERS;
 }
 
 int resident_streams(const Chip *chip, const Trip *trip, const Pipeline *pipeline, Variant variant) {

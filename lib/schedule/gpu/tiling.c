@@ -108,8 +108,9 @@ static double exchanged_words(const Trip *trip, Variant variant) {
         for (int t = 0; t < stage->taps.count; t++) {
             int value = stage->taps.items[t].value;
             Reach reach = reach_of_taps(stage, NULL, value);
+            Scalar type = trip->values.items[value];
             if (is_first_tap_of_value(stage, t) && stage_is_everywhere(stage))
-                words += ring_words(variant, &reach, trip->values.items[value]);
+                words += shared_cells(variant, &reach) * words_of(type) + fetched_words(variant, &reach, type);
         }
     }
     return words;
@@ -238,7 +239,7 @@ static StreamTerms count_step(const Search *s, const Pipeline *pipeline, Variant
     };
     for (const Queue *queue = pipeline->queues; queue < pipeline->queues + pipeline->queue_count; queue++) {
         double published = shared_cells(variant, &queue->reach) * words_of(queue->type);
-        double fetched = ring_words(variant, &queue->reach, queue->type) - published;
+        double fetched = fetched_words(variant, &queue->reach, queue->type);
         terms.exchanged_words += variant.block * (published + fetched * __builtin_popcountll(queue->ringed_ages));
         terms.queued_words += cells * queue->depth * words_of(queue->type) / variant.unrolled;
     }
@@ -308,6 +309,8 @@ static void try_stream_shapes(Search *s, const Pipeline *pipeline, int passes, i
             variant.threads[1] = block / lanes;
             variant.passes = passes;
             variant.unrolled = 1;
+            variant.lookahead = 2;
+            if (getenv("IKRA_UA")) sscanf(getenv("IKRA_UA"), "%d,%d", &variant.unrolled, &variant.lookahead); // KNOB
             try_stream(s, pipeline, variant);
         }
     }

@@ -93,6 +93,14 @@ int published_bytes(Variant variant, const Reach *reach, Scalar type) {
     return shared_cells(variant, reach) * scalar_bytes(held_type(type)) * variant.block;
 }
 
+int fetched_words(Variant variant, const Reach *reach, Scalar type) {
+    int cells = 0;
+    for (int axis = 0; axis < TILE_AXES; axis++)
+        if (variant.threads[axis] > 1)
+            cells += (reach->back[axis] + reach->ahead[axis]) * patch_cells(variant) / variant.patch[axis];
+    return cells * words_of(type);
+}
+
 bool is_first_tap_of_value(const Stage *stage, int tap) {
     for (int t = 0; t < tap; t++)
         if (stage->taps.items[t].value == stage->taps.items[tap].value) return false;

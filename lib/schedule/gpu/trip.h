@@ -43,6 +43,8 @@ bool row_is_shared(Variant variant, const Reach *reach, int plane, int row);
 // The cells in those rows, and what they take for a whole block.
 int shared_cells(Variant variant, const Reach *reach);
 int published_bytes(Variant variant, const Reach *reach, Scalar type);
+// The words that a thread loads or shuffles for a ring.
+int fetched_words(Variant variant, const Reach *reach, Scalar type);
 int stage_exchange_bytes(const Trip *trip, const Stage *stage, const bool *used, Variant variant);
 // The shared memory of the largest exchange. A variant that alternates has two sides of this size.
 int exchange_bytes(const Trip *trip, Variant variant);

@@ -71,7 +71,9 @@ typedef struct {
 typedef struct {
     double launch_cycles;
     double latency_cycles; // the least that a step takes, as it waits for its loads
-    double step_cycles, level_cycles, barrier_cycles;
+    double step_cycles;
+    double level_cycles;
+    double barrier_cycles;
     double slots_an_operation;
     double slots_a_reloaded_byte;
     double slots_an_exchanged_word;
