@@ -2,7 +2,6 @@
 #include "exec/executor.h"
 
 #include "exec/slots.h"
-#include "exec/stretch.h"
 
 typedef struct {
     Run *run;
@@ -62,7 +61,8 @@ static bool begin_launch(Launcher *l) {
     return l->loaded.resident > 0;
 }
 
-static void write_members(const Launcher *l, int grid) {
+// False if the assumptions of one do not hold.
+static bool write_members(const Launcher *l, int grid) {
     Run *run = l->run;
     for (int i = 0; i < l->loop->lineup.members.count; i++) {
         const Member *member = &l->loop->lineup.members.items[i];
@@ -74,8 +74,10 @@ static void write_members(const Launcher *l, int grid) {
         uint64_t *common = l->words + member_common_word(l->loop, i);
         uint64_t *uniforms = write_geometry(run, member->code, member->variant, &geometry, common);
         must(run, bindings_evaluate(&run->bindings, member->code->prologue, run->arena.error));
+        if (!assumptions_hold(l->chosen->choices.items[i].wanted.version, &run->bindings)) return false;
         write_uniforms(run, member->code, uniforms);
     }
+    return true;
 }
 
 // The kernel's residents are in the order of the chosen ones, whose offsets are for the sizes in hand.
@@ -111,7 +113,10 @@ static bool end_launch(const Launcher *l, Workload work) {
     Geometry geometry = lay_out(target, l->code, variant, &work, sizes, l->loaded.resident);
     geometry.dynamic_shared = chosen->dynamic_shared;
     write_geometry(run, l->code, variant, &geometry, l->words);
-    write_members(l, geometry.grid);
+    if (!write_members(l, geometry.grid)) {
+        retire_parked(run);
+        return false;
+    }
     write_homes(l);
     for (int i = 0; i < l->loop->symbols.count; i++)
         l->words[l->loop->symbol_word + i] = run->bindings.symbols[l->loop->symbols.items[i]].u;
@@ -122,6 +127,7 @@ static bool end_launch(const Launcher *l, Workload work) {
     if (crew_is_cluster(chosen->lineup.crew)) {
         run->device->refuses_clusters = true;
         run->cannot_cooperate = false;
+        forget_stretches(&run->stretches);
     }
     return false;
 }
@@ -255,9 +261,11 @@ static void release_operands(const Launcher *l) {
 
 int run_stretch(Run *run, int first, int end) {
     LoopSetting setting = setting_of(run, 1);
-    if (run->cannot_cooperate || !find_stretch(&setting, first, end, &run->stretch)) return first;
-    Launcher l = launcher_for(run, &run->stretch);
-    end = run->stretch.lineup.script.end;
+    if (first == 0) review_stretches(&setting, &run->stretches);
+    const Cooperative *stretch = recall_stretch(&setting, &run->stretches, first, end);
+    if (!stretch) return first;
+    Launcher l = launcher_for(run, stretch);
+    end = stretch->lineup.script.end;
     for (int i = first; i < end; i++)
         if (l.plan->actions.items[i].kind == ACTION_UPLOAD) upload_field(run, l.plan->actions.items[i].subject);
     if (!begin_launch(&l)) return first;

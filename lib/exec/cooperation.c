@@ -1,7 +1,6 @@
 #include "exec/cooperation.h"
 
 #include "exec/strategy.h"
-#include "schedule/gpu/members.h"
 
 #include <math.h>
 
@@ -15,12 +14,6 @@ enum { MOST_MEMBERS_ON_CHIP = 128 }; // which bounds the time to compile
 
 static const Target *target_of(const LoopSetting *c) {
     return &c->program->context->target;
-}
-
-static int count_actions(Script script, ActionKind kind) {
-    int count = 0;
-    for (int i = script.first; i < script.end; i++) count += script.plan->actions.items[i].kind == kind;
-    return count;
 }
 
 // --- The crew
@@ -39,7 +32,7 @@ typedef struct {
 static void consider(const LoopSetting *c, Script script, Crew crew, Candidate *best) {
     const Number *symbols = c->bindings->symbols;
     if (crew.on_chip && results_bytes(script, symbols, crew) > room_on_chip(&target_of(c)->chip, crew)) return;
-    if (crew.on_chip && !can_run_on_chip(script, symbols, crew)) return;
+    if (crew.on_chip && !can_run_on_chip(script)) return;
     double us = crew_us(target_of(c), script, symbols, crew);
     if (us < best->us) *best = (Candidate){crew, us};
 }
@@ -71,12 +64,13 @@ static bool add_member(const LoopSetting *c, int number, bool is_one_of_many, Co
     if (!assumptions_hold(version, c->bindings)) return false;
 
     const Specialized *code = version->specialized;
-    Choice choice = choose_launch(c->program, plan, version, c->bindings, aligned_for(c->aligned_width),
+    bool is_dealt = crew.on_chip && crew_is_cluster(crew); // and so a vector might lie in two blocks
+    Choice choice = choose_launch(c->program, plan, version, c->bindings, aligned_for(is_dealt ? 1 : c->aligned_width),
                                   &(Sizes){.block = crew.threads, .grid = 1});
     choice.origin = is_stretch(chosen->lineup.script) ? "its stretch" : "its loop";
     choice.work.crew = crew;
     choice.work.has_shares = crew.on_chip && runs_in_shares(plan, kernel, c->bindings->symbols, crew.blocks);
-    choice.work.by_owner = crew.on_chip && crew_is_cluster(crew) && runs_by_owner(plan, kernel, c->bindings->symbols);
+    choice.work.by_owner = is_dealt && runs_by_owner(plan, kernel, c->bindings->symbols);
     choice.work.is_one_of_many = is_one_of_many;
     Variant variant = choice.wanted.variant = choose_variant(target_of(c), code, &choice.work, choice.sizes);
     int group = group_of(c->arena, &chosen->counts, shared_out(kernel, &choice.work));
@@ -93,10 +87,9 @@ static bool add_members(const LoopSetting *c, Script script, Candidate candidate
     lineup->crew.threads = crew_threads(script, c->bindings->symbols, candidate.crew);
     lineup->members.count = lineup->residents.count = chosen->counts.count = chosen->choices.count = 0;
     chosen->us = candidate.us;
-    chosen->suits_chip = crew_is_grid(lineup->crew) || can_run_on_chip(script, c->bindings->symbols, lineup->crew);
     chosen->dynamic_shared = 0;
     chosen->aligned_width = c->aligned_width;
-    bool are_many = count_actions(script, ACTION_LAUNCH) >= MANY_MEMBERS;
+    bool are_many = has_many_members(script);
     for (int i = script.first; i < script.end; i++) {
         Action action = script.plan->actions.items[i];
         if (action.kind == ACTION_LAUNCH && !add_member(c, action.subject, are_many, chosen)) return false;
@@ -112,13 +105,21 @@ static bool find_homes(const LoopSetting *c, Cooperative *chosen) {
     return chosen->dynamic_shared >= 0;
 }
 
+static int64_t blocks_with_work(const Cooperative *chosen) {
+    if (!crew_is_grid(chosen->lineup.crew)) return chosen->lineup.crew.blocks;
+    int64_t blocks = 1;
+    EACH (choice, chosen->choices) blocks = MAX(blocks, member_blocks(choice->wanted.variant, &choice->work));
+    return blocks;
+}
+
 // The blocks of a cluster ask for so much shared memory that each gets a multiprocessor to itself.
 static bool take_version(const LoopSetting *c, Cooperative *chosen) {
     Crew crew = chosen->lineup.crew;
     if (crew_is_cluster(crew)) chosen->dynamic_shared = MAX(chosen->dynamic_shared, target_of(c)->chip.shared / 2);
     KernelVersion *version = program_loop_version(c->program, c->code, &chosen->lineup, c->arena->error);
     if (!version) arena_unwind(c->arena);
-    chosen->choice = (Choice){{version, cooperative_variant(crew)}, .origin = "the policy"};
+    bool is_crowded = blocks_with_work(chosen) > target_of(c)->chip.multiprocessors;
+    chosen->choice = (Choice){{version, cooperative_variant(crew, is_crowded)}, .origin = "the policy"};
     return version->specialized != NULL;
 }
 
@@ -191,7 +192,5 @@ const char *choose_cooperation(const LoopSetting *c, int section, double host_us
 // No more blocks than have work, since each makes the barrier slower.
 int cooperative_grid(const Target *target, const Cooperative *chosen, int resident) {
     if (!crew_is_grid(chosen->lineup.crew)) return chosen->lineup.crew.blocks;
-    int64_t units = 1;
-    EACH (choice, chosen->choices) units = MAX(units, member_blocks(choice->wanted.variant, &choice->work));
-    return grid_for(&target->chip, resident, units, 1);
+    return grid_for(&target->chip, resident, blocks_with_work(chosen), 1);
 }

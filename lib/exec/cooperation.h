@@ -13,7 +13,6 @@ typedef struct {
     VEC(Choice) choices; // of its members
     Choice choice;       // of itself
     int dynamic_shared;
-    bool suits_chip;   // its steps could work there
     int aligned_width; // that it was chosen for
 } Cooperative;
 

@@ -58,5 +58,5 @@ bool run_trip(Run *run, const Section *section, const Strategy *strategy, int64_
 // It may then have chosen another strategy.
 bool cooperate(Run *run, int section, Strategy *strategy, bool *stopped);
 // Carries out the stretch that starts with action `first`, if there is one before `end`. Returns the first action that
-// it has not carried out.
+// it has not carried out. It has to be asked of each action that the host comes to, from the plan's first on.
 int run_stretch(Run *run, int first, int end);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/forecast.h"
+#include "exec/stretch.h"
 
 typedef struct {
     const Kernel *kernel;
@@ -62,8 +63,8 @@ typedef struct ikra_run {
     VEC(uint64_t) arguments;
     Arena sent;           // copies of those that are being uploaded, until the stream is next waited for
     Strategy *strategies; // by section
-    Cooperative stretch;  // the latest
-    int depth;            // of loops
+    Stretches stretches;
+    int depth; // of loops
 
     Stream stream;
     Storage *state;

@@ -35,17 +35,17 @@ static void count_action(Census *c, Action action) {
     EACH (join, graph->sections.items[action.subject].joins) set_live(c, join->field, true);
 }
 
-static void count_actions(Census *c, int first, int end) {
+static void take_census(Census *c, int first, int end) {
     for (int i = first; i < end; i++) {
         Action action = c->plan->actions.items[i];
         count_action(c, action);
         if (action.kind != ACTION_ENTER || c->plan->graph.sections.items[action.subject].loops) continue;
         const SectionPlan *branch = &c->plan->sections[action.subject];
         uint64_t before = c->live;
-        count_actions(c, branch->enter + 1, branch->middle);
+        take_census(c, branch->enter + 1, branch->middle);
         uint64_t after_first_arm = c->live;
         c->live = before;
-        count_actions(c, branch->middle, branch->leave);
+        take_census(c, branch->middle, branch->leave);
         c->live |= after_first_arm;
         i = branch->leave;
     }
@@ -55,6 +55,6 @@ int slots_needed(const Cooperation *loop, const Number *symbols, size_t bytes) {
     Script script = loop->lineup.script;
     Census census = {loop, script.plan, symbols, .bytes = bytes};
     EACH (join, script.plan->graph.sections.items[script.section].joins) set_live(&census, join->field, true);
-    count_actions(&census, script.first, script.end);
+    take_census(&census, script.first, script.end);
     return census.most;
 }

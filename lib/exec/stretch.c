@@ -133,17 +133,71 @@ static bool can_start_stretch(const Plan *plan, int action) {
     return (kind == ACTION_ALLOCATE || kind == ACTION_LAUNCH) && !follows_allocation;
 }
 
-// The tuner times kernels one by one. Outside loops, kept results let a run leave out any of them.
+// The tuner times kernels one by one.
+static bool may_have_stretches(const LoopSetting *c) {
+    const Program *program = c->program;
+    if (c->code->plan->kernels.count < FEWEST_STEPS_IN_A_LOOP || program->is_routine || c->trial) return false;
+    return target_is_gpu(&program->context->target) && program->options.fuse && !program->options.host_loops;
+}
+
+// Outside loops, kept results let a run leave out any kernel.
 bool find_stretch(const LoopSetting *c, int first, int end, Cooperative *chosen) {
     const Plan *plan = c->code->plan;
-    const Program *program = c->program;
-    if (plan->kernels.count < FEWEST_STEPS_IN_A_LOOP || !can_start_stretch(plan, first)) return false;
-    if (!target_is_gpu(&program->context->target) || !program->options.fuse || program->options.host_loops)
-        return false;
+    if (!may_have_stretches(c) || !can_start_stretch(plan, first)) return false;
     bool in_loop = lies_in_loop(plan, first);
-    if (program->is_routine || c->trial || (plan->kept.count && !in_loop)) return false;
+    if (plan->kept.count && !in_loop) return false;
     int fewest = in_loop ? FEWEST_STEPS_IN_A_LOOP : FEWEST_STEPS;
     if (scan(c, first, end, false).steps < fewest) return false;
     Found found = scan(c, first, end, true);
     return found.steps >= fewest && choose_for_stretch(c, (Script){plan, NO_SECTION, first, found.end}, chosen);
+}
+
+// --- Remembering
+
+enum { NOT_KNOWN = -2, NONE = -1 };
+
+void forget_stretches(Stretches *stretches) {
+    EACH (answer, stretches->answers) *answer = NOT_KNOWN;
+    stretches->count = 0;
+}
+
+// Returns whether any has changed.
+static bool note_given_symbols(const LoopSetting *c, Stretches *stretches) {
+    const Graph *graph = c->program->graph;
+    bool changed = false;
+    while (stretches->given.count < graph->symbols.count) PUSH(c->arena, stretches->given, 0);
+    for (int i = 0; i < graph->symbols.count; i++) {
+        if (!symbol_is_given(&graph->symbols.items[i])) continue;
+        changed |= stretches->given.items[i] != c->bindings->symbols[i].i;
+        stretches->given.items[i] = c->bindings->symbols[i].i;
+    }
+    return changed;
+}
+
+void review_stretches(const LoopSetting *c, Stretches *stretches) {
+    if (!may_have_stretches(c)) return;
+    if (!note_given_symbols(c, stretches) && stretches->code == c->code) return;
+    stretches->code = NULL; // in case memory runs out
+    while (stretches->answers.count < c->code->plan->actions.count) PUSH(c->arena, stretches->answers, NOT_KNOWN);
+    forget_stretches(stretches);
+    stretches->code = c->code;
+}
+
+static bool compute_symbols(const LoopSetting *c, Script script) {
+    for (int i = script.first; i < script.end; i++) {
+        Action action = script.plan->actions.items[i];
+        if (action.kind == ACTION_COMPUTE && !compute(c, action.subject)) return false;
+    }
+    return true;
+}
+
+const Cooperative *recall_stretch(const LoopSetting *c, Stretches *stretches, int first, int end) {
+    if (!may_have_stretches(c)) return NULL;
+    int *answer = &stretches->answers.items[first];
+    if (*answer == NOT_KNOWN) {
+        if (stretches->count == stretches->found.count) PUSH(c->arena, stretches->found, (Cooperative){0});
+        *answer = find_stretch(c, first, end, &stretches->found.items[stretches->count]) ? stretches->count++ : NONE;
+    }
+    const Cooperative *known = *answer == NONE ? NULL : &stretches->found.items[*answer];
+    return known && compute_symbols(c, known->lineup.script) ? known : NULL;
 }

@@ -60,8 +60,9 @@ void write_crew(Text *text, const Cooperative *chosen) {
         text_add(text, "  arrays     %d in shared memory\n", chosen->lineup.residents.count);
     else if (!crew_is_grid(crew))
         text_add(text, "  arrays     in device memory, as %s\n",
-                 chosen->suits_chip ? "they do not fit in shared memory, or would be shared out unevenly"
-                                    : "a step cannot work in shared memory there");
+                 can_run_on_chip(chosen->lineup.script)
+                     ? "they do not fit in shared memory, or would be shared out unevenly"
+                     : "a step hands a single value to all threads through that");
     int kernels = count_kernels(chosen);
     text_add(text, "  barriers   %d, for %d kernel%s\n", count_barriers(chosen), kernels, kernels == 1 ? "" : "s");
 }

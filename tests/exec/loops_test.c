@@ -137,6 +137,46 @@ START_TEST(a_history_grows_as_it_goes) {
 }
 END_TEST
 
+#define TWICE(steps) steps ", " steps
+#define RAISE_EIGHT_TIMES TWICE(TWICE(TWICE(RAISE)))
+
+// A run remembers its stretches, which other sizes have to outdate.
+START_TEST(small_steps_in_a_row_are_one_launch_at_each_size) {
+    static const int counts[] = {50, 3000, 50, 40, 200000, 2500};
+    ikra_run *run = run_of_spec(test_context(),
+                                "inputs: {x: {type: i64, shape: [n]}}\nsteps: [" RAISE_EIGHT_TIMES "]\noutputs: [x]");
+    for (int i = 0; i < COUNT_OF(counts); i++) {
+        bind_ramp(run, "x", I64, counts[i]);
+        long launches = simulator() ? simulator()->launches : 0;
+        OK(ikra_run_execute, run);
+        if (simulator()) ck_assert_int_eq(simulator()->launches - launches == 1, counts[i] < 200000);
+        for (int k = 0; k < counts[i]; k += counts[i] / 10)
+            ck_assert_double_eq(result_at(run, "x", k), MIN(k + 8, counts[i] - 1));
+    }
+    ikra_run_free(run);
+}
+END_TEST
+
+// The first read of the last step is checked by the host, and the second by the kernel.
+START_TEST(a_stretch_reports_the_faults_of_its_steps) {
+    ikra_run *run =
+        run_on_ramp(test_context(),
+                    "params: {passes: 0}\ninputs: {x: {type: i64, shape: [n]}}\nsteps: [" RAISE_EIGHT_TIMES
+                    ", {map: 'x[passes / 2] + x[x[i] + passes % 2]', shape: n, index: i, into: y}]\noutputs: [y]",
+                    0);
+    OK(ikra_run_execute, run);
+    ck_assert_double_eq(result_at(run, "y", 1), 8 + 17);
+    OK(ikra_run_set_int, run, "passes", 1);
+    REFUSED(IKRA_ERROR_FAULT, "3000", ikra_run_execute, run);
+    OK(ikra_run_set_int, run, "passes", 8000);
+    REFUSED(IKRA_ERROR_FAULT, "4000", ikra_run_execute, run);
+    OK(ikra_run_set_int, run, "passes", 2);
+    OK(ikra_run_execute, run);
+    ck_assert_double_eq(result_at(run, "y", 1), 9 + 17);
+    ikra_run_free(run);
+}
+END_TEST
+
 static void expect_run(ikra_run *run, bool skips, double y) {
     char *profile = NULL;
     OK(ikra_run_execute, run);
@@ -186,6 +226,8 @@ Suite *loops_suite(void) {
     TCase *once = tcase_create("once");
     tcase_add_test(once, every_count_of_passes_is_made_in_full);
     tcase_add_test(once, a_history_grows_as_it_goes);
+    tcase_add_test(once, small_steps_in_a_row_are_one_launch_at_each_size);
+    tcase_add_test(once, a_stretch_reports_the_faults_of_its_steps);
     tcase_add_test(once, a_kept_loop_runs_again_only_when_it_has_to);
     tcase_add_test(once, a_builder_closes_what_it_opens);
     if (simulator()) tcase_add_test(once, an_old_driver_gets_a_host_loop);

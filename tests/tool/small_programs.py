@@ -58,7 +58,7 @@ def through(name, step, meaning):
 
 
 class SmallProgram:
-    """With `tiled`, some steps have no form for a cluster's shared memory. With `straight`, there is no outer loop."""
+    """With `tiled`, some steps take forms that know nothing of shares. With `straight`, there is no outer loop."""
 
     def __init__(self, seed, shape, *, tiled=False, straight=False):
         self.random = random.Random(seed)
@@ -66,7 +66,7 @@ class SmallProgram:
         self.kinds = [self.mix, self.neighbours, self.gather, self.outer, self.total, self.in_order, self.lines]
         self.kinds += [self.rename, self.point, self.edge, self.interior, self.scan, self.peek, self.repeat]
         self.kinds += [] if straight else [self.branch, self.triangle]
-        self.kinds += [self.scatter, self.sort, self.scan_down] * tiled
+        self.kinds += [self.scatter, self.sort, self.scan_down, self.reused_rows, self.scan_back] * tiled
         self.depth = 0
         body = self.steps(20 if straight else self.random.randint(4, 8))
         self.whole = body if straight else self.loop(self.random.randint(2, 5), body, counter="r")
@@ -231,3 +231,13 @@ class SmallProgram:
     def scan_down(self):
         to, a = self.pick(GRIDS, GRIDS)
         return through(to, {"scan": f"i32({a})", "axis": 0}, lambda x: x[a].cumsum(0))
+
+    def scan_back(self):
+        to, a = self.pick(GRIDS, GRIDS)
+        return through(to, {"scan": f"i32({a})", "reverse": True}, lambda x: x[a][:, ::-1].cumsum(1)[:, ::-1])
+
+    def reused_rows(self):
+        to, a = self.pick(GRIDS, GRIDS)
+        step = {"reduce": f"i32({a})", "axis": 1, "keepdims": True, "into": f"sums_{to}"}
+        using = mapping(to, f"{a} + sums_{to}", lambda x: x[a] + x[a].sum(1, keepdims=True))
+        return Step([step, *using.specs], using.run)

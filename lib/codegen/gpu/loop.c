@@ -17,8 +17,6 @@
 
 #include <stddef.h>
 
-enum { POLL_PERIOD = 128 }; // passes
-
 static Var symbol_of(const Runner *r, int symbol) {
     int i = 0;
     while (r->loop->symbols.items[i] != symbol) i++;
@@ -36,6 +34,35 @@ static void join_singles(Runner *r, Action action) {
     Val *moved = NEW_ARRAY(r->e->arena, Val, section->joins.count);
     for (int i = 0; i < section->joins.count; i++) moved[i] = get(r->e, value_of(r, joins[i].sources[action.side]));
     for (int i = 0; i < section->joins.count; i++) set(r->e, value_of(r, joins[i].field), moved[i]);
+}
+
+// --- Polls
+
+static void write_report(Emitter *e, size_t offset, Val value) {
+    LLVMSetVolatile(store(e, value, element_at(e, e->i8, ADDRESS(e, report), int64(e, (int64_t)offset))), true);
+}
+
+static void report_passes(Runner *r) {
+    const Section *section = &r->plan->graph.sections.items[r->loop->lineup.script.section];
+    write_report(r->e, offsetof(RunReport, passes), get(r->e, symbol_of(r, section->counter)));
+}
+
+static void poll_run(Runner *r) {
+    leave_if_stopped(r);
+    Branch leader = begin_if(r->e, is_first_of_grid(r->e), "progress");
+    report_passes(r);
+    end_if(r->e, leader);
+}
+
+static void poll_at_times(Runner *r) {
+    Emitter *e = r->e;
+    Val passes = add(e, get(e, r->passes), int32(e, 1));
+    set(e, r->passes, passes);
+    Val is_due = is_int(e, bit_and(e, passes, int32(e, POLL_PERIOD - 1)), POLL_PERIOD - 1);
+    Val seldom = call_intrinsic(e, "llvm.expect", e->i1, 1, (Val[]){is_due, LLVMConstNull(e->i1)}, 2);
+    Branch due = begin_if(e, seldom, "due");
+    poll_run(r);
+    end_if(e, due);
 }
 
 // --- Members
@@ -128,39 +155,16 @@ static void run_member(Runner *r, int number) {
         run_fold_in_sweep(r, number, scratch);
     else
         call_member(r, number, scratch, take_turns(r, folds_all + member->code->code.collectives.count));
-    if (may_part_ways(member)) leave_if_stopped(r);
+    if (may_part_ways(member)) poll_run(r);
 }
 
 // --- Control
 
 static void perform(Runner *r, int first, int end);
 
-static void write_report(Emitter *e, size_t offset, Val value) {
-    LLVMSetVolatile(store(e, value, element_at(e, e->i8, ADDRESS(e, report), int64(e, (int64_t)offset))), true);
-}
-
-static void report_passes(Runner *r) {
-    const Section *section = &r->plan->graph.sections.items[r->loop->lineup.script.section];
-    write_report(r->e, offsetof(RunReport, passes), get(r->e, symbol_of(r, section->counter)));
-}
-
 static Val is_set(Runner *r, int symbol) {
     return symbol == NO_SYMBOL ? LLVMConstNull(r->e->i1)
                                : bit_not(r->e, is_int(r->e, get(r->e, symbol_of(r, symbol)), 0));
-}
-
-static void poll_at_times(Runner *r) {
-    Emitter *e = r->e;
-    Val passes = add(e, get(e, r->passes), int32(e, 1));
-    set(e, r->passes, passes);
-    Val is_due = is_int(e, bit_and(e, passes, int32(e, POLL_PERIOD - 1)), 0);
-    Val seldom = call_intrinsic(e, "llvm.expect", e->i1, 1, (Val[]){is_due, LLVMConstNull(e->i1)}, 2);
-    Branch due = begin_if(e, seldom, "due");
-    leave_if_stopped(r);
-    Branch leader = begin_if(e, is_first_of_grid(e), "progress");
-    report_passes(r);
-    end_if(e, leader);
-    end_if(e, due);
 }
 
 // Returns whether its condition ended it. The loops of a stretch are too short to need cancelling.
@@ -206,7 +210,7 @@ static void fetch(Runner *r, int number) {
     set(r->e, symbol_of(r, number), get(r->e, value_of(r, symbol->field)));
     bool is_size = !is_stretch(r->loop->lineup.script);
     EACH (section, graph->sections) is_size &= section->control != number && section->stop != number;
-    if (is_size && cooperation_can_fault(r->loop)) leave_if_stopped(r);
+    if (is_size && cooperation_can_fault(r->loop)) poll_run(r);
 }
 
 static void perform(Runner *r, int first, int end) {
@@ -232,7 +236,7 @@ static void perform(Runner *r, int first, int end) {
 
 static Val first_place(const Runner *r, const Variable *v) {
     if (v->resident) return resize(r->e, VARIABLE_WORD(r, v, offset), r->e->i32);
-    return v->from_host ? VARIABLE_WORD(r, v, slots) : int64(r->e, 0);
+    return v->from_host ? SLOTS_WORD(r, v) : LLVMConstNull(r->place);
 }
 
 static void enter(Runner *r) {
@@ -261,7 +265,7 @@ static void leave(Runner *r, Val stopped) {
     EACH (v, r->loop->variables) {
         if (!v->lasts || v->resident) continue;
         if (v->single) store(e, get(e, value_of(r, v->field)), address_in(e, VARIABLE_WORD(r, v, result)));
-        if (!v->single) write_report(e, offset, get(e, place_of(r, v->field)));
+        if (!v->single) write_report(e, offset, resize(e, get(e, place_of(r, v->field)), e->i64));
         if (!v->single) offset += sizeof(uint64_t);
     }
     end_if(e, leader);
@@ -274,13 +278,13 @@ void gpu_loop(Emitter *e) {
                 .loop = loop,
                 .plan = script.plan,
                 .crew = loop->lineup.crew,
+                .place = loop->slot_count > 32 ? e->i64 : e->i32,
                 .places = NEW_ARRAY(e->arena, Var, loop->variables.count),
                 .values = NEW_ARRAY(e->arena, Var, loop->variables.count),
                 .symbols = NEW_ARRAY(e->arena, Var, loop->symbols.count),
-                .arrivals = var_new(e, int64(e, 0), "arrivals"),
+                .arrivals = var_new(e, int32(e, 0), "arrivals"),
                 .folds = var_new(e, int32(e, 0), "folds"),
                 .passes = var_new(e, int32(e, 0), "passes"),
-                .polls = var_new(e, int64(e, 0), "polls"),
                 .stop = new_block(e, "stop")};
     enter(&r);
     Val first = OWN_WORD(e, LoopArguments, first_pass, 0);

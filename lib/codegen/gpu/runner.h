@@ -4,18 +4,20 @@
 #include "codegen/gpu/team.h"
 #include "schedule/gpu/loop.h"
 
+enum { POLL_PERIOD = 128 };
+
 typedef struct {
     Emitter *e;
     const Cooperation *loop;
     const Plan *plan;
     Crew crew;
+    LLVMTypeRef place;
     Var *places; // by variable: the bit of its slot, or the offset of its buffer on the chip
     Var *values; // by variable: that of a single one
     Var *symbols;
-    Var arrivals; // at the grid's barriers, so far
-    Var folds;    // and scans, across blocks, so far
-    Var passes;   // of all loops, so far
-    Var polls;
+    Var arrivals;  // at the grid's barriers, so far
+    Var folds;     // and scans, across blocks, so far
+    Var passes;    // of all loops, so far; each poll rounds it up to a multiple of POLL_PERIOD
     Val addresses; // of the slots, in shared memory
     LLVMBasicBlockRef stop;
 } Runner;
@@ -43,6 +45,9 @@ static inline Var place_of(const Runner *r, int field) {
 static inline Var value_of(const Runner *r, int field) {
     return r->values[variable_of(r->loop, field)];
 }
+
+// An argument that is bits of slots, in as few registers as they need.
+#define SLOTS_WORD(r, variable) resize((r)->e, VARIABLE_WORD(r, variable, slots), (r)->place)
 
 // crew.c
 void crew_barrier(Runner *r, Barrier barrier);

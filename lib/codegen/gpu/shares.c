@@ -1,8 +1,9 @@
 // A map, a reduce or a scan whose arrays are on the chip. Each block takes the positions, or the rows or columns, whose
 // results lie in its own share (see schedule/gpu/homes.h), so no store leaves the block, and a light barrier is enough.
 //
-// In a fold of everything, each block of a cluster leaves its total in its own memory. After a barrier every warp
-// fetches them all, a lane each, and folds them for itself. A scan does likewise with those of the blocks before.
+// In a fold of everything, each block of a cluster leaves its total in its own memory. After a barrier its first
+// warp fetches them all, a lane each, and folds them for the block. A scan does likewise with those of the blocks
+// before.
 //
 // The positions of an update do not line up with the elements that it stores. If they are few, every block goes through
 // them all, and runs only those whose elements it holds.
@@ -81,14 +82,25 @@ static void leave_total(Emitter *e, Table total, Val has_it, const Val *values) 
     end_if(e, leader);
 }
 
-// The fold of the totals of the first `count` blocks, or if that is NULL of all, in every thread.
+// The fold of the totals of the first `count` blocks, or if that is NULL of all, in every thread. Each lane's load is a
+// message of its own, so the cluster would choke if all warps made them.
 static Val *fold_totals(Emitter *e, Table total, Val count) {
     Val blocks = int32(e, e->lineup->crew.blocks);
-    Val block = modulo(e, simt_lane(e), blocks);
+    Val zero = int32(e, 0);
+    Relay relay = relay_new(e, total.fold, "cluster_total");
     simt_cluster_barrier(e, false);
+    Branch first_warp = begin_if(e, is_int(e, simt_warp(e), 0), "first_warp");
+    Val block = modulo(e, simt_lane(e), blocks);
     total.base = simt_in_block(e, total.base, block);
-    Val *values = or_identity(e, total.fold, count ? less(e, block, count) : NULL, table_get(e, total, int32(e, 0)));
-    return shuffle_all(e, total.fold, SHUFFLE_FROM, warp_fold(e, total.fold, values, blocks), int32(e, 0));
+    Val *values = or_identity(e, total.fold, count ? less(e, block, count) : NULL, table_get(e, total, zero));
+    values = warp_fold(e, total.fold, values, blocks);
+    Branch leader = begin_if(e, is_int(e, simt_lane(e), 0), "leader");
+    relay_give(e, &relay, zero, values);
+    end_if(e, leader);
+    end_if(e, first_warp);
+    values = relay_take(e, &relay, zero);
+    simt_barrier(e); // before another member takes the relay's memory
+    return values;
 }
 
 // Takes a value from one lane of each warp, and gives each lane that of the warp with its number.

@@ -14,7 +14,8 @@ void open_slots(Runner *r) {
 Val device_address(const Runner *r, int field) {
     Emitter *e = r->e;
     if (!variable(r, field)->moves) return address_in(e, VARIABLE_WORD(r, variable(r, field), address));
-    Val slot = sub(e, int64(e, 63), leading_zeros(e, get(e, place_of(r, field))));
+    Val bit = get(e, place_of(r, field));
+    Val slot = sub(e, int_like(bit, LLVMGetIntTypeWidth(r->place) - 1), leading_zeros(e, bit));
     return address_in(e, load(e, e->i64, element_at(e, e->i64, r->addresses, slot)));
 }
 
@@ -33,13 +34,13 @@ void zero_device_memory(Runner *r, Val address, Val bytes) {
 }
 
 static void release(Runner *r, int field) {
-    if (variable_of(r->loop, field) >= 0) set(r->e, place_of(r, field), int64(r->e, 0));
+    if (variable_of(r->loop, field) >= 0) set(r->e, place_of(r, field), LLVMConstNull(r->place));
 }
 
 // Of those that a variable may be given.
 static Val free_slots(const Runner *r, const Variable *own) {
     Emitter *e = r->e;
-    Val free = VARIABLE_WORD(r, own, slots);
+    Val free = SLOTS_WORD(r, own);
     EACH (other, r->loop->variables)
         if (other->moves && other != own) free = bit_and(e, free, bit_not(e, get(e, place_of(r, other->field))));
     return free;

@@ -174,8 +174,7 @@ static int threads_at_position(const Walk *w, const Member *member, const Buffer
     bool in_order = code->code.fold && !code->code.fold->commutative;
     if (runs_as_launched(member) || !is_sweep(code->kernel) || in_order || member->variant.by_owner) return ANYBODY;
     const Resident *resident = resident_of(w->lineup, buffer->field);
-    bool has_shares = member->variant.form == FORM_GPU_SHARES;
-    if (resident) return has_shares && resident->group == member->group ? OWN_THREAD_ON_CHIP : ANYBODY;
+    if (resident) return has_shares(member) && resident->group == member->group ? OWN_THREAD_ON_CHIP : ANYBODY;
     return (member->group * WIDTHS + member->variant.width) * MOST_BYTES + scalar_bytes(buffer->type);
 }
 
@@ -200,8 +199,11 @@ static bool stores_far(const Walk *w, const Member *member) {
     return false;
 }
 
+// The dynamic shared memory of a form with tiles is also where a cluster has its totals and its mirrors.
 static bool member_clashes(const Walk *w, const Member *member) {
     const Specialized *code = member->code;
+    Crew crew = w->lineup->crew;
+    if (runs_as_launched(member) && crew.on_chip && crew_is_cluster(crew)) return true;
     bool clashes = code->sites.count && w->now.may_have_faulted;
     for (int i = 0; i < code->buffers.count; i++)
         clashes |= clash(*accesses_of(w, code->buffers.items[i].field), accesses_by(w, member, i));

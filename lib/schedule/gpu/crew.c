@@ -1,41 +1,56 @@
 #include "schedule/gpu/crew.h"
 
 #include "scalar/passes.h"
+#include "schedule/gpu/members.h"
 
 // What a member waits for, however little it computes. In microseconds on an H100; tools/bench/fit_loops.py measures
 // them again.
 typedef struct {
-    double step_us; // its loads, and a barrier
-    double fold_us; // more, if it folds
+    double map_us;     // its loads, if all are at the position, and so need no barrier
+    double stencil_us; // a barrier, and loads from anywhere
+    double fold_us;    // of everything
+    double lines_us;   // a fold of rows or columns
+    double scan_us;    // or any other verb
 } Waits;
 
-static const Waits IN_BLOCK = {0.10, 0.25};
-static const Waits IN_BLOCK_OFF_CHIP = {0.25, 0.6};
-static const Waits IN_CLUSTER = {0.28, 0.45};
-static const Waits IN_CLUSTER_OFF_CHIP = {0.9, 0.7};
-static const Waits IN_GRID = {1.5, 0.9};
+static const Waits IN_BLOCK = {0.03, 0.09, 0.26, 0.42, 0.42};
+static const Waits IN_BLOCK_OFF_CHIP = {0.15, 0.3, 0.95, 2.0, 2.0};
+static const Waits IN_CLUSTER = {0.06, 0.25, 0.58, 0.6, 0.85};
+static const Waits IN_CLUSTER_OFF_CHIP = {0.25, 0.8, 1.3, 2.6, 2.6};
+static const Waits IN_GRID = {0.3, 1.3, 1.8, 3.1, 3.6};
 // For stores to reach other blocks of a cluster.
 static const double FAR_STORES_US = 0.45;
-// For each tile that a block takes of a scan, a scatter or a sort.
+// For each further tile that a block takes of a scan, a scatter or a sort.
 static const double TILE_US = 0.8;
 // Operations of the scalar IR that a multiprocessor gets through in a cycle, with its arrays on the chip and off it.
-static const double RATE_ON_CHIP = 128, RATE_OFF_CHIP = 80;
+static const double RATE_ON_CHIP = 128, RATE_OFF_CHIP = 100;
 
 enum {
-    LANES = 128,            // of a multiprocessor
-    USUAL_THREADS = 512,    // more make a barrier slower, and leave too few registers
-    MOST_THREADS = 768,     // which are worth that if each then has only one position
-    FEWEST_THREADS = 128,   // a warp for each scheduler
-    FEWEST_FOR_TILES = 256, // as a sort needs
-    TILE = 1024,            // positions, about
-    MOST_BY_OWNER = 2048,   // positions
-    WIDEST_FOLD = 64,       // scalars, in shares
+    LANES = 128,             // of a multiprocessor
+    USUAL_THREADS = 512,     // more make a barrier slower, and leave too few registers
+    MOST_THREADS = 768,      // which are worth that if each then has only one position
+    FEWEST_THREADS = 128,    // a warp for each scheduler
+    THREADS_FOR_FOLDS = 256, // each warp adds shuffles to a fold; a sort needs this many
+
+    TILE = 1024,          // positions, about
+    MOST_BY_OWNER = 2048, // positions
+    WIDEST_FOLD = 64,     // scalars, in shares
     WIDEST_SCAN = 16,
     MOST_SCANNED_ITEMS = 8, // of a thread
     COSTLIEST_SCAN = 1200,  // machine instructions for all those
-    TURNS_OF_A_LOOP = 16,   // in a block; a guess
-    PASSES_IF_UNKNOWN = 8,  // of an inner loop; likewise
+
+    DEALT_LOAD_COST = 10,  // to find the block that holds an element, and to load it from there
+    DEVICE_LOAD_COST = 24, // from memory, at the rate of one multiprocessor
+    ATOMIC_COST = 400,     // in bins that are few, and so contended
+    TURNS_OF_A_LOOP = 16,  // in a block; a guess
+    PASSES_IF_UNKNOWN = 8, // of an inner loop; likewise
 };
+
+int count_actions(Script script, ActionKind kind) {
+    int count = 0;
+    for (int i = script.first; i < script.end; i++) count += script.plan->actions.items[i].kind == kind;
+    return count;
+}
 
 // --- Kernels
 
@@ -68,13 +83,11 @@ bool runs_in_shares(const Plan *plan, const Kernel *kernel, const Number *symbol
     return kernel->pattern == PATTERN_MAP;
 }
 
-bool can_run_on_chip(Script script, const Number *symbols, Crew crew) {
+bool can_run_on_chip(Script script) {
     for (int i = script.first; i < script.end; i++) {
         Action action = script.plan->actions.items[i];
-        if (action.kind != ACTION_LAUNCH) continue;
-        const Kernel *kernel = &script.plan->kernels.items[action.subject];
-        if (!keeps_singles_in_registers(script.plan, kernel)) return false;
-        if (crew_is_cluster(crew) && !runs_in_shares(script.plan, kernel, symbols, crew.blocks)) return false;
+        const Kernel *kernel = action.kind == ACTION_LAUNCH ? &script.plan->kernels.items[action.subject] : NULL;
+        if (kernel && !keeps_singles_in_registers(script.plan, kernel)) return false;
     }
     return true;
 }
@@ -122,52 +135,81 @@ static int64_t load_of_block(const Kernel *kernel, const Workload *work, int blo
 
 typedef struct {
     const Chip *chip;
+    const Graph *graph;
+    const Number *symbols;
+    Crew crew;
+    bool is_dealt;
+    bool knows_offsets; // from before the first pass; see vary_shares
     double operations;
+    bool loads_elsewhere; // than at the position
 } Tally;
+
+// An array that is only read stays in device memory if it is large, even for a crew that has the others on the chip.
+static bool is_left_off_chip(const Tally *tally, int field) {
+    const Field *info = &tally->graph->fields.items[field];
+    double bytes = (double)shape_count(&info->shape, 0, info->shape.rank, tally->symbols) * scalar_bytes(info->type);
+    return tally->crew.on_chip && bytes > (double)tally->crew.blocks * tally->chip->block_shared;
+}
 
 static void tally_operations(void *context, Inst *inst) {
     Tally *tally = context;
-    if (inst->uniform) return;
+    bool moves = inst->op == IR_LOAD || inst->op == IR_STORE;
+    bool is_elsewhere = moves && inst->args[0]->op != IR_POSITION;
+    tally->loads_elsewhere |= is_elsewhere && !ir_is_int(inst->args[0], 0);
+    bool is_offset = !moves && (inst->type == I64 || inst->type == BOOL);
+    if (inst->uniform || (is_offset && tally->knows_offsets)) return;
+
     double cost = OPS[inst->op].cost;
-    bool computes = inst->op != IR_LOAD && inst->op != IR_SELECT;
-    if (inst->type == F64) cost *= computes ? (double)LANES / tally->chip->doubles_a_cycle : 2;
+    if (inst->type == F64) cost *= moves || inst->op == IR_SELECT ? 2 : (double)LANES / tally->chip->doubles_a_cycle;
+    if (is_elsewhere && tally->is_dealt && !tally->knows_offsets) cost += DEALT_LOAD_COST;
+    if (inst->op == IR_LOAD && is_left_off_chip(tally, inst->index)) cost += DEVICE_LOAD_COST;
     bool is_in_loop = false;
     for (const Inst *owner = inst->home->owner; owner; owner = owner->home->owner) is_in_loop |= owner->op == IR_LOOP;
     tally->operations += is_in_loop ? cost * TURNS_OF_A_LOOP : cost;
 }
 
-static double operations_of(const Chip *chip, const Kernel *kernel) {
-    Tally tally = {chip, 0};
-    ir_walk(kernel->code.body, tally_operations, &tally);
-    if (kernel->code.fold) ir_walk(kernel->code.fold->combine, tally_operations, &tally);
-    EACH (fold, kernel->code.collectives) ir_walk((*fold)->combine, tally_operations, &tally);
-    return tally.operations;
+static void tally_kernel(Tally *tally, const Kernel *kernel) {
+    ir_walk(kernel->code.body, tally_operations, tally);
+    tally->knows_offsets = false;
+    if (kernel->code.fold) ir_walk(kernel->code.fold->combine, tally_operations, tally);
+    EACH (fold, kernel->code.collectives) ir_walk((*fold)->combine, tally_operations, tally);
+    if (kernel->pattern == PATTERN_SCATTER) tally->operations += ATOMIC_COST;
 }
 
-static Waits waits_of(Crew crew) {
-    if (crew_is_grid(crew)) return IN_GRID;
-    if (crew_is_cluster(crew)) return crew.on_chip ? IN_CLUSTER : IN_CLUSTER_OFF_CHIP;
-    return crew.on_chip ? IN_BLOCK : IN_BLOCK_OFF_CHIP;
+static double waiting_us(Crew crew, const Kernel *kernel, bool loads_elsewhere) {
+    Waits waits = crew_is_grid(crew)      ? IN_GRID
+                  : crew_is_cluster(crew) ? (crew.on_chip ? IN_CLUSTER : IN_CLUSTER_OFF_CHIP)
+                                          : (crew.on_chip ? IN_BLOCK : IN_BLOCK_OFF_CHIP);
+    if (kernel->pattern == PATTERN_MAP) return loads_elsewhere || kernel->updates ? waits.stencil_us : waits.map_us;
+    if (kernel->pattern != PATTERN_REDUCE) return waits.scan_us;
+    return is_sweep(kernel) ? waits.fold_us : waits.lines_us;
 }
 
-static double member_us(const Target *target, const Plan *plan, const Kernel *kernel, const Number *symbols,
-                        Crew crew) {
-    bool is_dealt = crew.on_chip && crew_is_cluster(crew);
-    bool has_tiles = is_tiled(plan, kernel, symbols, crew);
+static double member_us(const Target *target, const Plan *plan, const Kernel *kernel, const Number *symbols, Crew crew,
+                        bool is_repeated) {
     if (is_single_map(kernel) && !kernel->updates) return 0; // the same for every crew, and little
-
-    Waits waits = waits_of(crew);
-    double us = waits.step_us + (kernel->pattern == PATTERN_MAP ? 0 : waits.fold_us);
-    bool stores_anywhere = kernel->padded || (kernel->updates && !runs_by_owner(plan, kernel, symbols));
-    if (is_dealt && stores_anywhere) us += FAR_STORES_US;
-
+    bool has_tiles = is_tiled(plan, kernel, symbols, crew);
     Workload work = measure_work(plan, kernel, symbols);
     int blocks = crew_is_grid(crew) ? target->chip.multiprocessors : crew.blocks;
     int64_t positions = work_positions(&work);
     int64_t load = MIN(positions, MAX(divide_up(positions, blocks), USUAL_THREADS));
     if (crew.on_chip && !has_tiles) load = load_of_block(kernel, &work, blocks);
-    if (has_tiles) us += TILE_US * (double)divide_up(load, TILE);
-    double cycles = (double)load * operations_of(&target->chip, kernel) / (crew.on_chip ? RATE_ON_CHIP : RATE_OFF_CHIP);
+
+    bool has_no_loop = crew.on_chip && is_sweep(kernel) && load <= USUAL_ITEMS * USUAL_THREADS;
+    Tally tally = {&target->chip,
+                   &plan->graph,
+                   symbols,
+                   crew,
+                   .is_dealt = crew.on_chip && crew_is_cluster(crew),
+                   .knows_offsets = is_repeated && has_no_loop && !kernel->padded};
+    tally_kernel(&tally, kernel);
+    // A form with tiles stores anywhere, and so needs the full barrier of a cluster.
+    Crew waits_as = {crew.blocks, .on_chip = crew.on_chip && !(has_tiles && tally.is_dealt)};
+    double us = waiting_us(waits_as, kernel, tally.loads_elsewhere);
+    bool stores_anywhere = kernel->padded || (kernel->updates && !runs_by_owner(plan, kernel, symbols));
+    if (tally.is_dealt && stores_anywhere) us += FAR_STORES_US;
+    if (has_tiles) us += TILE_US * (double)(divide_up(MAX(load, 1), TILE) - 1);
+    double cycles = (double)load * tally.operations / (crew.on_chip ? RATE_ON_CHIP : RATE_OFF_CHIP);
     return us + cycles / target->chip.megahertz;
 }
 
@@ -178,20 +220,24 @@ int64_t known_passes(const Plan *plan, int section, const Number *symbols) {
 }
 
 // Both arms of a branch count.
-double crew_us(const Target *target, Script script, const Number *symbols, Crew crew) {
+static double actions_us(const Target *target, Script script, const Number *symbols, Crew crew, bool is_repeated) {
     const Plan *plan = script.plan;
     double us = 0;
     for (int i = script.first; i < script.end; i++) {
         Action action = plan->actions.items[i];
         if (action.kind == ACTION_LAUNCH)
-            us += member_us(target, plan, &plan->kernels.items[action.subject], symbols, crew);
+            us += member_us(target, plan, &plan->kernels.items[action.subject], symbols, crew, is_repeated);
         if (action.kind != ACTION_ENTER || !plan->graph.sections.items[action.subject].loops) continue;
         int64_t passes = known_passes(plan, action.subject, symbols);
-        double pass_us = crew_us(target, script_of_loop(plan, action.subject), symbols, crew);
+        double pass_us = actions_us(target, script_of_loop(plan, action.subject), symbols, crew, is_repeated);
         us += pass_us * (double)(passes < 0 ? PASSES_IF_UNKNOWN : MAX(passes, 1));
         i = plan->sections[action.subject].leave;
     }
     return us;
+}
+
+double crew_us(const Target *target, Script script, const Number *symbols, Crew crew) {
+    return actions_us(target, script, symbols, crew, !is_stretch(script) && !has_many_members(script));
 }
 
 // --- Threads
@@ -211,5 +257,7 @@ int crew_threads(Script script, const Number *symbols, Crew crew) {
         has_tiles |= is_tiled(script.plan, kernel, symbols, crew);
     }
     if (only_maps && load <= MOST_THREADS) return (int)round_up(MAX(load, 1), FEWEST_THREADS);
-    return (int)clamp(power_of_two_up(load), has_tiles ? FEWEST_FOR_TILES : FEWEST_THREADS, USUAL_THREADS);
+    bool has_few_items = crew.on_chip && !only_maps && !has_tiles && load <= MOST_THREADS;
+    int fewest = has_tiles ? THREADS_FOR_FOLDS : FEWEST_THREADS;
+    return (int)clamp(power_of_two_up(load), fewest, has_few_items ? THREADS_FOR_FOLDS : USUAL_THREADS);
 }

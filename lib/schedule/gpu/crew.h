@@ -19,6 +19,14 @@ static inline bool is_stretch(Script script) {
     return script.section == NO_SECTION;
 }
 
+int count_actions(Script script, ActionKind kind);
+
+// Then those that have the same code share it.
+static inline bool has_many_members(Script script) {
+    enum { MANY = 16 };
+    return count_actions(script, ACTION_LAUNCH) >= MANY;
+}
+
 static inline bool crew_is_grid(Crew crew) {
     return !crew.blocks;
 }
@@ -33,7 +41,7 @@ static inline int64_t block_share(int64_t count, int blocks) {
     return MAX(divide_up(count, blocks), 2);
 }
 
-// Whether a kernel has a form for arrays that are dealt to so many blocks.
+// Whether a kernel has a form in which each of so many blocks keeps to its share of the arrays.
 bool runs_in_shares(const Plan *plan, const Kernel *kernel, const Number *symbols, int blocks);
 
 static inline bool folds_lines(const Kernel *kernel) {
@@ -45,8 +53,8 @@ int64_t shared_out(const Kernel *kernel, const Workload *work);
 // Whether it updates so small a part that every block may look through all of it for the elements that it holds.
 bool runs_by_owner(const Plan *plan, const Kernel *kernel, const Number *symbols);
 
-// Whether all kernels of a script can work in the shared memory of a crew, if their arrays fit.
-bool can_run_on_chip(Script script, const Number *symbols, Crew crew);
+// Whether all kernels of a script can work in shared memory, if their arrays fit.
+bool can_run_on_chip(Script script);
 
 // The passes that a loop makes at most, or -1 unless that is known from the start.
 int64_t known_passes(const Plan *plan, int section, const Number *symbols);

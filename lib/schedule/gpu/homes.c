@@ -78,7 +78,7 @@ Use buffer_use(const Specialized *code, int buffer, Op op) {
 }
 
 static bool stays_in_share(const Member *member, int buffer, const Resident *resident) {
-    bool is_dealt_alike = member->group == resident->group && !member->variant.by_owner;
+    bool is_dealt_alike = has_shares(member) && member->group == resident->group && !member->variant.by_owner;
     return is_dealt_alike && buffer_use(member->code, buffer, IR_LOAD) != USE_ANYWHERE &&
            buffer_use(member->code, buffer, IR_STORE) != USE_ANYWHERE;
 }
@@ -170,7 +170,7 @@ static int64_t give_mirrors(const Housing *h, Member *member) {
     const Shape *domain = &code->kernel->domain;
     int64_t reads = shape_count(domain, 0, domain->rank, h->symbols) / h->lineup->crew.blocks;
     int64_t bytes = 0;
-    for (int i = 0; i < MIN(code->buffers.count, MOST_MIRRORED); i++) {
+    for (int i = 0; has_shares(member) && i < MIN(code->buffers.count, MOST_MIRRORED); i++) {
         const Buffer *buffer = &code->buffers.items[i];
         if (buffer->written || reads < READS_WORTH_A_MIRROR * count_of(h, buffer->field)) continue;
         int64_t more = buffer_bytes(h, buffer->field, true);

@@ -6,13 +6,15 @@
 //     elements    0 1 2 | 3 4 5 | 6 7 8 | 9
 //     block         0       1       2     3
 //
+// Forms that know nothing of shares reach any element through the cluster, and are followed by a full barrier.
+//
 // What it only reads is dealt too, or even copied whole to each block, while there is room, and otherwise stays in
 // device memory. A short array of which a member reads every element in every block would have all blocks queue at a
 // few. So each block first copies it into a mirror of its own.
 //
 // A block's dynamic shared memory is:
 //
-//     what members ask for, or in a cluster the totals of a fold | mirrors | a buffer for each resident
+//     what a member asks for, or else the totals of a fold and mirrors | a buffer for each resident
 #pragma once
 
 #include "schedule/gpu/crew.h"
@@ -32,6 +34,10 @@ typedef struct Member {
     int group;        // of what it shares out
     uint64_t mirrors; // a bit for each buffer
 } Member;
+
+static inline bool has_shares(const Member *member) {
+    return member->variant.form == FORM_GPU_SHARES;
+}
 
 // All that decides a cooperative kernel's code.
 typedef struct Lineup {

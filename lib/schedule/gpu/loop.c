@@ -2,7 +2,6 @@
 
 #include "plan/inheritance.h"
 #include "schedule/gpu/barriers.h"
-#include "schedule/gpu/members.h"
 #include "schedule/rules.h"
 
 typedef struct {
@@ -160,19 +159,20 @@ static void print_member(Text *text, const Lineup *lineup, const Member *member)
 static bool can_be_called(const Member *member) {
     EACH (buffer, member->code->buffers)
         if (buffer->in_registers) return false;
-    return member->variant.form == FORM_GPU_SHARES;
+    return has_shares(member);
 }
 
 // The levels of a multigrid cycle differ only in their arguments. To inline them all would take long to compile, and
 // each instruction would be fetched from memory to run once.
 static void find_twins(Arena *arena, Cooperation *loop) {
     const Lineup *lineup = &loop->lineup;
+    bool are_many = has_many_members(lineup->script);
     Arena *scratch = arena_scratch(arena);
     const char **codes = NEW_ARRAY(scratch, const char *, lineup->members.count);
     for (int i = 0; i < lineup->members.count; i++) {
         Seat *seat = &loop->seats[i];
         seat->twin = i;
-        if (lineup->members.count < MANY_MEMBERS || !can_be_called(&lineup->members.items[i])) continue;
+        if (!are_many || !can_be_called(&lineup->members.items[i])) continue;
         Text text = {.arena = scratch};
         print_member(&text, lineup, &lineup->members.items[i]);
         codes[i] = text_string(&text);
@@ -260,7 +260,7 @@ Specialized *specialize_loop(Arena *arena, const Lineup *lineup) {
     Surveyor surveyor = {arena, loop, script.plan, NEW_ARRAY(arena, bool, script.plan->graph.fields.count)};
     survey(&surveyor);
     if (is_stretch(script)) find_what_lasts(&surveyor);
-    int first_word = first_buffer_argument(cooperative_variant(lineup->crew));
+    int first_word = first_buffer_argument(cooperative_variant(lineup->crew, false));
     number_words(loop, first_word);
     if (loop->slot_count > MAX_SLOTS) return NULL;
     for (int i = script.first; lineup->crew.on_chip && i < script.end; i++) find_moves(&surveyor, i);
@@ -271,8 +271,8 @@ Specialized *specialize_loop(Arena *arena, const Lineup *lineup) {
     return CLONE(arena, Specialized, &code, 1);
 }
 
-Variant cooperative_variant(Crew crew) {
-    return (Variant){.form = FORM_GPU_LOOP, .block = crew.threads, .width = 1, .depth = 1};
+Variant cooperative_variant(Crew crew, bool is_crowded) {
+    return (Variant){.form = FORM_GPU_LOOP, .block = crew.threads, .width = 1, .depth = 1, .has_unit_loop = is_crowded};
 }
 
 int64_t member_blocks(Variant variant, const Workload *work) {
@@ -286,12 +286,18 @@ static void lay_out_loop(Layout *l) {
     give_arguments(l, &(LoopArguments){l->work->first_pass, l->work->first_pass + l->work->passes});
 }
 
+// The assembler would otherwise spare registers for a second block, by making loads wait for each other.
+static int least_resident(UNUSED const Chip *chip, UNUSED const Specialized *kernel, Variant variant) {
+    return variant.has_unit_loop ? 0 : 1;
+}
+
 const FormRules GPU_LOOP = {
     .on_gpu = true,
     .lay_out = lay_out_loop,
     .own_words = OWN_WORDS(LoopArguments),
     .launches_when_empty = true,
     .zeroes_scratch = true,
+    .least_resident = least_resident,
 };
 
 // --- Printing

@@ -100,7 +100,8 @@ void cooperation_print(Text *text, const Cooperation *loop);
 int variable_of(const Cooperation *loop, int field);
 bool cooperation_can_fault(const Cooperation *loop);
 
-Variant cooperative_variant(Crew crew);
+// `is_crowded` says that it has work for more blocks than there are multiprocessors.
+Variant cooperative_variant(Crew crew, bool is_crowded);
 // How many blocks a member can keep busy.
 int64_t member_blocks(Variant variant, const Workload *work);
 

@@ -4,7 +4,6 @@
 #include "schedule/gpu/policy.h"
 
 enum {
-    USUAL_ITEMS = 4,
     UNROLLED_COST = 600, // of a thread's items on the chip, in machine instructions
     STEPS_A_LANE = 4,    // along a row; with more, the lanes of a warp would meet in few banks of shared memory
 };

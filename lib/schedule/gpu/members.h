@@ -5,7 +5,7 @@
 
 #include "schedule/schedule.h"
 
-enum { MANY_MEMBERS = 16 }; // from here on, those that have the same code share it
+enum { USUAL_ITEMS = 4 }; // of a thread
 
 typedef struct {
     int64_t count, share; // of the positions; or of the rows or columns, if it folds those
