@@ -9,6 +9,8 @@
 static const double LONG_PASS_US = 40, LONG_TESTED_PASS_US = 1000;
 // Past this much work, a member over a part that changes from pass to pass loses more than a launch costs.
 static const double LONG_VARYING_MEMBER_US = 4;
+// The host waits for the end of a loop's kernel, and the GPU then waits for the host.
+static const double WAIT_FOR_END_US = 12;
 
 enum { MOST_MEMBERS_ON_CHIP = 128 }; // which bounds the time to compile
 
@@ -161,6 +163,14 @@ static const char *obstacle_to_cooperation(const LoopSetting *c, int section) {
     return target_of(c)->has_watchdog ? "the GPU has a watchdog, which ends long kernels" : NULL;
 }
 
+// Each pass's part of that wait. It counts only where it recurs, and where the host would not wait anyway.
+static double wait_for_end_us(const LoopSetting *c, Script script) {
+    int64_t passes = known_passes(script.plan, script.section, c->bindings->symbols);
+    bool is_plain = !count_actions(script, ACTION_FETCH) && !count_actions(script, ACTION_ENTER);
+    bool recurs = lies_in_loop(script.plan, script.plan->sections[script.section].enter);
+    return passes > 0 && is_plain && recurs ? WAIT_FOR_END_US / (double)passes : 0;
+}
+
 double on_chip_pass_us(const LoopSetting *c, int section) {
     if (obstacle_to_cooperation(c, section)) return INFINITY;
     Script script = script_of_loop(c->code->plan, section);
@@ -168,7 +178,7 @@ double on_chip_pass_us(const LoopSetting *c, int section) {
     if (results_bytes(script, c->bindings->symbols, largest) > room_on_chip(&target_of(c)->chip, largest))
         return INFINITY;
     Candidate best = best_crew(c, script, true);
-    return best.crew.on_chip ? best.us : INFINITY;
+    return best.crew.on_chip ? best.us + wait_for_end_us(c, script) : INFINITY;
 }
 
 static const char *try_crews(const LoopSetting *c, int section, double host_us, bool may_use_chip,
@@ -179,6 +189,8 @@ static const char *try_crews(const LoopSetting *c, int section, double host_us, 
     if ((!best.crew.on_chip || trips_are_asked_for) && holds_trips(c, section)) return "a loop inside it runs in trips";
     if (!best.crew.on_chip && host_us > longest_pass_off_chip(c, script))
         return "its passes are long enough to hide the host";
+    double wait_us = wait_for_end_us(c, script);
+    if (wait_us > 0 && best.us + wait_us > host_us) return "it has too few passes to pay for the wait at its end";
     if (!add_members(c, script, best, chosen)) return "a kernel needs its general version";
     if (!find_homes(c, chosen)) return try_crews(c, section, host_us, false, chosen);
     return take_version(c, chosen) ? NULL : "it has too many arrays";

@@ -93,6 +93,7 @@ static int64_t count_launches(const LoopSetting *c, int at, int outermost) {
 
 typedef struct {
     int steps, end;
+    bool has_loop;
 } Found;
 
 // Without `weighs`, which is far quicker, it does not ask whether steps gain, or fit.
@@ -101,7 +102,7 @@ static Found scan(const LoopSetting *c, int first, int end, bool weighs) {
     const Target *target = &c->program->context->target;
     Crew crew = largest_crew_on_chip(c->program);
     int64_t room = room_on_chip(&target->chip, crew);
-    Found found = {0, first};
+    Found found = {.end = first};
     for (int i = first, next; i < end; i = next) {
         Action action = plan->actions.items[i];
         next = 1 + (action.kind == ACTION_ENTER ? plan->sections[action.subject].leave : i);
@@ -113,17 +114,14 @@ static Found scan(const LoopSetting *c, int first, int end, bool weighs) {
         double from_host_us = (double)launches * kernel_us(target, 0, 0);
         if (weighs) room -= results_bytes(step, c->bindings->symbols, crew);
         if (weighs && (room < 0 || crew_us(target, step, c->bindings->symbols, crew) > from_host_us)) break;
-        found = (Found){found.steps + 1, next};
+        found = (Found){found.steps + 1, next, found.has_loop || action.kind == ACTION_ENTER};
     }
     return found;
 }
 
-static bool lies_in_loop(const Plan *plan, int action) {
-    for (int s = 0; s < plan->graph.sections.count; s++)
-        if (plan->graph.sections.items[s].loops && plan->sections[s].middle < action &&
-            action < plan->sections[s].leave)
-            return true;
-    return false;
+// A loop inside another is worth it by itself, as the host would otherwise wait for its end.
+static bool is_worth_it(Found found, bool in_loop) {
+    return in_loop ? found.steps >= FEWEST_STEPS_IN_A_LOOP || found.has_loop : found.steps >= FEWEST_STEPS;
 }
 
 // A launch's allocations stay with it.
@@ -146,10 +144,9 @@ bool find_stretch(const LoopSetting *c, int first, int end, Cooperative *chosen)
     if (!may_have_stretches(c) || !can_start_stretch(plan, first)) return false;
     bool in_loop = lies_in_loop(plan, first);
     if (plan->kept.count && !in_loop) return false;
-    int fewest = in_loop ? FEWEST_STEPS_IN_A_LOOP : FEWEST_STEPS;
-    if (scan(c, first, end, false).steps < fewest) return false;
+    if (!is_worth_it(scan(c, first, end, false), in_loop)) return false;
     Found found = scan(c, first, end, true);
-    return found.steps >= fewest && choose_for_stretch(c, (Script){plan, NO_SECTION, first, found.end}, chosen);
+    return is_worth_it(found, in_loop) && choose_for_stretch(c, (Script){plan, NO_SECTION, first, found.end}, chosen);
 }
 
 // --- Remembering

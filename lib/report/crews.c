@@ -85,7 +85,7 @@ void explain_stretches(Text *text, const Forecast *forecast, bool as_json) {
             json_crew(text, stretch);
             text_put(text, "}");
         } else {
-            text_add(text, "\n%d small kernels in a row: one launch, %s\n", count_kernels(stretch), name_of(stretch));
+            text_add(text, "\nsmall steps in a row: one launch, %s\n", name_of(stretch));
             write_crew(text, stretch);
         }
     }

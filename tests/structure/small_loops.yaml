@@ -39,3 +39,18 @@
   workload: apps/multigrid
   set: {n: 4095}
   gpu: {ptx: {'\.entry stretch': 1, '^\.func stretch\S+\($': 3..8}}
+- name: a short loop in a long pass is a stretch, which the host does not wait for
+  spec: &short_loop
+    params: {n: 1000}
+    inputs: {x: {type: f32, shape: [n]}, big: {type: f32, shape: [67108864]}}
+    steps:
+      - repeat: 100
+        steps:
+          - {repeat: 2, steps: [{reduce: x, op: max, into: top}, {map: x / top + 1, into: x}]}
+          - {map: "big + x[0]", into: big}
+    outputs: [big]
+  gpu: {loops: [host], forms: [shares, shares, tiles], ptx: {'\.entry stretch': 1}}
+- name: or if it is too large for that, is launched from the host
+  spec: *short_loop
+  set: {n: 1000000}
+  gpu: {loops: [host, host]}

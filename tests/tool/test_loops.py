@@ -35,11 +35,11 @@ class Explaining(ToolTest):
         )
 
     def test_the_others_say_why_not(self):
-        jacobi = self.loop("jacobi")
-        self.assertEqual(jacobi["runs_as"], "cooperative")
-        self.assertIn("condition", jacobi["not_in_trips"])
-        self.assertIn("no faster", self.loop("himeno")["not_in_trips"])
-        self.assertIn("asked for", self.loop("jacobi", "--host-loops")["not_cooperative"])
+        words = ["explain", self.spec(ENDLESS_LOOP), "--arch", "sm_90"]
+        [folding] = self.json(*words)["loops"]
+        self.assertEqual(folding["runs_as"], "cooperative")
+        self.assertIn("no stencil", folding["not_in_trips"])
+        self.assertIn("asked for", self.json(*words, "--host-loops")["loops"][0]["not_cooperative"])
         self.assertIn("fusion is off", self.loop("heat2d", "--no-fuse")["not_in_trips"])
 
     def test_loops_of_maps_are_one_kernel(self):

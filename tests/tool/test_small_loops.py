@@ -95,5 +95,6 @@ class Explaining(ToolTest):
         self.assertIn("barriers   2, for 5 kernels", self.explain("npbench/nbody"))
 
     def test_the_coarse_end_of_a_cycle_is_one_launch(self):
-        self.assertRegex(self.explain("apps/multigrid", "--set=n=4095"), r"\n\d\d small kernels in a row: one launch")
-        self.assertNotIn("small kernels", self.explain("apps/multigrid", "--set=n=4095", "--host-loops"))
+        stretch = r"\nsmall steps in a row: one launch.*\n.*a cluster.*\n.*\n.*for \d\d kernels"
+        self.assertRegex(self.explain("apps/multigrid", "--set=n=4095"), stretch)
+        self.assertNotIn("small steps", self.explain("apps/multigrid", "--set=n=4095", "--host-loops"))

@@ -52,6 +52,14 @@ int count_actions(Script script, ActionKind kind) {
     return count;
 }
 
+bool lies_in_loop(const Plan *plan, int action) {
+    for (int s = 0; s < plan->graph.sections.count; s++)
+        if (plan->graph.sections.items[s].loops && plan->sections[s].middle < action &&
+            action < plan->sections[s].leave)
+            return true;
+    return false;
+}
+
 // --- Kernels
 
 static bool writes_single(const Plan *plan, const Kernel *kernel) {

@@ -20,6 +20,7 @@ static inline bool is_stretch(Script script) {
 }
 
 int count_actions(Script script, ActionKind kind);
+bool lies_in_loop(const Plan *plan, int action);
 
 // Then those that have the same code share it.
 static inline bool has_many_members(Script script) {
