@@ -48,6 +48,7 @@ static void (*const EMITTERS[FORM_COUNT])(Emitter *e) = {
     [FORM_CPU_ATOMIC_BINS] = cpu_scatter_atomically,
     [FORM_CPU_SHORTLIST] = cpu_shortlist,
     [FORM_CPU_PARTITION] = cpu_partition,
+    [FORM_CPU_TRIP] = cpu_trip,
 };
 
 // The buffer that an argument is, or NULL.

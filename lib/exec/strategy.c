@@ -7,6 +7,8 @@ static const double SAVED_BY_BARRIER_US = 0.5;
 
 static const double WAIT_FOR_ANSWER_US = 12; // from the end of one kernel to the start of the next
 
+static const double CPU_TRIPS_PAY = 0.9; // of the time of plain passes, since the model is rough
+
 static void must(const LoopSetting *c, bool ok) {
     if (!ok) arena_unwind(c->arena);
 }
@@ -45,6 +47,20 @@ static int64_t passes_in_trips(const LoopSetting *c, int section, const Trip *tr
     return MIN(count, MANY_PASSES);
 }
 
+static const char *try_trips_on_cpu(const LoopSetting *c, const Specialized *code, Strategy *s) {
+    const Target *target = &c->program->context->target;
+    int wanted = c->program->options.passes_per_trip;
+    const char *obstacle = cpu_trip_obstacle(code, &s->choice.work);
+    if (obstacle) return obstacle;
+    if (!wanted && arrays_fit_in_cache(target, code, &s->choice.work)) return "its arrays fit in the cache as they are";
+    s->cpu_tiling = choose_cpu_tiling(target, code, &s->choice.work, wanted);
+    s->pass_us = cpu_pass_us(target, code, &s->choice.work);
+    if (!wanted && s->cpu_tiling.pass_us > CPU_TRIPS_PAY * s->pass_us) return "that would be no faster";
+    s->choice.wanted.variant = cpu_trip_variant(code);
+    s->choice.work.passes = s->cpu_tiling.passes;
+    return NULL;
+}
+
 // Says why not, or else fills in the choice.
 static const char *try_trips(const LoopSetting *c, int section, Strategy *s) {
     static const char stays[] = "it is faster with its arrays in shared memory";
@@ -69,6 +85,7 @@ static const char *try_trips(const LoopSetting *c, int section, Strategy *s) {
         choose_sizes(c->program, c->code->plan, version, c->bindings->symbols, aligned_for(c->aligned_width), c->trial);
     s->choice.work.passes = passes_in_trips(c, section, kernel->code.trip);
     if (s->choice.work.passes < 1) return "it has too few passes";
+    if (!target_is_gpu(&c->program->context->target)) return try_trips_on_cpu(c, version->specialized, s);
     s->tiling = program_tiling(c->program, version, &s->choice.work, s->choice.sizes);
     if (!s->tiling.passes) return "no tile suits its shape and its reach";
     if (kernel->code.trip->can_stop) s->tiling.pass_us += WAIT_FOR_ANSWER_US / s->tiling.passes;

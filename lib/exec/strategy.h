@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/cooperation.h"
+#include "schedule/cpu/trip_costs.h"
 #include "schedule/gpu/tiling.h"
 
 typedef enum {
@@ -14,8 +15,9 @@ typedef struct Strategy {
     LoopKind kind;
     Choice choice; // of the one kernel, unless it is run from the host
     int dynamic_shared;
-    double pass_us; // by the model, a kernel at a time
-    Tiling tiling;  // the best, even if it was not taken
+    double pass_us;       // by the model, a kernel at a time
+    Tiling tiling;        // the best, even if it was not taken
+    CpuTiling cpu_tiling; // likewise, on a CPU
     const char *no_trip, *no_cooperation;
     Cooperative cooperative;
 } Strategy;

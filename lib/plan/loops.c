@@ -95,9 +95,9 @@ void plan_loops(Planner *p) {
         if (!loop->leave || !p->graph->sections.items[s].loops) continue;
         for (int i = loop->middle; i < loop->leave; i++)
             loop->sizes_change |= finds_changing_size(p, p->plan->actions.items[i], s);
-        const char *never = !p->options.on_gpu ? "it runs on a CPU" : !p->options.fuse ? "fusion is off" : NULL;
+        const char *never = p->options.fuse ? NULL : "fusion is off";
         bool crosses = p->options.fuse && add_crossing_kernel(p, s);
         loop->no_trip = crosses ? NULL : never ? never : add_trip_kernel(p, s);
-        loop->no_cooperation = never ? never : add_cooperative_kernel(p, s);
+        loop->no_cooperation = !p->options.on_gpu ? "it runs on a CPU" : never ? never : add_cooperative_kernel(p, s);
     }
 }

@@ -18,14 +18,33 @@ static int passes_per_trip(const Strategy *strategy) {
     return strategy->kind == LOOP_IN_TRIPS ? (int)strategy->choice.work.passes : 1;
 }
 
+// What is told of the best trips, on either kind of device.
+typedef struct {
+    int passes; // 0 if there are none
+    double pass_us;
+    double useful;
+    int64_t tile[TILE_AXES];
+} BestTrips;
+
+static BestTrips best_trips(const Strategy *strategy) {
+    const CpuTiling *on_cpu = &strategy->cpu_tiling;
+    const Tiling *on_gpu = &strategy->tiling;
+    if (on_cpu->passes)
+        return (BestTrips){
+            on_cpu->passes, on_cpu->pass_us, on_cpu->useful, {on_cpu->cells[0], on_cpu->cells[1], on_cpu->cells[2]}};
+    BestTrips best = {on_gpu->passes, on_gpu->pass_us, .useful = on_gpu->useful};
+    for (int axis = 0; axis < TILE_AXES; axis++) best.tile[axis] = tile_extent(on_gpu->variant, axis);
+    return best;
+}
+
 static void write_tile(Text *text, const Strategy *strategy, const char *separator) {
     int rank = strategy->choice.wanted.version->specialized->kernel->domain.rank;
     for (int axis = MAX(TILE_AXES - rank, 0); axis < TILE_AXES; axis++)
-        text_add(text, "%d%s", tile_extent(strategy->tiling.variant, axis), axis + 1 < TILE_AXES ? separator : "");
+        text_add(text, "%lld%s", (long long)best_trips(strategy).tile[axis], axis + 1 < TILE_AXES ? separator : "");
 }
 
 static void write_loop(Text *text, const Section *section, const Strategy *strategy) {
-    const Tiling *tiling = &strategy->tiling;
+    BestTrips best = best_trips(strategy);
     text_add(text, "\n'%s' at line %d: ", section->name, line_of(section));
     if (strategy->kind == LOOP_IN_TRIPS) {
         text_add(text, "%d passes in each trip through memory, by %s\n", passes_per_trip(strategy),
@@ -33,7 +52,7 @@ static void write_loop(Text *text, const Section *section, const Strategy *strat
         if (trips_are_maps(strategy)) return;
         text_put(text, "  tiles      ");
         write_tile(text, strategy, " x ");
-        text_add(text, " cells, %.0f%% of them kept\n", 100 * tiling->useful);
+        text_add(text, " cells, %.0f%% of them kept\n", 100 * best.useful);
     } else {
         text_add(text, strategy->kind == LOOP_FROM_HOST ? "launched from the host%s\n" : "one cooperative kernel, %s\n",
                  strategy->kind == LOOP_FROM_HOST ? "" : kernel_of(strategy));
@@ -41,9 +60,9 @@ static void write_loop(Text *text, const Section *section, const Strategy *strat
     }
     if (strategy->kind == LOOP_COOPERATIVE) write_crew(text, &strategy->cooperative);
     if (strategy->no_cooperation) text_add(text, "  not cooperative, as %s\n", strategy->no_cooperation);
-    if (!tiling->passes) return;
+    if (!best.passes) return;
     text_add(text, "  model      a pass takes ");
-    text_add_decimal(text, tiling->pass_us, 1);
+    text_add_decimal(text, best.pass_us, 1);
     text_add(text, " us in the best trips, and ");
     text_add_decimal(text, strategy->pass_us, 1);
     text_add(text, " us by itself\n");
@@ -71,7 +90,9 @@ static void json_loop(Text *text, const Section *section, const Strategy *strate
         text_add(text, ", \"tile\": [");
         write_tile(text, strategy, ", ");
         text_add(text, "], \"model_pass_us\": ");
-        text_add_decimal(text, strategy->tiling.pass_us, 2);
+        text_add_decimal(text, best_trips(strategy).pass_us, 2);
+    }
+    if (strategy->kind == LOOP_IN_TRIPS && strategy->tiling.passes) {
         text_add(text, ", \"streams\": %s", tiling_streams(&strategy->tiling) ? "true" : "false");
         json_terms(text, &strategy->tiling);
     }

@@ -47,7 +47,8 @@
     X(FORM_CPU_PRIVATE_BINS, CPU_PRIVATE_BINS, "private bins") \
     X(FORM_CPU_ATOMIC_BINS,  CPU_ATOMIC_BINS,  "shared bins") \
     X(FORM_CPU_SHORTLIST,    CPU_SHORTLIST,    "shortlist") \
-    X(FORM_CPU_PARTITION,    CPU_PARTITION,    "radix partition")
+    X(FORM_CPU_PARTITION,    CPU_PARTITION,    "radix partition") \
+    X(FORM_CPU_TRIP,         CPU_TRIP,         "planes in the cache")
 // clang-format on
 
 #define AS_ENUMERATOR(form, rules, name) form,

@@ -128,6 +128,10 @@ static inline int64_t work_positions(const Workload *work) {
     return work->outer * work->along * work->inner;
 }
 
+static inline int64_t trip_axis_size(const Workload *work, int axis) {
+    return axis == 0 ? work->outer : axis == 1 ? work->along : work->inner;
+}
+
 // Every other launch of a stencil goes from the end to the start, so that it begins with what the one before has left
 // in the cache.
 static inline bool takes_turns_backwards(const Specialized *kernel) {

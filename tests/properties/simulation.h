@@ -41,13 +41,13 @@ typedef struct {
     int field;
     int offset[GRID_RANK];
     double weight;
-} Term;
+} Summand;
 
 typedef struct {
     Spelling spelling;
     Edge edges[GRID_RANK];
     int count;
-    Term terms[MOST_TERMS];
+    Summand terms[MOST_TERMS];
     int before[GRID_RANK]; // how far the terms reach
     int after[GRID_RANK];
     bool adds[ADDENDS];

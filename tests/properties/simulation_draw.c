@@ -37,8 +37,8 @@ static SimulatedStep *add_step(Drawing *d, StepKind kind, int target) {
 
 typedef enum { STAR, BOX, ONE_SIDED, SPARSE, CENTRE } Neighbourhood;
 
-static Term *add_term(WeightedSum *sum, int field) {
-    Term *term = &sum->terms[sum->count++];
+static Summand *add_term(WeightedSum *sum, int field) {
+    Summand *term = &sum->terms[sum->count++];
     term->field = field;
     return term;
 }
@@ -58,7 +58,7 @@ static int box_cells(const Drawing *d) {
     return cells;
 }
 
-static void place_in_box(const Drawing *d, Term *term, int number) {
+static void place_in_box(const Drawing *d, Summand *term, int number) {
     for (int axis = 0; axis < d->simulation->rank; axis++) {
         int side = 2 * d->radii[axis] + 1;
         term->offset[axis] = number % side - d->radii[axis];
@@ -78,7 +78,7 @@ static void add_terms(const Drawing *d, WeightedSum *sum, int field, Neighbourho
 }
 
 static void weigh_terms(const Drawing *d, WeightedSum *sum) {
-    for (Term *term = sum->terms; term < sum->terms + sum->count; term++) {
+    for (Summand *term = sum->terms; term < sum->terms + sum->count; term++) {
         term->weight = 1 + random_below(5);
         if (!d->simulation->is_whole) term->weight /= 3.1 * sum->count;
         for (int axis = 0; axis < d->simulation->rank; axis++) {
@@ -97,11 +97,12 @@ static Edge draw_edge(const Drawing *d, int axis, Spelling spelling, Edge first_
     return edge;
 }
 
-static void draw_addends(Drawing *d, WeightedSum *sum) {
+// A fault in a value that nothing needs may go unreported.
+static void draw_addends(Drawing *d, WeightedSum *sum, bool is_needed) {
     bool knows_position = sum->spelling == AS_STENCIL || sum->spelling == AS_INDICES;
     for (int addend = 0; addend < (knows_position ? ADDS_FAULT : ADDS_PROFILE); addend++) sum->adds[addend] = one_in(4);
     sum->adds[ADDS_COEFFICIENT] &= d->has_first_shape;
-    sum->adds[ADDS_FAULT] = knows_position && d->simulation->is_loop && !d->simulation->can_fault && one_in(4);
+    sum->adds[ADDS_FAULT] = knows_position && is_needed && !d->simulation->can_fault && one_in(4);
     d->simulation->can_fault |= sum->adds[ADDS_FAULT];
     sum->profile_axis = random_below(d->simulation->rank);
     for (int axis = 0; axis < d->simulation->rank; axis++) sum->source[axis] = random_below(one_in(2) ? 3 : 17);
@@ -120,7 +121,8 @@ static void add_sum(Drawing *d, int target, int read, Spelling spelling, bool ma
     sum->saved = saves ? other : -1;
     for (int axis = 0; axis < d->simulation->rank; axis++)
         sum->edges[axis] = draw_edge(d, axis, spelling, saves || reads_two ? EDGE_PAD : EDGE_RESULT);
-    draw_addends(d, sum);
+    bool is_of_u = target == 0 || !d->is_live[target]; // or is about to become it
+    draw_addends(d, sum, d->simulation->is_loop && is_of_u);
 }
 
 static Spelling draw_spelling(void) {
@@ -235,7 +237,7 @@ Simulation *draw_loop(int rank) {
     for (int left = random_below(5); left; left--) {
         int target = live_field(&d);
         if (one_in(4))
-            add_sum(&d, target, live_field(&d), draw_spelling(), false);
+            add_sum(&d, target, target ? live_field(&d) : 0, draw_spelling(), false);
         else if (one_in(2))
             add_update(&d);
         else

@@ -76,7 +76,7 @@ static int64_t brought_inside(Edge edge, int64_t index, int64_t size) {
     return index;
 }
 
-static double neighbour(const Model *m, const WeightedSum *sum, const Term *term, const Cell *cell) {
+static double neighbour(const Model *m, const WeightedSum *sum, const Summand *term, const Cell *cell) {
     const Grid *grid = &m->now->fields[term->field];
     int64_t position = 0;
     for (int axis = 0; axis < grid->extent.rank; axis++) {
@@ -127,7 +127,7 @@ static double sum_at(Model *m, const WeightedSum *sum, Cell cell) {
         if (leaves && sum->edges[axis] == EDGE_RESULT) return BORDER_VALUE + axis;
     }
     double total = -0.0;
-    for (const Term *term = sum->terms; term < sum->terms + sum->count; term++) {
+    for (const Summand *term = sum->terms; term < sum->terms + sum->count; term++) {
         double product = rounded(m, rounded(m, term->weight) * neighbour(m, sum, term, &cell));
         total = rounded(m, total + product);
     }

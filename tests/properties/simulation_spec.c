@@ -27,7 +27,7 @@ static void say_size(Writer *w, int field, int axis) {
 
 // --- Sums
 
-static void say_subscript(Writer *w, const WeightedSum *sum, const Term *term, int axis) {
+static void say_subscript(Writer *w, const WeightedSum *sum, const Summand *term, int axis) {
     int step = term->offset[axis];
     char index = INDICES[axis];
     if (!step) {
@@ -55,7 +55,7 @@ static void say_interior(Writer *w, const WeightedSum *sum, const char *array, c
     SAY(w, "]");
 }
 
-static bool is_centre(const Term *term) {
+static bool is_centre(const Summand *term) {
     return !memcmp(term->offset, (int[GRID_RANK]){0}, sizeof term->offset);
 }
 
@@ -63,7 +63,7 @@ static bool is_sliced(const WeightedSum *sum) {
     return sum->spelling == AS_SLICES || sum->spelling == AS_SHRUNK;
 }
 
-static void say_read(Writer *w, const WeightedSum *sum, const Term *term) {
+static void say_read(Writer *w, const WeightedSum *sum, const Summand *term) {
     if (is_sliced(sum)) {
         say_interior(w, sum, field_name(term->field), term->offset);
         return;
@@ -104,7 +104,7 @@ static void say_stencil_keys(Writer *w, const WeightedSum *sum) {
     static const char *const edges[] = {"result", "keep", "pad", "clamp", "wrap", "reflect", "mirror"};
     int first = sum->terms[0].field;
     int second = first;
-    for (const Term *term = sum->terms; term < sum->terms + sum->count; term++)
+    for (const Summand *term = sum->terms; term < sum->terms + sum->count; term++)
         if (term->field != first && !is_centre(term)) second = term->field;
     if (second == first)
         SAY(w, ", over: %s, border: [", field_name(first));

@@ -2,10 +2,10 @@
 // unfused. See simulation.h. IKRA_TEST_FIRST_SEED picks others.
 #include "properties/simulation.h"
 
+#include "compile/context.h"
+
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { SETTINGS = 2 };
 
 typedef struct {
     const Simulation *simulation;
@@ -123,6 +123,15 @@ static void compare_on_new_inputs(const Subject *subject) {
     setting_free(&setting);
 }
 
+// So that a CPU cuts even these grids along every axis.
+static void compare_with_small_caches(const Subject *subject) {
+    Target *target = &test_context()->target;
+    Target usual = *target;
+    target->core_cache = target->shared_cache = 1 << (11 + random_below(5));
+    compare_on_new_inputs(subject);
+    *target = usual;
+}
+
 static void compare_simulation(Simulation *simulation, int forced_passes) {
     Subject subject = {simulation, .spec = spell_simulation(simulation)};
     for (int way = 0; way < COUNT_OF(subject.runs); way++) {
@@ -131,7 +140,8 @@ static void compare_simulation(Simulation *simulation, int forced_passes) {
         subject.options[way].no_fuse = way && !random_below(4);
         subject.runs[way] = run_of(subject.spec, &subject.options[way]);
     }
-    for (int setting = 0; setting < SETTINGS; setting++) compare_on_new_inputs(&subject);
+    compare_on_new_inputs(&subject);
+    compare_with_small_caches(&subject);
     for (int way = 0; way < COUNT_OF(subject.runs); way++) ikra_run_free(subject.runs[way]);
     free(subject.spec);
     free(simulation);

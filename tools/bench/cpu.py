@@ -21,7 +21,6 @@ from common import HERE, output_of, print_table, settings, spec_of
 from cpu_workloads import VECTOR, WORKLOADS, agrees
 
 C_FLAGS = ["-O3", "-march=native", "-fopenmp"]
-C_TARGET = 0.9
 
 
 def time_peers(name: str, threads: int, folder: Path, *flags: str) -> Any:
@@ -33,7 +32,7 @@ def ask_cpu(tool: Path, verb: str, name: str, threads: int, folder: Path, *flags
     workload = WORKLOADS[name]
     inputs = [word for key in workload.inputs for word in ("--in", f"{key}={folder}/in_{key}.npy")]
     options = ["--device", "cpu", "--threads", str(threads), "--no-cache", "--json", *settings(**workload.sizes)]
-    return json.loads(output_of(tool, verb, spec_of(name), *options, *inputs, *flags))
+    return json.loads(output_of(tool, verb, spec_of(workload.program or name), *options, *inputs, *flags))
 
 
 def is_right(tool: Path, name: str, threads: int, folder: Path) -> bool:
@@ -63,7 +62,7 @@ def measure(tool: Path, name: str, threads: int, rounds: int, copy_rate: float, 
     row = [
         name,
         *(f"{time:.2f}" for time in (ms, c_ms, numpy_ms)),
-        ratio(c_ms, ms, C_TARGET),
+        ratio(c_ms, ms, WORKLOADS[name].c_target),
         ratio(numpy_ms, ms, WORKLOADS[name].numpy_target),
         f"{bytes_moved(name, folder) / ms / copy_rate:.0%}",
         "WRONG" if not is_right(tool, name, threads, folder) else "right" if peers[0]["agree"] else "PEERS DIFFER",

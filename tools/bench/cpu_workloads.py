@@ -11,6 +11,8 @@ import cpu_numpy as peer
 N = 1 << 24
 GRID = (2048, 2048)
 CUBE = (256, 256, 256)
+LARGE_GRID = (8192, 8192)
+LARGE_CUBE = (512, 512, 512)
 IKRA = (20, 320, 320, 2)
 HIMENO = (129, 65, 65)
 
@@ -37,6 +39,8 @@ class Workload:
     tolerance: float = 0  # relative to the largest expected value
     may_differ: float = 0  # the share of elements that rounding may send another way
     numpy_target: float = 1
+    c_target: float = 0.9
+    program: str = ""  # the spec and the C function, if they are not called what the workload is
 
 
 VECTOR, SINGLE, PRICES = Array((N,)), Array(()), Array((N,), low=1, high=2)
@@ -73,6 +77,26 @@ WORKLOADS = {
     "heat2d": Workload(peer.heat2d, SIDES | {"passes": 40}, {"u": PLANE}, {"u": PLANE}, [PLANE, PLANE], 1e-5),
     "heat3d": Workload(
         peer.heat3d, {"n": CUBE[0], "passes": 10}, {"u": Array(CUBE)}, {"u": Array(CUBE)}, [Array(CUBE), SMALL], 1e-5
+    ),
+    "heat2d_large": Workload(
+        peer.heat2d,
+        {"rows": LARGE_GRID[0], "cols": LARGE_GRID[1], "passes": 20},
+        {"u": Array(LARGE_GRID)},
+        {"u": Array(LARGE_GRID)},
+        [Array(LARGE_GRID), SMALL],
+        1e-5,
+        c_target=1.5,
+        program="heat2d",
+    ),
+    "heat3d_large": Workload(
+        peer.heat3d,
+        {"n": LARGE_CUBE[0], "passes": 10},
+        {"u": Array(LARGE_CUBE)},
+        {"u": Array(LARGE_CUBE)},
+        [Array(LARGE_CUBE), SMALL],
+        1e-5,
+        c_target=1.5,
+        program="heat3d",
     ),
     "life": Workload(peer.life, SIDES | {"passes": 100}, {"cell": CELLS}, {"cell": CELLS}, [CELLS, CELLS]),
     "jacobi": Workload(peer.jacobi, {"n": 512, "passes": 500}, {"f": SMALL}, {"u": SMALL}, [SMALL, SMALL], 1e-5),

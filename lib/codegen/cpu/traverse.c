@@ -3,6 +3,8 @@
 #include "codegen/cpu/lockstep.h"
 #include "scalar/passes.h"
 
+#include <llvm-c/DebugInfo.h>
+
 Interval interval_part(Emitter *e, Interval whole, Val number, Val length) {
     Val first = minimum(e, mul_add(e, number, length, whole.first), whole.end);
     return (Interval){first, minimum(e, add(e, first, length), whole.end)};
@@ -12,12 +14,31 @@ Interval up_to(Emitter *e, Val end) {
     return (Interval){index_of(e, 0), end};
 }
 
+Val lies_in(Emitter *e, Val number, Interval interval) {
+    return less(e, sub(e, number, interval.first), sub(e, interval.end, interval.first));
+}
+
 Interval task_positions(Emitter *e, Val positions_a_task) {
     return interval_part(e, up_to(e, COMMON(e, positions)), e->task, positions_a_task);
 }
 
 Branch begin_launch(Emitter *e, int launch) {
     return begin_if(e, is_int(e, COMMON(e, launch), launch), "launch");
+}
+
+void end_vector_loop(Emitter *e, Loop loop, int width) {
+    static const char *const names[] = {"llvm.loop.vectorize.width", "llvm.loop.interleave.count",
+                                        "llvm.loop.unroll.count"};
+    static const char kind[] = "llvm.loop";
+    LLVMMetadataRef parts[1 + COUNT_OF(names)] = {LLVMTemporaryMDNode(e->context, NULL, 0)};
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        LLVMMetadataRef hint[] = {LLVMMDStringInContext2(e->context, names[i], strlen(names[i])),
+                                  LLVMValueAsMetadata(int32(e, i ? 1 : width))};
+        parts[1 + i] = LLVMMDNodeInContext2(e->context, hint, COUNT_OF(hint));
+    }
+    Val node = LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, parts, COUNT_OF(parts)));
+    LLVMMetadataReplaceAllUsesWith(parts[0], LLVMValueAsMetadata(node));
+    LLVMSetMetadata(end_loop(e, loop), LLVMGetMDKindIDInContext(e->context, kind, strlen(kind)), node);
 }
 
 // Positions that differ only in their last index.

@@ -15,11 +15,14 @@ typedef struct {
 } Interval;
 
 Interval up_to(Emitter *e, Val end); // from 0
+Val lies_in(Emitter *e, Val number, Interval interval);
 // Part `number` of an interval that is cut into parts of `length`.
 Interval interval_part(Emitter *e, Interval whole, Val number, Val length);
 Interval task_positions(Emitter *e, Val positions_a_task);
 // Code for just one of the kernel's launches.
 Branch begin_launch(Emitter *e, int launch);
+// Ends a loop that LLVM is to run exactly `width` turns at a time.
+void end_vector_loop(Emitter *e, Loop loop, int width);
 
 // Emits one item, which has not yet run. `lane` counts from the start of the run.
 typedef void (*VisitItem)(Emitter *e, void *context, Item *item, Val lane);

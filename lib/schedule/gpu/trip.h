@@ -60,10 +60,6 @@ static inline int words_of(Scalar type) {
     return scalar_bytes(held_type(type)) / 4;
 }
 
-static inline int64_t trip_axis_size(const Workload *work, int axis) {
-    return axis == 0 ? work->outer : axis == 1 ? work->along : work->inner;
-}
-
 static inline int tile_extent(Variant variant, int axis) {
     return variant.patch[axis] * variant.threads[axis];
 }
