@@ -176,7 +176,8 @@ static void find_twins(Arena *arena, Cooperation *loop) {
         Text text = {.arena = scratch};
         print_member(&text, lineup, &lineup->members.items[i]);
         codes[i] = text_string(&text);
-        for (seat->twin = 0; !codes[seat->twin] || !same_text(codes[seat->twin], codes[i]);) seat->twin++;
+        for (int earlier = i - 1; earlier >= 0; earlier--)
+            if (codes[earlier] && same_text(codes[earlier], text_string(&text))) seat->twin = earlier;
         if (seat->twin != i) seat->is_called = loop->seats[seat->twin].is_called = true;
     }
     arena_free(scratch);
