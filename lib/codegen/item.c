@@ -62,6 +62,7 @@ void faults_report(Emitter *e, Faults faults) {
     Branch first = begin_if(e, is_int(e, atomic(e, IR_OR, ADDRESS(e, state), int32(e, 1)), 0), "first_fault");
     write_report(e, offsetof(RunReport, culprit), get(e, faults.culprit));
     write_report(e, offsetof(RunReport, position), get(e, faults.position));
+    write_report(e, offsetof(RunReport, passes_begun), COMMON_WORD(e, passes_begun));
     write_report(e, offsetof(RunReport, site),
                  add(e, resize(e, get(e, faults.site), e->i64), COMMON_WORD(e, first_site)));
     end_if(e, first);

@@ -73,7 +73,8 @@ void trip_report(Emitter *e, Faults faults, Val pass_number, int step) {
     if (!faults.site.address) return;
     Val unlikely = call_intrinsic(e, "llvm.expect", e->i1, 1, (Val[]){faults_any(e, faults), LLVMConstNull(e->i1)}, 2);
     Branch faulted = begin_if(e, unlikely, "faulted");
-    Val in_launch = add_int(e, mul_int(e, resize(e, pass_number, e->i64), 1 << PASS_SHIFT), MIN(step, (1 << PASS_SHIFT) - 1));
+    Val in_launch =
+        add_int(e, mul_int(e, resize(e, pass_number, e->i64), 1 << PASS_SHIFT), MIN(step, (1 << PASS_SHIFT) - 1));
     Val rank = bit_or(e, shift_left(e, TRIP_WORD(e, serial), int64(e, SERIAL_SHIFT)), in_launch);
     Val lock = in_state(e, offsetof(RunState, fault_lock));
     Loop waits = begin_loop(e, "report");
@@ -82,7 +83,11 @@ void trip_report(Emitter *e, Faults faults, Val pass_number, int step) {
     Branch first = begin_if(e, comes_first(e, rank), "first_fault");
     write_report(e, offsetof(RunReport, culprit), get(e, faults.culprit));
     write_report(e, offsetof(RunReport, position), get(e, faults.position));
-    write_report(e, offsetof(RunReport, site), add(e, resize(e, get(e, faults.site), e->i64), COMMON_WORD(e, first_site)));
+    Val of_own_loop = add_int(e, add(e, TRIP_WORD(e, first_pass), resize(e, pass_number, e->i64)), 1);
+    write_report(e, offsetof(RunReport, passes_begun),
+                 e->code->trip->repeats ? of_own_loop : COMMON_WORD(e, passes_begun));
+    write_report(e, offsetof(RunReport, site),
+                 add(e, resize(e, get(e, faults.site), e->i64), COMMON_WORD(e, first_site)));
     LLVMSetVolatile(store(e, rank, in_state(e, offsetof(RunState, fault_rank))), true);
     fence(e);
     atomic(e, IR_OR, ADDRESS(e, state), int32(e, 1));

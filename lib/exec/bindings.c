@@ -84,6 +84,8 @@ bool bindings_evaluate(Bindings *b, const Function *function, Error *error) {
         b->value_capacity = needed;
     }
     Fault fault = ir_interpret(function, b->symbols, b->values);
+    fault.passes_begun = b->passes_begun;
+    fault.earlier_passes = b->earlier_passes;
     return !fault.site || b->assumed || fault_report(fault, b->symbols, error);
 }
 
@@ -182,6 +184,7 @@ static bool compute_at_start(Bindings *b, int symbol, Error *error) {
 bool bindings_resolve(Bindings *b, Strictness strictness, Error *error) {
     const Graph *graph = b->graph;
     b->assumed = false;
+    b->passes_begun = 0;
     for (int i = 0; i < graph->symbols.count; i++) {
         const Symbol *symbol = &graph->symbols.items[i];
         if (!symbol->awaits.count) b->symbols[i] = b->settings[i]; // the others may belong to a kept result

@@ -10,8 +10,10 @@ typedef struct {
     Number *settings; // by symbol: the caller's value or the default
     bool *was_set;
     Number *symbols;
-    int *source;  // by symbol: the input that gave a size, or -1
-    bool assumed; // whether some size had to be made up
+    int *source;          // by symbol: the input that gave a size, or -1
+    bool assumed;         // whether some size had to be made up
+    int64_t passes_begun; // these two place a fault in its loop; see Fault
+    int64_t earlier_passes;
 
     Number *values; // the interpreter's
     size_t value_capacity;

@@ -87,7 +87,10 @@ static bool advance_at_once(Run *run, Loop *loop) {
 
 static void advance(Run *run, Loop *loop) {
     if (advance_at_once(run, loop)) return;
+    int64_t outer_passes = run->bindings.passes_begun;
+    run->bindings.passes_begun = *loop->passes + 1;
     perform(run, loop->range->middle + 1, loop->range->leave);
+    run->bindings.passes_begun = outer_passes;
     ++*loop->passes;
     loop->stopped = loop->section->stop != NO_SYMBOL && run->bindings.symbols[loop->section->stop].i;
 }

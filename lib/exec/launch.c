@@ -37,6 +37,7 @@ uint64_t *write_geometry(Run *run, const Specialized *kernel, Variant variant, c
     common.state = (uintptr_t)run->state->data;
     common.report = (uintptr_t)run->report;
     common.first_site = first_site(run, kernel);
+    common.passes_begun = run->bindings.passes_begun;
     if (geometry->scratch_bytes) {
         Storage **scratch = park(run);
         *scratch = allocate_scratch(run, geometry->scratch_bytes, true, "the scratch of kernel", kernel->kernel);

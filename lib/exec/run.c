@@ -299,8 +299,9 @@ bool run_settle(Run *run, Error *error) {
     int64_t version = report->site >> 32;
     int64_t number = (report->site & UINT32_MAX) - 1;
     const Site *site = run->code->versions[version / MODE_COUNT][version % MODE_COUNT].specialized->sites.items[number];
-    return fault_report((Fault){site, number_load(site->culprit, &report->culprit), report->position},
-                        run->bindings.symbols, error);
+    Fault fault = {site, number_load(site->culprit, &report->culprit), report->position, report->passes_begun,
+                   run->bindings.earlier_passes};
+    return fault_report(fault, run->bindings.symbols, error);
 }
 
 static bool finish(Run *run, Error *error) {

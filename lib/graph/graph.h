@@ -101,6 +101,7 @@ typedef struct {
     VEC(Join) joins;
     VEC(SizeJoin) sizes;
     IntVec histories; // fields
+    bool is_round;    // it makes some of the passes of another loop; see plan/split/rounds.c
 } Section;
 
 typedef struct {

@@ -29,6 +29,7 @@ typedef struct {
 
     Builder *b;
     const Node *node;
+    const Section *loop;      // the innermost around it
     Inst **fields, **symbols; // their values, or NULL for those from outside
 } Collapser;
 
@@ -245,8 +246,23 @@ static Inst *symbol_value(const Collapser *c, int symbol) {
     return info->kind == SYMBOL_FETCHED && c->fields[info->field] ? c->fields[info->field] : c->symbols[symbol];
 }
 
-static Inst *substitute(void *context, UNUSED Builder *b, const Inst *old, UNUSED Inst **args) {
+// The host does not see these passes, so a check's position has to tell which one failed.
+static Inst *check_in_pass(Collapser *c, const Inst *old, Inst **args) {
+    Builder *b = c->b;
+    Site site = *old->site;
+    site.counts_passes = true;
+    site.is_in_round = c->loop->is_round;
+    Inst *position = c->symbols[c->loop->counter];
+    if (site.step && site.domain && site.domain->rank)
+        position = ir_binary(b, IR_ADD, ir_binary(b, IR_MUL, position, ir_element_count(b, site.domain)), args[3]);
+    Inst model = *old;
+    model.site = CLONE(c->p->arena, Site, &site, 1);
+    return ir_remake(b, &model, (Inst *[]){args[0], args[1], args[2], position});
+}
+
+static Inst *substitute(void *context, UNUSED Builder *b, const Inst *old, Inst **args) {
     Collapser *c = context;
+    if (old->op == IR_CHECK && !old->site->counts_passes) return check_in_pass(c, old, args);
     if (old->op == IR_POSITION) return offset_in(c, c->node);
     return old->op == IR_LOAD ? c->fields[old->index] : old->op == IR_COUNTER ? symbol_value(c, old->index) : NULL;
 }
@@ -395,6 +411,8 @@ static int add_loop(Collapser *c, int enter) {
     const Section *section = section_at(c, enter);
     int leave = c->p->leaves[c->p->graph->nodes.items[enter].mark.section];
     int passes = passes_a_turn(c, enter, leave);
+    const Section *outer = c->loop;
+    c->loop = section;
     Turns rest = {ir_int(b, I64, 0), most_passes(c, section), 1,
                   holds_loop(c, enter + 1, leave) ? 1 : PASSES_BETWEEN_POLLS};
     InstVec values = joined_values(c, section, 0);
@@ -409,6 +427,7 @@ static int add_loop(Collapser *c, int enter) {
     values = add_turns(c, enter, rest, values);
     bind_joins(c, section, values.items);
     c->symbols[section->counter] = ir_binary(b, IR_ADD, rest.first, values.items[values.count - 1]);
+    c->loop = outer;
     return leave;
 }
 

@@ -20,7 +20,7 @@ static Number evaluate(Machine *m, const Inst *inst) {
     case IR_POSITION: return (Number){0};
     case IR_FAULTED: return (Number){.u = m->fault.site != NULL};
     case IR_CHECK:
-        if (!x[0].u && !m->fault.site) m->fault = (Fault){inst->site, x[2], 0};
+        if (!x[0].u && !m->fault.site) m->fault = (Fault){inst->site, .culprit = x[2]};
         return x[0].u ? x[1] : (Number){0};
     default: return op_evaluate(inst->op, inst->type, inst->args[0]->type, x);
     }

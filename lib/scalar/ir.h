@@ -33,6 +33,9 @@ typedef struct {
     Scalar culprit;
     const char *step; // NULL for a check of shapes
     const Shape *domain;
+    // In a loop that has become a map, the position goes on counting through the domains of all earlier passes.
+    bool counts_passes;
+    bool is_in_round; // and that loop is a round of a split run
 } Site;
 
 // The values that an integer or a bool can take, both ends included.

@@ -49,6 +49,8 @@ typedef struct {
     const Site *site; // NULL if there was none
     Number culprit;
     int64_t position;
+    int64_t passes_begun;   // by the innermost loop, the one in hand included; 0 outside loops
+    int64_t earlier_passes; // that a split run has made of that loop, before the routine began
 } Fault;
 
 // Words a fault as an error, and returns false. Without `symbols`, every size in it must be a constant.

@@ -9,12 +9,13 @@
 #include <stdint.h>
 
 typedef struct {
-    uint64_t state;     // the address of a RunState
-    uint64_t report;    // of a RunReport
-    uint64_t scratch;   // of as much memory as the layout asks for
-    int64_t first_site; // added to the number of a check that fails
-    int64_t launch;     // which one this is, where a kernel takes several
-    int64_t units;      // pieces of work, each for one block or one task
+    uint64_t state;       // the address of a RunState
+    uint64_t report;      // of a RunReport
+    uint64_t scratch;     // of as much memory as the layout asks for
+    int64_t first_site;   // added to the number of a check that fails
+    int64_t passes_begun; // for the report of a fault; see Fault
+    int64_t launch;       // which one this is, where a kernel takes several
+    int64_t units;        // pieces of work, each for one block or one task
     // How many positions lie along the axes before the kernel's, along those, and along those after; and in all.
     int64_t outer, along, inner, positions;
 } CommonArguments;
@@ -51,6 +52,7 @@ typedef struct {
     int64_t site; // from 1
     uint64_t culprit;
     int64_t position;
+    int64_t passes_begun;
 
     int64_t passes_before_stop; // of a trip whose loop has a condition
 

@@ -47,6 +47,7 @@ static void expect_fault(ikra_run *run, int rank, const Outcome *outcome, const 
     snprintf(subscript, sizeof subscript, "subscript %d is", BAD_SUBSCRIPT + outcome->passes);
     FILE *out = fmemopen(position, sizeof position, "w");
     print_list(out, outcome->faulty_cell, rank);
+    fprintf(out, ", in pass %d", outcome->passes);
     fclose(out);
 
     ikra_error *error = NULL;

@@ -78,6 +78,7 @@ static void call_member(Runner *r, int number, Val scratch, Val launch) {
     for (int i = 0; i < first_buffer; i++) arguments[i] = word_at(r, i < ADDRESS_WORDS ? i : first_word + i);
     arguments[WORD_OF(CommonArguments, scratch)] = scratch;
     arguments[WORD_OF(CommonArguments, launch)] = launch;
+    arguments[WORD_OF(CommonArguments, passes_begun)] = r->passes_begun;
     Val *next = arguments + first_buffer;
     route_buffers(r, member, next);
     EACH (buffer, code->buffers) {
@@ -178,7 +179,10 @@ static Val run_passes(Runner *r, int number, Val first, Val end) {
     Loop pass = begin_loop(e, "pass");
     leave_unless(e, pass, bit_and(e, less(e, get(e, counter), end), bit_not(e, get(e, stopped))));
     Val passes = add_int(e, get(e, counter), 1);
+    Val outer_passes = r->passes_begun;
+    r->passes_begun = passes;
     perform(r, range->middle + 1, range->leave);
+    r->passes_begun = outer_passes;
     set(e, counter, passes);
     set(e, stopped, is_set(r, section->stop));
     if (!is_stretch(r->loop->lineup.script)) poll_at_times(r);
@@ -285,6 +289,7 @@ void gpu_loop(Emitter *e) {
                 .arrivals = var_new(e, int32(e, 0), "arrivals"),
                 .folds = var_new(e, int32(e, 0), "folds"),
                 .passes = var_new(e, int32(e, 0), "passes"),
+                .passes_begun = COMMON_WORD(e, passes_begun),
                 .stop = new_block(e, "stop")};
     enter(&r);
     Val first = OWN_WORD(e, LoopArguments, first_pass, 0);

@@ -15,10 +15,11 @@ typedef struct {
     Var *places; // by variable: the bit of its slot, or the offset of its buffer on the chip
     Var *values; // by variable: that of a single one
     Var *symbols;
-    Var arrivals;  // at the grid's barriers, so far
-    Var folds;     // and scans, across blocks, so far
-    Var passes;    // of all loops, so far; each poll rounds it up to a multiple of POLL_PERIOD
-    Val addresses; // of the slots, in shared memory
+    Var arrivals;     // at the grid's barriers, so far
+    Var folds;        // and scans, across blocks, so far
+    Var passes;       // of all loops, so far; each poll rounds it up to a multiple of POLL_PERIOD
+    Val passes_begun; // by the innermost loop, for the report of a fault
+    Val addresses;    // of the slots, in shared memory
     LLVMBasicBlockRef stop;
 } Runner;
 

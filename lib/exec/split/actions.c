@@ -83,11 +83,15 @@ static void run_loop(Scope *scope, int number) {
     EACH (history, loop->histories) set_piece(split, *history, NULL);
     *passes = 0;
     if (++split->depth == 1) run_begin_progress(split->run, most);
+    int64_t *passes_begun = &split->run->bindings.passes_begun;
+    int64_t outer_passes = *passes_begun;
+    *passes_begun = 1;
     int64_t round = most ? prepare_rounds(scope, range) : 0;
     for (bool stopped = false; *passes < most && !stopped;) {
         int64_t left = most - *passes;
         int64_t count = round ? divide_up(left, divide_up(left, round)) : 1;
         check_on_others(scope);
+        *passes_begun = *passes + 1;
         if (round)
             run_phase(scope, &split->plan->kernels.items[range->trip], count, false);
         else
@@ -96,6 +100,7 @@ static void run_loop(Scope *scope, int number) {
         stopped = loop->stop != NO_SYMBOL && symbols[loop->stop].i;
         if (split->depth == 1) split->run->passes = *passes;
     }
+    *passes_begun = outer_passes;
     if (--split->depth == 0) run_begin_progress(split->run, 0);
     leave_histories(scope, loop);
 }

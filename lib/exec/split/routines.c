@@ -29,6 +29,10 @@ static void begin(void *argument) {
 
 bool routine_start(Split *split, const Routine *routine, Storage **inputs, Error *error) {
     Call call = {split->routines[routine->number], routine, split->slab.symbols, inputs};
+    // A round counts its own passes from 0.
+    int64_t passes_begun = split->run->bindings.passes_begun;
+    call.run->bindings.passes_begun = passes_begun > 0;
+    call.run->bindings.earlier_passes = MAX(passes_begun - 1, 0);
     return run_start_with(call.run, split->run->stream.handle, begin, &call, error);
 }
 

@@ -98,8 +98,8 @@ static void fill_routine(Cloner *c, const Forming *pass) {
     const Section *loop = c->loop;
     int passes = slab_size(s, SLAB_PASSES).symbol;
     int counter = slab_size(s, SLAB_COUNTER).symbol;
-    Section own = {true,    loop->name, loop->place, passes,      dim_symbol(passes),
-                   counter, NO_SYMBOL,  counter,     counter + 1, .guard = NO_SECTION};
+    Section own = {true,    loop->name,  loop->place,         passes,          dim_symbol(passes), counter, NO_SYMBOL,
+                   counter, counter + 1, .guard = NO_SECTION, .is_round = true};
     EACH (port, pass->phase->main->inputs)
         if (!join_of(loop, port->subject)) routine_field(c, port->subject, port->kind == PORT_ROWS ? &port->row : NULL);
     EACH (join, loop->joins) {

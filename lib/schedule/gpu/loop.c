@@ -207,8 +207,9 @@ static void number_words(Cooperation *loop, int word) {
 static void drop_words_of_member(const Cooperation *loop, int number, bool *dropped) {
     const Member *member = &loop->lineup.members.items[number];
     Form form = member->variant.form;
-    if (form != FORM_GPU_SINGLE && form != FORM_GPU_SHARES) return;
     int common = member_common_word(loop, number);
+    dropped[common + WORD_OF(CommonArguments, passes_begun)] = true;
+    if (form != FORM_GPU_SINGLE && form != FORM_GPU_SHARES) return;
     for (int word = loop->seats[number].word; word < common + COMMON_WORDS; word++) dropped[word] = true;
     dropped[common + WORD_OF(CommonArguments, first_site)] = !member->code->sites.count;
     dropped[common + WORD_OF(CommonArguments, along)] = !member->variant.lines;
