@@ -7,7 +7,8 @@ static const double SAVED_BY_BARRIER_US = 0.5;
 
 static const double WAIT_FOR_ANSWER_US = 12; // from the end of one kernel to the start of the next
 
-static const double CPU_TRIPS_PAY = 0.9; // of the time of plain passes, since the model is rough
+static const double CPU_TRIPS_PAY = 0.9;     // of the time of plain passes, since the model is rough
+enum { FEW_PASSES = 8 }; // too few for a cooperative kernel to gain
 
 static void must(const LoopSetting *c, bool ok) {
     if (!ok) arena_unwind(c->arena);
@@ -91,7 +92,8 @@ static const char *try_trips(const LoopSetting *c, int section, Strategy *s) {
     if (kernel->code.trip->can_stop) s->tiling.pass_us += WAIT_FOR_ANSWER_US / s->tiling.passes;
     if (on_chip_us < s->tiling.pass_us) return stays;
     s->pass_us = plain_pass_us(&c->program->context->target, kernel->code.trip, &s->choice.work, s->pass_us);
-    if (!wanted && s->tiling.pass_us > s->pass_us - SAVED_BY_BARRIER_US) return "that would be no faster";
+    double saved_us = s->choice.work.passes > FEW_PASSES ? SAVED_BY_BARRIER_US : 0;
+    if (!wanted && s->tiling.pass_us > s->pass_us - saved_us) return "that would be no faster";
     take_tiling(&s->choice, &s->tiling);
     s->dynamic_shared = variant_dynamic_shared(version->specialized, s->tiling.variant, &s->choice.work);
     return NULL;

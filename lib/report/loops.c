@@ -94,6 +94,7 @@ static void json_loop(Text *text, const Section *section, const Strategy *strate
     }
     if (strategy->kind == LOOP_IN_TRIPS && strategy->tiling.passes) {
         text_add(text, ", \"streams\": %s", tiling_streams(&strategy->tiling) ? "true" : "false");
+        text_add(text, ", \"loads_rings\": %s", strategy->tiling.variant.loads_rings ? "true" : "false");
         json_terms(text, &strategy->tiling);
     }
     text_add(text, "}");

@@ -67,7 +67,7 @@ Variant choose_variant(const Target *target, const Specialized *kernel, const Wo
 bool variant_equal(Variant a, Variant b) {
     bool same_tile =
         a.block == b.block && a.width == b.width && a.depth == b.depth && a.lines == b.lines && a.kept == b.kept;
-    bool same_stream = a.passes == b.passes && a.unrolled == b.unrolled && a.lookahead == b.lookahead;
+    bool same_stream = a.passes == b.passes && a.unrolled == b.unrolled && a.loads_rings == b.loads_rings;
     bool same_trip = same_stream && a.alternates == b.alternates && a.snug == b.snug &&
                      !memcmp(a.patch, b.patch, sizeof a.patch) && !memcmp(a.threads, b.threads, sizeof a.threads);
     return a.form == b.form && !memcmp(&a.blocking, &b.blocking, sizeof a.blocking) &&
@@ -79,7 +79,7 @@ void variant_print(Text *text, Variant variant) {
     text_add(text, " %d %d %d %d %d %d %d %d %u", variant.form, variant.block, variant.width, variant.depth,
              variant.lines, variant.has_unit_loop, variant.unaligned, variant.alternates, variant.snug);
     text_add(text, " %d %d %d", variant.moves_runs, variant.kept, variant.by_owner);
-    if (variant.passes) text_add(text, " %d %d %d", variant.passes, variant.unrolled, variant.lookahead);
+    if (variant.passes) text_add(text, " %d %d %d", variant.passes, variant.unrolled, variant.loads_rings);
     int blocking[sizeof(Blocking) / sizeof(int)];
     memcpy(blocking, &variant.blocking, sizeof blocking);
     for (int i = 0; variant.blocking.step && i < COUNT_OF(blocking); i++) text_add(text, " %d", blocking[i]);

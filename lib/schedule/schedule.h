@@ -36,9 +36,10 @@ typedef struct {
     bool by_owner;      // of a member in a cluster: a position is run by the block that holds what it stores
     Blocking blocking;  // of a contraction
     // Of a trip:
-    int passes, unrolled, lookahead; // of a stream: passes, steps in a turn of its loop, planes that it asks for early
-    bool alternates;                 // between two halves of shared memory, which saves a barrier
-    unsigned snug;                   // bit k: axis k ends where a patch does
+    int passes, unrolled; // of a stream: its passes, and the steps in a turn of its loop
+    bool loads_rings;     // a stream of one pass has no halo, and reads the cells around a patch from memory
+    bool alternates;      // between two halves of shared memory, which saves a barrier
+    unsigned snug;        // bit k: axis k ends where a patch does
     int patch[TILE_AXES], threads[TILE_AXES]; // a thread's cells along each axis, and the block's threads
 } Variant;
 

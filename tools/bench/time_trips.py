@@ -7,6 +7,7 @@ import json
 import multiprocessing
 import tempfile
 import time
+from collections.abc import MutableMapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -55,10 +56,10 @@ def context_for(ikra: Library, forced: Forced) -> ctypes.c_void_p:
         return ikra.make("context_new", options(ContextOptions, sizes_file=file.name.encode(), no_cache=True))
 
 
-def least_us(ikra: Library, run: ctypes.c_void_p, passes: int) -> float:
+def least_us(ikra: Library, run: ctypes.c_void_p, passes: int, repeats: int) -> float:
     ikra.call("run_set_int", run, b"passes", ctypes.c_int64(passes))
     times = []
-    for _ in range(3):
+    for _ in range(repeats):
         start = time.perf_counter()
         ikra.call("run_execute", run)
         times.append(time.perf_counter() - start)
@@ -78,13 +79,13 @@ def time_run(ikra: Library, program: ctypes.c_void_p, passes: int, left_over: in
     """Of one pass. What the loop starts from, and the passes that are left over, are timed apart."""
     run = ikra.make("run_new", program)
     with GPU:
-        pass_us = (least_us(ikra, run, passes + left_over) - least_us(ikra, run, left_over)) / passes
+        pass_us = (least_us(ikra, run, passes + left_over, 3) - least_us(ikra, run, left_over, 1)) / passes
     ikra.library.ikra_run_free(run)
     return pass_us
 
 
-def time_loop(path: Path, loop: Loop, forced: Forced) -> Timing | None:
-    """None if the options give no trips."""
+def time_loop(path: Path, timed: MutableMapping[str, Forced], loop: Loop, forced: Forced) -> Timing | None:
+    """None if the options give no trips, or a tiling that is among the `timed`."""
     ikra = open_library(path)
     left_over = int("until" in loop.keys)  # the last pass
     context = context_for(ikra, forced)
@@ -95,7 +96,8 @@ def time_loop(path: Path, loop: Loop, forced: Forced) -> Timing | None:
     plan = json.loads(text.value or "")
     facts = plan["loops"][0]
     timing = None
-    if facts["runs_as"] == "trips" or forced in (Forced(), Forced(1)):
+    is_new = timed.setdefault(f"{loop.name} {facts}", forced) == forced
+    if forced in (Forced(), Forced(1)) or (facts["runs_as"] == "trips" and is_new):
         pass_us = time_run(ikra, program, PASSES, left_over)
         is_even = PASSES % facts["passes_per_trip"] == 0
         timing = Timing(
@@ -124,8 +126,9 @@ def ways_to_force(loop: Loop, kernel: str) -> list[Forced]:
 
 
 def time_loops(path: Path) -> list[Timing]:
-    with multiprocessing.get_context("fork").Pool() as pool:
-        first = pool.starmap(time_loop, [(path, loop, forced) for loop in LOOPS for forced in (Forced(), Forced(2))], 1)
+    with multiprocessing.Manager() as manager, multiprocessing.get_context("fork").Pool() as pool:
+        timed = manager.dict()
+        first = pool.starmap(time_loop, [(path, timed, loop, forced) for loop in LOOPS for forced in (Forced(), Forced(2))], 1)
         kernels = {timing.loop: timing.kernel for timing in first if timing and timing.way[0].isdigit()}
-        jobs = [(path, loop, forced) for loop in LOOPS for forced in ways_to_force(loop, kernels.get(loop.name, ""))]
+        jobs = [(path, timed, loop, forced) for loop in LOOPS for forced in ways_to_force(loop, kernels.get(loop.name, ""))]
         return [timing for timing in first + pool.starmap(time_loop, jobs, 1) if timing]

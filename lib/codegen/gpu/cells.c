@@ -27,7 +27,7 @@ typedef struct {
 static Cutting read_cutting(Cells *c, int axis) {
     Emitter *e = c->e;
     bool is_absent = axis < leading_tile_axis(e->kernel->kernel->domain.rank);
-    bool has_halo = c->trip->reach[axis] > 0;
+    bool has_halo = c->trip->reach[axis] > 0 && (axis == c->streamed || !c->v.loads_rings);
     bool has_stride = has_halo || axis == c->streamed;
     Val size = axis == 0 ? COMMON(e, outer) : axis == 1 ? COMMON(e, along) : COMMON(e, inner);
     c->axes[axis].size = is_absent ? index_of(e, 1) : size;
@@ -184,6 +184,10 @@ Val is_fresh(const Cells *c, Cell cell, const Pass *pass, const Stage *stage) {
     Val fresh = LLVMConstAllOnes(e->i1);
     for (int axis = LAST; axis >= 0; axis--) {
         const PlacedAxis *a = &c->axes[axis];
+        if (c->v.loads_rings && axis != c->streamed) {
+            fresh = bit_and(e, fresh, lies_between(c, axis, cell.at[axis], index_of(e, 0), a->end));
+            continue;
+        }
         Val stale = mul_int(e, pass->number, c->trip->reach[axis]);
         Val first = choose(e, a->open_below, add_int(e, stale, stage->stale.back[axis]), index_of(e, 0));
         Val end = choose(e, a->open_above, sub(e, a->extent, add_int(e, stale, stage->stale.ahead[axis])), a->end);
@@ -274,6 +278,27 @@ void prefetch_source(const Cells *c, int source) {
         simt_prefetch_line(e, address_in_source(c, source, number));
 }
 
+Val index_beside_patch(const Cells *c, int axis, int at) {
+    Emitter *e = c->e;
+    const PlacedAxis *a = &c->axes[axis];
+    int width = axis == LAST ? c->v.width : 1;
+    int nearest = (int)clamp(at, 0, c->v.patch[axis] - width);
+    if (at == nearest) return a->indices[at];
+    Val moved = add(e, a->indices[nearest], index_of(e, at - nearest));
+    Val is_inside = less(e, moved, a->size);
+    if (!c->trip->wraps[axis]) return choose(e, is_inside, moved, a->indices[nearest]);
+    return choose(e, is_inside, moved, at < 0 ? add(e, moved, a->size) : sub(e, moved, a->size));
+}
+
+void load_vector_at(const Cells *c, int source, const Val *indices, Val *values) {
+    Emitter *e = c->e;
+    Val offset = index_of(e, 0);
+    for (int axis = 0; axis < TILE_AXES; axis++) offset = mul_add(e, offset, c->axes[axis].size, indices[axis]);
+    load_elements(e, e->code->sources.items[source], offset, c->v.width, values);
+    Scalar type = c->trip->values.items[c->trip->sources.items[source].value];
+    for (int i = 0; i < c->v.width; i++) values[i] = to_held(e, type, values[i]);
+}
+
 // Kept cells are in the array as they lie. Working their indices out again spares the registers that would hold them.
 static Cells as_kept(const Cells *c) {
     Emitter *e = c->e;
@@ -286,18 +311,26 @@ static Cells as_kept(const Cells *c) {
     return kept;
 }
 
-void store_sink(const Cells *c, int sink, const Val *values) {
+static void store_vector(const Cells *c, int sink, int number, const Val *patch) {
     Emitter *e = c->e;
-    Cells kept_cells = as_kept(c);
     const Terminal *terminal = &c->trip->sinks.items[sink];
     int width = width_of(c, terminal);
-    for (int number = 0; number < c->count; number += width) {
-        Val *place = locate(&kept_cells, terminal, number);
+    for (int first = number; first < number + c->v.width; first += width) {
+        Val *place = locate(c, terminal, first);
         Val elements[MAX_WIDTH];
-        Branch kept = begin_if(e, bit_and(e, is_kept(c, cell_of(c, number)), place[1]), "kept");
+        Branch inside = begin_if(e, terminal->is_whole ? NULL : place[1], "inside");
         for (int i = 0; i < width; i++)
-            elements[i] = from_held(e, c->trip->values.items[terminal->value], values[number + i]);
+            elements[i] = from_held(e, c->trip->values.items[terminal->value], patch[first + i]);
         store_elements(e, e->code->sinks.items[sink], place[0], width, elements);
-        end_if(e, kept);
+        end_if(e, inside);
+    }
+}
+
+void store_sinks(const Cells *c, int first, int count, Val *const *patches) {
+    Cells kept_cells = as_kept(c);
+    for (int number = 0; number < c->count; number += c->v.width) {
+        Branch kept = begin_if(c->e, is_kept(c, cell_of(c, number)), "kept");
+        for (int i = 0; i < count; i++) store_vector(&kept_cells, first + i, number, patches[i]);
+        end_if(c->e, kept);
     }
 }

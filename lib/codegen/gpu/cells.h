@@ -57,4 +57,10 @@ Packed load_source(const Cells *c, int source);
 Val *unpack_source(const Cells *c, int source, Packed packed);
 // Starts to bring them into the second cache.
 void prefetch_source(const Cells *c, int source);
-void store_sink(const Cells *c, int sink, const Val *values);
+// The index of a cell near the patch, or of the vector that it starts. Beyond a border that does not wrap it is some
+// other.
+Val index_beside_patch(const Cells *c, int axis, int at);
+// Of a whole source.
+void load_vector_at(const Cells *c, int source, const Val *indices, Val *values);
+// `patches` has one for each of those sinks.
+void store_sinks(const Cells *c, int first, int count, Val *const *patches);

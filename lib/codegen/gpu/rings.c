@@ -17,7 +17,7 @@ static Val *known_at(const Ring *ring, Cell cell) {
 
 Ring *ring_new(const Cells *c, Scalar type, Reach reach, const Val *patch, Val shared) {
     Ring *ring = NEW(c->e->arena, Ring);
-    *ring = (Ring){c, held_type(type), reach, NULL, shared};
+    *ring = (Ring){c, held_type(type), reach, .shared = shared, .source = -1};
     ring->known = NEW_ARRAY(c->e->arena, Val, side_of(ring, 0) * side_of(ring, 1) * side_of(ring, 2));
     for (int number = 0; number < c->count; number++) *known_at(ring, cell_of(c, number)) = patch[number];
     return ring;
@@ -41,7 +41,8 @@ static Val piece_at(const Ring *ring, Cell cell, Val thread) {
     const Cells *c = ring->cells;
     int cells_before = 0;
     for (int number = 0; number < number_of(c, cell); number++) cells_before += is_published(ring, cell_of(c, number));
-    Val start = element_at(c->e, c->e->i8, ring->shared, int32(c->e, cells_before * scalar_bytes(ring->type) * c->v.block));
+    Val start =
+        element_at(c->e, c->e->i8, ring->shared, int32(c->e, cells_before * scalar_bytes(ring->type) * c->v.block));
     return element_at(c->e, piece_type(ring), start, thread);
 }
 
@@ -82,6 +83,29 @@ static void fetch_piece(const Ring *ring, Cell home, int planes, int rows, Val *
     for (int i = 0; i < length; i++) known[i - within] = LLVMBuildExtractElement(e->builder, piece, int32(e, i), "");
 }
 
+// --- Device memory
+
+void ring_take_from_memory(Ring *ring, int source) {
+    ring->source = source;
+    ring->plane = ring->cells->axes[ring->cells->streamed].indices[0];
+}
+
+// Loads the whole vector that a cell is part of.
+static void load_vector(const Ring *ring, Cell cell) {
+    const Cells *c = ring->cells;
+    Val indices[TILE_AXES];
+    Val values[MAX_WIDTH];
+    cell.at[LAST] -= (cell.at[LAST] % c->v.width + c->v.width) % c->v.width;
+    for (int axis = 0; axis < TILE_AXES; axis++)
+        indices[axis] = axis == c->streamed ? ring->plane : index_beside_patch(c, axis, cell.at[axis]);
+    load_vector_at(c, ring->source, indices, values);
+    for (int i = 0; i < c->v.width; i++, cell.at[LAST]++) {
+        int at = cell.at[LAST];
+        bool is_in_ring = at >= -ring->reach.back[LAST] && at < c->v.patch[LAST] + ring->reach.ahead[LAST];
+        if (is_in_ring) *known_at(ring, cell) = values[i];
+    }
+}
+
 // --- Reading
 
 // Moves a cell into the patch along one axis, and returns how many patches away it was.
@@ -100,6 +124,7 @@ static Val from_other_lane(Emitter *e, Val value, int lanes) {
 Val ring_value(const Ring *ring, Cell cell) {
     const Cells *c = ring->cells;
     Val *known = known_at(ring, cell);
+    if (!*known && ring->source >= 0) load_vector(ring, cell);
     if (*known) return *known;
     Cell home = cell;
     int lanes = bring_home(c, &home, LAST);

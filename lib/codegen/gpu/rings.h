@@ -21,9 +21,14 @@ typedef struct {
     Reach reach;
     Val *known; // by cell of the patch and its ring; NULL until it is needed
     Val shared; // where its rows are published; it takes published_bytes
+    // If the ring comes from memory:
+    int source; // otherwise -1
+    Val plane;  // its index along the streamed axis
 } Ring;
 
 Ring *ring_new(const Cells *c, Scalar type, Reach reach, const Val *patch, Val shared);
+// From the plane that the patch is in now.
+void ring_take_from_memory(Ring *ring, int source);
 void ring_publish(const Ring *ring);
 // Of a cell that may be outside the patch. A whole warp has to ask together.
 Val ring_value(const Ring *ring, Cell cell);

@@ -11,6 +11,9 @@
 // al., 2020). Rows that other threads need are published a step before they are read, into slots that take turns, so a
 // star needs one barrier a step however deep it is. A stage that reads around a plane that is new needs one more.
 //
+// With one pass there may be nothing to gain from sharing rows. Then the tile has no halo and the block no barrier, and
+// threads read the cells around their patches from memory, which the caches have.
+//
 // Steps whose planes are all midway run a copy that knows of no border along the stream, and of no list.
 #include "schedule/gpu/stream.h"
 #include "codegen/gpu/schedules.h"
@@ -38,6 +41,12 @@ typedef struct {
     bool has_met;       // at a barrier
 } Step;
 
+#include <stdlib.h> // KNOB
+static int prefetches(const Emitter *e) {
+    if (getenv("IKRA_PF")) return atoi(getenv("IKRA_PF")); // KNOB
+    return e != NULL;
+}
+
 static void move_to(Step *step, int delay) {
     Emitter *e = step->s->cells.e;
     move_patch(&step->s->cells, sub(e, step->number, index_of(e, delay)), step->zone == ZONE_MIDWAY);
@@ -58,7 +67,11 @@ static Ring *ring_of(Step *step, int number, int age) {
         shared = element_at(e, e->i8, simt_dynamic_shared(e),
                             add_int(e, offset, queue_start(step->s->pipeline, c->v, number)));
     }
-    return step->rings[number][age] = ring_new(c, queue->type, queue->reach, step->patches[number][age], shared);
+    Ring *ring = step->rings[number][age] = ring_new(c, queue->type, queue->reach, step->patches[number][age], shared);
+    if (!c->v.loads_rings || number >= c->trip->sources.count) return ring;
+    move_to(step, queue->delay + age);
+    ring_take_from_memory(ring, number);
+    return ring;
 }
 
 static void enqueue(Step *step, int number, Val *patch) {
@@ -97,17 +110,16 @@ static void age_queues(Step *step) {
     }
     bool is_safe = s->pipeline->has_spare_slots && step->has_met && !step->has_published;
     if (shares && !is_safe) simt_barrier(e);
+    if (!shares && !s->cells.v.loads_rings) simt_warp_barrier(e); // so that the assembler knows that shuffles meet
 }
 
 // --- A step
 
-// A plane that is not queued is loaded once the one before has been used, into the same registers.
-static void load_next_planes(Step *step, bool of_queued) {
+static void load_next_planes(Step *step) {
     Streamer *s = step->s;
     Emitter *e = s->cells.e;
     for (int source = 0; source < s->cells.trip->sources.count; source++) {
         const Queue *queue = &s->pipeline->queues[source];
-        if (of_queued != (queue->depth > 0 || queue->slots > 0)) continue;
         move_to(step, queue->delay - 1);
         Packed next = load_source(&s->cells, source);
         bool is_first = !s->incoming[source];
@@ -116,8 +128,8 @@ static void load_next_planes(Step *step, bool of_queued) {
             if (is_first) s->incoming[source][i] = var_new(e, next.vectors[i], "incoming");
             set(e, s->incoming[source][i], next.vectors[i]);
         }
-        if (!s->cells.v.lookahead) continue;
-        move_to(step, queue->delay - 1 - s->cells.v.lookahead);
+        if (!prefetches(e)) continue;
+        move_to(step, queue->delay - 1 - prefetches(e));
         prefetch_source(&s->cells, source);
     }
 }
@@ -160,6 +172,16 @@ static void run_level(Step *step, int pass, int number, int *queues) {
     }
 }
 
+static void store_planes(Step *step, const int *queues) {
+    const Cells *c = &step->s->cells;
+    for (int sink = 0; sink < c->trip->sinks.count; sink++) {
+        if (source_handed_on(c->e->kernel, c->v, sink) >= 0) continue;
+        int queue = queues[c->trip->sinks.items[sink].value];
+        move_to(step, step->s->pipeline->queues[queue].delay);
+        store_sinks(c, sink, 1, &step->patches[queue][0]);
+    }
+}
+
 static void run_step(Streamer *s, Zone zone) {
     const Trip *trip = s->cells.trip;
     Emitter *e = s->cells.e;
@@ -168,20 +190,14 @@ static void run_step(Streamer *s, Zone zone) {
                  .patches = NEW_ARRAY(e->arena, Val **, count)};
     read_queues(&step);
     take_loaded_planes(&step);
-    load_next_planes(&step, true);
+    load_next_planes(&step);
 
     int queues[MAX_VALUES];
     for (int pass = 0; pass < s->cells.v.passes; pass++) {
         find_queues_of_sources(trip, pass, queues);
         for (int number = 0; number < trip->stages.count; number++) run_level(&step, pass, number, queues);
     }
-    for (int sink = 0; sink < trip->sinks.count; sink++) {
-        if (source_handed_on(e->kernel, e->variant, sink) >= 0) continue;
-        int queue = queues[trip->sinks.items[sink].value];
-        move_to(&step, s->pipeline->queues[queue].delay);
-        store_sink(&s->cells, sink, step.patches[queue][0]);
-    }
-    load_next_planes(&step, false);
+    store_planes(&step, queues);
     age_queues(&step);
     set(e, s->step, add_int(e, step.number, 1));
 }
@@ -202,9 +218,7 @@ static void begin_queues(Streamer *s) {
         }
     }
     s->incoming = NEW_ARRAY(e->arena, Var *, s->cells.trip->sources.count);
-    Step before = {s, index_of(e, -1), .zone = ZONE_ANY};
-    load_next_planes(&before, true);
-    load_next_planes(&before, false);
+    load_next_planes(&(Step){s, index_of(e, -1), .zone = ZONE_ANY});
 }
 
 static void begin_passes(Streamer *s) {
@@ -223,14 +237,14 @@ static Val are_midway(const Streamer *s, int steps) {
     const Cells *c = &s->cells;
     Emitter *e = c->e;
     Val first = sub(e, get(e, s->step), index_of(e, s->pipeline->delay));
-    Val end = add_int(e, get(e, s->step), steps + 1 + c->v.lookahead);
+    Val end = add_int(e, get(e, s->step), steps + 1 + prefetches(e));
     return bit_and(e, lies_in_zone(c, ZONE_MIDWAY, first, end), misses_lists(c, s->hits, first, end));
 }
 
 void gpu_stream(Emitter *e) {
     int axis = leading_tile_axis(e->kernel->kernel->domain.rank);
     Streamer s = {place_cells(e, axis), NEW(e->arena, Pipeline), .step = var_new(e, index_of(e, 0), "step")};
-    plan_pipeline(e->code->trip, axis, e->variant.passes, s.pipeline);
+    find_pipeline(e->kernel, e->variant, s.pipeline);
     begin_queues(&s);
     begin_passes(&s);
     s.hits = find_hits(&s.cells);

@@ -85,7 +85,9 @@ static void run_chain(const Walker *w, Zone zone) {
     Val **patches = patches_of_sources(w);
     Pass pass = trip_begin_pass(c->e, NULL, index_of(c->e, 0));
     run_pass(w, zone, &pass, patches);
-    for (int i = 0; i < c->trip->sinks.count; i++) store_sink(c, i, patches[c->trip->sinks.items[i].value]);
+    Val **stored = NEW_ARRAY(c->e->arena, Val *, c->trip->sinks.count);
+    for (int i = 0; i < c->trip->sinks.count; i++) stored[i] = patches[c->trip->sinks.items[i].value];
+    store_sinks(c, 0, c->trip->sinks.count, stored);
 }
 
 static void run_passes(const Walker *w, Zone zone) {
@@ -100,14 +102,23 @@ static void run_passes(const Walker *w, Zone zone) {
     end_rolled_loop(e, loop);
 }
 
+static void store_held(const Walker *w) {
+    const Trip *trip = w->cells.trip;
+    Val **stored = NEW_ARRAY(w->cells.e->arena, Val *, trip->sinks.count);
+    for (int i = 0; i < trip->sinks.count; i++) stored[i] = held_patch(w, trip->sinks.items[i].next);
+    store_sinks(&w->cells, 0, trip->sinks.count, stored);
+}
+
 void gpu_trip(Emitter *e) {
     const Trip *trip = e->code->trip;
-    Walker w = {place_cells(e, -1), NEW_ARRAY(e->arena, Var *, trip->values.count), var_new(e, int32(e, 0), "side"), NULL};
+    Walker w = {place_cells(e, -1), NEW_ARRAY(e->arena, Var *, trip->values.count), var_new(e, int32(e, 0), "side"),
+                NULL};
     const Cells *c = &w.cells;
     Packed *loaded = NEW_ARRAY(e->arena, Packed, trip->sources.count);
     for (int i = 0; i < trip->sources.count; i++) loaded[i] = load_source(c, i);
     w.hits = find_hits(c);
-    for (int i = 0; i < trip->sources.count; i++) hold(&w, trip->sources.items[i].value, unpack_source(c, i, loaded[i]));
+    for (int i = 0; i < trip->sources.count; i++)
+        hold(&w, trip->sources.items[i].value, unpack_source(c, i, loaded[i]));
 
     void (*run)(const Walker *, Zone) = trip->repeats ? run_passes : run_chain;
     Val is_ordinary = bit_and(e, lies_in_zone(c, ZONE_INTERIOR, NULL, NULL), misses_lists(c, w.hits, NULL, NULL));
@@ -116,7 +127,6 @@ void gpu_trip(Emitter *e) {
     begin_else(e, &interior);
     run(&w, ZONE_ANY);
     end_if(e, interior);
-    for (int i = 0; trip->repeats && i < trip->sinks.count; i++)
-        store_sink(c, i, held_patch(&w, trip->sinks.items[i].next));
+    if (trip->repeats) store_held(&w);
     finish_tiles(c);
 }

@@ -9,6 +9,8 @@ enum {
     NARROW_DIVISION_SLOTS = 2,
     WIDE_DIVISION_SLOTS = 6,
     CONVERSION_SLOTS = 8,
+    SHUFFLE_SLOTS = 8, // of a word in a fold, which waits for it
+    EXTREME_SLOTS = 8, // beside the comparison of two f64, for NaN and for the sign of 0
 };
 
 // Of the bandwidth that the driver states, what a copy reaches.
@@ -36,7 +38,9 @@ static bool stays_put(const Inst *inst, int depth) {
 
 static int slots_of(const Chip *chip, const Inst *inst) {
     int of_double = SLOTS_A_CYCLE / chip->doubles_a_cycle;
-    if (inst->op == IR_CAST && (inst->type == F64 || inst->args[0]->type == F64)) return MAX(CONVERSION_SLOTS, of_double);
+    if (inst->op == IR_CAST && (inst->type == F64 || inst->args[0]->type == F64))
+        return MAX(CONVERSION_SLOTS, of_double);
+    if (inst->type == F64 && (inst->op == IR_MIN || inst->op == IR_MAX)) return EXTREME_SLOTS + of_double;
     if (inst->type == F64 && op_is(inst->op, OP_PURE)) return OPS[inst->op].cost * of_double;
     bool divides = (inst->op == IR_DIV || inst->op == IR_MOD) && !scalar_is_float(inst->type);
     if (!divides) return OPS[inst->op].cost;
@@ -45,7 +49,8 @@ static int slots_of(const Chip *chip, const Inst *inst) {
 
 static void count_slots(void *survey, Inst *inst) {
     Survey *s = survey;
-    bool is_free = (inst->op == IR_CAST && !scalar_is_float(inst->type)) || (inst->op == IR_ABS && scalar_is_float(inst->type));
+    bool is_free =
+        (inst->op == IR_CAST && !scalar_is_float(inst->type)) || (inst->op == IR_ABS && scalar_is_float(inst->type));
     if (is_free || stays_put(inst, DEEPEST_SEARCH)) return;
     if (inst->op == IR_LOAD && !inst->args[0]->uniform) s->costs.reloaded_bytes += scalar_bytes(inst->type);
     s->costs.slots += slots_of(s->chip, inst);
@@ -65,6 +70,12 @@ CellCosts survey_cell(const Chip *chip, const Specialized *kernel) {
         ir_walk(stage->bodies[ZONE_INTERIOR], count_slots, &s);
         if (stage->kind == STAGE_FOLD) ir_walk(kernel->code.collectives.items[stage->fold]->combine, count_slots, &s);
         s.costs.operations += ir_cost(stage->bodies[ZONE_INTERIOR]);
+    }
+    if (kernel->code.fold) {
+        Survey of_fold = {.chip = chip};
+        ir_walk(kernel->code.fold->combine, count_slots, &of_fold);
+        s.costs.slots_to_hand_in =
+            log2_up(WARP) * (of_fold.costs.slots + SHUFFLE_SLOTS * fold_words(kernel->code.fold));
     }
     EACH (source, trip->sources) {
         int bytes = scalar_bytes(trip->values.items[source->value]);

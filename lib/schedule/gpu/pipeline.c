@@ -106,3 +106,19 @@ bool plan_pipeline(const Trip *trip, int axis, int passes, Pipeline *pipeline) {
     spare_last_barrier(pipeline);
     return true;
 }
+
+bool has_rings_in_memory(const Trip *trip, const Pipeline *pipeline) {
+    for (int i = 0; i < pipeline->queue_count; i++) {
+        bool is_in_memory = i < trip->sources.count && trip->sources.items[i].is_whole;
+        if (pipeline->queues[i].ringed_ages && !is_in_memory) return false;
+    }
+    return true;
+}
+
+void load_rings_instead(Pipeline *pipeline) {
+    pipeline->barriers = 0;
+    for (Queue *queue = pipeline->queues; queue < pipeline->queues + pipeline->queue_count; queue++) {
+        queue->slots = 0;
+        queue->is_read_when_new = false;
+    }
+}

@@ -37,6 +37,10 @@ typedef struct {
 
 // False if it would be too long.
 bool plan_pipeline(const Trip *trip, int axis, int passes, Pipeline *pipeline);
+// Whether only whole sources are read around the cell, whose rings can as well come from memory.
+bool has_rings_in_memory(const Trip *trip, const Pipeline *pipeline);
+// Takes out all that is for shared memory.
+void load_rings_instead(Pipeline *pipeline);
 // `queues` has the queue of each value. This sets those of the sources, from the pass before.
 void find_queues_of_sources(const Trip *trip, int pass, int *queues);
 

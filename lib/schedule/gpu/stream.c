@@ -2,7 +2,7 @@
 
 #include "schedule/gpu/policy.h"
 
-enum { SPARE_REGISTERS = 28, REGISTERS_A_ROW = 3, MOST_REGISTERS = 255 };
+enum { SPARE_REGISTERS = 28, REGISTERS_A_ROW = 3 };
 
 int queue_start(const Pipeline *pipeline, Variant variant, int queue) {
     int bytes = 0;
@@ -19,9 +19,12 @@ int stream_registers(const Trip *trip, const Pipeline *pipeline, Variant variant
     for (int q = 0; q < pipeline->queue_count; q++) {
         const Queue *queue = &pipeline->queues[q];
         words += (queue->depth + (q < trip->sources.count)) * words_of(queue->type);
-        for_ring = MAX(for_ring, fetched_words(variant, &queue->reach, queue->type) * __builtin_popcountll(queue->ringed_ages));
+        for_ring = MAX(for_ring,
+                       fetched_words(variant, &queue->reach, queue->type) * __builtin_popcountll(queue->ringed_ages));
     }
-    return words * patch_cells(variant) + for_ring + REGISTERS_A_ROW * patch_cells(variant) / variant.width + SPARE_REGISTERS;
+    if (variant.loads_rings) for_ring += for_ring / 2; // and its addresses
+    return words * patch_cells(variant) + for_ring + REGISTERS_A_ROW * patch_cells(variant) / variant.width +
+           SPARE_REGISTERS;
 }
 
 int resident_streams(const Chip *chip, const Trip *trip, const Pipeline *pipeline, Variant variant) {
@@ -39,8 +42,9 @@ int source_handed_on(const Specialized *kernel, Variant variant, int sink) {
     return -1;
 }
 
-static void find_pipeline(const Specialized *kernel, Variant variant, Pipeline *pipeline) {
+void find_pipeline(const Specialized *kernel, Variant variant, Pipeline *pipeline) {
     plan_pipeline(kernel->code.trip, leading_tile_axis(kernel->kernel->domain.rank), variant.passes, pipeline);
+    if (variant.loads_rings) load_rings_instead(pipeline);
 }
 
 static int dynamic_shared(const Specialized *kernel, Variant variant, UNUSED const Workload *work) {

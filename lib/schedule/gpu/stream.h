@@ -4,6 +4,9 @@
 #include "schedule/gpu/pipeline.h"
 #include "schedule/gpu/trip.h"
 
+enum { MOST_REGISTERS = 255 }; // of a thread
+
+void find_pipeline(const Specialized *kernel, Variant variant, Pipeline *pipeline);
 // Where a queue's slots start in shared memory. The count of queues gives the end of all.
 int queue_start(const Pipeline *pipeline, Variant variant, int queue);
 // About what a thread needs.

@@ -27,6 +27,7 @@ enum {
     MOST_STREAMED_COST = 1600, // of a thread's cells, in all passes
     MOST_ROWS = 8,             // of a patch
     MOST_WAVES = 8,
+    UNROLLED_STEPS = 3, // after which the three planes of a stencil that reaches 1 are in their registers again
 };
 
 double kernel_us(const Target *target, double bytes, double operations) {
@@ -58,6 +59,7 @@ typedef struct {
     Sizes sizes;
     int wanted_passes;
     CellCosts cell;
+    bool may_spill;
     Tiling best;
 } Search;
 
@@ -131,7 +133,7 @@ static TripTerms count_terms(const Search *s, Variant variant, const Workload *w
         .passes = (double)work->passes,
         .tiles = tiles,
         .resident_tiles = fmin(tiles, resident_tiles(chip, s->trip, variant)),
-        .operations = cells * s->cell.slots,
+        .operations = cells * s->cell.slots + variant.block * s->cell.slots_to_hand_in,
         .reloaded_bytes = cells * s->cell.reloaded_bytes,
         .exchanged_words = variant.block * exchanged_words(s->trip, variant),
         .moved_bytes = cells * (s->cell.loaded_bytes + s->cell.stored_bytes) * variant.patch[LAST] / variant.width,
@@ -234,6 +236,8 @@ static StreamTerms count_step(const Search *s, const Pipeline *pipeline, Variant
         .moved_bytes = cells * (s->cell.loaded_bytes + stored_bytes) * variant.patch[LAST] / variant.width,
         .levels = (double)variant.passes * s->trip->stages.count,
         .barriers = pipeline->barriers,
+        .ring_loads = variant.loads_rings,
+        .unrolled = variant.unrolled,
         .loading_cycles = cycles_a_cell_byte(s) * s->cell.loaded_bytes,
         .storing_cycles = cycles_a_cell_byte(s) * stored_bytes,
     };
@@ -284,9 +288,13 @@ static void try_stream(Search *s, const Pipeline *pipeline, Variant variant) {
     uncut.parts = 1;
     int64_t columns = count_trip_tiles(s->kernel, variant, &uncut);
     int resident = resident_streams(chip, s->trip, pipeline, variant);
+    if (s->may_spill && queue_start(pipeline, variant, pipeline->queue_count) <= chip->block_shared)
+        resident = MAX(resident, 1);
     if (!columns || !resident) return;
     StreamTerms terms = count_step(s, pipeline, variant);
     terms.resident_tiles = resident;
+    terms.crowding = stream_registers(s->trip, pipeline, variant) /
+                     fmin(MOST_REGISTERS, (double)chip->registers / resident / variant.block);
     int64_t length = trip_axis_size(s->work, pipeline->axis);
     if (s->sizes.grid) {                                       // KNOB
         try_parts(s, pipeline, variant, terms, s->sizes.grid); // KNOB
@@ -297,7 +305,7 @@ static void try_stream(Search *s, const Pipeline *pipeline, Variant variant) {
         try_parts(s, pipeline, variant, terms, clamp(tiles * (int64_t)chip->multiprocessors / columns, 1, length));
 }
 
-static void try_stream_shapes(Search *s, const Pipeline *pipeline, int passes, int block, int lanes) {
+static void try_stream_shapes(Search *s, const Pipeline *pipeline, int passes, int block, int lanes, bool loads_rings) {
     int most_rows = pipeline->axis == 0 ? MOST_ROWS : 1;
     for (int row = 1; row <= LONGEST_ROW; row *= 2) {
         for (int rows = 1; rows <= most_rows && is_wide_enough(s, lanes, row); rows += rows < 4 ? 1 : 2) {
@@ -308,26 +316,40 @@ static void try_stream_shapes(Search *s, const Pipeline *pipeline, int passes, i
             variant.patch[1] = rows;
             variant.threads[1] = block / lanes;
             variant.passes = passes;
-            variant.unrolled = 1;
-            variant.lookahead = 2;
-            if (getenv("IKRA_UA")) sscanf(getenv("IKRA_UA"), "%d,%d", &variant.unrolled, &variant.lookahead); // KNOB
-            try_stream(s, pipeline, variant);
+            variant.loads_rings = loads_rings;
+            for (variant.unrolled = 1; variant.unrolled <= UNROLLED_STEPS; variant.unrolled += UNROLLED_STEPS - 1) {
+                const char *only = getenv("IKRA_UA"); // KNOB
+                if (only &&
+                    ((*only != '-' && *only - '0' != variant.unrolled) || (only[1] && only[1] - '0' != loads_rings)))
+                    continue; // KNOB
+                try_stream(s, pipeline, variant);
+            }
         }
     }
 }
 
 // A stream of rank 2 has a warp for each tile.
+static void try_blocks(Search *s, const Pipeline *pipeline, int passes, bool loads_rings) {
+    int asked = s->sizes.block;
+    if (pipeline->axis > 0) {
+        if (asked < SMALLEST_BLOCK) try_stream_shapes(s, pipeline, passes, WARP, WARP, loads_rings);
+        return;
+    }
+    for (int block = SMALLEST_BLOCK; block <= LARGEST_BLOCK; block += SMALLEST_BLOCK)
+        for (int lanes = 1; lanes <= WARP && (!asked || asked == block); lanes *= 2)
+            try_stream_shapes(s, pipeline, passes, block, lanes, loads_rings);
+}
+
 static void try_streams(Search *s) {
     int axis = leading_tile_axis(s->kernel->kernel->domain.rank);
     int most = s->wanted_passes ? s->wanted_passes : (int)MIN(MOST_STREAMED_PASSES, s->work->passes);
     Pipeline pipeline;
     for (int passes = MAX(s->wanted_passes, 1); axis < LAST && passes <= most; passes++) {
         if (!plan_pipeline(s->trip, axis, passes, &pipeline)) return;
-        if (axis > 0 && (!s->sizes.block || s->sizes.block < SMALLEST_BLOCK))
-            try_stream_shapes(s, &pipeline, passes, WARP, WARP);
-        for (int block = SMALLEST_BLOCK; axis == 0 && block <= LARGEST_BLOCK; block += SMALLEST_BLOCK)
-            for (int lanes = 1; lanes <= WARP && (!s->sizes.block || s->sizes.block == block); lanes *= 2)
-                try_stream_shapes(s, &pipeline, passes, block, lanes);
+        try_blocks(s, &pipeline, passes, false);
+        if (passes > 1 || !has_rings_in_memory(s->trip, &pipeline)) continue;
+        load_rings_instead(&pipeline);
+        try_blocks(s, &pipeline, passes, true);
     }
 }
 
@@ -351,17 +373,20 @@ Tiling choose_tiling(const Target *target, const Specialized *kernel, const Work
         sscanf(knob, "%d,%d,%d,%d,%d,%d,%d,%d", k, k + 1, k + 2, k + 3, k + 4, k + 5, k + 6, k + 7) == 8) { // KNOB
         Pipeline pipeline;                                                                                  // KNOB
         if (!plan_pipeline(s.trip, leading_tile_axis(kernel->kernel->domain.rank), k[0], &pipeline))
-            return s.best;                                                                                     // KNOB
-        Variant v = variant_with_rows(&s, FORM_GPU_STREAM, k[1], k[2], k[4]);                                  // KNOB
-        v.patch[1] = k[3], v.threads[1] = k[1] / k[2], v.passes = k[0], v.unrolled = k[6], v.lookahead = k[7]; // KNOB
-        s.sizes.grid = k[5];                                                                                   // KNOB
-        try_stream(&s, &pipeline, v);                                                                          // KNOB
-        return s.best;                                                                                         // KNOB
+            return s.best;                                                    // KNOB
+        Variant v = variant_with_rows(&s, FORM_GPU_STREAM, k[1], k[2], k[4]); // KNOB
+        v.patch[1] = k[3], v.threads[1] = k[1] / k[2], v.passes = k[0], v.unrolled = k[6], v.loads_rings = k[7];
+        if (k[7]) load_rings_instead(&pipeline); // KNOB
+        s.sizes.grid = k[5];                     // KNOB
+        try_stream(&s, &pipeline, v);            // KNOB
+        return s.best;                           // KNOB
     } // KNOB
     try_tiles(&s);
     try_streams(&s);
+    if (s.best.passes || s.trip->repeats) return s.best;
     // A chain has no other way to run.
-    bool has_sizes = sizes.block || sizes.items;
-    return !s.best.passes && !s.trip->repeats && has_sizes ? choose_tiling(target, kernel, work, (Sizes){0}, passes)
-                                                           : s.best;
+    if (sizes.block || sizes.items) return choose_tiling(target, kernel, work, (Sizes){0}, passes);
+    s.may_spill = true;
+    try_streams(&s);
+    return s.best;
 }

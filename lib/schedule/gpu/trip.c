@@ -18,6 +18,7 @@ TileAxis cut_trip_axis(const Specialized *kernel, Variant variant, const Workloa
         int64_t length = divide_up(size, work->parts);
         return (TileAxis){halo, length, divide_up(size, length)};
     }
+    if (variant.loads_rings) return (TileAxis){0, extent, divide_up(size, extent)};
     if (!trip->wraps[axis] && size <= extent) return (TileAxis){halo, extent, 1};
     int64_t stride = extent - 2 * halo;
     if (stride <= 0 || stride < trip->least_kept[axis]) return (TileAxis){.halo = halo};
@@ -73,7 +74,7 @@ Reach reach_of_taps(const Stage *stage, const bool *used, int value) {
 // A thread that reads ahead wants the first rows of the next patch.
 bool row_is_shared(Variant variant, const Reach *reach, int plane, int row) {
     const int at[] = {plane, row};
-    for (int axis = 0; axis < COUNT_OF(at); axis++) {
+    for (int axis = 0; axis < COUNT_OF(at) && !variant.loads_rings; axis++) {
         bool is_near_edge = at[axis] < reach->ahead[axis] || at[axis] >= variant.patch[axis] - reach->back[axis];
         if (is_near_edge && variant.threads[axis] > 1) return true;
     }
@@ -81,6 +82,7 @@ bool row_is_shared(Variant variant, const Reach *reach, int plane, int row) {
 }
 
 int shared_cells(Variant variant, const Reach *reach) {
+    if (variant.loads_rings) return 0;
     int private_cells = variant.patch[TILE_AXES - 1];
     for (int axis = 0; axis < TILE_AXES - 1; axis++) {
         int near_edges = variant.threads[axis] > 1 ? reach->back[axis] + reach->ahead[axis] : 0;
@@ -96,7 +98,7 @@ int published_bytes(Variant variant, const Reach *reach, Scalar type) {
 int fetched_words(Variant variant, const Reach *reach, Scalar type) {
     int cells = 0;
     for (int axis = 0; axis < TILE_AXES; axis++)
-        if (variant.threads[axis] > 1)
+        if (variant.threads[axis] > 1 || variant.loads_rings)
             cells += (reach->back[axis] + reach->ahead[axis]) * patch_cells(variant) / variant.patch[axis];
     return cells * words_of(type);
 }
@@ -132,7 +134,8 @@ static int shared_bytes(const Trip *trip, Variant variant) {
 
 static int words_of_values(const Trip *trip, const bool *chosen) {
     int words = 0;
-    for (int value = 0; value < trip->values.count; value++) words += chosen[value] * words_of(trip->values.items[value]);
+    for (int value = 0; value < trip->values.count; value++)
+        words += chosen[value] * words_of(trip->values.items[value]);
     return words;
 }
 

@@ -49,6 +49,11 @@ const StreamCosts STREAM_COSTS = {
     .step_cycles = 100,
     .level_cycles = 80,
     .barrier_cycles = 80,
+    .ring_cycles = 500,
+    .roomy_rolled = 0.85,
+    .roomy_unrolled = 0.95,
+    .spilling = 6,
+    .cached_slots = 6000,
     .slots_an_operation = 1.2,
     .slots_a_reloaded_byte = 3,
     .slots_an_exchanged_word = 2.5,
@@ -62,6 +67,8 @@ const StreamCosts STREAM_COSTS = {
     .sharpness = 6,
 };
 
+enum { WARP_SLOTS = 32 };
+
 static double longer_of(double a, double b, double sharpness) {
     return fmax(a, b) * pow(1 + pow(fmin(a, b) / fmax(a, b), sharpness), 1 / sharpness);
 }
@@ -71,8 +78,12 @@ static double step_cycles(const StreamCosts *c, const StreamTerms *t, double til
     double slots = t->operations * c->slots_an_operation + t->reloaded_bytes * c->slots_a_reloaded_byte +
                    t->exchanged_words * c->slots_an_exchanged_word + t->queued_words * c->slots_a_queued_word +
                    t->vectors * c->slots_a_vector;
-    double issuing = slots / SLOTS_A_CYCLE;
-    double waiting = c->step_cycles + t->levels * c->level_cycles + t->barriers * c->barrier_cycles;
+    double of_turn = slots / t->warps / WARP_SLOTS * t->unrolled;
+    double too_crowded = fmax(t->crowding - (t->unrolled > 1 ? c->roomy_unrolled : c->roomy_rolled), 0);
+    double slowed = (1 + too_crowded * c->spilling) * (1 + pow(of_turn / c->cached_slots, 2));
+    double issuing = slots / SLOTS_A_CYCLE * slowed;
+    double waiting =
+        c->step_cycles + t->levels * c->level_cycles + t->barriers * c->barrier_cycles + t->ring_loads * c->ring_cycles;
     double computing = fmax(tiles, 4 / t->warps) * issuing + waiting * pow(tiles, 1 - c->hiding);
     double moving = c->latency_cycles + tiles * t->moved_bytes / c->burst_bytes_a_cycle;
     return longer_of(computing, moving, c->sharpness);

@@ -61,6 +61,9 @@ typedef struct {
     double moved_bytes;
     double levels; // that wait for one another
     double barriers;
+    double ring_loads; // 1 if it waits for rings from memory
+    double crowding;   // the registers that a thread needs, about, over those that it can have
+    double unrolled;   // steps in a turn of its loop
     // Of the whole trip, as above:
     double loading_cycles;
     double overlap_cycles; // if what several tiles load came from memory each time
@@ -74,6 +77,11 @@ typedef struct {
     double step_cycles;
     double level_cycles;
     double barrier_cycles;
+    double ring_cycles;
+    double roomy_rolled; // the crowding from which the assembler spills, if the loop has one step
+    double roomy_unrolled;
+    double spilling;     // the share of time that is added, for each register too many in those there are
+    double cached_slots; // of a warp, in a turn of the loop; a longer one waits for its instructions
     double slots_an_operation;
     double slots_a_reloaded_byte;
     double slots_an_exchanged_word;
