@@ -7,14 +7,14 @@ static const double SAVED_BY_BARRIER_US = 0.5;
 
 static const double WAIT_FOR_ANSWER_US = 12; // from the end of one kernel to the start of the next
 
-static const double CPU_TRIPS_PAY = 0.9;     // of the time of plain passes, since the model is rough
-enum { FEW_PASSES = 8 }; // too few for a cooperative kernel to gain
+static const double CPU_TRIPS_PAY = 0.9; // of the time of plain passes, since the model is rough
+enum { FEW_PASSES = 8 };                 // too few for a cooperative kernel to gain
 
 static void must(const LoopSetting *c, bool ok) {
     if (!ok) arena_unwind(c->arena);
 }
 
-static double time_of_pass(const LoopSetting *c, const SectionPlan *loop) {
+static double time_of_kernels(const LoopSetting *c, const SectionPlan *loop, bool with_operations) {
     const Plan *plan = c->code->plan;
     double us = 0;
     for (int i = loop->middle; i < loop->leave; i++) {
@@ -23,9 +23,13 @@ static double time_of_pass(const LoopSetting *c, const SectionPlan *loop) {
         double count = (double)shape_count(&kernel->domain, 0, kernel->domain.rank, c->bindings->symbols);
         if (!kernel->on_host)
             us += kernel_us(&c->program->context->target, bytes_moved(plan, kernel, c->bindings->symbols),
-                            count * kernel->cost);
+                            with_operations ? count * kernel->cost : 0);
     }
     return us;
+}
+
+static double time_of_pass(const LoopSetting *c, const SectionPlan *loop) {
+    return time_of_kernels(c, loop, true);
 }
 
 // A trip goes on past the pass that stops its loop, where nothing may fail.
@@ -55,8 +59,8 @@ static const char *try_trips_on_cpu(const LoopSetting *c, const Specialized *cod
     if (obstacle) return obstacle;
     if (!wanted && arrays_fit_in_cache(target, code, &s->choice.work)) return "its arrays fit in the cache as they are";
     s->cpu_tiling = choose_cpu_tiling(target, code, &s->choice.work, wanted);
-    s->pass_us = cpu_pass_us(target, code, &s->choice.work);
-    if (!wanted && s->cpu_tiling.pass_us > CPU_TRIPS_PAY * s->pass_us) return "that would be no faster";
+    s->plain_us = cpu_pass_us(target, code, &s->choice.work);
+    if (!wanted && s->cpu_tiling.pass_us > CPU_TRIPS_PAY * s->plain_us) return "that would be no faster";
     s->choice.wanted.variant = cpu_trip_variant(code);
     s->choice.work.passes = s->cpu_tiling.passes;
     return NULL;
@@ -91,9 +95,10 @@ static const char *try_trips(const LoopSetting *c, int section, Strategy *s) {
     if (!s->tiling.passes) return "no tile suits its shape and its reach";
     if (kernel->code.trip->can_stop) s->tiling.pass_us += WAIT_FOR_ANSWER_US / s->tiling.passes;
     if (on_chip_us < s->tiling.pass_us) return stays;
-    s->pass_us = plain_pass_us(&c->program->context->target, kernel->code.trip, &s->choice.work, s->pass_us);
+    s->plain_us = plain_pass_us(&c->program->context->target, version->specialized, &s->choice.work,
+                                time_of_kernels(c, loop, false));
     double saved_us = s->choice.work.passes > FEW_PASSES ? SAVED_BY_BARRIER_US : 0;
-    if (!wanted && s->tiling.pass_us > s->pass_us - saved_us) return "that would be no faster";
+    if (!wanted && s->tiling.pass_us > s->plain_us - saved_us) return "that would be no faster";
     take_tiling(&s->choice, &s->tiling);
     s->dynamic_shared = variant_dynamic_shared(version->specialized, s->tiling.variant, &s->choice.work);
     return NULL;

@@ -16,6 +16,7 @@ typedef struct Strategy {
     Choice choice; // of the one kernel, unless it is run from the host
     int dynamic_shared;
     double pass_us;       // by the model, a kernel at a time
+    double plain_us;      // the same, by what a trip knows of its stencils
     Tiling tiling;        // the best, even if it was not taken
     CpuTiling cpu_tiling; // likewise, on a CPU
     const char *no_trip, *no_cooperation;

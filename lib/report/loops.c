@@ -64,7 +64,7 @@ static void write_loop(Text *text, const Section *section, const Strategy *strat
     text_add(text, "  model      a pass takes ");
     text_add_decimal(text, best.pass_us, 1);
     text_add(text, " us in the best trips, and ");
-    text_add_decimal(text, strategy->pass_us, 1);
+    text_add_decimal(text, strategy->plain_us, 1);
     text_add(text, " us by itself\n");
 }
 

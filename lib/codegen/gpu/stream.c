@@ -236,7 +236,10 @@ static void begin_passes(Streamer *s) {
 static Val are_midway(const Streamer *s, int steps) {
     const Cells *c = &s->cells;
     Emitter *e = c->e;
-    Val first = sub(e, get(e, s->step), index_of(e, s->pipeline->delay));
+    int oldest = s->pipeline->delay;
+    for (int q = 0; c->v.loads_rings && q < c->trip->sources.count; q++)
+        oldest = MAX(oldest, s->pipeline->queues[q].delay + s->pipeline->queues[q].depth);
+    Val first = sub(e, get(e, s->step), index_of(e, oldest));
     Val end = add_int(e, get(e, s->step), steps + 1 + prefetches(e));
     return bit_and(e, lies_in_zone(c, ZONE_MIDWAY, first, end), misses_lists(c, s->hits, first, end));
 }

@@ -37,9 +37,13 @@ double kernel_us(const Target *target, double bytes, double operations) {
 }
 
 // An ordinary kernel has each row of a neighbourhood from the second cache.
-double plain_pass_us(const Target *target, const Trip *trip, const Workload *work, double kernels_us) {
-    double bytes = (double)work_positions(work) * bytes_of_tapped_rows(trip) / CACHE_SPEEDUP;
-    return fmax(kernels_us, kernel_us(target, bytes, 0));
+static double plain_us(const Target *target, const Trip *trip, const Workload *work, double slots, double moving_us) {
+    double cells = (double)work_positions(work);
+    return fmax(moving_us, kernel_us(target, cells * bytes_of_tapped_rows(trip) / CACHE_SPEEDUP, cells * slots));
+}
+
+double plain_pass_us(const Target *target, const Specialized *kernel, const Workload *work, double moving_us) {
+    return plain_us(target, kernel->code.trip, work, survey_cell(&target->chip, kernel).slots, moving_us);
 }
 
 int chained_bytes(const Target *target) {
@@ -253,8 +257,8 @@ static StreamTerms count_step(const Search *s, const Pipeline *pipeline, Variant
 // Passes that are too few for a trip are made one by one.
 static double average_pass_us(const Search *s, int passes, double trip_us) {
     double cells = (double)work_positions(s->work);
-    double alone = kernel_us(s->target, cells * (s->cell.loaded_bytes + s->cell.stored_bytes), cells * s->cell.slots);
-    alone = plain_pass_us(s->target, s->trip, s->work, alone);
+    double moving_us = kernel_us(s->target, cells * (s->cell.loaded_bytes + s->cell.stored_bytes), 0);
+    double alone = plain_us(s->target, s->trip, s->work, s->cell.slots, moving_us);
     int64_t trips = s->work->passes / passes;
     double total = (double)trips * trip_us + (double)(s->work->passes % passes) * fmax(alone, trip_us / passes);
     return trips ? total / (double)s->work->passes : trip_us / passes;
@@ -319,7 +323,7 @@ static void try_stream_shapes(Search *s, const Pipeline *pipeline, int passes, i
             variant.loads_rings = loads_rings;
             for (variant.unrolled = 1; variant.unrolled <= UNROLLED_STEPS; variant.unrolled += UNROLLED_STEPS - 1) {
                 const char *only = getenv("IKRA_UA"); // KNOB
-                if (only &&
+                if (only && !s->may_spill &&
                     ((*only != '-' && *only - '0' != variant.unrolled) || (only[1] && only[1] - '0' != loads_rings)))
                     continue; // KNOB
                 try_stream(s, pipeline, variant);
@@ -363,7 +367,7 @@ Tiling choose_tiling(const Target *target, const Specialized *kernel, const Work
     int k[9] = {0};                        // KNOB
     if (knob && *knob == 'T') {
         try_tiles(&s);
-        return s.best;
+        if (s.best.passes || s.trip->repeats) return s.best;
     } // KNOB
     if (knob && *knob == 'S') {
         try_streams(&s);

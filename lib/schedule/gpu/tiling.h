@@ -23,7 +23,7 @@ Tiling choose_tiling(const Target *target, const Specialized *kernel, const Work
 bool tiling_streams(const Tiling *tiling);
 // The shared memory that a chain may take for each cell, so that some tile is sure to suit it; 0 for no chains.
 int chained_bytes(const Target *target);
-// What a pass takes in the loop's own kernels, which the model has given `kernels_us`.
-double plain_pass_us(const Target *target, const Trip *trip, const Workload *work, double kernels_us);
+// What a pass takes in the loop's own kernels, which need `moving_us` for their launches and their bytes.
+double plain_pass_us(const Target *target, const Specialized *kernel, const Workload *work, double moving_us);
 // What the same model gives an ordinary kernel.
 double kernel_us(const Target *target, double bytes, double operations);
