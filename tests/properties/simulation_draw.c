@@ -208,9 +208,9 @@ static Drawing start_drawing(int rank, bool is_loop) {
     Drawing d = {simulation, .is_live = {true, one_in(2), one_in(5)}, .has_first_shape = true};
     int radius = one_in(2) ? 1 : 1 + random_below(WIDEST);
     bool is_periodic = one_in(5);
-    int batch_axes = rank == GRID_RANK ? 1 + random_below(2) : 0;
+    int other_batch = one_in(2) ? 1 : GRID_RANK - 1; // a batch of batches, or a batch of grids of channels
     for (int axis = 0; axis < rank; axis++) {
-        bool is_batch = axis < batch_axes;
+        bool is_batch = rank == GRID_RANK && (axis == 0 || axis == other_batch);
         d.radii[axis] = is_batch ? 0 : one_in(5) ? random_below(radius + 1) : radius;
         d.wraps[axis] = is_periodic && !one_in(3);
         simulation->least[axis] = 1;
@@ -224,6 +224,12 @@ static void add_relaxation(Drawing *d) {
     d->is_live[1] = true;
     add_fold(d, 1, 0);
     add_step(d, STEP_RENAME, 0)->other = 1;
+}
+
+static void drop_checked_addends(Simulation *simulation) {
+    simulation->can_fault = false;
+    for (SimulatedStep *step = simulation->steps; step < simulation->steps + simulation->count; step++)
+        step->sum.adds[ADDS_WAVELET] = step->sum.adds[ADDS_FAULT] = false;
 }
 
 Simulation *draw_loop(int rank) {
@@ -243,6 +249,8 @@ Simulation *draw_loop(int rank) {
         else
             add_observation(&d);
     }
+    // A loop that may both stop and fault makes no trips.
+    if (d.simulation->until >= 0 && !one_in(5)) drop_checked_addends(d.simulation);
     for (int field = 0; field < FIELDS; field++)
         d.simulation->is_output[field] = d.is_live[field] && (!field || one_in(2));
     return d.simulation;

@@ -175,6 +175,13 @@ class Simulation(Program):
         self.steps.append({"map": text, "into": f"{name}[{', '.join(part)}]"})
         self.covered.add("edge")
 
+    def cells(self, blocks, shape):
+        """Mostly the same ones in each pass."""
+        if self.chance(0.2):
+            return super().cells(blocks, shape)
+        places = [f"(({self.listed} * {place + 2}) % {axis.text})" for place, axis in enumerate(shape)]
+        return {"at": places if len(places) > 1 else places[0]}, f"({' * 7 + '.join(places)})"
+
     def inject(self, name):
         self.scatter_onto(name, self.listed)
 
