@@ -7,8 +7,8 @@ static const double SAVED_BY_BARRIER_US = 0.5;
 
 static const double WAIT_FOR_ANSWER_US = 12; // from the end of one kernel to the start of the next
 
-static const double CPU_TRIPS_PAY = 0.9; // of the time of plain passes, since the model is rough
-enum { FEW_PASSES = 8 };                 // too few for a cooperative kernel to gain
+static const double CPU_TRIPS_PAY = 0.85; // of the time of plain passes, since the model is rough
+enum { FEW_PASSES = 8 };                  // too few for a cooperative kernel to gain
 
 static void must(const LoopSetting *c, bool ok) {
     if (!ok) arena_unwind(c->arena);

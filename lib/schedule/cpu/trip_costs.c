@@ -11,13 +11,14 @@ enum {
     REGISTER_BYTES = 32,
     MOST_FOLDED_SCALARS = 8, // whose lanes have to fit on the stack
     // The C library gives the last cache of the whole chip, of which a core may reach only its own group's part.
-    MOST_CACHE_A_THREAD = 8 << 20,
+    MOST_CACHE_A_THREAD = 16 << 20,
 };
 
 static const double OPERATIONS_A_CYCLE = 2.5;
 // Bytes a cycle, for one thread. All threads together get the memory's rate times the square root of their count.
-static const double CORE_CACHE_RATE = 40, SHARED_CACHE_RATE = 20, MEMORY_RATE = 8;
-static const double USABLE_CACHE = 0.6;
+static const double CORE_CACHE_RATE = 40, SHARED_CACHE_RATE = 20, MEMORY_RATE = 9;
+// The shares of a cache that can be counted on. In the last one, the arrays stream past the rings.
+static const double USABLE_CORE_CACHE = 0.6, USABLE_BY_ARRAYS = 0.8, USABLE_BY_RINGS = 0.3;
 // To begin a row of a stage, a plane of one, and a launch.
 static const double ROW_CYCLES = 25, PLANE_CYCLES = 40, LAUNCH_CYCLES = 3000;
 
@@ -72,21 +73,21 @@ static Load measure_load(const Target *target, const Specialized *kernel, const 
 }
 
 // Of the nearest level that holds each thread's bytes.
-static double rate_for(const Target *target, double bytes_a_thread) {
+static double rate_for(const Target *target, double bytes_a_thread, double usable) {
     double shared_cache = fmin((double)target->shared_cache / target->threads, MOST_CACHE_A_THREAD);
-    if (bytes_a_thread <= USABLE_CACHE * (double)target->core_cache) return CORE_CACHE_RATE;
-    if (bytes_a_thread <= USABLE_CACHE * shared_cache) return SHARED_CACHE_RATE;
+    if (bytes_a_thread <= USABLE_CORE_CACHE * (double)target->core_cache) return CORE_CACHE_RATE;
+    if (bytes_a_thread <= usable * shared_cache) return SHARED_CACHE_RATE;
     return MEMORY_RATE / sqrt(target->threads);
 }
 
 static double cycles_to_move_cell(const Load *l) {
     double bytes = (double)work_positions(l->work) * l->array_bytes;
-    return l->array_traffic / rate_for(l->target, bytes / l->target->threads);
+    return l->array_traffic / rate_for(l->target, bytes / l->target->threads, USABLE_BY_ARRAYS);
 }
 
 bool arrays_fit_in_cache(const Target *target, const Specialized *kernel, const Workload *work) {
     double bytes = (double)work_positions(work) * measure_load(target, kernel, work).array_bytes;
-    return rate_for(target, bytes / target->threads) >= SHARED_CACHE_RATE;
+    return rate_for(target, bytes / target->threads, USABLE_BY_ARRAYS) >= SHARED_CACHE_RATE;
 }
 
 static double cycles_of_row(const Load *l, double cells, double cycles_a_cell) {
@@ -125,7 +126,7 @@ static void time_tiling(const Load *l, CpuTiling *tiling) {
     }
     int rows = row_axis(l->rank);
     double in_rings = loaded[rows] * loaded[LANE_AXIS] * (double)ring_bytes(&l->rings, tiling->passes);
-    double a_cell = fmax(l->in_vectors, l->ring_traffic / rate_for(l->target, in_rings));
+    double a_cell = fmax(l->in_vectors, l->ring_traffic / rate_for(l->target, in_rings, USABLE_BY_RINGS));
     double a_plane =
         l->trip->stages.count * PLANE_CYCLES + computed[rows] * cycles_of_row(l, computed[LANE_AXIS], a_cell);
     double moving = loaded[0] * loaded[1] * loaded[2] * cycles_to_move_cell(l);
