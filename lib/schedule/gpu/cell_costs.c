@@ -40,10 +40,7 @@ static int slots_of(const Chip *chip, const Inst *inst) {
     int of_double = SLOTS_A_CYCLE / chip->doubles_a_cycle;
     if (inst->op == IR_CAST && (inst->type == F64 || inst->args[0]->type == F64))
         return MAX(CONVERSION_SLOTS, of_double);
-<<<<<<< HEAD
     if (inst->type == F64 && (inst->op == IR_MIN || inst->op == IR_MAX)) return EXTREME_SLOTS + of_double;
-=======
->>>>>>> 61ecde5 (Count on more of the cache for a loop's arrays)
     if (inst->type == F64 && op_is(inst->op, OP_PURE)) return OPS[inst->op].cost * of_double;
     bool divides = (inst->op == IR_DIV || inst->op == IR_MOD) && !scalar_is_float(inst->type);
     if (!divides) return OPS[inst->op].cost;

@@ -22,10 +22,7 @@ int stream_registers(const Trip *trip, const Pipeline *pipeline, Variant variant
         for_ring = MAX(for_ring,
                        fetched_words(variant, &queue->reach, queue->type) * __builtin_popcountll(queue->ringed_ages));
     }
-<<<<<<< HEAD
     if (variant.loads_rings) for_ring += for_ring / 2; // and its addresses
-=======
->>>>>>> 61ecde5 (Count on more of the cache for a loop's arrays)
     return words * patch_cells(variant) + for_ring + REGISTERS_A_ROW * patch_cells(variant) / variant.width +
            SPARE_REGISTERS;
 }
