@@ -19,6 +19,7 @@
       - {stencil: "b[-1] + b[1]", over: b, border: clamp, into: c}
       - {stencil: "c[-1] + c[1]", over: c, border: clamp, into: y}
     outputs: [y]
+  flags: [--passes-per-trip, "1"]
   gpu: {kernels: 4, bytes: 12582912}
 - name: a step that nothing needs is not run
   spec: {inputs: *vector, steps: [{sort: x, into: unused}, {map: x + 1, into: y}], outputs: [y]}
