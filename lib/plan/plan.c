@@ -97,7 +97,7 @@ static void orient_and_survey(Planner *p) {
 
 Plan *plan_make(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols) {
     static void (*const passes[])(Planner *p) = {
-        expand_scatters,   expand_sorts,      find_live_nodes, settle_and_survey, collapse_and_survey,
+        write_out_short_loops, expand_scatters,   expand_sorts,      find_live_nodes, settle_and_survey, collapse_and_survey,
         orient_and_survey, fuse_nodes,        compose_kernels, ration_selects,    find_kept_fields,
         order_actions,     find_inheritances, plan_loops,
     };

@@ -105,6 +105,7 @@ bool needs_lockstep(Planner *p, const Shape *domain);
 Planner planner_begin(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols);
 
 // The passes, in order.
+void write_out_short_loops(Planner *p);
 void expand_scatters(Planner *p);
 void expand_sorts(Planner *p);
 void find_live_nodes(Planner *p);

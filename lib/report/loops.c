@@ -43,16 +43,31 @@ static void write_tile(Text *text, const Strategy *strategy, const char *separat
         text_add(text, "%lld%s", (long long)best_trips(strategy).tile[axis], axis + 1 < TILE_AXES ? separator : "");
 }
 
+static void write_trips(Text *text, const Strategy *strategy) {
+    const Trip *trip = strategy->choice.wanted.version->specialized->code.trip;
+    const Tiling *tiling = &strategy->tiling;
+    text_put(text, "  tiles      ");
+    write_tile(text, strategy, " x ");
+    text_put(text, " cells");
+    if (tiling_streams(tiling)) text_add(text, " that move along the first axis, in %lld parts", (long long)tiling->parts);
+    text_add(text, ", %.0f%% of them kept\n", 100 * best_trips(strategy).useful);
+    if (tiling->passes)
+        text_add(text, "  limit      %s\n",
+                 tiling->waits_for_memory ? "the memory; more passes would need more of the chip than they gain"
+                                          : "the arithmetic, on the cells that are kept and on the tiles' rims");
+    if (trip->leaves_last_pass)
+        text_add(text, "  last pass  by the loop's own kernels, which %s\n",
+                 trip->can_stop ? "confirm that it ends" : "bind the names that no pass reads");
+}
+
 static void write_loop(Text *text, const Section *section, const Strategy *strategy) {
     BestTrips best = best_trips(strategy);
     text_add(text, "\n'%s' at line %d: ", section->name, line_of(section));
     if (strategy->kind == LOOP_IN_TRIPS) {
-        text_add(text, "%d passes in each trip through memory, by %s\n", passes_per_trip(strategy),
-                 kernel_of(strategy));
+        int passes = passes_per_trip(strategy);
+        text_add(text, "%d %s in each trip through memory, by %s\n", passes, passes == 1 ? "pass" : "passes", kernel_of(strategy));
         if (trips_are_maps(strategy)) return;
-        text_put(text, "  tiles      ");
-        write_tile(text, strategy, " x ");
-        text_add(text, " cells, %.0f%% of them kept\n", 100 * best.useful);
+        write_trips(text, strategy);
     } else {
         text_add(text, strategy->kind == LOOP_FROM_HOST ? "launched from the host%s\n" : "one cooperative kernel, %s\n",
                  strategy->kind == LOOP_FROM_HOST ? "" : kernel_of(strategy));

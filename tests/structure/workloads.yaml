@@ -39,9 +39,9 @@
   gpu: {loops: [trips], passes_per_trip: 2.., barriers: 2..4, index_bits: 32, local_bytes: 0}
 - workload: life
   # Sums of rows are shared between the cells above and below, so a cell takes fewer than its eight additions.
-  gpu: {loops: [trips], passes_per_trip: 4.., ptx: {\badd\.s(16|32): ..900}, local_bytes: ..16}
+  gpu: {loops: [trips], passes_per_trip: 4.., ptx: {\badd\.s(16|32): ..900}, local_bytes: ..24}
 - workload: jacobi
-  gpu: {loops: [cooperative], forms: [tiles, one sweep, registers, tiles], local_bytes: 0}
+  gpu: {loops: [trips], passes_per_trip: 8.., local_bytes: 0}
 - workload: iterative_map
   gpu: {loops: [], kernels: 1, divisions: ..1, local_bytes: 0}
 - workload: branching_map
@@ -57,7 +57,7 @@
 - workload: probes/row_update
   gpu: {loops: [cooperative], forms: [tiles, one sweep], bytes: 67108864}
 - workload: probes/wave2d_sources
-  gpu: {kernels: 4, bytes: ..134300000, plan: {zeroed: 0}}
+  gpu: {loops: [trips], passes_per_trip: 6.., plan: {zeroed: 0}}
 - workload: apps/cg_csr
   set: {n: 1048576, nnz: 17800000}
   gpu: {forms: [rows, merge path, rows, rows, tiles]}

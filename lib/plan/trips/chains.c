@@ -8,7 +8,9 @@
 #include <math.h>
 
 enum {
-    LEAST_CELLS = 1 << 20, // fewer come from the cache, and a launch of anything takes about as long
+    // A loop with a chain cannot be one cooperative kernel. That is no loss once some step of it has so many cells:
+    LONG_STEP = 3000000,
+    LONG_TESTED_STEP = 12000000,
     MOST_LINKS = 32,
     WIDEST_HALO = 8,
     MOST_QUEUED_WORDS = 64, // of a cell
@@ -245,26 +247,39 @@ static void adopt(Planner *p, const Chain *chain) {
     for (int n = chain->first; n < chain->end; n++) p->info[n].chain = chain;
 }
 
-// A loop that can run in trips has no need of chains.
-static bool *find_loops_in_trips(Planner *p) {
-    bool *in_trips = NEW_ARRAY(p->arena, bool, p->graph->sections.count);
-    for (int s = 0; s < p->graph->sections.count; s++) {
-        bool is_live_loop = p->graph->sections.items[s].loops && p->leaves[s] && p->info[p->leaves[s]].live;
-        in_trips[s] = is_live_loop && !make_trip_of_loop(p, s, &(Kernel){0}, &(IntVec){0});
+static bool has_long_step(Planner *p, int section) {
+    bool is_tested = p->graph->sections.items[section].stop != NO_SYMBOL;
+    for (int n = p->enters[section]; n < p->leaves[section]; n++) {
+        const Shape *domain = &p->graph->nodes.items[n].domain;
+        if (!p->info[n].live || !node_computes(&p->graph->nodes.items[n]) || !domain->rank) continue;
+        if (premise(p, domain, 0, domain->rank, is_tested ? LONG_TESTED_STEP : LONG_STEP, MAX_ELEMENTS)) return true;
     }
-    return in_trips;
+    return false;
+}
+
+typedef enum { CHAINS_UNDECIDED, CHAINS_WELCOME, CHAINS_UNWELCOME } Welcome;
+
+// A loop that can run in trips has no need of chains.
+static bool section_takes_chains(Planner *p, int section, Welcome *known) {
+    if (section == NO_SECTION) return true;
+    if (!p->graph->sections.items[section].loops) return section_takes_chains(p, p->plan->sections[section].parent, known);
+    if (known[section] == CHAINS_UNDECIDED) {
+        bool is_long = p->options.chains_always || has_long_step(p, section);
+        bool is_welcome = is_long && make_trip_of_loop(p, section, &(Kernel){0}, &(IntVec){0});
+        known[section] = is_welcome ? CHAINS_WELCOME : CHAINS_UNWELCOME;
+    }
+    return known[section] == CHAINS_WELCOME;
 }
 
 bool find_chains(Planner *p) {
-    const bool *in_trips = NULL;
+    Welcome *known = NEW_ARRAY(p->arena, Welcome, p->graph->sections.count);
     bool found = false;
     for (int n = 0; n < p->graph->nodes.count; n++) {
         if (!p->info[n].live || !can_be_link(p, n, n)) continue;
         Shape grid = choose_grid(p, n, n + 1);
         if (!grid.rank) continue;
-        if (!p->options.chains_always && !premise(p, &grid, 0, grid.rank, LEAST_CELLS, MAX_ELEMENTS)) continue;
-        if (p->info[n].section != NO_SECTION && !in_trips) in_trips = find_loops_in_trips(p);
-        if (p->info[n].section != NO_SECTION && in_trips[p->info[n].section]) continue;
+        if (!p->options.chains_always && !premise(p, &grid, 0, grid.rank, LEAST_CHAINED_CELLS, MAX_ELEMENTS)) continue;
+        if (!section_takes_chains(p, p->info[n].section, known)) continue;
         Chain *chain = longest_chain(p, first_link(p, n, &grid), n, &grid);
         if (!chain || !pays(p, chain) || !suits_sizes(p, chain)) continue;
         adopt(p, chain);

@@ -87,6 +87,18 @@ const char *make_trip_of_loop(Planner *p, int section, Kernel *kernel, IntVec *n
     return obstacle;
 }
 
+// The loop's actions keep only what its own kernels read.
+static bool is_there_in_loop(const Planner *p, int section, int field) {
+    const SectionPlan *range = &p->plan->sections[section];
+    EACH (join, p->graph->sections.items[section].joins)
+        if (join->field == field || join->sources[1] == field) return true;
+    for (int i = range->middle; i < range->leave; i++) {
+        Action action = p->plan->actions.items[i];
+        if (action.kind == ACTION_LAUNCH && ints_contain(p->plan->kernels.items[action.subject].reads, field)) return true;
+    }
+    return false;
+}
+
 // Each joined field is written to a new one, which it then comes to stand for.
 const char *add_trip_kernel(Planner *p, int section) {
     Kernel kernel;
@@ -102,6 +114,8 @@ const char *add_trip_kernel(Planner *p, int section) {
         PUSH(p->arena, p->graph->fields, field);
     }
     describe_kernel(p, &kernel, p->plan->kernels.count, nodes);
+    EACH (field, kernel.reads)
+        if (!is_there_in_loop(p, section, *field)) return "a step reads an array to no purpose";
     p->plan->sections[section].trip = p->plan->kernels.count;
     PUSH(p->arena, p->plan->kernels, kernel);
     return NULL;

@@ -23,6 +23,9 @@ typedef struct {
 
 enum { NO_AXIS = -1, NO_VALUE = -1 };
 
+// Fewer come from the cache, and gain too little from a chain to be worth its compiling.
+enum { LEAST_CHAINED_CELLS = 1000000 };
+
 typedef struct {
     Lane axes[MAX_RANK];
 } Placement;

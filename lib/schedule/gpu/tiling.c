@@ -68,6 +68,9 @@ typedef struct {
 } Search;
 
 static void consider(Search *s, Tiling tiling) {
+    static const double MOSTLY = 0.75;
+    double bytes = (double)work_positions(s->work) * (s->cell.loaded_bytes + s->cell.stored_bytes);
+    tiling.waits_for_memory = kernel_us(s->target, bytes, 0) > MOSTLY * tiling.pass_us * tiling.passes;
     if (!s->best.passes || tiling.pass_us < s->best.pass_us) s->best = tiling;
 }
 
@@ -279,7 +282,7 @@ static void try_parts(Search *s, const Pipeline *pipeline, Variant variant, Stre
     double useful = (double)work_positions(&work) / (tiles * terms.steps * variant.block * patch_cells(variant));
     terms.overlap_cycles = terms.loading_cycles * (1 / useful - 1);
     double trip_us = stream_cycles(&STREAM_COSTS, &terms) / chip->megahertz;
-    consider(s, (Tiling){variant, variant.passes, parts, .terms.of_stream = terms,
+    consider(s, (Tiling){variant, variant.passes, .parts = parts, .terms.of_stream = terms,
                          .pass_us = average_pass_us(s, variant.passes, trip_us), .useful = useful});
 }
 
