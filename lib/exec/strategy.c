@@ -52,12 +52,19 @@ static int64_t passes_in_trips(const LoopSetting *c, int section, const Trip *tr
     return MIN(count, MANY_PASSES);
 }
 
+// This is asked before any code is specialised, since a small loop may be entered very often.
+static bool stays_in_cpu_cache(const LoopSetting *c, const Kernel *kernel) {
+    const Target *target = &c->program->context->target;
+    if (target_is_gpu(target) || !kernel->code.trip) return false;
+    int64_t cells = shape_count(&kernel->domain, 0, kernel->domain.rank, c->bindings->symbols);
+    return arrays_fit_in_cache(target, kernel->code.trip, cells);
+}
+
 static const char *try_trips_on_cpu(const LoopSetting *c, const Specialized *code, Strategy *s) {
     const Target *target = &c->program->context->target;
     int wanted = c->program->options.passes_per_trip;
     const char *obstacle = cpu_trip_obstacle(code, &s->choice.work);
     if (obstacle) return obstacle;
-    if (!wanted && arrays_fit_in_cache(target, code, &s->choice.work)) return "its arrays fit in the cache as they are";
     s->cpu_tiling = choose_cpu_tiling(target, code, &s->choice.work, wanted);
     s->plain_us = cpu_pass_us(target, code, &s->choice.work);
     if (!wanted && s->cpu_tiling.pass_us > CPU_TRIPS_PAY * s->plain_us) return "that would be no faster";
@@ -73,6 +80,8 @@ static const char *try_trips(const LoopSetting *c, int section, Strategy *s) {
     int wanted = c->program->options.passes_per_trip;
     if (loop->trip < 0) return loop->no_trip;
     if (wanted == 1) return "one pass a trip was asked for";
+    if (!wanted && stays_in_cpu_cache(c, &c->code->plan->kernels.items[loop->trip]))
+        return "its arrays fit in the cache as they are";
     KernelVersion *version = choose_version(c->program, c->code, loop->trip, c->bindings, c->arena->error);
     must(c, version != NULL);
     const Kernel *kernel = version->specialized->kernel;
@@ -140,7 +149,7 @@ void choose_strategy(const LoopSetting *c, int section, Strategy *s) {
             return;
         }
         take_largest_sizes(c->code->plan, section, c->bindings->symbols);
-        s->pass_us = time_of_pass(c, loop);
+        if (target_is_gpu(&c->program->context->target)) s->pass_us = time_of_pass(c, loop);
     }
     s->no_trip = try_trips(c, section, s);
     if (s->no_trip) s->no_cooperation = choose_cooperation(c, section, s->pass_us, &s->cooperative);

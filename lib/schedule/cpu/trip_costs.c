@@ -10,13 +10,14 @@ enum {
     CYCLES_A_US = 3000,
     REGISTER_BYTES = 32,
     MOST_FOLDED_SCALARS = 8, // whose lanes have to fit on the stack
-    // The C library gives the last cache of the whole chip, of which a core may reach only its own group's part.
-    MOST_CACHE_A_THREAD = 16 << 20,
+    // The C library gives the last cache of the whole chip, but threads reach only the parts beside their own cores.
+    ONE_PART_OF_CACHE = 32 << 20,
+    CACHE_A_THREAD = 3 << 20,
 };
 
 static const double OPERATIONS_A_CYCLE = 2.5;
 // Bytes a cycle, for one thread. All threads together get the memory's rate times the square root of their count.
-static const double CORE_CACHE_RATE = 40, SHARED_CACHE_RATE = 20, MEMORY_RATE = 9;
+static const double CORE_CACHE_RATE = 40, SHARED_CACHE_RATE = 28, MEMORY_RATE = 9;
 // The shares of a cache that can be counted on. In the last one, the arrays stream past the rings.
 static const double USABLE_CORE_CACHE = 0.6, USABLE_BY_ARRAYS = 0.8, USABLE_BY_RINGS = 0.3;
 // To begin a row of a stage, a plane of one, and a launch.
@@ -36,6 +37,18 @@ typedef struct {
     int array_traffic; // and that its sources and sinks do
     int array_bytes;
 } Load;
+
+static int bytes_in_sinks(const Trip *trip) {
+    int bytes = 0;
+    EACH (sink, trip->sinks) bytes += scalar_bytes(trip->values.items[sink->value]);
+    return bytes;
+}
+
+static int bytes_in_arrays(const Trip *trip) {
+    int bytes = bytes_in_sinks(trip);
+    EACH (source, trip->sources) bytes += scalar_bytes(trip->values.items[source->value]);
+    return bytes;
+}
 
 // A line that is written is read first.
 static int traffic_of_stage(const Load *l, const Stage *stage) {
@@ -64,17 +77,15 @@ static Load measure_load(const Target *target, const Specialized *kernel, const 
         l.alone += (ir_cost(stage->bodies[ZONE_ANY]) + moves) / OPERATIONS_A_CYCLE;
         l.ring_traffic += traffic_of_stage(&l, stage);
     }
-    int stored = 0;
-    EACH (sink, trip->sinks) stored += scalar_bytes(trip->values.items[sink->value]);
-    l.array_bytes = stored;
-    EACH (source, trip->sources) l.array_bytes += scalar_bytes(trip->values.items[source->value]);
-    l.array_traffic = l.array_bytes + stored;
+    l.array_bytes = bytes_in_arrays(trip);
+    l.array_traffic = l.array_bytes + bytes_in_sinks(trip);
     return l;
 }
 
 // Of the nearest level that holds each thread's bytes.
 static double rate_for(const Target *target, double bytes_a_thread, double usable) {
-    double shared_cache = fmin((double)target->shared_cache / target->threads, MOST_CACHE_A_THREAD);
+    int64_t reached = MAX(ONE_PART_OF_CACHE, (int64_t)CACHE_A_THREAD * target->threads);
+    double shared_cache = (double)MIN(target->shared_cache, reached) / target->threads;
     if (bytes_a_thread <= USABLE_CORE_CACHE * (double)target->core_cache) return CORE_CACHE_RATE;
     if (bytes_a_thread <= usable * shared_cache) return SHARED_CACHE_RATE;
     return MEMORY_RATE / sqrt(target->threads);
@@ -85,8 +96,8 @@ static double cycles_to_move_cell(const Load *l) {
     return l->array_traffic / rate_for(l->target, bytes / l->target->threads, USABLE_BY_ARRAYS);
 }
 
-bool arrays_fit_in_cache(const Target *target, const Specialized *kernel, const Workload *work) {
-    double bytes = (double)work_positions(work) * measure_load(target, kernel, work).array_bytes;
+bool arrays_fit_in_cache(const Target *target, const Trip *trip, int64_t cells) {
+    double bytes = (double)cells * bytes_in_arrays(trip);
     return rate_for(target, bytes / target->threads, USABLE_BY_ARRAYS) >= SHARED_CACHE_RATE;
 }
 

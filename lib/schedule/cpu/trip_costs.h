@@ -18,7 +18,7 @@ typedef struct {
 // Why a CPU cannot run a trip at these sizes, or NULL.
 const char *cpu_trip_obstacle(const Specialized *kernel, const Workload *work);
 // Then trips have nothing to gain, and the model need not be asked.
-bool arrays_fit_in_cache(const Target *target, const Specialized *kernel, const Workload *work);
+bool arrays_fit_in_cache(const Target *target, const Trip *trip, int64_t cells);
 // The best tiles for a count of passes.
 CpuTiling cut_cpu_trip(const Target *target, const Specialized *kernel, const Workload *work, int passes);
 // `passes` is 0 to leave that to the model too.
