@@ -439,7 +439,7 @@ typedef struct {
     size_t size;
     ikra_math math;
     bool no_fuse; /* Makes every step a kernel of its own. */
-    /* How many passes a loop of stencils does in one trip through a GPU's memory, where it can do several. A cost
+    /* How many passes a loop of stencils does in one trip through memory, where it can do several. A cost
      * model chooses by default. */
     int64_t passes_per_trip;
     bool host_loops; /* Runs no loop as a cooperative kernel, which holds the whole GPU until it ends. */
