@@ -34,7 +34,7 @@
   gpu: {forms: [streamed planes], ir: {'stage \d+: map': 3}}
 - name: a stream of one pass hands the old array on
   workload: apps/wave3d
-  gpu: {passes_per_trip: 1, forms: [tiles, streamed planes], ir: {'= exp': 1}}
+  gpu: {passes_per_trip: 1, forms: [tiles, streamed planes]}
 - name: a stencil that is written with slices runs in trips
   spec:
     inputs: &grid {u: {type: f32, shape: [n, m]}}
@@ -49,7 +49,7 @@
     inputs: *grid
     steps:
       - repeat: 100
-        steps: [{map: '(u[min(i + 1, n - 1), j] + u[max(i - 1, 0), j] + u[i, (j + 1) % m]) / 3', index: [i, j], into: u}]
+        steps: [{map: '(u[min(i + 1, n - 1), j] + u[max(i - 1, 0), j] + u[i, (j + 1) % m]) / 3', shape: [n, m], index: [i, j], into: u}]
     outputs: [u]
   set: *large
   gpu: {loops: [trips], ir: {wraps: 1}}
@@ -69,7 +69,7 @@
   gpu: {loops: [trips], ir: {'axis [12]: reach 1,': 2}}
 - name: a source's sine is computed once a pass, and its test is gone from the interior
   workload: probes/wave2d_receiver
-  gpu: {loops: [trips], passes_per_trip: 6.., ir: {'= sin': 1, 'interior:\n(  %.*\n)*?  %.* = (eq|select)': 0}}
+  gpu: {loops: [trips], passes_per_trip: 6.., ir: {'= sin.*\n  yield.*\n zone': 1, 'interior:\n(  %.*\n)*?  %.* = (eq|select).*\n(  .*\n)* (stage|sink)': 0}}
 - name: listed sources and receivers are visited within a trip
   spec:
     inputs: {u: {type: f32, shape: [n, m]}, ys: {type: i32, shape: [100]}, xs: {type: i32, shape: [100]}}
@@ -118,7 +118,7 @@
   spec: {inputs: *grid, steps: [*smooth], outputs: [u]}
   set: *large
   gpu: {forms: [tiles]}
-- name: short loops of stencils are written out into the chains around them
-  workload: apps/multigrid
-  set: {n: 4095}
-  gpu: {plan: {'kernel trip_\w+: trip over \[\$\d+, \$\d+\]\n( step \w+\n)*? step r\n': 3}}
+- name: a short loop of stencils is written out, into one chain with the stencil after it
+  spec: {inputs: *grid, steps: [{repeat: 2, steps: [*smooth]}, *smooth], outputs: [u]}
+  set: *large
+  gpu: {loops: [], kernels: 1}

@@ -129,7 +129,8 @@ GROUPS = {
         Program("npbench/hdiff", 0.9, {"ni": 9, "nj": 11, "nk": 6}),
         Program("npbench/heat_3d", 1.4, {"tsteps": 4, "n": 13}),
         Program("npbench/jacobi_2d", 6, {"tsteps": 6, "n": 45}),
-        Program("apps/multigrid", 1.8, {"n": 2047, "steps": 1}, {"n": 4095}),
+        # Ten cycles in f32 are off from those in f64 by up to 3e-3, whoever makes them.
+        Program("apps/multigrid", 1.8, {"n": 2047, "steps": 1}, {"n": 4095}, tolerance=1e-2),
         Program("npbench/cavity_flow", 1.5, {"ny": 13, "nx": 17, "nt": 6, "nit": 4}),
         Program("npbench/durbin", 1.8, {"n": 40}),
         Program("npbench/nbody", 1.5, {"n": 20, "nt": 10}),

@@ -24,7 +24,7 @@ typedef struct {
 enum { NO_AXIS = -1, NO_VALUE = -1 };
 
 // Fewer come from the cache, and gain too little from a chain to be worth its compiling.
-enum { LEAST_CHAINED_CELLS = 1000000 };
+enum { LEAST_CHAINED_CELLS = 250000 };
 
 typedef struct {
     Lane axes[MAX_RANK];

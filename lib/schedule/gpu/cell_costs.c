@@ -3,6 +3,8 @@
 #include "scalar/passes.h"
 #include "schedule/gpu/trip_costs.h"
 
+#include <math.h>
+
 enum {
     DEEPEST_SEARCH = 8, // among a value's operands
     // Instructions in a division by a constant, and in a conversion to or from f64:
@@ -36,22 +38,33 @@ static bool stays_put(const Inst *inst, int depth) {
     return stays;
 }
 
-static int slots_of(const Chip *chip, const Inst *inst) {
+static bool is_power_of_two(const Inst *value) {
+    return ir_is_const(value) && frexp(fabs(value->value.f), &(int){0}) == 0.5;
+}
+
+// An instruction changes the signs of its floats for nothing, and adds three integers at once.
+static double slots_of(const Chip *chip, const Inst *inst) {
     int of_double = SLOTS_A_CYCLE / chip->doubles_a_cycle;
-    if (inst->op == IR_CAST && (inst->type == F64 || inst->args[0]->type == F64))
-        return MAX(CONVERSION_SLOTS, of_double);
-    if (inst->type == F64 && (inst->op == IR_MIN || inst->op == IR_MAX)) return EXTREME_SLOTS + of_double;
-    if (inst->type == F64 && op_is(inst->op, OP_PURE)) return OPS[inst->op].cost * of_double;
-    bool divides = (inst->op == IR_DIV || inst->op == IR_MOD) && !scalar_is_float(inst->type);
-    if (!divides) return OPS[inst->op].cost;
-    return ir_within(inst->args[0], 0, INT32_MAX) ? NARROW_DIVISION_SLOTS : WIDE_DIVISION_SLOTS;
+    int of_float = inst->type == F64 ? of_double : 1;
+    bool is_float = scalar_is_float(inst->type);
+    switch (inst->op) {
+    case IR_CAST: return inst->type == F64 || inst->args[0]->type == F64 ? MAX(CONVERSION_SLOTS, of_double) : is_float;
+    case IR_NEG:
+    case IR_ABS: return !is_float;
+    case IR_ADD: return is_float ? of_float : 0.5;
+    case IR_MIN:
+    case IR_MAX: return inst->type == F64 ? EXTREME_SLOTS + of_double : 1;
+    case IR_DIV:
+    case IR_MOD:
+        if (!is_float) return ir_within(inst->args[0], 0, INT32_MAX) ? NARROW_DIVISION_SLOTS : WIDE_DIVISION_SLOTS;
+        return inst->op == IR_DIV && is_power_of_two(inst->args[1]) ? of_float : OPS[inst->op].cost * of_float;
+    default: return OPS[inst->op].cost * (op_is(inst->op, OP_PURE) ? of_float : 1);
+    }
 }
 
 static void count_slots(void *survey, Inst *inst) {
     Survey *s = survey;
-    bool is_free =
-        (inst->op == IR_CAST && !scalar_is_float(inst->type)) || (inst->op == IR_ABS && scalar_is_float(inst->type));
-    if (is_free || stays_put(inst, DEEPEST_SEARCH)) return;
+    if (stays_put(inst, DEEPEST_SEARCH)) return;
     if (inst->op == IR_LOAD && !inst->args[0]->uniform) s->costs.reloaded_bytes += scalar_bytes(inst->type);
     s->costs.slots += slots_of(s->chip, inst);
 }
@@ -69,6 +82,7 @@ CellCosts survey_cell(const Chip *chip, const Specialized *kernel) {
         if (stage_has_list(stage)) continue;
         ir_walk(stage->bodies[ZONE_INTERIOR], count_slots, &s);
         if (stage->kind == STAGE_FOLD) ir_walk(kernel->code.collectives.items[stage->fold]->combine, count_slots, &s);
+        if (stage_is_everywhere(stage)) s.costs.taps += stage->taps.count;
         s.costs.operations += ir_cost(stage->bodies[ZONE_INTERIOR]);
     }
     if (kernel->code.fold) {

@@ -9,7 +9,8 @@ typedef struct {
     int loaded_bytes, stored_bytes;
     int handed_on_bytes; // of those that are stored: what a stream of one pass need not
     int widest;          // of its sources and sinks, in bytes
-    int operations;      // by which its code grows
+    int taps;
+    int operations; // by which its code grows
 } CellCosts;
 
 CellCosts survey_cell(const Chip *chip, const Specialized *kernel);

@@ -37,13 +37,15 @@ double kernel_us(const Target *target, double bytes, double operations) {
 }
 
 // An ordinary kernel has each row of a neighbourhood from the second cache.
-static double plain_us(const Target *target, const Trip *trip, const Workload *work, double slots, double moving_us) {
+static double plain_us(const Target *target, const Trip *trip, const Workload *work, CellCosts cell, double moving_us) {
+    enum { SLOTS_A_TAP = 3, SLOTS_TO_PLACE = 10 }; // for its load, and to find a cell's indices
     double cells = (double)work_positions(work);
+    double slots = cell.slots + SLOTS_A_TAP * cell.taps + SLOTS_TO_PLACE;
     return fmax(moving_us, kernel_us(target, cells * bytes_of_tapped_rows(trip) / CACHE_SPEEDUP, cells * slots));
 }
 
 double plain_pass_us(const Target *target, const Specialized *kernel, const Workload *work, double moving_us) {
-    return plain_us(target, kernel->code.trip, work, survey_cell(&target->chip, kernel).slots, moving_us);
+    return plain_us(target, kernel->code.trip, work, survey_cell(&target->chip, kernel), moving_us);
 }
 
 int chained_bytes(const Target *target) {
@@ -261,7 +263,7 @@ static StreamTerms count_step(const Search *s, const Pipeline *pipeline, Variant
 static double average_pass_us(const Search *s, int passes, double trip_us) {
     double cells = (double)work_positions(s->work);
     double moving_us = kernel_us(s->target, cells * (s->cell.loaded_bytes + s->cell.stored_bytes), 0);
-    double alone = plain_us(s->target, s->trip, s->work, s->cell.slots, moving_us);
+    double alone = plain_us(s->target, s->trip, s->work, s->cell, moving_us);
     int64_t trips = s->work->passes / passes;
     double total = (double)trips * trip_us + (double)(s->work->passes % passes) * fmax(alone, trip_us / passes);
     return trips ? total / (double)s->work->passes : trip_us / passes;
