@@ -108,7 +108,7 @@ class Listings(ToolTest):
     SPEC = """
 inputs: {x: {type: f32, shape: [n]}}
 steps:
-  - repeat: 2
+  - repeat: 9
     steps: [{stencil: "x[1]", over: x, border: wrap, into: x}]
 outputs: [x]
 """

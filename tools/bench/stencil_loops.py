@@ -20,6 +20,10 @@ class Loop:
     def name(self) -> str:
         return f"{self.kind}, {self.type}, {' x '.join(map(str, self.shape))}"
 
+    @property
+    def is_tested(self) -> bool:
+        return "until" in self.keys
+
     def spec(self, passes: int) -> str:
         indices = INDICES[-len(self.shape) :]
         noise = " + ".join(f"{index} * {prime}" for index, prime in zip(indices, PRIMES, strict=False))
@@ -60,6 +64,12 @@ def box(shape: tuple[int, ...], kind: str, radius: int, border: str = "keep") ->
 def wave(shape: tuple[int, ...], kind: str, radius: int) -> Loop:
     block = f"[2 * u - old + 0.1 * c * ({weighted(len(shape), radius)} - u), u]"
     return Loop(f"waves of radius {radius}", shape, kind, stencil(block, "{pad: 0}", into="[u, old]"), "u old c")
+
+
+def damped(shape: tuple[int, ...], kind: str, radius: int) -> Loop:
+    block = f"[(2 * u - (1 - d) * old + 0.1 * c * ({weighted(len(shape), radius)} - u)) / (1 + d), u]"
+    steps = stencil(block, "{pad: 0}", into="[u, old]")
+    return Loop(f"damped waves of radius {radius}", shape, kind, steps, "u old c d")
 
 
 def poisson(shape: tuple[int, ...], kind: str, *, tested: bool = False) -> Loop:
@@ -115,6 +125,7 @@ LOOPS = [
     wave((3000, 5000), "f32", 1),
     wave((4000, 4000), "f32", 4),
     wave((1000, 1000), "f64", 2),
+    damped((3000, 3000), "f32", 2),
     poisson((4095, 4095), "f32"),
     poisson((4000, 4000), "f64", tested=True),
     poisson((1024, 1024), "f32", tested=True),
@@ -138,6 +149,7 @@ LOOPS = [
     wave((320, 320, 320), "f32", 1),
     wave((256, 256, 256), "f64", 2),
     wave((400, 400, 400), "f32", 4),
+    damped((384, 384, 384), "f32", 4),
     poisson((256, 256, 256), "f64"),
     poisson((320, 320, 320), "f32", tested=True),
     reaction((256, 256, 256), "f32"),

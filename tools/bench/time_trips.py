@@ -1,5 +1,6 @@
 """Times the loops of stencil_loops.py in many tilings. Processes compile side by side, and take turns on the GPU."""
 
+import contextlib
 import ctypes
 import functools
 import itertools
@@ -7,7 +8,7 @@ import json
 import multiprocessing
 import tempfile
 import time
-from collections.abc import MutableMapping
+from collections.abc import Iterator, MutableMapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -37,10 +38,16 @@ class Timing:
     is_forced: bool
     way: str
     pass_us: float
-    kernel: str
     streams: bool
     terms: list[float]
     trip_cycles: float
+
+
+@dataclass(frozen=True)
+class Subject:
+    loop: Loop
+    kernel: str  # of its trips
+    start_us: float  # that it takes without any pass
 
 
 @functools.cache
@@ -56,14 +63,32 @@ def context_for(ikra: Library, forced: Forced) -> ctypes.c_void_p:
         return ikra.make("context_new", options(ContextOptions, sizes_file=file.name.encode(), no_cache=True))
 
 
-def least_us(ikra: Library, run: ctypes.c_void_p, passes: int, repeats: int) -> float:
-    ikra.call("run_set_int", run, b"passes", ctypes.c_int64(passes))
+def least_us(ikra: Library, program: ctypes.c_void_p, repeats: int) -> float:
+    run = ikra.make("run_new", program)
     times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        ikra.call("run_execute", run)
-        times.append(time.perf_counter() - start)
+    with GPU:
+        for _ in range(repeats):
+            start = time.perf_counter()
+            ikra.call("run_execute", run)
+            times.append(time.perf_counter() - start)
+    ikra.library.ikra_run_free(run)
     return 1e6 * min(times)
+
+
+@contextlib.contextmanager
+def compiled(ikra: Library, spec: str, forced: Forced) -> Iterator[ctypes.c_void_p]:
+    context = context_for(ikra, forced)
+    builder = ikra.make("builder_parse", b"loop", spec.encode())
+    program = ikra.make("program_compile", context, builder, options(ProgramOptions, passes_per_trip=forced.passes))
+    yield program
+    for kind, handle in (("program", program), ("builder", builder), ("context", context)):
+        getattr(ikra.library, f"ikra_{kind}_free")(handle)
+
+
+def plan_of(ikra: Library, program: ctypes.c_void_p) -> Any:
+    text = ctypes.c_char_p()
+    ikra.call("program_describe", program, DESCRIBE_PLAN_JSON, ctypes.byref(text))
+    return json.loads(text.value or "")
 
 
 def way_of(plan: dict[str, Any]) -> str:
@@ -75,60 +100,52 @@ def way_of(plan: dict[str, Any]) -> str:
     return f"{loop['passes_per_trip']} deep, {'streams' if loop['streams'] else 'tiles'} of {tile}, block {block}"
 
 
-def time_run(ikra: Library, program: ctypes.c_void_p, passes: int, left_over: int) -> float:
-    """Of one pass. What the loop starts from, and the passes that are left over, are timed apart."""
-    run = ikra.make("run_new", program)
-    with GPU:
-        pass_us = (least_us(ikra, run, passes + left_over, 3) - least_us(ikra, run, left_over, 1)) / passes
-    ikra.library.ikra_run_free(run)
-    return pass_us
+def prepare(path: Path, loop: Loop) -> Subject:
+    ikra = open_library(path)
+    with compiled(ikra, loop.spec(PASSES), Forced(2)) as program:
+        kernel = plan_of(ikra, program)["loops"][0]["kernel"]
+    with compiled(ikra, loop.spec(0), Forced(1)) as program:
+        return Subject(loop, kernel, least_us(ikra, program, 10))
 
 
-def time_loop(path: Path, timed: MutableMapping[str, Forced], loop: Loop, forced: Forced) -> Timing | None:
+def time_loop(path: Path, timed: MutableMapping[str, Forced], subject: Subject, forced: Forced) -> Timing | None:
     """None if the options give no trips, or a tiling that is among the `timed`."""
     ikra = open_library(path)
-    left_over = int("until" in loop.keys)  # the last pass
-    context = context_for(ikra, forced)
-    builder = ikra.make("builder_parse", b"loop", loop.spec(PASSES + left_over).encode())
-    program = ikra.make("program_compile", context, builder, options(ProgramOptions, passes_per_trip=forced.passes))
-    text = ctypes.c_char_p()
-    ikra.call("program_describe", program, DESCRIBE_PLAN_JSON, ctypes.byref(text))
-    plan = json.loads(text.value or "")
-    facts = plan["loops"][0]
-    timing = None
-    is_new = timed.setdefault(f"{loop.name} {facts}", forced) == forced
-    if forced in (Forced(), Forced(1)) or (facts["runs_as"] == "trips" and is_new):
-        pass_us = time_run(ikra, program, PASSES, left_over)
-        is_even = PASSES % facts["passes_per_trip"] == 0
-        timing = Timing(
-            loop.name,
-            forced != Forced(),
-            way_of(plan),
-            pass_us,
-            facts["kernel"],
-            facts.get("streams", False),
-            facts.get("model_terms", []) if is_even else [],
-            pass_us * facts["passes_per_trip"] * MEGAHERTZ,
-        )
-    for kind, handle in (("program", program), ("builder", builder), ("context", context)):
-        getattr(ikra.library, f"ikra_{kind}_free")(handle)
-    return timing
+    loop = subject.loop
+    passes = PASSES + loop.is_tested  # whose last pass is in no trip
+    with compiled(ikra, loop.spec(passes), forced) as program:
+        plan = plan_of(ikra, program)
+        facts = plan["loops"][0]
+        is_new = timed.setdefault(f"{loop.name} {facts}", forced) == forced
+        if forced not in (Forced(), Forced(1)) and (facts["runs_as"] != "trips" or not is_new):
+            return None
+        pass_us = (least_us(ikra, program, 12 if forced == Forced() else 4) - subject.start_us) / passes
+    has_only_whole_trips = PASSES % facts["passes_per_trip"] == 0 and not loop.is_tested
+    return Timing(
+        loop=loop.name,
+        is_forced=forced != Forced(),
+        way=way_of(plan),
+        pass_us=pass_us,
+        streams=facts.get("streams", False),
+        terms=facts.get("model_terms", []) if has_only_whole_trips else [],
+        trip_cycles=pass_us * facts["passes_per_trip"] * MEGAHERTZ,
+    )
 
 
-def ways_to_force(loop: Loop, kernel: str) -> list[Forced]:
-    if len(loop.shape) == 3:
+def ways_to_force(subject: Subject) -> list[Forced]:
+    if len(subject.loop.shape) == 3:
         depths, blocks, items = [2, 3, 4, 6], [128, 256, 384, 512], [2, 4, 8, 16, 32]
     else:
         depths, blocks, items = [2, 4, 6, 8, 12, 16, 24], [32, 128, 256, 512], [4, 8, 16, 32, 64]
-    by_depth = [Forced(depth, block, 0, kernel) for depth, block in itertools.product(depths, blocks)]
-    by_patch = [Forced(0, block, count, kernel) for block, count in itertools.product(blocks, items)]
+    by_depth = [Forced(depth, block, 0, subject.kernel) for depth, block in itertools.product(depths, blocks)]
+    by_patch = [Forced(0, block, count, subject.kernel) for block, count in itertools.product(blocks, items)]
     return [Forced(1), *by_depth, *by_patch]
 
 
 def time_loops(path: Path) -> list[Timing]:
     with multiprocessing.Manager() as manager, multiprocessing.get_context("fork").Pool() as pool:
         timed = manager.dict()
-        first = pool.starmap(time_loop, [(path, timed, loop, forced) for loop in LOOPS for forced in (Forced(), Forced(2))], 1)
-        kernels = {timing.loop: timing.kernel for timing in first if timing and timing.way[0].isdigit()}
-        jobs = [(path, timed, loop, forced) for loop in LOOPS for forced in ways_to_force(loop, kernels.get(loop.name, ""))]
-        return [timing for timing in first + pool.starmap(time_loop, jobs, 1) if timing]
+        subjects = pool.starmap(prepare, [(path, loop) for loop in LOOPS], 1)
+        jobs = [(subject, Forced()) for subject in subjects]
+        jobs += [(subject, forced) for subject in subjects for forced in ways_to_force(subject)]
+        return [timing for timing in pool.starmap(time_loop, [(path, timed, *job) for job in jobs], 1) if timing]

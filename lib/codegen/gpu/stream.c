@@ -41,10 +41,9 @@ typedef struct {
     bool has_met;       // at a barrier
 } Step;
 
-#include <stdlib.h> // KNOB
-static int prefetches(const Emitter *e) {
-    if (getenv("IKRA_PF")) return atoi(getenv("IKRA_PF")); // KNOB
-    return e != NULL;
+// With one pass the cache is busy enough with the halos and the rings.
+static bool prefetches(const Emitter *e) {
+    return e->variant.passes > 1;
 }
 
 static void move_to(Step *step, int delay) {
@@ -129,7 +128,7 @@ static void load_next_planes(Step *step) {
             set(e, s->incoming[source][i], next.vectors[i]);
         }
         if (!prefetches(e)) continue;
-        move_to(step, queue->delay - 1 - prefetches(e));
+        move_to(step, queue->delay - 2);
         prefetch_source(&s->cells, source);
     }
 }

@@ -10,6 +10,7 @@ typedef struct {
     int handed_on_bytes; // of those that are stored: what a stream of one pass need not
     int widest;          // of its sources and sinks, in bytes
     int taps;
+    int branches;
     int operations; // by which its code grows
 } CellCosts;
 

@@ -245,6 +245,7 @@ static StreamTerms count_step(const Search *s, const Pipeline *pipeline, Variant
         .moved_bytes = cells * (s->cell.loaded_bytes + stored_bytes) * variant.patch[LAST] / variant.width,
         .levels = (double)variant.passes * s->trip->stages.count,
         .barriers = pipeline->barriers,
+        .branches = (double)patch_cells(variant) * variant.passes * s->cell.branches,
         .ring_loads = variant.loads_rings,
         .unrolled = variant.unrolled,
         .loading_cycles = cycles_a_cell_byte(s) * s->cell.loaded_bytes,

@@ -3,17 +3,17 @@
 #include <math.h>
 
 const TripCosts TRIP_COSTS = {
-    .launch_cycles = 4000,
-    .latency_cycles = 1500,
-    .pass_cycles = 250,
-    .burst_bytes_a_cycle = 44,
+    .launch_cycles = 4640,
+    .latency_cycles = 2360,
+    .pass_cycles = 14.2,
+    .burst_bytes_a_cycle = 56.9,
     .slots_a_reloaded_byte = 6,
-    .slots_an_exchanged_word = 2.5,
-    .slots_a_vector = 8,
-    .slots_to_unpack = 8,
-    .hiding = 1.6,
-    .ragged_stores = 1.5,
-    .closeness = 0.09,
+    .slots_an_exchanged_word = 0.896,
+    .slots_a_vector = 3.47,
+    .slots_to_unpack = 0.48,
+    .hiding = 1.3,
+    .ragged_stores = 1.76,
+    .closeness = 0.216,
 };
 
 // A tile loads, computes and stores in turn, so only tiles that share a multiprocessor hide one another's waits.
@@ -44,27 +44,29 @@ double trip_cycles(const TripCosts *costs, const TripTerms *terms) {
 // --- Streams
 
 const StreamCosts STREAM_COSTS = {
-    .launch_cycles = 5000,
-    .latency_cycles = 1100,
-    .step_cycles = 100,
-    .level_cycles = 80,
-    .barrier_cycles = 80,
+    .launch_cycles = 2550,
+    .latency_cycles = 156,
+    .step_cycles = 594,
+    .level_cycles = 2.55,
+    .barrier_cycles = 62,
     .ring_cycles = 500,
-    .roomy_rolled = 0.85,
-    .roomy_unrolled = 0.95,
-    .spilling = 6,
-    .cached_slots = 6000,
-    .slots_an_operation = 1.2,
+    .roomy_rolled = 0.82,
+    .roomy_unrolled = 0.863,
+    .spilling = 3.68,
+    .cached_slots = 4570,
+    .slots_an_operation = 0.744,
     .slots_a_reloaded_byte = 3,
-    .slots_an_exchanged_word = 2.5,
-    .slots_a_queued_word = 1,
-    .slots_a_vector = 12,
-    .burst_bytes_a_cycle = 44,
-    .hiding = 1,
-    .missed_overlap = 0.3,
-    .ragged_stores = 1.5,
-    .memory_share = 1.03,
-    .sharpness = 6,
+    .slots_an_exchanged_word = 0.308,
+    .slots_a_queued_word = 1.89,
+    .slots_a_vector = 9.06,
+    .burst_bytes_a_cycle = 23.6,
+    .cycles_an_instruction = 0.373,
+    .branch_cycles = 150,
+    .contention = 1.32,
+    .missed_overlap = 0.38,
+    .ragged_stores = 1.26,
+    .memory_share = 1.12,
+    .sharpness = 7.26,
 };
 
 enum { WARP_SLOTS = 32 };
@@ -78,13 +80,13 @@ static double step_cycles(const StreamCosts *c, const StreamTerms *t, double til
     double slots = t->operations * c->slots_an_operation + t->reloaded_bytes * c->slots_a_reloaded_byte +
                    t->exchanged_words * c->slots_an_exchanged_word + t->queued_words * c->slots_a_queued_word +
                    t->vectors * c->slots_a_vector;
-    double of_turn = slots / t->warps / WARP_SLOTS * t->unrolled;
+    double instructions = slots / t->warps / WARP_SLOTS;
     double too_crowded = fmax(t->crowding - (t->unrolled > 1 ? c->roomy_unrolled : c->roomy_rolled), 0);
-    double slowed = (1 + too_crowded * c->spilling) * (1 + pow(of_turn / c->cached_slots, 2));
-    double issuing = slots / SLOTS_A_CYCLE * slowed;
-    double waiting =
-        c->step_cycles + t->levels * c->level_cycles + t->barriers * c->barrier_cycles + t->ring_loads * c->ring_cycles;
-    double computing = fmax(tiles, 4 / t->warps) * issuing + waiting * pow(tiles, 1 - c->hiding);
+    double slowed = (1 + too_crowded * c->spilling) * (1 + pow(instructions * t->unrolled / c->cached_slots, 2));
+    double waiting = c->step_cycles + t->levels * c->level_cycles + t->barriers * c->barrier_cycles +
+                     t->ring_loads * c->ring_cycles + t->branches * c->branch_cycles;
+    double of_one_warp = instructions * c->cycles_an_instruction + waiting;
+    double computing = longer_of(tiles * slots / SLOTS_A_CYCLE, of_one_warp, c->contention) * slowed;
     double moving = c->latency_cycles + tiles * t->moved_bytes / c->burst_bytes_a_cycle;
     return longer_of(computing, moving, c->sharpness);
 }

@@ -69,6 +69,7 @@ typedef struct {
     double overlap_cycles; // if what several tiles load came from memory each time
     double storing_cycles;
     double raggedness;
+    double branches; // that a thread goes through one after another in a step, as each division has
 } StreamTerms;
 
 typedef struct {
@@ -88,7 +89,9 @@ typedef struct {
     double slots_a_queued_word;
     double slots_a_vector;
     double burst_bytes_a_cycle;
-    double hiding;
+    double cycles_an_instruction; // of a warp that has its scheduler to itself
+    double branch_cycles;
+    double contention; // the sharpness with which a warp's own time fades behind that of all
     double missed_overlap; // the share of it that the cache does not have
     double ragged_stores;
     double memory_share; // how much longer the memory takes than for a copy
