@@ -1,5 +1,5 @@
 # Trips on a CPU. See tests/tool/test_structure.py.
-- name: a loop over a grid far larger than the cache runs in trips, in vectors that need no test of overlap
+- name: a loop over a large grid runs in trips, whose vectors test no overlap, and whose results pass the cache
   spec:
     inputs: {u: {type: f32, shape: [8192, 8192]}}
     steps:
@@ -14,7 +14,7 @@
   cpu:
     loops: [trips]
     passes_per_trip: 8..
-    llvm: {'fadd <32 x float>': 3.., 'icmp \w+ ptr %staged': 0}
+    llvm: {'fadd <32 x float>': 3.., 'icmp \w+ ptr %staged': 0, 'store .* !nontemporal': 2}
 - workload: heat3d
   cpu: {loops: [trips], forms: [planes in the cache], passes_per_trip: 4.., tasks: 4}
 - name: so does one with a test of convergence

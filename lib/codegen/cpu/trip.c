@@ -34,16 +34,46 @@ static Val *locate(const Window *w, const Transfer *t, Val index) {
     return trip_apply(w->e, t->terminal->locate, t->arguments, (Faults){0});
 }
 
+static void copy_bytes(Emitter *e, Val to, Val from, Interval bytes) {
+    LLVMBuildMemCpy(e->builder, element_at(e, e->i8, to, bytes.first), 1, element_at(e, e->i8, from, bytes.first), 1,
+                    sub(e, bytes.end, bytes.first));
+}
+
+// Whole lines go past the cache, which would only have to read them first and then push rings out for them.
+static void stream_bytes(Emitter *e, Val to, Val from, Val count) {
+    static const char kind[] = "nontemporal";
+    Val line = index_of(e, CACHE_LINE_BYTES);
+    Val to_next_line = modulo(e, sub(e, line, LLVMBuildPtrToInt(e->builder, to, e->i64, "")), line);
+    Val first = minimum(e, to_next_line, count);
+    Val end = sub(e, count, modulo(e, sub(e, count, first), line));
+    copy_bytes(e, to, from, up_to(e, first));
+    Loop byte = begin_for(e, first, end, line, "line");
+    Val cells =
+        load(e, LLVMVectorType(e->i64, CACHE_LINE_BYTES / sizeof(int64_t)), element_at(e, e->i8, from, byte.index));
+    LLVMSetAlignment(cells, 1);
+    Val stored = store(e, cells, element_at(e, e->i8, to, byte.index));
+    LLVMSetAlignment(stored, CACHE_LINE_BYTES);
+    LLVMMetadataRef hint = LLVMValueAsMetadata(int32(e, 1));
+    LLVMSetMetadata(stored, LLVMGetMDKindIDInContext(e->context, kind, strlen(kind)),
+                    LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, &hint, 1)));
+    end_rolled_loop(e, byte);
+    copy_bytes(e, to, from, (Interval){end, count});
+}
+
 static void move_cells(const Window *w, const Transfer *t, Val place, Val shift, Val count) {
     Emitter *e = w->e;
     Scalar type = type_of_value(w, t->terminal->value);
     Val *located = locate(w, t, add(e, place, shift));
     Val in_array = buffer_at(e, t->buffer, located[0]);
     Val in_ring = element_at(e, memory_type(e, type), t->row, place);
-    unsigned bytes = (unsigned)scalar_bytes(type);
+    Val bytes = mul_int(e, count, scalar_bytes(type));
     Branch exists = begin_if(e, located[1], "exists");
-    LLVMBuildMemCpy(e->builder, t->loads ? in_ring : in_array, bytes, t->loads ? in_array : in_ring, bytes,
-                    mul_int(e, count, bytes));
+    if (t->loads)
+        copy_bytes(e, in_ring, in_array, up_to(e, bytes));
+    else if (t->terminal->is_dense)
+        stream_bytes(e, in_array, in_ring, bytes);
+    else
+        copy_bytes(e, in_array, in_ring, up_to(e, bytes));
     end_if(e, exists);
 }
 
@@ -217,6 +247,8 @@ void cpu_trip(Emitter *e) {
     Loop tile = begin_for(e, e->task, COMMON(e, units), OWN(e, CpuTripArguments, tasks), "tile");
     run_tile(&task, tile.index);
     end_rolled_loop(e, tile);
+    // Stores that pass the cache keep no order with the one that says the task is done.
+    LLVMBuildFence(e->builder, LLVMAtomicOrderingSequentiallyConsistent, false, "");
     if (e->code->fold) hand_in_totals(e, task.totals);
     begin_else(e, &tiles);
     if (e->code->finish) trip_finish(e, fold_of_pass, NULL);

@@ -5,7 +5,6 @@
 #include "schedule/cpu/trip_costs.h"
 
 enum {
-    CACHE_LINE = 64,
     CHUNK_BYTES = 128, // four vectors, which is enough to hide the latency of a sum
     WIDEST_CHUNK = 32,
     NARROWEST_CHUNK = 8,
@@ -31,8 +30,8 @@ static int64_t staggered(int64_t cells, int line_cells) {
 
 static void size_windows(const Layout *l, const Rings *rings, CpuTripArguments *a) {
     const Trip *trip = l->kernel->code.trip;
-    int line_cells = CACHE_LINE / (int)sizeof(double);
-    EACH (type, trip->values) line_cells = MAX(line_cells, CACHE_LINE / scalar_bytes(*type));
+    int line_cells = CACHE_LINE_BYTES / (int)sizeof(double);
+    EACH (type, trip->values) line_cells = MAX(line_cells, CACHE_LINE_BYTES / scalar_bytes(*type));
     int64_t places[TILE_AXES];
     for (int axis = 0; axis < TILE_AXES; axis++) {
         int64_t beside = l->work->passes * trip->reach[axis] + rings->furthest[axis];
@@ -53,9 +52,9 @@ static void lay_out_tiles(Layout *l) {
     size_windows(l, &rings, &a);
 
     // A stretch has at least one place.
-    a.first_ring_byte = round_up(a.row_cells * STRETCH_BYTES, CACHE_LINE);
+    a.first_ring_byte = round_up(a.row_cells * STRETCH_BYTES, CACHE_LINE_BYTES);
     a.bytes_a_task = a.first_ring_byte + a.plane_cells * ring_bytes(&rings, l->work->passes);
-    a.first_task_byte = round_up((int64_t)table_bytes(code->fold, a.tasks * l->work->passes), CACHE_LINE);
+    a.first_task_byte = round_up((int64_t)table_bytes(code->fold, a.tasks * l->work->passes), CACHE_LINE_BYTES);
     l->geometry->scratch_bytes = (size_t)(a.first_task_byte + a.tasks * a.bytes_a_task);
     l->geometry->common.units = a.tiles[0] * a.tiles[1] * a.tiles[2];
     add_launch(l, a.tasks);

@@ -9,6 +9,7 @@
 
 enum {
     MOST_CPU_PASSES = 32,
+    CACHE_LINE_BYTES = 64,
     STRETCH_BYTES = 32, // see codegen/cpu/window.h
 };
 
