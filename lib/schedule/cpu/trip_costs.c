@@ -21,7 +21,7 @@ static const double CORE_CACHE_RATE = 40, SHARED_CACHE_RATE = 28, MEMORY_RATE = 
 // The shares of a cache that can be counted on. In the last one, the arrays stream past the rings.
 static const double USABLE_CORE_CACHE = 0.6, USABLE_BY_ARRAYS = 0.8, USABLE_BY_RINGS = 0.3;
 // To begin a row of a stage, a plane of one, and a launch.
-static const double ROW_CYCLES = 25, PLANE_CYCLES = 40, LAUNCH_CYCLES = 3000;
+static const double ROW_CYCLES = 38, PLANE_CYCLES = 40, LAUNCH_CYCLES = 3000;
 
 // What one pass does in a cell, whatever the tiles.
 typedef struct {
