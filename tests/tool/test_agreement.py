@@ -101,6 +101,21 @@ class Agreement(ToolTest):
     def test_trips_change_nothing_on_the_gpu(self):
         self.compare(lambda seed: ("cuda", in_trips(seed), 1, 0), SIMULATIONS)
 
+    @needs_gpu
+    def test_a_chain_reads_what_the_chain_before_has_stored(self):
+        spec = self.spec("""
+steps:
+  - {map: (7 * i + j) % 11, shape: [40, 50], index: [i, j], keep: true, into: u}
+  - {map: 'u[:-2, :-2] + u[1:-1, 2:] + u[2:, 1:-1] + u[2:, 2:] + u[:-2, 2:] + u[2:, :-2]', into: w}
+  - {map: 'w[1:, :-1] + w[:-1, :-1] + w[1:, 1:]', into: w}
+  - {map: 'w[:, :] + 1', into: 'w[:, :]'}
+  - {map: 'w[:-1, 1:] + w[1:, 1:] + w[:-1, :-1]', into: u}
+  - {reduce: u, into: total}
+outputs: [total]
+""")
+        chained = self.json("run", spec, "--device", "cuda", "--passes-per-trip", 2, env=GPU)
+        self.assertEqual(chained, self.json("run", spec, "--device", "cpu", "--no-fuse"))
+
     def test_the_default_simulations_cover_what_trips_take(self):
         wanted = {"by slices", "by indices", "leapfrog", "source", "edge", "part", "onto", "clock", "until"}
         wanted |= {"seen part", "seen cells", "seen fold", "shrinking", "subsampling", "folded chain"}

@@ -244,7 +244,10 @@ static void want_load(void *planner, Inst *inst) {
 static void adopt(Planner *p, const Chain *chain) {
     code_walk(&chain->kernel.code, want_load, p);
     EACH (source, chain->kernel.code.sources) p->wanted[*source] = true;
-    for (int n = chain->first; n < chain->end; n++) p->info[n].chain = chain;
+    for (int n = chain->first; n < chain->end; n++) {
+        p->info[n].chain = chain;
+        p->info[n].inlined = false; // or the next chain would compute it again, from links that are never stored
+    }
 }
 
 static bool has_long_step(Planner *p, int section) {
