@@ -53,6 +53,12 @@ static void survey_member(Surveyor *s, const Member *member) {
     EACH (field, kernel->writes) s->made[*field] = !s->plan->graph.fields.items[*field].is_history;
     EACH (buffer, member->code->buffers)
         add_variable(s, buffer->field)->moves |= buffer->written && !buffer->in_registers && s->made[buffer->field];
+    // An update of a part that is always empty has no store left, and still takes over the old elements.
+    EACH (field, kernel->writes) {
+        if (s->plan->graph.fields.items[*field].updates == NO_FIELD) continue;
+        Variable *updated = add_variable(s, *field);
+        updated->moves |= !updated->single && s->made[*field];
+    }
     EACH (symbol, member->code->counters) ints_add(s->arena, &s->loop->symbols, *symbol);
 }
 
