@@ -92,7 +92,8 @@ class Agreement(ToolTest):
 
     @needs_gpu
     def test_the_gpu_agrees_with_the_cpu(self):
-        self.compare(lambda seed: ("cuda", "fused", 1, 0), [*MISASSEMBLED, *SEEDS])
+        forced = SEEDS[1::3]  # Left to the cost model, such small programs would seldom have trips or chains.
+        self.compare(lambda seed: ("cuda", "trips:2" if seed in forced else "fused", 1, 0), [*MISASSEMBLED, *SEEDS])
 
     def test_trips_change_nothing(self):
         self.compare(lambda seed: ("cpu", in_trips(seed), 1, 0), SIMULATIONS)
