@@ -50,6 +50,7 @@ void take_tiling(Choice *choice, const Tiling *tiling) {
     choice->wanted.variant = tiling->variant;
     choice->work.passes = tiling->passes;
     choice->work.parts = tiling->parts;
+    choice->work.sector_cells = tiling->sector_cells;
     choice->sizes.grid = 0;
 }
 

@@ -25,7 +25,7 @@ from time_trips import Timing, time_loops
 LIB = HERE.parents[1] / "lib"
 MODEL = LIB / "schedule" / "gpu" / "trip_costs"
 PULL = 0.1
-OUTLIER = 0.15  # of the logarithm, past which an error counts for less
+OUTLIER = 0.3  # of the logarithm, past which an error counts for less
 
 Numbers: TypeAlias = NDArray[np.float64]
 

@@ -20,7 +20,7 @@ int thread_stride(const Cells *c, int axis) {
 // --- Placing the tile
 
 typedef struct {
-    Val halo, stride, tiles;
+    Val halo, stride, tiles, lead;
 } Cutting;
 
 // What is known whatever the sizes stays a constant, which spares registers and tests.
@@ -28,12 +28,14 @@ static Cutting read_cutting(Cells *c, int axis) {
     Emitter *e = c->e;
     bool is_absent = axis < leading_tile_axis(e->kernel->kernel->domain.rank);
     bool has_halo = c->trip->reach[axis] > 0 && (axis == c->streamed || !c->v.loads_rings);
+    bool has_lead = has_halo && axis == LAST && !c->trip->wraps[axis];
     bool has_stride = has_halo || axis == c->streamed;
     Val size = axis == 0 ? COMMON(e, outer) : axis == 1 ? COMMON(e, along) : COMMON(e, inner);
     c->axes[axis].size = is_absent ? index_of(e, 1) : size;
     return (Cutting){.halo = has_halo ? AXIS_ARGUMENT(e, halo, axis) : index_of(e, 0),
                      .stride = has_stride ? AXIS_ARGUMENT(e, stride, axis) : index_of(e, tile_extent(c->v, axis)),
-                     .tiles = is_absent ? index_of(e, 1) : AXIS_ARGUMENT(e, tiles, axis)};
+                     .tiles = is_absent ? index_of(e, 1) : AXIS_ARGUMENT(e, tiles, axis),
+ .lead = has_lead ? OWN(e, TripArguments, lead) : index_of(e, 0)};
 }
 
 // Cells past the end repeat the last ones; or, if the axis wraps, the first.
@@ -73,7 +75,8 @@ static void place_along(Cells *c, int axis, Cutting cut, Val tile) {
     Emitter *e = c->e;
     PlacedAxis *a = &c->axes[axis];
     Val zero = index_of(e, 0);
-    Val start = mul(e, tile, cut.stride);
+    Val own_lead = choose(e, is_int(e, tile, 0), zero, cut.lead);
+    Val start = sub(e, mul(e, tile, cut.stride), own_lead);
     Val is_last = equal(e, add_int(e, tile, 1), cut.tiles);
     a->extent = index_of(e, tile_extent(c->v, axis));
     a->first = start_of_patch(c, axis);
@@ -90,7 +93,7 @@ static void place_along(Cells *c, int axis, Cutting cut, Val tile) {
         a->first_kept = choose(e, a->open_below, sub(e, add(e, start, cut.halo), a->origin), zero);
     }
     a->end = sub(e, a->size, a->origin);
-    a->end_kept = choose(e, is_last, a->end, sub(e, a->extent, cut.halo));
+    a->end_kept = choose(e, is_last, a->end, sub(e, sub(e, a->extent, cut.halo), sub(e, cut.lead, own_lead)));
     find_indices(c, axis, c->trip->wraps[axis] ? start : a->origin);
 }
 

@@ -78,6 +78,13 @@ static bool is_source(const Trip *trip, int value) {
     return false;
 }
 
+static double slots_in_zone(const Chip *chip, const Trip *trip, Zone zone) {
+    Survey s = {.chip = chip};
+    EACH (stage, trip->stages)
+        if (!stage_has_list(stage)) ir_walk(stage->bodies[zone], count_slots, &s);
+    return s.costs.slots;
+}
+
 CellCosts survey_cell(const Chip *chip, const Specialized *kernel) {
     const Trip *trip = kernel->code.trip;
     Survey s = {.chip = chip};
@@ -88,6 +95,8 @@ CellCosts survey_cell(const Chip *chip, const Specialized *kernel) {
         if (stage_is_everywhere(stage)) s.costs.taps += stage->taps.count;
         s.costs.operations += ir_cost(stage->bodies[ZONE_INTERIOR]);
     }
+    for (Zone zone = 0; zone < ZONES; zone++)
+        s.costs.border_slots[zone] = slots_in_zone(chip, trip, zone) - slots_in_zone(chip, trip, ZONE_INTERIOR);
     if (kernel->code.fold) {
         Survey of_fold = {.chip = chip};
         ir_walk(kernel->code.fold->combine, count_slots, &of_fold);

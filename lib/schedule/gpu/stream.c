@@ -2,7 +2,7 @@
 
 #include "schedule/gpu/policy.h"
 
-enum { SPARE_REGISTERS = 28, REGISTERS_A_ROW = 3 };
+enum { SPARE_REGISTERS = 28, REGISTERS_A_ROW = 3, HEADROOM = 23 };
 
 int queue_start(const Pipeline *pipeline, Variant variant, int queue) {
     int bytes = 0;
@@ -29,7 +29,7 @@ int stream_registers(const Trip *trip, const Pipeline *pipeline, Variant variant
 
 int resident_streams(const Chip *chip, const Trip *trip, const Pipeline *pipeline, Variant variant) {
     Resources resources = {.registers = stream_registers(trip, pipeline, variant), .max_block = variant.block};
-    if (resources.registers > MOST_REGISTERS) return 0;
+    if (resources.registers > MOST_REGISTERS - HEADROOM) return 0;
     return occupancy_of(chip, resources, variant.block, queue_start(pipeline, variant, pipeline->queue_count)).blocks;
 }
 

@@ -11,6 +11,8 @@
 enum {
     LAST = TILE_AXES - 1,
     SECTOR_BYTES = 32,
+    LINE_BYTES = 128,
+    CACHED_BYTES = 32 << 20, // of arrays that the second cache keeps from trip to trip
 
     // What is tried:
     MOST_PASSES = 64,
@@ -27,6 +29,8 @@ enum {
     MOST_STREAMED_COST = 1600, // of a thread's cells, in all passes
     MOST_ROWS = 8,             // of a patch
     MOST_WAVES = 8,
+    LEAST_RINGED_WARPS = 12, // on a multiprocessor
+    LONGEST_RINGED_PART = 48, // in planes
     UNROLLED_STEPS = 3, // after which the three planes of a stencil that reaches 1 are in their registers again
 };
 
@@ -82,10 +86,22 @@ static double cycles_a_cell_byte(const Search *s) {
     return (double)work_positions(s->work) / bytes_a_cycle(s->target);
 }
 
+static int sector_cells(const Search *s) {
+    return SECTOR_BYTES / s->cell.widest;
+}
+
 static double raggedness(const Search *s, Variant variant, const Workload *work) {
-    int64_t halo_bytes = cut_trip_axis(s->kernel, variant, work, LAST).halo * s->cell.widest;
-    int64_t kept_bytes = (int64_t)tile_extent(variant, LAST) * s->cell.widest - 2 * halo_bytes;
-    return halo_bytes % SECTOR_BYTES && kept_bytes > 0 ? 2.0 * SECTOR_BYTES / (double)kept_bytes : 0;
+    TileAxis cut = cut_trip_axis(s->kernel, variant, work, LAST);
+    int64_t first_end = s->trip->wraps[LAST] ? cut.stride : cut.stride + cut.halo - cut.lead;
+    bool is_aligned = (first_end | cut.stride | work->inner) % sector_cells(s) == 0;
+    return is_aligned || cut.tiles == 1 ? 0 : 2.0 * sector_cells(s) / (double)cut.stride;
+}
+
+// Has the tiles meet at sectors next, if that is new and makes a difference.
+static bool align_tiles(const Search *s, Variant variant, Workload *work) {
+    if (work->sector_cells || work->inner % sector_cells(s)) return false;
+    work->sector_cells = sector_cells(s);
+    return cut_trip_axis(s->kernel, variant, work, LAST).lead > 0;
 }
 
 // Along the last axis, `lanes` threads have a `row` of cells each.
@@ -133,6 +149,15 @@ static double times_loaded(const Search *s, Variant variant, const Workload *wor
     return work->outer > planes ? planes / (double)cut_trip_axis(s->kernel, variant, work, 0).stride : 1;
 }
 
+static double share_at_borders(const Search *s, Variant variant, const Workload *work) {
+    double inside = 1;
+    for (int axis = 0; axis < TILE_AXES; axis++) {
+        double tiles = (double)cut_trip_axis(s->kernel, variant, work, axis).tiles;
+        if (s->trip->reach[axis]) inside *= fmax(tiles - 2, 0) / tiles;
+    }
+    return 1 - inside;
+}
+
 static TripTerms count_terms(const Search *s, Variant variant, const Workload *work, double all_tiles) {
     const Chip *chip = &s->target->chip;
     double cells = (double)variant.block * patch_cells(variant);
@@ -151,19 +176,25 @@ static TripTerms count_terms(const Search *s, Variant variant, const Workload *w
         .loading_cycles = cycles_a_cell_byte(s) * s->cell.loaded_bytes * times_loaded(s, variant, work),
         .storing_cycles = cycles_a_cell_byte(s) * s->cell.stored_bytes,
         .raggedness = raggedness(s, variant, work),
+        .border_operations = cells * s->cell.border_slots[ZONE_ANY] * share_at_borders(s, variant, work),
     };
+}
+
+static void try_cut(Search *s, Variant variant, const Workload *work) {
+    double tiles = (double)count_trip_tiles(s->kernel, variant, work);
+    Tiling tiling = {variant, (int)work->passes, .sector_cells = work->sector_cells, .terms.of_tiles = count_terms(s, variant, work, tiles)};
+    tiling.pass_us = trip_cycles(&TRIP_COSTS, &tiling.terms.of_tiles) / tiling.passes / s->target->chip.megahertz;
+    tiling.useful = (double)work_positions(work) / (tiles * variant.block * patch_cells(variant));
+    consider(s, tiling);
 }
 
 // False if the tile would be all halo.
 static bool try_passes(Search *s, Variant variant, int passes) {
     Workload work = *s->work;
     work.passes = passes;
-    double tiles = (double)count_trip_tiles(s->kernel, variant, &work);
-    if (tiles == 0) return false;
-    Tiling tiling = {variant, passes, .terms.of_tiles = count_terms(s, variant, &work, tiles)};
-    tiling.pass_us = trip_cycles(&TRIP_COSTS, &tiling.terms.of_tiles) / passes / s->target->chip.megahertz;
-    tiling.useful = (double)work_positions(&work) / (tiles * variant.block * patch_cells(variant));
-    consider(s, tiling);
+    if (!count_trip_tiles(s->kernel, variant, &work)) return false;
+    do try_cut(s, variant, &work);
+    while (align_tiles(s, variant, &work));
     return true;
 }
 
@@ -243,9 +274,11 @@ static StreamTerms count_step(const Search *s, const Pipeline *pipeline, Variant
         .reloaded_bytes = cells * s->cell.reloaded_bytes * variant.passes,
         .vectors = cells * (s->trip->sources.count + s->trip->sinks.count) / variant.width,
         .moved_bytes = cells * (s->cell.loaded_bytes + stored_bytes) * variant.patch[LAST] / variant.width,
-        .levels = (double)variant.passes * s->trip->stages.count,
         .barriers = pipeline->barriers,
         .branches = (double)patch_cells(variant) * variant.passes * s->cell.branches,
+        .shortness = (double)LINE_BYTES / (tile_extent(variant, LAST) * s->cell.widest),
+        .is_cached = (double)work_positions(s->work) * (s->cell.loaded_bytes + stored_bytes) <= CACHED_BYTES,
+        .border_operations = cells * s->cell.border_slots[ZONE_MIDWAY] * variant.passes,
         .ring_loads = variant.loads_rings,
         .unrolled = variant.unrolled,
         .loading_cycles = cycles_a_cell_byte(s) * s->cell.loaded_bytes,
@@ -270,49 +303,80 @@ static double average_pass_us(const Search *s, int passes, double trip_us) {
     return trips ? total / (double)s->work->passes : trip_us / passes;
 }
 
-static void try_parts(Search *s, const Pipeline *pipeline, Variant variant, StreamTerms terms, int64_t parts) {
+// The cells of a plane that a tile loads, over its own. Memory comes in sectors.
+static double area_with_rings(const Search *s, Variant variant) {
+    double rows = tile_extent(variant, 1);
+    double columns = tile_extent(variant, LAST);
+    double more_rows = s->kernel->kernel->domain.rank >= TILE_AXES ? 2 * s->trip->reach[1] : 0;
+    return 1 + more_rows / rows + 2 * (double)round_up(s->trip->reach[LAST], sector_cells(s)) / columns;
+}
+
+static void try_parts(Search *s, const Pipeline *pipeline, Variant variant, StreamTerms terms, const Workload *work) {
     const Chip *chip = &s->target->chip;
-    Workload work = *s->work;
-    work.passes = variant.passes;
-    work.parts = parts;
-    TileAxis cut = cut_trip_axis(s->kernel, variant, &work, pipeline->axis);
-    double tiles = (double)count_trip_tiles(s->kernel, variant, &work);
+    TileAxis cut = cut_trip_axis(s->kernel, variant, work, pipeline->axis);
+    double tiles = (double)count_trip_tiles(s->kernel, variant, work);
     double planes = (double)(cut.stride + MIN(cut.tiles - 1 + s->trip->wraps[pipeline->axis], 1) * cut.halo);
     terms.tiles = ceil(tiles / chip->multiprocessors);
     terms.resident_tiles = fmin(terms.tiles, terms.resident_tiles);
     terms.steps = planes + pipeline->delay;
-    terms.raggedness = raggedness(s, variant, &work);
-    double useful = (double)work_positions(&work) / (tiles * terms.steps * variant.block * patch_cells(variant));
+    terms.raggedness = raggedness(s, variant, work);
+    double useful = (double)work_positions(work) / (tiles * terms.steps * variant.block * patch_cells(variant));
     terms.overlap_cycles = terms.loading_cycles * (1 / useful - 1);
+    if (variant.loads_rings) terms.ring_cycles = cycles_a_cell_byte(s) * s->cell.widest * (area_with_rings(s, variant) - 1);
     double trip_us = stream_cycles(&STREAM_COSTS, &terms) / chip->megahertz;
-    consider(s, (Tiling){variant, variant.passes, .parts = parts, .terms.of_stream = terms,
+    consider(s, (Tiling){variant, variant.passes, .sector_cells = work->sector_cells, .parts = work->parts, .terms.of_stream = terms,
                          .pass_us = average_pass_us(s, variant.passes, trip_us), .useful = useful});
 }
 
 // It is cut into as many parts as fill some whole waves.
+static void try_waves(Search *s, const Pipeline *pipeline, Variant variant, StreamTerms terms, Workload work) {
+    int64_t columns = count_trip_tiles(s->kernel, variant, &work);
+    int64_t length = trip_axis_size(&work, pipeline->axis);
+    int resident = (int)terms.resident_tiles;
+    int64_t tried = 0;
+    if (variant.loads_rings) { // whose warps have no barrier to keep them in step with those that they share rows with
+        work.parts = divide_up(length, LONGEST_RINGED_PART);
+        tried = work.parts;
+        try_parts(s, pipeline, variant, terms, &work);
+    }
+    for (int tiles = 1; tiles <= MOST_WAVES * resident; tiles += tiles < resident ? MIN(tiles, resident - tiles) : resident) {
+        work.parts = clamp(tiles * (int64_t)s->target->chip.multiprocessors / columns, 1, length);
+        if (work.parts > tried) try_parts(s, pipeline, variant, terms, &work);
+        tried = MAX(tried, work.parts);
+    }
+}
+
+// Only other warps hide the wait for a ring, and a short row has more ring than the cache forgives.
+static bool suits_rings(const Search *s, Variant variant, int resident) {
+    int64_t row = tile_extent(variant, LAST);
+    bool is_long = row * s->cell.widest >= 2 * LINE_BYTES || row >= s->work->inner;
+    return is_long && resident * variant.block >= LEAST_RINGED_WARPS * WARP;
+}
+
 static void try_stream(Search *s, const Pipeline *pipeline, Variant variant) {
     const Chip *chip = &s->target->chip;
     complete(s, &variant);
     Workload uncut = *s->work;
     uncut.passes = variant.passes;
     uncut.parts = 1;
-    int64_t columns = count_trip_tiles(s->kernel, variant, &uncut);
+    if (!count_trip_tiles(s->kernel, variant, &uncut)) return;
     int resident = resident_streams(chip, s->trip, pipeline, variant);
     if (s->may_spill && queue_start(pipeline, variant, pipeline->queue_count) <= chip->block_shared)
         resident = MAX(resident, 1);
-    if (!columns || !resident) return;
+    if (!resident || (variant.loads_rings && !suits_rings(s, variant, resident))) return;
     StreamTerms terms = count_step(s, pipeline, variant);
     terms.resident_tiles = resident;
-    terms.crowding = stream_registers(s->trip, pipeline, variant) /
-                     fmin(MOST_REGISTERS, (double)chip->registers / resident / variant.block);
-    int64_t length = trip_axis_size(s->work, pipeline->axis);
-    if (s->sizes.grid) {                                       // KNOB
-        try_parts(s, pipeline, variant, terms, s->sizes.grid); // KNOB
-        return;                                                // KNOB
-    } // KNOB
-    for (int tiles = 1; tiles <= MOST_WAVES * resident;
-         tiles += tiles < resident ? MIN(tiles, resident - tiles) : resident)
-        try_parts(s, pipeline, variant, terms, clamp(tiles * (int64_t)chip->multiprocessors / columns, 1, length));
+    terms.registers = stream_registers(s->trip, pipeline, variant);
+    terms.most_registers = fmin(MOST_REGISTERS, (double)chip->registers / resident / variant.block);
+    do try_waves(s, pipeline, variant, terms, uncut);
+    while (align_tiles(s, variant, &uncut));
+}
+
+// A queue of one plane is written where it is read.
+static bool has_moves(const Pipeline *pipeline) {
+    for (int i = 0; i < pipeline->queue_count; i++)
+        if (pipeline->queues[i].depth > 1) return true;
+    return false;
 }
 
 static void try_stream_shapes(Search *s, const Pipeline *pipeline, int passes, int block, int lanes, bool loads_rings) {
@@ -327,7 +391,8 @@ static void try_stream_shapes(Search *s, const Pipeline *pipeline, int passes, i
             variant.threads[1] = block / lanes;
             variant.passes = passes;
             variant.loads_rings = loads_rings;
-            for (variant.unrolled = 1; variant.unrolled <= UNROLLED_STEPS; variant.unrolled += UNROLLED_STEPS - 1) {
+            int most_unrolled = has_moves(pipeline) ? UNROLLED_STEPS : 1;
+            for (variant.unrolled = 1; variant.unrolled <= most_unrolled; variant.unrolled += UNROLLED_STEPS - 1) {
                 const char *only = getenv("IKRA_UA"); // KNOB
                 if (only && !s->may_spill &&
                     ((*only != '-' && *only - '0' != variant.unrolled) || (only[1] && only[1] - '0' != loads_rings)))
@@ -370,7 +435,6 @@ Tiling choose_tiling(const Target *target, const Specialized *kernel, const Work
     for (int axis = 0; axis < TILE_AXES; axis++)
         if (trip_axis_size(work, axis) <= s.trip->margin[axis]) return s.best;
     const char *knob = getenv("IKRA_TRY"); // KNOB
-    int k[9] = {0};                        // KNOB
     if (knob && *knob == 'T') {
         try_tiles(&s);
         if (s.best.passes || s.trip->repeats) return s.best;
@@ -378,18 +442,6 @@ Tiling choose_tiling(const Target *target, const Specialized *kernel, const Work
     if (knob && *knob == 'S') {
         try_streams(&s);
         if (s.best.passes) return s.best;
-    } // KNOB
-    if (knob &&
-        sscanf(knob, "%d,%d,%d,%d,%d,%d,%d,%d", k, k + 1, k + 2, k + 3, k + 4, k + 5, k + 6, k + 7) == 8) { // KNOB
-        Pipeline pipeline;                                                                                  // KNOB
-        if (!plan_pipeline(s.trip, leading_tile_axis(kernel->kernel->domain.rank), k[0], &pipeline))
-            return s.best;                                                    // KNOB
-        Variant v = variant_with_rows(&s, FORM_GPU_STREAM, k[1], k[2], k[4]); // KNOB
-        v.patch[1] = k[3], v.threads[1] = k[1] / k[2], v.passes = k[0], v.unrolled = k[6], v.loads_rings = k[7];
-        if (k[7]) load_rings_instead(&pipeline); // KNOB
-        s.sizes.grid = k[5];                     // KNOB
-        try_stream(&s, &pipeline, v);            // KNOB
-        return s.best;                           // KNOB
     } // KNOB
     try_tiles(&s);
     try_streams(&s);

@@ -9,6 +9,7 @@ typedef struct {
     Variant variant;
     int passes;    // in one trip; 0 if no tile will do
     bool waits_for_memory; // more than for anything else
+    int sector_cells; // as in a Workload
     int64_t parts; // of a stream
     union {        // that the model was given
         TripTerms of_tiles;

@@ -16,14 +16,16 @@ TileAxis cut_trip_axis(const Specialized *kernel, Variant variant, const Workloa
     int64_t halo = round_up(work->passes * trip->reach[axis], vector);
     if (variant.form == FORM_GPU_STREAM && axis == leading_tile_axis(kernel->kernel->domain.rank)) {
         int64_t length = divide_up(size, work->parts);
-        return (TileAxis){halo, length, divide_up(size, length)};
+        return (TileAxis){halo, length, .tiles = divide_up(size, length)};
     }
-    if (variant.loads_rings) return (TileAxis){0, extent, divide_up(size, extent)};
-    if (!trip->wraps[axis] && size <= extent) return (TileAxis){halo, extent, 1};
+    if (variant.loads_rings) return (TileAxis){0, extent, .tiles = divide_up(size, extent)};
+    if (!trip->wraps[axis] && size <= extent) return (TileAxis){halo, extent, .tiles = 1};
     int64_t stride = extent - 2 * halo;
     if (stride <= 0 || stride < trip->least_kept[axis]) return (TileAxis){.halo = halo};
-    int64_t to_cover = trip->wraps[axis] ? size : size - 2 * halo;
-    return (TileAxis){halo, stride, divide_up(to_cover, stride)};
+    if (trip->wraps[axis]) return (TileAxis){halo, stride, .tiles = divide_up(size, stride)};
+    int sector = axis == TILE_AXES - 1 ? work->sector_cells : 0;
+    int64_t lead = sector && stride % sector == 0 ? halo % sector : 0;
+    return (TileAxis){halo, stride, divide_up(size - 2 * halo + lead, stride), lead};
 }
 
 int64_t count_trip_tiles(const Specialized *kernel, Variant variant, const Workload *work) {
@@ -50,6 +52,7 @@ void lay_out_trip(Layout *l) {
         arguments.halo[axis] = cut.halo;
         arguments.stride[axis] = cut.stride;
         arguments.tiles[axis] = cut.tiles;
+        arguments.lead = cut.lead;
         arguments.wrapped_origin[axis] = size - cut.halo % size;
     }
     l->geometry->common.units = count_trip_tiles(l->kernel, l->variant, l->work);

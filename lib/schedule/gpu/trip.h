@@ -9,7 +9,8 @@
 //     tile 2                             [h h h k k k k k k h h h]
 //     tile 3                               [h h h . . . . . k k k k]    moved back; tile 2 keeps the dots
 //
-// Along the last axis the halo is rounded up to whole vectors.
+// Along the last axis the halo is rounded up to whole vectors, and the first tile may keep a few cells less, so
+// that the others start to keep theirs where a sector of memory does.
 // Nothing goes stale at the ends of the array, where the border rules hold. An axis that wraps has no ends: its first
 // tile starts a halo before cell 0, and its last one runs on past the end.
 //
@@ -23,6 +24,7 @@ typedef struct {
     int64_t halo[TILE_AXES], stride[TILE_AXES], tiles[TILE_AXES];
     // Where an axis wraps: the index of the first tile's first cell, from 1 to the size.
     int64_t wrapped_origin[TILE_AXES];
+    int64_t lead; // along the last axis
     // Of the table of folds; see codegen/gpu/tallies.c.
     int64_t group_size, groups, row_length;
 } TripArguments;
@@ -30,6 +32,7 @@ typedef struct {
 // How one axis is cut. It has no tiles if one would be all halo.
 typedef struct {
     int64_t halo, stride, tiles;
+    int64_t lead; // by which all tiles but the first start earlier
 } TileAxis;
 
 TileAxis cut_trip_axis(const Specialized *kernel, Variant variant, const Workload *work, int axis);

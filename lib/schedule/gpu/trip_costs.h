@@ -26,6 +26,7 @@ typedef struct {
     // Where tiles meet within a sector of memory, both write a part of it. Then this is two sectors over the bytes
     // that a tile keeps of a row, and otherwise 0.
     double raggedness;
+    double border_operations; // more, in each pass of a tile on average
 } TripTerms;
 
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
     double slots_an_exchanged_word;
     double slots_a_vector;
     double slots_to_unpack;
+    double slots_a_border_operation;
     double hiding;        // the power of their number by which resident tiles shorten one another's waits
     double ragged_stores; // what sectors that two tiles each write a part of add to the stores
     double closeness;     // the share of time that is added when computing and memory take equally long
@@ -59,10 +61,9 @@ typedef struct {
     double queued_words; // that move up in their queues
     double vectors;
     double moved_bytes;
-    double levels; // that wait for one another
     double barriers;
     double ring_loads; // 1 if it waits for rings from memory
-    double crowding;   // the registers that a thread needs, about, over those that it can have
+    double registers; // that a thread needs, about
     double unrolled;   // steps in a turn of its loop
     // Of the whole trip, as above:
     double loading_cycles;
@@ -70,20 +71,25 @@ typedef struct {
     double storing_cycles;
     double raggedness;
     double branches; // that a thread goes through one after another in a step, as each division has
+    double most_registers;
+    double ring_cycles; // as overlap_cycles, for the rings that are loaded
+    double shortness; // a line of the cache, over a tile's row
+    double is_cached;
+    double border_operations;
 } StreamTerms;
 
 typedef struct {
     double launch_cycles;
     double latency_cycles; // the least that a step takes, as it waits for its loads
     double step_cycles;
-    double level_cycles;
     double barrier_cycles;
     double ring_cycles;
-    double roomy_rolled; // the crowding from which the assembler spills, if the loop has one step
-    double roomy_unrolled;
+    double spare_rolled; // registers beyond the estimate that the assembler wants, if the loop has one step
+    double spare_unrolled;
     double spilling;     // the share of time that is added, for each register too many in those there are
     double cached_slots; // of a warp, in a turn of the loop; a longer one waits for its instructions
     double slots_an_operation;
+    double slots_a_border_operation;
     double slots_a_reloaded_byte;
     double slots_an_exchanged_word;
     double slots_a_queued_word;
@@ -94,6 +100,10 @@ typedef struct {
     double contention; // the sharpness with which a warp's own time fades behind that of all
     double missed_overlap; // the share of it that the cache does not have
     double ragged_stores;
+    double missed_rings;
+    double drift; // the power of the steps by which both grow, as neighbours fall out of step
+    double short_rows;
+    double cached_share; // of the memory's time, if the cache has the arrays
     double memory_share; // how much longer the memory takes than for a copy
     double sharpness;    // with which the lesser limit fades
 } StreamCosts;
