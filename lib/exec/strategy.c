@@ -37,6 +37,8 @@ static const char *obstacle_at_run_time(const LoopSetting *c, const Specialized 
     const Trip *trip = code->code.trip;
     if (trip->can_stop && (code->sites.count || code->kernel->has_long_loops))
         return "it tests a condition, and a step may fault in a pass too many";
+    if (c->program->options.math == MATH_STRICT && code->code.fold && !code->code.fold->exact)
+        return "under strict math, a fold of floats must not round differently in tiles";
     must(c, bindings_evaluate(c->bindings, trip->holds, c->arena->error));
     return c->bindings->values[trip->holds->results.items[0]->id].u ? NULL
                                                                     : "a step will fault if the loop gets so far";

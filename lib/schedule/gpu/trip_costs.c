@@ -3,26 +3,29 @@
 #include <math.h>
 
 const TripCosts TRIP_COSTS = {
-    .launch_cycles = 4240,
-    .latency_cycles = 2760,
-    .pass_cycles = 4.95,
-    .burst_bytes_a_cycle = 66.1,
+    .launch_cycles = 4690,
+    .latency_cycles = 2190,
+    .pass_cycles = 1.99,
+    .burst_bytes_a_cycle = 62.6,
     .slots_a_reloaded_byte = 6,
-    .slots_an_exchanged_word = 0.966,
-    .slots_a_vector = 5.73,
-    .slots_to_unpack = 2.25,
-    .slots_a_border_operation = 0.15,
-    .hiding = 1.33,
-    .ragged_stores = 1.04,
-    .closeness = 0.21,
+    .slots_an_exchanged_word = 1.4,
+    .slots_an_operation = 0.903,
+    .lone_stalls = 0.0551,
+    .slots_a_vector = 4.51,
+    .slots_to_unpack = 0.0986,
+    .slots_a_border_operation = 0.0502,
+    .hiding = 1.27,
+    .ragged_stores = 1.75,
+    .closeness = 0.213,
 };
 
 // A tile loads, computes and stores in turn, so only tiles that share a multiprocessor hide one another's waits.
 static double busy_cycles(const TripCosts *c, const TripTerms *t) {
-    double pass_slots =
-        t->operations + t->border_operations * c->slots_a_border_operation + t->reloaded_bytes * c->slots_a_reloaded_byte + t->exchanged_words * c->slots_an_exchanged_word;
+    double pass_slots = t->operations * c->slots_an_operation + t->border_operations * c->slots_a_border_operation +
+                        t->reloaded_bytes * c->slots_a_reloaded_byte + t->exchanged_words * c->slots_an_exchanged_word;
     double handling_slots = t->vectors * c->slots_a_vector + t->narrow_cells * c->slots_to_unpack;
-    double issuing = (t->passes * pass_slots + handling_slots) / SLOTS_A_CYCLE;
+    double issuing =
+        (t->passes * pass_slots + handling_slots) / SLOTS_A_CYCLE * (1 + c->lone_stalls / t->resident_tiles);
     double moving = t->moved_bytes / c->burst_bytes_a_cycle;
     double waiting = c->latency_cycles + moving + t->passes * c->pass_cycles;
     double unhidden = waiting / pow(t->resident_tiles, c->hiding);
@@ -45,33 +48,33 @@ double trip_cycles(const TripCosts *costs, const TripTerms *terms) {
 // --- Streams
 
 const StreamCosts STREAM_COSTS = {
-    .launch_cycles = 7410,
-    .latency_cycles = 94.1,
-    .step_cycles = 430,
-    .barrier_cycles = 131,
-    .ring_cycles = 1070,
-    .spare_rolled = 38.7,
-    .spare_unrolled = 56.3,
-    .spilling = 0.189,
-    .cached_slots = 7780,
-    .slots_an_operation = 0.844,
-    .slots_a_border_operation = 0.1,
+    .launch_cycles = 7140,
+    .latency_cycles = 88.3,
+    .step_cycles = 567,
+    .barrier_cycles = 186,
+    .ring_cycles = 1030,
+    .spare_rolled = 36.7,
+    .spare_unrolled = 65.8,
+    .spilling = 0.195,
+    .cached_slots = 5850,
+    .slots_an_operation = 0.873,
+    .slots_a_border_operation = 0.568,
     .slots_a_reloaded_byte = 3,
-    .slots_an_exchanged_word = 1.24,
-    .slots_a_queued_word = 2.47,
-    .slots_a_vector = 15,
-    .burst_bytes_a_cycle = 46.2,
-    .cycles_an_instruction = 0.775,
-    .branch_cycles = 97.6,
-    .contention = 3.68,
-    .missed_overlap = 0.285,
+    .slots_an_exchanged_word = 0.885,
+    .slots_a_queued_word = 2.87,
+    .slots_a_vector = 17,
+    .burst_bytes_a_cycle = 44.8,
+    .cycles_an_instruction = 0.573,
+    .branch_cycles = 91.7,
+    .contention = 6.83,
+    .missed_overlap = 0.319,
     .ragged_stores = 1.01,
-    .missed_rings = 0.101,
-    .drift = 0.187,
-    .short_rows = 0.0685,
-    .cached_share = 0.33,
-    .memory_share = 1.14,
-    .sharpness = 6.78,
+    .missed_rings = 0.086,
+    .drift = 0.0767,
+    .short_rows = 0.0419,
+    .cached_share = 0.311,
+    .memory_share = 1.15,
+    .sharpness = 7.49,
 };
 
 enum { WARP_SLOTS = 32, USUAL_STEPS = 100 };
@@ -82,15 +85,15 @@ static double longer_of(double a, double b, double sharpness) {
 
 // Of one step of some tiles that share a multiprocessor.
 static double step_cycles(const StreamCosts *c, const StreamTerms *t, double tiles) {
-    double slots = t->operations * c->slots_an_operation + t->border_operations * c->slots_a_border_operation + t->reloaded_bytes * c->slots_a_reloaded_byte +
-                   t->exchanged_words * c->slots_an_exchanged_word + t->queued_words * c->slots_a_queued_word +
-                   t->vectors * c->slots_a_vector;
+    double slots = t->operations * c->slots_an_operation + t->border_operations * c->slots_a_border_operation +
+                   t->reloaded_bytes * c->slots_a_reloaded_byte + t->exchanged_words * c->slots_an_exchanged_word +
+                   t->queued_words * c->slots_a_queued_word + t->vectors * c->slots_a_vector;
     double instructions = slots / t->warps / WARP_SLOTS;
     double wanted_registers = t->registers + (t->unrolled > 1 ? c->spare_unrolled : c->spare_rolled);
     double too_crowded = fmax(wanted_registers / t->most_registers - 1, 0);
     double slowed = (1 + too_crowded * c->spilling) * (1 + pow(instructions * t->unrolled / c->cached_slots, 2));
-    double waiting = c->step_cycles + t->barriers * c->barrier_cycles +
-                     t->ring_loads * c->ring_cycles + t->branches * c->branch_cycles;
+    double waiting = c->step_cycles + t->barriers * c->barrier_cycles + t->ring_loads * c->ring_cycles +
+                     t->branches * c->branch_cycles;
     double of_one_warp = instructions * c->cycles_an_instruction + waiting;
     double computing = longer_of(tiles * slots / SLOTS_A_CYCLE, of_one_warp, c->contention) * slowed;
     double moving = c->latency_cycles + tiles * t->moved_bytes / c->burst_bytes_a_cycle;
@@ -102,7 +105,8 @@ double stream_cycles(const StreamCosts *c, const StreamTerms *t) {
     double rest = t->tiles - whole_waves * t->resident_tiles;
     double a_step = whole_waves * step_cycles(c, t, t->resident_tiles) + (rest > 0 ? step_cycles(c, t, rest) : 0);
     double drifted = pow(t->steps / USUAL_STEPS, c->drift);
-    double loading = t->loading_cycles + drifted * (t->overlap_cycles * c->missed_overlap + t->ring_cycles * c->missed_rings);
+    double loading =
+        t->loading_cycles + drifted * (t->overlap_cycles * c->missed_overlap + t->ring_cycles * c->missed_rings);
     double storing = t->storing_cycles * (1 + t->raggedness * c->ragged_stores);
     double share = (t->is_cached > 0 ? c->cached_share : c->memory_share) + t->shortness * c->short_rows;
     return longer_of(t->steps * a_step, (loading + storing) * share, c->sharpness) + c->launch_cycles;

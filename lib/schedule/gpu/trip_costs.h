@@ -36,6 +36,8 @@ typedef struct {
     double burst_bytes_a_cycle; // for a multiprocessor, when few others load at the time
     double slots_a_reloaded_byte;
     double slots_an_exchanged_word;
+    double slots_an_operation;
+    double lone_stalls; // the share of its time that a tile leaves idle at barriers, if no other fills it
     double slots_a_vector;
     double slots_to_unpack;
     double slots_a_border_operation;
@@ -63,7 +65,7 @@ typedef struct {
     double moved_bytes;
     double barriers;
     double ring_loads; // 1 if it waits for rings from memory
-    double registers; // that a thread needs, about
+    double registers;  // that a thread needs, about
     double unrolled;   // steps in a turn of its loop
     // Of the whole trip, as above:
     double loading_cycles;
@@ -73,7 +75,7 @@ typedef struct {
     double branches; // that a thread goes through one after another in a step, as each division has
     double most_registers;
     double ring_cycles; // as overlap_cycles, for the rings that are loaded
-    double shortness; // a line of the cache, over a tile's row
+    double shortness;   // a line of the cache, over a tile's row
     double is_cached;
     double border_operations;
 } StreamTerms;
@@ -97,7 +99,7 @@ typedef struct {
     double burst_bytes_a_cycle;
     double cycles_an_instruction; // of a warp that has its scheduler to itself
     double branch_cycles;
-    double contention; // the sharpness with which a warp's own time fades behind that of all
+    double contention;     // the sharpness with which a warp's own time fades behind that of all
     double missed_overlap; // the share of it that the cache does not have
     double ragged_stores;
     double missed_rings;
