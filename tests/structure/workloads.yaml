@@ -71,6 +71,7 @@
   gpu: {graph: {\bloop\b: 0, neighbour: 19}, checks: 0, divisions: 0, local_bytes: 0}
 - workload: apps/pic
   set: {n: 16777216}
-  gpu: {graph: {\bloop\b: 0}, ptx: {'\b(div|rem)\.[su]\d': 0}, local_bytes: ..16}
+  # No particle divides. A tile of the field's chain does, to find its place.
+  gpu: {graph: {\bloop\b: 0}, divisions: ..4, local_bytes: ..16}
 - workload: npbench/floyd_warshall
   gpu: {loops: [trips]}

@@ -70,7 +70,9 @@ def print_choices(timings: list[Timing]) -> None:
     for chosen in (timing for timing in timings if not timing.is_forced):
         best = min((timing for timing in timings if timing.loop == chosen.loop), key=lambda timing: timing.pass_us)
         ratios.append(chosen.pass_us / best.pass_us)
-        rows.append([chosen.loop, chosen.way, f"{chosen.pass_us:.1f}", best.way, f"{best.pass_us:.1f}", f"{ratios[-1]:.2f}"])
+        rows.append(
+            [chosen.loop, chosen.way, f"{chosen.pass_us:.1f}", best.way, f"{best.pass_us:.1f}", f"{ratios[-1]:.2f}"]
+        )
     print_table(["Loop", "The model's choice", "us a pass", "The best", "us a pass", "Ratio"], rows)
     print(f"\nThe greatest ratio is {max(ratios):.2f}, and the geometric mean {np.exp(np.mean(np.log(ratios))):.3f}.")
 
