@@ -49,7 +49,8 @@ static void write_trips(Text *text, const Strategy *strategy) {
     text_put(text, "  tiles      ");
     write_tile(text, strategy, " x ");
     text_put(text, " cells");
-    if (tiling_streams(tiling)) text_add(text, " that move along the first axis, in %lld parts", (long long)tiling->parts);
+    if (tiling_streams(tiling))
+        text_add(text, " that move along the first axis, in %lld parts", (long long)tiling->parts);
     text_add(text, ", %.0f%% of them kept\n", 100 * best_trips(strategy).useful);
     if (tiling->passes)
         text_add(text, "  limit      %s\n",
@@ -65,7 +66,8 @@ static void write_loop(Text *text, const Section *section, const Strategy *strat
     text_add(text, "\n'%s' at line %d: ", section->name, line_of(section));
     if (strategy->kind == LOOP_IN_TRIPS) {
         int passes = passes_per_trip(strategy);
-        text_add(text, "%d %s in each trip through memory, by %s\n", passes, passes == 1 ? "pass" : "passes", kernel_of(strategy));
+        text_add(text, "%d %s in each trip through memory, by %s\n", passes, passes == 1 ? "pass" : "passes",
+                 kernel_of(strategy));
         if (trips_are_maps(strategy)) return;
         write_trips(text, strategy);
     } else {

@@ -65,7 +65,7 @@ typedef struct {
     int64_t room; // of a rationed select, in elements
     int64_t first_pass, passes; // of a trip or a cooperative kernel
     int64_t parts;              // into which a stream is cut
-    int sector_cells; // if not 0, tiles meet at multiples of this along their rows where they can
+    int sector_cells;           // if not 0, tiles meet at multiples of this along their rows where they can
     uint32_t serial;            // see TripLaunch
     bool backwards;             // see takes_turns_backwards
     // Of a member:

@@ -35,7 +35,7 @@ static Cutting read_cutting(Cells *c, int axis) {
     return (Cutting){.halo = has_halo ? AXIS_ARGUMENT(e, halo, axis) : index_of(e, 0),
                      .stride = has_stride ? AXIS_ARGUMENT(e, stride, axis) : index_of(e, tile_extent(c->v, axis)),
                      .tiles = is_absent ? index_of(e, 1) : AXIS_ARGUMENT(e, tiles, axis),
- .lead = has_lead ? OWN(e, TripArguments, lead) : index_of(e, 0)};
+                     .lead = has_lead ? OWN(e, TripArguments, lead) : index_of(e, 0)};
 }
 
 // Cells past the end repeat the last ones; or, if the axis wraps, the first.

@@ -265,7 +265,8 @@ typedef enum { CHAINS_UNDECIDED, CHAINS_WELCOME, CHAINS_UNWELCOME } Welcome;
 // A loop that can run in trips has no need of chains.
 static bool section_takes_chains(Planner *p, int section, Welcome *known) {
     if (section == NO_SECTION) return true;
-    if (!p->graph->sections.items[section].loops) return section_takes_chains(p, p->plan->sections[section].parent, known);
+    if (!p->graph->sections.items[section].loops)
+        return section_takes_chains(p, p->plan->sections[section].parent, known);
     if (known[section] == CHAINS_UNDECIDED) {
         bool is_long = p->options.chains_always || has_long_step(p, section);
         bool is_welcome = is_long && make_trip_of_loop(p, section, &(Kernel){0}, &(IntVec){0});

@@ -94,7 +94,8 @@ static bool is_there_in_loop(const Planner *p, int section, int field) {
         if (join->field == field || join->sources[1] == field) return true;
     for (int i = range->middle; i < range->leave; i++) {
         Action action = p->plan->actions.items[i];
-        if (action.kind == ACTION_LAUNCH && ints_contain(p->plan->kernels.items[action.subject].reads, field)) return true;
+        if (action.kind == ACTION_LAUNCH && ints_contain(p->plan->kernels.items[action.subject].reads, field))
+            return true;
     }
     return false;
 }

@@ -41,7 +41,8 @@ Inst *cell_input(Builder *b, int axis, int which, Inst *end) {
 void find_grid_indices(TripMaker *t, Builder *b, Inst **indices) {
     for (int along = 0, first = 0; along < TILE_AXES; along++) {
         Shape axes = axes_along(t, along);
-        if (axes.rank) ir_unflatten(b, &axes, cell_input(b, along, CELL_INDEX, ir_element_count(b, &axes)), indices + first);
+        if (axes.rank)
+            ir_unflatten(b, &axes, cell_input(b, along, CELL_INDEX, ir_element_count(b, &axes)), indices + first);
         first += axes.rank;
     }
 }
@@ -135,7 +136,8 @@ static Inst *pick_tap(Lowerer *l, const Choices *c, Tap tap, int axis) {
     for (int step = c->low[axis]; step <= c->high[axis]; step++) {
         if (c->low[axis] || c->high[axis]) tap.steps[tile_axis(l->t, axis)] = step;
         Inst *value = pick_tap(l, c, tap, axis + 1);
-        picked = picked ? ir_select(b, ir_binary(b, IR_EQ, c->steps[axis], ir_int(b, I64, step)), value, picked) : value;
+        picked =
+            picked ? ir_select(b, ir_binary(b, IR_EQ, c->steps[axis], ir_int(b, I64, step)), value, picked) : value;
     }
     return picked;
 }

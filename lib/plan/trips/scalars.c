@@ -125,7 +125,8 @@ static void note_sharing(void *sharing, Inst *inst) {
 }
 
 const bool *find_shared(const TripMaker *t, const Function *function) {
-    Sharing s = {t, NEW_ARRAY(t->scratch, bool, function->inst_count), NEW_ARRAY(t->scratch, bool, function->inst_count)};
+    Sharing s = {t, NEW_ARRAY(t->scratch, bool, function->inst_count),
+                 NEW_ARRAY(t->scratch, bool, function->inst_count)};
     ir_walk(function, note_sharing, &s);
     EACH (result, function->results) note_use(&s, *result);
     return s.shared;

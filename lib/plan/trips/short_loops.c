@@ -31,7 +31,8 @@ static void survey_inst(void *survey, Inst *inst) {
 }
 
 static bool is_plain_map(const Writer *w, const Node *node) {
-    if (node->kind != NODE_MAP || node->always_runs || node->stored || node->hints.block || node->hints.grid) return false;
+    if (node->kind != NODE_MAP || node->always_runs || node->stored || node->hints.block || node->hints.grid)
+        return false;
     Survey survey = {w, true};
     ir_walk(node->body, survey_inst, &survey);
     for (int axis = 0; axis < node->domain.rank; axis++)
@@ -42,7 +43,8 @@ static bool is_plain_map(const Writer *w, const Node *node) {
 static bool is_worth_writing_out(const Writer *w, bool is_nested) {
     const Section *section = w->section;
     Dim passes = section->passes;
-    bool is_short = section->loops && passes.symbol == NO_SYMBOL && passes.constant > 0 && passes.constant <= MOST_PASSES;
+    bool is_short =
+        section->loops && passes.symbol == NO_SYMBOL && passes.constant > 0 && passes.constant <= MOST_PASSES;
     if (!is_short || section->stop != NO_SYMBOL || section->histories.count || section->sizes.count) return false;
     EACH (join, section->joins)
         if (w->p->graph->fields.items[join->field].kept) return false;

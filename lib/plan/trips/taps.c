@@ -81,7 +81,7 @@ static void find_own_cell(Tapper *x, Builder *b, Inst **cell) {
 }
 
 static bool find_steps(Tapper *x, Builder *b, const Placement *placement, Inst *const *indices, Inst **steps,
-                        BorderKind *borders) {
+                       BorderKind *borders) {
     Inst *own[MAX_RANK];
     Inst *cell[MAX_RANK];
     find_own_cell(x, b, own);
@@ -149,7 +149,8 @@ static Inst *tap_for_neighbour(Tapper *x, Builder *b, const Inst *old, Inst **st
     Placement whole = whole_grid(t);
     Inst model = *old;
     model.index = value_of_field(t, old->index);
-    if (!placements_equal(t, &t->fields[old->index].placement, &whole)) refuse(t, "its stencils have different domains");
+    if (!placements_equal(t, &t->fields[old->index].placement, &whole))
+        refuse(t, "its stencils have different domains");
     return ir_remake(b, &model, steps);
 }
 

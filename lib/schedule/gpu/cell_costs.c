@@ -67,7 +67,8 @@ static void count_slots(void *survey, Inst *inst) {
     if (stays_put(inst, DEEPEST_SEARCH)) return;
     if (inst->op == IR_LOAD && !inst->args[0]->uniform) s->costs.reloaded_bytes += scalar_bytes(inst->type);
     double slots = slots_of(s->chip, inst);
-    bool has_slow_path = scalar_is_float(inst->type) && op_is(inst->op, OP_PURE) && OPS[inst->op].cost >= OPS[IR_SQRT].cost && slots >= OPS[IR_SQRT].cost;
+    bool has_slow_path = scalar_is_float(inst->type) && op_is(inst->op, OP_PURE) &&
+                         OPS[inst->op].cost >= OPS[IR_SQRT].cost && slots >= OPS[IR_SQRT].cost;
     s->costs.slots += slots;
     s->costs.branches += inst->op == IR_IF || has_slow_path;
 }

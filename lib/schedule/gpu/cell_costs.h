@@ -5,7 +5,7 @@
 
 typedef struct {
     double slots, reloaded_bytes; // in each pass
-    double border_slots[ZONES]; // more, before LLVM drops those that a cell's place in its patch settles
+    double border_slots[ZONES];   // more, before LLVM drops those that a cell's place in its patch settles
     double slots_to_hand_in;      // for a thread, its folds
     int loaded_bytes, stored_bytes;
     int handed_on_bytes; // of those that are stored: what a stream of one pass need not

@@ -7,11 +7,11 @@
 
 typedef struct {
     Variant variant;
-    int passes;    // in one trip; 0 if no tile will do
+    int passes;            // in one trip; 0 if no tile will do
     bool waits_for_memory; // more than for anything else
-    int sector_cells; // as in a Workload
-    int64_t parts; // of a stream
-    union {        // that the model was given
+    int sector_cells;      // as in a Workload
+    int64_t parts;         // of a stream
+    union {                // that the model was given
         TripTerms of_tiles;
         StreamTerms of_stream;
     } terms;
