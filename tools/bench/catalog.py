@@ -37,6 +37,7 @@ class Program:
     stated: tuple[str, float] | None = None  # a baseline and its ms on an H100; peers then only check the result
     tolerance: float | None = None  # relative to the largest expected value; by default that of the output's type
     may_differ: float = 0  # the share of elements that rounding may send another way
+    predictable: int | None = None  # how much of a chaotic history can be checked, before rounding errors take over
 
     @property
     def folder(self) -> str:
@@ -133,7 +134,7 @@ GROUPS = {
         Program("apps/multigrid", 1.8, {"n": 2047, "steps": 1}, {"n": 4095}, tolerance=1e-2),
         Program("npbench/cavity_flow", 1.5, {"ny": 13, "nx": 17, "nt": 6, "nit": 4}),
         Program("npbench/durbin", 1.8, {"n": 40}),
-        Program("npbench/nbody", 1.5, {"n": 20, "nt": 10}),
+        Program("npbench/nbody", 1.5, {"n": 20, "nt": 10}, predictable=200),
         Program("npbench/seidel_2d", 1.5, {"tsteps": 4, "n": 14}),
     ],
     "solvers": [

@@ -28,6 +28,8 @@ def difference(program: Program, got: Array, expected: Array) -> str:
     """How two arrays differ, or nothing."""
     if got.shape != np.shape(expected):
         return f"has shape {got.shape}, not {np.shape(expected)}"
+    if program.predictable:
+        got, expected = got[: program.predictable], expected[: program.predictable]
     tolerance = TOLERANCES.get(got.dtype.name, 0)
     if tolerance and program.tolerance:
         tolerance = program.tolerance
