@@ -107,7 +107,7 @@ CompileTally program_tally(Program *program);
 bool program_run_pass(Program *program, void (*pass)(void *), void *job, Error *error);
 
 // loading.c
-// Compiles and loads, as one module, those that are not loaded yet.
+// Compiles and loads those that are not loaded yet.
 bool program_load(Program *program, const Wanted *wanted, int count, Error *error);
 // Loads one if need be, and tells how many of its blocks fit on a multiprocessor.
 bool program_kernel(Program *program, Wanted wanted, int dynamic_shared, Loaded *kernel, Error *error);

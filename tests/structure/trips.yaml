@@ -35,6 +35,9 @@
 - name: a stream of one pass hands the old array on
   workload: apps/wave3d
   gpu: {passes_per_trip: 1, forms: [tiles, streamed planes]}
+- name: a trip divides no zero, which would take the slow path
+  workload: apps/wave3d
+  gpu: {emitted: {'freeze float': 4..}}
 - name: a stencil that is written with slices runs in trips
   spec:
     inputs: &grid {u: {type: f32, shape: [n, m]}}

@@ -329,8 +329,16 @@ static void store_vector(const Cells *c, int sink, int number, const Val *patch)
     }
 }
 
+// A whole tile with one word in a cell has registers to spare, and NVIDIA's assembler would spend them on a schedule
+// that moves half of the cells in every pass.
+static bool holds_indices(const Cells *c) {
+    const Trip *trip = c->trip;
+    if (c->streamed >= 0 || !trip->repeats || trip->sources.count != 1) return false;
+    return scalar_bytes(trip->values.items[trip->sources.items[0].value]) == 4;
+}
+
 void store_sinks(const Cells *c, int first, int count, Val *const *patches) {
-    Cells kept_cells = as_kept(c);
+    Cells kept_cells = holds_indices(c) ? *c : as_kept(c);
     for (int number = 0; number < c->count; number += c->v.width) {
         Branch kept = begin_if(c->e, is_kept(c, cell_of(c, number)), "kept");
         for (int i = 0; i < count; i++) store_vector(&kept_cells, first + i, number, patches[i]);

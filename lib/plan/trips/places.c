@@ -87,7 +87,7 @@ static bool find_lane(TripMaker *t, const Shape *domain, Builder *b, Inst *cell,
 bool place_by_access(TripMaker *t, const Shape *domain, Builder *b, int field, Inst *offset, Placement *placement) {
     if (offset_is_guarded(offset)) return false;
     Inst *indices[MAX_RANK];
-    Inst *cell[MAX_RANK];
+    Inst *cell[MAX_RANK] = {0};
     Shape shape = graph_canonical_shape(t->p->graph, &field_at(t, field)->shape);
     value_of_field(t, field); // which places it
     indices_at(b, &shape, offset, indices);

@@ -38,7 +38,8 @@ int64_t count_trip_tiles(const Specialized *kernel, Variant variant, const Workl
 static void lay_out_tallies(Layout *l, TripArguments *arguments) {
     int64_t tiles = l->geometry->common.units;
     int warps = l->variant.block / WARP;
-    arguments->group_size = MAX((int64_t)ceil(sqrt((double)tiles / warps)), divide_up(tiles, TICKET_COUNT - 1));
+    int64_t balanced = (int64_t)ceil(sqrt((double)tiles / warps));
+    arguments->group_size = clamp(MAX(balanced, divide_up(tiles, TICKET_COUNT - 1)), 1, INT64_MAX);
     arguments->groups = divide_up(tiles, arguments->group_size);
     arguments->row_length = tiles * warps + arguments->groups + 1;
     l->geometry->scratch_bytes = table_bytes(l->kernel->code.fold, arguments->row_length * l->work->passes);
