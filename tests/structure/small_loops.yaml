@@ -52,5 +52,5 @@
   gpu: {loops: [host], forms: [shares, shares, tiles], ptx: {'\.entry stretch': 1}}
 - name: or if it is too large for that, is launched from the host
   spec: *short_loop
-  set: {n: 4000000}
+  set: {n: 300000}
   gpu: {loops: [host, host]}
