@@ -4,7 +4,7 @@
 #include "scalar/compare.h"
 #include "support/basics.h"
 
-static Scalar arithmetic_type(Lowering *l, const Value *a, const Value *b, Place place) {
+Scalar arithmetic_type(Lowering *l, const Value *a, const Value *b, Place place) {
     if (a->weak && b->weak) return a->type == F64 ? F64 : b->type;
     if (a->weak) return arithmetic_type(l, b, a, place);
     Scalar type = scalar_widen(a->type);
@@ -49,6 +49,10 @@ static Operands promote_to_64_bits(Lowering *l, const Value *a, const Value *b, 
 
 // The result of an operation on numbers, which is a constant only if they all are.
 static const Value *derived_from(Lowering *l, const Value *result, const Value *const *x, int count) {
+    if (result->kind == VALUE_COMPLEX) {
+        const Value *real = derived_from(l, result->items[0], x, count);
+        return value_of_parts(l, real, derived_from(l, result->items[1], x, count));
+    }
     bool is_constant = true;
     for (int i = 0; i < count; i++) is_constant &= value_is_constant(x[i]);
     bool needs_mark = result->weak || ir_is_const(result->inst);
@@ -90,16 +94,17 @@ const Value *by_field(Lowering *l, const char *name, OnValues scalar, const void
     if (chosen) return chosen;
     int length = 0;
     for (int i = 0; i < count; i++) {
-        if (length && x[i]->count && x[i]->count != length)
+        if (x[i]->kind != VALUE_TUPLE) continue;
+        if (length && x[i]->count != length)
             fail_at(l->arena, place, "tuples of %d and %d fields meet; their lengths must be equal", length,
                     x[i]->count);
-        length = MAX(length, x[i]->count);
+        length = x[i]->count;
     }
     if (!length) return derived_from(l, scalar(l, detail, x, count, place), x, count);
     const Value **fields = NEW_ARRAY(l->arena, const Value *, length);
     const Value **parts = NEW_ARRAY(l->arena, const Value *, count);
     for (int field = 0; field < length; field++) {
-        for (int i = 0; i < count; i++) parts[i] = x[i]->count ? x[i]->items[field] : x[i];
+        for (int i = 0; i < count; i++) parts[i] = x[i]->kind == VALUE_TUPLE ? x[i]->items[field] : x[i];
         fields[field] = by_field(l, name, scalar, detail, parts, count, place);
     }
     return value_tuple(l, fields, length, place);
@@ -299,12 +304,13 @@ static const Value *apply_operator(Lowering *l, const void *detail, const Value 
     const Operator *self = detail;
     const Value *a = x[0];
     const Value *b = x[count - 1];
+    if (any_is_complex(x, count)) return apply_complex_binary(l, self->name, a, b, place);
     const Value *result = self->apply(l, self, a, b, place);
     return strchr("+-*/", self->name[0]) ? with_losses_of(l, result, a, b) : result;
 }
 
 static bool is_arithmetic(const Value *value) {
-    return value->kind == VALUE_SCALAR || value->kind == VALUE_TUPLE;
+    return value_is_number(value) || value->kind == VALUE_TUPLE;
 }
 
 // Values of different classes are unequal. A number stands for each field of a tuple.
@@ -314,14 +320,14 @@ static const Value *equality(Lowering *l, const void *detail, const Value *const
     const Value *b = x[1];
     const Value *chosen = split_unions(l, self->name, equality, self, x, count, place);
     if (chosen) return chosen;
-    if (a->kind == VALUE_SCALAR && b->kind == VALUE_SCALAR)
-        return derived_from(l, self->apply(l, self, a, b, place), x, count);
+    if (value_is_number(a) && value_is_number(b))
+        return derived_from(l, apply_operator(l, self, x, count, place), x, count);
     if (a->kind == VALUE_TUPLE && b->kind == VALUE_TUPLE && a->count != b->count)
         fail_at(l->arena, place, "tuples of %d and %d fields meet; their lengths must be equal", a->count, b->count);
     bool comparable = (is_arithmetic(a) && is_arithmetic(b)) || !sort_compare(value_sort(a), value_sort(b));
     Inst *verdict = ir_bool(l->b, comparable == (self->op == IR_EQ));
-    for (int i = 0; comparable && i < MAX(a->count, b->count); i++) {
-        const Value *fields[] = {a->count ? a->items[i] : a, b->count ? b->items[i] : b};
+    for (int i = 0; comparable && i < (value_is_number(a) ? b : a)->count; i++) {
+        const Value *fields[] = {value_is_number(a) ? a : a->items[i], value_is_number(b) ? b : b->items[i]};
         verdict =
             ir_binary(l->b, self->op == IR_EQ ? IR_AND : IR_OR, verdict, equality(l, self, fields, 2, place)->inst);
     }
@@ -333,6 +339,8 @@ static const Value *ordering(Lowering *l, const void *detail, const Value *const
     const Value *chosen = split_unions(l, self->name, ordering, self, x, count, place);
     if (!chosen && (x[0]->kind == VALUE_TUPLE || x[1]->kind == VALUE_TUPLE))
         fail_at(l->arena, place, "tuples have no order, so '%s' cannot compare them", self->name);
+    if (!chosen && any_is_complex(x, count))
+        refuse_order(l, x[x[0]->kind != VALUE_COMPLEX], arena_format(l->arena, "'%s'", self->name), place);
     return chosen ? chosen : by_field(l, self->name, apply_operator, self, x, count, place);
 }
 
@@ -350,6 +358,7 @@ const Value *apply_binary(Lowering *l, const char *name, const Value *a, const V
 static const Value *apply_sign(Lowering *l, const void *detail, const Value *const *x, int count, Place place) {
     const char *name = detail;
     const Value *a = x[count - 1];
+    if (a->kind == VALUE_COMPLEX) return apply_complex_unary(l, name, a, place);
     if (name[0] == '~') need_bits(l, name, a, place);
     Inst *value = ir_cast(l->b, scalar_widen(a->type), a->inst);
     if (name[0] == '~') return value_number(l, ir_unary(l->b, IR_NOT, value), a->weak);

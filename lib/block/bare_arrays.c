@@ -13,7 +13,7 @@ static const Binding *measured_argument(const Environment *environment, const As
     const Binding *binding = operand->kind == AST_NAME ? find_binding(environment, operand->name) : NULL;
     if (!binding || !binding->is_argument) return NULL;
     const Type *type = binding->view.type;
-    return type->kind == TYPE_SCALAR || (type->kind == TYPE_TUPLE && same_text(call->name, "rank")) ? binding : NULL;
+    return kind_is_number(type->kind) || (type->kind == TYPE_TUPLE && same_text(call->name, "rank")) ? binding : NULL;
 }
 
 const Binding *measured_array(const Environment *environment, const Ast *call) {

@@ -7,6 +7,7 @@
 
 typedef enum {
     VALUE_SCALAR,
+    VALUE_COMPLEX, // its two items are the parts, whose `type` and `weak` it shares; see complex_values.h
     VALUE_TUPLE,
     VALUE_RECORD,
     VALUE_NIL,
@@ -35,6 +36,11 @@ typedef struct Value {
     const struct Value *whole;
     uint64_t members;
 } Value;
+
+// Whether it is one real or complex number, or a bool.
+static inline bool value_is_number(const Value *value) {
+    return value->kind == VALUE_SCALAR || value->kind == VALUE_COMPLEX;
+}
 
 typedef struct {
     Arena *arena;

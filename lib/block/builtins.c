@@ -22,6 +22,7 @@ struct Builtin {
     const Value *(*apply)(const Call *call);
     int detail; // an operation, a type or an amount
     bool takes_tuples;
+    bool takes_complex; // any other that is given a complex number is looked for in complex_values.c
 };
 
 static const Value *like_first(const Call *c, Inst *result) {
@@ -29,7 +30,10 @@ static const Value *like_first(const Call *c, Inst *result) {
 }
 
 static const Value *call_on_scalars(Lowering *l, const void *self, const Value *const *x, int count, Place place) {
-    return ((const Builtin *)self)->apply(&(Call){l, l->b, self, x, count, place});
+    const Builtin *builtin = self;
+    if (!builtin->takes_complex && any_is_complex(x, count))
+        return apply_complex_builtin(l, builtin->name, x, count, place);
+    return builtin->apply(&(Call){l, l->b, builtin, x, count, place});
 }
 
 static const Value *call_on_tuples(Lowering *l, const void *self, const Value *const *x, int count, Place place) {
@@ -42,11 +46,13 @@ static const Value *call_on_tuples(Lowering *l, const void *self, const Value *c
 // --- Casts and numbers
 
 static const Value *cast(const Call *c) {
+    refuse_as_real(c->l, c->x[0], (Scalar)c->self->detail, c->place);
     return value_scalar(c->l, cast_number(c->l, c->x[0], (Scalar)c->self->detail));
 }
 
 static const Value *to_float(const Call *c) {
     const Value *x = c->x[0];
+    refuse_as_real(c->l, x, c->l->default_float, c->place);
     if (scalar_is_float(x->type) && !x->weak) return x;
     return value_scalar(c->l, cast_number(c->l, x, c->l->default_float));
 }
@@ -71,18 +77,21 @@ static const Value *whole_division(const Call *c) {
     return apply_whole_division(c->l, c->x[0], c->x[1], c->place);
 }
 
-static const Value **unite_numbers(Lowering *l, const Value *const *x, int count, Place place) {
+// For a built-in that compares them.
+static const Value **unite_numbers(Lowering *l, const char *name, const Value *const *x, int count, Place place) {
     const Value **united = unite(l, x, count, place);
+    if (united[0]->kind == VALUE_COMPLEX) refuse_order(l, united[0], arena_format(l->arena, "'%s'", name), place);
     if (united[0]->kind != VALUE_SCALAR)
         fail_at(l->arena, place, "the values here are %s, but have to be numbers of one type",
                 value_type_text(l, united[0]));
     return united;
 }
 
-static const Value *extreme_of_scalars(Lowering *l, const void *op, const Value *const *x, int count, Place place) {
-    const Value **united = unite_numbers(l, x, count, place);
+static const Value *extreme_of_scalars(Lowering *l, const void *self, const Value *const *x, int count, Place place) {
+    const Builtin *builtin = self;
+    const Value **united = unite_numbers(l, builtin->name, x, count, place);
     Inst *best = united[0]->inst;
-    for (int i = 1; i < count; i++) best = ir_binary(l->b, *(const Op *)op, best, united[i]->inst);
+    for (int i = 1; i < count; i++) best = ir_binary(l->b, (Op)builtin->detail, best, united[i]->inst);
     return value_number(l, best, united[0]->weak);
 }
 
@@ -94,13 +103,13 @@ static const Value *need_tuple(const Call *c) {
 }
 
 static const Value *extreme(const Call *c) {
-    Op op = (Op)c->self->detail;
-    if (c->count > 1) return by_field(c->l, c->self->name, extreme_of_scalars, &op, c->x, c->count, c->place);
-    return by_field(c->l, c->self->name, extreme_of_scalars, &op, need_tuple(c)->items, c->x[0]->count, c->place);
+    if (c->count > 1 || c->x[0]->kind == VALUE_COMPLEX)
+        return by_field(c->l, c->self->name, extreme_of_scalars, c->self, c->x, c->count, c->place);
+    return by_field(c->l, c->self->name, extreme_of_scalars, c->self, need_tuple(c)->items, c->x[0]->count, c->place);
 }
 
 static const Value *clamped(const Call *c) {
-    const Value **x = unite_numbers(c->l, c->x, 3, c->place);
+    const Value **x = unite_numbers(c->l, c->self->name, c->x, 3, c->place);
     return value_number(c->l, ir_binary(c->b, IR_MIN, ir_binary(c->b, IR_MAX, x[0]->inst, x[1]->inst), x[2]->inst),
                         x[0]->weak);
 }
@@ -188,6 +197,37 @@ static const Value *against_infinity(const Call *c) {
         c->l, ir_binary(c->b, (Op)c->self->detail, ir_unary(c->b, IR_ABS, x), ir_float(c->b, x->type, INFINITY)));
 }
 
+// --- Complex numbers, and what they have in common with real ones
+
+static const Value *cast_to_complex(const Call *c) {
+    return value_convert(c->l, c->x[0], type_complex((Scalar)c->self->detail), c->place);
+}
+
+static const Value *new_complex(const Call *c) {
+    Inst *parts[2];
+    bool weak = as_floats(c, 2, parts);
+    Complex z = {parts[0], parts[1]};
+    return value_complex(c->l, weak ? complex_cast(c->b, c->l->default_float, z) : z, false);
+}
+
+static const Value *itself(const Call *c) {
+    return c->x[0];
+}
+
+static const Value *zero_like(const Call *c) {
+    return like_first(c, ir_int(c->b, c->x[0]->type, 0));
+}
+
+static const Value *square(const Call *c) {
+    return apply_binary(c->l, "*", c->x[0], c->x[0], c->place);
+}
+
+static const Value *angle(const Call *c) {
+    Inst *x;
+    bool weak = as_floats(c, 1, &x);
+    return value_number(c->l, complex_arg(c->b, complex_of_real(c->b, x)), weak);
+}
+
 // --- Random numbers
 
 enum { RANDOM_BITS, RANDOM_UNIFORM, RANDOM_NORMAL };
@@ -240,7 +280,7 @@ static const Value *tuple_sort(const Call *c) {
     int n = need_tuple(c)->count;
     const Value **x = NEW_ARRAY(c->l->arena, const Value *, n);
     for (int i = 0; i < n; i++) x[i] = value_present(c->l, c->x[0]->items[i], c->place);
-    x = unite_numbers(c->l, x, n, c->place);
+    x = unite_numbers(c->l, c->self->name, x, n, c->place);
     for (int run = 1; run < n; run *= 2)
         for (int gap = run; gap > 0; gap /= 2)
             for (int start = gap % run; start + gap < n; start += 2 * gap)
@@ -251,23 +291,25 @@ static const Value *tuple_sort(const Call *c) {
 
 // --- The table
 
-#define ON_SCALARS(name, arguments, apply, detail) {name, arguments, arguments, apply, detail, false}
+#define ON_SCALARS(name, arguments, apply, detail) {name, arguments, arguments, apply, detail, false, false}
+#define ON_NUMBERS(name, arguments, apply, detail) {name, arguments, arguments, apply, detail, false, true}
+#define ON_TUPLES(name, least, most, apply, detail) {name, least, most, apply, detail, true, true}
 #define MATH(name, arguments, op) ON_SCALARS(name, arguments, float_function, op)
 
 // clang-format off
 static const Builtin BUILTINS[] = {
-    ON_SCALARS("bool", 1, cast, BOOL),
-    ON_SCALARS("i8", 1, cast, I8),   ON_SCALARS("i16", 1, cast, I16), ON_SCALARS("i32", 1, cast, I32),
-    ON_SCALARS("i64", 1, cast, I64), ON_SCALARS("u8", 1, cast, U8),   ON_SCALARS("u16", 1, cast, U16),
-    ON_SCALARS("u32", 1, cast, U32), ON_SCALARS("u64", 1, cast, U64), ON_SCALARS("f32", 1, cast, F32),
-    ON_SCALARS("f64", 1, cast, F64), ON_SCALARS("f16", 1, cast, F16), ON_SCALARS("bf16", 1, cast, BF16),
-    ON_SCALARS("to_i", 1, cast, I64), ON_SCALARS("to_f", 1, to_float, 0),
+    ON_NUMBERS("bool", 1, cast, BOOL),
+    ON_NUMBERS("i8", 1, cast, I8),   ON_NUMBERS("i16", 1, cast, I16), ON_NUMBERS("i32", 1, cast, I32),
+    ON_NUMBERS("i64", 1, cast, I64), ON_NUMBERS("u8", 1, cast, U8),   ON_NUMBERS("u16", 1, cast, U16),
+    ON_NUMBERS("u32", 1, cast, U32), ON_NUMBERS("u64", 1, cast, U64), ON_NUMBERS("f32", 1, cast, F32),
+    ON_NUMBERS("f64", 1, cast, F64), ON_NUMBERS("f16", 1, cast, F16), ON_NUMBERS("bf16", 1, cast, BF16),
+    ON_NUMBERS("to_i", 1, cast, I64), ON_NUMBERS("to_f", 1, to_float, 0),
 
     ON_SCALARS("abs", 1, absolute, 0),         ON_SCALARS("magnitude", 1, absolute, 0),
-    ON_SCALARS("zero?", 1, is_zero, 0),        ON_SCALARS("clamp", 3, clamped, 0),
+    ON_SCALARS("zero?", 1, is_zero, 0),        ON_NUMBERS("clamp", 3, clamped, 0),
     ON_SCALARS("div", 2, whole_division, 0),   MATH("fdiv", 2, IR_DIV),
     ON_SCALARS("modulo", 2, division, IR_MOD), ON_SCALARS("remainder", 2, division, IR_REM),
-    {"min", 1, MAX_LEAVES, extreme, IR_MIN, true}, {"max", 1, MAX_LEAVES, extreme, IR_MAX, true},
+    ON_TUPLES("min", 1, MAX_LEAVES, extreme, IR_MIN), ON_TUPLES("max", 1, MAX_LEAVES, extreme, IR_MAX),
 
     ON_SCALARS("even?", 1, parity, 0),   ON_SCALARS("odd?", 1, parity, 1),
     ON_SCALARS("succ", 1, neighbour, 1), ON_SCALARS("next", 1, neighbour, 1), ON_SCALARS("pred", 1, neighbour, -1),
@@ -287,12 +329,17 @@ static const Builtin BUILTINS[] = {
     ON_SCALARS("rint", 1, rounding, IR_RINT),   ON_SCALARS("nan?", 1, is_nan, 0),
     ON_SCALARS("infinite?", 1, against_infinity, IR_EQ), ON_SCALARS("finite?", 1, against_infinity, IR_LT),
 
-    {"rand_bits", 2, 3, random_number, RANDOM_BITS, false},
-    {"rand", 2, 3, random_number, RANDOM_UNIFORM, false},
-    {"randn", 2, 3, random_number, RANDOM_NORMAL, false},
+    ON_NUMBERS("c64", 1, cast_to_complex, F32), ON_NUMBERS("c128", 1, cast_to_complex, F64),
+    ON_SCALARS("complex", 2, new_complex, 0),   ON_SCALARS("conj", 1, itself, 0),
+    ON_SCALARS("real", 1, itself, 0),           ON_SCALARS("imag", 1, zero_like, 0),
+    ON_SCALARS("abs2", 1, square, 0),           ON_SCALARS("arg", 1, angle, 0),
 
-    {"Array.new", 2, 2, new_tuple, 0, true}, {"size", 1, 1, tuple_size, 0, true},
-    {"sum", 1, 1, tuple_sum, 0, true},       {"sort", 1, 1, tuple_sort, 0, true},
+    {"rand_bits", 2, 3, random_number, RANDOM_BITS, false, false},
+    {"rand", 2, 3, random_number, RANDOM_UNIFORM, false, false},
+    {"randn", 2, 3, random_number, RANDOM_NORMAL, false, false},
+
+    ON_TUPLES("Array.new", 2, 2, new_tuple, 0), ON_TUPLES("size", 1, 1, tuple_size, 0),
+    ON_TUPLES("sum", 1, 1, tuple_sum, 0),       ON_TUPLES("sort", 1, 1, tuple_sort, 0),
 };
 // clang-format on
 

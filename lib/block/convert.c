@@ -67,7 +67,11 @@ static const Value *convert_members(Lowering *l, const Value *value, const Type 
     return conformed(l, converted, zero_of(l, type), place);
 }
 
-// A scalar type applies to every field of a tuple.
+static const Value *convert_to_complex(Lowering *l, const Value *number, Scalar part) {
+    return value_complex(l, value_as_complex(l, number, part), false);
+}
+
+// A number's type applies to every field of a tuple.
 const Value *value_convert(Lowering *l, const Value *value, const Type *type, Place place) {
     if (value->kind == VALUE_NIL && type->kind != TYPE_UNION && type->kind != TYPE_NIL)
         fail_at(l->arena, place, "this is always nil, but %s is needed; the type '%s | nil' would allow it",
@@ -75,8 +79,10 @@ const Value *value_convert(Lowering *l, const Value *value, const Type *type, Pl
     value = type->kind == TYPE_UNION || type->kind == TYPE_NIL ? value_storable(l, value, place)
                                                                : value_present(l, value, place);
     if (value->kind == VALUE_UNION || type->kind == TYPE_UNION) return convert_members(l, value, type, place);
-    bool spreads = type->kind == TYPE_SCALAR && (value->kind == VALUE_TUPLE || value->kind == VALUE_SCALAR);
+    bool spreads = kind_is_number(type->kind) && (value->kind == VALUE_TUPLE || value_is_number(value));
     if (!spreads && sort_compare(value_sort(value), type_sort(type))) refuse(l, value, type, place);
+    if (value_is_number(value) && type->kind == TYPE_COMPLEX) return convert_to_complex(l, value, type->scalar);
+    refuse_as_real(l, value, type->scalar, place);
     if (value->kind == VALUE_SCALAR) return value_scalar(l, cast_checked(l, value, type->scalar, place));
     if (value->kind != VALUE_TUPLE) return value;
     const Value **items = NEW_ARRAY(l->arena, const Value *, value->count);
@@ -86,7 +92,7 @@ const Value *value_convert(Lowering *l, const Value *value, const Type *type, Pl
 }
 
 void value_spread(Lowering *l, const Value *value, const Type *type, Place place, InstVec *leaves) {
-    bool has_fields = type->kind == TYPE_TUPLE || (type->kind == TYPE_RECORD && value->kind == VALUE_SCALAR);
+    bool has_fields = type->kind == TYPE_TUPLE || (type->kind == TYPE_RECORD && value_is_number(value));
     bool is_tuple = value->kind == VALUE_TUPLE;
     if (is_tuple && type->kind != TYPE_UNION && (type->kind != TYPE_TUPLE || value->count != type->count))
         fail_at(l->arena, place, "this is %s, but %s is needed", value_type_text(l, value), type_text(l->arena, type));
@@ -111,6 +117,9 @@ bool value_promotes_to(const Value *value, const Type *type) {
         int member = type_member(type, value_sort(value));
         return member >= 0 && value_promotes_to(value, type->fields[1 + member]);
     }
+    if (value_is_number(value) && type->kind == TYPE_COMPLEX)
+        return value_promotes_to(value_real_part(value), type->fields[0]);
+    if (value->kind == VALUE_COMPLEX) return false;
     if (value->kind != VALUE_SCALAR || type->kind != TYPE_SCALAR) {
         bool fits = !sort_compare(value_sort(value), type_sort(type));
         for (int i = 0; fits && value->kind == VALUE_TUPLE && i < value->count; i++)

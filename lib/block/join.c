@@ -56,9 +56,27 @@ static const Value *join_numbers(Lowering *l, ValueVec values) {
     return describe(l, joined);
 }
 
+// The parts join with the real numbers. They go first, since even u64 and i64 meet in a float.
+static const Value *join_complex(Lowering *l, ValueVec values) {
+    ValueVec parts = {0};
+    EACH (value, values)
+        for (int i = 0; i < (*value)->count; i++) PUSH(l->arena, parts, (*value)->items[i]);
+    EACH (value, values)
+        if ((*value)->kind == VALUE_SCALAR) PUSH(l->arena, parts, *value);
+    const Value *joined = join_numbers(l, parts);
+    if (joined->kind == VALUE_MIXED) return joined;
+    const Value *part = describe(l, (Value){.kind = VALUE_SCALAR,
+                                            .type = scalar_widen(joined->type),
+                                            .weak = joined->weak,
+                                            .computed = joined->computed,
+                                            .leaves = 1});
+    return value_of_parts(l, part, part);
+}
+
 static const Value *join_one_sort(Lowering *l, ValueVec values) {
     const Value *first = values.items[0];
     if (first->kind == VALUE_NIL) return &NIL_VALUE;
+    if (any_is_complex(values.items, values.count)) return join_complex(l, values);
     if (first->kind == VALUE_SCALAR) return join_numbers(l, values);
     const Value **fields = NEW_ARRAY(l->arena, const Value *, first->count);
     const Value **column = NEW_ARRAY(l->arena, const Value *, values.count);
@@ -128,6 +146,15 @@ bool same_type(const Value *a, const Value *b) {
     return true;
 }
 
+const Value *without_weakness(Lowering *l, const Value *type) {
+    Value *firm = CLONE(l->arena, Value, type, 1);
+    if (type->weak) firm->type = value_stored_type(l, type)->scalar;
+    firm->weak = false;
+    firm->items = NEW_ARRAY(l->arena, const Value *, type->count);
+    for (int i = 0; i < type->count; i++) firm->items[i] = without_weakness(l, type->items[i]);
+    return firm;
+}
+
 // --- Converting to a joined type
 
 static void fill(Lowering *l, const Value *type, bool with_zeros, InstVec *leaves) {
@@ -168,6 +195,10 @@ static void conform_part(Lowering *l, const Conformer *c, const Value *value, co
             !ir_fits(value->inst, type->type))
             value = value_number(l, ir_select(l->b, held, value->inst, ir_int(l->b, I64, 0)), true);
         PUSH(l->arena, *c->leaves, coerce(l, value, type->type, c->place));
+    } else if (type->kind == VALUE_COMPLEX) {
+        Complex z = value_as_complex(l, value, type->type);
+        PUSH(l->arena, *c->leaves, z.real);
+        PUSH(l->arena, *c->leaves, z.imaginary);
     } else if (type->kind == VALUE_UNION) {
         PUSH(l->arena, *c->leaves, conform_tag(l, value, type));
         for (int i = 0; i < type->count; i++) {

@@ -149,15 +149,19 @@ static void lower_pass(Loop *loop) {
     l->frame->breaks = outer;
 }
 
-// Gives a type to the weak leaves that the loop changes.
+static bool is_changed(const Value *head, const Value *end) {
+    if (head->kind != VALUE_COMPLEX) return end->inst != head->inst || end->computed > head->computed;
+    return end->kind != VALUE_COMPLEX || is_changed(head->items[0], end->items[0]) ||
+           is_changed(head->items[1], end->items[1]);
+}
+
+// Gives a type to the weak numbers that the loop changes.
 static const Value *harden(Lowering *l, const Value *head, const Value *end) {
     Value *type = CLONE(l->arena, Value, head, 1);
     int member = head->kind == VALUE_UNION ? -1 : find_member(end, head);
     if (member >= 0 && end->kind == VALUE_UNION) end = end->items[member];
-    if (head->weak && member >= 0 && (end->inst != head->inst || end->computed > head->computed)) {
-        type->type = value_stored_type(l, head)->scalar;
-        type->weak = false;
-    }
+    if (value_is_number(head))
+        return head->weak && member >= 0 && is_changed(head, end) ? without_weakness(l, head) : head;
     type->items = NEW_ARRAY(l->arena, const Value *, head->count);
     for (int i = 0; i < head->count; i++) type->items[i] = harden(l, head->items[i], member >= 0 ? end->items[i] : end);
     return type;
@@ -181,7 +185,7 @@ static bool revise_types(Loop *loop, bool hardening) {
 static bool same_entry(const Value *a, const Value *b) {
     for (int i = 0; i < a->count && a->count == b->count; i++)
         if (!same_entry(a->items[i], b->items[i])) return false;
-    return same_type(a, b) && (!a->weak || a->inst->value.u == b->inst->value.u);
+    return same_type(a, b) && (!a->weak || !a->inst || a->inst->value.u == b->inst->value.u);
 }
 
 static KnownLoop *know_loop(Lowering *l, const Ast *ast) {

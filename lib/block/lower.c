@@ -5,6 +5,8 @@
 #include "scalar/offsets.h"
 #include "support/basics.h"
 
+#include <math.h>
+
 Lowering *lowering_begin(Arena *arena, Environment *environment, const char *step, const Shape *domain) {
     Lowering start = {.arena = arena, .b = ir_begin(arena), .environment = environment, .step = step, .domain = domain};
     start.default_float = environment->default_float;
@@ -121,9 +123,10 @@ static void assign(Lowering *l, const Ast *target, const Value *value) {
         set_local(l, name, value);
     } else if (target->kind == AST_SUBSCRIPT) {
         const Binding *binding = visible_binding(l, name);
-        if (binding && binding->kind == BINDING_ARRAY && !find_local(l, name)->count)
+        const Value *local = find_local(l, name);
+        if (binding && binding->kind == BINDING_ARRAY && (value_is_number(local) || !local->count))
             fail_at(l->arena, target->place, "'%s' is an array, and arrays are immutable", name);
-        set_local(l, name, replace_field(l, find_local(l, name), target, 1, value));
+        set_local(l, name, replace_field(l, local, target, 1, value));
     } else {
         value = keep_length(l, as_tuple(l, value, target->place), target->items.count, target->place);
         if (value->kind != VALUE_TUPLE || value->count != target->items.count)
@@ -164,7 +167,7 @@ static void enter_frame(Lowering *l, Frame *frame, const Ast *body, AstVec bare)
         if ((*mention)->kind == AST_VIEW) continue;
         const View *view = &find_binding(l->environment, (*mention)->name)->view;
         bool readable = !view->shape.rank || l->domain;
-        bool narrows = !type_is_plain(view->type) || (view->type->kind == TYPE_SCALAR && tests_a_class(l, body));
+        bool narrows = !type_is_plain(view->type) || (kind_is_number(view->type->kind) && tests_a_class(l, body));
         if (readable && narrows && names_find(frame->names, (*mention)->name) < 0)
             PUSH(l->arena, frame->names, (*mention)->name);
     }
@@ -233,6 +236,12 @@ static const Value *lower_name(Lowering *l, const Ast *ast) {
 
 // --- Expressions
 
+// -2i is the negation of 2i, down to the sign of its zero.
+static const Value *lower_literal(Lowering *l, const Ast *ast) {
+    if (!ast->is_imaginary) return value_number(l, ir_const(l->b, ast->type, ast->value), ast->type != U64);
+    return value_complex(l, complex_constant(l->b, F64, copysign(0, ast->value.f), ast->value.f), true);
+}
+
 // Only == and != take nil.
 static const Value *lower_operand(Lowering *l, const Ast *ast, const char *operator) {
     bool compares = same_text(operator, "==") || same_text(operator, "!=");
@@ -257,7 +266,7 @@ static const Value *lower_chain(Lowering *l, const Ast *ast) {
 static const Value *lower_node(Lowering *l, const Ast *ast) {
     const Value *value = &NIL_VALUE;
     switch (ast->kind) {
-    case AST_LITERAL: return value_number(l, ir_const(l->b, ast->type, ast->value), ast->type != U64);
+    case AST_LITERAL: return lower_literal(l, ast);
     case AST_NAME: return lower_name(l, ast);
     case AST_TUPLE: return lower_tuple(l, ast);
     case AST_CALL: return lower_application(l, ast);

@@ -1,6 +1,7 @@
 // What the files of the lowering share. Private to this folder.
 #pragma once
 
+#include "block/complex_values.h"
 #include "block/locals.h"
 
 // A path that leads to a join. Its jump is made only once all paths are known, as conversions may have to precede it.
@@ -88,6 +89,8 @@ Inst *cast_checked(Lowering *l, const Value *value, Scalar type, Place place);
 // The type that holds each of the values.
 const Value *join_types(Lowering *l, const Value *const *values, int count);
 bool same_type(const Value *a, const Value *b);
+// The type in which each weak number has the one that it would be stored in.
+const Value *without_weakness(Lowering *l, const Value *type);
 // The number of the member that is of the same sort as `like`, or -1. What is no union is its own member 0.
 int find_member(const Value *value, const Value *like);
 // Appends the leaves of `value` converted to a joined type. Those that mean nothing are zeros, or else NULL.
@@ -158,7 +161,17 @@ const Value *replace_field(Lowering *l, const Value *tuple, const Ast *target, i
 // stencil.c
 const Value *read_neighbour(Lowering *l, const Ast *ast, const Binding *array);
 
+// complex_values.c
+// Of two floats that are alike in type and weakness.
+const Value *value_of_parts(Lowering *l, const Value *real, const Value *imaginary);
+bool any_is_complex(const Value *const *x, int count);
+// These take numbers, at least one of which is complex.
+const Value *apply_complex_unary(Lowering *l, const char *name, const Value *a, Place place);
+const Value *apply_complex_binary(Lowering *l, const char *name, const Value *a, const Value *b, Place place);
+const Value *apply_complex_builtin(Lowering *l, const char *name, const Value *const *x, int count, Place place);
+
 // arithmetic.c
+Scalar arithmetic_type(Lowering *l, const Value *a, const Value *b, Place place);
 Inst *coerce(Lowering *l, const Value *value, Scalar type, Place place);
 const Value *apply_unary(Lowering *l, const char *name, const Value *a, Place place);
 const Value *apply_binary(Lowering *l, const char *name, const Value *a, const Value *b, Place place);

@@ -12,6 +12,8 @@
 
 #include "support/text.h"
 
+#include <math.h>
+
 enum { MAX_NESTING = 200, MAX_HEIGHT = 2000 };
 
 typedef struct {
@@ -124,12 +126,23 @@ static Ast *condition(Parser *p, const Token *keyword) {
 
 // --- Primaries
 
+static bool read_imaginary(Arena *arena, const char *text, Ast *ast) {
+    size_t digits = strlen(text) - 1;
+    if (text[digits] != 'i' || !number_parse(arena_substring(arena, text, digits), &ast->type, &ast->value))
+        return false;
+    ast->value.f = copysign(number_cast(F64, ast->type, ast->value).f, text[0] == '-' ? -1 : 1);
+    ast->type = F64;
+    return true;
+}
+
 static Ast *literal(Parser *p, const Token *start, const char *text) {
     Ast *ast = node(p, AST_LITERAL, start);
+    ast->is_imaginary = read_imaginary(p->arena, text, ast);
     bool integer = !strpbrk(text, ".eE") || strpbrk(text, "xX");
-    if (!number_parse(text, &ast->type, &ast->value))
+    if (!ast->is_imaginary && !number_parse(text, &ast->type, &ast->value))
         fail_at(p->arena, start->place, "'%s' is not a number that f64 holds", text);
-    if (integer && ast->type == F64) fail_at(p->arena, start->place, "%s does not fit 64 bits", text);
+    if (integer && !ast->is_imaginary && ast->type == F64)
+        fail_at(p->arena, start->place, "%s does not fit 64 bits", text);
     const char *digits = text + (text[0] == '-');
     if (integer && digits[0] == '0' && digits[1] >= '0' && digits[1] <= '9')
         fail_at(p->arena, start->place, "a leading zero is ambiguous: drop it, or write 0o for octal");

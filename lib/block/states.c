@@ -14,15 +14,6 @@ static const Value *unknown_of(Lowering *l, const Value *type, const Value *firs
     return rebuild(l, type, &(Inst *const *){leaves.items});
 }
 
-static const Value *without_weakness(Lowering *l, const Value *type) {
-    Value *firm = CLONE(l->arena, Value, type, 1);
-    if (type->weak) firm->type = value_stored_type(l, type)->scalar;
-    firm->weak = false;
-    firm->items = NEW_ARRAY(l->arena, const Value *, type->count);
-    for (int i = 0; i < type->count; i++) firm->items[i] = without_weakness(l, type->items[i]);
-    return firm;
-}
-
 const Type *settle_state(Lowering *l, const Definition *function, const Value *first, const Value *value, Place place) {
     first = value_storable(l, first, place);
     const Value *type = join_types(l, &first, 1);

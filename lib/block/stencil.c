@@ -195,9 +195,9 @@ static const Value *element_at_steps(Lowering *l, const View *view, Inst **steps
 // Cells outside read the pad itself, so it is not truncated or saturated as a result would be. Only an infinity
 // stands for the extreme of an integer type.
 static void require_pad_fits(Lowering *l, const Value *value, const Type *type, Place place) {
-    bool spreads = type->kind == TYPE_TUPLE && (value->kind == VALUE_SCALAR || value->count == type->count);
+    bool spreads = type->kind == TYPE_TUPLE && (value_is_number(value) || value->count == type->count);
     for (int i = 0; spreads && i < type->count; i++)
-        require_pad_fits(l, value->kind == VALUE_SCALAR ? value : value->items[i], type->fields[i], place);
+        require_pad_fits(l, value_is_number(value) ? value : value->items[i], type->fields[i], place);
     if (value->kind != VALUE_SCALAR || type->kind != TYPE_SCALAR || scalar_is_float(type->scalar)) return;
     Inst *given = value->inst;
     if (ir_is_const(given) && scalar_is_float(given->type) && isinf(given->value.f)) return;

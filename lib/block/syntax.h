@@ -41,6 +41,7 @@ typedef struct Ast {
     const char *name;  // or operator
     bool built_in;     // written after `Math.`, so the user's names do not hide it
     bool has_receiver; // a call written x.f
+    bool is_imaginary; // a literal such as 2i, whose value is an f64
     Scalar type;       // of a literal
     Number value;
     VEC(struct Ast *) items;

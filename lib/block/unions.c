@@ -195,20 +195,21 @@ const char *lacks_operation(Lowering *l, const char *name) {
 
 static bool is_of_class(Lowering *l, const Value *member, const Ast *class) {
     const char *name = class->kind == AST_NAME ? class->name : "";
-    bool is_number = member->kind == VALUE_SCALAR && member->type != BOOL;
-    int scalar = name_find(SCALAR_NAMES, name);
+    bool is_number = value_is_number(member) && member->type != BOOL;
+    const Type *number = type_of_number_named(name);
     if (class->kind == AST_NIL) return member->kind == VALUE_NIL;
     if (type_find_record(visible_records(l->environment), name))
         return member->kind == VALUE_RECORD && same_text(member->record->name, name);
-    if (scalar >= 0) return member->kind == VALUE_SCALAR && value_stored_type(l, member)->scalar == (Scalar)scalar;
+    if (number) return value_is_number(member) && type_equal(value_stored_type(l, member), number);
+    if (same_text(name, "Complex")) return member->kind == VALUE_COMPLEX;
     if (same_text(name, "Numeric")) return is_number;
     if (same_text(name, "Integer") || same_text(name, "Float"))
-        return is_number && scalar_is_float(member->type) == (name[0] == 'F');
+        return is_number && member->kind == VALUE_SCALAR && scalar_is_float(member->type) == (name[0] == 'F');
     if (same_text(name, "Array")) return member->kind == VALUE_TUPLE;
     Suggestion suggestion = {.unknown = name};
     EACH (record, visible_records(l->environment)) suggestion_offer(&suggestion, (*record)->name);
     fail_at(l->arena, class->place,
-            "'is_a?' needs the name of a record or a scalar type, Integer, Float, Numeric or Array%s",
+            "'is_a?' needs the name of a record or a scalar type, Integer, Float, Complex, Numeric or Array%s",
             suggestion_hint(&suggestion).text);
 }
 

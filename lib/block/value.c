@@ -22,6 +22,7 @@ const Value *value_variable(Lowering *l, Inst *inst, bool weak) {
 }
 
 bool value_is_constant(const Value *value) {
+    if (value->kind == VALUE_COMPLEX) return value_is_constant(value->items[0]) && value_is_constant(value->items[1]);
     return value->inst && ir_is_const(value->inst) && !value->computed;
 }
 
@@ -34,7 +35,7 @@ const Value *value_weak_int(Lowering *l, int64_t value) {
 }
 
 static bool nests_deeper(const Value *value, int levels) {
-    for (int i = 0; i < value->count; i++)
+    for (int i = 0; !value_is_number(value) && i < value->count; i++)
         if (levels == 0 || nests_deeper(value->items[i], levels - 1)) return true;
     return false;
 }
@@ -74,6 +75,7 @@ const Value *value_union(Lowering *l, Inst *tag, const Value *const *members, in
 
 Sort value_sort(const Value *value) {
     switch (value->kind) {
+    case VALUE_COMPLEX:
     case VALUE_SCALAR: return type_sort(type_scalar(value->type));
     case VALUE_TUPLE: return (Sort){TYPE_TUPLE, value->count, NULL};
     case VALUE_RECORD: return type_sort(value->record);
@@ -86,6 +88,7 @@ const Value *value_of_leaves(Lowering *l, const Type *type, Inst *const **leaves
     const Value **items = NEW_ARRAY(l->arena, const Value *, type->count);
     for (int i = 0; i < type->count; i++) items[i] = value_of_leaves(l, type->fields[i], leaves);
     switch (type->kind) {
+    case TYPE_COMPLEX: return value_of_parts(l, items[0], items[1]);
     case TYPE_TUPLE: return value_tuple(l, items, type->count, (Place){0});
     case TYPE_RECORD: return value_record(l, type, items);
     case TYPE_UNION: return value_union(l, items[0]->inst, items + 1, type->count - 1);
@@ -101,6 +104,7 @@ void value_flatten(Lowering *l, const Value *value, InstVec *leaves) {
 const char *value_type_text(Lowering *l, const Value *value) {
     switch (value->kind) {
     case VALUE_SCALAR: return !value->weak ? scalar_name(value->type) : value->type == F64 ? "float" : "integer";
+    case VALUE_COMPLEX: return value->weak ? "complex" : type_text(l->arena, type_complex(value->type));
     case VALUE_RECORD: return value->record->name;
     case VALUE_MIXED: return value->mixture;
     case VALUE_UNION:
@@ -164,6 +168,7 @@ const Value *as_tuple(Lowering *l, const Value *value, Place place) {
 const Type *value_stored_type(Lowering *l, const Value *value) {
     if (value->kind == VALUE_SCALAR)
         return type_scalar(value->weak && value->type == F64 ? l->default_float : value->type);
+    if (value->kind == VALUE_COMPLEX) return type_complex(value->weak ? l->default_float : value->type);
     if (value->kind == VALUE_RECORD) return value->record;
     if (value->kind == VALUE_NIL) return &NIL_TYPE;
     const Type **fields = NEW_ARRAY(l->arena, const Type *, value->count);

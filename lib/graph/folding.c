@@ -1,5 +1,6 @@
 #include "graph/folding.h"
 
+#include "block/complex_values.h"
 #include "support/basics.h"
 
 #include <math.h>
@@ -131,6 +132,33 @@ static const Type *lift_leaf(Folding *f, Part part, const Value *value, const Ty
     return part.type;
 }
 
+static bool multiplies_complex(const Part *part) {
+    return part->op == FOLD_PRODUCT && part->type->kind == TYPE_COMPLEX;
+}
+
+// A sum or a mean is that of each part on its own.
+static const Type *lift_complex(Folding *f, Part part, const Value *value, const Type *declared, InstVec *operands) {
+    Lowering *l = f->step->l;
+    part.type = declared ? declared : value_stored_type(l, value);
+    part.first = f->scalars.count;
+    bool compares = part.op == FOLD_MIN || part.op == FOLD_MAX || finds_position(part.op);
+    const char *name = arena_format(l->arena, "'%s'", part_name(&part));
+    if (compares) refuse_order(l, value, name, part.place);
+    value = value_convert(l, value, part.type, f->step->value.place);
+    if (compares) refuse_order(l, value, name, part.place);
+    if (!is_sum_or_product(part.op) && part.op != FOLD_MEAN)
+        fail_at(l->arena, part.place, "%s cannot fold %s; 'sum', 'product', 'mean' and a function can", name,
+                value_type_text(l, value));
+    for (int i = 0; i < 2; i++) {
+        if (multiplies_complex(&part))
+            add_scalar(f, operands, value->items[i]->inst, (Number){.f = i ? 0 : 1});
+        else
+            lift_leaf(f, part, value->items[i], part.type->fields[i], NULL, operands);
+    }
+    if (multiplies_complex(&part)) PUSH(l->arena, f->parts, part);
+    return part.type;
+}
+
 // Neither `set` nor a function has an identity, so a flag that is false for "nothing yet" follows the leaves.
 static const Type *lift_whole(Folding *f, Part part, const Value *value, const Type *declared, InstVec *operands) {
     Lowering *l = f->step->l;
@@ -164,23 +192,26 @@ static const Type *lift(Folding *f, const Term *op, const Value *value, const Ty
                 op->items.count, op->items.count, value_type_text(l, value));
     if (!op->listed) {
         if (takes_whole(&part)) return lift_whole(f, part, value, declared, operands);
-        const char *odd = value->kind != VALUE_SCALAR && value->kind != VALUE_TUPLE ? value_type_text(l, value)
-                          : declared && !type_is_plain(declared)                    ? type_text(l->arena, declared)
-                                                                                    : NULL;
+        const char *odd = !value_is_number(value) && value->kind != VALUE_TUPLE ? value_type_text(l, value)
+                          : declared && !type_is_plain(declared)                ? type_text(l->arena, declared)
+                                                                                : NULL;
         if (odd)
             fail_at(l->arena, f->step->value.place,
                     "'%s' takes no union, record or nil, but this is %s; narrow it with 'where', read a field, or fold "
                     "by a function",
                     part_name(&part), odd);
+        bool becomes_complex = value->kind == VALUE_SCALAR && declared && declared->kind == TYPE_COMPLEX;
+        if (value->kind == VALUE_COMPLEX || becomes_complex) return lift_complex(f, part, value, declared, operands);
         if (value->kind == VALUE_SCALAR) return lift_leaf(f, part, value, declared, ordinal, operands);
     }
-    if (declared && declared->kind != TYPE_SCALAR && (declared->kind != TYPE_TUPLE || declared->count != value->count))
+    if (declared && !kind_is_number(declared->kind) &&
+        (declared->kind != TYPE_TUPLE || declared->count != value->count))
         fail_at(l->arena, op->phrase.place, "a value of type %s cannot be converted to %s", value_type_text(l, value),
                 type_text(l->arena, declared));
     const Type **fields = NEW_ARRAY(l->arena, const Type *, value->count);
     for (int i = 0; i < value->count; i++)
         fields[i] = lift(f, term_item(op, i), value->items[i],
-                         declared && declared->count ? declared->fields[i] : declared, ordinal, operands);
+                         declared && declared->kind == TYPE_TUPLE ? declared->fields[i] : declared, ordinal, operands);
     return type_tuple(l->arena, fields, value->count);
 }
 
@@ -245,6 +276,12 @@ static void combine_positions(Builder *b, FoldOp op, Inst *const *left, Inst *co
     for (int i = 0; i < 2; i++) result[i] = ir_select(b, wins, right[i], left[i]);
 }
 
+static void multiply_complex(Builder *b, Inst *const *left, Inst *const *right, Inst **result) {
+    Complex product = complex_multiply(b, (Complex){left[0], left[1]}, (Complex){right[0], right[1]});
+    result[0] = product.real;
+    result[1] = product.imaginary;
+}
+
 static void combine_part(Lowering *l, const Part *part, Inst *const *left, Inst *const *right, Inst **result) {
     if (part->function)
         combine_by_function(l, part, left, right, result);
@@ -252,6 +289,8 @@ static void combine_part(Lowering *l, const Part *part, Inst *const *left, Inst 
         keep_later(l->b, part, left, right, result);
     else if (finds_position(part->op))
         combine_positions(l->b, part->op, left, right, result);
+    else if (multiplies_complex(part))
+        multiply_complex(l->b, left, right, result);
     else
         result[0] = ir_binary(l->b, COMBINERS[part->op], left[0], right[0]);
 }
@@ -356,6 +395,10 @@ static void finish_part(const Folding *f, Lowering *l, const Part *part, Inst *c
         x = result;
     }
     Inst *leaf = x[0];
+    if (multiplies_complex(part)) {
+        for (int i = 0; i < count; i++) PUSH(l->arena, *leaves, x[i]);
+        return;
+    }
     if (takes_whole(part)) {
         for (int i = 0; i < count; i++) PUSH(l->arena, *leaves, unless_empty(l, part, length ? x[count] : NULL, x[i]));
         return;

@@ -23,7 +23,7 @@ typedef enum {
     FOLD_FUNCTION,
 } FoldOp;
 
-// What is done to one leaf of the value, or by `set` or a function to one whole field.
+// What is done to one leaf of the value, by `product` to a complex number, or by `set` or a function to a whole field.
 typedef struct {
     FoldOp op;
     const Definition *function;

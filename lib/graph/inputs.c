@@ -132,7 +132,7 @@ static Input check_input(Checker *c, const InputDraft *draft) {
     Shape shape =
         input.declared_shape ? check_shape(c, &draft->shape, "shape") : shape_of_data(c, &draft->data->extent);
     const Type *first = type->kind == TYPE_UNION ? type->fields[1] : type;
-    if (term_given(&draft->labels) && first->kind == TYPE_SCALAR && !scalar_is_integer(first->scalar))
+    if (term_given(&draft->labels) && kind_is_number(first->kind) && !scalar_is_integer(first->scalar))
         fail_at(c->arena, draft->labels.phrase.place, "'labels' needs an input of an integer type, not %s",
                 type_text(c->arena, type));
     if (term_given(&draft->sample)) term_interval(c->arena, &draft->sample, "sample", input.sample);

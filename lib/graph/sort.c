@@ -1,6 +1,8 @@
 // sort, as one node. How it is done is for the planner to say; see plan/sorts.c and plan/firsts.c.
 #include "graph/checker.h"
 
+#include "block/complex_values.h"
+
 // As a size is, `first` is a block of rank 0. It has to be lowered before the step's indices have names.
 static Dim check_first(Step *step) {
     Phrase phrase = term_phrase(step->arena, &step->keys[KEY_FIRST], "first");
@@ -38,6 +40,7 @@ View check_sort(Step *step) {
     const Value *key = blocks_given(&step->by) ? lower_blocks(step->l, &step->by) : value;
     Place place = blocks_given(&step->by) ? step->by.place : step->value.place;
     key = value_present(step->l, key, place);
+    refuse_order(step->l, key, "a 'sort' without a real key under 'by'", place);
     if (key->kind != VALUE_SCALAR)
         fail_at(c->arena, place, "the key of a sort must be a number or a bool, not %s; give one under 'by'",
                 value_type_text(step->l, key));

@@ -55,7 +55,7 @@ const Shape *domain_of_parts(Step *step) {
 static const Value *convert_for_parts(Step *step, const Term *into, const Value *value) {
     Place place = step->value.place;
     const Type *type = names_a_part(into) ? mentioned_view(step, parse_part(step->checker, into)).type : NULL;
-    if (type && type->kind == TYPE_SCALAR) return value_convert(step->l, value, type, place);
+    if (type && kind_is_number(type->kind)) return value_convert(step->l, value, type, place);
     if (!into->listed || value->kind != VALUE_TUPLE || value->count != into->items.count) return value;
     const Value **fields = NEW_ARRAY(step->arena, const Value *, value->count);
     for (int i = 0; i < value->count; i++) fields[i] = convert_for_parts(step, &into->items.items[i], value->items[i]);

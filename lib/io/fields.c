@@ -9,7 +9,7 @@ static const char *unqualified(const char *name) {
 
 static bool takes_field(const Type *type, const Array *array, int field) {
     const char *name = unqualified(array->names[field]);
-    if (!type || type->kind == TYPE_TUPLE || same_text(name, "class")) return true;
+    if (!type || type->kind == TYPE_TUPLE || type->kind == TYPE_COMPLEX || same_text(name, "class")) return true;
     if (type->kind == TYPE_UNION) {
         for (int i = 1; i < type->count; i++)
             if (type->fields[i]->kind == TYPE_RECORD ? takes_field(type->fields[i], array, field)
@@ -53,13 +53,14 @@ static Array *pick_fields(Reading *reading, const Array *array, NameVec names) {
 
 Array *fields_asked_for(Reading *reading, Array *array) {
     OpenFile *file = reading->file;
-    file->parts = (NameVec){array->names, array->count, 0};
+    int count = array->kind == TYPE_COMPLEX ? 0 : array->count;
+    file->parts = (NameVec){array->names, count, 0};
     if (!reading->part) {
-        for (int field = 0; field < array->count; field++)
+        for (int field = 0; field < count; field++)
             if (takes_field(reading->declared->type, array, field)) PUSH(&file->arena, file->taken, field);
         return array;
     }
-    if (!array->count)
+    if (!count)
         fail(reading->arena, STATUS_INVALID, "it is not a structured array, so it has no field '%s'", reading->part);
     if (field_named(array, reading->part) < 0 && strchr(reading->part, ','))
         return pick_fields(reading, array, split_part(reading->arena, reading->part));

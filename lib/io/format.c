@@ -41,11 +41,22 @@ static void print_fields(Text *text, const Array *array, int64_t position, bool 
     text_add(text, !is_record ? "]" : as_json ? "}" : ")");
 }
 
+// As it would be written in a block.
+static void print_complex(Text *text, const Array *array, int64_t position) {
+    Number imaginary = array_get(array->fields[1], position);
+    print_number(text, array->scalar, array_get(array->fields[0], position), false);
+    text_add(text, signbit(imaginary.f) && !isnan(imaginary.f) ? "" : "+");
+    print_number(text, array->scalar, imaginary, false);
+    text_add(text, "i");
+}
+
 static void print_element(Text *text, const Array *array, int64_t position, bool as_json) {
     if (array->is_text)
         text_add(text, "\"%s\"", array->names[array_get(array, position).i]);
     else if (array->kind == TYPE_SCALAR)
         print_number(text, array->scalar, array_get(array, position), as_json);
+    else if (array->kind == TYPE_COMPLEX && !as_json)
+        print_complex(text, array, position);
     else if (array->kind == TYPE_NIL)
         text_add(text, as_json ? "null" : "nil");
     else if (array->kind == TYPE_UNION)

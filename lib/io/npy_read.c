@@ -102,6 +102,10 @@ static const Type *read_scalar_type(Reader *r, const char *field) {
     bool is_class = field && same_text(field, "class") && (*code == 'S' || *code == 'U');
     if (is_class && length && length <= MAX_CLASS_LETTERS)
         return unpacker_add_class(&r->unpacker, (int)length, letter_bytes, big_endian);
+    if (name_find((const char *const[]){"c8", "F", "complex64", NULL}, code) >= 0)
+        return unpacker_add_complex(&r->unpacker, F32, big_endian);
+    if (name_find((const char *const[]){"c16", "D", "complex128", NULL}, code) >= 0)
+        return unpacker_add_complex(&r->unpacker, F64, big_endian);
     int scalar = scalar_coded(code);
     if (scalar < 0 && field && *code && strchr("SUcfMm", *code)) {
         skip_bytes(r, length, (uint64_t)letter_bytes);
@@ -109,7 +113,8 @@ static const Type *read_scalar_type(Reader *r, const char *field) {
     }
     if (scalar < 0)
         fail(r->arena, STATUS_INVALID,
-             "its elements have the NumPy type '%s', but only bools, integers, f2, f4, f8 and records of them are "
+             "its elements have the NumPy type '%s', but only bools, integers, f2, f4, f8, c8, c16 and records of them "
+             "are "
              "read, and text in a field named 'class'",
              text);
     return unpacker_add_number(&r->unpacker, (Scalar)scalar, big_endian);

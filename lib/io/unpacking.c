@@ -12,6 +12,12 @@ const Type *unpacker_add_number(Unpacker *u, Scalar scalar, bool big_endian) {
     return add_leaf(u, (PackedLeaf){.big_endian = big_endian}, scalar, scalar_bytes(scalar));
 }
 
+const Type *unpacker_add_complex(Unpacker *u, Scalar part, bool big_endian) {
+    unpacker_add_number(u, part, big_endian);
+    unpacker_add_number(u, part, big_endian);
+    return type_complex(part);
+}
+
 const Type *unpacker_add_class(Unpacker *u, int letters, int letter_bytes, bool big_endian) {
     PackedLeaf leaf = {.big_endian = big_endian, .letters = letters, .letter_bytes = letter_bytes};
     return add_leaf(u, leaf, U8, letters * letter_bytes);

@@ -102,7 +102,11 @@ static void weaken_floats(Array *array) {
 
 // The member of a union that a node is written as, or -1. A map without a class is the only record.
 static int member_for(const Filler *f, const Type *type, const Document *node) {
-    if (node->kind == DOCUMENT_LIST) return type_member(type, (Sort){.kind = TYPE_TUPLE, .detail = node->items.count});
+    if (node->kind == DOCUMENT_LIST) {
+        int tuple = type_member(type, (Sort){.kind = TYPE_TUPLE, .detail = node->items.count});
+        int number = type_member(type, type_sort(type_complex(F64)));
+        return tuple < 0 && number >= 0 && type->fields[1 + number]->kind == TYPE_COMPLEX ? number : tuple;
+    }
     if (document_is_empty(node)) return type_member(type, type_sort(&NIL_TYPE));
     if (node->kind == DOCUMENT_SCALAR) {
         Scalar scalar;
@@ -150,9 +154,20 @@ static void fill_number(const Filler *f, Array *array, const Document *node) {
     array_set(array, f->position, converted);
 }
 
+// A lone number is the real part.
+static void fill_complex(const Filler *f, Array *array, const Document *node) {
+    bool is_pair = node->kind == DOCUMENT_LIST;
+    if (is_pair && node->items.count != 2)
+        fail_at(f->arena, node->phrase.place, "a complex number in the data of '%s' is written [re, im]", f->name);
+    fill_number(f, array->fields[0], is_pair ? node->items.items[0] : node);
+    if (is_pair) fill_number(f, array->fields[1], node->items.items[1]);
+}
+
 static void fill_element(Filler *f, Array *array, const Type *type, const Document *node) {
     if (type->kind == TYPE_SCALAR) {
         fill_number(f, array, node);
+    } else if (type->kind == TYPE_COMPLEX) {
+        fill_complex(f, array, node);
     } else if (type->kind == TYPE_RECORD) {
         fill_record(f, array, type, node);
     } else if (type->kind == TYPE_TUPLE) {
@@ -188,7 +203,7 @@ static void fill(Filler *f, const Document *node, int axis) {
 static bool has_form(const Document *node, const Type *type) {
     for (int i = 1; type->kind == TYPE_UNION && i < type->count; i++)
         if (has_form(node, type->fields[i])) return true;
-    if (type->kind != TYPE_TUPLE)
+    if (type->kind != TYPE_TUPLE && type->kind != TYPE_COMPLEX)
         return type->kind != TYPE_UNION && node->kind != DOCUMENT_LIST &&
                document_is_empty(node) == (type->kind == TYPE_NIL);
     bool same = node->kind == DOCUMENT_LIST && node->items.count == type->count;
@@ -204,6 +219,7 @@ static int rank_of(const Document *data, const Type *type, int declared) {
     const Type *first = type;
     int most = depth;
     for (; first->kind == TYPE_TUPLE; first = first->fields[0]) most--;
+    if (first->kind == TYPE_COMPLEX) return declared == most ? most : MAX(most - 1, 0); // the numbers may be real
     if (first->kind != TYPE_UNION) return MAX(most, 0);
     // A union's tuple looks like one more axis, so the declared shape decides, or else the first element.
     if (declared >= 0 && declared <= most) return declared;

@@ -225,8 +225,9 @@ const Type *array_type(Arena *arena, const Array *array) {
     Type *type = NEW(arena, Type);
     *type = array_head(array);
     type->leaves = array_leaf_count(array);
-    type->fields = NEW_ARRAY(arena, const Type *, array->count);
-    for (int i = 0; i < array->count; i++) type->fields[i] = array_type(arena, array->fields[i]);
+    const Type **fields = NEW_ARRAY(arena, const Type *, array->count);
+    for (int i = 0; i < array->count; i++) fields[i] = array_type(arena, array->fields[i]);
+    type->fields = fields;
     return type;
 }
 

@@ -22,10 +22,9 @@ static _Noreturn void refuse(Arena *arena, const Array *array, const Type *type)
          type_text(arena, array_type(arena, array)), type_text(arena, type));
 }
 
-static void need_host(Arena *arena, const Array *leaf, const Type *type) {
-    if (leaf->storage->device)
-        fail(arena, STATUS_INVALID, "the array holds %s, not %s, and an array on a device is not converted",
-             scalar_name(leaf->scalar), type_text(arena, type));
+static _Noreturn void refuse_on_device(Arena *arena, const Array *array, const Type *type) {
+    fail(arena, STATUS_INVALID, "the array holds %s, not %s, and an array on a device is not converted",
+         type_text(arena, array_type(arena, array)), type_text(arena, type));
 }
 
 // Floats from text are as good as their digits.
@@ -36,12 +35,9 @@ static bool is_rounded(const Array *leaf, Number value, Scalar type, Number conv
     return (Wide)converted.f != number_wide(leaf->scalar, value);
 }
 
-static Array *convert_leaf(Converter *c, Array *leaf, const Type *type, const bool *present) {
+static void convert_numbers(Converter *c, const Array *leaf, Array *result, const bool *present) {
     Arena *arena = &c->arena;
-    if (leaf->kind != TYPE_SCALAR || leaf->is_text) refuse(arena, leaf, type);
-    if (leaf->scalar == type->scalar) return leaf;
-    need_host(arena, leaf, type);
-    Array *result = array_held(arena, array_new(type->scalar, &leaf->extent, arena->error));
+    const Type *type = type_scalar(result->scalar);
     for (int64_t i = 0, count = array_count(leaf); i < count; i++) {
         Number value = array_get(leaf, i);
         Number converted;
@@ -56,6 +52,39 @@ static Array *convert_leaf(Converter *c, Array *leaf, const Type *type, const bo
                  "%s (element %" PRId64 ") would be rounded to %s, which was only inferred from the input's own data; "
                  "give the input a 'type'",
                  number_format(leaf->scalar, value).text, i, scalar_name(type->scalar));
+    }
+}
+
+static Array *convert_leaf(Converter *c, Array *leaf, const Type *type, const bool *present) {
+    Arena *arena = &c->arena;
+    if (leaf->kind == TYPE_COMPLEX)
+        fail(arena, STATUS_INVALID,
+             "the elements are %s, and %s has no imaginary part; declare a complex type, and take 'real' in a block",
+             type_text(arena, array_type(arena, leaf)), type_text(arena, type));
+    if (leaf->kind != TYPE_SCALAR || leaf->is_text) refuse(arena, leaf, type);
+    if (leaf->scalar == type->scalar) return leaf;
+    if (leaf->storage->device) refuse_on_device(arena, leaf, type);
+    Array *result = array_held(arena, array_new(type->scalar, &leaf->extent, arena->error));
+    convert_numbers(c, leaf, result, present);
+    return result;
+}
+
+// --- Complex numbers
+
+// A pair of numbers gives the two parts, and a real number the first.
+static Array *convert_complex(Converter *c, Array *array, const Type *type, const bool *present) {
+    Arena *arena = &c->arena;
+    if (array_has_type(array, type)) return array;
+    bool is_pair = array->kind == TYPE_COMPLEX || (array->kind == TYPE_TUPLE && array->count == 2);
+    if (!is_pair && (array->kind != TYPE_SCALAR || array->is_text)) refuse(arena, array, type);
+    for (int i = 0; i < array_leaf_count(array); i++)
+        if (array_leaf(array, i)->storage->device) refuse_on_device(arena, array, type);
+    Array *result = array_held(arena, array_new_of(type, &array->extent, arena->error));
+    array_clear(result);
+    for (int part = 0; part < (is_pair ? 2 : 1); part++) {
+        const Array *source = is_pair ? array->fields[part] : array;
+        if (source->kind != TYPE_SCALAR || source->is_text) refuse(arena, array, type);
+        convert_numbers(c, source, result->fields[part], present);
     }
     return result;
 }
@@ -111,11 +140,10 @@ static Sort sort_of(const Array *array) {
 
 // Files name a member by its type. Any number type stands for the one that the union has.
 static int member_named(Arena *arena, const Type *type, const char *name) {
-    int scalar = name_find(SCALAR_NAMES, name);
-    if (scalar >= 0) return type_member(type, type_sort(type_scalar((Scalar)scalar)));
     for (int i = 1; i < type->count; i++)
         if (same_text(type_text(arena, type->fields[i]), name)) return i - 1;
-    return -1;
+    const Type *number = type_of_number_named(name);
+    return number ? type_member(type, type_sort(number)) : -1;
 }
 
 static Choices choices_of_table(Arena *arena, Array *table, Array *classes, const Type *type) {
@@ -208,6 +236,7 @@ static Array *convert_union(Converter *c, Array *array, const Type *type, const 
 static Array *convert(Converter *c, Array *array, const Type *type, const bool *present) {
     Arena *arena = &c->arena;
     if (type->kind == TYPE_SCALAR) return convert_leaf(c, array, type, present);
+    if (type->kind == TYPE_COMPLEX) return convert_complex(c, array, type, present);
     if (type->kind == TYPE_UNION) return convert_union(c, array, type, present);
     const Array *classes = array_field(array, "class");
     if (type->kind == TYPE_NIL && array->kind != TYPE_NIL && !(classes && classes->is_text)) refuse(arena, array, type);
@@ -262,7 +291,7 @@ static const Type *guess_classes(const Guesser *g, const Array *classes) {
     for (int i = 0; i < classes->name_count; i++) {
         const char *name = classes->names[i];
         if (!*name) continue;
-        bool is_record = name[0] != '[' && name_find(SCALAR_NAMES, name) < 0 && !same_text(name, "nil");
+        bool is_record = name[0] != '[' && !type_of_number_named(name) && !same_text(name, "nil");
         PUSH(g->arena, members,
              is_record ? record_named(g, name) : type_parse(g->arena, (Phrase){.text = name}, g->records));
     }
@@ -276,6 +305,7 @@ static const Type *guess(const Guesser *g, const Array *array) {
     if (classes && classes->is_text) return guess_classes(g, classes);
     if (array->kind == TYPE_RECORD) return record_named(g, array->name);
     if (array->kind == TYPE_SCALAR) return type_scalar(array->weak ? g->weak_float : array->scalar);
+    if (array->kind == TYPE_COMPLEX) return type_complex(guess(g, array->fields[0])->scalar);
     if (array->kind == TYPE_NIL) return &NIL_TYPE;
     EACH (record, g->records) {
         bool same = (*record)->count == array->name_count && array->name_count && !same_text(array->names[0], "f0");

@@ -6,11 +6,26 @@ const Type NIL_TYPE = {.kind = TYPE_NIL};
 
 #define LEAF(name) [name] = {.kind = TYPE_SCALAR, .scalar = (name), .leaves = 1}
 
+static const Type SCALAR_TYPES[SCALAR_COUNT] = {LEAF(BOOL), LEAF(I8),  LEAF(I16), LEAF(I32), LEAF(I64),
+                                                LEAF(U8),   LEAF(U16), LEAF(U32), LEAF(U64), LEAF(F32),
+                                                LEAF(F64),  LEAF(F16), LEAF(BF16)};
+
 const Type *type_scalar(Scalar scalar) {
-    static const Type types[SCALAR_COUNT] = {LEAF(BOOL), LEAF(I8),  LEAF(I16), LEAF(I32), LEAF(I64),
-                                             LEAF(U8),   LEAF(U16), LEAF(U32), LEAF(U64), LEAF(F32),
-                                             LEAF(F64),  LEAF(F16), LEAF(BF16)};
-    return &types[scalar];
+    return &SCALAR_TYPES[scalar];
+}
+
+const Type *type_complex(Scalar part) {
+    static const Type *const singles[] = {&SCALAR_TYPES[F32], &SCALAR_TYPES[F32]};
+    static const Type *const doubles[] = {&SCALAR_TYPES[F64], &SCALAR_TYPES[F64]};
+    static const Type c64 = {TYPE_COMPLEX, F32, .count = 2, .fields = singles, .leaves = 2};
+    static const Type c128 = {TYPE_COMPLEX, F64, .count = 2, .fields = doubles, .leaves = 2};
+    return part == F32 ? &c64 : &c128;
+}
+
+const Type *type_of_number_named(const char *name) {
+    int scalar = name_find(SCALAR_NAMES, name);
+    if (scalar >= 0) return type_scalar((Scalar)scalar);
+    return same_text(name, "c64") ? type_complex(F32) : same_text(name, "c128") ? type_complex(F64) : NULL;
 }
 
 static Type *compound(Arena *arena, TypeKind kind, const Type *const *fields, int count) {
@@ -46,6 +61,7 @@ const Type *type_checked(Arena *arena, const Type *type, Place place) {
 // --- Unions
 
 Sort type_sort(const Type *type) {
+    if (type->kind == TYPE_COMPLEX) return (Sort){.kind = TYPE_SCALAR};
     return (Sort){type->kind,
                   type->kind == TYPE_TUPLE ? type->count : type->kind == TYPE_SCALAR && type->scalar == BOOL,
                   type->name};
@@ -117,6 +133,8 @@ const char *type_leaf_path(Arena *arena, const Type *type, int leaf) {
         i = field_of_leaf(type, &leaf);
         if (type->kind == TYPE_TUPLE)
             text_add(&path, ".%d", i);
+        else if (type->kind == TYPE_COMPLEX)
+            text_add(&path, i ? ".imag" : ".real");
         else
             text_add(&path, ".%s",
                      type->kind == TYPE_RECORD ? type->names[i]
@@ -143,11 +161,12 @@ bool type_holds(const Type *type, Scalar scalar) {
 bool type_is_plain(const Type *type) {
     for (int i = 0; i < type->count; i++)
         if (!type_is_plain(type->fields[i])) return false;
-    return type->kind == TYPE_SCALAR || type->kind == TYPE_TUPLE;
+    return kind_is_number(type->kind) || type->kind == TYPE_TUPLE;
 }
 
 const char *type_text(Arena *arena, const Type *type) {
     if (type->kind == TYPE_SCALAR) return scalar_name(type->scalar);
+    if (type->kind == TYPE_COMPLEX) return type->scalar == F32 ? "c64" : "c128";
     if (type->kind == TYPE_NIL) return "nil";
     if (type->kind == TYPE_RECORD) return type->name;
     Text text = {.arena = arena};

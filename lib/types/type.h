@@ -1,5 +1,5 @@
-// Element types: scalars, nil, and tuples, records and unions of types. An array stores each scalar leaf of its type
-// on its own.
+// Element types: scalars, complex numbers, nil, and tuples, records and unions of types. An array stores each scalar
+// leaf of its type on its own. A complex number has two: its real part, and then its imaginary part.
 #pragma once
 
 #include "support/name_table.h"
@@ -8,16 +8,16 @@
 enum { MAX_LEAVES = 1024, MAX_PARTS = 16 * MAX_LEAVES, MAX_TYPE_DEPTH = 16, MAX_MEMBERS = 64 };
 
 // In the order in which a union lists its members.
-typedef enum { TYPE_RECORD, TYPE_TUPLE, TYPE_SCALAR, TYPE_NIL, TYPE_UNION } TypeKind;
+typedef enum { TYPE_RECORD, TYPE_TUPLE, TYPE_SCALAR, TYPE_COMPLEX, TYPE_NIL, TYPE_UNION } TypeKind;
 
 typedef struct Type {
     TypeKind kind;
-    Scalar scalar;
+    Scalar scalar; // of a complex number, that of its parts
     int count;
-    const struct Type **fields; // of a union: a u8 tag, which counts from 0, and then the members
-    const char *name;           // of a record
-    const char *const *names;   // of a record's fields
-    int leaves, parts, depth;   // parts counts the types inside it, at every depth
+    const struct Type *const *fields; // of a union: a u8 tag, which counts from 0, and then the members
+    const char *name;                 // of a record
+    const char *const *names;         // of a record's fields
+    int leaves, parts, depth;         // parts counts the types inside it, at every depth
 } Type;
 
 typedef VEC(const Type *) TypeVec;
@@ -33,6 +33,10 @@ typedef struct {
 extern const Type NIL_TYPE;
 
 const Type *type_scalar(Scalar scalar);
+// `part` is F32 or F64.
+const Type *type_complex(Scalar part);
+// A scalar or a complex type by its name, or NULL.
+const Type *type_of_number_named(const char *name);
 const Type *type_tuple(Arena *arena, const Type *const *fields, int count);
 // Without a name it is a tuple with named fields, as data has them until it meets a declared record.
 const Type *type_record(Arena *arena, const char *name, const char *const *names, const Type *const *fields, int count);
@@ -41,7 +45,12 @@ const Type *type_union(Arena *arena, const Type *const *members, int count, Plac
 // Fails on a type that is over the limits.
 const Type *type_checked(Arena *arena, const Type *type, Place place);
 
-// What tells the members of a union apart: a record's name, a tuple's length, or being a number, a bool or nil.
+static inline bool kind_is_number(TypeKind kind) {
+    return kind == TYPE_SCALAR || kind == TYPE_COMPLEX;
+}
+
+// What tells the members of a union apart: a record's name, a tuple's length, or being a number, a bool or nil. A
+// complex number is of the same sort as a real one.
 typedef struct {
     TypeKind kind;
     int detail;
@@ -63,7 +72,7 @@ Scalar type_leaf(const Type *type, int leaf);
 const char *type_leaf_path(Arena *arena, const Type *type, int leaf);
 bool type_equal(const Type *a, const Type *b);
 bool type_holds(const Type *type, Scalar scalar);
-// Whether it is made of scalars and tuples alone.
+// Whether it is made of numbers, bools and tuples alone.
 bool type_is_plain(const Type *type);
 const char *type_text(Arena *arena, const Type *type);
 // Reads `f32`, `[f32, [i32, bool]]` or `Car | nil`.

@@ -26,10 +26,8 @@ static const Type *read_name(TypeReader *r) {
     size_t start = r->at;
     while (isalnum((unsigned char)r->phrase.text[r->at]) || r->phrase.text[r->at] == '_') r->at++;
     const char *name = arena_substring(r->arena, r->phrase.text + start, r->at - start);
-    int scalar = name_find(SCALAR_NAMES, name);
-    const Type *type = scalar >= 0              ? type_scalar((Scalar)scalar)
-                       : same_text(name, "nil") ? &NIL_TYPE
-                                                : type_find_record(r->records, name);
+    const Type *type = same_text(name, "nil") ? &NIL_TYPE : type_find_record(r->records, name);
+    if (!type) type = type_of_number_named(name);
     if (type) return type;
     if (!*name && r->phrase.text[r->at] & 0x80) fail_at(r->arena, place, "the name of a type is in ASCII letters");
     if (!*name) fail_at(r->arena, place, "a type is missing here");
@@ -37,7 +35,8 @@ static const Type *read_name(TypeReader *r) {
     EACH (record, r->records) suggestion_offer(&suggestion, (*record)->name);
     for (int i = 0; i < SCALAR_COUNT; i++) suggestion_offer(&suggestion, SCALAR_NAMES[i]);
     fail_at(r->arena, place,
-            "unknown type '%s': the types are bool, i8 to i64, u8 to u64, f16, bf16, f32, f64, nil, the records under "
+            "unknown type '%s': the types are bool, i8 to i64, u8 to u64, f16, bf16, f32, f64, c64, c128, nil, the "
+            "records under "
             "'types', and lists and unions of them%s",
             name, suggestion_hint(&suggestion).text);
 }

@@ -96,7 +96,7 @@ class Npy(ToolTest):
             (good[:-1], "cut short"),
             (huge, "cut short"),
             (b"", "not a .npy"),
-            (good.replace(b"<i8", b"<c8"), "'<c8'"),
+            (good.replace(b"<i8", b"<m8"), "'<m8'"),
             (good.replace(b"(", b"["), "damaged"),
             (good.replace(b"\n", b"\r\n"), "line ends were changed"),
         ):

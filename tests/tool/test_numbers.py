@@ -7,19 +7,14 @@ import itertools
 import json
 import math
 import operator
-import os
 import random
 import unittest
 from fractions import Fraction
 
 import numpy as np
 
-from harness import NO_DRIVER, SIMULATED, ToolTest
+from harness import DEVICES, ToolTest
 
-IS_REAL = os.environ.get("IKRA_TEST_DEVICE") == "cuda"
-DEVICES = {"cpu": NO_DRIVER}
-if IS_REAL or SIMULATED["IKRA_CUDA_DRIVER"]:
-    DEVICES["cuda"] = {"IKRA_TEST_DEVICE": "cuda"} if IS_REAL else SIMULATED
 RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 RELATIONS |= {"==": operator.eq, "!=": operator.ne}
 
