@@ -39,7 +39,7 @@
   gpu: {loops: [trips], passes_per_trip: 2.., barriers: 2..4, index_bits: 32, local_bytes: 0}
 - workload: life
   # Sums of rows are shared between the cells above and below, so a cell takes fewer than its eight additions.
-  gpu: {loops: [trips], passes_per_trip: 4.., ptx: {\badd\.s(16|32): ..900}, local_bytes: ..24}
+  gpu: {loops: [trips], passes_per_trip: 4.., ptx: {\badd\.s(16|32): ..900}, local_bytes: 0}
 - workload: jacobi
   gpu: {loops: [trips], passes_per_trip: 8.., local_bytes: 0}
 - workload: iterative_map

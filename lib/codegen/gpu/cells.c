@@ -38,6 +38,13 @@ static Cutting read_cutting(Cells *c, int axis) {
                      .lead = has_lead ? OWN(e, TripArguments, lead) : index_of(e, 0)};
 }
 
+// Whether it is a whole tile of a loop over one array, whose cells have so many bytes.
+static bool is_one_array_of(const Cells *c, int bytes) {
+    const Trip *trip = c->trip;
+    if (c->streamed >= 0 || !trip->repeats || trip->sources.count != 1) return false;
+    return scalar_bytes(trip->values.items[trip->sources.items[0].value]) == bytes;
+}
+
 // Cells past the end repeat the last ones; or, if the axis wraps, the first.
 static void find_indices(Cells *c, int axis, Val start) {
     Emitter *e = c->e;
@@ -46,7 +53,10 @@ static void find_indices(Cells *c, int axis, Val start) {
     Val first = add(e, start, a->first);
     if (c->v.snug & 1U << axis) {
         Val last_patch = sub(e, a->size, index_of(e, c->v.patch[axis]));
-        first = minimum(e, first, last_patch);
+        // Narrow cells leave no register to hold that sum for the stores, so they clamp without it.
+        bool is_narrow = is_one_array_of(c, 1) || is_one_array_of(c, 2);
+        first =
+            is_narrow ? add(e, start, minimum(e, a->first, sub(e, last_patch, start))) : minimum(e, first, last_patch);
         a->after_patch = sub(e, last_patch, first);
         for (int i = 0; i < c->v.patch[axis]; i++) a->indices[i] = add_int(e, first, i);
         return;
@@ -332,9 +342,7 @@ static void store_vector(const Cells *c, int sink, int number, const Val *patch)
 // A whole tile with one word in a cell has registers to spare, and NVIDIA's assembler would spend them on a schedule
 // that moves half of the cells in every pass.
 static bool holds_indices(const Cells *c) {
-    const Trip *trip = c->trip;
-    if (c->streamed >= 0 || !trip->repeats || trip->sources.count != 1) return false;
-    return scalar_bytes(trip->values.items[trip->sources.items[0].value]) == 4;
+    return is_one_array_of(c, 4);
 }
 
 void store_sinks(const Cells *c, int first, int count, Val *const *patches) {
