@@ -8,7 +8,8 @@
 
 enum { KIB = 1024, REGISTERS = 64 * KIB };
 
-// Only sm_90's rates are measured. The others are from the makers' figures, with the same share of the bandwidth.
+// Only sm_90's rates are measured; its bandwidth is the one that an H100's driver leads to, so that `--arch` makes the
+// choices of that GPU. The others are from the makers' figures, with the same share of the bandwidth.
 // clang-format off
 static const Chip CHIPS[] = {
     // sm  multi-  threads blocks registers  shared     block      reserved unit doubles MHz   bytes
@@ -18,7 +19,7 @@ static const Chip CHIPS[] = {
     {86,   84,     1536,   16,    REGISTERS, 100 * KIB, 99 * KIB,  KIB,     128, 2,      1800, 4.4},
     {87,   16,     1536,   16,    REGISTERS, 164 * KIB, 163 * KIB, KIB,     128, 2,      1300, 8.6},
     {89,   128,    1536,   24,    REGISTERS, 100 * KIB, 99 * KIB,  KIB,     128, 2,      2520, 2.7},
-    {90,   132,    2048,   32,    REGISTERS, 228 * KIB, 227 * KIB, KIB,     128, 64,     1750, 12.5},
+    {90,   132,    2048,   32,    REGISTERS, 228 * KIB, 227 * KIB, KIB,     128, 64,     1750, 12.63},
     {100,  148,    2048,   32,    REGISTERS, 228 * KIB, 227 * KIB, KIB,     128, 64,     1965, 23.9},
     {103,  148,    2048,   32,    REGISTERS, 228 * KIB, 227 * KIB, KIB,     128, 2,      1965, 23.9},
     {110,  20,     1536,   24,    REGISTERS, 228 * KIB, 227 * KIB, KIB,     128, 2,      1575, 7.5},

@@ -38,6 +38,30 @@
 - name: a trip divides no zero, which would take the slow path
   workload: apps/wave3d
   gpu: {emitted: {'freeze float': 4..}}
+- name: tiles that load their rings have a copy of the steps for the interior, and spill nothing
+  workload: apps/wave3d
+  gpu: {emitted: {'^interior\d*:': 1}, local_bytes: 0}
+- name: a stream that is short of registers does not hold its queues twice
+  spec:
+    inputs: {u: {type: f64, shape: [3000, 3000]}}
+    steps:
+      - {map: [u, -u], into: [p, q]}
+      - repeat: 48
+        steps:
+          - {stencil: '[p - 0.3 * (u[1, 0] - u), q - 0.3 * (u[0, 1] - u)]', over: u, border: {pad: 0}, into: [p, q]}
+          - {stencil: 'u - 0.3 * (p - p[-1, 0] + q - q[0, -1])', over: [p, q], border: {pad: 0}, into: u}
+    outputs: [u]
+  flags: [--passes-per-trip, "12"]
+  gpu: {forms: [tiles, streamed planes], local_bytes: ..64}
+- name: a stream's depth leaves no passes over for a small gain
+  workload: heat3d
+  gpu: {passes_per_trip: 5}
+- name: a chain of rank 3 streams small patches, with two blocks on a multiprocessor
+  workload: npbench/hdiff
+  gpu: {forms: [streamed planes], items: 2, grid: 200..264}
+- name: a whole tile of one word a cell stores by the indices that it loaded by
+  workload: heat2d
+  gpu: {llvm: {'^kept\d*\.i:': 16, '^kept\d*\.i:.*\n(?:  .*\n)*?  %offset': 0}}
 - name: a stencil that is written with slices runs in trips
   spec:
     inputs: &grid {u: {type: f32, shape: [n, m]}}
@@ -90,6 +114,22 @@
 - name: a test of convergence is folded within a trip
   workload: probes/jacobi_large
   gpu: {loops: [trips], passes_per_trip: 4.., ir: {'stage \d+: fold': 1, and may stop: 1}}
+- name: a sum of floats is folded within a trip
+  spec: &summed
+    inputs: *grid
+    steps: [{repeat: 100, collect: {energies: energy}, steps: [*smooth, {reduce: u * u, into: energy}]}]
+    outputs: [energies]
+  set: *large
+  gpu: {loops: [trips]}
+- name: but not under strict math, since tiles would group it differently
+  spec: *summed
+  set: *large
+  flags: [--math, strict, --passes-per-trip, "4"]
+  gpu: {loops: [host], passes_per_trip: 1}
+- name: under which a fold that does not round stays in the trip
+  workload: probes/jacobi_large
+  flags: [--math, strict]
+  gpu: {loops: [trips]}
 - name: a scalar that the loop carries stays in registers
   spec:
     inputs: *grid

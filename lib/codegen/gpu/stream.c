@@ -14,7 +14,8 @@
 // With one pass there may be nothing to gain from sharing rows. Then the tile has no halo and the block no barrier, and
 // threads read the cells around their patches from memory, which the caches have.
 //
-// Steps whose planes are all midway run a copy that knows of no border along the stream, and of no list.
+// Steps whose planes are all midway run a copy that knows of no border along the stream, and of no list. Where
+// threads read their rings from memory, tiles in the interior may have a third copy, which knows of no border at all.
 #include "schedule/gpu/stream.h"
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/stages.h"
@@ -48,7 +49,7 @@ static bool prefetches(const Emitter *e) {
 
 static void move_to(Step *step, int delay) {
     Emitter *e = step->s->cells.e;
-    move_patch(&step->s->cells, sub(e, step->number, index_of(e, delay)), step->zone == ZONE_MIDWAY);
+    move_patch(&step->s->cells, sub(e, step->number, index_of(e, delay)), step->zone != ZONE_ANY);
 }
 
 // --- Queues
@@ -231,16 +232,53 @@ static void begin_passes(Streamer *s) {
     }
 }
 
-// Whether the next few steps touch only planes that are midway.
-static Val are_midway(const Streamer *s, int steps) {
+static Val count_steps(const Streamer *s) {
+    return add_int(s->cells.e, s->cells.axes[s->cells.streamed].end_kept, s->pipeline->delay);
+}
+
+// Whether there is a whole turn of steps left, which touch only planes in a zone.
+static Val turn_lies_in(const Streamer *s, Zone zone) {
     const Cells *c = &s->cells;
     Emitter *e = c->e;
     int oldest = s->pipeline->delay;
     for (int q = 0; c->v.loads_rings && q < c->trip->sources.count; q++)
         oldest = MAX(oldest, s->pipeline->queues[q].delay + s->pipeline->queues[q].depth);
+    Val is_whole = less(e, add_int(e, get(e, s->step), c->v.unrolled - 1), count_steps(s));
     Val first = sub(e, get(e, s->step), index_of(e, oldest));
-    Val end = add_int(e, get(e, s->step), steps + 1 + prefetches(e));
-    return bit_and(e, lies_in_zone(c, ZONE_MIDWAY, first, end), misses_lists(c, s->hits, first, end));
+    Val end = add_int(e, get(e, s->step), c->v.unrolled + 1 + prefetches(e));
+    return bit_and(e, is_whole, bit_and(e, lies_in_zone(c, zone, first, end), misses_lists(c, s->hits, first, end)));
+}
+
+static void run_turns(Streamer *s, Zone zone) {
+    Emitter *e = s->cells.e;
+    Loop turns = begin_loop(e, zone == ZONE_INTERIOR ? "interior" : "midway");
+    leave_unless(e, turns, turn_lies_in(s, zone));
+    for (int i = 0; i < e->variant.unrolled; i++) run_step(s, zone);
+    end_rolled_loop(e, turns);
+}
+
+static void run_in_nested_loops(Streamer *s) {
+    Emitter *e = s->cells.e;
+    CellCosts cell = survey_cell(&e->target->chip, e->kernel);
+    Loop stream = begin_loop(e, "stream");
+    if (has_interior_steps(e->variant, &cell)) run_turns(s, ZONE_INTERIOR);
+    run_turns(s, ZONE_MIDWAY);
+    leave_unless(e, stream, less(e, get(e, s->step), count_steps(s)));
+    run_step(s, ZONE_ANY);
+    end_rolled_loop(e, stream);
+}
+
+// This takes a few more instructions in each step, but fewer registers.
+static void run_in_one_loop(Streamer *s) {
+    Emitter *e = s->cells.e;
+    Loop stream = begin_loop(e, "stream");
+    Branch midway = begin_if(e, turn_lies_in(s, ZONE_MIDWAY), "midway");
+    run_step(s, ZONE_MIDWAY);
+    begin_else(e, &midway);
+    run_step(s, ZONE_ANY);
+    end_if(e, midway);
+    leave_unless(e, stream, less(e, get(e, s->step), count_steps(s)));
+    end_rolled_loop(e, stream);
 }
 
 void gpu_stream(Emitter *e) {
@@ -250,19 +288,8 @@ void gpu_stream(Emitter *e) {
     begin_queues(&s);
     begin_passes(&s);
     s.hits = find_hits(&s.cells);
-    Val steps = add_int(e, s.cells.axes[axis].end_kept, s.pipeline->delay);
-    int unrolled = e->variant.unrolled;
-
-    Loop stream = begin_loop(e, "stream");
-    Loop midway = begin_loop(e, "midway");
-    leave_unless(e, midway,
-                 bit_and(e, less(e, add_int(e, get(e, s.step), unrolled - 1), steps), are_midway(&s, unrolled)));
-    for (int i = 0; i < unrolled; i++) run_step(&s, ZONE_MIDWAY);
-    end_rolled_loop(e, midway);
-    leave_unless(e, stream, less(e, get(e, s.step), steps));
-    run_step(&s, ZONE_ANY);
-    end_rolled_loop(e, stream);
-
+    (crowds_nested_loops(&e->target->chip, s.cells.trip, s.pipeline, e->variant) ? run_in_one_loop
+                                                                                 : run_in_nested_loops)(&s);
     for (int pass = 0; pass < e->variant.passes; pass++) hand_in_totals(&s.cells, s.totals[pass], &s.passes[pass]);
     finish_tiles(&s.cells);
 }

@@ -2,6 +2,8 @@
 
 #include "schedule/gpu/policy.h"
 
+#include <math.h>
+
 enum { SPARE_REGISTERS = 28, REGISTERS_A_ROW = 3, HEADROOM = 23 };
 
 int queue_start(const Pipeline *pipeline, Variant variant, int queue) {
@@ -31,6 +33,24 @@ int resident_streams(const Chip *chip, const Trip *trip, const Pipeline *pipelin
     Resources resources = {.registers = stream_registers(trip, pipeline, variant), .max_block = variant.block};
     if (resources.registers > MOST_REGISTERS - HEADROOM) return 0;
     return occupancy_of(chip, resources, variant.block, queue_start(pipeline, variant, pipeline->queue_count)).blocks;
+}
+
+double most_stream_registers(const Chip *chip, Variant variant, int resident) {
+    return fmin(MOST_REGISTERS, (double)chip->registers / resident / variant.block);
+}
+
+bool crowds_nested_loops(const Chip *chip, const Trip *trip, const Pipeline *pipeline, Variant variant) {
+    if (variant.unrolled > 1) return false;
+    int wanted = stream_registers(trip, pipeline, variant);
+    for (const Queue *queue = pipeline->queues; queue < pipeline->queues + pipeline->queue_count; queue++)
+        wanted += queue->depth * words_of(queue->type) * patch_cells(variant);
+    return wanted > most_stream_registers(chip, variant, MAX(resident_streams(chip, trip, pipeline, variant), 1));
+}
+
+// With more passes a third copy would take too long to compile.
+bool has_interior_steps(Variant variant, const CellCosts *cell) {
+    static const double WORTH_A_COPY = 0.25; // of a cell's time
+    return variant.loads_rings && cell->border_slots[ZONE_MIDWAY] >= WORTH_A_COPY * cell->slots;
 }
 
 int source_handed_on(const Specialized *kernel, Variant variant, int sink) {

@@ -49,11 +49,13 @@ static StreamTerms count_step(const TilingSearch *s, const Pipeline *pipeline, V
     return terms;
 }
 
-// Passes that are too few for a trip are made one by one.
+// Passes that are too few for a trip are made one by one. The time of those is the least that they can take, while that
+// of a trip is fitted, so a depth that leaves some over must not win by a hair.
 static double average_pass_us(const TilingSearch *s, int passes, double trip_us) {
+    static const double LEFTOVER_DOUBT = 1.25;
     double cells = (double)work_positions(s->work);
     double moving_us = kernel_us(s->target, cells * (s->cell.loaded_bytes + s->cell.stored_bytes), 0);
-    double alone = unblocked_pass_us(s->target, s->trip, s->work, s->cell, moving_us);
+    double alone = LEFTOVER_DOUBT * unblocked_pass_us(s->target, s->trip, s->work, s->cell, moving_us);
     int64_t trips = s->work->passes / passes;
     double total = (double)trips * trip_us + (double)(s->work->passes % passes) * fmax(alone, trip_us / passes);
     return trips ? total / (double)s->work->passes : trip_us / passes;
@@ -65,6 +67,16 @@ static double area_with_rings(const TilingSearch *s, Variant variant) {
     double columns = tile_extent(variant, LAST);
     double more_rows = s->kernel->kernel->domain.rank >= TILE_AXES ? 2 * s->trip->reach[1] : 0;
     return 1 + more_rows / rows + 2 * (double)round_up(s->trip->reach[LAST], cells_in_sector(s)) / columns;
+}
+
+// The costs are fitted to loops, which prefetch and have passes to compute meanwhile. A chain has neither, so its
+// block waits for all its loads, and then leaves the memory idle between its barriers. Short steps shorten both, and
+// another block fills them. Measured on an H100.
+static double chain_slowdown(const TilingSearch *s, Variant variant, const StreamTerms *terms) {
+    static const double A_FURTHER_VECTOR = 0.1; // of a thread's patch
+    static const double ALONE = 1.1;
+    if (s->trip->repeats || !terms->barriers) return 1;
+    return (1 + A_FURTHER_VECTOR * (variant.depth - 1)) * (terms->resident_tiles > 1 ? 1 : ALONE);
 }
 
 static void try_parts(TilingSearch *s, const Pipeline *pipeline, Variant variant, StreamTerms terms,
@@ -81,7 +93,7 @@ static void try_parts(TilingSearch *s, const Pipeline *pipeline, Variant variant
     terms.overlap_cycles = terms.loading_cycles * (1 / useful - 1);
     if (variant.loads_rings)
         terms.ring_cycles = cycles_a_cell_byte(s) * s->cell.widest * (area_with_rings(s, variant) - 1);
-    double trip_us = stream_cycles(&STREAM_COSTS, &terms) / chip->megahertz;
+    double trip_us = stream_cycles(&STREAM_COSTS, &terms) * chain_slowdown(s, variant, &terms) / chip->megahertz;
     consider_tiling(s, (Tiling){variant, variant.passes, .sector_cells = work->sector_cells, .parts = work->parts,
                                 .terms.of_stream = terms, .pass_us = average_pass_us(s, variant.passes, trip_us),
                                 .useful = useful});
@@ -127,7 +139,8 @@ static void try_stream(TilingSearch *s, const Pipeline *pipeline, Variant varian
     StreamTerms terms = count_step(s, pipeline, variant);
     terms.resident_tiles = resident;
     terms.registers = stream_registers(s->trip, pipeline, variant);
-    terms.most_registers = fmin(MOST_REGISTERS, (double)chip->registers / resident / variant.block);
+    terms.most_registers = most_stream_registers(chip, variant, resident);
+    if (has_interior_steps(variant, &s->cell)) terms.border_operations *= share_at_borders(s, variant, &uncut);
     do try_waves(s, pipeline, variant, terms, uncut);
     while (align_tiles(s, variant, &uncut));
 }

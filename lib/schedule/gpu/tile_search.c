@@ -33,15 +33,6 @@ static double times_loaded(const TilingSearch *s, Variant variant, const Workloa
     return work->outer > planes ? planes / (double)cut_trip_axis(s->kernel, variant, work, 0).stride : 1;
 }
 
-static double share_at_borders(const TilingSearch *s, Variant variant, const Workload *work) {
-    double inside = 1;
-    for (int axis = 0; axis < TILE_AXES; axis++) {
-        double tiles = (double)cut_trip_axis(s->kernel, variant, work, axis).tiles;
-        if (s->trip->reach[axis]) inside *= fmax(tiles - 2, 0) / tiles;
-    }
-    return 1 - inside;
-}
-
 static TripTerms count_terms(const TilingSearch *s, Variant variant, const Workload *work, double all_tiles) {
     const Chip *chip = &s->target->chip;
     double cells = (double)variant.block * patch_cells(variant);

@@ -43,6 +43,16 @@ double tile_raggedness(const TilingSearch *s, Variant variant, const Workload *w
     return is_aligned || cut.tiles == 1 ? 0 : 2.0 * cells_in_sector(s) / (double)cut.stride;
 }
 
+double share_at_borders(const TilingSearch *s, Variant variant, const Workload *work) {
+    double inside = 1;
+    int first = variant.form == FORM_GPU_STREAM ? leading_tile_axis(s->kernel->kernel->domain.rank) + 1 : 0;
+    for (int axis = first; axis < TILE_AXES; axis++) {
+        double tiles = (double)cut_trip_axis(s->kernel, variant, work, axis).tiles;
+        if (s->trip->reach[axis]) inside *= fmax(tiles - 2, 0) / tiles;
+    }
+    return 1 - inside;
+}
+
 bool align_tiles(const TilingSearch *s, Variant variant, Workload *work) {
     if (work->sector_cells || work->inner % cells_in_sector(s)) return false;
     work->sector_cells = cells_in_sector(s);

@@ -37,6 +37,8 @@ double cycles_a_cell_byte(const TilingSearch *s);
 int cells_in_sector(const TilingSearch *s);
 // See TripTerms.
 double tile_raggedness(const TilingSearch *s, Variant variant, const Workload *work);
+// Of the tiles. A stream's ends do not count.
+double share_at_borders(const TilingSearch *s, Variant variant, const Workload *work);
 // Has the tiles meet at sectors next, if that is new and makes a difference.
 bool align_tiles(const TilingSearch *s, Variant variant, Workload *work);
 // Along the last axis, `lanes` threads have a `row` of cells each.
