@@ -220,7 +220,7 @@ static Val approximate(const Emitter *e, Val result) {
 // and multiplies by the zero.
 static Val divide_floats(Emitter *e, Scalar type, Val dividend, Val divisor) {
     LLVMBuilderRef builder = e->builder;
-    bool spares_zeros = e->target->kind == TARGET_NVPTX && type == F32 && !e->fast_math && e->code->trip;
+    bool spares_zeros = target_is_gpu(e->target) && type == F32 && !e->fast_math && e->code->trip;
     if (!spares_zeros) return approximate(e, LLVMBuildFDiv(builder, dividend, divisor, ""));
     LLVMTypeRef real = LLVMTypeOf(dividend);
     Val size = call_intrinsic(e, "llvm.fabs", real, 1, &divisor, 1);

@@ -1,15 +1,17 @@
-// Random simulations against a plain loop, bit for bit: in trips of a forced depth, as the cost model has them, and
-// unfused. See simulation.h. IKRA_TEST_FIRST_SEED picks others.
+// Random simulations against a plain loop, bit for bit: in trips of a forced depth, as the cost model has them,
+// unfused, and in the forms that a GPU takes only for large grids. See simulation.h. IKRA_TEST_FIRST_SEED picks others.
 #include "properties/simulation.h"
 
 #include "compile/context.h"
+#include "exec/run.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
-    const Simulation *simulation;
+    Simulation *simulation;
     char *spec;
+    int ways;
     ikra_run *runs[2];
     ikra_program_options options[2];
 } Subject;
@@ -91,7 +93,7 @@ static void describe(char *text, size_t room, const Subject *subject, int way, c
 static void compare(const Subject *subject, const Setting *setting, const Outcome *outcome) {
     static char context[LONGEST_FAILURE];
     const Simulation *simulation = subject->simulation;
-    for (int way = 0; way < COUNT_OF(subject->runs); way++) {
+    for (int way = 0; way < subject->ways; way++) {
         describe(context, sizeof context, subject, way, setting);
         bind_setting(subject->runs[way], simulation->type, setting);
         if (outcome->faulted)
@@ -133,9 +135,15 @@ static void compare_with_small_caches(const Subject *subject) {
     *target = usual;
 }
 
+static void subject_free(Subject *subject) {
+    for (int way = 0; way < subject->ways; way++) ikra_run_free(subject->runs[way]);
+    free(subject->spec);
+    free(subject->simulation);
+}
+
 static void compare_simulation(Simulation *simulation, int forced_passes) {
-    Subject subject = {simulation, .spec = spell_simulation(simulation)};
-    for (int way = 0; way < COUNT_OF(subject.runs); way++) {
+    Subject subject = {simulation, spell_simulation(simulation), .ways = 2};
+    for (int way = 0; way < subject.ways; way++) {
         subject.options[way] = (ikra_program_options){sizeof(ikra_program_options), .math = IKRA_MATH_STRICT};
         subject.options[way].passes_per_trip = way ? 0 : forced_passes;
         subject.options[way].no_fuse = way && !random_below(4);
@@ -143,10 +151,64 @@ static void compare_simulation(Simulation *simulation, int forced_passes) {
     }
     compare_on_new_inputs(&subject);
     compare_with_small_caches(&subject);
-    for (int way = 0; way < COUNT_OF(subject.runs); way++) ikra_run_free(subject.runs[way]);
-    free(subject.spec);
-    free(simulation);
+    subject_free(&subject);
 }
+
+// --- Streams
+
+// As a file of sizes would, this gives its trips a block that no whole tile has.
+static SizeTable sizes_of_streams(Program *program, int rank) {
+    SizeTable sizes = {0};
+    EACH (code, program->plans)
+        EACH (kernel, (*code)->plan->kernels) {
+            SizeEntry entry = {.kernel = kernel->name, .block = {rank == 2 ? 32 : 384}};
+            if (kernel->code.trip) size_table_put(&program->arena, &sizes, entry);
+        }
+    return sizes;
+}
+
+static bool has_stream(const Program *program, int first_loaded, bool with_rings) {
+    for (int i = first_loaded; i < program->loaded.count; i++) {
+        Variant variant = program->loaded.items[i]->variant;
+        if (variant.form == FORM_GPU_STREAM && (variant.loads_rings || !with_rings)) return true;
+    }
+    return false;
+}
+
+// Rings are all that is left to a chip without shared memory, and pay if its memory is slow.
+static void favour_rings(Target *target) {
+    target->chip.block_shared = 0;
+    target->peak_bandwidth = 1e6;
+}
+
+// Returns whether it did stream.
+static bool compare_in_streams(Simulation *simulation, bool with_rings) {
+    Context *context = test_context();
+    Target usual = context->target;
+    Subject subject = {simulation, spell_simulation(simulation), .ways = 1};
+    subject.options[0] = (ikra_program_options){sizeof(ikra_program_options), .math = IKRA_MATH_STRICT};
+    subject.options[0].passes_per_trip = with_rings ? 0 : 2 + random_below(2);
+    subject.options[0].host_loops = true;
+    subject.runs[0] = run_of(subject.spec, &subject.options[0]);
+    Program *program = subject.runs[0]->program;
+    int prepared = program->loaded.count;
+    context->sizes = sizes_of_streams(program, simulation->rank);
+    if (with_rings) favour_rings(&context->target);
+    compare_on_new_inputs(&subject);
+    bool streamed = has_stream(program, prepared, with_rings);
+    subject_free(&subject);
+    context->sizes = (SizeTable){0};
+    context->target = usual;
+    return streamed;
+}
+
+// Some simulations cannot stream, or not on the grid that they get.
+static void compare_until_streamed(Simulation *(*draw)(int rank), int rank, bool with_rings) {
+    enum { MOST_DRAWS = 60 };
+    for (int drawn = 1; !compare_in_streams(draw(rank), with_rings); drawn++) ck_assert_int_lt(drawn, MOST_DRAWS);
+}
+
+// --- Tests
 
 static int seed_and_pick_rank(int base, int round) {
     static const int ranks[] = {2, 3, 2, 3, 1, 3, 2, GRID_RANK};
@@ -168,6 +230,22 @@ START_TEST(a_chain_of_stencils_matches_a_loop) {
 }
 END_TEST
 
+START_TEST(a_stream_matches_a_loop) {
+    int number = first_seed() + _i;
+    seed_with(3000000 + number);
+    compare_until_streamed(number % 4 < 3 ? draw_loop : draw_chain, 2 + number / 2 % 2, false);
+}
+END_TEST
+
+START_TEST(a_stream_that_loads_its_rings_matches_a_loop) {
+    seed_with(4000000 + first_seed() + _i);
+    compare_until_streamed(draw_loop, 3, true);
+}
+END_TEST
+
 Suite *simulations_suite(void) {
+    if (!same_text(test_device(), "cpu"))
+        return SUITE("simulations", property_rounds(8), a_simulation_matches_a_loop, a_chain_of_stencils_matches_a_loop,
+                     a_stream_matches_a_loop, a_stream_that_loads_its_rings_matches_a_loop);
     return SUITE("simulations", property_rounds(8), a_simulation_matches_a_loop, a_chain_of_stencils_matches_a_loop);
 }

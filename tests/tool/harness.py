@@ -16,9 +16,9 @@ NO_DRIVER = {"IKRA_CUDA_DRIVER": "/nonexistent"}
 SIMULATED = {"IKRA_CUDA_DRIVER": os.environ.get("IKRA_TEST_SIMULATOR", "")}
 needs_simulator = unittest.skipUnless(SIMULATED["IKRA_CUDA_DRIVER"], "the simulated GPU is not built")
 IS_REAL = os.environ.get("IKRA_TEST_DEVICE") == "cuda"
-DEVICES = {"cpu": NO_DRIVER}
-if IS_REAL or SIMULATED["IKRA_CUDA_DRIVER"]:
-    DEVICES["cuda"] = {"IKRA_TEST_DEVICE": "cuda"} if IS_REAL else SIMULATED
+GPU = {"IKRA_TEST_DEVICE": "cuda"} if IS_REAL else SIMULATED
+needs_gpu = unittest.skipUnless(all(GPU.values()), "there is no simulated GPU, and IKRA_TEST_DEVICE is not cuda")
+DEVICES = {"cpu": NO_DRIVER} | ({"cuda": GPU} if all(GPU.values()) else {})
 HAS_MPI = shutil.which("mpirun") and (TOOL.parent.parent / "lib" / "libikra-mpi.so").exists()
 OPEN_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",

@@ -5,12 +5,11 @@ with IKRA_TEST_DEVICE=cuda. They are run by the ikra-tests that lies beside IKRA
 """
 
 import os
-import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from generator import BORDERS, VERBS, Program
-from harness import NO_DRIVER, SIMULATED, ToolTest
+from harness import GPU, NO_DRIVER, ToolTest, needs_gpu
 from random_blocks import SCALARS
 from random_simulations import Simulation
 from worker import Worker
@@ -20,9 +19,6 @@ SEEDS_A_SIMULATION = 8
 FIRST_SEED = int(os.environ.get("IKRA_TEST_FIRST_SEED", "0"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("IKRA_TEST_ROUNDS", DEFAULT_ROUNDS)))
 SIMULATIONS = [f"simulation {seed}" for seed in SEEDS[: len(SEEDS) // SEEDS_A_SIMULATION]]
-IS_REAL = os.environ.get("IKRA_TEST_DEVICE") == "cuda"
-GPU = {"IKRA_TEST_DEVICE": "cuda"} if IS_REAL else SIMULATED
-needs_gpu = unittest.skipUnless(all(GPU.values()), "there is no simulated GPU, and IKRA_TEST_DEVICE is not cuda")
 # Without our workarounds, NVIDIA's assembler gets these wrong.
 MISASSEMBLED = sorted(Path(__file__).with_name("misassembled").glob("*.yaml"))
 SPLITS = [(2, 0), (1, 3), (3, 0), (1, 7), (2, 5)]

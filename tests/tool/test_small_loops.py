@@ -5,20 +5,16 @@ one, or the real one with IKRA_TEST_DEVICE=cuda.
 """
 
 import os
-import unittest
 from collections import Counter
 
 import numpy as np
 
-from harness import ROOT, SIMULATED, ToolTest
+from harness import GPU, IS_REAL, ROOT, ToolTest, needs_gpu
 from small_programs import NAMES, SmallProgram
 
 DEFAULT_ROUNDS = 28
 FIRST_SEED = int(os.environ.get("IKRA_TEST_FIRST_SEED", "0"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("IKRA_TEST_ROUNDS", DEFAULT_ROUNDS)))
-IS_REAL = os.environ.get("IKRA_TEST_DEVICE") == "cuda"
-GPU = {"IKRA_TEST_DEVICE": "cuda"} if IS_REAL else SIMULATED
-needs_gpu = unittest.skipUnless(all(GPU.values()), "there is no simulated GPU, and IKRA_TEST_DEVICE is not cuda")
 
 # For one block, for a cluster, and too large for either's shared memory. A real cluster is eight times as large.
 SHAPES = [(2, 3), (37, 41), (3, 601), (13, 7), (211, 5), (43, 53), (83, 97)]
