@@ -396,6 +396,17 @@ IKRA_API ikra_status ikra_builder_scatter(ikra_builder *builder, const char *int
 /* The values ordered along the last axis, by the block `by` or for NULL by themselves. */
 IKRA_API ikra_status ikra_builder_sort(ikra_builder *builder, const char *into, const char *block, const char *by,
                                        bool descending, const ikra_step_options *step, ikra_error **error);
+
+typedef struct {
+    size_t size;
+    const char *axis;   /* One or several, as in "0, 1"; by default the last. */
+    const char *length; /* Of the result's last axis among those, if it is both real and inverse. */
+    bool inverse, real;
+} ikra_fft_options;
+
+/* The discrete Fourier transform of the block's values, with the signs and the scaling of numpy.fft. */
+IKRA_API ikra_status ikra_builder_fft(ikra_builder *builder, const char *into, const char *block,
+                                      const ikra_fft_options *fft, const ikra_step_options *step, ikra_error **error);
 /* A fault wherever the block is false. */
 IKRA_API ikra_status ikra_builder_assert(ikra_builder *builder, const char *block, const char *message,
                                          const ikra_step_options *step, ikra_error **error);

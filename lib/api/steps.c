@@ -174,6 +174,14 @@ ikra_status ikra_builder_sort(ikra_builder *builder, const char *into, const cha
                     NULL, step, error);
 }
 
+ikra_status ikra_builder_fft(ikra_builder *builder, const char *into, const char *block,
+                             const ikra_fft_options *options, const ikra_step_options *step, ikra_error **error) {
+    READ_OPTIONS(ikra_fft_options, fft, options);
+    StepText text = STEP(FFT, block, [KEY_INTO] = into, [KEY_AXIS] = fft.axis, [KEY_INVERSE] = flag(fft.inverse),
+                         [KEY_REAL] = flag(fft.real), [KEY_LENGTH] = fft.length);
+    return add_verb(builder, text, NULL, step, error);
+}
+
 ikra_status ikra_builder_assert(ikra_builder *builder, const char *block, const char *message,
                                 const ikra_step_options *step, ikra_error **error) {
     return add_verb(builder, STEP(ASSERT, block, [KEY_MESSAGE] = message), NULL, step, error);

@@ -190,6 +190,12 @@ Val load(Emitter *e, LLVMTypeRef type, Val address) {
     return LLVMBuildLoad2(e->builder, type, address, "");
 }
 
+void mark_invariant(Emitter *e, Val load) {
+    static const char kind[] = "invariant.load";
+    LLVMSetMetadata(load, LLVMGetMDKindIDInContext(e->context, kind, strlen(kind)),
+                    LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, NULL, 0)));
+}
+
 Val store(Emitter *e, Val value, Val address) {
     return LLVMBuildStore(e->builder, value, address);
 }

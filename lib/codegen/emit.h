@@ -103,6 +103,8 @@ Val scratch_at(Emitter *e, Val words);
 Val buffer_at(Emitter *e, int buffer, Val offset);
 Val element_at(Emitter *e, LLVMTypeRef type, Val base, Val offset);
 Val load(Emitter *e, LLVMTypeRef type, Val address);
+// Says of a load that nothing writes there while the kernel runs.
+void mark_invariant(Emitter *e, Val load);
 Val store(Emitter *e, Val value, Val address);
 // Relaxed. Returns the old value.
 Val atomic(Emitter *e, Op op, Val address, Val value);

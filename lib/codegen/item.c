@@ -15,13 +15,10 @@ enum { PASSES_IN_BATCH = 4 };
 // --- Memory
 
 void load_elements(Emitter *e, int buffer, Val offset, int width, Val *values) {
-    static const char invariant[] = "invariant.load";
     const Buffer *info = &e->kernel->buffers.items[buffer];
     Val vector = read_vector(e, info->type, buffer_at(e, buffer, offset), width, values);
     if (e->variant.unaligned) LLVMSetAlignment(vector, (unsigned)scalar_bytes(info->type));
-    if (!info->written && !e->kernel->member)
-        LLVMSetMetadata(vector, LLVMGetMDKindIDInContext(e->context, invariant, strlen(invariant)),
-                        LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, NULL, 0)));
+    if (!info->written && !e->kernel->member) mark_invariant(e, vector);
 }
 
 void store_elements(Emitter *e, int buffer, Val offset, int width, const Val *values) {

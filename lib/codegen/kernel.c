@@ -31,6 +31,7 @@ static void (*const EMITTERS[FORM_COUNT])(Emitter *e) = {
     [FORM_GPU_THREAD_LISTS] = gpu_thread_lists,
     [FORM_GPU_SHORTLIST] = gpu_shortlist,
     [FORM_GPU_PARTITION] = gpu_partition,
+    [FORM_GPU_FFT] = gpu_fft,
     [FORM_GPU_TRIP] = gpu_trip,
     [FORM_GPU_STREAM] = gpu_stream,
     [FORM_GPU_LOOP] = gpu_loop,
@@ -48,6 +49,7 @@ static void (*const EMITTERS[FORM_COUNT])(Emitter *e) = {
     [FORM_CPU_ATOMIC_BINS] = cpu_scatter_atomically,
     [FORM_CPU_SHORTLIST] = cpu_shortlist,
     [FORM_CPU_PARTITION] = cpu_partition,
+    [FORM_CPU_FFT] = cpu_fft,
     [FORM_CPU_TRIP] = cpu_trip,
 };
 

@@ -28,3 +28,15 @@ void write_vector(Emitter *e, Scalar type, Val address, int width, const Val *va
     }
     LLVMSetAlignment(store(e, vector, address), vector_alignment(type, width));
 }
+
+Val splat(Emitter *e, Val value, int lanes) {
+    Val empty = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(value), (unsigned)lanes));
+    Val first = LLVMBuildInsertElement(e->builder, empty, value, int32(e, 0), "");
+    return LLVMBuildShuffleVector(e->builder, first, empty, LLVMConstNull(LLVMVectorType(e->i32, (unsigned)lanes)), "");
+}
+
+Val load_vector(Emitter *e, Scalar type, int lanes, Val address) {
+    Val vector = load(e, LLVMVectorType(value_type(e, type), (unsigned)lanes), address);
+    LLVMSetAlignment(vector, (unsigned)scalar_bytes(type));
+    return vector;
+}

@@ -6,3 +6,7 @@
 // Returns the load.
 Val read_vector(Emitter *e, Scalar type, Val address, int width, Val *values);
 void write_vector(Emitter *e, Scalar type, Val address, int width, const Val *values);
+
+// A CPU computes with whole vectors, and needs them aligned only for one element.
+Val splat(Emitter *e, Val value, int lanes);
+Val load_vector(Emitter *e, Scalar type, int lanes, Val address);

@@ -35,6 +35,7 @@ static const struct {
     [VERB_SELECT] = {check_select, VALUE_KEYS | KEY(WHERE), KEY(INTO) | KEY(WHERE)},
     [VERB_SCATTER] = {check_scatter, FOLD_KEYS | KEY(AT) | KEY(BINS) | KEY(ONTO) | KEY(WHERE), KEY(INTO) | KEY(AT)},
     [VERB_SORT] = {check_sort, VALUE_KEYS | KEY(BY) | KEY(DESCENDING) | KEY(FIRST), KEY(INTO)},
+    [VERB_FFT] = {check_fft, VALUE_KEYS | KEY(AXIS) | KEY(INVERSE) | KEY(REAL) | KEY(LENGTH), KEY(INTO)},
     [VERB_ASSERT] = {check_assert, DOMAIN_KEYS | KEY(MESSAGE), 0},
     [VERB_CALL] = {NULL, RESULT_KEYS, 0},
     [VERB_REPEAT] = {NULL, LOOP_KEYS | KEY(UNTIL), KEY(STEPS)},

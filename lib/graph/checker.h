@@ -224,3 +224,4 @@ View check_scan(Step *step);
 View check_select(Step *step);
 View check_scatter(Step *step);
 View check_sort(Step *step);
+View check_fft(Step *step);

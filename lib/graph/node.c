@@ -5,7 +5,7 @@
 const char *const NODE_NAMES[] = {
     [NODE_INPUT] = "input",     [NODE_MAP] = "map",       [NODE_REDUCE] = "reduce",       [NODE_SCAN] = "scan",
     [NODE_SCATTER] = "scatter", [NODE_SORT] = "sort",     [NODE_PARTITION] = "partition", [NODE_JOIN] = "join",
-    [NODE_ENTER] = "enter",     [NODE_MIDDLE] = "middle", [NODE_LEAVE] = "leave",
+    [NODE_ENTER] = "enter",     [NODE_MIDDLE] = "middle", [NODE_LEAVE] = "leave",         [NODE_FFT] = "fft",
 };
 
 Node node_like(const Node *model, NodeKind kind, const Function *body) {
@@ -34,6 +34,7 @@ Axes node_axes(const Node *node) {
     case NODE_SCAN: return node->scan.axes;
     case NODE_SORT: return node->sort.axes;
     case NODE_PARTITION: return node->partition.axes;
+    case NODE_FFT: return node->fft.axes;
     default: return (Axes){0};
     }
 }

@@ -1,4 +1,4 @@
-// The nodes of a graph. The verbs come down to five kinds that compute; zip and reshape need none, being only other
+// The nodes of a graph. The verbs come down to six kinds that compute; zip and reshape need none, being only other
 // views of the same fields.
 #pragma once
 
@@ -49,6 +49,7 @@ typedef enum {
     NODE_SCATTER,
     NODE_SORT,
     NODE_PARTITION,
+    NODE_FFT,
     NODE_JOIN,
     NODE_ENTER, // these three mark a section
     NODE_MIDDLE,
@@ -118,6 +119,27 @@ typedef struct {
     int starts; // the field that says where each digit's elements start
 } PartitionNode;
 
+enum { LATE_FFT_PASSES = 3 };
+
+#define LONGEST_FFT (INT64_C(1) << 31)
+
+// The sizes that it takes to transform a length which is found only during the run; see plan/ffts.c.
+typedef struct {
+    Dim padded;                   // a power of two, at least twice the length less one
+    Dim radices[LATE_FFT_PASSES]; // whose product that is
+    Dim rests[LATE_FFT_PASSES];   // the padded length over each radix
+} LateLengths;
+
+// The body yields the two parts of a complex number, and the fields are those of its forward transform along one axis.
+// They may have shorter lines than the domain, and then get the first few.
+typedef struct {
+    Axes axes;
+    bool goes_back; // it is likely to follow a transform of the same lines
+    const LateLengths *late;
+    const Shape
+        *uncut; // once it is planned: the shape of the fields if they got all, of as many elements as the domain
+} FftNode;
+
 // Its fields stand for other ones, as its section's joins say.
 typedef struct {
     int section;
@@ -145,6 +167,7 @@ typedef struct {
         ScatterNode scatter;
         SortNode sort;
         PartitionNode partition;
+        FftNode fft;
         JoinNode join;
         MarkNode mark;
     };

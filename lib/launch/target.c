@@ -71,3 +71,10 @@ bool target_named(const char *name, Target *target, Error *error) {
     }
     return error_set(error, STATUS_USAGE, "unknown architecture '%s'; the known ones are %s", name, known);
 }
+
+int host_vector_bytes(void) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512f")) return 64;
+#endif
+    return 32;
+}

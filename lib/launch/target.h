@@ -58,5 +58,7 @@ int largest_cluster(const Chip *chip);
 Chip chip_for(int sm);
 // The CPU that this runs on.
 Target host_target(int threads);
+// Of its widest vectors. Registers of fewer than 32 come in pairs.
+int host_vector_bytes(void);
 // A target without a device, from "cpu" or a name such as "sm_90".
 bool target_named(const char *name, Target *target, Error *error);

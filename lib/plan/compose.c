@@ -13,6 +13,7 @@
 #include "plan/compose.h"
 
 #include "plan/contraction_kernels.h"
+#include "plan/fft_kernels.h"
 #include "plan/zones.h"
 #include "scalar/access.h"
 
@@ -31,6 +32,9 @@ typedef struct {
     VEC(Computed) computed;
     IntVec used, zoned; // nodes; and the stencils among them that have an interior
     const Node *update; // whose old fields are read from the memory that it takes over, or NULL
+    // After a transform that is cut, the rest of the body runs only for the results that it keeps, at their offsets.
+    Conditional if_kept;
+    Inst *kept_offset;
 } Composer;
 
 // One node being inlined at one offset in its domain.
@@ -140,7 +144,8 @@ static Inst **remember(Composer *c, int n, Inst *offset, Inst **values) {
 static Inst **recall(const Composer *c, int n, const Inst *offset) {
     for (int i = c->computed.count - 1; i >= 0; i--) {
         const Computed *known = &c->computed.items[i];
-        bool in_reach = !known->region->owner || known->region == c->b->region;
+        const Inst *owner = known->region->owner;
+        bool in_reach = !owner || owner == c->if_kept.test || known->region == c->b->region;
         if (known->node == n && (!known->offset || known->offset == offset) && in_reach) return known->values;
     }
     return NULL;
@@ -348,6 +353,30 @@ static void add_pieces(Composer *c, const Node *node) {
     add_collective(c, fold_with_restarts(c->p->arena, c->kernel->code.fold));
 }
 
+static void go_on_if_kept(Composer *c, const Shape *uncut, const Shape *kept) {
+    Builder *b = c->b;
+    Inst *indices[MAX_RANK];
+    find_indices_in_kernel(b, c->kernel, uncut, position(b), indices);
+    int axis = 0;
+    while (dim_equal(uncut->dims[axis], kept->dims[axis])) axis++;
+    Inst *length = ir_dim(b, kept->dims[axis]);
+    c->if_kept = ir_open_when(b, ir_binary(b, IR_LT, indices[axis], length));
+    indices[axis] = ir_subscript(b, indices[axis], length);
+    c->kept_offset = ir_flatten(b, kept, indices);
+}
+
+static Inst *offset_in_hand(const Composer *c) {
+    return c->kept_offset ? c->kept_offset : position(c->b);
+}
+
+static void add_fft(Composer *c, int n) {
+    const Graph *graph = c->p->graph;
+    const Node *node = &graph->nodes.items[n];
+    Inst **parts = ir_collective(c->b, 0, inline_body(c, n, position(c->b)), 2)->phis.items;
+    if (fft_is_cut(graph, node)) go_on_if_kept(c, node->fft.uncut, &graph->fields.items[node->first_field].shape);
+    store_fields(c, node, offset_in_hand(c), remember(c, n, offset_in_hand(c), parts));
+}
+
 // A scan's body numbers its one collective 0.
 static void number_collective(Composer *c, const Node *scan) {
     Inst *last = NULL;
@@ -366,10 +395,13 @@ static void add_node(Composer *c, int n, Composer *finish) {
         add_partition(c, n);
     } else if (node->kind == NODE_SORT) {
         add_shortlist(c, n);
+    } else if (node->kind == NODE_FFT) {
+        add_fft(c, n);
     } else {
-        Inst **values = remember(c, n, position(c->b), inline_body(c, n, position(c->b)));
+        Inst *offset = offset_in_hand(c);
+        Inst **values = remember(c, n, offset, inline_body(c, n, offset));
         if (node->kind == NODE_SCAN) number_collective(c, node);
-        if (!c->p->info[n].inlined && !c->p->info[n].stores_itself) store_fields(c, node, position(c->b), values);
+        if (!c->p->info[n].inlined && !c->p->info[n].stores_itself) store_fields(c, node, offset, values);
     }
 }
 
@@ -416,6 +448,7 @@ static void compose_kernel(Planner *p, int k) {
     if (kernel->updates) c.update = &p->graph->nodes.items[group->roots.items[0]];
     Composer finish = apart(&c);
     EACH (number, group->nodes) add_node(&c, *number, &finish);
+    if (c.kept_offset) ir_close_when(c.b, c.if_kept);
     if (kernel->pattern == PATTERN_SEGMENTS) add_pieces(&c, &p->graph->nodes.items[group->roots.items[0]]);
     kernel->code.body = finished(&c);
     if (kernel->code.fold && kernel->pattern != PATTERN_SCATTER) kernel->code.finish = finished(&finish);

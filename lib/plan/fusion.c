@@ -20,6 +20,7 @@
 
 #include "plan/contraction_kernels.h"
 #include "plan/crosswise.h"
+#include "plan/fft_kernels.h"
 #include "plan/hazards.h"
 #include "plan/patterns.h"
 #include "support/basics.h"
@@ -98,6 +99,7 @@ typedef struct {
     bool arbitrary;   // nor by row
     bool scattered;   // nor from a neighbour, a fixed number of times
     bool in_lockstep; // some reader is
+    bool transforms;  // some reader does
     bool visits_once; // the last of those visits no more positions than the map has
 } Readers;
 
@@ -121,6 +123,7 @@ static Readers *count_readers(Planner *p) {
             sites[read->field]++;
             of->sites = MAX(of->sites, sites[read->field]);
             of->in_lockstep |= p->info[n].in_lockstep;
+            of->transforms |= p->graph->nodes.items[n].kind == NODE_FFT;
             if (read->here) continue;
             const Shape *domain = &producer(p, read->field)->domain;
             of->elsewhere = true;
@@ -165,8 +168,8 @@ static const char *reason_to_store(Planner *p, int n, const Readers *readers) {
         if (p->wanted[node->first_field + i]) return "it is wanted in memory";
     if (node->map.is_view && !reads_inlined_maps(p, n)) return NULL;
     Closure closure = closure_beyond(p, n, (IntVec){0});
-    if (closure.cost > KERNEL_COST_LIMIT || closure.nodes.count >= KERNEL_NODE_LIMIT)
-        return "the kernel would be too large";
+    int cost_limit = readers->transforms ? COSTLIEST_FFT_KERNEL : KERNEL_COST_LIMIT;
+    if (closure.cost > cost_limit || closure.nodes.count >= KERNEL_NODE_LIMIT) return "the kernel would be too large";
     if (!readers->elsewhere || (readers->sites == 1 && readers->visits_once && info->tree_cost < KERNEL_COST_LIMIT))
         return NULL;
     bool cheap = info->tree_cost <= (readers->arbitrary ? GATHERED_COST_LIMIT : REPEATED_COST_LIMIT);
@@ -193,7 +196,8 @@ static Bounds bounds_of_field(const Planner *p, int field) {
         bounds.after = info->kernel;
         return bounds;
     }
-    bool is_pointwise = (node->kind == NODE_MAP || node->kind == NODE_SCAN) && !info->stores_itself;
+    bool is_pointwise =
+        (node->kind == NODE_MAP || node->kind == NODE_SCAN || node->kind == NODE_FFT) && !info->stores_itself;
     if (is_pointwise)
         bounds.with = info->kernel;
     else if (node->kind == NODE_REDUCE)
@@ -279,11 +283,13 @@ static const char *obstacle(Planner *p, int k, int n) {
     if (kernel->pattern == PATTERN_CONTRACTION) return obstacle_to_finishing(p, k, n);
     if (k <= bounds->after) return "it reads the kernel before at other positions, or needs a size from it";
     if (k <= bounds->beside) return "it reads the finished result of a reduce";
-    if (!shape_equal(&kernel->domain, &node->domain))
+    bool transforms = kernel->pattern == PATTERN_FFT || node->kind == NODE_FFT;
+    if (!transforms && !shape_equal(&kernel->domain, &node->domain))
         return k == bounds->in_row ? "it reads the finished result of a reduce" : "the domains differ";
     if (has_hints(kernel->hints) && has_hints(node->hints) &&
         (kernel->hints.block != node->hints.block || kernel->hints.grid != node->hints.grid))
         return "the launch hints differ";
+    if (transforms) return obstacle_beside_fft(p, k, n, closure_beyond(p, n, group->nodes).nodes);
     bool crosses = folds_crosswise(kernel, node);
     if (!crosses && !patterns_agree(p, group, node)) return "their collectives cannot share a kernel";
     Closure added = closure_beyond(p, n, group->nodes);

@@ -194,7 +194,8 @@ static void survey_node(Planner *p, Node *node, NodeInfo *info) {
     // Its stores are no sign of this, since those that cannot be reached are gone.
     info->stores_itself = node->field_count && !node->body->results.count && node->kind != NODE_REDUCE;
     Survey s = {.p = p, .node = node, .info = info};
-    node->body = survey(&s, node->body, true, node->kind != NODE_REDUCE && node->kind != NODE_SCATTER);
+    bool yields_operands = node->kind == NODE_REDUCE || node->kind == NODE_SCATTER || node->kind == NODE_FFT;
+    node->body = survey(&s, node->body, true, !yields_operands);
     node_change_helpers(p->arena, node, survey_helper, &s);
     if (node->kind == NODE_PARTITION) add_read(&s, (Read){.field = node->partition.starts});
     for (int field = node->first_field; field < node->first_field + node->field_count; field++) {

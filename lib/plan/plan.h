@@ -25,6 +25,7 @@ typedef enum {
     PATTERN_SCATTER,     // results are bins and operands
     PATTERN_PARTITION,   // results are put in the order of a digit, which `finish` takes from the key
     PATTERN_SHORTLIST,   // the results of each row's first few are stored, in the order that `finish` gives the key
+    PATTERN_FFT,         // a collective gives this position's term of the transform of two parts along the axis
     PATTERN_TRIP,        // stages of stencils, for one pass or for several of a loop; see trips/trip.h
     PATTERN_LOOP,        // no body: it runs a whole loop of other kernels, with a barrier across the grid after each
     PATTERN_PHASE,       // no body: small programs run it a slab at a time; see split/split.h

@@ -108,6 +108,7 @@ Planner planner_begin(Arena *arena, const Graph *graph, PlanOptions options, con
 void write_out_short_loops(Planner *p);
 void expand_scatters(Planner *p);
 void expand_sorts(Planner *p);
+void expand_ffts(Planner *p);
 void find_live_nodes(Planner *p);
 bool settle_updates(Planner *p); // false if none has changed
 bool collapse_loops(Planner *p); // false if there was none

@@ -31,6 +31,7 @@
     X(FORM_GPU_THREAD_LISTS, GPU_THREAD_LISTS, "shortlists in registers") \
     X(FORM_GPU_SHORTLIST,    GPU_SHORTLIST,    "shortlist") \
     X(FORM_GPU_PARTITION,    GPU_PARTITION,    "radix partition") \
+    X(FORM_GPU_FFT,          GPU_FFT,          "butterflies in registers") \
     X(FORM_GPU_TRIP,         GPU_TRIP,         "tiles in registers") \
     X(FORM_GPU_STREAM,       GPU_STREAM,       "streamed planes") \
     X(FORM_GPU_LOOP,         GPU_LOOP,         "cooperative loop") \
@@ -48,6 +49,7 @@
     X(FORM_CPU_ATOMIC_BINS,  CPU_ATOMIC_BINS,  "shared bins") \
     X(FORM_CPU_SHORTLIST,    CPU_SHORTLIST,    "shortlist") \
     X(FORM_CPU_PARTITION,    CPU_PARTITION,    "radix partition") \
+    X(FORM_CPU_FFT,          CPU_FFT,          "butterflies across lines") \
     X(FORM_CPU_TRIP,         CPU_TRIP,         "planes in the cache")
 // clang-format on
 

@@ -70,7 +70,8 @@ bool variant_equal(Variant a, Variant b) {
     bool same_stream = a.passes == b.passes && a.unrolled == b.unrolled && a.loads_rings == b.loads_rings;
     bool same_trip = same_stream && a.alternates == b.alternates && a.snug == b.snug &&
                      !memcmp(a.patch, b.patch, sizeof a.patch) && !memcmp(a.threads, b.threads, sizeof a.threads);
-    return a.form == b.form && !memcmp(&a.blocking, &b.blocking, sizeof a.blocking) &&
+    bool same_fft = !memcmp(&a.fft, &b.fft, sizeof a.fft);
+    return a.form == b.form && same_fft && !memcmp(&a.blocking, &b.blocking, sizeof a.blocking) &&
            a.has_unit_loop == b.has_unit_loop && a.unaligned == b.unaligned && a.moves_runs == b.moves_runs &&
            a.by_owner == b.by_owner && same_tile && same_trip;
 }
@@ -80,6 +81,7 @@ void variant_print(Text *text, Variant variant) {
              variant.lines, variant.has_unit_loop, variant.unaligned, variant.alternates, variant.snug);
     text_add(text, " %d %d %d", variant.moves_runs, variant.kept, variant.by_owner);
     if (variant.passes) text_add(text, " %d %d %d", variant.passes, variant.unrolled, variant.loads_rings);
+    if (variant.fft.length) text_add(text, " %d %d %d", variant.fft.length, variant.fft.team, variant.fft.is_across);
     int blocking[sizeof(Blocking) / sizeof(int)];
     memcpy(blocking, &variant.blocking, sizeof blocking);
     for (int i = 0; variant.blocking.step && i < COUNT_OF(blocking); i++) text_add(text, " %d", blocking[i]);
@@ -93,7 +95,7 @@ const char *variant_form_name(Variant variant) {
 
 bool forms_supply_indices(const Target *target, Pattern pattern) {
     unsigned by_rows = ONLY(PATTERN_REDUCE) | ONLY(PATTERN_CONTRACTION) | ONLY(PATTERN_SEGMENTS) |
-                       ONLY(PATTERN_RESIDENT) | ONLY(PATTERN_SHORTLIST);
+                       ONLY(PATTERN_RESIDENT) | ONLY(PATTERN_SHORTLIST) | ONLY(PATTERN_FFT);
     return !target_is_gpu(target) || (by_rows & ONLY(pattern));
 }
 

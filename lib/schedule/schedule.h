@@ -23,6 +23,13 @@ typedef struct {
     int is_split;      // along the depth, among several blocks
 } Blocking;
 
+// How a tile of lines is transformed. It has only ints too.
+typedef struct {
+    int length;
+    int team;      // on a GPU: the threads that share a line
+    int is_across; // neighbouring lanes take neighbouring lines, as they do in memory
+} Transforming;
+
 // A GPU thread holds `depth` vectors of `width` neighbouring elements at a time.
 // On a CPU, `width` is how many accumulators may run side by side, or how many positions of a map run in lockstep.
 typedef struct {
@@ -30,11 +37,12 @@ typedef struct {
     int block, width, depth;
     bool has_unit_loop; // a block may have to take several units of work
     bool unaligned;     // what it loads is aligned only for single elements
-    int lines;          // that a block scans or folds side by side
+    int lines;          // that a block scans, folds or transforms side by side
     int kept;           // candidates that a thread of a shortlist has in registers
     bool moves_runs;    // loads and stores with a Stride move whole vectors
     bool by_owner;      // of a member in a cluster: a position is run by the block that holds what it stores
     Blocking blocking;  // of a contraction
+    Transforming fft;
     // Of a trip:
     int passes, unrolled; // of a stream: its passes, and the steps in a turn of its loop
     bool loads_rings;     // a stream of one pass has no halo, and reads the cells around a patch from memory

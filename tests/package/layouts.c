@@ -43,6 +43,9 @@ STAYS(AT(op, 8) && AT(init, 16) && AT(axis, 24) && AT(where, 32) && AT(restart, 
       AT(keepdims, 49) && AT(exclusive, 50));
 STAYS(AT(segments, 56) && AT(onto, 64) && AT(reverse, 72) && AT(sequential, 73) && AT(accumulate, 80));
 #undef TYPE
+#define TYPE ikra_fft_options
+STAYS(AT(axis, 8) && AT(length, 16) && AT(inverse, 24) && AT(real, 25));
+#undef TYPE
 #define TYPE ikra_loop_options
 STAYS(AT(counter, 8) && AT(until, 16) && AT(collect, 24));
 #undef TYPE

@@ -20,6 +20,7 @@
 #include "codegen/cpu/traverse.h"
 
 #include "codegen/operations.h"
+#include "codegen/vectors.h"
 #include "scalar/passes.h"
 #include "schedule/cpu/contraction.h"
 #include "support/basics.h"
@@ -148,28 +149,8 @@ static Val first_of_band(const Block *block) {
     return sub(block->e, block->packed[block->down].own.first, block->block[block->down].first);
 }
 
-// Narrower registers come in pairs.
-static int vector_bytes(void) {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512f")) return 64;
-#endif
-    return 32;
-}
-
 static int vector_lanes(const Emitter *e) {
-    return vector_bytes() / element_bytes(e->variant);
-}
-
-static Val splat(Emitter *e, Val value, int lanes) {
-    Val empty = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(value), (unsigned)lanes));
-    Val first = LLVMBuildInsertElement(e->builder, empty, value, int32(e, 0), "");
-    return LLVMBuildShuffleVector(e->builder, first, empty, LLVMConstNull(LLVMVectorType(e->i32, (unsigned)lanes)), "");
-}
-
-static Val load_vector(Emitter *e, Scalar type, int lanes, Val address) {
-    Val vector = load(e, LLVMVectorType(value_type(e, type), (unsigned)lanes), address);
-    LLVMSetAlignment(vector, (unsigned)scalar_bytes(type));
-    return vector;
+    return host_vector_bytes() / element_bytes(e->variant);
 }
 
 static void prefetch_for_writing(Emitter *e, Val address) {

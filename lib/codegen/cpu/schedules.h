@@ -17,4 +17,5 @@ void cpu_scatter_privately(Emitter *e);
 void cpu_scatter_atomically(Emitter *e);
 void cpu_shortlist(Emitter *e);
 void cpu_partition(Emitter *e);
+void cpu_fft(Emitter *e);
 void cpu_trip(Emitter *e);

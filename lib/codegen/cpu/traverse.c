@@ -62,8 +62,7 @@ static Item place_item(Emitter *e, const Run *run, const Function *body, Val lan
     return item;
 }
 
-// A result may take the place of an operand, which then has to be read before the body stores anything.
-static void load_overwritten(Emitter *e, Item *item) {
+void load_overwritten(Emitter *e, Item *item) {
     item->loaded = NEW_ARRAY(e->arena, Val, e->kernel->buffers.count);
     for (int i = 0; i < e->kernel->buffers.count; i++)
         if (e->kernel->buffers.items[i].written && e->kernel->buffers.items[i].tile_loaded)

@@ -24,6 +24,9 @@ Branch begin_launch(Emitter *e, int launch);
 // Ends a loop that LLVM is to run exactly `width` turns at a time.
 void end_vector_loop(Emitter *e, Loop loop, int width);
 
+// A result may take the place of an operand, which then has to be read before the body stores anything.
+void load_overwritten(Emitter *e, Item *item);
+
 // Emits one item, which has not yet run. `lane` counts from the start of the run.
 typedef void (*VisitItem)(Emitter *e, void *context, Item *item, Val lane);
 

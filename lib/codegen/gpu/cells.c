@@ -254,7 +254,6 @@ static LLVMTypeRef packed_type(Emitter *e, Scalar type, int width) {
 }
 
 Packed load_source(const Cells *c, int source) {
-    static const char invariant[] = "invariant.load";
     Emitter *e = c->e;
     const Terminal *terminal = &c->trip->sources.items[source];
     Scalar type = c->trip->values.items[terminal->value];
@@ -263,8 +262,7 @@ Packed load_source(const Cells *c, int source) {
     for (int i = 0; i < packed.count; i++) {
         Val vector = packed.vectors[i] = load(e, packed_type(e, type, width), address_in_source(c, source, i * width));
         LLVMSetAlignment(vector, (unsigned)(width * scalar_bytes(type)));
-        LLVMSetMetadata(vector, LLVMGetMDKindIDInContext(e->context, invariant, strlen(invariant)),
-                        LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, NULL, 0)));
+        mark_invariant(e, vector);
     }
     return packed;
 }

@@ -18,6 +18,7 @@ void gpu_scatter_atomically(Emitter *e);
 void gpu_thread_lists(Emitter *e);
 void gpu_shortlist(Emitter *e);
 void gpu_partition(Emitter *e);
+void gpu_fft(Emitter *e);
 void gpu_trip(Emitter *e);
 void gpu_stream(Emitter *e);
 void gpu_loop(Emitter *e);

@@ -202,7 +202,8 @@ static void place_root(Placer *k, int n) {
     }
     Forming *forming = &s->phases.items[placement->phase = number];
     PUSH(k->p->arena, forming->roots, n);
-    if (!forming->phase->last || node->kind == NODE_SORT || !forming->phase->last->domain.rank || kind == PHASE_SPLIT) {
+    bool mixes_rows = node->kind == NODE_SORT || node->kind == NODE_FFT;
+    if (!forming->phase->last || mixes_rows || !forming->phase->last->domain.rank || kind == PHASE_SPLIT) {
         forming->phase->last = node;
         forming->phase->reason = placement->reason;
     }

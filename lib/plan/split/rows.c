@@ -40,6 +40,7 @@ bool is_history_node(const Planner *p, const Node *node) {
 const char *obstacle_to_splitting(const Planner *p, const Node *node) {
     if (!node->domain.rank || !has_rows(&(Shape){1, {rows_of(node)}})) return "it has a single row";
     if (node->kind == NODE_SORT && !node_axes(node).first) return "it sorts along the first axis";
+    if (node->kind == NODE_FFT && !node_axes(node).first) return "it transforms along the first axis";
     if (node_piece(node)) return "it folds segments of the first axis";
     if (node_has_fixed_course(node) && !node_axes(node).first)
         return "it scans the first axis in reverse or in sequence";

@@ -6,10 +6,12 @@ enum {
     UNROLLED_COST = 1024, // machine instructions that one thread's items may add up to
     SPARE_REGISTERS = 24, // beside those for the items
     REGISTER_STEP = 8,
+    SMALLEST_FFT_BLOCK = 256, // whose registers hold the longest line
 };
 
 int nearest_block(Pattern pattern, int wanted) {
     if (pattern == PATTERN_PARTITION) return (int)clamp(round_up(wanted, WARP), RADIX, 2 * RADIX);
+    if (pattern == PATTERN_FFT) return (int)clamp(power_of_two_up(wanted), SMALLEST_FFT_BLOCK, MAX_BLOCK);
     if (pattern == PATTERN_MAP || pattern == PATTERN_SCATTER) return MIN(wanted, MAX_BLOCK);
     return (int)clamp(power_of_two_up(wanted), WARP, MAX_BLOCK);
 }
