@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@ enum { TICK_NANOSECONDS = 200 * 1000 * 1000, QUIET_MS = 1000 };
 
 static struct {
     pthread_mutex_t lock;
+    sem_t has_begun;
     sigset_t signals;
     const ikra_run *run;
     ikra_context *context;
@@ -47,6 +49,7 @@ static void die_of(int number) {
 }
 
 static void *keep_watch(void *unused) {
+    sem_post(&watch.has_begun);
     for (bool terminal = isatty(STDERR_FILENO);;) {
         int number = sigtimedwait(&watch.signals, NULL, &(struct timespec){0, TICK_NANOSECONDS});
         pthread_mutex_lock(&watch.lock);
@@ -68,10 +71,14 @@ void start_watching(void) {
     sigset_t before;
     pthread_t thread;
     pthread_sigmask(SIG_BLOCK, &watch.signals, &before);
-    if (pthread_create(&thread, NULL, keep_watch, NULL) == 0)
-        pthread_detach(thread);
-    else
+    sem_init(&watch.has_begun, 0, 0);
+    if (pthread_create(&thread, NULL, keep_watch, NULL) != 0) {
         pthread_sigmask(SIG_SETMASK, &before, NULL);
+        return;
+    }
+    pthread_detach(thread);
+    // A leak checker would report the memory of a thread that is still being set up when a quick command ends.
+    sem_wait(&watch.has_begun);
 }
 
 void watch_context(ikra_context *context) {
