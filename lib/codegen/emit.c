@@ -134,6 +134,11 @@ void add_attribute(Emitter *e, Val function, int index, const char *name, uint64
     LLVMAddAttributeAtIndex(function, (unsigned)index, LLVMCreateEnumAttribute(e->context, kind, value));
 }
 
+void add_call_attribute(Emitter *e, Val call, const char *name) {
+    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    LLVMAddCallSiteAttribute(call, (unsigned)LLVMAttributeFunctionIndex, LLVMCreateEnumAttribute(e->context, kind, 0));
+}
+
 static Val call_function(Emitter *e, Val function, Val *arguments, int count) {
     return LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(function), function, arguments, (unsigned)count, "");
 }

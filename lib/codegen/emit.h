@@ -77,6 +77,7 @@ Val from_bits(Emitter *e, Val bits, LLVMTypeRef type);
 // --- Calls
 
 void add_attribute(Emitter *e, Val function, int index, const char *name, uint64_t value);
+void add_call_attribute(Emitter *e, Val call, const char *name);
 // Declares the function from its arguments if it is new.
 Val call(Emitter *e, const char *name, LLVMTypeRef result, Val *arguments, int count);
 // `overloads` is how many of the result's and the first argument's types, in that order, complete the name.

@@ -175,16 +175,20 @@ static const char *fast_name(Op op) {
     return has_one ? "fast_" : "";
 }
 
+// A transform has many copies of its body, and no register to spare for the branches of a long function in each.
+static Val libdevice_call(Emitter *e, Op op, Scalar type, const char *name, Val *x, int count) {
+    enum { LONG_FUNCTION = 50 };
+    const char *speed = e->fast_math && type == F32 ? fast_name(op) : "";
+    e->needs_libdevice = true;
+    Val result = call(e, arena_format(e->arena, "__nv_%s%s", speed, name), LLVMTypeOf(x[0]), x, count);
+    if (e->variant.fft.length && !*speed && OPS[op].cost >= LONG_FUNCTION) add_call_attribute(e, result, "noinline");
+    return result;
+}
+
 // LLVM's own versions of these abort or approximate on NVPTX.
 static Val library_call(Emitter *e, Op op, Scalar type, Val *x, int count) {
-    bool on_gpu = e->target->kind == TARGET_NVPTX;
-    const char *suffix = type == F32 ? "f" : "";
-    const char *name = op == IR_REM ? "fmod" : OPS[op].name;
-    e->needs_libdevice |= on_gpu;
-    if (on_gpu)
-        return call(
-            e, arena_format(e->arena, "__nv_%s%s%s", e->fast_math && type == F32 ? fast_name(op) : "", name, suffix),
-            LLVMTypeOf(x[0]), x, count);
+    const char *name = arena_format(e->arena, "%s%s", op == IR_REM ? "fmod" : OPS[op].name, type == F32 ? "f" : "");
+    if (e->target->kind == TARGET_NVPTX) return libdevice_call(e, op, type, name, x, count);
     if (op == IR_RSQRT)
         return LLVMBuildFDiv(e->builder, LLVMConstReal(LLVMTypeOf(x[0]), 1),
                              call_intrinsic(e, "llvm.sqrt", LLVMTypeOf(x[0]), 1, x, 1), "");
@@ -193,7 +197,7 @@ static Val library_call(Emitter *e, Op op, Scalar type, Val *x, int count) {
                     (Val[]){x[0], stack_array(e, e->i32, 1, "sign")}, 2);
     Val result = inline_function(e, op, type, x[0]);
     if (result) return result;
-    result = call(e, arena_format(e->arena, "%s%s", name, suffix), LLVMTypeOf(x[0]), x, count);
+    result = call(e, name, LLVMTypeOf(x[0]), x, count);
     add_attribute(e, LLVMGetCalledValue(result), LLVMAttributeFunctionIndex, "memory", 0); // nothing reads errno
     add_attribute(e, LLVMGetCalledValue(result), LLVMAttributeFunctionIndex, "willreturn", 0);
     return result;

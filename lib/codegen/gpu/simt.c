@@ -161,9 +161,7 @@ Val inline_ptx(Emitter *e, const char *text, const char *constraints, LLVMTypeRe
     Val code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), true, false,
                                 LLVMInlineAsmDialectATT, false);
     Val value = LLVMBuildCall2(e->builder, type, code, arguments, count, "");
-    unsigned convergent = LLVMGetEnumAttributeKindForName("convergent", strlen("convergent"));
-    LLVMAddCallSiteAttribute(value, (unsigned)LLVMAttributeFunctionIndex,
-                             LLVMCreateEnumAttribute(e->context, convergent, 0));
+    add_call_attribute(e, value, "convergent");
     return value;
 }
 
