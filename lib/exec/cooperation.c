@@ -104,7 +104,10 @@ static bool find_homes(const LoopSetting *c, Cooperative *chosen) {
     if (!chosen->lineup.crew.on_chip) return true;
     chosen->dynamic_shared = house_arrays(c->arena, &target_of(c)->chip, &chosen->lineup, &chosen->counts,
                                           c->bindings->symbols, chosen->dynamic_shared);
-    return chosen->dynamic_shared >= 0;
+    int declared = 0;
+    EACH (member, chosen->lineup.members)
+        declared = MAX(declared, estimate_resources(member->code, member->variant).static_shared);
+    return chosen->dynamic_shared >= 0 && chosen->dynamic_shared + declared <= target_of(c)->chip.block_shared;
 }
 
 static int64_t blocks_with_work(const Cooperative *chosen) {

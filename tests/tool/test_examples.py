@@ -36,6 +36,28 @@ class Examples(ToolTest):
         got = self.example("mandelbrot", "--set", "rows=60", "--set", "cols=80")["counts"]
         self.assertLess((got != counts).mean(), 0.002)
 
+    def test_spectrogram(self):
+        t = np.arange(64 * 7 + 256) / 8000
+        signal = np.sin(2 * np.pi * (200 * t + 900 * t * t)) + 0.3 * np.sin(2 * np.pi * 2500 * t + 60 * np.sin(9 * t))
+        frames = np.lib.stride_tricks.sliding_window_view(signal, 256)[::64]
+        window = np.sin(np.pi * np.arange(256) / 256) ** 2
+        decibels = 10 * np.log10(abs(np.fft.rfft(frames * window)) ** 2 + 1e-4)
+        got = self.example("spectrogram", *settings(frames=8))["picture"]
+        np.testing.assert_allclose(10 ** (got / 20), 10 ** (decibels.T[::-1] / 20), atol=0.005)
+
+    def test_kuramoto_sivashinsky(self):
+        x = 2 * np.pi * np.arange(256) / 256
+        wave = 2 * np.pi * np.arange(129) / 150
+        growth = 0.05 * (wave**2 - wave**4)
+        gain = 0.05 * np.divide(np.expm1(growth), growth, out=np.ones(129), where=growth != 0)
+        u, history = np.cos(x) * (1 + np.sin(x)) + 0.2 * np.sin(7 * x + 1), []
+        for _ in range(5):
+            for _ in range(16):
+                u = np.fft.irfft(np.exp(growth) * np.fft.rfft(u) - 0.5j * wave * gain * np.fft.rfft(u * u))
+            history.append(u)
+        got = self.example("kuramoto_sivashinsky", *settings(frames=5))["picture"]
+        np.testing.assert_allclose(got, np.transpose(history), atol=1e-10)
+
     def test_softmax(self):
         x = RANDOM.normal(size=(9, 333)).astype("f4")
         np.testing.assert_allclose(self.example("softmax", x=x)["y"], np.exp(x) / np.exp(x).sum(1)[:, None], 1e-5)

@@ -42,6 +42,7 @@ enum {
     DEALT_LOAD_COST = 10,  // to find the block that holds an element, and to load it from there
     DEVICE_LOAD_COST = 24, // from memory, at the rate of one multiprocessor
     ATOMIC_COST = 400,     // in bins that are few, and so contended
+    FFT_LEVEL_COST = 5,    // of an element, each time that the length doubles
     TURNS_OF_A_LOOP = 16,  // in a block; a guess
     PASSES_IF_UNKNOWN = 8, // of an inner loop; likewise
 };
@@ -211,6 +212,10 @@ static double member_us(const Target *target, const Plan *plan, const Kernel *ke
                    .is_dealt = crew.on_chip && crew_is_cluster(crew),
                    .knows_offsets = is_repeated && has_no_loop && !kernel->padded};
     tally_kernel(&tally, kernel);
+    if (kernel->pattern == PATTERN_FFT) {
+        load = MAX(load, work.along);
+        tally.operations += FFT_LEVEL_COST * log2_up(work.along) * ir_count(kernel->code.body, IR_COLLECTIVE);
+    }
     // A form with tiles stores anywhere, and so needs the full barrier of a cluster.
     Crew waits_as = {crew.blocks, .on_chip = crew.on_chip && !(has_tiles && tally.is_dealt)};
     double us = waiting_us(waits_as, kernel, tally.loads_elsewhere);

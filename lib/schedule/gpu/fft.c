@@ -106,7 +106,8 @@ static void estimate(const Specialized *kernel, Variant variant, Resources *reso
     int tile_bytes = variant.lines * variant.fft.length * element_bytes;
     int held = most_values_held(&radices, variant.fft.length, variant.fft.team);
     resources->registers = SPARE_REGISTERS + held * element_bytes / 4;
-    resources->static_shared = tile_bytes > STATIC_SHARED_LIMIT ? tile_bytes / 2 : tile_bytes;
+    int with_gaps = tile_bytes + tile_bytes / 8;
+    resources->static_shared = with_gaps > STATIC_SHARED_LIMIT ? with_gaps / 2 : with_gaps;
 }
 
 const FormRules GPU_FFT = {
