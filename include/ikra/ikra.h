@@ -165,8 +165,10 @@ typedef enum {
     IKRA_U64,
     IKRA_F32,
     IKRA_F64,
-    IKRA_F16, /* IEEE binary16. */
-    IKRA_BF16 /* The upper half of an IKRA_F32. */
+    IKRA_F16,  /* IEEE binary16. */
+    IKRA_BF16, /* The upper half of an IKRA_F32. */
+    IKRA_C64,  /* A real and then an imaginary IKRA_F32, as in a float _Complex. */
+    IKRA_C128  /* Likewise of IKRA_F64. */
 } ikra_type;
 
 typedef void (*ikra_release)(void *owner);
@@ -536,6 +538,9 @@ IKRA_API ikra_status ikra_run_set_int(ikra_run *run, const char *name, int64_t v
 IKRA_API ikra_status ikra_run_set_uint(ikra_run *run, const char *name, uint64_t value, ikra_error **error);
 /* Likewise. */
 IKRA_API ikra_status ikra_run_set_float(ikra_run *run, const char *name, double value, ikra_error **error);
+/* Likewise, for a complex param. The calls above give one an imaginary part of 0. */
+IKRA_API ikra_status ikra_run_set_complex(ikra_run *run, const char *name, double real, double imaginary,
+                                          ikra_error **error);
 /* Puts a param or a size back to what it was when the program was compiled. A size then follows the inputs again. */
 IKRA_API ikra_status ikra_run_unset(ikra_run *run, const char *name, ikra_error **error);
 

@@ -24,7 +24,7 @@ bool api_read_extent(int rank, const int64_t *shape, const void *data, Extent *e
 
 static bool describe_memory(ikra_type type, int rank, const int64_t *shape, const void *data, Extent *extent,
                             Error *error) {
-    if (type < IKRA_BOOL || type > IKRA_BF16)
+    if (type < IKRA_BOOL || type > IKRA_C128)
         return error_set(error, STATUS_USAGE, "%d is not a scalar type", (int)type);
     return api_read_extent(rank, shape, data, extent, error);
 }

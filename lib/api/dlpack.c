@@ -8,6 +8,7 @@
 
 static uint8_t code_of(Scalar type) {
     if (type == BOOL) return DL_BOOL;
+    if (scalar_is_complex(type)) return DL_COMPLEX;
     if (type == BF16) return DL_BFLOAT;
     return scalar_is_float(type) ? DL_FLOAT : scalar_is_signed(type) ? DL_INT : DL_UINT;
 }

@@ -74,6 +74,14 @@ ikra_status ikra_run_set_float(ikra_run *run, const char *name, double value, ik
     return set_number(run, name, F64, (Number){.f = value}, error);
 }
 
+ikra_status ikra_run_set_complex(ikra_run *run, const char *name, double real, double imaginary, ikra_error **error) {
+    USE_STANDARD_FLOATS();
+    REQUIRE(run != NULL && name != NULL);
+    REQUIRE_PROCESS(run->device);
+    Error failure;
+    return api_result(run_set_complex(run, name, (double[]){real, imaginary}, &failure), &failure, error);
+}
+
 ikra_status ikra_run_unset(ikra_run *run, const char *name, ikra_error **error) {
     REQUIRE(run != NULL && name != NULL);
     REQUIRE_PROCESS(run->device);

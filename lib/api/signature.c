@@ -38,8 +38,8 @@ static void describe(void *argument) {
     }
     EACH (symbol, program->graph->symbols) {
         if (!symbol->name || !symbol_is_given(symbol)) continue;
-        ikra_variable variable =
-            describe_array(program, &(NamedView){.name = symbol->name, .view.type = type_scalar(symbol->type)});
+        const Type *type = type_scalar(symbol->is_real_part ? scalar_complex(symbol->type) : symbol->type);
+        ikra_variable variable = describe_array(program, &(NamedView){.name = symbol->name, .view.type = type});
         variable.has_default = symbol->has_value;
         PUSH(arena, s->params, variable);
     }

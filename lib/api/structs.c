@@ -31,7 +31,7 @@ typedef struct {
 } Spot;
 
 static bool is_scalar(const ikra_layout *part) {
-    return part->type >= IKRA_BOOL && part->type <= IKRA_BF16;
+    return part->type >= IKRA_BOOL && part->type <= IKRA_C128;
 }
 
 static const char *label(const ikra_layout *part) {
@@ -58,7 +58,7 @@ static void check_tags(const Table *t, const ikra_layout *part) {
 // Checks a part, and moves to it from its parent.
 static Spot enter(const Table *t, const ikra_layout *part, Spot spot) {
     size_t bytes = is_scalar(part) ? (size_t)scalar_bytes((Scalar)part->type) : 0;
-    if (part->type < IKRA_NIL || part->type > IKRA_BF16)
+    if (part->type < IKRA_NIL || part->type > IKRA_C128)
         fail(t->arena, STATUS_USAGE, "%d is not a type", (int)part->type);
     if (part->offset > t->stride - spot.offset || bytes > t->stride - spot.offset - part->offset)
         fail(t->arena, STATUS_USAGE, "the part %s of the layout ends beyond the stride of %zu bytes", label(part),
@@ -120,7 +120,8 @@ static void move_columns(const Table *t, bool inward) {
             case 1: move_cells(column, cell, t->stride, 1, first, end, inward); break;
             case 2: move_cells(column, cell, t->stride, 2, first, end, inward); break;
             case 4: move_cells(column, cell, t->stride, 4, first, end, inward); break;
-            default: move_cells(column, cell, t->stride, 8, first, end, inward);
+            case 8: move_cells(column, cell, t->stride, 8, first, end, inward); break;
+            default: move_cells(column, cell, t->stride, 16, first, end, inward);
             }
         }
     }

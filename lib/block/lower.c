@@ -93,7 +93,16 @@ static const Value *index_value(Lowering *l, int axis, Place place) {
     return value_tuple(l, indices, l->domain->rank, place);
 }
 
+static const Value *complex_param(Lowering *l, const Binding *binding) {
+    Scalar part = scalar_part(binding->type);
+    if (binding->kind == BINDING_CONSTANT)
+        return value_complex(l, complex_constant(l->b, part, binding->value.f, binding->imaginary.f), binding->weak);
+    Inst *real = ir_input(l->b, IR_PARAM, part, binding->symbol);
+    return value_complex(l, (Complex){real, ir_input(l->b, IR_PARAM, part, binding->symbol + 1)}, binding->weak);
+}
+
 static const Value *binding_value(Lowering *l, const Binding *binding, Place place) {
+    if (scalar_is_complex(binding->type)) return complex_param(l, binding);
     switch (binding->kind) {
     case BINDING_CONSTANT: return value_number(l, ir_const(l->b, binding->type, binding->value), binding->weak);
     case BINDING_FORMULA: return lower_formula(l, binding->formula);

@@ -62,9 +62,10 @@ typedef struct {
     BindingKind kind;
     Scalar type; // of a constant or a param
     bool weak;
-    Number value; // of a constant; what is added to a counter
-    int symbol;   // of a param, a size or a counter
-    int axis;     // of an index
+    Number value;     // of a constant; what is added to a counter
+    Number imaginary; // of a constant whose type is complex
+    int symbol;       // of a param, a size or a counter
+    int axis;         // of an index
     View view;
     const struct Formula *formula;
     bool is_argument;      // a formula that may be bound again, and is also in `view` as an array of rank 0

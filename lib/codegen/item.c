@@ -4,6 +4,7 @@
 #include "codegen/cpu/compaction.h"
 #include "codegen/gpu/simt.h"
 #include "codegen/operations.h"
+#include "codegen/pairs.h"
 #include "codegen/vectors.h"
 #include "scalar/passes.h"
 #include "support/basics.h"
@@ -16,8 +17,9 @@ enum { PASSES_IN_BATCH = 4 };
 
 void load_elements(Emitter *e, int buffer, Val offset, int width, Val *values) {
     const Buffer *info = &e->kernel->buffers.items[buffer];
-    Val vector = read_vector(e, info->type, buffer_at(e, buffer, offset), width, values);
-    if (e->variant.unaligned) LLVMSetAlignment(vector, (unsigned)scalar_bytes(info->type));
+    Val address = buffer_at(e, buffer, offset);
+    Val vector = (scalar_is_complex(info->type) ? read_pairs : read_vector)(e, info->type, address, width, values);
+    if (e->variant.unaligned) LLVMSetAlignment(vector, (unsigned)element_alignment(e->target, info->type));
     if (!info->written && !e->kernel->member) mark_invariant(e, vector);
 }
 
@@ -25,7 +27,8 @@ void store_elements(Emitter *e, int buffer, Val offset, int width, const Val *va
     const Buffer *info = &e->kernel->buffers.items[buffer];
     bool once = e->threads_are_alike && !info->in_registers;
     Branch leader = once ? begin_if(e, is_first_of_grid(e), "leader") : (Branch){0};
-    write_vector(e, info->type, buffer_at(e, buffer, offset), width, values);
+    (scalar_is_complex(info->type) ? write_pairs : write_vector)(e, info->type, buffer_at(e, buffer, offset), width,
+                                                                 values);
     if (once) end_if(e, leader);
 }
 

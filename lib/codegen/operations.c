@@ -2,6 +2,7 @@
 
 #include "codegen/cpu/functions.h"
 #include "codegen/halves.h"
+#include "codegen/pairs.h"
 #include "support/basics.h"
 
 #include <float.h>
@@ -317,6 +318,9 @@ static Val cast(Emitter *e, Scalar to, const Inst *source, Val value) {
 Val emit_operation(Emitter *e, const Inst *inst, Val *x) {
     switch (inst->op) {
     case IR_BOUNDED: return is_narrow(e, inst) ? widen(e, inst, resize(e, x[0], e->i32)) : x[0];
+    case IR_REAL:
+    case IR_IMAGINARY: return part_of_pair(e, inst->args[0]->type, x[0], inst->op == IR_IMAGINARY);
+    case IR_PAIR: return pair_of_parts(e, inst->type, x);
     case IR_CAST: return cast(e, inst->type, inst->args[0], x[0]);
     case IR_BITCAST: return LLVMBuildBitCast(e->builder, x[0], value_type(e, inst->type), "");
     case IR_SELECT:

@@ -60,17 +60,32 @@ bool bindings_bind_defaults(Bindings *b, Error *error) {
     return true;
 }
 
-bool bindings_set(Bindings *b, int symbol, Scalar type, Number value, Error *error) {
-    Number accepted;
-    if (!symbol_accept(&b->graph->symbols.items[symbol], type, value, &accepted, error)) return false;
-    b->settings[symbol] = accepted;
+static void take_setting(Bindings *b, int symbol, Number value) {
+    b->settings[symbol] = value;
     b->was_set[symbol] = true;
+}
+
+bool bindings_set(Bindings *b, int symbol, Scalar type, Number value, Error *error) {
+    const Symbol *info = &b->graph->symbols.items[symbol];
+    Number accepted;
+    if (!symbol_accept(info, type, value, &accepted, error)) return false;
+    take_setting(b, symbol, accepted);
+    if (info->is_real_part) take_setting(b, symbol + 1, (Number){.f = 0});
+    return true;
+}
+
+bool bindings_set_complex(Bindings *b, int symbol, const double parts[2], Error *error) {
+    Number accepted[2];
+    if (!symbol_accept_complex(&b->graph->symbols.items[symbol], parts, accepted, error)) return false;
+    for (int part = 0; part < 2; part++) take_setting(b, symbol + part, accepted[part]);
     return true;
 }
 
 void bindings_unset(Bindings *b, int symbol) {
-    b->settings[symbol] = b->graph->symbols.items[symbol].value;
-    b->was_set[symbol] = b->graph->symbols.items[symbol].was_set;
+    const Symbol *info = &b->graph->symbols.items[symbol];
+    b->settings[symbol] = info->value;
+    b->was_set[symbol] = info->was_set;
+    if (info->is_real_part) bindings_unset(b, symbol + 1);
 }
 
 // --- Resolving

@@ -24,6 +24,7 @@ void bindings_destroy(Bindings *bindings);
 
 bool bindings_set(Bindings *bindings, int symbol, Scalar type, Number value, Error *error);
 // Puts a param or a size back to what the program was compiled with.
+bool bindings_set_complex(Bindings *b, int symbol, const double parts[2], Error *error);
 void bindings_unset(Bindings *bindings, int symbol);
 // A reference to the array as the input takes it.
 Array *bindings_convert(const Bindings *bindings, int number, Array *array, Error *error);

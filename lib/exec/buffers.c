@@ -156,7 +156,8 @@ void upload_field(Run *run, int field) {
     const Array *leaf = run_input_leaf(run, field);
     size_t bytes = array_bytes(leaf);
     bool is_there = leaf->storage->device || !target_is_gpu(&run->device->target);
-    if (bytes && is_there && (uintptr_t)leaf->storage->data % (unsigned)scalar_bytes(leaf->scalar) == 0) {
+    if (bytes && is_there &&
+        (uintptr_t)leaf->storage->data % (unsigned)element_alignment(&run->device->target, leaf->scalar) == 0) {
         run->fields[field] = storage_retain(leaf->storage);
         return;
     }

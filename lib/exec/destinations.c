@@ -125,7 +125,8 @@ static bool can_compute_in(const Run *run, int field, const Array *leaf) {
         if (foreseen_extent(run, &info->shape).sizes[axis] < 0) return false;
     size_t bytes = field_bytes(plan, field, run->bindings.symbols);
     return is_on_device(run, leaf->storage) && !info->kept && !plan_rations(run->code->plan, field) && bytes &&
-           bytes <= array_bytes(leaf) && (uintptr_t)leaf->storage->data % (unsigned)scalar_bytes(info->type) == 0 &&
+           bytes <= array_bytes(leaf) &&
+           (uintptr_t)leaf->storage->data % (unsigned)element_alignment(&run->device->target, info->type) == 0 &&
            !((info->zeroed || info->updates != NO_FIELD) && scalar_bytes(info->type) < 4);
 }
 

@@ -125,12 +125,20 @@ static int find_symbol(const Run *run, const char *name, Error *error) {
 
 static void touch_symbol(Run *run, int symbol) {
     run->touched[symbol] = true;
+    if (run->program->graph->symbols.items[symbol].is_real_part) run->touched[symbol + 1] = true;
     run->resolved = false;
 }
 
 bool run_set(Run *run, const char *name, Scalar type, Number value, Error *error) {
     int symbol = find_symbol(run, name, error);
     if (symbol == NO_NAME || !bindings_set(&run->bindings, symbol, type, value, error)) return false;
+    touch_symbol(run, symbol);
+    return true;
+}
+
+bool run_set_complex(Run *run, const char *name, const double parts[2], Error *error) {
+    int symbol = find_symbol(run, name, error);
+    if (symbol == NO_NAME || !bindings_set_complex(&run->bindings, symbol, parts, error)) return false;
     touch_symbol(run, symbol);
     return true;
 }

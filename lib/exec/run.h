@@ -89,6 +89,7 @@ void run_free(Run *run);
 
 bool run_bind(Run *run, const char *name, Array *array, Error *error);
 bool run_set(Run *run, const char *name, Scalar type, Number value, Error *error);
+bool run_set_complex(Run *run, const char *name, const double parts[2], Error *error);
 bool run_unset(Run *run, const char *name, Error *error);
 // NULL takes the caller's memory away again.
 bool run_bind_output(Run *run, const char *name, Array *array, Error *error);

@@ -20,10 +20,14 @@ static uint64_t mix(uint64_t x) {
     return x ^ (x >> 31);
 }
 
+static int64_t count_of_parts(const Array *leaf) {
+    return array_count(leaf) * scalar_part_count(leaf->scalar);
+}
+
 static void fill_piece(void *context, int64_t piece, UNUSED int worker) {
     const Sample *sample = context;
-    Scalar type = sample->leaf->scalar;
-    for (int64_t i = piece * PIECE, end = MIN(i + PIECE, array_count(sample->leaf)); i < end; i++) {
+    Scalar type = scalar_part(sample->leaf->scalar);
+    for (int64_t i = piece * PIECE, end = MIN(i + PIECE, count_of_parts(sample->leaf)); i < end; i++) {
         double unit = (double)(mix(sample->seed + (uint64_t)i * 0x9e3779b97f4a7c15) >> 11) * 0x1p-53;
         double drawn = sample->low + unit * (sample->high - sample->low);
         Number value = number_cast(type, F64, (Number){.f = scalar_is_float(type) ? drawn : floor(drawn)});
@@ -42,7 +46,7 @@ static void fill(Workers *workers, const Input *input, Array *array, int tags, c
                      mix((uint64_t)*(*field)++ + 1)};
     if (sample.low == sample.high)
         sample.high = scalar_is_float(array->scalar) ? 1 : (double)MIN(256, scalar_max(array->scalar) + 1);
-    workers_run(workers, divide_up(array_count(array), PIECE), fill_piece, &sample);
+    workers_run(workers, divide_up(count_of_parts(array), PIECE), fill_piece, &sample);
 }
 
 bool run_bind_samples(Run *run, Error *error) {

@@ -148,11 +148,12 @@ __attribute__((noinline)) static void check_command(Checker *c, const StepDraft 
 
 // Whether nothing asks to round a float that was written with no type.
 static bool is_unrounded_float(const Checker *c, const Binding *binding) {
-    return binding->weak && binding->type == F64 && !term_given(&c->draft->default_float);
+    return binding->weak && scalar_part(binding->type) == F64 && !term_given(&c->draft->default_float);
 }
 
 static bool needs_double(const Checker *c, const Binding *binding) {
-    return is_unrounded_float(c, binding) && !single_gives_back(binding->value.f);
+    bool is_single = single_gives_back(binding->value.f) && single_gives_back(binding->imaginary.f);
+    return is_unrounded_float(c, binding) && !is_single;
 }
 
 View check_unnamed_map(Checker *c, const char *name, Phrase block, const Type *type) {
@@ -164,7 +165,8 @@ View check_unnamed_map(Checker *c, const char *name, Phrase block, const Type *t
 View named_value(Checker *c, Phrase name) {
     const Binding *binding = find_known(c, name);
     if (binding_has_array(binding)) return binding->view;
-    return check_unnamed_map(c, full_name(c, name.text), name, needs_double(c, binding) ? type_scalar(F64) : NULL);
+    return check_unnamed_map(c, full_name(c, name.text), name,
+                             needs_double(c, binding) ? type_number(binding->type) : NULL);
 }
 
 // False for any step but an `if` on a constant, inside a procedure.
@@ -270,7 +272,9 @@ static void check_output(Checker *c, const OutputDraft *draft, NameTable *earlie
     const Binding *binding = find_binding(c->environment, draft->name.text);
     if (binding->kind == BINDING_PARAM && is_unrounded_float(c, binding) && view.type->scalar == F32)
         c->graph->symbols.items[binding->symbol].is_output_as_single = true;
-    PUSH(c->arena, c->graph->outputs, (NamedView){draft->name.text, draft->name.place, view});
+    NamedView output = {draft->name.text, draft->name.place, view};
+    output.view = pair_parts(c, &output);
+    PUSH(c->arena, c->graph->outputs, output);
 }
 
 Graph *graph_check(Arena *arena, const Draft *draft, bool contract) {

@@ -119,6 +119,11 @@ void bind_results(Checker *c, const Term *targets, const View *views, int count,
 // Keeps the final values of the names that were to be kept inside the outermost section, which has just ended.
 void keep_after_section(Checker *c, Place place);
 
+// pairs.c
+// An array as steps see it, of `type`, from the same as the caller sees it; and the other way.
+View split_pairs(Checker *c, const NamedView *array, const Type *type);
+View pair_parts(Checker *c, const NamedView *array);
+
 // calls.c
 void check_call(Checker *c, const StepDraft *draft);
 // What a step or an array goes by in messages and plans: `smooth/u` for the `u` of a procedure.

@@ -48,6 +48,11 @@ bool graph_varies_in(const Graph *graph, int symbol, int section) {
     return false;
 }
 
+static const char *type_of_symbol(const Symbol *symbol) {
+    if (symbol->kind == SYMBOL_SIZE) return "a size: a whole number from 0 to 2^56";
+    return scalar_name(symbol->is_real_part ? scalar_complex(symbol->type) : symbol->type);
+}
+
 bool symbol_accept(const Symbol *symbol, Scalar type, Number value, Number *result, Error *error) {
     bool is_size = symbol->kind == SYMBOL_SIZE;
     bool fits = (type != BOOL || symbol->type == BOOL) && number_convert(symbol->type, type, value, result);
@@ -58,5 +63,13 @@ bool symbol_accept(const Symbol *symbol, Scalar type, Number value, Number *resu
                          number_format(type, value).text, symbol->name);
     if (fits && (!is_size || (result->i >= 0 && result->i <= MAX_ELEMENTS))) return true;
     return error_set(error, STATUS_INVALID, "%s does not fit '%s', which is %s", number_format(type, value).text,
-                     symbol->name, is_size ? "a size: a whole number from 0 to 2^56" : scalar_name(symbol->type));
+                     symbol->name, type_of_symbol(symbol));
+}
+
+bool symbol_accept_complex(const Symbol *symbol, const double parts[2], Number results[2], Error *error) {
+    if (!symbol->is_real_part)
+        return error_set(error, STATUS_INVALID, "a complex number does not fit '%s', which is %s", symbol->name,
+                         type_of_symbol(symbol));
+    return symbol_accept(symbol, F64, (Number){.f = parts[0]}, &results[0], error) &&
+           symbol_accept(symbol, F64, (Number){.f = parts[1]}, &results[1], error);
 }

@@ -23,6 +23,7 @@ typedef struct {
     const char *name; // NULL if users cannot name it
     Scalar type;
     bool has_value, was_set;
+    bool is_real_part;        // of a complex param, whose imaginary part is the next symbol, and has no name
     bool is_output_as_single; // a float param with no type, which an output gives back as f32
     Number value;
     const Function *function;
@@ -148,3 +149,4 @@ void graph_equate(Graph *graph, Dim a, Dim b);
 bool graph_varies_in(const Graph *graph, int symbol, int section);
 // Reads a value for a param or a size, keeping its type.
 bool symbol_accept(const Symbol *symbol, Scalar type, Number value, Number *result, Error *error);
+bool symbol_accept_complex(const Symbol *symbol, const double parts[2], Number results[2], Error *error);

@@ -3,6 +3,7 @@
 
 #include "block/lexer.h"
 #include "support/basics.h"
+#include "types/complex_text.h"
 #include "types/convert.h"
 #include "types/precision.h"
 
@@ -44,18 +45,48 @@ static Scalar choose_default_float(Checker *c) {
 static Number read_value(Checker *c, const char *name, Phrase text, Scalar *type) {
     Number value;
     if (!number_parse(text.text, type, &value))
-        fail_at(c->arena, text.place, "the value of '%s' must be true, false or a number that f64 holds, not '%s'",
-                name, text.text);
+        fail_at(c->arena, text.place,
+                "the value of '%s' must be true, false, a number that f64 holds or [re, im], not '%s'", name,
+                text.text);
     return value;
 }
 
-static void give_value(Checker *c, Symbol *symbol, Phrase text) {
+// `values` gets the real and the imaginary part.
+static void give_value(Checker *c, Symbol *symbol, Phrase text, Number values[2]) {
     if (!text.text) return;
-    Scalar type;
-    Number value = read_value(c, symbol->name, text, &type);
     Error error;
-    if (!symbol_accept(symbol, type, value, &symbol->value, &error)) fail_at(c->arena, text.place, "%s", error.message);
+    double parts[2];
+    bool fits;
+    if (complex_parse(text.text, parts)) {
+        fits = symbol_accept_complex(symbol, parts, values, &error);
+    } else {
+        Scalar type;
+        Number value = read_value(c, symbol->name, text, &type);
+        fits = symbol_accept(symbol, type, value, values, &error);
+        values[1] = (Number){0};
+    }
+    if (!fits) fail_at(c->arena, text.place, "%s", error.message);
+    symbol->value = values[0];
     symbol->has_value = true;
+}
+
+static Scalar type_of_param(Checker *c, const ParamDraft *draft, const Type *declared) {
+    const char *name = draft->name.text;
+    if (declared) return type_paired_scalar(declared);
+    if (!draft->value.text) fail_at(c->arena, draft->name.place, "the param '%s' needs a value or a type", name);
+    Scalar type = C128;
+    if (!complex_parse(draft->value.text, (double[2]){0})) read_value(c, name, draft->value, &type);
+    return type;
+}
+
+static int add_param(Checker *c, Symbol symbol, Number imaginary) {
+    int number = add_symbol(c, symbol);
+    if (!symbol.is_real_part) return number;
+    symbol.name = NULL;
+    symbol.is_real_part = false;
+    symbol.value = imaginary;
+    add_symbol(c, symbol);
+    return number;
 }
 
 static void check_param(Checker *c, const ParamDraft *draft) {
@@ -63,32 +94,30 @@ static void check_param(Checker *c, const ParamDraft *draft) {
     const Type *declared = declared_type(c, &draft->type);
     bool is_size = draft_has_size(c->draft, name);
     bool constant = term_bool(c->arena, &draft->constant, "const");
-    if (declared && declared->kind != TYPE_SCALAR)
+    if (declared && !kind_is_number(declared->kind))
         fail_at(c->arena, draft->type.phrase.place, "a param is a scalar, not a tuple, a record or a union");
 
+    Scalar type = is_size ? I64 : type_of_param(c, draft, declared);
     Symbol symbol = {.kind = is_size ? SYMBOL_SIZE : SYMBOL_PARAM,
                      .name = name,
-                     .type = I64,
+                     .type = scalar_part(type),
+                     .is_real_part = scalar_is_complex(type),
                      .was_set = draft->setting.text != NULL};
-    if (!is_size && declared)
-        symbol.type = declared->scalar;
-    else if (!is_size && draft->value.text)
-        read_value(c, name, draft->value, &symbol.type);
-    else if (!is_size)
-        fail_at(c->arena, draft->name.place, "the param '%s' needs a value or a type", name);
-    give_value(c, &symbol, draft->value);
-    give_value(c, &symbol, draft->setting);
+    Number values[2] = {0};
+    give_value(c, &symbol, draft->value, values);
+    give_value(c, &symbol, draft->setting, values);
     if (constant && !symbol.has_value) fail_at(c->arena, draft->name.place, "the const param '%s' needs a value", name);
 
     Binding binding = {.name = name,
                        .kind = constant  ? BINDING_CONSTANT
                                : is_size ? BINDING_SIZE
                                          : BINDING_PARAM,
-                       .type = symbol.type,
-                       .weak = !declared && !is_size && symbol.type != U64,
-                       .value = symbol.value,
+                       .type = type,
+                       .weak = !declared && !is_size && type != U64,
+                       .value = values[0],
+                       .imaginary = values[1],
                        .home = spec_namespace(c)};
-    if (!constant) binding.symbol = add_symbol(c, symbol);
+    if (!constant) binding.symbol = add_param(c, symbol, values[1]);
     add_binding(c, binding);
 }
 
@@ -114,7 +143,8 @@ static Shape shape_of_data(Checker *c, const Extent *extent) {
     return shape;
 }
 
-static Input check_input(Checker *c, const InputDraft *draft) {
+// `as_computed` gets the type that blocks see.
+static Input check_input(Checker *c, const InputDraft *draft, const Type **as_computed) {
     Input input = {.array = {.name = draft->name.text, .place = draft->name.place},
                    .data = draft->data,
                    .file_problem = draft->file_problem,
@@ -140,7 +170,8 @@ static Input check_input(Checker *c, const InputDraft *draft) {
     graph_add_node(c->arena, c->graph,
                    (Node){.kind = NODE_INPUT, .name = draft->name.text, .place = draft->name.place, .domain = shape});
     if (draft->data) array_hold(c->arena, array_retain(draft->data));
-    input.array.view = add_fields(c, type, &shape);
+    input.array.view = add_fields(c, type_with_pairs(c->arena, type), &shape);
+    *as_computed = type;
     return input;
 }
 
@@ -153,11 +184,13 @@ void check_params_and_inputs(Checker *c) {
     EACH (param, draft->params) check_param(c, param);
     EACH (input, draft->inputs) declare_sizes(c, &input->shape);
     check_constants(c, false);
-    EACH (input, draft->inputs) PUSH(c->arena, c->graph->inputs, check_input(c, input));
-    // Bound last, since the shape of one input cannot read another.
-    EACH (input, c->graph->inputs) {
-        const char *name =
-            check_new_name(c, (Phrase){.text = input->array.name, .place = input->array.place}, "an input");
-        add_binding(c, (Binding){.name = name, .kind = BINDING_ARRAY, .view = input->array.view});
+    const Type **types = NEW_ARRAY(c->arena, const Type *, draft->inputs.count);
+    for (int i = 0; i < draft->inputs.count; i++)
+        PUSH(c->arena, c->graph->inputs, check_input(c, &draft->inputs.items[i], &types[i]));
+    // Bound last, since the shape of one input cannot read another, and their nodes come before any other.
+    for (int i = 0; i < draft->inputs.count; i++) {
+        const NamedView *array = &c->graph->inputs.items[i].array;
+        const char *name = check_new_name(c, (Phrase){.text = array->name, .place = array->place}, "an input");
+        add_binding(c, (Binding){.name = name, .kind = BINDING_ARRAY, .view = split_pairs(c, array, types[i])});
     }
 }

@@ -23,7 +23,9 @@ static void enter(Resolver *r, Entry entry) {
     static const char *const taken[] = {"Math", "Float", "Integer", "Numeric", "Array", "self", NULL};
     Arena *arena = r->arena;
     Phrase name = entry.draft->name;
-    if (!is_name(name.text) || name_find(SCALAR_NAMES, name.text) >= 0 || name_find(taken, name.text) >= 0)
+    const Type *number = type_of_number_named(name.text);
+    bool hides_real_type = number && number->kind == TYPE_SCALAR; // c64 and c128 are not reserved
+    if (!is_name(name.text) || hides_real_type || name_find(taken, name.text) >= 0)
         fail_at(arena, name.place, "'%s' cannot be the name of a record: it is taken, or is not letters, digits and _",
                 name.text);
     int earlier = name_table_set(arena, &r->numbers, name.text, r->entries.count);

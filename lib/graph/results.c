@@ -1,10 +1,22 @@
 // What `into` and `keep` do with the result of a step.
 #include "graph/updates.h"
 
+// The caller may ask for it, so it is kept as the caller has it, and later steps read that.
+static View keep_for_caller(Checker *c, NamedView array) {
+    const Type *type = array.view.type;
+    array.view = pair_parts(c, &array);
+    PUSH(c->arena, c->graph->kept, array);
+    if (array.view.type != type)
+        add_binding(c, (Binding){.name = array.name, .kind = BINDING_ARRAY, .view = split_pairs(c, &array, type)});
+    return array.view;
+}
+
 // What is kept inside a section is its name's value after that.
 static void keep_result(Checker *c, const char *name, Place place, View view) {
-    if (c->depth) PUSH(c->arena, c->kept_inside, name);
-    if (!c->depth) PUSH(c->arena, c->graph->kept, (NamedView){name, place, view});
+    if (c->depth)
+        PUSH(c->arena, c->kept_inside, name);
+    else
+        view = keep_for_caller(c, (NamedView){name, place, view});
     for (int i = 0; i < view.type->leaves; i++) {
         Field *field = &c->graph->fields.items[view.fields[i]];
         field->kept |= !c->depth;

@@ -53,14 +53,13 @@ static Array *pick_fields(Reading *reading, const Array *array, NameVec names) {
 
 Array *fields_asked_for(Reading *reading, Array *array) {
     OpenFile *file = reading->file;
-    int count = array->kind == TYPE_COMPLEX ? 0 : array->count;
-    file->parts = (NameVec){array->names, count, 0};
+    file->parts = (NameVec){array->names, array->count, 0};
     if (!reading->part) {
-        for (int field = 0; field < count; field++)
+        for (int field = 0; field < array->count; field++)
             if (takes_field(reading->declared->type, array, field)) PUSH(&file->arena, file->taken, field);
         return array;
     }
-    if (!count)
+    if (!array->count)
         fail(reading->arena, STATUS_INVALID, "it is not a structured array, so it has no field '%s'", reading->part);
     if (field_named(array, reading->part) < 0 && strchr(reading->part, ','))
         return pick_fields(reading, array, split_part(reading->arena, reading->part));

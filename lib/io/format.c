@@ -41,22 +41,25 @@ static void print_fields(Text *text, const Array *array, int64_t position, bool 
     text_add(text, !is_record ? "]" : as_json ? "}" : ")");
 }
 
-// As it would be written in a block.
-static void print_complex(Text *text, const Array *array, int64_t position) {
-    Number imaginary = array_get(array->fields[1], position);
-    print_number(text, array->scalar, array_get(array->fields[0], position), false);
-    text_add(text, signbit(imaginary.f) && !isnan(imaginary.f) ? "" : "+");
-    print_number(text, array->scalar, imaginary, false);
-    text_add(text, "i");
+// Outside JSON, as it would be written in a block.
+static void print_complex(Text *text, const Array *array, int64_t position, bool as_json) {
+    Scalar part = scalar_part(array->scalar);
+    Number imaginary = array_get(array, 2 * position + 1);
+    bool has_sign = signbit(imaginary.f) && !isnan(imaginary.f);
+    text_put(text, as_json ? "[" : "");
+    print_number(text, part, array_get(array, 2 * position), as_json);
+    text_put(text, as_json ? ", " : has_sign ? "" : "+");
+    print_number(text, part, imaginary, as_json);
+    text_put(text, as_json ? "]" : "i");
 }
 
 static void print_element(Text *text, const Array *array, int64_t position, bool as_json) {
     if (array->is_text)
         text_add(text, "\"%s\"", array->names[array_get(array, position).i]);
+    else if (scalar_is_complex(array->scalar))
+        print_complex(text, array, position, as_json);
     else if (array->kind == TYPE_SCALAR)
         print_number(text, array->scalar, array_get(array, position), as_json);
-    else if (array->kind == TYPE_COMPLEX && !as_json)
-        print_complex(text, array, position);
     else if (array->kind == TYPE_NIL)
         text_add(text, as_json ? "null" : "nil");
     else if (array->kind == TYPE_UNION)
@@ -108,7 +111,7 @@ void extremes_merge(Extremes *into, const Extremes *other, Scalar type) {
 }
 
 static bool has_extremes(const Array *array) {
-    return array->kind == TYPE_SCALAR && !array->is_text;
+    return array->kind == TYPE_SCALAR && !array->is_text && !scalar_is_complex(array->scalar);
 }
 
 Extremes array_extremes(const Array *array) {

@@ -73,9 +73,11 @@ static void skip_bytes(Reader *r, uint64_t bytes, uint64_t times) {
 
 // The format allows whatever numpy.dtype takes, and writers other than NumPy use its letters and names. -1 for none.
 static int scalar_coded(const char *code) {
-    static const char *const letters[SCALAR_COUNT] = {"?", "b", "h", "i", "q", "B", "H", "I", "Q", "f", "d", "e"};
-    static const char *const names[SCALAR_COUNT] = {"bool",   "int8",   "int16",  "int32",   "int64",   "uint8",
-                                                    "uint16", "uint32", "uint64", "float32", "float64", "float16"};
+    static const char *const letters[SCALAR_COUNT + 1] = {"?", "b", "h", "i", "q", "B", "H", "I",
+                                                          "Q", "f", "d", "e", "f", "F", "D"};
+    static const char *const names[SCALAR_COUNT + 1] = {"bool",    "int8",    "int16",   "int32",     "int64",
+                                                        "uint8",   "uint16",  "uint32",  "uint64",    "float32",
+                                                        "float64", "float16", "float32", "complex64", "complex128"};
     return MAX(name_find(NPY_CODES, code), MAX(name_find(letters, code), name_find(names, code)));
 }
 
@@ -102,10 +104,6 @@ static const Type *read_scalar_type(Reader *r, const char *field) {
     bool is_class = field && same_text(field, "class") && (*code == 'S' || *code == 'U');
     if (is_class && length && length <= MAX_CLASS_LETTERS)
         return unpacker_add_class(&r->unpacker, (int)length, letter_bytes, big_endian);
-    if (name_find((const char *const[]){"c8", "F", "complex64", NULL}, code) >= 0)
-        return unpacker_add_complex(&r->unpacker, F32, big_endian);
-    if (name_find((const char *const[]){"c16", "D", "complex128", NULL}, code) >= 0)
-        return unpacker_add_complex(&r->unpacker, F64, big_endian);
     int scalar = scalar_coded(code);
     if (scalar < 0 && field && *code && strchr("SUcfMm", *code)) {
         skip_bytes(r, length, (uint64_t)letter_bytes);
@@ -244,7 +242,7 @@ static Array *read_elements(Reader *r) {
 // NULL if the elements need converting, or cannot be mapped.
 static Array *map_elements(const Reader *r, const char *path, int64_t length) {
     int64_t offset = length - r->left;
-    if (!lies_as_in_memory(r) || r->left <= 0 || offset % (int64_t)r->unpacker.element_bytes) return NULL;
+    if (!lies_as_in_memory(r) || r->left <= 0 || offset % scalar_bytes(scalar_part(r->type->scalar))) return NULL;
     Storage *storage = storage_map(r->stream, path, offset);
     return storage ? array_held(r->arena, array_over(storage, r->type->scalar, &r->extent, r->arena->error)) : NULL;
 }

@@ -92,15 +92,6 @@ static void lay_out_union(Arena *arena, Slot *slot, const Array *array) {
     line_up(arena, slot, columns);
 }
 
-// HDF5 has no type for it, and h5py writes a compound with these names.
-static void lay_out_complex(Arena *arena, Slot *slot, const Array *array) {
-    SlotVec parts = lay_out_fields(arena, slot, array);
-    parts.items[0]->name = "r";
-    parts.items[1]->name = "i";
-    line_up(arena, slot, parts);
-    slot->format = arena_format(arena, "'<c%zu'", slot->bytes);
-}
-
 static void lay_out(Arena *arena, Slot *slot, const Array *array) {
     *slot = (Slot){.array = array};
     if (array->is_text) {
@@ -111,8 +102,6 @@ static void lay_out(Arena *arena, Slot *slot, const Array *array) {
         slot->scalar = array->scalar == BF16 ? F32 : array->scalar;
         slot->bytes = (size_t)scalar_bytes(slot->scalar);
         slot->format = arena_format(arena, "'%c%s'", slot->bytes == 1 ? '|' : '<', NPY_CODES[slot->scalar]);
-    } else if (array->kind == TYPE_COMPLEX) {
-        lay_out_complex(arena, slot, array);
     } else if (array->kind == TYPE_UNION) {
         lay_out_union(arena, slot, array);
     } else if (array->count) {

@@ -164,6 +164,9 @@ bool picture_check(const Array *array, const Picture *picture, Error *error) {
     const Extent *extent = &array->extent;
     if (array->kind != TYPE_SCALAR)
         return error_set(error, STATUS_INVALID, "a picture needs numbers, not tuples, records or unions");
+    if (scalar_is_complex(array->scalar))
+        return error_set(error, STATUS_INVALID, "a picture needs real numbers, not %s; take 'abs', 'arg' or 'real'",
+                         scalar_name(array->scalar));
     int64_t channels = channels_of(array);
     if (extent->rank < 2 || extent->rank > 3 || !array_count(array) || channels > 4 ||
         MAX(extent->sizes[0], extent->sizes[1]) > MAX_PICTURE_SIDE)

@@ -12,12 +12,6 @@ const Type *unpacker_add_number(Unpacker *u, Scalar scalar, bool big_endian) {
     return add_leaf(u, (PackedLeaf){.big_endian = big_endian}, scalar, scalar_bytes(scalar));
 }
 
-const Type *unpacker_add_complex(Unpacker *u, Scalar part, bool big_endian) {
-    unpacker_add_number(u, part, big_endian);
-    unpacker_add_number(u, part, big_endian);
-    return type_complex(part);
-}
-
 const Type *unpacker_add_class(Unpacker *u, int letters, int letter_bytes, bool big_endian) {
     PackedLeaf leaf = {.big_endian = big_endian, .letters = letters, .letter_bytes = letter_bytes};
     return add_leaf(u, leaf, U8, letters * letter_bytes);
@@ -60,6 +54,7 @@ static int take_class(Unpacker *u, PackedLeaf *leaf, const char *cell) {
 static void unpack_leaf(Unpacker *u, PackedLeaf *leaf, Array *array, const char *elements, int64_t first,
                         int64_t count) {
     int bytes = scalar_bytes(array->scalar);
+    int reversal = leaf->big_endian ? scalar_bytes(scalar_part(array->scalar)) - 1 : 0; // of the bytes of each part
     const char *cell = elements + leaf->offset;
     for (int64_t in_file = first; in_file < first + count; in_file++, cell += u->element_bytes) {
         int64_t position = u->fortran ? row_major_position(&array->extent, in_file) : in_file;
@@ -67,7 +62,7 @@ static void unpack_leaf(Unpacker *u, PackedLeaf *leaf, Array *array, const char 
         if (leaf->letters)
             *to = (char)take_class(u, leaf, cell);
         else
-            for (int byte = 0; byte < bytes; byte++) to[leaf->big_endian ? bytes - 1 - byte : byte] = cell[byte];
+            for (int byte = 0; byte < bytes; byte++) to[byte ^ reversal] = cell[byte];
     }
 }
 

@@ -20,9 +20,8 @@ typedef struct {
     bool fortran;         // the first axis varies fastest
 } Unpacker;
 
-// Each of these adds the leaves of the next field, and gives its type.
+// Each of these adds the next leaf, and gives its type.
 const Type *unpacker_add_number(Unpacker *u, Scalar scalar, bool big_endian);
-const Type *unpacker_add_complex(Unpacker *u, Scalar part, bool big_endian);
 const Type *unpacker_add_class(Unpacker *u, int letters, int letter_bytes, bool big_endian);
 // The type of a field that is not read, which is an error only for an input that wants it.
 const Type *foreign_type(Arena *arena, const char *description);

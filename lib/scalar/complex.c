@@ -20,6 +20,20 @@ Complex complex_select(Builder *b, Inst *condition, Complex yes, Complex no) {
     return (Complex){ir_select(b, condition, yes.real, no.real), ir_select(b, condition, yes.imaginary, no.imaginary)};
 }
 
+static Inst *part_of(Builder *b, Op which, Inst *pair) {
+    return ir_make(b, (Inst){.op = which, .type = scalar_part(pair->type), .arg_count = 1, .args = &pair});
+}
+
+Complex complex_split(Builder *b, Inst *pair) {
+    Inst *real = part_of(b, IR_REAL, pair);
+    return (Complex){real, part_of(b, IR_IMAGINARY, pair)};
+}
+
+Inst *complex_pair(Builder *b, Complex z) {
+    Inst *parts[] = {z.real, z.imaginary};
+    return ir_make(b, (Inst){.op = IR_PAIR, .type = scalar_complex(z.real->type), .arg_count = 2, .args = parts});
+}
+
 // --- Arithmetic
 
 Complex complex_negate(Builder *b, Complex z) {

@@ -14,6 +14,10 @@ Complex complex_of_real(Builder *b, Inst *real);
 Complex complex_cast(Builder *b, Scalar part, Complex z);
 Complex complex_select(Builder *b, Inst *condition, Complex yes, Complex no);
 
+// From a value of the type C64 or C128, and to one.
+Complex complex_split(Builder *b, Inst *pair);
+Inst *complex_pair(Builder *b, Complex z);
+
 Complex complex_negate(Builder *b, Complex z);
 Complex complex_conjugate(Builder *b, Complex z);
 Complex complex_add(Builder *b, Complex z, Complex w);

@@ -28,6 +28,9 @@ enum {
     X(LOAD,      "load",      OP_SHARED, 4) /* (offset) */ \
     X(STORE,     "store",     0, 4)         /* (offset, value) */ \
     X(OFFSET,    "offset",    OP_PURE, 1)   /* (row, size, column): row * size + column, inside some array */ \
+    X(REAL,      "real",      OP_PURE, 0)   /* of a c64 or a c128 that has just been loaded */ \
+    X(IMAGINARY, "imaginary", OP_PURE, 0) \
+    X(PAIR,      "pair",      OP_SHARED, 0) /* (real, imaginary): one that is to be stored */ \
     /* Stencils; see neighbours.h. */ \
     X(NEIGHBOUR, "neighbour", OP_SHARED, 5) /* (a step for each axis) */ \
     X(INSIDE,    "inside",    OP_SHARED, 1) /* (step) along axis `index` */ \

@@ -78,6 +78,8 @@ Inst *simplify(Builder *b, const Inst *inst) {
     if (inst->op == IR_CHECK) return ir_is_int(x[0], true) ? x[1] : NULL;
     bool decided = op_is(inst->op, OP_SHARED) && inst->range.low == inst->range.high;
     if (decided) return ir_const(b, inst->type, (Number){.u = (uint64_t)inst->range.low});
+    if ((inst->op == IR_REAL || inst->op == IR_IMAGINARY) && x[0]->op == IR_PAIR)
+        return x[0]->args[inst->op == IR_IMAGINARY];
     if (inst->op == IR_CAST) return simplify_cast(b, inst->type, x[0]);
     if (inst->op == IR_SELECT && ir_is_const(x[0])) return x[x[0]->value.u ? 1 : 2];
     if (inst->op == IR_SELECT && x[1] == x[2]) return x[1];

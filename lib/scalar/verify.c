@@ -28,6 +28,8 @@ static bool well_typed(const Inst *inst) {
     case IR_JUMP: return carries_phis(inst, inst->target);
     case IR_LOOP:
     case IR_COLLECTIVE: return carries_phis(inst, inst);
+    case IR_REAL:
+    case IR_IMAGINARY: return scalar_is_complex(x[0]->type) && scalar_part(x[0]->type) == inst->type;
     case IR_CAST: return true;
     case IR_BITCAST: return scalar_bytes(x[0]->type) == scalar_bytes(inst->type);
     case IR_LDEXP: return scalar_is_float(x[0]->type) && x[1]->type == I32;

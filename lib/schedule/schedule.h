@@ -147,3 +147,8 @@ static inline int64_t trip_axis_size(const Workload *work, int axis) {
 static inline bool takes_turns_backwards(const Specialized *kernel) {
     return kernel->kernel->pattern == PATTERN_MAP && kernel->code.interior && !kernel->member;
 }
+
+// In bytes. A GPU moves both parts of a complex number at once.
+static inline int element_alignment(const Target *target, Scalar type) {
+    return scalar_bytes(target_is_gpu(target) ? type : scalar_part(type));
+}

@@ -144,14 +144,14 @@ static void fill_record(Filler *f, Array *array, const Type *type, const Documen
     }
 }
 
-static void fill_number(const Filler *f, Array *array, const Document *node) {
+static void fill_number(const Filler *f, Array *array, int64_t position, const Document *node) {
     Scalar type;
     Number value = read_number(f, node, &type);
     Number converted;
-    if (!number_convert(array->scalar, type, value, &converted))
+    if (!number_convert(scalar_part(array->scalar), type, value, &converted))
         fail_at(f->arena, node->phrase.place, "%s in the data of '%s' does not fit %s", node->phrase.text, f->name,
                 scalar_name(array->scalar));
-    array_set(array, f->position, converted);
+    array_set(array, position, converted);
 }
 
 // A lone number is the real part.
@@ -159,13 +159,13 @@ static void fill_complex(const Filler *f, Array *array, const Document *node) {
     bool is_pair = node->kind == DOCUMENT_LIST;
     if (is_pair && node->items.count != 2)
         fail_at(f->arena, node->phrase.place, "a complex number in the data of '%s' is written [re, im]", f->name);
-    fill_number(f, array->fields[0], is_pair ? node->items.items[0] : node);
-    if (is_pair) fill_number(f, array->fields[1], node->items.items[1]);
+    fill_number(f, array, 2 * f->position, is_pair ? node->items.items[0] : node);
+    if (is_pair) fill_number(f, array, 2 * f->position + 1, node->items.items[1]);
 }
 
 static void fill_element(Filler *f, Array *array, const Type *type, const Document *node) {
     if (type->kind == TYPE_SCALAR) {
-        fill_number(f, array, node);
+        fill_number(f, array, f->position, node);
     } else if (type->kind == TYPE_COMPLEX) {
         fill_complex(f, array, node);
     } else if (type->kind == TYPE_RECORD) {

@@ -137,15 +137,25 @@ void spec_record(Draft *draft, Phrase name, Phrase fields) {
     read_record(&loader, name, document_parse(&draft->arena, fields.place.source));
 }
 
+// A complex one is a list.
+static Phrase param_value(Loader *l, const Document *node, const char *what) {
+    if (!node || document_is_empty(node)) return (Phrase){0};
+    if (node->kind != DOCUMENT_LIST || node->items.count != 2)
+        return document_expect(l->arena, node, DOCUMENT_SCALAR, what)->phrase;
+    const char *real = document_expect(l->arena, node->items.items[0], DOCUMENT_SCALAR, what)->phrase.text;
+    const char *imaginary = document_expect(l->arena, node->items.items[1], DOCUMENT_SCALAR, what)->phrase.text;
+    return (Phrase){.text = arena_format(l->arena, "[%s, %s]", real, imaginary), .place = node->phrase.place};
+}
+
 static void read_param(Loader *l, Phrase name, const Document *node) {
     ParamDraft param = {.name = name};
     if (node->kind == DOCUMENT_MAP) {
         settings(l, node, KEYS("type", "value", "const"), "a param");
         param.type = member(l, node, "type");
         param.constant = member(l, node, "const");
-        param.value = phrase_member(l, node, "value");
-    } else if (!document_is_empty(node)) {
-        param.value = document_expect(l->arena, node, DOCUMENT_SCALAR, "a param")->phrase;
+        param.value = param_value(l, document_get(node, "value"), "'value'");
+    } else {
+        param.value = param_value(l, node, "a param");
     }
     draft_add_param(l->draft, param);
 }

@@ -103,9 +103,8 @@ Array *array_fill(Array *array, int index, Array *field) {
 }
 
 Array *array_new_of(const Type *type, const Extent *extent, Error *error) {
-    Array *array =
-        type->kind == TYPE_SCALAR ? array_new(type->scalar, extent, error) : array_new_like(type, extent, error);
-
+    if (kind_is_number(type->kind)) return array_new(type_paired_scalar(type), extent, error);
+    Array *array = array_new_like(type, extent, error);
     for (int i = 0; array && i < type->count; i++)
         array = array_fill(array, i, array_new_of(type->fields[i], extent, error));
     return array;
@@ -232,9 +231,11 @@ const Type *array_type(Arena *arena, const Array *array) {
 }
 
 Number array_get(const Array *leaf, int64_t position) {
-    return number_load(leaf->scalar, (const char *)leaf->storage->data + position * scalar_bytes(leaf->scalar));
+    Scalar part = scalar_part(leaf->scalar);
+    return number_load(part, (const char *)leaf->storage->data + position * scalar_bytes(part));
 }
 
 void array_set(Array *leaf, int64_t position, Number value) {
-    number_store(leaf->scalar, value, (char *)leaf->storage->data + position * scalar_bytes(leaf->scalar));
+    Scalar part = scalar_part(leaf->scalar);
+    number_store(part, value, (char *)leaf->storage->data + position * scalar_bytes(part));
 }

@@ -49,6 +49,7 @@ typedef struct ikra_array {
 // Each of these gives a reference that the caller releases, or NULL and an error.
 // An uninitialised array in host memory.
 Array *array_new(Scalar scalar, const Extent *extent, Error *error);
+// A complex number becomes one leaf.
 Array *array_new_of(const Type *type, const Extent *extent, Error *error);
 
 // Takes over the caller's reference to `storage`, also when it fails.
@@ -83,5 +84,6 @@ int array_member(const Array *array, int64_t position);
 Type array_head(const Array *array);
 bool array_has_type(const Array *array, const Type *type);
 const Type *array_type(Arena *arena, const Array *array);
+// In a complex array these count the parts, so that element k has 2k and 2k + 1.
 Number array_get(const Array *leaf, int64_t position);
 void array_set(Array *leaf, int64_t position, Number value);

@@ -2,6 +2,7 @@
 // their sort or from a column of class names. Whatever is right already is shared.
 #include "types/convert.h"
 
+#include "types/complex_text.h"
 #include "types/precision.h"
 
 #include <inttypes.h>
@@ -35,58 +36,86 @@ static bool is_rounded(const Array *leaf, Number value, Scalar type, Number conv
     return (Wide)converted.f != number_wide(leaf->scalar, value);
 }
 
-static void convert_numbers(Converter *c, const Array *leaf, Array *result, const bool *present) {
+// The real or the imaginary parts of an array. Those of a real one are its elements.
+typedef struct {
+    Array *leaf;
+    int number;
+} Parts;
+
+static int64_t position_of(Parts parts, int64_t element) {
+    return element * scalar_part_count(parts.leaf->scalar) + parts.number;
+}
+
+static void convert_parts(Converter *c, Parts from, Parts to, const bool *present) {
     Arena *arena = &c->arena;
-    const Type *type = type_scalar(result->scalar);
-    for (int64_t i = 0, count = array_count(leaf); i < count; i++) {
-        Number value = array_get(leaf, i);
+    Scalar given = scalar_part(from.leaf->scalar);
+    Scalar wanted = scalar_part(to.leaf->scalar);
+    for (int64_t i = 0, count = array_count(from.leaf); i < count; i++) {
+        Number value = array_get(from.leaf, position_of(from, i));
         Number converted;
-        bool fits = number_convert(type->scalar, leaf->scalar, value, &converted);
-        array_set(result, i, converted);
+        bool fits = number_convert(wanted, given, value, &converted);
+        array_set(to.leaf, position_of(to, i), converted);
         if (present && !present[i]) continue;
         if (!fits)
-            fail(arena, STATUS_INVALID, "%s (element %" PRId64 ") does not fit %s",
-                 number_format(leaf->scalar, value).text, i, scalar_name(type->scalar));
-        if (c->exactly && is_rounded(leaf, value, type->scalar, converted))
+            fail(arena, STATUS_INVALID, "%s (element %" PRId64 ") does not fit %s", number_format(given, value).text, i,
+                 scalar_name(to.leaf->scalar));
+        if (c->exactly && is_rounded(from.leaf, value, wanted, converted))
             fail(arena, STATUS_INVALID,
                  "%s (element %" PRId64 ") would be rounded to %s, which was only inferred from the input's own data; "
                  "give the input a 'type'",
-                 number_format(leaf->scalar, value).text, i, scalar_name(type->scalar));
+                 number_format(given, value).text, i, scalar_name(to.leaf->scalar));
     }
+}
+
+static bool holds_numbers(const Array *array) {
+    return array->kind == TYPE_SCALAR && !array->is_text;
 }
 
 static Array *convert_leaf(Converter *c, Array *leaf, const Type *type, const bool *present) {
     Arena *arena = &c->arena;
-    if (leaf->kind == TYPE_COMPLEX)
+    if (!holds_numbers(leaf)) refuse(arena, leaf, type);
+    if (leaf->scalar == type->scalar) return leaf;
+    int parts = scalar_part_count(leaf->scalar);
+    if (parts > scalar_part_count(type->scalar))
         fail(arena, STATUS_INVALID,
              "the elements are %s, and %s has no imaginary part; declare a complex type, and take 'real' in a block",
-             type_text(arena, array_type(arena, leaf)), type_text(arena, type));
-    if (leaf->kind != TYPE_SCALAR || leaf->is_text) refuse(arena, leaf, type);
-    if (leaf->scalar == type->scalar) return leaf;
+             scalar_name(leaf->scalar), scalar_name(type->scalar));
     if (leaf->storage->device) refuse_on_device(arena, leaf, type);
     Array *result = array_held(arena, array_new(type->scalar, &leaf->extent, arena->error));
-    convert_numbers(c, leaf, result, present);
+    if (parts < scalar_part_count(type->scalar)) array_clear(result);
+    for (int part = 0; part < parts; part++) convert_parts(c, (Parts){leaf, part}, (Parts){result, part}, present);
     return result;
 }
 
-// --- Complex numbers
+// --- Complex numbers as two fields
 
-// A pair of numbers gives the two parts, and a real number the first.
-static Array *convert_complex(Converter *c, Array *array, const Type *type, const bool *present) {
+// Two real fields are the parts in order, unless their names say otherwise.
+static Array *join_parts(Converter *c, const Array *pair, const Type *type, const bool *present) {
     Arena *arena = &c->arena;
-    if (array_has_type(array, type)) return array;
-    bool is_pair = array->kind == TYPE_COMPLEX || (array->kind == TYPE_TUPLE && array->count == 2);
-    if (!is_pair && (array->kind != TYPE_SCALAR || array->is_text)) refuse(arena, array, type);
-    for (int i = 0; i < array_leaf_count(array); i++)
-        if (array_leaf(array, i)->storage->device) refuse_on_device(arena, array, type);
-    Array *result = array_held(arena, array_new_of(type, &array->extent, arena->error));
-    array_clear(result);
-    for (int part = 0; part < (is_pair ? 2 : 1); part++) {
-        const Array *source = is_pair ? array->fields[part] : array;
-        if (source->kind != TYPE_SCALAR || source->is_text) refuse(arena, array, type);
-        convert_numbers(c, source, result->fields[part], present);
+    if (pair->count != 2) refuse(arena, pair, type);
+    bool is_reversed = pair->name_count && names_imaginary_first(pair->names[0], pair->names[1]);
+    Array *result = array_held(arena, array_new(type->scalar, &pair->extent, arena->error));
+    for (int i = 0; i < pair->count; i++) {
+        Array *field = pair->fields[i];
+        if (!holds_numbers(field) || scalar_is_complex(field->scalar)) refuse(arena, pair, type);
+        if (field->storage->device) refuse_on_device(arena, pair, type);
+        convert_parts(c, (Parts){field, 0}, (Parts){result, is_reversed ? 1 - i : i}, present);
     }
     return result;
+}
+
+// With the names that they have in HDF5, where a record of those two fields looks the same.
+static Array *split_parts(Converter *c, Array *numbers, const Type *type) {
+    Arena *arena = &c->arena;
+    if (numbers->storage->device) refuse_on_device(arena, numbers, type);
+    Type head = {.kind = TYPE_TUPLE, .count = 2, .names = HDF5_PART_NAMES};
+    Array *pair = array_held(arena, array_new_like(&head, &numbers->extent, arena->error));
+    for (int part = 0; part < head.count; part++) {
+        Array *field = array_held(arena, array_new(scalar_part(numbers->scalar), &numbers->extent, arena->error));
+        convert_parts(c, (Parts){numbers, part}, (Parts){field, 0}, NULL);
+        pair->fields[part] = array_retain(field);
+    }
+    return pair;
 }
 
 // --- Tuples and records
@@ -235,9 +264,10 @@ static Array *convert_union(Converter *c, Array *array, const Type *type, const 
 
 static Array *convert(Converter *c, Array *array, const Type *type, const bool *present) {
     Arena *arena = &c->arena;
+    if (scalar_is_complex(type->scalar) && array->kind == TYPE_TUPLE) return join_parts(c, array, type, present);
     if (type->kind == TYPE_SCALAR) return convert_leaf(c, array, type, present);
-    if (type->kind == TYPE_COMPLEX) return convert_complex(c, array, type, present);
     if (type->kind == TYPE_UNION) return convert_union(c, array, type, present);
+    if (scalar_is_complex(array->scalar) && type->count == 2) array = split_parts(c, array, type);
     const Array *classes = array_field(array, "class");
     if (type->kind == TYPE_NIL && array->kind != TYPE_NIL && !(classes && classes->is_text)) refuse(arena, array, type);
     for (int i = 0; !present && classes && i < classes->name_count; i++)
@@ -304,8 +334,7 @@ static const Type *guess(const Guesser *g, const Array *array) {
     const Array *classes = array_field(array, "class");
     if (classes && classes->is_text) return guess_classes(g, classes);
     if (array->kind == TYPE_RECORD) return record_named(g, array->name);
-    if (array->kind == TYPE_SCALAR) return type_scalar(array->weak ? g->weak_float : array->scalar);
-    if (array->kind == TYPE_COMPLEX) return type_complex(guess(g, array->fields[0])->scalar);
+    if (array->kind == TYPE_SCALAR) return type_number(array->weak ? g->weak_float : array->scalar);
     if (array->kind == TYPE_NIL) return &NIL_TYPE;
     EACH (record, g->records) {
         bool same = (*record)->count == array->name_count && array->name_count && !same_text(array->names[0], "f0");

@@ -13,11 +13,11 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements and kernel arguments are little-endian");
 
-const char *const SCALAR_NAMES[SCALAR_COUNT + 1] = {"bool", "i8",  "i16", "i32", "i64", "u8",   "u16",
-                                                    "u32",  "u64", "f32", "f64", "f16", "bf16", NULL};
+const char *const SCALAR_NAMES[SCALAR_COUNT + 1] = {"bool", "i8",  "i16", "i32", "i64",  "u8",  "u16",  "u32",
+                                                    "u64",  "f32", "f64", "f16", "bf16", "c64", "c128", NULL};
 
 int scalar_bytes(Scalar type) {
-    static const int bytes[SCALAR_COUNT] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 2, 2};
+    static const int bytes[SCALAR_COUNT] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 2, 2, 8, 16};
     return bytes[type];
 }
 

@@ -3,10 +3,13 @@
 
 #include "support/text.h"
 
-// The same values as the public ikra_type.
-typedef enum { BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, F16, BF16, SCALAR_COUNT } Scalar;
+// The same values as the public ikra_type. C64 and C128 are two floats side by side, and are only found in the memory
+// that the caller sees: no Number holds one, and nothing is computed in them. See graph/pairs.c.
+typedef enum { BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, F16, BF16, C64, C128, SCALAR_COUNT } Scalar;
 
-// A value of any scalar type: integers extended to 64 bits by their sign, floats as the double that they equal.
+enum { REAL_SCALAR_COUNT = C64 };
+
+// A value of any real scalar type: integers extended to 64 bits by their sign, floats as the double that they equal.
 typedef union {
     int64_t i;
     uint64_t u;
@@ -22,13 +25,32 @@ static inline const char *scalar_name(Scalar type) {
     return SCALAR_NAMES[type];
 }
 
+// Whether it is made of floats, real or complex.
 static inline bool scalar_is_float(Scalar type) {
     return type >= F32;
 }
 
 // These are only stored. Arithmetic on them is done in f32.
 static inline bool scalar_is_half(Scalar type) {
-    return type >= F16;
+    return type == F16 || type == BF16;
+}
+
+static inline bool scalar_is_complex(Scalar type) {
+    return type >= C64;
+}
+
+// `part` is F32 or F64.
+static inline Scalar scalar_complex(Scalar part) {
+    return part == F32 ? C64 : C128;
+}
+
+// A real type is its own one part.
+static inline Scalar scalar_part(Scalar type) {
+    return type == C64 ? F32 : type == C128 ? F64 : type;
+}
+
+static inline int scalar_part_count(Scalar type) {
+    return scalar_is_complex(type) ? 2 : 1;
 }
 
 static inline bool scalar_is_signed(Scalar type) {

@@ -6,9 +6,9 @@ const Type NIL_TYPE = {.kind = TYPE_NIL};
 
 #define LEAF(name) [name] = {.kind = TYPE_SCALAR, .scalar = (name), .leaves = 1}
 
-static const Type SCALAR_TYPES[SCALAR_COUNT] = {LEAF(BOOL), LEAF(I8),  LEAF(I16), LEAF(I32), LEAF(I64),
-                                                LEAF(U8),   LEAF(U16), LEAF(U32), LEAF(U64), LEAF(F32),
-                                                LEAF(F64),  LEAF(F16), LEAF(BF16)};
+static const Type SCALAR_TYPES[SCALAR_COUNT] = {LEAF(BOOL), LEAF(I8),  LEAF(I16),  LEAF(I32), LEAF(I64),
+                                                LEAF(U8),   LEAF(U16), LEAF(U32),  LEAF(U64), LEAF(F32),
+                                                LEAF(F64),  LEAF(F16), LEAF(BF16), LEAF(C64), LEAF(C128)};
 
 const Type *type_scalar(Scalar scalar) {
     return &SCALAR_TYPES[scalar];
@@ -22,10 +22,13 @@ const Type *type_complex(Scalar part) {
     return part == F32 ? &c64 : &c128;
 }
 
+const Type *type_number(Scalar scalar) {
+    return scalar_is_complex(scalar) ? type_complex(scalar_part(scalar)) : type_scalar(scalar);
+}
+
 const Type *type_of_number_named(const char *name) {
     int scalar = name_find(SCALAR_NAMES, name);
-    if (scalar >= 0) return type_scalar((Scalar)scalar);
-    return same_text(name, "c64") ? type_complex(F32) : same_text(name, "c128") ? type_complex(F64) : NULL;
+    return scalar < 0 ? NULL : type_number((Scalar)scalar);
 }
 
 static Type *compound(Arena *arena, TypeKind kind, const Type *const *fields, int count) {
@@ -49,6 +52,21 @@ const Type *type_record(Arena *arena, const char *name, const char *const *names
     record->name = name;
     record->names = CLONE(arena, const char *, names, count);
     return record;
+}
+
+const Type *type_with_pairs(Arena *arena, const Type *type) {
+    if (type->kind == TYPE_COMPLEX) return type_scalar(type_paired_scalar(type));
+    const Type **fields = NEW_ARRAY(arena, const Type *, type->count);
+    bool has_changed = false;
+    for (int i = 0; i < type->count; i++) {
+        fields[i] = type_with_pairs(arena, type->fields[i]);
+        has_changed |= fields[i] != type->fields[i];
+    }
+    if (!has_changed) return type;
+    Type *paired = compound(arena, type->kind, fields, type->count);
+    paired->name = type->name;
+    paired->names = type->names;
+    return paired;
 }
 
 const Type *type_checked(Arena *arena, const Type *type, Place place) {
@@ -165,8 +183,7 @@ bool type_is_plain(const Type *type) {
 }
 
 const char *type_text(Arena *arena, const Type *type) {
-    if (type->kind == TYPE_SCALAR) return scalar_name(type->scalar);
-    if (type->kind == TYPE_COMPLEX) return type->scalar == F32 ? "c64" : "c128";
+    if (kind_is_number(type->kind)) return scalar_name(type_paired_scalar(type));
     if (type->kind == TYPE_NIL) return "nil";
     if (type->kind == TYPE_RECORD) return type->name;
     Text text = {.arena = arena};

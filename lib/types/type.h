@@ -1,5 +1,8 @@
 // Element types: scalars, complex numbers, nil, and tuples, records and unions of types. An array stores each scalar
-// leaf of its type on its own. A complex number has two: its real part, and then its imaginary part.
+// leaf of its type on its own.
+//
+// To specs and blocks a complex number is a TYPE_COMPLEX, with two leaves: its real part and then its imaginary part.
+// The caller's arrays have the scalar C64 or C128 in its place, which is one leaf.
 #pragma once
 
 #include "support/name_table.h"
@@ -35,8 +38,12 @@ extern const Type NIL_TYPE;
 const Type *type_scalar(Scalar scalar);
 // `part` is F32 or F64.
 const Type *type_complex(Scalar part);
-// A scalar or a complex type by its name, or NULL.
+// The type as a spec has it: a TYPE_COMPLEX for C64 and C128.
+const Type *type_number(Scalar scalar);
+// The same by its name, or NULL.
 const Type *type_of_number_named(const char *name);
+// The type as the caller's arrays have it, with a scalar for each complex number; itself if there is none.
+const Type *type_with_pairs(Arena *arena, const Type *type);
 const Type *type_tuple(Arena *arena, const Type *const *fields, int count);
 // Without a name it is a tuple with named fields, as data has them until it meets a declared record.
 const Type *type_record(Arena *arena, const char *name, const char *const *names, const Type *const *fields, int count);
@@ -47,6 +54,11 @@ const Type *type_checked(Arena *arena, const Type *type, Place place);
 
 static inline bool kind_is_number(TypeKind kind) {
     return kind == TYPE_SCALAR || kind == TYPE_COMPLEX;
+}
+
+// The scalar in which the caller's arrays hold a number's type.
+static inline Scalar type_paired_scalar(const Type *number) {
+    return number->kind == TYPE_COMPLEX ? scalar_complex(number->scalar) : number->scalar;
 }
 
 // What tells the members of a union apart: a record's name, a tuple's length, or being a number, a bool or nil. A

@@ -339,7 +339,7 @@ START_TEST(first_few_match_qsort) {
                                    {50, 7, 3},     {9, 200, 999},   {2, 9000, 300}, {3, 600, 400},  {1, 5000, 4000},
                                    {4, 3000, 0},   {3, 0, 4},       {0, 50, 4},     {1, 140000, 1}, {5, 4096, 1000}};
     seed_with(8000 + _i);
-    Scalar type = (Scalar)(_i % SCALAR_COUNT);
+    Scalar type = (Scalar)(_i % REAL_SCALAR_COUNT);
     bool descending = random_below(2);
     ikra_step_options hints = random_hints();
     hints.index = "i, j";
@@ -452,7 +452,7 @@ START_TEST(reduces_of_transposes_match_a_loop) {
 END_TEST
 
 Suite *courses_suite(void) {
-    return SUITE("courses", property_rounds(SCALAR_COUNT), segments_match_a_loop,
+    return SUITE("courses", property_rounds(REAL_SCALAR_COUNT), segments_match_a_loop,
                  means_and_maxima_of_segments_match_a_loop, wrong_starts_are_found_anywhere, scans_match_a_loop,
                  first_few_match_qsort, folds_of_a_matrix_match_a_loop, reduces_of_transposes_match_a_loop);
 }

@@ -96,7 +96,7 @@ static bool lacks_identity(Operator op) {
 static Trial choose_trial(int seed, Operator op, bool needs_init) {
     seed_with(seed);
     Trial t = {.op = op,
-               .type = (Scalar)random_below(op >= BIT_AND && op <= BIT_XOR ? F32 : SCALAR_COUNT),
+               .type = (Scalar)random_below(op >= BIT_AND && op <= BIT_XOR ? F32 : REAL_SCALAR_COUNT),
                .rank = 1 + random_below(3),
                .masked = random_below(2)};
     if (op == ADD_MOD || op == COMPOSE) t.type = random_below(2) ? U32 : I64;

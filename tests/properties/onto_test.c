@@ -37,7 +37,7 @@ static double folded(Operator op, double cell, double value) {
 static Scatter random_scatter(int round) {
     Scatter s = {(Operator)(round % OPERATOR_COUNT), .filters = random_below(2), .loops = !random_below(3)};
     bool is_bitwise = s.op >= BIT_AND && s.op <= BIT_XOR;
-    do s.type = (Scalar)(I8 + random_below(SCALAR_COUNT - I8));
+    do s.type = (Scalar)(I8 + random_below(REAL_SCALAR_COUNT - I8));
     while (is_bitwise && scalar_is_float(s.type));
     s.reads_old = s.op != PRODUCT && random_below(2);
     return s;

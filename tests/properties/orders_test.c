@@ -9,7 +9,7 @@ enum { SHAPES = 4 };
 
 START_TEST(select_matches_a_loop) {
     seed_with(4000 + _i);
-    Scalar type = (Scalar)(_i % SCALAR_COUNT);
+    Scalar type = (Scalar)(_i % REAL_SCALAR_COUNT);
     int rank = 1 + random_below(3);
     ikra_step_options hints = random_hints();
     ikra_builder *builder = NULL;
@@ -81,9 +81,9 @@ static void expect_sorted(ikra_run *run, Scalar type, Extent extent, bool descen
 
 START_TEST(sort_matches_qsort) {
     seed_with(5000 + _i);
-    Scalar type = (Scalar)(_i % SCALAR_COUNT);
+    Scalar type = (Scalar)(_i % REAL_SCALAR_COUNT);
     int rank = 1 + random_below(2);
-    bool descending = random_below(2), with_values = _i / SCALAR_COUNT % 2 == 0;
+    bool descending = random_below(2), with_values = _i / REAL_SCALAR_COUNT % 2 == 0;
     ikra_step_options hints = random_hints();
     ikra_builder *builder = NULL;
     OK(ikra_builder_new, &builder);
@@ -101,5 +101,5 @@ START_TEST(sort_matches_qsort) {
 END_TEST
 
 Suite *orders_suite(void) {
-    return SUITE("orders", property_rounds(2 * SCALAR_COUNT), select_matches_a_loop, sort_matches_qsort);
+    return SUITE("orders", property_rounds(2 * REAL_SCALAR_COUNT), select_matches_a_loop, sort_matches_qsort);
 }

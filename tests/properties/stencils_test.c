@@ -127,7 +127,7 @@ START_TEST(a_stencil_matches_a_loop) {
     seed_with(6000 + _i);
     Sum sum = random_sum(1 + random_below(RANK), RADIUS, "u");
     if (_i % 3 == 2) respell_as_for(&sum);
-    compare_stencil(sum, (Scalar)(I8 + _i % (SCALAR_COUNT - I8)));
+    compare_stencil(sum, (Scalar)(I8 + _i % (REAL_SCALAR_COUNT - I8)));
 }
 END_TEST
 
@@ -216,7 +216,7 @@ START_TEST(a_loop_of_stencils_matches_a_loop) {
     seed_with(6500 + _i);
     int rank = 1 + _i % RANK, radius = 1 + random_below(rank == RANK ? 2 : RADIUS);
     Loop loop = {random_sum(rank, radius, "u"), random_sum(rank, 1, "v"),
-                 (Scalar)(I8 + random_below(SCALAR_COUNT - I8)), random_below(2), !random_below(3)};
+                 (Scalar)(I8 + random_below(REAL_SCALAR_COUNT - I8)), random_below(2), !random_below(3)};
     const ikra_program_options ways[] = {{sizeof *ways, .passes_per_trip = 2 + random_below(rank == RANK ? 1 : 4)},
                                          {sizeof *ways, .passes_per_trip = _i / RANK % 2, .no_fuse = _i % 5 == 0}};
     for (int way = 0; way < COUNT_OF(ways); way++) {

@@ -8,6 +8,7 @@ NUMBERS = INTEGERS + FLOATS
 SCALARS = ["bool", *NUMBERS]
 WIDE = ["i32", "i64", "u32", "u64", "f32", "f64"]  # Arithmetic keeps these types.
 HALVES = ["f16", "bf16"]
+COMPLEX = {"c64": "f32", "c128": "f64"}  # With their parts. Only random_complex.py draws these.
 MOST_ELEMENTS = 5000
 LIMITS = [-(2**63), 2**31, 2**32, 2**63, 2**64]  # Ranges begin and end around these.
 
@@ -77,6 +78,8 @@ class Blocks:
             return text
         if isinstance(kind, tuple):
             return f"[{', '.join(map(part, kind))}]"
+        if kind in COMPLEX:
+            return f"complex({part(COMPLEX[kind])}, {part(COMPLEX[kind])})"
         return f"{kind}.new({', '.join(map(part, self.program.records[kind].values()))})"
 
     def convert(self, text, given, kind):
@@ -96,6 +99,8 @@ class Blocks:
         if isinstance(given, tuple):
             place = self.pick(range(len(given)))
             return self.convert(f"({text})[{place}]", given[place], kind)
+        if given in COMPLEX:
+            return self.convert(f"({text}).{self.pick(['real', 'imag', 'abs', 'abs2'])}", COMPLEX[given], kind)
         if given in self.program.records:
             field, held = self.pick([*self.program.records[given].items(), ("weight", "f64")])
             return self.convert(f"({text}).{field}", held, kind)
@@ -186,9 +191,21 @@ class Blocks:
     def signed_zero(self):
         return f"({self.leaf('bool')} ? -0.0 : {self.pick(['0.0', '-0.0', '1.0'])})"
 
+    def mix_complex(self, kind, a, b):
+        """Only by what needs no math library, whose last bits differ."""
+        real, k, t = self.leaf(self.pick([COMPLEX[kind], "i32", "f16"])), self.program.name("k"), self.program.name("t")
+        forms = [f"({a} {sign} {other})" for sign in "+-*/" for other in (b, b, real)]
+        forms += [f"({a}.conj * 2i - {b})", f"(sqrt({a}) + {b})", f"({a} ** ({self.leaf('i64')} % 7 - 2))"]
+        forms += [f"({self.leaf('bool')} ? {a} : {real})", f"({a} == {b} || {a}.nan? ? 1i : {a} ** 2)"]
+        forms += [f"{kind}({a} * {self.leaf(self.pick(list(COMPLEX)))})", f"[{a}, {b}, 1][{self.leaf('i64')} % 3]"]
+        forms += [f"begin {t} = {a}; for {k} in 0...({self.leaf('i64')} % 4) do {t} = {t} * 1i + {b} end; {t} end"]
+        return self.pick(forms)
+
     def mix(self, kind, a, depth=0):
         """Combines `a` with further values of its type."""
         b = self.value(kind, depth)
+        if kind in list(COMPLEX):
+            return self.mix_complex(kind, a, b)
         if self.chance(0.12) or kind not in SCALARS:
             return f"({self.value('bool', depth)} ? {a} : {b})"
         if kind in NUMBERS and self.chance(0.2):

@@ -11,14 +11,17 @@ from pathlib import Path
 from generator import BORDERS, VERBS, Program
 from harness import GPU, NO_DRIVER, ToolTest, needs_gpu
 from random_blocks import SCALARS
+from random_complex import ComplexProgram
 from random_simulations import Simulation
 from worker import Worker
 
 DEFAULT_ROUNDS = 200
 SEEDS_A_SIMULATION = 8
+SEEDS_A_COMPLEX_PROGRAM = 20
 FIRST_SEED = int(os.environ.get("IKRA_TEST_FIRST_SEED", "0"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("IKRA_TEST_ROUNDS", DEFAULT_ROUNDS)))
 SIMULATIONS = [f"simulation {seed}" for seed in SEEDS[: len(SEEDS) // SEEDS_A_SIMULATION]]
+COMPLEX_PROGRAMS = [f"complex {seed}" for seed in SEEDS[: len(SEEDS) // SEEDS_A_COMPLEX_PROGRAM]]
 # Without our workarounds, NVIDIA's assembler gets these wrong.
 MISASSEMBLED = sorted(Path(__file__).with_name("misassembled").glob("*.yaml"))
 SPLITS = [(2, 0), (1, 3), (3, 0), (1, 7), (2, 5)]
@@ -26,12 +29,12 @@ SPLITS = [(2, 0), (1, 3), (3, 0), (1, 7), (2, 5)]
 
 def text_of(seed):
     if isinstance(seed, str):
-        return Simulation(number_of(seed)).text
+        return (Simulation if seed in SIMULATIONS else ComplexProgram)(number_of(seed)).text
     return seed.read_text() if seed in MISASSEMBLED else Program(seed).text
 
 
-def number_of(simulation):
-    return int(simulation.split()[-1])
+def number_of(named_seed):
+    return int(named_seed.split()[-1])
 
 
 def in_trips(simulation):
@@ -90,6 +93,15 @@ class Agreement(ToolTest):
     def test_the_gpu_agrees_with_the_cpu(self):
         forced = SEEDS[1::3]  # Left to the cost model, such small programs would seldom have trips or chains.
         self.compare(lambda seed: ("cuda", "trips:2" if seed in forced else "fused", 1, 0), [*MISASSEMBLED, *SEEDS])
+
+    def test_fusion_and_splitting_change_no_complex_number(self):
+        ways = [("unfused", 1, 0), ("fused", 3, 0), ("unfused", 1, 0), ("fused", 2, 5)]
+        self.compare(lambda seed: ("cpu", *ways[number_of(seed) % len(ways)]), COMPLEX_PROGRAMS)
+
+    @needs_gpu
+    def test_the_gpu_agrees_on_complex_numbers(self):
+        ways = [("fused", 1, 0), ("trips:2", 1, 0), ("fused", 1, 0), ("unfused", 1, 0), ("fused", 2, 3)]
+        self.compare(lambda seed: ("cuda", *ways[number_of(seed) % len(ways)]), COMPLEX_PROGRAMS)
 
     def test_trips_change_nothing(self):
         self.compare(lambda seed: ("cpu", in_trips(seed), 1, 0), SIMULATIONS)

@@ -7,9 +7,11 @@ import json
 import math
 import unittest
 
+import h5py
 import numpy as np
 
 from harness import DEVICES, ToolTest
+from test_hdf5 import needs_hdf5
 
 WIDTHS = {"c64": np.complex64, "c128": np.complex128}
 # Where C's Annex G leaves the sign of a zero or an infinity open, a part of the argument is not finite.
@@ -166,6 +168,105 @@ class Functions(ComplexTest):
             w = np.array([0, 2.5, 3, -1, 1j, 0, -400, 1 / 3], dtype)
             for block, got in self.mapped(["z ** w"], z=z, w=w):
                 self.assert_parts_agree(got, z**w, 8, block, z, w, signs_matter=False)
+
+
+class Files(ComplexTest):
+    TYPES = {"Mode": {"number": "i32", "wave": "c64"}, "Pair": {"r": "f64", "i": "f64"}}
+
+    def copy(self, source, target, *options, status=0, **declared):
+        spec = self.spec(json.dumps({"types": self.TYPES, "inputs": {"z": declared}, "outputs": ["z"]}))
+        self.call("run", spec, "--in", f"z={source}", "--out", f"z={target}", *options, status=status)
+        return self.folder / target
+
+    def assert_read(self, source, expected, **declared):
+        got = np.load(self.copy(source, "read.npy", **declared))
+        self.assertEqual((got.dtype, got.shape, got.tobytes()), (expected.dtype, expected.shape, expected.tobytes()))
+
+    def refusal(self, source, target="read.npy", **declared):
+        self.copy(source, target, status=1, **declared)
+        return self.err
+
+    def test_npy_npz_and_raw(self):
+        for name, dtype in WIDTHS.items():
+            z = drawn(dtype, (3, 5))
+            np.save(self.folder / "swapped.npy", np.asfortranarray(z).astype(z.dtype.newbyteorder()))
+            self.assert_read("swapped.npy", z)
+            self.assertEqual(np.load(self.copy("swapped.npy", "z.npz"))["z"].tobytes(), z.tobytes())
+            self.assert_read("z.npz", z)
+            self.assertEqual(self.copy("z.npz", "z.bin").read_bytes(), z.tobytes())
+            self.assert_read("z.bin", z, type=name, shape=["n", 5])
+
+    def test_other_types_are_converted(self):
+        z = drawn(np.complex128, 4)
+        self.given(z=z, x=np.arange(4), swapped=np.rec.fromarrays([z.imag, z.real], names="im,re"))
+        self.assert_read("z.npy", z.astype(np.complex64), type="c64")
+        self.assert_read("x.npy", np.arange(4).astype(complex), type="c128")
+        self.assert_read("swapped.npy", z, type="c128")
+        self.assertIn("take 'real'", self.refusal("z.npy", type="f64"))
+        self.given(huge=np.array([1 + 1e300j]), image=drawn(np.complex64, (2, 2)))
+        self.assertIn("does not fit c64", self.refusal("huge.npy", type="c64"))
+        self.assertIn("'abs'", self.refusal("image.npy", "z.png"))
+
+    def test_records_and_unions_come_back_from_each_format(self):
+        modes = [{"class": "Mode", "number": 1, "wave": [0.5, -2]}, {"class": "Mode", "number": 2, "wave": [3, 4]}]
+        kinds = {"Mode": modes, "c64 | nil": [[1, 2], None], "[c128, bool]": [[[1, -2], True], [[0, 4], False]]}
+        for kind, data in kinds.items():
+            spec = {"types": self.TYPES, "inputs": {"z": {"type": kind, "shape": ["n"], "data": data}}, "outputs": ["z"]}
+            for file in ("z.npy", "z.csv", "z.bin"):
+                self.call("run", self.spec(json.dumps(spec)), "--out", f"z={file}")
+                self.assertEqual(self.json("run", "spec.yaml", "--in", f"z={file}"), {"z": data}, file)
+            if kind == "Mode":
+                self.assertEqual(list(np.load(self.folder / "z.npy")["wave"]), [0.5 - 2j, 3 + 4j])
+                self.assertEqual((self.folder / "z.csv").read_text().split()[0], "number,wave.real,wave.imag")
+
+    def test_a_table_has_two_columns_for_each_number(self):
+        for shape in [(), (5,), (1,), (4, 3)]:
+            z = drawn(np.complex128, 12)[: math.prod(shape)].reshape(shape)
+            self.given(z=z)
+            columns = np.loadtxt(self.copy("z.npy", "z.csv"), delimiter=",", ndmin=2)
+            self.assertEqual(columns.view(complex).tolist(), z.reshape(len(columns), -1).tolist())
+            self.assert_read("z.csv", z, type="c128", **({"shape": []} if not shape else {}))
+        z = np.array([1 + 2j, 3.5 - 4j], np.complex64)
+        self.spec("Im(z);Re(z)\n2;1\n-4;3,5\n", "named.csv")
+        self.assert_read("named.csv", z, type="c64")
+        self.spec("t,i,q\n0,1,2\n1,3.5,-4\n", "signal.csv")
+        self.assert_read("signal.csv:i,q", z, type="c64", shape=["n"])
+        self.assertIn("3 columns, but c64 needs two for each", self.refusal("signal.csv", type="c64"))
+        np.savetxt(self.folder / "sums.txt", np.stack([z, z], axis=1))
+        self.assertIn("needs two columns", self.refusal("sums.txt", type="c64"))
+
+    @needs_hdf5
+    def test_hdf5_as_h5py_has_it(self):
+        for dtype in WIDTHS.values():
+            z = drawn(dtype, (4, 3))
+            modes = np.rec.fromarrays([np.arange(4, dtype=np.int32), z[:, 0].astype(np.complex64)], names="number,wave")
+            with h5py.File(self.folder / "given.h5", "w") as file:
+                file["plain"], file["modes"] = z, modes
+                file.create_dataset("packed", data=z.astype(z.dtype.newbyteorder()), compression="gzip")
+            for name, expected in {"plain": z, "packed": z, "modes": modes}.items():
+                with h5py.File(self.copy(f"given.h5:{name}", "z.h5")) as file:
+                    self.assertEqual((file["z"].dtype, file["z"][...].tolist()), (expected.dtype, expected.tolist()))
+        self.assert_read("given.h5:plain", z.view([("r", "f8"), ("i", "f8")]), type="Pair")
+
+    def test_a_mapped_file_is_streamed(self):
+        z = drawn(np.complex64, (300, 1000))
+        spec = {"steps": [{"map": "z.conj * 2i", "into": "y"}, {"reduce": "z", "axis": 0, "into": "sums"}]}
+        for got in self.outputs(spec | {"outputs": ["y", "sums"]}, "--memory-limit", "2M", z=z):
+            self.assertEqual(got["y"].tobytes(), (z.conj() * 2j).tobytes())
+            self.assert_near(got["sums"], wide(z).sum(axis=0), 1, "sums")
+
+    def test_summaries_and_samples(self):
+        spec = """
+params: {p: {type: c64, value: [0, 1]}}
+inputs: {z: {type: c64, shape: [n], sample: [2, 3]}}
+steps:
+  - {assert: z.real >= 2 && z.imag >= 2 && z.imag < 3}
+  - {map: 'complex(i, -i) * p', shape: 100, index: i, into: y}
+outputs: [y]
+"""
+        self.call("bench", self.spec(spec), "--set", "n=100001")
+        summary = self.call("run", "spec.yaml", "--set", "p=1.5", *self.given(z=np.array([2 + 2j])))
+        self.assertIn("c64 [100] = 0.0+0.0i, 1.5-1.5i, 3.0-3.0i, ..., 148.5-148.5i", summary)
 
 
 if __name__ == "__main__":

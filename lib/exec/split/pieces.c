@@ -160,5 +160,5 @@ Storage *view_of(Scope *scope, Storage *storage, size_t offset) {
 
 bool is_usable(const Split *split, const Storage *storage, Scalar type) {
     return (storage->device || !target_is_gpu(&split->device->target)) &&
-           (uintptr_t)storage->data % (unsigned)scalar_bytes(type) == 0;
+           (uintptr_t)storage->data % (unsigned)element_alignment(&split->device->target, type) == 0;
 }

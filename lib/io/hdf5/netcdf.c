@@ -122,7 +122,7 @@ static Array *with_nil(Arena *arena, Array *values, Array *tags) {
 }
 
 Array *netcdf_unpack(Arena *arena, Array *stored, const NetcdfAttributes *attributes, const Type *declared) {
-    if (stored->kind != TYPE_SCALAR || stored->scalar == BOOL) return stored;
+    if (stored->kind != TYPE_SCALAR || stored->scalar == BOOL || scalar_is_complex(stored->scalar)) return stored;
     Mask mask = mask_of(stored->scalar, attributes);
     stored->scalar = mask.viewed;
     Packing packing = packing_for(mask.viewed, attributes);

@@ -5,6 +5,7 @@
 #include "io/mapping.h"
 #include "io/unpacking.h"
 #include "support/name_table.h"
+#include "types/complex_text.h"
 
 // Chunks that were never written take no room, so a tiny file can claim any size. Deflate gives at most 1,032.
 enum { ALLOWANCE_GIB = 1, MOST_EXPANSION = 2000 };
@@ -104,12 +105,23 @@ static Scalar scalar_of(const Hdf5Type *type) {
     return type->kind == HDF5_BOOL ? BOOL : (Scalar)((type->kind == HDF5_SIGNED ? I8 : U8) + doublings);
 }
 
+static bool is_complex(const Hdf5Type *type) {
+    bool is_pair = type->kind == HDF5_COMPOUND && type->count == 2 && type->bytes >= (size_t)scalar_bytes(C64);
+    for (int i = 0; is_pair && i < type->count; i++) {
+        const Hdf5Type *part = &type->fields[i];
+        is_pair =
+            part->kind == HDF5_FLOAT && 2 * part->bytes == type->bytes && same_text(part->name, HDF5_PART_NAMES[i]);
+    }
+    return is_pair;
+}
+
 // A compound is a tuple with named fields, and an array inside one a tuple of so many.
 static const Type *type_of(Reader *r, const Hdf5Type *type) {
     Arena *arena = r->arena;
     if (type->kind == HDF5_FOREIGN)
         return foreign_type(arena, arena_format(arena, "HDF5 type '%s'", type->description));
     if (type->kind == HDF5_TEXT) return unpacker_add_class(&r->unpacker, (int)type->bytes, 1, false);
+    if (is_complex(type)) return unpacker_add_number(&r->unpacker, scalar_complex(scalar_of(type->fields)), false);
     if (type->kind != HDF5_COMPOUND && type->kind != HDF5_ARRAY)
         return unpacker_add_number(&r->unpacker, scalar_of(type), false);
     TypeVec fields = {0};
@@ -143,7 +155,8 @@ static Array *map_elements(const Reader *r, const Reading *reading, FILE *stream
     int64_t bytes = (int64_t)r->dataset.type.bytes;
     int64_t count = extent_count(&r->extent);
     bool is_plain = type->kind == TYPE_SCALAR && !r->dataset.is_netcdf && count;
-    if (!is_plain || offset < 0 || offset % bytes || count > (length - offset) / bytes) return NULL;
+    int alignment = scalar_bytes(scalar_part(type->scalar));
+    if (!is_plain || offset < 0 || offset % alignment || count > (length - offset) / bytes) return NULL;
     Storage *storage = storage_map(stream, reading->path, offset);
     return storage ? array_held(r->arena, array_over(storage, type->scalar, &r->extent, r->arena->error)) : NULL;
 }

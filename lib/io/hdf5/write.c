@@ -6,6 +6,7 @@
 #include "io/hdf5/core.h"
 
 #include "io/packing.h"
+#include "types/complex_text.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -26,7 +27,16 @@ static Hdf5Kind kind_of(const Slot *slot) {
     return scalar_is_float(slot->scalar) ? HDF5_FLOAT : scalar_is_signed(slot->scalar) ? HDF5_SIGNED : HDF5_UNSIGNED;
 }
 
+static Hdf5Type complex_type(Arena *arena, const Slot *slot) {
+    Hdf5Type type = {.kind = HDF5_COMPOUND, .bytes = slot->bytes, .name = slot->name, .count = 2};
+    type.fields = NEW_ARRAY(arena, Hdf5Type, type.count);
+    for (int i = 0; i < type.count; i++)
+        type.fields[i] = (Hdf5Type){.kind = HDF5_FLOAT, .bytes = slot->bytes / 2, .name = HDF5_PART_NAMES[i]};
+    return type;
+}
+
 static Hdf5Type type_of(Arena *arena, const Slot *slot) {
+    if (scalar_is_complex(slot->scalar)) return complex_type(arena, slot);
     Hdf5Type type = {.kind = kind_of(slot), .bytes = slot->bytes, .name = slot->name, .count = slot->columns.count};
     type.fields = NEW_ARRAY(arena, Hdf5Type, type.count);
     for (int i = 0; i < type.count; i++) type.fields[i] = type_of(arena, slot->columns.items[i]);

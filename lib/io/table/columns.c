@@ -207,7 +207,8 @@ Selection table_select(Reading *reading, const Vocabulary *labels, const char *f
                    .expects_vector = !picks.count && declares_one_column(declared)};
     Finding *finding = find_layout(arena, table, clues, asked);
     Layout *layout = &finding->layout;
-    if (layout->doubt) fail(arena, STATUS_INVALID, "%s", layout->doubt);
+    bool is_complex = declared->type && declared->type->kind == TYPE_COMPLEX;
+    if (layout->doubt) fail(arena, STATUS_INVALID, "%s%s", layout->doubt, is_complex ? COMPLEX_HINT : "");
     reading->file->parts = finding->parts;
 
     const char *whole_name = reading->part ? reading->part : own_name;

@@ -3,6 +3,8 @@
 
 #include "io/table/table.h"
 
+#define COMPLEX_HINT "; a complex number needs two columns, for its real and its imaginary part"
+
 // A table's text, and what has been found out about it. The inputs that read one file share it.
 typedef struct Table Table;
 

@@ -1,6 +1,7 @@
 // A table's cells as an array: which column fills which field, and with what.
 #include "io/table/columns.h"
 
+#include "types/complex_text.h"
 #include "types/convert.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@ typedef struct Target {
     Array *array;
     int column; // of a number, of a union of nothing but numbers and nil, or of another union's class; or NO_NAME
     bool by_class;
+    int part;          // of a complex number
     const char *class; // of a union's member
     struct Target *fields;
 } Target;
@@ -30,6 +32,7 @@ typedef struct {
 } Filler;
 
 static const char *field_path(Arena *arena, const Type *type, const char *path, int field) {
+    if (type->kind == TYPE_COMPLEX) return column_path(arena, path, PART_COLUMNS[field]);
     return column_path(arena, path, type->names ? type->names[field] : arena_format(arena, "f%d", field));
 }
 
@@ -77,6 +80,11 @@ static void aim(Filler *f, Target *target, const Type *type, Array *array, const
         target->column = aim_at_column(f, path);
     } else if (type->kind == TYPE_UNION) {
         aim_members(f, target, path);
+    } else if (type->kind == TYPE_COMPLEX) {
+        for (int i = 0; i < type->count; i++) {
+            aim(f, &target->fields[i], type->fields[i], array, field_path(f->arena, type, path, i));
+            target->fields[i].part = i;
+        }
     } else {
         for (int i = 0; i < type->count; i++)
             aim(f, &target->fields[i], type->fields[i], array->fields[i], field_path(f->arena, type, path, i));
@@ -124,6 +132,7 @@ static const char *hint_for_text(const Filler *f, int column) {
     if (*cell.start == '#')
         return is_letter(cell.start[1]) ? "; it looks like an error of the spreadsheet"
                                         : "; a comment needs a line of its own";
+    if (complex_parse(cell_excerpt(f->arena, cell), (double[2]){0})) return COMPLEX_HINT;
     bool is_text_column = column < layout->profile.width && layout->profile.columns[column] == HOLDS_TEXT;
     if (is_text_column && layout->width > 1 && !f->selection.has_picks && !f->by_name)
         return "; leave a column of text out with table: {columns: [...]}, or {index: true} if it names the rows";
@@ -180,8 +189,8 @@ static void fill_cell(Filler *f, const Target *target, int column) {
     if (!array) return;
     if (f->infers) widen(f, array, value.type);
     Number converted;
-    if (number_convert(array->scalar, value.type, value.number, &converted) && !value.overflows)
-        array_set(array, f->position, converted);
+    if (number_convert(scalar_part(array->scalar), value.type, value.number, &converted) && !value.overflows)
+        array_set(array, f->position * scalar_part_count(array->scalar) + target->part, converted);
     else if (value.kind == CELL_EMPTY)
         refuse_empty(f, column, array->scalar);
     else
@@ -323,16 +332,37 @@ static Extent extent_of(int64_t rows, int across, const Declared *declared) {
     return across > 1 || rank == 2 ? (Extent){2, {rows, across}} : (Extent){1, {rows}};
 }
 
+// The columns go in pairs, each with its real part first unless the header says otherwise.
+static void pair_columns(Arena *arena, Selection *selection, const Type *type) {
+    IntVec *picked = &selection->picked;
+    NameVec names = selection->layout->header.list;
+    if (picked->count % 2)
+        fail(arena, STATUS_INVALID, "%s %d column%s, but %s needs two for each number: its real and its imaginary part",
+             selection->has_picks ? "it is asked for" : "it has", picked->count, picked->count == 1 ? "" : "s",
+             type_text(arena, type));
+    if (selection->has_picks || !names.count) return;
+    int *pair = picked->items = CLONE(arena, int, picked->items, picked->count);
+    for (; pair < picked->items + picked->count; pair += 2) {
+        int first = pair[0];
+        if (!names_imaginary_first(names.items[first], names.items[pair[1]])) continue;
+        pair[0] = pair[1];
+        pair[1] = first;
+    }
+}
+
 Array *table_read(Reading *reading) {
     Arena *arena = &reading->file->arena;
     const Declared *declared = reading->declared;
     const Type *type = declared->type ? declared->type : type_scalar(I64);
+    bool is_complex = type->kind == TYPE_COMPLEX; // which is read as its parts, side by side
+    if (is_complex) type = type->fields[0];
     Vocabulary *labels = NEW(arena, Vocabulary);
     *labels = vocabulary_new(arena, declared->labels);
     const char *first_field = first_path(arena, type, "");
     Selection selection = table_select(reading, labels, first_field);
     if (selection.layout->nil_doubt && !type_allows_nil(type))
         fail(arena, STATUS_INVALID, "%s", selection.layout->nil_doubt);
+    if (is_complex) pair_columns(arena, &selection, declared->type);
 
     Filler f = {.arena = arena,
                 .reading = reading,
@@ -349,7 +379,8 @@ Array *table_read(Reading *reading) {
     if (!type_is_plain(type)) array_clear(array);
     int64_t rows = is_one_cell(type) ? fill_cells(&f, type, array) : fill_rows(&f, type, array);
 
-    Extent extent = extent_of(rows, across, declared);
+    if (is_complex) array->scalar = type_paired_scalar(declared->type);
+    Extent extent = extent_of(rows, is_complex ? across / 2 : across, declared);
     set_extent(array, &extent);
     array->weak = f.infers && array->scalar == F64;
     bool holds_bools = f.infers && f.only_bools && f.position;

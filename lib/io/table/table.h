@@ -214,5 +214,7 @@ char marks_trusted(const Marks *marks);
 
 // A number, or a union of nothing but numbers and nil.
 bool is_one_cell(const Type *type);
+// What the two columns of a complex field end in.
+extern const char *const PART_COLUMNS[2];
 // The name of a field's column, such as `at.x`.
 const char *column_path(Arena *arena, const char *path, const char *field);

@@ -9,6 +9,7 @@ typedef struct Origin {
     const char *class; // of a union's member
     int column;        // of a cell or a union's class, or -1
     bool is_cell;
+    int part; // of a complex number
     struct Origin *fields;
 } Origin;
 
@@ -22,10 +23,12 @@ typedef struct {
     Text row;
 } TableWriter;
 
+const char *const PART_COLUMNS[2] = {"real", "imag"};
+
 bool is_one_cell(const Type *type) {
-    if (type->kind != TYPE_UNION) return type->kind == TYPE_SCALAR;
+    if (type->kind != TYPE_UNION) return type->kind == TYPE_SCALAR && !scalar_is_complex(type->scalar);
     for (int i = 1; i < type->count; i++)
-        if (type->fields[i]->kind != TYPE_SCALAR && type->fields[i]->kind != TYPE_NIL) return false;
+        if (!is_one_cell(type->fields[i]) && type->fields[i]->kind != TYPE_NIL) return false;
     return true;
 }
 
@@ -39,11 +42,23 @@ static int column_for(TableWriter *w, const char *name) {
     return name_table_find(&w->columns, name);
 }
 
+static void plan_parts(TableWriter *w, Origin *origin, const Array *array, const char *path) {
+    *origin = (Origin){array, .column = -1, .fields = NEW_ARRAY(w->arena, Origin, 2)};
+    for (int part = 0; part < 2; part++) {
+        int column = column_for(w, column_path(w->arena, path, PART_COLUMNS[part]));
+        origin->fields[part] = (Origin){array, .column = column, .is_cell = true, .part = part};
+    }
+}
+
 static void plan(TableWriter *w, Origin *origin, const Array *array, const char *path) {
+    if (scalar_is_complex(array->scalar)) {
+        plan_parts(w, origin, array, path);
+        return;
+    }
     Arena *arena = w->arena;
     bool is_union = array->kind == TYPE_UNION;
     bool is_cell = is_one_cell(array_type(arena, array));
-    *origin = (Origin){array, NULL, -1, is_cell, NEW_ARRAY(arena, Origin, array->count)};
+    *origin = (Origin){array, NULL, -1, is_cell, .fields = NEW_ARRAY(arena, Origin, array->count)};
     if (is_cell || is_union) origin->column = column_for(w, is_cell ? path : column_path(arena, path, "class"));
     for (int i = is_union; !is_cell && i < array->count; i++) {
         const Array *field = array->fields[i];
@@ -71,7 +86,8 @@ static void add_cell(TableWriter *w, const Origin *origin, int64_t position) {
         add_text(w, origin->fields[1 + array_member(array, position)].class);
     } else {
         if (array->kind == TYPE_UNION) array = array->fields[1 + array_member(array, position)];
-        if (array->storage) print_number(&w->row, array->scalar, array_get(array, position), false);
+        int64_t part = position * scalar_part_count(array->scalar) + origin->part;
+        if (array->storage) print_number(&w->row, scalar_part(array->scalar), array_get(array, part), false);
     }
 }
 
@@ -80,7 +96,8 @@ static void choose_cells(TableWriter *w, const Origin *origin, int64_t position)
     if (origin->column >= 0) w->cells[origin->column] = origin;
     if (origin->is_cell) return;
     if (array->kind == TYPE_UNION) choose_cells(w, &origin->fields[1 + array_member(array, position)], position);
-    for (int i = 0; array->kind != TYPE_UNION && i < array->count; i++) choose_cells(w, &origin->fields[i], position);
+    int fields = scalar_is_complex(array->scalar) ? 2 : array->count;
+    for (int i = 0; array->kind != TYPE_UNION && i < fields; i++) choose_cells(w, &origin->fields[i], position);
 }
 
 // Quotes keep a row of nothing but nils from being an empty one.
@@ -98,7 +115,8 @@ static void add_separator(TableWriter *w) {
 static Origin plan_table(TableWriter *w, const Array *array) {
     Origin origin;
     plan(w, &origin, array, "");
-    if (array->extent.rank > 1 + origin.is_cell || !w->names.count)
+    bool holds_numbers = origin.is_cell || scalar_is_complex(array->scalar);
+    if (array->extent.rank > 1 + holds_numbers || !w->names.count)
         fail(w->arena, STATUS_INVALID,
              "a table holds numbers up to rank 2, and tuples or records up to rank 1, but this is %s %s",
              type_text(w->arena, array_type(w->arena, array)), extent_text(&array->extent).text);
@@ -190,7 +208,17 @@ static void write_numbers(TableWriter *w, const Origin *origin) {
     }
 }
 
+// The same memory as real numbers, with two columns for each of the array's.
+static const Array *parts_side_by_side(Arena *arena, const Array *array) {
+    table_check(arena, array);
+    const Extent *extent = &array->extent;
+    Extent wide = {2, {extent->rank ? extent->sizes[0] : 1, extent->rank == 2 ? 2 * extent->sizes[1] : 2}};
+    return array_held(arena,
+                      array_over(storage_retain(array->storage), scalar_part(array->scalar), &wide, arena->error));
+}
+
 void table_write(Arena *arena, FILE *stream, const Array *array, const char *path) {
+    if (scalar_is_complex(array->scalar)) array = parts_side_by_side(arena, array);
     TableWriter w = {.arena = arena, .separator = is_csv_path(path) ? ',' : '\t', .row.arena = arena};
     Origin origin = plan_table(&w, array);
     Packer *packer = is_gzip_path(path) ? packer_open(arena, stream) : NULL;

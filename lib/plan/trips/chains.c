@@ -33,7 +33,7 @@ static bool can_be_link(const Planner *p, int n, int first) {
     if ((node->kind != NODE_MAP && node->kind != NODE_REDUCE) || !is_plain || node_is_on_host(node) || info->chain)
         return false;
     for (int field = node->first_field; field < node->first_field + node->field_count; field++)
-        if (p->graph->fields.items[field].kept) return false;
+        if (p->graph->fields.items[field].kept || scalar_is_complex(p->graph->fields.items[field].type)) return false;
     EACH (symbol, info->symbols)
         EACH (awaited, p->graph->symbols.items[*symbol].awaits) {
             const Symbol *source = &p->graph->symbols.items[*awaited];

@@ -115,7 +115,7 @@ static Inst *tap_outside(Tapper *x, Builder *b, const Inst *load, Inst *const *i
     Shape shape = graph_canonical_shape(t->p->graph, &field_at(t, load->index)->shape);
     int rank = grid_of(t)->rank;
     bool has_few_cells = t->loop && placement_is_thin(t, x->placement);
-    if (shape.rank != rank || has_few_cells || is_guarded) return NULL;
+    if (shape.rank != rank || has_few_cells || is_guarded || scalar_is_complex(load->type)) return NULL;
     Placement placement = whole_grid(t);
     if (!shape_equal(&shape, grid_of(t)) && !lay_under_step(x, b, indices, &placement)) return NULL;
     Inst *steps[MAX_RANK];

@@ -169,7 +169,7 @@ static void move_in_slots(Walk *w, Step *step, Action action) {
 
 // Who makes a member's accesses at the position. Threads take turns with the positions, unless a fold keeps its order.
 static int threads_at_position(const Walk *w, const Member *member, const Buffer *buffer) {
-    enum { MOST_BYTES = 8, WIDTHS = VECTOR_BYTES + 1 };
+    enum { MOST_BYTES = 16, WIDTHS = VECTOR_BYTES + 1 };
     const Specialized *code = member->code;
     bool in_order = code->code.fold && !code->code.fold->commutative;
     if (runs_as_launched(member) || !is_sweep(code->kernel) || in_order || member->variant.by_owner) return ANYBODY;
