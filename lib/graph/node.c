@@ -63,6 +63,10 @@ bool node_is_on_host(const Node *node) {
     return node->kind == NODE_MAP && node->map.on_host;
 }
 
+bool node_splits_pairs(const Node *node) {
+    return node->kind == NODE_MAP && node->map.splits_pairs;
+}
+
 static const Fold *changed_fold(Arena *arena, const Fold *fold, ChangeFunction change, void *context) {
     Fold *copy = CLONE(arena, Fold, fold, 1);
     copy->combine = change(context, fold->combine);

@@ -62,6 +62,7 @@ typedef struct {
     bool on_host;             // a count or a condition that reads no array
     bool is_whole_loop;       // the planner has made it of a loop of maps
     bool is_view;             // it only stands for a part of another array, and is never worth storing
+    bool splits_pairs;        // a view of the parts of complex numbers, which costs no more than a load; see pairs.c
     const Function *as_whole; // of an update of a part: yields every element of the result; see plan/updates.c
     bool continues_step;      // of such an update: the one before it is for the same list under `into`
 } MapNode;
@@ -196,6 +197,7 @@ const Function *node_piece(const Node *node);
 int node_leading_axis(const Node *node);
 bool node_selects(const Node *node);
 bool node_is_on_host(const Node *node);
+bool node_splits_pairs(const Node *node);
 
 // Replaces every function but the body with what `change` makes of it. A fold is copied first.
 typedef const Function *(*ChangeFunction)(void *context, const Function *function);

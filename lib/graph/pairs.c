@@ -28,7 +28,7 @@ static void add_split(Checker *c, const NamedView *array, int pairs, const char 
     ir_result(b, z.real);
     ir_result(b, z.imaginary);
     Node node = map_like(array->name, array->place, &array->view.shape, b);
-    node.map.is_view = true;
+    node.map.is_view = node.map.splits_pairs = true;
     graph_add_node(c->arena, c->graph, node);
     View parts = add_fields(c, type_complex(scalar_part(type)), &array->view.shape);
     for (int i = 0; i < parts.type->leaves; i++) {
@@ -55,10 +55,10 @@ View split_pairs(Checker *c, const NamedView *array, const Type *type) {
 // The field that both parts were split from, or NO_FIELD. One that a size is tied to needs a reader, to check that.
 static int source_of_parts(const Checker *c, const int *parts) {
     const Node *node = &c->graph->nodes.items[field_at(c, parts[0])->node];
-    if (node->kind != NODE_MAP || !node->map.is_view || node->body->results.count != 2) return NO_FIELD;
-    const Inst *real = node->body->results.items[0];
-    bool is_split = real->op == IR_REAL && parts[0] == node->first_field && parts[1] == parts[0] + 1;
-    return is_split && !field_at(c, parts[0])->checked_by.count ? real->args[0]->index : NO_FIELD;
+    bool is_split = node_splits_pairs(node) && parts[0] == node->first_field && parts[1] == parts[0] + 1;
+    if (!is_split || field_at(c, parts[0])->checked_by.count) return NO_FIELD;
+    const Inst *load = node->body->results.items[0]->args[0];
+    return load->index;
 }
 
 static int add_pairs(Checker *c, const NamedView *array, const int *parts, const char *path) {

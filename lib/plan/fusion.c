@@ -138,7 +138,7 @@ static Readers *count_readers(Planner *p) {
 
 static void weigh(Planner *p, int n) {
     NodeInfo *info = &p->info[n];
-    info->tree_cost = info->cost + 1;
+    info->tree_cost = node_splits_pairs(&p->graph->nodes.items[n]) ? 0 : info->cost + 1;
     info->reads_anywhere = false;
     EACH (read, info->reads) {
         const NodeInfo *source = &p->info[node_of(p, read)];

@@ -62,7 +62,7 @@
       - repeat: 10000
         steps: [{fft: u * u.abs2, into: f}, {fft: f * 0.5, inverse: true, into: u}]
     outputs: [u]
-  gpu: {loops: [cooperative], kernels: 1}
+  gpu: {loops: [cooperative], kernels: 3} # the parts of u are split before the loop, and paired after it
 - name: a step of a solver in two dimensions is three kernels, which call sin and cos instead of holding them
   workload: apps/spectral
   gpu: {plan: {'\n  launch fft': 3}, ptx: {'\.func.*__nv_sinf\(': 1..}}
