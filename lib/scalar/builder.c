@@ -30,7 +30,7 @@ static Inst **bucket(const Builder *b, const Inst *inst) {
     uint64_t hash = inst->value.u + ((uint64_t)inst->op << 40) + ((uint64_t)inst->type << 32) + (unsigned)inst->index;
     for (int i = 0; i < inst->arg_count; i++) hash = hash * 1000003 + (unsigned)inst->args[i]->id;
     hash ^= hash >> 32; // round floats differ only in their high bits
-    return &b->table[(hash * 0x9e3779b97f4a7c15 >> 32) % (unsigned)b->table_size];
+    return &b->table[(hash * 0x9e3779b97f4a7c15 >> 32) & ((unsigned)b->table_size - 1)]; // a power of two
 }
 
 static bool alike(const Inst *a, const Inst *b) {

@@ -7,13 +7,20 @@ typedef struct {
     int count;
 } Printer;
 
+// Every kernel is printed for its digest, and printf would take most of that time.
+static void put_both(Printer *p, const char *first, const char *second) {
+    text_put(p->text, first);
+    text_put(p->text, second);
+}
+
 static void print_value(Printer *p, const Inst *inst) {
     if (ir_is_const(inst)) {
-        text_add(p->text, "%s(%s)", scalar_name(inst->type), number_format(inst->type, inst->value).text);
+        put_both(p, scalar_name(inst->type), "(");
+        put_both(p, number_format(inst->type, inst->value).text, ")");
         return;
     }
     if (!p->numbers[inst->id]) p->numbers[inst->id] = ++p->count;
-    text_add(p->text, "%%%d", p->numbers[inst->id]);
+    put_both(p, "%", format_integer(p->numbers[inst->id]).text);
 }
 
 static void print_values(Printer *p, Inst *const *values, int count) {
@@ -31,8 +38,8 @@ static bool has_index(Op op) {
 static void print_range(Printer *p, const Inst *inst) {
     if (!scalar_is_integer(inst->type)) return;
     if (inst->range.low == scalar_min(inst->type) && inst->range.high == scalar_max(inst->type)) return;
-    text_add(p->text, " in %s..%s", number_format(inst->type, (Number){.u = (uint64_t)inst->range.low}).text,
-             number_format(inst->type, (Number){.u = (uint64_t)inst->range.high}).text);
+    put_both(p, " in ", number_format(inst->type, (Number){.u = (uint64_t)inst->range.low}).text);
+    put_both(p, "..", number_format(inst->type, (Number){.u = (uint64_t)inst->range.high}).text);
 }
 
 static void print_region(Printer *p, const Region *region, int depth);
@@ -46,8 +53,8 @@ static void print_inst(Printer *p, const Inst *inst, int depth) {
         text_put(p->text, has_value ? " = " : ": ");
     }
     text_put(p->text, OPS[inst->op].name);
-    if (has_value) text_add(p->text, ".%s", scalar_name(inst->type));
-    if (has_index(inst->op)) text_add(p->text, " #%d", inst->index);
+    if (has_value) put_both(p, ".", scalar_name(inst->type));
+    if (has_index(inst->op)) put_both(p, " #", format_integer(inst->index).text);
     for (int axis = 0; inst->op == IR_NEIGHBOUR && axis < inst->arg_count; axis++)
         text_add(p->text, " %s", BORDER_NAMES[neighbour_border(inst, axis)]);
     if ((inst->op == IR_LOAD || inst->op == IR_STORE) && inst->value.u != STRIDE_UNKNOWN)

@@ -3,7 +3,7 @@
 static void walk_region(const Region *region, void (*visit)(void *, Inst *), void *context) {
     EACH_INST (inst, *region) {
         visit(context, inst);
-        walk_region(&inst->body, visit, context);
+        if (inst->body.first) walk_region(&inst->body, visit, context);
     }
 }
 

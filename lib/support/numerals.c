@@ -101,6 +101,22 @@ void text_add_decimal(Text *text, double value, int decimals) {
     text_put(text, rounded(isfinite(value) ? value : 0, FIXED, decimals).text);
 }
 
+static ShortText format_digits(bool is_negative, uint64_t size) {
+    ShortText result = {"-"};
+    int end = is_negative + 1;
+    for (uint64_t rest = size; rest >= 10; rest /= 10) end++;
+    for (; end > is_negative; size /= 10) result.text[--end] = (char)('0' + size % 10);
+    return result;
+}
+
+ShortText format_unsigned(uint64_t value) {
+    return format_digits(false, value);
+}
+
+ShortText format_integer(int64_t value) {
+    return format_digits(value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
 ShortText format_bytes(double bytes) {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     int unit = 0;

@@ -25,6 +25,9 @@ typedef struct {
 
 // Adds a finite number with a fixed count of decimals.
 void text_add_decimal(Text *text, double value, int decimals);
+// Several times as fast as printf, which tells in the digest of a large program.
+ShortText format_unsigned(uint64_t value);
+ShortText format_integer(int64_t value);
 // The fewest digits that read back as `value`.
 ShortText format_float(double value);
 ShortText format_single(float value);

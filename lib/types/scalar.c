@@ -5,7 +5,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -163,14 +162,8 @@ void number_store(Scalar type, Number value, void *memory) {
 
 ShortText number_format(Scalar type, Number value) {
     if (scalar_is_float(type)) return format_float(value.f);
-    ShortText result;
-    if (type == BOOL)
-        snprintf(result.text, sizeof result.text, "%s", value.u ? "true" : "false");
-    else if (type == U64)
-        snprintf(result.text, sizeof result.text, "%" PRIu64, value.u);
-    else
-        snprintf(result.text, sizeof result.text, "%" PRId64, value.i);
-    return result;
+    if (type == BOOL) return value.u ? (ShortText){"true"} : (ShortText){"false"};
+    return type == U64 ? format_unsigned(value.u) : format_integer(value.i);
 }
 
 // Copies `text` without the underscores between its digits.

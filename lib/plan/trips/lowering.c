@@ -222,13 +222,13 @@ static void read_margins(Lowerer *l, const Node *stencil) {
 }
 
 // A branch would keep a thread's cells from running side by side.
-const Function *lower_stage(TripMaker *t, Stage *stage, const Function *function, Zone zone) {
-    Lowerer l = {t, stage, zone, function, find_shared(t, function), .b = ir_begin(t->scratch)};
+const Function *lower_stage(TripMaker *t, Arena *arena, Stage *stage, const Function *function, Zone zone) {
+    Lowerer l = {t, stage, zone, function, find_shared(t, function), .b = ir_begin(arena)};
     if (t->stencil) read_margins(&l, t->stencil);
     find_grid_indices(t, l.b, l.indices);
     Function *lowered = ir_copy(l.b, function, substitute, &l);
     if (stage->kind != STAGE_FOLD)
         EACH (result, lowered->results) *result = to_held(l.b, *result);
-    lowered = ir_optimize(t->scratch, lowered, MAX_ELEMENTS);
-    return ir_optimize(t->scratch, ir_without_short_branches(t->scratch, lowered), MAX_ELEMENTS);
+    lowered = ir_optimize(arena, lowered, MAX_ELEMENTS);
+    return ir_optimize(arena, ir_without_short_branches(arena, lowered), MAX_ELEMENTS);
 }

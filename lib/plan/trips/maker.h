@@ -193,12 +193,12 @@ void add_scatter(TripMaker *t, int n, const ScatterOnto *scatter);
 
 // zones.c
 bool axis_is_clear(const TripMaker *t, Zone zone, int axis);
-const Function *copy_for_zone(TripMaker *t, const Function *function, Zone zone);
+const Function *copy_for_zone(TripMaker *t, Arena *arena, const Function *function, Zone zone);
 const Function *make_zone_test(TripMaker *t);
 
 // lowering.c
 // Adds the function's taps to the stage.
-const Function *lower_stage(TripMaker *t, Stage *stage, const Function *function, Zone zone);
+const Function *lower_stage(TripMaker *t, Arena *arena, Stage *stage, const Function *function, Zone zone);
 void find_grid_indices(TripMaker *t, Builder *b, Inst **indices);
 Inst *cell_input(Builder *b, int axis, int which, Inst *end);
 

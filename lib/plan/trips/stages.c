@@ -108,9 +108,9 @@ static Reach find_staleness(TripMaker *t, const Stage *stage, const Shape *domai
 
 // --- Stages
 
-static bool are_alike(TripMaker *t, const Function *a, const Function *b) {
-    Text first = {.arena = t->scratch};
-    Text second = {.arena = t->scratch};
+static bool are_alike(Arena *arena, const Function *a, const Function *b) {
+    Text first = {.arena = arena};
+    Text second = {.arena = arena};
     ir_print(&first, a);
     ir_print(&second, b);
     return first.length == second.length && (!first.length || !memcmp(first.bytes, second.bytes, first.length));
@@ -118,9 +118,11 @@ static bool are_alike(TripMaker *t, const Function *a, const Function *b) {
 
 static void make_bodies(TripMaker *t, Stage *stage, const Function *function) {
     for (Zone zone = 0; zone < ZONES; zone++) {
-        const Function *body = lower_stage(t, stage, copy_for_zone(t, function, zone), zone);
-        bool is_new = !zone || !are_alike(t, body, stage->bodies[zone - 1]);
+        Arena *scratch = arena_scratch(t->scratch);
+        const Function *body = lower_stage(t, scratch, stage, copy_for_zone(t, scratch, function, zone), zone);
+        bool is_new = !zone || !are_alike(scratch, body, stage->bodies[zone - 1]);
         stage->bodies[zone] = is_new ? ir_optimize(t->p->arena, body, MAX_ELEMENTS) : stage->bodies[zone - 1];
+        arena_free(scratch);
         if (stage->taps.count > MAX_TAPS) refuse(t, "a neighbourhood is too large");
     }
 }

@@ -93,11 +93,11 @@ static Inst *settle(void *settler, Builder *b, const Inst *old, Inst **args) {
     return starts && ends ? ir_binary(b, IR_AND, starts, ends) : NULL;
 }
 
-const Function *copy_for_zone(TripMaker *t, const Function *function, Zone zone) {
+const Function *copy_for_zone(TripMaker *t, Arena *arena, const Function *function, Zone zone) {
     if (zone == ZONE_ANY) return function;
-    Builder *b = ir_begin(t->scratch);
+    Builder *b = ir_begin(arena);
     Settler settler = {t, zone, graph_prover(t->p->graph, b)};
-    return ir_optimize(t->scratch, ir_copy(b, function, settle, &settler), MAX_ELEMENTS);
+    return ir_optimize(arena, ir_copy(b, function, settle, &settler), MAX_ELEMENTS);
 }
 
 // --- The test

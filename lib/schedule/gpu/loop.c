@@ -348,6 +348,10 @@ void cooperation_print(Text *text, const Cooperation *loop) {
         text_add(text, "\nmember in place of %d, with", member->code->kernel->reused);
         EACH (buffer, member->code->buffers) text_add(text, " #%d", buffer->field);
         EACH (symbol, member->code->counters) text_add(text, " $%d", *symbol);
-        print_member(text, lineup, member);
+        int number = (int)(member - lineup->members.items);
+        if (loop->seats[number].twin == number)
+            print_member(text, lineup, member);
+        else
+            text_add(text, " as member %d", loop->seats[number].twin);
     }
 }
