@@ -75,7 +75,7 @@ Val in_scan_order(Emitter *e, Val ordinal, Val count) {
     return code_runs_backwards(e->code) ? sub(e, add_int(e, count, -1), ordinal) : ordinal;
 }
 
-static Val table_row(Emitter *e, Table table, int scalar) {
+Val table_row(Emitter *e, Table table, int scalar) {
     Fold earlier = {.count = scalar, .types = table.fold->types};
     int bytes = table.is_packed ? fold_bytes(&earlier) : scalar * (int)sizeof(uint64_t);
     Val row = element_at(e, e->i8, table.base, mul_int(e, resize(e, table.count, e->i64), bytes));

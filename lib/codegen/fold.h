@@ -33,6 +33,8 @@ typedef struct {
     Val first;          // if not NULL, the value that counts as number 0
 } Table;
 
+// The address of the first of one scalar's values.
+Val table_row(Emitter *e, Table table, int scalar);
 Val *table_get(Emitter *e, Table table, Val index);
 void table_set(Emitter *e, Table table, Val index, const Val *values);
 

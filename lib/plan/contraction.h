@@ -21,14 +21,29 @@ typedef enum { BATCH_INDEX, ROW_INDEX, COLUMN_INDEX, DEPTH_INDEX, CONTRACTION_IN
 
 typedef enum {
     TERMS_ANY,
-    // The fold is one sum of floats. The body yields two factors, whose product may enter it unrounded.
+    // The fold is one sum of floats, or two for the parts of complex numbers. The body yields two factors for each
+    // product, which may enter its sum unrounded.
     TERMS_PRODUCTS,
-    TERMS_PLAIN_PRODUCTS, // and those are the operands' only values, or widened from them
+    TERMS_PLAIN_PRODUCTS, // and each factor is one of an operand's values, or widened from it
 } Terms;
+
+enum { MOST_SUMS = 2, MOST_PRODUCTS = 4 };
+
+typedef struct {
+    int sum; // among the fold's scalars
+    bool subtracts;
+    int values[SIDES]; // of a plain product: which of each operand's are its factors
+} Product;
+
+typedef struct {
+    Product items[MOST_PRODUCTS];
+    int count;
+} Products;
 
 typedef struct Contraction {
     Shape axes[CONTRACTION_INDICES]; // that each index stands for
     Terms terms;
+    Products products; // none for TERMS_ANY
 } Contraction;
 
 // The index that an operand has to itself.

@@ -124,6 +124,7 @@ void compose_contraction(Planner *p, int k) {
     const Operands *operands = group->operands;
     Contraction *contraction = NEW(p->arena, Contraction);
     contraction->terms = operands->terms;
+    contraction->products = operands->products;
     for (ContractionIndex index = 0; index < CONTRACTION_INDICES; index++)
         contraction->axes[index] = axes_in_role(&kernel->domain, operands, 1U << index);
     kernel->contraction = contraction;

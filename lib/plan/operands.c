@@ -5,11 +5,13 @@
 //  2. Whatever a branch on both holds is moved out in front of it, if that is safe, which leaves selects.
 //  3. From the results back, the first values met that depend on one side alone, and are worth storing, are the
 //     operands'. For sum(w[k] * a[i, k] * b[k, j]), they are w[k] * a[i, k] and b[k, j].
+//     The two sums of a complex product are first written out as products of parts, which are then those values.
 //  4. What is the same all along the depth, a mask or a factor, is left until the fold is done.
 #include "plan/operands.h"
 
 #include "graph/facts.h"
 #include "plan/compose.h"
+#include "plan/products.h"
 #include "scalar/access.h"
 
 #include <math.h>
@@ -200,12 +202,6 @@ static void set_mask_aside(Divider *d, InstVec results) {
     EACH (result, results) *result = (*result)->args[1];
 }
 
-static bool widens(const Inst *value) {
-    if (value->op != IR_CAST) return false;
-    Scalar from = value->args[0]->type;
-    return scalar_bytes(from) < scalar_bytes(value->type) && scalar_is_float(from) == scalar_is_float(value->type);
-}
-
 // Arithmetic on half floats is in f32, and rounded afterwards.
 static bool rounds_own_result(const Inst *value) {
     if (value->op != IR_CAST || !scalar_is_half(value->type)) return false;
@@ -236,12 +232,14 @@ static Inst *set_factor_aside(Divider *d, Op scaling, Inst *factor, Inst *other)
     return ir_cast(b, other->type, ir_select(b, is_tame, narrow, scaled));
 }
 
+static bool may_fuse_products(const Divider *d) {
+    return d->p->graph->environment.contract && is_sum_of_doubles(d->node->reduce.fold);
+}
+
 // Gives the two factors of the term in its place, if it is a product.
 static bool find_factors(Divider *d, InstVec *results) {
     const Fold *fold = d->node->reduce.fold;
-    const Inst *combined = fold->combine->results.items[0];
-    bool is_sum = fold->count == 1 && fold->types[0] == F64 && combined->op == IR_ADD;
-    if (!is_sum || !d->p->graph->environment.contract) return false;
+    if (fold->count != 1 || !may_fuse_products(d)) return false;
     Inst *term = unrounded(results->items[0]);
     int uniform = term->op == IR_MUL && term->args[0]->uniform ? 0 : 1;
     bool is_scaled = (term->op == IR_MUL || term->op == IR_DIV) && term->args[uniform]->uniform;
@@ -266,6 +264,14 @@ static int number_among(InstVec values, const Inst *value) {
     return -1;
 }
 
+static Side side_of(const Divider *d, const Inst *value) {
+    return depends_on(d, value, COLUMN_INDEX) ? RIGHT : LEFT;
+}
+
+static bool can_be_value(const Divider *d, const Inst *value) {
+    return value->op != IR_SCOPE && is_outermost(value) && !is_mixed(d, value) && is_worth_storing(d, value);
+}
+
 static void visit(Divider *d, Inst *value);
 
 static void visit_region(Divider *d, const Region *region) {
@@ -276,15 +282,36 @@ static void visit_region(Divider *d, const Region *region) {
 static void visit(Divider *d, Inst *value) {
     if (d->is_visited[value->id] || d->failed) return;
     d->is_visited[value->id] = true;
-    bool is_value = value->op != IR_SCOPE && is_outermost(value);
-    if (is_value && !is_mixed(d, value) && is_worth_storing(d, value) && !widens(value)) {
-        PUSH(d->b->arena, d->values[depends_on(d, value, COLUMN_INDEX) ? RIGHT : LEFT], value);
+    if (can_be_value(d, value) && !widens(value)) {
+        PUSH(d->b->arena, d->values[side_of(d, value)], value);
         return;
     }
     d->failed |= value->op == IR_LOAD && d->depends[value->id];
     for (int i = 0; i < operand_count(value); i++) visit(d, value->args[i]);
     if (value->op == IR_PHI) visit(d, value->target);
     visit_region(d, &value->body);
+}
+
+// Gives the factors of the parts' products in place of the two terms, the left one first, if they are all plain.
+static bool find_complex_factors(const Divider *d, InstVec *results, Products *products) {
+    Expansion x;
+    if (results->count != MOST_SUMS || !may_fuse_products(d) || !expand_terms(*results, &x)) return false;
+    InstVec factors = {0};
+    InstVec parts[SIDES] = {0};
+    for (int i = 0; i < x.products.count; i++) {
+        bool is_reversed = side_of(d, x.factors[i][0]) == RIGHT;
+        for (Side side = LEFT; side < SIDES; side++) {
+            Inst *factor = x.factors[i][side != is_reversed];
+            if (!can_be_value(d, factor) || side_of(d, factor) != side) return false;
+            if (number_among(parts[side], factor) < 0) PUSH(d->b->arena, parts[side], factor);
+            if (parts[side].count > MOST_SUMS || factor->type != parts[side].items[0]->type) return false;
+            x.products.items[i].values[side] = number_among(parts[side], factor); // as `visit` will meet them
+            PUSH(d->b->arena, factors, factor);
+        }
+    }
+    *results = factors;
+    *products = x.products;
+    return true;
 }
 
 static void take_arguments(Divider *d, Inst **values, int count) {
@@ -338,6 +365,8 @@ static const Operands *divide(Divider *d, Operands *operands) {
     set_mask_aside(d, results);
     bool has_factors = find_factors(d, &results);
     survey_dependences(d);
+    bool is_complex = !has_factors && find_complex_factors(d, &results, &operands->products);
+    if (has_factors) operands->products.count = 1;
     d->is_visited = NEW_ARRAY(d->b->arena, bool, d->b->function->inst_count);
     EACH (result, results) visit(d, *result);
     for (Side side = LEFT; side < SIDES; side++)
@@ -345,7 +374,8 @@ static const Operands *divide(Divider *d, Operands *operands) {
     if (d->failed) return NULL;
 
     Arena *arena = d->p->arena;
-    operands->terms = !has_factors ? TERMS_ANY : are_plain(d, results) ? TERMS_PLAIN_PRODUCTS : TERMS_PRODUCTS;
+    bool is_plain = is_complex || (has_factors && are_plain(d, results));
+    operands->terms = is_plain ? TERMS_PLAIN_PRODUCTS : has_factors ? TERMS_PRODUCTS : TERMS_ANY;
     for (Side side = LEFT; side < SIDES; side++) operands->sides[side] = yielding(d, arena, d->values[side]);
     operands->completion = make_completion(d);
     take_arguments(d, results.items, results.count);

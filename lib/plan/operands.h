@@ -8,6 +8,7 @@
 typedef struct Operands {
     ContractionIndex roles[MAX_RANK]; // by axis
     Terms terms;
+    Products products;
     const Function *sides[SIDES], *body;
     const Function *completion; // from the fold of the body's results to that of the reduce, both as scalars
     IntVec nodes;               // that they hold

@@ -34,6 +34,12 @@ static void print_fields(Text *text, const Plan *plan, const char *role, IntVec 
     }
 }
 
+void products_print(Text *text, const Products *products) {
+    EACH (product, *products)
+        text_add(text, ", sum %d %c= left %d * right %d", product->sum, product->subtracts ? '-' : '+',
+                 product->values[LEFT], product->values[RIGHT]);
+}
+
 static void print_contraction(Text *text, const Contraction *contraction) {
     static const char *const roles[] = {"batches", "rows", "columns", "depth"};
     static const char *const terms[] = {"", ", of products", ", of plain products"};
@@ -42,6 +48,7 @@ static void print_contraction(Text *text, const Contraction *contraction) {
         print_shape(text, &contraction->axes[index]);
     }
     text_put(text, terms[contraction->terms]);
+    products_print(text, &contraction->products);
 }
 
 static void print_kernel(Text *text, const Plan *plan, const Kernel *kernel) {

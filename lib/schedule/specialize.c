@@ -306,6 +306,13 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
     return result;
 }
 
+bool may_add_in_singles(const Specialized *kernel) {
+    const Fold *fold = kernel->code.fold;
+    bool may = fold->adds_in_singles && (fold->count == 1 || products_of(kernel)->count);
+    for (int i = 0; may && i < fold->count; i++) may = fold->adds_in_singles[i];
+    return may;
+}
+
 void specialized_print(Text *text, const Specialized *s) {
     const Kernel *kernel = s->kernel;
     text_add(text, "%s, %s, %s outer and %s inner axes, %d uniforms, buffers", PATTERN_NAMES[kernel->pattern],
@@ -315,9 +322,11 @@ void specialized_print(Text *text, const Specialized *s) {
              kernel->axes.first ? "with" : "no", kernel->axes.end < kernel->domain.rank ? "with" : "no",
              s->uniform_count);
     if (s->code.trip) text_add(text, " of rank %d", kernel->domain.rank);
-    if (kernel->pattern == PATTERN_CONTRACTION)
+    if (kernel->pattern == PATTERN_CONTRACTION) {
         text_add(text, " for terms %d, with runs %d %d", kernel->contraction->terms, s->runs_along_depth[LEFT],
                  s->runs_along_depth[RIGHT]);
+        products_print(text, &kernel->contraction->products);
+    }
     EACH (buffer, s->buffers)
         text_add(text, " %s%s%s", scalar_name(buffer->type),
                  buffer->rationed  ? "!?"

@@ -14,7 +14,7 @@
 // If `holds` is false, the general version is launched instead, and reports the fault if there is one.
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/contraction.h"
 
 typedef struct {
     int field;
@@ -64,6 +64,14 @@ bool is_sweep(const Kernel *kernel);
 static inline bool has_inner_axes(const Specialized *kernel) {
     return kernel->kernel->axes.end < kernel->kernel->domain.rank;
 }
+
+// Of a contraction.
+static inline const Products *products_of(const Specialized *kernel) {
+    return &kernel->kernel->contraction->products;
+}
+
+// Whether each sum of a contraction may add runs of its terms in f32.
+bool may_add_in_singles(const Specialized *kernel);
 
 // Equal text means that the same machine code serves.
 void specialized_print(Text *text, const Specialized *s);

@@ -77,9 +77,13 @@ static bool has_word(const char *name, const char *const *words) {
     return false;
 }
 
+int part_named(const char *name) {
+    bool is_real = has_word(name, (const char *const[]){"re", "real", NULL});
+    bool is_imaginary = has_word(name, (const char *const[]){"im", "imag", "imaginary", NULL});
+    return is_real == is_imaginary ? -1 : is_imaginary;
+}
+
 bool names_imaginary_first(const char *first, const char *second) {
-    static const char *const real[] = {"r", "re", "real", NULL};
-    static const char *const imaginary[] = {"i", "im", "imag", "imaginary", NULL};
-    bool is_in_order = has_word(first, real) && has_word(second, imaginary);
-    return !is_in_order && has_word(first, imaginary) && has_word(second, real);
+    bool are_letters = !strcasecmp(first, HDF5_PART_NAMES[1]) && !strcasecmp(second, HDF5_PART_NAMES[0]);
+    return are_letters || (part_named(first) == 1 && part_named(second) == 0);
 }

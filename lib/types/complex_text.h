@@ -8,5 +8,6 @@ bool complex_parse(const char *text, double parts[2]);
 
 // HDF5 has no complex type, and h5py writes a compound of two fields with these names.
 extern const char *const HDF5_PART_NAMES[2];
-// Whether two fields or columns are named such as `imag` and `real`, or `z_im` and `z_re`, in that order.
+// 0 for the name of a field or a column such as `real` or `Re(z)`, 1 for one such as `z_im`, and otherwise -1.
+int part_named(const char *name);
 bool names_imaginary_first(const char *first, const char *second);

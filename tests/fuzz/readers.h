@@ -37,9 +37,13 @@ static inline RecordSet some_records(Arena *arena) {
 }
 
 static inline Declared choose_declared(Arena *arena, const uint8_t *choices, RecordSet records) {
-    static const char *const types[] = {NULL,        "u8",   "f32",        "i32 | nil",
-                                        "[f32, i8]", "P",    "P | nil",    "Q",
-                                        "bf16",      "bool", "bool | u64", "P | Q | f16 | [u8, u8] | nil"};
+    static const char *const types[] = {NULL,         "u8",
+                                        "f32",        "i32 | nil",
+                                        "[f32, i8]",  "P",
+                                        "P | nil",    "Q",
+                                        "bf16",       "bool",
+                                        "bool | u64", "P | Q | f16 | [u8, u8] | nil",
+                                        "c64",        "[c128, u8] | c64 | nil"};
     static const TableOptions tables[] = {{0},
                                           {.header = STATED_TRUE},
                                           {.header = STATED_FALSE},

@@ -38,3 +38,27 @@
   spec: {inputs: *singles, steps: [{map: z ** 5 + w ** -2.0, into: y}], outputs: [y]}
   set: *large
   gpu: {ir: {'\b(log|exp|loop)\b': 0}}
+- name: a complex product is four plain products, in one kernel that writes the caller's numbers
+  spec:
+    inputs: &matrices {a: {type: c128, shape: [2048, 2048]}, b: {type: c128, shape: [2048, 2048]}}
+    steps: [{reduce: 'a[:, :, nil] * b.conj', axis: 1, into: c}, {map: c * 2i, into: c}]
+    outputs: [c]
+  gpu: {forms: [matrix units], local_bytes: 0, plan: {'sum \d [+-]=': 4}}
+  cpu: {forms: [packed blocks], llvm: {'call .*fmuladd\.v\d+f64': 24..}}
+- name: a real factor takes half of the products, and parts that lie apart are copied asynchronously
+  spec:
+    inputs: {x: {type: f32, shape: [2048, 2048]}, y: {type: f32, shape: [2048, 2048]}}
+    steps: [{reduce: 'x[:, :, nil] * complex(x, y)', axis: 1, into: c}]
+    outputs: [c]
+  gpu: {forms: [matrix units], plan: {'sum \d [+-]=': 2}, ptx: {'ld\.global': 0}}
+- name: complex singles may be summed in singles
+  spec:
+    accumulate: f32
+    inputs: {a: {type: c64, shape: [2048, 2048]}}
+    steps: [{reduce: 'a[:, :, nil] * a', axis: 1, into: c}]
+    outputs: [c]
+  cpu: {llvm: {'call .*fmuladd\.v\d+f32': 24..}}
+- name: strict products are rounded first
+  spec: {inputs: *matrices, steps: [{reduce: 'a[:, :, nil] * b', axis: 1, into: c}], outputs: [c]}
+  flags: [--math, strict]
+  gpu: {forms: [register tiles], ptx: {'fma\.': 0}}

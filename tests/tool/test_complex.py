@@ -71,13 +71,14 @@ class ComplexTest(ToolTest):
         quiet.__enter__()
         self.addCleanup(quiet.__exit__, None, None, None)
 
-    def outputs(self, spec, *options, **arrays):
+    def outputs(self, spec, *options, arch=None, **arrays):
         """The outputs on each device in turn."""
         spec = {"inputs": {name: {} for name in arrays}} | spec
         words = ["run", self.spec(json.dumps(spec)), *self.given(**arrays), *options]
         words += [word for name in spec["outputs"] for word in ("--out", f"{name}=out_{name}.npy")]
         for device, env in DEVICES.items():
-            self.call(*words, "--device", device, env=env)
+            older = ["--arch", arch] if arch and device == "cuda" else []
+            self.call(*words, *older, "--device", device, env=env)
             yield {name: np.load(self.folder / f"out_{name}.npy") for name in spec["outputs"]}
 
     def mapped(self, blocks, **arrays):
@@ -170,6 +171,42 @@ class Functions(ComplexTest):
                 self.assert_parts_agree(got, z**w, 8, block, z, w, signs_matter=False)
 
 
+class Contractions(ComplexTest):
+    """The parts are small whole numbers, so every order of summing is exact."""
+
+    def whole(self, dtype, *shape):
+        return np.rint(3 * drawn(dtype, shape, seed=sum(shape)))
+
+    def check(self, steps, expected, arch=None, **arrays):
+        inputs = {name: {"shape": array.shape} for name, array in arrays.items()}
+        spec = {"inputs": inputs, "steps": steps, "outputs": ["c"]}
+        for got in self.outputs(spec, arch=arch, **arrays):
+            self.assertEqual(got["c"].dtype, arrays["b"].dtype)
+            self.assert_all((got["c"] == expected).ravel(), steps, got["c"].ravel(), expected.ravel())
+        self.assertIn("contraction_", self.call("explain", "spec.yaml", *self.given(**arrays), "--arch", "sm_90"))
+
+    def test_products_of_matrices(self):
+        for dtype in WIDTHS.values():
+            a, b = self.whole(dtype, 67, 37), self.whole(dtype, 37, 70)
+            self.check([{"reduce": "a[:, :, nil] * b", "axis": 1, "into": "c"}], a @ b, a=a, b=b)
+
+    def test_conjugates_masks_and_parts_that_lie_apart(self):
+        b = self.whole(np.complex128, 2, 50, 24)
+        keys = {"shape": [2, 50, 50, 24], "index": ["p", "i", "j", "k"], "axis": 3, "where": "j <= i", "into": "c"}
+        steps = [{"reduce": "-complex(x[p, i, k], y[p, i, k]) * b[p, j, k].conj", **keys}]
+        expected = np.tril(-b @ b.conj().transpose(0, 2, 1))
+        self.check(steps, expected, b=b, x=b.real, y=b.imag)
+
+    def test_a_real_matrix_times_a_complex_one(self):
+        a, b = self.whole(np.complex64, 40, 64).real.astype(np.int16), self.whole(np.complex64, 40, 33)
+        self.check([{"reduce": "b[:, nil, :] * a[:, :, nil]", "axis": 0, "into": "c"}], a.T @ b, a=a, b=b)
+
+    def test_a_split_depth_in_singles_without_matrix_units(self):
+        a, b = self.whole(np.complex64, 7, 9000), self.whole(np.complex64, 9000, 6)
+        steps = [{"reduce": "a[:, :, nil] * b", "axis": 1, "accumulate": "f32", "into": "c"}]
+        self.check(steps, a @ b, a=a, b=b, arch="sm_86")
+
+
 class Files(ComplexTest):
     TYPES = {"Mode": {"number": "i32", "wave": "c64"}, "Pair": {"r": "f64", "i": "f64"}}
 
@@ -227,7 +264,7 @@ class Files(ComplexTest):
             self.assertEqual(columns.view(complex).tolist(), z.reshape(len(columns), -1).tolist())
             self.assert_read("z.csv", z, type="c128", **({"shape": []} if not shape else {}))
         z = np.array([1 + 2j, 3.5 - 4j], np.complex64)
-        self.spec("Im(z);Re(z)\n2;1\n-4;3,5\n", "named.csv")
+        self.spec("time;Im(z);Re(z);note\n0;2;1;first\n1;-4;3,5;last\n", "named.csv")
         self.assert_read("named.csv", z, type="c64")
         self.spec("t,i,q\n0,1,2\n1,3.5,-4\n", "signal.csv")
         self.assert_read("signal.csv:i,q", z, type="c64", shape=["n"])

@@ -132,7 +132,8 @@ static void pad_with_zeros(const Block *block, const Packed *packed, int multipl
     Branch is_ragged = begin_if(e, less(e, count, end), "ragged");
     Loop term = begin_along(e, length_of(e, block->terms), "term");
     Loop own = begin_count(e, count, end, "padding");
-    store(e, LLVMConstNull(value_type(e, factor_type(e))), packed_at(e, packed, 0, own.index, term.index));
+    for (int i = 0; i < values_of(e, packed->side).count; i++)
+        store(e, LLVMConstNull(value_type(e, factor_type(e))), packed_at(e, packed, i, own.index, term.index));
     end_rolled_loop(e, own);
     end_rolled_loop(e, term);
     end_if(e, is_ragged);
@@ -159,39 +160,65 @@ static void prefetch_for_writing(Emitter *e, Val address) {
     call(e, "llvm.prefetch.p0", NULL, operands, COUNT_OF(operands));
 }
 
+// In a row of a patch, for each of the fold's sums.
+static int patch_vectors(const Emitter *e) {
+    return PATCH_VECTORS / e->code->fold->count;
+}
+
+// One vector of a patch's results.
+typedef struct {
+    Val row, lane; // within the band, and within the block
+    Var sums[MOST_SUMS];
+    Val totals[MOST_SUMS];
+} PatchVector;
+
+static PatchVector begin_vector(const Block *block, Val row, Val lane) {
+    Emitter *e = block->e;
+    LLVMTypeRef type = LLVMVectorType(value_type(e, factor_type(e)), (unsigned)vector_lanes(e));
+    Val number = total_number(block, add(e, first_of_band(block), row), lane);
+    PatchVector vector = {.row = row, .lane = lane};
+    for (int sum = 0; sum < e->code->fold->count; sum++) {
+        vector.totals[sum] = element_at(e, value_type(e, F64), table_row(e, block->totals, sum), number);
+        prefetch_for_writing(e, vector.totals[sum]);
+        vector.sums[sum] = var_new(e, LLVMConstNull(type), "sum");
+    }
+    return vector;
+}
+
+static void add_product(const Block *block, const PatchVector *vector, const Product *product, Val term) {
+    Emitter *e = block->e;
+    int lanes = vector_lanes(e);
+    Val down = load_packed(e, &block->packed[block->down], product->values[block->down], vector->row, term);
+    Val across = packed_at(e, &block->packed[block->across], product->values[block->across], vector->lane, term);
+    Var sum = vector->sums[product->sum];
+    Val operands[] = {splat(e, down, lanes), load_vector(e, factor_type(e), lanes, across), get(e, sum)};
+    if (product->subtracts) operands[0] = LLVMBuildFNeg(e->builder, operands[0], "");
+    set(e, sum, call_intrinsic(e, "llvm.fmuladd", sum.type, 1, operands, COUNT_OF(operands)));
+}
+
+static void end_vector(Emitter *e, const PatchVector *vector) {
+    for (int i = 0; i < e->code->fold->count; i++) {
+        Val before = load_vector(e, F64, vector_lanes(e), vector->totals[i]);
+        Val sum = LLVMBuildFPCast(e->builder, get(e, vector->sums[i]), LLVMTypeOf(before), "");
+        LLVMSetAlignment(store(e, LLVMBuildFAdd(e->builder, before, sum, ""), vector->totals[i]), sizeof(double));
+    }
+}
+
 // `row` counts within the band, and `lane` within the block. A step is short enough for its sums to be of f32.
 static void multiply_patch(const Block *block, Val row, Val lane) {
     Emitter *e = block->e;
-    int lanes = vector_lanes(e);
-    int count = e->variant.blocking.patch[block->down] * PATCH_VECTORS;
-    LLVMTypeRef type = LLVMVectorType(value_type(e, factor_type(e)), (unsigned)lanes);
-    Var sums[MOST_PATCH_ROWS * PATCH_VECTORS];
-    Val totals[MOST_PATCH_ROWS * PATCH_VECTORS];
+    int vectors = patch_vectors(e);
+    int count = e->variant.blocking.patch[block->down] * vectors;
+    PatchVector patch[MOST_PATCH_ROWS * PATCH_VECTORS];
     for (int i = 0; i < count; i++) {
-        Val down = add(e, first_of_band(block), add_int(e, row, i / PATCH_VECTORS));
-        Val number = total_number(block, down, add_int(e, lane, i % PATCH_VECTORS * lanes));
-        totals[i] = element_at(e, value_type(e, F64), block->totals.base, number);
-        prefetch_for_writing(e, totals[i]);
-        sums[i] = var_new(e, LLVMConstNull(type), "sum");
+        Val own_row = add_int(e, row, i / vectors);
+        patch[i] = begin_vector(block, own_row, add_int(e, lane, i % vectors * vector_lanes(e)));
     }
-
     Loop term = begin_along(e, length_of(e, block->terms), "term");
-    for (int i = 0; i < count; i++) {
-        Val own_row = add_int(e, row, i / PATCH_VECTORS);
-        Val factor = load_packed(e, &block->packed[block->down], 0, own_row, term.index);
-        Val own = add_int(e, lane, i % PATCH_VECTORS * lanes);
-        Val vector =
-            load_vector(e, factor_type(e), lanes, packed_at(e, &block->packed[block->across], 0, own, term.index));
-        Val operands[] = {splat(e, factor, lanes), vector, get(e, sums[i])};
-        set(e, sums[i], call_intrinsic(e, "llvm.fmuladd", type, 1, operands, COUNT_OF(operands)));
-    }
+    for (int i = 0; i < count; i++)
+        EACH (product, *products_of(e->kernel)) add_product(block, &patch[i], product, term.index);
     end_loop(e, term);
-
-    for (int i = 0; i < count; i++) {
-        Val before = load_vector(e, F64, lanes, totals[i]);
-        Val sum = LLVMBuildFPCast(e->builder, get(e, sums[i]), LLVMTypeOf(before), "");
-        LLVMSetAlignment(store(e, LLVMBuildFAdd(e->builder, before, sum, ""), totals[i]), sizeof(double));
-    }
+    for (int i = 0; i < count; i++) end_vector(e, &patch[i]);
 }
 
 // The rows go round inside, so that a patch's lines of the operand across stay in the first cache.
@@ -201,7 +228,7 @@ static void multiply_band(const Block *block) {
     pad_with_zeros(block, &block->packed[block->down], rows);
     Val zero = index_of(e, 0);
     Loop lane = begin_for(e, zero, length_of(e, block->block[block->across]),
-                          index_of(e, PATCH_VECTORS * vector_lanes(e)), "lane");
+                          index_of(e, patch_vectors(e) * vector_lanes(e)), "lane");
     Loop row = begin_for(e, zero, length_of(e, block->packed[block->down].own), index_of(e, rows), "row");
     multiply_patch(block, row.index, lane.index);
     end_rolled_loop(e, row);
@@ -291,7 +318,7 @@ static void fold_block(Block *block) {
     block->terms = (Interval){step.index, minimum(e, add(e, step.index, step.step), depth.end)};
     across->own = block->block[block->across];
     pack(block, across);
-    if (multiplies_vectors(e->kernel)) pad_with_zeros(block, across, PATCH_VECTORS * vector_lanes(e));
+    if (multiplies_vectors(e->kernel)) pad_with_zeros(block, across, patch_vectors(e) * vector_lanes(e));
 
     Loop band = begin_for(e, down.first, down.end, index_of(e, BAND), "band");
     block->packed[block->down].own = (Interval){band.index, minimum(e, add(e, band.index, band.step), down.end)};

@@ -106,25 +106,37 @@ static void fold_depths(const Block *b, Val first, Val end) {
 }
 
 // Totals are volatile so that they stay in local memory, as they are seldom needed and registers are short.
-static Val total_of_runs(const Block *b, int cell, Val replacement) {
+static Val total_of_runs(const Block *b, int cell, int sum, Val replacement) {
     Emitter *e = b->e;
-    Val address = element_at(e, value_type(e, F64), b->totals, int32(e, cell));
+    Val address = element_at(e, value_type(e, F64), b->totals, int32(e, cell * e->code->fold->count + sum));
     Val access = replacement ? store(e, replacement, address) : load(e, value_type(e, F64), address);
     LLVMSetVolatile(access, true);
     return access;
 }
 
+static Val *totals_of_cell(const Block *b, int cell) {
+    Emitter *e = b->e;
+    if (!b->totals) return total_get(e, b->patch.cells[cell]);
+    Val *totals = NEW_ARRAY(e->arena, Val, e->code->fold->count);
+    for (int sum = 0; sum < e->code->fold->count; sum++) totals[sum] = total_of_runs(b, cell, sum, NULL);
+    return totals;
+}
+
 static void fold_in_runs(Block *b, Val first, Val end) {
     Emitter *e = b->e;
-    b->totals = stack_array(e, value_type(e, F64), results_a_thread(e->variant), "totals");
-    for (int cell = 0; cell < results_a_thread(e->variant); cell++)
-        total_of_runs(b, cell, identity(e, e->code->fold)[0]);
+    int cells = results_a_thread(e->variant);
+    int sums = e->code->fold->count;
+    b->totals = stack_array(e, value_type(e, F64), cells * sums, "totals");
+    for (int cell = 0; cell < cells; cell++)
+        for (int sum = 0; sum < sums; sum++) total_of_runs(b, cell, sum, identity(e, e->code->fold)[sum]);
     Loop runs = begin_for(e, first, end, index_of(e, LONGEST_SINGLE_RUN), "run");
     b->patch = patch_new(e, b->panels);
     fold_depths(b, runs.index, minimum(e, add_int(e, runs.index, LONGEST_SINGLE_RUN), end));
-    for (int cell = 0; cell < results_a_thread(e->variant); cell++) {
-        Val run = LLVMBuildFPExt(e->builder, total_get(e, b->patch.cells[cell])[0], value_type(e, F64), "");
-        total_of_runs(b, cell, LLVMBuildFAdd(e->builder, total_of_runs(b, cell, NULL), run, ""));
+    for (int cell = 0; cell < cells; cell++) {
+        for (int sum = 0; sum < sums; sum++) {
+            Val run = LLVMBuildFPExt(e->builder, get(e, b->patch.cells[cell].vars[sum]), value_type(e, F64), "");
+            total_of_runs(b, cell, sum, LLVMBuildFAdd(e->builder, total_of_runs(b, cell, sum, NULL), run, ""));
+        }
     }
     end_rolled_loop(e, runs);
 }
@@ -167,8 +179,7 @@ static void write_band(const Band *band) {
         for (int column = 0; column < b->patch.counts[RIGHT]; column++) {
             int cell = row * b->patch.counts[RIGHT] + column;
             Val entry = add(e, mul_int(e, in_band, band->layout.pitch), patch_line(&b->patch, RIGHT, column));
-            Val total = b->totals ? total_of_runs(b, cell, NULL) : NULL;
-            table_set(e, band->table, entry, total ? &total : total_get(e, b->patch.cells[cell]));
+            table_set(e, band->table, entry, totals_of_cell(b, cell));
         }
         end_if(e, inside);
     }
@@ -185,8 +196,8 @@ static void place_result(const Band *band, Item *item, Val row, Val column) {
     item->indices[ROW_INDEX] = add(e, b->panels[LEFT].first_line, resize(e, add(e, band->top, row), e->index));
     item->indices[COLUMN_INDEX] = add(e, b->panels[RIGHT].first_line, resize(e, column, e->index));
     item->arguments = table_get(e, band->table, add(e, mul_int(e, row, band->layout.pitch), column));
-    if (band->table.fold == &SINGLE_SUM)
-        item->arguments[0] = LLVMBuildFPExt(e->builder, item->arguments[0], value_type(e, F64), "");
+    for (int sum = 0; band->table.fold != e->code->fold && sum < e->code->fold->count; sum++)
+        item->arguments[sum] = LLVMBuildFPExt(e->builder, item->arguments[sum], value_type(e, F64), "");
 }
 
 static void leave_in_scratch(const Block *b, const Item *item) {

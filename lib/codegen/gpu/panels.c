@@ -1,4 +1,4 @@
-// Neighbouring threads take neighbouring vectors, the way that memory goes. An operand that is just a load is copied
+// Neighbouring threads take neighbouring vectors, the way that memory goes. An operand that is just loads is copied
 // asynchronously, if it keeps its order. Any other passes through registers: its loads are issued before the block
 // multiplies, and whatever is computed from them waits until after, so that nothing stands still for memory.
 #include "codegen/gpu/panels.h"
@@ -97,27 +97,36 @@ static void place_vector(const Panel *panel, Item *items, Val line, Val depth) {
 
 // --- Asynchronous copies
 
-static const Inst *copied_load(const Panel *panel) {
-    const Emitter *e = panel->e;
-    InstVec values = operand_values(e->kernel, panel->side);
-    const Inst *load = values.items[0];
-    int width = e->variant.blocking.widths[panel->side];
-    if (!chip_copies_asynchronously(&e->target->chip) || values.count > 1) return NULL;
-    if (load->op != IR_LOAD || width * scalar_bytes(load->type) < SMALLEST_COPY) return NULL;
-    bool is_one_piece = load->value.u == STRIDE_ONE && panel->layout.is_by_lines == runs_along_depth(panel);
-    return width == 1 || is_one_piece ? load : NULL;
+static bool can_be_copied(const Panel *panel, const Inst *value) {
+    int width = panel->e->variant.blocking.widths[panel->side];
+    if (value->op != IR_LOAD || width * scalar_bytes(value->type) < SMALLEST_COPY) return false;
+    bool is_one_piece = value->value.u == STRIDE_ONE && panel->layout.is_by_lines == runs_along_depth(panel);
+    return width == 1 || is_one_piece;
 }
 
-static void start_copies(Fetch *fetch, const Inst *load) {
+static bool is_copied(const Panel *panel) {
+    const Emitter *e = panel->e;
+    InstVec values = operand_values(e->kernel, panel->side);
+    bool is_plain = e->kernel->kernel->contraction->terms == TERMS_PLAIN_PRODUCTS;
+    bool can = chip_copies_asynchronously(&e->target->chip) && (values.count == 1 || is_plain);
+    EACH (value, values) can = can && can_be_copied(panel, *value);
+    return can;
+}
+
+static void start_copies(Fetch *fetch) {
     const Panel *panel = fetch->panel;
     Emitter *e = panel->e;
+    InstVec loads = operand_values(e->kernel, panel->side);
     Tile *tile = &fetch->tile;
     Branch takes_part = begin_if(e, thread_takes_part(panel), "copies");
     tile_run(tile);
-    for (int vector = 0; vector < tile->depth; vector++) {
-        Val from = buffer_at(e, load->index, vector_items(tile, vector)->values[load->args[0]->id]);
-        Val to = panel_at(panel, fetch->stage, 0, fetch->spots[vector]);
-        simt_copy_async(e, to, from, tile->width * scalar_bytes(load->type), fetch->present[vector]);
+    for (int value = 0; value < loads.count; value++) {
+        const Inst *load = loads.items[value];
+        for (int vector = 0; vector < tile->depth; vector++) {
+            Val from = buffer_at(e, load->index, vector_items(tile, vector)->values[load->args[0]->id]);
+            Val to = panel_at(panel, fetch->stage, value, fetch->spots[vector]);
+            simt_copy_async(e, to, from, tile->width * scalar_bytes(load->type), fetch->present[vector]);
+        }
     }
     faults_report(e, tile->items[0].faults);
     end_if(e, takes_part);
@@ -179,9 +188,8 @@ Fetch begin_fetch(const Panel *panel, Val stage, Val first_depth, Val end) {
         fetch.present[vector] = less(e, depth, end);
         place_vector(panel, vector_items(&fetch.tile, vector), line, depth);
     }
-    const Inst *load = copied_load(panel);
-    if (load)
-        start_copies(&fetch, load);
+    if (is_copied(panel))
+        start_copies(&fetch);
     else
         run_part(&fetch.tile, true);
     return fetch;

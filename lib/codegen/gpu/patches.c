@@ -30,6 +30,11 @@ static int count_fragments(const Emitter *e, Side side) {
     return e->variant.blocking.patch[side] / (engine_of(e->variant) == ENGINE_HALVES ? QUAD : HALF_ROWS);
 }
 
+// Of all the operand's values, one after another.
+static int count_all_fragments(const Emitter *e, Side side) {
+    return count_fragments(e, side) * operand_values(e->kernel, side).count;
+}
+
 Patch patch_new(Emitter *e, const Panel *panels) {
     const Blocking *blocking = &e->variant.blocking;
     Engine engine = engine_of(e->variant);
@@ -37,11 +42,11 @@ Patch patch_new(Emitter *e, const Panel *panels) {
     patch.counts[LEFT] = blocking->patch[LEFT] / (engine == ENGINE_REGISTERS ? 1 : HALF_ROWS);
     patch.counts[RIGHT] = blocking->patch[RIGHT] / (engine == ENGINE_REGISTERS ? 1 : QUAD);
     for (int i = 0; i < results_a_thread(e->variant); i++)
-        patch.cells[i] = total_new(e, blocking->in_singles ? &SINGLE_SUM : e->code->fold);
+        patch.cells[i] = total_new(e, patch_fold_of(e->kernel, e->variant));
     for (Side side = LEFT; side < SIDES; side++) {
         LLVMTypeRef type = engine == ENGINE_HALVES ? e->i32 : value_type(e, panel_type(&panels[side], 0));
-        patch.held[side] = NEW_ARRAY(e->arena, Var, count_fragments(e, side));
-        for (int i = 0; i < count_fragments(e, side); i++)
+        patch.held[side] = NEW_ARRAY(e->arena, Var, count_all_fragments(e, side));
+        for (int i = 0; i < count_all_fragments(e, side); i++)
             patch.held[side][i] = var_new(e, LLVMConstNull(type), "held");
     }
     return patch;
@@ -129,14 +134,23 @@ static Val index_of_line(const Patch *patch, Side side, int ordinal) {
     return real_line(&patch->panels[side], line);
 }
 
+// The body has yielded two factors for each.
+static void add_products(Emitter *e, Total cell, const Val *factors) {
+    Inst *const *results = e->code->body->results.items;
+    EACH (product, *products_of(e->kernel)) {
+        Scalar type = cell.fold->types[product->sum];
+        Val operands[3] = {[2] = get(e, cell.vars[product->sum])};
+        for (int i = 0; i < 2; i++) operands[i] = as_float(e, *factors++, (*results++)->type, type);
+        if (product->subtracts) operands[0] = LLVMBuildFNeg(e->builder, operands[0], "");
+        set(e, cell.vars[product->sum],
+            call_intrinsic(e, "llvm.fma", value_type(e, type), 1, operands, COUNT_OF(operands)));
+    }
+}
+
 static void add_term(Emitter *e, Total cell, const Val *results) {
-    InstVec terms = e->code->body->results;
-    Scalar type = cell.fold->types[0];
     if (e->kernel->kernel->contraction->terms != TERMS_ANY) {
-        Val operands[] = {as_float(e, results[0], terms.items[0]->type, type),
-                          as_float(e, results[1], terms.items[1]->type, type), get(e, cell.vars[0])};
-        set(e, cell.vars[0], call_intrinsic(e, "llvm.fma", value_type(e, type), 1, operands, COUNT_OF(operands)));
-    } else if (cell.fold == &SINGLE_SUM) {
+        add_products(e, cell, results);
+    } else if (e->variant.blocking.in_singles) {
         set(e, cell.vars[0], LLVMBuildFAdd(e->builder, get(e, cell.vars[0]), as_float(e, results[0], F64, F32), ""));
     } else {
         total_add(e, cell, results);
@@ -184,26 +198,23 @@ static void fold_in_registers(const Patch *patch, const Slice *slice) {
 
 // --- The matrix units
 
-// The cells of one product of 16 by 8, in the order of simt.h.
-static Var sum_of_product(const Patch *patch, int down, int across, int sum) {
-    return cell_at(patch, 2 * down + sum / 2, 2 * across + sum % 2).vars[0];
-}
-
-static void get_sums(const Patch *patch, int down, int across, Val sums[4]) {
-    for (int i = 0; i < 4; i++) sums[i] = get(patch->e, sum_of_product(patch, down, across, i));
-}
-
-static void set_sums(const Patch *patch, int down, int across, const Val sums[4]) {
-    for (int i = 0; i < 4; i++) set(patch->e, sum_of_product(patch, down, across, i), sums[i]);
+// One sum of each of the cells of a product of 16 by 8, in the order of simt.h.
+static void find_sums(const Patch *patch, int down, int across, int sum, Var sums[4]) {
+    for (int i = 0; i < 4; i++) sums[i] = cell_at(patch, 2 * down + i / 2, 2 * across + i % 2).vars[sum];
 }
 
 static Val *read_elements(const Patch *patch, Side side, Val stage, int depth) {
     Emitter *e = patch->e;
     const Panel *panel = &patch->panels[side];
-    Val first = panel_at(panel, stage, 0, (Spot){add(e, first_of_warp(e, side), quad_of_lane(e)), lane_in_quad(e)});
-    Val *fragments = NEW_ARRAY(e->arena, Val, count_fragments(e, side));
-    for (int i = 0; i < count_fragments(e, side); i++)
-        read_vector(e, panel_type(panel, 0), panel_beyond(panel, 0, first, i * HALF_ROWS, depth), 1, &fragments[i]);
+    Spot spot = {add(e, first_of_warp(e, side), quad_of_lane(e)), lane_in_quad(e)};
+    Val *fragments = NEW_ARRAY(e->arena, Val, count_all_fragments(e, side));
+    Val *next = fragments;
+    for (int value = 0; value < operand_values(e->kernel, side).count; value++) {
+        Val first = panel_at(panel, stage, value, spot);
+        for (int i = 0; i < count_fragments(e, side); i++)
+            read_vector(e, panel_type(panel, value), panel_beyond(panel, value, first, i * HALF_ROWS, depth), 1,
+                        next++);
+    }
     return fragments;
 }
 
@@ -228,33 +239,42 @@ static Val *read_halves(const Patch *patch, Side side, Val stage, int depth) {
     return fragments;
 }
 
-static Val *held_fragments(const Patch *patch, Side side) {
+// The factor of a product on one side. The left has its sign.
+static Val *held_fragments(const Patch *patch, Side side, const Product *product) {
     Emitter *e = patch->e;
-    Val *fragments = NEW_ARRAY(e->arena, Val, count_fragments(e, side));
-    for (int i = 0; i < count_fragments(e, side); i++) {
-        fragments[i] = get(e, patch->held[side][i]);
+    int count = count_fragments(e, side);
+    Val *fragments = NEW_ARRAY(e->arena, Val, count);
+    for (int i = 0; i < count; i++) {
+        fragments[i] = get(e, patch->held[side][product->values[side] * count + i]);
         if (engine_of(e->variant) == ENGINE_DOUBLES)
             fragments[i] = as_float(e, fragments[i], panel_type(&patch->panels[side], 0), F64);
+        if (side == LEFT && product->subtracts) fragments[i] = LLVMBuildFNeg(e->builder, fragments[i], "");
     }
     return fragments;
 }
 
-// Padding is zeros on both sides, as is what is held at first, and so adds nothing.
-static void multiply_held(const Patch *patch) {
+static void add_held_product(const Patch *patch, const Product *product) {
     Emitter *e = patch->e;
-    const Val *left = held_fragments(patch, LEFT);
-    const Val *right = held_fragments(patch, RIGHT);
+    const Val *left = held_fragments(patch, LEFT, product);
+    const Val *right = held_fragments(patch, RIGHT, product);
     for (ptrdiff_t down = 0; down < patch->counts[LEFT] / 2; down++) {
         for (ptrdiff_t across = 0; across < patch->counts[RIGHT] / 2; across++) {
+            Var cells[4];
             Val sums[4];
-            get_sums(patch, (int)down, (int)across, sums);
+            find_sums(patch, (int)down, (int)across, product->sum, cells);
+            for (int i = 0; i < 4; i++) sums[i] = get(e, cells[i]);
             if (engine_of(e->variant) == ENGINE_HALVES)
                 simt_multiply_halves(e, panel_type(patch->panels, 0), &left[4 * down], &right[2 * across], sums);
             else
                 simt_multiply_doubles(e, &left[2 * down], right[across], sums);
-            set_sums(patch, (int)down, (int)across, sums);
+            for (int i = 0; i < 4; i++) set(e, cells[i], sums[i]);
         }
     }
+}
+
+// Padding is zeros on both sides, as is what is held at first, and so adds nothing.
+static void multiply_held(const Patch *patch) {
+    EACH (product, *products_of(patch->e->kernel)) add_held_product(patch, product);
 }
 
 // --- Slices
@@ -277,7 +297,7 @@ void patch_read(const Patch *patch, Slice *slice, int number) {
 // larger patch other products.
 static bool lags(const Emitter *e) {
     if (engine_of(e->variant) != ENGINE_DOUBLES) return engine_of(e->variant) == ENGINE_HALVES;
-    return results_a_thread(e->variant) >= LEAST_LAGGING_SUMS;
+    return results_a_thread(e->variant) * e->code->fold->count >= LEAST_LAGGING_SUMS;
 }
 
 void patch_fold(const Patch *patch, const Slice *slice) {
@@ -288,7 +308,7 @@ void patch_fold(const Patch *patch, const Slice *slice) {
     }
     if (lags(e)) multiply_held(patch);
     for (Side side = LEFT; side < SIDES; side++)
-        for (int i = 0; i < count_fragments(e, side); i++) set(e, patch->held[side][i], slice->fragments[side][i]);
+        for (int i = 0; i < count_all_fragments(e, side); i++) set(e, patch->held[side][i], slice->fragments[side][i]);
     if (!lags(e)) multiply_held(patch);
 }
 

@@ -8,8 +8,8 @@ typedef struct {
     Emitter *e;
     const Panel *panels; // by side
     int counts[SIDES];   // of the thread's rows and columns
-    Total *cells;        // row by row; of a SINGLE_SUM if the blocking says so
-    Var *held[SIDES];    // the fragments that the matrix units take next
+    Total *cells;        // row by row; in f32 if the blocking says so
+    Var *held[SIDES];    // the fragments that the matrix units take next, value by value
 } Patch;
 
 // Its cells start as the identity.

@@ -1,5 +1,7 @@
 #include "io/table/columns.h"
 
+#include "types/complex_text.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -226,4 +228,29 @@ Selection table_select(Reading *reading, const Vocabulary *labels, const char *f
     int64_t bytes = layout->rows.end - layout->rows.next;
     selection.most_rows = MIN(table->line_ends, bytes / MAX(layout->width, 1)) + 1;
     return selection;
+}
+
+// --- Complex numbers
+
+// None unless the header names as many real parts as imaginary ones.
+static IntVec named_pairs(Arena *arena, const Selection *selection) {
+    NameVec names = selection->layout->header.list;
+    IntVec parts[2] = {0};
+    EACH (column, selection->picked) {
+        int part = names.count ? part_named(names.items[*column]) : -1;
+        if (part >= 0) PUSH(arena, parts[part], *column);
+    }
+    IntVec pairs = {0};
+    for (int i = 0; parts[0].count == parts[1].count && i < 2 * parts[0].count; i++)
+        PUSH(arena, pairs, parts[i % 2].items[i / 2]);
+    return pairs;
+}
+
+void select_pairs(Arena *arena, Selection *selection, const Type *type) {
+    IntVec named = selection->has_picks ? (IntVec){0} : named_pairs(arena, selection);
+    if (named.count) selection->picked = named;
+    int count = selection->picked.count;
+    if (count % 2)
+        fail(arena, STATUS_INVALID, "%s %d column%s, but %s needs two for each number: its real and its imaginary part",
+             selection->has_picks ? "it is asked for" : "it has", count, count == 1 ? "" : "s", type_text(arena, type));
 }

@@ -19,6 +19,8 @@ typedef struct {
 
 // `first_field` is the column that the input's type starts with, if that goes by name; or NULL.
 Selection table_select(Reading *reading, const Vocabulary *labels, const char *first_field);
+// Leaves the real and the imaginary column of each number of a complex type, in that order.
+void select_pairs(Arena *arena, Selection *selection, const Type *type);
 // NO_NAME if there is none.
 int column_named(const Layout *layout, const char *name);
 _Noreturn void refuse_missing_column(const Layout *layout, const char *name);

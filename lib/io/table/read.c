@@ -332,24 +332,6 @@ static Extent extent_of(int64_t rows, int across, const Declared *declared) {
     return across > 1 || rank == 2 ? (Extent){2, {rows, across}} : (Extent){1, {rows}};
 }
 
-// The columns go in pairs, each with its real part first unless the header says otherwise.
-static void pair_columns(Arena *arena, Selection *selection, const Type *type) {
-    IntVec *picked = &selection->picked;
-    NameVec names = selection->layout->header.list;
-    if (picked->count % 2)
-        fail(arena, STATUS_INVALID, "%s %d column%s, but %s needs two for each number: its real and its imaginary part",
-             selection->has_picks ? "it is asked for" : "it has", picked->count, picked->count == 1 ? "" : "s",
-             type_text(arena, type));
-    if (selection->has_picks || !names.count) return;
-    int *pair = picked->items = CLONE(arena, int, picked->items, picked->count);
-    for (; pair < picked->items + picked->count; pair += 2) {
-        int first = pair[0];
-        if (!names_imaginary_first(names.items[first], names.items[pair[1]])) continue;
-        pair[0] = pair[1];
-        pair[1] = first;
-    }
-}
-
 Array *table_read(Reading *reading) {
     Arena *arena = &reading->file->arena;
     const Declared *declared = reading->declared;
@@ -362,7 +344,7 @@ Array *table_read(Reading *reading) {
     Selection selection = table_select(reading, labels, first_field);
     if (selection.layout->nil_doubt && !type_allows_nil(type))
         fail(arena, STATUS_INVALID, "%s", selection.layout->nil_doubt);
-    if (is_complex) pair_columns(arena, &selection, declared->type);
+    if (is_complex) select_pairs(arena, &selection, declared->type);
 
     Filler f = {.arena = arena,
                 .reading = reading,

@@ -4,7 +4,8 @@
 #include "schedule/cpu/policy.h"
 
 enum {
-    // A patch of products is 6 by two vectors, which with its operands fills 15 of 16 registers.
+    // A patch of products is 6 by two vectors, or by one for each part of complex numbers, which with its operands
+    // fills the 16 registers.
     PRODUCT_PATCH = 6,
     PRODUCT_STEP = 256,
     // Any other is a few terms of a few rows, for as long as their values can stay in registers.
@@ -32,7 +33,7 @@ static bool multiplies_singles(const Specialized *kernel) {
         Scalar type = kernel->code.operands[side]->results.items[0]->type;
         if (type != F32 && !scalar_is_half(type)) return false;
     }
-    return multiplies_vectors(kernel) && kernel->code.fold->adds_in_singles;
+    return multiplies_vectors(kernel) && may_add_in_singles(kernel);
 }
 
 static int count_values(const Specialized *kernel, Side side) {
@@ -50,7 +51,7 @@ static Variant vary(const Demand *d) {
     blocking->in_singles = multiplies_singles(kernel);
     blocking->widths[across] = ACROSS_BYTES / element_bytes(variant);
     if (multiplies_vectors(kernel)) {
-        blocking->step = PRODUCT_STEP;
+        blocking->step = PRODUCT_STEP / count_values(kernel, across);
         blocking->patch[down] = PRODUCT_PATCH;
         return variant;
     }

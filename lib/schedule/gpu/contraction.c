@@ -36,16 +36,11 @@ enum {
     LEAST_STEP = 4,
 };
 
-static bool may_add_in_singles(const Specialized *kernel) {
-    const Fold *fold = kernel->code.fold;
-    return fold->count == 1 && fold->adds_in_singles && fold->adds_in_singles[0];
-}
-
 static bool multiplies_halves(const Demand *d) {
     Scalar left = operand_values(d->kernel, LEFT).items[0]->type;
     Scalar right = operand_values(d->kernel, RIGHT).items[0]->type;
     bool is_known = left == F16 || (left == BF16 && d->target->chip.sm >= FIRST_WITH_BRAIN_FLOATS);
-    return left == right && is_known && may_add_in_singles(d->kernel);
+    return left == right && is_known && d->kernel->code.fold->count == 1 && may_add_in_singles(d->kernel);
 }
 
 // Where they are fast at f64, they beat registers in f32 too.
@@ -66,11 +61,13 @@ static int vector_of(const Demand *d, Blocking blocking, Side side) {
     return MIN(MIN(d->work->aligned.runs[side], VECTOR_BYTES / widest_value(d->kernel, side)), piece);
 }
 
+// The matrix units hold fragments of both parts of complex numbers, which leaves fewer registers.
 static bool threads_can_fetch(const Demand *d, Variant variant) {
+    int most_words = MOST_FETCHED_WORDS / (engine_of(variant) == ENGINE_REGISTERS ? 1 : d->kernel->code.fold->count);
     for (Side side = LEFT; side < SIDES; side++) {
         int items = tile_lines(variant.blocking, side) * variant.blocking.step / variant.block;
         int words = items * operand_values(d->kernel, side).count * widest_value(d->kernel, side) / 4;
-        if (items > MOST_VECTORS * variant.blocking.widths[side] || words > MOST_FETCHED_WORDS) return false;
+        if (items > MOST_VECTORS * variant.blocking.widths[side] || words > most_words) return false;
     }
     return true;
 }
@@ -110,7 +107,7 @@ static Variant arranged(const Demand *d, Form form, Arrangement arrangement) {
 }
 
 static bool is_possible(const Demand *d, Variant variant) {
-    int words = variant.blocking.in_singles ? 1 : fold_words(d->kernel->code.fold);
+    int words = fold_words(patch_fold_of(d->kernel, variant));
     Engine engine = engine_of(variant);
     if (results_a_thread(variant) * words > MOST_SUM_WORDS) return false;
     if (engine == ENGINE_REGISTERS && results_a_thread(variant) * d->kernel->cost > COSTLIEST_PATCH) return false;

@@ -35,6 +35,8 @@ typedef struct {
     int rows, pitch;
 } BandLayout;
 
+// That of a thread's cells. Of sums in f32, only the types and the identity are set.
+const Fold *patch_fold_of(const Specialized *kernel, Variant variant);
 const Fold *tile_fold(const Specialized *kernel, Variant variant);
 BandLayout band_layout(const Specialized *kernel, Variant variant);
 int contraction_shared_bytes(const Specialized *kernel, Variant variant);
@@ -52,6 +54,3 @@ static inline int results_a_thread(Variant variant) {
 static inline InstVec operand_values(const Specialized *kernel, Side side) {
     return kernel->code.operands[side]->results;
 }
-
-// A sum in f32, of which only the types and the identity are set.
-extern const Fold SINGLE_SUM;

@@ -37,10 +37,11 @@ int resident_blocks_of(const Chip *chip, const Specialized *kernel, Variant vari
 
 static double positions_a_cycle(const Chip *chip, const Specialized *kernel, Variant variant) {
     if (engine_of(variant) == ENGINE_HALVES) return HALVES_A_CYCLE;
-    if (engine_of(variant) == ENGINE_DOUBLES) return 2.0 * chip->doubles_a_cycle;
+    double products = MAX(1, products_of(kernel)->count);
+    if (engine_of(variant) == ENGINE_DOUBLES) return 2.0 * chip->doubles_a_cycle / products;
     bool is_double = kernel->code.fold->types[0] == F64 && !variant.blocking.in_singles;
-    double rate = (double)LANES / MAX(1, kernel->cost);
-    return is_double ? MIN(rate, chip->doubles_a_cycle) : rate;
+    double rate = (double)LANES / MAX(products, kernel->cost);
+    return is_double ? MIN(rate, chip->doubles_a_cycle / products) : rate;
 }
 
 static double cycles_a_step(const Chip *chip, const Specialized *kernel, Variant variant) {

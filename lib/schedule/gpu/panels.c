@@ -12,7 +12,10 @@ enum {
     SPARE_FOR_MATRIX_UNITS = 96,
 };
 
-const Fold SINGLE_SUM = {.count = 1, .types = (Scalar[]){F32}, .identity = (Number[]){{0}}};
+static const Fold SINGLE_SUMS[MOST_SUMS] = {
+    {.count = 1, .types = (Scalar[]){F32}, .identity = (Number[]){{0}}},
+    {.count = 2, .types = (Scalar[]){F32, F32}, .identity = (Number[]){{0}, {0}}},
+};
 
 Engine engine_of(Variant variant) {
     if (variant.form == FORM_GPU_REGISTER_TILES) return ENGINE_REGISTERS;
@@ -48,8 +51,12 @@ int stage_bytes(const Specialized *kernel, Variant variant) {
     return offset_in_stage(kernel, variant, RIGHT, operand_values(kernel, RIGHT).count);
 }
 
+const Fold *patch_fold_of(const Specialized *kernel, Variant variant) {
+    return variant.blocking.in_singles ? &SINGLE_SUMS[kernel->code.fold->count - 1] : kernel->code.fold;
+}
+
 const Fold *tile_fold(const Specialized *kernel, Variant variant) {
-    return variant.blocking.in_singles && !variant.blocking.has_runs ? &SINGLE_SUM : kernel->code.fold;
+    return variant.blocking.has_runs ? kernel->code.fold : patch_fold_of(kernel, variant);
 }
 
 static int band_bytes(const Specialized *kernel, Variant variant, BandLayout band) {
@@ -72,7 +79,7 @@ int contraction_shared_bytes(const Specialized *kernel, Variant variant) {
 }
 
 int contraction_registers(const Specialized *kernel, Variant variant) {
-    int words = variant.blocking.in_singles ? 1 : fold_words(kernel->code.fold);
+    int words = fold_words(patch_fold_of(kernel, variant));
     int spare = engine_of(variant) == ENGINE_REGISTERS ? SPARE_FOR_REGISTER_TILES : SPARE_FOR_MATRIX_UNITS;
     return results_a_thread(variant) * words + spare;
 }
