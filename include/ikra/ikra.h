@@ -350,6 +350,7 @@ typedef struct {
     int block, grid; /* Launch hints. */
     bool keep;
     const char *first; /* Only for a sort. */
+    bool stack;        /* Only for a map. */
 } ikra_step_options;
 
 /* A verb refuses the members that it has no key for. */

@@ -90,6 +90,7 @@ static ikra_status add_verb(ikra_builder *builder, StepText text, const ikra_fol
                                             [KEY_TYPE] = step.type,
                                             [KEY_KEEP] = flag(step.keep),
                                             [KEY_FIRST] = step.first,
+                                            [KEY_STACK] = flag(step.stack),
                                             [KEY_OP] = fold.op,
                                             [KEY_INIT] = fold.init,
                                             [KEY_AXIS] = fold.axis,

@@ -23,7 +23,7 @@ static const struct {
     KeySet allowed;
     KeySet required;
 } VERBS[VERB_COUNT] = {
-    [VERB_MAP] = {check_map, VALUE_KEYS, KEY(INTO)},
+    [VERB_MAP] = {check_map, VALUE_KEYS | KEY(STACK), KEY(INTO)},
     [VERB_ZIP] = {check_zip, RESULT_KEYS | KEY(SHAPE) | KEY(LAUNCH), KEY(INTO)},
     [VERB_RESHAPE] = {check_reshape, RESULT_KEYS | KEY(SHAPE) | KEY(LAUNCH), KEY(INTO) | KEY(SHAPE)},
     [VERB_CONCAT] = {check_concat, RESULT_KEYS | KEY(AXIS) | KEY(LAUNCH), KEY(INTO)},

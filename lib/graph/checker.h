@@ -219,6 +219,7 @@ const Type *yield_value(Lowering *l, const Value *value);
 
 // The verbs. Each gives the array that `into` names.
 View check_map(Step *step);
+View check_stacked_map(Step *step);
 View check_zip(Step *step);
 View check_reshape(Step *step);
 View check_concat(Step *step);

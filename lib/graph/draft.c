@@ -15,7 +15,7 @@ const char *const KEY_NAMES[KEY_COUNT + 1] = {
     "accumulate", "axis",       "keepdims", "init",    "where", "segments", "exclusive",  "restart",
     "reverse",    "sequential", "at",       "bins",    "onto",  "by",       "descending", "first",
     "inverse",    "real",       "length",   "message", "over",  "border",   "offsets",    "collect",
-    "counter",    "until",      "steps",    "else",    NULL};
+    "counter",    "until",      "steps",    "else",    "stack", NULL};
 
 Draft *draft_new(void) {
     Draft *draft = calloc(1, sizeof *draft);

@@ -75,6 +75,7 @@ typedef enum {
     KEY_UNTIL,
     KEY_STEPS,
     KEY_ELSE,
+    KEY_STACK,
     KEY_COUNT,
 } Key;
 

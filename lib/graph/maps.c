@@ -12,6 +12,7 @@ static bool stands_for_view(const Step *step) {
 }
 
 View check_map(Step *step) {
+    if (term_bool(step->arena, &step->keys[KEY_STACK], "stack")) return check_stacked_map(step);
     begin_step_over(step, domain_of_parts(step));
     const Type *type = yield_value(step->l, lower_for_parts(step));
     Node node = step_node(step, NODE_MAP, step->b);

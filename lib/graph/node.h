@@ -63,6 +63,7 @@ typedef struct {
     bool is_whole_loop;       // the planner has made it of a loop of maps
     bool is_view;             // it only stands for a part of another array, and is never worth storing
     bool splits_pairs;        // a view of the parts of complex numbers, which costs no more than a load; see pairs.c
+    bool is_stacked;          // each position stores several elements, along further axes
     const Function *as_whole; // of an update of a part: yields every element of the result; see plan/updates.c
     bool continues_step;      // of such an update: the one before it is for the same list under `into`
 } MapNode;
@@ -183,6 +184,10 @@ Node node_like(const Node *model, NodeKind kind, const Function *body);
 
 static inline bool is_mark(const Node *node) {
     return node->kind == NODE_ENTER || node->kind == NODE_MIDDLE || node->kind == NODE_LEAVE;
+}
+
+static inline bool node_is_stacked(const Node *node) {
+    return node->kind == NODE_MAP && node->map.is_stacked;
 }
 
 static inline bool node_computes(const Node *node) {

@@ -18,9 +18,12 @@ START_TEST(the_builder_says_every_verb) {
     OK(ikra_builder_assert, b, "y < 100", NULL, NULL);
     OK(ikra_builder_output, b, "y");
     OK(ikra_builder_output, b, "tops");
+    OK(ikra_builder_map, b, "rows", "[y, 2 * y]", OPTIONS(ikra_step_options, .stack = true));
+    OK(ikra_builder_output, b, "rows");
     ikra_run *run = run_of_builder(test_context(), b);
     OK(ikra_run_execute, run);
     expect_result(run, "y", (double[]){8, 3}, 2, "verbs");
+    expect_result(run, "rows", (double[]){8, 16, 3, 6}, 4, "verbs");
     expect_result(run, "tops", (double[]){0.1 * 3, 0.1 * 4, 0.1 * 5}, 3, "verbs");
     ikra_run_free(run);
 }

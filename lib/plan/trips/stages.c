@@ -346,6 +346,7 @@ void stage_node(TripMaker *t, int n) {
     const ScatterOnto *scatter = first ? scatter_making(t, node->first_field) : NULL;
     if (t->is_staged[n]) return;
     t->is_staged[n] = true;
+    if (node_is_stacked(node)) refuse(t, "a step has 'stack'");
     if (scatter)
         add_scatter(t, n, scatter);
     else if (node->kind == NODE_REDUCE)
