@@ -22,11 +22,13 @@
 // steps or its weights from tuples.
 enum {
     MOST_PLAIN_PASSES = 32,
-    PLAIN_COST = 512,    // of a loop that only sheds its counter
-    STENCIL_COST = 2560, // of one that walks a neighbourhood
-    TUPLE_COST = 4096,   // of one that walks a tuple
-    MOST_COST = 16384,   // of one that does both, and of all in a function together
+    PLAIN_COST = 512,          // of a loop that only sheds its counter
+    STENCIL_COST = 2560,       // of one that walks a neighbourhood
+    TUPLE_COST = 4096,         // of one that walks a tuple
+    MOST_COST = 16384,         // of one that does both or is nearly all selects, and of all in a function together
+    SELECTS_THAT_DOMINATE = 4, // times the cost of the rest
     MOST_COPIED = MAX_INSTRUCTIONS / 2,
+    MOST_SELECTS = MAX_INSTRUCTIONS,
 };
 
 // A bit for each of the loops around a value, from the outermost.
@@ -36,8 +38,9 @@ enum { DEEPEST_LOOP = 63 };
 static const LoopSet VARIES = (LoopSet)1 << DEEPEST_LOOP;
 
 typedef struct {
-    int64_t cost;   // of what is left once the builder has folded
-    int64_t copied; // instructions that go through the builder, which may keep each as a constant
+    int64_t cost;    // of what is left once the builder has folded
+    int64_t copied;  // instructions that go through the builder, which may keep each as a constant
+    int64_t selects; // that it drops, and so takes only time for
 } Size;
 
 // What a pass gains by its counter's being a constant.
@@ -129,9 +132,19 @@ static int64_t constant_passes(const Estimator *e, const Inst *loop) {
     return passes >= 1 && passes <= MAX_CONSTANT_PASSES ? (int64_t)passes : 0;
 }
 
-static int64_t cost_worth_paying(Gain gain, int64_t passes) {
+// A bound that follows an outer counter, as in a triangle, is on average in the middle of its range.
+static int64_t mean_passes(const Inst *loop) {
+    if (!loop->jumps.count) return 1;
+    Count count = ir_count_of(loop);
+    Range first = count.first->range;
+    Range last = count.last->range;
+    return (int64_t)MAX((last.low + last.high - first.low - first.high + 1) / 2 + 1, 1);
+}
+
+static int64_t cost_worth_paying(Gain gain, int64_t passes, Size pass) {
     bool walks_tuple = 2 * gain.selects >= passes;
-    if (passes == 1 || (walks_tuple && gain.steps)) return MOST_COST;
+    bool is_mostly_selects = pass.selects >= SELECTS_THAT_DOMINATE * pass.cost;
+    if (passes == 1 || (walks_tuple && (gain.steps || is_mostly_selects))) return MOST_COST;
     if (walks_tuple) return TUPLE_COST;
     if (gain.steps) return STENCIL_COST;
     return passes <= MOST_PLAIN_PASSES ? PLAIN_COST : -1;
@@ -154,12 +167,13 @@ static Size estimate_loop(Estimator *e, const Inst *loop) {
     Size pass = estimate_region(e, &loop->body);
     join_needs(e, loop, 0);
     e->depth--;
-    if (is_rolled) return (Size){pass.cost + OPS[IR_LOOP].cost, pass.copied};
+    if (is_rolled) return (Size){pass.cost + OPS[IR_LOOP].cost, pass.copied, pass.selects};
 
-    Size whole = {passes * pass.cost, passes * pass.copied};
-    Size total = {e->total.cost + whole.cost - pass.cost, e->total.copied + whole.copied - pass.copied};
-    bool fits = total.cost <= MOST_COST && total.copied <= MOST_COPIED;
-    if (!fits || whole.cost > cost_worth_paying(e->gains[level], passes)) {
+    Size whole = {mean_passes(loop) * pass.cost, passes * pass.copied, passes * pass.selects};
+    Size total = {e->total.cost + whole.cost - pass.cost, e->total.copied + whole.copied - pass.copied,
+                  e->total.selects + whole.selects - pass.selects};
+    bool fits = total.cost <= MOST_COST && total.copied <= MOST_COPIED && total.selects <= MOST_SELECTS;
+    if (!fits || whole.cost > cost_worth_paying(e->gains[level], passes, pass)) {
         keep_rolled(e, loop);
         return pass;
     }
@@ -186,7 +200,9 @@ static Size estimate_region(Estimator *e, const Region *region) {
     EACH_INST (inst, *region) {
         Size size = estimate_inst(e, inst);
         sum.cost += size.cost;
-        sum.copied += size.copied + 1 + inst->phis.count;
+        bool is_dropped = inst->op == IR_SELECT && is_decided(e->needs[inst->args[0]->id]);
+        sum.copied += size.copied + !is_dropped + inst->phis.count;
+        sum.selects += size.selects + is_dropped;
     }
     return sum;
 }
