@@ -59,16 +59,30 @@ static Inst *part_index(Builder *b, const Kernel *kernel, int part, Shape *axes)
     return ir_index(b, part, ir_element_count(b, axes));
 }
 
-void find_indices_in_kernel(Builder *b, const Kernel *kernel, const Shape *domain, Inst *offset, Inst **indices) {
-    if (offset->op != IR_POSITION || !shape_equal(domain, &kernel->domain)) {
-        indices_at(b, domain, offset, indices);
-        return;
-    }
+static void find_own_indices(Builder *b, const Kernel *kernel, Inst **indices) {
     for (int part = 0, axis = 0; part < 3; part++) {
         Shape axes;
         Inst *index = part_index(b, kernel, part, &axes);
         ir_unflatten(b, &axes, index, indices + axis);
         axis += axes.rank;
+    }
+}
+
+// A domain that differs from the kernel's only in axes of size 1 has the same indices, and needs no division either.
+void find_indices_in_kernel(Builder *b, const Kernel *kernel, const Shape *domain, Inst *offset, Inst **indices) {
+    Shape long_axes = shape_without_ones(domain);
+    Shape own_long_axes = shape_without_ones(&kernel->domain);
+    if (offset->op != IR_POSITION || !shape_equal(&long_axes, &own_long_axes)) {
+        indices_at(b, domain, offset, indices);
+        return;
+    }
+    Inst *own[MAX_RANK];
+    find_own_indices(b, kernel, own);
+    for (int axis = 0, own_axis = 0; axis < domain->rank; axis++) {
+        indices[axis] = ir_int(b, I64, 0);
+        if (dim_stretches(domain->dims[axis])) continue;
+        while (dim_stretches(kernel->domain.dims[own_axis])) own_axis++;
+        indices[axis] = own[own_axis++];
     }
 }
 

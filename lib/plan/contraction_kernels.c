@@ -44,13 +44,6 @@ const Operands *choose_contraction(Planner *p, int n) {
     return is_small || has_at_most(p, &tile, FEW_RESULTS) ? NULL : operands;
 }
 
-static Shape without_ones(const Shape *shape) {
-    Shape rest = {0};
-    for (int axis = 0; axis < shape->rank; axis++)
-        if (!dim_stretches(shape->dims[axis])) rest.dims[rest.rank++] = shape->dims[axis];
-    return rest;
-}
-
 const char *obstacle_to_finishing(Planner *p, int k, int n) {
     const Node *node = node_at(p, n);
     const NodeInfo *info = &p->info[n];
@@ -60,8 +53,8 @@ const char *obstacle_to_finishing(Planner *p, int k, int n) {
         return "only maps of its result can share the kernel of a contraction";
     if (k <= info->bounds.after || k <= info->bounds.in_row) return "it reads the kernel before at other positions";
     Shape results = axes_in_role(&reduce->domain, group->operands, ~(1U << DEPTH_INDEX));
-    Shape domain = without_ones(&node->domain);
-    results = without_ones(&results);
+    Shape domain = shape_without_ones(&node->domain);
+    results = shape_without_ones(&results);
     if (!shape_equal(&domain, &results)) return "the domains differ";
     if (node->hints.block || node->hints.grid) return "the launch hints differ";
     return info->tree_cost * group->roots.count > COSTLIEST_FINISH ? "the kernel would be too large" : NULL;

@@ -40,9 +40,11 @@ Inst *ir_flatten(Builder *b, const Shape *shape, Inst *const *indices) {
 }
 
 void ir_unflatten(Builder *b, const Shape *shape, Inst *offset, Inst **indices) {
-    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+    int first = 0; // the first axis that is longer than 1, whose index needs no remainder
+    while (first < shape->rank && dim_stretches(shape->dims[first])) indices[first++] = ir_int(b, I64, 0);
+    for (int axis = shape->rank - 1; axis >= first; axis--) {
         Inst *size = ir_dim(b, shape->dims[axis]);
-        Inst *index = axis ? ir_binary(b, IR_MOD, offset, size) : offset;
+        Inst *index = axis > first ? ir_binary(b, IR_MOD, offset, size) : offset;
         indices[axis] = ir_subscript(b, index, size);
         offset = ir_binary(b, IR_DIV, offset, size);
     }

@@ -9,6 +9,13 @@ bool shape_equal(const Shape *a, const Shape *b) {
     return a->rank == b->rank;
 }
 
+Shape shape_without_ones(const Shape *shape) {
+    Shape rest = {0};
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (!dim_stretches(shape->dims[axis])) rest.dims[rest.rank++] = shape->dims[axis];
+    return rest;
+}
+
 Shape shape_slice(const Shape *shape, int first, int end) {
     Shape slice = {0};
     for (int axis = first; axis < end; axis++) slice.dims[slice.rank++] = shape->dims[axis];

@@ -46,6 +46,7 @@ static inline bool dim_stretches(Dim dim) {
 }
 
 bool shape_equal(const Shape *a, const Shape *b);
+Shape shape_without_ones(const Shape *shape);
 // The axes from `first` up to `end`.
 Shape shape_slice(const Shape *shape, int first, int end);
 

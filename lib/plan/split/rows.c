@@ -20,16 +20,9 @@ Shape row_of_field(const Planner *p, int field) {
     return row_of(&shape);
 }
 
-static Shape without_ones(const Shape *shape) {
-    Shape rest = {0};
-    for (int axis = 0; axis < shape->rank; axis++)
-        if (!dim_stretches(shape->dims[axis])) rest.dims[rest.rank++] = shape->dims[axis];
-    return rest;
-}
-
 bool rows_alike(const Shape *a, const Shape *b) {
-    Shape first = without_ones(a);
-    Shape second = without_ones(b);
+    Shape first = shape_without_ones(a);
+    Shape second = shape_without_ones(b);
     return shape_equal(&first, &second);
 }
 
