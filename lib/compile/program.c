@@ -201,6 +201,7 @@ static bool is_tiling_for(const KnownTiling *known, const Workload *work, Sizes 
     bool same_axes = its->outer == work->outer && its->along == work->along && its->inner == work->inner;
     bool same_results = its->batches == work->batches && its->rows == work->rows && its->columns == work->columns;
     return same_axes && same_results && its->passes == work->passes &&
+           its->stands_for_others == work->stands_for_others &&
            !memcmp(&its->aligned, &work->aligned, sizeof work->aligned) && !memcmp(&known->sizes, &sizes, sizeof sizes);
 }
 

@@ -16,6 +16,7 @@ void bindings_init(Arena *arena, Bindings *b, const Graph *graph) {
                     .settings = NEW_ARRAY(arena, Number, count),
                     .was_set = NEW_ARRAY(arena, bool, count),
                     .symbols = NEW_ARRAY(arena, Number, count),
+                    .middle_symbols = NEW_ARRAY(arena, Number, count),
                     .source = NEW_ARRAY(arena, int, count),
                     .graph = graph};
     for (int i = 0; i < count; i++) bindings_unset(b, i);

@@ -10,6 +10,8 @@ typedef struct {
     Number *settings; // by symbol: the caller's value or the default
     bool *was_set;
     Number *symbols;
+    Number *middle_symbols; // see series.h
+    bool in_series;
     int *source;          // by symbol: the input that gave a size, or -1
     bool assumed;         // whether some size had to be made up
     int64_t passes_begun; // these two place a fault in its loop; see Fault

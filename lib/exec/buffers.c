@@ -2,9 +2,10 @@
 // anything else when the stream has drained. So a loop takes from the pool only in its first passes.
 #include "exec/executor.h"
 
+#include "exec/series.h"
 #include "exec/transfer.h"
 
-enum { LARGE_BUFFER = 16 << 20, LARGE_SPARES = 256 << 20, FIRST_HISTORY_BYTES = 1 << 20 };
+enum { LARGE_BUFFER = 16 << 20, LARGE_SPARES = 256 << 20, LARGEST_ROUNDED = 32 << 20, FIRST_HISTORY_BYTES = 1 << 20 };
 
 static Storage *take_spare(Run *run, size_t bytes) {
     EACH (spare, run->spare) {
@@ -45,6 +46,12 @@ static Storage *allocate(Run *run, size_t bytes, bool ordered, const char *purpo
     return storage;
 }
 
+// Sizes that change in each pass would each take a block of their own, and soon have the pool go to the driver.
+static size_t room_in_series(const Run *run, size_t bytes) {
+    bool is_rounded = run->bindings.in_series && bytes <= LARGEST_ROUNDED && !run->device->pool.limit;
+    return is_rounded ? (size_t)power_of_two_up((int64_t)bytes) : bytes;
+}
+
 Storage *allocate_like(Run *run, int field, size_t bytes) {
     const Graph *graph = &run->code->plan->graph;
     const Node *node = &graph->nodes.items[graph->fields.items[field].node];
@@ -52,7 +59,7 @@ Storage *allocate_like(Run *run, int field, size_t bytes) {
 }
 
 Storage *allocate_scratch(Run *run, size_t bytes, bool ordered, const char *purpose, const Kernel *kernel) {
-    return allocate(run, bytes, ordered, purpose, kernel->name, (Place){0});
+    return allocate(run, room_in_series(run, bytes), ordered, purpose, kernel->name, (Place){0});
 }
 
 static bool is_ours_alone(const Storage *storage) {
@@ -124,7 +131,8 @@ void allocate_field(Run *run, int field) {
     size_t bytes = field_bytes(run->code->plan, field, run->bindings.symbols);
     storage_release(run->fields[field]); // a kept result whose kernel has to run for another's sake
     run->fields[field] = NULL;
-    run->fields[field] = run->lent[field] ? storage_retain(run->lent[field]) : allocate_like(run, field, bytes);
+    size_t room = follows_series(&run->bindings, run->code->plan, &info->shape) ? room_in_series(run, bytes) : bytes;
+    run->fields[field] = run->lent[field] ? storage_retain(run->lent[field]) : allocate_like(run, field, room);
     if (info->zeroed && bytes)
         must(run,
              run->device->backend->zero(run->device, &run->stream, run->fields[field]->data, bytes, run->arena.error));

@@ -1,5 +1,6 @@
 #include "exec/choice.h"
 
+#include "exec/series.h"
 #include "plan/touches.h"
 
 bool assumptions_hold(const KernelVersion *version, const Bindings *bindings) {
@@ -54,6 +55,16 @@ void take_tiling(Choice *choice, const Tiling *tiling) {
     choice->sizes.grid = 0;
 }
 
+static Workload work_to_tile_for(const Plan *plan, const Kernel *kernel, const Bindings *bindings,
+                                 const Workload *own) {
+    if (!follows_series(bindings, plan, &kernel->domain)) return *own;
+    Workload middle = measure_work(plan, kernel, bindings->middle_symbols);
+    if (!middle.outer || !middle.along || !middle.inner) return *own;
+    middle.aligned = own->aligned;
+    middle.stands_for_others = true;
+    return middle;
+}
+
 Choice choose_launch(Program *program, const Plan *plan, KernelVersion *version, const Bindings *bindings,
                      Alignment aligned, const Sizes *trial) {
     Inst *const *alignments = version->specialized->prologue->results.items + 1 + version->specialized->uniform_count;
@@ -67,7 +78,8 @@ Choice choose_launch(Program *program, const Plan *plan, KernelVersion *version,
         Tiling tiling = program_tiling(program, version, &choice.work, choice.sizes);
         take_tiling(&choice, &tiling);
     } else if (version->specialized->kernel->pattern == PATTERN_CONTRACTION) {
-        choice.wanted.variant = program_tiling(program, version, &choice.work, choice.sizes).variant;
+        Workload work = work_to_tile_for(plan, version->specialized->kernel, bindings, &choice.work);
+        choice.wanted.variant = program_tiling(program, version, &work, choice.sizes).variant;
     } else {
         choice.wanted.variant =
             choose_variant(&program->context->target, version->specialized, &choice.work, choice.sizes);

@@ -272,6 +272,7 @@ int run_stretch(Run *run, int first, int end) {
     write_variables_of_stretch(&l);
     if (!end_launch(&l, (Workload){0})) return first;
     run->may_have_faulted |= cooperation_can_fault(l.loop);
+    EACH (member, l.loop->lineup.members) run->fault_needs_sizes |= member->code->sites_name_late_sizes;
     retire_parked(run);
     release_operands(&l);
     return end;

@@ -149,11 +149,29 @@ void take_largest_sizes(const Plan *plan, int section, Number *symbols) {
     }
 }
 
+static bool has_varying_parts(Script script) {
+    for (int i = script.first; i < script.end; i++)
+        if (is_varying_part(script.plan, script.section, script.plan->actions.items[i])) return true;
+    return false;
+}
+
+// A member over such a part visits the whole axis, which may be that of an array far larger than those on the chip.
+// Loops inside take as long either way.
+static bool loses_by_padding(const LoopSetting *c, Script script, Candidate candidate, double host_us) {
+    if (!candidate.crew.on_chip || !has_varying_parts(script) || count_actions(script, ACTION_FETCH)) return false;
+    for (int i = script.first; i < script.end; i++) {
+        Action action = script.plan->actions.items[i];
+        if (action.kind != ACTION_ENTER) continue;
+        Script inner = {script.plan, script.section, i, script.plan->sections[action.subject].leave + 1};
+        host_us += crew_us(target_of(c), inner, c->bindings->symbols, candidate.crew) + WAIT_FOR_END_US;
+        i = inner.end - 1;
+    }
+    return candidate.us > host_us;
+}
+
 static double longest_pass_off_chip(const LoopSetting *c, Script script) {
     if (count_actions(script, ACTION_FETCH)) return LONG_TESTED_PASS_US;
-    bool varies = false;
-    for (int i = script.first; i < script.end; i++)
-        varies |= is_varying_part(script.plan, script.section, script.plan->actions.items[i]);
+    bool varies = has_varying_parts(script);
     double a_member = kernel_us(target_of(c), 0, 0) + LONG_VARYING_MEMBER_US;
     return varies ? fmin(count_actions(script, ACTION_LAUNCH) * a_member, LONG_PASS_US) : LONG_PASS_US;
 }
@@ -192,6 +210,7 @@ static const char *try_crews(const LoopSetting *c, int section, double host_us, 
     if ((!best.crew.on_chip || trips_are_asked_for) && holds_trips(c, section)) return "a loop inside it runs in trips";
     if (!best.crew.on_chip && host_us > longest_pass_off_chip(c, script))
         return "its passes are long enough to hide the host";
+    if (loses_by_padding(c, script, best, host_us)) return "its slices are far smaller than their arrays";
     double wait_us = wait_for_end_us(c, script);
     if (wait_us > 0 && best.us + wait_us > host_us) return "it has too few passes to pay for the wait at its end";
     if (!add_members(c, script, best, chosen)) return "a kernel needs its general version";

@@ -1,5 +1,6 @@
 // Carries out a plan's actions on the run's stream.
 #include "exec/executor.h"
+#include "exec/series.h"
 
 #include <math.h>
 
@@ -23,7 +24,7 @@ static void join(Run *run, int number, int side) {
     const Section *section = &run->code->plan->graph.sections.items[number];
     // A fault is worded with the sizes of its own pass.
     const SectionPlan *range = &run->code->plan->sections[number];
-    if (run->may_have_faulted && section->loops && side && (range->cooperative < 0 || range->sizes_change))
+    if (run->fault_needs_sizes && section->loops && side && (range->cooperative < 0 || range->sizes_change))
         must(run, run_settle(run, run->arena.error));
     uint64_t *sizes = clear_arguments(run, section->sizes.count);
     uint64_t *next = sizes;
@@ -47,8 +48,6 @@ typedef struct {
     int64_t trips_end; // the pass that trips may not make
     bool stopped;
     Strategy *strategy;
-    int unsettled, lead; // passes or trips
-    double settled_at;
 } Loop;
 
 static int alignment_of_fields(const Run *run) {
@@ -95,14 +94,19 @@ static void advance(Run *run, Loop *loop) {
     loop->stopped = loop->section->stop != NO_SYMBOL && run->bindings.symbols[loop->section->stop].i;
 }
 
-static void keep_pace(Run *run, Loop *loop) {
-    if (++loop->unsettled < loop->lead && !run->cancelled) return;
+static void keep_pace(Run *run, const Loop *loop) {
+    Pace *pace = &loop->strategy->pace;
+    if (++pace->unsettled < pace->lead && !run->cancelled) return;
     must(run, run_settle(run, run->arena.error));
     double now = now_ms();
-    loop->lead = (int)fmax(1, fmin(loop->unsettled * LEAD_MS / fmax(now - loop->settled_at, 1e-3), MOST_PASSES_AHEAD));
-    loop->unsettled = 0;
-    loop->settled_at = now;
+    double lead = pace->unsettled * LEAD_MS / fmax(now - pace->settled_at, 1e-3);
+    *pace = (Pace){.lead = (int)fmax(1, fmin(lead, MOST_PASSES_AHEAD)), .settled_at = now};
     if (run->depth == 1) run->passes = *loop->passes;
+}
+
+static void reset_paces(Run *run) {
+    Pace first = {.lead = 2, .settled_at = now_ms()};
+    for (int s = 0; s < run->code->plan->graph.sections.count; s++) run->strategies[s].pace = first;
 }
 
 static void run_loop(Run *run, int number) {
@@ -114,21 +118,22 @@ static void run_loop(Run *run, int number) {
                  &symbols[section->counter].i,
                  symbols[section->control].i,
                  .strategy = &run->strategies[number],
-                 .trips_end = -1,
-                 .lead = 2,
-                 .settled_at = now_ms()};
+                 .trips_end = -1};
     perform(run, loop.range->enter + 1, loop.range->middle);
     EACH (history, section->histories) retire(run, &run->fields[*history]);
     *loop.passes = 0;
+    if (!run->depth) reset_paces(run);
     if (++run->depth == 1) run_begin_progress(run, loop.most);
     if (loop.most)
         choose_strategy(
             &(LoopSetting){&run->arena, run->program, run->code, &run->bindings, alignment_of_fields(run), run->trial},
             number, loop.strategy);
+    bool is_series = loop.most && series_begin(&run->bindings, run->code->plan, number);
     while (*loop.passes < loop.most && !loop.stopped) {
         if (*loop.passes) keep_pace(run, &loop);
         advance(run, &loop);
     }
+    if (is_series) series_end(&run->bindings);
     if (--run->depth == 0) run_begin_progress(run, 0);
     EACH (history, section->histories)
         if (!run->fields[*history]) run->fields[*history] = allocate_like(run, *history, 0);
@@ -196,6 +201,7 @@ void run_actions(Run *run) {
     for (int k = 0; profile->enabled && k < plan->kernels.count; k++)
         profile->kernels[k] = (KernelTime){.kernel = &plan->kernels.items[k]};
     run->depth = 0;
+    series_end(&run->bindings); // which a fault may have cut short
     perform(run, 0, plan->actions.count);
     EACH (output, plan->graph.outputs)
         for (int i = 0; i < output->view.type->leaves; i++)

@@ -1,5 +1,6 @@
 #include "exec/forecast.h"
 
+#include "exec/series.h"
 #include "exec/stretch.h"
 
 static void destroy_bindings(void *bindings) {
@@ -78,8 +79,22 @@ static int choose_stretch(Arena *arena, Program *program, Forecast *f, int first
     return stretch.lineup.script.end;
 }
 
-// Returns whether one kernel takes the place of the loop's actions.
-static bool choose_for_loop(Arena *arena, Program *program, Forecast *f, int section) {
+static void choose_for_actions(Arena *arena, Program *program, Forecast *f, int first, int end);
+
+// A series is told by its middle pass, whose sizes are left in the bindings.
+static void choose_for_passes(Arena *arena, Program *program, Forecast *f, int section) {
+    const Plan *plan = f->code->plan;
+    Bindings *b = &f->bindings;
+    int counter = plan->graph.sections.items[section].counter;
+    Number passes = b->symbols[counter];
+    bool is_series = series_begin(b, plan, section);
+    if (is_series) memcpy(b->symbols, b->middle_symbols, (size_t)b->graph->symbols.count * sizeof *b->symbols);
+    choose_for_actions(arena, program, f, plan->sections[section].middle + 1, plan->sections[section].leave);
+    if (is_series) series_end(b);
+    b->symbols[counter] = passes;
+}
+
+static void choose_for_loop(Arena *arena, Program *program, Forecast *f, int section) {
     Strategy *strategy = &f->strategies[section];
     bool assumed = f->bindings.assumed;
     f->bindings.assumed = true;
@@ -87,7 +102,53 @@ static bool choose_for_loop(Arena *arena, Program *program, Forecast *f, int sec
     f->bindings.assumed = assumed;
     if (strategy->kind == LOOP_IN_TRIPS) add_launch(arena, f, strategy->choice);
     if (strategy->kind == LOOP_COOPERATIVE) add_cooperative(arena, f, &strategy->cooperative);
-    return strategy->kind != LOOP_FROM_HOST;
+    if (strategy->kind == LOOP_FROM_HOST) choose_for_passes(arena, program, f, section);
+}
+
+// Whether the condition of a branch follows from the params and from the sizes of the inputs.
+static bool is_decided(const Forecast *f, int section) {
+    const Graph *graph = &f->code->plan->graph;
+    const Symbol *condition = &graph->symbols.items[graph->sections.items[section].control];
+    return condition->function && condition->awaits.count == 1 && !f->bindings.assumed;
+}
+
+static void choose_for_branch(Arena *arena, Program *program, Forecast *f, int section) {
+    const SectionPlan *marks = &f->code->plan->sections[section];
+    bool holds = f->bindings.symbols[f->code->plan->graph.sections.items[section].control].i;
+    for (int arm = 0; arm < 2; arm++) {
+        bool is_idle = is_decided(f, section) && holds != (arm == 0);
+        int first = (arm ? marks->middle : marks->enter) + 1;
+        int end = arm ? marks->leave : marks->middle;
+        if (is_idle)
+            PUSH(arena, f->idle_arms, (IdleArm){section, first, end});
+        else
+            choose_for_actions(arena, program, f, first, end);
+    }
+}
+
+static void choose_for_kernel(Arena *arena, Program *program, Forecast *f, int kernel) {
+    const Plan *plan = f->code->plan;
+    if (plan->kernels.items[kernel].on_host) return;
+    KernelVersion *version = choose_version(program, f->code, kernel, &f->bindings, arena->error);
+    if (!version) arena_unwind(arena);
+    add_launch(arena, f, choose_launch(program, plan, version, &f->bindings, aligned_for(WIDEST_VECTOR), NULL));
+}
+
+static void choose_for_actions(Arena *arena, Program *program, Forecast *f, int first, int end) {
+    const Plan *plan = f->code->plan;
+    for (int i = first; i < end; i++) {
+        int after_stretch = choose_stretch(arena, program, f, i);
+        if (after_stretch > i) {
+            i = after_stretch - 1;
+            continue;
+        }
+        Action action = plan->actions.items[i];
+        if (action.kind == ACTION_LAUNCH) choose_for_kernel(arena, program, f, action.subject);
+        if (action.kind != ACTION_ENTER) continue;
+        bool loops = plan->graph.sections.items[action.subject].loops;
+        (loops ? choose_for_loop : choose_for_branch)(arena, program, f, action.subject);
+        i = plan->sections[action.subject].leave;
+    }
 }
 
 static void choose_launches(Arena *arena, Program *program, Forecast *f) {
@@ -95,21 +156,7 @@ static void choose_launches(Arena *arena, Program *program, Forecast *f) {
     if (!f->code) arena_unwind(arena);
     const Plan *plan = f->code->plan;
     f->strategies = NEW_ARRAY(arena, Strategy, plan->graph.sections.count);
-    for (int i = 0; i < plan->actions.count; i++) {
-        int after_stretch = choose_stretch(arena, program, f, i);
-        if (after_stretch > i) {
-            i = after_stretch - 1;
-            continue;
-        }
-        Action action = plan->actions.items[i];
-        if (action.kind == ACTION_ENTER && plan->graph.sections.items[action.subject].loops &&
-            choose_for_loop(arena, program, f, action.subject))
-            i = plan->sections[action.subject].leave;
-        if (action.kind != ACTION_LAUNCH || plan->kernels.items[action.subject].on_host) continue;
-        KernelVersion *version = choose_version(program, f->code, action.subject, &f->bindings, arena->error);
-        if (!version) arena_unwind(arena);
-        add_launch(arena, f, choose_launch(program, plan, version, &f->bindings, aligned_for(WIDEST_VECTOR), NULL));
-    }
+    choose_for_actions(arena, program, f, 0, plan->actions.count);
 }
 
 Forecast *forecast_sizes(Arena *arena, const Program *program) {

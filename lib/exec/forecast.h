@@ -3,6 +3,11 @@
 
 #include "exec/strategy.h"
 
+// The actions of an arm that these sizes and params do not take. It is neither described nor compiled ahead.
+typedef struct {
+    int section, first, end;
+} IdleArm;
+
 typedef struct {
     Bindings bindings;
     PlanCode *code;
@@ -10,6 +15,7 @@ typedef struct {
     VEC(Wanted) wanted;   // those that would be launched
     Strategy *strategies; // by section
     VEC(Cooperative) stretches;
+    VEC(IdleArm) idle_arms;
 } Forecast;
 
 const Forecast *forecast(Arena *arena, Program *program);

@@ -105,6 +105,7 @@ void submit(Run *run, const Choice *choice, const Loaded *loaded, const Geometry
          geometry);
     if (code->loop && run->cannot_cooperate) return;
     run->may_have_faulted |= code->sites.count > 0;
+    run->fault_needs_sizes |= code->sites_name_late_sizes;
     if (!run->profile.enabled) return;
     double ms = 0;
     must(run, device->backend->stop_timer(device, &run->stream, &ms, run->arena.error));

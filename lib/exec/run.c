@@ -233,7 +233,7 @@ static void recover(Run *run) {
     split_recover(run->split);
     run_drop_spares(run);
     for (int field = 0; field < run->field_capacity; field++) run_drop_field(run, field);
-    run->may_have_faulted = false;
+    run->may_have_faulted = run->fault_needs_sizes = false;
 }
 
 // A routine is given the stream of its outer run, which has been checked.
@@ -300,7 +300,7 @@ bool run_report_cancellation(Error *error) {
 bool run_settle(Run *run, Error *error) {
     if (!run->device->backend->wait(run->device, &run->stream, error)) return false;
     arena_free(&run->sent);
-    run->may_have_faulted = false;
+    run->may_have_faulted = run->fault_needs_sizes = false;
     const RunReport *report = run->report;
     if (run->cancelled) return run_report_cancellation(error);
     if (!report->site) return true;

@@ -70,7 +70,8 @@ typedef struct ikra_run {
     Storage *state;
     RunReport *report;
     bool in_flight, may_have_faulted, has_results;
-    bool cannot_cooperate; // the device has refused such a launch in this execution
+    bool fault_needs_sizes; // of the pass in hand, to be worded
+    bool cannot_cooperate;  // the device has refused such a launch in this execution
     uint32_t launches;
     bool goes_backwards; // as the latest stencil did
     Profile profile;

@@ -143,7 +143,7 @@ static bool find_fixed_sizes(const LoopSetting *c, int section) {
 
 void choose_strategy(const LoopSetting *c, int section, Strategy *s) {
     const SectionPlan *loop = &c->code->plan->sections[section];
-    *s = (Strategy){.cooperative = s->cooperative};
+    *s = (Strategy){.cooperative = s->cooperative, .pace = s->pace};
     if (loop->trip >= 0 || loop->cooperative >= 0) {
         if (!find_fixed_sizes(c, section)) {
             s->kind = LOOP_FROM_HOST;

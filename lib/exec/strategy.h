@@ -11,6 +11,12 @@ typedef enum {
     LOOP_COOPERATIVE,
 } LoopKind;
 
+// How far the host has queued a loop ahead of the device, and may, in passes or trips.
+typedef struct {
+    int unsettled, lead;
+    double settled_at;
+} Pace;
+
 typedef struct Strategy {
     LoopKind kind;
     Choice choice; // of the one kernel, unless it is run from the host
@@ -21,6 +27,7 @@ typedef struct Strategy {
     CpuTiling cpu_tiling; // likewise, on a CPU
     const char *no_trip, *no_cooperation;
     Cooperative cooperative;
+    Pace pace; // which lasts from one entry to the next, so that a short inner loop does not wait in each
 } Strategy;
 
 // Whether its trips are launches of a map, which makes a fixed count of passes; see plan/crossings.c.

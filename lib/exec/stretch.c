@@ -5,9 +5,10 @@ enum {
     FEWEST_STEPS_IN_A_LOOP = 4,
     FEWEST_STEPS = 8,
     MOST_STEPS = 64,
-    MOST_POSITIONS = 1 << 17, // past which no model need be asked
-    MOST_LAUNCHES = 64,       // that one step would take from the host
-    PASSES_A_TRIP = 4,        // about, in a short loop
+    MOST_POSITIONS = 1 << 17,      // past which no model need be asked
+    MOST_LAUNCHES = 64,            // that one step would take from the host
+    MOST_LAUNCHES_IN_A_LOOP = 256, // where the host would otherwise wait for that step in every pass
+    PASSES_A_TRIP = 4,             // about, in a short loop
 };
 
 // --- What a step would take from the host
@@ -24,7 +25,7 @@ static bool is_known_from_start(const Graph *graph, const Shape *shape) {
 static bool can_be_in_stretch(const LoopSetting *c, const Kernel *kernel) {
     const Plan *plan = c->code->plan;
     const Number *symbols = c->bindings->symbols;
-    if (kernel->padded || kernel->has_long_loops || kernel->hints.block || kernel->hints.grid) return false;
+    if (kernel->has_long_loops || kernel->hints.block || kernel->hints.grid) return false;
     if (!is_known_from_start(&plan->graph, &kernel->domain)) return false;
     if (shape_count(&kernel->domain, 0, kernel->domain.rank, symbols) > MOST_POSITIONS) return false;
     EACH (field, kernel->writes)
@@ -53,7 +54,8 @@ static int64_t count_launches_of_loop(const LoopSetting *c, int number, int oute
     if (section->histories.count || may_leave_unbound(section)) return -1;
     if (range->trip >= 0 && c->program->options.passes_per_trip > 1) return -1;
     int64_t passes = known_passes(plan, number, c->bindings->symbols);
-    if (passes < 1 || passes > MOST_LAUNCHES) return -1;
+    int64_t most = lies_in_loop(plan, plan->sections[outermost].enter) ? MOST_LAUNCHES_IN_A_LOOP : MOST_LAUNCHES;
+    if (passes < 1 || passes > most) return -1;
     int64_t in_pass = 0;
     for (int i = range->middle + 1; i < range->leave; i++) {
         Action action = plan->actions.items[i];
@@ -62,7 +64,7 @@ static int64_t count_launches_of_loop(const LoopSetting *c, int number, int oute
         in_pass += launches;
         if (action.kind == ACTION_ENTER) i = plan->sections[action.subject].leave;
     }
-    if (passes * in_pass > MOST_LAUNCHES) return -1;
+    if (passes * in_pass > most) return -1;
     return range->trip >= 0 ? divide_up(passes, PASSES_A_TRIP) : MAX(passes * in_pass, 1);
 }
 

@@ -117,14 +117,29 @@ static void json_loop(Text *text, const Section *section, const Strategy *strate
     text_add(text, "}");
 }
 
+static bool is_idle(const Forecast *forecast, int action) {
+    EACH (arm, forecast->idle_arms)
+        if (arm->first <= action && action < arm->end) return true;
+    return false;
+}
+
+static void write_idle_arm(Text *text, const Plan *plan, const IdleArm *arm) {
+    const Section *section = &plan->graph.sections.items[arm->section];
+    bool holds = arm->end == plan->sections[arm->section].leave;
+    text_add(text, "\n'%s' at line %d: %s for these sizes and params, so the other arm is left out\n", section->name,
+             line_of(section), holds ? "true" : "false");
+}
+
 void explain_loops(Text *text, const Forecast *forecast, bool as_json) {
     const Plan *plan = forecast->code->plan;
     const char *separator = "";
     if (as_json) text_add(text, ", \"loops\": [");
+    if (!as_json)
+        EACH (arm, forecast->idle_arms) write_idle_arm(text, plan, arm);
     for (int i = 0; i < plan->actions.count; i++) {
         int number = plan->actions.items[i].subject;
         if (plan->actions.items[i].kind != ACTION_ENTER || !plan->graph.sections.items[number].loops) continue;
-        if (lies_in_stretch(forecast, i)) continue;
+        if (lies_in_stretch(forecast, i) || is_idle(forecast, i)) continue;
         if (as_json) text_add(text, "%s\n  ", separator);
         (as_json ? json_loop : write_loop)(text, &plan->graph.sections.items[number], &forecast->strategies[number]);
         separator = ",";

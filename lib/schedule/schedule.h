@@ -21,6 +21,7 @@ typedef struct {
     int in_singles;    // whether it adds in f32
     int has_runs;      // and so deep that it has to join runs
     int is_split;      // along the depth, among several blocks
+    int may_be_whole;  // and yet some launches have a single split, which finishes its tiles itself
 } Blocking;
 
 // How a tile of lines is transformed. It has only ints too.
@@ -68,6 +69,7 @@ typedef struct {
 typedef struct {
     int64_t outer, along, inner;    // as in CommonArguments
     int64_t batches, rows, columns; // of a contraction, whose depth is `along`
+    bool stands_for_others;         // of a contraction: its variant has to serve any sizes
     Alignment aligned;
     int64_t bins; // of a scatter; or the pieces of segments, a shortlist's length, or a partition's digit starts a row
     int64_t room; // of a rationed select, in elements

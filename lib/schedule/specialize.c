@@ -117,8 +117,9 @@ bool is_single_map(const Kernel *kernel) {
 }
 
 bool is_sweep(const Kernel *kernel) {
+    Shape outer = shape_slice(&kernel->domain, 0, kernel->axes.first); // as a batch of one has
     bool folds_all =
-        kernel->pattern == PATTERN_REDUCE && !kernel->axes.first && kernel->axes.end == kernel->domain.rank;
+        kernel->pattern == PATTERN_REDUCE && shape_is_single(&outer) && kernel->axes.end == kernel->domain.rank;
     return (kernel->pattern == PATTERN_MAP || folds_all) && !shape_is_single(&kernel->domain);
 }
 
@@ -137,6 +138,16 @@ static int buffer_number(Specializer *s, int field) {
     return s->result->buffers.count - 1;
 }
 
+static bool is_late(const Graph *graph, Dim size) {
+    return size.symbol != NO_SYMBOL && graph->symbols.items[size.symbol].awaits.count;
+}
+
+static bool names_late_size(const Graph *graph, const Site *site) {
+    for (int axis = 0; site->domain && axis < site->domain->rank; axis++)
+        if (is_late(graph, site->domain->dims[axis])) return true;
+    return is_late(graph, site->limit);
+}
+
 static void number(void *context, Inst *inst) {
     Specializer *s = context;
     s->result->indexed |= inst->op == IR_INDEX;
@@ -150,6 +161,7 @@ static void number(void *context, Inst *inst) {
     if (inst->op == IR_CHECK) {
         inst->index = s->result->sites.count;
         PUSH(s->arena, s->result->sites, inst->site);
+        s->result->sites_name_late_sizes |= names_late_size(&s->plan->graph, inst->site);
     }
     if (inst->op == IR_COUNTER) inst->index = ints_add(s->arena, &s->result->counters, inst->index);
     if (inst->op != IR_PARAM) return;

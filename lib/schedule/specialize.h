@@ -48,6 +48,7 @@ typedef struct {
     bool runs_along_depth[SIDES];     // of a contraction's operands; otherwise along their own indices
     VEC(Buffer) buffers;
     VEC(const Site *) sites;
+    bool sites_name_late_sizes; // which are not known from the start, and so may change from pass to pass
     // It yields whether the assumptions hold, each uniform, and the alignment of each group of runs.
     const Function *prologue;
     int uniform_count;

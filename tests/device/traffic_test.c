@@ -68,9 +68,38 @@ START_TEST(launches_follow_the_work_then_files_then_hints) {
 }
 END_TEST
 
+// Each pass can fault, has an inner loop from the host, and makes a product of other sizes.
+START_TEST(a_blocked_loop_neither_compiles_nor_allocates_nor_waits_in_each_pass) {
+    enum { PASSES = 24, SIDE = 4 * PASSES };
+    ikra_run *run = run_of_spec(test_context(),
+                                "float: f64\n"
+                                "steps:\n"
+                                "- {map: 1.0, shape: [96, 96], into: a}\n"
+                                "- {map: 0.0, shape: 2, into: y}\n"
+                                "- repeat: 24\n"
+                                "  counter: k\n"
+                                "  steps:\n"
+                                "  - {reduce: 'a[4 * k:, :4 * k + 1, nil] * a[:4 * k + 1, :16]', axis: 1, into: p}\n"
+                                "  - {reduce: p, into: total}\n"
+                                "  - {assert: total > 0}\n"
+                                "  - {repeat: 3, steps: [{map: 'y[::-1] + total', into: y, launch: {block: 32}}]}\n"
+                                "outputs: [y]");
+    Controls before = *simulator();
+    OK(ikra_run_execute, run);
+    double expected = 0;
+    for (int k = 0; k < PASSES; k++) expected += 3.0 * (SIDE - 4 * k) * (4 * k + 1) * 16;
+    ck_assert_double_eq(result_at(run, "y", 0), expected);
+    ck_assert_int_le(simulator()->modules_loaded - before.modules_loaded, 1);
+    ck_assert_int_lt(simulator()->allocations - before.allocations, PASSES * 2 / 3);
+    ck_assert_int_lt(simulator()->waits - before.waits, PASSES);
+    ikra_run_free(run);
+}
+END_TEST
+
 Suite *traffic_suite(void) {
     return simulator()
                ? SUITE("traffic", 1, an_array_is_uploaded_once_and_later_runs_allocate_nothing,
-                       the_pool_empties_itself_when_the_device_is_full, launches_follow_the_work_then_files_then_hints)
+                       the_pool_empties_itself_when_the_device_is_full, launches_follow_the_work_then_files_then_hints,
+                       a_blocked_loop_neither_compiles_nor_allocates_nor_waits_in_each_pass)
                : NULL;
 }

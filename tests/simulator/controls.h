@@ -23,7 +23,7 @@ typedef struct {
     bool stages_at_once; // an upload that it may, which is otherwise read when its stream comes to it
 
     long live_objects; // allocations, streams, events, modules and retained contexts
-    long allocations, launches, cooperative_launches, cluster_launches, modules_loaded;
+    long allocations, launches, cooperative_launches, cluster_launches, modules_loaded, waits;
     size_t uploaded_bytes, copied_bytes, bytes_in_use;
     unsigned last_grid, last_block;
 } Controls;

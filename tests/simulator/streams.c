@@ -183,6 +183,7 @@ CUresult cuStreamDestroy_v2(CUstream stream) {
 
 CUresult cuStreamSynchronize(CUstream stream) {
     ADMIT(true);
+    __atomic_add_fetch(&simulator_controls.waits, 1, __ATOMIC_RELAXED);
     if (resolve(stream)->is_capturing) return spoil_capture();
     CUresult result = disturb_captures();
     return result ? result : await(resolve(stream), 0);

@@ -210,6 +210,20 @@ static void leave_in_scratch(const Block *b, const Item *item) {
     end_if(e, active);
 }
 
+static void deliver(const Block *b, Tile *tile) {
+    Emitter *e = b->e;
+    bool may_be_whole = e->variant.blocking.may_be_whole;
+    Val has_others = may_be_whole ? less(e, index_of(e, 1), OWN(e, ContractionArguments, splits)) : NULL;
+    Branch is_partial = begin_if(e, has_others, "partial");
+    for (int i = 0; b->split && i < tile->count; i++) leave_in_scratch(b, &tile->items[i]);
+    if (may_be_whole) begin_else(e, &is_partial);
+    if (may_be_whole || !b->split) {
+        tile_run(tile);
+        tile_finish(tile);
+    }
+    end_if(e, is_partial);
+}
+
 static int results_at_once(const Emitter *e, const Band *band) {
     enum { MOST_COST = 512 };
     int each = band->layout.rows * band->block->panels[RIGHT].layout.lines / e->variant.block;
@@ -231,12 +245,7 @@ static void finish_band(const Band *band) {
         Val column = modulo(e, stride % columns ? number : own, int32(e, columns));
         place_result(band, &tile.items[i], quotient(e, number, int32(e, columns)), column);
     }
-    if (b->split) {
-        for (int i = 0; i < count; i++) leave_in_scratch(b, &tile.items[i]);
-    } else {
-        tile_run(&tile);
-        tile_finish(&tile);
-    }
+    deliver(b, &tile);
     end_rolled_loop(e, loop);
 }
 

@@ -135,8 +135,10 @@ static Variant best_variant(const Demand *d, Form form, const Arrangement *arran
         best = variant;
         split = its;
     }
-    best.blocking.is_split = split.splits > 1;
-    best.blocking.has_runs = best.blocking.in_singles && split.split_depth > LONGEST_SINGLE_RUN;
+    bool serves_any = d->work->stands_for_others;
+    best.blocking.is_split = serves_any || split.splits > 1;
+    best.blocking.may_be_whole = serves_any;
+    best.blocking.has_runs = best.blocking.in_singles && (serves_any || split.split_depth > LONGEST_SINGLE_RUN);
     return best;
 }
 
