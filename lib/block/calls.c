@@ -137,7 +137,9 @@ static _Noreturn void fail_unknown(Lowering *l, const Ast *ast, const Value *rec
     if (is_name && type_find_record(visible_records(l->environment), ast->name))
         fail_at(l->arena, ast->place, "'%s' is a type; a record is made with %s.new", ast->name, ast->name);
     for (const Definition *unseen = NULL; (unseen = next_namesake(l->environment, ast->name, unseen));)
-        if (!unseen->owner) fail_at(l->arena, ast->place, "unknown function '%s': %s", ast->name, UNSEEN_FROM_INCLUDE);
+        if (!unseen->owner)
+            fail_at(l->arena, ast->place, "unknown function '%s': %s", ast->name,
+                    reason_unseen(unseen->home, ast->name));
     if (name_table_find(&l->environment->procedures, ast->name) != NO_NAME && !is_name)
         fail_at(l->arena, ast->place, "'%s' is a procedure, so it needs a step of its own, as in 'call: %s(...)'",
                 ast->name, ast->name);

@@ -4,6 +4,10 @@
 
 const char UNSEEN_FROM_INCLUDE[] = "an included file sees only what it defines or includes";
 
+const char *reason_unseen(const Namespace *home, const char *name) {
+    return is_private(home, name) ? "a file of std/ keeps the names that start with _ to itself" : UNSEEN_FROM_INCLUDE;
+}
+
 // --- Bindings
 
 void push_binding(Arena *arena, Environment *environment, Binding binding) {
@@ -32,7 +36,7 @@ static const Binding *latest_own(const Environment *environment, const char *nam
 static const Binding *find_global(const Environment *environment, const char *name) {
     for (int i = name_table_find(&environment->latest_global, name); i != NO_NAME;) {
         const Binding *global = &environment->bindings.items[i];
-        if (namespace_sees(environment->scope.namespace, global->home)) return global;
+        if (namespace_sees(environment->scope.namespace, global->home, name)) return global;
         i = global->hidden;
     }
     return NULL;
@@ -85,7 +89,8 @@ const Definition *next_namesake(const Environment *environment, const char *name
 
 const Definition *find_definition(const Environment *environment, const char *name) {
     for (const Definition *found = NULL; (found = next_namesake(environment, name, found));)
-        if (found->kind == DEFINES_FUNCTION && namespace_sees(environment->scope.namespace, found->home)) return found;
+        if (found->kind == DEFINES_FUNCTION && namespace_sees(environment->scope.namespace, found->home, name))
+            return found;
     return NULL;
 }
 
@@ -112,8 +117,9 @@ static const char *why_unseen(const Environment *environment, const char *name) 
         if (same_text(scope->absences.items[i].name, name)) return scope->absences.items[i].reason;
     int latest = name_table_find(&environment->latest, name);
     if (latest == NO_NAME || latest >= scope->first_own) return NULL;
-    bool is_global = environment->bindings.items[latest].home != NULL;
-    if (is_global || !scope->in_procedure) return UNSEEN_FROM_INCLUDE;
+    const Namespace *home = environment->bindings.items[latest].home;
+    if (home) return reason_unseen(home, name);
+    if (!scope->in_procedure) return UNSEEN_FROM_INCLUDE;
     return scope->in_function
                ? "a function sees no names of a procedure or of its callers; pass it as an argument, an array by &"
                : "a procedure sees none of its caller's names; pass it as an argument";

@@ -34,13 +34,22 @@ static inline bool view_stretches(const View *view, int axis) {
 // The spec, or a file that it includes.
 typedef struct Namespace {
     int file;
+    bool is_standard;
     const bool *sees;  // by file; NULL for the spec, which sees them all
     RecordSet records; // that it sees
 } Namespace;
 
-static inline bool namespace_sees(const Namespace *viewer, const Namespace *other) {
-    return !viewer->sees || (other->sees && viewer->sees[other->file]);
+static inline bool is_private(const Namespace *home, const char *name) {
+    return home->is_standard && name[0] == '_';
 }
+
+static inline bool namespace_sees(const Namespace *viewer, const Namespace *home, const char *name) {
+    if (is_private(home, name)) return viewer == home;
+    return !viewer->sees || (home->sees && viewer->sees[home->file]);
+}
+
+// Why a name that `home` defines is out of sight.
+const char *reason_unseen(const Namespace *home, const char *name);
 
 extern const char UNSEEN_FROM_INCLUDE[];
 

@@ -43,15 +43,17 @@ static const Procedure *find_procedure(Checker *c, const Ast *name) {
     const Environment *environment = c->environment;
     int latest = name_table_find(&environment->procedures, name->name);
     for (int i = latest; i != NO_NAME; i = c->procedures.items[i].namesake)
-        if (namespace_sees(environment->scope.namespace, c->procedures.items[i].home)) return &c->procedures.items[i];
+        if (namespace_sees(environment->scope.namespace, c->procedures.items[i].home, name->name))
+            return &c->procedures.items[i];
     if (latest != NO_NAME)
-        fail_at(c->arena, name->place, "unknown procedure '%s': %s", name->name, UNSEEN_FROM_INCLUDE);
+        fail_at(c->arena, name->place, "unknown procedure '%s': %s", name->name,
+                reason_unseen(c->procedures.items[latest].home, name->name));
     if (find_definition(environment, name->name))
         fail_at(c->arena, name->place, "'%s' is a function, not a procedure; call it in a block, as in a 'map'",
                 name->name);
     Suggestion suggestion = {.unknown = name->name};
     EACH (known, c->procedures)
-        if (namespace_sees(environment->scope.namespace, known->home))
+        if (namespace_sees(environment->scope.namespace, known->home, known->draft->name.text))
             suggestion_offer(&suggestion, known->draft->name.text);
     fail_at(c->arena, name->place, "unknown procedure '%s'%s", name->name, suggestion_hint(&suggestion).text);
 }

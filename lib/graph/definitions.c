@@ -35,7 +35,8 @@ static Namespace *make_namespaces(Checker *c) {
     Namespace *namespaces = NEW_ARRAY(c->arena, Namespace, count);
     for (int file = 0; file < draft->included.count; file++) {
         Namespace *namespace = &namespaces[file];
-        *namespace = (Namespace){.file = file, .sees = draft_file(draft, file)->sees};
+        *namespace = (Namespace){
+            .file = file, .is_standard = draft_file(draft, file)->is_standard, .sees = draft_file(draft, file)->sees};
         for (int other = 0; other <= file; other++) {
             if (!namespace->sees[other]) continue;
             EACH (record, draft_file(draft, other)->records)

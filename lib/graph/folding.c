@@ -54,7 +54,8 @@ static Part read_operator(const Folding *f, const Term *term) {
         Suggestion suggestion = {.unknown = name};
         for (int i = 0; OP_NAMES[i]; i++) suggestion_offer(&suggestion, OP_NAMES[i]);
         EACH (definition, step->checker->environment->definitions)
-            if (!definition->owner) suggestion_offer(&suggestion, definition->name);
+            if (!definition->owner && !is_private(definition->home, definition->name))
+                suggestion_offer(&suggestion, definition->name);
         fail_at(step->arena, part.place, "unknown operator or function '%s'%s", name,
                 suggestion_hint(&suggestion).text);
     }

@@ -186,7 +186,7 @@
     inputs: {m: {data: [[1, 2], [3, 4]]}}
     procedures:
       transpose: {takes: a, steps: [{map: -a, into: a}], gives: a}
-      matrix_times_matrix: {takes: [a, b], gives: a}
+      _matrix_times_matrix: {takes: [a, b], gives: a}
     steps:
       - {call: transpose(m), into: own}
       - {call: flip(m), into: theirs}

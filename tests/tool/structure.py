@@ -53,6 +53,14 @@ class Facts:
         """How each runs. One that has become a map is not listed."""
         return [loop["runs_as"] for loop in self.explanation["loops"]]
 
+    def stretches(self):
+        """What each runs on."""
+        return [stretch["runs_on"] for stretch in self.explanation["stretches"]]
+
+    def copies(self):
+        """The updates that are not in place."""
+        return sum(update["copied"] is not None for updates in self.of_kernels("updates") for update in updates)
+
     def passes_per_trip(self):
         return self.explanation["loops"][0]["passes_per_trip"]
 
