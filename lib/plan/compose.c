@@ -165,17 +165,21 @@ static Inst **recall(const Composer *c, int n, const Inst *offset) {
     return NULL;
 }
 
-static int field_in_memory(const Composer *c, int field) {
-    for (int i = 0; c->update && i < c->update->field_count; i++) {
-        int own = c->update->first_field + i;
-        if (c->p->live[own] && c->p->graph->fields.items[own].updates == field) return own;
+const Node *update_of_group(const Planner *p, const Group *group) {
+    return group->kernel.updates ? &p->graph->nodes.items[group->roots.items[group->roots.count - 1]] : NULL;
+}
+
+int field_in_memory(const Planner *p, const Node *update, int field) {
+    for (int i = 0; update && i < update->field_count; i++) {
+        int own = update->first_field + i;
+        if (p->live[own] && p->graph->fields.items[own].updates == field) return own;
     }
     return field;
 }
 
 // What a loop carries keeps its range from pass to pass.
 static Inst *load_field(Composer *c, int field, Scalar type, Inst *offset) {
-    Inst *value = ir_load(c->b, type, field_in_memory(c, field), offset);
+    Inst *value = ir_load(c->b, type, field_in_memory(c->p, c->update, field), offset);
     Range range = c->p->graph->fields.items[field].range;
     if (producer(c->p, field)->kind != NODE_JOIN || !scalar_is_signed(type) || range.high >= scalar_max(type))
         return value;
@@ -309,7 +313,7 @@ const Function *compose_finish(Planner *p, Group *group, const Function *complet
         const Node *root = &p->graph->nodes.items[*n];
         Inst **values =
             root == reduce ? inline_without_position(&c, reduce->reduce.finish, scalars) : inline_body(&c, *n, offset);
-        store_fields(&c, root, offset, remember(&c, *n, offset, values));
+        if (!p->info[*n].stores_itself) store_fields(&c, root, offset, remember(&c, *n, offset, values));
     }
     *fold = compose_fold(&c, reduce->reduce.fold);
     *nodes = c.used;
@@ -459,7 +463,7 @@ static void compose_kernel(Planner *p, int k) {
         kernel->axes = row_axes(p, &kernel->domain);
     Arena *scratch = arena_scratch(p->arena);
     Composer c = {.p = p, .number = k, .kernel = kernel, .b = ir_begin(scratch)};
-    if (kernel->updates) c.update = &p->graph->nodes.items[group->roots.items[0]];
+    c.update = update_of_group(p, group);
     Composer finish = apart(&c);
     EACH (number, group->nodes) add_node(&c, *number, &finish);
     if (c.kept_offset) ir_close_when(c.b, c.if_kept);

@@ -16,3 +16,8 @@ Inst *offset_of_result(Builder *b, const Node *reduce, Inst *const *indices);
 
 // The indices at an offset in `domain`, from the kernel's own if the offset is its position.
 void find_indices_in_kernel(Builder *b, const Kernel *kernel, const Shape *domain, Inst *offset, Inst **indices);
+
+// The update that a kernel makes, or NULL.
+const Node *update_of_group(const Planner *p, const Group *group);
+// An update's old fields are read from the memory that it takes over. `update` may be NULL.
+int field_in_memory(const Planner *p, const Node *update, int field);

@@ -2,6 +2,7 @@
 #include "plan/contraction_kernels.h"
 
 #include "plan/compose.h"
+#include "plan/hazards.h"
 
 enum {
     FEW_POSITIONS = 1 << 16,
@@ -44,12 +45,30 @@ const Operands *choose_contraction(Planner *p, int n) {
     return is_small || has_at_most(p, &tile, FEW_RESULTS) ? NULL : operands;
 }
 
+static bool can_fault(const Planner *p, int n) {
+    const Function *body = node_at(p, n)->body;
+    if (ir_count(body, IR_CHECK) || ir_count(body, IR_LOOP)) return true;
+    EACH (read, p->info[n].reads)
+        if (producer_info(p, read->field)->inlined && can_fault(p, p->graph->fields.items[read->field].node))
+            return true;
+    return false;
+}
+
+// A tile is stored while others still load their operands. Spare lanes run the finish again, perhaps on new elements,
+// where it might fault. And a kernel in between might read the old array, which would then be copied.
+static const char *obstacle_to_updating(Planner *p, int k, int n) {
+    const Group *group = &p->groups.items[k];
+    if (group->roots.count > 1 || k + 1 < p->groups.count || can_fault(p, n)) return "an update runs by itself";
+    return may_read_updated_part(p, group->roots.items[0], n) ? "the contraction may read what it updates" : NULL;
+}
+
 const char *obstacle_to_finishing(Planner *p, int k, int n) {
     const Node *node = node_at(p, n);
     const NodeInfo *info = &p->info[n];
     const Group *group = &p->groups.items[k];
     const Node *reduce = node_at(p, group->roots.items[0]);
-    if (node->kind != NODE_MAP || info->stores_itself || (k != info->bounds.beside && k != info->bounds.with))
+    bool is_plain = node->kind == NODE_MAP && (!info->stores_itself || is_update(p, node));
+    if (!is_plain || (k != info->bounds.beside && k != info->bounds.with))
         return "only maps of its result can share the kernel of a contraction";
     if (k <= info->bounds.after || k <= info->bounds.in_row) return "it reads the kernel before at other positions";
     Shape results = axes_in_role(&reduce->domain, group->operands, ~(1U << DEPTH_INDEX));
@@ -57,12 +76,15 @@ const char *obstacle_to_finishing(Planner *p, int k, int n) {
     results = shape_without_ones(&results);
     if (!shape_equal(&domain, &results)) return "the domains differ";
     if (node->hints.block || node->hints.grid) return "the launch hints differ";
-    return info->tree_cost * group->roots.count > COSTLIEST_FINISH ? "the kernel would be too large" : NULL;
+    if (info->tree_cost * group->roots.count > COSTLIEST_FINISH) return "the kernel would be too large";
+    return is_update(p, node) ? obstacle_to_updating(p, k, n) : NULL;
 }
 
 // --- From the domain's indices to the contraction's
 
 typedef struct {
+    const Planner *p;
+    const Node *update; // or NULL
     Inst *indices[MAX_RANK];
     Inst *result; // its offset
 } Translation;
@@ -76,6 +98,7 @@ static Inst *as_wide_position(Builder *b, Inst *offset) {
 
 static Inst *translate(void *translation, Builder *b, const Inst *old, Inst **args) {
     const Translation *t = translation;
+    if (old->op == IR_LOAD) return ir_load(b, old->type, field_in_memory(t->p, t->update, old->index), args[0]);
     if (old->op == IR_CHECK) args[3] = as_wide_position(b, args[3]);
     return old->op == IR_INDEX ? t->indices[old->index] : old->op == IR_POSITION ? t->result : NULL;
 }
@@ -85,7 +108,7 @@ static const Function *with_own_indices(Planner *p, const Group *group, const Fu
     const Shape *domain = &group->kernel.domain;
     Arena *scratch = arena_scratch(p->arena);
     Builder *b = ir_begin(scratch);
-    Translation t = {0};
+    Translation t = {.p = p, .update = update_of_group(p, group)};
     for (ContractionIndex index = 0; index < CONTRACTION_INDICES; index++) {
         const Shape *axes = &group->kernel.contraction->axes[index];
         Inst *parts[MAX_RANK];

@@ -277,7 +277,8 @@ static const char *obstacle(Planner *p, int k, int n) {
     const Bounds *bounds = &p->info[n].bounds;
     if (!p->options.fuse) return "fusion is off";
     if (group->chain) return "a chain of stencils runs by itself";
-    if (kernel->updates || is_update(p, node)) return "an update runs by itself";
+    bool may_be_finish = kernel->pattern == PATTERN_CONTRACTION && node->kind == NODE_MAP && node->map.as_whole;
+    if (kernel->updates || (is_update(p, node) && !may_be_finish)) return "an update runs by itself";
     if (group->sealed || is_kept(p, node)) return "a step with 'keep' runs by itself, so that later runs can skip it";
     if (kernel_runs_in_lockstep(kernel) || p->info[n].in_lockstep) return "on a CPU, a loop of maps runs by itself";
     if (kernel->pattern == PATTERN_CONTRACTION) return obstacle_to_finishing(p, k, n);

@@ -142,16 +142,20 @@ static bool races(const Tracer *t, Prover *prover, const Use *read) {
     return false;
 }
 
+static void trace_node(Tracer *t, int n) {
+    const Node *node = node_at(t->p, n);
+    Visit visit = {t, n, NULL, {0}};
+    for (int axis = 0; axis < node->domain.rank; axis++)
+        visit.indices[axis] = ir_domain_index(t->b, &node->domain, axis);
+    visit.offset = ir_flatten(t->b, &node->domain, visit.indices);
+    ir_inline(t->b, node->body, NULL, trace, &visit);
+}
+
 IntVec find_racing_maps(Planner *p, int n, IsInlined is_inlined) {
-    const Node *update = node_at(p, n);
     Arena *scratch = arena_scratch(p->arena);
     IntVec old = old_fields(p, n);
     Tracer t = {p, ir_begin(scratch), n, .reads_old = find_readers(p, scratch, old, n, is_inlined)};
-    Visit visit = {&t, n, NULL, {0}};
-    for (int axis = 0; axis < update->domain.rank; axis++)
-        visit.indices[axis] = ir_domain_index(t.b, &update->domain, axis);
-    visit.offset = ir_flatten(t.b, &update->domain, visit.indices);
-    ir_inline(t.b, update->body, NULL, trace, &visit);
+    trace_node(&t, n);
 
     Prover prover = graph_prover(p->graph, t.b);
     IntVec culprits = {0};
@@ -168,6 +172,37 @@ IntVec find_racing_maps(Planner *p, int n, IsInlined is_inlined) {
 
 static bool has_been_inlined(const Planner *p, int n) {
     return p->info[n].inlined;
+}
+
+static void note_load(void *found, Inst *inst) {
+    *(bool *)found |= inst->op == IR_LOAD;
+}
+
+static bool meets_a_write(const Tracer *t, Prover *prover, const Shape *domain, const Use *read) {
+    if (!read->offset) return true;
+    Access access = access_of(t->b, domain, read->offset);
+    EACH (write, t->writes) {
+        Access written = access_of(t->b, &node_at(t->p, t->update)->domain, write->offset);
+        if (write->field == read->field && !accesses_are_disjoint(prover, &written, &access)) return true;
+    }
+    return false;
+}
+
+bool may_read_updated_part(Planner *p, int reduce, int n) {
+    bool may_read = false;
+    node_walk_helpers(node_at(p, reduce), note_load, &may_read);
+    Arena *scratch = arena_scratch(p->arena);
+    IntVec old = old_fields(p, n);
+    Tracer t = {p, ir_begin(scratch), n, .reads_old = find_readers(p, scratch, old, n, has_been_inlined)};
+    trace_node(&t, n);
+    t.reads.count = t.inlined.count = 0;
+    trace_node(&t, reduce);
+    Prover prover = graph_prover(p->graph, t.b);
+    EACH (read, t.reads)
+        if (read->field == NO_FIELD || ints_contain(old, read->field))
+            may_read |= meets_a_write(&t, &prover, &node_at(p, reduce)->domain, read);
+    arena_free(scratch);
+    return may_read;
 }
 
 static int *find_last_readers(Planner *p) {

@@ -30,7 +30,9 @@ static void write_blocking(Text *text, Blocking blocking) {
     text_add(text, "  tiles      %d x %d results, in steps of %d through %d stages", tile_lines(blocking, LEFT),
              tile_lines(blocking, RIGHT), blocking.step, blocking.stages);
     if (blocking.in_singles) text_add(text, "; adds in f32");
-    if (blocking.is_split) text_add(text, "; several blocks share each, and a second launch joins them");
+    if (blocking.is_split)
+        text_add(text, "; several blocks %s each, and a second launch joins them",
+                 blocking.may_be_whole ? "may share" : "share");
     text_add(text, "\n");
 }
 

@@ -27,3 +27,21 @@
     steps: [{if: sorts, steps: [{sort: x, into: x}], else: [{map: -x, into: x}]}]
     outputs: [x]
   gpu: {kernels: 1}
+
+- name: a trailing update is made in place by its contraction
+  spec: |
+    params: {n: 2000}
+    inputs: {a: {type: f64, shape: [n, n]}}
+    procedures:
+      trailing:
+        takes: [a, k, e]
+        steps:
+          - {reduce: 'a[e:, k:e, nil] * a[k:e, e:]', axis: 1, into: product}
+          - {map: 'a[e:, e:] - product', into: 'a[e:, e:]'}
+        gives: a
+    steps:
+      - {map: -a, into: a}
+      - {repeat: n / 64, counter: b, steps: [{call: 'trailing(a, 64 * b, 64 * b + 64)', into: a}]}
+    outputs: [a]
+  gpu: {forms: [tiles, matrix units], copies: 0, ptx: {cp\.async\.cg: 1..}}
+  cpu: {kernels: 2, copies: 0}

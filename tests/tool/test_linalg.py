@@ -151,6 +151,27 @@ class Linalg(ToolTest):
         self.check(Problem(70, np.complex128, 1e12, batch=(3,), sides=(7,)), ["cholesky", "solved"])
 
     @needs_simulator
+    def test_a_contraction_updates_in_place_only_what_it_does_not_read(self):
+        spec = self.spec("""
+inputs: {a: {type: f64, shape: [n, n]}}
+steps:
+  - {map: a + 1, into: a}
+  - {reduce: 'a[20:, :20, nil] * a[:20, 20:]', axis: 1, into: product}
+  - {map: 'a[20:, 20:] - product', into: 'a[20:, 20:]'}
+  - {reduce: 'a[50:, 40:, nil] * a[40:, 50:]', axis: 1, into: 'a[50:, 50:]'}
+outputs: [a]
+""")
+        a = np.random.default_rng(1).integers(-3, 3, (131, 131)).astype(float)
+        given = self.given(a=a)
+        a += 1
+        a[20:, 20:] -= a[20:, :20] @ a[:20, 20:]
+        a[50:, 50:] = a[50:, 40:] @ a[40:, 50:]
+        for device in ("cpu", "cuda"):
+            np.testing.assert_array_equal(self.json("run", spec, *given, "--device", device, env=SIMULATED)["a"], a)
+        kernels = self.json("explain", spec, *given, "--arch", "sm_90")["kernels"]
+        self.assertEqual([bool(kernel["updates"]) for kernel in kernels], [False, True, False, True])
+
+    @needs_simulator
     def test_on_the_simulated_gpu(self):
         self.check(Problem(65, condition=1e13), device="cuda")
         self.check(Problem(40, np.complex64, batch=(2,), sides=(5,)), ["solved"], "cuda")
