@@ -138,7 +138,8 @@ static bool multiplies_complex(const Part *part) {
 }
 
 // A sum or a mean is that of each part on its own.
-static const Type *lift_complex(Folding *f, Part part, const Value *value, const Type *declared, InstVec *operands) {
+static const Type *lift_complex(Folding *f, Part part, const Value *value, const Type *declared, Inst *ordinal,
+                                InstVec *operands) {
     Lowering *l = f->step->l;
     part.type = declared ? declared : value_stored_type(l, value);
     part.first = f->scalars.count;
@@ -154,7 +155,7 @@ static const Type *lift_complex(Folding *f, Part part, const Value *value, const
         if (multiplies_complex(&part))
             add_scalar(f, operands, value->items[i]->inst, (Number){.f = i ? 0 : 1});
         else
-            lift_leaf(f, part, value->items[i], part.type->fields[i], NULL, operands);
+            lift_leaf(f, part, value->items[i], part.type->fields[i], ordinal, operands);
     }
     if (multiplies_complex(&part)) PUSH(l->arena, f->parts, part);
     return part.type;
@@ -202,7 +203,8 @@ static const Type *lift(Folding *f, const Term *op, const Value *value, const Ty
                     "by a function",
                     part_name(&part), odd);
         bool becomes_complex = value->kind == VALUE_SCALAR && declared && declared->kind == TYPE_COMPLEX;
-        if (value->kind == VALUE_COMPLEX || becomes_complex) return lift_complex(f, part, value, declared, operands);
+        if (value->kind == VALUE_COMPLEX || becomes_complex)
+            return lift_complex(f, part, value, declared, ordinal, operands);
         if (value->kind == VALUE_SCALAR) return lift_leaf(f, part, value, declared, ordinal, operands);
     }
     if (declared && !kind_is_number(declared->kind) &&

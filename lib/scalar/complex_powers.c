@@ -29,12 +29,14 @@ static Inst *is_origin(Builder *b, Complex z) {
 
 // These two multiply in the same order, and never by the 1 that would turn an infinity into NaN.
 static Complex constant_power(Builder *b, Complex square, uint64_t count) {
-    Complex product = {0};
-    for (; count; count /= 2) {
-        if (count % 2) product = product.real ? complex_multiply(b, product, square) : square;
-        if (count > 1) square = complex_multiply(b, square, square);
+    if (!count) return one_like(b, square);
+    for (; count % 2 == 0; count /= 2) square = complex_multiply(b, square, square);
+    Complex product = square;
+    for (count /= 2; count; count /= 2) {
+        square = complex_multiply(b, square, square);
+        if (count % 2) product = complex_multiply(b, product, square);
     }
-    return product.real ? product : one_like(b, square);
+    return product;
 }
 
 static Complex computed_power(Builder *b, Complex z, Inst *count) {

@@ -13,7 +13,7 @@ static const char SQUARES[] = "params: {shift: {type: c128, value: [0, 1]}}\n"
                               "outputs: [y]";
 
 static double complex *fill_ramp(double complex *numbers) {
-    for (int i = 0; i < COUNT; i++) numbers[i] = i + (3 - i) * I;
+    for (int i = 0; i < COUNT; i++) numbers[i] = (double)i + (3.0 - i) * I;
     return numbers;
 }
 

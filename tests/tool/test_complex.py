@@ -248,7 +248,11 @@ class Files(ComplexTest):
         modes = [{"class": "Mode", "number": 1, "wave": [0.5, -2]}, {"class": "Mode", "number": 2, "wave": [3, 4]}]
         kinds = {"Mode": modes, "c64 | nil": [[1, 2], None], "[c128, bool]": [[[1, -2], True], [[0, 4], False]]}
         for kind, data in kinds.items():
-            spec = {"types": self.TYPES, "inputs": {"z": {"type": kind, "shape": ["n"], "data": data}}, "outputs": ["z"]}
+            spec = {
+                "types": self.TYPES,
+                "inputs": {"z": {"type": kind, "shape": ["n"], "data": data}},
+                "outputs": ["z"],
+            }
             for file in ("z.npy", "z.csv", "z.bin"):
                 self.call("run", self.spec(json.dumps(spec)), "--out", f"z={file}")
                 self.assertEqual(self.json("run", "spec.yaml", "--in", f"z={file}"), {"z": data}, file)
