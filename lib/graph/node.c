@@ -67,6 +67,15 @@ bool node_splits_pairs(const Node *node) {
     return node->kind == NODE_MAP && node->map.splits_pairs;
 }
 
+int field_that_is_split(const Node *split) {
+    const Inst *load = split->body->results.items[0]->args[0];
+    return load->index;
+}
+
+bool node_pairs_parts(const Node *node) {
+    return node->kind == NODE_MAP && node->map.pairs_parts;
+}
+
 static const Fold *changed_fold(Arena *arena, const Fold *fold, ChangeFunction change, void *context) {
     Fold *copy = CLONE(arena, Fold, fold, 1);
     copy->combine = change(context, fold->combine);

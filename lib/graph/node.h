@@ -63,6 +63,7 @@ typedef struct {
     bool is_whole_loop;       // the planner has made it of a loop of maps
     bool is_view;             // it only stands for a part of another array, and is never worth storing
     bool splits_pairs;        // a view of the parts of complex numbers, which costs no more than a load; see pairs.c
+    bool pairs_parts;         // the other way round
     bool is_stacked;          // each position stores several elements, along further axes
     const Function *as_whole; // of an update of a part: yields every element of the result; see plan/updates.c
     bool continues_step;      // of such an update: the one before it is for the same list under `into`
@@ -203,6 +204,9 @@ int node_leading_axis(const Node *node);
 bool node_selects(const Node *node);
 bool node_is_on_host(const Node *node);
 bool node_splits_pairs(const Node *node);
+bool node_pairs_parts(const Node *node);
+// Of a node that splits pairs.
+int field_that_is_split(const Node *split);
 
 // Replaces every function but the body with what `change` makes of it. A fold is copied first.
 typedef const Function *(*ChangeFunction)(void *context, const Function *function);

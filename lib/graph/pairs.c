@@ -56,9 +56,7 @@ View split_pairs(Checker *c, const NamedView *array, const Type *type) {
 static int source_of_parts(const Checker *c, const int *parts) {
     const Node *node = &c->graph->nodes.items[field_at(c, parts[0])->node];
     bool is_split = node_splits_pairs(node) && parts[0] == node->first_field && parts[1] == parts[0] + 1;
-    if (!is_split || field_at(c, parts[0])->checked_by.count) return NO_FIELD;
-    const Inst *load = node->body->results.items[0]->args[0];
-    return load->index;
+    return is_split && !field_at(c, parts[0])->checked_by.count ? field_that_is_split(node) : NO_FIELD;
 }
 
 static int add_pairs(Checker *c, const NamedView *array, const int *parts, const char *path) {
@@ -66,7 +64,9 @@ static int add_pairs(Checker *c, const NamedView *array, const int *parts, const
     Builder *b = ir_begin(c->arena);
     Complex z = {ir_load(b, part, parts[0], ir_position(b)), ir_load(b, part, parts[1], ir_position(b))};
     ir_result(b, complex_pair(b, z));
-    graph_add_node(c->arena, c->graph, map_like(array->name, array->place, &array->view.shape, b));
+    Node node = map_like(array->name, array->place, &array->view.shape, b);
+    node.map.pairs_parts = true;
+    graph_add_node(c->arena, c->graph, node);
     int field = graph_add_field(c->arena, c->graph, scalar_complex(part), &array->view.shape);
     c->graph->fields.items[field].path = path;
     return field;

@@ -47,9 +47,8 @@ static const char *kernel_name(Arena *arena, const Kernel *kernel, int number) {
 }
 
 // Nobody has written the maps that split and pair complex numbers.
-static bool is_another_step(const Planner *p, const Kernel *kernel, const Node *node) {
-    bool pairs = node->field_count && scalar_is_complex(p->graph->fields.items[node->first_field].type);
-    if (pairs || node_splits_pairs(node)) return false;
+static bool is_another_step(const Kernel *kernel, const Node *node) {
+    if (node_pairs_parts(node) || node_splits_pairs(node)) return false;
     return !kernel->steps.count || kernel->steps.items[kernel->steps.count - 1] != node->name;
 }
 
@@ -72,7 +71,7 @@ void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes) {
         // A field needs its buffer even if no store to it can be reached.
         for (int i = 0; !code->trip && p->info[*n].stores_itself && i < node->field_count; i++)
             if (p->wanted[node->first_field + i]) note_field(&d, &kernel->writes, node->first_field + i);
-        if (is_another_step(p, kernel, node)) PUSH(p->arena, kernel->steps, node->name);
+        if (is_another_step(kernel, node)) PUSH(p->arena, kernel->steps, node->name);
     }
     if (!kernel->steps.count) PUSH(p->arena, kernel->steps, p->graph->nodes.items[nodes.items[0]].name);
     EACH (field, kernel->reads) PUSH(p->arena, kernel->indexed_shapes, p->graph->fields.items[*field].shape);

@@ -110,9 +110,10 @@ void expand_scatters(Planner *p);
 void expand_sorts(Planner *p);
 void expand_ffts(Planner *p);
 void find_live_nodes(Planner *p);
-bool settle_updates(Planner *p); // false if none has changed
-bool collapse_loops(Planner *p); // false if there was none
-bool orient_reduces(Planner *p); // false if all stay as they are
+bool settle_updates(Planner *p);  // false if none has changed
+bool collapse_loops(Planner *p);  // false if there was none
+bool pair_in_reduces(Planner *p); // false if none does
+bool orient_reduces(Planner *p);  // false if all stay as they are
 void fuse_nodes(Planner *p);
 void compose_kernels(Planner *p);
 void ration_selects(Planner *p);
@@ -121,6 +122,8 @@ void order_actions(Planner *p);
 void find_inheritances(Planner *p);
 void plan_loops(Planner *p);
 
+// Has nodes load the caller's complex numbers themselves, rather than their parts.
+void read_through_splits(Planner *p);
 // Turns an update of a part into a map of the whole array.
 void make_update_whole(Planner *p, Node *node);
 

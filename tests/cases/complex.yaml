@@ -332,6 +332,16 @@
   expect: {"y": [[-4, 6], [-10, 28]]}
   kernels: 1
 
+- name: a complex sum is one kernel from input to output
+  spec: |
+    inputs: {z: {type: c64, data: [[1, 2], [3, 4]]}}
+    steps:
+      - {map: z * z, into: a}
+      - {reduce: a - z.conj, into: y}
+    outputs: [y]
+  expect: {"y": [-14, 34]}
+  kernels: 1
+
 # --- Errors
 
 - name: no comparison of complex numbers

@@ -296,6 +296,15 @@ class Files(ComplexTest):
             self.assertEqual(got["y"].tobytes(), (z.conj() * 2j).tobytes())
             self.assert_near(got["sums"], wide(z).sum(axis=0), 1, "sums")
 
+    def test_slices_of_a_streamed_input_need_no_copy_of_it(self):
+        spec = """
+inputs: {a: {type: c128, shape: [4096, 4096]}}
+steps: [{map: 'a[1:, :] - a[:-1, :]', into: y}]
+outputs: [y]
+"""
+        plan = self.call("explain", self.spec(spec), "--arch", "sm_90", "--memory-limit", "64M")
+        self.assertEqual(plan.count("\nphase_"), 1, plan)
+
     def test_summaries_and_samples(self):
         spec = """
 params: {p: {type: c64, value: [0, 1]}}

@@ -49,6 +49,7 @@ const SplitPlan *split_plan_make(Arena *arena, const Graph *graph, const Number 
     s.split->plan = p.plan;
     add_symbols(&s);
     make_updates_whole(&s);
+    read_through_splits(&p);
     find_live_nodes(&p);
     place_nodes(&s);
     add_kernels(&s);
