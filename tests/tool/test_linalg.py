@@ -27,7 +27,7 @@ def adjoint(a):
 
 def residual(left, right, product):
     """The largest of a batch, each in units of its own terms."""
-    left, right, product = (x.astype(np.clongdouble if np.iscomplexobj(x) else np.longdouble) for x in (left, right, product))
+    left = left.astype(np.result_type(left, np.longdouble))
     error = abs(left @ right - product).max((-1, -2))
     return (error / (abs(left).sum(-1).max(-1) * abs(right).max((-1, -2)))).max()
 
