@@ -349,8 +349,8 @@ typedef struct {
     const char *shape, *index, *type;
     int block, grid; /* Launch hints. */
     bool keep;
-    const char *first; /* Only for a sort. */
-    bool stack;        /* Only for a map. */
+    const char *first, *axis; /* Only for a sort. */
+    bool stack;               /* Only for a map or a scatter. */
 } ikra_step_options;
 
 /* A verb refuses the members that it has no key for. */
@@ -396,7 +396,7 @@ IKRA_API ikra_status ikra_builder_select(ikra_builder *builder, const char *into
 IKRA_API ikra_status ikra_builder_scatter(ikra_builder *builder, const char *into, const char *block, const char *at,
                                           const char *bins, const ikra_fold_options *fold,
                                           const ikra_step_options *step, ikra_error **error);
-/* The values ordered along the last axis, by the block `by` or for NULL by themselves. */
+/* The values ordered along an axis, by default the last, by the block `by` or for NULL by themselves. */
 IKRA_API ikra_status ikra_builder_sort(ikra_builder *builder, const char *into, const char *block, const char *by,
                                        bool descending, const ikra_step_options *step, ikra_error **error);
 

@@ -93,7 +93,7 @@ static ikra_status add_verb(ikra_builder *builder, StepText text, const ikra_fol
                                             [KEY_STACK] = flag(step.stack),
                                             [KEY_OP] = fold.op,
                                             [KEY_INIT] = fold.init,
-                                            [KEY_AXIS] = fold.axis,
+                                            [KEY_AXIS] = fold.axis ? fold.axis : step.axis,
                                             [KEY_WHERE] = fold.where,
                                             [KEY_RESTART] = fold.restart,
                                             [KEY_COMMUTATIVE] = flag(fold.commutative),

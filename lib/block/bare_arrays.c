@@ -26,6 +26,14 @@ const Binding *measured_array(const Environment *environment, const Ast *call) {
     return call->has_receiver && type_answers(environment, array->view.type, call->name) ? NULL : array;
 }
 
+const Binding *listed_array(const Environment *environment, const Ast *call) {
+    if (call->kind != AST_CALL || call->items.count != 1 || !same_text(call->name, "to_a")) return NULL;
+    if (!call->built_in && find_definition(environment, call->name)) return NULL;
+    const Ast *operand = ast_item(call, 0);
+    const Binding *array = named_array(environment, operand->kind == AST_VIEW ? ast_item(operand, 0) : operand);
+    return array && !type_answers(environment, array->view.type, call->name) ? array : NULL;
+}
+
 typedef struct {
     NameVec names;
     bool unreachable;
@@ -97,8 +105,7 @@ static void scan_choice(Scan *s, const Ast *ast) {
 
 static void scan_loop(Scan *s, const Ast *loop) {
     if (loop->kind == AST_FOR) {
-        scan(s, ast_item(loop, 1));
-        scan(s, ast_item(loop, 2));
+        for (int i = 1; i + 1 < loop->items.count; i++) scan(s, ast_item(loop, i));
         scan_target(s, ast_item(loop, 0));
     }
     Assigned at_break = NOWHERE;
@@ -121,11 +128,11 @@ static void scan_loop(Scan *s, const Ast *loop) {
     s->at_next = outer_next;
 }
 
-// What is measured or passed by reference is not read, though the subscripts of a view are.
+// What is measured, listed or passed by reference is not read, though the subscripts of a view are.
 static void scan_call(Scan *s, const Ast *call) {
     for (int i = measured_array(s->environment, call) != NULL; i < call->items.count; i++) {
         const Ast *argument = ast_item(call, i);
-        if (passed_array(s->environment, call, i))
+        if (passed_array(s->environment, call, i) || listed_array(s->environment, call))
             scan_from(s, argument, 1);
         else
             scan(s, argument);

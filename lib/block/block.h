@@ -9,6 +9,7 @@ typedef enum {
     VALUE_SCALAR,
     VALUE_COMPLEX, // its two items are the parts, whose `type` and `weak` it shares; see complex_values.h
     VALUE_TUPLE,
+    VALUE_SCRATCH, // see scratch.h; none leaves this folder
     VALUE_RECORD,
     VALUE_NIL,
     VALUE_UNION, // the item whose tag `inst` is; the others are meaningless
@@ -30,7 +31,9 @@ typedef struct Value {
     const struct Value **items;
     const char *mixture;
     const Type *record;
-    const int *tags; // of a union's items
+    const int *tags;                   // of a union's items
+    const struct Length *length;       // of a scratch array
+    const struct Unpacking *unpacking; // of a tuple that was one
 
     // Of what is left of a union that was narrowed: that union, and a bit for each of the members.
     const struct Value *whole;

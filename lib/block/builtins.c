@@ -1,6 +1,8 @@
 // The built-in functions, in one table. Most are written for scalars, and apply to tuples field by field.
 #include "block/lowering.h"
 
+#include "scalar/ordered.h"
+#include "scalar/special.h"
 #include "support/basics.h"
 
 #include <math.h>
@@ -63,6 +65,10 @@ static Inst *widened(const Call *c) {
 
 static const Value *absolute(const Call *c) {
     return like_first(c, ir_unary(c->b, IR_ABS, widened(c)));
+}
+
+static const Value *sign(const Call *c) {
+    return like_first(c, ir_sign(c->b, widened(c)));
 }
 
 static const Value *is_zero(const Call *c) {
@@ -174,6 +180,18 @@ static const Value *float_function(const Call *c) {
         weak);
 }
 
+static const Value *inverse_erf(const Call *c) {
+    Inst *x;
+    bool weak = as_floats(c, 1, &x);
+    return value_number(c->l, ir_erfinv(c->b, x), weak);
+}
+
+static const Value *log_of_exponentials(const Call *c) {
+    Inst *x[2];
+    bool weak = as_floats(c, 2, x);
+    return value_number(c->l, ir_logaddexp(c->b, x[0], x[1]), weak);
+}
+
 static const Value *rounding(const Call *c) {
     return scalar_is_float(c->x[0]->type) ? like_first(c, ir_unary(c->b, (Op)c->self->detail, c->x[0]->inst)) : c->x[0];
 }
@@ -247,11 +265,14 @@ static const Value *random_number(const Call *c) {
 // --- Tuples
 
 static const Value *new_tuple(const Call *c) {
+    if (!value_is_constant(c->x[0])) return new_long_scratch(c->l, c->x[0], c->x[1], c->place);
     int64_t count = need_constant(c->l, c->x[0], c->place, "the count of Array.new");
-    if (count < 1 || count > MAX_LEAVES)
-        fail_at(c->l->arena, c->place, "the count of Array.new must be from 1 to %d", MAX_LEAVES);
+    if (count < 1 || count > LONGEST_SCRATCH)
+        fail_at(c->l->arena, c->place, "the count of Array.new must be from 1 to 2^20");
+    if (count * count_numbers(c->x[1]) > MAX_LEAVES) return new_long_scratch(c->l, c->x[0], c->x[1], c->place);
+    const Value *fill = unpacked(c->l, c->x[1], c->place);
     const Value **items = NEW_ARRAY(c->l->arena, const Value *, count);
-    for (int i = 0; i < count; i++) items[i] = c->x[1];
+    for (int i = 0; i < count; i++) items[i] = fill;
     return value_tuple(c->l, items, (int)count, c->place);
 }
 
@@ -267,26 +288,51 @@ static const Value *tuple_sum(const Call *c) {
     return sum;
 }
 
-static void order_pair(const Call *c, const Value **low, const Value **high) {
-    Inst *a = (*low)->inst;
-    Inst *b = (*high)->inst;
-    Inst *swap = ir_binary(c->b, IR_OR, ir_binary(c->b, IR_LT, b, a), ir_binary(c->b, IR_NE, a, a)); // NaN goes last
-    *low = value_number(c->l, ir_select(c->b, swap, b, a), (*low)->weak);
-    *high = value_number(c->l, ir_select(c->b, swap, a, b), (*high)->weak);
+static const Value *tuple_dot(const Call *c) {
+    for (int i = 0; i < 2; i++)
+        if (c->x[i]->kind != VALUE_TUPLE)
+            fail_at(c->l->arena, c->place, "'dot' needs two tuples, not %s", value_type_text(c->l, c->x[i]));
+    Call products = *c;
+    products.x = (const Value *[]){apply_binary(c->l, "*", c->x[0], c->x[1], c->place)};
+    return tuple_sum(&products);
 }
 
-// Batcher's odd-even merge network.
+static const Value **ordered_fields(const Call *c) {
+    int count = need_tuple(c)->count;
+    const Value **fields = NEW_ARRAY(c->l->arena, const Value *, count);
+    for (int i = 0; i < count; i++) fields[i] = value_present(c->l, c->x[0]->items[i], c->place);
+    return unite_numbers(c->l, c->self->name, fields, count, c->place);
+}
+
+// NaN is the best, either way.
+static const Value *tuple_best_place(const Call *c) {
+    const Value **fields = ordered_fields(c);
+    Inst *best = fields[0]->inst;
+    Inst *place = ir_int(c->b, I64, 0);
+    for (int i = 1; i < c->x[0]->count; i++) {
+        Inst *x = fields[i]->inst;
+        Inst *is_no_better =
+            c->self->detail == IR_MIN ? ir_binary(c->b, IR_LE, best, x) : ir_binary(c->b, IR_LE, x, best);
+        Inst *stays = ir_binary(c->b, IR_OR, is_no_better, ir_binary(c->b, IR_NE, best, best));
+        best = ir_select(c->b, stays, best, x);
+        place = ir_select(c->b, stays, place, ir_int(c->b, I64, i));
+    }
+    return value_variable(c->l, place, false);
+}
+
 static const Value *tuple_sort(const Call *c) {
-    int n = need_tuple(c)->count;
-    const Value **x = NEW_ARRAY(c->l->arena, const Value *, n);
-    for (int i = 0; i < n; i++) x[i] = value_present(c->l, c->x[0]->items[i], c->place);
-    x = unite_numbers(c->l, c->self->name, x, n, c->place);
-    for (int run = 1; run < n; run *= 2)
-        for (int gap = run; gap > 0; gap /= 2)
-            for (int start = gap % run; start + gap < n; start += 2 * gap)
-                for (int i = start; i < start + gap && i + gap < n; i++)
-                    if (i / (2 * run) == (i + gap) / (2 * run)) order_pair(c, &x[i], &x[i + gap]);
-    return value_tuple(c->l, x, n, c->place);
+    enum { LONGEST_NETWORK = 128 };
+    const Value **fields = ordered_fields(c);
+    int count = c->x[0]->count;
+    if (count > LONGEST_NETWORK && c->l->domain && fields[0]->type != BOOL) {
+        const Value *packed = pack_for_subscript(c->l, value_tuple(c->l, fields, count, c->place), NULL, c->place);
+        return apply_scratch_builtin(c->l, "sort", packed, c->place);
+    }
+    Inst **numbers = NEW_ARRAY(c->l->arena, Inst *, count);
+    for (int i = 0; i < count; i++) numbers[i] = fields[i]->inst;
+    ir_sort_by_network(c->b, numbers, count);
+    for (int i = 0; i < count; i++) fields[i] = value_number(c->l, numbers[i], fields[i]->weak);
+    return value_tuple(c->l, fields, count, c->place);
 }
 
 // --- The table
@@ -307,6 +353,7 @@ static const Builtin BUILTINS[] = {
 
     ON_SCALARS("abs", 1, absolute, 0),         ON_SCALARS("magnitude", 1, absolute, 0),
     ON_SCALARS("zero?", 1, is_zero, 0),        ON_NUMBERS("clamp", 3, clamped, 0),
+    ON_SCALARS("sign", 1, sign, 0),
     ON_SCALARS("div", 2, whole_division, 0),   MATH("fdiv", 2, IR_DIV),
     ON_SCALARS("modulo", 2, division, IR_MOD), ON_SCALARS("remainder", 2, division, IR_REM),
     ON_TUPLES("min", 1, MAX_LEAVES, extreme, IR_MIN), ON_TUPLES("max", 1, MAX_LEAVES, extreme, IR_MAX),
@@ -324,6 +371,7 @@ static const Builtin BUILTINS[] = {
     MATH("asinh", 1, IR_ASINH), MATH("acosh", 1, IR_ACOSH), MATH("atanh", 1, IR_ATANH),
     MATH("erf", 1, IR_ERF),     MATH("erfc", 1, IR_ERFC),   MATH("gamma", 1, IR_GAMMA), MATH("lgamma", 1, IR_LGAMMA),
     MATH("fma", 3, IR_FMA),     MATH("copysign", 2, IR_COPYSIGN), ON_SCALARS("ldexp", 2, scale_by_power, 0),
+    ON_SCALARS("erfinv", 1, inverse_erf, 0),    ON_SCALARS("logaddexp", 2, log_of_exponentials, 0),
     ON_SCALARS("floor", 1, rounding, IR_FLOOR), ON_SCALARS("ceil", 1, rounding, IR_CEIL),
     ON_SCALARS("trunc", 1, rounding, IR_TRUNC), ON_SCALARS("round", 1, rounding, IR_ROUND),
     ON_SCALARS("rint", 1, rounding, IR_RINT),   ON_SCALARS("nan?", 1, is_nan, 0),
@@ -340,6 +388,8 @@ static const Builtin BUILTINS[] = {
 
     ON_TUPLES("Array.new", 2, 2, new_tuple, 0), ON_TUPLES("size", 1, 1, tuple_size, 0),
     ON_TUPLES("sum", 1, 1, tuple_sum, 0),       ON_TUPLES("sort", 1, 1, tuple_sort, 0),
+    ON_TUPLES("argmin", 1, 1, tuple_best_place, IR_MIN), ON_TUPLES("argmax", 1, 1, tuple_best_place, IR_MAX),
+    ON_TUPLES("dot", 2, 2, tuple_dot, 0),       ON_TUPLES("to_a", 1, 1, need_tuple, 0),
 };
 // clang-format on
 
@@ -354,6 +404,14 @@ static _Noreturn void refuse_count(Lowering *l, const Builtin *self, int count, 
             self->most > 1 ? "s" : "", count);
 }
 
+// NULL where a tuple's way will do.
+static const Value *apply_to_scratch(Lowering *l, const char *name, const Value *x, Place place) {
+    if (!l->effort->has_scratch || !holds_scratch(x)) return NULL;
+    x = value_present(l, x, place);
+    if (x->kind != VALUE_SCRATCH || (scratch_is_short(x) && !same_text(name, "size"))) return NULL;
+    return apply_scratch_builtin(l, name, x, place);
+}
+
 const Value *apply_builtin(Lowering *l, const char *name, const Value *const *x, int count, Place place) {
     for (int i = 0; !count && i < COUNT_OF(CONSTANTS); i++)
         if (same_text(CONSTANTS[i].name, name)) return value_number(l, ir_float(l->b, F64, CONSTANTS[i].value), true);
@@ -361,8 +419,12 @@ const Value *apply_builtin(Lowering *l, const char *name, const Value *const *x,
         if (!same_text(self->name, name)) continue;
         if (count < self->least || count > self->most) refuse_count(l, self, count, place);
         if (self->apply == new_tuple) return call_on_scalars(l, self, x, count, place);
-        return self->takes_tuples ? call_on_tuples(l, self, x, count, place)
-                                  : by_field(l, name, call_on_scalars, self, x, count, place);
+        const Value *of_scratch = count == 1 ? apply_to_scratch(l, name, x[0], place) : NULL;
+        if (of_scratch) return of_scratch;
+        const Value **plain = NEW_ARRAY(l->arena, const Value *, count);
+        for (int i = 0; i < count; i++) plain[i] = unpacked(l, x[i], place);
+        return self->takes_tuples ? call_on_tuples(l, self, plain, count, place)
+                                  : by_field(l, name, call_on_scalars, self, plain, count, place);
     }
     return NULL;
 }

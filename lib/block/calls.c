@@ -74,10 +74,15 @@ static const Value *call_definition(Lowering *l, const Definition *function, Cal
     return result;
 }
 
-const Value *lower_call(Lowering *l, const Definition *function, const Value *const *arguments, int count,
-                        Place place) {
+const Value *lower_call_packed(Lowering *l, const Definition *function, const Value *const *arguments, int count,
+                               Place place) {
     Call call = {.arguments = CLONE(l->arena, const Value *, arguments, count), .count = count};
     return call_definition(l, function, call, place);
+}
+
+const Value *lower_call(Lowering *l, const Definition *function, const Value *const *arguments, int count,
+                        Place place) {
+    return unpacked(l, lower_call_packed(l, function, arguments, count, place), place);
 }
 
 // NULL if the item is passed as a value. A local that the code has assigned is one, whatever its name.
@@ -168,7 +173,7 @@ static const Value *new_record(Lowering *l, const Type *record, Call call) {
     for (int i = 0; i < call.count; i++) {
         const Ast *argument = ast_item(call.ast, call.ast->items.count - call.count + i);
         const Type *field = record->fields[i];
-        call.arguments[i] = value_convert(l, call.arguments[i], field, argument->place);
+        call.arguments[i] = value_convert(l, unpacked(l, call.arguments[i], argument->place), field, argument->place);
         if (!type_equal(value_stored_type(l, call.arguments[i]), field))
             fail_at(l->arena, argument->place, "the field '%s' of %s is %s, not %s", record->names[i], record->name,
                     type_text(l->arena, field), value_type_text(l, call.arguments[i]));
@@ -277,13 +282,15 @@ static const Value *measure(Lowering *l, const Ast *call, const Binding *array) 
 
 // Whether the code itself has given the array's name to a tuple.
 static bool names_own_tuple(Lowering *l, const Binding *array) {
-    return is_assigned(l, array->name) && find_local(l, array->name)->kind == VALUE_TUPLE &&
+    return is_assigned(l, array->name) && value_has_subscripts(find_local(l, array->name)) &&
            (is_apart_from_local(l, array) || array->view.type->kind != TYPE_UNION);
 }
 
 const Value *lower_application(Lowering *l, const Ast *ast) {
     const Binding *array = measured_array(l->environment, ast);
     if (array && !is_own_member(l, array->name) && !names_own_tuple(l, array)) return measure(l, ast, array);
+    array = listed_array(l->environment, ast);
+    if (array && !is_own_member(l, array->name) && !names_own_tuple(l, array)) return lower_listing(l, array, ast_item(ast, 0));
     const Value *verdict = lower_class_test(l, ast);
     if (verdict) return verdict;
     const Type *class = receiving_class(l, ast);

@@ -188,6 +188,6 @@ const Value *lower_jump(Lowering *l, const Ast *ast) {
     EdgeVec *edges = ast->kind == AST_RETURN ? &frame->returns : ast->kind == AST_BREAK ? frame->breaks : frame->nexts;
     if (!edges && ast->kind == AST_NEXT && !frame->function) edges = &frame->returns; // as in a Ruby block
     if (!edges) fail_at(l->arena, ast->place, "'%s' is outside any loop", ast->name);
-    depart(l, edges, lower(l, ast_item(ast, 0)));
+    depart(l, edges, lower_packed(l, ast_item(ast, 0)));
     return &NEVER_VALUE;
 }

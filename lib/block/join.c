@@ -13,7 +13,7 @@ static const Value *describe(Lowering *l, Value type) {
     return CLONE(l->arena, Value, &type, 1);
 }
 
-static const Value *mixed(Lowering *l, const Value *a, const Value *b) {
+const Value *mixed_type(Lowering *l, const Value *a, const Value *b) {
     const char *mixture = arena_format(l->arena, "%s or %s", value_type_text(l, a), value_type_text(l, b));
     return describe(l, (Value){.kind = VALUE_MIXED, .mixture = mixture});
 }
@@ -42,13 +42,13 @@ static const Value *join_numbers(Lowering *l, ValueVec values) {
         if (!strong)
             type = (*value)->type;
         else if ((*value)->type != type && !scalar_promote(type, (*value)->type, &type))
-            return mixed(l, strong, *value);
+            return mixed_type(l, strong, *value);
         strong = *value;
     }
     Value joined = {.kind = VALUE_SCALAR, .weak = !strong, .leaves = 1};
     EACH (value, values) {
         if (!strong && (*value)->type == F64) type = F64;
-        if (strong && (*value)->weak && !admit_weak(l, *value, &type)) return mixed(l, strong, *value);
+        if (strong && (*value)->weak && !admit_weak(l, *value, &type)) return mixed_type(l, strong, *value);
         joined.computed = MAX(joined.computed, (*value)->computed);
         if ((*value)->lost_fraction) joined.lost_fraction = (*value)->lost_fraction;
     }
@@ -76,6 +76,8 @@ static const Value *join_complex(Lowering *l, ValueVec values) {
 static const Value *join_one_sort(Lowering *l, ValueVec values) {
     const Value *first = values.items[0];
     if (first->kind == VALUE_NIL) return &NIL_VALUE;
+    EACH (value, values)
+        if ((*value)->kind == VALUE_SCRATCH) return join_scratch(l, values.items, values.count);
     if (any_is_complex(values.items, values.count)) return join_complex(l, values);
     if (first->kind == VALUE_SCALAR) return join_numbers(l, values);
     const Value **fields = NEW_ARRAY(l->arena, const Value *, first->count);
@@ -139,7 +141,7 @@ const Value *join_types(Lowering *l, const Value *const *values, int count) {
 
 bool same_type(const Value *a, const Value *b) {
     if (a->kind != b->kind || a->count != b->count || a->type != b->type || a->weak != b->weak ||
-        a->record != b->record)
+        a->record != b->record || !same_length(a->length, b->length))
         return false;
     for (int i = 0; i < a->count; i++)
         if (!same_type(a->items[i], b->items[i])) return false;
@@ -158,6 +160,10 @@ const Value *without_weakness(Lowering *l, const Value *type) {
 // --- Converting to a joined type
 
 static void fill(Lowering *l, const Value *type, bool with_zeros, InstVec *leaves) {
+    if (type->kind == VALUE_SCRATCH) {
+        conform_to_scratch(l, &NEVER_VALUE, type, l->place, leaves);
+        return;
+    }
     if (type->kind == VALUE_SCALAR || type->kind == VALUE_UNION)
         PUSH(l->arena, *leaves, with_zeros ? ir_int(l->b, type->type, 0) : NULL);
     for (int i = 0; i < type->count; i++) fill(l, type->items[i], with_zeros, leaves);
@@ -195,6 +201,8 @@ static void conform_part(Lowering *l, const Conformer *c, const Value *value, co
             !ir_fits(value->inst, type->type))
             value = value_number(l, ir_select(l->b, held, value->inst, ir_int(l->b, I64, 0)), true);
         PUSH(l->arena, *c->leaves, coerce(l, value, type->type, c->place));
+    } else if (type->kind == VALUE_SCRATCH) {
+        conform_to_scratch(l, value, type, c->place, c->leaves);
     } else if (type->kind == VALUE_COMPLEX) {
         Complex z = value_as_complex(l, value, type->type);
         PUSH(l->arena, *c->leaves, z.real);
@@ -214,6 +222,7 @@ static void conform_part(Lowering *l, const Conformer *c, const Value *value, co
                              : held);
         }
     } else {
+        if (type->kind == VALUE_TUPLE) value = unpacked_once(l, value, c->place);
         for (int i = 0; i < type->count; i++) conform_part(l, c, value->items[i], type->items[i], held);
     }
 }
@@ -229,8 +238,9 @@ void conform_with_gaps(Lowering *l, const Value *value, const Value *type, Place
 const Value *rebuild(Lowering *l, const Value *type, Inst *const **leaves) {
     if (type->kind == VALUE_NIL) return &NIL_VALUE;
     Value *value = CLONE(l->arena, Value, type, 1);
-    if (type->kind == VALUE_SCALAR || type->kind == VALUE_UNION) value->inst = *(*leaves)++;
+    value->inst = type->kind == VALUE_SCALAR || type->kind == VALUE_UNION ? *(*leaves)++ : NULL;
     value->whole = NULL;
+    value->unpacking = NULL;
     value->items = NEW_ARRAY(l->arena, const Value *, type->count);
     for (int i = 0; i < type->count; i++) value->items[i] = rebuild(l, type->items[i], leaves);
     return value;

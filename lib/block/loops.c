@@ -30,6 +30,9 @@ typedef struct {
     // Of a `for`:
     Inst *first, *last;
     Inst *end; // NULL if the count may wrap, as it does for a u64 from 2^63
+    // With a step those count the passes, and the variable is start + count * step, within low...high unless that is
+    // NULL.
+    Inst *start, *step, *low, *high;
 
     // Of the pass in hand:
     Inst *inst, *next_count;
@@ -45,12 +48,12 @@ typedef struct {
 
 static void lower_trial(void *trial) {
     Trial *t = trial;
-    t->value = lower(t->l, t->ast);
+    t->value = lower_packed(t->l, t->ast);
 }
 
 const Value *lower_tentatively(Lowering *l, const Ast *ast) {
     Frame *frame = l->frame;
-    if (!frame->breaks) return lower(l, ast);
+    if (!frame->breaks) return lower_packed(l, ast);
     Lowering before = *l;
     Frame saved = *frame;
     Region *region = l->b->region;
@@ -125,7 +128,10 @@ static void lower_counted_body(Loop *loop) {
     Lowering *l = loop->l;
     Inst *counter = loop->inst->phis.items[loop->inst->phis.count - 1];
     Inst *count = loop->end ? ir_ternary(l->b, IR_BOUNDED, counter, loop->first, loop->end) : counter;
-    set_local(l, ast_item(loop->ast, 0)->name, value_variable(l, count, false));
+    Inst *variable =
+        loop->step ? ir_binary(l->b, IR_ADD, loop->start, ir_binary(l->b, IR_MUL, count, loop->step)) : count;
+    if (loop->high) variable = ir_ternary(l->b, IR_BOUNDED, variable, loop->low, loop->high);
+    set_local(l, ast_item(loop->ast, 0)->name, value_variable(l, variable, false));
     lower_body(loop);
     if (l->unreachable) return;
     if (ir_is_const(count)) count = counter; // or a loop of one pass or none would no longer be seen to count
@@ -163,7 +169,8 @@ static const Value *harden(Lowering *l, const Value *head, const Value *end) {
     if (value_is_number(head))
         return head->weak && member >= 0 && is_changed(head, end) ? without_weakness(l, head) : head;
     type->items = NEW_ARRAY(l->arena, const Value *, head->count);
-    for (int i = 0; i < head->count; i++) type->items[i] = harden(l, head->items[i], member >= 0 ? end->items[i] : end);
+    for (int i = 0; i < head->count; i++)
+        type->items[i] = harden(l, head->items[i], member >= 0 ? end->items[end->kind == VALUE_SCRATCH ? 0 : i] : end);
     return type;
 }
 
@@ -267,14 +274,43 @@ static Inst *read_bound(Lowering *l, const Ast *ast, const char *role) {
     return number->type == U64 && !ir_fits(number->inst, I64) ? number->inst : bound;
 }
 
+static Inst *read_step(Lowering *l, const Ast *ast) {
+    const Value *value = lower(l, ast);
+    Inst *step = value_integer(l, value, ast->place, "a step");
+    Inst *is_positive = ir_binary(l->b, IR_LT, ir_int(l->b, I64, 0), step);
+    if (value_is_constant(value) && ir_is_int(is_positive, false))
+        fail_at(l->arena, ast->place, "the step of a range must be positive; to count down, write a.downto(b)");
+    lower_check(l, is_positive, step, step, ast->place, "the step of a range must be positive, but is {value}");
+    return ir_binary(l->b, IR_MAX, step, ir_int(l->b, I64, 1));
+}
+
+// The loop has the range as if it went up by ones.
+static void count_passes_instead(Loop *loop, Inst *stride, bool goes_down) {
+    Builder *b = loop->l->b;
+    loop->start = goes_down ? loop->last : loop->first;
+    loop->step = goes_down ? ir_unary(b, IR_NEG, stride) : stride;
+    loop->low = loop->first;
+    loop->high = loop->end;
+    Inst *distance = ir_binary(b, IR_SUB, loop->last, loop->first);
+    if (!ir_is_int(stride, 1))
+        distance = ir_cast(b, I64, ir_binary(b, IR_DIV, ir_cast(b, U64, distance), ir_cast(b, U64, stride)));
+    bool may_wrap = !loop->end || loop->last->range.high - loop->first->range.low >= INT64_MAX;
+    loop->first = ir_int(b, I64, 0);
+    loop->last = distance;
+    loop->end = may_wrap ? NULL : ir_binary(b, IR_ADD, distance, ir_int(b, I64, 1));
+}
+
 // Reads the range of a `for`, and gives the condition under which it is empty.
 static Inst *read_range(Loop *loop) {
     Lowering *l = loop->l;
     Builder *b = l->b;
     const Ast *ast = loop->ast;
-    bool inclusive = same_text(ast->name, "..");
-    Inst *start = read_bound(l, ast_item(ast, 1), "the start of a range");
-    Inst *stop = read_bound(l, ast_item(ast, 2), "the end of a range");
+    bool goes_down = same_text(ast->name, "downto");
+    bool inclusive = goes_down || same_text(ast->name, "..");
+    Inst *from = read_bound(l, ast_item(ast, 1), "the start of a range");
+    Inst *to = read_bound(l, ast_item(ast, 2), "the end of a range");
+    Inst *start = goes_down ? to : from;
+    Inst *stop = goes_down ? from : to;
     Inst *empty = inclusive ? ir_integer_less(b, stop, start) : ir_unary(b, IR_NOT, ir_integer_less(b, start, stop));
 
     // A range can only be longer than 2^64, and meet its last count early, if it starts below 0. It then never ends.
@@ -287,10 +323,12 @@ static Inst *read_range(Loop *loop) {
     loop->first = ir_cast(b, I64, start);
     loop->last = inclusive ? bound : ir_binary(b, IR_SUB, bound, one);
     if (stop->type != U64) loop->end = inclusive ? ir_binary(b, IR_ADD, bound, one) : bound;
+    bool has_step = ast->items.count > 4;
+    if (goes_down || has_step) count_passes_instead(loop, has_step ? read_step(l, ast_item(ast, 3)) : one, goes_down);
 
     const Value *variable = find_local(l, ast_item(ast, 0)->name);
     if (variable->kind != VALUE_SCALAR || !scalar_is_integer(variable->type) || variable->type == U64)
-        set_local(l, ast_item(ast, 0)->name, value_variable(l, loop->first, false));
+        set_local(l, ast_item(ast, 0)->name, value_variable(l, ir_cast(b, I64, from), false));
     return empty;
 }
 

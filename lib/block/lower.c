@@ -149,7 +149,7 @@ static void assign(Lowering *l, const Ast *target, const Value *value) {
 
 static const Value *lower_frame(Lowering *l, Frame *frame, const Ast *body) {
     Junction junction = open_junction(l);
-    depart(l, &frame->returns, lower(l, body));
+    depart(l, &frame->returns, lower_packed(l, body));
     frame->names.count = 0; // the locals end here
     const Value *value = arrive(l, junction, frame->returns, body->place);
     l->frame = frame->caller;
@@ -204,7 +204,8 @@ const Value *lower_block(Lowering *l, const Ast *block) {
     for (int i = 0; narrows && i < frame->names.count; i++)
         if (is_mentioned(bare, frame->names.items[i])) locals_set(l->arena, &frame->locals, i, locals_get(narrowed, i));
     const Value *value = lower_frame(l, frame, block);
-    return finish(l, value_storable(l, value, ast_item(block, block->items.count - 1)->place));
+    Place place = ast_item(block, block->items.count - 1)->place;
+    return finish(l, value_storable(l, unpacked(l, value, place), place));
 }
 
 static AstVec bare_references(Lowering *l, const Ast *body) {
@@ -293,17 +294,17 @@ static const Value *lower_node(Lowering *l, const Ast *ast) {
     case AST_NEXT:
     case AST_RETURN: return lower_jump(l, ast);
     case AST_ASSIGN:
-        value = lower(l, ast_item(ast, 1));
+        value = lower_packed(l, ast_item(ast, 1));
         if (!l->unreachable) assign(l, ast_item(ast, 0), value);
         return value;
     case AST_SEQUENCE:
         for (int i = 0; i + 1 < ast->items.count; i++) lower_tentatively(l, ast_item(ast, i));
-        return ast->items.count ? lower(l, ast_item(ast, ast->items.count - 1)) : value;
+        return ast->items.count ? lower_packed(l, ast_item(ast, ast->items.count - 1)) : value;
     default: return value;
     }
 }
 
-const Value *lower(Lowering *l, const Ast *ast) {
+const Value *lower_packed(Lowering *l, const Ast *ast) {
     if (l->unreachable) return &NEVER_VALUE;
     if (++l->depth > MAX_NESTED_TERMS)
         fail_at(l->arena, ast->place, "blocks and calls nest deeper than the limit of %d", MAX_NESTED_TERMS);
@@ -317,7 +318,11 @@ const Value *lower(Lowering *l, const Ast *ast) {
     return value;
 }
 
+const Value *lower(Lowering *l, const Ast *ast) {
+    return unpacked(l, lower_packed(l, ast), ast->place);
+}
+
 const Value *lower_item(Lowering *l, const Ast *ast) {
-    const Value *value = lower(l, ast);
+    const Value *value = lower_packed(l, ast);
     return value->kind == VALUE_NEVER ? value_storable(l, value, ast->place) : value;
 }

@@ -3,6 +3,7 @@
 
 #include "block/complex_values.h"
 #include "block/locals.h"
+#include "block/scratch.h"
 
 // A path that leads to a join. Its jump is made only once all paths are known, as conversions may have to precede it.
 typedef struct {
@@ -35,13 +36,16 @@ typedef struct Frame {
 typedef struct Effort {
     int terms, calls;
     int numbers; // one term on a tuple makes many, which need no operations if they are equal or constant
+    bool has_scratch;
 } Effort;
 
 extern const Value NIL_VALUE, NEVER_VALUE;
 
 // lower.c
 const Value *lower(Lowering *l, const Ast *ast);
-// Lowers something whose value is used, and so must not jump away.
+// The same, but the value may be a scratch array, or hold some.
+const Value *lower_packed(Lowering *l, const Ast *ast);
+// As that, for something whose value is used, and so must not jump away.
 const Value *lower_item(Lowering *l, const Ast *ast);
 // The frame has the names of its first locals, and these are their values.
 const Value *lower_function_body(Lowering *l, Frame *frame, const Value *const *values, int count);
@@ -65,6 +69,8 @@ bool is_exhausted(const Lowering *l);
 
 // calls.c
 const Value *lower_application(Lowering *l, const Ast *ast);
+const Value *lower_call_packed(Lowering *l, const Definition *function, const Value *const *arguments, int count,
+                               Place place);
 
 // value.c
 const Value *value_number(Lowering *l, Inst *inst, bool weak);
@@ -79,6 +85,8 @@ const Value *value_union(Lowering *l, Inst *tag, const Value *const *members, in
 Sort value_sort(const Value *value);
 // The tuple that a value is, with a check if it could be something else.
 const Value *as_tuple(Lowering *l, const Value *value, Place place);
+// The same, or a scratch array.
+const Value *as_subscripted(Lowering *l, const Value *value, Place place);
 
 // convert.c
 Inst *cast_number(Lowering *l, const Value *value, Scalar type);
@@ -88,6 +96,7 @@ Inst *cast_checked(Lowering *l, const Value *value, Scalar type, Place place);
 // join.c
 // The type that holds each of the values.
 const Value *join_types(Lowering *l, const Value *const *values, int count);
+const Value *mixed_type(Lowering *l, const Value *a, const Value *b);
 bool same_type(const Value *a, const Value *b);
 // The type in which each weak number has the one that it would be stored in.
 const Value *without_weakness(Lowering *l, const Value *type);

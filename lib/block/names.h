@@ -183,3 +183,5 @@ typedef VEC(const Ast *) AstVec;
 void add_bare_arrays(Arena *arena, const Environment *environment, const Ast *ast, AstVec *mentions);
 // The array that a call of `size` or `rank` measures, or a view of; NULL if it is given something else.
 const Binding *measured_array(const Environment *environment, const Ast *call);
+// Likewise for `to_a`.
+const Binding *listed_array(const Environment *environment, const Ast *call);

@@ -250,11 +250,23 @@ static Ast *for_loop(Parser *p, const Token *keyword) {
     Ast *loop = with(p, node(p, AST_FOR, keyword), node(p, AST_NAME, expect_name(p)));
     expect(p, "in");
     bool open = at_bracketed_range(p) && accept(p, "(");
-    with(p, loop, assignment(p));
-    if (!AT_ANY(p, "..", "...")) expected(p, "a range, as in 0...n");
+    Ast *first = assignment(p);
+    if (first->kind == AST_CALL && first->has_receiver && first->items.count == 2 && same_text(first->name, "downto")) {
+        loop->name = first->name;
+        return loop_body(p, with(p, with(p, loop, first->items.items[0]), first->items.items[1]));
+    }
+    with(p, loop, first);
+    if (!AT_ANY(p, "..", "...")) expected(p, "a range, as in 0...n, (0...n).step(2) or n.downto(1)");
     loop->name = p->token++->text;
     with(p, loop, assignment(p));
     if (open) expect(p, ")");
+    if (open && accept(p, ".")) {
+        if (!same_text(p->token->text, "step")) expected(p, "'step', as in (0...n).step(2)");
+        p->token++;
+        expect(p, "(");
+        with(p, loop, assignment(p));
+        expect(p, ")");
+    }
     return loop_body(p, loop);
 }
 

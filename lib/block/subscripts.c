@@ -110,20 +110,35 @@ static Pick lower_pick(Lowering *l, const Ast *subscript) {
 
 static const char TOO_SHORT[] = "is too short for the subscript";
 
+// -1 for a long scratch array.
+static int count_fields(const Value *tuple) {
+    return value_sort(tuple).detail;
+}
+
 static bool is_beyond(Pick pick, const Value *tuple) {
-    return pick.is_constant && !ir_within(pick.index, 0, tuple->count - 1);
+    return pick.is_constant && !ir_within(pick.index, 0, count_fields(tuple) - 1);
+}
+
+// A count that is out of range is a fault of its own, after which the array has only a cell 0.
+static Inst *check_long_subscript(Lowering *l, const Length *length, Pick pick) {
+    Inst *holds = ir_binary(l->b, IR_WITHIN, pick.index, ir_binary(l->b, IR_MAX, length->size, ir_int(l->b, I64, 0)));
+    Site site = {pick.ast->place, "subscript {value} is out of range 0...{limit} of the scratch array", length->dim,
+                 .step = l->step, .domain = l->domain};
+    return ir_select(l->b, length->is_valid, ir_check(l->b, holds, pick.index, pick.index, site), ir_int(l->b, I64, 0));
 }
 
 static Pick check_pick(Lowering *l, const Value *tuple, Pick pick) {
     Place place = pick.ast->place;
-    if (tuple->kind != VALUE_TUPLE)
+    if (tuple->kind == VALUE_SCRATCH && !scratch_is_short(tuple))
+        return (Pick){check_long_subscript(l, tuple->length, pick), false, pick.ast};
+    if (!value_has_subscripts(tuple))
         fail_at(l->arena, place, "too many subscripts: this one is applied to %s, which is not a tuple",
                 value_type_text(l, tuple));
     if (is_beyond(pick, tuple))
         fail_at(l->arena, place, "subscript %s is out of range 0...%d of the tuple",
-                number_format(I64, pick.index->value).text, tuple->count);
+                number_format(I64, pick.index->value).text, count_fields(tuple));
     Inst *holds;
-    pick.index = check_subscript(l, pick.index, dim_constant(tuple->count), place, "of the tuple", &holds);
+    pick.index = check_subscript(l, pick.index, dim_constant(count_fields(tuple)), place, "of the tuple", &holds);
     return pick;
 }
 
@@ -141,7 +156,11 @@ static const Value *choose(Lowering *l, Inst *chosen, const Value *yes, const Va
 
 static const Value *pick_field(Lowering *l, const Value *tuple, Pick pick, Place place) {
     Inst *index = pick.index;
-    if (pick.is_constant) return tuple->items[index->value.i];
+    if (tuple->kind == VALUE_TUPLE && pick.is_constant) return tuple->items[index->value.i];
+    bool was_packed = tuple->kind == VALUE_TUPLE && (tuple->unpacking || holds_scratch(tuple));
+    if (was_packed) tuple = pack_for_subscript(l, tuple, NULL, place);
+    if (tuple->kind == VALUE_SCRATCH) return scratch_element(l, tuple, index);
+    tuple = unpacked(l, tuple, place);
     const Value **fields = CLONE(l->arena, const Value *, unite(l, tuple->items, tuple->count, place), tuple->count);
     for (int bit = 1; bit < tuple->count; bit *= 2) { // each bit of the index halves the candidates
         Inst *is_set =
@@ -158,7 +177,7 @@ static const Binding *subscripted_array(Lowering *l, const Ast *base) {
                                  : NULL;
     if (!binding || binding->kind != BINDING_ARRAY) return NULL;
     const Value *local = find_local(l, base->name);
-    bool holds_own_tuple = local && local->kind == VALUE_TUPLE &&
+    bool holds_own_tuple = local && value_has_subscripts(local) &&
                            (is_apart_from_local(l, binding) ||
                             (binding->view.type->kind != TYPE_TUPLE && binding->view.type->kind != TYPE_UNION));
     return holds_own_tuple ? NULL : binding;
@@ -177,9 +196,9 @@ static const Value *pick_from_member(Lowering *l, const void *context, const Val
 
 const Value *lower_subscript(Lowering *l, const Ast *ast) {
     const Binding *array = subscripted_array(l, ast_item(ast, 0));
-    const Value *value = array ? read_array(l, ast, array) : lower(l, ast_item(ast, 0));
+    const Value *value = array ? read_array(l, ast, array) : lower_packed(l, ast_item(ast, 0));
     for (int i = 1 + (array ? array->view.shape.rank : 0); i < ast->items.count; i++) {
-        value = as_tuple(l, value, ast->place);
+        value = as_subscripted(l, value, ast->place);
         Pick pick = lower_pick(l, ast_item(ast, i));
         if (is_union_of_tuples(value))
             value = dispatch(l, value, pick_from_member, &pick, TOO_SHORT, ast->place);
@@ -196,20 +215,46 @@ typedef struct {
     const Value *value;
 } Replacement;
 
-static const Value *replace_in_member(Lowering *l, const void *context, const Value *tuple) {
-    const Replacement *r = context;
-    const Ast *target = r->target;
-    Pick pick = check_pick(l, tuple, r->pick);
-    Inst *index = pick.index;
-    const Value *value =
-        replace_field(l, pick_field(l, tuple, pick, target->place), target, r->subscript + 1, r->value);
+static const Value *with_known_field(Lowering *l, const Value *tuple, int field, const Value *value, Place place) {
+    tuple = unpacked_once(l, tuple, place);
     const Value **fields = CLONE(l->arena, const Value *, tuple->items, tuple->count);
-    if (pick.is_constant) fields[index->value.i] = value;
-    for (int i = 0; !pick.is_constant && i < tuple->count; i++) {
-        const Value **both = unite(l, (const Value *[]){value, fields[i]}, 2, target->place);
+    fields[field] = value;
+    Value *changed = CLONE(l->arena, Value, value_tuple(l, fields, tuple->count, place), 1);
+    changed->unpacking = tuple->unpacking;
+    return changed;
+}
+
+static const Value *with_chosen_field(Lowering *l, const Value *tuple, Inst *index, const Value *value, Place place) {
+    tuple = unpacked(l, tuple, place);
+    value = unpacked(l, value, place);
+    const Value **fields = NEW_ARRAY(l->arena, const Value *, tuple->count);
+    for (int i = 0; i < tuple->count; i++) {
+        const Value **both = unite(l, (const Value *[]){value, tuple->items[i]}, 2, place);
         fields[i] = choose(l, ir_binary(l->b, IR_EQ, index, ir_int(l->b, I64, i)), both[0], both[1]);
     }
-    return value_tuple(l, fields, tuple->count, target->place);
+    return value_tuple(l, fields, tuple->count, place);
+}
+
+// A short one is a tuple, in which a constant subscript gives just one field another type.
+static bool stays_packed(Lowering *l, const Value *scratch, Pick pick, const Value *value) {
+    if (!scratch_is_short(scratch)) return true;
+    if (pick.is_constant) return same_type(value, scratch->items[0]);
+    return scratch_type(l, scratch->length, join_types(l, (const Value *[]){scratch->items[0], value}, 2)) != NULL;
+}
+
+static const Value *replace_in_member(Lowering *l, const void *context, const Value *tuple) {
+    const Replacement *r = context;
+    Place place = r->target->place;
+    Pick pick = check_pick(l, tuple, r->pick);
+    bool is_last = r->subscript + 1 == r->target->items.count;
+    const Value *value = r->value;
+    if (!is_last) value = replace_field(l, pick_field(l, tuple, pick, place), r->target, r->subscript + 1, value);
+    bool has_own_row = tuple->kind == VALUE_SCRATCH && tuple->items[0]->kind == VALUE_SCRATCH && !is_last;
+    if (tuple->kind == VALUE_TUPLE && !pick.is_constant) tuple = pack_for_subscript(l, tuple, value, place);
+    if (tuple->kind == VALUE_SCRATCH && stays_packed(l, tuple, pick, value))
+        return (has_own_row ? scratch_with_row : scratch_with_element)(l, tuple, pick.index, value, place);
+    if (pick.is_constant) return with_known_field(l, tuple, (int)pick.index->value.i, value, place);
+    return with_chosen_field(l, tuple, pick.index, value, place);
 }
 
 static const Value *replace_if_long_enough(Lowering *l, const void *context, const Value *tuple) {
@@ -218,7 +263,7 @@ static const Value *replace_if_long_enough(Lowering *l, const void *context, con
 
 const Value *replace_field(Lowering *l, const Value *tuple, const Ast *target, int subscript, const Value *value) {
     if (subscript == target->items.count) return value;
-    tuple = as_tuple(l, tuple, target->place);
+    tuple = as_subscripted(l, tuple, target->place);
     Replacement r = {lower_pick(l, ast_item(target, subscript)), target, subscript, value};
     return is_union_of_tuples(tuple) ? dispatch(l, tuple, replace_if_long_enough, &r, TOO_SHORT, target->place)
                                      : replace_in_member(l, &r, tuple);

@@ -25,7 +25,7 @@ typedef enum {
     AST_IF,    // [condition, value, condition, value, ..., otherwise]
     AST_WHILE, // [condition, body]
     AST_DO_WHILE,
-    AST_FOR,      // [variable, first, last, body], `name` being .. or ...
+    AST_FOR,      // [variable, first, last, perhaps a step, body], `name` being .., ... or downto
     AST_ASSIGN,   // [target, value], the target a name, a subscript or a tuple of targets
     AST_SEQUENCE, // [statements...]
     AST_BREAK,    // [value]

@@ -205,7 +205,7 @@ static bool is_of_class(Lowering *l, const Value *member, const Ast *class) {
     if (same_text(name, "Numeric")) return is_number;
     if (same_text(name, "Integer") || same_text(name, "Float"))
         return is_number && member->kind == VALUE_SCALAR && scalar_is_float(member->type) == (name[0] == 'F');
-    if (same_text(name, "Array")) return member->kind == VALUE_TUPLE;
+    if (same_text(name, "Array")) return value_has_subscripts(member);
     Suggestion suggestion = {.unknown = name};
     EACH (record, visible_records(l->environment)) suggestion_offer(&suggestion, (*record)->name);
     fail_at(l->arena, class->place,
@@ -224,7 +224,7 @@ static const Ast *tested_class(const Lowering *l, const Ast *ast) {
 const Value *lower_class_test(Lowering *l, const Ast *call) {
     const Ast *class = tested_class(l, call);
     if (!class) return NULL;
-    const Value *value = value_storable(l, lower(l, ast_item(call, 0)), call->place);
+    const Value *value = value_storable(l, lower_packed(l, ast_item(call, 0)), call->place);
     if (value->kind != VALUE_UNION) return value_scalar(l, ir_bool(l->b, is_of_class(l, value, class)));
     Inst *holds = ir_bool(l->b, false);
     for (int i = 0; i < value->count; i++)

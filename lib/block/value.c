@@ -78,6 +78,8 @@ Sort value_sort(const Value *value) {
     case VALUE_COMPLEX:
     case VALUE_SCALAR: return type_sort(type_scalar(value->type));
     case VALUE_TUPLE: return (Sort){TYPE_TUPLE, value->count, NULL};
+    case VALUE_SCRATCH:
+        return (Sort){TYPE_TUPLE, scratch_is_short(value) ? (int)value->length->dim.constant : -1, NULL};
     case VALUE_RECORD: return type_sort(value->record);
     default: return (Sort){value->kind == VALUE_NIL ? TYPE_NIL : TYPE_UNION, 0, NULL};
     }
@@ -107,6 +109,7 @@ const char *value_type_text(Lowering *l, const Value *value) {
     case VALUE_COMPLEX: return value->weak ? "complex" : type_text(l->arena, type_complex(value->type));
     case VALUE_RECORD: return value->record->name;
     case VALUE_MIXED: return value->mixture;
+    case VALUE_SCRATCH: return arena_format(l->arena, "a scratch array of %s", value_type_text(l, value->items[0]));
     case VALUE_UNION:
     case VALUE_TUPLE: {
         Text text = {.arena = l->arena};
@@ -157,12 +160,14 @@ const Value *value_present(Lowering *l, const Value *value, Place place) {
     return value_without_nil(l, value_storable(l, value, place), "has no value to use", place);
 }
 
-static bool is_tuple(const Value *member) {
-    return member->kind == VALUE_TUPLE;
+const Value *as_subscripted(Lowering *l, const Value *value, Place place) {
+    if (value_has_subscripts(value)) return value;
+    value = keep_members(l, value_present(l, value, place), value_has_subscripts, "is no tuple", place);
+    return value->kind == VALUE_UNION ? unpacked_once(l, value, place) : value;
 }
 
 const Value *as_tuple(Lowering *l, const Value *value, Place place) {
-    return is_tuple(value) ? value : keep_members(l, value_present(l, value, place), is_tuple, "is no tuple", place);
+    return unpacked_once(l, as_subscripted(l, value, place), place);
 }
 
 const Type *value_stored_type(Lowering *l, const Value *value) {

@@ -141,14 +141,14 @@ static const Window *compose_windows(Builder *b, const Window *outer, const Wind
     return both;
 }
 
-View lower_view(Lowering *l, const View *array, const Ast *ast) {
+static View lower_window(Lowering *l, const View *array, const Ast *ast, bool follows_position) {
     View view = measure_view(l->arena, l->environment, array, ast);
     Window *window = NEW(l->arena, Window);
     *window = (Window){.whole = array->shape, .holds = ir_bool(l->b, true)};
     const Shape *domain = l->domain;
-    l->domain = NULL;
     for (int i = 1, axis = 0, view_axis = 0; i < ast->items.count; i++) {
         const Ast *subscript = ast_item(ast, i);
+        l->domain = follows_position && subscript->kind != AST_SLICE ? domain : NULL;
         if (subscript->kind == AST_NIL) {
             view_axis++;
         } else if (subscript->kind == AST_SLICE) {
@@ -163,6 +163,42 @@ View lower_view(Lowering *l, const View *array, const Ast *ast) {
     view.window = array->window ? compose_windows(l->b, array->window, window) : window;
     return view;
 }
+
+View lower_view(Lowering *l, const View *array, const Ast *ast) {
+    return lower_window(l, array, ast, false);
+}
+
+// --- Views as tuples
+
+static const Value *list_elements(Lowering *l, const View *view, Inst **indices, int axis, Place place) {
+    if (axis == view->shape.rank) return element_at_indices(l, view, indices);
+    int count = (int)view->shape.dims[axis].constant;
+    const Value **items = NEW_ARRAY(l->arena, const Value *, count);
+    for (int i = 0; i < count; i++) {
+        indices[axis] = integer(l->b, i);
+        items[i] = list_elements(l, view, indices, axis + 1, place);
+    }
+    return value_tuple(l, items, count, place);
+}
+
+const Value *lower_listing(Lowering *l, const Binding *array, const Ast *operand) {
+    bool is_sliced = operand->kind == AST_VIEW;
+    View view = is_sliced ? lower_window(l, &sliced_array(l->arena, l->environment, operand)->view, operand, true) : array->view;
+    if (!view.shape.rank) fail_at(l->arena, operand->place, "'to_a' needs an axis, but '%s' has rank 0", operand->name);
+    for (int axis = 0; axis < view.shape.rank; axis++) {
+        Dim size = view.shape.dims[axis];
+        if (size.symbol != NO_SYMBOL)
+            fail_at(l->arena, operand->place,
+                    "'to_a' needs sizes that the compiler knows, but not that of axis %d of '%s'; write it in the array's "
+                    "shape as a number or a param with 'const: true'",
+                    axis, operand->name);
+        if (size.constant > MAX_LEAVES) fail_at(l->arena, operand->place, "a tuple holds at most %d numbers", MAX_LEAVES);
+    }
+    Inst *indices[MAX_RANK];
+    return list_elements(l, &view, indices, 0, operand->place);
+}
+
+// --- Elements
 
 Inst *window_offset(Builder *b, const Window *window, Inst *const *indices) {
     Inst *subscripts[MAX_RANK];

@@ -28,6 +28,9 @@ View measure_view(Arena *arena, Environment *environment, const View *array, con
 // Its window is made of values of `l`, and is of no use in any other function.
 View lower_view(Lowering *l, const View *array, const Ast *ast);
 
+// What `to_a` makes of a view or a whole array. Its plain subscripts may depend on the position.
+const Value *lower_listing(Lowering *l, const Binding *array, const Ast *operand);
+
 // The offset in its fields of a view's element, whose indices are in range.
 Inst *window_offset(Builder *b, const Window *window, Inst *const *indices);
 // The other way round: whether the array's element at `subscripts` is in the view, and if so where.

@@ -174,6 +174,10 @@ Val named_argument(const Emitter *e, int number, const char *name) {
     return argument(e, number);
 }
 
+Val uniform_word(const Emitter *e, int number) {
+    return argument(e, first_buffer_argument(e->variant) + e->kernel->buffers.count + number);
+}
+
 Val scratch_at(Emitter *e, Val words) {
     return element_at(e, e->i64, ADDRESS(e, scratch), words);
 }

@@ -23,7 +23,7 @@ typedef struct {
     const Code *code;
     Variant variant;
     Val function;
-    Val task;          // on a CPU
+    Val task, worker;  // on a CPU: what it is to do, and the number of its thread
     LLVMTypeRef index; // of positions: unsigned, and 32 bits wide in a typical GPU kernel
     int shared_bytes;
     bool threads_are_alike; // all threads of the grid compute the same, so one stores it
@@ -88,6 +88,9 @@ Val call_intrinsic(Emitter *e, const char *name, LLVMTypeRef result, int overloa
 Val argument(const Emitter *e, int number);
 // The name is for dumps.
 Val named_argument(const Emitter *e, int number, const char *name);
+
+// Counters follow the uniforms.
+Val uniform_word(const Emitter *e, int number);
 
 // Members of CommonArguments: an address, a whole word, and a word as an index.
 #define ADDRESS(e, member) COMMON_WORD(e, member)

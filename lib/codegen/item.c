@@ -5,6 +5,7 @@
 #include "codegen/gpu/simt.h"
 #include "codegen/operations.h"
 #include "codegen/pairs.h"
+#include "codegen/racks.h"
 #include "codegen/vectors.h"
 #include "scalar/passes.h"
 #include "support/basics.h"
@@ -134,11 +135,6 @@ static void emit_store(Item *item, const Inst *inst, Val *x) {
     end_if(e, active);
 }
 
-// Counters follow the uniforms.
-static Val uniform_word(const Emitter *e, int number) {
-    return argument(e, first_buffer_argument(e->variant) + e->kernel->buffers.count + number);
-}
-
 static Val emit_uniform(Emitter *e, const Inst *inst) {
     Val bits = uniform_word(e, inst->index);
     return is_narrow(e, inst) ? widen(e, inst, resize(e, bits, e->i32)) : from_bits(e, bits, value_type(e, inst->type));
@@ -157,6 +153,9 @@ static Val emit_value(Item *item, const Inst *inst) {
     case IR_INDEX: return resize(e, item->indices[inst->index], e->i64);
     case IR_LOAD: return emit_load(item, inst, x[0]);
     case IR_STORE: emit_store(item, inst, x); return NULL;
+    case IR_SCRATCH:
+    case IR_READ:
+    case IR_WRITE: return emit_scratch_operation(item, inst, x);
     case IR_CHECK: return emit_check(item, inst, x);
     case IR_STOPPED: return run_is_stopped(e);
     case IR_COUNTER: return uniform_word(e, e->kernel->uniform_count + inst->index);
@@ -174,9 +173,10 @@ static void make_target(Item *item, const Inst *construct, const char *name) {
     Emitter *e = item->e;
     LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
     continue_at(e, item->targets[construct->id] = new_block(e, name));
-    EACH (phi, construct->phis)
-        item->values[(*phi)->id] =
-            LLVMBuildPhi(e->builder, is_narrow(e, *phi) ? e->i32 : value_type(e, (*phi)->type), "");
+    EACH (phi, construct->phis) {
+        bool is_small = (*phi)->is_scratch || is_narrow(e, *phi);
+        item->values[(*phi)->id] = LLVMBuildPhi(e->builder, is_small ? e->i32 : value_type(e, (*phi)->type), "");
+    }
     EACH (phi, construct->phis)
         if (is_narrow(e, *phi)) item->values[(*phi)->id] = widen(e, *phi, value_of(item, *phi));
     continue_at(e, here);
@@ -195,7 +195,9 @@ static void jump_with(Item *item, const Val *values, const Inst *target) {
 }
 
 static void jump(Item *item, const Inst *carrier, const Inst *target) {
-    jump_with(item, values_of(item, carrier->args, carrier->arg_count), target);
+    Val *values = values_of(item, carrier->args, carrier->arg_count);
+    copy_shared_arrays(item, carrier, values);
+    jump_with(item, values, target);
 }
 
 // The start of a pass of a loop, of which there may be several copies.

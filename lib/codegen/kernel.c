@@ -10,6 +10,8 @@
 #include "codegen/gpu/schedules.h"
 #include "support/basics.h"
 
+enum { CPU_ARGUMENTS = 2 }; // the task and the worker
+
 static void (*const EMITTERS[FORM_COUNT])(Emitter *e) = {
     [FORM_GPU_SINGLE] = gpu_single,
     [FORM_GPU_SHARES] = gpu_shares,
@@ -77,11 +79,11 @@ static Val begin_function(Emitter *e, const char *name, LLVMTypeRef *types, int 
     return e->function;
 }
 
-// With room for a CPU's task after them.
+// With room for a CPU's after them.
 static LLVMTypeRef *argument_types(const Emitter *e) {
     int count = argument_count(e->kernel, e->variant);
-    LLVMTypeRef *types = NEW_ARRAY(e->arena, LLVMTypeRef, count + 1);
-    for (int i = 0; i <= count; i++) types[i] = argument_type(e, i);
+    LLVMTypeRef *types = NEW_ARRAY(e->arena, LLVMTypeRef, count + CPU_ARGUMENTS);
+    for (int i = 0; i < count + CPU_ARGUMENTS; i++) types[i] = argument_type(e, i);
     return types;
 }
 
@@ -91,7 +93,7 @@ Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel, Varia
     e->code = &kernel->code;
     e->variant = variant;
     e->index = on_cpu || kernel->general ? e->i64 : e->i32;
-    int count = argument_count(kernel, variant) + on_cpu;
+    int count = argument_count(kernel, variant) + on_cpu * CPU_ARGUMENTS;
     Val schedule = begin_function(e, arena_format(e->arena, "%s_schedule", name), argument_types(e), count);
     LLVMSetLinkage(schedule, LLVMInternalLinkage);
     add_attribute(e, schedule, LLVMAttributeFunctionIndex, "alwaysinline", 0);
@@ -101,13 +103,14 @@ Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel, Varia
         named_argument(e, i, buffer_of(e, i) ? "buffer" : "uniform");
         if (buffer_of(e, i) && !is_dealt(argument(e, i))) add_attribute(e, schedule, i + 1, "noalias", 0);
     }
-    if (on_cpu) e->task = named_argument(e, count - 1, "task");
+    if (on_cpu) e->task = named_argument(e, count - 2, "task");
+    if (on_cpu) e->worker = named_argument(e, count - 1, "worker");
     EMITTERS[variant.form](e);
     LLVMBuildRetVoid(e->builder);
     return schedule;
 }
 
-// The entry of a CPU kernel is (arguments, task), and that of a simulated one (arguments).
+// The entry of a CPU kernel is (arguments, task, worker), and that of a simulated one (arguments).
 void emit_kernel(Emitter *e, const Entry *entry) {
     bool on_cpu = e->target->kind == TARGET_CPU;
     bool is_ptx = e->target->kind == TARGET_NVPTX;
@@ -117,19 +120,20 @@ void emit_kernel(Emitter *e, const Entry *entry) {
     int count = argument_count(e->kernel, e->variant);
     LLVMTypeRef *types = argument_types(e);
 
+    int more = on_cpu * CPU_ARGUMENTS;
     bool in_device_memory = !on_cpu && count > MAX_DIRECT_ARGUMENTS;
     bool direct = is_ptx && !in_device_memory;
     Val function = direct ? begin_function(e, entry->name, types, count)
-                          : begin_function(e, entry->name, (LLVMTypeRef[]){e->pointer, e->i64}, 1 + on_cpu);
+                          : begin_function(e, entry->name, (LLVMTypeRef[]){e->pointer, e->i64, e->i64}, 1 + more);
     // LLVM shuns the widest vectors on Intel's chips. They pay where arithmetic is the limit, and not where memory is.
     if (on_cpu && e->kernel->has_loops) LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
-    Val *arguments = NEW_ARRAY(e->arena, Val, count + 1);
+    Val *arguments = NEW_ARRAY(e->arena, Val, count + more);
     Val block = argument(e, 0);
     if (in_device_memory && !is_ptx) block = load(e, e->pointer, block);
     for (int i = 0; i < count; i++)
         arguments[i] = direct ? argument(e, i) : load(e, types[i], element_at(e, e->i64, block, int64(e, i)));
-    if (on_cpu) arguments[count] = argument(e, 1);
-    LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(schedule), schedule, arguments, (unsigned)(count + on_cpu), "");
+    for (int i = 0; i < more; i++) arguments[count + i] = argument(e, 1 + i);
+    LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(schedule), schedule, arguments, (unsigned)(count + more), "");
     LLVMBuildRetVoid(e->builder);
     if (is_ptx)
         mark_kernel(e, function, e->variant.block, least_resident_blocks(&e->target->chip, e->kernel, e->variant));

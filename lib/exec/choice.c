@@ -2,6 +2,7 @@
 
 #include "exec/series.h"
 #include "plan/touches.h"
+#include "schedule/scratch_homes.h"
 
 bool assumptions_hold(const KernelVersion *version, const Bindings *bindings) {
     return bindings->values[version->specialized->prologue->results.items[0]->id].u;
@@ -73,6 +74,8 @@ Choice choose_launch(Program *program, const Plan *plan, KernelVersion *version,
         aligned.runs[group] = 1 << __builtin_ctzll(multiple);
     }
     Choice choice = choose_sizes(program, plan, version, bindings->symbols, aligned, trial);
+    choice.work.scratch_bytes = scratch_bytes_a_thread(version->specialized, bindings->values);
+    choice.sizes = sizes_for_scratch(&program->context->target, version->specialized, &choice.work, choice.sizes);
     if (version->specialized->code.trip) {
         choice.work.passes = 1;
         Tiling tiling = program_tiling(program, version, &choice.work, choice.sizes);

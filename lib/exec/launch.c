@@ -134,6 +134,7 @@ void launch_choice(Run *run, const Choice *choice) {
     uint64_t *next = write_geometry(run, code, variant, &geometry, words);
     EACH (buffer, code->buffers) *next++ = (uintptr_t)bound_storage(run, buffer->field)->data;
     write_uniforms(run, code, next);
+    if (code->racks.count) memcpy(next + code->uniform_count, &geometry.racks, sizeof geometry.racks);
     submit(run, choice, &loaded, &geometry);
     retire_parked(run);
 }

@@ -38,11 +38,11 @@ static void fill_piece(void *context, int64_t piece, UNUSED int worker) {
 }
 
 // `tags` is 0, or how many members the union has whose tags these are.
-static void fill(Workers *workers, const Input *input, Array *array, int tags, const int **field) {
+static void fill(Workers *workers, const double ends[2], Array *array, int tags, const int **field) {
     for (int i = 0; i < array->count; i++)
-        fill(workers, input, array->fields[i], array->kind == TYPE_UNION && !i ? array->count - 1 : 0, field);
+        fill(workers, ends, array->fields[i], array->kind == TYPE_UNION && !i ? array->count - 1 : 0, field);
     if (array->kind != TYPE_SCALAR) return;
-    Sample sample = {array, tags ? 0 : input->sample[0], tags ? tags : input->sample[1],
+    Sample sample = {array, tags ? 0 : ends[0], tags ? tags : ends[1],
                      mix((uint64_t)*(*field)++ + 1)};
     if (sample.low == sample.high)
         sample.high = scalar_is_float(array->scalar) ? 1 : (double)MIN(256, scalar_max(array->scalar) + 1);
@@ -59,8 +59,12 @@ bool run_bind_samples(Run *run, Error *error) {
         const Input *input = &bindings->graph->inputs.items[i];
         if (bindings->inputs[i]) continue;
         Extent extent = shape_extent(&input->array.view.shape, bindings->symbols);
-        Array *array = array_new_of(input->array.view.type, &extent, error);
-        if (array) fill(workers, input, array, 0, &(const int *){input->array.view.fields});
+        double ends[2] = {0}; // which stands for the default
+        bool is_drawn = input->sample && extent_count(&extent);
+        if (is_drawn) ok = bindings_evaluate(bindings, input->sample, error);
+        for (int end = 0; is_drawn && ok && end < 2; end++) ends[end] = bindings->values[input->sample->results.items[end]->id].f;
+        Array *array = ok ? array_new_of(input->array.view.type, &extent, error) : NULL;
+        if (array) fill(workers, ends, array, 0, &(const int *){input->array.view.fields});
         ok = array && run_bind(run, input->array.name, array, error);
         array_release(array);
     }

@@ -1,5 +1,7 @@
 #include "exec/stretch.h"
 
+#include "scalar/passes.h"
+
 enum {
     // A step here is a kernel or a loop. Outside loops, a few launches are over too soon to matter.
     FEWEST_STEPS_IN_A_LOOP = 4,
@@ -26,7 +28,7 @@ static bool can_be_in_stretch(const LoopSetting *c, const Kernel *kernel) {
     const Plan *plan = c->code->plan;
     const Number *symbols = c->bindings->symbols;
     if (kernel->has_long_loops || kernel->hints.block || kernel->hints.grid) return false;
-    if (!is_known_from_start(&plan->graph, &kernel->domain)) return false;
+    if (!is_known_from_start(&plan->graph, &kernel->domain) || ir_count(kernel->code.body, IR_SCRATCH)) return false;
     if (shape_count(&kernel->domain, 0, kernel->domain.rank, symbols) > MOST_POSITIONS) return false;
     EACH (field, kernel->writes)
         if (!is_known_from_start(&plan->graph, &plan->graph.fields.items[*field].shape)) return false;

@@ -33,8 +33,9 @@ static const struct {
     [VERB_SCAN] = {check_scan, FOLD_KEYS | KEY(AXIS) | KEY(EXCLUSIVE) | KEY(RESTART) | KEY(REVERSE) | KEY(SEQUENTIAL),
                    KEY(INTO)},
     [VERB_SELECT] = {check_select, VALUE_KEYS | KEY(WHERE), KEY(INTO) | KEY(WHERE)},
-    [VERB_SCATTER] = {check_scatter, FOLD_KEYS | KEY(AT) | KEY(BINS) | KEY(ONTO) | KEY(WHERE), KEY(INTO) | KEY(AT)},
-    [VERB_SORT] = {check_sort, VALUE_KEYS | KEY(BY) | KEY(DESCENDING) | KEY(FIRST), KEY(INTO)},
+    [VERB_SCATTER] = {check_scatter, FOLD_KEYS | KEY(AT) | KEY(BINS) | KEY(ONTO) | KEY(WHERE) | KEY(STACK),
+                      KEY(INTO) | KEY(AT)},
+    [VERB_SORT] = {check_sort, VALUE_KEYS | KEY(AXIS) | KEY(BY) | KEY(DESCENDING) | KEY(FIRST), KEY(INTO)},
     [VERB_FFT] = {check_fft, VALUE_KEYS | KEY(AXIS) | KEY(INVERSE) | KEY(REAL) | KEY(LENGTH), KEY(INTO)},
     [VERB_ASSERT] = {check_assert, DOMAIN_KEYS | KEY(MESSAGE), 0},
     [VERB_CALL] = {NULL, RESULT_KEYS, 0},
@@ -140,10 +141,12 @@ __attribute__((noinline)) static void check_command(Checker *c, const StepDraft 
     step.hints = (LaunchHints){check_hint(c, &keys[KEY_LAUNCH], 0, "block"),
                                check_hint(c, &keys[KEY_LAUNCH], 1, "grid"), keys[KEY_LAUNCH].phrase.place};
     int bindings = c->environment->bindings.count;
+    int first_field = c->graph->fields.count;
     View result = VERBS[draft->verb].check(&step);
     pop_bindings(c->arena, c->environment, bindings); // the indices end here
-    if (draft->verb != VERB_ASSERT)
-        bind_results(c, &keys[KEY_INTO], &result, 1, term_bool(c->arena, &keys[KEY_KEEP], "keep"));
+    if (draft->verb == VERB_ASSERT) return;
+    bind_results(c, &keys[KEY_INTO], &result, 1, term_bool(c->arena, &keys[KEY_KEEP], "keep"));
+    name_unpacked_fields(c, &keys[KEY_INTO], result, first_field);
 }
 
 // Whether nothing asks to round a float that was written with no type.

@@ -74,6 +74,7 @@ typedef struct Blocks {
     const Ast *ast; // NULL for a list, and if left out
     Place place;
     VEC(struct Blocks) items;
+    const Value *lowered; // in place of either, if it has been
 } Blocks;
 
 // The step in hand.
@@ -116,6 +117,8 @@ void checkpoint_restore(Checker *c, const Checkpoint *checkpoint);
 // results.c
 // Each of the targets is all of an `into`, or one of its entries.
 void bind_results(Checker *c, const Term *targets, const View *views, int count, bool keep);
+// For reports, once a step's results are bound.
+void name_unpacked_fields(Checker *c, const Term *into, View view, int first_new_field);
 // Keeps the final values of the names that were to be kept inside the outermost section, which has just ended.
 void keep_after_section(Checker *c, Place place);
 
@@ -219,7 +222,6 @@ const Type *yield_value(Lowering *l, const Value *value);
 
 // The verbs. Each gives the array that `into` names.
 View check_map(Step *step);
-View check_stacked_map(Step *step);
 View check_zip(Step *step);
 View check_reshape(Step *step);
 View check_concat(Step *step);

@@ -2,6 +2,7 @@
 #include "graph/checker.h"
 
 #include "scalar/loops.h"
+#include "scalar/scratch.h"
 #include "support/basics.h"
 
 // The steps of a procedure are checked for each call, and those of a loop for each try, but parsed only once.
@@ -25,10 +26,11 @@ Blocks parse_blocks(Checker *c, const Term *term) {
 }
 
 bool blocks_given(const Blocks *blocks) {
-    return blocks->ast || blocks->items.count;
+    return blocks->ast || blocks->items.count || blocks->lowered;
 }
 
 const Value *lower_blocks(Lowering *l, const Blocks *blocks) {
+    if (blocks->lowered) return blocks->lowered;
     if (blocks->ast) return lower_block(l, blocks->ast);
     VEC(const Value *) items = {0};
     EACH (item, blocks->items) PUSH(l->arena, items, lower_blocks(l, item));
@@ -176,7 +178,8 @@ int check_axis(Step *step, const Term *term) {
 
 const Function *finish_function(Arena *arena, const Builder *b) {
     ir_pin_unused_checks(arena, b->function);
-    const Function *function = ir_unroll(arena, ir_optimize(arena, b->function, MAX_ELEMENTS));
+    const Function *unrolled = ir_unroll(arena, ir_optimize(arena, b->function, MAX_ELEMENTS));
+    const Function *function = ir_dissolve_scratch(arena, unrolled);
     ir_verify(arena, function);
     return function;
 }

@@ -43,6 +43,7 @@ typedef enum {
     KEY_SHAPE,
     KEY_INDEX,
     KEY_TYPE,
+    KEY_STACK,
     KEY_KEEP,
     KEY_LAUNCH,
     KEY_OP,
@@ -75,7 +76,6 @@ typedef enum {
     KEY_UNTIL,
     KEY_STEPS,
     KEY_ELSE,
-    KEY_STACK,
     KEY_COUNT,
 } Key;
 

@@ -1,12 +1,13 @@
 #include "graph/folding.h"
 
 #include "block/complex_values.h"
+#include "scalar/special.h"
 #include "support/basics.h"
 
 #include <math.h>
 
 static const char *const OP_NAMES[] = {"sum",    "product", "min",  "max",    "any",    "all", "bit_and",
-                                       "bit_or", "bit_xor", "mean", "argmin", "argmax", "set", NULL};
+                                       "bit_or", "bit_xor", "mean", "argmin", "argmax", "logaddexp", "set", NULL};
 
 static const Op COMBINERS[FOLD_MEAN + 1] = {IR_ADD, IR_MUL, IR_MIN, IR_MAX, IR_OR,
                                             IR_AND, IR_AND, IR_OR,  IR_XOR, IR_ADD};
@@ -24,7 +25,7 @@ static bool is_bitwise(FoldOp op) {
 }
 
 static bool has_identity(FoldOp op) {
-    return is_sum_or_product(op) || is_bitwise(op) || op == FOLD_ANY || op == FOLD_ALL || op == FOLD_MEAN;
+    return is_sum_or_product(op) || is_bitwise(op) || op == FOLD_ANY || op == FOLD_ALL || op == FOLD_MEAN || op == FOLD_LOGADDEXP;
 }
 
 // These take a field whole, whatever its type, and have a flag after its leaves.
@@ -47,7 +48,8 @@ static Part read_operator(const Folding *f, const Term *term) {
     if (!term_given(term)) return (Part){.op = FOLD_SUM, .place = step->value.place};
     const char *name = term->phrase.text;
     int op = name_find(OP_NAMES, name);
-    if (op == FOLD_SET && find_definition(step->checker->environment, name)) op = -1; // the user's hides ours
+    bool can_be_hidden = op == FOLD_SET || op == FOLD_LOGADDEXP;
+    if (can_be_hidden && find_definition(step->checker->environment, name)) op = -1;
     Part part = {.op = op < 0 ? FOLD_FUNCTION : (FoldOp)op, .place = term->phrase.place};
     if (op < 0) part.function = find_definition(step->checker->environment, name);
     if (op < 0 && !part.function) {
@@ -76,7 +78,7 @@ static Part read_operator(const Folding *f, const Term *term) {
 static Scalar natural_type(const Folding *f, FoldOp op, Scalar value) {
     if (finds_position(op)) return I64;
     if (scalar_is_float(value)) return value;
-    if (op == FOLD_MEAN) return f->step->l->default_float;
+    if (op == FOLD_MEAN || op == FOLD_LOGADDEXP) return f->step->l->default_float;
     return is_sum_or_product(op) && value != U64 ? I64 : value;
 }
 
@@ -85,6 +87,7 @@ static void check_operand(const Folding *f, const Part *part, Scalar type) {
     if ((part->op == FOLD_ANY || part->op == FOLD_ALL) && type != BOOL) needs = "bool values";
     if (is_bitwise(part->op) && scalar_is_float(type)) needs = "integers or bools";
     if (is_sum_or_product(part->op) && type == BOOL) needs = "a number as its type";
+    if (part->op == FOLD_LOGADDEXP && !scalar_is_float(type)) needs = "a float as its type";
     if (needs) fail_at(f->step->arena, part->place, "'%s' needs %s, not %s", part_name(part), needs, scalar_name(type));
 }
 
@@ -96,7 +99,7 @@ static bool keeps_negative_zero(const Folding *f, FoldOp op, Scalar type) {
 static Number identity_of(const Folding *f, FoldOp op, Scalar type) {
     if (keeps_negative_zero(f, op, type)) return (Number){.f = -0.0};
     bool highest = op == FOLD_MIN || op == FOLD_ARGMIN;
-    bool lowest = op == FOLD_MAX || op == FOLD_ARGMAX;
+    bool lowest = op == FOLD_MAX || op == FOLD_ARGMAX || op == FOLD_LOGADDEXP;
     if (lowest && type == BOOL) return (Number){0};
     if (highest || lowest) return number_cast(type, F64, (Number){.f = highest ? INFINITY : -INFINITY});
     return number_cast(type, I64,
@@ -126,9 +129,11 @@ static const Type *lift_leaf(Folding *f, Part part, const Value *value, const Ty
     part.adds_singles = adds && (operand->type == F32 || scalar_is_half(operand->type));
     if (part.op == FOLD_MEAN || (part.op == FOLD_SUM && scalar_is_float(operand->type)))
         operand = ir_cast(l->b, F64, operand);
-    if (part.op == FOLD_PRODUCT && scalar_is_half(operand->type)) operand = ir_cast(l->b, F32, operand);
+    bool is_inexact = part.op == FOLD_PRODUCT || part.op == FOLD_LOGADDEXP;
+    if (is_inexact && scalar_is_half(operand->type)) operand = ir_cast(l->b, F32, operand);
     add_scalar(f, operands, operand, identity_of(f, part.op, operand->type));
     if (finds_position(part.op)) add_scalar(f, operands, ordinal, (Number){.i = INT64_MAX});
+    if (part.op == FOLD_LOGADDEXP) add_scalar(f, operands, ir_float(l->b, F64, 1), (Number){0});
     PUSH(l->arena, f->parts, part);
     return part.type;
 }
@@ -285,6 +290,20 @@ static void multiply_complex(Builder *b, Inst *const *left, Inst *const *right, 
     result[1] = product.imaginary;
 }
 
+static void add_exponentials(Builder *b, Inst *const *left, Inst *const *right, Inst **result) {
+    Inst *ratio = ir_cast(b, F64, ir_ratio_of_exponentials(b, left[0], right[0]));
+    Inst *right_leads = ir_binary(b, IR_LT, left[0], right[0]);
+    Inst *leading = ir_select(b, right_leads, right[1], left[1]);
+    result[0] = ir_binary(b, IR_MAX, left[0], right[0]);
+    result[1] = ir_ternary(b, IR_FMA, ir_select(b, right_leads, left[1], right[1]), ratio, leading);
+}
+
+// The sum is at least 1 unless it is empty, and its excess keeps its digits in an f32.
+static Inst *logarithm_of_sum(Builder *b, Inst *const *x) {
+    Inst *excess = ir_cast(b, x[0]->type, ir_binary(b, IR_SUB, x[1], ir_float(b, F64, 1)));
+    return ir_binary(b, IR_ADD, x[0], ir_unary(b, IR_LOG1P, excess));
+}
+
 static void combine_part(Lowering *l, const Part *part, Inst *const *left, Inst *const *right, Inst **result) {
     if (part->function)
         combine_by_function(l, part, left, right, result);
@@ -292,6 +311,8 @@ static void combine_part(Lowering *l, const Part *part, Inst *const *left, Inst 
         keep_later(l->b, part, left, right, result);
     else if (finds_position(part->op))
         combine_positions(l->b, part->op, left, right, result);
+    else if (part->op == FOLD_LOGADDEXP)
+        add_exponentials(l->b, left, right, result);
     else if (multiplies_complex(part))
         multiply_complex(l->b, left, right, result);
     else
@@ -335,7 +356,7 @@ static const Fold *make_fold(const Folding *f) {
     EACH (part, f->parts) {
         combine_part(l, part, left + part->first, right + part->first, result + part->first);
         bool rounds = part->function ? holds_floats(part->type)
-                                     : (is_sum_or_product(part->op) || part->op == FOLD_MEAN) &&
+                                     : (is_sum_or_product(part->op) || part->op == FOLD_MEAN || part->op == FOLD_LOGADDEXP) &&
                                            scalar_is_float(fold.types[part->first]);
         fold.exact &= !rounds;
         fold.commutative &= !takes_whole(part) || declared_commutative;
@@ -393,7 +414,7 @@ static void finish_part(const Folding *f, Lowering *l, const Part *part, Inst *c
     Inst **result = NEW_ARRAY(l->arena, Inst *, count + 1);
     if (init) {
         for (int i = 0; i < count; i++) carried[i] = ir_cast(b, x[i]->type, init[i]);
-        carried[count] = ir_bool(b, true);
+        carried[count] = part->op == FOLD_LOGADDEXP ? ir_float(b, F64, 1) : ir_bool(b, true);
         combine_part(l, part, carried, x, result);
         x = result;
     }
@@ -408,6 +429,8 @@ static void finish_part(const Folding *f, Lowering *l, const Part *part, Inst *c
     }
     if (part->op == FOLD_MEAN)
         leaf = ir_binary(b, IR_DIV, leaf, ir_cast(b, F64, length));
+    else if (part->op == FOLD_LOGADDEXP)
+        leaf = logarithm_of_sum(b, x);
     else if (finds_position(part->op))
         leaf = unless_empty(l, part, ir_binary(b, IR_NE, x[1], ir_int(b, I64, INT64_MAX)), x[1]);
     else if (keeps_negative_zero(f, part->op, leaf->type) && !init && length)

@@ -19,6 +19,7 @@ typedef enum {
     FOLD_MEAN,
     FOLD_ARGMIN,
     FOLD_ARGMAX,
+    FOLD_LOGADDEXP, // its scalars are the greatest operand, and the sum of all exponentials over that of the greatest
     FOLD_SET,
     FOLD_FUNCTION,
 } FoldOp;

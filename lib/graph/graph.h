@@ -69,6 +69,7 @@ typedef struct {
     bool kept;
     bool is_history;   // a loop adds a frame to it in each pass
     Range range;       // of its elements
+    const char *array; // if that is one of several that its step makes
     const char *path;  // to it in its array's type, if it is part of one
     const char *role;  // what it is to its step, if not the result
     IntVec checked_by; // sizes from the device that readers take its own to agree with
@@ -117,7 +118,7 @@ typedef struct {
     bool type_is_inferred;    // neither its `type` nor the spec's `float` asks for rounding
     Array *data;              // the default
     const char *file_problem; // why its default file could not be read
-    double sample[2];         // both 0 for the default
+    const Function *sample;   // yields the two ends of its range, as f64; NULL for the default
 } Input;
 
 typedef struct {

@@ -7,6 +7,8 @@
 #include "types/convert.h"
 #include "types/precision.h"
 
+#include <math.h>
+
 static const char *check_new_name(Checker *c, Phrase name, const char *role) {
     check_name(c, &(Term){.phrase = name}, role);
     if (find_own_binding(c->environment, name.text))
@@ -143,6 +145,28 @@ static Shape shape_of_data(Checker *c, const Extent *extent) {
     return shape;
 }
 
+static const Function *check_sample(Checker *c, const Term *term) {
+    static const char RULE[] = "'sample' must be [low, high]: two finite numbers, the first the smaller";
+    if (term_count(term) != 2) fail_at(c->arena, term->phrase.place, RULE);
+    Lowering *l = lowering_begin(c->arena, c->environment, NULL, NULL);
+    Builder *b = l->b;
+    for (int i = 0; i < 2; i++) {
+        Phrase phrase = term_phrase(c->arena, term_item(term, i), "sample");
+        Scalar type;
+        Number number;
+        const Value *end = number_parse(phrase.text, &type, &number) ? value_scalar(l, ir_const(b, type, number))
+                                                                     : lower_block(l, parse_block(c->arena, phrase));
+        if (end->kind != VALUE_SCALAR) fail_at(c->arena, phrase.place, RULE);
+        ir_result(b, ir_cast(b, F64, end->inst));
+    }
+    Inst *width = ir_binary(b, IR_SUB, b->function->results.items[1], b->function->results.items[0]);
+    Inst *holds = ir_binary(b, IR_AND, ir_binary(b, IR_LT, ir_float(b, F64, 0), width),
+                            ir_binary(b, IR_LT, width, ir_float(b, F64, INFINITY)));
+    if (ir_is_int(holds, false)) fail_at(c->arena, term->phrase.place, RULE);
+    lower_check(l, holds, holds, holds, term->phrase.place, RULE);
+    return finish_function(c->arena, b);
+}
+
 // `as_computed` gets the type that blocks see.
 static Input check_input(Checker *c, const InputDraft *draft, const Type **as_computed) {
     Input input = {.array = {.name = draft->name.text, .place = draft->name.place},
@@ -165,7 +189,7 @@ static Input check_input(Checker *c, const InputDraft *draft, const Type **as_co
     if (term_given(&draft->labels) && kind_is_number(first->kind) && !scalar_is_integer(first->scalar))
         fail_at(c->arena, draft->labels.phrase.place, "'labels' needs an input of an integer type, not %s",
                 type_text(c->arena, type));
-    if (term_given(&draft->sample)) term_interval(c->arena, &draft->sample, "sample", input.sample);
+    if (term_given(&draft->sample)) input.sample = check_sample(c, &draft->sample);
 
     graph_add_node(c->arena, c->graph,
                    (Node){.kind = NODE_INPUT, .name = draft->name.text, .place = draft->name.place, .domain = shape});

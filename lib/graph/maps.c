@@ -1,6 +1,7 @@
 // The verbs without a collective: map, assert, zip and reshape.
 #include "graph/updates.h"
 
+#include "graph/stack.h"
 #include "support/basics.h"
 
 // A map with no `into` stands for an operand, such as a procedure's argument. One that a user wrote may be meant as a

@@ -64,7 +64,8 @@ typedef struct {
     bool is_view;             // it only stands for a part of another array, and is never worth storing
     bool splits_pairs;        // a view of the parts of complex numbers, which costs no more than a load; see pairs.c
     bool pairs_parts;         // the other way round
-    bool is_stacked;          // each position stores several elements, along further axes
+    bool feeds_stack;         // its fields are for a step with `stack`; see stack.h
+    bool is_stacked;          // the planner has made one node of those two, which stores along further axes
     const Function *as_whole; // of an update of a part: yields every element of the result; see plan/updates.c
     bool continues_step;      // of such an update: the one before it is for the same list under `into`
 } MapNode;

@@ -68,6 +68,19 @@ static void add_results(Checker *c, const Term *into, View view, ResultVec *resu
     }
 }
 
+void name_unpacked_fields(Checker *c, const Term *into, View view, int first_new_field) {
+    for (int i = 0, leaf = 0; into->listed && i < view.type->count; leaf += view.type->fields[i++]->leaves) {
+        const Term *entry = &into->items.items[i];
+        View part = {view.type->fields[i], view.shape, .fields = view.fields + leaf};
+        name_unpacked_fields(c, entry, part, first_new_field);
+        for (int k = 0; !entry->listed && k < part.type->leaves; k++) {
+            if (part.fields[k] < first_new_field) continue;
+            c->graph->fields.items[part.fields[k]].array = full_name(c, entry->phrase.text);
+            c->graph->fields.items[part.fields[k]].path = type_leaf_path(c->arena, part.type, k);
+        }
+    }
+}
+
 // Nothing is bound until the end, so that the subscripts of a part read the old arrays too.
 void bind_results(Checker *c, const Term *targets, const View *views, int count, bool keep) {
     ResultVec results = {0};

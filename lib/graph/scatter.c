@@ -4,6 +4,7 @@
 #include "graph/folding.h"
 
 #include "block/lexer.h"
+#include "graph/stack.h"
 #include "scalar/ordered.h"
 #include "support/basics.h"
 
@@ -256,7 +257,7 @@ static void spare_negative_zeros(const Folding *f, Builder *b, Inst **scalars) {
 
 static bool has_atomics(const Folding *f) {
     EACH (part, f->parts)
-        if (part->op == FOLD_PRODUCT || part->op == FOLD_SET || part->op == FOLD_FUNCTION) return false;
+        if (part->op == FOLD_PRODUCT || part->op == FOLD_LOGADDEXP || part->op == FOLD_SET || part->op == FOLD_FUNCTION) return false;
     return true;
 }
 
@@ -291,6 +292,7 @@ View check_scatter(Step *step) {
     find_bins(&s);
     begin_step(step);
     if (s.onto && type_holds(s.onto->type, F64)) step->l->default_float = F64;
+    if (term_bool(c->arena, &step->keys[KEY_STACK], "stack")) stack_scatter(step);
     lower_body(&s);
     if (!s.onto && only_stores(&s.folding)) s.folding.onto = fill_bins(&s);
     const Onto *onto = s.folding.onto ? describe_onto(&s) : NULL;

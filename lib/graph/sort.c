@@ -30,6 +30,38 @@ static void keep_first(Checker *c, Dim first, SortNode *sort, Shape *shape) {
     *length = kept;
 }
 
+// Starts the step's body again, as one that yields the first fields of the newest node, with one of their axes moved.
+static void begin_moving_axis(Step *step, int field_count, int from, int to) {
+    const Graph *graph = step->checker->graph;
+    int first_field = graph->nodes.items[graph->nodes.count - 1].first_field;
+    const Shape *before = &graph->fields.items[first_field].shape;
+    step->domain = CLONE(step->arena, Shape, before, 1);
+    step->b = ir_begin(step->arena);
+    Inst *indices[MAX_RANK];
+    for (int axis = 0, other = 0; axis < before->rank; axis++) {
+        other += other == from;
+        int source = axis == to ? from : other++;
+        step->domain->dims[axis] = before->dims[source];
+        indices[source] = ir_domain_index(step->b, step->domain, axis);
+    }
+    Inst *offset = ir_flatten(step->b, before, indices);
+    for (int field = first_field; field < first_field + field_count; field++)
+        ir_result(step->b, ir_load(step->b, graph->fields.items[field].type, field, offset));
+}
+
+static void add_unhinted_map(Step *step) {
+    Node node = step_node(step, NODE_MAP, step->b);
+    node.hints = (LaunchHints){0};
+    graph_add_node(step->arena, step->checker->graph, node);
+}
+
+static void move_axis_to_end(Step *step, int axis) {
+    InstVec results = step->b->function->results;
+    add_unhinted_map(step);
+    EACH (result, results) graph_add_field(step->arena, step->checker->graph, (*result)->type, step->domain);
+    begin_moving_axis(step, results.count, axis, step->domain->rank - 1);
+}
+
 View check_sort(Step *step) {
     Checker *c = step->checker;
     bool has_first = term_given(&step->keys[KEY_FIRST]);
@@ -52,8 +84,11 @@ View check_sort(Step *step) {
     while (key_field < type->leaves && step->b->function->results.items[key_field] != key->inst) key_field++;
     if (key_field == type->leaves) ir_result(step->b, key->inst);
 
+    int last = step->domain->rank - 1;
+    int axis = term_given(&step->keys[KEY_AXIS]) ? check_axis(step, &step->keys[KEY_AXIS]) : last;
+    if (axis != last) move_axis_to_end(step, axis);
     Node node = step_node(step, NODE_SORT, step->b);
-    node.sort = (SortNode){.axes = {step->domain->rank - 1, step->domain->rank},
+    node.sort = (SortNode){.axes = {last, last + 1},
                            .key = key_field,
                            .descending = term_bool(c->arena, &step->keys[KEY_DESCENDING], "descending")};
     Shape shape = *step->domain;
@@ -61,5 +96,8 @@ View check_sort(Step *step) {
     graph_add_node(c->arena, c->graph, node);
     View view = add_fields(c, type, &shape);
     if (key_field == type->leaves) graph_add_field(c->arena, c->graph, key->type, &shape);
-    return view;
+    if (axis == last) return view;
+    begin_moving_axis(step, type->leaves, last, axis);
+    add_unhinted_map(step);
+    return add_fields(c, type, step->domain);
 }

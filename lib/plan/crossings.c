@@ -65,6 +65,7 @@ static void survey_inst(void *survey, Inst *inst) {
     BodySurvey *s = survey;
     const Planner *p = s->u->p;
     s->suits &= inst->op != IR_CHECK && inst->op != IR_LOOP && inst->op != IR_NEIGHBOUR && inst->op != IR_INSIDE;
+    s->suits &= inst->op != IR_SCRATCH;
     if (inst->op == IR_SIZE) s->suits &= !graph_varies_in(p->graph, inst->index, s->u->section);
     if (inst->op != IR_LOAD || !is_inside(s->u, inst->index) || inst->args[0]->op == IR_POSITION) return;
     bool is_of_smaller_array = producer(p, inst->index)->domain.rank < s->node->domain.rank;

@@ -44,6 +44,12 @@ static const char *obstacle_to_map(const Planner *p, int k, const Node *map, int
     return is_over_results && !reads_roots_before(p, k, last, added) ? NULL : "the domains differ";
 }
 
+bool have_scratch(const Planner *p, IntVec nodes) {
+    EACH (number, nodes)
+        if (ir_count(node_at(p, *number)->body, IR_SCRATCH)) return true;
+    return false;
+}
+
 static bool has_same_lines(const Planner *p, const Node *earlier, const Node *fft) {
     return !fft_is_cut(p->graph, earlier) && earlier->fft.axes.first == fft->fft.axes.first &&
            first_field(p->graph, earlier)->type == first_field(p->graph, fft)->type;
@@ -58,6 +64,7 @@ const char *obstacle_beside_fft(const Planner *p, int k, int n, IntVec added) {
         return "only the maps before and after a transform can share its kernel";
     int cost = group->kernel.cost;
     EACH (number, added) cost += p->info[*number].cost;
+    if (have_scratch(p, added) || have_scratch(p, group->nodes)) return "a transform has no room for a scratch array";
     if (cost > COSTLIEST_FFT_KERNEL) return "the kernel would be too large";
 
     int count = 0;

@@ -10,5 +10,6 @@ enum { COSTLIEST_FFT_KERNEL = 640 };
 // Whether a planned transform keeps only the first of each line's results. Its kernel then runs the maps that follow
 // only for those, at their offsets in the shorter array.
 bool fft_is_cut(const Graph *graph, const Node *fft);
+bool have_scratch(const Planner *p, IntVec nodes);
 // Why root `n` cannot join kernel `k`, where either is a transform, or NULL. It would bring `added` nodes.
 const char *obstacle_beside_fft(const Planner *p, int k, int n, IntVec added);

@@ -32,7 +32,8 @@ enum {
     REPEATED_COST_LIMIT = 48, // a map that is recomputed along a row, or by a second kernel
     STORING_COST = 96,        // what a GPU computes while it writes an element and reads it back
     REPEATED_LOAD_LIMIT = 2,
-    RESIDENT_COST_LIMIT = 512,
+    RESIDENT_COST_LIMIT = 2048,
+    MOST_STORED_PAIRS = 1 << 26,
     FOLD_SCALAR_LIMIT = 32,
     PATIENT_ROUNDS = 8,
 };
@@ -168,6 +169,7 @@ static const char *reason_to_store(Planner *p, int n, const Readers *readers) {
         if (p->wanted[node->first_field + i]) return "it is wanted in memory";
     if (node->map.is_view && !reads_inlined_maps(p, n)) return NULL;
     Closure closure = closure_beyond(p, n, (IntVec){0});
+    if (readers->transforms && have_scratch(p, closure.nodes)) return "a transform has no room for a scratch array";
     int cost_limit = readers->transforms ? COSTLIEST_FFT_KERNEL : KERNEL_COST_LIMIT;
     if (closure.cost > cost_limit || closure.nodes.count >= KERNEL_NODE_LIMIT) return "the kernel would be too large";
     if (!readers->elsewhere || (readers->sites == 1 && readers->visits_once && info->tree_cost < KERNEL_COST_LIMIT))
@@ -266,7 +268,8 @@ static bool rows_can_stay(Planner *p, const Group *group, const Node *node, unsi
     bool fits = node->kind == NODE_MAP || (node->kind == NODE_REDUCE && node_fold(node)->commutative);
     bool reads_those_rows = row_axes & 1U << kernel->axes.first;
     if (!folds_rows || !fits || !reads_those_rows || group->ordered || cost > RESIDENT_COST_LIMIT) return false;
-    return premise(p, &kernel->domain, kernel->axes.first, kernel->axes.end, 1, LONGEST_RESIDENT_ROW);
+    int longest = cost > LIGHT_RESIDENT_COST ? LONGEST_COSTLY_RESIDENT_ROW : LONGEST_RESIDENT_ROW;
+    return premise(p, &kernel->domain, kernel->axes.first, kernel->axes.end, 1, longest);
 }
 
 // Why root `n` cannot join kernel `k`, or NULL.
@@ -373,9 +376,17 @@ static bool counts_digits(const Planner *p, const Group *group) {
            p->graph->fields.items[p->graph->nodes.items[group->roots.items[0]].first_field].role;
 }
 
-// A costly map that several kernels inline becomes a root, unless it is all pairs of smaller arrays, as in a matrix
-// product, and might not fit. True if there was one. What it inlines may then be left with one kernel, which the next
-// round tells. That costs a round for each link of a chain, so in haste a map with other readers is judged at once.
+// All pairs of smaller arrays, as in a matrix product, might not fit. They are stored only if few, and very costly.
+static bool are_pairs_to_compute_again(Planner *p, int n, Closure closure) {
+    const Node *node = &p->graph->nodes.items[n];
+    if (!closure.expands || closure.loads || node->domain.rank <= 1) return false;
+    if (closure.cost <= 2 * STORING_COST * node->field_count) return true;
+    return !premise(p, &node->domain, 0, node->domain.rank, 0, MOST_STORED_PAIRS / MAX(node->field_count, 1));
+}
+
+// A costly map that several kernels inline becomes a root. True if there was one. What it inlines may then be left with
+// one kernel, which the next round tells. That costs a round for each link of a chain, so in haste a map with other
+// readers is judged at once.
 static bool store_shared_maps(Planner *p, const Readers *readers, bool in_haste) {
     int *kernels = NEW_ARRAY(p->arena, int, p->graph->nodes.count);
     EACH (group, p->groups)
@@ -384,7 +395,7 @@ static bool store_shared_maps(Planner *p, const Readers *readers, bool in_haste)
     for (int n = p->graph->nodes.count - 1; n >= 0; n--) {
         if (!p->info[n].inlined || kernels[n] < 2 || p->graph->nodes.items[n].map.is_view) continue;
         Closure closure = closure_beyond(p, n, (IntVec){0});
-        if (closure.expands && !closure.loads && p->graph->nodes.items[n].domain.rank > 1) continue;
+        if (are_pairs_to_compute_again(p, n, closure)) continue;
         if (closure.cost <= REPEATED_COST_LIMIT &&
             closure.loads <= MAX(REPEATED_LOAD_LIMIT, p->graph->nodes.items[n].field_count))
             continue;

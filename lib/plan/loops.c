@@ -27,6 +27,7 @@ static const char *kernel_obstacle(Planner *p, const Kernel *kernel, int section
     if (kernel->hints.block || kernel->hints.grid) return "a step has launch hints";
     if (kernel->pattern == PATTERN_CONTRACTION) return "a step is a large contraction";
     if (kernel->pattern == PATTERN_TRIP) return "some steps are a chain of stencils";
+    if (ir_count(kernel->code.body, IR_SCRATCH)) return "a step has a scratch array";
     SizeSearch search = {p->graph, section, false, false};
     note_shape(&search, &kernel->domain, 0);
     code_walk(&kernel->code, note_size, &search);

@@ -356,8 +356,8 @@ static bool are_plain(const Divider *d, InstVec factors) {
     return (first == left && second == right) || (first == right && second == left);
 }
 
-static void note_pinned(void *failed, Inst *inst) {
-    *(bool *)failed |= inst->pinned;
+static void note_indivisible(void *failed, Inst *inst) {
+    *(bool *)failed |= inst->pinned || inst->op == IR_SCRATCH;
 }
 
 static const Operands *divide(Divider *d, Operands *operands) {
@@ -394,7 +394,7 @@ const Operands *find_operands(Planner *p, int n) {
     Operands operands = {0};
     Divider d = {p, node, .b = ir_begin(scratch)};
     ir_copy(d.b, compose_by_indices(p, scratch, n, &operands.nodes), NULL, NULL);
-    ir_walk(d.b->function, note_pinned, &d.failed);
+    ir_walk(d.b->function, note_indivisible, &d.failed);
     survey_dependences(&d);
     bool is_contraction = !d.failed && deal_out_axes(&d);
     if (is_contraction) flatten_mixed_branches(&d);

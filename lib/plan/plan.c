@@ -101,7 +101,7 @@ static void orient_and_survey(Planner *p) {
 
 Plan *plan_make(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols) {
     static void (*const passes[])(Planner *p) = {
-        write_out_short_loops, expand_scatters, expand_sorts,      expand_ffts, find_live_nodes, settle_and_survey,
+        write_out_short_loops, expand_scatters, unstack_nodes, expand_sorts,      expand_ffts, find_live_nodes, settle_and_survey,
         collapse_and_survey,   pair_and_survey, orient_and_survey, fuse_nodes,  compose_kernels, ration_selects,
         find_kept_fields,      order_actions,   find_inheritances, plan_loops,
     };

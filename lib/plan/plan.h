@@ -8,6 +8,9 @@ enum {
     RADIX_BITS = 8,
     RADIX = 1 << RADIX_BITS,
     LONGEST_RESIDENT_ROW = 16384,
+    // A thread has its items' code written out, so above this cost it takes few, and rows have to be shorter.
+    LIGHT_RESIDENT_COST = 512,
+    LONGEST_COSTLY_RESIDENT_ROW = 1024,
     MAX_SCAN_COLLECTIVES = 4,
     LONGEST_SHORTLIST = 256,
     LONGEST_LIST_OF_A_THREAD = 16, // on a GPU

@@ -107,6 +107,7 @@ Planner planner_begin(Arena *arena, const Graph *graph, PlanOptions options, con
 // The passes, in order.
 void write_out_short_loops(Planner *p);
 void expand_scatters(Planner *p);
+void unstack_nodes(Planner *p);
 void expand_sorts(Planner *p);
 void expand_ffts(Planner *p);
 void find_live_nodes(Planner *p);

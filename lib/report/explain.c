@@ -18,10 +18,44 @@ static NameVec field_names(const Explainer *x, IntVec fields) {
     return names;
 }
 
+static bool share_an_array(const Plan *plan, int field, int other) {
+    const Field *a = &plan->graph.fields.items[field];
+    const Field *b = &plan->graph.fields.items[other];
+    return a->node == b->node && same_text(array_of_field(plan, field), array_of_field(plan, other));
+}
+
+// Many fields of one array are only counted.
+static const char *fields_in_brief(const Explainer *x, IntVec fields) {
+    enum { MOST_LISTED = 4 };
+    Arena *arena = x->text->arena;
+    NameVec names = {0};
+    bool *is_counted = NEW_ARRAY(arena, bool, fields.count);
+    for (int i = 0; i < fields.count; i++) {
+        if (is_counted[i]) continue;
+        int count = 0;
+        for (int j = i; j < fields.count; j++) count += share_an_array(x->plan, fields.items[i], fields.items[j]);
+        if (count <= MOST_LISTED) {
+            PUSH(arena, names, field_name(arena, x->plan, fields.items[i]));
+            continue;
+        }
+        for (int j = i; j < fields.count; j++)
+            is_counted[j] |= share_an_array(x->plan, fields.items[i], fields.items[j]);
+        PUSH(arena, names, arena_format(arena, "%s (%d fields)", array_of_field(x->plan, fields.items[i]), count));
+    }
+    return names_joined(arena, names);
+}
+
 static int64_t task_count(const Geometry *geometry) {
     int64_t most = 0;
     for (int launch = 0; launch < geometry->launches; launch++) most = MAX(most, geometry->tasks[launch]);
     return most;
+}
+
+// NULL if it has no scratch arrays but those in registers.
+static const char *scratch_home(const Explainer *x, const KernelFacts *facts) {
+    if (!facts->choice->work.scratch_bytes) return NULL;
+    if (facts->choice->wanted.variant.has_scratch_on_chip) return "shared memory";
+    return target_is_gpu(x->target) ? "device memory" : "memory";
 }
 
 // --- Text
@@ -47,9 +81,11 @@ static void write_launch(const Explainer *x, const KernelFacts *facts) {
     text_add(text, "  launch     grid %d, block %d, %d x %d items a thread, from %s\n", facts->geometry.grid,
              variant.block, variant.depth, variant.width, facts->choice->origin);
     if (variant.blocking.step) write_blocking(text, variant.blocking);
-    text_add(text, "  occupancy  %d%%, limited by %s; %d registers and %d bytes of shared memory%s\n",
-             (int)(100 * facts->occupancy.fraction + 0.5), facts->occupancy.limit, facts->resources.registers,
-             facts->resources.static_shared + facts->geometry.dynamic_shared, facts->estimated ? " (an estimate)" : "");
+    text_add(text, "  occupancy  %s%d%%, limited by %s; ", facts->estimated ? "at most " : "",
+             (int)(100 * facts->occupancy.fraction + 0.5), facts->occupancy.limit);
+    if (!facts->estimated) text_add(text, "%d registers and ", facts->resources.registers);
+    text_add(text, "%d bytes of shared memory%s\n", facts->resources.static_shared + facts->geometry.dynamic_shared,
+             facts->estimated ? " (an estimate)" : "");
 }
 
 static void write_updates(const Explainer *x, const Kernel *kernel) {
@@ -73,8 +109,8 @@ static void write_kernel(const Explainer *x, const KernelFacts *facts) {
     text_add(text, "  steps      %s\n", names_joined(x->text->arena, kernel->steps));
     if (facts->loop) text_add(text, "  part of    %s\n", facts->loop->name);
     if (kernel->reason) text_add(text, "  not fused  with the kernel before: %s\n", kernel->reason);
-    text_add(text, "  reads      %s\n  writes     %s", names_joined(x->text->arena, field_names(x, kernel->reads)),
-             names_joined(x->text->arena, field_names(x, kernel->writes)));
+    text_add(text, "  reads      %s\n  writes     %s", fields_in_brief(x, kernel->reads),
+             fields_in_brief(x, kernel->writes));
     if (kernel->reused >= 0)
         text_add(text, "; %s in place of %s", field_name(text->arena, x->plan, kernel->reuser),
                  field_name(text->arena, x->plan, kernel->reused));
@@ -82,6 +118,10 @@ static void write_kernel(const Explainer *x, const KernelFacts *facts) {
     text_add(text, "\n  moves      %s\n", format_bytes(facts->bytes).text);
     text_add(text, "  work       about %.0f operations, with a span of %.0f%s\n", facts->work, facts->span,
              kernel->has_long_loops ? ", counting each loop as 64" : "");
+    const char *home = scratch_home(x, facts);
+    if (home)
+        text_add(text, "  scratch    %s of arrays for each thread, in %s\n",
+                 format_bytes((double)facts->choice->work.scratch_bytes).text, home);
     write_launch(x, facts);
 }
 
@@ -99,10 +139,13 @@ static void write_text(const Explainer *x, const KernelFacts *facts) {
 
 static void json_launch(Text *text, const KernelFacts *facts) {
     Variant variant = facts->choice->wanted.variant;
-    text_add(text,
-             ", \"grid\": %d, \"block\": %d, \"items\": %d, \"registers\": %d, \"shared_bytes\": %d, \"estimated\": "
-             "%s, \"occupancy\": ",
-             facts->geometry.grid, variant.block, variant.width * variant.depth, facts->resources.registers,
+    text_add(text, ", \"grid\": %d, \"block\": %d, \"items\": %d", facts->geometry.grid, variant.block,
+             variant.width * variant.depth);
+    if (facts->estimated)
+        json_text(text, "registers", NULL);
+    else
+        text_add(text, ", \"registers\": %d", facts->resources.registers);
+    text_add(text, ", \"shared_bytes\": %d, \"estimated\": %s, \"occupancy\": ",
              facts->resources.static_shared + facts->geometry.dynamic_shared, facts->estimated ? "true" : "false");
     text_add_decimal(text, facts->occupancy.fraction, 3);
     json_text(text, "limited_by", facts->occupancy.limit);
@@ -141,6 +184,8 @@ static void json_kernel(const Explainer *x, const KernelFacts *facts) {
     json_text(text, "not_fused", kernel->reason);
     json_text(text, "part_of", facts->loop ? facts->loop->name : NULL);
     text_add(text, ", \"bytes\": %.0f, \"work\": %.0f, \"span\": %.0f", facts->bytes, facts->work, facts->span);
+    text_add(text, ", \"scratch_bytes\": %" PRId64, facts->choice->work.scratch_bytes);
+    json_text(text, "scratch_in", scratch_home(x, facts));
     if (target_is_gpu(x->target))
         json_launch(text, facts);
     else

@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-static void find_resources(Arena *arena, Program *program, const Cooperative *loop, KernelFacts *facts) {
+// Gives the blocks that a multiprocessor is taken to hold.
+static int find_resources(Arena *arena, Program *program, const Cooperative *loop, KernelFacts *facts) {
     Wanted own = facts->choice->wanted;
     Wanted wanted = loop ? loop->choice.wanted : own;
     Device *device = program->context->device;
@@ -21,8 +22,11 @@ static void find_resources(Arena *arena, Program *program, const Cooperative *lo
         facts->estimated = !loaded.has_resources;
         if (loaded.has_resources) facts->resources = loaded.resources;
     }
-    facts->occupancy =
-        occupancy_of(&program->context->target.chip, facts->resources, wanted.variant.block, dynamic_shared);
+    const Chip *chip = &program->context->target.chip;
+    int resident = occupancy_of(chip, facts->resources, wanted.variant.block, dynamic_shared).blocks;
+    if (facts->estimated) facts->resources.registers = 1; // only the driver's assembler can tell
+    facts->occupancy = occupancy_of(chip, facts->resources, wanted.variant.block, dynamic_shared);
+    return resident;
 }
 
 KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecast, const Choice *choice) {
@@ -41,12 +45,16 @@ KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecas
     facts.span = MAX(code->cost, 1) + collectives * log2_up(choice->work.along);
     if (code_is_sequential(&code->code)) facts.span = MAX(code->cost, 1) * (double)choice->work.along;
     const Cooperative *loop = cooperative_around(forecast, code);
-    if (target_is_gpu(target)) find_resources(arena, program, loop, &facts);
-    facts.geometry =
-        lay_out(target, code, choice->wanted.variant, &choice->work, choice->sizes, facts.occupancy.blocks);
+    int resident = target_is_gpu(target) ? find_resources(arena, program, loop, &facts) : 0;
+    facts.geometry = lay_out(target, code, choice->wanted.variant, &choice->work, choice->sizes, resident);
     if (loop) facts.loop = loop->choice.wanted.version->specialized->kernel;
-    if (loop) facts.geometry.grid = cooperative_grid(target, loop, facts.occupancy.blocks);
+    if (loop) facts.geometry.grid = cooperative_grid(target, loop, resident);
     return facts;
+}
+
+const char *array_of_field(const Plan *plan, int field) {
+    const Field *info = &plan->graph.fields.items[field];
+    return info->array ? info->array : plan->graph.nodes.items[info->node].name;
 }
 
 const char *field_name(Arena *arena, const Plan *plan, int field) {
@@ -55,7 +63,7 @@ const char *field_name(Arena *arena, const Plan *plan, int field) {
         if (output->view.type->kind == TYPE_SCALAR && output->view.fields[0] == field) return output->name;
     const char *role = plan->graph.fields.items[field].role;
     const char *path = plan->graph.fields.items[field].path;
-    const char *name = path                    ? arena_format(arena, "%s%s", node->name, path)
+    const char *name = path                    ? arena_format(arena, "%s%s", array_of_field(plan, field), path)
                        : node->field_count > 1 ? arena_format(arena, "%s.%d", node->name, field - node->first_field)
                                                : node->name;
     return role ? arena_format(arena, "%s (%s)", name, role) : name;

@@ -16,6 +16,7 @@ typedef struct {
 } KernelFacts;
 
 KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecast, const Choice *choice);
+const char *array_of_field(const Plan *plan, int field);
 const char *field_name(Arena *arena, const Plan *plan, int field);
 // Adds a member to a JSON object. NULL is null.
 void json_text(Text *text, const char *key, const char *value);

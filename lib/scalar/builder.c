@@ -133,6 +133,7 @@ Inst *ir_make(Builder *b, Inst model) {
         swapped[1] = inst.args[0];
         inst.args = swapped;
     }
+    inst.is_scratch = inst.op == IR_SCRATCH || inst.op == IR_WRITE;
     inst.uniform = is_uniform(&inst);
     inst.on_device = op_is(inst.op, OP_INEXACT) && !inst.uniform;
     range_infer(b, &inst);
@@ -231,9 +232,13 @@ static Inst *open_construct(Builder *b, Op op, Inst **args, int count) {
     return construct;
 }
 
-static void add_phi(Builder *b, Inst *owner, Scalar type) {
-    Inst model = {
-        .op = IR_PHI, .type = type, .index = owner->phis.count, .target = owner, .range = range_of_type(type)};
+static void add_phi(Builder *b, Inst *owner, const Inst *like) {
+    Inst model = {.op = IR_PHI,
+                  .type = like->type,
+                  .index = owner->phis.count,
+                  .is_scratch = like->is_scratch,
+                  .target = owner,
+                  .range = range_of_type(like->type)};
     PUSH(b->arena, owner->phis, allocate(b, &model, b->region));
 }
 
@@ -247,7 +252,7 @@ Inst *ir_open_if(Builder *b, Inst *condition) {
 
 Inst *ir_open_loop(Builder *b, InstVec firsts) {
     Inst *loop = open_construct(b, IR_LOOP, firsts.items, firsts.count);
-    EACH (first, firsts) add_phi(b, loop, (*first)->type);
+    EACH (first, firsts) add_phi(b, loop, *first);
     return loop;
 }
 
@@ -262,7 +267,7 @@ void ir_close(Builder *b, Inst *construct) {
     if (!construct->jumps.count) return;
     const Inst *first = construct->op == IR_LOOP ? construct : construct->jumps.items[0];
     for (int i = 0; i < first->arg_count; i++) {
-        if (construct->op == IR_SCOPE) add_phi(b, construct, first->args[i]->type);
+        if (construct->op == IR_SCOPE) add_phi(b, construct, first->args[i]);
         Range range = first->args[i]->range;
         EACH (jump, construct->jumps) range = range_union(range, (*jump)->args[i]->range);
         construct->phis.items[i]->range = range;
@@ -284,6 +289,6 @@ void ir_close_when(Builder *b, Conditional when) {
 Inst *ir_collective(Builder *b, int index, Inst *const *operands, int count) {
     Inst model = {.op = IR_COLLECTIVE, .index = index, .arg_count = count, .args = (Inst **)operands};
     Inst *collective = append(b, &model, b->region);
-    for (int i = 0; i < count; i++) add_phi(b, collective, operands[i]->type);
+    for (int i = 0; i < count; i++) add_phi(b, collective, operands[i]);
     return collective;
 }

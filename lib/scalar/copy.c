@@ -3,6 +3,7 @@
 
 #include "scalar/flatten.h"
 #include "scalar/loops.h"
+#include "support/basics.h"
 
 typedef struct {
     Builder *b;
@@ -12,8 +13,9 @@ typedef struct {
     Rewrite rewrite;
     ReplaceCollective replace_collective;
     void *context;
-    const bool *rolled; // by id: the loops that stay loops; NULL for all
-    bool flattens;      // short branches
+    const bool *rolled;    // by id: the loops that stay loops; NULL for all
+    bool flattens;         // short branches
+    const bool *dissolves; // by id: the scratch arrays whose copies are only lists of cells, as operands; or NULL
 } Copier;
 
 static bool copy_region(Copier *c, const Region *region);
@@ -28,20 +30,61 @@ static Inst *copy_of(const Copier *c, const Inst *old) {
     return c->copies[old->id];
 }
 
+static bool is_dissolved(const Copier *c, const Inst *old) {
+    return c->dissolves && c->dissolves[old->id];
+}
+
+static Inst *list_of_cells(const Copier *c, Inst *const *cells, int count) {
+    Inst list = {.arg_count = count,
+                 .args = cells ? CLONE(c->b->arena, Inst *, cells, count) : NEW_ARRAY(c->b->arena, Inst *, count)};
+    return CLONE(c->b->arena, Inst, &list, 1);
+}
+
 // The copies of the values that `carrier` hands to the live phis of `target`.
 static InstVec carried(Copier *c, const Inst *carrier, const Inst *target) {
     InstVec values = {0};
-    EACH (phi, target->phis)
-        if (c->live[(*phi)->id]) PUSH(c->b->arena, values, copy_of(c, carrier->args[(*phi)->index]));
+    EACH (phi, target->phis) {
+        if (!c->live[(*phi)->id]) continue;
+        Inst *copy = copy_of(c, carrier->args[(*phi)->index]);
+        if (!is_dissolved(c, *phi)) {
+            PUSH(c->b->arena, values, copy);
+            continue;
+        }
+        for (int i = 0; i < copy->arg_count; i++) PUSH(c->b->arena, values, copy->args[i]);
+        if (!copy_of(c, *phi)) c->copies[(*phi)->id] = copy; // from which bind_phis has the count
+    }
     return values;
 }
 
 static void bind_phis(Copier *c, const Inst *old, Inst *const *values) {
-    EACH (phi, old->phis) // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is a value for each live phi
-        if (c->live[(*phi)->id]) c->copies[(*phi)->id] = *values++;
+    EACH (phi, old->phis) {
+        if (!c->live[(*phi)->id]) continue;
+        int count = is_dissolved(c, *phi) ? copy_of(c, *phi)->arg_count : 1;
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is a value for each live phi
+        c->copies[(*phi)->id] = is_dissolved(c, *phi) ? list_of_cells(c, values, count) : *values;
+        values += count;
+    }
+}
+
+static Inst *dissolve(const Copier *c, const Inst *old) {
+    if (old->op == IR_SCRATCH) {
+        Inst *list = list_of_cells(c, NULL, (int)old->args[0]->value.i);
+        for (int i = 0; i < list->arg_count; i++) list->args[i] = copy_of(c, old->args[1]);
+        return list;
+    }
+    const Inst *before = copy_of(c, old->args[0]);
+    int64_t cell = clamp(old->args[1]->value.i, 0, before->arg_count - 1); // which a guard may rule out
+    if (old->op == IR_READ) return before->args[cell];
+    Inst *after = list_of_cells(c, before->args, before->arg_count);
+    after->args[cell] = copy_of(c, old->args[2]);
+    return after;
 }
 
 static void copy_value(Copier *c, const Inst *old) {
+    if (is_dissolved(c, old->op == IR_READ ? old->args[0] : old)) {
+        c->copies[old->id] = dissolve(c, old);
+        return;
+    }
     Inst *args[MAX_RANK] = {0};
     for (int i = 0; i < old->arg_count; i++) args[i] = copy_of(c, old->args[i]);
     Inst *copy = old->op == IR_ARGUMENT && c->arguments ? c->arguments[old->index] : NULL;
@@ -57,6 +100,8 @@ static bool leaves(const Inst *inst, const Inst *scope) {
 static bool copy_as_selects(Copier *c, const Inst *scope) {
     const Inst *test = scope->body.first;
     if (test->op != IR_IF || !leaves(test->body.first, scope) || !leaves(test->next, scope)) return false;
+    EACH (phi, scope->phis)
+        if ((*phi)->is_scratch && c->live[(*phi)->id] && !is_dissolved(c, *phi)) return false;
     InstVec yes = carried(c, test->body.first, scope);
     InstVec no = carried(c, test->next, scope);
     for (int i = 0; i < yes.count; i++)
@@ -176,18 +221,22 @@ Inst **ir_inline_collectives(Builder *b, const Function *function, Rewrite rewri
         &(Copier){.b = b, .rewrite = rewrite, .replace_collective = replace_collective, .context = context}, function);
 }
 
+static Function *copy_whole(Copier c, const Function *function) {
+    Inst **results = copy_function(&c, function);
+    for (int i = 0; i < function->results.count; i++) ir_result(c.b, results[i]);
+    return c.b->function;
+}
+
 Function *ir_copy_unrolled(Arena *arena, const Function *function, const bool *rolled) {
-    Builder *b = ir_begin(arena);
-    Inst **results = copy_function(&(Copier){.b = b, .rolled = rolled}, function);
-    for (int i = 0; i < function->results.count; i++) ir_result(b, results[i]);
-    return b->function;
+    return copy_whole((Copier){.b = ir_begin(arena), .rolled = rolled}, function);
+}
+
+Function *ir_copy_dissolving(Arena *arena, const Function *function, const bool *is_fixed) {
+    return copy_whole((Copier){.b = ir_begin(arena), .dissolves = is_fixed}, function);
 }
 
 Function *ir_without_short_branches(Arena *arena, const Function *function) {
-    Builder *b = ir_begin(arena);
-    Inst **results = copy_function(&(Copier){.b = b, .flattens = true}, function);
-    for (int i = 0; i < function->results.count; i++) ir_result(b, results[i]);
-    return b->function;
+    return copy_whole((Copier){.b = ir_begin(arena), .flattens = true}, function);
 }
 
 static void import_value(Copier *c, const Inst *old) {

@@ -20,6 +20,8 @@ static bool can_be_computed_anyway(const Inst *inst) {
 
 static bool add_cost(const Region *region, const Inst *scope, int *cost) {
     EACH_INST (inst, *region) {
+        for (int i = 0; i < inst->arg_count; i++)
+            if (inst->args[i]->is_scratch) return false;
         bool is_control = inst->op == IR_SCOPE || inst->op == IR_IF;
         bool stays_within = inst->op == IR_JUMP && lies_within(inst->target, scope);
         if (!is_control && !stays_within && !can_be_computed_anyway(inst)) return false;

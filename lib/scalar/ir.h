@@ -53,8 +53,9 @@ struct Inst {
     int index;
     int arg_count;
     bool uniform;
-    bool pinned;    // a check that is made although nothing uses its value
-    bool on_device; // an inexact function that varied in its own block, which fusion must not move to the host
+    bool pinned;     // a check that is made although nothing uses its value
+    bool is_scratch; // an array; see scratch.h
+    bool on_device;  // an inexact function that varied in its own block, which fusion must not move to the host
     Inst **args;
     Number value;     // of a constant
     const Site *site; // of a check

@@ -31,6 +31,10 @@ enum {
     X(REAL,      "real",      OP_PURE, 0)   /* of a c64 or a c128 that has just been loaded */ \
     X(IMAGINARY, "imaginary", OP_PURE, 0) \
     X(PAIR,      "pair",      OP_SHARED, 0) /* (real, imaginary): one that is to be stored */ \
+    /* Scratch arrays; see scratch.h. */ \
+    X(SCRATCH,   "scratch",   0, 64)        /* (cells, fill) */ \
+    X(READ,      "read",      OP_SHARED, 2) /* (array, subscript) */ \
+    X(WRITE,     "write",     0, 2)         /* (array, subscript, value): another array */ \
     /* Stencils; see neighbours.h. */ \
     X(NEIGHBOUR, "neighbour", OP_SHARED, 5) /* (a step for each axis) */ \
     X(INSIDE,    "inside",    OP_SHARED, 1) /* (step) along axis `index` */ \

@@ -33,6 +33,8 @@ Function *ir_copy(Builder *b, const Function *function, Rewrite rewrite, void *c
 Function *ir_optimize(Arena *arena, const Function *function, int64_t size_limit);
 // A copy in which each loop that `rolled` does not name by its id is written out, if its bounds are constants by then.
 Function *ir_copy_unrolled(Arena *arena, const Function *function, const bool *rolled);
+// A copy in which the scratch arrays that `is_fixed` names by their ids are a scalar for each cell.
+Function *ir_copy_dissolving(Arena *arena, const Function *function, const bool *is_fixed);
 // A copy in which short branches that have no effects are selects.
 Function *ir_without_short_branches(Arena *arena, const Function *function);
 // Makes one value of `function` again, with those that it is computed from. None of them may be a phi.

@@ -32,7 +32,8 @@ static void print_values(Printer *p, Inst *const *values, int count) {
 
 static bool has_index(Op op) {
     bool names_field = op == IR_LOAD || op == IR_STORE || op == IR_NEIGHBOUR;
-    return op_is_numbered_input(op) || names_field || op == IR_INSIDE || op == IR_CHECK || op == IR_COLLECTIVE;
+    return op_is_numbered_input(op) || names_field || op == IR_SCRATCH || op == IR_INSIDE || op == IR_CHECK ||
+           op == IR_COLLECTIVE;
 }
 
 static void print_range(Printer *p, const Inst *inst) {
@@ -46,7 +47,7 @@ static void print_region(Printer *p, const Region *region, int depth);
 
 static void print_inst(Printer *p, const Inst *inst, int depth) {
     bool has_body = inst->op == IR_SCOPE || inst->op == IR_LOOP || inst->op == IR_IF;
-    bool has_value = op_is(inst->op, OP_SHARED) || inst->op == IR_FAULTED || inst->op == IR_STOPPED;
+    bool has_value = op_is(inst->op, OP_SHARED) || inst->is_scratch || inst->op == IR_FAULTED || inst->op == IR_STOPPED;
     for (int i = 0; i < depth; i++) text_put(p->text, "  ");
     if (has_value || inst->jumps.count) {
         print_value(p, inst);

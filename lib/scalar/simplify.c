@@ -71,11 +71,21 @@ static Inst *simplify_integer(Builder *b, const Inst *inst, Inst *const *x) {
     }
 }
 
+// It never becomes a read of an older array, which would then have to be kept.
+static Inst *simplify_read(const Inst *array, const Inst *subscript) {
+    for (; array->op == IR_WRITE; array = array->args[0]) {
+        if (array->args[1] == subscript) return array->args[2];
+        if (!ir_is_const(array->args[1]) || !ir_is_const(subscript)) return NULL;
+    }
+    return array->op == IR_SCRATCH ? array->args[1] : NULL;
+}
+
 Inst *simplify(Builder *b, const Inst *inst) {
     Inst *const *x = inst->args;
     Inst *folded = fold(b, inst);
     if (folded || inst->op == IR_CONST) return folded;
     if (inst->op == IR_CHECK) return ir_is_int(x[0], true) ? x[1] : NULL;
+    if (inst->op == IR_READ) return simplify_read(x[0], x[1]);
     bool decided = op_is(inst->op, OP_SHARED) && inst->range.low == inst->range.high;
     if (decided) return ir_const(b, inst->type, (Number){.u = (uint64_t)inst->range.low});
     if ((inst->op == IR_REAL || inst->op == IR_IMAGINARY) && x[0]->op == IR_PAIR)

@@ -45,13 +45,15 @@ typedef struct {
 
 // What a pass gains by its counter's being a constant.
 typedef struct {
-    int selects;
+    int64_t selects; // a subscript of a scratch array counts as many
     bool steps;
 } Gain;
 
 typedef struct {
     LoopSet *needs; // by id
     bool *rolled;   // by the id of a loop
+    int *uses;      // by id
+    int *own_costs; // by id: of a value and of all that is computed only for it
     bool changed;
 
     // Of the round in hand:
@@ -96,9 +98,29 @@ static int estimate_value(Estimator *e, const Inst *inst) {
     e->needs[inst->id] = needs_of_value(e, inst);
     if (inst->op == IR_SELECT) credit(e, e->needs[inst->args[0]->id], (Gain){.selects = 1});
     if (inst->op == IR_NEIGHBOUR) credit(e, needs_of_operands(e, inst), (Gain){.steps = true});
+    if ((inst->op == IR_READ || inst->op == IR_WRITE) && is_decided(e->needs[inst->args[1]->id])) {
+        credit(e, e->needs[inst->args[1]->id], (Gain){.selects = MAX_CONSTANT_PASSES});
+        return 0;
+    }
     bool has_condition = inst->op == IR_SELECT || inst->op == IR_CHECK;
     const Inst *decider = has_condition ? inst->args[0] : inst;
     return is_decided(e->needs[decider->id]) ? 0 : OPS[inst->op].cost;
+}
+
+static int cost_only_for(const Estimator *e, const Inst *user, int operand) {
+    const Inst *value = user->args[operand];
+    return e->uses[value->id] == 1 && value->home == user->home ? e->own_costs[value->id] : 0;
+}
+
+// A select that folds takes one of its arms with it, such as the loads of a tuple's other fields.
+static int net_cost_of_value(Estimator *e, const Inst *inst) {
+    int cost = estimate_value(e, inst);
+    if (inst->op == IR_SELECT && is_decided(e->needs[inst->args[0]->id]))
+        cost -= MIN(cost_only_for(e, inst, 1), cost_only_for(e, inst, 2));
+    bool can_die = op_is(inst->op, OP_PURE) || inst->op == IR_LOAD;
+    e->own_costs[inst->id] = can_die ? cost : 0;
+    for (int i = 0; can_die && i < inst->arg_count; i++) e->own_costs[inst->id] += cost_only_for(e, inst, i);
+    return cost;
 }
 
 // What the conditions need that choose among the ways out of a region.
@@ -187,7 +209,7 @@ static Size estimate_inst(Estimator *e, const Inst *inst) {
     if (inst->op == IR_JUMP) return (Size){0};
     if (inst->op != IR_SCOPE && inst->op != IR_IF) {
         EACH (phi, inst->phis) add_needs(e, *phi, VARIES); // of a collective
-        return (Size){.cost = estimate_value(e, inst)};
+        return (Size){.cost = net_cost_of_value(e, inst)};
     }
     Size size = estimate_region(e, &inst->body);
     if (inst->op == IR_SCOPE) join_needs(e, inst, needs_of_exits(e, &inst->body));
@@ -207,10 +229,17 @@ static Size estimate_region(Estimator *e, const Region *region) {
     return sum;
 }
 
+static void count_uses(void *uses, Inst *inst) {
+    for (int i = 0; i < inst->arg_count; i++) ((int *)uses)[inst->args[i]->id]++;
+}
+
 const Function *ir_unroll(Arena *arena, const Function *function) {
     if (!ir_count(function, IR_LOOP)) return function;
     Estimator e = {.needs = NEW_ARRAY(arena, LoopSet, function->inst_count),
-                   .rolled = NEW_ARRAY(arena, bool, function->inst_count)};
+                   .rolled = NEW_ARRAY(arena, bool, function->inst_count),
+                   .uses = NEW_ARRAY(arena, int, function->inst_count),
+                   .own_costs = NEW_ARRAY(arena, int, function->inst_count)};
+    ir_walk(function, count_uses, e.uses);
     do {
         e.changed = false;
         e.total = (Size){.copied = function->inst_count};

@@ -13,13 +13,21 @@ static void require(const Verifier *v, bool holds, const Inst *inst, const char 
 static bool carries_phis(const Inst *carrier, const Inst *target) {
     if (carrier->arg_count != target->phis.count) return false;
     for (int i = 0; i < carrier->arg_count; i++)
-        if (carrier->args[i]->type != target->phis.items[i]->type) return false;
+        if (carrier->args[i]->type != target->phis.items[i]->type ||
+            carrier->args[i]->is_scratch != target->phis.items[i]->is_scratch)
+            return false;
     return true;
 }
 
 static bool well_typed(const Inst *inst) {
     Inst *const *x = inst->args;
+    bool takes_array = inst->op == IR_READ || inst->op == IR_WRITE;
+    for (int i = 0; inst->op != IR_JUMP && inst->op != IR_LOOP && i < inst->arg_count; i++)
+        if (x[i]->is_scratch != (takes_array && i == 0)) return false;
     switch (inst->op) {
+    case IR_SCRATCH: return x[0]->type == I64 && x[0]->uniform;
+    case IR_READ:
+    case IR_WRITE: return x[0]->type == inst->type && x[1]->type == I64;
     case IR_LOAD:
     case IR_STORE: return x[0]->type == I64;
     case IR_IF: return x[0]->type == BOOL;

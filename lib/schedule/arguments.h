@@ -1,8 +1,9 @@
 // What passes between the host and a kernel. A kernel's arguments are 64-bit words, in this order:
 //
-//     CommonArguments | its form's own struct | buffers | uniforms | counters, for a member of a cooperative kernel
+//     CommonArguments | its form's own struct | buffers | uniforms | counters, or RackArguments
 //
-// The host works out every count and offset, so a kernel derives only what differs among its blocks and threads.
+// Counters are for a member of a cooperative kernel. The host works out every count and offset, so a kernel derives
+// only what differs among its blocks and threads.
 #pragma once
 
 #include <stddef.h>
@@ -25,6 +26,12 @@ typedef struct {
     int64_t first_pass, passes;
     uint64_t serial; // which differs between the launches of a run
 } TripLaunch;
+
+// Of a kernel with scratch arrays; see scratch_homes.h.
+typedef struct {
+    int64_t first_byte;    // in dynamic shared memory, or in scratch
+    int64_t bytes_a_group; // in scratch: for each block of a GPU, or each thread of a CPU
+} RackArguments;
 
 #define WORDS_IN(Type) ((int)(sizeof(Type) / sizeof(uint64_t)))
 #define WORD_OF(Type, member) ((int)(offsetof(Type, member) / sizeof(uint64_t)))

@@ -2,6 +2,7 @@
 #include "schedule/rules.h"
 
 #include "plan/contraction.h"
+#include "schedule/scratch_homes.h"
 
 enum { MOST_GIVEN_BLOCKS = 1 << 20 }; // a larger grid that is asked for is laid out as if it had this many
 
@@ -61,6 +62,7 @@ Variant choose_variant(const Target *target, const Specialized *kernel, const Wo
     variant.form = form;
     variant.moves_runs = target_is_gpu(target) && kernel->has_strides && variant.width > 1 && !variant.unaligned &&
                          variant.width <= work->aligned.runs[0];
+    variant.has_scratch_on_chip = scratch_fits_on_chip(target, kernel, work, variant);
     return variant;
 }
 
@@ -73,13 +75,13 @@ bool variant_equal(Variant a, Variant b) {
     bool same_fft = !memcmp(&a.fft, &b.fft, sizeof a.fft);
     return a.form == b.form && same_fft && !memcmp(&a.blocking, &b.blocking, sizeof a.blocking) &&
            a.has_unit_loop == b.has_unit_loop && a.unaligned == b.unaligned && a.moves_runs == b.moves_runs &&
-           a.by_owner == b.by_owner && same_tile && same_trip;
+           a.by_owner == b.by_owner && a.has_scratch_on_chip == b.has_scratch_on_chip && same_tile && same_trip;
 }
 
 void variant_print(Text *text, Variant variant) {
     text_add(text, " %d %d %d %d %d %d %d %d %u", variant.form, variant.block, variant.width, variant.depth,
              variant.lines, variant.has_unit_loop, variant.unaligned, variant.alternates, variant.snug);
-    text_add(text, " %d %d %d", variant.moves_runs, variant.kept, variant.by_owner);
+    text_add(text, " %d %d %d %d", variant.moves_runs, variant.kept, variant.by_owner, variant.has_scratch_on_chip);
     if (variant.passes) text_add(text, " %d %d %d", variant.passes, variant.unrolled, variant.loads_rings);
     if (variant.fft.length) text_add(text, " %d %d %d", variant.fft.length, variant.fft.team, variant.fft.is_across);
     int blocking[sizeof(Blocking) / sizeof(int)];
@@ -102,7 +104,9 @@ bool forms_supply_indices(const Target *target, Pattern pattern) {
 // --- Resources
 
 int variant_dynamic_shared(const Specialized *kernel, Variant variant, const Workload *work) {
-    return rules_of(variant)->dynamic_shared ? rules_of(variant)->dynamic_shared(kernel, variant, work) : 0;
+    int own = rules_of(variant)->dynamic_shared ? rules_of(variant)->dynamic_shared(kernel, variant, work) : 0;
+    return variant.has_scratch_on_chip ? (int)(round_up(own, RACK_ALIGNMENT) + variant.block * work->scratch_bytes)
+                                       : own;
 }
 
 bool variant_zeroes_scratch(Variant variant) {
@@ -138,7 +142,8 @@ int first_buffer_argument(Variant variant) {
 }
 
 int argument_count(const Specialized *kernel, Variant variant) {
-    return first_buffer_argument(variant) + kernel->buffers.count + kernel->uniform_count + kernel->counters.count;
+    int last = kernel->racks.count ? WORDS_IN(RackArguments) : kernel->counters.count;
+    return first_buffer_argument(variant) + kernel->buffers.count + kernel->uniform_count + last;
 }
 
 void give_arguments(Layout *l, const void *arguments) {
@@ -178,5 +183,6 @@ Geometry lay_out(const Target *target, const Specialized *kernel, Variant varian
         lay_out_on_gpu(&layout, sizes.grid, resident);
     else
         rules->lay_out(&layout);
+    if (kernel->racks.count) lay_out_scratch(target, variant, work, &geometry);
     return geometry;
 }

@@ -36,13 +36,14 @@ typedef struct {
 typedef struct {
     Form form;
     int block, width, depth;
-    bool has_unit_loop; // a block may have to take several units of work
-    bool unaligned;     // what it loads is aligned only for single elements
-    int lines;          // that a block scans, folds or transforms side by side
-    int kept;           // candidates that a thread of a shortlist has in registers
-    bool moves_runs;    // loads and stores with a Stride move whole vectors
-    bool by_owner;      // of a member in a cluster: a position is run by the block that holds what it stores
-    Blocking blocking;  // of a contraction
+    bool has_unit_loop;       // a block may have to take several units of work
+    bool unaligned;           // what it loads is aligned only for single elements
+    int lines;                // that a block scans, folds or transforms side by side
+    int kept;                 // candidates that a thread of a shortlist has in registers
+    bool moves_runs;          // loads and stores with a Stride move whole vectors
+    bool by_owner;            // of a member in a cluster: a position is run by the block that holds what it stores
+    bool has_scratch_on_chip; // its scratch arrays, in shared memory
+    Blocking blocking;        // of a contraction
     Transforming fft;
     // Of a trip:
     int passes, unrolled; // of a stream: its passes, and the steps in a turn of its loop
@@ -72,7 +73,8 @@ typedef struct {
     bool stands_for_others;         // of a contraction: its variant has to serve any sizes
     Alignment aligned;
     int64_t bins; // of a scatter; or the pieces of segments, a shortlist's length, or a partition's digit starts a row
-    int64_t room; // of a rationed select, in elements
+    int64_t scratch_bytes;      // of one thread's scratch arrays
+    int64_t room;               // of a rationed select, in elements
     int64_t first_pass, passes; // of a trip or a cooperative kernel
     int64_t parts;              // into which a stream is cut
     int sector_cells;           // if not 0, tiles meet at multiples of this along their rows where they can
@@ -92,6 +94,7 @@ typedef struct {
 typedef struct {
     CommonArguments common; // but for the addresses and the first site
     uint64_t own[MAX_OWN_WORDS];
+    RackArguments racks;
     int grid, dynamic_shared;
     size_t scratch_bytes;
     bool zero_scratch;

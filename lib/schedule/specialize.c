@@ -3,6 +3,7 @@
 #include "plan/contraction.h"
 #include "plan/print.h"
 #include "scalar/bounds.h"
+#include "scalar/choices.h"
 #include "scalar/offsets.h"
 #include "scalar/passes.h"
 #include "schedule/division.h"
@@ -79,6 +80,12 @@ static Inst *index_from_position(Specializer *s, Builder *b, int part, Inst *siz
     return ir_ternary(b, IR_BOUNDED, index, ir_int(b, I64, 0), size);
 }
 
+// A uniform value, or NULL. Weak numbers are all meant to fit, where any other choice may be one that is never made.
+static Inst *what_passes_check(Builder *b, Inst *condition, const Inst *value) {
+    if (condition->uniform) return ir_is_const(condition) ? NULL : condition;
+    return value->op == IR_CAST ? ir_holds_for_all_choices(b, condition) : NULL;
+}
+
 static Inst *apply_assumptions(void *context, Builder *b, const Inst *old, Inst **args) {
     Specializer *s = context;
     if (old->op == IR_COUNTER && !s->result->member) return ir_dim(b, dim_symbol(old->index));
@@ -86,8 +93,9 @@ static Inst *apply_assumptions(void *context, Builder *b, const Inst *old, Inst 
     if ((old->op == IR_DIV || old->op == IR_MOD) && !scalar_is_float(old->type))
         return divide(s, b, old->op, args[0], args[1], s->subscripts[old->id]);
     if (s->result->general) return NULL;
-    if (old->op == IR_CHECK && args[0]->uniform && !ir_is_const(args[0])) {
-        assume(s, on_host(s, args[0]));
+    Inst *passes = old->op == IR_CHECK ? what_passes_check(b, args[0], args[1]) : NULL;
+    if (passes) {
+        assume(s, on_host(s, passes));
         return args[1];
     }
     if (old->op == IR_USUAL) {
@@ -275,6 +283,12 @@ static void survey_trip(Specialized *result) {
     for (int i = 0; i < code->trip->sinks.count; i++) result->buffers.items[code->sinks.items[i]].tiled = true;
 }
 
+static void plan_racks(Arena *arena, Specialized *result) {
+    result->slot_plans[0] = plan_slots(arena, result->code.body, &result->racks);
+    if (result->code.interior) result->slot_plans[1] = plan_slots(arena, result->code.interior, &result->racks);
+    result->has_loops = true; // that fill them
+}
+
 Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mode mode, bool divide_positions) {
     bool general = mode == MODE_GENERAL;
     Specialized *result = NEW(arena, Specialized);
@@ -297,6 +311,7 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
     if (from->zone) to->zone = specialize_function(&s, from->zone);
     result->cost = ir_cost(to->interior ? to->interior : to->body);
     result->has_loops = ir_count(to->body, IR_LOOP) > 0;
+    if (!from->trip && ir_count(to->body, IR_SCRATCH)) plan_racks(arena, result);
     if (from->finish) to->finish = (from->operands[LEFT] ? specialize_body : specialize_function)(&s, from->finish);
     if (from->piece) to->piece = specialize_function(&s, from->piece);
     if (from->fold) to->fold = specialize_fold(&s, from->fold);

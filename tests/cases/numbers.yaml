@@ -260,3 +260,17 @@
     steps: [{map: 'c ? u8(1) : (c ? 6 : -5)', into: y}]
     outputs: [y]
   error: ["-5 does not fit u8"]
+- name: a weak number that does not fit is no fault where another is chosen
+  spec: |
+    params: {small: 2, large: 5000000000}
+    inputs: {x: {type: i32, data: [1, 2, 3]}}
+    steps: [{map: 'x + (x > 3 ? large : small)', into: y}]
+    outputs: [y]
+  expect: {y: [3, 4, 5]}
+- name: and is one where it is
+  spec: |
+    params: {small: 2, large: 5000000000}
+    inputs: {x: {type: i32, data: [1, 2, 3]}}
+    steps: [{map: 'x + (x > 2 ? large : small)', into: y}]
+    outputs: [y]
+  error: ["5000000000", "[2]"]

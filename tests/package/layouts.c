@@ -37,7 +37,7 @@ STAYS(AT(colormap, 8) && AT(low, 16) && AT(high, 24));
 #undef TYPE
 #define TYPE ikra_step_options
 STAYS(AT(shape, 8) && AT(index, 16) && AT(type, 24) && AT(block, 32) && AT(grid, 36) && AT(keep, 40));
-STAYS(AT(first, 48) && AT(stack, 56));
+STAYS(AT(first, 48) && AT(axis, 56) && AT(stack, 64));
 #undef TYPE
 #define TYPE ikra_fold_options
 STAYS(AT(op, 8) && AT(init, 16) && AT(axis, 24) && AT(where, 32) && AT(restart, 40) && AT(commutative, 48) &&

@@ -42,6 +42,12 @@ class Facts:
     def kernels(self):
         return len(self.forms())
 
+    def scratch_bytes(self):
+        return max(self.of_kernels("scratch_bytes"))
+
+    def scratch_in(self):
+        return [home for home in self.of_kernels("scratch_in") if home]
+
     def in_place(self):
         return sum(field is not None for field in self.of_kernels("in_place_of"))
 

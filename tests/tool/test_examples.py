@@ -142,6 +142,34 @@ class Examples(ToolTest):
             expected = np.apply_along_axis(np.convolve, axis, expected, bell / bell.sum(), "valid")
         np.testing.assert_allclose(self.example("blur")["blurred"], expected, atol=0.501)
 
+    def test_median(self):
+        got = self.example("median")
+        self.assertAlmostEqual((got["noisy"] != RINGS).mean(), 0.2, delta=0.01)
+        padded = np.pad(got["noisy"], ((2, 2), (2, 2), (0, 0)), "symmetric")
+        windows = np.lib.stride_tricks.sliding_window_view(padded, (5, 5), (0, 1))
+        np.testing.assert_array_equal(got["cleaned"], np.median(windows, (3, 4)))
+
+    def test_alignment(self):
+        got = self.example("alignment", *settings(mutants=9, length=40))
+        table = np.add.outer(np.arange(40), np.arange(41))[:, :, None].repeat(9, 2)
+        for i, j in np.ndindex(39, 40):
+            changed = table[i, j] + (got["mutant"][:, i] != got["original"][j])
+            table[i + 1, j + 1] = np.min([changed, table[i, j + 1] + 1, table[i + 1, j] + 1], 0)
+        np.testing.assert_array_equal(got["distance"], table[-1, -1])
+        self.assertEqual(got["nearest"], table[-1, -1].argmin())
+
+    def test_finite_elements(self):
+        got = self.example("finite_elements")
+        share, stiffness = np.zeros(36), np.zeros((36, 36))
+        for nodes in got["mesh"]:
+            corners = np.c_[np.ones(3), got["points"][nodes]]
+            area, slopes = abs(np.linalg.det(corners)) / 2, np.linalg.inv(corners)[1:]
+            share[nodes] += area / 3
+            stiffness[np.ix_(nodes, nodes)] += area * slopes.T @ slopes
+        self.assertAlmostEqual(share.sum(), 5 / 12 * ((11 / 6) ** 2 - 1), delta=0.005)
+        np.testing.assert_allclose(got["share"], share, 1e-5)
+        np.testing.assert_allclose(got["stiffness"], stiffness, atol=1e-5)
+
     def test_sharpen(self):
         edge = 4 * RINGS - neighbours(np.pad(RINGS, ((1, 1), (1, 1), (0, 0)), "edge"))
         np.testing.assert_array_equal(self.example("sharpen")["sharp"], (RINGS + 1.5 * edge + 0.5).clip(0, 255) // 1)

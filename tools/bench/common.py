@@ -10,7 +10,8 @@ HERE = Path(__file__).resolve().parent
 
 
 def spec_of(workload: str) -> Path:
-    return HERE / "specs" / f"{workload}.yaml"
+    folder, _, name = workload.rpartition("/")
+    return HERE / folder / "specs" / f"{name}.yaml"
 
 
 def output_of(*command: str | Path, **environment: str) -> str:

@@ -194,3 +194,19 @@ def himeno(a: Any, b: Any, c: Any, source: Any, mask: Any, nk: int, passes: int,
         at(0, 0, 0)[...] += 0.8 * (s * a[..., 3] - at(0, 0, 0)) * mask
         p[[0, -1]] = p[:, [0, -1]] = p[:, :, [0, -1]] = 0
     return [p]
+
+
+def smith_waterman(read: Any, ref: Any, pairs: int, m: int, n: int) -> list[Any]:
+    h, e = np.zeros((2, m, pairs), np.int32)
+    best = np.zeros(pairs, np.int32)
+    for j in range(n):
+        e = np.maximum(e - 2, h - 5)
+        paired = np.where(read.T == ref[:, j], np.int32(2), np.int32(-3))
+        paired[1:] += h[:-1]
+        h = np.maximum(paired, e).clip(0)
+        f = np.zeros(pairs, np.int32)
+        for i in range(1, m):
+            f = np.maximum(f - 2, h[i - 1] - 5)
+            h[i] = np.maximum(h[i], f)
+        best = np.maximum(best, h.max(0))
+    return [best]

@@ -425,3 +425,32 @@ void himeno(const float *a, const float *b, const float *c, const float *source,
         p = next;
     }
 }
+
+// --- Within one element
+
+static int32_t greater(int32_t a, int32_t b) {
+    return a > b ? a : b;
+}
+
+void smith_waterman(const uint8_t *read, const uint8_t *ref, int32_t *score, long pairs, long m, long n) {
+    enum { MATCH = 2, MISMATCH = -3, OPEN = 5, EXTEND = 2 };
+#pragma omp parallel for
+    for (long p = 0; p < pairs; p++) {
+        int32_t h[m], e[m], best = 0;
+        memset(h, 0, sizeof h);
+        memset(e, 0, sizeof e);
+        for (long j = 0; j < n; j++) {
+            int32_t diagonal = 0, up = 0, f = 0;
+            for (long i = 0; i < m; i++) {
+                int32_t paired = diagonal + (read[p * m + i] == ref[p * n + j] ? MATCH : MISMATCH);
+                e[i] = greater(e[i] - EXTEND, h[i] - OPEN);
+                f = greater(f - EXTEND, up - OPEN);
+                up = greater(greater(0, paired), greater(e[i], f));
+                diagonal = h[i];
+                h[i] = up;
+                best = greater(best, up);
+            }
+        }
+        score[p] = best;
+    }
+}

@@ -60,7 +60,7 @@ def time_peers(folder: Path, name: str, only_c: bool) -> dict[str, float | bool]
     inputs = {key: draw(array, generator) for key, array in workload.inputs.items()}
     outputs, spares = list(map(allocate, workload.outputs.values())), list(map(allocate, workload.spares))
     sizes = [*workload.sizes.values(), *[int(os.environ["OMP_NUM_THREADS"])] * (name in TAKE_THREADS)]
-    function = "select_large" if name == "select" else workload.program or name
+    function = "select_large" if name == "select" else Path(workload.program or name).name
     c_ms = time_in_c(folder, function, [*inputs.values(), *outputs, *spares], sizes)
     if only_c:
         return {"c_ms": c_ms}

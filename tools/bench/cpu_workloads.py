@@ -14,6 +14,7 @@ CUBE = (256, 256, 256)
 LARGE_GRID = (8192, 8192)
 LARGE_CUBE = (512, 512, 512)
 IKRA = (20, 320, 320, 2)
+PAIRS = 2048
 HIMENO = (129, 65, 65)
 
 
@@ -116,6 +117,14 @@ WORKLOADS = {
         {"p": Array(HIMENO)},
         [Array(HIMENO)],
         1e-5,
+    ),
+    "smith_waterman": Workload(
+        peer.smith_waterman,
+        {"pairs": PAIRS, "m": 150, "n": 256},
+        {"read": Array((PAIRS, 150), "uint8", high=4), "ref": Array((PAIRS, 256), "uint8", high=4)},
+        {"score": Array((PAIRS,), "int32")},
+        c_target=1,
+        program="fields/smith_waterman",
     ),
 }
 

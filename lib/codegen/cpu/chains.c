@@ -15,7 +15,7 @@ static Val cut(Emitter *e, Scalar type, Val value) {
 }
 
 static void limit(Item *item, const Inst *inst, int depth) {
-    bool too_long = depth > LONGEST_CHAIN && item->values[inst->id];
+    bool too_long = depth > LONGEST_CHAIN && item->values[inst->id] && !inst->is_scratch;
     if (too_long) item->values[inst->id] = cut(item->e, inst->type, item->values[inst->id]);
     item->depths[inst->id] = too_long ? 0 : depth;
 }

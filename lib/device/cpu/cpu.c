@@ -76,9 +76,9 @@ static bool find(UNUSED Device *device, void *module, const char *name, void **f
     return object_find(module, name, function, error);
 }
 
-static void run_task(void *context, int64_t task, UNUSED int worker) {
+static void run_task(void *context, int64_t task, int worker) {
     const Launch *launch = context;
-    ((void (*)(const uint64_t *, int64_t))launch->function)(launch->arguments, task);
+    ((void (*)(const uint64_t *, int64_t, int64_t))launch->function)(launch->arguments, task, worker);
 }
 
 static bool launch(Device *device, UNUSED Stream *stream, const Launch *request, UNUSED Error *error) {

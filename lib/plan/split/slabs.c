@@ -82,8 +82,7 @@ static Inst *with_field(Builder *b, const Inst *old, Inst **args, int field) {
 // A slab's count of what it selects is a fold of its own.
 static Inst *rewrite_store(const Slicer *k, Builder *b, const Inst *old, Inst **args) {
     int which = old->index - k->node->first_field;
-    if (k->twins && node_selects(k->node) && which == k->node->field_count - 1) return args[1];
-    if (k->twins && node_is_stacked(k->node)) args[0] = k->twins[old->args[0]->id];
+    if (k->twins && which == k->node->field_count - 1) return args[1];
     return with_field(b, old, args, k->c->routine->graph.fields.count + which);
 }
 

@@ -150,6 +150,7 @@ const Function *body_of(TripMaker *t, int n) {
     const Node *node = node_at(t, n);
     if (t->bodies[n]) return t->bodies[n];
     if (node->hints.block || node->hints.grid) refuse(t, "a step has launch hints");
+    if (ir_count(node->body, IR_SCRATCH)) refuse(t, "a step has a scratch array");
     if (node->kind != NODE_MAP && node->kind != NODE_REDUCE) refuse(t, "a step scans, sorts, scatters or transforms");
     EACH (symbol, t->p->info[n].symbols)
         if (t->loop && *symbol != t->loop->counter && graph_varies_in(t->p->graph, *symbol, t->section))

@@ -36,7 +36,7 @@ static bool has_only_light_loops(const Specialized *kernel) {
 }
 
 static int wanted_lanes(const Demand *d) {
-    if (d->kernel->sites.count) return 1;
+    if (d->kernel->sites.count || d->kernel->racks.count) return 1;
     if (kernel_runs_in_lockstep(d->kernel->kernel)) return LOCKSTEP_LANES;
     return d->work->along >= DIVERGING_LANES && has_only_light_loops(d->kernel) ? DIVERGING_LANES : 1;
 }

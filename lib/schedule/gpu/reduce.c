@@ -154,7 +154,8 @@ const FormRules GPU_COLUMNS = {
 static Variant vary_resident(const Demand *d) {
     int64_t along = d->work->along;
     int largest_block = d->kernel->member ? d->sizes.block : MAX_BLOCK;
-    int64_t items = along <= SHORT_RESIDENT_ROW ? ITEMS_OF_A_SHORT_ROW : USUAL_FOR_RESIDENT.items;
+    bool is_costly = d->kernel->kernel->cost > LIGHT_RESIDENT_COST && along <= LONGEST_COSTLY_RESIDENT_ROW;
+    int64_t items = along <= SHORT_RESIDENT_ROW || is_costly ? ITEMS_OF_A_SHORT_ROW : USUAL_FOR_RESIDENT.items;
     if (d->sizes.items) items = power_of_two_up(d->sizes.items);
     items = MAX(items, power_of_two_up(divide_up(along, largest_block)));
 
