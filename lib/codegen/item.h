@@ -27,6 +27,8 @@ typedef struct {
     Val chosen;           // on a CPU, while a select's branch is emitted as straight code
     Val room;             // of the buffers that are rationed
     bool dry;             // makes no stores
+    Val lane;             // in a chunk that a CPU runs in lockstep
+    bool is_chunk;        // stands for all of such a chunk, and so finds only the slots of scratch arrays
 
     Val *values;                // by id
     LLVMBasicBlockRef *targets; // by id

@@ -22,9 +22,8 @@ static Val rack_argument(const Emitter *e, int word) {
     return argument(e, argument_count(e->kernel, e->variant) - WORDS_IN(RackArguments) + word);
 }
 
-// The threads that take turns within each cell.
 static int interleaving(const Emitter *e) {
-    return target_is_gpu(e->target) ? e->variant.block : 1;
+    return scratch_interleaving(e->target, e->variant);
 }
 
 static Val cells_of(Emitter *e, const Rack *rack) {
@@ -51,7 +50,8 @@ static Shelf shelf_of(const Item *item, const Inst *array) {
     for (const Rack *earlier = e->kernel->racks.items; earlier < rack; earlier++)
         before = mul_add(e, slot_bytes(e, earlier), int64(e, earlier->slots), before);
     Val first = element_at(e, e->i8, racks_of_group(e), mul_int(e, before, interleaving(e)));
-    if (target_is_gpu(e->target)) first = element_at(e, memory_type(e, rack->type), first, simt_thread(e));
+    Val lane = target_is_gpu(e->target) ? simt_thread(e) : item->lane;
+    if (lane) first = element_at(e, memory_type(e, rack->type), first, lane);
     return (Shelf){e, rack->type, first, cells_of(e, rack),
                    quotient(e, slot_bytes(e, rack), int64(e, scalar_bytes(rack->type)))};
 }
@@ -115,7 +115,7 @@ void copy_shared_arrays(Item *item, const Inst *taker, Val *operands) {
                 taken = with_slot(item->e, taken, operands[earlier]);
         Shelf shelf = shelf_of(item, taker->args[i]);
         Val slot = first_free_slot(item->e, taken);
-        fill_slot(&shelf, slot, NULL, operands[i]);
+        if (!item->is_chunk) fill_slot(&shelf, slot, NULL, operands[i]);
         operands[i] = slot;
     }
 }
@@ -125,10 +125,10 @@ Val emit_scratch_operation(Item *item, const Inst *inst, Val *operands) {
     if (inst->op == IR_READ) return read_cell(&shelf, operands[0], operands[1]);
     if (inst->op == IR_WRITE) {
         copy_shared_arrays(item, inst, operands);
-        write_cell(&shelf, operands[0], operands[1], operands[2]);
+        if (!item->is_chunk) write_cell(&shelf, operands[0], operands[1], operands[2]);
         return operands[0];
     }
     Val slot = first_free_slot(item->e, busy_slots(item, inst, inst));
-    fill_slot(&shelf, slot, operands[1], NULL);
+    if (!item->is_chunk) fill_slot(&shelf, slot, operands[1], NULL);
     return slot;
 }

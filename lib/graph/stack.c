@@ -27,7 +27,7 @@ static int begin_picking(Step *step, const Shape *further) {
     Checker *c = step->checker;
     const Shape *rows = step->domain;
     if (rows->rank + further->rank > MAX_RANK)
-        fail_at(c->arena, step->keys[KEY_STACK].phrase.place, "with 'stack' the rank is %d, but the limit is %d",
+        fail_at(c->arena, step->keys[KEY_STACK].phrase.place, "with 'stack' the rank is %d, above the limit of %d",
                 rows->rank + further->rank, MAX_RANK);
     Node node = step_node(step, NODE_MAP, step->b);
     node.hints = (LaunchHints){0};
@@ -77,8 +77,7 @@ static void gather_numbers(Step *step, const Value *value, const Shape *shape, i
     bool fits = axis < shape->rank ? value->kind == VALUE_TUPLE && value->count == shape->dims[axis].constant
                                    : value_is_number(value);
     if (!fits || !shape->rank)
-        fail_at(step->arena, place,
-                "'stack' needs a tuple of numbers, or of such tuples that are all one length, but %s %s",
+        fail_at(step->arena, place, "'stack' needs a tuple of numbers, or of such tuples of one length, but %s %s",
                 axis ? "one field is" : "this is", value_type_text(step->l, value));
     if (axis == shape->rank) PUSH(step->arena, *numbers, value);
     for (int i = 0; axis < shape->rank && i < value->count; i++)
@@ -97,6 +96,8 @@ View check_stacked_map(Step *step) {
     ValueVec numbers = {0};
     gather_numbers(step, value, &further, 0, &numbers);
     Groups groups = yield_groups(step, numbers.items, numbers.count, step->type, step->value.place);
+    if (!kind_is_number(groups.type->kind))
+        fail_at(step->arena, step->value.place, "'stack' cannot join a bool with a number; cast one of them");
 
     int row_rank = step->domain->rank;
     int first_field = begin_picking(step, &further);
@@ -138,5 +139,6 @@ void stack_scatter(Step *step) {
     step->value = (Blocks){.place = step->value.place, .lowered = pick_group(step, first_field, of_values, row_rank)};
     step->at = (Blocks){.place = step->at.place, .lowered = pick_group(step, first_field, of_places, row_rank)};
     if (blocks_given(&step->where))
-        step->where = (Blocks){.place = step->where.place, .lowered = pick_group(step, first_field, of_where, row_rank)};
+        step->where =
+            (Blocks){.place = step->where.place, .lowered = pick_group(step, first_field, of_where, row_rank)};
 }

@@ -33,7 +33,7 @@ enum {
     STORING_COST = 96,        // what a GPU computes while it writes an element and reads it back
     REPEATED_LOAD_LIMIT = 2,
     RESIDENT_COST_LIMIT = 2048,
-    MOST_STORED_PAIRS = 1 << 26,
+    MOST_STORED_NUMBERS = 1 << 26, // of a map that could do without
     FOLD_SCALAR_LIMIT = 32,
     PATIENT_ROUNDS = 8,
 };
@@ -52,6 +52,10 @@ static bool is_kept(const Planner *p, const Node *node) {
 
 static bool has_hints(LaunchHints hints) {
     return hints.block || hints.grid;
+}
+
+static bool are_few_to_store(Planner *p, const Node *node) {
+    return premise(p, &node->domain, 0, node->domain.rank, 0, MOST_STORED_NUMBERS / MAX(node->field_count, 1));
 }
 
 // --- What a root brings into a kernel
@@ -170,6 +174,7 @@ static const char *reason_to_store(Planner *p, int n, const Readers *readers) {
     if (node->map.is_view && !reads_inlined_maps(p, n)) return NULL;
     Closure closure = closure_beyond(p, n, (IntVec){0});
     if (readers->transforms && have_scratch(p, closure.nodes)) return "a transform has no room for a scratch array";
+    if (ir_count(node->body, IR_SCRATCH) && are_few_to_store(p, node)) return "it has a scratch array";
     int cost_limit = readers->transforms ? COSTLIEST_FFT_KERNEL : KERNEL_COST_LIMIT;
     if (closure.cost > cost_limit || closure.nodes.count >= KERNEL_NODE_LIMIT) return "the kernel would be too large";
     if (!readers->elsewhere || (readers->sites == 1 && readers->visits_once && info->tree_cost < KERNEL_COST_LIMIT))
@@ -294,6 +299,8 @@ static const char *obstacle(Planner *p, int k, int n) {
         (kernel->hints.block != node->hints.block || kernel->hints.grid != node->hints.grid))
         return "the launch hints differ";
     if (transforms) return obstacle_beside_fft(p, k, n, closure_beyond(p, n, group->nodes).nodes);
+    if (kernel->pattern == PATTERN_MAP && node->kind != NODE_MAP && have_scratch(p, group->nodes))
+        return "a map with a scratch array is quicker by itself";
     bool crosses = folds_crosswise(kernel, node);
     if (!crosses && !patterns_agree(p, group, node)) return "their collectives cannot share a kernel";
     Closure added = closure_beyond(p, n, group->nodes);
@@ -380,8 +387,7 @@ static bool counts_digits(const Planner *p, const Group *group) {
 static bool are_pairs_to_compute_again(Planner *p, int n, Closure closure) {
     const Node *node = &p->graph->nodes.items[n];
     if (!closure.expands || closure.loads || node->domain.rank <= 1) return false;
-    if (closure.cost <= 2 * STORING_COST * node->field_count) return true;
-    return !premise(p, &node->domain, 0, node->domain.rank, 0, MOST_STORED_PAIRS / MAX(node->field_count, 1));
+    return closure.cost <= 2 * STORING_COST * node->field_count || !are_few_to_store(p, node);
 }
 
 // A costly map that several kernels inline becomes a root. True if there was one. What it inlines may then be left with

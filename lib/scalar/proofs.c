@@ -49,8 +49,14 @@ static Inst *unclipped(Prover *p, Inst *size) {
     return size->op == IR_MAX && ir_is_int(size->args[1], 0) ? size->args[0] : size;
 }
 
+// The end of a range that takes in the greatest integer has wrapped round to the least.
+static bool may_have_wrapped(Search *s, Inst *end) {
+    Sum value = sum_of(end);
+    return end->range.low == INT64_MIN && !is_natural(s, &value);
+}
+
 static bool holds_below(Search *s, const Sum *goal, Inst *atom, Inst *end) {
-    if (!end || end->range.low == INT64_MIN) return false;
+    if (!end || may_have_wrapped(s, end)) return false;
     return holds_with(s, goal, atom, unclipped(s->p, end), -1) || holds_with(s, goal, atom, end, -1);
 }
 

@@ -72,10 +72,14 @@ Sizes sizes_for_scratch(const Target *target, const Specialized *kernel, const W
     return sizes;
 }
 
+int scratch_interleaving(const Target *target, Variant variant) {
+    return target_is_gpu(target) ? variant.block : variant.form == FORM_CPU_MAP ? variant.width : 1;
+}
+
 // A CPU's threads keep off each other's cache lines.
 void lay_out_scratch(const Target *target, Variant variant, const Workload *work, Geometry *geometry) {
     bool on_gpu = target_is_gpu(target);
-    int64_t bytes_a_group = round_up(work->scratch_bytes * (on_gpu ? variant.block : 1), LINE_BYTES);
+    int64_t bytes_a_group = round_up(work->scratch_bytes * scratch_interleaving(target, variant), LINE_BYTES);
     if (variant.has_scratch_on_chip) {
         geometry->racks.first_byte = geometry->dynamic_shared - variant.block * work->scratch_bytes;
         return;

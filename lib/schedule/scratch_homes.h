@@ -17,4 +17,6 @@ Sizes sizes_for_scratch(const Target *target, const Specialized *kernel, const W
 // `variant` is the form's own, so far.
 bool scratch_fits_on_chip(const Target *target, const Specialized *kernel, const Workload *work, Variant variant);
 // After the form has laid out its own.
+// The positions that take turns within each cell: a block's threads, or a chunk that a CPU runs in lockstep.
+int scratch_interleaving(const Target *target, Variant variant);
 void lay_out_scratch(const Target *target, Variant variant, const Workload *work, Geometry *geometry);

@@ -10,6 +10,7 @@
 #include "schedule/scratch_slots.h"
 
 #include "scalar/passes.h"
+#include "scalar/variance.h"
 #include "support/basics.h"
 
 typedef struct {
@@ -137,10 +138,35 @@ static InstVec walk_region(Planner *p, const Region *region, InstVec alive) {
     return alive;
 }
 
+// --- Positions side by side
+
+typedef struct {
+    SlotPlan *plan;
+    const bool *varies;
+} StepCheck;
+
+static bool keeps_in_step(const StepCheck *c, const Inst *inst) {
+    if ((inst->op == IR_READ || inst->op == IR_WRITE) && c->varies[inst->args[1]->id]) return false;
+    if (inst->op == IR_LOOP && c->varies[inst->id]) return false;
+    if (!ir_lies_in_varying(c->varies, inst)) return true;
+    if (inst->op == IR_LOOP || inst->op == IR_SCRATCH || c->plan->claims[inst->id].copies) return false;
+    for (int i = 0; inst->op == IR_JUMP && i < inst->arg_count; i++) {
+        const Inst *phi = inst->target->phis.items[i];
+        if (phi->is_scratch && ir_array_behind(c->varies, inst->args[i]) != ir_array_behind(c->varies, phi))
+            return false;
+    }
+    return true;
+}
+
+static void check_step(void *check, Inst *inst) {
+    const StepCheck *c = check;
+    c->plan->is_in_step = c->plan->is_in_step && keeps_in_step(c, inst);
+}
+
 SlotPlan plan_slots(Arena *arena, const Function *function, RackVec *racks) {
     int count = function->inst_count;
     Planner p = {arena,
-                 {function, NEW_ARRAY(arena, int, count), NEW_ARRAY(arena, SlotClaim, count)},
+                 {function, NEW_ARRAY(arena, int, count), NEW_ARRAY(arena, SlotClaim, count), .is_in_step = true},
                  racks,
                  .alive_at = NEW_ARRAY(arena, InstVec, count)};
     ir_walk(function, assign_rack, &p);
@@ -148,5 +174,6 @@ SlotPlan plan_slots(Arena *arena, const Function *function, RackVec *racks) {
         p.has_learnt = false;
         walk_region(&p, &function->body, (InstVec){0});
     } while (p.has_learnt);
+    ir_walk(function, check_step, &(StepCheck){&p.plan, ir_find_variance(arena, function)});
     return p.plan;
 }

@@ -28,6 +28,7 @@ typedef struct {
     const Function *function;
     int *racks;
     SlotClaim *claims;
+    bool is_in_step; // neighbouring positions always have the same slots and subscripts, and so can share vectors
 } SlotPlan;
 
 // Adds to `racks`, which the functions of a kernel share.

@@ -199,3 +199,19 @@
     steps: [{reduce: x, op: add, init: 0, into: y}]
     outputs: [y]
   error: [Array.new needs a constant count]
+- name: among many positions that run together, a fault names its own
+  spec: |
+    params: {n: 9}
+    steps:
+      - map: 'a = Array.new(n, i); for k in 1...n do a[k] = a[k - 1] + 7 / (i - 700 - k) end; a.max'
+        shape: 702
+        index: i
+        into: y
+    outputs: [y]
+  error: [division by zero, "[701]"]
+- name: a subscript that is wrong at all of them is a fault too
+  spec: |
+    params: {n: 9}
+    steps: [{map: 'a = Array.new(n, i); for k in 0...n do a[k * k] += 1 end; a.max', shape: 700, index: i, into: y}]
+    outputs: [y]
+  error: [subscript 9 is out of range]

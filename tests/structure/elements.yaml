@@ -2,7 +2,20 @@
 - name: an alignment has its two rows in shared memory, with no copy and no check in its inner loop
   workload: fields/smith_waterman
   gpu: {scratch_bytes: 1200..1216, scratch_in: [shared memory], local_bytes: 0, can_fault: false}
-  cpu: {scratch_bytes: 1200..1216}
+  cpu: {scratch_bytes: 1200..1216, llvm: {'smax\.v16i32': 1..}}
+- name: a map with a scratch array does not share the kernel of a fold
+  spec:
+    params: {n: 50}
+    inputs: {x: {type: u8, shape: [1000]}}
+    steps: [{map: 'a = Array.new(n, 0); a[x % n] = 1; a.argmax', into: y}, {reduce: y, into: total}]
+    outputs: [total]
+  gpu: {kernels: 2}
+- name: a loop up to a count that is a param needs no check of its subscripts
+  spec:
+    params: {n: 90}
+    steps: [{map: 'a = Array.new(n, i); for k in 1...n do a[k] += a[k - 1] end; a.max', shape: 700, index: i, into: y}]
+    outputs: [y]
+  gpu: {can_fault: false}
 - name: rows too long for the chip lie in device memory, for no more threads than a gibibyte has room for
   workload: fields/smith_waterman
   set: {m: 20000, pairs: 100000}
@@ -64,7 +77,7 @@
     inputs: {x: {type: f32, shape: [n]}, c: {type: f32, shape: [k]}}
     functions: def costly(v) sin(v) + tan(v) + erf(v) + lgamma(v) + atan(v) + cos(v) + gamma(v) + asinh(v) end
     steps:
-      - map: costly(costly(costly(costly(x[i] - c[j]))))
+      - map: costly(costly(x[i] - c[j]))
         shape: [n, k]
         index: [i, j]
         into: pairs

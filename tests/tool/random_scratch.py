@@ -136,3 +136,37 @@ class Block:
         names = {"i": position, "n": self.length, "bumped": bumped, "peek": peek}
         exec("\n".join(self.python), names)
         return names["total"]
+
+
+class BlockInStep(Block):
+    """Its loops and subscripts are the same at every position, so that a CPU can run many in lockstep."""
+
+    def __init__(self, seed, length):
+        self.varies = False
+        super().__init__(seed, length, fixed=True)
+
+    def simple(self):
+        if self.varies:
+            return (f"{self.pick([self.element(), *NUMBERS])} = {self.element()} + {self.pick(NUMBERS)} % 7",)
+        while True:
+            statement = super().simple()
+            if "sort" not in statement[0] and "?" not in statement[0]:
+                return statement
+
+    def statement(self, depth):
+        kind, varied = self.random.random() if depth < 3 else 1, self.varies
+        if kind < 0.25 and not varied:
+            counter = f"k{self.loops}"
+            self.loops += 1
+            self.counters.append(counter)
+            self.nested(f"for {counter} in 0...n / 4", f"for {counter} in range(n // 4):", depth)
+            self.counters.pop()
+        elif kind < 0.45:
+            tested = self.pick([self.element(), "x", *self.counters])
+            self.varies = varied or tested not in self.counters
+            self.nested(f"if {tested} % 2 == 0", f"if {tested} % 2 == 0:", depth)
+            self.varies = varied
+        else:
+            self.say(*self.simple(), depth=depth)
+            return
+        self.ruby.append("  " * depth + "end")

@@ -4,7 +4,7 @@ import json
 import os
 
 from harness import NO_DRIVER, SIMULATED, ToolTest, needs_simulator
-from random_scratch import FUNCTIONS, Block
+from random_scratch import FUNCTIONS, Block, BlockInStep
 from worker import Worker
 
 FIRST_SEED = int(os.environ.get("IKRA_TEST_FIRST_SEED", 0))
@@ -37,6 +37,16 @@ class RandomBlocks(ToolTest):
 
     def test_on_the_cpu(self):
         self.compare("cpu", NO_DRIVER, [{}])
+
+    def test_in_lockstep(self):
+        in_lockstep = 0
+        for seed in range(FIRST_SEED, FIRST_SEED + ROUNDS):
+            block = BlockInStep(seed, 13)
+            arguments = self.spec(spec_of(block, False, {})), "--device", "cpu", "--threads", "2"
+            in_lockstep += "%lanes" in self.call("dump", *arguments, "--emit", "llvm")
+            expected = [block.model(position) for position in range(POSITIONS)]
+            self.assertEqual(self.json("run", *arguments)["y"], expected, "\n".join(block.ruby))
+        self.assertGreater(in_lockstep, ROUNDS // 2)
 
     @needs_simulator
     def test_on_a_gpu(self):

@@ -1,7 +1,10 @@
 #include "codegen/cpu/lockstep.h"
 
+#include "codegen/cpu/traverse.h"
 #include "codegen/operations.h"
+#include "codegen/racks.h"
 #include "scalar/passes.h"
+#include "scalar/variance.h"
 #include "schedule/cpu/map.h"
 
 // A value that differs among positions. If a later loop over the chunk wants it, it gets an array on the stack.
@@ -12,39 +15,14 @@ typedef struct {
 
 typedef struct {
     Emitter *e;
-    bool *varies; // by id; a scope varies if positions may leave it by different jumps
-    bool changed;
+    bool *varies;    // by id
     Item common;     // holds the values that do not vary, and the first position of the chunk
     Val count;       // of positions in the chunk
+    Val last_lane;   // if not NULL, lanes past it repeat its position
     Spread *spreads; // by id
     Var *phis;       // by id, for those that do not vary
     VEC(const Inst *) pending;
 } Lockstep;
-
-// --- What varies
-
-static void mark(Lockstep *l, const Inst *inst, bool varies) {
-    l->changed |= varies && !l->varies[inst->id];
-    l->varies[inst->id] |= varies;
-}
-
-static bool is_location(const Inst *inst) {
-    return inst->op == IR_POSITION || (inst->op == IR_INDEX && inst->index == 1);
-}
-
-static void mark_varying(void *lockstep, Inst *inst) {
-    Lockstep *l = lockstep;
-    if (inst->op != IR_JUMP && inst->op != IR_LOOP) {
-        mark(l, inst, is_location(inst) || inst->op == IR_STORE);
-        for (int i = 0; i < inst->arg_count; i++) mark(l, inst, l->varies[inst->args[i]->id]);
-        return;
-    }
-    const Inst *target = inst->op == IR_JUMP ? inst->target : inst;
-    for (const Inst *around = inst; around != target; around = around->home->owner)
-        mark(l, target, l->varies[around->id]);
-    for (int i = 0; i < inst->arg_count; i++)
-        mark(l, target->phis.items[i], l->varies[target->id] || l->varies[inst->args[i]->id]);
-}
 
 // --- Arrays
 
@@ -86,7 +64,7 @@ static void fetch_operands(Lockstep *l, Item *item, const Inst *inst, Val lane) 
         const Inst *operand = inst->args[i];
         const Spread *spread = &l->spreads[operand->id];
         if (item->values[operand->id]) continue;
-        if (is_location(operand)) item_emit(item, operand);
+        if (ir_is_location(operand)) item_emit(item, operand);
         if (spread->value || spread->array) item->values[operand->id] = load_lane(l, operand, lane);
     }
 }
@@ -103,10 +81,20 @@ static void note_result(Lockstep *l, const Item *item, const Inst *inst, Val lan
 static Item item_at(const Lockstep *l, Val lane) {
     Item item = item_new(l->e, l->common.function, l->common.faults);
     memcpy(item.values, l->common.values, (size_t)item.function->inst_count * sizeof(Val));
+    item.lane = lane;
+    if (l->last_lane) lane = minimum(l->e, lane, l->last_lane);
     item.position = add(l->e, l->common.position, lane);
     memcpy(item.indices, l->common.indices, sizeof item.indices);
     item.indices[1] = add(l->e, item.indices[1], lane);
     return item;
+}
+
+// What a jump or a loop hands on, once the scratch arrays that need it are copied.
+static Val *carried_values(Item *item, const Inst *carrier) {
+    Val *values = NEW_ARRAY(item->e->arena, Val, carrier->arg_count);
+    for (int i = 0; i < carrier->arg_count; i++) values[i] = item->values[carrier->args[i]->id];
+    copy_shared_arrays(item, carrier, values);
+    return values;
 }
 
 // Runs what is pending, and then hands the operands of `carrier`, if there is one, to the phis that vary.
@@ -118,10 +106,10 @@ static void flush(Lockstep *l, const Inst *carrier, const Inst *target) {
     EACH (inst, l->pending) fetch_all_operands(l, &item, *inst, lane.index);
     if (carrier) fetch_operands(l, &item, carrier, lane.index);
     EACH (inst, l->pending) item_emit(&item, *inst);
+    const Val *carried = carrier ? carried_values(&item, carrier) : NULL;
     for (int i = 0; carrier && i < carrier->arg_count; i++)
-        if (l->varies[target->phis.items[i]->id])
-            store_lane(l, target->phis.items[i], lane.index, item.values[carrier->args[i]->id]);
-    Val loop_end = end_loop(e, lane);
+        if (l->varies[target->phis.items[i]->id]) store_lane(l, target->phis.items[i], lane.index, carried[i]);
+    Val loop_end = l->last_lane ? end_vector_loop(e, lane, e->variant.width) : end_loop(e, lane);
     EACH (inst, l->pending) {
         note_result(l, &item, *inst, lane.index, loop_end);
         EACH (phi, (*inst)->phis) note_result(l, &item, *phi, lane.index, loop_end);
@@ -138,15 +126,17 @@ static void make_target(Lockstep *l, const Inst *construct) {
         if (l->varies[(*phi)->id])
             make_array(l, *phi);
         else
-            l->phis[(*phi)->id] = var_new(e, LLVMGetUndef(value_type(e, (*phi)->type)), "phi");
+            l->phis[(*phi)->id] =
+                var_new(e, LLVMGetUndef(value_type(e, (*phi)->is_scratch ? I32 : (*phi)->type)), "phi");
     }
 }
 
 static void jump(Lockstep *l, const Inst *carrier, const Inst *target) {
     flush(l, carrier, target);
+    const Val *carried = carried_values(&l->common, carrier);
     for (int i = 0; i < carrier->arg_count; i++) {
         int phi = target->phis.items[i]->id;
-        if (!l->varies[phi]) set(l->e, l->phis[phi], l->common.values[carrier->args[i]->id]);
+        if (!l->varies[phi]) set(l->e, l->phis[phi], carried[i]);
     }
     LLVMBuildBr(l->e->builder, l->common.targets[target->id]);
 }
@@ -185,13 +175,29 @@ static void emit_diverging_loop(Lockstep *l, const Inst *scope) {
     end_rolled_loop(e, turn);
 }
 
+// The slots of scratch arrays are common, though their cells are not.
+static void put_off(Lockstep *l, const Inst *inst) {
+    if (inst->is_scratch) item_emit(&l->common, inst);
+    EACH (phi, inst->phis)
+        if ((*phi)->is_scratch) l->common.values[(*phi)->id] = l->common.values[ir_array_behind(l->varies, *phi)->id];
+    if (!ir_is_location(inst)) PUSH(l->e->arena, l->pending, inst);
+}
+
+static void emit_common_check(Lockstep *l, const Inst *check) {
+    const Inst *position = check->args[check->arg_count - 1];
+    Item first = item_at(l, index_of(l->e, 0));
+    if (ir_is_location(position)) item_emit(&first, position);
+    item_emit(&first, check);
+    l->common.values[check->id] = first.values[check->id];
+}
+
 static void emit_region(Lockstep *l, const Region *region) {
     Emitter *e = l->e;
     EACH_INST (inst, *region) {
         if (l->varies[inst->id] && is_light_loop(inst)) {
             emit_diverging_loop(l, inst);
-        } else if (l->varies[inst->id]) {
-            if (!is_location(inst)) PUSH(e->arena, l->pending, inst);
+        } else if (l->varies[inst->id] || inst->is_scratch) {
+            put_off(l, inst);
         } else if (inst->op == IR_JUMP) {
             jump(l, inst, inst->target);
         } else if (inst->op == IR_SCOPE) {
@@ -209,6 +215,8 @@ static void emit_region(Lockstep *l, const Region *region) {
             Branch branch = begin_if(e, l->common.values[inst->args[0]->id], "then");
             emit_region(l, &inst->body);
             go_on_at(e, branch.otherwise);
+        } else if (inst->op == IR_CHECK) {
+            emit_common_check(l, inst);
         } else {
             item_emit(&l->common, inst);
         }
@@ -218,23 +226,24 @@ static void emit_region(Lockstep *l, const Region *region) {
 void run_in_lockstep(Emitter *e, Val position, const Val indices[3], Val count) {
     const Function *body = e->code->body;
     Lockstep l = {.e = e,
-                  .varies = NEW_ARRAY(e->arena, bool, body->inst_count),
+                  .varies = ir_find_variance(e->arena, body),
                   .common = item_new(e, body, faults_new(e)),
                   .spreads = NEW_ARRAY(e->arena, Spread, body->inst_count),
                   .phis = NEW_ARRAY(e->arena, Var, body->inst_count)};
-    do {
-        l.changed = false;
-        ir_walk(body, mark_varying, &l);
-    } while (l.changed);
-
+    l.common.is_chunk = true;
     Loop start = begin_for(e, index_of(e, 0), count, index_of(e, e->variant.width), "chunk");
     leave_unless(e, start, bit_not(e, run_is_stopped(e)));
     l.count = minimum(e, sub(e, count, start.index), start.step);
+    if (e->kernel->racks.count) { // as whole vectors, its many short loops over the chunk vanish
+        l.last_lane = add_int(e, l.count, -1);
+        l.count = start.step;
+    }
     l.common.position = add(e, position, start.index);
     for (int part = 0; part < 3; part++)
         l.common.indices[part] = part == 1 ? add(e, indices[part], start.index) : indices[part];
     emit_region(&l, &body->entry);
     emit_region(&l, &body->body);
     flush(&l, NULL, NULL);
+    if (ir_count(body, IR_CHECK)) faults_report(e, l.common.faults);
     end_rolled_loop(e, start);
 }

@@ -5,5 +5,5 @@
 
 #include "codegen/item.h"
 
-// Runs the body at `count` positions of one row, `variant.width` at a time. It has no checks, zones or collectives.
+// Runs the body at `count` positions of one row, `variant.width` at a time. It has no zones or collectives.
 void run_in_lockstep(Emitter *e, Val position, const Val indices[3], Val count);

@@ -26,7 +26,7 @@ Branch begin_launch(Emitter *e, int launch) {
     return begin_if(e, is_int(e, COMMON(e, launch), launch), "launch");
 }
 
-void end_vector_loop(Emitter *e, Loop loop, int width) {
+Val end_vector_loop(Emitter *e, Loop loop, int width) {
     static const char *const names[] = {"llvm.loop.vectorize.width", "llvm.loop.interleave.count",
                                         "llvm.loop.unroll.count"};
     static const char kind[] = "llvm.loop";
@@ -38,7 +38,9 @@ void end_vector_loop(Emitter *e, Loop loop, int width) {
     }
     Val node = LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, parts, COUNT_OF(parts)));
     LLVMMetadataReplaceAllUsesWith(parts[0], LLVMValueAsMetadata(node));
-    LLVMSetMetadata(end_loop(e, loop), LLVMGetMDKindIDInContext(e->context, kind, strlen(kind)), node);
+    Val back_edge = end_loop(e, loop);
+    LLVMSetMetadata(back_edge, LLVMGetMDKindIDInContext(e->context, kind, strlen(kind)), node);
+    return back_edge;
 }
 
 // Positions that differ only in their last index.

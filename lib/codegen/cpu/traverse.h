@@ -22,7 +22,7 @@ Interval task_positions(Emitter *e, Val positions_a_task);
 // Code for just one of the kernel's launches.
 Branch begin_launch(Emitter *e, int launch);
 // Ends a loop that LLVM is to run exactly `width` turns at a time.
-void end_vector_loop(Emitter *e, Loop loop, int width);
+Val end_vector_loop(Emitter *e, Loop loop, int width);
 
 // A result may take the place of an operand, which then has to be read before the body stores anything.
 void load_overwritten(Emitter *e, Item *item);

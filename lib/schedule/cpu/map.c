@@ -5,8 +5,10 @@
 
 enum {
     LOCKSTEP_LANES = 512,
-    DIVERGING_LANES = 32,       // fewer, since all wait for the last to leave a loop
-    LOCKSTEP_BYTES = 512 << 10, // of stack, if every value needed an array
+    DIVERGING_LANES = 32, // fewer, since all wait for the last to leave a loop
+    SCRATCH_LANES = 16,
+    MOST_SCRATCH_BYTES = 1 << 20, // of those together, to stay in a cache
+    LOCKSTEP_BYTES = 512 << 10,   // of stack, if every value needed an array
 };
 
 static bool has_vector_instruction(const Inst *inst) {
@@ -27,16 +29,28 @@ bool is_light_loop(const Inst *scope) {
     return true;
 }
 
+static bool can_take_chunks(const Specialized *kernel) {
+    EACH (buffer, kernel->buffers)
+        if (buffer->written && buffer->tile_loaded) return false;
+    return !kernel->code.zone && !has_inner_axes(kernel);
+}
+
 static bool has_only_light_loops(const Specialized *kernel) {
     int light = 0;
     EACH_INST (inst, kernel->code.body->body) light += is_light_loop(inst);
-    EACH (buffer, kernel->buffers)
-        if (buffer->written && buffer->tile_loaded) return false;
-    return light && light == ir_count(kernel->code.body, IR_LOOP) && !kernel->code.zone && !has_inner_axes(kernel);
+    return light && light == ir_count(kernel->code.body, IR_LOOP) && can_take_chunks(kernel);
+}
+
+static bool shares_vectors_of_scratch(const Demand *d) {
+    bool fits = d->work->scratch_bytes * SCRATCH_LANES <= MOST_SCRATCH_BYTES;
+    bool has_enough = d->work->along >= SCRATCH_LANES && work_positions(d->work) >= SCRATCH_LANES * d->target->threads;
+    return fits && has_enough && !d->kernel->kernel->updates && d->kernel->slot_plans[0].is_in_step &&
+           can_take_chunks(d->kernel);
 }
 
 static int wanted_lanes(const Demand *d) {
-    if (d->kernel->sites.count || d->kernel->racks.count) return 1;
+    if (d->kernel->racks.count) return shares_vectors_of_scratch(d) ? SCRATCH_LANES : 1;
+    if (d->kernel->sites.count) return 1;
     if (kernel_runs_in_lockstep(d->kernel->kernel)) return LOCKSTEP_LANES;
     return d->work->along >= DIVERGING_LANES && has_only_light_loops(d->kernel) ? DIVERGING_LANES : 1;
 }
