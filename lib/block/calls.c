@@ -290,7 +290,8 @@ const Value *lower_application(Lowering *l, const Ast *ast) {
     const Binding *array = measured_array(l->environment, ast);
     if (array && !is_own_member(l, array->name) && !names_own_tuple(l, array)) return measure(l, ast, array);
     array = listed_array(l->environment, ast);
-    if (array && !is_own_member(l, array->name) && !names_own_tuple(l, array)) return lower_listing(l, array, ast_item(ast, 0));
+    if (array && !is_own_member(l, array->name) && !names_own_tuple(l, array))
+        return lower_listing(l, array, ast_item(ast, 0));
     const Value *verdict = lower_class_test(l, ast);
     if (verdict) return verdict;
     const Type *class = receiving_class(l, ast);

@@ -183,16 +183,19 @@ static const Value *list_elements(Lowering *l, const View *view, Inst **indices,
 
 const Value *lower_listing(Lowering *l, const Binding *array, const Ast *operand) {
     bool is_sliced = operand->kind == AST_VIEW;
-    View view = is_sliced ? lower_window(l, &sliced_array(l->arena, l->environment, operand)->view, operand, true) : array->view;
+    View view = is_sliced ? lower_window(l, &sliced_array(l->arena, l->environment, operand)->view, operand, true)
+                          : array->view;
     if (!view.shape.rank) fail_at(l->arena, operand->place, "'to_a' needs an axis, but '%s' has rank 0", operand->name);
     for (int axis = 0; axis < view.shape.rank; axis++) {
         Dim size = view.shape.dims[axis];
         if (size.symbol != NO_SYMBOL)
-            fail_at(l->arena, operand->place,
-                    "'to_a' needs sizes that the compiler knows, but not that of axis %d of '%s'; write it in the array's "
-                    "shape as a number or a param with 'const: true'",
-                    axis, operand->name);
-        if (size.constant > MAX_LEAVES) fail_at(l->arena, operand->place, "a tuple holds at most %d numbers", MAX_LEAVES);
+            fail_at(
+                l->arena, operand->place,
+                "'to_a' needs sizes that the compiler knows, but not that of axis %d of '%s'; write it in the array's "
+                "shape as a number or a param with 'const: true'",
+                axis, operand->name);
+        if (size.constant > MAX_LEAVES)
+            fail_at(l->arena, operand->place, "a tuple holds at most %d numbers", MAX_LEAVES);
     }
     Inst *indices[MAX_RANK];
     return list_elements(l, &view, indices, 0, operand->place);

@@ -42,8 +42,7 @@ static void fill(Workers *workers, const double ends[2], Array *array, int tags,
     for (int i = 0; i < array->count; i++)
         fill(workers, ends, array->fields[i], array->kind == TYPE_UNION && !i ? array->count - 1 : 0, field);
     if (array->kind != TYPE_SCALAR) return;
-    Sample sample = {array, tags ? 0 : ends[0], tags ? tags : ends[1],
-                     mix((uint64_t)*(*field)++ + 1)};
+    Sample sample = {array, tags ? 0 : ends[0], tags ? tags : ends[1], mix((uint64_t)*(*field)++ + 1)};
     if (sample.low == sample.high)
         sample.high = scalar_is_float(array->scalar) ? 1 : (double)MIN(256, scalar_max(array->scalar) + 1);
     workers_run(workers, divide_up(count_of_parts(array), PIECE), fill_piece, &sample);
@@ -62,7 +61,8 @@ bool run_bind_samples(Run *run, Error *error) {
         double ends[2] = {0}; // which stands for the default
         bool is_drawn = input->sample && extent_count(&extent);
         if (is_drawn) ok = bindings_evaluate(bindings, input->sample, error);
-        for (int end = 0; is_drawn && ok && end < 2; end++) ends[end] = bindings->values[input->sample->results.items[end]->id].f;
+        for (int end = 0; is_drawn && ok && end < 2; end++)
+            ends[end] = bindings->values[input->sample->results.items[end]->id].f;
         Array *array = ok ? array_new_of(input->array.view.type, &extent, error) : NULL;
         if (array) fill(workers, ends, array, 0, &(const int *){input->array.view.fields});
         ok = array && run_bind(run, input->array.name, array, error);

@@ -11,11 +11,11 @@ const char *const VERB_NAMES[VERB_COUNT + 1] = {"map",  "zip",    "reshape", "co
                                                 "scan", "select", "scatter", "sort",   "fft",     "assert",
                                                 "call", "repeat", "while",   "if",     NULL};
 const char *const KEY_NAMES[KEY_COUNT + 1] = {
-    "into",       "shape",      "index",    "type",    "stack", "keep",  "launch",   "op",         "commutative",
-    "accumulate", "axis",       "keepdims", "init",    "where", "segments", "exclusive",  "restart",
-    "reverse",    "sequential", "at",       "bins",    "onto",  "by",       "descending", "first",
-    "inverse",    "real",       "length",   "message", "over",  "border",   "offsets",    "collect",
-    "counter",    "until",      "steps",    "else", NULL};
+    "into",        "shape",      "index",      "type",     "stack",   "keep",  "launch",   "op",
+    "commutative", "accumulate", "axis",       "keepdims", "init",    "where", "segments", "exclusive",
+    "restart",     "reverse",    "sequential", "at",       "bins",    "onto",  "by",       "descending",
+    "first",       "inverse",    "real",       "length",   "message", "over",  "border",   "offsets",
+    "collect",     "counter",    "until",      "steps",    "else",    NULL};
 
 Draft *draft_new(void) {
     Draft *draft = calloc(1, sizeof *draft);

@@ -6,8 +6,9 @@
 
 #include <math.h>
 
-static const char *const OP_NAMES[] = {"sum",    "product", "min",  "max",    "any",    "all", "bit_and",
-                                       "bit_or", "bit_xor", "mean", "argmin", "argmax", "logaddexp", "set", NULL};
+static const char *const OP_NAMES[] = {"sum",    "product", "min",       "max",     "any",
+                                       "all",    "bit_and", "bit_or",    "bit_xor", "mean",
+                                       "argmin", "argmax",  "logaddexp", "set",     NULL};
 
 static const Op COMBINERS[FOLD_MEAN + 1] = {IR_ADD, IR_MUL, IR_MIN, IR_MAX, IR_OR,
                                             IR_AND, IR_AND, IR_OR,  IR_XOR, IR_ADD};
@@ -25,7 +26,8 @@ static bool is_bitwise(FoldOp op) {
 }
 
 static bool has_identity(FoldOp op) {
-    return is_sum_or_product(op) || is_bitwise(op) || op == FOLD_ANY || op == FOLD_ALL || op == FOLD_MEAN || op == FOLD_LOGADDEXP;
+    return is_sum_or_product(op) || is_bitwise(op) || op == FOLD_ANY || op == FOLD_ALL || op == FOLD_MEAN ||
+           op == FOLD_LOGADDEXP;
 }
 
 // These take a field whole, whatever its type, and have a flag after its leaves.
@@ -355,9 +357,10 @@ static const Fold *make_fold(const Folding *f) {
     bool declared_commutative = term_bool(step->arena, &step->keys[KEY_COMMUTATIVE], "commutative");
     EACH (part, f->parts) {
         combine_part(l, part, left + part->first, right + part->first, result + part->first);
-        bool rounds = part->function ? holds_floats(part->type)
-                                     : (is_sum_or_product(part->op) || part->op == FOLD_MEAN || part->op == FOLD_LOGADDEXP) &&
-                                           scalar_is_float(fold.types[part->first]);
+        bool rounds = part->function
+                          ? holds_floats(part->type)
+                          : (is_sum_or_product(part->op) || part->op == FOLD_MEAN || part->op == FOLD_LOGADDEXP) &&
+                                scalar_is_float(fold.types[part->first]);
         fold.exact &= !rounds;
         fold.commutative &= !takes_whole(part) || declared_commutative;
     }

@@ -257,7 +257,8 @@ static void spare_negative_zeros(const Folding *f, Builder *b, Inst **scalars) {
 
 static bool has_atomics(const Folding *f) {
     EACH (part, f->parts)
-        if (part->op == FOLD_PRODUCT || part->op == FOLD_LOGADDEXP || part->op == FOLD_SET || part->op == FOLD_FUNCTION) return false;
+        if (part->op == FOLD_PRODUCT || part->op == FOLD_LOGADDEXP || part->op == FOLD_SET || part->op == FOLD_FUNCTION)
+            return false;
     return true;
 }
 

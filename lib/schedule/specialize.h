@@ -50,8 +50,8 @@ typedef struct {
     VEC(Buffer) buffers;
     VEC(const Site *) sites;
     bool sites_name_late_sizes; // which are not known from the start, and so may change from pass to pass
-    RackVec racks;          // of its scratch arrays
-    SlotPlan slot_plans[2]; // of the body and of the interior, if it has racks
+    RackVec racks;              // of its scratch arrays
+    SlotPlan slot_plans[2];     // of the body and of the interior, if it has racks
     // It yields whether the assumptions hold, each uniform, and the alignment of each group of runs.
     const Function *prologue;
     int uniform_count;

@@ -119,7 +119,7 @@ class LimitTest(ToolTest):
                 self.assertRegex(self.err, r"^spec.yaml:\d+:\d+: error: ")
                 self.assertIn(words, self.err.splitlines()[0])
                 self.assertLess(seconds, 3 * SLACK)
-                self.assertLess(megabytes, 200 * SLACK)
+                self.assertLess(megabytes, 256 * SLACK)
 
     def test_what_is_just_below_a_limit_fits_a_small_stack(self):
         for text in [

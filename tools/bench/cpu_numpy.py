@@ -201,7 +201,7 @@ def smith_waterman(read: Any, ref: Any, pairs: int, m: int, n: int) -> list[Any]
     best = np.zeros(pairs, np.int32)
     for j in range(n):
         e = np.maximum(e - 2, h - 5)
-        paired = np.where(read.T == ref[:, j], np.int32(2), np.int32(-3))
+        paired = np.where(ref[:, j] == read.T, np.int32(2), np.int32(-3))
         paired[1:] += h[:-1]
         h = np.maximum(paired, e).clip(0)
         f = np.zeros(pairs, np.int32)

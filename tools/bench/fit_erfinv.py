@@ -9,7 +9,7 @@ import mpmath
 
 mpmath.mp.dps = 60
 # The type, the relative tolerance, and where each piece ends, in w.
-FITS = [("SINGLE", 2e-8, [5, 17]), ("DOUBLE", 4e-17, [6.25, 16, 37])]
+FITS: list[tuple[str, float, list[float]]] = [("SINGLE", 2e-8, [5, 17]), ("DOUBLE", 4e-17, [6.25, 16, 37])]
 
 
 def ratio(w: mpmath.mpf) -> mpmath.mpf:
