@@ -91,7 +91,7 @@ static void write_homes(const Launcher *l) {
     GroupArguments *groups = (GroupArguments *)(l->words + l->loop->group_word);
     for (int i = 0; i < l->loop->group_count; i++) {
         int64_t count = l->chosen->counts.items[i];
-        int64_t share = block_share(count, lineup->crew.blocks);
+        int64_t share = block_share(count, lineup->crew);
         groups[i] = (GroupArguments){count, share, divide_up(INT64_C(1) << 32, share)};
     }
 }

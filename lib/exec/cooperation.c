@@ -12,7 +12,11 @@ static const double LONG_VARYING_MEMBER_US = 4;
 // The host waits for the end of a loop's kernel, and the GPU then waits for the host.
 static const double WAIT_FOR_END_US = 12;
 
-enum { MOST_MEMBERS_ON_CHIP = 128 }; // which bounds the time to compile
+enum {
+    MOST_MEMBERS_ON_CHIP = 128,  // which bounds the time to compile
+    BLOCKS_OF_A_BATCH = 2,       // on each multiprocessor, so that one computes while another waits
+    BYTES_OF_A_BATCH = 44 << 10, // of a block's arrays, unless one problem needs more
+};
 
 static const Target *target_of(const LoopSetting *c) {
     return &c->program->context->target;
@@ -39,6 +43,23 @@ static void consider(const LoopSetting *c, Script script, Crew crew, Candidate *
     if (us < best->us) *best = (Candidate){crew, us};
 }
 
+static bool is_batch(Script script) {
+    return !is_stretch(script) && script.plan->sections[script.section].is_batch;
+}
+
+// Fewer problems fall to a block if a scan cannot hold so many.
+static void consider_batch(const LoopSetting *c, Script script, Candidate *best) {
+    const Number *symbols = c->bindings->symbols;
+    int64_t problems = dim_value(script.plan->sections[script.section].problems, symbols);
+    Crew crew = {.blocks = 1, .on_chip = true, .problems = problems};
+    crew.problems_a_block = divide_up(problems, (int64_t)BLOCKS_OF_A_BATCH * target_of(c)->chip.multiprocessors);
+    while (crew.problems_a_block > 1 &&
+           (results_bytes(script, symbols, crew) > BYTES_OF_A_BATCH || !all_run_in_shares(script, symbols, crew)))
+        crew.problems_a_block = divide_up(crew.problems_a_block, 2);
+    if (all_run_in_shares(script, symbols, crew) && crew_blocks(crew) <= MOST_GIVEN_BLOCKS)
+        consider(c, script, crew, best);
+}
+
 // Of those that are as fast, the smallest.
 static Candidate best_crew(const LoopSetting *c, Script script, bool may_use_chip) {
     int cluster = largest_crew_on_chip(c->program).blocks;
@@ -46,6 +67,7 @@ static Candidate best_crew(const LoopSetting *c, Script script, bool may_use_chi
     if (may_use_chip && count_actions(script, ACTION_LAUNCH) <= MOST_MEMBERS_ON_CHIP) {
         consider(c, script, (Crew){.blocks = 1, .on_chip = true}, &best);
         if (cluster > 1) consider(c, script, (Crew){.blocks = cluster, .on_chip = true}, &best);
+        if (is_batch(script)) consider_batch(c, script, &best);
     }
     if (is_stretch(script)) return best;
     consider(c, script, (Crew){.blocks = 1}, &best);
@@ -71,7 +93,7 @@ static bool add_member(const LoopSetting *c, int number, bool is_one_of_many, Co
                                   &(Sizes){.block = crew.threads, .grid = 1});
     choice.origin = is_stretch(chosen->lineup.script) ? "its stretch" : "its loop";
     choice.work.crew = crew;
-    choice.work.has_shares = crew.on_chip && runs_in_shares(plan, kernel, c->bindings->symbols, crew.blocks);
+    choice.work.has_shares = crew.on_chip && runs_in_shares(plan, kernel, c->bindings->symbols, crew);
     choice.work.by_owner = is_dealt && runs_by_owner(plan, kernel, c->bindings->symbols);
     choice.work.is_one_of_many = is_one_of_many;
     Variant variant = choice.wanted.variant = choose_variant(target_of(c), code, &choice.work, choice.sizes);
@@ -111,7 +133,7 @@ static bool find_homes(const LoopSetting *c, Cooperative *chosen) {
 }
 
 static int64_t blocks_with_work(const Cooperative *chosen) {
-    if (!crew_is_grid(chosen->lineup.crew)) return chosen->lineup.crew.blocks;
+    if (!crew_is_grid(chosen->lineup.crew)) return crew_blocks(chosen->lineup.crew);
     int64_t blocks = 1;
     EACH (choice, chosen->choices) blocks = MAX(blocks, member_blocks(choice->wanted.variant, &choice->work));
     return blocks;
@@ -196,8 +218,8 @@ double on_chip_pass_us(const LoopSetting *c, int section) {
     if (obstacle_to_cooperation(c, section)) return INFINITY;
     Script script = script_of_loop(c->code->plan, section);
     Crew largest = largest_crew_on_chip(c->program);
-    if (results_bytes(script, c->bindings->symbols, largest) > room_on_chip(&target_of(c)->chip, largest))
-        return INFINITY;
+    bool fits = results_bytes(script, c->bindings->symbols, largest) <= room_on_chip(&target_of(c)->chip, largest);
+    if (!fits && !is_batch(script)) return INFINITY;
     Candidate best = best_crew(c, script, true);
     return best.crew.on_chip ? best.us + wait_for_end_us(c, script) : INFINITY;
 }
@@ -208,8 +230,8 @@ static const char *try_crews(const LoopSetting *c, int section, double host_us, 
     Candidate best = best_crew(c, script, may_use_chip);
     bool trips_are_asked_for = c->program->options.passes_per_trip > 1;
     if ((!best.crew.on_chip || trips_are_asked_for) && holds_trips(c, section)) return "a loop inside it runs in trips";
-    if (!best.crew.on_chip && host_us > longest_pass_off_chip(c, script))
-        return "its passes are long enough to hide the host";
+    bool may_lose = !best.crew.on_chip || (crew_is_batch(best.crew) && best.us > host_us);
+    if (may_lose && host_us > longest_pass_off_chip(c, script)) return "its passes are long enough to hide the host";
     if (loses_by_padding(c, script, best, host_us)) return "its slices are far smaller than their arrays";
     double wait_us = wait_for_end_us(c, script);
     if (wait_us > 0 && best.us + wait_us > host_us) return "it has too few passes to pay for the wait at its end";
@@ -225,6 +247,6 @@ const char *choose_cooperation(const LoopSetting *c, int section, double host_us
 
 // No more blocks than have work, since each makes the barrier slower.
 int cooperative_grid(const Target *target, const Cooperative *chosen, int resident) {
-    if (!crew_is_grid(chosen->lineup.crew)) return chosen->lineup.crew.blocks;
+    if (!crew_is_grid(chosen->lineup.crew)) return (int)crew_blocks(chosen->lineup.crew);
     return grid_for(&target->chip, resident, blocks_with_work(chosen), 1);
 }

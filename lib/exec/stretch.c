@@ -32,7 +32,7 @@ static bool can_be_in_stretch(const LoopSetting *c, const Kernel *kernel) {
     if (shape_count(&kernel->domain, 0, kernel->domain.rank, symbols) > MOST_POSITIONS) return false;
     EACH (field, kernel->writes)
         if (!is_known_from_start(&plan->graph, &plan->graph.fields.items[*field].shape)) return false;
-    return runs_in_shares(plan, kernel, symbols, largest_crew_on_chip(c->program).blocks);
+    return runs_in_shares(plan, kernel, symbols, largest_crew_on_chip(c->program));
 }
 
 static bool compute(const LoopSetting *c, int symbol) {

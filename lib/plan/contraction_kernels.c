@@ -35,7 +35,7 @@ static bool is_in_loop(const Planner *p, int n) {
 
 const Operands *choose_contraction(Planner *p, int n) {
     const Node *node = node_at(p, n);
-    if (node->kind != NODE_REDUCE || node_piece(node)) return NULL;
+    if (node->kind != NODE_REDUCE || node_piece(node) || lies_in_batch(p, n)) return NULL;
     int folded = node->reduce.axes.end - node->reduce.axes.first;
     const Operands *operands = folded && node->domain.rank - folded >= 2 ? find_operands(p, n) : NULL;
     if (!operands) return NULL;

@@ -309,6 +309,7 @@ static const char *obstacle(Planner *p, int k, int n) {
         return "the kernel would be too large";
     if (crosses)
         return can_fold_both_ways(p, k, n, cost) ? NULL : "it folds the other way, and rows cannot stay on the chip";
+    if (k == bounds->in_row && lies_in_batch(p, n)) return "it reads the finished result of a reduce";
     if (k == bounds->in_row && !rows_can_stay(p, group, node, bounds->row_axes, cost))
         return "it reads the result of a reduce whose rows cannot stay on the chip";
     return NULL;
@@ -450,7 +451,9 @@ static void fuse_in_rounds(Planner *p, const Readers *readers) {
 // What fusion has had to store tells where a chain of stencils would gain.
 void fuse_nodes(Planner *p) {
     find_lockstep(p);
+    find_batches(p, false);
     const Readers *readers = count_readers(p);
     fuse_in_rounds(p, readers);
     if (p->options.fuse && p->options.chained_bytes && find_chains(p)) fuse_in_rounds(p, readers);
+    find_batches(p, true);
 }

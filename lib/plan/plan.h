@@ -156,6 +156,8 @@ typedef struct {
     int enter, middle, leave; // actions; all 0 if the section is dead or has become a map
     IntVec spent[2];          // by side: the sources that nothing needs after its join, if the plan has updates
     bool sizes_change;        // from pass to pass
+    bool is_batch;            // of independent problems; see batches.c
+    Dim problems;             // if so
     bool symbols_escape;      // something after it uses its counter, or a size that it joins
     int trip, cooperative;    // kernels that can run a loop in place of its actions, or -1
     const char *no_trip, *no_cooperation; // and if not, why

@@ -101,6 +101,10 @@ bool premise(Planner *p, const Shape *shape, int first, int end, int64_t least, 
 // Whether a loop of maps over this domain has to be vectorised across positions, as a long one on a CPU does.
 bool needs_lockstep(Planner *p, const Shape *domain);
 
+// Sets `is_batch` of each loop.
+void find_batches(Planner *p, bool is_fused);
+bool lies_in_batch(const Planner *p, int n);
+
 // A planner with an empty plan, and a copy of the graph that it is free to change.
 Planner planner_begin(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols);
 

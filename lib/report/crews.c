@@ -1,6 +1,8 @@
 // What `explain` says of cooperative kernels: which blocks run them, where their arrays are, and their barriers.
 #include "report/facts.h"
 
+#include <inttypes.h>
+
 static const Cooperation *cooperation_of(const Cooperative *chosen) {
     return chosen->choice.wanted.version->specialized->loop;
 }
@@ -52,6 +54,11 @@ void write_crew(Text *text, const Cooperative *chosen) {
     Crew crew = chosen->lineup.crew;
     if (crew_is_grid(crew))
         text_put(text, "  runs on    the whole GPU, as fewer blocks would be slower\n");
+    else if (crew_is_batch(crew))
+        text_add(text,
+                 "  runs on    %" PRId64 " blocks that never wait for each other, each with %" PRId64
+                 " of its independent problems\n",
+                 crew_blocks(crew), crew.problems_a_block);
     else if (crew_is_cluster(crew))
         text_add(text, "  runs on    a cluster of %d blocks, whose barrier is quicker than the GPU's\n", crew.blocks);
     else
@@ -67,9 +74,14 @@ void write_crew(Text *text, const Cooperative *chosen) {
     text_add(text, "  barriers   %d, for %d kernel%s\n", count_barriers(chosen), kernels, kernels == 1 ? "" : "s");
 }
 
+static const char *crew_name(Crew crew) {
+    if (crew_is_batch(crew)) return "batch";
+    return crew_is_grid(crew) ? "grid" : crew_is_cluster(crew) ? "cluster" : "block";
+}
+
 void json_crew(Text *text, const Cooperative *chosen) {
     Crew crew = chosen->lineup.crew;
-    json_text(text, "runs_on", crew_is_grid(crew) ? "grid" : crew_is_cluster(crew) ? "cluster" : "block");
+    json_text(text, "runs_on", crew_name(crew));
     text_add(text, ", \"arrays_on_chip\": %d, \"barriers\": %d, \"model_us\": ", chosen->lineup.residents.count,
              count_barriers(chosen));
     text_add_decimal(text, chosen->us, 2);

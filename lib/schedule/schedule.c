@@ -4,8 +4,6 @@
 #include "plan/contraction.h"
 #include "schedule/scratch_homes.h"
 
-enum { MOST_GIVEN_BLOCKS = 1 << 20 }; // a larger grid that is asked for is laid out as if it had this many
-
 #define AS_ROW(form, rules, name) [form] = {&(rules), name},
 static const struct {
     const FormRules *rules;

@@ -59,11 +59,15 @@ typedef struct {
     int all, stores, runs[RUN_GROUPS];
 } Alignment;
 
+enum { MOST_GIVEN_BLOCKS = 1 << 20 }; // a larger grid that is asked for is laid out as if it had this many
+
 // The blocks that run a cooperative kernel; see gpu/crew.h.
 typedef struct {
     int blocks;   // 1, those of a cluster, or 0 for as many as the GPU holds
     int threads;  // of each
     bool on_chip; // they keep its arrays in their shared memory
+    // Of a batch, and otherwise 0. Each block is then a crew of one, for some of the problems.
+    int64_t problems, problems_a_block;
 } Crew;
 
 // What one launch has to do.

@@ -93,3 +93,21 @@
   spec: *costly
   set: {k: 20000}
   gpu: {kernels: 2, bytes: ..1000000}
+- name: the forward pass and the backtrack of a batch are a launch each, with no barrier across the GPU
+  workload: fields/viterbi
+  gpu: {crews: [batch, batch], ptx: {'barrier\.cluster|red\.release': 0}, local_bytes: 0}
+- name: a batch of large products is left to contractions
+  workload: fields/viterbi
+  set: {batch: 100000, len: 10}
+  gpu: {plan: {'contraction': 1..}}
+- name: rows that a batch folds and then uses again do not stop it
+  spec:
+    inputs: {p: {type: f32, shape: [5000, 16]}, t: {type: f32, shape: [16, 16]}}
+    steps:
+      - repeat: 100
+        steps:
+          - {reduce: 'p[b, i] * t[i, j]', shape: [5000, 16, 16], index: [b, i, j], axis: 1, into: q}
+          - {reduce: q, axis: 1, keepdims: true, into: total}
+          - {map: q / total, into: p}
+    outputs: [p]
+  gpu: {crews: [batch]}

@@ -241,3 +241,59 @@ class SmallProgram:
         step = {"reduce": f"i32({a})", "axis": 1, "keepdims": True, "into": f"sums_{to}"}
         using = mapping(to, f"{a} + sums_{to}", lambda x: x[a] + x[a].sum(1, keepdims=True))
         return Step([step, *using.specs], using.run)
+
+
+class BatchProgram(SmallProgram):
+    """Each row is a problem of its own. With `spoilt`, one step has rows meet."""
+
+    def __init__(self, seed, shape, *, spoilt=False):
+        self.random = random.Random(seed)
+        self.shape = shape
+        self.depth = 0
+        self.kinds = [self.mix, self.outer, self.row_sums, self.best_path, self.mirror, self.running, self.swap]
+        self.kinds += [self.column, self.first_two, self.reused_rows, self.tick, self.repeat]
+        parts = [self.row_sums(), self.steps(self.random.randint(3, 7))]
+        if spoilt:
+            parts += [self.random.choice([self.neighbours, self.scan_down, self.upside_down, self.total])(), self.mix()]
+        body = Step([spec for part in parts for spec in part.specs], lambda x: [part.run(x) for part in parts])
+        self.whole = self.loop(self.random.randint(5, 9), body, counter="r")
+
+    def tick(self):
+        [s] = self.pick(SCALARS)
+        return mapping(s, f"{s} + r", lambda x: x[s] + x["r"])
+
+    def row_sums(self):
+        to, a = self.pick(ROWS, GRIDS)
+        return through(to, {"reduce": f"i64({a})", "axis": 1}, lambda x: x[a].sum(1))
+
+    def best_path(self):
+        to, a, op = self.pick(GRIDS, GRIDS, ("max", "argmax", "sum"))
+        step = {"reduce": f"{a}[i, m] * (v[m] ^ w[j])", "shape": ["h", "k", "k"], "index": ["i", "m", "j"], "axis": 1}
+        made = assigning(to, [], lambda x: getattr(x[a][:, :, None] * (x["v"][:, None] ^ x["w"]), op)(1))
+        return Step([step | {"op": op, "into": f"{op}_{to}"}, *mapping(to, f"{op}_{to}", None).specs], made.run)
+
+    def mirror(self):
+        to, a = self.pick(GRIDS, GRIDS)
+        return mapping(to, f"{a}[i, k - 1 - j] + j", lambda x: x[a][:, ::-1] + np.arange(self.shape[1]), **GRID)
+
+    def upside_down(self):
+        to, a = self.pick(GRIDS, GRIDS)
+        return mapping(to, f"{a}[h - 1 - i, j] + {to}", lambda x: x[a][::-1] + x[to], **GRID)
+
+    def running(self):
+        to, a = self.pick(GRIDS, GRIDS)
+        return through(to, {"scan": f"i32({a})"}, lambda x: x[a].cumsum(1))
+
+    def swap(self):
+        specs = [{"map": "a", "into": "old_a"}, {"map": "b", "into": "a"}, {"map": "old_a", "into": "b"}]
+        return Step(specs, lambda x: x.update(a=x["b"], b=x["a"]))
+
+    def column(self):
+        to, p = self.pick(GRIDS, ROWS)
+        return self.update(to, ":, 0", f"{p} + 1", lambda _: np.s_[:, 0], lambda x: x[p] + 1)
+
+    def first_two(self):
+        [to] = self.pick(ROWS)
+        stack = {"map": "[p + q, p ^ q]", "stack": True, "into": "pairs"}
+        using = mapping(to, "pairs[:, 0] + 3 * pairs[:, 1]", lambda x: x["p"] + x["q"] + 3 * (x["p"] ^ x["q"]))
+        return Step([stack, *using.specs], using.run)

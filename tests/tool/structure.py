@@ -67,6 +67,9 @@ class Facts:
         """The updates that are not in place."""
         return sum(update["copied"] is not None for updates in self.of_kernels("updates") for update in updates)
 
+    def crews(self):
+        return [loop.get("runs_on") for loop in self.explanation["loops"]]
+
     def passes_per_trip(self):
         return self.explanation["loops"][0]["passes_per_trip"]
 

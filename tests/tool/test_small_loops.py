@@ -1,4 +1,4 @@
-"""Loops and stretches that run in one block or one cluster.
+"""Loops and stretches that run in one block or one cluster, and batches with a few problems in each block.
 
 IKRA_TEST_ROUNDS sets how many random programs run, and IKRA_TEST_FIRST_SEED where they start. The GPU is the simulated
 one, or the real one with IKRA_TEST_DEVICE=cuda.
@@ -10,7 +10,7 @@ from collections import Counter
 import numpy as np
 
 from harness import GPU, IS_REAL, ROOT, ToolTest, needs_gpu
-from small_programs import NAMES, SmallProgram
+from small_programs import NAMES, BatchProgram, SmallProgram
 
 DEFAULT_ROUNDS = 28
 FIRST_SEED = int(os.environ.get("IKRA_TEST_FIRST_SEED", "0"))
@@ -50,23 +50,49 @@ class OnGpu(ToolTest):
         if len(SEEDS) >= DEFAULT_ROUNDS:
             self.assertEqual((wanted | {("loop", "cluster", False)}) - ways.keys(), set())
 
+    def test_random_batches_agree_with_numpy(self):
+        shapes = [(37, 9), (64, 32), (1001, 5), (33, 67)] + [(70001, 7)] * IS_REAL
+        batches = 0
+        for seed in SEEDS[::2]:
+            program = BatchProgram(seed, shapes[seed // 2 % len(shapes)], spoilt=seed % 6 == 4)
+            inputs = program.inputs()
+            with self.subTest(seed=seed):
+                plan = self.run_spec(program.spec(), inputs, NAMES, seed)
+                for name, expected in program.results(inputs).items():
+                    np.testing.assert_array_equal(self.result(name), expected, name)
+                batches += any(loop.get("runs_on") == "batch" for loop in plan["loops"])
+        self.assertGreaterEqual(batches, len(SEEDS) // 5)
+
+    def test_a_batch_collects_and_stops_at_a_fault(self):
+        spec = """
+inputs: {x: {type: i32, shape: [n]}, table: {type: i32, shape: [m]}}
+steps: [{repeat: 300, collect: {frames: x}, steps: [{map: 'table[x]', into: x}]}]
+outputs: [frames]
+"""
+        inputs = {"x": np.arange(777, dtype=np.int32) % 5, "table": np.arange(1, 401, dtype=np.int32)}
+        self.assertEqual(self.run_spec(spec, inputs, ["frames"])["loops"][0]["runs_on"], "batch")
+        np.testing.assert_array_equal(self.result("frames"), np.arange(1, 301)[:, None] + inputs["x"])
+        inputs["x"][700] = 250
+        self.run_spec(spec, inputs, ["frames"], status=1)
+        self.assertRegex(self.err, r"subscript 400 .*\[700\].*pass 150")
+
     def test_the_fault_is_that_of_the_first_pass_to_have_one(self):
         """The arrays need no barrier here. Each pass has one faulty position, earlier than that of the last."""
         spec = """
-inputs: {x: {type: i32, shape: [n]}, table: {type: i32, shape: [m]}}
+inputs: {x: {type: i32, shape: [1, n]}, table: {type: i32, shape: [m]}}
 steps:
   - repeat: 100
     counter: r
     collect: {frames: x}
-    steps: [{map: 'x + table[r >= 3 && i == n - 1 - 97 * (r - 3) ? 1000 + r : 0]', index: i, into: x}]
+    steps: [{map: 'x + table[r >= 3 && i == n - 1 - 97 * (r - 3) ? 1000 + r : 0]', index: [_, i], into: x}]
 outputs: [x, frames]
 """
         for n in (500, 6000):
             for seed in range(3):
-                inputs = {"x": np.zeros(n, np.int32), "table": np.ones(2, np.int32)}
+                inputs = {"x": np.zeros((1, n), np.int32), "table": np.ones(2, np.int32)}
                 [loop] = self.run_spec(spec, inputs, ["x", "frames"], seed, status=1)["loops"]
                 self.assertEqual(loop["runs_on"], "block" if n == 500 else "cluster")
-                self.assertRegex(self.err, rf"(?s)1003.*\[{n - 1}\]")
+                self.assertRegex(self.err, rf"(?s)1003.*\[0, {n - 1}\]")
 
 
 class Explaining(ToolTest):

@@ -31,10 +31,11 @@ void crew_barrier(Runner *r, Barrier barrier) {
 // which a slow thread might take for the answer to the poll before.
 void leave_if_stopped(Runner *r) {
     Emitter *e = r->e;
-    Val mailbox = scratch_at(e, int32(e, SCRATCH_HEADER));
+    bool is_alone = crew_is_batch(r->crew);
+    Val mailbox = scratch_at(e, add_int(e, is_alone ? simt_block(e) : int32(e, 0), SCRATCH_HEADER));
     Val poll = bit_or(e, get(e, r->passes), int32(e, POLL_PERIOD - 1));
     set(e, r->passes, add(e, poll, int32(e, 1)));
-    Branch leader = begin_if(e, is_first_of_grid(e), "poll");
+    Branch leader = begin_if(e, is_alone ? is_int(e, simt_thread(e), 0) : is_first_of_grid(e), "poll");
     Branch stopped = begin_if(e, run_is_stopped(e), "stopped");
     simt_publish(e, poll, mailbox);
     end_if(e, stopped);

@@ -57,7 +57,7 @@ static Scalar type_of(const Runner *r, const Variable *v) {
 }
 
 static Val first_held(const Runner *r, const Resident *resident) {
-    if (resident->is_whole || !crew_is_cluster(r->crew)) return int32(r->e, 0);
+    if (resident->is_whole || crew_is_one_block(r->crew)) return int32(r->e, 0);
     return mul(r->e, simt_block(r->e), GROUP_WORD(r, resident, share));
 }
 

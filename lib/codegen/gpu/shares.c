@@ -21,7 +21,7 @@ static bool in_cluster(const Emitter *e) {
 // It may start past its end.
 static Share share_of_block(Emitter *e) {
     Val count = OWN(e, ShareArguments, count);
-    if (!in_cluster(e)) return (Share){index_of(e, 0), count, index_of(e, 1)};
+    if (crew_is_one_block(e->lineup->crew)) return (Share){index_of(e, 0), count, index_of(e, 1)};
     Val share = OWN(e, ShareArguments, share);
     Val first = mul(e, simt_block(e), share);
     return (Share){first, minimum(e, add(e, first, share), count), index_of(e, 1)};

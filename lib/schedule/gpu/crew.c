@@ -32,6 +32,8 @@ enum {
     FEWEST_THREADS = 128,    // a warp for each scheduler
     THREADS_FOR_FOLDS = 256, // each warp adds shuffles to a fold; a sort needs this many
 
+    BLOCKS_THAT_OVERLAP = 2, // of a batch, on one multiprocessor: their waits count once
+
     TILE = 1024,          // positions, about
     MOST_BY_OWNER = 2048, // positions
     WIDEST_FOLD = 64,     // scalars, in shares
@@ -75,19 +77,20 @@ static bool keeps_singles_in_registers(const Plan *plan, const Kernel *kernel) {
 }
 
 // A block holds all its share of a scan at once.
-static bool scans_in_shares(const Kernel *kernel, const Number *symbols, int blocks) {
+static bool scans_in_shares(const Kernel *kernel, const Number *symbols, Crew crew) {
     const Code *code = &kernel->code;
     if (kernel->axes.end < kernel->domain.rank || kernel_is_rationed(kernel) || code->fold) return false;
     if (code_is_sequential(code) || code_runs_backwards(code)) return false;
     EACH (fold, code->collectives)
         if ((*fold)->tallies || (*fold)->count > WIDEST_SCAN) return false;
-    int64_t items = divide_up(shape_count(&kernel->domain, 0, kernel->domain.rank, symbols), blocks * USUAL_THREADS);
+    int64_t share = block_share(shape_count(&kernel->domain, 0, kernel->domain.rank, symbols), crew);
+    int64_t items = divide_up(share, USUAL_THREADS);
     return items <= 1 || (items <= MOST_SCANNED_ITEMS && items * kernel->cost <= COSTLIEST_SCAN);
 }
 
-bool runs_in_shares(const Plan *plan, const Kernel *kernel, const Number *symbols, int blocks) {
+bool runs_in_shares(const Plan *plan, const Kernel *kernel, const Number *symbols, Crew crew) {
     if (!keeps_singles_in_registers(plan, kernel)) return false;
-    if (kernel->pattern == PATTERN_SCAN) return scans_in_shares(kernel, symbols, blocks);
+    if (kernel->pattern == PATTERN_SCAN) return scans_in_shares(kernel, symbols, crew);
     if (kernel->pattern == PATTERN_REDUCE) return kernel->code.fold->count <= WIDEST_FOLD;
     return kernel->pattern == PATTERN_MAP;
 }
@@ -101,9 +104,18 @@ bool can_run_on_chip(Script script) {
     return true;
 }
 
+bool all_run_in_shares(Script script, const Number *symbols, Crew crew) {
+    for (int i = script.first; i < script.end; i++) {
+        Action action = script.plan->actions.items[i];
+        const Kernel *kernel = action.kind == ACTION_LAUNCH ? &script.plan->kernels.items[action.subject] : NULL;
+        if (kernel && (kernel->padded || !runs_in_shares(script.plan, kernel, symbols, crew))) return false;
+    }
+    return true;
+}
+
 // Off the chip, only maps and reduces have forms that are as light.
 static bool is_tiled(const Plan *plan, const Kernel *kernel, const Number *symbols, Crew crew) {
-    if (crew.on_chip) return !runs_in_shares(plan, kernel, symbols, crew.blocks);
+    if (crew.on_chip) return !runs_in_shares(plan, kernel, symbols, crew);
     return kernel->pattern != PATTERN_MAP && kernel->pattern != PATTERN_REDUCE;
 }
 
@@ -136,15 +148,16 @@ bool runs_by_owner(const Plan *plan, const Kernel *kernel, const Number *symbols
 }
 
 // The positions that the busiest block has.
-static int64_t load_of_block(const Kernel *kernel, const Workload *work, int blocks) {
-    return divide_up(shared_out(kernel, work), blocks) * (folds_lines(kernel) ? work->along : 1);
+static int64_t load_of_block(const Kernel *kernel, const Workload *work, Crew crew) {
+    int64_t count = shared_out(kernel, work);
+    return MIN(block_share(count, crew), count) * (folds_lines(kernel) ? work->along : 1);
 }
 
 // --- Time
 
 typedef struct {
     const Chip *chip;
-    const Graph *graph;
+    Script script;
     const Number *symbols;
     Crew crew;
     bool is_dealt;
@@ -153,9 +166,22 @@ typedef struct {
     bool loads_elsewhere; // than at the position
 } Tally;
 
+static bool is_made_by(Script script, int field) {
+    for (int i = script.first; i < script.end; i++) {
+        Action action = script.plan->actions.items[i];
+        if (action.kind == ACTION_LAUNCH && ints_contain(script.plan->kernels.items[action.subject].writes, field))
+            return true;
+        if (action.kind == ACTION_JOIN)
+            EACH (join, script.plan->graph.sections.items[action.subject].joins)
+                if (join->field == field) return true;
+    }
+    return false;
+}
+
 // An array that is only read stays in device memory if it is large, even for a crew that has the others on the chip.
 static bool is_left_off_chip(const Tally *tally, int field) {
-    const Field *info = &tally->graph->fields.items[field];
+    if (crew_is_batch(tally->crew) && is_made_by(tally->script, field)) return false;
+    const Field *info = &tally->script.plan->graph.fields.items[field];
     double bytes = (double)shape_count(&info->shape, 0, info->shape.rank, tally->symbols) * scalar_bytes(info->type);
     return tally->crew.on_chip && bytes > (double)tally->crew.blocks * tally->chip->block_shared;
 }
@@ -194,19 +220,21 @@ static double waiting_us(Crew crew, const Kernel *kernel, bool loads_elsewhere) 
     return is_sweep(kernel) ? waits.fold_us : waits.lines_us;
 }
 
-static double member_us(const Target *target, const Plan *plan, const Kernel *kernel, const Number *symbols, Crew crew,
+static double member_us(const Target *target, Script script, const Kernel *kernel, const Number *symbols, Crew crew,
                         bool is_repeated) {
     if (is_single_map(kernel) && !kernel->updates) return 0; // the same for every crew, and little
+    const Plan *plan = script.plan;
     bool has_tiles = is_tiled(plan, kernel, symbols, crew);
     Workload work = measure_work(plan, kernel, symbols);
     int blocks = crew_is_grid(crew) ? target->chip.multiprocessors : crew.blocks;
     int64_t positions = work_positions(&work);
     int64_t load = MIN(positions, MAX(divide_up(positions, blocks), USUAL_THREADS));
-    if (crew.on_chip && !has_tiles) load = load_of_block(kernel, &work, blocks);
+    if (crew.on_chip && !has_tiles) load = load_of_block(kernel, &work, crew);
+    int64_t turns = crew_is_batch(crew) ? divide_up(crew_blocks(crew), target->chip.multiprocessors) : 1;
 
     bool has_no_loop = crew.on_chip && is_sweep(kernel) && load <= USUAL_ITEMS * USUAL_THREADS;
     Tally tally = {&target->chip,
-                   &plan->graph,
+                   script,
                    symbols,
                    crew,
                    .is_dealt = crew.on_chip && crew_is_cluster(crew),
@@ -222,8 +250,8 @@ static double member_us(const Target *target, const Plan *plan, const Kernel *ke
     bool stores_anywhere = kernel->padded || (kernel->updates && !runs_by_owner(plan, kernel, symbols));
     if (tally.is_dealt && stores_anywhere) us += FAR_STORES_US;
     if (has_tiles) us += TILE_US * (double)(divide_up(MAX(load, 1), TILE) - 1);
-    double cycles = (double)load * tally.operations / (crew.on_chip ? RATE_ON_CHIP : RATE_OFF_CHIP);
-    return us + cycles / target->chip.megahertz;
+    double cycles = (double)(turns * load) * tally.operations / (crew.on_chip ? RATE_ON_CHIP : RATE_OFF_CHIP);
+    return us * (double)divide_up(turns, BLOCKS_THAT_OVERLAP) + cycles / target->chip.megahertz;
 }
 
 int64_t known_passes(const Plan *plan, int section, const Number *symbols) {
@@ -239,7 +267,7 @@ static double actions_us(const Target *target, Script script, const Number *symb
     for (int i = script.first; i < script.end; i++) {
         Action action = plan->actions.items[i];
         if (action.kind == ACTION_LAUNCH)
-            us += member_us(target, plan, &plan->kernels.items[action.subject], symbols, crew, is_repeated);
+            us += member_us(target, script, &plan->kernels.items[action.subject], symbols, crew, is_repeated);
         if (action.kind != ACTION_ENTER || !plan->graph.sections.items[action.subject].loops) continue;
         int64_t passes = known_passes(plan, action.subject, symbols);
         double pass_us = actions_us(target, script_of_loop(plan, action.subject), symbols, crew, is_repeated);
@@ -265,7 +293,7 @@ int crew_threads(Script script, const Number *symbols, Crew crew) {
         if (action.kind != ACTION_LAUNCH) continue;
         const Kernel *kernel = &script.plan->kernels.items[action.subject];
         Workload work = measure_work(script.plan, kernel, symbols);
-        load = MAX(load, load_of_block(kernel, &work, crew.blocks));
+        load = MAX(load, load_of_block(kernel, &work, crew));
         only_maps &= kernel->pattern == PATTERN_MAP;
         has_tiles |= is_tiled(script.plan, kernel, symbols, crew);
     }

@@ -1,5 +1,6 @@
 // Which blocks run a cooperative kernel: one, a cluster, or the grid. Few blocks wait far less at a barrier, and their
 // shared memory can hold the arrays, but they compute more slowly. A model of each step's time picks among them.
+// A batch of problems that never meet has one more way: many blocks, each of which is on its own.
 #pragma once
 
 #include "schedule/schedule.h"
@@ -36,14 +37,28 @@ static inline bool crew_is_cluster(Crew crew) {
     return crew.blocks > 1;
 }
 
-// How many neighbouring elements of an array, or results of a member, fall to each block. One would be too few to
-// divide by with a multiplier of 32 bits.
-static inline int64_t block_share(int64_t count, int blocks) {
-    return MAX(divide_up(count, blocks), 2);
+static inline bool crew_is_batch(Crew crew) {
+    return crew.problems > 0;
 }
 
-// Whether a kernel has a form in which each of so many blocks keeps to its share of the arrays.
-bool runs_in_shares(const Plan *plan, const Kernel *kernel, const Number *symbols, int blocks);
+static inline bool crew_is_one_block(Crew crew) {
+    return crew.blocks == 1 && !crew_is_batch(crew);
+}
+
+// 0 for the grid.
+static inline int64_t crew_blocks(Crew crew) {
+    return crew_is_batch(crew) ? divide_up(crew.problems, crew.problems_a_block) : crew.blocks;
+}
+
+// How many neighbouring elements of an array, or results of a member, fall to each block. In a cluster, one would be
+// too few to divide by with a multiplier of 32 bits.
+static inline int64_t block_share(int64_t count, Crew crew) {
+    if (crew_is_batch(crew)) return MAX(count / crew.problems * crew.problems_a_block, 1);
+    return MAX(divide_up(count, crew.blocks), 2);
+}
+
+// Whether a kernel has a form in which each block keeps to its share of the arrays.
+bool runs_in_shares(const Plan *plan, const Kernel *kernel, const Number *symbols, Crew crew);
 
 static inline bool folds_lines(const Kernel *kernel) {
     return kernel->pattern == PATTERN_REDUCE && !is_sweep(kernel);
@@ -56,6 +71,7 @@ bool runs_by_owner(const Plan *plan, const Kernel *kernel, const Number *symbols
 
 // Whether all kernels of a script can work in shared memory, if their arrays fit.
 bool can_run_on_chip(Script script);
+bool all_run_in_shares(Script script, const Number *symbols, Crew crew);
 
 // The passes that a loop makes at most, or -1 unless that is known from the start.
 int64_t known_passes(const Plan *plan, int section, const Number *symbols);

@@ -35,6 +35,7 @@ bool lineup_equal(const Lineup *a, const Lineup *b) {
         a->script.section == b->script.section && a->script.first == b->script.first && a->script.end == b->script.end;
     bool same_crew =
         a->crew.blocks == b->crew.blocks && a->crew.threads == b->crew.threads && a->crew.on_chip == b->crew.on_chip;
+    same_crew &= crew_is_batch(a->crew) == crew_is_batch(b->crew);
     bool same = same_script && same_crew && a->residents.count == b->residents.count;
     for (int i = 0; same && i < a->members.count; i++) same = member_equal(&a->members.items[i], &b->members.items[i]);
     for (int i = 0; same && i < a->residents.count; i++)
@@ -118,7 +119,8 @@ static int64_t count_of(const Housing *h, int field) {
 static int64_t buffer_bytes(const Housing *h, int field, bool is_whole) {
     const int64_t too_many = INT32_MAX;
     int64_t count = count_of(h, field);
-    int64_t held = is_whole ? MAX(count, 1) : block_share(count, h->crew.blocks);
+    int64_t held = is_whole ? MAX(count, 1) : block_share(count, h->crew);
+    if (crew_is_batch(h->crew) && count * scalar_bytes(h->graph->fields.items[field].type) >= too_many) return too_many;
     if (count >= too_many || (!is_whole && crew_is_cluster(h->crew) && count * held > UINT32_MAX)) return too_many;
     return round_up(held * scalar_bytes(h->graph->fields.items[field].type), BUFFER_ALIGNMENT);
 }
@@ -147,10 +149,10 @@ int64_t results_bytes(Script script, const Number *symbols, Crew crew) {
     return -h.room;
 }
 
-// A stretch reads too seldom to gain by a copy.
+// A stretch reads too seldom to gain by a copy. The blocks of a batch share what they only read, in the cache.
 static void house_operands(Housing *h) {
     Lineup *lineup = h->lineup;
-    if (is_stretch(lineup->script)) return;
+    if (is_stretch(lineup->script) || crew_is_batch(lineup->crew)) return;
     int first = lineup->residents.count;
     EACH (member, lineup->members)
         EACH (buffer, member->code->buffers)

@@ -290,7 +290,10 @@ int64_t member_blocks(Variant variant, const Workload *work) {
 
 static void lay_out_loop(Layout *l) {
     l->geometry->common.units = l->wave;
-    if (!is_stretch(l->kernel->loop->lineup.script)) l->geometry->scratch_bytes = 2 * SCRATCH_HEADER * sizeof(uint64_t);
+    const Lineup *lineup = &l->kernel->loop->lineup;
+    int64_t mailboxes = crew_is_batch(lineup->crew) ? l->wave : SCRATCH_HEADER;
+    if (!is_stretch(lineup->script))
+        l->geometry->scratch_bytes = (size_t)(SCRATCH_HEADER + mailboxes) * sizeof(uint64_t);
     give_arguments(l, &(LoopArguments){l->work->first_pass, l->work->first_pass + l->work->passes});
 }
 
@@ -335,7 +338,8 @@ static void print_action(Text *text, const Cooperation *loop, int at) {
 void cooperation_print(Text *text, const Cooperation *loop) {
     const Lineup *lineup = &loop->lineup;
     Script script = lineup->script;
-    text_add(text, "crew %d %d, section %d", lineup->crew.blocks, lineup->crew.on_chip, script.section);
+    text_add(text, "crew %d %d %d, section %d", lineup->crew.blocks, lineup->crew.on_chip, crew_is_batch(lineup->crew),
+             script.section);
     if (!is_stretch(script)) print_section(text, script.plan, script.section, 1);
     for (int i = script.first; i < script.end; i++) print_action(text, loop, i);
     EACH (variable, loop->variables) {

@@ -20,7 +20,8 @@
 
 #include "schedule/gpu/homes.h"
 
-// A loop's scratch is the counter of the grid's barrier, and SCRATCH_HEADER words on the mailbox that stops it.
+// A loop's scratch is the counter of the grid's barrier, and SCRATCH_HEADER words on the mailbox that stops it. In
+// a batch, each block has its own.
 typedef struct {
     int64_t first_pass, end_pass;
 } LoopArguments;

@@ -37,7 +37,7 @@ static bool suits_shares(const Demand *d) {
 }
 
 static int64_t share_for(const Specialized *kernel, const Workload *work) {
-    return block_share(shared_out(kernel->kernel, work), work->by_owner ? 1 : work->crew.blocks);
+    return block_share(shared_out(kernel->kernel, work), work->by_owner ? (Crew){.blocks = 1} : work->crew);
 }
 
 // The threads that fold one row or column together.
