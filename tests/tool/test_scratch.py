@@ -11,7 +11,7 @@ FIRST_SEED = int(os.environ.get("IKRA_TEST_FIRST_SEED", 0))
 ROUNDS = int(os.environ.get("IKRA_TEST_ROUNDS", 8))
 POSITIONS = 37
 # The length, whether the compiler knows it, and whether all subscripts are constants.
-KINDS = [(20, True, False), (13, False, False), (8, True, True), (400, True, False)]
+KINDS = [(40, True, False), (13, False, False), (8, True, True), (400, True, False)]
 
 
 def spec_of(block, is_known, launch):
