@@ -102,7 +102,7 @@ set_tests_properties(mpi.cases host.assembly streamed.cases tool.agreement PROPE
 
 # These compile the same programs as other suites do, so the sanitizers would add only time.
 if(IKRA_SANITIZE)
-  set_tests_properties(mpi.cases host.assembly tool.structure PROPERTIES DISABLED ON)
+  set_tests_properties(mpi.cases streamed.cases host.assembly tool.structure PROPERTIES DISABLED ON)
   set_property(TEST tool.agreement APPEND PROPERTY ENVIRONMENT IKRA_TEST_ROUNDS=20)
 endif()
 

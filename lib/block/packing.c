@@ -81,13 +81,13 @@ static const Value *join_field(Lowering *l, const Value *const *values, int coun
 }
 
 const Value *join_scratch(Lowering *l, const Value *const *values, int count) {
-    const Value *scratch = NULL;
+    const Value *scratch = values[0];
+    for (int i = 1; scratch->kind != VALUE_SCRATCH; i++) scratch = values[i];
     bool has_tuples = false;
     for (int i = 0; i < count; i++) {
         has_tuples |= values[i]->kind == VALUE_TUPLE;
-        if (values[i]->kind != VALUE_SCRATCH) continue;
-        if (scratch && !same_length(scratch->length, values[i]->length)) return mixed_type(l, scratch, values[i]);
-        scratch = values[i];
+        if (values[i]->kind == VALUE_SCRATCH && !same_length(scratch->length, values[i]->length))
+            return mixed_type(l, scratch, values[i]);
     }
     const Value *type = has_tuples ? NULL : scratch_type(l, scratch->length, join_field(l, values, count, 0));
     if (type) return type;

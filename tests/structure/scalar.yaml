@@ -162,7 +162,7 @@
   spec:
     inputs: *vector
     steps:
-      - map: "t = Array.new(1024, x); for i in 0...32 do for j in 0...32 do t[32 * i + j] += i end end; t.sum"
+      - map: "t = Array.new(1024, x); for i in 0...32 do for j in 0...32 do t[32 * i + j] += sin(x * i) end end; t.sum"
         into: y
     outputs: [y]
   gpu: {graph: {\bloop\b: 2}}

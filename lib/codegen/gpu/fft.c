@@ -104,11 +104,15 @@ static Val phase_of(Emitter *e, FftStage stage, Val butterfly) {
     return modulo(e, butterfly, int32(e, stage.done));
 }
 
+static SeatVec room_for_seats(Emitter *e, int count) {
+    return (SeatVec){NEW_ARRAY(e->arena, Seat, count), .capacity = count};
+}
+
 // Butterfly by butterfly.
 static SeatVec seats_of_stage(const Transformer *t, Worker worker, FftStage stage, bool are_written) {
     Emitter *e = t->e;
     int count = count_butterflies(t, stage);
-    SeatVec seats = {0};
+    SeatVec seats = room_for_seats(e, count_turns(t, stage) * stage.radix);
     for (int turn = 0; turn < count_turns(t, stage); turn++) {
         Val exists;
         Val first = take_turn(t, worker, turn, count, &exists);
@@ -123,7 +127,7 @@ static SeatVec seats_of_stage(const Transformer *t, Worker worker, FftStage stag
 }
 
 static SeatVec seats_of_items(const Transformer *t, Worker worker) {
-    SeatVec seats = {0};
+    SeatVec seats = room_for_seats(t->e, t->e->variant.depth);
     for (int item = 0; item < t->e->variant.depth; item++) PUSH(t->e->arena, seats, seat_of_item(t, worker, item));
     return seats;
 }
