@@ -88,13 +88,13 @@ static bool add_member(const LoopSetting *c, int number, bool is_one_of_many, Co
     if (!assumptions_hold(version, c->bindings)) return false;
 
     const Specialized *code = version->specialized;
-    bool is_dealt = crew.on_chip && crew_is_cluster(crew); // and so a vector might lie in two blocks
+    bool is_dealt = crew.on_chip && !crew_is_one_block(crew); // and so a vector might lie in two blocks
     Choice choice = choose_launch(c->program, plan, version, c->bindings, aligned_for(is_dealt ? 1 : c->aligned_width),
                                   &(Sizes){.block = crew.threads, .grid = 1});
     choice.origin = is_stretch(chosen->lineup.script) ? "its stretch" : "its loop";
     choice.work.crew = crew;
     choice.work.has_shares = crew.on_chip && runs_in_shares(plan, kernel, c->bindings->symbols, crew);
-    choice.work.by_owner = is_dealt && runs_by_owner(plan, kernel, c->bindings->symbols);
+    choice.work.by_owner = is_dealt && crew_is_cluster(crew) && runs_by_owner(plan, kernel, c->bindings->symbols);
     choice.work.is_one_of_many = is_one_of_many;
     Variant variant = choice.wanted.variant = choose_variant(target_of(c), code, &choice.work, choice.sizes);
     int group = group_of(c->arena, &chosen->counts, shared_out(kernel, &choice.work));
