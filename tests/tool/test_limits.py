@@ -139,6 +139,7 @@ class LimitTest(ToolTest):
             with self.subTest(text[-80:]):
                 self.cost(text)
 
+    @unittest.skipIf(IS_SANITIZED, "the sanitizers' checks of LLVM's copies would take most of the time")
     def test_costs_grow_in_step(self):
         def chain(count):
             return block("v0 = x\n" + "".join(f"v{i + 1} = v{i} * x + 1\n" for i in range(count)))
@@ -161,7 +162,7 @@ class LimitTest(ToolTest):
         for make, count in (chain, 4000), (loops, 250), (branches, 500), (loops_in_a_block, 500), (names, 2000):
             with self.subTest(make.__name__):
                 small, large = self.cost(make(count)), self.cost(make(4 * count))
-                self.assertLess(large[0], 13 * small[0] + 1)  # a square gives 16, and LLVM under ASan up to 11
+                self.assertLess(large[0], 13 * small[0] + 1)  # a square gives 16, and LLVM's vectoriser about 8
                 self.assertLess(large[1], 4 * small[1])
 
     @unittest.skipIf(IS_SANITIZED, "the sanitizers multiply the memory")
