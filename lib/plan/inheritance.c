@@ -61,16 +61,6 @@ static Need next_need(const Plan *plan, int field, int start) {
     return (Need){NEED_CALLER, plan->actions.count};
 }
 
-typedef struct {
-    int field;
-    bool found;
-} LoadSearch;
-
-static void find_load(void *context, Inst *inst) {
-    LoadSearch *search = context;
-    search->found |= inst->op == IR_LOAD && inst->index == search->field;
-}
-
 // An allocation is for the next launch.
 static Need need_beyond_update(const Plan *plan, int allocation) {
     const Field *fields = plan->graph.fields.items;
@@ -79,7 +69,7 @@ static Need need_beyond_update(const Plan *plan, int allocation) {
     int launch = allocation + 1;
     for (; plan->actions.items[launch].kind == ACTION_ALLOCATE; launch++)
         search.found |= fields[plan->actions.items[launch].subject].updates == old;
-    code_walk(&plan->kernels.items[plan->actions.items[launch].subject].code, find_load, &search);
+    code_walk(&plan->kernels.items[plan->actions.items[launch].subject].code, ir_find_load, &search);
     return search.found ? (Need){NEED_KERNEL, launch} : next_need(plan, old, launch);
 }
 

@@ -23,16 +23,6 @@ static Inst *substitute(void *unstacker, UNUSED Builder *b, const Inst *old, UNU
     return old->op == IR_POSITION ? u->position : old->op == IR_INDEX ? u->indices[old->index] : NULL;
 }
 
-typedef struct {
-    int field;
-    bool is_loaded;
-} LoadSearch;
-
-static void note_load(void *context, Inst *inst) {
-    LoadSearch *search = context;
-    search->is_loaded |= inst->op == IR_LOAD && inst->index == search->field;
-}
-
 // What is updated in place must not be read by the same node.
 static bool can_unstack(const Graph *graph, const Node *node, const Node *source) {
     Shape rows = shape_slice(&node->domain, 0, source->domain.rank);
@@ -43,9 +33,9 @@ static bool can_unstack(const Graph *graph, const Node *node, const Node *source
     LoadSearch search = {0};
     for (int i = 0; i < node->field_count; i++) {
         search.field = graph->fields.items[node->first_field + i].updates;
-        ir_walk(source->body, note_load, &search);
+        ir_walk(source->body, ir_find_load, &search);
     }
-    return node->field_count == node->scatter.fold->count && !search.is_loaded;
+    return node->field_count == node->scatter.fold->count && !search.found;
 }
 
 static void unstack(Planner *p, Node *node) {

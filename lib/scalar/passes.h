@@ -5,6 +5,15 @@
 
 // Calls `visit` on every instruction, in order.
 void ir_walk(const Function *function, void (*visit)(void *context, Inst *inst), void *context);
+
+typedef struct {
+    int field;
+    bool found;
+} LoadSearch;
+
+// A visitor, whose context is a LoadSearch.
+void ir_find_load(void *context, Inst *inst);
+
 // The number of instructions with this operation.
 int ir_count(const Function *function, Op op);
 // Roughly the machine instructions that one position takes.

@@ -12,6 +12,11 @@ void ir_walk(const Function *function, void (*visit)(void *context, Inst *inst),
     walk_region(&function->body, visit, context);
 }
 
+void ir_find_load(void *context, Inst *inst) {
+    LoadSearch *search = context;
+    search->found |= inst->op == IR_LOAD && inst->index == search->field;
+}
+
 typedef struct {
     Op op;
     int count, cost;
