@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harness import NO_DRIVER, SIMULATED, ToolTest, needs_simulator
+from harness import GPU, NO_DRIVER, ToolTest, needs_gpu
 
 RANDOM = np.random.default_rng(22)
 SPEC = "{{inputs: {{x: {{type: {type}, shape: [a, b]}}}}, steps: [{{fft: x, {keys}, into: y}}], outputs: [y]}}"
@@ -20,7 +20,7 @@ class LongTransforms(ToolTest):
     def compare(self, kind, shape, keys, model, env=NO_DRIVER):
         x = RANDOM.normal(size=shape) + 1j * RANDOM.normal(size=shape)
         x = (x if kind[0] == "c" else x.real).astype(TYPES[kind])
-        device = "cuda" if env is SIMULATED else "cpu"
+        device = "cuda" if env is GPU else "cpu"
         spec = self.spec(SPEC.format(type=kind, keys=keys))
         self.call("run", spec, "--device", device, *self.given(x=x), "--out", "y=y.npy", env=env)
         got, expected = np.load(self.folder / "y.npy"), model(x)
@@ -32,10 +32,10 @@ class LongTransforms(ToolTest):
         for case in TWO_PASSES:
             self.compare(*case)
 
-    @needs_simulator
+    @needs_gpu
     def test_two_passes_on_a_gpu(self):
         for case in TWO_PASSES:
-            self.compare(*case, env=SIMULATED)
+            self.compare(*case, env=GPU)
 
     def test_three_passes(self):
         self.compare("c64", (1, 5 << 20), "axis: 1", np.fft.fft)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harness import SIMULATED, ToolTest, needs_simulator
+from harness import GPU, ToolTest, needs_gpu
 
 # Its sizes are known only to a run, so that all of one type and rank share their code through the cache.
 SPEC = """
@@ -80,7 +80,7 @@ class Linalg(ToolTest):
         outputs = ", ".join(names)
         spec = self.spec(SPEC % (", ".join(CALLS[name] for name in names), outputs))
         saved = [word for name in outputs.split(", ") for word in ("--out", f"{name}=out.npz")]
-        env = SIMULATED if device == "cuda" else None
+        env = GPU if device == "cuda" else None
         self.call("run", spec, "--device", device, *self.given(**inputs), *saved, env=env, status=status)
         return {} if status else dict(np.load(self.folder / "out.npz"))
 
@@ -150,7 +150,7 @@ class Linalg(ToolTest):
     def test_complex_batches_with_many_sides(self):
         self.check(Problem(70, np.complex128, 1e12, batch=(3,), sides=(7,)), ["cholesky", "solved"])
 
-    @needs_simulator
+    @needs_gpu
     def test_a_contraction_updates_in_place_only_what_it_does_not_read(self):
         spec = self.spec("""
 inputs: {a: {type: f64, shape: [n, n]}}
@@ -167,15 +167,15 @@ outputs: [a]
         a[20:, 20:] -= a[20:, :20] @ a[:20, 20:]
         a[50:, 50:] = a[50:, 40:] @ a[40:, 50:]
         for device in ("cpu", "cuda"):
-            np.testing.assert_array_equal(self.json("run", spec, *given, "--device", device, env=SIMULATED)["a"], a)
+            np.testing.assert_array_equal(self.json("run", spec, *given, "--device", device, env=GPU)["a"], a)
         kernels = self.json("explain", spec, *given, "--arch", "sm_90")["kernels"]
         self.assertEqual([bool(kernel["updates"]) for kernel in kernels], [False, True, False, True])
 
-    @needs_simulator
-    def test_on_the_simulated_gpu(self):
+    @needs_gpu
+    def test_on_a_gpu(self):
         self.check(Problem(65, condition=1e13), device="cuda")
         self.check(Problem(40, np.complex64, batch=(2,), sides=(5,)), ["solved"], "cuda")
 
-    @needs_simulator
-    def test_one_tiling_serves_all_passes_on_the_simulated_gpu(self):
+    @needs_gpu
+    def test_one_tiling_serves_all_passes_on_a_gpu(self):
         self.check(Problem(260), ["cholesky"], "cuda")

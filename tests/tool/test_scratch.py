@@ -3,7 +3,7 @@
 import json
 import os
 
-from harness import NO_DRIVER, SIMULATED, ToolTest, needs_simulator
+from harness import GPU, NO_DRIVER, ToolTest, needs_gpu
 from random_scratch import FUNCTIONS, Block, BlockInStep
 from worker import Worker
 
@@ -48,9 +48,9 @@ class RandomBlocks(ToolTest):
             self.assertEqual(self.json("run", *arguments)["y"], expected, "\n".join(block.ruby))
         self.assertGreater(in_lockstep, ROUNDS // 2)
 
-    @needs_simulator
+    @needs_gpu
     def test_on_a_gpu(self):
-        self.compare("cuda", SIMULATED, [{}, {"block": 1024}])  # so large a block has no room on the chip
+        self.compare("cuda", GPU, [{}, {"block": 1024}])  # so large a block has no room on the chip
 
 
 class Homes(ToolTest):
