@@ -257,6 +257,10 @@ void go_on_at(Emitter *e, LLVMBasicBlockRef block) {
     continue_at(e, block);
 }
 
+Val unlikely(Emitter *e, Val condition) {
+    return call_intrinsic(e, "llvm.expect", e->i1, 1, (Val[]){condition, LLVMConstNull(e->i1)}, 2);
+}
+
 Branch begin_if(Emitter *e, Val condition, const char *name) {
     LLVMBasicBlockRef then = new_block(e, name);
     LLVMBasicBlockRef otherwise = new_block(e, "otherwise");

@@ -134,6 +134,8 @@ typedef struct {
     LLVMBasicBlockRef otherwise, after;
 } Branch;
 
+// The condition, with a hint for the layout of code.
+Val unlikely(Emitter *e, Val condition);
 // A NULL condition always holds.
 Branch begin_if(Emitter *e, Val condition, const char *name);
 void begin_else(Emitter *e, Branch *branch);

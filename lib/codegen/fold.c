@@ -1,6 +1,9 @@
 #include "codegen/fold.h"
 
 #include "codegen/tile.h"
+#include "support/basics.h"
+
+enum { GROUPED_OPERANDS = 4 };
 
 Val *identity(Emitter *e, const Fold *fold) {
     Val *values = NEW_ARRAY(e->arena, Val, fold->count);
@@ -62,7 +65,14 @@ void total_add_run(Emitter *e, Total total, Val *const *operands, int count) {
     for (int i = 0; i < count; i++) run[i] = CLONE(e->arena, Val, operands[i], fold->count);
     for (int scalar = 0; fold->adds_in_singles && scalar < fold->count; scalar++)
         if (fold->adds_in_singles[scalar]) add_in_singles(e, run, count, scalar);
-    for (int i = 0; i < count; i++) total_add(e, total, run[i]);
+    // Among themselves, operands that carry their positions are known to be in order, which LLVM turns to account.
+    bool is_grouped = fold->exact && fold->count > 1 && target_is_gpu(e->target);
+    int group = is_grouped ? GROUPED_OPERANDS : 1;
+    for (int first = 0; first < count; first += group) {
+        Val *of_group = run[first];
+        for (int i = first + 1; i < MIN(first + group, count); i++) of_group = combine(e, fold, of_group, run[i]);
+        total_add(e, total, of_group);
+    }
 }
 
 Val *total_step(Emitter *e, Total total, const Val *operands) {

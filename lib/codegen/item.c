@@ -37,7 +37,7 @@ void store_elements(Emitter *e, int buffer, Val offset, int width, const Val *va
 
 Faults faults_new(Emitter *e) {
     if (!e->kernel->sites.count) return (Faults){0};
-    Faults faults;
+    Faults faults = {0};
     faults.site = var_new(e, int32(e, 0), "fault_site");
     faults.culprit = var_new(e, LLVMGetUndef(e->i64), "fault_culprit");
     faults.position = var_new(e, LLVMGetUndef(e->i64), "fault_position");
@@ -45,6 +45,7 @@ Faults faults_new(Emitter *e) {
 }
 
 Val faults_any(Emitter *e, Faults faults) {
+    if (faults.doubt.address) return get(e, faults.doubt);
     return faults.site.address ? bit_not(e, is_int(e, get(e, faults.site), 0)) : LLVMConstNull(e->i1);
 }
 
@@ -58,8 +59,7 @@ static void write_report(Emitter *e, size_t offset, Val value) {
 
 void faults_report(Emitter *e, Faults faults) {
     if (!faults.site.address) return;
-    Val unlikely = call_intrinsic(e, "llvm.expect", e->i1, 1, (Val[]){faults_any(e, faults), LLVMConstNull(e->i1)}, 2);
-    Branch faulted = begin_if(e, unlikely, "faulted");
+    Branch faulted = begin_if(e, unlikely(e, faults_any(e, faults)), "faulted");
     Branch first = begin_if(e, is_int(e, atomic(e, IR_OR, ADDRESS(e, state), int32(e, 1)), 0), "first_fault");
     write_report(e, offsetof(RunReport, culprit), get(e, faults.culprit));
     write_report(e, offsetof(RunReport, position), get(e, faults.position));
@@ -70,13 +70,19 @@ void faults_report(Emitter *e, Faults faults) {
     end_if(e, faulted);
 }
 
-static Val emit_check(Item *item, const Inst *inst, Val *x) {
-    Emitter *e = item->e;
-    Faults faults = item->faults;
+static void note_fault(Emitter *e, Faults faults, const Inst *inst, Val *x) {
     Val unchanged = bit_or(e, x[0], faults_any(e, faults));
     set(e, faults.site, choose(e, unchanged, get(e, faults.site), int32(e, inst->index + 1)));
     set(e, faults.culprit, choose(e, unchanged, get(e, faults.culprit), to_bits(e, x[2], e->i64)));
     set(e, faults.position, choose(e, unchanged, get(e, faults.position), x[3]));
+}
+
+static Val emit_check(Item *item, const Inst *inst, Val *x) {
+    Emitter *e = item->e;
+    if (item->faults.doubt.address)
+        set(e, item->faults.doubt, bit_or(e, faults_any(e, item->faults), bit_not(e, x[0])));
+    else
+        note_fault(e, item->faults, inst, x);
     return choose(e, x[0], x[1], LLVMConstNull(LLVMTypeOf(x[1])));
 }
 

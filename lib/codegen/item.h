@@ -12,6 +12,7 @@ enum { MAX_WIDTH = 16 };
 // vector loads and strand barriers.
 typedef struct {
     Var site, culprit, position;
+    Var doubt; // in their place, for an optimistic body
 } Faults;
 
 typedef struct {

@@ -19,6 +19,7 @@ static void (*const EMITTERS[FORM_COUNT])(Emitter *e) = {
     [FORM_GPU_MAP] = gpu_map,
     [FORM_GPU_COLUMNS] = gpu_reduce_columns,
     [FORM_GPU_ROWS] = gpu_reduce_rows,
+    [FORM_GPU_NEST] = gpu_nest,
     [FORM_GPU_MATRIX_UNITS] = gpu_contraction,
     [FORM_GPU_REGISTER_TILES] = gpu_contraction,
     [FORM_GPU_SEGMENTS] = gpu_segments,

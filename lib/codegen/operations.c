@@ -321,7 +321,9 @@ Val emit_operation(Emitter *e, const Inst *inst, Val *x) {
     case IR_REAL:
     case IR_IMAGINARY: return part_of_pair(e, inst->args[0]->type, x[0], inst->op == IR_IMAGINARY);
     case IR_PAIR: return pair_of_parts(e, inst->type, x);
-    case IR_CAST: return cast(e, inst->type, inst->args[0], x[0]);
+    case IR_CAST:
+        if (inst->value.u == CAST_IS_CHECKED) return LLVMBuildFPToSI(e->builder, x[0], value_type(e, inst->type), "");
+        return cast(e, inst->type, inst->args[0], x[0]);
     case IR_BITCAST: return LLVMBuildBitCast(e->builder, x[0], value_type(e, inst->type), "");
     case IR_SELECT:
         if (!could_be_narrow(inst)) return choose(e, x[0], x[1], x[2]);

@@ -2,6 +2,7 @@
 
 #include "codegen/gpu/simt.h"
 #include "scalar/passes.h"
+#include "schedule/optimism.h"
 
 Tile tile_new(Emitter *e, const Function *function, int width, int depth) {
     Tile tile = {.e = e, .width = width, .depth = depth, .count = width * depth};
@@ -96,30 +97,101 @@ static Val lies_in_interior(const Tile *tile) {
     return simt_all_together(e, interior);
 }
 
-// The whole tile takes one path, so that all its loads can be in flight at once.
-static void run_in_zones(Tile *tile) {
+// --- Running another copy of the body in a tile's place
+
+static Tile twin_of(const Tile *tile, const Function *function) {
+    Tile twin = tile_new(tile->e, function, tile->width, tile->depth);
+    for (int vector = 0; vector < tile->depth; vector++) {
+        const Item *first = vector_items(tile, vector);
+        tile_place(&twin, vector, first->position, first->indices[0] ? first->indices : NULL, first->active);
+    }
+    return twin;
+}
+
+// For the results of all items, one item after another.
+static Var *room_for_results(const Tile *tile) {
     Emitter *e = tile->e;
     InstVec results = e->code->body->results;
     Var *kept = NEW_ARRAY(e->arena, Var, tile->count * results.count);
     for (int i = 0; i < tile->count * results.count; i++)
         kept[i] = var_new(e, LLVMGetUndef(value_type(e, results.items[i % results.count]->type)), "result");
+    return kept;
+}
+
+static void keep_results(const Tile *twin, const Var *kept) {
+    int count = twin->e->code->body->results.count;
+    for (int i = 0; i < twin->count * count; i++)
+        set(twin->e, kept[i], item_results(&twin->items[i / count])[i % count]);
+}
+
+static void take_results(Tile *tile, const Var *kept) {
+    InstVec results = tile->e->code->body->results;
+    for (int i = 0; i < tile->count * results.count; i++)
+        tile->items[i / results.count].values[results.items[i % results.count]->id] = get(tile->e, kept[i]);
+}
+
+// The whole tile takes one path, so that all its loads can be in flight at once.
+static void run_in_zones(Tile *tile) {
+    Emitter *e = tile->e;
+    const Var *kept = room_for_results(tile);
     Branch interior = begin_if(e, lies_in_interior(tile), "interior");
     for (int zone = 0; zone < 2; zone++) {
-        Tile twin = tile_new(e, zone ? e->code->body : e->code->interior, tile->width, tile->depth);
-        for (int vector = 0; vector < tile->depth; vector++) {
-            const Item *first = vector_items(tile, vector);
-            tile_place(&twin, vector, first->position, first->indices[0] ? first->indices : NULL, first->active);
-        }
+        Tile twin = twin_of(tile, zone ? e->code->body : e->code->interior);
         run_through(&twin);
-        for (int i = 0; i < tile->count * results.count; i++)
-            set(e, kept[i], item_results(&twin.items[i / results.count])[i % results.count]);
+        keep_results(&twin, kept);
         if (!zone) begin_else(e, &interior);
     }
     end_if(e, interior);
-    for (int i = 0; i < tile->count * results.count; i++)
-        tile->items[i / results.count].values[results.items[i % results.count]->id] = get(e, kept[i]);
+    take_results(tile, kept);
+}
+
+static void place_as_item(Item *item, const Tile *tile, Val number) {
+    Emitter *e = tile->e;
+    for (const Item *other = tile->items; other < tile->items + tile->count; other++) {
+        Val is_it = is_int(e, number, other - tile->items);
+        item->position = choose(e, is_it, other->position, item->position);
+        for (int part = 0; part < CONTRACTION_INDICES && other->indices[part]; part++)
+            item->indices[part] = choose(e, is_it, other->indices[part],
+                                         item->indices[part] ? item->indices[part] : other->indices[part]);
+        if (other->active || item->active) {
+            Val always = LLVMConstAllOnes(e->i1);
+            item->active =
+                choose(e, is_it, other->active ? other->active : always, item->active ? item->active : always);
+        }
+    }
+}
+
+// It is seldom needed, so all items share one copy of the code.
+static void run_one_by_one(const Tile *tile, const Var *kept) {
+    Emitter *e = tile->e;
+    int count = e->code->body->results.count;
+    Loop item = begin_count(e, int32(e, 0), int32(e, tile->count), "doubted");
+    Tile one = tile_new(e, e->code->body, 1, 1);
+    place_as_item(one.items, tile, item.index);
+    run_through(&one);
+    const Val *results = item_results(one.items);
+    for (int i = 0; i < tile->count * count; i++)
+        set(e, kept[i], choose(e, is_int(e, item.index, i / count), results[i % count], get(e, kept[i])));
+    end_rolled_loop(e, item);
+}
+
+static void run_optimistically(Tile *tile) {
+    Emitter *e = tile->e;
+    const Var *kept = room_for_results(tile);
+    Tile twin = twin_of(tile, optimistic_body(e->arena, e->kernel));
+    Faults faults = {.doubt = var_new(e, LLVMConstNull(e->i1), "doubt")};
+    for (int i = 0; i < twin.count; i++) twin.items[i].faults = faults;
+    tile_load(&twin);
+    tile_run(&twin);
+    Branch doubted = begin_if(e, unlikely(e, faults_any(e, faults)), "doubted");
+    run_one_by_one(tile, kept);
+    begin_else(e, &doubted);
+    tile_finish(&twin);
+    keep_results(&twin, kept);
+    end_if(e, doubted);
+    take_results(tile, kept);
 }
 
 void tile_run_through(Tile *tile) {
-    (tile->e->code->zone ? run_in_zones : run_through)(tile);
+    (tile->e->code->zone ? run_in_zones : tile->e->variant.is_optimistic ? run_optimistically : run_through)(tile);
 }

@@ -1,6 +1,7 @@
 #include "compile/program.h"
 
 #include "compile/identity.h"
+#include "schedule/gpu/nest.h"
 
 #include <stdlib.h>
 
@@ -119,6 +120,7 @@ static void plan(void *argument) {
                            .inputs_expire = program->is_routine,
                            .short_kernels = target->has_watchdog,
                            .chained_bytes = program->options.passes_per_trip == 1 ? 0 : chained_bytes(target),
+                           .nested_rows = nested_rows(target),
                            .chains_always = program->options.passes_per_trip > 1,
                            .verifies = program->context->verifies};
     code->plan = plan_make(&program->arena, program->graph, options, job->symbols);
@@ -200,7 +202,7 @@ static bool is_tiling_for(const KnownTiling *known, const Workload *work, Sizes 
     const Workload *its = &known->work;
     bool same_axes = its->outer == work->outer && its->along == work->along && its->inner == work->inner;
     bool same_results = its->batches == work->batches && its->rows == work->rows && its->columns == work->columns;
-    return same_axes && same_results && its->passes == work->passes &&
+    return same_axes && same_results && its->passes == work->passes && its->inner_depth == work->inner_depth &&
            its->stands_for_others == work->stands_for_others &&
            !memcmp(&its->aligned, &work->aligned, sizeof work->aligned) && !memcmp(&known->sizes, &sizes, sizeof sizes);
 }

@@ -6,7 +6,7 @@
 enum { WIDEST_VECTOR = 16 };
 
 static inline Alignment aligned_for(int width) {
-    return (Alignment){width, width, {width, width}};
+    return (Alignment){width, width, {width, width, width, width}};
 }
 
 typedef struct {

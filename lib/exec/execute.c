@@ -142,7 +142,9 @@ static void run_loop(Run *run, int number) {
 static void run_section(Run *run, int number) {
     const Section *section = &run->code->plan->graph.sections.items[number];
     const SectionPlan *range = &run->code->plan->sections[number];
-    if (section->loops)
+    if (section->only_counts)
+        run->bindings.symbols[section->counter] = run->bindings.symbols[section->control];
+    else if (section->loops)
         run_loop(run, number);
     else if (run->bindings.symbols[section->control].i)
         perform(run, range->enter + 1, range->middle);

@@ -145,8 +145,9 @@ static void choose_for_actions(Arena *arena, Program *program, Forecast *f, int 
         Action action = plan->actions.items[i];
         if (action.kind == ACTION_LAUNCH) choose_for_kernel(arena, program, f, action.subject);
         if (action.kind != ACTION_ENTER) continue;
-        bool loops = plan->graph.sections.items[action.subject].loops;
-        (loops ? choose_for_loop : choose_for_branch)(arena, program, f, action.subject);
+        const Section *section = &plan->graph.sections.items[action.subject];
+        if (!section->only_counts)
+            (section->loops ? choose_for_loop : choose_for_branch)(arena, program, f, action.subject);
         i = plan->sections[action.subject].leave;
     }
 }

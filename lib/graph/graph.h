@@ -103,6 +103,7 @@ typedef struct {
     VEC(Join) joins;
     VEC(SizeJoin) sizes;
     IntVec histories; // fields
+    bool only_counts; // its steps have become a map; see plan/collapse.c
     bool is_round;    // it makes some of the passes of another loop; see plan/split/rounds.c
 } Section;
 
@@ -131,6 +132,10 @@ typedef struct {
     VEC(NamedView) outputs, kept;
     Environment environment;
 } Graph;
+
+static inline bool node_collects(const Graph *graph, const Node *node) {
+    return node->field_count && graph->fields.items[node->first_field].is_history;
+}
 
 // `contract` lets a multiply and an add fuse.
 Graph *graph_check(Arena *arena, const Draft *draft, bool contract);

@@ -8,232 +8,23 @@
 // Maps of rank 0, the counts and conditions among them, are computed again at every position. The loop becomes one
 // map for each domain that it has results in, and its joins become maps that pass those results on. Short passes are
 // made several to a turn, and every so many turns the map looks whether the run has been stopped.
-#include "plan/planner.h"
+//
+// A loop that collects stays behind with nothing in it, since its counter is the length of the histories.
+#include "plan/collapse.h"
 
 enum {
-    COLLAPSED_COST_LIMIT = 2048,
     PASSES_BETWEEN_POLLS = 1024,
     UNROLLED_PASSES = 4,
     UNROLLED_COST_LIMIT = 160,
-    MOST_PASSES_BEFORE_A_FAULT = 1 << 24,
-    MOST_ONE_BY_ONE = 64, // elements on a CPU; more have to be vectorised, in lockstep or else pass by pass
 };
-
-typedef struct {
-    Planner *p;
-    const bool *unbound;       // by field: a loop of no passes may leave it without a value
-    const int *last_uses;      // by symbol
-    int enter, leave, section; // of the outermost loop
-    bool can_keep_step;        // nothing in it can fault, or has a loop of its own
-    Shape domain;              // of the map in hand
-
-    Builder *b;
-    const Node *node;
-    const Section *loop;      // the innermost around it
-    Inst **fields, **symbols; // their values, or NULL for those from outside
-} Collapser;
-
-static const Section *section_at(const Collapser *c, int n) {
-    return &c->p->graph->sections.items[c->p->graph->nodes.items[n].mark.section];
-}
-
-static bool is_inside(const Collapser *c, int field) {
-    int n = c->p->graph->fields.items[field].node;
-    return n > c->enter && n < c->leave;
-}
-
-// --- Which loops
-
-static bool makes_a_pass(Planner *p, const Section *loop) {
-    return premise(p, &(Shape){1, {loop->passes}}, 0, 1, 1, ENDLESS);
-}
-
-// Using one of these is a fault, and only the host can tell whether a step that does so is reached.
-static const bool *find_unbound_fields(Planner *p) {
-    bool *unbound = NEW_ARRAY(p->arena, bool, p->graph->fields.count);
-    EACH (section, p->graph->sections)
-        EACH (join, section->joins)
-            unbound[join->field] = join->sources[0] == UNBOUND_FIELD && !makes_a_pass(p, section);
-    for (bool spreading = true; spreading;) {
-        spreading = false;
-        EACH (section, p->graph->sections) {
-            EACH (join, section->joins) {
-                bool inherits =
-                    unbound[join->sources[1]] || (join->sources[0] != UNBOUND_FIELD && unbound[join->sources[0]]);
-                spreading |= inherits && !unbound[join->field];
-                unbound[join->field] |= inherits;
-            }
-        }
-    }
-    return unbound;
-}
-
-static bool can_read(const Collapser *c, const Node *reader, int field, bool here) {
-    if (field == UNBOUND_FIELD) return true;
-    if (c->unbound[field]) return false;
-    if (!is_inside(c, field)) return true;
-    const Shape *domain = &producer(c->p, field)->domain;
-    return !domain->rank || (here && shape_equal(domain, &reader->domain));
-}
-
-static bool size_varies(const Collapser *c, Dim size) {
-    return graph_varies_in(c->p->graph, size.symbol, c->section);
-}
-
-static bool shape_varies(const Collapser *c, const Shape *shape) {
-    for (int axis = 0; axis < shape->rank; axis++)
-        if (size_varies(c, shape->dims[axis])) return true;
-    return false;
-}
-
-bool needs_lockstep(Planner *p, const Shape *domain) {
-    return !p->options.on_gpu && !premise(p, domain, 0, domain->rank, 0, MOST_ONE_BY_ONE);
-}
-
-static bool can_keep_step(const Collapser *c) {
-    for (int n = c->enter; n < c->leave; n++) {
-        const Node *node = &c->p->graph->nodes.items[n];
-        bool is_map = c->p->info[n].live && node->kind == NODE_MAP;
-        if (is_map && (ir_count(node->body, IR_CHECK) || ir_count(node->body, IR_LOOP))) return false;
-    }
-    return true;
-}
-
-static bool has_fixed_domain(const Collapser *c, const Node *node) {
-    if (shape_varies(c, &node->domain)) return false;
-    return c->can_keep_step || !needs_lockstep(c->p, &node->domain);
-}
-
-static bool section_fits(const Collapser *c, int n) {
-    const Section *section = section_at(c, n);
-    bool fits = !section->sizes.count && !section->histories.count;
-    EACH (join, section->joins)
-        fits &= !c->unbound[join->field] && can_read(c, producer(c->p, join->field), join->sources[0], true) &&
-                can_read(c, producer(c->p, join->field), join->sources[1], true);
-    return fits;
-}
-
-typedef struct {
-    const Collapser *collapser;
-    bool fixed;
-} SizeUse;
-
-static void note_size(void *context, Inst *inst) {
-    SizeUse *use = context;
-    if (inst->op == IR_SIZE)
-        use->fixed &= !graph_varies_in(use->collapser->p->graph, inst->index, use->collapser->section);
-}
-
-static bool node_fits(const Collapser *c, int n) {
-    const Node *node = &c->p->graph->nodes.items[n];
-    if (is_mark(node)) return node->kind != NODE_ENTER || section_fits(c, n);
-    if (node->kind == NODE_JOIN) return has_fixed_domain(c, node);
-    if (node->kind != NODE_MAP || node->map.margins || c->p->info[n].stores_itself) return false;
-    SizeUse use = {c, true};
-    ir_walk(node->body, note_size, &use);
-    EACH (read, c->p->info[n].reads) use.fixed &= can_read(c, node, read->field, read->here);
-    return use.fixed && has_fixed_domain(c, node);
-}
-
-// A loop that may stop early is followed by the map that yields its counter, if that has a name.
-static bool has_total(const Collapser *c) {
-    int n = c->leave + 1;
-    if (n == c->p->graph->nodes.count || !c->p->info[n].live) return false;
-    const Node *node = &c->p->graph->nodes.items[n];
-    const Inst *value = node->kind == NODE_MAP && node->field_count ? node->body->results.items[0] : NULL;
-    return value && value->op == IR_COUNTER && value->index == section_at(c, c->enter)->counter;
-}
-
-static void note_use(const Graph *graph, int *last_uses, Dim size, int n) {
-    if (size.symbol == NO_SYMBOL) return;
-    EACH (awaited, graph->symbols.items[size.symbol].awaits) last_uses[*awaited] = MAX(last_uses[*awaited], n);
-}
-
-static void note_lasting_shape(const Graph *graph, int *last_uses, const Shape *shape) {
-    for (int axis = 0; axis < shape->rank; axis++) note_use(graph, last_uses, shape->dims[axis], graph->nodes.count);
-}
-
-// For each symbol that others await, the last node that depends on it. Results and joined sizes come after all nodes.
-static const int *find_last_uses(const Planner *p) {
-    const Graph *graph = p->graph;
-    int *last_uses = NEW_ARRAY(p->arena, int, graph->symbols.count);
-    for (int n = 0; n < graph->nodes.count; n++)
-        EACH (symbol, p->info[n].symbols) note_use(graph, last_uses, dim_symbol(*symbol), n);
-    EACH (section, graph->sections)
-        EACH (join, section->sizes)
-            note_lasting_shape(graph, last_uses, &(Shape){2, {join->sources[0], join->sources[1]}});
-    EACH (output, graph->outputs) note_lasting_shape(graph, last_uses, &output->view.shape);
-    EACH (kept, graph->kept) note_lasting_shape(graph, last_uses, &kept->view.shape);
-    return last_uses;
-}
-
-// The length of a history may be used although its elements are not, and a map would not tell the host what it is.
-static bool passes_become_a_size(const Collapser *c) {
-    const Section *loop = section_at(c, c->enter);
-    int last_own_node = c->leave + has_total(c);
-    for (int symbol = loop->first_symbol; symbol < loop->end_symbol; symbol++)
-        if (c->last_uses[symbol] > last_own_node) return true;
-    return false;
-}
-
-// The host checks the sizes of a map before it starts, which is right only for steps that are sure to run.
-static bool checks_are_certain(const Collapser *c) {
-    Planner *p = c->p;
-    const Section *loop = section_at(c, c->enter);
-    for (int i = loop->first_symbol; i < loop->end_symbol; i++) {
-        int guard = p->graph->symbols.items[i].guard;
-        if (guard < c->section || !p->info[p->enters[guard]].live) continue;
-        if (guard > c->section || p->graph->symbols.items[i].verdict != NO_SYMBOL || !makes_a_pass(p, loop))
-            return false;
-    }
-    return true;
-}
-
-// Whether a loop and those around it, up to the outermost, are known to make few passes in all.
-static bool is_short(const Collapser *c, int section) {
-    Shape counts = {0};
-    for (; section >= c->section; section = c->p->plan->sections[section].parent) {
-        const Section *loop = &c->p->graph->sections.items[section];
-        if (!loop->loops) continue;
-        if (counts.rank == MAX_RANK) return false;
-        counts.dims[counts.rank++] = loop->passes;
-        // Each factor is asked about first, so that no product overflows.
-        if (!premise(c->p, &counts, counts.rank - 1, counts.rank, 0, MOST_PASSES_BEFORE_A_FAULT) ||
-            !premise(c->p, &counts, 0, counts.rank, 0, MOST_PASSES_BEFORE_A_FAULT))
-            return false;
-    }
-    return true;
-}
-
-// A position that has not started cannot stop those that have, so a long loop stays whole if only some would fault.
-// All of them compute an assert of rank 0, but another scalar only if they need it.
-static bool faults_in_time(const Collapser *c) {
-    const Node *nodes = c->p->graph->nodes.items;
-    bool has_arrays = false;
-    bool faults_somewhere = false;
-    for (int n = c->enter; n < c->leave; n++) {
-        if (!c->p->info[n].live || nodes[n].kind != NODE_MAP) continue;
-        has_arrays |= nodes[n].domain.rank > 0;
-        faults_somewhere |= (nodes[n].domain.rank || !nodes[n].always_runs) && ir_count(nodes[n].body, IR_CHECK);
-    }
-    for (int n = c->enter; has_arrays && faults_somewhere && n < c->leave; n++)
-        if (c->p->info[n].live && nodes[n].kind == NODE_ENTER && !is_short(c, nodes[n].mark.section)) return false;
-    return true;
-}
-
-static bool loop_fits(const Collapser *c) {
-    int cost = 0;
-    for (int n = c->enter; n < c->leave; n++) {
-        if (!c->p->info[n].live) continue;
-        if (!node_fits(c, n)) return false;
-        cost += c->p->info[n].cost;
-    }
-    return cost <= COLLAPSED_COST_LIMIT && !passes_become_a_size(c) && checks_are_certain(c) && faults_in_time(c);
-}
 
 // --- Building
 
 static bool takes_part(const Collapser *c, const Node *node) {
+    if (node_collects(c->p->graph, node)) {
+        int field = c->collecting ? node->first_field - c->collecting->first_field : -1;
+        return field >= 0 && field < c->collecting->field_count;
+    }
     return !node->domain.rank || shape_equal(&node->domain, &c->domain);
 }
 
@@ -270,7 +61,7 @@ static Inst *substitute(void *context, UNUSED Builder *b, const Inst *old, Inst 
 static void add_map(Collapser *c, const Node *node) {
     c->node = node;
     Inst **values = ir_inline(c->b, node->body, NULL, substitute, c);
-    for (int i = 0; i < node->field_count; i++) c->fields[node->first_field + i] = values[i];
+    for (int i = 0; i < node->body->results.count; i++) c->fields[node->first_field + i] = values[i];
 }
 
 static InstVec joined_values(Collapser *c, const Section *section, int side) {
@@ -501,6 +292,53 @@ static void add_whole_loop(Replacement *r, const Shape *domain) {
     PUSH(p->arena, r->maps, map);
 }
 
+// Neighbouring histories of one domain share a map.
+static NodeVec find_collectors(const Collapser *c) {
+    const Planner *p = c->p;
+    NodeVec maps = {0};
+    for (int n = c->enter; n < c->leave; n++) {
+        const Node *node = &p->graph->nodes.items[n];
+        if (!p->info[n].live || !node_collects(p->graph, node)) continue;
+        Node *last = maps.count ? &maps.items[maps.count - 1] : NULL;
+        if (last && shape_equal(&last->domain, &node->domain) &&
+            last->first_field + last->field_count == node->first_field)
+            last->field_count += node->field_count;
+        else
+            PUSH(p->arena, maps, *node);
+    }
+    return maps;
+}
+
+static void add_collectors(const Replacement *r, NodeVec *nodes) {
+    Collapser *c = r->collapser;
+    Planner *p = c->p;
+    for (int n = c->enter; n <= c->leave; n++) {
+        const Node *node = &p->graph->nodes.items[n];
+        if (is_mark(node) && node->mark.section == c->section) PUSH(p->arena, *nodes, *node);
+    }
+    NodeVec maps = find_collectors(c);
+    EACH (map, maps) {
+        c->domain = map->domain;
+        c->collecting = map;
+        c->b = ir_begin(r->scratch);
+        add_loop(c, c->enter);
+        forget_values(c);
+        map->body = ir_optimize(p->arena, c->b->function, MAX_ELEMENTS);
+        map->map.is_whole_loop = true;
+        PUSH(p->arena, *nodes, *map);
+    }
+    c->collecting = NULL;
+}
+
+static void empty_loop(const Collapser *c) {
+    Graph *graph = c->p->graph;
+    Section *loop = &graph->sections.items[c->section];
+    EACH (field, loop->histories) graph->fields.items[*field].is_history = false;
+    loop->histories = (IntVec){0};
+    loop->joins.count = loop->joins.capacity = 0;
+    loop->only_counts = true;
+}
+
 static Node passing_on(const Replacement *r, Node node, bool is_total) {
     Planner *p = r->collapser->p;
     Builder *b = ir_begin(p->arena);
@@ -527,6 +365,8 @@ static int replace_loop(Collapser *c, NodeVec *nodes, int *outcome) {
         if (p->info[n].live && (is_result || old[n].always_runs)) add_whole_loop(&r, &old[n].domain);
     }
     if (totals) add_whole_loop(&r, &(Shape){0});
+    bool collects = section_at(c, c->enter)->histories.count;
+    if (collects) add_collectors(&r, nodes);
     EACH (map, r.maps) PUSH(p->arena, *nodes, *map);
     for (int n = c->enter; n < c->leave; n++)
         if (old[n].kind == NODE_JOIN && old[n].join.section == c->section)
@@ -535,6 +375,7 @@ static int replace_loop(Collapser *c, NodeVec *nodes, int *outcome) {
     const Section *loop = section_at(c, c->enter);
     for (int i = loop->first_symbol; i < loop->end_symbol; i++)
         if (p->graph->symbols.items[i].guard == c->section) p->graph->symbols.items[i].guard = loop->guard;
+    if (collects) empty_loop(c);
     arena_free(scratch);
     return c->leave + totals;
 }
@@ -542,23 +383,13 @@ static int replace_loop(Collapser *c, NodeVec *nodes, int *outcome) {
 bool collapse_loops(Planner *p) {
     Graph *graph = p->graph;
     NodeVec nodes = {0};
-    Collapser c = {.p = p,
-                   .unbound = find_unbound_fields(p),
-                   .last_uses = find_last_uses(p),
-                   .fields = NEW_ARRAY(p->arena, Inst *, graph->fields.count),
-                   .symbols = NEW_ARRAY(p->arena, Inst *, graph->symbols.count)};
+    Collapser c = collapser_new(p);
     int *outcome = NEW_ARRAY(p->arena, int, graph->fields.count);
     bool changed = false;
     for (int n = 0; n < graph->nodes.count; n++) {
         const Node *node = &graph->nodes.items[n];
         bool is_loop = node->kind == NODE_ENTER && p->info[n].live && section_at(&c, n)->loops;
-        if (is_loop) {
-            c.enter = n;
-            c.section = node->mark.section;
-            c.leave = p->leaves[c.section];
-            c.can_keep_step = can_keep_step(&c);
-        }
-        if (is_loop && loop_fits(&c)) {
+        if (is_loop && can_collapse(&c, n)) {
             n = replace_loop(&c, &nodes, outcome);
             changed = true;
         } else {

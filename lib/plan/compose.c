@@ -14,6 +14,8 @@
 
 #include "plan/contraction_kernels.h"
 #include "plan/fft_kernels.h"
+#include "plan/nests.h"
+#include "plan/wide.h"
 #include "plan/zones.h"
 #include "scalar/access.h"
 
@@ -472,10 +474,12 @@ static void compose_kernel(Planner *p, int k) {
     if (kernel->code.fold && kernel->pattern != PATTERN_SCATTER) kernel->code.finish = finished(&finish);
     split_zones(&c);
     describe_kernel(p, kernel, k, c.used);
+    index_reduce_by_parts(p, kernel);
     arena_free(scratch);
 }
 
 void compose_kernels(Planner *p) {
+    const bool *is_wanted = CLONE(p->arena, bool, p->wanted, p->graph->fields.count);
     for (int k = p->groups.count - 1; k >= 0; k--) {
         Kernel *kernel = &p->groups.items[k].kernel;
         const Chain *chain = p->groups.items[k].chain;
@@ -485,6 +489,7 @@ void compose_kernels(Planner *p) {
         else
             (kernel->pattern == PATTERN_CONTRACTION ? compose_contraction : compose_kernel)(p, k);
     }
+    nest_contractions(p, is_wanted);
     EACH (group, p->groups)
         if (group->kernel.writes.count || group->kernel.can_fault) PUSH(p->arena, p->plan->kernels, group->kernel);
 }

@@ -13,6 +13,9 @@
 //     finish      takes the fold's scalars, and stores what the reduce and the maps that are fused behind it give
 //
 // All three may fault, so a form runs them only at indices that exist; it may repeat any but the finish.
+//
+// In a nest, the left operand takes the sum of an inner contraction as its argument, whose columns are the outer one's
+// depths. The finish then takes the total of the row's weights too; see nests.c.
 #pragma once
 
 #include "plan/plan.h"
@@ -43,7 +46,8 @@ typedef struct {
 typedef struct Contraction {
     Shape axes[CONTRACTION_INDICES]; // that each index stands for
     Terms terms;
-    Products products; // none for TERMS_ANY
+    Products products;               // none for TERMS_ANY
+    const struct Contraction *inner; // of a nest
 } Contraction;
 
 // The index that an operand has to itself.

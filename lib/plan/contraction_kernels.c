@@ -3,6 +3,7 @@
 
 #include "plan/compose.h"
 #include "plan/hazards.h"
+#include "plan/wide.h"
 
 enum {
     FEW_POSITIONS = 1 << 16,
@@ -89,13 +90,6 @@ typedef struct {
     Inst *result; // its offset
 } Translation;
 
-// The domain may have more positions than any array has elements, which is what IR_OFFSET promises.
-static Inst *as_wide_position(Builder *b, Inst *offset) {
-    if (offset->op != IR_OFFSET) return offset;
-    Inst *rows = ir_binary(b, IR_MUL, as_wide_position(b, offset->args[0]), offset->args[1]);
-    return ir_binary(b, IR_ADD, rows, offset->args[2]);
-}
-
 static Inst *translate(void *translation, Builder *b, const Inst *old, Inst **args) {
     const Translation *t = translation;
     if (old->op == IR_LOAD) return ir_load(b, old->type, field_in_memory(t->p, t->update, old->index), args[0]);
@@ -124,16 +118,6 @@ static const Function *with_own_indices(Planner *p, const Group *group, const Fu
     return translated;
 }
 
-// Indices are narrow if the arrays allow, however many positions there are.
-static void list_indexed_shapes(Planner *p, Kernel *kernel) {
-    int kept = 0;
-    EACH (shape, kernel->indexed_shapes)
-        if (!shape_equal(shape, &kernel->domain)) kernel->indexed_shapes.items[kept++] = *shape;
-    kernel->indexed_shapes.count = kept;
-    for (ContractionIndex index = 0; index < CONTRACTION_INDICES; index++)
-        PUSH(p->arena, kernel->indexed_shapes, kernel->contraction->axes[index]);
-}
-
 void compose_contraction(Planner *p, int k) {
     Group *group = &p->groups.items[k];
     Kernel *kernel = &group->kernel;
@@ -153,5 +137,5 @@ void compose_contraction(Planner *p, int k) {
     code->body = with_own_indices(p, group, operands->body, ~0U);
     code->finish = with_own_indices(p, group, finish, ~(1U << DEPTH_INDEX));
     describe_kernel(p, kernel, k, nodes);
-    list_indexed_shapes(p, kernel);
+    index_by_parts(p, kernel, contraction->axes, CONTRACTION_INDICES);
 }

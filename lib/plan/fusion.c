@@ -22,6 +22,7 @@
 #include "plan/crosswise.h"
 #include "plan/fft_kernels.h"
 #include "plan/hazards.h"
+#include "plan/nests.h"
 #include "plan/patterns.h"
 #include "support/basics.h"
 
@@ -99,13 +100,14 @@ static Closure closure_beyond(Planner *p, int n, IntVec present) {
 // --- Which maps are inlined
 
 typedef struct {
-    int sites;        // pairs of a reader and an offset, for a map of one field
-    bool elsewhere;   // some read is not at the reader's position
-    bool arbitrary;   // nor by row
-    bool scattered;   // nor from a neighbour, a fixed number of times
-    bool in_lockstep; // some reader is
-    bool transforms;  // some reader does
-    bool visits_once; // the last of those visits no more positions than the map has
+    int sites;            // pairs of a reader and an offset, for a map of one field
+    bool elsewhere;       // some read is not at the reader's position
+    bool arbitrary;       // nor by row
+    bool scattered;       // nor from a neighbour, a fixed number of times
+    bool in_lockstep;     // some reader is
+    bool transforms;      // some reader does
+    bool visits_once;     // the last of those visits no more positions than the map has
+    const Node *spreader; // a reduce of one more axis that reads it, or a map that it feeds
 } Readers;
 
 static bool same_sizes_in_any_order(const Shape *a, const Shape *b) {
@@ -117,6 +119,17 @@ static bool same_sizes_in_any_order(const Shape *a, const Shape *b) {
         matched |= 1U << j;
     }
     return a->rank == b->rank;
+}
+
+static void find_spreaders(const Planner *p, Readers *readers) {
+    for (int n = p->graph->nodes.count - 1; n >= 0; n--) {
+        const Node *node = &p->graph->nodes.items[n];
+        EACH (read, p->info[n].reads) {
+            bool spreads = node->kind == NODE_REDUCE && node->domain.rank == producer(p, read->field)->domain.rank + 1;
+            const Node *spreader = spreads ? node : node->kind == NODE_MAP && read->here ? readers[n].spreader : NULL;
+            if (spreader) readers[node_of(p, read)].spreader = spreader;
+        }
+    }
 }
 
 static Readers *count_readers(Planner *p) {
@@ -138,6 +151,7 @@ static Readers *count_readers(Planner *p) {
             of->visits_once = permutes || read->is_injective;
         }
     }
+    find_spreaders(p, readers);
     return readers;
 }
 
@@ -181,7 +195,8 @@ static const char *reason_to_store(Planner *p, int n, const Readers *readers) {
         return NULL;
     bool cheap = info->tree_cost <= (readers->arbitrary ? GATHERED_COST_LIMIT : REPEATED_COST_LIMIT);
     cheap |= !readers->scattered && (readers->sites - 1) * info->tree_cost <= STORING_COST;
-    return cheap && !info->reads_anywhere ? NULL : "it is read at other positions, and is too costly to compute again";
+    if ((cheap && !info->reads_anywhere) || may_lie_in_nest(p, n, closure.cost, readers->spreader)) return NULL;
+    return "it is read at other positions, and is too costly to compute again";
 }
 
 // --- Which kernel each root joins
@@ -406,6 +421,7 @@ static bool store_shared_maps(Planner *p, const Readers *readers, bool in_haste)
         if (closure.cost <= REPEATED_COST_LIMIT &&
             closure.loads <= MAX(REPEATED_LOAD_LIMIT, p->graph->nodes.items[n].field_count))
             continue;
+        if (may_lie_in_nest(p, n, closure.cost, readers[n].spreader)) continue;
         p->info[n].reason = "several kernels read it, and it is too costly to compute again";
         EACH (number, closure.nodes)
             if (!in_haste || readers[*number].sites < 2) kernels[*number] = 1;

@@ -97,7 +97,7 @@ static bool in_loop(const Inst *inst) {
     return false;
 }
 
-static bool has_stencils(const Planner *p, int section) {
+bool section_has_stencils(const Planner *p, int section) {
     if (section == NO_SECTION) return false;
     for (int n = p->enters[section]; n < p->leaves[section]; n++)
         if (node_margins(&p->graph->nodes.items[n])) return true;
@@ -114,7 +114,7 @@ static void want_what_is_loaded(void *survey, Inst *inst) {
 // stored fields.
 static void want_in_section(Survey *s, int field) {
     const Node *source = producer(s->p, field);
-    if (source->kind == NODE_MAP && source->map.is_view && !has_stencils(s->p, s->info->section))
+    if (source->kind == NODE_MAP && source->map.is_view && !section_has_stencils(s->p, s->info->section))
         ir_walk(source->body, want_what_is_loaded, s);
     else
         want(s->p, field);

@@ -93,7 +93,8 @@ static const char *add_cooperative_kernel(Planner *p, int section) {
 void plan_loops(Planner *p) {
     for (int s = 0; s < p->graph->sections.count; s++) {
         SectionPlan *loop = &p->plan->sections[s];
-        if (!loop->leave || !p->graph->sections.items[s].loops) continue;
+        const Section *section = &p->graph->sections.items[s];
+        if (!loop->leave || !section->loops || section->only_counts) continue;
         for (int i = loop->middle; i < loop->leave; i++)
             loop->sizes_change |= finds_changing_size(p, p->plan->actions.items[i], s);
         const char *never = p->options.fuse ? NULL : "fusion is off";

@@ -219,21 +219,35 @@ static Inst *unrounded(Inst *value) {
 // `other`, a factor of the same term, which is returned.
 static Inst *set_factor_aside(Divider *d, Op scaling, Inst *factor, Inst *other) {
     Builder *b = d->b;
-    factor = ir_cast(b, F64, factor);
-    Inst *size = ir_unary(b, IR_ABS, factor);
-    Inst *is_tame = scaling == IR_MUL ? ir_binary(b, IR_LT, size, ir_float(b, F64, INFINITY))
-                                      : ir_binary(b, IR_LT, ir_float(b, F64, 0), size);
-    is_tame = ir_unary(b, IR_USUAL, is_tame);
+    Inst *infinity = ir_float(b, factor->type, INFINITY);
+    Inst *wild = scaling == IR_MUL ? infinity : ir_float(b, factor->type, 0);
+    Inst *is_tame = ir_binary(b, IR_NE, ir_unary(b, IR_ABS, factor), wild);
+    if (factor->uniform) is_tame = ir_unary(b, IR_USUAL, is_tame);
     d->scaling = scaling;
-    d->factor = ir_select(b, is_tame, factor, ir_float(b, F64, 1));
+    d->factor = ir_select(b, is_tame, ir_cast(b, F64, factor), ir_float(b, F64, 1));
+    if (scaling == IR_DIV && factor->type != F64) { // whose reciprocal an f64 holds with digits to spare
+        d->scaling = IR_MUL;
+        d->factor = ir_binary(b, IR_DIV, ir_float(b, F64, 1), d->factor);
+    }
     Inst *narrow = other;
     while (widens(narrow)) narrow = narrow->args[0];
-    Inst *scaled = ir_cast(b, narrow->type, ir_binary(b, scaling, ir_cast(b, F64, narrow), factor));
-    return ir_cast(b, other->type, ir_select(b, is_tame, narrow, scaled));
+    Inst *signed_infinity = ir_cast(b, other->type, ir_binary(b, IR_COPYSIGN, infinity, factor));
+    Inst *scaled = ir_binary(b, IR_MUL, other, signed_infinity);
+    return ir_cast(b, other->type, ir_select(b, is_tame, narrow, ir_cast(b, narrow->type, scaled)));
 }
 
 static bool may_fuse_products(const Divider *d) {
     return d->p->graph->environment.contract && is_sum_of_doubles(d->node->reduce.fold);
+}
+
+// Which operand of a product can take in a factor and still keep to its side; -1 for none.
+static int partner_of(const Divider *d, const Inst *product, const Inst *factor) {
+    if (product->op != IR_MUL || depends_on(d, factor, DEPTH_INDEX) || !is_outermost(factor)) return -1;
+    for (int i = 0; i < 2; i++) {
+        unsigned together = d->depends[factor->id] | d->depends[product->args[i]->id];
+        if (factor->uniform || !(together & d->axes[ROW_INDEX] && together & d->axes[COLUMN_INDEX])) return i;
+    }
+    return -1;
 }
 
 // Gives the two factors of the term in its place, if it is a product.
@@ -241,13 +255,16 @@ static bool find_factors(Divider *d, InstVec *results) {
     const Fold *fold = d->node->reduce.fold;
     if (fold->count != 1 || !may_fuse_products(d)) return false;
     Inst *term = unrounded(results->items[0]);
-    int uniform = term->op == IR_MUL && term->args[0]->uniform ? 0 : 1;
-    bool is_scaled = (term->op == IR_MUL || term->op == IR_DIV) && term->args[uniform]->uniform;
-    Inst *product = is_scaled ? unrounded(term->args[!uniform]) : term;
-    if (product->op != IR_MUL) return false;
+    if (term->op != IR_MUL && term->op != IR_DIV) return false;
+    int scale = term->op == IR_MUL && !depends_on(d, term->args[0], DEPTH_INDEX) ? 0 : 1;
+    Inst *scaled = unrounded(term->args[!scale]);
+    int partner = partner_of(d, scaled, term->args[scale]);
+    if (partner < 0 && (term->op == IR_DIV || term->args[scale]->uniform)) return false;
+    const Inst *product = partner < 0 ? term : scaled;
     results->items[0] = product->args[0];
-    if (is_scaled) results->items[0] = set_factor_aside(d, term->op, term->args[uniform], product->args[0]);
     PUSH(d->b->arena, *results, product->args[1]);
+    if (partner >= 0)
+        results->items[partner] = set_factor_aside(d, term->op, term->args[scale], product->args[partner]);
     return true;
 }
 

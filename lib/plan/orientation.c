@@ -18,6 +18,7 @@
 enum {
     NO_TURN = -1,
     DEEPEST_MAP = 16,
+    STRIDE_COST = 4, // beside 1 for a row that is computed
     FEWEST_SHARING_ROWS = 256,
     SHORTEST_SHARED_ROW = 16384, // shorter ones stay in the first cache
 };
@@ -26,7 +27,8 @@ typedef struct {
     Planner *p;
     const int *sites; // by node: how often it is read
     const Node *reduce;
-    Builder *b; // of the body in hand
+    Builder *b;        // of the body in hand
+    unsigned *depends; // by id in that: the axes that a value follows
     int depth;
 
     int strided[MAX_RANK], contiguous[MAX_RANK]; // reads, along each axis
@@ -47,11 +49,15 @@ static void note_access(Survey *s, Inst *offset) {
     Access access = access_of(s->b, domain, offset);
     unsigned followed = 0;
     unsigned strided = 0;
+    unsigned drifting = 0; // a computed row changes more slowly than one that follows an index
     for (int i = 0; i < access.rank; i++) {
         Subscript subscript = subscript_of(access.subscripts[i]);
         if (!subscript.is_known) {
+            unsigned axes = s->depends[access.subscripts[i]->id];
             s->has_own_reads = true;
-            return;
+            followed |= axes;
+            if (i + 1 < access.rank) drifting |= axes;
+            continue;
         }
         for (int axis = 0; axis < domain->rank; axis++) {
             int64_t step = subscript.steps[axis];
@@ -59,8 +65,11 @@ static void note_access(Survey *s, Inst *offset) {
             strided |= (unsigned)(step != 0 && i + 1 < access.rank) << axis;
         }
     }
-    for (int axis = 0; axis < domain->rank; axis++)
-        if (followed >> axis & 1) (strided >> axis & 1 ? s->strided : s->contiguous)[axis]++;
+    for (int axis = 0; axis < domain->rank; axis++) {
+        if (!(followed >> axis & 1)) continue;
+        s->strided[axis] += strided >> axis & 1 ? STRIDE_COST : (int)(drifting >> axis & 1);
+        s->contiguous[axis] += !(strided >> axis & 1);
+    }
     bool follows_all = true;
     for (int axis = 0; axis < domain->rank; axis++)
         follows_all &= followed >> axis & 1 || dim_stretches(domain->dims[axis]);
@@ -82,9 +91,18 @@ static bool will_be_inlined(const Survey *s, int field) {
 
 static void survey_body(Survey *s, const Function *body);
 
+// What has come through a branch or a loop is not traced, and then follows none.
+static unsigned axes_behind(const Survey *s, const Inst *inst) {
+    if (inst->op == IR_POSITION) return (1U << s->reduce->domain.rank) - 1;
+    unsigned axes = inst->op == IR_INDEX ? 1U << inst->index : 0;
+    for (int i = 0; i < (inst->op == IR_CHECK ? 2 : inst->arg_count); i++) axes |= s->depends[inst->args[i]->id];
+    return axes;
+}
+
 static void note_inst(void *survey, Inst *inst) {
     Survey *s = survey;
     s->is_fixed |= inst->op == IR_NEIGHBOUR;
+    s->depends[inst->id] = axes_behind(s, inst);
     if (inst->op != IR_LOAD) return;
     if (ir_moves_tile(inst) && will_be_inlined(s, inst->index))
         survey_body(s, producer(s->p, inst->index)->body);
@@ -94,11 +112,15 @@ static void note_inst(void *survey, Inst *inst) {
 
 static void survey_body(Survey *s, const Function *body) {
     Builder *outer = s->b;
+    unsigned *outer_depends = s->depends;
     Arena *scratch = arena_scratch(s->p->arena);
     s->b = ir_begin(scratch);
     s->depth++;
-    ir_walk(ir_copy(s->b, body, NULL, NULL), note_inst, s);
+    const Function *copy = ir_copy(s->b, body, NULL, NULL);
+    s->depends = NEW_ARRAY(scratch, unsigned, copy->inst_count);
+    ir_walk(copy, note_inst, s);
     s->depth--;
+    s->depends = outer_depends;
     s->b = outer;
     arena_free(scratch);
 }

@@ -66,6 +66,7 @@ void code_walk(const Code *code, void (*visit)(void *context, Inst *inst), void 
     for (int i = 0; i < COUNT_OF(functions); i++)
         if (functions[i]) ir_walk(functions[i], visit, context);
     EACH (fold, code->collectives) ir_walk((*fold)->combine, visit, context);
+    if (code->inner) code_walk(code->inner, visit, context);
     if (code->trip) trip_walk(code->trip, visit, context);
 }
 

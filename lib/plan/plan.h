@@ -37,12 +37,14 @@ typedef enum {
 typedef enum { LEFT, RIGHT, SIDES } Side;
 
 // The functions of a kernel.
-typedef struct {
+typedef struct Code {
     const Function *body, *finish;
     const Function *interior;        // the body for where no stencil meets a border; NULL without stencils
     const Function *zone;            // yields whether the position is there, and for how many in a row that stays so
     const Function *piece;           // of segments: yields where the piece of a number starts and ends
     const Function *operands[SIDES]; // of a contraction
+    const struct Code *inner;        // of a nest, which is a contraction too; see contraction.h
+    const Function *weight;          // of a nest with a peak: from a score and the peak
     const Trip *trip;
     IntVec sources;   // of a trip
     const Fold *fold; // of the results
@@ -197,6 +199,7 @@ typedef struct {
     bool inputs_expire; // after their last use, rather than stay for the next run
     bool short_kernels; // for a GPU with a watchdog: no loop becomes one map
     int chained_bytes;  // of shared memory or cache that a chain may take for each cell; 0 for no chains
+    int nested_rows;    // the fewest with which a nest of contractions fills the device; 0 for no nests
     bool chains_always; // whatever the sizes, and whether or not they gain
     bool verifies;      // the graph and the plan after each pass, as tests do
 } PlanOptions;

@@ -101,6 +101,8 @@ bool premise(Planner *p, const Shape *shape, int first, int end, int64_t least, 
 // Whether a loop of maps over this domain has to be vectorised across positions, as a long one on a CPU does.
 bool needs_lockstep(Planner *p, const Shape *domain);
 
+bool section_has_stencils(const Planner *p, int section);
+
 // Sets `is_batch` of each loop.
 void find_batches(Planner *p, bool is_fused);
 bool lies_in_batch(const Planner *p, int n);
@@ -119,6 +121,7 @@ bool settle_updates(Planner *p);  // false if none has changed
 bool collapse_loops(Planner *p);  // false if there was none
 bool pair_in_reduces(Planner *p); // false if none does
 bool orient_reduces(Planner *p);  // false if all stay as they are
+bool make_tables(Planner *p);     // false if there is none
 void fuse_nodes(Planner *p);
 void compose_kernels(Planner *p);
 void ration_selects(Planner *p);

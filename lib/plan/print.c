@@ -8,7 +8,12 @@
 // --- Code
 
 void code_print(Text *text, const Code *code) {
+    if (code->inner) {
+        print_function(text, "inner left", code->inner->operands[LEFT]);
+        print_function(text, "inner right", code->inner->operands[RIGHT]);
+    }
     print_function(text, "left", code->operands[LEFT]);
+    print_function(text, "weight", code->weight);
     print_function(text, "right", code->operands[RIGHT]);
     print_function(text, "body", code->body);
     print_function(text, "interior", code->interior);

@@ -139,7 +139,8 @@ void explain_loops(Text *text, const Forecast *forecast, bool as_json) {
     for (int i = 0; i < plan->actions.count; i++) {
         int number = plan->actions.items[i].subject;
         if (plan->actions.items[i].kind != ACTION_ENTER || !plan->graph.sections.items[number].loops) continue;
-        if (lies_in_stretch(forecast, i) || is_idle(forecast, i)) continue;
+        if (plan->graph.sections.items[number].only_counts || lies_in_stretch(forecast, i) || is_idle(forecast, i))
+            continue;
         if (as_json) text_add(text, "%s\n  ", separator);
         (as_json ? json_loop : write_loop)(text, &plan->graph.sections.items[number], &forecast->strategies[number]);
         separator = ",";

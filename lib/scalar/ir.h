@@ -17,6 +17,9 @@ enum { MAX_INSTRUCTIONS = 400000 };
 // instruction, and is known only in a kernel's last form; see schedule/runs.h.
 typedef enum { STRIDE_UNKNOWN, STRIDE_ZERO, STRIDE_ONE } Stride;
 
+// As the `value` of a cast from a float: nothing uses its result unless that fits, so it need not saturate.
+enum { CAST_IS_CHECKED = 1 };
+
 typedef struct Inst Inst;
 typedef VEC(Inst *) InstVec;
 

@@ -17,6 +17,7 @@
     X(FORM_GPU_MAP,          GPU_MAP,          "tiles") \
     X(FORM_GPU_COLUMNS,      GPU_COLUMNS,      "columns") \
     X(FORM_GPU_ROWS,         GPU_ROWS,         "rows") \
+    X(FORM_GPU_NEST,         GPU_NEST,         "nested products") \
     X(FORM_GPU_MATRIX_UNITS, GPU_MATRIX_UNITS, "matrix units") \
     X(FORM_GPU_REGISTER_TILES, GPU_REGISTER_TILES, "register tiles") \
     X(FORM_GPU_SEGMENTS,     GPU_SEGMENTS,     "merge path") \

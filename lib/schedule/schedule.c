@@ -2,6 +2,7 @@
 #include "schedule/rules.h"
 
 #include "plan/contraction.h"
+#include "schedule/optimism.h"
 #include "schedule/scratch_homes.h"
 
 #define AS_ROW(form, rules, name) [form] = {&(rules), name},
@@ -38,6 +39,8 @@ Workload measure_work(const Plan *plan, const Kernel *kernel, const Number *symb
     int64_t *counts[] = {[BATCH_INDEX] = &work.batches, [ROW_INDEX] = &work.rows, [COLUMN_INDEX] = &work.columns};
     for (int i = 0; kernel->pattern == PATTERN_CONTRACTION && i < COUNT_OF(counts); i++)
         *counts[i] = shape_count(&kernel->contraction->axes[i], 0, kernel->contraction->axes[i].rank, symbols);
+    const Shape *inner = kernel->code.inner ? &kernel->contraction->inner->axes[DEPTH_INDEX] : NULL;
+    if (inner) work.inner_depth = shape_count(inner, 0, inner->rank, symbols);
     return work;
 }
 
@@ -61,6 +64,7 @@ Variant choose_variant(const Target *target, const Specialized *kernel, const Wo
     variant.moves_runs = target_is_gpu(target) && kernel->has_strides && variant.width > 1 && !variant.unaligned &&
                          variant.width <= work->aligned.runs[0];
     variant.has_scratch_on_chip = scratch_fits_on_chip(target, kernel, work, variant);
+    variant.is_optimistic = target_is_gpu(target) && kernel->gains_by_optimism && has_work_for_optimism(kernel, work);
     return variant;
 }
 
@@ -71,20 +75,30 @@ bool variant_equal(Variant a, Variant b) {
     bool same_trip = same_stream && a.alternates == b.alternates && a.snug == b.snug &&
                      !memcmp(a.patch, b.patch, sizeof a.patch) && !memcmp(a.threads, b.threads, sizeof a.threads);
     bool same_fft = !memcmp(&a.fft, &b.fft, sizeof a.fft);
-    return a.form == b.form && same_fft && !memcmp(&a.blocking, &b.blocking, sizeof a.blocking) &&
-           a.has_unit_loop == b.has_unit_loop && a.unaligned == b.unaligned && a.moves_runs == b.moves_runs &&
-           a.by_owner == b.by_owner && a.has_scratch_on_chip == b.has_scratch_on_chip && same_tile && same_trip;
+    bool same_load =
+        a.is_optimistic == b.is_optimistic && a.has_long_shares == b.has_long_shares && a.is_sparse == b.is_sparse;
+    bool same_blocking = !memcmp(&a.blocking, &b.blocking, sizeof a.blocking) &&
+                         !memcmp(&a.inner_blocking, &b.inner_blocking, sizeof a.blocking);
+    return a.form == b.form && same_load && same_fft && same_blocking && a.has_unit_loop == b.has_unit_loop &&
+           a.unaligned == b.unaligned && a.moves_runs == b.moves_runs && a.by_owner == b.by_owner &&
+           a.has_scratch_on_chip == b.has_scratch_on_chip && same_tile && same_trip;
+}
+
+static void blocking_print(Text *text, Blocking blocking) {
+    int words[sizeof blocking / sizeof(int)];
+    memcpy(words, &blocking, sizeof words);
+    for (int i = 0; blocking.step && i < COUNT_OF(words); i++) text_add(text, " %d", words[i]);
 }
 
 void variant_print(Text *text, Variant variant) {
     text_add(text, " %d %d %d %d %d %d %d %d %u", variant.form, variant.block, variant.width, variant.depth,
              variant.lines, variant.has_unit_loop, variant.unaligned, variant.alternates, variant.snug);
     text_add(text, " %d %d %d %d", variant.moves_runs, variant.kept, variant.by_owner, variant.has_scratch_on_chip);
+    text_add(text, " %d %d %d", variant.is_optimistic, variant.has_long_shares, variant.is_sparse);
     if (variant.passes) text_add(text, " %d %d %d", variant.passes, variant.unrolled, variant.loads_rings);
     if (variant.fft.length) text_add(text, " %d %d %d", variant.fft.length, variant.fft.team, variant.fft.is_across);
-    int blocking[sizeof(Blocking) / sizeof(int)];
-    memcpy(blocking, &variant.blocking, sizeof blocking);
-    for (int i = 0; variant.blocking.step && i < COUNT_OF(blocking); i++) text_add(text, " %d", blocking[i]);
+    blocking_print(text, variant.blocking);
+    blocking_print(text, variant.inner_blocking);
     for (int axis = 0; axis < TILE_AXES; axis++) text_add(text, " %dx%d", variant.threads[axis], variant.patch[axis]);
     text_add(text, "\n");
 }

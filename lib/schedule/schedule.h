@@ -13,15 +13,16 @@ enum { MAX_LAUNCHES = 8, VECTOR_BYTES = 16 };
 
 // How a contraction's tile is made up. It has only ints, and so can be compared as bytes.
 typedef struct {
-    int teams[SIDES];  // the warps or the threads along its rows, and along its columns
-    int patch[SIDES];  // the rows and the columns of each of those
-    int step;          // how much of the depth it holds at a time
-    int stages;        // of those in shared memory
-    int widths[SIDES]; // of the vectors in which each operand is loaded
-    int in_singles;    // whether it adds in f32
-    int has_runs;      // and so deep that it has to join runs
-    int is_split;      // along the depth, among several blocks
-    int may_be_whole;  // and yet some launches have a single split, which finishes its tiles itself
+    int teams[SIDES];   // the warps or the threads along its rows, and along its columns
+    int patch[SIDES];   // the rows and the columns of each of those
+    int step;           // how much of the depth it holds at a time
+    int stages;         // of those in shared memory
+    int widths[SIDES];  // of the vectors in which each operand is loaded
+    int in_singles;     // whether it adds in f32
+    int has_runs;       // and so deep that it has to join runs
+    int is_split;       // along the depth, among several blocks
+    int may_be_whole;   // and yet some launches have a single split, which finishes its tiles itself
+    int has_left_apart; // and only the right panel in its stages, as in a nest
 } Blocking;
 
 // How a tile of lines is transformed. It has only ints too.
@@ -43,7 +44,11 @@ typedef struct {
     bool moves_runs;          // loads and stores with a Stride move whole vectors
     bool by_owner;            // of a member in a cluster: a position is run by the block that holds what it stores
     bool has_scratch_on_chip; // its scratch arrays, in shared memory
+    bool is_optimistic;       // see optimism.h
+    bool has_long_shares;     // of a member: a thread's last few items are not worth masks on all the others
+    bool is_sparse;           // it has too few blocks for registers to be short
     Blocking blocking;        // of a contraction
+    Blocking inner_blocking;  // of a nest
     Transforming fft;
     // Of a trip:
     int passes, unrolled; // of a stream: its passes, and the steps in a turn of its loop
@@ -74,6 +79,7 @@ typedef struct {
 typedef struct {
     int64_t outer, along, inner;    // as in CommonArguments
     int64_t batches, rows, columns; // of a contraction, whose depth is `along`
+    int64_t inner_depth;            // of a nest
     bool stands_for_others;         // of a contraction: its variant has to serve any sizes
     Alignment aligned;
     int64_t bins; // of a scatter; or the pieces of segments, a shortlist's length, or a partition's digit starts a row

@@ -7,6 +7,7 @@
 #include "scalar/offsets.h"
 #include "scalar/passes.h"
 #include "schedule/division.h"
+#include "schedule/optimism.h"
 #include "schedule/runs.h"
 
 enum { TYPICAL_LIMIT = INT32_MAX };
@@ -246,20 +247,35 @@ static const Function *specialize_body(Specializer *s, const Function *body) {
 }
 
 // The general version has no strides, but its lanes had still better go the way that memory does.
-static const Function *specialize_operand(Specializer *s, const Function *operand, Side side) {
-    const Contraction *contraction = s->result->kernel->contraction;
+static void specialize_operand(Specializer *s, Specialized *owner, const Function *operand, Side side) {
+    const Contraction *contraction = owner->kernel->contraction;
+    int group = (int)side + (owner == s->result ? 0 : SIDES);
     Builder *b = s->result->general ? ir_begin(s->scratch) : without_assumed_checks(s, operand);
     if (s->result->general) ir_copy(b, operand, NULL, NULL);
     unsigned parts = 1U << own_index(side) | 1U << DEPTH_INDEX;
     Runs deep = mark_runs(b, (Direction){DEPTH_INDEX, contraction->axes[DEPTH_INDEX], parts});
     Runs across = mark_runs(b, (Direction){(int)own_index(side), contraction->axes[own_index(side)], parts});
-    s->result->runs_along_depth[side] = deep.is_dense || (deep.has_runs && !across.is_dense);
-    Runs runs = s->result->runs_along_depth[side] ? deep : across;
-    if (!runs.has_runs || s->result->general) {
-        s->alignments[side] = ir_int(s->host, I64, 1);
-        return specialize_function(s, b->function);
-    }
-    return take_runs(s, runs, (int)side);
+    owner->runs_along_depth[side] = deep.is_dense || (deep.has_runs && !across.is_dense);
+    Runs runs = owner->runs_along_depth[side] ? deep : across;
+    bool is_fetched = side == RIGHT || !contraction->inner;
+    bool has_vectors = runs.has_runs && is_fetched && !s->result->general;
+    if (!has_vectors) s->alignments[group] = ir_int(s->host, I64, 1);
+    owner->code.operands[side] = has_vectors ? take_runs(s, runs, group) : specialize_function(s, b->function);
+}
+
+// It comes last, so as to have all the arguments of the outer one.
+static void specialize_inner(Specializer *s, const Code *from) {
+    Specialized *outer = s->result;
+    Kernel *kernel = CLONE(s->arena, Kernel, outer->kernel, 1);
+    kernel->contraction = kernel->contraction->inner;
+    Specialized *inner = NEW(s->arena, Specialized);
+    *inner = (Specialized){.kernel = kernel, .general = outer->general, .code.fold = outer->code.fold};
+    for (Side side = LEFT; side < SIDES; side++) specialize_operand(s, inner, from->operands[side], side);
+    inner->buffers = outer->buffers;
+    inner->sites = outer->sites;
+    inner->uniform_count = s->uniforms.count;
+    outer->inner = inner;
+    outer->code.inner = &inner->code;
 }
 
 static const Fold *specialize_fold(Specializer *s, const Fold *fold) {
@@ -303,11 +319,11 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
 
     const Code *from = result->member && kernel->padded ? kernel->padded : &kernel->code;
     Code *to = &result->code;
-    *to = (Code){.body = specialize_body(&s, from->body), .key = from->key};
+    *to = (Code){.body = specialize_body(&s, from->body), .weight = from->weight, .key = from->key};
     if (from->trip) to->trip = trip_change_functions(arena, from->trip, specialize_part, &s);
     if (from->interior) to->interior = specialize_body(&s, from->interior);
     for (Side side = LEFT; side < SIDES && from->operands[side]; side++)
-        to->operands[side] = specialize_operand(&s, from->operands[side], side);
+        specialize_operand(&s, result, from->operands[side], side);
     if (from->zone) to->zone = specialize_function(&s, from->zone);
     result->cost = ir_cost(to->interior ? to->interior : to->body);
     result->has_loops = ir_count(to->body, IR_LOOP) > 0;
@@ -323,6 +339,8 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
     EACH (source, from->sources) PUSH(arena, to->sources, buffer_number(&s, *source));
     to->starts = buffer_number(&s, from->starts);
     if (to->trip) survey_trip(result);
+    if (from->inner) specialize_inner(&s, from->inner);
+    result->gains_by_optimism = gains_by_optimism(s.scratch, result);
 
     ir_result(s.host, s.assumptions);
     EACH (uniform, s.uniforms) ir_result(s.host, *uniform);
@@ -352,6 +370,7 @@ void specialized_print(Text *text, const Specialized *s) {
     if (kernel->pattern == PATTERN_CONTRACTION) {
         text_add(text, " for terms %d, with runs %d %d", kernel->contraction->terms, s->runs_along_depth[LEFT],
                  s->runs_along_depth[RIGHT]);
+        if (s->inner) text_add(text, " %d %d", s->inner->runs_along_depth[LEFT], s->inner->runs_along_depth[RIGHT]);
         products_print(text, &kernel->contraction->products);
     }
     EACH (buffer, s->buffers)

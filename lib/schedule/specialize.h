@@ -28,8 +28,8 @@ typedef struct {
     bool in_registers; // of a cooperative kernel, each of whose threads has a copy of its one element
 } Buffer;
 
-// Those of the body, or else those of each of a contraction's operands.
-enum { RUN_GROUPS = SIDES };
+// Those of the body, or else those of each of a contraction's operands, and then of an inner one's.
+enum { RUN_GROUPS = 2 * SIDES };
 
 typedef enum {
     MODE_TYPICAL,
@@ -38,13 +38,14 @@ typedef enum {
     MODE_COUNT,
 } Mode;
 
-typedef struct {
+typedef struct Specialized {
     const Kernel *kernel;
     bool general, member;
     bool indexed; // whether the body uses IR_INDEX
     Code code;    // whose loads, stores and sinks name buffers, whose params name uniforms, and whose checks name sites
     int cost;
     bool has_loops;
+    bool gains_by_optimism;           // see optimism.h
     bool has_strides, has_dense_runs; // see runs.h
     bool runs_along_depth[SIDES];     // of a contraction's operands; otherwise along their own indices
     VEC(Buffer) buffers;
@@ -55,8 +56,9 @@ typedef struct {
     // It yields whether the assumptions hold, each uniform, and the alignment of each group of runs.
     const Function *prologue;
     int uniform_count;
-    IntVec counters;                // of a member: symbols that are arguments after the uniforms
-    const struct Cooperation *loop; // instead of code, for a cooperative kernel
+    IntVec counters;                 // of a member: symbols that are arguments after the uniforms
+    const struct Specialized *inner; // of a nest: the inner contraction as a kernel, with the same arguments
+    const struct Cooperation *loop;  // instead of code, for a cooperative kernel
 } Specialized;
 
 // With `divide_positions`, indices are computed from IR_POSITION, so that a schedule need not supply them.

@@ -69,3 +69,15 @@
       - {reduce: c == INFINITY, into: infinite}
     outputs: [undefined, infinite]
   expect: {undefined: 480, infinite: 1824}
+- name: so does that of one row, and an infinite factor of one column
+  spec: |
+    params: {n: 48}
+    steps:
+      - {map: 'i < 10 && k == 5 ? -1.0 : 1.0', shape: [n, n], index: [i, k], keep: true, into: a}
+      - {map: 2.0, shape: [n, n], keep: true, into: b}
+      - {map: 'i == 3 || i == 20 ? -0.0 : 4.0', shape: n, index: i, keep: true, into: mass}
+      - {reduce: 'a[i, k] * b[k, j] / mass[i]', shape: [n, n, n], index: [i, j, k], axis: 2, into: c}
+      - {reduce: 'a[i, k] * b[k, j] * (1 / mass[j])', shape: [n, n, n], index: [i, j, k], axis: 2, into: d}
+      - {reduce: '[c.nan?, c == -INFINITY, c == 24, d.nan?, d == -INFINITY, d == 24]', into: counts}
+    outputs: [counts]
+  expect: {counts: [48, 48, 1776, 20, 76, 1748]}

@@ -95,7 +95,7 @@
   gpu: {kernels: 2, bytes: ..1000000}
 - name: the forward pass and the backtrack of a batch are a launch each, with no barrier across the GPU
   workload: fields/viterbi
-  gpu: {crews: [batch, batch], ptx: {'barrier\.cluster|red\.release': 0}, local_bytes: 0}
+  gpu: {crews: [batch], ptx: {'barrier\.cluster|red\.release': 0}, local_bytes: 0}
 - name: a batch of large products is left to contractions
   workload: fields/viterbi
   set: {batch: 100000, len: 10}

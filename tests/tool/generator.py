@@ -199,7 +199,16 @@ class Program(Updates, Procedures):
     def block(self, blocks, name, kind):
         self.used.add(name)
         text = blocks.read(name, kind)
-        return blocks.mix(kind, text, self.pick([0, 0, 1])) if self.chance(0.7) else text
+        text = blocks.mix(kind, text, self.pick([0, 0, 1])) if self.chance(0.7) else text
+        return self.through_scratch(blocks, kind, text) if kind in NUMBERS and self.chance(0.08) else text
+
+    def through_scratch(self, blocks, kind, text):
+        """The longest is too long for shared memory."""
+        t, count = self.name("t"), self.axis(self.pick([3, 40, 1100])).text
+        first, second = (f"{blocks.leaf('i64')} % {count}" for _ in range(2))
+        self.covered.add("scratch")
+        writes = f"{t}[{first}] = {text}; {t}[{second}] = {kind}({t}[{second}] + {t}[0])"
+        return f"begin {t} = Array.new({count}, {kind}(1)); {writes}; {kind}({t}[{first}] - {t}[{second}] / 2) end"
 
     def subject(self, ranked=False):
         names = [name for name, array in self.arrays.items() if array.shape or not ranked]

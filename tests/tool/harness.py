@@ -19,6 +19,7 @@ IS_REAL = os.environ.get("IKRA_TEST_DEVICE") == "cuda"
 GPU = {"IKRA_TEST_DEVICE": "cuda"} if IS_REAL else SIMULATED
 needs_gpu = unittest.skipUnless(all(GPU.values()), "there is no simulated GPU, and IKRA_TEST_DEVICE is not cuda")
 DEVICES = {"cpu": NO_DRIVER} | ({"cuda": GPU} if all(GPU.values()) else {})
+needs_hdf5 = unittest.skipUnless((TOOL.parent.parent / "lib/libikra-hdf5.so").exists(), "the HDF5 module is not built")
 HAS_MPI = shutil.which("mpirun") and (TOOL.parent.parent / "lib" / "libikra-mpi.so").exists()
 OPEN_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",

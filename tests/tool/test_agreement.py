@@ -138,7 +138,7 @@ outputs: [total]
         wanted |= {"where", "init", "restart", "by", "offsets"}
         wanted |= {f"border {border}" for border in BORDERS} | {f"rank {rank}" for rank in range(4)}
         wanted |= {"range_at_a_limit", "retyped_local", "half_of_a_choice", "half_near_a_tie", "signed_zero"}
-        wanted |= {"guarded_fault", "constant_loop", "loop_over_offsets", "by_a_param"}
+        wanted |= {"guarded_fault", "constant_loop", "loop_over_offsets", "by_a_param", "scratch"}
         wanted |= {"view", "new axis", "computed slice", "part", "two parts", "onto", "op set"}
         wanted |= {"constant", "reference", "recursion", "segments", "reverse", "sequential", "first", "contraction"}
         ops = "sum product min max any all bit_and bit_or bit_xor mean argmin argmax add first last compose"

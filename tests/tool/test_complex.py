@@ -10,8 +10,7 @@ import unittest
 import h5py
 import numpy as np
 
-from harness import DEVICES, ToolTest
-from test_hdf5 import needs_hdf5
+from harness import DEVICES, ToolTest, needs_hdf5
 
 WIDTHS = {"c64": np.complex64, "c128": np.complex128}
 # Where C's Annex G leaves the sign of a zero or an infinity open, a part of the argument is not finite.

@@ -13,11 +13,10 @@ import h5py
 import netCDF4
 import numpy as np
 
-from harness import HAS_MPI, OPEN_MPI, TOOL, ToolTest
+from harness import HAS_MPI, OPEN_MPI, TOOL, ToolTest, needs_hdf5
 from test_limits import IS_SANITIZED
 
 LIBRARY = TOOL.parent.parent / "lib/libikra.so"
-needs_hdf5 = unittest.skipUnless((TOOL.parent.parent / "lib/libikra-hdf5.so").exists(), "the HDF5 module is not built")
 CODES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
 TYPES = {"Car": {"speed": "f32", "wheels": "u8"}, "Boat": {"speed": "f64"}, "Z": {"r": "f64", "i": "f64"}}
 

@@ -47,7 +47,7 @@ class OnGpu(ToolTest):
                 ways.update(("loop", loop.get("runs_on"), bool(loop.get("arrays_on_chip"))) for loop in plan["loops"])
                 ways.update(("stretch", stretch["runs_on"], True) for stretch in plan["stretches"])
         wanted = {(kind, crew, True) for kind in ("loop", "stretch") for crew in ("block", "cluster")}
-        if len(SEEDS) >= DEFAULT_ROUNDS:
+        if len(SEEDS) >= DEFAULT_ROUNDS and not IS_REAL:  # whose larger cluster has room for all
             self.assertEqual((wanted | {("loop", "cluster", False)}) - ways.keys(), set())
 
     def test_random_batches_agree_with_numpy(self):
@@ -65,16 +65,19 @@ class OnGpu(ToolTest):
 
     def test_a_batch_collects_and_stops_at_a_fault(self):
         spec = """
-inputs: {x: {type: i32, shape: [n]}, table: {type: i32, shape: [m]}}
-steps: [{repeat: 300, collect: {frames: x}, steps: [{map: 'table[x]', into: x}]}]
+inputs: {x: {type: i32, shape: [n, 2]}, table: {type: i32, shape: [m]}}
+steps: [{repeat: 300, collect: {frames: x}, steps: [{map: 'table[%s]', shape: [n, 2], index: [i, j], into: x}]}]
 outputs: [frames]
 """
-        inputs = {"x": np.arange(777, dtype=np.int32) % 5, "table": np.arange(1, 401, dtype=np.int32)}
-        self.assertEqual(self.run_spec(spec, inputs, ["frames"])["loops"][0]["runs_on"], "batch")
-        np.testing.assert_array_equal(self.result("frames"), np.arange(1, 301)[:, None] + inputs["x"])
-        inputs["x"][700] = 250
-        self.run_spec(spec, inputs, ["frames"], status=1)
-        self.assertRegex(self.err, r"subscript 400 .*\[700\].*pass 150")
+        for read, crews in (("x[i, 1 - j]", ["batch"]), ("x", [])):  # the second is one map
+            x = np.repeat(np.arange(777, dtype=np.int32)[:, None] % 5, 2, axis=1)
+            inputs = {"x": x, "table": np.arange(1, 401, dtype=np.int32)}
+            loops = self.run_spec(spec % read, inputs, ["frames"])["loops"]
+            self.assertEqual([loop["runs_on"] for loop in loops], crews)
+            np.testing.assert_array_equal(self.result("frames"), np.arange(1, 301)[:, None, None] + x)
+            x[700] = 250
+            self.run_spec(spec % read, inputs, ["frames"], status=1)
+            self.assertRegex(self.err, r"subscript 400 .*\[700, .\].*pass 150")
 
     def test_the_fault_is_that_of_the_first_pass_to_have_one(self):
         """The arrays need no barrier here. Each pass has one faulty position, earlier than that of the last."""
@@ -84,6 +87,7 @@ steps:
   - repeat: 100
     counter: r
     collect: {frames: x}
+    until: r > 100
     steps: [{map: 'x + table[r >= 3 && i == n - 1 - 97 * (r - 3) ? 1000 + r : 0]', index: [_, i], into: x}]
 outputs: [x, frames]
 """

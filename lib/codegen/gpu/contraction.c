@@ -16,7 +16,6 @@
 enum {
     TILES_IN_GROUP = 8, // down the rows, so that the tiles that run together share panels of both operands in the cache
     FINISHED_AT_ONCE = 8,
-    SPLITS_AT_ONCE = 8,
 };
 
 typedef struct {
@@ -46,10 +45,8 @@ static void place_block(Block *b, Val unit) {
     Val top = mul_int(e, quotient(e, tile, mul_int(e, across, TILES_IN_GROUP)), TILES_IN_GROUP);
     Val height = minimum(e, sub(e, down, top), index_of(e, TILES_IN_GROUP));
     Val numbers[SIDES] = {add(e, top, modulo(e, in_group, height)), quotient(e, in_group, height)};
-    for (Side side = LEFT; side < SIDES; side++) {
-        PanelLayout layout = panel_layout(e->kernel, e->variant, side);
-        b->panels[side] = (Panel){e, side, layout, batch, mul_int(e, numbers[side], layout.lines)};
-    }
+    for (Side side = LEFT; side < SIDES; side++)
+        b->panels[side] = panel_new(e, side, batch, mul_int(e, numbers[side], tile_lines(e->variant.blocking, side)));
 }
 
 // --- Along the depth
@@ -251,7 +248,7 @@ static void finish_band(const Band *band) {
 
 static Val lines_that_exist(const Panel *panel) {
     Emitter *e = panel->e;
-    Val left = sub(e, contraction_count(e, own_index(panel->side)), panel->first_line);
+    Val left = sub(e, panel->line_count, panel->first_line);
     return resize(e, minimum(e, left, index_of(e, panel->layout.lines)), e->i32);
 }
 
@@ -276,39 +273,33 @@ static void finish_tile(const Block *b) {
 
 // --- Joining the splits
 
-typedef struct {
-    Val result;
-    Total total;
-} SplitWalk;
-
-static void add_splits(Emitter *e, void *walk, const Val *splits, int count) {
-    const SplitWalk *w = walk;
-    Val *parts[SPLITS_AT_ONCE];
-    for (int i = 0; i < count; i++)
-        parts[i] =
-            table_get(e, table_of_splits(e), mul_add(e, splits[i], OWN(e, ContractionArguments, results), w->result));
-    for (int i = 0; i < count; i++) total_add(e, w->total, parts[i]);
-}
-
-static void join_splits(Emitter *e) {
-    Val block = index_of(e, e->variant.block);
-    Val first = mul_add(e, resize(e, simt_block(e), e->index), block, thread_index(e));
-    Val stride = mul(e, resize(e, simt_grid(e), e->index), block);
-    Loop results = begin_for(e, first, OWN(e, ContractionArguments, results), stride, "joining");
-    SplitWalk w = {results.index, total_new(e, e->code->fold)};
-    Share splits = {index_of(e, 0), OWN(e, ContractionArguments, splits), index_of(e, 1)};
-    walk(e, splits, SPLITS_AT_ONCE, add_splits, &w);
-
+static void finish_result(Emitter *e, Val result, Val *total) {
     Tile tile = tile_new(e, e->code->finish, 1, 1);
     Item *item = tile.items;
-    Val row = quotient(e, w.result, contraction_count(e, COLUMN_INDEX));
-    item->indices[COLUMN_INDEX] = modulo(e, w.result, contraction_count(e, COLUMN_INDEX));
+    Val row = quotient(e, result, contraction_count(e, COLUMN_INDEX));
+    item->indices[COLUMN_INDEX] = modulo(e, result, contraction_count(e, COLUMN_INDEX));
     item->indices[ROW_INDEX] = modulo(e, row, contraction_count(e, ROW_INDEX));
     item->indices[BATCH_INDEX] = quotient(e, row, contraction_count(e, ROW_INDEX));
-    item->arguments = total_get(e, w.total);
+    item->arguments = total;
     tile_run(&tile);
     tile_finish(&tile);
-    end_rolled_loop(e, results);
+}
+
+// Each row of threads takes a result. One past the last has no splits.
+static void join_splits(Emitter *e) {
+    Arrangement block = arrange_block(e, OWN(e, ContractionArguments, joining_lanes_log2));
+    Val results = OWN(e, ContractionArguments, results);
+    Val first = mul(e, resize(e, simt_block(e), e->index), block.rows);
+    Loop group = begin_for(e, first, results, mul(e, resize(e, simt_grid(e), e->index), block.rows), "joining");
+    Val result = add(e, group.index, block.row);
+    Val exists = less(e, result, results);
+    Val splits = choose(e, exists, OWN(e, ContractionArguments, splits), index_of(e, 0));
+    Val *part = fold_entries(e, table_of_splits(e), result, results, splits, block.lane, block.lanes);
+    Val *total = warp_fold(e, e->code->fold, part, resize(e, block.lanes, e->i32));
+    Branch leader = begin_if(e, bit_and(e, exists, is_int(e, block.lane, 0)), "leader");
+    finish_result(e, result, total);
+    end_if(e, leader);
+    end_rolled_loop(e, group);
 }
 
 void gpu_contraction(Emitter *e) {

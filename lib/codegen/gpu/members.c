@@ -1,6 +1,7 @@
 // The forms that only the members of a cooperative kernel have. One more is in shares.c.
 #include "codegen/gpu/members.h"
 
+#include "codegen/gpu/reduce.h"
 #include "codegen/gpu/schedules.h"
 #include "codegen/kernel.h"
 #include "schedule/gpu/members.h"
@@ -57,8 +58,21 @@ static void place_on_line(Tile *tile, int vector, const Line *line, Val along, V
     tile_place(tile, vector, position, (Val[]){line ? line->outer : zero, along, line ? line->inner : zero}, active);
 }
 
-// A thread has few vectors here, so the last ones are masked rather than left to a loop that waits for each in turn.
-void sweep_share(Emitter *e, Share share, const Line *line, const Total *total) {
+typedef struct {
+    const Line *line;
+    const Total *total;
+} ShareWalk;
+
+static void sweep_steps(Emitter *e, void *walk, const Val *steps, int count) {
+    const ShareWalk *w = walk;
+    Tile tile = tile_new(e, e->code->body, e->variant.width, count);
+    for (int i = 0; i < count; i++) place_on_line(&tile, i, w->line, mul_int(e, steps[i], tile.width), NULL);
+    tile_run_through(&tile);
+    if (w->total) add_results(e, *w->total, &tile, 0, 1);
+}
+
+// With few vectors, the last ones are masked rather than left to a loop that waits for each in turn.
+static void sweep_with_masks(Emitter *e, Share share, const Line *line, const Total *total) {
     int width = e->variant.width;
     int depth = e->variant.depth;
     Val *inside = NEW_ARRAY(e->arena, Val, depth);
@@ -78,6 +92,13 @@ void sweep_share(Emitter *e, Share share, const Line *line, const Total *total) 
         total_add(e, *total, or_identity(e, total->fold, inside[i / width], item_results(&tile.items[i])));
     if (loops) end_rolled_loop(e, round);
     end_if(e, has_any);
+}
+
+void sweep_share(Emitter *e, Share share, const Line *line, const Total *total) {
+    if (e->variant.has_long_shares)
+        walk(e, share, e->variant.depth, sweep_steps, &(ShareWalk){line, total});
+    else
+        sweep_with_masks(e, share, line, total);
 }
 
 static void sweep_across_grid(Emitter *e, const Total *total) {

@@ -14,6 +14,16 @@ Val contraction_count(Emitter *e, ContractionIndex index) {
     return resize(e, OWN_WORD(e, ContractionArguments, counts, (int)index), e->index);
 }
 
+Panel panel_new(Emitter *e, Side side, Val batch, Val first_line) {
+    return (Panel){.e = e,
+                   .side = side,
+                   .layout = panel_layout(e->kernel, e->variant, side),
+                   .batch = batch,
+                   .first_line = first_line,
+                   .line_count = contraction_count(e, own_index(side)),
+                   .depth_count = contraction_count(e, DEPTH_INDEX)};
+}
+
 // --- Addresses
 
 Val stage_at(Emitter *e, Val number) {
@@ -49,7 +59,7 @@ static bool runs_along_depth(const Panel *panel) {
 Val real_line(const Panel *panel, Val line) {
     Emitter *e = panel->e;
     int width = runs_along_depth(panel) ? 1 : e->variant.blocking.widths[panel->side];
-    Val last_vector = add_int(e, contraction_count(e, own_index(panel->side)), -width);
+    Val last_vector = add_int(e, panel->line_count, -width);
     return minimum(e, line, add(e, last_vector, modulo(e, line, index_of(e, width))));
 }
 
@@ -81,12 +91,9 @@ static void place_vector(const Panel *panel, Item *items, Val line, Val depth) {
     int width = e->variant.blocking.widths[panel->side];
     ContractionIndex own = own_index(panel->side);
     ContractionIndex moving = runs_along_depth(panel) ? DEPTH_INDEX : own;
-    Val indices[CONTRACTION_INDICES] = {panel->batch, index_of(e, 0), index_of(e, 0), depth};
-    indices[own] = line;
-    for (ContractionIndex index = ROW_INDEX; index < CONTRACTION_INDICES; index++) {
-        Val last = add_int(e, contraction_count(e, index), index == moving ? -width : -1);
-        if (index == own || index == DEPTH_INDEX) indices[index] = minimum(e, indices[index], last);
-    }
+    Val indices[CONTRACTION_INDICES] = {panel->batch, index_of(e, 0), index_of(e, 0)};
+    indices[own] = minimum(e, line, add_int(e, panel->line_count, moving == own ? -width : -1));
+    indices[DEPTH_INDEX] = minimum(e, depth, add_int(e, panel->depth_count, moving == own ? -1 : -width));
     for (int i = 0; i < width; i++) {
         memcpy(items[i].indices, indices, sizeof indices);
         items[i].indices[moving] = add_int(e, indices[moving], i);

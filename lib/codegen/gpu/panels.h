@@ -10,6 +10,8 @@ typedef struct {
     Side side;
     PanelLayout layout;
     Val batch, first_line;
+    Val line_count, depth_count; // of the whole operand
+    bool is_interleaved;         // the matrix units take each 8 lines in the order 0 4 1 5 2 6 3 7
 } Panel;
 
 // A place in a panel, of i32s.
@@ -27,6 +29,7 @@ typedef struct {
 } Fetch;
 
 Val contraction_count(Emitter *e, ContractionIndex index);
+Panel panel_new(Emitter *e, Side side, Val batch, Val first_line);
 // The address of one of the stages, by an i32.
 Val stage_at(Emitter *e, Val number);
 

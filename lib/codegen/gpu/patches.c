@@ -20,7 +20,7 @@ enum {
     LEAST_LAGGING_SUMS = 32, // of a lane
 };
 
-static Total cell_at(const Patch *patch, int row, int column) {
+Total cell_at(const Patch *patch, int row, int column) {
     return patch->cells[row * patch->counts[RIGHT] + column];
 }
 
@@ -206,7 +206,10 @@ static void find_sums(const Patch *patch, int down, int across, int sum, Var sum
 static Val *read_elements(const Patch *patch, Side side, Val stage, int depth) {
     Emitter *e = patch->e;
     const Panel *panel = &patch->panels[side];
-    Spot spot = {add(e, first_of_warp(e, side), quad_of_lane(e)), lane_in_quad(e)};
+    Val line = quad_of_lane(e);
+    if (panel->is_interleaved)
+        line = mul_add(e, modulo(e, line, int32(e, 2)), int32(e, QUAD), quotient(e, line, int32(e, 2)));
+    Spot spot = {add(e, first_of_warp(e, side), line), lane_in_quad(e)};
     Val *fragments = NEW_ARRAY(e->arena, Val, count_all_fragments(e, side));
     Val *next = fragments;
     for (int value = 0; value < operand_values(e->kernel, side).count; value++) {
@@ -253,15 +256,13 @@ static Val *held_fragments(const Patch *patch, Side side, const Product *product
     return fragments;
 }
 
-static void add_held_product(const Patch *patch, const Product *product) {
+static void add_product(const Patch *patch, int sum, const Val *left, const Val *right) {
     Emitter *e = patch->e;
-    const Val *left = held_fragments(patch, LEFT, product);
-    const Val *right = held_fragments(patch, RIGHT, product);
     for (ptrdiff_t down = 0; down < patch->counts[LEFT] / 2; down++) {
         for (ptrdiff_t across = 0; across < patch->counts[RIGHT] / 2; across++) {
             Var cells[4];
             Val sums[4];
-            find_sums(patch, (int)down, (int)across, product->sum, cells);
+            find_sums(patch, (int)down, (int)across, sum, cells);
             for (int i = 0; i < 4; i++) sums[i] = get(e, cells[i]);
             if (engine_of(e->variant) == ENGINE_HALVES)
                 simt_multiply_halves(e, panel_type(patch->panels, 0), &left[4 * down], &right[2 * across], sums);
@@ -274,7 +275,21 @@ static void add_held_product(const Patch *patch, const Product *product) {
 
 // Padding is zeros on both sides, as is what is held at first, and so adds nothing.
 static void multiply_held(const Patch *patch) {
-    EACH (product, *products_of(patch->e->kernel)) add_held_product(patch, product);
+    EACH (product, *products_of(patch->e->kernel)) {
+        const Val *left = held_fragments(patch, LEFT, product);
+        add_product(patch, product->sum, left, held_fragments(patch, RIGHT, product));
+    }
+}
+
+Val *read_doubles(const Patch *patch, Side side, Val stage, int slice) {
+    Val *fragments = read_elements(patch, side, stage, slice * DOUBLE_TERMS);
+    for (int i = 0; i < count_fragments(patch->e, side); i++)
+        fragments[i] = as_float(patch->e, fragments[i], panel_type(&patch->panels[side], 0), F64);
+    return fragments;
+}
+
+void patch_multiply(const Patch *patch, const Val *left, const Val *right) {
+    add_product(patch, 0, left, right);
 }
 
 // --- Slices

@@ -14,6 +14,7 @@ typedef struct {
 
 // Its cells start as the identity.
 Patch patch_new(Emitter *e, const Panel *panels);
+Total cell_at(const Patch *patch, int row, int column);
 // Which of the tile's rows or columns is the thread's number `ordinal`, as an i32.
 Val patch_line(const Patch *patch, Side side, int ordinal);
 
@@ -30,3 +31,7 @@ void patch_read(const Patch *patch, Slice *slice, int number);
 void patch_fold(const Patch *patch, const Slice *slice);
 // After the last slice.
 void patch_catch_up(const Patch *patch);
+
+// Without the lag, for one sum of doubles: a side's fragments of a slice, and their product added to the cells.
+Val *read_doubles(const Patch *patch, Side side, Val stage, int slice);
+void patch_multiply(const Patch *patch, const Val *left, const Val *right);

@@ -20,8 +20,7 @@
 #include "schedule/gpu/reduce.h"
 #include "support/basics.h"
 
-// Adds the results of every `stride`th item from `first` on.
-static void add_results(Emitter *e, Total total, const Tile *tile, int first, int stride) {
+void add_results(Emitter *e, Total total, const Tile *tile, int first, int stride) {
     Val **results = NEW_ARRAY(e->arena, Val *, tile->count / stride);
     for (int i = 0; i < tile->count / stride; i++) results[i] = item_results(&tile->items[first + i * stride]);
     total_add_run(e, total, results, tile->count / stride);

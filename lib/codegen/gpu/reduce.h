@@ -13,3 +13,6 @@ typedef struct {
 ResidentRows load_resident_rows(Emitter *e, Arrangement block, Val group, int sure_vectors);
 // Runs the body through all its collectives, and finishes the tile.
 void run_resident_rows(ResidentRows *rows, Arrangement block);
+
+// Adds the results of every `stride`th item from `first` on.
+void add_results(Emitter *e, Total total, const Tile *tile, int first, int stride);

@@ -7,6 +7,7 @@ void gpu_map(Emitter *e);
 void gpu_reduce_rows(Emitter *e);
 void gpu_reduce_columns(Emitter *e);
 void gpu_contraction(Emitter *e);
+void gpu_nest(Emitter *e);
 void gpu_segments(Emitter *e);
 void gpu_crosswise(Emitter *e);
 void gpu_resident_rows(Emitter *e);

@@ -8,6 +8,7 @@
 
 enum {
     ENTRIES_IN_FLIGHT = 4,
+    FOLD_WORDS_IN_FLIGHT = 64,
     PREFETCH_BYTES = 48 << 10, // ahead, for each multiprocessor; at twice this, lines are evicted before use
 };
 
@@ -262,7 +263,8 @@ Val *fold_entries(Emitter *e, Table table, Val first, Val stride, Val count, Val
     Entries entries = {table, first, stride, total_new(e, table.fold)};
     Val entries_a_lane = quotient(e, add(e, count, add_int(e, lanes, -1)), lanes);
     Share share = share_steps(e, count, lane, lanes, entries_a_lane, !table.fold->commutative);
-    walk(e, share, ENTRIES_IN_FLIGHT, add_entries, &entries);
+    walk(e, share, (int)clamp(FOLD_WORDS_IN_FLIGHT / fold_words(table.fold), 1, ENTRIES_IN_FLIGHT), add_entries,
+         &entries);
     return total_get(e, entries.total);
 }
 

@@ -63,7 +63,7 @@ static void count_readers(Placer *k, int n) {
         source->read_elsewhere |= !access->local;
         source->read_in_bands |= is_in_moving_band(k, n, access);
         // An update of a few rows overwrites them, so nothing else that reads them may be computed with it.
-        bool is_stored = is_history_node(k->p, node_at(k, n)) || k->s->placements[n].updated;
+        bool is_stored = node_collects(k->p->graph, node_at(k, n)) || k->s->placements[n].updated;
         if (is_stored) k->p->wanted[access->field] = true;
         if (access->local && is_computed(k, node_of(k, access->field)))
             source->read_otherwise_cut |= !slabs_match(k, node_at(k, n), access);
@@ -122,7 +122,7 @@ static void classify(Placer *k, int n) {
     placement->repeated = can_repeat(k, n);
     for (int i = 0; i < node->field_count; i++)
         k->is_whole[node->first_field + i] =
-            (placement->whole && !is_history_node(k->p, node)) || (!yields_rows(node) && !node_selects(node));
+            (placement->whole && !node_collects(k->p->graph, node)) || (!yields_rows(node) && !node_selects(node));
 }
 
 // This only guides the nodes that read them, since a phase can take a field however it is held.
@@ -163,7 +163,7 @@ static void follow_reads(Placer *k, int n, bool in_slab) {
 
 static PhaseKind kind_for(const Placer *k, int n) {
     if (node_is_on_host(node_at(k, n))) return PHASE_HOST;
-    if (is_history_node(k->p, node_at(k, n))) return PHASE_HISTORY;
+    if (node_collects(k->p->graph, node_at(k, n))) return PHASE_HISTORY;
     return k->s->placements[n].whole ? PHASE_WHOLE : PHASE_SPLIT;
 }
 

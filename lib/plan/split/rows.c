@@ -26,10 +26,6 @@ bool rows_alike(const Shape *a, const Shape *b) {
     return shape_equal(&first, &second);
 }
 
-bool is_history_node(const Planner *p, const Node *node) {
-    return node->field_count && p->graph->fields.items[node->first_field].is_history;
-}
-
 const char *obstacle_to_splitting(const Planner *p, const Node *node) {
     if (!node->domain.rank || !has_rows(&(Shape){1, {rows_of(node)}})) return "it has a single row";
     if (node->kind == NODE_SORT && !node_axes(node).first) return "it sorts along the first axis";
@@ -37,7 +33,7 @@ const char *obstacle_to_splitting(const Planner *p, const Node *node) {
     if (node_piece(node)) return "it folds segments of the first axis";
     if (node_has_fixed_course(node) && !node_axes(node).first)
         return "it scans the first axis in reverse or in sequence";
-    if (is_history_node(p, node)) return "it collects every pass";
+    if (node_collects(p->graph, node)) return "it collects every pass";
     if (node_margins(node) && ir_count(node_margins(node), IR_LOAD)) return "its neighbourhood depends on an array";
     if (node_selects(node) && !ir_count(node->body, IR_COLLECTIVE)) return "it selects from nothing";
     return NULL;

@@ -75,7 +75,6 @@ bool yields_rows(const Node *node);
 bool needs_halo(const Node *node);
 Placement *placement_of(const Splitter *s, const Node *node);
 bool wraps_rows(const Node *node);
-bool is_history_node(const Planner *p, const Node *node);
 
 // bands.c
 void find_bands(Splitter *s, int n, bool by_rows);

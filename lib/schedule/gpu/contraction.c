@@ -10,11 +10,11 @@ typedef struct {
     int teams[SIDES], patch[SIDES];
 } Arrangement;
 
-// From the largest to the smallest, which suits every kernel.
+// Roughly from the largest down. The last suits every kernel.
 static const Arrangement OF_WARPS[] = {
-    {{2, 4}, {64, 64}}, {{2, 2}, {64, 64}}, {{2, 4}, {64, 32}}, {{2, 2}, {64, 32}},
-    {{2, 2}, {32, 32}}, {{4, 1}, {32, 32}}, {{1, 4}, {32, 32}}, {{4, 1}, {32, 16}},
-    {{1, 4}, {16, 32}}, {{4, 1}, {32, 8}},  {{2, 2}, {16, 16}}, {{1, 1}, {16, 16}},
+    {{2, 4}, {64, 64}}, {{2, 2}, {64, 64}}, {{2, 4}, {64, 32}}, {{2, 2}, {64, 32}}, {{2, 2}, {32, 32}},
+    {{4, 1}, {32, 32}}, {{1, 4}, {32, 32}}, {{4, 1}, {32, 16}}, {{1, 4}, {16, 32}}, {{4, 1}, {32, 8}},
+    {{2, 2}, {16, 16}}, {{1, 1}, {32, 8}},  {{1, 1}, {16, 8}},  {{1, 1}, {16, 16}},
 };
 static const Arrangement OF_THREADS[] = {
     {{16, 16}, {8, 8}}, {{16, 16}, {8, 4}}, {{16, 16}, {4, 4}}, {{32, 4}, {4, 4}}, {{4, 32}, {4, 4}},
@@ -43,11 +43,14 @@ static bool multiplies_halves(const Demand *d) {
     return left == right && is_known && d->kernel->code.fold->count == 1 && may_add_in_singles(d->kernel);
 }
 
+bool multiplies_doubles_fast(const Chip *chip) {
+    return chip->sm >= FIRST_WITH_MATRIX_DOUBLES && chip->doubles_a_cycle >= FAST_DOUBLES;
+}
+
 // Where they are fast at f64, they beat registers in f32 too.
 static bool suits_matrix_units(const Demand *d) {
-    const Chip *chip = &d->target->chip;
     if (d->kernel->kernel->contraction->terms != TERMS_PLAIN_PRODUCTS) return false;
-    return multiplies_halves(d) || (chip->sm >= FIRST_WITH_MATRIX_DOUBLES && chip->doubles_a_cycle >= FAST_DOUBLES);
+    return multiplies_halves(d) || multiplies_doubles_fast(&d->target->chip);
 }
 
 static int widest_value(const Specialized *kernel, Side side) {
@@ -56,9 +59,9 @@ static int widest_value(const Specialized *kernel, Side side) {
     return bytes;
 }
 
-static int vector_of(const Demand *d, Blocking blocking, Side side) {
-    int piece = d->kernel->runs_along_depth[side] ? blocking.step : tile_lines(blocking, side);
-    return MIN(MIN(d->work->aligned.runs[side], VECTOR_BYTES / widest_value(d->kernel, side)), piece);
+int operand_width(const Specialized *kernel, Blocking blocking, Side side, int alignment) {
+    int piece = kernel->runs_along_depth[side] ? blocking.step : tile_lines(blocking, side);
+    return MIN(MIN(alignment, VECTOR_BYTES / widest_value(kernel, side)), piece);
 }
 
 // The matrix units hold fragments of both parts of complex numbers, which leaves fewer registers.
@@ -83,7 +86,8 @@ static void choose_steps(const Demand *d, Variant *variant) {
     int step = (int)clamp(power_of_two_up(d->work->along), least, usual);
     for (;; step /= 2) {
         blocking->step = step;
-        for (Side side = LEFT; side < SIDES; side++) blocking->widths[side] = vector_of(d, *blocking, side);
+        for (Side side = LEFT; side < SIDES; side++)
+            blocking->widths[side] = operand_width(d->kernel, *blocking, side, d->work->aligned.runs[side]);
         bool copies_ahead = engine != ENGINE_REGISTERS && chip_copies_asynchronously(chip) && d->work->along > 2 * step;
         blocking->stages = copies_ahead ? 3 : 2;
         if (step == least || (threads_can_fetch(d, *variant) && resident_blocks_of(chip, d->kernel, *variant))) return;
@@ -159,7 +163,8 @@ static void lay_out_tiles(Layout *l) {
     ContractionArguments arguments = {.counts = {work->batches, work->rows, work->columns},
                                       .splits = split.splits,
                                       .split_depth = split.split_depth,
-                                      .results = work->outer * work->inner};
+                                      .results = work->outer * work->inner,
+                                      .joining_lanes_log2 = log2_up(joining_lanes(split.splits))};
     int64_t units = work->batches * split.splits;
     for (Side side = LEFT; side < SIDES; side++) {
         arguments.tiles[side] = divide_up(arguments.counts[own_index(side)], tile_lines(l->variant.blocking, side));

@@ -10,7 +10,8 @@ typedef struct {
     int64_t counts[DEPTH_INDEX]; // of batches, rows and columns
     int64_t tiles[SIDES];        // along the rows, and along the columns
     int64_t splits, split_depth;
-    int64_t results; // scratch has a table of this many folds for each split
+    int64_t results;            // scratch has a table of this many folds for each split
+    int64_t joining_lanes_log2; // that share the splits of one result
 } ContractionArguments;
 
 // What folds a block's panels into its tile.
@@ -24,7 +25,10 @@ typedef struct {
     int elements;
 } PanelLayout;
 
+bool multiplies_doubles_fast(const Chip *chip);
 Engine engine_of(Variant variant);
+// Of the vectors in which an operand is loaded.
+int operand_width(const Specialized *kernel, Blocking blocking, Side side, int alignment);
 PanelLayout panel_layout(const Specialized *kernel, Variant variant, Side side);
 // Where one of an operand's values starts in a stage, in bytes.
 int offset_in_stage(const Specialized *kernel, Variant variant, Side side, int value);

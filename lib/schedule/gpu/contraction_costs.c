@@ -23,6 +23,7 @@ enum {
 
     MOST_SCRATCH = 60 << 20,
     LEAST_STEPS_A_SPLIT = 4,
+    LEAST_SPLITS_A_LANE = 8,
 };
 
 static const double OVERLAP_LOSS = 0.1;     // of the parts of a step that are not its slowest
@@ -70,6 +71,10 @@ typedef struct {
     double result_bytes;            // of all tiles, for one split
 } TileCosts;
 
+int64_t joining_lanes(int64_t splits) {
+    return clamp(power_of_two_down(splits / LEAST_SPLITS_A_LANE), 1, WARP);
+}
+
 static double cycles_with(const TileCosts *t, int64_t splits, int64_t steps) {
     int64_t blocks = divide_up(t->tiles * splits, t->chip->multiprocessors);
     double busy = (double)blocks * ((double)steps * t->step + t->finish) + START_AND_END;
@@ -77,7 +82,8 @@ static double cycles_with(const TileCosts *t, int64_t splits, int64_t steps) {
     double cycles = MAX(busy, (double)divide_up(blocks, t->resident) * alone);
     if (splits == 1) return cycles;
     double moving = 2 * t->result_bytes / (t->chip->bytes_a_cycle * t->chip->multiprocessors);
-    return cycles + SECOND_LAUNCH + (double)splits * (moving + ADDING_A_SPLIT);
+    double adding = (double)ADDING_A_SPLIT / (double)joining_lanes(splits);
+    return cycles + SECOND_LAUNCH + (double)splits * (moving + adding);
 }
 
 DepthSplit best_split(const Chip *chip, const Specialized *kernel, Variant variant, const Workload *work) {

@@ -11,3 +11,5 @@ typedef struct {
 DepthSplit best_split(const Chip *chip, const Specialized *kernel, Variant variant, const Workload *work);
 // As far as their registers and their shared memory allow; 0 if not even one fits.
 int resident_blocks_of(const Chip *chip, const Specialized *kernel, Variant variant);
+// How many lanes fold the splits of one result together.
+int64_t joining_lanes(int64_t splits);

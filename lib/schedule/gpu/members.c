@@ -5,7 +5,8 @@
 
 enum {
     UNROLLED_COST = 600, // of a thread's items on the chip, in machine instructions
-    STEPS_A_LANE = 4,    // along a row; with more, the lanes of a warp would meet in few banks of shared memory
+    ROUNDS_OF_A_LONG_SHARE = 8,
+    STEPS_A_LANE = 4, // along a row; with more, the lanes of a warp would meet in few banks of shared memory
 };
 
 // --- One element
@@ -65,7 +66,8 @@ static Variant vary_shares(const Demand *d) {
                      .depth = (int)divide_up(items, rounds),
                      .has_unit_loop = rounds > 1 || d->work->is_one_of_many,
                      .lines = lanes ? threads / lanes : 0,
-                     .by_owner = d->work->by_owner};
+                     .by_owner = d->work->by_owner,
+                     .has_long_shares = rounds >= ROUNDS_OF_A_LONG_SHARE && !takes_one};
 }
 
 static void lay_out_shares(Layout *l) {

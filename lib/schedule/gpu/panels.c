@@ -40,7 +40,8 @@ PanelLayout panel_layout(const Specialized *kernel, Variant variant, Side side) 
 }
 
 int offset_in_stage(const Specialized *kernel, Variant variant, Side side, int value) {
-    int offset = side == LEFT ? 0 : offset_in_stage(kernel, variant, LEFT, operand_values(kernel, LEFT).count);
+    bool comes_first = side == LEFT || variant.blocking.has_left_apart;
+    int offset = comes_first ? 0 : offset_in_stage(kernel, variant, LEFT, operand_values(kernel, LEFT).count);
     int64_t elements = panel_layout(kernel, variant, side).elements;
     for (int i = 0; i < value; i++)
         offset += (int)round_up(elements * scalar_bytes(operand_values(kernel, side).items[i]->type), VECTOR_BYTES);

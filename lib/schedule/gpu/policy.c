@@ -3,8 +3,9 @@
 #include "scalar/passes.h"
 
 enum {
-    UNROLLED_COST = 1024, // machine instructions that one thread's items may add up to
-    SPARE_REGISTERS = 24, // beside those for the items
+    UNROLLED_COST = 1024,   // machine instructions that one thread's items may add up to
+    SPARE_REGISTERS = 24,   // beside those for the items
+    MOST_RESULT_WORDS = 96, // that a thread's items hold until they are added to a wide fold
     REGISTER_STEP = 8,
     SMALLEST_FFT_BLOCK = 256, // whose registers hold the longest line
 };
@@ -58,7 +59,10 @@ int vector_width(const Demand *d, int alignment, int64_t run) {
 
 static int affordable_items(const Specialized *kernel) {
     if (kernel->has_loops) return 1;
-    return (int)power_of_two_down(MAX(UNROLLED_COST / MAX(kernel->cost, 1), 1));
+    int items = UNROLLED_COST / MAX(kernel->cost, 1);
+    int result_words = kernel->kernel->pattern == PATTERN_REDUCE ? fold_words(kernel->code.fold) : 0;
+    if (result_words >= WIDE_FOLD_WORDS) items = MIN(items, MOST_RESULT_WORDS / result_words);
+    return (int)power_of_two_down(MAX(items, 1));
 }
 
 Variant tiled_variant(const Demand *d, int width, Sizes usual) {

@@ -11,6 +11,7 @@ enum {
     SMALL_COUNT = 8192,
     MEDIUM_COUNT = 1 << 20,
     LARGE_COUNT = 1 << 23,
+    WIDE_FOLD_WORDS = 16,
     LIGHT_COST = 32, // of a body that memory alone holds up
 };
 

@@ -17,6 +17,7 @@ enum {
     VECTORS_IN_FLIGHT = 4,         // at least, however narrow their elements
     WORDS_FOR_COLUMN_VECTORS = 4,  // of a fold; a wider one takes a column a thread
     WORDS_OF_A_COLUMN_VECTOR = 32, // of its totals
+    BLOCK_WITH_ALL_REGISTERS = 256,
     SHORT_RESIDENT_ROW = 64,
     ITEMS_OF_A_SHORT_ROW = 4,
 };
@@ -102,7 +103,9 @@ static Variant vary_columns(const Demand *d) {
     bool is_medium = positions > SMALL_COUNT && positions <= MEDIUM_COUNT;
     Sizes usual = USUAL_FOR_COLUMNS;
     usual.items = MAX(usual.items, VECTORS_IN_FLIGHT * width);
-    Variant variant = tiled_variant(d, width, is_medium ? FOR_MEDIUM_COLUMNS : usual);
+    if (is_medium) usual = FOR_MEDIUM_COLUMNS;
+    if (words >= WIDE_FOLD_WORDS) usual.block = BLOCK_WITH_ALL_REGISTERS;
+    Variant variant = tiled_variant(d, width, usual);
     variant.has_unit_loop = true;
     return variant;
 }
