@@ -3,8 +3,9 @@
 
 It times each loop of stencil_loops.py as the model has it, and in the tilings that options can force. The first table
 has the model's choice beside the best of those. Then it asks `explain` for the terms of each tiling, and minimises the
-squared logarithm of the model's time over the measured one. The model is the library's own, compiled by itself. A weak
-pull towards the present costs keeps those that the samples say little about.
+squared logarithm of the model's time over the measured one, above all among a loop's good tilings, and what is lost by
+choosing a wrong one. The model is the library's own, compiled by itself. A weak pull towards the present costs keeps
+those that the samples say little about.
 """
 
 import argparse
@@ -24,7 +25,9 @@ from time_trips import Timing, time_loops
 
 LIB = HERE.parents[1] / "lib"
 MODEL = LIB / "schedule" / "gpu" / "trip_costs"
-PULL = 0.1
+PULL = 0.3
+REGRET = 20  # the weight of what a loop loses by the choice that the model is likely to make
+NEAR_TIE = 0.03  # of the logarithm
 OUTLIER = 0.3  # of the logarithm, past which an error counts for less
 
 Numbers: TypeAlias = NDArray[np.float64]
@@ -40,29 +43,45 @@ class Model:
         members = re.findall(rf"\{{([^{{}}]*)\}} {form}Costs;", MODEL.with_suffix(".h").read_text())[0]
         self.names: list[str] = re.findall(r"double (\w+);", members)
         self.present = np.array((ctypes.c_double * len(self.names)).in_dll(library, f"{form.upper()}_COSTS"))
-        samples = [timing for timing in timings if timing.terms and timing.streams == (form == "Stream")]
-        self.terms = [np.array(sample.terms) for sample in samples]
-        self.measured = np.array([sample.trip_cycles for sample in samples])
+        self.samples = [timing for timing in timings if timing.terms and timing.streams == (form == "Stream")]
+        self.terms = [np.array(sample.terms) for sample in self.samples]
+        self.measured = np.array([sample.trip_cycles for sample in self.samples])
 
     def errors(self, costs: Numbers) -> Numbers:
         return np.log(np.array([self.function(costs.ctypes, terms.ctypes) for terms in self.terms]) / self.measured)
 
-    def fit(self) -> Numbers:
-        def residuals(log_factors: Numbers) -> Numbers:
-            return np.concatenate([self.errors(self.present * np.exp(log_factors)), PULL * log_factors])
-
-        found = least_squares(residuals, np.zeros_like(self.present), loss="soft_l1", f_scale=OUTLIER)
-        return np.asarray(self.present * np.exp(found.x))
-
-    def print_fit(self) -> None:
-        fitted = self.fit()
-        before, after = (np.sqrt(np.mean(self.errors(costs) ** 2)) for costs in (self.present, fitted))
+    def print_costs(self, costs: Numbers) -> None:
+        before, after = (np.sqrt(np.mean(self.errors(some) ** 2)) for some in (self.present, costs))
         print(f"\n// Over {len(self.terms)} tilings, the logarithm of the error has a root mean square of {after:.3f}.")
         print(f"// With the present costs that is {before:.3f}.")
         print(f"const {self.form}Costs {self.form.upper()}_COSTS = {{")
-        for cost, value in zip(self.names, fitted, strict=True):
+        for cost, value in zip(self.names, costs, strict=True):
             print(f"    .{cost} = {float(f'{value:.3g}'):g},")
         print("};")
+
+
+def fit(models: list[Model]) -> list[Numbers]:
+    """All forms at once, since what matters is which of a loop's good tilings comes out best."""
+    samples = [sample for model in models for sample in model.samples]
+    _, loops = np.unique([sample.loop for sample in samples], return_inverse=True)
+    times = np.log([sample.pass_us for sample in samples])
+    losses = times - np.array([times[loops == loop].min() for loop in loops])
+    weights = np.exp(-2 * losses)
+    present = np.concatenate([model.present for model in models])
+
+    def costs_at(log_factors: Numbers) -> list[Numbers]:
+        return list(np.split(present * np.exp(log_factors), np.cumsum([len(model.names) for model in models])[:-1]))
+
+    def residuals(log_factors: Numbers) -> Numbers:
+        errors = np.concatenate(
+            [model.errors(costs) for model, costs in zip(models, costs_at(log_factors), strict=True)]
+        )
+        within_loop = errors - (np.bincount(loops, weights * errors) / np.bincount(loops, weights))[loops]
+        chances = np.exp(-(losses + within_loop) / NEAR_TIE)
+        regrets = np.bincount(loops, chances * losses) / np.bincount(loops, chances)
+        return np.concatenate([errors / 2, 1.5 * weights * within_loop, REGRET * regrets**2, PULL * log_factors])
+
+    return costs_at(least_squares(residuals, np.zeros_like(present), loss="soft_l1", f_scale=OUTLIER, max_nfev=40).x)
 
 
 def print_choices(timings: list[Timing]) -> None:
@@ -90,10 +109,11 @@ def main() -> None:
         args.timings.write_text(json.dumps([vars(timing) for timing in timings]))
     print_choices(timings)
     with tempfile.TemporaryDirectory() as folder:
-        model = Path(folder) / "model.so"
-        output_of("cc", "-shared", "-fPIC", "-O2", f"-I{LIB}", MODEL.with_suffix(".c"), "-lm", "-o", model)
-        for form in ("Trip", "Stream"):
-            Model(ctypes.CDLL(str(model)), form, timings).print_fit()
+        compiled = Path(folder) / "model.so"
+        output_of("cc", "-shared", "-fPIC", "-O2", f"-I{LIB}", MODEL.with_suffix(".c"), "-lm", "-o", compiled)
+        models = [Model(ctypes.CDLL(str(compiled)), form, timings) for form in ("Trip", "Stream")]
+        for model, costs in zip(models, fit(models), strict=True):
+            model.print_costs(costs)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@
 #include "schedule/gpu/stream.h"
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/stages.h"
+#include "support/basics.h"
 
 typedef struct {
     Cells cells;
@@ -42,9 +43,9 @@ typedef struct {
     bool has_met;       // at a barrier
 } Step;
 
-// With one pass the cache is busy enough with the halos and the rings.
+// With one pass the cache is busy enough with the halos. But a ring is loaded behind the next plane, and waits for it.
 static bool prefetches(const Emitter *e) {
-    return e->variant.passes > 1;
+    return e->variant.passes > 1 || (e->variant.loads_rings && e->code->trip->repeats);
 }
 
 static void move_to(Step *step, int delay) {
@@ -115,12 +116,34 @@ static void age_queues(Step *step) {
 
 // --- A step
 
+// How many planes at the start of a part only stale cells would read. A coefficient needs no halo.
+static int planes_unread(const Cells *c, int source) {
+    int unread = c->trip->reach[c->streamed];
+    EACH (stage, c->trip->stages)
+        EACH (tap, stage->taps)
+            if (tap->value == c->trip->sources.items[source].value)
+                unread = MIN(unread, stage->stale.back[c->streamed] + tap->steps[c->streamed]);
+    return unread;
+}
+
+// In place of such planes it goes to the first that is read, which then comes from the cache.
+static void move_to_source(Step *step, int source, int ahead) {
+    Cells *c = &step->s->cells;
+    Emitter *e = c->e;
+    Val position = sub(e, step->number, index_of(e, step->s->pipeline->queues[source].delay - ahead));
+    int unread = c->v.passes == 1 ? planes_unread(c, source) : 0;
+    if (unread > 0) {
+        Val first = choose(e, c->axes[c->streamed].open_below, index_of(e, unread), index_of(e, 0));
+        position = call_intrinsic(e, "llvm.smax", e->index, 1, (Val[]){position, first}, 2);
+    }
+    move_patch(c, position, step->zone != ZONE_ANY);
+}
+
 static void load_next_planes(Step *step) {
     Streamer *s = step->s;
     Emitter *e = s->cells.e;
     for (int source = 0; source < s->cells.trip->sources.count; source++) {
-        const Queue *queue = &s->pipeline->queues[source];
-        move_to(step, queue->delay - 1);
+        move_to_source(step, source, 1);
         Packed next = load_source(&s->cells, source);
         bool is_first = !s->incoming[source];
         if (is_first) s->incoming[source] = NEW_ARRAY(e->arena, Var, next.count);
@@ -129,7 +152,7 @@ static void load_next_planes(Step *step) {
             set(e, s->incoming[source][i], next.vectors[i]);
         }
         if (!prefetches(e)) continue;
-        move_to(step, queue->delay - 2);
+        move_to_source(step, source, 2);
         prefetch_source(&s->cells, source);
     }
 }

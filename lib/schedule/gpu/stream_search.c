@@ -16,7 +16,7 @@ enum {
     MOST_ROWS = 8,             // of a patch
     MOST_WAVES = 8,
     LEAST_RINGED_WARPS = 12,  // on a multiprocessor
-    LONGEST_RINGED_PART = 48, // in planes
+    LONGEST_RINGED_PART = 64, // in planes
     UNROLLED_STEPS = 3,       // after which the three planes of a stencil that reaches 1 are in their registers again
 };
 
