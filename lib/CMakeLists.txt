@@ -12,7 +12,7 @@ add_custom_command(OUTPUT build_digest.c DEPENDS ${digested} VERBATIM
 set_source_files_properties(api/errors.c PROPERTIES COMPILE_DEFINITIONS "IKRA_VERSION=\"${PROJECT_VERSION}\"")
 
 file(GLOB standard CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/std/*.yaml")
-add_custom_command(OUTPUT standard_files.c DEPENDS ${standard} VERBATIM
+add_custom_command(OUTPUT standard_files.c DEPENDS ${standard} "${PROJECT_SOURCE_DIR}/cmake/EmbedStandard.cmake" VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DFILES=${standard}" -DOUTPUT=standard_files.c -P "${PROJECT_SOURCE_DIR}/cmake/EmbedStandard.cmake")
 
 add_library(ikra_objects OBJECT ${sources} build_digest.c standard_files.c)

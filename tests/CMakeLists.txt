@@ -78,6 +78,11 @@ if(NOT IKRA_STATIC)
   add_suites(simulated ${on_every_device} traffic failures sizer driver streams)
 endif()
 
+if(EXISTS "${IKRA_CUDA_HEADERS}/nvtx3/nvToolsExt.h" AND NOT IKRA_STATIC)
+  add_library(simulated_profiler MODULE simulator/profiler.c)
+  target_include_directories(simulated_profiler SYSTEM PRIVATE "${IKRA_CUDA_HEADERS}")
+endif()
+
 # Debian's NumPy and Pillow belong to the system's Python.
 find_program(IKRA_PYTHON python3 HINTS /usr/bin)
 set(tool "IKRA_TEST_TOOL=$<TARGET_FILE:ikra-jit>" PYTHONDONTWRITEBYTECODE=1)

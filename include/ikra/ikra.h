@@ -457,6 +457,8 @@ typedef struct {
      * model chooses by default. */
     int64_t passes_per_trip;
     bool host_loops; /* Runs no loop as a cooperative kernel, which holds the whole GPU until it ends. */
+    /* If not 0, a GPU's code says which line of the spec each instruction comes from, for profilers and debuggers. */
+    int64_t line_info;
 } ikra_program_options;
 
 /* Checks the pipeline as it stands, reads the default files of inputs that have no data, and compiles. New params

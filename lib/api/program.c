@@ -19,7 +19,7 @@ ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, c
     Error failure;
     if (!arena_try(&builder->draft->arena, &failure, load_files, builder->draft)) return api_failure(&failure, error);
     ProgramOptions settings = {(Math)given.math, !given.no_fuse, given.host_loops,
-                               (int)MIN(given.passes_per_trip, MAX_BLOCK)};
+                               (int)MIN(given.passes_per_trip, MAX_BLOCK), .line_info = given.line_info != 0};
     Program *made = program_new(context, builder->draft, settings, &failure);
     bool ok = made && api_add_signature(made, &failure) &&
               (!context->device || ranks_are_many(&context->ranks) || program_prepare(made, &failure));

@@ -264,6 +264,7 @@ static const Value *lower_chain(Lowering *l, const Ast *ast) {
     for (int i = 1; i < ast->items.count; i++) {
         const Ast *link = ast_item(ast, i);
         const Value *operand = lower_operand(l, ast_item(link, 0), link->name);
+        ir_written_at(l->b, link->place);
         of_literals = of_literals && is_made_of_literals(link);
         if (of_literals && same_text(link->name, "/"))
             value = divide_literals(l, value, operand, link->place);
@@ -312,7 +313,9 @@ const Value *lower_packed(Lowering *l, const Ast *ast) {
     charge_terms(l->environment, 1);
     Place outer = l->place;
     l->place = ast->place;
+    Place written = ir_written_at(l->b, ast->place);
     const Value *value = lower_node(l, ast);
+    l->b->place = written;
     l->place = outer;
     l->depth--;
     return value;

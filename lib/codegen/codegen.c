@@ -3,6 +3,7 @@
 #include "codegen/cpu/runs.h"
 #include "codegen/kernel.h"
 #include "codegen/libdevice.h"
+#include "codegen/lines.h"
 #include "codegen/ptx_repair.h"
 
 #include "llvm_setup/llvm_setup.h"
@@ -176,10 +177,13 @@ static void run_with_stack(Generator *g, void *(*work)(void *)) {
     if (g->complaint[0]) fail(g->emitter.arena, STATUS_DEVICE, "LLVM could not generate code: %s", g->complaint);
 }
 
-Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *entries, int count, CodeLevel level) {
-    Generator *g = generator_new(arena, target, fast_math);
+Image generate(Arena *arena, const Target *target, CodeOptions options, const Entry *entries, int count,
+               CodeLevel level) {
+    Generator *g = generator_new(arena, target, options.fast_math);
     Emitter *e = &g->emitter;
+    if (options.line_info && target->kind == TARGET_NVPTX) lines_begin(e);
     for (int i = 0; i < count; i++) emit_kernel(e, &entries[i]);
+    lines_end(e);
     verify(e);
     if (level != LEVEL_LLVM && e->needs_libdevice) link_libdevice(e);
     if (level != LEVEL_LLVM) run_with_stack(g, optimize);

@@ -17,7 +17,13 @@ typedef struct {
     size_t length;
 } Image;
 
-Image generate(Arena *arena, const Target *target, bool fast_math, const Entry *entries, int count, CodeLevel level);
+typedef struct {
+    bool fast_math;
+    bool line_info; // only PTX gets it
+} CodeOptions;
+
+Image generate(Arena *arena, const Target *target, CodeOptions options, const Entry *entries, int count,
+               CodeLevel level);
 
 // Everything besides its arguments that `generate` depends on: LLVM's version, the processor, and libdevice.
 const char *generator_identity(Arena *arena, const Target *target);

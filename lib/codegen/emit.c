@@ -221,10 +221,12 @@ Val atomic(Emitter *e, Op op, Val address, Val value) {
 Val stack_array(Emitter *e, LLVMTypeRef type, int count, const char *name) {
     LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
     LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(e->function);
+    LLVMMetadataRef line = LLVMGetCurrentDebugLocation2(e->builder); // which goes with the position
     LLVMPositionBuilderBefore(e->builder, LLVMGetLastInstruction(entry));
     Val address = LLVMBuildAlloca(e->builder, count > 1 ? LLVMArrayType2(type, (uint64_t)count) : type, name);
     if (count > 1) LLVMSetAlignment(address, 64);
     continue_at(e, here);
+    LLVMSetCurrentDebugLocation2(e->builder, line);
     return address;
 }
 

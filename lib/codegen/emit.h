@@ -17,6 +17,7 @@ typedef struct {
     LLVMTypeRef i1, i8, i32, i64;
     LLVMTypeRef pointer; // into device memory
     bool needs_libdevice;
+    struct Lines *lines; // NULL without line info
 
     // Of the kernel in hand:
     const Specialized *kernel;

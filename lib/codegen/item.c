@@ -3,6 +3,7 @@
 #include "codegen/cpu/chains.h"
 #include "codegen/cpu/compaction.h"
 #include "codegen/gpu/simt.h"
+#include "codegen/lines.h"
 #include "codegen/operations.h"
 #include "codegen/pairs.h"
 #include "codegen/racks.h"
@@ -285,6 +286,7 @@ static bool emit_as_compaction(Item *item, const Inst *scope) {
 
 void item_emit(Item *item, const Inst *inst) {
     Emitter *e = item->e;
+    LLVMMetadataRef outer = enter_place(e, inst->place);
     switch (inst->op) {
     case IR_JUMP: jump(item, inst, inst->target); break;
     case IR_SCOPE:
@@ -303,6 +305,7 @@ void item_emit(Item *item, const Inst *inst) {
     default: item->values[inst->id] = emit_value(item, inst);
     }
     if (item->depths) limit_chains(item, inst);
+    leave_place(e, outer);
 }
 
 static void emit_region(Item *item, const Inst *first) {

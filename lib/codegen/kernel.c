@@ -8,6 +8,7 @@
 #include "codegen/gpu/homes.h"
 #include "codegen/gpu/members.h"
 #include "codegen/gpu/schedules.h"
+#include "codegen/lines.h"
 #include "support/basics.h"
 
 enum { CPU_ARGUMENTS = 2 }; // the task and the worker
@@ -72,6 +73,7 @@ static Val begin_function(Emitter *e, const char *name, LLVMTypeRef *types, int 
     e->function = LLVMAddFunction(e->module, name,
                                   LLVMFunctionType(LLVMVoidTypeInContext(e->context), types, (unsigned)count, false));
     add_attribute(e, e->function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    lines_begin_function(e, name);
     LLVMBasicBlockRef variables = new_block(e, "variables");
     LLVMBasicBlockRef start = new_block(e, "start");
     continue_at(e, variables);

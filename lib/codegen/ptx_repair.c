@@ -130,7 +130,7 @@ static void note_rolled_loop(Repairer *r, const char *line, const char *followin
     name_table_set(r->text.arena, &r->rolled, arena_string(r->text.arena, label), 0);
 }
 
-// It replaces both lines.
+// It replaces both lines, and any line info between them.
 static bool repair_latch(Repairer *r, const char *line, const char *following) {
     char condition[LONGEST_WORD];
     char after[LONGEST_WORD];
@@ -156,6 +156,10 @@ static size_t take_line(const char **next, char copy[LONGEST_INSTRUCTION]) {
     return length;
 }
 
+static bool is_line_info(const char *line) {
+    return starts_with(line, "\t.loc\t") || starts_with(line, "$L__tmp");
+}
+
 static void repair_function(Repairer *r, const char *start, const char *end) {
     char line[LONGEST_INSTRUCTION];
     char following[LONGEST_INSTRUCTION];
@@ -168,7 +172,8 @@ static void repair_function(Repairer *r, const char *start, const char *end) {
         const char *original = next;
         size_t length = take_line(&next, line);
         const char *after_following = next;
-        take_line(&after_following, following);
+        do take_line(&after_following, following);
+        while (is_line_info(following));
         note_rolled_loop(r, line, following);
         if (repair_latch(r, line, following))
             next = after_following;

@@ -1,6 +1,7 @@
 #include "codegen/tile.h"
 
 #include "codegen/gpu/simt.h"
+#include "codegen/lines.h"
 #include "scalar/passes.h"
 #include "schedule/optimism.h"
 
@@ -35,18 +36,20 @@ void tile_place(Tile *tile, int vector, Val position, const Val *indices, Val ac
 }
 
 static void note_tile_load(void *loads, Inst *inst) {
-    if (inst->op == IR_LOAD && ir_moves_tile(inst)) ((bool *)loads)[inst->index] = true;
+    if (inst->op == IR_LOAD && ir_moves_tile(inst)) ((const Inst **)loads)[inst->index] = inst;
 }
 
 void tile_load(Tile *tile) {
     Emitter *e = tile->e;
-    bool *loads = NEW_ARRAY(e->arena, bool, e->kernel->buffers.count);
+    const Inst **loads = NEW_ARRAY(e->arena, const Inst *, e->kernel->buffers.count);
     ir_walk(tile->items[0].function, note_tile_load, loads);
     for (int buffer = 0; buffer < e->kernel->buffers.count; buffer++) {
         for (int vector = 0; loads[buffer] && vector < tile->depth; vector++) {
             Item *items = vector_items(tile, vector);
             Val values[MAX_WIDTH];
+            LLVMMetadataRef outer = enter_place(e, loads[buffer]->place);
             load_elements(e, buffer, items->position, tile->width, values);
+            leave_place(e, outer);
             for (int i = 0; i < tile->width; i++) items[i].loaded[buffer] = values[i];
         }
     }
@@ -78,8 +81,12 @@ void tile_finish(Tile *tile) {
     for (int vector = 0; vector < tile->depth; vector++) {
         const Item *items = vector_items(tile, vector);
         Branch active = begin_if(e, items->active, "active");
-        EACH_INST (inst, items->function->body)
-            if (inst->op == IR_STORE && store_waits_for_tile(items, inst)) store_vector(e, items, tile->width, inst);
+        EACH_INST (inst, items->function->body) {
+            if (inst->op != IR_STORE || !store_waits_for_tile(items, inst)) continue;
+            LLVMMetadataRef outer = enter_place(e, inst->place);
+            store_vector(e, items, tile->width, inst);
+            leave_place(e, outer);
+        }
         end_if(e, active);
     }
 }

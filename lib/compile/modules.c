@@ -87,7 +87,8 @@ Image program_generate(Arena *arena, const Program *program, const Wanted *wante
     for (int i = 0; i < count; i++)
         entries[i] =
             (Entry){wanted[i].version->specialized->kernel->name, wanted[i].version->specialized, wanted[i].variant};
-    return generate(arena, &program->context->target, program->options.math == MATH_FAST, entries, count, level);
+    CodeOptions options = {program->options.math == MATH_FAST, program->options.line_info};
+    return generate(arena, &program->context->target, options, entries, count, level);
 }
 
 static Digest key_of(Arena *arena, const Batch *batch) {
@@ -124,7 +125,10 @@ static bool load_functions(Batch *batch) {
     Module *module = batch->module;
     Device *device = module->device;
     const Backend *backend = device->backend;
-    if (!backend->load(device, batch->image.bytes, batch->image.length, &module->handle, &batch->error)) return false;
+    bool has_lines = batch->program->options.line_info && backend->load_with_lines;
+    if (!(has_lines ? backend->load_with_lines : backend->load)(device, batch->image.bytes, batch->image.length,
+                                                                &module->handle, &batch->error))
+        return false;
     for (int i = 0; i < batch->wanted.count; i++) {
         Wanted wanted = batch->wanted.items[i];
         Loaded *loaded = batch->loaded.items[i];

@@ -2,6 +2,7 @@
 
 #include "compile/identity.h"
 #include "schedule/gpu/nest.h"
+#include "schedule/places.h"
 
 #include <stdlib.h>
 
@@ -172,6 +173,12 @@ Program *program_routine(Program *program, SplitCode *code, const Routine *routi
     return own;
 }
 
+// With line info, equal code from other lines is other code.
+static Digest digest_of_code(const Program *program, Text *code, const Specialized *specialized) {
+    if (program->options.line_info && target_is_gpu(&program->context->target)) print_places(code, specialized);
+    return digest_of(code->bytes, code->length);
+}
+
 static void specialize_version(void *argument) {
     const Job *job = argument;
     Arena *arena = &job->program->arena;
@@ -184,7 +191,7 @@ static void specialize_version(void *argument) {
     if (job->mode != MODE_MEMBER) {
         Text text = {.arena = arena};
         specialized_print(&text, specialized);
-        version.code = digest_of(text.bytes, text.length);
+        version.code = digest_of_code(job->program, &text, specialized);
     }
     job->code->versions[job->kernel][job->mode] = version;
 }
@@ -238,7 +245,7 @@ static void specialize_loop_version(void *argument) {
     if (version->specialized) {
         Text text = {.arena = arena};
         cooperation_print(&text, version->specialized->loop);
-        version->code = digest_of(text.bytes, text.length);
+        version->code = digest_of_code(job->program, &text, version->specialized);
         PUSH(arena, job->code->loops, version);
     }
     job->version = version;

@@ -17,6 +17,7 @@ typedef struct {
     bool fuse;
     bool host_loops;     // no cooperative kernels
     int passes_per_trip; // 0 to leave that to the cost model
+    bool line_info;      // in a GPU's code
 } ProgramOptions;
 
 // One variant of a kernel, loaded.

@@ -63,6 +63,8 @@ typedef struct {
     bool (*launch)(Device *device, Stream *stream, const Launch *launch, Error *error);
 
     // Only on a GPU.
+    // As `load`, and keeps the line info for profilers and debuggers.
+    bool (*load_with_lines)(Device *device, const char *image, size_t length, void **module, Error *error);
     bool (*locate)(Device *device, const void *memory, Residence *residence, Error *error);
     bool (*free_memory)(Device *device, size_t *bytes, Error *error);
     // Fails once the device is beyond use. It waits for nothing, and needs no `enter`.

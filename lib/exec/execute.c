@@ -1,5 +1,6 @@
 // Carries out a plan's actions on the run's stream.
 #include "exec/executor.h"
+#include "exec/ranges.h"
 #include "exec/series.h"
 
 #include <math.h>
@@ -119,6 +120,7 @@ static void run_loop(Run *run, int number) {
                  symbols[section->control].i,
                  .strategy = &run->strategies[number],
                  .trips_end = -1};
+    open_range_of_loop(run, section);
     perform(run, loop.range->enter + 1, loop.range->middle);
     EACH (history, section->histories) retire(run, &run->fields[*history]);
     *loop.passes = 0;
@@ -137,6 +139,7 @@ static void run_loop(Run *run, int number) {
     if (--run->depth == 0) run_begin_progress(run, 0);
     EACH (history, section->histories)
         if (!run->fields[*history]) run->fields[*history] = allocate_like(run, *history, 0);
+    close_range(run);
 }
 
 static void run_section(Run *run, int number) {

@@ -1,6 +1,8 @@
 // Launching one kernel: its variant, its geometry and its arguments.
 #include "exec/executor.h"
 
+#include "exec/ranges.h"
+
 static Alignment alignment_of_buffers(Run *run, const Specialized *kernel) {
     Alignment aligned = aligned_for(WIDEST_VECTOR);
     EACH (buffer, kernel->buffers) {
@@ -95,6 +97,7 @@ void submit(Run *run, const Choice *choice, const Loaded *loaded, const Geometry
     const Specialized *code = choice->wanted.version->specialized;
     Crew crew = code->loop ? code->loop->lineup.crew : (Crew){.blocks = 1};
     if (run->profile.enabled) must(run, device->backend->start_timer(device, &run->stream, run->arena.error));
+    open_range_of_launch(run, code);
     send(run, code->kernel,
          (Launch){.function = loaded->function,
                   .block = choice->wanted.variant.block,
@@ -103,6 +106,7 @@ void submit(Run *run, const Choice *choice, const Loaded *loaded, const Geometry
                   .is_cluster = crew_is_cluster(crew),
                   .was_refused = &run->cannot_cooperate},
          geometry);
+    close_range(run);
     if (code->loop && run->cannot_cooperate) return;
     run->may_have_faulted |= code->sites.count > 0;
     run->fault_needs_sizes |= code->sites_name_late_sizes;

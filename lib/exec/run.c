@@ -1,6 +1,8 @@
 // The life of a run, and what lasts from one execution to the next.
 #include "exec/run.h"
 
+#include "device/nvtx.h"
+#include "exec/ranges.h"
 #include "exec/split/split.h"
 #include "exec/transfer.h"
 #include "scalar/passes.h"
@@ -247,8 +249,10 @@ static bool begin(Run *run, void *stream, void (*work)(void *), void *context, E
     run->stream.handle = stream ? stream : run->stream.own;
     run->has_results = run->device_is_full = run->cannot_cooperate = false;
     run_set_executing(run, true);
+    run->has_profiler = nvtx_attach();
     run->in_flight = arena_try(&run->arena, error, work, context);
     if (run->in_flight) return true;
+    close_all_ranges(run);
     run_set_executing(run, false);
     recover(run);
     return blame_mapped_files(run, false, error);

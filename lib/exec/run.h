@@ -75,6 +75,8 @@ typedef struct ikra_run {
     uint32_t launches;
     bool goes_backwards; // as the latest stencil did
     Profile profile;
+    bool has_profiler; // from outside, which is told of ranges; see ranges.h
+    int open_ranges;
 
     // Other threads use these.
     pthread_mutex_t cancel_lock;

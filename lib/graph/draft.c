@@ -37,7 +37,7 @@ void draft_release(Draft *draft) {
 
 Phrase draft_phrase(Draft *draft, const char *name, const char *text) {
     if (!text) return (Phrase){0};
-    Source source = {arena_string(&draft->arena, name), arena_string(&draft->arena, text), strlen(text)};
+    Source source = {arena_string(&draft->arena, name), arena_string(&draft->arena, text), .length = strlen(text)};
     return (Phrase){.text = source.text, .place.source = CLONE(&draft->arena, Source, &source, 1)};
 }
 

@@ -144,7 +144,10 @@ static Inst **inline_body(Composer *c, int n, Inst *offset) {
     ints_add(c->p->arena, &c->used, n);
     find_indices(&in);
     in.exists = element_exists(&in);
-    return ir_inline(c->b, in.node->body, NULL, substitute, &in);
+    Place outer = ir_written_at(c->b, place_of_user(in.node->place));
+    Inst **results = ir_inline(c->b, in.node->body, NULL, substitute, &in);
+    c->b->place = outer;
+    return results;
 }
 
 static Inst **inline_without_position(Composer *c, const Function *function, Inst *const *arguments) {
@@ -407,6 +410,7 @@ static void number_collective(Composer *c, const Node *scan) {
 
 static void add_node(Composer *c, int n, Composer *finish) {
     const Node *node = &c->p->graph->nodes.items[n];
+    ir_written_at(c->b, place_of_user(node->place));
     if (node->kind == NODE_REDUCE) {
         add_reduce(c, n, finish);
     } else if (node->kind == NODE_SCATTER) {

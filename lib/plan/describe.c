@@ -52,6 +52,11 @@ static bool is_another_step(const Kernel *kernel, const Node *node) {
     return !kernel->steps.count || kernel->steps.items[kernel->steps.count - 1] != node->name;
 }
 
+static void add_step(Arena *arena, Kernel *kernel, const Node *node) {
+    PUSH(arena, kernel->steps, node->name);
+    PUSH(arena, kernel->places, place_of_user(node->place));
+}
+
 void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes) {
     Describer d = {p, kernel, {0}};
     const Code *code = &kernel->code;
@@ -71,9 +76,9 @@ void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes) {
         // A field needs its buffer even if no store to it can be reached.
         for (int i = 0; !code->trip && p->info[*n].stores_itself && i < node->field_count; i++)
             if (p->wanted[node->first_field + i]) note_field(&d, &kernel->writes, node->first_field + i);
-        if (is_another_step(kernel, node)) PUSH(p->arena, kernel->steps, node->name);
+        if (is_another_step(kernel, node)) add_step(p->arena, kernel, node);
     }
-    if (!kernel->steps.count) PUSH(p->arena, kernel->steps, p->graph->nodes.items[nodes.items[0]].name);
+    if (!kernel->steps.count) add_step(p->arena, kernel, &p->graph->nodes.items[nodes.items[0]]);
     EACH (field, kernel->reads) PUSH(p->arena, kernel->indexed_shapes, p->graph->fields.items[*field].shape);
     EACH (field, kernel->writes) PUSH(p->arena, kernel->indexed_shapes, p->graph->fields.items[*field].shape);
     kernel->touches = find_touches(p->arena, p->graph, kernel);

@@ -34,6 +34,8 @@ typedef enum {
     PATTERN_PHASE,       // no body: small programs run it a slab at a time; see split/split.h
 } Pattern;
 
+typedef VEC(Place) PlaceVec;
+
 typedef enum { LEFT, RIGHT, SIDES } Side;
 
 // The functions of a kernel.
@@ -76,6 +78,7 @@ typedef struct {
     const struct Touches *touches; // see touches.h
 
     NameVec steps;
+    PlaceVec places;    // of those steps, or of the calls that led to them if they are built in
     const char *reason; // why it is not part of the kernel before it
 
     union {

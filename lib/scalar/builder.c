@@ -17,6 +17,12 @@ void ir_result(Builder *b, Inst *value) {
     PUSH(b->arena, b->function->results, value);
 }
 
+Place ir_written_at(Builder *b, Place place) {
+    Place outer = b->place;
+    if (place.source && !place.source->is_built_in) b->place = (Place){place.source, place.offset, NULL};
+    return outer;
+}
+
 bool ir_visible(const Builder *b, const Inst *value, const Region *region) {
     if (value->home == &b->function->entry || value->home == region) return true;
     for (const Inst *owner = region->owner; owner; owner = owner->home->owner)
@@ -79,6 +85,7 @@ static Inst *allocate(Builder *b, const Inst *model, Region *home) {
     inst->args = CLONE(b->arena, Inst *, model->args, model->arg_count);
     inst->id = b->function->inst_count++;
     inst->home = home;
+    inst->place = b->place;
     inst->body.owner = inst;
     return inst;
 }

@@ -194,8 +194,13 @@ static bool copy_inst(Copier *c, const Inst *old) {
 }
 
 static bool copy_region(Copier *c, const Region *region) {
-    EACH_INST (old, *region)
-        if (c->live[old->id] && !copy_inst(c, old)) return false;
+    EACH_INST (old, *region) {
+        if (!c->live[old->id]) continue;
+        Place outer = ir_written_at(c->b, old->place);
+        bool goes_on = copy_inst(c, old);
+        c->b->place = outer;
+        if (!goes_on) return false;
+    }
     return true;
 }
 
@@ -242,7 +247,9 @@ Function *ir_without_short_branches(Arena *arena, const Function *function) {
 static void import_value(Copier *c, const Inst *old) {
     if (copy_of(c, old)) return;
     for (int i = 0; i < old->arg_count; i++) import_value(c, old->args[i]);
+    Place outer = ir_written_at(c->b, old->place);
     copy_value(c, old);
+    c->b->place = outer;
 }
 
 Inst *ir_import(Builder *b, const Function *function, const Inst *value, Rewrite rewrite, void *context) {

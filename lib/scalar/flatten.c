@@ -82,8 +82,11 @@ static Inst *flatten_inst(const Flattener *f, const Inst *inst, Inst *path) {
 }
 
 static void flatten_region(const Flattener *f, const Region *region, Inst *path) {
-    EACH_INST (inst, *region)
+    EACH_INST (inst, *region) {
+        Place outer = ir_written_at(f->b, inst->place);
         if (f->live[inst->id]) path = flatten_inst(f, inst, path);
+        f->b->place = outer;
+    }
 }
 
 void flatten_scope(Builder *b, const Inst *scope, const bool *live, Inst **copies) {

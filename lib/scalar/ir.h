@@ -62,6 +62,7 @@ struct Inst {
     Inst **args;
     Number value;     // of a constant
     const Site *site; // of a check
+    Place place;      // where it was written, if anywhere; of equal values, the first
     Inst *target;     // of a jump; for a phi, its scope, loop or collective
     Region body;
     InstVec phis, jumps;
@@ -90,10 +91,13 @@ typedef struct {
     Inst **table;   // of shared instructions, by hash
     int table_size, table_count;
     int64_t size_limit; // no size, position or offset exceeds this
+    Place place;        // of the instructions that are made next
 } Builder;
 
 Builder *ir_begin(Arena *arena);
 void ir_result(Builder *b, Inst *value);
+// What is made from here on was written at `place`, unless no user can look there. Gives the place to go back to.
+Place ir_written_at(Builder *b, Place place);
 
 // Makes an instruction like `model`, of which the operation, type, operands and attributes count.
 Inst *ir_make(Builder *b, Inst model);

@@ -6,6 +6,7 @@
 #include "support/name_table.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <yaml.h>
@@ -282,7 +283,10 @@ static const Source *join_surrogates(Arena *arena, const Source *source) {
             at += length;
         }
     }
-    return CLONE(arena, Source, (&(Source){source->name, text, (size_t)(to - text)}), 1);
+    Source *joined = CLONE(arena, Source, source, 1);
+    joined->text = text;
+    joined->length = (size_t)(to - text);
+    return joined;
 }
 
 const Document *document_parse(Arena *arena, const Source *source) {
@@ -304,6 +308,8 @@ const Document *document_parse(Arena *arena, const Source *source) {
 const Document *document_read(Arena *arena, const char *path) {
     Source *source = NEW(arena, Source);
     source->name = arena_string(arena, path);
+    char absolute[PATH_MAX];
+    if (realpath(path, absolute)) source->path = arena_string(arena, absolute);
     char *bytes;
     if (!file_read(path, MAX_BYTES, &bytes, &source->length, arena->error)) arena_unwind(arena);
     arena_defer(arena, free, bytes);

@@ -22,6 +22,15 @@ Place phrase_place(Phrase phrase, size_t offset) {
     return place;
 }
 
+Place place_of_user(Place place) {
+    while (place.source && place.source->is_built_in && place.chain) place = place.chain->place;
+    return place;
+}
+
+const char *source_path(const Source *source) {
+    return source->path ? source->path : source->name;
+}
+
 void place_locate(Place place, int *line, int *column) {
     *line = *column = place.source ? 1 : 0;
     if (!place.source) return;

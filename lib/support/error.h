@@ -23,6 +23,8 @@ typedef struct {
     const char *name;
     const char *text;
     size_t length;
+    const char *path; // absolute, if it is a file
+    bool is_built_in; // and so no user can open it
 } Source;
 
 // A zeroed Place is nowhere.
@@ -54,6 +56,10 @@ typedef struct {
 } Error;
 
 Place phrase_place(Phrase phrase, size_t offset);
+// A place in what is built in goes by the call that led there.
+Place place_of_user(Place place);
+// By which other tools can find it, if at all.
+const char *source_path(const Source *source);
 void place_locate(Place place, int *line, int *column);
 void place_report(Place place, const char *severity, const char *message, char *report, size_t capacity);
 

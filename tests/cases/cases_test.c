@@ -107,7 +107,7 @@ typedef struct {
 
 static void parse(void *argument) {
     Parsing *p = argument;
-    Source source = {"json", arena_string(&arena, p->json), strlen(p->json)};
+    Source source = {"json", arena_string(&arena, p->json), .length = strlen(p->json)};
     p->document = document_parse(&arena, CLONE(&arena, Source, &source, 1));
 }
 

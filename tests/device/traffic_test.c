@@ -96,10 +96,27 @@ START_TEST(a_blocked_loop_neither_compiles_nor_allocates_nor_waits_in_each_pass)
 }
 END_TEST
 
+START_TEST(the_driver_is_asked_to_keep_line_info) {
+    ikra_builder *builder = NULL;
+    OK(ikra_builder_parse, "spec", "inputs: {x: {data: [1, 2]}}\nsteps: [{map: x + 1, into: y}]\noutputs: [y]",
+       &builder);
+    for (int wanted = 0; wanted < 2; wanted++) {
+        long before = simulator()->modules_with_lines;
+        ikra_program_options options = {sizeof options, .line_info = wanted};
+        ikra_program *program = NULL;
+        OK(ikra_program_compile, test_context(), builder, &options, &program);
+        ck_assert_int_eq(simulator()->modules_with_lines - before, wanted);
+        ikra_program_free(program);
+    }
+    ikra_builder_free(builder);
+}
+END_TEST
+
 Suite *traffic_suite(void) {
     return simulator()
                ? SUITE("traffic", 1, an_array_is_uploaded_once_and_later_runs_allocate_nothing,
                        the_pool_empties_itself_when_the_device_is_full, launches_follow_the_work_then_files_then_hints,
-                       a_blocked_loop_neither_compiles_nor_allocates_nor_waits_in_each_pass)
+                       a_blocked_loop_neither_compiles_nor_allocates_nor_waits_in_each_pass,
+                       the_driver_is_asked_to_keep_line_info)
                : NULL;
 }

@@ -26,6 +26,7 @@ typedef struct {
     long allocations, launches, cooperative_launches, cluster_launches, modules_loaded, waits;
     size_t uploaded_bytes, copied_bytes, bytes_in_use;
     unsigned last_grid, last_block;
+    long modules_with_lines;
 } Controls;
 
 // A CUfunction. Tests make their own to try the sizer with.

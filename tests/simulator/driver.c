@@ -319,6 +319,14 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     return made();
 }
 
+// The only option that the library has any use for.
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned options, CUjit_option *names, void **values) {
+    ADMIT(true);
+    if (options != 1 || names[0] != CU_JIT_GENERATE_LINE_INFO || !values[0]) return CUDA_ERROR_INVALID_VALUE;
+    count(&simulator_controls.modules_with_lines, 1);
+    return cuModuleLoadData(module, image);
+}
+
 CUresult cuModuleUnload(CUmodule module) {
     finish_all_work();
     object_unload(module->object);

@@ -57,6 +57,6 @@ const Command BENCH = {
     "time a spec, with its inputs and outputs on the device",
     "Prints the median wall time of one run, and the time from the spec's text to loaded kernels. Inputs\n"
     "without data are drawn at random from their 'sample' range.",
-    "j",
+    "jL",
     true,
     bench};

@@ -46,6 +46,6 @@ const Command DUMP = {"dump",
                       "print the generated code, or a stage on the way to it",
                       "Prints the code of the spec's kernels, for --arch, else this machine's GPU, else sm_90. With\n"
                       "--device cpu, the LLVM IR is the CPU's.",
-                      "eo",
+                      "eoL",
                       true,
                       dump};

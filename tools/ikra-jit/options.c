@@ -16,6 +16,7 @@ static const Option OPTIONS[] = {
     {'O', false, "out", "NAME=FILE", "write an output to a file: .npy, .npz, .h5, .csv, .tsv, .png, .bin and others"},
     {'j', false, "json", NULL, "print JSON"},
     {'p', false, "profile", NULL, "say on standard error where the time went"},
+    {'L', false, "line-info", NULL, "put the spec's lines into a GPU's code, for ncu and compute-sanitizer"},
     {'g', false, "dot", NULL, "print a graph for Graphviz"},
     {'e', false, "emit", "STAGE", "ptx (the default), llvm, llvm-opt, ir, plan or graph"},
     {'o', false, "output", "FILE", "write to FILE instead of standard output; also -o"},
@@ -97,6 +98,7 @@ static void apply(Tool *tool, const Command *command, const Option *option, char
     case 's': add_assignment(tool, option->letter, option, value); break;
     case 'j': tool->json = true; break;
     case 'p': tool->profile = true; break;
+    case 'L': tool->program_options.line_info = true; break;
     case 'g': tool->dot = true; break;
     case 'e': tool->emit = value; break;
     case 'o': tool->output = value; break;

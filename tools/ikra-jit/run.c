@@ -28,6 +28,6 @@ const Command RUN = {
     "run a spec, and write or print its outputs",
     "Runs the spec, writes the outputs that have a file, and prints a summary of each. With --json it prints\n"
     "one object that holds every output that has no file.",
-    "Ojp",
+    "OjpL",
     true,
     run};

@@ -286,6 +286,16 @@ static bool load(Device *device, const char *image, UNUSED size_t length, void *
     return ok;
 }
 
+static bool load_with_lines(Device *device, const char *image, size_t length, void **module, Error *error) {
+    if (!driver_of(device)->cuModuleLoadDataEx) return load(device, image, length, module, error);
+    CUmodule loaded = NULL;
+    CUjit_option option = CU_JIT_GENERATE_LINE_INFO;
+    void *value = (void *)(uintptr_t)true;
+    bool ok = CALL(device, error, cuModuleLoadDataEx, &loaded, image, 1, &option, &value);
+    *module = loaded;
+    return ok;
+}
+
 static void unload(Device *device, void *module) {
     IN_CONTEXT(device, driver_of(device)->cuModuleUnload(module));
 }
@@ -395,6 +405,7 @@ static const Backend CUDA_BACKEND = {
     .copy = copy,
     .zero = zero,
     .load = load,
+    .load_with_lines = load_with_lines,
     .unload = unload,
     .find = find,
     .launch = launch,

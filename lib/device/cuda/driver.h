@@ -18,6 +18,7 @@
     X(CUresult, unsigned) \
     X(CUdevice_attribute, unsigned) \
     X(CUfunction_attribute, unsigned) \
+    X(CUjit_option, unsigned) \
     X(CUpointer_attribute, unsigned) \
     X(CUstreamCaptureMode, unsigned) \
     X(CUstreamCaptureStatus, unsigned)
@@ -73,6 +74,7 @@
     X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2) \
     X(CU_POINTER_ATTRIBUTE_IS_MANAGED, 8) \
     X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9) \
+    X(CU_JIT_GENERATE_LINE_INFO, 13) \
     X(CU_MEMORYTYPE_HOST, 1) \
     X(CU_MEMORYTYPE_DEVICE, 2) \
     X(CU_COMPUTEMODE_PROHIBITED, 2) \
@@ -135,7 +137,10 @@
     X(cuStreamIsCapturing, (CUstream, CUstreamCaptureStatus *)) \
     X(cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *))
 
-#define DRIVER_FUNCTIONS(X) NEEDED_FUNCTIONS(X) CAPTURE_FUNCTIONS(X)
+// Only line info needs this.
+#define JIT_FUNCTIONS(X) X(cuModuleLoadDataEx, (CUmodule *, const void *, unsigned, CUjit_option *, void **))
+
+#define DRIVER_FUNCTIONS(X) NEEDED_FUNCTIONS(X) CAPTURE_FUNCTIONS(X) JIT_FUNCTIONS(X)
 // clang-format on
 
 #ifndef CUDA_VERSION
