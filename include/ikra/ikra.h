@@ -337,7 +337,8 @@ IKRA_API ikra_status ikra_builder_constant(ikra_builder *builder, const char *na
 IKRA_API ikra_status ikra_builder_include(ikra_builder *builder, const char *path, ikra_error **error);
 /* Makes an array, a param or a constant an output. */
 IKRA_API ikra_status ikra_builder_output(ikra_builder *builder, const char *name, ikra_error **error);
-/* Gives an output a file for ikra_run_save, in place of any that it had. */
+/* Gives an output a file for ikra_run_save, in place of any that it had. Any other name that has been bound outside
+ * procedures becomes an output, with the last value that it is given. */
 IKRA_API ikra_status ikra_builder_output_file(ikra_builder *builder, const char *output, const char *path,
                                               ikra_error **error);
 /* Gives an output its `colormap` and `range`. */
@@ -449,6 +450,11 @@ typedef enum {
     IKRA_MATH_FAST      /* Division and math functions may be approximate. */
 } ikra_math;
 
+enum {
+    /* The first step that turns numbers into a NaN is a fault. Nothing is fused, as with no_fuse. */
+    IKRA_TRAP_NAN = 1
+};
+
 typedef struct {
     size_t size;
     ikra_math math;
@@ -459,6 +465,7 @@ typedef struct {
     bool host_loops; /* Runs no loop as a cooperative kernel, which holds the whole GPU until it ends. */
     /* If not 0, a GPU's code says which line of the spec each instruction comes from, for profilers and debuggers. */
     int64_t line_info;
+    uint64_t traps; /* IKRA_TRAP_NAN, or 0. */
 } ikra_program_options;
 
 /* Checks the pipeline as it stands, reads the default files of inputs that have no data, and compiles. New params

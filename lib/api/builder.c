@@ -1,6 +1,7 @@
 // Builders: making them, and their declarations. Steps are in steps.c.
 #include "api/api.h"
 
+#include "graph/requests.h"
 #include "io/files.h"
 #include "spec/spec.h"
 
@@ -261,7 +262,7 @@ ikra_status ikra_builder_output(ikra_builder *builder, const char *name, ikra_er
 static void set_output_file(void *argument) {
     const Call *call = argument;
     const char *path = arena_string(&call->draft->arena, call->text);
-    draft_output(call->draft, call->name)->file = path;
+    draft_request_output(call->draft, call->name)->file = path;
 }
 
 ikra_status ikra_builder_output_file(ikra_builder *builder, const char *output, const char *path, ikra_error **error) {

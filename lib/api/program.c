@@ -13,13 +13,18 @@ ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, c
     REQUIRE(context != NULL && builder != NULL && program != NULL);
     REQUIRE_PROCESS(context->device);
     READ_OPTIONS(ikra_program_options, given, options);
-    REQUIRE(given.math <= IKRA_MATH_FAST && given.passes_per_trip >= 0);
+    REQUIRE(given.math <= IKRA_MATH_FAST && given.passes_per_trip >= 0 && given.traps <= IKRA_TRAP_NAN);
     if (builder->open.count || builder->procedure)
         return api_misuse(error, "a loop, a branch or a procedure is still open; close it with ikra_builder_end");
     Error failure;
     if (!arena_try(&builder->draft->arena, &failure, load_files, builder->draft)) return api_failure(&failure, error);
-    ProgramOptions settings = {(Math)given.math, !given.no_fuse, given.host_loops,
-                               (int)MIN(given.passes_per_trip, MAX_BLOCK), .line_info = given.line_info != 0};
+    bool traps_nans = given.traps & IKRA_TRAP_NAN;
+    ProgramOptions settings = {.math = (Math)given.math,
+                               .fuse = !given.no_fuse && !traps_nans, // a kernel's faults come in any order
+                               .host_loops = given.host_loops,
+                               .passes_per_trip = (int)MIN(given.passes_per_trip, MAX_BLOCK),
+                               .line_info = given.line_info != 0,
+ .traps_nans = traps_nans};
     Program *made = program_new(context, builder->draft, settings, &failure);
     bool ok = made && api_add_signature(made, &failure) &&
               (!context->device || ranks_are_many(&context->ranks) || program_prepare(made, &failure));

@@ -89,6 +89,7 @@ static void add_types(Text *text, const Graph *graph) {
 uint64_t program_identity(Arena *arena, const Program *program) {
     Text text = {.arena = arena};
     text_add(&text, "%d %d ", (int)program->options.math, program->options.fuse);
+    if (program->options.traps_nans) text_add(&text, "traps ");
     add_declarations(&text, program->draft);
     add_steps(&text, &program->draft->steps);
     add_types(&text, program->graph);

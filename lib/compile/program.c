@@ -51,8 +51,8 @@ static void warn_of_hints(Program *program, const Node *node) {
 
 static void check(void *job) {
     Program *program = ((Job *)job)->program;
-    program->graph = graph_check(&program->arena, program->draft,
-                                 program->options.math != MATH_STRICT && target_has_fma(&program->context->target));
+    bool contract = program->options.math != MATH_STRICT && target_has_fma(&program->context->target);
+    program->graph = graph_check(&program->arena, program->draft, contract, program->options.traps_nans);
     if (program->context->verifies) graph_verify(&program->arena, program->graph);
     program->names = names_of(&program->arena, program->graph);
     if (ranks_are_many(&program->context->ranks)) program->identity = program_identity(&program->arena, program);

@@ -18,6 +18,7 @@ typedef struct {
     bool host_loops;     // no cooperative kernels
     int passes_per_trip; // 0 to leave that to the cost model
     bool line_info;      // in a GPU's code
+    bool traps_nans;
 } ProgramOptions;
 
 // One variant of a kernel, loaded.

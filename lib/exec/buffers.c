@@ -182,9 +182,7 @@ void upload_field(Run *run, int field) {
 
 Storage *bound_storage(Run *run, int field) {
     if (run->fields[field]) return run->fields[field];
-    const Graph *graph = &run->code->plan->graph;
-    const Node *join = &graph->nodes.items[graph->fields.items[field].node];
-    error_at(run->arena.error, STATUS_FAULT, join->place, UNBOUND_MESSAGE, join->name);
+    run_report_unbound(run, field, run->arena.error);
     arena_unwind(&run->arena);
 }
 

@@ -10,6 +10,13 @@ static const double LEAD_MS = 50, MOST_PASSES_AHEAD = 4096;
 
 static void perform(Run *run, int first, int end);
 
+static void compute_symbol(Run *run, int symbol) {
+    int64_t passes_begun = run->bindings.passes_begun;
+    if (run->code->plan->graph.symbols.items[symbol].is_of_first_pass) run->bindings.passes_begun = 1;
+    must(run, bindings_compute(&run->bindings, symbol, run->arena.error));
+    run->bindings.passes_begun = passes_begun;
+}
+
 static void fetch_symbol(Run *run, int symbol) {
     int field = run->program->graph->symbols.items[symbol].field;
     if (rationed_count(run, field, &run->bindings.symbols[symbol].i)) return;
@@ -180,7 +187,7 @@ static void perform(Run *run, int first, int end) {
         }
         const Action *action = &plan->actions.items[i];
         switch (action->kind) {
-        case ACTION_COMPUTE: must(run, bindings_compute(&run->bindings, action->subject, run->arena.error)); break;
+        case ACTION_COMPUTE: compute_symbol(run, action->subject); break;
         case ACTION_FETCH: fetch_symbol(run, action->subject); break;
         case ACTION_UPLOAD: upload_field(run, action->subject); break;
         case ACTION_RELEASE: retire(run, &run->fields[action->subject]); break;

@@ -16,9 +16,10 @@ static Array *gather_result(const Run *run, const Type *type, const int *fields,
 }
 
 // A loop of no passes leaves nothing under a name that it was to keep.
-static bool is_bound(const Run *run, const View *view) {
+static bool check_bound(const Run *run, const View *view, Error *error) {
     for (int i = 0; i < view->type->leaves; i++)
-        if (view->fields[i] >= run->input_fields && !run->fields[view->fields[i]]) return false;
+        if (view->fields[i] >= run->input_fields && !run->fields[view->fields[i]])
+            return run_report_unbound(run, view->fields[i], error);
     return true;
 }
 
@@ -33,10 +34,7 @@ const View *run_find_result(const Run *run, const char *name, Error *error) {
 Array *run_result(Run *run, const char *name, Error *error) {
     const View *view = run_find_result(run, name, error);
     if (!view || (ranks_are_many(&run->program->context->ranks) && !run_gather(run, view, error))) return NULL;
-    if (!is_bound(run, view)) {
-        error_set(error, STATUS_FAULT, UNBOUND_MESSAGE, name);
-        return NULL;
-    }
+    if (!check_bound(run, view, error)) return NULL;
     Extent extent = shape_extent(&view->shape, run->bindings.symbols);
     return gather_result(run, view->type, view->fields, &extent, error);
 }

@@ -235,6 +235,7 @@ static void recover(Run *run) {
     split_recover(run->split);
     run_drop_spares(run);
     for (int field = 0; field < run->field_capacity; field++) run_drop_field(run, field);
+    run->bindings.passes_begun = 0;
     run->may_have_faulted = run->fault_needs_sizes = false;
 }
 
@@ -299,6 +300,18 @@ bool run_start(Run *run, void *stream, Error *error) {
 
 bool run_report_cancellation(Error *error) {
     return error_set(error, STATUS_CANCELLED, "the run was cancelled");
+}
+
+bool run_report_unbound(const Run *run, int field, Error *error) {
+    const Graph *graph = run->program->graph;
+    const Node *join = &graph->nodes.items[graph->fields.items[field].node];
+    const char *cause = graph->fields.items[field].is_stray
+                            ? "has no value, since the run came to no step that binds it"
+                            : "is first bound in a loop, and is used after that has run no passes";
+    int64_t passes_begun = run->bindings.passes_begun;
+    if (!passes_begun) return error_at(error, STATUS_FAULT, join->place, "'%s' %s", join->name, cause);
+    return error_at(error, STATUS_FAULT, join->place, "'%s' %s, in pass %lld", join->name, cause,
+                    (long long)(passes_begun - 1 + run->bindings.earlier_passes));
 }
 
 bool run_settle(Run *run, Error *error) {

@@ -156,8 +156,8 @@ void run_begin_progress(Run *run, int64_t most_passes);
 // Returns whether it had been cancelled.
 bool run_set_executing(Run *run, bool executing);
 void run_drop_field(Run *run, int field);
-// What is wrong with using a name that a loop has left unbound.
-#define UNBOUND_MESSAGE "'%s' is first bound in a loop, and is used after that has run no passes"
+// Words the use of a joined field that has been left unbound as an error, and returns false.
+bool run_report_unbound(const Run *run, int field, Error *error);
 
 int input_field_count(const Graph *graph);
 

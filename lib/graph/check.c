@@ -2,6 +2,7 @@
 #include "graph/checker.h"
 
 #include "block/lexer.h"
+#include "graph/traps.h"
 #include "support/basics.h"
 #include "types/precision.h"
 
@@ -204,7 +205,7 @@ void check_steps(Checker *c, const StepList *steps) {
         else if (!verb_has_steps(step->verb))
             check_command(c, step);
         else if (!check_known_branch(c, step))
-            check_section(c, step);
+            check_section_with_strays(c, step);
         if (!c->depth) keep_after_section(c, step->place);
     }
 }
@@ -271,17 +272,19 @@ void checkpoint_restore(Checker *c, const Checkpoint *checkpoint) {
 static void check_output(Checker *c, const OutputDraft *draft, NameTable *earlier) {
     if (!name_table_add(c->arena, earlier, draft->name.text, 0))
         fail_at(c->arena, draft->name.place, "the output '%s' is repeated", draft->name.text);
-    View view = named_value(c, draft->name);
+    const View *stray = find_stray(c, draft->name.text);
+    View view = stray ? *stray : named_value(c, draft->name);
     const Binding *binding = find_binding(c->environment, draft->name.text);
-    if (binding->kind == BINDING_PARAM && is_unrounded_float(c, binding) && view.type->scalar == F32)
+    if (!stray && binding->kind == BINDING_PARAM && is_unrounded_float(c, binding) && view.type->scalar == F32)
         c->graph->symbols.items[binding->symbol].is_output_as_single = true;
     NamedView output = {draft->name.text, draft->name.place, view};
     output.view = pair_parts(c, &output);
     PUSH(c->arena, c->graph->outputs, output);
 }
 
-Graph *graph_check(Arena *arena, const Draft *draft, bool contract) {
+Graph *graph_check(Arena *arena, const Draft *draft, bool contract, bool traps_nans) {
     Graph *graph = NEW(arena, Graph);
+    graph->traps_nans = traps_nans;
     graph->environment.contract = contract;
     Checker checker = {
         .arena = arena, .draft = draft, .graph = graph, .environment = &graph->environment, .guard = NO_SECTION};
@@ -298,5 +301,6 @@ Graph *graph_check(Arena *arena, const Draft *draft, bool contract) {
     EACH (output, draft->outputs) check_output(&checker, output, &outputs);
     if (!graph->outputs.count && !graph->kept.count && !asserts)
         fail_at(arena, draft->place, "there are no outputs, so nothing would be computed");
+    if (traps_nans) trap_nans(arena, graph);
     return graph;
 }

@@ -32,6 +32,8 @@ typedef struct {
     int steps;                  // so far, with procedures written out
 } Progress;
 
+typedef VEC(NamedView) NamedViewVec;
+
 // The axes of an array whose sizes a loop has been found to change.
 typedef struct {
     const StepDraft *loop;
@@ -59,6 +61,7 @@ typedef struct {
     bool doubting;       // a loop is being checked only to learn which of its constant sizes change
     EqualityVec proven;  // by the guarded checks on the way to the step in hand
     IntVec ties, merged; // the fields whose `checked_by` has grown, and the symbols whose `same_as` was set, in order
+    NamedViewVec strays, new_strays; // of earlier sections, and of the one in hand; see strays.c
 } Checker;
 
 // All that checking a step adds to, so that it can be taken back.
@@ -164,7 +167,14 @@ const StepList *known_arm(Checker *c, const StepDraft *step);
 NameVec names_bound_inside(Checker *c, const StepDraft *section);
 
 // sections.c
+extern const char BOUND_IN_ONE_ARM[];
 void check_section(Checker *c, const StepDraft *draft);
+
+// strays.c
+void check_section_with_strays(Checker *c, const StepDraft *draft);
+void note_stray(Checker *c, const char *name, const View *view);
+// The last value of a name that the caller has asked for, if steps cannot use that; otherwise NULL.
+const View *find_stray(const Checker *c, const char *name);
 
 // inputs.c
 void check_params_and_inputs(Checker *c);
@@ -208,6 +218,8 @@ const Value *lower_value(Step *step);
 Inst *lower_condition(Step *step, const Blocks *blocks);
 // The step's `where`. What is lowered after it has to run only where it holds, and is narrowed by it.
 Inst *lower_where(Step *step);
+// If NaNs are trapped: the same value, but a fault if the step has made a NaN of it.
+Inst *trap_if_nan(Step *step, Inst *value);
 // The axis that `term` names, counted from the front.
 int check_axis(Step *step, const Term *term);
 // A node over the step's domain, with the builder's function as its body.

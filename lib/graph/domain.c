@@ -1,7 +1,9 @@
 // What all verbs with blocks have in common: a domain, its indices, and a body over it.
 #include "graph/checker.h"
 
+#include "graph/traps.h"
 #include "scalar/loops.h"
+#include "scalar/nans.h"
 #include "scalar/scratch.h"
 #include "support/basics.h"
 
@@ -59,6 +61,11 @@ Inst *lower_where(Step *step) {
     Inst *holds = lower_condition(step, &step->where);
     step->l->filter = step->where.ast;
     return holds;
+}
+
+Inst *trap_if_nan(Step *step, Inst *value) {
+    if (!step->checker->graph->traps_nans || !scalar_is_float(value->type)) return value;
+    return ir_trap_nan(step->b, value, nan_site(step->draft->place, step->name, step->domain));
 }
 
 // --- The domain

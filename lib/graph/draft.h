@@ -149,7 +149,8 @@ typedef struct {
     Phrase name;
     const char *file;
     const char *colormap;
-    double range[2]; // both 0 if left out
+    double range[2];   // both 0 if left out
+    bool is_requested; // by the caller; see requests.h
 } OutputDraft;
 
 // Programs point into the draft's arena, so they hold a reference. Nothing that they point to is ever changed.

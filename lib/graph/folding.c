@@ -116,6 +116,11 @@ static void add_scalar(Folding *f, InstVec *operands, Inst *operand, Number iden
     PUSH(f->step->arena, *operands, operand);
 }
 
+// A NaN among the operands of a built-in operator is sure to decide the result. A scan shows as much at each position.
+static Inst *trap_operand(const Folding *f, Inst *operand) {
+    return f->step->draft->verb == VERB_SCAN ? operand : trap_if_nan(f->step, operand);
+}
+
 // Float sums run in f64, so that they do not drift.
 static const Type *lift_leaf(Folding *f, Part part, const Value *value, const Type *declared, Inst *ordinal,
                              InstVec *operands) {
@@ -127,6 +132,7 @@ static const Type *lift_leaf(Folding *f, Part part, const Value *value, const Ty
     bool as_stored = finds_position(part.op) || (part.op == FOLD_MEAN && !declared);
     Inst *operand = value_convert(l, value, as_stored ? stored : part.type, f->step->value.place)->inst;
     check_operand(f, &part, operand->type);
+    operand = trap_operand(f, operand);
     bool adds = part.op == FOLD_SUM || part.op == FOLD_MEAN;
     part.adds_singles = adds && (operand->type == F32 || scalar_is_half(operand->type));
     if (part.op == FOLD_MEAN || (part.op == FOLD_SUM && scalar_is_float(operand->type)))
@@ -160,7 +166,7 @@ static const Type *lift_complex(Folding *f, Part part, const Value *value, const
                 value_type_text(l, value));
     for (int i = 0; i < 2; i++) {
         if (multiplies_complex(&part))
-            add_scalar(f, operands, value->items[i]->inst, (Number){.f = i ? 0 : 1});
+            add_scalar(f, operands, trap_operand(f, value->items[i]->inst), (Number){.f = i ? 0 : 1});
         else
             lift_leaf(f, part, value->items[i], part.type->fields[i], ordinal, operands);
     }

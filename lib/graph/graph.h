@@ -36,8 +36,9 @@ typedef struct {
     Dim whole;     // if it is: that of the axis
 
     // A check in a section that may not run is guarded: it is an error only once the host comes to its epoch.
-    int guard;   // the innermost such section, or NO_SECTION
-    int verdict; // the symbol that tells from the start whether it fails, or NO_SYMBOL
+    int guard;             // the innermost such section, or NO_SECTION
+    int verdict;           // the symbol that tells from the start whether it fails, or NO_SYMBOL
+    bool is_of_first_pass; // of a loop that has become a map, and whose passes the host no longer counts
 } Symbol;
 
 typedef VEC(Symbol) SymbolVec;
@@ -67,6 +68,7 @@ typedef struct {
     bool zeroed; // its node writes only some elements
     int updates; // likewise, and the others are this field's, whose memory it may take over; or NO_FIELD
     bool kept;
+    bool is_stray;     // see strays.c
     bool is_history;   // a loop adds a frame to it in each pass
     Range range;       // of its elements
     const char *array; // if that is one of several that its step makes
@@ -131,6 +133,7 @@ typedef struct {
     VEC(Input) inputs;
     VEC(NamedView) outputs, kept;
     Environment environment;
+    bool traps_nans; // so its nodes have to run one by one, in order; see traps.h
 } Graph;
 
 static inline bool node_collects(const Graph *graph, const Node *node) {
@@ -138,7 +141,7 @@ static inline bool node_collects(const Graph *graph, const Node *node) {
 }
 
 // `contract` lets a multiply and an add fuse.
-Graph *graph_check(Arena *arena, const Draft *draft, bool contract);
+Graph *graph_check(Arena *arena, const Draft *draft, bool contract, bool traps_nans);
 
 // Fails on a graph that breaks the rules, which would be our fault.
 void graph_verify(Arena *arena, const Graph *graph);

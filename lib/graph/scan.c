@@ -91,7 +91,7 @@ View check_select(Step *step) {
     const Value *value = lower_value(step);
     InstVec leaves = {0};
     value_flatten(step->l, value, &leaves);
-    for (int i = 0; i < leaves.count; i++) ir_store(b, first_field + i, before, leaves.items[i]);
+    for (int i = 0; i < leaves.count; i++) ir_store(b, first_field + i, before, trap_if_nan(step, leaves.items[i]));
     ir_close_when(b, when);
 
     Inst *next = ir_binary(b, IR_ADD, ir_position(b), ir_int(b, I64, 1));

@@ -6,6 +6,8 @@
 
 enum { MAX_SECTION_DEPTH = 24 };
 
+const char BOUND_IN_ONE_ARM[] = "it is bound in only one arm of an 'if', so it cannot be used after that";
+
 // A name that a loop's body binds, and that was an array before.
 typedef struct {
     const char *name;
@@ -216,8 +218,8 @@ static void join_arms(Scope *s, const Arm arms[2], int number) {
     const View *second = arms[1].views[number];
     if (!first && !second) return; // it is bound only in an arm on a constant, which is not taken
     if (!first || !second) {
-        PUSH(s->arena, s->after,
-             mark_absent(s, name, "it is bound in only one arm of an 'if', so it cannot be used after that"));
+        PUSH(s->arena, s->after, mark_absent(s, name, BOUND_IN_ONE_ARM));
+        note_stray(s->checker, name, first ? first : second);
         return;
     }
     require_alike(s, name, first, second);

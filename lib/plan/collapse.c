@@ -373,8 +373,11 @@ static int replace_loop(Collapser *c, NodeVec *nodes, int *outcome) {
             PUSH(p->arena, *nodes, passing_on(&r, old[n], false));
     if (totals) PUSH(p->arena, *nodes, passing_on(&r, old[c->leave + 1], true));
     const Section *loop = section_at(c, c->enter);
-    for (int i = loop->first_symbol; i < loop->end_symbol; i++)
-        if (p->graph->symbols.items[i].guard == c->section) p->graph->symbols.items[i].guard = loop->guard;
+    for (int i = loop->first_symbol; i < loop->end_symbol; i++) {
+        Symbol *symbol = &p->graph->symbols.items[i];
+        if (symbol->guard == c->section) symbol->guard = loop->guard;
+        symbol->is_of_first_pass = true;
+    }
     if (collects) empty_loop(c);
     arena_free(scratch);
     return c->leave + totals;

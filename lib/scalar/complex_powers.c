@@ -3,6 +3,7 @@
 #include "scalar/complex.h"
 
 #include "scalar/float_terms.h"
+#include "scalar/nans.h"
 
 // Below this NumPy multiplies too. From here on, a product that has overflowed gives way to the logarithm.
 enum { LONG_POWER = 100 };
@@ -77,13 +78,15 @@ static Complex multiplied_power(Builder *b, Complex z, Inst *exponent) {
     if (exponent->range.low >= 0) return product;
     Inst *is_negative = ir_binary(b, IR_LT, exponent, ir_int(b, I64, 0));
     Complex inverse = complex_divide(b, one_like(b, z), product);
-    inverse = complex_select(b, is_origin(b, z), complex_constant(b, z.real->type, NAN, NAN), inverse);
+    Inst *nan = ir_made_nan(b, z.real->type);
+    inverse = complex_select(b, is_origin(b, z), (Complex){nan, nan}, inverse);
     return complex_select(b, is_negative, inverse, product);
 }
 
 static Complex logarithmic_power(Builder *b, Complex z, Complex exponent) {
     Complex power = complex_exp(b, complex_multiply(b, exponent, complex_log(b, z)));
-    Inst *of_zero = one_of(b, z.real, is_above(b, exponent.real, 0), 0, NAN);
+    Inst *of_zero =
+        ir_select(b, is_above(b, exponent.real, 0), ir_float(b, z.real->type, 0), ir_made_nan(b, z.real->type));
     return complex_select(b, is_origin(b, z), (Complex){of_zero, of_zero}, power);
 }
 

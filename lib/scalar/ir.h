@@ -20,6 +20,9 @@ typedef enum { STRIDE_UNKNOWN, STRIDE_ZERO, STRIDE_ONE } Stride;
 // As the `value` of a cast from a float: nothing uses its result unless that fits, so it need not saturate.
 enum { CAST_IS_CHECKED = 1 };
 
+// As the `index` of a constant: it is a NaN that came of numbers, and not one that a user wrote.
+enum { NAN_IS_MADE = 1 };
+
 typedef struct Inst Inst;
 typedef VEC(Inst *) InstVec;
 
@@ -38,7 +41,8 @@ typedef struct {
     const Shape *domain;
     // In a loop that has become a map, the position goes on counting through the domains of all earlier passes.
     bool counts_passes;
-    bool is_in_round; // and that loop is a round of a split run
+    bool is_in_round;        // and that loop is a round of a split run
+    bool excuses_given_nans; // see nans.h
 } Site;
 
 // The values that an integer or a bool can take, both ends included.

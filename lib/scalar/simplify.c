@@ -3,6 +3,16 @@
 
 #include "scalar/offsets.h"
 
+#include <math.h>
+
+static bool passes_nan_on(const Inst *inst) {
+    for (int i = 0; i < inst->arg_count; i++) {
+        const Inst *operand = inst->args[i];
+        if (scalar_is_float(operand->type) && isnan(operand->value.f) && operand->index != NAN_IS_MADE) return true;
+    }
+    return inst->op == IR_BITCAST;
+}
+
 static Inst *fold(Builder *b, const Inst *inst) {
     if (!inst->uniform || !inst->arg_count) return NULL;
     Number operands[3];
@@ -10,7 +20,9 @@ static Inst *fold(Builder *b, const Inst *inst) {
         if (!ir_is_const(inst->args[i])) return NULL;
         operands[i] = inst->args[i]->value;
     }
-    return ir_const(b, inst->type, op_evaluate(inst->op, inst->type, inst->args[0]->type, operands));
+    Number value = number_fit(inst->type, op_evaluate(inst->op, inst->type, inst->args[0]->type, operands));
+    bool makes_nan = scalar_is_float(inst->type) && isnan(value.f) && !passes_nan_on(inst);
+    return ir_make(b, (Inst){.op = IR_CONST, .type = inst->type, .index = makes_nan ? NAN_IS_MADE : 0, .value = value});
 }
 
 static Inst *simplify_cast(Builder *b, Scalar type, Inst *value) {

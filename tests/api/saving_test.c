@@ -47,6 +47,22 @@ static ikra_run *run_with_files(const char *first, const char *second) {
     return run_of_builder(test_context(), builder);
 }
 
+START_TEST(any_name_outside_procedures_can_be_given_a_file) {
+    const char *folder = scratch_folder();
+    ikra_builder *builder = NULL;
+    OK(ikra_builder_parse, "spec",
+       "steps: [{repeat: 3, counter: t, steps: [{map: 10 * t, into: inner}]}, {map: 7, into: y}]\noutputs: [y]",
+       &builder);
+    REFUSED(IKRA_ERROR_USAGE, "did you mean 'inner'", ikra_builder_output_file, builder, "iner", "a.csv");
+    OK(ikra_builder_output_file, builder, "inner", path_in(folder, "inner.csv").text);
+    ikra_run *run = run_of_builder(test_context(), builder);
+    OK(ikra_run_execute, run);
+    OK(ikra_run_save, run);
+    expect_text(path_in(folder, "inner.csv"), "20\n");
+    ikra_run_free(run);
+}
+END_TEST
+
 START_TEST(what_is_refused_beforehand_is_refused_by_the_save_too) {
     const char *folder = scratch_folder();
     ikra_run *run = run_with_files(path_in(folder, "a.csv").text, path_in(folder, "./a.csv").text);
@@ -134,7 +150,8 @@ START_TEST(a_name_that_cannot_be_taken_puts_the_earlier_files_back) {
 END_TEST
 
 Suite *saving_suite(void) {
-    return SUITE("saving", 1, what_is_refused_beforehand_is_refused_by_the_save_too,
+    return SUITE("saving", 1, any_name_outside_procedures_can_be_given_a_file,
+                 what_is_refused_beforehand_is_refused_by_the_save_too,
                  a_limit_on_the_size_of_files_is_an_error_and_no_signal, so_is_a_pipe_that_nobody_reads,
                  a_name_that_cannot_be_taken_puts_the_earlier_files_back);
 }

@@ -51,7 +51,7 @@ STAYS(AT(axis, 8) && AT(length, 16) && AT(inverse, 24) && AT(real, 25));
 STAYS(AT(counter, 8) && AT(until, 16) && AT(collect, 24));
 #undef TYPE
 #define TYPE ikra_program_options
-STAYS(AT(math, 8) && AT(no_fuse, 12) && AT(passes_per_trip, 16) && AT(host_loops, 24));
+STAYS(AT(math, 8) && AT(no_fuse, 12) && AT(passes_per_trip, 16) && AT(host_loops, 24) && AT(traps, 40));
 #undef TYPE
 #define TYPE ikra_variable
 STAYS(AT(name, 0) && AT(type, 8) && AT(type_text, 16) && AT(rank, 24) && AT(shape, 32) && AT(size_names, 40) &&

@@ -13,7 +13,8 @@ typedef struct {
 } Option;
 
 static const Option OPTIONS[] = {
-    {'O', false, "out", "NAME=FILE", "write an output to a file: .npy, .npz, .h5, .csv, .tsv, .png, .bin and others"},
+    {'O', false, "out", "NAME=FILE",
+     "write an output, or any other name, to a file: .npy, .npz, .h5, .csv, .png and others"},
     {'j', false, "json", NULL, "print JSON"},
     {'p', false, "profile", NULL, "say on standard error where the time went"},
     {'L', false, "line-info", NULL, "put the spec's lines into a GPU's code, for ncu and compute-sanitizer"},
@@ -28,6 +29,7 @@ static const Option OPTIONS[] = {
     {'m', true, "math", "MODE", "standard (the default), strict or fast"},
     {'A', true, "accumulate", "TYPE", "f64 or f32, for the sums that do not say; in place of the spec's"},
     {'F', true, "no-fuse", NULL, "make every step a kernel of its own"},
+    {'T', true, "trap-nan", NULL, "make a fault of the first step that turns numbers into a NaN; nothing is fused"},
     {'P', true, "passes-per-trip", "N",
      "passes of a stencil loop in one trip through memory; a model's choice by default"},
     {'H', true, "host-loops", NULL, "run no loop as a cooperative kernel"},
@@ -107,6 +109,7 @@ static void apply(Tool *tool, const Command *command, const Option *option, char
     case 'm': tool->program_options.math = parse_math(tool, value); break;
     case 'A': tool->accumulate = parse_accumulate(tool, value); break;
     case 'F': tool->program_options.no_fuse = true; break;
+    case 'T': tool->program_options.traps |= IKRA_TRAP_NAN; break;
     case 'P': tool->program_options.passes_per_trip = (int64_t)parse_amount(tool, option, value, 1, 1024); break;
     case 'D': tool->distributed = true; break;
     case 'r': tool->imagined_ranks = (int)parse_amount(tool, option, value, 1, 1 << 20); break;

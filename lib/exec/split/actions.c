@@ -125,6 +125,7 @@ static void launch(Scope *scope, const Action *action) {
     for (; action != plan->actions.items && action[-1].kind == ACTION_ALLOCATE; action--)
         takes_over &= action[-1].takes_over;
     if (!kernel->on_host) run_phase(scope, kernel, 0, takes_over);
+    if (plan->graph.traps_nans) check_on_others(scope); // before any rank meets a later NaN
 }
 
 // A phase allocates and uploads for itself.

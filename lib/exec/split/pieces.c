@@ -36,9 +36,7 @@ void set_piece(Split *split, int field, Piece *piece) {
 
 Piece *bound_piece(Scope *scope, int field) {
     if (scope->split->pieces[field]) return scope->split->pieces[field];
-    const Graph *graph = &scope->split->plan->graph;
-    const Node *join = &graph->nodes.items[graph->fields.items[field].node];
-    error_at(scope->arena.error, STATUS_FAULT, join->place, UNBOUND_MESSAGE, join->name);
+    run_report_unbound(scope->split->run, field, scope->arena.error);
     arena_unwind(&scope->arena);
 }
 

@@ -56,7 +56,7 @@ static Array *gather_array(Scope *scope, const Request *r, const Type *type, con
     Error *error = scope->arena.error;
     if (type->kind == TYPE_SCALAR) {
         Storage **slot = new_slots(scope, 1);
-        if (!scope->split->pieces[*fields]) fail(&scope->arena, STATUS_FAULT, UNBOUND_MESSAGE, r->name);
+        if (!scope->split->pieces[*fields]) ensure(scope, run_report_unbound(scope->split->run, *fields, error));
         gather_ranges(scope, scope->split->pieces[*fields], r->wanted, producer_of(scope->split, *fields), r->on_device,
                       slot);
         return array_held(&scope->arena, array_over(storage_retain(*slot), type->scalar, &r->extent, error));

@@ -103,6 +103,7 @@ static bool can_repeat(const Placer *k, int n) {
     if (node->kind != NODE_MAP || node->map.margins || node->map.on_host || node->always_runs ||
         k->p->info[n].stores_itself)
         return false;
+    if (k->p->graph->traps_nans && ir_count(node->body, IR_CHECK)) return false;
     for (int i = 0; i < node->field_count; i++)
         if (k->p->wanted[node->first_field + i]) return false;
     if (facts->read_otherwise_cut || (facts->read_elsewhere && facts->reads_parts)) return false;
@@ -191,7 +192,8 @@ static void place_root(Placer *k, int n) {
     Placement *placement = &s->placements[n];
     PhaseKind kind = kind_for(k, n);
     k->root = n;
-    k->earliest = k->first_open;
+    // In a phase of several steps, an early slab would meet a later step's NaN first.
+    k->earliest = k->p->graph->traps_nans ? s->phases.count : k->first_open;
     follow_reads(k, n, kind == PHASE_SPLIT);
     int number = k->earliest;
     if (kind != PHASE_SPLIT) placement->updated = NULL;

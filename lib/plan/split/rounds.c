@@ -126,6 +126,7 @@ static void fill_routine(Cloner *c, const Forming *pass) {
 const char *add_round_phase(Splitter *s, int section) {
     Planner *p = s->p;
     const Section *loop = &p->graph->sections.items[section];
+    if (p->graph->traps_nans) return "NaNs are trapped";
     if (loop->stop != NO_SYMBOL) return "it tests a condition after every pass";
     if (loop->histories.count) return "it collects every pass";
     if (loop->sizes.count) return "its sizes change";
