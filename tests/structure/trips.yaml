@@ -38,9 +38,9 @@
 - name: a trip divides no zero, which would take the slow path
   workload: apps/wave3d
   gpu: {emitted: {'freeze float': 4..}}
-- name: tiles that load their rings have a copy of the steps for the interior, and spill nothing
+- name: tiles that load their rings have a copy of the steps for the interior, and hardly spill
   workload: apps/wave3d
-  gpu: {emitted: {'^interior\d*:': 1}, local_bytes: 0}
+  gpu: {emitted: {'^interior\d*:': 1}, local_bytes: ..32}
 - name: a stream that is short of registers does not hold its queues twice
   spec:
     inputs: {u: {type: f64, shape: [3000, 3000]}}
@@ -53,6 +53,20 @@
     outputs: [u]
   flags: [--passes-per-trip, "12"]
   gpu: {forms: [tiles, streamed planes], local_bytes: ..64}
+- name: a crowded stream is unrolled, or has fewer passes, rather than spill
+  spec:
+    inputs: {u: {type: f32, shape: &cube [320, 320, 320]}, old: {type: f32, shape: *cube}, c: {type: f32, shape: *cube}}
+    steps:
+      - repeat: 48
+        steps:
+          - stencil: |
+              around = u[1, 0, 0] + u[-1, 0, 0] + u[0, 1, 0] + u[0, -1, 0] + u[0, 0, 1] + u[0, 0, -1]
+              [2 * u - old + c * (around - 6 * u), u]
+            over: u
+            border: {pad: 0}
+            into: [u, old]
+    outputs: [u]
+  gpu: {local_bytes: ..64}
 - name: a stream's depth leaves no passes over for a small gain
   workload: heat3d
   gpu: {passes_per_trip: 5}

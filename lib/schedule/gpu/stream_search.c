@@ -125,6 +125,14 @@ static bool suits_rings(const TilingSearch *s, Variant variant, int resident) {
     return is_long && resident * variant.block >= LEAST_RINGED_WARPS * WARP;
 }
 
+// A word that moves up in its queue may be in two registers at once. Past this, the assembler spills unpredictably, and
+// a trip can take nearly twice as long.
+static bool risks_spills(const StreamTerms *terms, Variant variant) {
+    static const double MOST_CROWDING = 1.15;
+    double wanted = terms->registers + terms->queued_words / variant.block / 2;
+    return variant.unrolled == 1 && wanted > MOST_CROWDING * terms->most_registers;
+}
+
 static void try_stream(TilingSearch *s, const Pipeline *pipeline, Variant variant) {
     const Chip *chip = &s->target->chip;
     complete_variant(s, &variant);
@@ -140,6 +148,7 @@ static void try_stream(TilingSearch *s, const Pipeline *pipeline, Variant varian
     terms.resident_tiles = resident;
     terms.registers = stream_registers(s->trip, pipeline, variant);
     terms.most_registers = most_stream_registers(chip, variant, resident);
+    if (!s->may_spill && risks_spills(&terms, variant)) return;
     if (has_interior_steps(variant, &s->cell)) terms.border_operations *= share_at_borders(s, variant, &uncut);
     do try_waves(s, pipeline, variant, terms, uncut);
     while (align_tiles(s, variant, &uncut));

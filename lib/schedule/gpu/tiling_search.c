@@ -17,7 +17,7 @@ double unblocked_pass_us(const Target *target, const Trip *trip, const Workload 
 
 // The model errs more on streams, and there are more of them, so the best of them is flattered more.
 static double cautious_us(const Tiling *tiling) {
-    static const double STREAM_DOUBT = 1.02;
+    static const double STREAM_DOUBT = 1.08;
     return tiling->pass_us * (tiling_streams(tiling) ? STREAM_DOUBT : 1);
 }
 
