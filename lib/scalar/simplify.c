@@ -59,7 +59,8 @@ static Inst *simplify_offset(Inst *row, const Inst *size, Inst *column) {
 static Inst *simplify_logic(Op op, Inst *left, Inst *right) {
     if (left == right) return left;
     if (ir_is_int(right, 0)) return op == IR_OR ? left : NULL;
-    return left->type == BOOL && ir_is_int(right, true) && op == IR_AND ? left : NULL;
+    if (left->type != BOOL || !ir_is_int(right, true)) return NULL;
+    return op == IR_AND ? left : right;
 }
 
 static Inst *simplify_integer(Builder *b, const Inst *inst, Inst *const *x) {
