@@ -22,9 +22,9 @@ IKRA_API ikra_status ikra_describe_devices(bool json, char **text, ikra_error **
  * thread that goes on with one waits for ever. */
 IKRA_API void ikra_context_abandon_files(ikra_context *context);
 
-/* Does ikra_run_save's work, and gives what `ikra-jit run` prints, which only the first rank has all of. `transfer_ms`
- * gets the time taken to bring the outputs to the host. */
-IKRA_API ikra_status ikra_run_deliver(ikra_run *run, bool json, char **text, double *transfer_ms, ikra_error **error);
+/* Does ikra_run_save's work, and gives what `ikra-jit run` prints, which only the first rank has all of. A profile
+ * then has the time taken to bring the outputs to the host. */
+IKRA_API ikra_status ikra_run_deliver(ikra_run *run, bool json, char **text, ikra_error **error);
 /* Writes text to a file as an output is written, but over none that the program was made from. Without `text`, it only
  * refuses what it would. */
 IKRA_API ikra_status ikra_program_save_text(ikra_program *program, const char *path, const char *text,
@@ -42,8 +42,10 @@ IKRA_API ikra_compile_tally ikra_program_tally(ikra_program *program);
 IKRA_API ikra_status ikra_run_prepare_timing(ikra_run *run, ikra_error **error);
 /* Times every piece of later executions, waiting after each. */
 IKRA_API void ikra_run_enable_profile(ikra_run *run);
-/* Those times, for the latest execution. */
+/* Those times for the latest execution, with each kernel's lines and what limits it, and any advice. */
 IKRA_API ikra_status ikra_run_describe_profile(ikra_run *run, char **text, ikra_error **error);
+/* The same, as one line of JSON. */
+IKRA_API ikra_status ikra_run_describe_profile_json(ikra_run *run, char **text, ikra_error **error);
 
 typedef struct {
     size_t size;

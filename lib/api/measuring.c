@@ -20,13 +20,23 @@ void ikra_run_enable_profile(ikra_run *run) {
 }
 
 static void write_profile(Text *text, void *run) {
-    report_profile(text, run);
+    report_profile(text, run, false);
+}
+
+static void write_profile_json(Text *text, void *run) {
+    report_profile(text, run, true);
 }
 
 ikra_status ikra_run_describe_profile(ikra_run *run, char **text, ikra_error **error) {
     REQUIRE(run != NULL && text != NULL);
     REQUIRE_PROCESS(run->device);
     return api_describe(write_profile, run, text, error);
+}
+
+ikra_status ikra_run_describe_profile_json(ikra_run *run, char **text, ikra_error **error) {
+    REQUIRE(run != NULL && text != NULL);
+    REQUIRE_PROCESS(run->device);
+    return api_describe(write_profile_json, run, text, error);
 }
 
 typedef struct {

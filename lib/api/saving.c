@@ -183,12 +183,12 @@ ikra_status ikra_run_save(ikra_run *run, ikra_error **error) {
     return perform(&(Job){.run = run}, deliver, NULL, error);
 }
 
-ikra_status ikra_run_deliver(ikra_run *run, bool json, char **text, double *transfer_ms, ikra_error **error) {
-    REQUIRE(run != NULL && text != NULL && transfer_ms != NULL);
+ikra_status ikra_run_deliver(ikra_run *run, bool json, char **text, ikra_error **error) {
+    REQUIRE(run != NULL && text != NULL);
     REQUIRE_PROCESS(run->device);
     Job job = {.run = run, .says = json ? SAY_JSON : SAY_SUMMARIES};
     ikra_status status = perform(&job, deliver, text, error);
-    *transfer_ms = job.transfer_ms;
+    run->profile.download_ms = job.transfer_ms;
     return status;
 }
 

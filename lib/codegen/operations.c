@@ -170,16 +170,10 @@ static Val short_operation(Emitter *e, const Inst *inst, const Val *x) {
 
 // --- Floats
 
-static const char *fast_name(Op op) {
-    bool has_one =
-        op == IR_EXP || op == IR_LOG || op == IR_LOG2 || op == IR_LOG10 || op == IR_SIN || op == IR_COS || op == IR_TAN;
-    return has_one ? "fast_" : "";
-}
-
 // A transform has many copies of its body, and no register to spare for the branches of a long function in each.
 static Val libdevice_call(Emitter *e, Op op, Scalar type, const char *name, Val *x, int count) {
     enum { LONG_FUNCTION = 50 };
-    const char *speed = e->fast_math && type == F32 ? fast_name(op) : "";
+    const char *speed = e->fast_math && type == F32 && op_has_fast_version(op) ? "fast_" : "";
     e->needs_libdevice = true;
     Val result = call(e, arena_format(e->arena, "__nv_%s%s", speed, name), LLVMTypeOf(x[0]), x, count);
     if (e->variant.fft.length && !*speed && OPS[op].cost >= LONG_FUNCTION) add_call_attribute(e, result, "noinline");

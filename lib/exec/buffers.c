@@ -150,9 +150,14 @@ void inherit_field(Run *run, int field, bool takes_over) {
     allocate_field(run, field);
     size_t bytes = field_bytes(run->code->plan, field, run->bindings.symbols);
     Device *device = run->device;
-    if (bytes)
-        must(run, device->backend->copy(device, &run->stream, run->fields[field]->data, source->data, bytes,
-                                        run->arena.error));
+    if (!bytes) return;
+    double start = run->profile.enabled ? now_ms() : 0;
+    must(run,
+         device->backend->copy(device, &run->stream, run->fields[field]->data, source->data, bytes, run->arena.error));
+    if (!run->profile.enabled) return;
+    must(run, device->backend->wait(device, &run->stream, run->arena.error));
+    run->profile.copy_ms += now_ms() - start;
+    run->profile.copy_bytes += (double)bytes;
 }
 
 // An empty array gets memory of ours too, since a read that faults goes to its first element. So does

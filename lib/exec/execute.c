@@ -209,7 +209,7 @@ static void perform(Run *run, int first, int end) {
 void run_actions(Run *run) {
     const Plan *plan = run->code->plan;
     Profile *profile = &run->profile;
-    profile->allocation_ms = profile->upload_ms = profile->upload_bytes = 0;
+    *profile = (Profile){profile->enabled, .kernels = profile->kernels};
     for (int k = 0; profile->enabled && k < plan->kernels.count; k++)
         profile->kernels[k] = (KernelTime){.kernel = &plan->kernels.items[k]};
     run->depth = 0;

@@ -120,7 +120,9 @@ void submit(Run *run, const Choice *choice, const Loaded *loaded, const Geometry
                          geometry->grid,
                          time->launches + 1,
                          time->ms + ms,
-                         time->bytes + bytes_moved(run->code->plan, code->kernel, run->bindings.symbols)};
+                         time->bytes + bytes_moved(run->code->plan, code->kernel, run->bindings.symbols),
+                         time->positions + positions_visited(code->kernel, &choice->work),
+                         MAX(time->units, geometry_units(&device->target, geometry))};
 }
 
 void launch_choice(Run *run, const Choice *choice) {

@@ -10,13 +10,16 @@ typedef struct {
     void *function;
     int grid;
     int64_t launches;
-    double ms, bytes; // of them all
+    double ms, bytes, positions; // of them all
+    int64_t units;               // the most that one had; see geometry_units
 } KernelTime;
 
 // Where the latest run's time went. Measuring waits after every piece of work.
 typedef struct {
     bool enabled;
     double allocation_ms, upload_ms, upload_bytes;
+    double copy_ms, copy_bytes; // for updates that cannot be in place
+    double download_ms;         // of the outputs, when they were delivered
     KernelTime *kernels;
 } Profile;
 

@@ -10,6 +10,8 @@ static const double WAIT_FOR_ANSWER_US = 12; // from the end of one kernel to th
 static const double CPU_TRIPS_PAY = 0.85; // of the time of plain passes, since the model is rough
 enum { FEW_PASSES = 8 };                  // too few for a cooperative kernel to gain
 
+const char STRICT_FOLD[] = "under strict math, a fold of floats must not round differently in tiles";
+
 static void must(const LoopSetting *c, bool ok) {
     if (!ok) arena_unwind(c->arena);
 }
@@ -37,8 +39,7 @@ static const char *obstacle_at_run_time(const LoopSetting *c, const Specialized 
     const Trip *trip = code->code.trip;
     if (trip->can_stop && (code->sites.count || code->kernel->has_long_loops))
         return "it tests a condition, and a step may fault in a pass too many";
-    if (c->program->options.math == MATH_STRICT && code->code.fold && !code->code.fold->exact)
-        return "under strict math, a fold of floats must not round differently in tiles";
+    if (c->program->options.math == MATH_STRICT && code->code.fold && !code->code.fold->exact) return STRICT_FOLD;
     must(c, bindings_evaluate(c->bindings, trip->holds, c->arena->error));
     return c->bindings->values[trip->holds->results.items[0]->id].u ? NULL
                                                                     : "a step will fault if the loop gets so far";

@@ -30,6 +30,9 @@ typedef struct Strategy {
     Pace pace; // which lasts from one entry to the next, so that a short inner loop does not wait in each
 } Strategy;
 
+// A reason for `no_trip` that advice is given on.
+extern const char STRICT_FOLD[];
+
 // Whether its trips are launches of a map, which makes a fixed count of passes; see plan/crossings.c.
 static inline bool trips_are_maps(const Strategy *strategy) {
     return strategy->choice.wanted.version->specialized->kernel->pattern == PATTERN_MAP;

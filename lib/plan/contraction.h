@@ -48,6 +48,7 @@ typedef struct Contraction {
     Terms terms;
     Products products;               // none for TERMS_ANY
     const struct Contraction *inner; // of a nest
+    Place place;                     // of its reduce
 } Contraction;
 
 // The index that an operand has to itself.

@@ -76,7 +76,7 @@ const char *obstacle_to_finishing(Planner *p, int k, int n) {
     Shape domain = shape_without_ones(&node->domain);
     results = shape_without_ones(&results);
     if (!shape_equal(&domain, &results)) return "the domains differ";
-    if (node->hints.block || node->hints.grid) return "the launch hints differ";
+    if (node->hints.block || node->hints.grid) return HINTS_DIFFER;
     if (info->tree_cost * group->roots.count > COSTLIEST_FINISH) return "the kernel would be too large";
     return is_update(p, node) ? obstacle_to_updating(p, k, n) : NULL;
 }
@@ -123,6 +123,7 @@ void compose_contraction(Planner *p, int k) {
     Kernel *kernel = &group->kernel;
     const Operands *operands = group->operands;
     Contraction *contraction = NEW(p->arena, Contraction);
+    contraction->place = place_of_user(p->graph->nodes.items[group->roots.items[0]].place);
     contraction->terms = operands->terms;
     contraction->products = operands->products;
     for (ContractionIndex index = 0; index < CONTRACTION_INDICES; index++)

@@ -52,9 +52,10 @@ static bool is_another_step(const Kernel *kernel, const Node *node) {
     return !kernel->steps.count || kernel->steps.items[kernel->steps.count - 1] != node->name;
 }
 
-static void add_step(Arena *arena, Kernel *kernel, const Node *node) {
+void kernel_add_step(Arena *arena, Kernel *kernel, const Node *node) {
     PUSH(arena, kernel->steps, node->name);
     PUSH(arena, kernel->places, place_of_user(node->place));
+    kernel->has_built_in_steps |= node->place.source && node->place.source->is_built_in;
 }
 
 void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes) {
@@ -76,9 +77,9 @@ void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes) {
         // A field needs its buffer even if no store to it can be reached.
         for (int i = 0; !code->trip && p->info[*n].stores_itself && i < node->field_count; i++)
             if (p->wanted[node->first_field + i]) note_field(&d, &kernel->writes, node->first_field + i);
-        if (is_another_step(kernel, node)) add_step(p->arena, kernel, node);
+        if (is_another_step(kernel, node)) kernel_add_step(p->arena, kernel, node);
     }
-    if (!kernel->steps.count) add_step(p->arena, kernel, &p->graph->nodes.items[nodes.items[0]]);
+    if (!kernel->steps.count) kernel_add_step(p->arena, kernel, &p->graph->nodes.items[nodes.items[0]]);
     EACH (field, kernel->reads) PUSH(p->arena, kernel->indexed_shapes, p->graph->fields.items[*field].shape);
     EACH (field, kernel->writes) PUSH(p->arena, kernel->indexed_shapes, p->graph->fields.items[*field].shape);
     kernel->touches = find_touches(p->arena, p->graph, kernel);

@@ -312,7 +312,7 @@ static const char *obstacle(Planner *p, int k, int n) {
         return k == bounds->in_row ? "it reads the finished result of a reduce" : "the domains differ";
     if (has_hints(kernel->hints) && has_hints(node->hints) &&
         (kernel->hints.block != node->hints.block || kernel->hints.grid != node->hints.grid))
-        return "the launch hints differ";
+        return HINTS_DIFFER;
     if (transforms) return obstacle_beside_fft(p, k, n, closure_beyond(p, n, group->nodes).nodes);
     if (kernel->pattern == PATTERN_MAP && node->kind != NODE_MAP && have_scratch(p, group->nodes))
         return "a map with a scratch array is quicker by itself";

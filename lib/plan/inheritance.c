@@ -103,18 +103,13 @@ void find_inheritances(Planner *p) {
         if (plan->actions.items[i].kind == ACTION_JOIN) find_spent_sources(p, i);
 }
 
-// --- In words
+// --- Why an update copies
 
-static const char *describe_need(Arena *arena, const Plan *plan, int field, Need need) {
-    if (need.kind == NEED_NONE) return NULL;
-    if (producer_in(plan, field)->kind == NODE_INPUT) return "the old elements are the caller's input";
-    if (need.kind == NEED_CALLER) return "the old elements are an output, or are kept";
-    if (need.kind == NEED_NEXT_PASS) return "the next pass starts from the old elements again";
-    int subject = plan->actions.items[need.action].subject;
-    if (need.kind == NEED_JOIN) return "another name still stands for the old elements";
-    NameVec steps = plan->kernels.items[subject].steps;
-    return arena_format(arena, "step '%s' reads the old elements", steps.items[steps.count - 1]);
-}
+typedef struct {
+    Need need;
+    int field; // that is needed
+    bool only_in_first_pass;
+} Cause;
 
 static int join_action(const Plan *plan, int section, int side) {
     int i = side ? plan->sections[section].leave : plan->sections[section].middle;
@@ -122,34 +117,94 @@ static int join_action(const Plan *plan, int section, int side) {
     return i;
 }
 
-static const char *why_shared(Arena *arena, const Plan *plan, int field, IntVec *seen);
+static Cause why_shared(Arena *arena, const Plan *plan, int field, IntVec *seen);
 
-static const char *why_source_is_shared(Arena *arena, const Plan *plan, int field, int side, IntVec *seen) {
+static Cause why_source_is_shared(Arena *arena, const Plan *plan, int field, int side, IntVec *seen) {
     int number = producer_in(plan, field)->join.section;
     const Section *section = &plan->graph.sections.items[number];
     int source = join_of(section, field)->sources[side];
-    if (source == UNBOUND_FIELD) return NULL;
+    if (source == UNBOUND_FIELD) return (Cause){0};
     Need need = {join_of(section, source) ? NEED_NONE : NEED_JOIN, 0};
     if (count_as_source(section, side, source) > 1)
         need.kind = NEED_JOIN;
     else if (need.kind != NEED_NONE)
         need = next_need(plan, source, join_action(plan, number, side));
-    const char *reason = describe_need(arena, plan, source, need);
-    if (!reason) return why_shared(arena, plan, source, seen);
-    return section->loops && !side ? arena_format(arena, "%s; only the loop's first pass copies", reason) : reason;
+    if (need.kind == NEED_NONE) return why_shared(arena, plan, source, seen);
+    return (Cause){need, source, section->loops && !side};
 }
 
-static const char *why_shared(Arena *arena, const Plan *plan, int field, IntVec *seen) {
-    if (producer_in(plan, field)->kind != NODE_JOIN || ints_contain(*seen, field)) return NULL;
+static Cause why_shared(Arena *arena, const Plan *plan, int field, IntVec *seen) {
+    if (producer_in(plan, field)->kind != NODE_JOIN || ints_contain(*seen, field)) return (Cause){0};
     PUSH(arena, *seen, field);
-    const char *reason = why_source_is_shared(arena, plan, field, 1, seen);
-    return reason ? reason : why_source_is_shared(arena, plan, field, 0, seen);
+    Cause cause = why_source_is_shared(arena, plan, field, 1, seen);
+    return cause.need.kind != NEED_NONE ? cause : why_source_is_shared(arena, plan, field, 0, seen);
 }
 
-const char *plan_why_copied(Arena *arena, const Plan *plan, int field) {
+static Cause why_copied(Arena *arena, const Plan *plan, int field) {
     int old = plan->graph.fields.items[field].updates;
     int at = 0;
     while (plan->actions.items[at].kind != ACTION_ALLOCATE || plan->actions.items[at].subject != field) at++;
-    const char *reason = describe_need(arena, plan, old, need_beyond_update(plan, at));
-    return reason ? reason : why_shared(arena, plan, old, &(IntVec){0});
+    Need need = need_beyond_update(plan, at);
+    return need.kind != NEED_NONE ? (Cause){need, old, false} : why_shared(arena, plan, old, &(IntVec){0});
+}
+
+// --- In words
+
+static const Kernel *reader_of(const Plan *plan, Need need) {
+    return &plan->kernels.items[plan->actions.items[need.action].subject];
+}
+
+static const char *describe_need(Arena *arena, const Plan *plan, int field, Need need) {
+    if (need.kind == NEED_NONE) return NULL;
+    if (producer_in(plan, field)->kind == NODE_INPUT) return "the old elements are the caller's input";
+    if (need.kind == NEED_CALLER) return "the old elements are an output, or are kept";
+    if (need.kind == NEED_NEXT_PASS) return "the next pass starts from the old elements again";
+    if (need.kind == NEED_JOIN) return "another name still stands for the old elements";
+    NameVec steps = reader_of(plan, need)->steps;
+    return arena_format(arena, "step '%s' reads the old elements", steps.items[steps.count - 1]);
+}
+
+const char *plan_why_copied(Arena *arena, const Plan *plan, int field) {
+    Cause cause = why_copied(arena, plan, field);
+    const char *reason = describe_need(arena, plan, cause.field, cause.need);
+    return cause.only_in_first_pass ? arena_format(arena, "%s; only the loop's first pass copies", reason) : reason;
+}
+
+typedef struct {
+    int field;
+    Place place;
+} ReadSearch;
+
+static void find_read(void *context, Inst *inst) {
+    ReadSearch *search = context;
+    if (inst->op == IR_LOAD && inst->index == search->field && inst->place.source) search->place = inst->place;
+}
+
+static Advice advice_for_reader(const Kernel *reader, int field, const char *problem) {
+    ReadSearch search = {field, reader->places.items[reader->places.count - 1]};
+    code_walk(&reader->code, find_read, &search);
+    return (Advice){search.place, problem,
+                    "compute what this needs of the old elements in a step before the update, and read that here"};
+}
+
+static Advice advice_for_output(Arena *arena, const Plan *plan, int field, const char *problem) {
+    EACH (output, plan->graph.outputs)
+        for (int i = 0; i < output->view.type->leaves; i++)
+            if (output->view.fields[i] == field)
+                return (Advice){
+                    output->place, problem,
+                    arena_format(arena, "unless all of '%s' is needed, take it out of the outputs", output->name)};
+    return (Advice){0};
+}
+
+// A loop pays for a copy in its first pass only once, and an input is never written.
+Advice plan_how_not_to_copy(Arena *arena, const Plan *plan, int field) {
+    Cause cause = why_copied(arena, plan, field);
+    const char *problem = describe_need(arena, plan, cause.field, cause.need);
+    if (!problem || cause.only_in_first_pass || producer_in(plan, cause.field)->kind == NODE_INPUT) return (Advice){0};
+    if (cause.need.kind == NEED_KERNEL) return advice_for_reader(reader_of(plan, cause.need), cause.field, problem);
+    if (cause.need.kind == NEED_CALLER) return advice_for_output(arena, plan, cause.field, problem);
+    if (cause.need.kind != NEED_JOIN) return (Advice){0};
+    return (Advice){producer_in(plan, field)->place, problem,
+                    "give that name only the part of the array that is read from it"};
 }

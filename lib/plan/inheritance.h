@@ -7,3 +7,5 @@
 const char *plan_why_copied(Arena *arena, const Plan *plan, int field);
 // Whether nothing needs the value of one of a join's sources under that name, once action `at` has joined it.
 bool plan_join_spends(const Plan *plan, int at, int source);
+// What would spare an update its copy, if anything is known to.
+Advice plan_how_not_to_copy(Arena *arena, const Plan *plan, int field);

@@ -24,7 +24,7 @@ static void note_size(void *context, Inst *inst) {
 
 // Gives the code for a kernel whose sizes change, in `padded`.
 static const char *kernel_obstacle(Planner *p, const Kernel *kernel, int section, const Code **padded) {
-    if (kernel->hints.block || kernel->hints.grid) return "a step has launch hints";
+    if (kernel->hints.block || kernel->hints.grid) return HAS_HINTS;
     if (kernel->pattern == PATTERN_CONTRACTION) return "a step is a large contraction";
     if (kernel->pattern == PATTERN_TRIP) return "some steps are a chain of stencils";
     if (ir_count(kernel->code.body, IR_SCRATCH)) return "a step has a scratch array";
@@ -98,6 +98,7 @@ void plan_loops(Planner *p) {
         for (int i = loop->middle; i < loop->leave; i++)
             loop->sizes_change |= finds_changing_size(p, p->plan->actions.items[i], s);
         const char *never = p->options.fuse ? NULL : "fusion is off";
+        loop->for_trips = (Advice){0}; // chains may have tried already
         bool crosses = p->options.fuse && add_crossing_kernel(p, s);
         loop->no_trip = crosses ? NULL : never ? never : add_trip_kernel(p, s);
         loop->no_cooperation = !p->options.on_gpu ? "it runs on a CPU" : never ? never : add_cooperative_kernel(p, s);

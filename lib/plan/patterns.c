@@ -1,6 +1,10 @@
 // Which pattern a node gives its kernel, and what follows for the kernel's code.
 #include "plan/patterns.h"
 
+const char HINTS_DIFFER[] = "the launch hints differ";
+const char HAS_HINTS[] = "a step has launch hints";
+const char REMOVE_HINTS[] = "remove 'launch' from this step";
+
 const char *const PATTERN_NAMES[] = {
     [PATTERN_MAP] = "map",           [PATTERN_REDUCE] = "reduce",       [PATTERN_CONTRACTION] = "contraction",
     [PATTERN_SEGMENTS] = "segments", [PATTERN_RESIDENT] = "resident",   [PATTERN_SCAN] = "scan",

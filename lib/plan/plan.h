@@ -36,6 +36,15 @@ typedef enum {
 
 typedef VEC(Place) PlaceVec;
 
+// A change to the spec that would give a better plan. There is none without a remedy.
+typedef struct {
+    Place place;
+    const char *problem, *remedy;
+} Advice;
+
+// Reasons that advice is given on, for not fusing and for not cooperating; and the remedy for both.
+extern const char HINTS_DIFFER[], HAS_HINTS[], REMOVE_HINTS[];
+
 typedef enum { LEFT, RIGHT, SIDES } Side;
 
 // The functions of a kernel.
@@ -78,7 +87,8 @@ typedef struct {
     const struct Touches *touches; // see touches.h
 
     NameVec steps;
-    PlaceVec places;    // of those steps, or of the calls that led to them if they are built in
+    PlaceVec places; // of those steps, or of the calls that led to them if they are built in
+    bool has_built_in_steps;
     const char *reason; // why it is not part of the kernel before it
 
     union {
@@ -166,6 +176,7 @@ typedef struct {
     bool symbols_escape;      // something after it uses its counter, or a size that it joins
     int trip, cooperative;    // kernels that can run a loop in place of its actions, or -1
     const char *no_trip, *no_cooperation; // and if not, why
+    Advice for_trips;
 } SectionPlan;
 
 // Something about sizes that the plan relies on: whether a count of elements lies in a range. Sizes that answer

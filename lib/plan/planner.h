@@ -137,6 +137,7 @@ void make_update_whole(Planner *p, Node *node);
 
 // Adds a node whose fields exist already.
 void add_node_with_its_fields(Planner *p, Node node);
+void kernel_add_step(Arena *arena, Kernel *kernel, const Node *node);
 // Fills in what follows from a kernel's code, and from the nodes that it was made of.
 void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes);
 // Whether a size stays the same in a section, or else is that of a part of something that does.

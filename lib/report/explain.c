@@ -1,6 +1,7 @@
 #include "report/facts.h"
 
 #include "plan/inheritance.h"
+#include "report/verdicts.h"
 
 #include <inttypes.h>
 
@@ -10,6 +11,7 @@ typedef struct {
     const Target *target;
     const Forecast *forecast;
     const Plan *plan;
+    Situation situation;
 } Explainer;
 
 static NameVec field_names(const Explainer *x, IntVec fields) {
@@ -45,10 +47,28 @@ static const char *fields_in_brief(const Explainer *x, IntVec fields) {
     return names_joined(arena, names);
 }
 
-static int64_t task_count(const Geometry *geometry) {
-    int64_t most = 0;
-    for (int launch = 0; launch < geometry->launches; launch++) most = MAX(most, geometry->tasks[launch]);
-    return most;
+static Verdict verdict_on(const Explainer *x, const KernelFacts *facts) {
+    const Choice *choice = facts->choice;
+    const Specialized *code = choice->wanted.version->specialized;
+    const Cooperative *loop = cooperative_around(x->forecast, code);
+    return judge(&x->situation, (Effort){.code = code,
+                                         .variant = choice->wanted.variant,
+                                         .bytes = facts->bytes,
+                                         .positions = positions_visited(code->kernel, &choice->work),
+                                         .lines = choice->work.outer * choice->work.inner,
+                                         .units = geometry_units(x->target, &facts->geometry),
+                                         .crew = loop ? &loop->lineup.crew : NULL});
+}
+
+static AdviceVec gather_advice(const Explainer *x, const KernelFacts *facts) {
+    AdviceVec advice = {0};
+    for (int section = 0; section < x->plan->graph.sections.count; section++)
+        advise_on_loop(&x->situation, section, &advice);
+    for (int k = 0; k < x->forecast->choices.count; k++) {
+        Verdict verdict = verdict_on(x, &facts[k]);
+        advise_on_kernel(&x->situation, &verdict, &advice);
+    }
+    return advice;
 }
 
 // NULL if it has no scratch arrays but those in registers.
@@ -74,7 +94,7 @@ static void write_launch(const Explainer *x, const KernelFacts *facts) {
     Text *text = x->text;
     Variant variant = facts->choice->wanted.variant;
     if (!target_is_gpu(x->target)) {
-        text_add(text, "  launch     %" PRId64 " tasks on %d threads\n", task_count(&facts->geometry),
+        text_add(text, "  launch     %" PRId64 " tasks on %d threads\n", geometry_units(x->target, &facts->geometry),
                  x->target->threads);
         return;
     }
@@ -123,6 +143,9 @@ static void write_kernel(const Explainer *x, const KernelFacts *facts) {
         text_add(text, "  scratch    %s of arrays for each thread, in %s\n",
                  format_bytes((double)facts->choice->work.scratch_bytes).text, home);
     write_launch(x, facts);
+    Verdict verdict = verdict_on(x, facts);
+    text_add(text, "  lines      %s\n  verdict    ", lines_text(text->arena, kernel->places));
+    write_verdict(text, &verdict);
 }
 
 static void write_text(const Explainer *x, const KernelFacts *facts) {
@@ -133,6 +156,7 @@ static void write_text(const Explainer *x, const KernelFacts *facts) {
     explain_loops(x->text, x->forecast, false);
     for (int k = 0; k < count; k++) write_kernel(x, &facts[k]);
     explain_phases(x->text, x->program, x->forecast, false);
+    write_advice(x->text, gather_advice(x, facts));
 }
 
 // --- JSON
@@ -177,6 +201,9 @@ static void json_kernel(const Explainer *x, const KernelFacts *facts) {
     text_add(text, "{\"name\": \"%s\", \"domain\": %s", kernel->name, extent_text(&facts->domain).text);
     json_text(text, "schedule", variant_form_name(facts->choice->wanted.variant));
     json_names(text, "steps", kernel->steps);
+    json_lines(text, kernel->places);
+    Verdict verdict = verdict_on(x, facts);
+    json_verdict(text, &verdict);
     json_names(text, "reads", field_names(x, kernel->reads));
     json_names(text, "writes", field_names(x, kernel->writes));
     json_text(text, "in_place_of", kernel->reused < 0 ? NULL : field_name(text->arena, x->plan, kernel->reused));
@@ -189,7 +216,7 @@ static void json_kernel(const Explainer *x, const KernelFacts *facts) {
     if (target_is_gpu(x->target))
         json_launch(text, facts);
     else
-        text_add(text, ", \"tasks\": %" PRId64, task_count(&facts->geometry));
+        text_add(text, ", \"tasks\": %" PRId64, geometry_units(x->target, &facts->geometry));
     text_add(text, "}");
 }
 
@@ -199,6 +226,7 @@ static void write_json(const Explainer *x, const KernelFacts *facts) {
     json_text(x->text, "target", x->target->name);
     explain_loops(x->text, x->forecast, true);
     explain_phases(x->text, x->program, x->forecast, true);
+    json_advice(x->text, gather_advice(x, facts));
     text_add(x->text, ", \"kernels\": [");
     for (int k = 0; k < x->forecast->choices.count; k++) {
         text_add(x->text, k ? ",\n  " : "\n  ");
@@ -245,7 +273,8 @@ static void write_dot(const Explainer *x, const KernelFacts *facts) {
 
 void report_explain(Text *text, Program *program, ExplainStyle style) {
     const Forecast *f = forecast(text->arena, program);
-    Explainer explainer = {text, program, &program->context->target, f, f->code->plan};
+    Situation situation = {text->arena, program, f->code->plan, f->bindings.symbols, f->strategies};
+    Explainer explainer = {text, program, &program->context->target, f, f->code->plan, situation};
     KernelFacts *facts = NEW_ARRAY(text->arena, KernelFacts, f->choices.count);
     for (int k = 0; k < f->choices.count; k++) facts[k] = kernel_facts(text->arena, program, f, &f->choices.items[k]);
     (style == EXPLAIN_TEXT ? write_text : style == EXPLAIN_JSON ? write_json : write_dot)(&explainer, facts);

@@ -73,6 +73,12 @@ double peak_bytes(const Forecast *forecast) {
     return footprint_peak(forecast->code->plan, forecast->bindings.symbols, forecast->strategies, true);
 }
 
+void write_time(Text *text, const char *label, double ms) {
+    Text number = {.arena = text->arena};
+    text_add_decimal(&number, ms, 3);
+    text_add(text, "%-32s %10s ms", label, text_string(&number));
+}
+
 void json_text(Text *text, const char *key, const char *value) {
     text_add(text, ", \"%s\": ", key);
     if (value)

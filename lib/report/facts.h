@@ -18,6 +18,8 @@ typedef struct {
 KernelFacts kernel_facts(Arena *arena, Program *program, const Forecast *forecast, const Choice *choice);
 const char *array_of_field(const Plan *plan, int field);
 const char *field_name(Arena *arena, const Plan *plan, int field);
+// In columns, without ending the line.
+void write_time(Text *text, const char *label, double ms);
 // Adds a member to a JSON object. NULL is null.
 void json_text(Text *text, const char *key, const char *value);
 void json_names(Text *text, const char *key, NameVec names);

@@ -12,6 +12,6 @@ void report_graph(Text *text, const Program *program);
 void report_plan(Text *text, Program *program);
 void report_scalar_form(Text *text, Program *program);
 void report_code(Text *text, Program *program, CodeLevel level);
-void report_profile(Text *text, Run *run);
+void report_profile(Text *text, Run *run, bool as_json);
 void report_tuning(Text *text, TunedVec kernels, bool as_json);
 void report_devices(Text *text, bool as_json);

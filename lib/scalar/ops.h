@@ -152,3 +152,9 @@ static inline bool op_compares(Op op) {
 
 // What a pure operation with operands means. `from` is the type of the first.
 Number op_evaluate(Op op, Scalar type, Scalar from, const Number *operands);
+
+// On a GPU, for f32 under fast math.
+static inline bool op_has_fast_version(Op op) {
+    return op == IR_EXP || op == IR_LOG || op == IR_LOG2 || op == IR_LOG10 || op == IR_SIN || op == IR_COS ||
+           op == IR_TAN;
+}

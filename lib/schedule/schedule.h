@@ -153,6 +153,19 @@ static inline int64_t work_positions(const Workload *work) {
     return work->outer * work->along * work->inner;
 }
 
+// In all the passes that a trip makes.
+static inline double positions_visited(const Kernel *kernel, const Workload *work) {
+    double positions = (double)work->outer * (double)work->along * (double)work->inner;
+    return kernel->code.trip ? positions * (double)MAX(work->passes, 1) : positions;
+}
+
+// The blocks of a launch, or on a CPU the most tasks that one has.
+static inline int64_t geometry_units(const Target *target, const Geometry *geometry) {
+    int64_t most = 0;
+    for (int launch = 0; launch < geometry->launches; launch++) most = MAX(most, geometry->tasks[launch]);
+    return target_is_gpu(target) ? geometry->grid : most;
+}
+
 static inline int64_t trip_axis_size(const Workload *work, int axis) {
     return axis == 0 ? work->outer : axis == 1 ? work->along : work->inner;
 }

@@ -16,7 +16,7 @@ static const Option OPTIONS[] = {
     {'O', false, "out", "NAME=FILE",
      "write an output, or any other name, to a file: .npy, .npz, .h5, .csv, .png and others"},
     {'j', false, "json", NULL, "print JSON"},
-    {'p', false, "profile", NULL, "say on standard error where the time went"},
+    {'p', false, "profile", NULL, "say on standard error where the time went, and why; in JSON with --json"},
     {'L', false, "line-info", NULL, "put the spec's lines into a GPU's code, for ncu and compute-sanitizer"},
     {'g', false, "dot", NULL, "print a graph for Graphviz"},
     {'e', false, "emit", "STAGE", "ptx (the default), llvm, llvm-opt, ir, plan or graph"},

@@ -14,12 +14,12 @@ static void run(Tool *tool) {
     check(tool, status);
 
     // Nothing is printed before all is known to have gone well, so that standard output never holds half an answer.
-    double transfer_ms = 0;
-    check(tool, ikra_run_deliver(tool->run, tool->json, new_text(tool), &transfer_ms, &tool->error));
+    check(tool, ikra_run_deliver(tool->run, tool->json, new_text(tool), &tool->error));
     fputs(tool->text, stdout);
     if (!tool->profile) return;
-    check(tool, ikra_run_describe_profile(tool->run, new_text(tool), &tool->error));
-    say(tool, "%s%-32s %10.3f ms\n", tool->text, "transfers to the host", transfer_ms);
+    check(tool, (tool->json ? ikra_run_describe_profile_json : ikra_run_describe_profile)(tool->run, new_text(tool),
+                                                                                          &tool->error));
+    say(tool, "%s", tool->text);
 }
 
 const Command RUN = {

@@ -188,7 +188,7 @@ void list_ports(Splitter *s, Phase *phase, const Routine *routine, Kernel *kerne
     EACH (node, routine->graph.nodes) {
         bool is_step = routine == phase->main && node_computes(node);
         if (is_step && (!kernel->steps.count || kernel->steps.items[kernel->steps.count - 1] != node->name))
-            PUSH(arena, kernel->steps, node->name);
+            kernel_add_step(arena, kernel, node);
     }
 }
 
@@ -247,7 +247,7 @@ void make_routines(Splitter *s, const Forming *forming, Kernel *kernel) {
     if (phase->kind == PHASE_HOST) PUSH(arena, kernel->writes, phase->last->first_field);
     if (phase->kind == PHASE_HISTORY) ir_walk(phase->last->body, note_frame, &(Frames){arena, kernel});
     if (phase->kind == PHASE_HOST || phase->kind == PHASE_HISTORY) {
-        PUSH(arena, kernel->steps, phase->last->name);
+        kernel_add_step(arena, kernel, phase->last);
         return;
     }
     make_main(s, forming);

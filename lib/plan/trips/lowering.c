@@ -214,7 +214,9 @@ static void read_margins(Lowerer *l, const Node *stencil) {
     for (int i = 0; i < stencil->map.margins->results.count; i++) {
         const Inst *margin = stencil->map.margins->results.items[i];
         if (!ir_is_const(margin) || margin->value.i > MAX_REACH)
-            refuse(l->t, "a neighbourhood is not constant, or reaches further than 8");
+            refuse_with_advice(l->t,
+                               (Advice){stencil->place, "a neighbourhood is not constant, or reaches further than 8",
+                                        ir_is_const(margin) ? NULL : "give the params in its offsets 'const: true'"});
         int along = tile_axis(l->t, i / 2);
         l->margins[i / 2][i % 2] = (int)margin->value.i;
         trip->margin[along] = MAX(trip->margin[along], (int)margin->value.i);

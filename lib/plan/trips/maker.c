@@ -7,6 +7,11 @@
 
 enum { MOST_SOURCES = 12, COST_LIMIT = 1024 };
 
+void refuse_with_advice(TripMaker *t, Advice advice) {
+    if (t->loop && section_has_stencils(t->p, t->section)) t->p->plan->sections[t->section].for_trips = advice;
+    refuse(t, advice.problem);
+}
+
 void refuse(TripMaker *t, const char *obstacle) {
     t->obstacle = obstacle;
     longjmp(t->refusal, 1);

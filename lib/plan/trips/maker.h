@@ -119,6 +119,8 @@ static inline Kernel trip_kernel(Shape grid) {
 // Calls `make`, which adds the sinks and calls finish_trip. Gives the reason for a refusal, or NULL.
 const char *try_trip(TripMaker *t, void (*make)(TripMaker *t, void *context), void *context);
 _Noreturn void refuse(TripMaker *t, const char *obstacle);
+// The same, for an obstacle that the user may be able to remove.
+_Noreturn void refuse_with_advice(TripMaker *t, Advice advice);
 // Makes the Code, without what nothing needs. `stored` are the fields of rank 0 that its finish stores.
 void finish_trip(TripMaker *t, IntVec stored);
 int add_value(TripMaker *t, Scalar type, ValueState state);

@@ -149,7 +149,8 @@ const Function *without_hosts_checks(TripMaker *t, const Function *function, con
 const Function *body_of(TripMaker *t, int n) {
     const Node *node = node_at(t, n);
     if (t->bodies[n]) return t->bodies[n];
-    if (node->hints.block || node->hints.grid) refuse(t, "a step has launch hints");
+    if (node->hints.block || node->hints.grid)
+        refuse_with_advice(t, (Advice){node->hints.place, HAS_HINTS, REMOVE_HINTS});
     if (ir_count(node->body, IR_SCRATCH)) refuse(t, "a step has a scratch array");
     if (node->kind != NODE_MAP && node->kind != NODE_REDUCE) refuse(t, "a step scans, sorts, scatters or transforms");
     EACH (symbol, t->p->info[n].symbols)

@@ -231,7 +231,9 @@ static void stage_fold(TripMaker *t, int n) {
     Code *code = &t->kernel->code;
     if (node->reduce.piece || node->reduce.axes.end - node->reduce.axes.first < node->domain.rank)
         refuse(t, "a step folds along some axes only");
-    if (!fold->commutative) refuse(t, "a step folds in order");
+    if (!fold->commutative)
+        refuse_with_advice(
+            t, (Advice){node->place, "a step folds in order", "if its operator commutes, add 'commutative: true'"});
     Builder *b = written_out(t, n);
     Placement placement = place_node(t, node, b);
     const Function *function = over_grid(t, b->function, &node->domain, &placement, identity_of, fold);

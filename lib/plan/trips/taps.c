@@ -140,7 +140,11 @@ static Inst *tap_for_load(Tapper *x, Builder *b, const Inst *load, Inst *offset)
     Inst *steps[MAX_RANK];
     BorderKind borders[MAX_RANK] = {0};
     if (!find_steps(x, b, &t->fields[field].placement, indices, steps, borders))
-        refuse(t, "a step reads an array of the loop at any position");
+        refuse_with_advice(
+            t,
+            (Advice){
+                load->place, "a step reads an array of the loop at any position",
+                "read it only at constant offsets; in place of copies between opposite faces, write 'border: wrap'"});
     return ir_neighbour(b, load->type, value, steps, borders, grid_of(t)->rank);
 }
 

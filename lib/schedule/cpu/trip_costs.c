@@ -116,6 +116,19 @@ double cpu_pass_us(const Target *target, const Specialized *kernel, const Worklo
     return (row * (double)(work->outer * work->along) / target->threads + LAUNCH_CYCLES) / CYCLES_A_US;
 }
 
+double cpu_moving_us(const Target *target, double bytes) {
+    double each = bytes / target->threads;
+    return each / rate_for(target, each, USABLE_BY_ARRAYS) / CYCLES_A_US;
+}
+
+double cpu_computing_us(const Target *target, double operations) {
+    return operations / target->threads / OPERATIONS_A_CYCLE / CYCLES_A_US;
+}
+
+double cpu_launch_us(void) {
+    return LAUNCH_CYCLES / CYCLES_A_US;
+}
+
 // --- Tiles
 
 // The cells of a tile along an axis, with a halo of some passes.

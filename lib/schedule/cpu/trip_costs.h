@@ -25,3 +25,8 @@ CpuTiling cut_cpu_trip(const Target *target, const Specialized *kernel, const Wo
 CpuTiling choose_cpu_tiling(const Target *target, const Specialized *kernel, const Workload *work, int passes);
 // What the same model gives a pass of the loop's own kernels.
 double cpu_pass_us(const Target *target, const Specialized *kernel, const Workload *work);
+
+// The same rates, for any kernel that keeps all threads busy. An operation is one on a whole vector.
+double cpu_moving_us(const Target *target, double bytes);
+double cpu_computing_us(const Target *target, double operations);
+double cpu_launch_us(void);

@@ -43,7 +43,7 @@ static bool is_power_of_two(const Inst *value) {
 }
 
 // An instruction changes the signs of its floats for nothing, and adds three integers at once.
-static double slots_of(const Chip *chip, const Inst *inst) {
+double slots_of(const Chip *chip, const Inst *inst) {
     int of_double = SLOTS_A_CYCLE / chip->doubles_a_cycle;
     int of_float = inst->type == F64 ? of_double : 1;
     bool is_float = scalar_is_float(inst->type);

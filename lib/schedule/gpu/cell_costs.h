@@ -16,5 +16,7 @@ typedef struct {
 } CellCosts;
 
 CellCosts survey_cell(const Chip *chip, const Specialized *kernel);
+// Of the SLOTS_A_CYCLE, in one thread.
+double slots_of(const Chip *chip, const Inst *inst);
 // At the rate that a copy reaches.
 double bytes_a_cycle(const Target *target);

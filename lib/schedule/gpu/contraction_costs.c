@@ -36,7 +36,7 @@ int resident_blocks_of(const Chip *chip, const Specialized *kernel, Variant vari
     return occupancy_of(chip, resources, variant.block, contraction_shared_bytes(kernel, variant)).blocks;
 }
 
-static double positions_a_cycle(const Chip *chip, const Specialized *kernel, Variant variant) {
+double positions_a_cycle(const Chip *chip, const Specialized *kernel, Variant variant) {
     if (engine_of(variant) == ENGINE_HALVES) return HALVES_A_CYCLE;
     double products = MAX(1, products_of(kernel)->count);
     if (engine_of(variant) == ENGINE_DOUBLES) return 2.0 * chip->doubles_a_cycle / products;

@@ -9,6 +9,8 @@ typedef struct {
 } DepthSplit;
 
 DepthSplit best_split(const Chip *chip, const Specialized *kernel, Variant variant, const Workload *work);
+// What a multiprocessor's arithmetic gets through.
+double positions_a_cycle(const Chip *chip, const Specialized *kernel, Variant variant);
 // As far as their registers and their shared memory allow; 0 if not even one fits.
 int resident_blocks_of(const Chip *chip, const Specialized *kernel, Variant variant);
 // How many lanes fold the splits of one result together.
