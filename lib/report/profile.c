@@ -37,9 +37,12 @@ typedef struct {
 
 static const char *rate_text(Arena *arena, double bytes, double ms, double peak) {
     if (ms <= 0 || bytes <= 0) return NULL;
-    const char *rate = arena_format(arena, "%.0f GB/s", bytes / ms / 1e6);
-    return peak > 0 ? arena_format(arena, "%s, %.0f%% of the peak of %.0f", rate, 1e5 * bytes / ms / peak, peak / 1e9)
-                    : rate;
+    Text text = {.arena = arena};
+    double rate = bytes / ms / 1e6;
+    text_add_decimal(&text, rate, rate < 10);
+    text_put(&text, " GB/s");
+    if (peak > 0) text_add(&text, ", %.0f%% of the peak of %.0f", 1e11 * rate / peak, peak / 1e9);
+    return text_string(&text);
 }
 
 static void add_steps(Arena *arena, Row *row, const Kernel *kernel) {

@@ -35,7 +35,7 @@ USES_MPI = r"\bmpi(run|exec|cc)\b|mpi\.h|ikra_mpi_"
 SKIPS = [
     (r"\bsudo\b|^tools/(install-packages|first-run|run-tests)", "it installs packages"),
     (r"\bcmake\b|\bcpack\b|build-fuzz", "it builds the project, or fuzzes it, for minutes"),
-    (r"--device cuda|compute-sanitizer|\bnvcc\b|ikra-overheads", "it needs a GPU"),
+    (r"--device cuda|compute-sanitizer|\b(nvcc|ncu)\b|ikra-overheads", "it needs a GPU"),
     (r"tools/bench/\w+\.py", "it is a benchmark"),
     (r"\bsrun\b|--host(file)? ", "it needs a cluster"),
     *([] if HAS_MPI and shutil.which("mpicc") else [(USES_MPI, "MPI is not installed")]),

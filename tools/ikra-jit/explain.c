@@ -26,7 +26,8 @@ const Command EXPLAIN = {
     "SPEC [OPTION]...",
     "show the kernels, what was fused into each, and why",
     "Shows each kernel's steps, buffers, bytes moved, work and span, launch sizes and occupancy, and why it\n"
-    "did not fuse with the one before. With --arch it shows the plan for that chip, and needs no GPU.\n"
+    "did not fuse with the one before; its lines, and what limits it; and any change that is known to help.\n"
+    "With --arch it shows the plan for that chip, and needs no GPU.\n"
     "For a run that streams or is distributed, it adds the phases, their halos, and what they gather.",
     "jgr",
     true,
