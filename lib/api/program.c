@@ -24,7 +24,7 @@ ikra_status ikra_program_compile(ikra_context *context, ikra_builder *builder, c
                                .host_loops = given.host_loops,
                                .passes_per_trip = (int)MIN(given.passes_per_trip, MAX_BLOCK),
                                .line_info = given.line_info != 0,
- .traps_nans = traps_nans};
+                               .traps_nans = traps_nans};
     Program *made = program_new(context, builder->draft, settings, &failure);
     bool ok = made && api_add_signature(made, &failure) &&
               (!context->device || ranks_are_many(&context->ranks) || program_prepare(made, &failure));

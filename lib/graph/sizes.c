@@ -49,7 +49,9 @@ int add_symbol(Checker *c, Symbol symbol) {
 
 // A size that reads arrays is computed where they are, and fetched.
 static Dim fetched_size(Checker *c, const Function *function) {
-    graph_add_node(c->arena, c->graph, (Node){.kind = NODE_MAP, .name = "size", .body = function});
+    graph_add_node(
+        c->arena, c->graph,
+        (Node){.kind = NODE_MAP, .name = "size", .place = arena_place(c->arena, function->place), .body = function});
     int field = graph_add_field(c->arena, c->graph, I64, &(Shape){0});
     return dim_symbol(add_symbol(c, (Symbol){.kind = SYMBOL_FETCHED, .type = I64, .field = field}));
 }

@@ -6,19 +6,23 @@
 typedef struct {
     Arena *arena;
     int moving;
-    bool *may_move; // by id: whether a value may differ between neighbours
-    IntVec fields;
-    InstVec loads;
+    bool *may_move;           // by id: whether a value may differ between neighbours
+    IntVec crossed, followed; // fields that are read across their rows, and along them
+    InstVec loads;            // the first across each
 } Search;
 
-static bool crosses_rows(const Search *s, Inst *offset) {
-    Access access = access_of(NULL, NULL, offset);
-    if (s->may_move[access.subscripts[access.rank - 1]->id]) return false;
-    for (int axis = 0; axis < access.rank - 1; axis++) {
-        Subscript subscript = subscript_of(access.subscripts[axis]);
-        if (subscript.is_known && subscript.steps[s->moving]) return true;
+static void classify(Search *s, Inst *load) {
+    Access access = access_of(NULL, NULL, load->args[0]);
+    if (s->may_move[access.subscripts[access.rank - 1]->id]) {
+        ints_add(s->arena, &s->followed, load->index);
+        return;
     }
-    return false;
+    for (int axis = 0; axis < access.rank - 1 && !ints_contain(s->crossed, load->index); axis++) {
+        Subscript subscript = subscript_of(access.subscripts[axis]);
+        if (!subscript.is_known || !subscript.steps[s->moving]) continue;
+        PUSH(s->arena, s->crossed, load->index);
+        PUSH(s->arena, s->loads, load);
+    }
 }
 
 // A phi may be a loop's counter, which then walks along the row, so that its next elements are found in the cache.
@@ -29,9 +33,7 @@ static void visit(void *search, Inst *inst) {
     if (inst->op == IR_CHECK) may_move = s->may_move[inst->args[1]->id];
     s->may_move[inst->id] = may_move;
     EACH (phi, inst->phis) s->may_move[(*phi)->id] = true;
-    if (inst->op != IR_LOAD || ints_contain(s->fields, inst->index) || !crosses_rows(s, inst->args[0])) return;
-    PUSH(s->arena, s->fields, inst->index);
-    PUSH(s->arena, s->loads, inst);
+    if (inst->op == IR_LOAD) classify(s, inst);
 }
 
 // Contractions, trips and transforms go through shared memory or panels, in whichever order suits an array.
@@ -41,5 +43,8 @@ InstVec loads_across_rows(Arena *arena, const Kernel *kernel, int moving) {
     const Function *body = kernel->code.interior ? kernel->code.interior : kernel->code.body;
     Search search = {arena, moving, .may_move = NEW_ARRAY(arena, bool, body->inst_count)};
     ir_walk(body, visit, &search);
-    return search.loads;
+    InstVec loads = {0};
+    EACH (load, search.loads)
+        if (!ints_contain(search.followed, (*load)->index)) PUSH(arena, loads, *load);
+    return loads;
 }

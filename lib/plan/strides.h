@@ -3,5 +3,6 @@
 
 #include "plan/plan.h"
 
-// The first such load of each field. `moving` is the index that neighbours differ in.
+// The first such load of each field that the kernel reads in no better way, and which would so do better transposed.
+// `moving` is the index that neighbours differ in.
 InstVec loads_across_rows(Arena *arena, const Kernel *kernel, int moving);

@@ -92,12 +92,13 @@ bool gains_by_adding_in_singles(const Target *target, const Specialized *kernel)
     if (!target_is_gpu(target) || kernel->kernel->pattern != PATTERN_CONTRACTION) return false;
     if (kernel->kernel->contraction->terms != TERMS_PLAIN_PRODUCTS) return false;
     if (kernel->code.fold->types[0] != F64 || may_add_in_singles(kernel)) return false;
-    bool are_halves = true;
+    bool are_halves = true; // all of one type
+    const Inst *previous = NULL;
     for (Side side = LEFT; side < SIDES; side++) {
         EACH (value, operand_values(kernel, side)) {
             if (!scalar_is_half((*value)->type) && (*value)->type != F32) return false;
-            are_halves &=
-                scalar_is_half((*value)->type) && (*value)->type == operand_values(kernel, LEFT).items[0]->type;
+            are_halves &= scalar_is_half((*value)->type) && (!previous || previous->type == (*value)->type);
+            previous = *value;
         }
     }
     return are_halves || !multiplies_doubles_fast(&target->chip);

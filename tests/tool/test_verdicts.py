@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+
 from harness import DEVICES, SIMULATED, ToolTest, needs_simulator
 
 H100 = ("--arch", "sm_90")
@@ -57,6 +58,11 @@ class Verdicts(Explaining):
         self.assertIn("only 3 lines", few["verdict"])
         self.assertEqual(self.limits(spec_of("inputs: {x: {type: f32, shape: [1000000, 64]}}\n", scan)), ["memory"])
 
+    def test_a_size_that_the_device_finds_has_the_line_of_its_step(self):
+        text = spec_of(VECTOR, "{reduce: x < 1, into: count}", "{map: 'x[count:count + 2]', into: y}")
+        lines = [[line["line"] for line in kernel["lines"]] for kernel in self.explain(text)["kernels"]]
+        self.assertEqual(lines, [[3], [4], [4]])
+
     def test_lines_of_fused_steps_and_included_procedures(self):
         self.spec("procedures:\n  twice:\n    takes: [v]\n    steps: [{map: 2 * v, into: w}]\n    gives: w\n", "p.yaml")
         steps = "{map: x + 1, into: a}", "{call: twice(a), into: b}", "{reduce: b, into: y}"
@@ -93,13 +99,23 @@ class Advice(Explaining):
     def test_a_later_read_of_the_old_elements(self):
         alias, update = "{reshape: v, shape: [2048, 8192], into: old}", "{map: 0, into: 'v[0, :]'}"
         read = "{reduce: 'old[0, :]', into: y}"
-        text = spec_of(GRID, "{map: 'sqrt(u)', into: v}", "{reduce: v, into: s}", alias, update, read, outputs="y, v, s")
+        text = spec_of(
+            GRID, "{map: 'sqrt(u)', into: v}", "{reduce: v, into: s}", alias, update, read, outputs="y, v, s"
+        )
         self.assert_copy_goes(text, 7, "before the update", f"{update}\n  - {read}", f"{read}\n  - {update}")
         self.assertIn("copies all 64.0 MiB of 'v'", self.explain(text)["advice"][0]["problem"])
-        self.assertRegex(self.call("explain", "spec.yaml", *H100), r"\nspec.yaml:7:\d+: advice: the update at spec.yaml:6")
+        self.assertRegex(
+            self.call("explain", "spec.yaml", *H100), r"\nspec.yaml:7:\d+: advice: the update at spec.yaml:6"
+        )
 
     def test_an_output_of_the_old_elements(self):
-        text = spec_of(GRID, "{map: 2 * u, into: y}", "{reshape: y, shape: [2048, 8192], into: old}", "{map: 0, into: 'y[0, :]'}", outputs="y, old")
+        text = spec_of(
+            GRID,
+            "{map: 2 * u, into: y}",
+            "{reshape: y, shape: [2048, 8192], into: old}",
+            "{map: 0, into: 'y[0, :]'}",
+            outputs="y, old",
+        )
         self.assert_copy_goes(text, 6, "'old'", "y, old", "y")
 
     def test_another_name_in_a_loop(self):
@@ -183,6 +199,7 @@ class Advice(Explaining):
         for text in (
             spec_of(GRID.replace("4096", "64"), "{map: 'u[j, i]', shape: [64, 64], index: [i, j], into: y}"),
             spec_of(GRID, f"{{map: 'u[i, j] + u[i, 0] + u[0, j]', {square}, into: y}}"),
+            spec_of(GRID, f"{{map: 'u[i, j] + u[j, i]', {square}, into: y}}"),
             spec_of(GRID, "{reduce: u, axis: 0, into: y}"),
             spec_of(GRID, f"{{reduce: 'u[j, i]', {square}, axis: 1, into: y}}"),
             spec_of(GRID, "{map: 0, into: 'u[0, :]'}", outputs="u"),
