@@ -66,7 +66,8 @@ typedef enum {
 IKRA_API ikra_status ikra_error_status(const ikra_error *error);
 /* The cause, in one line. */
 IKRA_API const char *ikra_error_message(const ikra_error *error);
-/* "FILE:LINE:COLUMN: error: MESSAGE" with the source line and a caret, or "error: MESSAGE" if it has no place. */
+/* "FILE:LINE:COLUMN: error: MESSAGE" with the source line and a caret, or "error: MESSAGE" if it has no place. The
+ * reports of a pipeline's other errors follow that of its first, which the other functions here describe. */
 IKRA_API const char *ikra_error_report(const ikra_error *error);
 /* Counted from 1; 0 if the error has no place. */
 IKRA_API int ikra_error_line(const ikra_error *error);

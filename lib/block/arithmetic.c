@@ -64,7 +64,7 @@ static const Value *derived_from(Lowering *l, const Value *result, const Value *
 
 // A lost fraction is still lost after plain arithmetic. After a remainder or a shift, an integer was meant.
 static const Value *with_losses_of(Lowering *l, const Value *result, const Value *a, const Value *b) {
-    const Warning *loss = a->lost_fraction ? a->lost_fraction : b->lost_fraction;
+    const LostFraction *loss = graver_loss(a->lost_fraction, b->lost_fraction);
     if (!loss) return result;
     Value *marked = CLONE(l->arena, Value, result, 1);
     marked->lost_fraction = loss;
@@ -241,8 +241,15 @@ static const Value *power(Lowering *l, const Operator *self, const Value *a, con
 }
 
 static void need_bits(Lowering *l, const char *name, const Value *value, Place place) {
+    static const Habit habits[] = {
+        {"^", "it is exclusive or, and a power is written **"},
+        {"& |", "conditions are joined by && and ||"},
+        {"~", "a condition is negated by !"},
+        {0},
+    };
     if (scalar_is_float(value->type))
-        fail_at(l->arena, place, "'%s' needs integers, not %s", name, value_type_text(l, value));
+        fail_at(l->arena, place, "'%s' needs integers, not %s%s", name, value_type_text(l, value),
+                habit_hint(habits, name).text);
 }
 
 static const Value *bitwise(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place) {
@@ -273,8 +280,8 @@ static Inst *compare(Lowering *l, Op op, const Value *a, const Value *b, Place p
         Operands x = promote(l, a, b, place);
         return ir_binary(l->b, op, x.left, x.right);
     }
-    refuse_lost_fraction(l, a);
-    refuse_lost_fraction(l, b);
+    report_lost_fraction(l, a);
+    report_lost_fraction(l, b);
     return ir_compare_mixed(l->b, op, a->inst, b->inst);
 }
 

@@ -26,7 +26,7 @@ typedef struct Value {
     // to an operand. No type may depend on such a simplification.
     int computed;
     Inst *inst;
-    const Warning *lost_fraction; // see quotients.c
+    const struct LostFraction *lost_fraction; // see quotients.c
     int count, leaves;
     const struct Value **items;
     const char *mixture;

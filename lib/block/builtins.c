@@ -1,6 +1,7 @@
 // The built-in functions, in one table. Most are written for scalars, and apply to tuples field by field.
 #include "block/lowering.h"
 
+#include "block/habits.h"
 #include "scalar/ordered.h"
 #include "scalar/special.h"
 #include "support/basics.h"
@@ -103,8 +104,8 @@ static const Value *extreme_of_scalars(Lowering *l, const void *self, const Valu
 
 static const Value *need_tuple(const Call *c) {
     if (c->x[0]->kind != VALUE_TUPLE)
-        fail_at(c->l->arena, c->place, "'%s' of one value needs a tuple, not %s", c->self->name,
-                value_type_text(c->l, c->x[0]));
+        fail_at(c->l->arena, c->place, "'%s' of one value needs a tuple, not %s%s", c->self->name,
+                value_type_text(c->l, c->x[0]), habit_hint(ARGUMENT_HABITS, c->self->name).text);
     return c->x[0];
 }
 
@@ -291,7 +292,8 @@ static const Value *tuple_sum(const Call *c) {
 static const Value *tuple_dot(const Call *c) {
     for (int i = 0; i < 2; i++)
         if (c->x[i]->kind != VALUE_TUPLE)
-            fail_at(c->l->arena, c->place, "'dot' needs two tuples, not %s", value_type_text(c->l, c->x[i]));
+            fail_at(c->l->arena, c->place, "'dot' needs two tuples, not %s%s", value_type_text(c->l, c->x[i]),
+                    habit_hint(ARGUMENT_HABITS, "dot").text);
     Call products = *c;
     products.x = (const Value *[]){apply_binary(c->l, "*", c->x[0], c->x[1], c->place)};
     return tuple_sum(&products);
@@ -399,9 +401,10 @@ static const struct {
 } CONSTANTS[] = {{"PI", M_PI}, {"E", M_E}, {"INFINITY", INFINITY}, {"NAN", NAN}};
 
 static _Noreturn void refuse_count(Lowering *l, const Builtin *self, int count, Place place) {
+    if (!count) refuse_absent_name(l->arena, l->environment, self->name, place); // an array may be called `sum`
     const char *upto = self->most == self->least ? "" : arena_format(l->arena, " to %d", self->most);
-    fail_at(l->arena, place, "'%s' takes %d%s argument%s, not %d", self->name, self->least, upto,
-            self->most > 1 ? "s" : "", count);
+    fail_at(l->arena, place, "'%s' takes %d%s argument%s, not %d%s", self->name, self->least, upto,
+            self->most > 1 ? "s" : "", count, habit_hint(ARGUMENT_HABITS, self->name).text);
 }
 
 // NULL where a tuple's way will do.
@@ -429,7 +432,17 @@ const Value *apply_builtin(Lowering *l, const char *name, const Value *const *x,
     return NULL;
 }
 
-void offer_builtins(Suggestion *suggestion) {
+bool is_builtin(const char *name) {
+    bool is_found = false;
+    for (int i = 0; i < COUNT_OF(BUILTINS); i++) is_found |= same_text(BUILTINS[i].name, name);
+    for (int i = 0; i < COUNT_OF(CONSTANTS); i++) is_found |= same_text(CONSTANTS[i].name, name);
+    return is_found;
+}
+
+void offer_builtin_functions(Suggestion *suggestion) {
     for (int i = 0; i < COUNT_OF(BUILTINS); i++) suggestion_offer(suggestion, BUILTINS[i].name);
+}
+
+void offer_builtin_constants(Suggestion *suggestion) {
     for (int i = 0; i < COUNT_OF(CONSTANTS); i++) suggestion_offer(suggestion, CONSTANTS[i].name);
 }

@@ -3,6 +3,7 @@
 #include "block/lowering.h"
 
 #include "block/references.h"
+#include "block/unknown.h"
 #include "block/views.h"
 #include "scalar/offsets.h"
 
@@ -128,6 +129,10 @@ static void offer_members(const Lowering *l, const Type *record, Suggestion *sug
             suggestion_offer(suggestion, definition->name);
 }
 
+static Surroundings surroundings(const Lowering *l) {
+    return (Surroundings){l->arena, l->environment, l->frame->names};
+}
+
 static _Noreturn void fail_unknown(Lowering *l, const Ast *ast, const Value *receiver) {
     Suggestion suggestion = {.unknown = ast->name};
     bool is_name = ast->kind == AST_NAME;
@@ -139,29 +144,17 @@ static _Noreturn void fail_unknown(Lowering *l, const Ast *ast, const Value *rec
     }
     if (is_name && ast->name[0] == '@' && !(l->frame->function && l->frame->function->kind == DEFINES_METHOD))
         fail_at(l->arena, ast->place, "'%s' reads a field of 'self', so it belongs in a method", ast->name);
+    if (is_name && ast->name[0] == '@') {
+        const Type *record = find_local(l, "self")->record;
+        suggestion.unknown = ast->name + 1;
+        for (int i = 0; i < record->count; i++) suggestion_offer(&suggestion, record->names[i]);
+        fail_at(l->arena, ast->place, "%s has no field '%s'%s", record->name, ast->name + 1,
+                suggestion_hint(&suggestion).text);
+    }
     if (is_name && type_find_record(visible_records(l->environment), ast->name))
         fail_at(l->arena, ast->place, "'%s' is a type; a record is made with %s.new", ast->name, ast->name);
-    for (const Definition *unseen = NULL; (unseen = next_namesake(l->environment, ast->name, unseen));)
-        if (!unseen->owner)
-            fail_at(l->arena, ast->place, "unknown function '%s': %s", ast->name,
-                    reason_unseen(unseen->home, ast->name));
-    if (name_table_find(&l->environment->procedures, ast->name) != NO_NAME && !is_name)
-        fail_at(l->arena, ast->place, "'%s' is a procedure, so it needs a step of its own, as in 'call: %s(...)'",
-                ast->name, ast->name);
-    if (is_name) {
-        refuse_absent_name(l->arena, l->environment, ast->name, ast->place);
-        EACH (name, l->frame->names) suggestion_offer(&suggestion, *name);
-        EACH (reference, l->environment->scope.references) suggestion_offer(&suggestion, reference->name);
-        EACH (binding, l->environment->bindings)
-            if (visible_binding(l, binding->name)) suggestion_offer(&suggestion, binding->name);
-        EACH (record, visible_records(l->environment)) suggestion_offer(&suggestion, (*record)->name);
-    }
-    EACH (definition, l->environment->definitions)
-        if (find_definition(l->environment, definition->name) == definition)
-            suggestion_offer(&suggestion, definition->name);
-    if (!suggestion.nearest || suggestion.distance > 1) offer_builtins(&suggestion);
-    fail_at(l->arena, ast->place, "unknown %s '%s'%s", is_name ? "name" : "function", ast->name,
-            suggestion_hint(&suggestion).text);
+    Surroundings around = surroundings(l);
+    refuse_unknown(&around, ast);
 }
 
 // --- Classes
@@ -286,6 +279,13 @@ static bool names_own_tuple(Lowering *l, const Binding *array) {
            (is_apart_from_local(l, array) || array->view.type->kind != TYPE_UNION);
 }
 
+// Those of an unknown function are likely to be foreign too, as in x.astype(int), and would get the blame.
+static const Ast *without_later_arguments(Lowering *l, const Ast *call) {
+    Ast *shorter = CLONE(l->arena, Ast, call, 1);
+    shorter->items.count = 1;
+    return shorter;
+}
+
 const Value *lower_application(Lowering *l, const Ast *ast) {
     const Binding *array = measured_array(l->environment, ast);
     if (array && !is_own_member(l, array->name) && !names_own_tuple(l, array)) return measure(l, ast, array);
@@ -294,6 +294,12 @@ const Value *lower_application(Lowering *l, const Ast *ast) {
         return lower_listing(l, array, ast_item(ast, 0));
     const Value *verdict = lower_class_test(l, ast);
     if (verdict) return verdict;
+    Surroundings around = surroundings(l);
+    if (is_call_on_foreign_module(&around, ast) && !is_own_member(l, ast_item(ast, 0)->name))
+        refuse_unknown(&around, ast);
+    warn_of_named_axis(l, ast);
+    bool is_unknown = ast->items.count > 1 && is_unknown_function(l->environment, ast->name);
+    if (is_unknown && !is_field_of_a_record(l->environment, ast->name)) ast = without_later_arguments(l, ast);
     const Type *class = receiving_class(l, ast);
     Call call = lower_arguments(l, ast, class != NULL);
     if (class) return call_class(l, class, call);

@@ -78,7 +78,7 @@ const Value *apply_complex_binary(Lowering *l, const char *name, const Value *a,
     bool weak = a->weak && b->weak;
     Complex z = value_as_complex(l, a, part);
     if (same_text(name, "**") && scalar_is_integer(b->type) && ir_fits(b->inst, I64)) {
-        refuse_lost_fraction(l, b);
+        report_lost_fraction(l, b);
         return value_complex(l, complex_whole_power(l->b, z, ir_cast(l->b, I64, b->inst)), weak);
     }
     Complex w = value_as_complex(l, b, part);

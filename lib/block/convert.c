@@ -4,7 +4,7 @@
 #include "support/basics.h"
 
 Inst *cast_number(Lowering *l, const Value *value, Scalar type) {
-    if (scalar_is_float(type)) refuse_lost_fraction(l, value);
+    if (scalar_is_float(type)) report_lost_fraction(l, value);
     return ir_cast(l->b, type, value->inst);
 }
 

@@ -50,7 +50,7 @@ static const Value *join_numbers(Lowering *l, ValueVec values) {
         if (!strong && (*value)->type == F64) type = F64;
         if (strong && (*value)->weak && !admit_weak(l, *value, &type)) return mixed_type(l, strong, *value);
         joined.computed = MAX(joined.computed, (*value)->computed);
-        if ((*value)->lost_fraction) joined.lost_fraction = (*value)->lost_fraction;
+        joined.lost_fraction = graver_loss((*value)->lost_fraction, joined.lost_fraction);
     }
     joined.type = type;
     return describe(l, joined);

@@ -66,13 +66,13 @@ static size_t blank_length(const char *text) {
     }
 }
 
-static _Noreturn void fail_on_character(Arena *arena, Place place, const char *text) {
-    int length = 1;
+static size_t character_length(const char *text) {
+    size_t length = 1;
     while (((unsigned char)text[length] & 0xc0) == 0x80) length++;
-    fail_at(arena, place, "unexpected character '%.*s' in a block", length, text);
+    return length;
 }
 
-static Token read_token(Arena *arena, const char *text, Place place) {
+static Token read_token(Arena *arena, const char *text) {
     if (!*text) return (Token){.kind = TOKEN_END, .text = ""};
     if (*text == '\n') return (Token){.kind = TOKEN_NEWLINE, .text = "\n"};
     if (isdigit((unsigned char)*text))
@@ -86,7 +86,7 @@ static Token read_token(Arena *arena, const char *text, Place place) {
     }
     for (const char *const *symbol = SYMBOLS; *symbol; symbol++)
         if (!strncmp(text, *symbol, strlen(*symbol))) return (Token){.kind = TOKEN_SYMBOL, .text = *symbol};
-    fail_on_character(arena, place, text);
+    return (Token){.kind = TOKEN_FOREIGN, .text = arena_substring(arena, text, character_length(text))};
 }
 
 static bool continues_line(const Token *last) {
@@ -104,7 +104,7 @@ const Token *lex(Arena *arena, Phrase phrase) {
         size_t blank = blank_length(phrase.text + at);
         at += blank;
         Place place = phrase_place(phrase, at);
-        Token token = read_token(arena, phrase.text + at, place);
+        Token token = read_token(arena, phrase.text + at);
         token.place = place;
         token.space_before = blank > 0 || (at > 0 && phrase.text[at - 1] == '\n');
         Token *last = tokens.count ? &tokens.items[tokens.count - 1] : NULL;

@@ -3,7 +3,15 @@
 
 #include "types/scalar.h"
 
-typedef enum { TOKEN_END, TOKEN_NEWLINE, TOKEN_NUMBER, TOKEN_NAME, TOKEN_KEYWORD, TOKEN_SYMBOL } TokenKind;
+typedef enum {
+    TOKEN_END,
+    TOKEN_NEWLINE,
+    TOKEN_NUMBER,
+    TOKEN_NAME,
+    TOKEN_KEYWORD,
+    TOKEN_SYMBOL,
+    TOKEN_FOREIGN, // a character that blocks have no use for; the parser can better tell what was meant by it
+} TokenKind;
 
 typedef struct {
     TokenKind kind;

@@ -237,6 +237,7 @@ static void settle(Loop *loop) {
     Lowering *l = loop->l;
     Region *region = l->b->region;
     const Error *doubt = l->doubt;
+    int warnings = l->environment->ledger->warnings.count;
     int returns = l->frame->returns.count;
     int breaks = loop->breaks.count;
     int nexts = l->frame->nexts ? l->frame->nexts->count : 0;
@@ -247,6 +248,7 @@ static void settle(Loop *loop) {
         l->b->region = region;
         l->unreachable = false;
         l->doubt = doubt;
+        l->environment->ledger->warnings.count = warnings; // an integer may yet turn out to be a float
         l->frame->returns.count = returns;
         if (l->frame->nexts) l->frame->nexts->count = nexts;
         loop->breaks.count = breaks;
@@ -305,6 +307,7 @@ static Inst *read_range(Loop *loop) {
     Lowering *l = loop->l;
     Builder *b = l->b;
     const Ast *ast = loop->ast;
+    warn_of_backward_range(l, ast);
     bool goes_down = same_text(ast->name, "downto");
     bool inclusive = goes_down || same_text(ast->name, "..");
     Inst *from = read_bound(l, ast_item(ast, 1), "the start of a range");

@@ -134,7 +134,10 @@ static void assign(Lowering *l, const Ast *target, const Value *value) {
         const Binding *binding = visible_binding(l, name);
         const Value *local = find_local(l, name);
         if (binding && binding->kind == BINDING_ARRAY && (value_is_number(local) || !local->count))
-            fail_at(l->arena, target->place, "'%s' is an array, and arrays are immutable", name);
+            fail_at(l->arena, target->place,
+                    "'%s' is an array, and arrays are immutable; a block's value is the new element, and 'into' may "
+                    "name a part, as in '%s[0]'",
+                    name, name);
         set_local(l, name, replace_field(l, local, target, 1, value));
     } else {
         value = keep_length(l, as_tuple(l, value, target->place), target->items.count, target->place);
@@ -169,6 +172,7 @@ static void enter_frame(Lowering *l, Frame *frame, const Ast *body, AstVec bare)
     if (!l->b->function->place.source) l->b->function->place = body->place;
     if (frame->function) spend(l, &l->effort->calls, MAX_CALLS, "calls");
     frame->caller = l->frame;
+    frame->body = body;
     l->frame = frame;
     add_assigned_names(l->arena, body, &frame->names);
     frame->assigned = frame->names.count;
@@ -266,8 +270,9 @@ static const Value *lower_chain(Lowering *l, const Ast *ast) {
         const Value *operand = lower_operand(l, ast_item(link, 0), link->name);
         ir_written_at(l->b, link->place);
         of_literals = of_literals && is_made_of_literals(link);
-        if (of_literals && same_text(link->name, "/"))
-            value = divide_literals(l, value, operand, link->place);
+        if (same_text(link->name, "^")) warn_of_caret(l, ast_item(ast, i - 1), link);
+        if (same_text(link->name, "/"))
+            value = divide_as_written(l, value, operand, of_literals, link);
         else
             value = apply_binary(l, link->name, value, operand, link->place);
     }

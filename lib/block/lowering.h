@@ -25,6 +25,8 @@ typedef struct {
 typedef struct Frame {
     const Definition *function; // NULL for a block
     struct Frame *caller;
+    const Ast *body;
+    NameTable *moduli; // see quotients.c; NULL until they are needed
     NameVec names;
     int assigned; // the names after this many are arrays, which are locals only to be narrowed
     NameTable index;
@@ -197,15 +199,36 @@ const Value *by_field(Lowering *l, const char *name, OnValues scalar, const void
 Inst *add_and_fuse(Builder *b, Op op, Inst *left, Inst *right);
 
 // quotients.c
+typedef struct LostFraction {
+    Warning warning;
+    bool is_error;
+} LostFraction;
+
 bool is_made_of_literals(const Ast *ast);
-const Value *divide_literals(Lowering *l, const Value *dividend, const Value *divisor, Place place);
+const Value *divide_as_written(Lowering *l, const Value *dividend, const Value *divisor, bool of_literals,
+                               const Ast *link);
+// Either may be NULL.
+const LostFraction *graver_loss(const LostFraction *a, const LostFraction *b);
 // For a number that is about to become a float, or to meet one.
-void refuse_lost_fraction(Lowering *l, const Value *value);
+void report_lost_fraction(Lowering *l, const Value *value);
+
+// pitfalls.c
+// Only the first for each place is kept.
+void add_warning(Lowering *l, Warning warning);
+// `link` is a ^, and `before` the item of the chain before it.
+void warn_of_caret(Lowering *l, const Ast *before, const Ast *link);
+void warn_of_backward_range(Lowering *l, const Ast *loop);
+void warn_of_named_axis(Lowering *l, const Ast *call);
+// `ast` reads the array by position.
+void warn_of_fixed_element(Lowering *l, const Ast *ast, const Binding *array);
 
 // builtins.c
 // NULL if there is no built-in of that name.
 const Value *apply_builtin(Lowering *l, const char *name, const Value *const *x, int count, Place place);
-void offer_builtins(Suggestion *suggestion);
+// A function or a constant.
+bool is_builtin(const char *name);
+void offer_builtin_functions(Suggestion *suggestion);
+void offer_builtin_constants(Suggestion *suggestion);
 
 // random.c
 void philox(Builder *b, Inst *seed, Inst *counter, Inst *stream, int purpose, Inst *words[4]);

@@ -1,6 +1,7 @@
 #include "block/names.h"
 
 #include "support/basics.h"
+#include "support/error_list.h"
 
 const char UNSEEN_FROM_INCLUDE[] = "an included file sees only what it defines or includes";
 
@@ -116,6 +117,8 @@ static const char *why_unseen(const Environment *environment, const char *name) 
     for (int i = scope->absences.count - 1; i >= 0; i--)
         if (same_text(scope->absences.items[i].name, name)) return scope->absences.items[i].reason;
     int latest = name_table_find(&environment->latest, name);
+    if (latest == NO_NAME && scope->first_own != OWNS_NOTHING && name_table_find(&scope->results, name) != NO_NAME)
+        return "no step has made it yet, and steps run in order; put this one later than the one that does";
     if (latest == NO_NAME || latest >= scope->first_own) return NULL;
     const Namespace *home = environment->bindings.items[latest].home;
     if (home) return reason_unseen(home, name);
@@ -125,7 +128,12 @@ static const char *why_unseen(const Environment *environment, const char *name) 
                : "a procedure sees none of its caller's names; pass it as an argument";
 }
 
+bool is_failed_name(const Environment *environment, const char *name) {
+    return name_table_find(&environment->ledger->failed_names, name) != NO_NAME && !find_binding(environment, name);
+}
+
 void refuse_absent_name(Arena *arena, const Environment *environment, const char *name, Place place) {
+    if (environment->ledger->has_lost_names || is_failed_name(environment, name)) arena_give_up(arena);
     const char *reason = why_unseen(environment, name);
     if (reason) fail_at(arena, place, "unknown name '%s': %s", name, reason);
 }

@@ -111,12 +111,15 @@ typedef struct {
     bool in_function;
     BindingVec references; // a function's parameters that are written &u
     AbsenceVec absences;
+    NameTable results; // what the spec's steps bind, sooner or later; empty in a procedure
 } NameScope;
 
 // What blocks leave behind, in whatever scope.
 typedef struct {
     VEC(Warning) warnings;
     int64_t terms_in_procedures;
+    NameTable failed_names; // that something would have bound, but for its error
+    bool has_lost_names;    // there may be others, since it is not known what they were
 } Ledger;
 
 // Everything outside a block that it can see.
@@ -134,6 +137,7 @@ typedef struct {
 
     // Turns what a finished builder yields into a size, which is at most `whole`.
     Dim (*slice_size)(void *checker, const Builder *b, Dim whole);
+    bool (*shapes_look_alike)(void *checker, const Shape *a, const Shape *b);
     void *checker;
 } Environment;
 
@@ -165,6 +169,8 @@ const Definition *find_definition(const Environment *environment, const char *na
 const Definition *find_method(const Environment *environment, const char *owner, const char *name, DefinitionKind kind);
 // Whether a record, or one in a union, has a field or a method of that name.
 bool type_answers(const Environment *environment, const Type *type, const char *name);
+// Whether a name is unbound only because of an error that has been noted.
+bool is_failed_name(const Environment *environment, const char *name);
 // Fails, saying why, if the unknown name is one that is absent or out of sight.
 void refuse_absent_name(Arena *arena, const Environment *environment, const char *name, Place place);
 int names_find(NameVec names, const char *name);

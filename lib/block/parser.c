@@ -7,7 +7,7 @@
 //   assignment  target = assignment, or ternary
 //   binary      by the table of precedence
 //   unary, power, postfix, primary
-#include "block/lexer.h"
+#include "block/idioms.h"
 #include "block/views.h"
 
 #include "support/text.h"
@@ -18,7 +18,7 @@ enum { MAX_NESTING = 200, MAX_HEIGHT = 2000 };
 
 typedef struct {
     Arena *arena;
-    const Token *token;
+    const Token *first, *token;
     int depth;
 } Parser;
 
@@ -51,12 +51,21 @@ static bool accept(Parser *p, const char *text) {
     return found;
 }
 
+// `complaint` is of the token in hand.
+static _Noreturn void refuse_token(const Parser *p, const char *complaint) {
+    const Token *token = p->token;
+    const char *advice = idiom_advice(p->arena, p->first, token);
+    if (token->kind == TOKEN_FOREIGN)
+        complaint = arena_format(p->arena, "unexpected character '%s' in a block", token->text);
+    fail_at(p->arena, token->place, "%s%s%s", complaint, advice ? "; " : "", advice ? advice : "");
+}
+
 static _Noreturn void expected(const Parser *p, const char *what) {
     const Token *token = p->token;
     const char *found = token->kind == TOKEN_END       ? "the end of the block"
                         : token->kind == TOKEN_NEWLINE ? "the end of the line"
                                                        : arena_format(p->arena, "'%s'", token->text);
-    fail_at(p->arena, token->place, "expected %s, found %s", what, found);
+    refuse_token(p, arena_format(p->arena, "expected %s, found %s", what, found));
 }
 
 static void expect(Parser *p, const char *text) {
@@ -121,6 +130,9 @@ static Ast *negated(Parser *p, Ast *condition) {
 // The condition after `keyword`, turned round for `unless` and `until`.
 static Ast *condition(Parser *p, const Token *keyword) {
     Ast *test = expression(p);
+    const Ast *assigned = test->kind == AST_ASSIGN && same_text(test->name, "=") ? ast_item(test, 1) : NULL;
+    if (assigned && assigned->kind == AST_LITERAL && assigned->type != BOOL)
+        fail_at(p->arena, test->place, "a condition must be bool, but '=' assigns a number; 'equal' is written ==");
     return is(keyword, "unless") || is(keyword, "until") ? negated(p, test) : test;
 }
 
@@ -139,8 +151,11 @@ static Ast *literal(Parser *p, const Token *start, const char *text) {
     Ast *ast = node(p, AST_LITERAL, start);
     ast->is_imaginary = read_imaginary(p->arena, text, ast);
     bool integer = !strpbrk(text, ".eE") || strpbrk(text, "xX");
-    if (!ast->is_imaginary && !number_parse(text, &ast->type, &ast->value))
+    if (!ast->is_imaginary && !number_parse(text, &ast->type, &ast->value)) {
+        const char *advice = suffix_advice(p->arena, text);
+        if (advice) fail_at(p->arena, start->place, "'%s' is not a number; %s", text, advice);
         fail_at(p->arena, start->place, "'%s' is not a number that f64 holds", text);
+    }
     if (integer && !ast->is_imaginary && ast->type == F64)
         fail_at(p->arena, start->place, "%s does not fit 64 bits", text);
     const char *digits = text + (text[0] == '-');
@@ -546,10 +561,16 @@ static Ast *statements(Parser *p) {
     return sequence;
 }
 
+static Parser parser_of(Arena *arena, Phrase phrase) {
+    const Token *tokens = lex(arena, phrase);
+    return (Parser){.arena = arena, .first = tokens, .token = tokens};
+}
+
 const Ast *parse_block(Arena *arena, Phrase phrase) {
-    Parser parser = {.arena = arena, .token = lex(arena, phrase)};
+    Parser parser = parser_of(arena, phrase);
     Ast *block = statements(&parser);
-    if (parser.token->kind != TOKEN_END) fail_at(arena, parser.token->place, "unexpected '%s'", parser.token->text);
+    if (parser.token->kind != TOKEN_END)
+        refuse_token(&parser, arena_format(arena, "unexpected '%s'", parser.token->text));
     if (!block->items.count) fail_at(arena, phrase.place, "the block is empty");
     attach_locals_to_slices(arena, block, (NameVec){0});
     return block;
@@ -613,7 +634,7 @@ static void class_body(Parser *p, RecordSet records, DefinitionVec *definitions)
 
 DefinitionVec parse_definitions(Arena *arena, Phrase phrase, RecordSet records) {
     DefinitionVec definitions = {0};
-    Parser parser = {.arena = arena, .token = lex(arena, phrase)};
+    Parser parser = parser_of(arena, phrase);
     for (skip_separators(&parser); parser.token->kind != TOKEN_END; skip_separators(&parser)) {
         if (accept(&parser, "class"))
             class_body(&parser, records, &definitions);

@@ -228,10 +228,43 @@ static const Value *pad(Lowering *l, const Border *border, Inst *inside, const V
     return value_of_leaves(l, type, &next);
 }
 
+// Whether the subscript is an index or an unknown name, perhaps plus or minus a literal, which `shift` gets.
+static bool is_written_as_position(Lowering *l, const Ast *subscript, int64_t *shift) {
+    const Ast *name = subscript;
+    *shift = 0;
+    if (subscript->kind == AST_CHAIN && subscript->items.count == 2 && words_contain("+ -", subscript->name)) {
+        const Ast *amount = ast_item(ast_item(subscript, 1), 0);
+        if (amount->kind != AST_LITERAL || amount->type != I64 || !is_in_reach(&amount->value.i, 1)) return false;
+        *shift = same_text(subscript->name, "-") ? -amount->value.i : amount->value.i;
+        name = ast_item(subscript, 0);
+    }
+    if (name->kind != AST_NAME || find_local(l, name->name)) return false;
+    const Binding *binding = visible_binding(l, name->name);
+    if (binding) return binding->kind == BINDING_INDEX && l->stencil->kind == NEIGHBOURS_SOUGHT;
+    return words_contain("i j k", name->name) && !l->frame->function && !find_definition(l->environment, name->name);
+}
+
+static void refuse_position(Lowering *l, const Ast *ast) {
+    Text offsets = {.arena = l->arena};
+    for (int axis = 0; axis < l->domain->rank; axis++) {
+        int64_t shift;
+        if (!is_written_as_position(l, ast_item(ast, axis + 1), &shift)) return;
+        text_add(&offsets, "%s%lld", axis ? ", " : "", (long long)shift);
+    }
+    if (!offsets.length) return;
+    const Ast *first = ast_item(ast, 1);
+    const char *name = ast_item(ast, 0)->name;
+    fail_at(l->arena, (first->kind == AST_CHAIN ? ast_item(first, 0) : first)->place,
+            "the stencil is over '%s', so its subscripts are offsets from the position; write %s[%s], or for a "
+            "computed offset give the step 'offsets'",
+            name, name, text_string(&offsets));
+}
+
 const Value *read_neighbour(Lowering *l, const Ast *ast, const Binding *array) {
     Builder *b = l->b;
     const Stencil *stencil = l->stencil;
     int rank = l->domain->rank;
+    refuse_position(l, ast);
     Inst **steps = NEW_ARRAY(l->arena, Inst *, rank);
     Read read = {steps, rank, .is_constant = true, array->name, ast->place};
     for (int axis = 0; axis < rank; axis++) {

@@ -71,9 +71,19 @@ static Inst *check_subscript(Lowering *l, Inst *subscript, Dim size, Place place
 Inst *lower_array_subscript(Lowering *l, const Ast *ast, const Ast *subscript, const Shape *shape, int axis,
                             Inst **all_hold) {
     const char *name = ast_item(ast, 0)->name;
-    Inst *index = value_integer(l, lower(l, subscript), subscript->place, "a subscript");
+    const Value *value = lower(l, subscript);
+    if (value->kind == VALUE_SCALAR && value->type == BOOL)
+        fail_at(
+            l->arena, subscript->place,
+            "a subscript must be an integer, not bool; to keep some elements, write a step {select: %s, where: ...}",
+            name);
+    Inst *index = value_integer(l, value, subscript->place, "a subscript");
     const char *what = shape->rank > 1 ? arena_format(l->arena, "on axis %d of '%s'", axis, name)
                                        : arena_format(l->arena, "of '%s'", name);
+    if (subscript->kind == AST_LITERAL && index->range.high < 0)
+        what = arena_format(
+            l->arena, "%s; count from the end as size(%s, %d) - 1, or read a neighbour in a stencil that is over it",
+            what, name, axis);
     Inst *holds;
     index = check_subscript(l, index, shape->dims[axis], ast->place, what, &holds);
     *all_hold = ir_binary(l->b, IR_AND, *all_hold, holds);
@@ -87,6 +97,7 @@ static const Value *read_array(Lowering *l, const Ast *ast, const Binding *array
         fail_at(l->arena, ast->place, "'%s' has rank %d, so it needs %d subscripts, not %d; ':' takes a whole axis",
                 array->name, rank, rank, ast->items.count - 1);
     if (array->by_offset && !lacks_position(l, array)) return read_neighbour(l, ast, array);
+    warn_of_fixed_element(l, ast, array);
     Inst *indices[MAX_RANK];
     Inst *all_hold = ir_bool(l->b, true);
     for (int axis = 0; axis < rank; axis++)

@@ -202,7 +202,9 @@ Inst *value_condition(Lowering *l, const Value *value, Place place) {
 
 Inst *value_integer(Lowering *l, const Value *value, Place place, const char *role) {
     value = keep_members(l, value_present(l, value, place), is_integer, "is no integer", place);
-    if (!is_integer(value)) fail_at(l->arena, place, "%s must be an integer, not %s", role, value_type_text(l, value));
+    if (!is_integer(value))
+        fail_at(l->arena, place, "%s must be an integer, not %s%s", role, value_type_text(l, value),
+                value->kind == VALUE_SCALAR ? "; convert it, as in x.to_i" : "");
     return ir_cast(l->b, I64, value->inst);
 }
 

@@ -13,6 +13,7 @@
 #include "block/formulas.h"
 #include "block/lexer.h"
 #include "block/views.h"
+#include "graph/habits.h"
 
 enum { MAX_CALL_DEPTH = 64 };
 
@@ -51,7 +52,7 @@ static const Procedure *find_procedure(Checker *c, const Ast *name) {
     if (find_definition(environment, name->name))
         fail_at(c->arena, name->place, "'%s' is a function, not a procedure; call it in a block, as in a 'map'",
                 name->name);
-    Suggestion suggestion = {.unknown = name->name};
+    Suggestion suggestion = {.unknown = name->name, .advice = habit_advice(CALL_HABITS, name->name)};
     EACH (known, c->procedures)
         if (namespace_sees(environment->scope.namespace, known->home, known->draft->name.text))
             suggestion_offer(&suggestion, known->draft->name.text);

@@ -2,6 +2,7 @@
 #include "graph/checker.h"
 
 #include "block/lexer.h"
+#include "graph/habits.h"
 #include "graph/traps.h"
 #include "support/basics.h"
 #include "types/precision.h"
@@ -65,12 +66,12 @@ void add_binding(Checker *c, Binding binding) {
     push_binding(c->arena, c->environment, binding);
 }
 
-static const Binding *find_known(Checker *c, Phrase name) {
+static const Binding *find_known(Checker *c, Phrase name, bool (*suits)(const Binding *binding)) {
     const Binding *binding = find_binding(c->environment, name.text);
     if (binding) return binding;
     refuse_absent_name(c->arena, c->environment, name.text, name.place);
     Suggestion suggestion = {.unknown = name.text};
-    offer_bindings(c->environment, NULL, &suggestion);
+    offer_bindings(c->environment, suits, &suggestion);
     fail_at(c->arena, name.place, "unknown name '%s'%s", name.text, suggestion_hint(&suggestion).text);
 }
 
@@ -85,7 +86,7 @@ const View *find_array(Checker *c, Phrase name) {
         View view = check_unnamed_map(c, full_name(c, name.text), name, NULL);
         return CLONE(c->arena, View, &view, 1);
     }
-    const Binding *binding = find_known(c, name);
+    const Binding *binding = find_known(c, name, binding_has_array);
     if (!binding_has_array(binding))
         fail_at(c->arena, name.place, "'%s' is a param, a size, a constant or a counter, but an array is needed",
                 name.text);
@@ -103,15 +104,37 @@ const char *check_result_name(Checker *c, const Term *term) {
 
 // --- Steps
 
-static void check_keys(Checker *c, const StepDraft *draft) {
+static Hint key_hint(Checker *c, const Habit *habits, const char *verb, int key) {
+    return habit_hint(habits, arena_format(c->arena, "%s.%s", verb, KEY_NAMES[key]));
+}
+
+bool verb_takes_code(Verb verb) {
+    return VERBS[verb].check || verb == VERB_CALL || verb_has_steps(verb);
+}
+
+bool verb_needs_into(Verb verb) {
+    return VERBS[verb].required & KEY(INTO);
+}
+
+bool has_sound_keys(const StepDraft *step) {
+    if (step->is_unreadable || !term_given(&step->value)) return false;
+    KeySet given = 0;
+    for (int key = 0; key < KEY_COUNT; key++) given |= (KeySet)term_given(&step->keys[key]) << key;
+    return !(given & ~VERBS[step->verb].allowed) && !(VERBS[step->verb].required & ~given);
+}
+
+static void refuse_keys(Checker *c, const void *step) {
+    const StepDraft *draft = step;
     const char *verb = VERB_NAMES[draft->verb];
     if (!term_given(&draft->value)) fail_at(c->arena, draft->place, "'%s' needs a value", verb);
     for (int key = 0; key < KEY_COUNT; key++) {
         const Term *term = &draft->keys[key];
         if (term_given(term) && !(VERBS[draft->verb].allowed >> key & 1))
-            fail_at(c->arena, term->phrase.place, "'%s' takes no '%s'", verb, KEY_NAMES[key]);
+            fail_at(c->arena, term->phrase.place, "'%s' takes no '%s'%s", verb, KEY_NAMES[key],
+                    key_hint(c, MISPLACED_KEYS, verb, key).text);
         if (!term_given(term) && VERBS[draft->verb].required >> key & 1)
-            fail_at(c->arena, draft->place, "'%s' needs the key '%s'", verb, KEY_NAMES[key]);
+            fail_at(c->arena, draft->place, "'%s' needs the key '%s'%s", verb, KEY_NAMES[key],
+                    key_hint(c, MISSING_KEYS, verb, key).text);
     }
 }
 
@@ -167,7 +190,7 @@ View check_unnamed_map(Checker *c, const char *name, Phrase block, const Type *t
 }
 
 View named_value(Checker *c, Phrase name) {
-    const Binding *binding = find_known(c, name);
+    const Binding *binding = find_known(c, name, NULL);
     if (binding_has_array(binding)) return binding->view;
     return check_unnamed_map(c, full_name(c, name.text), name,
                              needs_double(c, binding) ? type_number(binding->type) : NULL);
@@ -197,17 +220,15 @@ static void count_step(Checker *c, const StepDraft *step) {
                 MAX_TERMS_IN_PROCEDURES);
 }
 
-void check_steps(Checker *c, const StepList *steps) {
-    EACH (step, *steps) {
-        count_step(c, step);
-        if (step->verb == VERB_CALL)
-            check_call(c, step);
-        else if (!verb_has_steps(step->verb))
-            check_command(c, step);
-        else if (!check_known_branch(c, step))
-            check_section_with_strays(c, step);
-        if (!c->depth) keep_after_section(c, step->place);
-    }
+void check_step(Checker *c, const StepDraft *step) {
+    count_step(c, step);
+    if (step->verb == VERB_CALL)
+        check_call(c, step);
+    else if (!verb_has_steps(step->verb))
+        check_command(c, step);
+    else if (!check_known_branch(c, step))
+        check_section_with_strays(c, step);
+    if (!c->depth) keep_after_section(c, step->place);
 }
 
 // A builder can nest steps as no YAML can, and so deep that walking them would overflow the stack.
@@ -218,7 +239,7 @@ static void outline(Checker *c, const StepList *steps, int depth, int *count) {
             fail_at(c->arena, step->place, "the pipeline is over the limit of %d steps", MAX_STEPS);
         if (depth > MAX_OPEN_ARMS)
             fail_at(c->arena, step->place, "steps nest deeper than the limit of %d", MAX_OPEN_ARMS);
-        check_keys(c, step);
+        if (!step->is_unreadable && !has_sound_keys(step)) try_definition(c, NULL, refuse_keys, step);
         outline(c, step->steps, depth + 1, count);
         outline(c, step->otherwise, depth + 1, count);
     }
@@ -226,6 +247,20 @@ static void outline(Checker *c, const StepList *steps, int depth, int *count) {
 
 void check_outline(Checker *c, const StepList *steps) {
     outline(c, steps, 0, &(int){0});
+}
+
+static void add_targets(Arena *arena, const Term *into, NameTable *names) {
+    if (into->phrase.text && !strchr(into->phrase.text, '[')) name_table_add(arena, names, into->phrase.text, 0);
+    EACH (item, into->items) add_targets(arena, item, names);
+}
+
+static void add_results_of(Arena *arena, const StepList *steps, NameTable *names) {
+    if (!steps) return;
+    EACH (step, *steps) {
+        add_targets(arena, &step->keys[KEY_INTO], names);
+        add_results_of(arena, step->steps, names);
+        add_results_of(arena, step->otherwise, names);
+    }
 }
 
 Checkpoint checkpoint_take(Checker *c) {
@@ -269,8 +304,9 @@ void checkpoint_restore(Checker *c, const Checkpoint *checkpoint) {
 
 // --- Outputs
 
-static void check_output(Checker *c, const OutputDraft *draft, NameTable *earlier) {
-    if (!name_table_add(c->arena, earlier, draft->name.text, 0))
+static void check_output(Checker *c, const void *output_draft) {
+    const OutputDraft *draft = output_draft;
+    if (draft != &c->draft->outputs.items[name_table_find(&c->draft->output_numbers, draft->name.text)])
         fail_at(c->arena, draft->name.place, "the output '%s' is repeated", draft->name.text);
     const View *stray = find_stray(c, draft->name.text);
     View view = stray ? *stray : named_value(c, draft->name);
@@ -282,25 +318,53 @@ static void check_output(Checker *c, const OutputDraft *draft, NameTable *earlie
     PUSH(c->arena, c->graph->outputs, output);
 }
 
-Graph *graph_check(Arena *arena, const Draft *draft, bool contract, bool traps_nans) {
+// --- The whole
+
+static void check_all(void *checker) {
+    Checker *c = checker;
+    const Draft *draft = c->draft;
+    check_outline(c, &draft->steps); // before any is checked, so that a refusal costs nothing
+    check_definitions(c);
+    check_params_and_inputs(c);
+    add_results_of(c->arena, &draft->steps, &c->environment->scope.results);
+    try_steps(c, &draft->steps);
+    bool asserts = false;
+    EACH (node, c->graph->nodes) asserts |= node->always_runs;
+    EACH (output, draft->outputs) try_definition(c, NULL, check_output, output);
+    if (!c->errors->failures && !c->graph->outputs.count && !c->graph->kept.count && !asserts)
+        fail_at(c->arena, draft->place, "there are no outputs, so nothing would be computed");
+}
+
+// The graph is of use only if no errors are noted.
+static Graph *check_draft(ErrorList *errors, const Draft *draft, bool contract, bool traps_nans) {
+    Arena *arena = errors->arena;
     Graph *graph = NEW(arena, Graph);
     graph->traps_nans = traps_nans;
     graph->environment.contract = contract;
-    Checker checker = {
-        .arena = arena, .draft = draft, .graph = graph, .environment = &graph->environment, .guard = NO_SECTION};
+    Checker checker = {.arena = arena,
+                       .errors = errors,
+                       .draft = draft,
+                       .graph = graph,
+                       .environment = &graph->environment,
+                       .guard = NO_SECTION};
+    checker.lacks_data = errors->failures > 0;
     graph->environment.slice_size = slice_size;
+    graph->environment.shapes_look_alike = shapes_look_alike;
     graph->environment.checker = &checker;
     graph->environment.ledger = NEW(arena, Ledger);
-    check_outline(&checker, &draft->steps); // before any is checked, so that a refusal costs nothing
-    check_definitions(&checker);
-    check_params_and_inputs(&checker);
-    check_steps(&checker, &draft->steps);
-    bool asserts = false;
-    EACH (node, graph->nodes) asserts |= node->always_runs;
-    NameTable outputs = {0};
-    EACH (output, draft->outputs) check_output(&checker, output, &outputs);
-    if (!graph->outputs.count && !graph->kept.count && !asserts)
-        fail_at(arena, draft->place, "there are no outputs, so nothing would be computed");
+    graph->environment.ledger->has_lost_names = draft->has_lost_names;
+    errors_try(errors, check_all, &checker);
+    return graph;
+}
+
+Graph *graph_check(Arena *arena, const Draft *draft, bool contract, bool traps_nans) {
+    ErrorList errors = {.arena = arena};
+    Graph *graph = check_draft(&errors, draft, contract, traps_nans);
+    errors_raise(&errors);
     if (traps_nans) trap_nans(arena, graph);
     return graph;
+}
+
+void graph_find_errors(ErrorList *errors, const Draft *draft) {
+    check_draft(errors, draft, false, false);
 }

@@ -44,11 +44,13 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
+    ErrorList *errors;
     const Draft *draft;
     Graph *graph;
     Environment *environment;
     const Namespace *namespaces; // by file
     VEC(Procedure) procedures;
+    TypeVec input_types; // as blocks see them
     Progress progress;
     AstVec parsed;
     NameTable parsed_numbers; // by where each block's text lies
@@ -59,6 +61,9 @@ typedef struct {
     int depth, epoch;    // of sections
     int guard;           // the innermost section in hand that may not run, or NO_SECTION
     bool doubting;       // a loop is being checked only to learn which of its constant sizes change
+    bool is_guessing;    // at a loop's sizes, so an error may be the guess's, and ends the try
+    bool lacks_data;     // the draft is as it was read, before the caller could give it data and settings
+    NameTable skimmed;   // the steps, by address
     EqualityVec proven;  // by the guarded checks on the way to the step in hand
     IntVec ties, merged; // the fields whose `checked_by` has grown, and the symbols whose `same_as` was set, in order
     NamedViewVec strays, new_strays; // of earlier sections, and of the one in hand; see strays.c
@@ -109,13 +114,29 @@ const char *check_result_name(Checker *c, const Term *term);
 View named_value(Checker *c, Phrase name);
 // The array that a block gives, as a map with no `into` would. `type` may be NULL.
 View check_unnamed_map(Checker *c, const char *name, Phrase block, const Type *type);
-// Checks what can be told of steps without their names and types: their keys, and how many they are.
+// Checks what can be told of steps without their names and types: how many they are, and their keys, of which it only
+// notes any errors.
 void check_outline(Checker *c, const StepList *steps);
 // Whether procedures have been written out past a limit, which no second try would mend.
 bool is_past_limits(const Checker *c);
-void check_steps(Checker *c, const StepList *steps);
+// Whether the verb's value is blocks or the names of arrays.
+bool verb_takes_code(Verb verb);
+bool verb_needs_into(Verb verb);
+bool has_sound_keys(const StepDraft *step);
+void check_step(Checker *c, const StepDraft *step);
 Checkpoint checkpoint_take(Checker *c);
 void checkpoint_restore(Checker *c, const Checkpoint *checkpoint);
+
+// recovery.c
+// Notes the errors of the steps that fail. False if any did.
+bool try_steps(Checker *c, const StepList *steps);
+// The same, but it then gives up.
+void check_steps(Checker *c, const StepList *steps);
+// These keep the uses of a name, or of the functions in a text that cannot be parsed, from being errors of their own.
+void fail_name(Checker *c, const char *name);
+void fail_functions(Checker *c, const char *text);
+// Notes any error of a check of something that is no step. `name`, unless it is NULL, then counts as failed.
+bool try_definition(Checker *c, const char *name, void (*check)(Checker *c, const void *draft), const void *draft);
 
 // results.c
 // Each of the targets is all of an `into`, or one of its entries.
@@ -178,6 +199,8 @@ const View *find_stray(const Checker *c, const char *name);
 
 // inputs.c
 void check_params_and_inputs(Checker *c);
+// Whether they are known to be equal, or are so for the data that the inputs have now. It serves warnings alone.
+bool shapes_look_alike(void *checker, const Shape *a, const Shape *b);
 // By a step's `accumulate`, or else by the spec's.
 bool accumulates_in_singles(Checker *c, const Term *term);
 

@@ -59,11 +59,24 @@ static const char *definition_key(Arena *arena, const Definition *definition) {
     return arena_format(arena, "%s%s%s", definition->owner, separator, definition->name);
 }
 
+typedef struct {
+    Arena *arena;
+    Phrase text;
+    RecordSet records;
+    DefinitionVec definitions;
+} Parsing;
+
+static void parse_functions(void *parsing) {
+    Parsing *p = parsing;
+    p->definitions = parse_definitions(p->arena, p->text, p->records);
+}
+
 static void define_functions(Claims *claims, const FileDraft *file, const Namespace *home) {
     Checker *c = claims->checker;
     EACH (text, file->functions) {
-        DefinitionVec definitions = parse_definitions(c->arena, *text, home->records);
-        EACH (definition, definitions) {
+        Parsing parsing = {c->arena, *text, home->records, {0}};
+        if (!errors_try(c->errors, parse_functions, &parsing)) fail_functions(c, text->text);
+        EACH (definition, parsing.definitions) {
             Phrase name = {.text = definition->name, .place = definition->place};
             claim(claims, file, definition_key(c->arena, definition), name);
             definition->home = home;
@@ -142,7 +155,10 @@ static AbsenceVec absences_for_constants(Checker *c, const FileDraft *file) {
     return absences;
 }
 
-static void check_constant(Checker *c, const ConstantDraft *draft, const Namespace *home) {
+static void check_constant(Checker *c, const void *constant) {
+    const ConstantDraft *draft = constant;
+    const Namespace *home = c->environment->scope.namespace;
+    if (!home->is_standard) refuse_name_of_variable(c, draft->name);
     Blocks blocks = parse_blocks(c, &draft->value);
     Lowering *l = lowering_begin(c->arena, c->environment, draft->name.text, NULL);
     const Formula *formula = formula_of(l, lower_blocks(l, &blocks));
@@ -161,10 +177,7 @@ void check_constants(Checker *c, bool standard) {
         const Namespace *home = &c->namespaces[number];
         c->environment->scope =
             (NameScope){.namespace = home, .first_own = OWNS_NOTHING, .absences = absences_for_constants(c, file)};
-        EACH (constant, file->constants) {
-            if (!standard) refuse_name_of_variable(c, constant->name);
-            check_constant(c, constant, home);
-        }
+        EACH (constant, file->constants) try_definition(c, constant->name.text, check_constant, constant);
     }
     c->environment->scope = outer;
 }

@@ -84,7 +84,33 @@ static Shape broadcast(Step *step, MentionVec mentions) {
     return domain;
 }
 
-static void require_broadcast(Step *step, const Mention *mention) {
+// Whether `part` has the axes of `whole` that a fold of some of them would leave, but not in their places.
+static bool lacks_kept_axes(Checker *c, const Shape *part, const Shape *whole) {
+    int matched = 0;
+    for (int axis = 0; axis < whole->rank && matched < part->rank; axis++)
+        matched += sizes_agree(c->graph, c->proven, part->dims[matched], whole->dims[axis]);
+    if (matched < part->rank || part->rank == whole->rank) return false;
+    for (int axis = 0; axis < part->rank; axis++)
+        if (!sizes_agree(c->graph, c->proven, part->dims[axis], whole->dims[axis + whole->rank - part->rank]))
+            return true;
+    return false;
+}
+
+// For the end of a message that shapes do not broadcast.
+static const char *broadcast_hint(Step *step, MentionVec mentions) {
+    const Shape *widest = step->domain;
+    EACH (mention, mentions)
+        if (mention->view.shape.rank == widest->rank) widest = &mention->view.shape;
+    EACH (mention, mentions)
+        if (lacks_kept_axes(step->checker, &mention->view.shape, widest))
+            return arena_format(step->arena,
+                                "; shapes line up at their last axes, so give '%s' the axis that it lacks, by "
+                                "'keepdims: true' on its reduce or by a view such as [:, nil]",
+                                mention->ast->name);
+    return "";
+}
+
+static void require_broadcast(Step *step, const Mention *mention, const char *hint) {
     const Shape *shape = &mention->view.shape;
     const Shape *domain = step->domain;
     const Ast *ast = mention->ast;
@@ -95,8 +121,8 @@ static void require_broadcast(Step *step, const Mention *mention) {
         if (view_stretches(&mention->view, axis)) continue;
         const char *message = arena_format(
             step->arena,
-            "the shapes do not broadcast: axis %d of '%s' has size {value}, but the domain has {limit} there", axis,
-            ast->name);
+            "the shapes do not broadcast: axis %d of '%s' has size {value}, but the domain has {limit} there%s", axis,
+            ast->name, hint);
         require_equal(step->checker, shape->dims[axis], domain->dims[axis + domain->rank - shape->rank], ast->place,
                       message);
     }
@@ -138,7 +164,8 @@ void begin_step_over(Step *step, const Shape *domain) {
     const Term *shape = &step->keys[KEY_SHAPE];
     step->domain = NEW(c->arena, Shape);
     *step->domain = domain ? *domain : term_given(shape) ? check_shape(c, shape, "shape") : broadcast(step, mentions);
-    EACH (mention, mentions) require_broadcast(step, mention);
+    const char *hint = broadcast_hint(step, mentions);
+    EACH (mention, mentions) require_broadcast(step, mention, hint);
     bind_indices(step);
     step->l = step_lowering(step, step->domain);
     step->b = step->l->b;
@@ -166,6 +193,9 @@ static int64_t known_axis(Step *step, const Term *term) {
     Phrase phrase = term_phrase(step->arena, term, "axis");
     const Binding *binding = find_binding(step->checker->environment, phrase.text);
     bool is_constant = binding && (binding->kind == BINDING_CONSTANT || binding->kind == BINDING_FORMULA);
+    if (!binding && words_contain("None none nil all :", phrase.text))
+        fail_at(step->arena, phrase.place,
+                "'axis' must be an integer, not '%s'; a 'reduce' with no 'axis' folds them all", phrase.text);
     if (!is_constant) return term_integer(step->arena, term, "axis");
     Lowering *l = step_lowering(step, NULL);
     Blocks blocks = parse_blocks(step->checker, term);

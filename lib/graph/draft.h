@@ -89,6 +89,7 @@ typedef struct StepDraft {
     Term value;
     Term keys[KEY_COUNT];        // `launch` is the list [block, grid], either of which may be left out
     StepList *steps, *otherwise; // of a loop or a branch, whose `steps` and `else` are only places
+    bool is_unreadable;          // it holds only what names its results; see spec_read
 } StepDraft;
 
 typedef struct {
@@ -133,6 +134,7 @@ typedef struct {
     Phrase name, value;
     Term type, constant;
     Phrase setting; // the caller's value, which replaces the author's and keeps its type
+    bool is_unreadable;
 } ParamDraft;
 
 typedef struct {
@@ -143,6 +145,7 @@ typedef struct {
     const char *file;                 // to be read if no data is given
     const char *file_problem;
     const struct InputFile *source; // that `data` came from, or NULL
+    bool is_unreadable;
 } InputDraft;
 
 typedef struct {
@@ -172,6 +175,7 @@ typedef struct {
     VEC(struct InputFile *) files;                          // that inputs were read from
     NameTable file_numbers;
     bool maps_files;
+    bool has_lost_names; // some part that could not be read may have bound any name
     Place place;
 } Draft;
 

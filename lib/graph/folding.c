@@ -1,6 +1,7 @@
 #include "graph/folding.h"
 
 #include "block/complex_values.h"
+#include "graph/habits.h"
 #include "scalar/special.h"
 #include "support/basics.h"
 
@@ -55,11 +56,15 @@ static Part read_operator(const Folding *f, const Term *term) {
     Part part = {.op = op < 0 ? FOLD_FUNCTION : (FoldOp)op, .place = term->phrase.place};
     if (op < 0) part.function = find_definition(step->checker->environment, name);
     if (op < 0 && !part.function) {
-        Suggestion suggestion = {.unknown = name};
+        Suggestion suggestion = {.unknown = name, .advice = habit_advice(OP_HABITS, name)};
         for (int i = 0; OP_NAMES[i]; i++) suggestion_offer(&suggestion, OP_NAMES[i]);
         EACH (definition, step->checker->environment->definitions)
-            if (!definition->owner && !is_private(definition->home, definition->name))
+            if (!definition->owner && definition->parameters.count == 2 &&
+                !is_private(definition->home, definition->name))
                 suggestion_offer(&suggestion, definition->name);
+        if (!suggestion.advice && !suggestion.nearest)
+            suggestion.advice =
+                "write sum, product, min, max or another built-in, or the name of a 'def' of two arguments";
         fail_at(step->arena, part.place, "unknown operator or function '%s'%s", name,
                 suggestion_hint(&suggestion).text);
     }

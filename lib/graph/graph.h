@@ -7,6 +7,7 @@
 #include "block/names.h"
 #include "graph/draft.h"
 #include "graph/node.h"
+#include "support/error_list.h"
 
 typedef enum {
     SYMBOL_PARAM,
@@ -142,6 +143,8 @@ static inline bool node_collects(const Graph *graph, const Node *node) {
 
 // `contract` lets a multiply and an add fuse.
 Graph *graph_check(Arena *arena, const Draft *draft, bool contract, bool traps_nans);
+// Adds to the errors of reading a spec those that can be found in the rest of it.
+void graph_find_errors(ErrorList *errors, const Draft *draft);
 
 // Fails on a graph that breaks the rules, which would be our fault.
 void graph_verify(Arena *arena, const Graph *graph);

@@ -91,7 +91,9 @@ static int add_param(Checker *c, Symbol symbol, Number imaginary) {
     return number;
 }
 
-static void check_param(Checker *c, const ParamDraft *draft) {
+static void check_param(Checker *c, const void *param) {
+    const ParamDraft *draft = param;
+    if (draft->is_unreadable || (c->lacks_data && !draft->value.text)) arena_give_up(c->arena);
     const char *name = check_new_name(c, draft->name, "a param");
     const Type *declared = declared_type(c, &draft->type);
     bool is_size = draft_has_size(c->draft, name);
@@ -125,7 +127,8 @@ static void check_param(Checker *c, const ParamDraft *draft) {
 
 // --- Inputs
 
-static void declare_sizes(Checker *c, const Term *shape) {
+static void declare_sizes(Checker *c, const void *input) {
+    const Term *shape = &((const InputDraft *)input)->shape;
     for (int i = 0; i < term_count(shape); i++) {
         const char *entry = term_phrase(c->arena, term_item(shape, i), "shape").text;
         bool is_taken = find_own_binding(c->environment, entry) || draft_constant(c->draft, entry);
@@ -143,6 +146,27 @@ static Shape shape_of_data(Checker *c, const Extent *extent) {
                                ? dim_constant(1)
                                : dim_symbol(add_symbol(c, (Symbol){.kind = SYMBOL_SIZE, .type = I64}));
     return shape;
+}
+
+// The value that a size has in the data of some input, or else the size as it is.
+static Dim size_in_data(const Checker *c, Dim size) {
+    EACH (input, c->graph->inputs) {
+        Shape shape = graph_canonical_shape(c->graph, &input->array.view.shape);
+        for (int axis = 0; input->data && axis < MIN(shape.rank, input->data->extent.rank); axis++)
+            if (dim_equal(shape.dims[axis], size)) return dim_constant(input->data->extent.sizes[axis]);
+    }
+    return size;
+}
+
+bool shapes_look_alike(void *checker, const Shape *a, const Shape *b) {
+    const Checker *c = checker;
+    Shape first = graph_canonical_shape(c->graph, a);
+    Shape second = graph_canonical_shape(c->graph, b);
+    bool are_alike = a->rank == b->rank;
+    for (int axis = 0; are_alike && axis < a->rank; axis++)
+        are_alike = dim_equal(first.dims[axis], second.dims[axis]) ||
+                    dim_equal(size_in_data(c, first.dims[axis]), size_in_data(c, second.dims[axis]));
+    return are_alike;
 }
 
 static const Function *check_sample(Checker *c, const Term *term) {
@@ -174,7 +198,9 @@ static Input check_input(Checker *c, const InputDraft *draft, const Type **as_co
                    .file_problem = draft->file_problem,
                    .declared_shape = term_given(&draft->shape),
                    .type_is_inferred = !term_given(&draft->type) && !term_given(&c->draft->default_float)};
+    if (draft->is_unreadable) arena_give_up(c->arena);
     const Type *type = declared_type(c, &draft->type);
+    if (!draft->data && (!type || !input.declared_shape) && c->lacks_data) arena_give_up(c->arena);
     if (!draft->data && (!type || !input.declared_shape) && draft->file_problem)
         fail_at(c->arena, draft->name.place, "%s", draft->file_problem);
     if (!draft->data && (!type || !input.declared_shape))
@@ -199,22 +225,34 @@ static Input check_input(Checker *c, const InputDraft *draft, const Type **as_co
     return input;
 }
 
+static void add_input(Checker *c, const void *input) {
+    const Type *type;
+    PUSH(c->arena, c->graph->inputs, check_input(c, input, &type));
+    PUSH(c->arena, c->input_types, type);
+}
+
+static void bind_input(Checker *c, const void *input) {
+    const NamedView *array = &((const Input *)input)->array;
+    const Type *type = c->input_types.items[(const Input *)input - c->graph->inputs.items];
+    const char *name = check_new_name(c, (Phrase){.text = array->name, .place = array->place}, "an input");
+    add_binding(c, (Binding){.name = name, .kind = BINDING_ARRAY, .view = split_pairs(c, array, type)});
+}
+
+static void check_floats(Checker *c, UNUSED const void *nothing) {
+    c->environment->default_float = choose_default_float(c);
+    accumulates_in_singles(c, &c->draft->accumulate); // which is checked although there may be no fold
+}
+
 void check_params_and_inputs(Checker *c) {
     const Draft *draft = c->draft;
-    c->environment->default_float = choose_default_float(c);
-    accumulates_in_singles(c, &draft->accumulate); // which is checked although there may be no fold
+    c->environment->default_float = F32;
+    try_definition(c, NULL, check_floats, NULL);
     check_constants(c, true);
     c->environment->scope.first_own = c->environment->bindings.count;
-    EACH (param, draft->params) check_param(c, param);
-    EACH (input, draft->inputs) declare_sizes(c, &input->shape);
+    EACH (param, draft->params) try_definition(c, param->name.text, check_param, param);
+    EACH (input, draft->inputs) try_definition(c, NULL, declare_sizes, input);
     check_constants(c, false);
-    const Type **types = NEW_ARRAY(c->arena, const Type *, draft->inputs.count);
-    for (int i = 0; i < draft->inputs.count; i++)
-        PUSH(c->arena, c->graph->inputs, check_input(c, &draft->inputs.items[i], &types[i]));
+    EACH (input, draft->inputs) try_definition(c, input->name.text, add_input, input);
     // Bound last, since the shape of one input cannot read another, and their nodes come before any other.
-    for (int i = 0; i < draft->inputs.count; i++) {
-        const NamedView *array = &c->graph->inputs.items[i].array;
-        const char *name = check_new_name(c, (Phrase){.text = array->name, .place = array->place}, "an input");
-        add_binding(c, (Binding){.name = name, .kind = BINDING_ARRAY, .view = split_pairs(c, array, types[i])});
-    }
+    EACH (input, c->graph->inputs) try_definition(c, input->array.name, bind_input, input);
 }

@@ -179,14 +179,15 @@ static void join_fields(const Scope *s, const View *joined, const View *first, c
 typedef struct {
     const View **views; // by bound name; NULL where there is none
     EqualityVec proven;
+    bool has_failed;
 } Arm;
 
 static Arm check_arm(Scope *s, const StepList *steps) {
     Checker *c = s->checker;
     int known_sizes = c->known_sizes.count;
     int proven = c->proven.count;
-    if (steps) check_steps(c, steps);
-    Arm arm = {NEW_ARRAY(s->arena, const View *, s->bound.count), {0}};
+    bool has_failed = steps && !try_steps(c, steps);
+    Arm arm = {NEW_ARRAY(s->arena, const View *, s->bound.count), {0}, has_failed};
     for (int i = 0; i < s->bound.count; i++) {
         const View *view = bound_view(s, s->bound.items[i]);
         arm.views[i] = view ? CLONE(s->arena, View, view, 1) : NULL;
@@ -240,6 +241,7 @@ static void check_branch(Scope *s) {
     arms[0] = check_arm(s, s->draft->steps);
     mark(s, NODE_MIDDLE);
     arms[1] = check_arm(s, s->draft->otherwise);
+    if (arms[0].has_failed || arms[1].has_failed) arena_give_up(s->arena);
     for (int i = 0; i < s->bound.count; i++) join_arms(s, arms, i);
     mark(s, NODE_LEAVE);
 }
@@ -400,12 +402,16 @@ static void check_pass(void *scope) {
     EACH (history, s->draft->keys[KEY_COLLECT].items) check_history(s, history);
 }
 
-static bool try_pass(Scope *s, const Checkpoint *start, const Section *unchecked) {
+static bool try_pass(Scope *s, const Checkpoint *start, const Section *unchecked, bool is_guess) {
     checkpoint_restore(s->checker, start);
     *section_of(s) = *unchecked;
     s->carried.count = s->after.count = 0;
     s->settled = true;
-    return arena_try(s->arena, s->arena->error, check_pass, s);
+    bool was_guessing = s->checker->is_guessing;
+    s->checker->is_guessing |= is_guess;
+    bool passes = arena_try(s->arena, s->arena->error, check_pass, s);
+    s->checker->is_guessing = was_guessing;
+    return passes;
 }
 
 // A block may be wrong only for the sizes of the first pass, as in an arm that is not taken then. Loops inside one that
@@ -415,16 +421,17 @@ static void settle_sizes(Scope *s, const Checkpoint *start) {
     Section unchecked = *section_of(s);
     Arena *arena = s->arena;
     do {
-        if (try_pass(s, start, &unchecked)) continue;
+        if (try_pass(s, start, &unchecked, true)) continue;
         if (arena->error->status == STATUS_MEMORY || is_past_limits(c)) arena_unwind(arena);
         const Error *error = CLONE(arena, Error, arena->error, 1);
         if (!c->doubting) {
             c->doubting = s->doubts = true;
-            try_pass(s, start, &unchecked);
+            try_pass(s, start, &unchecked, true);
             c->doubting = s->doubts = false;
         }
         if (!s->settled) continue;
-        *arena->error = *error;
+        bool is_noted = !c->is_guessing && !try_pass(s, start, &unchecked, false); // for each step that fails
+        if (!is_noted) *arena->error = *error;
         arena_unwind(arena);
     } while (!s->settled);
 }

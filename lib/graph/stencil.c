@@ -2,6 +2,7 @@
 #include "graph/checker.h"
 
 #include "block/stencil.h"
+#include "graph/habits.h"
 
 enum { MAX_LISTED_OFFSETS = 16384 };
 
@@ -29,10 +30,12 @@ static Border read_border(Step *step, const Term *term) {
     const Term *setting = term->keyed && term->items.count == 1 ? term->items.items : NULL;
     const char *name = setting ? setting->key : term->phrase.text;
     int kind = name ? name_find(BORDER_NAMES, name) : -1;
+    static const char RULE[] = "a border is {result: V}, keep, {pad: V}, clamp, wrap, reflect or mirror";
+    if (name && kind < 0)
+        fail_at(step->arena, term->phrase.place, "unknown border '%s': %s%s", name, RULE,
+                name_or_habit_hint(BORDER_NAMES, BORDER_HABITS, name).text);
     if (kind < 0 || (setting != NULL) != (kind == BORDER_RESULT || kind == BORDER_PAD))
-        fail_at(step->arena, term->phrase.place,
-                "a border is {result: V}, keep, {pad: V}, clamp, wrap, reflect or mirror%s",
-                name && kind < 0 ? name_hint(BORDER_NAMES, name).text : "");
+        fail_at(step->arena, term->phrase.place, "%s", RULE);
     return (Border){(BorderKind)kind, setting ? lower_uniform(step, setting) : NULL,
                     setting ? setting->phrase.place : term->phrase.place};
 }

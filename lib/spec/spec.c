@@ -1,6 +1,8 @@
 #include "spec/spec.h"
 
+#include "graph/graph.h"
 #include "io/picture.h"
+#include "spec/habits.h"
 
 #include <ctype.h>
 
@@ -11,6 +13,8 @@ typedef struct {
     Arena *arena;
     FileDraft *file; // that definitions go to
     RecordSet records;
+    ErrorList *errors; // NULL where the first error ends the reading
+    const Document *root;
 } Loader;
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -113,8 +117,9 @@ static const Document *section(Loader *l, const Document *root, const char *key,
 }
 
 // The settings under a name, which may be left empty.
-static const Document *settings(Loader *l, const Document *node, const char *const *keys, const char *what) {
-    if (!document_is_empty(node)) document_check_keys(l->arena, node, keys, what);
+static const Document *settings(Loader *l, const Document *node, const char *const *keys, const Habit *habits,
+                                const char *what) {
+    if (!document_is_empty(node)) document_check_keys_with_habits(l->arena, node, keys, habits, what);
     return node;
 }
 
@@ -150,7 +155,7 @@ static Phrase param_value(Loader *l, const Document *node, const char *what) {
 static void read_param(Loader *l, Phrase name, const Document *node) {
     ParamDraft param = {.name = name};
     if (node->kind == DOCUMENT_MAP) {
-        settings(l, node, KEYS("type", "value", "const"), "a param");
+        settings(l, node, KEYS("type", "value", "const"), PARAM_HABITS, "a param");
         param.type = member(l, node, "type");
         param.constant = member(l, node, "const");
         param.value = param_value(l, document_get(node, "value"), "'value'");
@@ -160,8 +165,10 @@ static void read_param(Loader *l, Phrase name, const Document *node) {
     draft_add_param(l->draft, param);
 }
 
+static const char *const INPUT_KEYS[] = {"type", "shape", "data", "file", "table", "labels", "sample", NULL};
+
 static void read_input(Loader *l, Phrase name, const Document *node) {
-    settings(l, node, KEYS("type", "shape", "data", "file", "table", "labels", "sample"), "an input");
+    settings(l, node, INPUT_KEYS, INPUT_HABITS, "an input");
     InputDraft input = {.name = name,
                         .type = member(l, node, "type"),
                         .shape = member(l, node, "shape"),
@@ -197,19 +204,34 @@ static Term read_key(Loader *l, const Document *node, Key key) {
     return (key == KEY_INTO ? read_views : term_of)(l, node, KEY_NAMES[key]);
 }
 
-static void read_step(Loader *l, const Document *node, StepList *steps);
+static void try_step(Loader *l, const Document *node, StepList *steps);
 
 static StepList *read_inner_steps(Loader *l, const Document *step, const char *key) {
     StepList *steps = NEW(l->arena, StepList);
     const Document *list = section(l, step, key, DOCUMENT_LIST);
-    EACH (item, list->items) read_step(l, *item, steps);
+    EACH (item, list->items) try_step(l, *item, steps);
     return steps;
 }
 
-static void read_step(Loader *l, const Document *node, StepList *steps) {
+// A verb is suggested only to a step that has none.
+static void check_step_keys(Loader *l, const Document *node) {
     const char *known[VERB_COUNT + KEY_COUNT + 1];
-    memcpy(mempcpy(known, VERB_NAMES, VERB_COUNT * sizeof *known), KEY_NAMES, sizeof KEY_NAMES);
-    document_check_keys(l->arena, node, known, "a step");
+    int verbs = 0;
+    document_expect(l->arena, node, DOCUMENT_MAP, "a step");
+    EACH_PAIR (entry, node)
+        if (name_find(VERB_NAMES, entry[0]->phrase.text) >= 0) known[verbs++] = entry[0]->phrase.text;
+    EACH_PAIR (entry, node) {
+        Phrase key = entry[0]->phrase;
+        const char *advice = verbs ? NULL : habit_advice(VERB_HABITS, key.text);
+        if (advice) fail_at(l->arena, key.place, "unknown verb '%s'; %s", key.text, advice);
+    }
+    if (!verbs) memcpy(known, VERB_NAMES, sizeof VERB_NAMES);
+    memcpy(known + (verbs ? verbs : VERB_COUNT), KEY_NAMES, sizeof KEY_NAMES);
+    document_check_keys_with_habits(l->arena, node, known, KEY_HABITS, "a step");
+}
+
+static void read_step(Loader *l, const Document *node, StepList *steps) {
+    check_step_keys(l, node);
     StepDraft step = {.verb = VERB_COUNT};
     EACH_PAIR (entry, node) {
         const char *name = entry[0]->phrase.text;
@@ -239,8 +261,72 @@ static void read_step(Loader *l, const Document *node, StepList *steps) {
     l->draft->step_count++;
 }
 
+// --- Going on after an error
+
+typedef void (*EntryReader)(Loader *l, Phrase name, const Document *node);
+
+// A step, or an entry of a map such as `inputs`.
+typedef struct {
+    Loader *loader;
+    const Document *node;
+    StepList *steps;
+    Phrase name;
+    EntryReader read_entry;
+} Part;
+
+static void read_part(void *context) {
+    const Part *part = context;
+    if (part->steps)
+        read_step(part->loader, part->node, part->steps);
+    else
+        part->read_entry(part->loader, part->name, part->node);
+}
+
+// The names under a key, as far as they can be told from a node of any layout.
+static Term salvage(Loader *l, const Document *node) {
+    if (!node || node->kind == DOCUMENT_MAP) return (Term){0};
+    if (node->kind == DOCUMENT_SCALAR) return term_split(l->arena, node->phrase);
+    Term term = {.phrase.place = node->phrase.place, .listed = true};
+    EACH (item, node->items)
+        if ((*item)->kind != DOCUMENT_MAP) PUSH(l->arena, term.items, salvage(l, *item));
+    return term;
+}
+
+static const Document *member_if_any(const Document *node, const char *key) {
+    return node->kind == DOCUMENT_MAP ? document_get(node, key) : NULL;
+}
+
+static void try_step(Loader *l, const Document *node, StepList *steps) {
+    if (!l->errors) {
+        read_step(l, node, steps);
+        return;
+    }
+    if (errors_try(l->errors, read_part, &(Part){l, node, .steps = steps})) return;
+    StepDraft *step = NEW(l->arena, StepDraft);
+    *step = (StepDraft){.place = node->phrase.place, .is_unreadable = true};
+    step->keys[KEY_INTO] = salvage(l, member_if_any(node, "into"));
+    if (!l->errors->is_closed) PUSH(l->arena, *steps, *step);
+}
+
+static void try_param(Loader *l, Phrase name, const Document *node) {
+    if (errors_try(l->errors, read_part, &(Part){l, node, .name = name, .read_entry = read_param})) return;
+    draft_add_param(l->draft, (ParamDraft){.name = name, .is_unreadable = true});
+}
+
+// An input whose shape is under some other key would have named sizes.
+static void try_input(Loader *l, Phrase name, const Document *node) {
+    if (errors_try(l->errors, read_part, &(Part){l, node, .name = name, .read_entry = read_input})) return;
+    InputDraft input = {.name = name, .shape = salvage(l, member_if_any(node, "shape")), .is_unreadable = true};
+    draft_add_input(l->draft, input);
+    if (node->kind != DOCUMENT_MAP || term_given(&input.shape)) return;
+    EACH_PAIR (entry, node)
+        l->draft->has_lost_names |= name_find(INPUT_KEYS, entry[0]->phrase.text) < 0 && entry[1]->kind == DOCUMENT_LIST;
+}
+
+// --- Outputs
+
 static void read_output(Loader *l, Phrase name, const Document *node) {
-    settings(l, node, KEYS("file", "colormap", "range"), "an output");
+    settings(l, node, KEYS("file", "colormap", "range"), NULL, "an output");
     Phrase colormap = phrase_member(l, node, "colormap");
     if (colormap.text && name_find(COLORMAP_NAMES, colormap.text) < 0)
         fail_at(l->arena, colormap.place, "unknown colormap '%s'; the colormaps are gray, heat and diverging",
@@ -283,7 +369,8 @@ void spec_arguments(Draft *draft, Phrase takes, ProcedureDraft *procedure) {
 }
 
 static void read_procedure(Loader *l, Phrase name, const Document *node) {
-    document_check_keys(l->arena, node, KEYS("description", "takes", "steps", "gives"), "a procedure");
+    document_check_keys_with_habits(l->arena, node, KEYS("description", "takes", "steps", "gives"), PROCEDURE_HABITS,
+                                    "a procedure");
     ProcedureDraft procedure = {.name = name, .gives = member(l, node, "gives")};
     const Document *takes = document_get(node, "takes");
     if (takes) read_arguments(l, takes, &procedure);
@@ -335,11 +422,12 @@ void spec_read_included(Draft *draft, const Document *root, const Inclusion *inc
     read_definitions(l, root, inclusion);
 }
 
-void spec_read(Draft *draft, const Document *root) {
-    Loader loader = loader_of(draft, &draft->own);
-    Loader *l = &loader;
+static void read_spec(void *loader) {
+    Loader *l = loader;
+    Draft *draft = l->draft;
+    const Document *root = l->root;
     check_version(l, document_expect(l->arena, root, DOCUMENT_MAP, "a spec"));
-    document_check_keys(l->arena, root, KEYS(DEFINITION_KEYS, PROGRAM_KEYS), "a spec");
+    document_check_keys_with_habits(l->arena, root, KEYS(DEFINITION_KEYS, PROGRAM_KEYS), SPEC_HABITS, "a spec");
     draft->place = root->phrase.place;
     draft->default_float = member(l, root, "float");
     draft->accumulate = member(l, root, "accumulate");
@@ -350,8 +438,18 @@ void spec_read(Draft *draft, const Document *root) {
     Inclusion itself = {.file = &draft->own, .path = root->phrase.place.source->name};
     read_definitions(l, root, &itself);
     l->records = spec_records(draft);
-    EACH_PAIR (entry, params) read_param(l, entry[0]->phrase, entry[1]);
-    EACH_PAIR (entry, inputs) read_input(l, entry[0]->phrase, entry[1]);
-    EACH (step, steps->items) read_step(l, *step, &draft->steps);
+    EACH_PAIR (entry, params) try_param(l, entry[0]->phrase, entry[1]);
+    EACH_PAIR (entry, inputs) try_input(l, entry[0]->phrase, entry[1]);
+    EACH (step, steps->items) try_step(l, *step, &draft->steps);
     if (outputs) read_outputs(l, outputs);
+}
+
+void spec_read(Draft *draft, const Document *root) {
+    ErrorList errors = {.arena = &draft->arena};
+    Loader loader = loader_of(draft, &draft->own);
+    loader.errors = &errors;
+    loader.root = root;
+    bool is_all_read = errors_try(&errors, read_spec, &loader);
+    if (is_all_read && errors.failures) graph_find_errors(&errors, draft);
+    errors_raise(&errors);
 }

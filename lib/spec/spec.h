@@ -26,6 +26,7 @@ typedef struct Inclusion {
 } Inclusion;
 
 // These unwind through the draft's arena, which the document has to be in.
+// A param, an input or a step of the spec's that cannot be read is marked so, and the rest is checked for more errors.
 void spec_read(Draft *draft, const Document *root);
 void spec_read_included(Draft *draft, const Document *root, const Inclusion *inclusion);
 // Lets a file see the one that it names, which is read unless it has been before.

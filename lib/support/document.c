@@ -332,6 +332,11 @@ const Document *document_expect(Arena *arena, const Document *node, DocumentKind
 }
 
 void document_check_keys(Arena *arena, const Document *map, const char *const *keys, const char *what) {
+    document_check_keys_with_habits(arena, map, keys, NULL, what);
+}
+
+void document_check_keys_with_habits(Arena *arena, const Document *map, const char *const *keys, const Habit *habits,
+                                     const char *what) {
     document_expect(arena, map, DOCUMENT_MAP, what);
     for (int i = 0; i < map->items.count; i += 2) {
         const Document *key = map->items.items[i];
@@ -341,7 +346,8 @@ void document_check_keys(Arena *arena, const Document *map, const char *const *k
             fail_at(arena, key->phrase.place,
                     "unknown key '%s' in %s; a comma ends a value inside {...}, so quote any block that has one", text,
                     what);
-        fail_at(arena, key->phrase.place, "unknown key '%s' in %s%s", text, what, name_hint(keys, text).text);
+        fail_at(arena, key->phrase.place, "unknown key '%s' in %s%s", text, what,
+                name_or_habit_hint(keys, habits, text).text);
     }
 }
 

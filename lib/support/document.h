@@ -24,5 +24,7 @@ bool document_is_empty(const Document *node);
 const Document *document_expect(Arena *arena, const Document *node, DocumentKind kind, const char *what);
 // Fails on a key that is not in `keys`, which ends with NULL.
 void document_check_keys(Arena *arena, const Document *map, const char *const *keys, const char *what);
+void document_check_keys_with_habits(Arena *arena, const Document *map, const char *const *keys, const Habit *habits,
+                                     const char *what);
 // NULL if the key is absent or its value empty.
 const Document *document_get(const Document *map, const char *key);

@@ -1,4 +1,4 @@
-// Finding a name in a list, or else the nearest one to suggest.
+// Finding a name in a list, or else what to suggest: our word for another language's, or the nearest name.
 #include "support/text.h"
 
 #include <ctype.h>
@@ -26,20 +26,54 @@ static int edit_distance(const char *a, const char *b) {
     return cost[rows][columns];
 }
 
+// One edit in three letters, so long as a letter is left; or one name is the start of the other.
+static bool is_near(const char *unknown, const char *name, size_t distance) {
+    size_t typed = strlen(unknown);
+    size_t length = strlen(name);
+    size_t longer = MAX(typed, length);
+    bool keeps_a_letter = typed > 1 || tolower((unsigned char)*unknown) == tolower((unsigned char)*name);
+    if (keeps_a_letter && distance < longer && distance <= MAX(1, longer / 3)) return true;
+    size_t shorter = MIN(typed, length);
+    return shorter >= (typed < length ? 3 : 4) && !strncmp(name, unknown, shorter);
+}
+
 void suggestion_offer(Suggestion *suggestion, const char *name) {
     int distance = edit_distance(suggestion->unknown, name);
-    size_t length = strlen(suggestion->unknown);
-    size_t shared = MIN(length, strlen(name));
-    bool near = (size_t)distance <= length / 3 + 1 || (shared >= 3 && !strncmp(name, suggestion->unknown, shared));
-    if (!near || (suggestion->nearest && distance >= suggestion->distance)) return;
+    bool starts_alike = !strncmp(name, suggestion->unknown, MIN(strlen(name), strlen(suggestion->unknown)));
+    bool wins_tie = distance == suggestion->distance && starts_alike && !suggestion->starts_alike;
+    if (suggestion->nearest && distance >= suggestion->distance && !wins_tie) return;
+    if (!is_near(suggestion->unknown, name, (size_t)distance)) return;
     suggestion->nearest = name;
     suggestion->distance = distance;
+    suggestion->starts_alike = starts_alike;
 }
 
 Hint suggestion_hint(const Suggestion *suggestion) {
     Hint hint = {""};
-    if (suggestion->nearest) snprintf(hint.text, sizeof hint.text, "; did you mean '%s'?", suggestion->nearest);
+    if (suggestion->advice)
+        snprintf(hint.text, sizeof hint.text, "; %s", suggestion->advice);
+    else if (suggestion->nearest)
+        snprintf(hint.text, sizeof hint.text, "; did you mean '%s'?", suggestion->nearest);
     return hint;
+}
+
+bool words_contain(const char *words, const char *word) {
+    while (*words) {
+        size_t length = strcspn(words, " ");
+        if (!strncmp(words, word, length) && !word[length]) return true;
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
+const char *habit_advice(const Habit *habits, const char *word) {
+    for (; habits && habits->words; habits++)
+        if (words_contain(habits->words, word)) return habits->advice;
+    return NULL;
+}
+
+Hint habit_hint(const Habit *habits, const char *word) {
+    return suggestion_hint(&(Suggestion){.advice = habit_advice(habits, word)});
 }
 
 int name_find(const char *const *names, const char *name) {
@@ -49,7 +83,11 @@ int name_find(const char *const *names, const char *name) {
 }
 
 Hint name_hint(const char *const *names, const char *unknown) {
-    Suggestion suggestion = {.unknown = unknown};
+    return name_or_habit_hint(names, NULL, unknown);
+}
+
+Hint name_or_habit_hint(const char *const *names, const Habit *habits, const char *unknown) {
+    Suggestion suggestion = {.unknown = unknown, .advice = habit_advice(habits, unknown)};
     for (; *names; names++) suggestion_offer(&suggestion, *names);
     return suggestion_hint(&suggestion);
 }

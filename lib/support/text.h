@@ -40,19 +40,34 @@ const char *scan_float(const char *start, const char *end, double *value);
 bool parse_float(const char *text, double *value);
 
 // suggestions.c
+// What other languages and libraries call something. A table of these ends with a zeroed one.
+typedef struct {
+    const char *words; // with a space between each two
+    const char *advice;
+} Habit;
+
 // Finds the nearest of the names offered to one that is unknown.
 typedef struct {
     const char *unknown, *nearest;
+    const char *advice; // of a habit, which is better than a guess; or NULL
     int distance;
+    bool starts_alike; // one of the two is the start of the other
 } Suggestion;
 
 typedef struct {
-    char text[128];
+    char text[256];
 } Hint;
 
+bool words_contain(const char *words, const char *word);
+// NULL if the word is none of the habits', which may be NULL too.
+const char *habit_advice(const Habit *habits, const char *word);
+// "; ADVICE", or nothing.
+Hint habit_hint(const Habit *habits, const char *word);
+
 void suggestion_offer(Suggestion *suggestion, const char *name);
-// "; did you mean 'NAME'?", or nothing when no name is near.
+// "; ADVICE" or "; did you mean 'NAME'?", or nothing when no name is near.
 Hint suggestion_hint(const Suggestion *suggestion);
 // The position of `name` in a list that ends with NULL, or -1.
 int name_find(const char *const *names, const char *name);
 Hint name_hint(const char *const *names, const char *unknown);
+Hint name_or_habit_hint(const char *const *names, const Habit *habits, const char *unknown);

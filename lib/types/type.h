@@ -6,6 +6,7 @@
 #pragma once
 
 #include "support/name_table.h"
+#include "support/text.h"
 #include "types/scalar.h"
 
 enum { MAX_LEAVES = 1024, MAX_PARTS = 16 * MAX_LEAVES, MAX_TYPE_DEPTH = 16, MAX_MEMBERS = 64 };
@@ -89,3 +90,5 @@ bool type_is_plain(const Type *type);
 const char *type_text(Arena *arena, const Type *type);
 // Reads `f32`, `[f32, [i32, bool]]` or `Car | nil`.
 const Type *type_parse(Arena *arena, Phrase phrase, RecordSet records);
+// What other languages call the types.
+extern const Habit TYPE_HABITS[];

@@ -4,6 +4,31 @@
 
 #include <ctype.h>
 
+const Habit TYPE_HABITS[] = {
+    {"float Float real", "write f32, or f64 for double precision"},
+    {"float32 single float_t SFloat", "write f32"},
+    {"float64 double DFloat", "write f64"},
+    {"float16 half", "write f16"},
+    {"bfloat16", "write bf16"},
+    {"int integer Integer", "write i32 or i64"},
+    {"int8 int8_t char", "write i8"},
+    {"int16 int16_t short", "write i16"},
+    {"int32 int32_t", "write i32"},
+    {"int64 int64_t long intp ssize_t", "write i64"},
+    {"uint8 uint8_t uchar byte", "write u8"},
+    {"uint16 uint16_t ushort", "write u16"},
+    {"uint32 uint32_t uint", "write u32"},
+    {"uint64 uint64_t ulong size_t", "write u64"},
+    {"unsigned", "write u8, u16, u32 or u64"},
+    {"boolean Boolean logical bool_ _Bool", "write bool"},
+    {"complex Complex", "write c64, or c128 for double precision"},
+    {"complex64 cfloat", "write c64"},
+    {"complex128 cdouble", "write c128"},
+    {"None null void", "write nil"},
+    {"str string String", "there are no strings, but 'labels' lets an input of integers hold words"},
+    {0},
+};
+
 typedef struct {
     Arena *arena;
     Phrase phrase;
@@ -31,6 +56,10 @@ static const Type *read_name(TypeReader *r) {
     if (type) return type;
     if (!*name && r->phrase.text[r->at] & 0x80) fail_at(r->arena, place, "the name of a type is in ASCII letters");
     if (!*name) fail_at(r->arena, place, "a type is missing here");
+    const char *rest = r->phrase.text + r->at;
+    bool has_module = *rest == '.'; // as np.float32 has
+    const char *advice = habit_advice(TYPE_HABITS, has_module ? rest + 1 : name);
+    if (advice) fail_at(r->arena, place, "unknown type '%s%s'; %s", name, has_module ? rest : "", advice);
     Suggestion suggestion = {.unknown = name};
     EACH (record, r->records) suggestion_offer(&suggestion, (*record)->name);
     for (int i = 0; i < SCALAR_COUNT; i++) suggestion_offer(&suggestion, SCALAR_NAMES[i]);

@@ -45,6 +45,41 @@ START_TEST(an_error_in_built_text_has_its_place) {
 }
 END_TEST
 
+START_TEST(independent_errors_share_a_report) {
+    ikra_builder *builder = NULL;
+    ikra_program *program = NULL;
+    ikra_error *error = NULL;
+    OK(ikra_builder_new, &builder);
+    OK(ikra_builder_map, builder, "a", "1 + one", NULL);
+    OK(ikra_builder_map, builder, "b", "a + 1", NULL);
+    OK(ikra_builder_map, builder, "c", "True", NULL);
+    OK(ikra_builder_output, builder, "b");
+    ck_assert_int_eq(ikra_program_compile(test_context(), builder, NULL, &program, &error), IKRA_ERROR_INVALID);
+    ck_assert_str_eq(ikra_error_report(error), "<map of step 1>:1:5: error: unknown name 'one'\n1 + one\n    ^\n"
+                                               "<map of step 3>:1:1: error: unknown name 'True'; write true\nTrue\n^");
+    ck_assert_str_eq(ikra_error_message(error), "unknown name 'one'");
+    ck_assert(ikra_error_line(error) == 1 && ikra_error_column(error) == 5 && !program);
+    ikra_error_free(error);
+    ikra_builder_free(builder);
+}
+END_TEST
+
+START_TEST(a_program_has_its_warnings) {
+    ikra_builder *builder = NULL;
+    ikra_program *program = NULL;
+    OK(ikra_builder_new, &builder);
+    OK(ikra_builder_map, builder, "y", "(i ^ 2) + 0.5 * (i / 3)",
+       OPTIONS(ikra_step_options, .shape = "4", .index = "i"));
+    OK(ikra_builder_output, builder, "y");
+    OK(ikra_program_compile, test_context(), builder, NULL, &program);
+    ck_assert_ptr_nonnull(strstr(ikra_program_warning(program, 0), ":1:4: warning: '^' is exclusive or"));
+    ck_assert_ptr_nonnull(strstr(ikra_program_warning(program, 1), ":1:20: warning: this integer division"));
+    ck_assert_ptr_null(ikra_program_warning(program, 2));
+    ikra_program_free(program);
+    ikra_builder_free(builder);
+}
+END_TEST
+
 static void count_release(void *count) {
     ++*(int *)count;
 }
@@ -198,6 +233,7 @@ END_TEST
 
 Suite *api_suite(void) {
     return SUITE("api", 1, the_builder_says_every_verb, an_error_in_built_text_has_its_place,
+                 independent_errors_share_a_report, a_program_has_its_warnings,
                  borrowed_memory_is_held_while_anything_needs_it, a_result_can_be_the_next_input,
                  wrong_arguments_are_errors, a_program_tells_what_it_takes_and_gives, ptx_needs_no_gpu,
                  outputs_are_fed_back_together, the_builder_names_files_and_a_run_saves_them);

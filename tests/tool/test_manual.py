@@ -107,7 +107,9 @@ class Examples(ToolTest):
         done = subprocess.run(words, cwd=self.folder, env=env, text=True, capture_output=True, timeout=120)
         fails = "error:" in (shown or "")
         self.assertEqual(done.returncode != 0, fails, done.stdout + done.stderr)
-        if shown is not None:
+        if shown is None:
+            self.assertNotRegex(done.stderr, r"\.yaml:\d+:\d+: warning:")
+        else:
             printed = done.stdout + re.sub(r"(?m)^ikra-jit: no GPU.*\n", "", done.stderr)
             self.assertRegex(printed, r"(?s)\A" + ".*".join(map(re.escape, shown.split("..."))) + r"\Z")
 
@@ -151,6 +153,7 @@ class Examples(ToolTest):
         names = [f"result_{number}" for number in range(len(steps))]
         named = [step | {"into": name} for name, (step, _) in zip(names, steps, strict=True)]
         results = self.json("run", self.spec(json.dumps(spec | {"steps": named, "outputs": names})))
+        self.assertNotRegex(self.err, r"warning: (?!-?\d+ / )")  # the rules for numbers divide literals on purpose
         for name, (step, value) in zip(names, steps, strict=True):
             if value is not None:
                 self.assertEqual(json.dumps(results[name]), json.dumps(value), step)
