@@ -55,7 +55,7 @@
   gpu: {forms: [tiles, streamed planes], local_bytes: ..64}
 - name: a crowded stream is unrolled, or has fewer passes, rather than spill
   spec:
-    inputs: {u: {type: f32, shape: &cube [320, 320, 320]}, old: {type: f32, shape: *cube}, c: {type: f32, shape: *cube}}
+    inputs: {u: {type: f32, shape: &sides [320, 320, 320]}, old: {type: f32, shape: *sides}, c: {type: f32, shape: *sides}}
     steps:
       - repeat: 48
         steps:
