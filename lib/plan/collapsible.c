@@ -110,7 +110,7 @@ bool has_total(const Collapser *c) {
     int n = c->leave + 1;
     if (n == c->p->graph->nodes.count || !c->p->info[n].live) return false;
     const Node *node = &c->p->graph->nodes.items[n];
-    const Inst *value = node->kind == NODE_MAP && node->field_count ? node->body->results.items[0] : NULL;
+    const Inst *value = node->kind == NODE_MAP && node->body->results.count ? node->body->results.items[0] : NULL;
     return value && value->op == IR_COUNTER && value->index == section_at(c, c->enter)->counter;
 }
 

@@ -137,6 +137,18 @@
     outputs: [seen, after, r, y]
   expect: {seen: [0, 10, 20], after: [1, 2, 3], r: 3, y: [0, 1, 2]}
 
+- name: a loop of maps may be the last step of one that collects
+  spec: |
+    inputs: {u: {data: [1, 2, 3]}}
+    steps:
+      - repeat: 2
+        collect: {frames: u}
+        steps:
+          - {scan: u, into: u}
+          - {repeat: 5, steps: [{map: u + 1, into: u}]}
+    outputs: [frames]
+  expect: {frames: [[6, 8, 11], [11, 19, 30]]}
+
 - name: a negative count is none, and a count is read once
   spec: |
     steps:

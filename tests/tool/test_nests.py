@@ -115,3 +115,10 @@ class Nests(ToolTest):
         bias[3, 100], bias[4, 7] = np.inf, np.nan
         bias[5, :] = np.linspace(-300, 0, 150)
         self.assertTrue(self.check(*NESTED["biased"], arrays))
+
+    def test_a_row_that_is_all_masked_is_nan_without_a_total_too(self):
+        arrays = draw()
+        arrays["bias"][1, :] = -np.inf
+        steps = ["{map: s + bias, into: s}", *PEAK, *product()]
+        with np.errstate(invalid="ignore"):
+            self.assertTrue(self.check(steps, lambda s, bias: NESTED["no total"][1](s + bias, None), arrays))

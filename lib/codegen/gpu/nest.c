@@ -99,6 +99,13 @@ static void scale(Emitter *e, Total total, Val factor) {
     set(e, total.vars[0], LLVMBuildFMul(e->builder, get(e, total.vars[0]), factor, ""));
 }
 
+static void scale_row(const Nest *n, int row, Val factor) {
+    Emitter *e = n->e;
+    factor = as_double(e, factor);
+    scale(e, n->totals[row], factor);
+    for (int column = 0; column < n->sums.counts[RIGHT]; column++) scale(e, cell_at(&n->sums, row, column), factor);
+}
+
 // Turns scores into weights. While a row's are all minus infinity, they are taken from 0, and so weigh nothing.
 static void weigh_below_peak(const Nest *n, int row, Val *values, int count) {
     Emitter *e = n->e;
@@ -109,9 +116,7 @@ static void weigh_below_peak(const Nest *n, int row, Val *values, int count) {
     Val is_lowest = LLVMBuildFCmp(e->builder, LLVMRealOEQ, peak, identity(e, &n->peak_fold)[0], "");
     peak = choose(e, is_lowest, LLVMConstNull(LLVMTypeOf(peak)), peak);
 
-    Val shrinking = as_double(e, apply(e, e->code->weight, (Val[]){old_peak, peak})[0]);
-    scale(e, n->totals[row], shrinking);
-    for (int column = 0; column < n->sums.counts[RIGHT]; column++) scale(e, cell_at(&n->sums, row, column), shrinking);
+    scale_row(n, row, apply(e, e->code->weight, (Val[]){old_peak, peak})[0]);
     for (int i = 0; i < count; i++) values[i] = apply(e, e->code->weight, (Val[]){values[i], peak})[0];
 }
 
@@ -171,8 +176,15 @@ static void sweep_depth(const Nest *n) {
 
 // --- Finishing
 
+// A row whose peak is still minus infinity has weighed nothing, but its true weights are exp(-inf + inf).
+static void spoil_if_all_lowest(const Nest *n, int row) {
+    Val peak = total_get(n->e, n->peaks[row])[0];
+    scale_row(n, row, apply(n->e, n->e->code->weight, (Val[]){peak, peak})[0]);
+}
+
 static void finish_row(const Nest *n, int row) {
     Emitter *e = n->e;
+    if (e->code->weight) spoil_if_all_lowest(n, row);
     Val total = fold_over_quad(e, e->code->fold, total_get(e, n->totals[row])[0]);
     Val columns = contraction_count(e, COLUMN_INDEX);
     Branch exists = begin_if(e, less(e, n->rows[row], contraction_count(e, ROW_INDEX)), "row_exists");
