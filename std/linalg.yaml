@@ -452,7 +452,7 @@ procedures:
       - {reduce: 'i < k ? -1 : _weight(panel[:, c, :])', index: [p, i], axis: 1, op: argmax, into: best}
       - map: |
           from = i == k ? best[p] : i == best[p] ? k : i
-          [source[p, 0, from], panel[p, c, from] / panel[p, c, best[p]]]
+          [source[p, 0, from], panel[p, c, from] / (k < n - 1 ? panel[p, c, best[p]] : 1)]
         shape: [batch, 1, n]
         index: [p, j, i]
         into: [source, multiples]

@@ -308,10 +308,10 @@ bool run_report_unbound(const Run *run, int field, Error *error) {
     const char *cause = graph->fields.items[field].is_stray
                             ? "has no value, since the run came to no step that binds it"
                             : "is first bound in a loop, and is used after that has run no passes";
-    int64_t passes_begun = run->bindings.passes_begun;
-    if (!passes_begun) return error_at(error, STATUS_FAULT, join->place, "'%s' %s", join->name, cause);
+    if (!run->bindings.passes_begun) return error_at(error, STATUS_FAULT, join->place, "'%s' %s", join->name, cause);
+    long long pass = run->bindings.earlier_passes + run->bindings.passes_begun - 1;
     return error_at(error, STATUS_FAULT, join->place, "'%s' %s, in pass %lld", join->name, cause,
-                    (long long)(passes_begun - 1 + run->bindings.earlier_passes));
+                    pass);
 }
 
 bool run_settle(Run *run, Error *error) {

@@ -1,8 +1,8 @@
 // The functions of a node are traced (see scalar/nans.c), and a result that is a NaN but no given one is a fault. A map
 // checks its own results. Any other node hands its fields to a map that follows it and judges them:
 //
-//     reduce, scan, scatter    the fold gets a flag for each float, and so do the fields, for the judge to read
-//     fft                      a reduce finds the lines that hold a NaN already; any other NaN is a fault
+//     reduce, scan, scatter    the fold gets a taint for each float, and so do the fields, for the judge to read
+//     fft                      a reduce finds the taint of each line
 //
 // Each check lies on the way to a result, so a step that nothing needs still does not run. The checker has put traps on
 // what a select stores and on the operands of built-in operators, which name a position of the domain.
@@ -47,7 +47,7 @@ static Traced *traced_arguments(Builder *b, const Fold *fold, int *next) {
     Inst **identity = fold_identity(b, fold);
     Traced *scalars = NEW_ARRAY(b->arena, Traced, fold->count);
     for (int i = 0; i < fold->count; i++)
-        scalars[i] = (Traced){identity[i], scalar_is_float(fold->types[i]) ? ir_bool(b, false) : NULL};
+        scalars[i] = (Traced){identity[i], scalar_is_float(fold->types[i]) ? ir_float(b, F32, 0) : NULL};
     SlotVec slots = traced_slots(b->arena, scalars, fold->count, fold->state_count);
     EACH (slot, slots) **slot = ir_input(b, IR_ARGUMENT, (**slot)->type, (*next)++);
     return scalars;
@@ -73,9 +73,9 @@ static const Function *traced_combine(Arena *arena, const Fold *fold) {
 
 static const Fold *traced_fold(Arena *arena, const Fold *fold) {
     Fold *traced = CLONE(arena, Fold, fold, 1);
-    int state_flags = count_floats(fold->types, fold->state_count);
+    int state_taints = count_floats(fold->types, fold->state_count);
     traced->count += count_floats(fold->types, fold->count);
-    traced->state_count += state_flags;
+    traced->state_count += state_taints;
     traced->extreme = 0;
     traced->combine = traced_combine(arena, fold);
     traced->types = NEW_ARRAY(arena, Scalar, traced->count);
@@ -83,21 +83,21 @@ static const Fold *traced_fold(Arena *arena, const Fold *fold) {
     traced->adds_in_singles = fold->adds_in_singles ? NEW_ARRAY(arena, bool, traced->count) : NULL;
     for (int i = 0; i < traced->count; i++) traced->types[i] = traced->combine->results.items[i]->type;
     for (int i = 0; i < fold->count; i++) {
-        int place = i < fold->state_count ? i : i + state_flags;
+        int place = i < fold->state_count ? i : i + state_taints;
         traced->identity[place] = fold->identity[i];
         if (fold->adds_in_singles) traced->adds_in_singles[place] = fold->adds_in_singles[i];
     }
     return traced;
 }
 
-// Its flags are words, since memory has no atomics on bools.
+// Its taints are f64, which is the only float that a scatter adds in memory.
 static const Fold *traced_atomics(Arena *arena, const Fold *fold) {
     int count = fold->count + count_floats(fold->types, fold->count);
     Scalar *types = NEW_ARRAY(arena, Scalar, count);
     Op *atomics = NEW_ARRAY(arena, Op, count);
     for (int i = 0; i < count; i++) {
-        types[i] = i < fold->count ? fold->types[i] : U32;
-        atomics[i] = i < fold->count ? fold->atomics[i] : IR_OR;
+        types[i] = i < fold->count ? fold->types[i] : F64;
+        atomics[i] = i < fold->count ? fold->atomics[i] : IR_ADD;
     }
     return fold_of_atomics(arena, types, atomics, count);
 }
@@ -152,14 +152,13 @@ static Inst *load(const Trapper *t, Builder *b, int field, Inst *offset) {
     return ir_load(b, t->graph->fields.items[field].type, field, offset);
 }
 
-static Inst *holds_made_nan(const Trapper *t, Builder *b, int field, int flag, Inst *offset) {
-    Inst *word = load(t, b, flag, offset);
-    Inst *is_given = ir_binary(b, IR_NE, word, ir_int(b, word->type, 0));
-    return ir_is_made_nan(b, (Traced){load(t, b, field, offset), is_given});
+static Inst *holds_made_nan(const Trapper *t, Builder *b, int field, int taint, Inst *offset) {
+    Inst *value = load(t, b, field, offset);
+    return ir_is_made_nan(b, (Traced){value, load(t, b, taint, offset)});
 }
 
 // A scan hands a NaN on along its line, so only the position where that starts is at fault.
-static Inst *follows_made_nan(const Trapper *t, Builder *b, int field, int flag) {
+static Inst *follows_made_nan(const Trapper *t, Builder *b, int field, int taint) {
     const Shape *domain = &t->node->domain;
     int axis = t->node->scan.axes.first;
     Inst *indices[MAX_RANK];
@@ -169,24 +168,24 @@ static Inst *follows_made_nan(const Trapper *t, Builder *b, int field, int flag)
     Inst *scope = ir_open_scope(b);
     Inst *inside = ir_open_if(b, ir_binary(b, IR_WITHIN, before, size));
     indices[axis] = ir_subscript(b, before, size);
-    ir_jump(b, scope, (Inst *[]){holds_made_nan(t, b, field, flag, ir_flatten(b, domain, indices))}, 1);
+    ir_jump(b, scope, (Inst *[]){holds_made_nan(t, b, field, taint, ir_flatten(b, domain, indices))}, 1);
     ir_close(b, inside);
     ir_jump(b, scope, (Inst *[]){ir_bool(b, false)}, 1);
     ir_close(b, scope);
     return scope->phis.items[0];
 }
 
-static void add_with_flags_and_judge(const Trapper *t, Node node, Scalar flag_type) {
+static void add_with_taints_and_judge(const Trapper *t, Node node, Scalar taint_type) {
     int first = add_unjudged(t, node);
     Shape domain = field_of(t, 0)->shape;
     Builder *b = ir_begin(t->arena);
     for (int i = 0; i < t->node->field_count; i++) {
         Inst *value = load(t, b, first + i, ir_position(b));
         if (scalar_is_float(value->type)) {
-            int flag = add_field_like(t, i, flag_type, "NaNs passed on");
-            Inst *is_made = holds_made_nan(t, b, first + i, flag, ir_position(b));
+            int taint = add_field_like(t, i, taint_type, "NaNs passed on");
+            Inst *is_made = holds_made_nan(t, b, first + i, taint, ir_position(b));
             if (node.kind == NODE_SCAN)
-                is_made = ir_binary(b, IR_AND, is_made, ir_unary(b, IR_NOT, follows_made_nan(t, b, first + i, flag)));
+                is_made = ir_binary(b, IR_AND, is_made, ir_unary(b, IR_NOT, follows_made_nan(t, b, first + i, taint)));
             value = unless_made(t, b, is_made, value, &domain);
         }
         ir_result(b, value);
@@ -209,7 +208,7 @@ static void trap_in_place(const Trapper *t, bool checks_results) {
     const Traced *results = ir_inline_traced(b, t->node->body, NULL, 0);
     for (int i = 0; i < t->node->body->results.count; i++) {
         Inst *value = results[i].value;
-        if (checks_results && results[i].is_given)
+        if (checks_results && results[i].taint)
             value = unless_made(t, b, ir_is_made_nan(b, results[i]), value, &t->node->domain);
         ir_result(b, value);
     }
@@ -226,14 +225,14 @@ static void trap_reduce(const Trapper *t) {
     node.body = traced_body(t->node, t->arena);
     node.reduce.finish = finished(b);
     node.reduce.fold = traced_fold(t->arena, node.reduce.fold);
-    add_with_flags_and_judge(t, node, BOOL);
+    add_with_taints_and_judge(t, node, F32);
 }
 
 static void trap_scan(const Trapper *t) {
     Node node = *t->node;
     node.body = traced_body(t->node, t->arena);
     node.scan.fold = traced_fold(t->arena, node.scan.fold);
-    add_with_flags_and_judge(t, node, BOOL);
+    add_with_taints_and_judge(t, node, F32);
 }
 
 // The judge comes between the bins and the map that finishes them, so the two can no longer be an update in place.
@@ -247,21 +246,23 @@ static void trap_scatter(const Trapper *t) {
     for (int i = 0; i < results.count; i++)
         ir_result(b, i ? ir_cast(b, node.scatter.fold->types[i - 1], results.items[i]) : results.items[i]);
     node.body = finished(b);
-    add_with_flags_and_judge(t, node, fold->atomics ? U32 : BOOL);
+    add_with_taints_and_judge(t, node, fold->atomics ? F64 : F32);
 }
 
-// Gives the field that says, for each line of a transform, whether it holds a NaN.
-static int find_lines_with_nans(const Trapper *t, const Shape *lines) {
+// Gives the field that has the taint of each line of a transform.
+static int add_taints_of_lines(const Trapper *t, const Shape *lines) {
     Builder *b = ir_begin(t->arena);
     Inst **parts = ir_inline(b, t->node->body, NULL, NULL, NULL);
-    ir_result(b, ir_cast(b, I64, ir_binary(b, IR_OR, ir_is_nan(b, parts[0]), ir_is_nan(b, parts[1]))));
+    Inst *real_taint = ir_taint_of_given(b, parts[0]);
+    ir_result(b, ir_binary(b, IR_ADD, real_taint, ir_taint_of_given(b, parts[1])));
+    const Fold *sum = fold_of_atomics(t->arena, (Scalar[]){F32}, (Op[]){IR_ADD}, 1);
     Builder *finish = ir_begin(t->arena);
-    ir_result(finish, ir_binary(finish, IR_NE, ir_input(finish, IR_ARGUMENT, I64, 0), ir_int(finish, I64, 0)));
+    ir_result(finish, ir_input(finish, IR_ARGUMENT, F32, 0));
     Node node = node_like(t->node, NODE_REDUCE, finished(b));
     node.hints = (LaunchHints){0};
-    node.reduce = (ReduceNode){fold_of_counts(t->arena, true), t->node->fft.axes, .finish = finished(finish)};
+    node.reduce = (ReduceNode){sum, t->node->fft.axes, .finish = finished(finish)};
     graph_add_node(t->arena, t->graph, node);
-    int field = graph_add_field(t->arena, t->graph, BOOL, lines);
+    int field = graph_add_field(t->arena, t->graph, F32, lines);
     t->graph->fields.items[field].role = "NaNs passed on";
     return field;
 }
@@ -276,10 +277,10 @@ static void trap_transform(const Trapper *t) {
         indices[lines.rank] = ir_domain_index(b, &domain, axis);
         lines.dims[lines.rank++] = domain.dims[axis];
     }
-    Inst *is_given = load(t, b, find_lines_with_nans(t, &lines), ir_flatten(b, &lines, indices));
+    Inst *taint = load(t, b, add_taints_of_lines(t, &lines), ir_flatten(b, &lines, indices));
     int first = add_unjudged(t, *t->node);
     for (int part = 0; part < 2; part++) {
-        Traced term = {load(t, b, first + part, ir_position(b)), is_given};
+        Traced term = {load(t, b, first + part, ir_position(b)), taint};
         ir_result(b, unless_made(t, b, ir_is_made_nan(b, term), term.value, &domain));
     }
     add_judge(t, b, &domain);

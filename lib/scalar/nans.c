@@ -1,12 +1,13 @@
-// Each float gets a flag that says it is a given NaN. The flag starts where a value comes in, goes through selects,
-// phis and scratch arrays as the value does, and passes from an operand to the result. A NaN without it was made here:
+// Each float gets a taint, which starts where a value comes in, goes through selects, phis and scratch arrays as the
+// value does, and passes from operands to their result. A NaN whose taint is a number was made here:
 //
-//     x = load            given(x) = x is NaN
-//     y = sqrt x          given(y) = given(x)
-//     z = select c, y, 0  given(z) = select c, given(y), false
+//     x = load             taint(x) = abs x
+//     y = x - w            taint(y) = taint(x) + taint(w)
+//     z = select c, y, 1   taint(z) = select c, taint(y), 0
 //
-// So a NaN that is dropped on the way counts for nothing, and one that meets a given NaN is lost in that. A NaN's own
-// bits could not carry the flag, since a GPU does not keep them.
+// No taint is negative, so adding them makes no NaN of its own. A NaN that is dropped on the way counts for nothing,
+// and one that meets a given NaN is lost in that. A NaN's own bits could not tell, since a GPU does not keep them; and
+// with bools for taints, LLVM takes minutes over the logic of a long block.
 #include "scalar/nans.h"
 
 #include "scalar/passes.h"
@@ -18,7 +19,7 @@
 static void add_slots(Arena *arena, SlotVec *slots, Traced *first, const Traced *end) {
     for (Traced *traced = first; traced < end; traced++) PUSH(arena, *slots, &traced->value);
     for (Traced *traced = first; traced < end; traced++)
-        if (scalar_is_float(traced->value->type)) PUSH(arena, *slots, &traced->is_given);
+        if (scalar_is_float(traced->value->type)) PUSH(arena, *slots, &traced->taint);
 }
 
 SlotVec traced_slots(Arena *arena, Traced *values, int count, int head) {
@@ -52,8 +53,12 @@ Inst *ir_is_nan(Builder *b, Inst *value) {
     return ir_binary(b, IR_NE, value, value);
 }
 
+Inst *ir_taint_of_given(Builder *b, Inst *value) {
+    return ir_unary(b, IR_ABS, ir_cast(b, F32, value));
+}
+
 Inst *ir_is_made_nan(Builder *b, Traced traced) {
-    return ir_binary(b, IR_AND, ir_is_nan(b, traced.value), ir_unary(b, IR_NOT, traced.is_given));
+    return ir_binary(b, IR_AND, ir_is_nan(b, traced.value), ir_binary(b, IR_EQ, traced.taint, traced.taint));
 }
 
 Inst *ir_trap_nan(Builder *b, Inst *value, Site site) {
@@ -116,32 +121,35 @@ static void bind_phis(Tracer *t, const Inst *old, const Inst *copy, int head) {
     for (int i = 0; i < old->phis.count; i++) t->copies[old->phis.items[i]->id] = phis[i];
 }
 
-// The same operation on flags, wherever its operands are floats.
-static Inst *move_flags(Builder *b, const Inst *old, const Traced *x) {
+// The same operation on taints, wherever its operands are floats.
+static Inst *move_taints(Builder *b, const Inst *old, const Traced *x) {
     Inst *args[3];
-    for (int i = 0; i < old->arg_count; i++) args[i] = x[i].is_given ? x[i].is_given : x[i].value;
-    return ir_make(b, (Inst){.op = old->op, .type = BOOL, .arg_count = old->arg_count, .args = args});
+    for (int i = 0; i < old->arg_count; i++) args[i] = x[i].taint ? x[i].taint : x[i].value;
+    return ir_make(b, (Inst){.op = old->op, .type = F32, .arg_count = old->arg_count, .args = args});
 }
 
-static Inst *inherit_flags(Builder *b, const Inst *old, const Traced *x, Inst *result) {
-    Inst *is_given = ir_bool(b, false);
-    for (int i = 0; i < old->arg_count; i++)
-        if (x[i].is_given) is_given = ir_binary(b, IR_OR, is_given, x[i].is_given);
+static Inst *inherit_taints(Builder *b, const Inst *old, const Traced *x, Inst *result) {
+    Inst *none = ir_float(b, F32, 0);
+    Inst *taint = none;
+    for (int i = 0; i < old->arg_count; i++) {
+        if (!x[i].taint || x[i].taint == none || x[i].taint == taint) continue;
+        taint = taint == none ? x[i].taint : ir_binary(b, IR_ADD, taint, x[i].taint);
+    }
     bool may_drop_nan = old->op == IR_POW || old->op == IR_HYPOT;
-    return may_drop_nan ? ir_binary(b, IR_AND, is_given, ir_is_nan(b, result)) : is_given;
+    return may_drop_nan ? ir_select(b, ir_is_nan(b, result), taint, none) : taint;
 }
 
-static Inst *flag_of(Builder *b, const Inst *old, const Traced *x, Inst *result) {
-    if (takes_in(old->op)) return ir_is_nan(b, result);
+static Inst *taint_of(Builder *b, const Inst *old, const Traced *x, Inst *result) {
+    if (takes_in(old->op)) return ir_taint_of_given(b, result);
     switch (old->op) {
-    case IR_CONST: return ir_bool(b, isnan(old->value.f) && old->index != NAN_IS_MADE);
-    case IR_CHECK: return x[1].is_given;
-    case IR_COPYSIGN: return x[0].is_given;
+    case IR_CONST: return ir_float(b, F32, isnan(old->value.f) && old->index != NAN_IS_MADE ? NAN : 0);
+    case IR_CHECK: return x[1].taint;
+    case IR_COPYSIGN: return x[0].taint;
     case IR_SELECT:
     case IR_SCRATCH:
     case IR_READ:
-    case IR_WRITE: return move_flags(b, old, x);
-    default: return inherit_flags(b, old, x, result);
+    case IR_WRITE: return move_taints(b, old, x);
+    default: return inherit_taints(b, old, x, result);
     }
 }
 
@@ -150,10 +158,11 @@ static Traced trace_value(const Tracer *t, const Inst *old) {
     const Traced *x = copies_of(t, old->args, old->arg_count);
     Inst *args[MAX_RANK] = {0};
     for (int i = 0; i < old->arg_count; i++) args[i] = x[i].value;
-    if (old->op == IR_CHECK && old->site->excuses_given_nans) args[0] = ir_binary(t->b, IR_OR, args[0], x[1].is_given);
+    if (old->op == IR_CHECK && old->site->excuses_given_nans)
+        args[0] = ir_binary(t->b, IR_OR, args[0], ir_is_nan(t->b, x[1].taint));
     Inst *result = ir_remake(t->b, old, args);
-    bool has_flag = scalar_is_float(old->type) && old->op != IR_STORE;
-    return (Traced){result, has_flag ? flag_of(t->b, old, x, result) : NULL};
+    bool has_taint = scalar_is_float(old->type) && old->op != IR_STORE;
+    return (Traced){result, has_taint ? taint_of(t->b, old, x, result) : NULL};
 }
 
 static void trace_region(Tracer *t, const Region *region);

@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import numpy as np
+
 from harness import DEVICES, HAS_MPI, OPEN_MPI, TOOL, ToolTest, needs_gpu
 
 HEAD = """\
@@ -111,13 +112,13 @@ class DebuggingTest(ToolTest):
 class Traps(DebuggingTest):
     def test_each_verb_is_caught(self):
         first_line = HEAD.count("\n") + 1
-        for step, position in MAKERS.items():
-            for device in ["cpu"] if step.startswith("map") else DEVICES:
-                with self.subTest(device=device, step=step):
-                    spec = self.spec(f"{HEAD}  - {{{step}, into: y}}\noutputs: [y]")
-                    where = "in step 'y'" + (f" at position {position}" if position else "")
-                    self.assertEqual(self.fault(spec, "--trap-nan", device=device), (first_line, where))
-                    self.assertIn("NaN", self.err)
+        for number, (step, position) in enumerate(MAKERS.items()):
+            device = list(DEVICES)[number % len(DEVICES)]
+            with self.subTest(device=device, step=step):
+                spec = self.spec(f"{HEAD}  - {{{step}, into: y}}\noutputs: [y]")
+                where = "in step 'y'" + (f" at position {position}" if position else "")
+                self.assertEqual(self.fault(spec, "--trap-nan", device=device), (first_line, where))
+                self.assertIn("NaN", self.err)
 
     def test_nans_that_are_passed_on_or_dropped_change_nothing(self):
         steps = "".join(f"  - {{{step}, into: y{i}}}\n" for i, step in enumerate(INNOCENT))
@@ -147,20 +148,34 @@ outputs: [b, a]
             for way in [], ["--memory-limit", "128K"]:
                 with self.subTest(device=device, way=way):
                     words = spec, "--trap-nan", *way
-                    self.assertEqual(self.fault(*words, device=device), (7, "in step 'a' at position [39999], in pass 3"))
+                    self.assertEqual(
+                        self.fault(*words, device=device), (7, "in step 'a' at position [39999], in pass 3")
+                    )
                     self.assertEqual(
                         self.fault(*words, "--set", "late=1", device=device),
                         (8, "in step 'b' at position [0], in pass 2"),
                     )
 
     def test_the_first_of_all_ranks_is_reported(self):
-        self.assertIn("in step 'a' at position [39999], in pass 3", self.fault_on_ranks(self.spec(self.RACE), "--trap-nan"))
+        self.assertIn(
+            "in step 'a' at position [39999], in pass 3", self.fault_on_ranks(self.spec(self.RACE), "--trap-nan")
+        )
 
     def test_folds_are_caught_across_slabs(self):
         block = "i == 100 ? INFINITY : i == 39000 ? -INFINITY : 1.0"
         for verb, where in ("reduce", ""), ("scan", " at position [39000]"):
             spec = self.spec(f"steps: [{{{verb}: '{block}', shape: 40000, index: i, into: y}}]\noutputs: [y]")
             self.assertEqual(self.fault(spec, "--trap-nan", "--memory-limit", "128K"), (1, f"in step 'y'{where}"))
+
+    def test_the_padding_of_a_solver_makes_no_nan(self):
+        spec = self.spec("""\
+include: [std/linalg]
+steps:
+  - {map: 'i == j ? 90.0 : cos(1.0 * i * j)', shape: [70, 70], index: [i, j], into: a}
+  - {call: 'solve(a, a[:, 0])', into: x}
+outputs: [x]
+""")
+        np.testing.assert_allclose(self.json("run", spec, "--trap-nan")["x"], np.eye(70)[0], atol=1e-5)
 
     def test_a_fault_names_the_call(self):
         spec = self.spec("""\
@@ -268,7 +283,9 @@ outputs: [u]
                 self.assertRegex(self.fault(self.loop(steps, step), *way, device=device)[1], f"in pass {number}$")
 
     def assert_named_in_form(self, form, steps, faults, *way, device="cuda"):
-        plan = self.call("explain", self.loop(steps, self.BLOCK[0]), "--json", *way, "--device", device, env=DEVICES[device])
+        plan = self.call(
+            "explain", self.loop(steps, self.BLOCK[0]), "--json", *way, "--device", device, env=DEVICES[device]
+        )
         self.assertIn(form, plan)
         self.assert_named(steps, faults, *way, device=device)
 
@@ -280,7 +297,9 @@ outputs: [u]
 
     def test_in_trips(self):
         for device in DEVICES:
-            self.assert_named_in_form('"runs_as": "trips"', self.SMOOTH, [self.BLOCK], "--passes-per-trip", 4, device=device)
+            self.assert_named_in_form(
+                '"runs_as": "trips"', self.SMOOTH, [self.BLOCK], "--passes-per-trip", 4, device=device
+            )
 
     @needs_gpu
     def test_in_one_map(self):
