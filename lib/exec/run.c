@@ -310,8 +310,7 @@ bool run_report_unbound(const Run *run, int field, Error *error) {
                             : "is first bound in a loop, and is used after that has run no passes";
     if (!run->bindings.passes_begun) return error_at(error, STATUS_FAULT, join->place, "'%s' %s", join->name, cause);
     long long pass = run->bindings.earlier_passes + run->bindings.passes_begun - 1;
-    return error_at(error, STATUS_FAULT, join->place, "'%s' %s, in pass %lld", join->name, cause,
-                    pass);
+    return error_at(error, STATUS_FAULT, join->place, "'%s' %s, in pass %lld", join->name, cause, pass);
 }
 
 bool run_settle(Run *run, Error *error) {
