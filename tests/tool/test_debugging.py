@@ -95,7 +95,7 @@ class DebuggingTest(ToolTest):
     def fault(self, *words, device="cpu"):
         """The line of the fault, and its message from the step on."""
         self.call("run", *words, "--device", device, status=1, env=DEVICES[device])
-        found = re.match(r".*:(\d+):\d+: error: .*?(in step .*|in pass .*)", self.err)
+        found = re.search(r":(\d+):\d+: error: .*?(in step .*|in pass .*)", self.err)
         self.assertTrue(found, self.err)
         return int(found[1]), found[2]
 
@@ -262,7 +262,7 @@ class Passes(DebuggingTest):
     SCALE_ROWS = "{reduce: u, op: max, axis: 1, keepdims: true, into: top}, {map: u / (top + 1), into: u}"
 
     # Steps, and the pass in which they fail.
-    BLOCK = "{map: 'u + 1 / (5 - t + i64(u * 0))', into: u}", 5
+    BLOCK = "{map: 'u + div(1, 5 - t + i64(u * 0))', into: u}", 5
     ASSERT = "{assert: 't != 5 || u < -1'}", 5
     SIZE = "{reduce: 1.0, shape: 4 - t, into: s}, {map: u + s, into: u}", 5
     SIZE_FROM_DEVICE = "{map: u + chosen, into: u}", 0
