@@ -1,5 +1,6 @@
 #include "block/names.h"
 
+#include "block/unknown.h"
 #include "support/basics.h"
 #include "support/error_list.h"
 
@@ -126,10 +127,6 @@ static const char *why_unseen(const Environment *environment, const char *name) 
     return scope->in_function
                ? "a function sees no names of a procedure or of its callers; pass it as an argument, an array by &"
                : "a procedure sees none of its caller's names; pass it as an argument";
-}
-
-bool is_failed_name(const Environment *environment, const char *name) {
-    return name_table_find(&environment->ledger->failed_names, name) != NO_NAME && !find_binding(environment, name);
 }
 
 void refuse_absent_name(Arena *arena, const Environment *environment, const char *name, Place place) {

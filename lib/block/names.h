@@ -169,8 +169,6 @@ const Definition *find_definition(const Environment *environment, const char *na
 const Definition *find_method(const Environment *environment, const char *owner, const char *name, DefinitionKind kind);
 // Whether a record, or one in a union, has a field or a method of that name.
 bool type_answers(const Environment *environment, const Type *type, const char *name);
-// Whether a name is unbound only because of an error that has been noted.
-bool is_failed_name(const Environment *environment, const char *name);
 // Fails, saying why, if the unknown name is one that is absent or out of sight.
 void refuse_absent_name(Arena *arena, const Environment *environment, const char *name, Place place);
 int names_find(NameVec names, const char *name);

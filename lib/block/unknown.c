@@ -8,6 +8,10 @@ static bool names_a_value(const Surroundings *around, const char *name) {
     return names_find(around->locals, name) >= 0 || find_binding(around->environment, name);
 }
 
+bool is_failed_name(const Environment *environment, const char *name) {
+    return name_table_find(&environment->ledger->failed_names, name) != NO_NAME && !find_binding(environment, name);
+}
+
 // The np of np.sqrt(x), and of np.linalg.norm(x). NULL if there is none.
 static const Ast *foreign_module(const Surroundings *around, const Ast *ast) {
     if (!ast->has_receiver) return NULL;

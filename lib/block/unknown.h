@@ -10,6 +10,8 @@ typedef struct {
     NameVec locals;
 } Surroundings;
 
+// Whether a name is unbound only because of an error that has been noted.
+bool is_failed_name(const Environment *environment, const char *name);
 // `ast` is a name or a call.
 _Noreturn void refuse_unknown(const Surroundings *around, const Ast *ast);
 // Whether it is a call such as np.sqrt(x), which refuse_unknown should be given before its receiver is.

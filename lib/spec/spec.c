@@ -302,10 +302,9 @@ static void try_step(Loader *l, const Document *node, StepList *steps) {
         return;
     }
     if (errors_try(l->errors, read_part, &(Part){l, node, .steps = steps})) return;
-    StepDraft *step = NEW(l->arena, StepDraft);
-    *step = (StepDraft){.place = node->phrase.place, .is_unreadable = true};
-    step->keys[KEY_INTO] = salvage(l, member_if_any(node, "into"));
-    if (!l->errors->is_closed) PUSH(l->arena, *steps, *step);
+    StepDraft step = {.place = node->phrase.place, .is_unreadable = true};
+    step.keys[KEY_INTO] = salvage(l, member_if_any(node, "into"));
+    if (!l->errors->is_closed) PUSH(l->arena, *steps, step);
 }
 
 static void try_param(Loader *l, Phrase name, const Document *node) {
