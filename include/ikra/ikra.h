@@ -415,6 +415,11 @@ IKRA_API ikra_status ikra_builder_fft(ikra_builder *builder, const char *into, c
 /* A fault wherever the block is false. */
 IKRA_API ikra_status ikra_builder_assert(ikra_builder *builder, const char *block, const char *message,
                                          const ikra_step_options *step, ikra_error **error);
+/* Saves arrays, such as "u" or "u, v", when the run comes to it. `every` and `picture` may be NULL. */
+IKRA_API ikra_status ikra_builder_write(ikra_builder *builder, const char *names, const char *file, const char *every,
+                                        const ikra_save_options *picture, ikra_error **error);
+/* Gives a line to the callback of ikra_run_on_print. `every` may be NULL. */
+IKRA_API ikra_status ikra_builder_print(ikra_builder *builder, const char *text, const char *every, ikra_error **error);
 /* What a procedure gives, as in ("u", "smooth(u, f, 2)"). */
 IKRA_API ikra_status ikra_builder_call(ikra_builder *builder, const char *into, const char *call,
                                        const ikra_step_options *step, ikra_error **error);
@@ -422,8 +427,9 @@ IKRA_API ikra_status ikra_builder_call(ikra_builder *builder, const char *into, 
 typedef struct {
     size_t size;
     const char *counter;
-    const char *until;   /* Only for a repeat. */
-    const char *collect; /* YAML, such as "{history: change}". */
+    const char *until;                              /* Only for a repeat. */
+    const char *collect;                            /* YAML, such as "{history: change}". */
+    const char *checkpoint_file, *checkpoint_every; /* Both or neither. */
 } ikra_loop_options;
 
 /* Each of these three opens a section. It holds the steps that are added up to its ikra_builder_end, and may nest. */
@@ -586,7 +592,21 @@ IKRA_API ikra_status ikra_run_result_part(ikra_run *run, const char *name, ikra_
                                           ikra_error **error);
 /* Copies such a result, of scalars, into exactly `bytes` of host memory. */
 IKRA_API ikra_status ikra_run_read(ikra_run *run, const char *name, void *data, size_t bytes, ikra_error **error);
-/* Refuses, before the work, whatever ikra_run_save can be known to refuse after it with the present bindings. */
+
+/* These two are called on the thread that starts the run, of rank 0 alone, and must not use the run. */
+typedef void (*ikra_print_callback)(void *context, const char *line);
+/* Returns true to take the array, which is on the host, in place of its file; the host program then frees it. */
+typedef bool (*ikra_write_callback)(void *context, const char *name, const char *file, ikra_array *array);
+
+/* Without a callback, the lines of `print` steps go nowhere. */
+IKRA_API ikra_status ikra_run_on_print(ikra_run *run, ikra_print_callback callback, void *context, ikra_error **error);
+/* The callback is offered each array of each `write` step. NULL takes it away. */
+IKRA_API ikra_status ikra_run_on_write(ikra_run *run, ikra_write_callback callback, void *context, ikra_error **error);
+/* Whether executions go on from the checkpoints that there are. One of other steps, params or inputs is refused. */
+IKRA_API ikra_status ikra_run_resume(ikra_run *run, bool resumes, ikra_error **error);
+
+/* Refuses, before the work, whatever the run's writes and ikra_run_save can be known to refuse with the present
+ * bindings. */
 IKRA_API ikra_status ikra_run_check_files(ikra_run *run, ikra_error **error);
 /* Writes each output that has a file. All are complete and synced before any takes its name, so a failure leaves every
  * file as it was. It refuses to replace a file that is read-only, the spec, one that was only partly read, or another

@@ -4,6 +4,7 @@
 
 #include "compile/program.h"
 #include "io/picture.h"
+#include "io/protection.h"
 #include "spec/spec.h"
 #include "support/floats.h"
 
@@ -59,6 +60,8 @@ typedef struct {
     NameVec included;
     FileReadVec files;
 } Sources;
+
+Protection api_protect_sources(Arena *arena, const Program *program, bool all_inputs);
 const Sources *api_sources(const Program *program);
 // The arena holds the result.
 Array *api_on_host(Arena *arena, Array *array);

@@ -9,8 +9,10 @@ ikra_status ikra_run_new(ikra_program *program, ikra_run **run, ikra_error **err
     REQUIRE_PROCESS(program->context->device);
     Error failure;
     Run *made = run_new(program, NULL, &failure);
-    if (made) *run = made;
-    return api_result(made != NULL, &failure, error);
+    if (!made) return api_failure(&failure, error);
+    made->effects.protect = api_protect_sources;
+    *run = made;
+    return IKRA_OK;
 }
 
 void ikra_run_free(ikra_run *run) {

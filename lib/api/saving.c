@@ -33,7 +33,7 @@ static int output_count(const Job *job) {
 // --- Planning
 
 // An input that was read whole may be replaced, as a simulation does with its state.
-static Protection protect_sources(Arena *arena, const Program *program, bool all_inputs) {
+Protection api_protect_sources(Arena *arena, const Program *program, bool all_inputs) {
     Protection protection = {0};
     const Sources *sources = api_sources(program);
     if (sources->spec) protect_path(arena, &protection, sources->spec, "it is the spec");
@@ -59,13 +59,60 @@ static void list_outputs(Job *job) {
     for (int i = 0; i < output_count(job); i++) {
         const ikra_variable *variable = ikra_program_output(program, i);
         job->outputs[i] = (Output){variable->name, variable->file, program->graph->outputs.items[i].view.type,
-                                   run_foreseen_extent(job->run, i), api_picture(variable->save)};
+                                   run_foreseen_extent(job->run, i), .picture = api_picture(variable->save)};
     }
 }
 
 static OutputPlan plan_files(Job *job) {
-    Protection protection = protect_sources(&job->arena, job->run->program, false);
+    Protection protection = api_protect_sources(&job->arena, job->run->program, false);
     return plan_outputs(&job->arena, job->outputs, output_count(job), &protection);
+}
+
+static Extent foreseen_extent(const Run *run, const Shape *shape) {
+    const Symbol *symbols = run->program->graph->symbols.items;
+    Extent extent = shape_extent(shape, run->bindings.symbols);
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (shape->dims[axis].symbol != NO_SYMBOL && symbols[shape->dims[axis].symbol].awaits.count)
+            extent.sizes[axis] = -1;
+    return extent;
+}
+
+static bool has_fixed_folder(const Effect *effect) {
+    for (int i = 1; i < effect->text.count; i++)
+        if (strchr(effect->text.items[i].text, '/')) return false;
+    return true;
+}
+
+static void rehearse_effect(Job *job, const Effect *effect, const OutputPlan *outputs) {
+    Arena *arena = &job->arena;
+    const char *path = effect_model_path(arena, effect);
+    bool is_checkpoint = effect->kind == EFFECT_CHECKPOINT;
+    VEC(Output) saved = {0};
+    EACH (array, effect->arrays)
+        PUSH(arena, saved,
+             (Output){array->name, path, array->view.type, foreseen_extent(job->run, &array->view.shape),
+                      effect->picture, .is_one_file = true});
+    if (is_checkpoint) PUSH(arena, saved, (Output){"checkpoint", path, type_scalar(I64), .is_one_file = true});
+    Protection protection = api_protect_sources(arena, job->run->program, is_checkpoint);
+    OutputPlan plan = plan_outputs(arena, saved.items, saved.count, &protection);
+    const Destination *own = &plan.files.items[0].destination;
+    EACH (file, outputs->files)
+        if (effect->text.count == 1 && destination_is_replaced(own) && same_text(file->destination.place, own->place))
+            fail(arena, STATUS_INVALID, "cannot write %s: an output goes there too, and would replace it", path);
+    plan_rehearse(arena, &plan, &job->run->program->context->unfinished);
+}
+
+// A write in a branch may never happen, and one whose arrays are offered to the host program may need no file.
+static void rehearse_effects(Job *job, const OutputPlan *outputs) {
+    const Graph *graph = job->run->program->graph;
+    int branches = 0;
+    EACH (node, graph->nodes) {
+        if (is_mark(node) && !graph->sections.items[node->mark.section].loops)
+            branches += (node->kind == NODE_ENTER) - (node->kind == NODE_LEAVE);
+        if (node->kind != NODE_EFFECT || branches || !has_fixed_folder(node->effect)) continue;
+        if (node_is_checkpoint(node) || (node->effect->kind == EFFECT_WRITE && !job->run->effects.take))
+            rehearse_effect(job, node->effect, outputs);
+    }
 }
 
 static void rehearse(void *argument) {
@@ -75,6 +122,7 @@ static void rehearse(void *argument) {
     list_outputs(job);
     OutputPlan plan = plan_files(job);
     plan_rehearse(&job->arena, &plan, &job->run->program->context->unfinished);
+    rehearse_effects(job, &plan);
 }
 
 // --- One output
@@ -204,7 +252,7 @@ static void write_listing(void *argument) {
     Listing *listing = argument;
     Arena *arena = &listing->arena;
     Destination destination = destination_find(arena, listing->path);
-    Protection protection = protect_sources(arena, listing->program, true);
+    Protection protection = api_protect_sources(arena, listing->program, true);
     protection_check(arena, &protection, &destination);
     if (!listing->text) return;
     Unfinished *unfinished = &listing->program->context->unfinished;

@@ -9,11 +9,12 @@ typedef struct {
     const char *value;
     const char *keys[KEY_COUNT];
     int block, grid;
+    const char *checkpoint_file, *checkpoint_every;
 } StepText;
 
 static bool takes_list(Key key) {
     return key == KEY_INTO || key == KEY_SHAPE || key == KEY_INDEX || key == KEY_OP || key == KEY_AXIS ||
-           key == KEY_BINS || key == KEY_TYPE || key == KEY_OVER;
+           key == KEY_BINS || key == KEY_TYPE || key == KEY_OVER || key == KEY_RANGE;
 }
 
 static Term term_of(const StepText *step, const char *key, const char *text, bool list) {
@@ -26,6 +27,15 @@ static Term term_of(const StepText *step, const char *key, const char *text, boo
 
 static Term hint(const StepText *step, const char *key, int value) {
     return term_of(step, key, value ? arena_format(&step->builder->draft->arena, "%d", value) : NULL, false);
+}
+
+static void add_checkpoint_member(const StepText *step, Term *checkpoint, const char *key, const char *text) {
+    if (!text) return;
+    Term member = term_of(step, key, text, false);
+    member.key = key;
+    *checkpoint =
+        (Term){.phrase.place = member.phrase.place, .listed = true, .keyed = true, .items = checkpoint->items};
+    PUSH(&step->builder->draft->arena, checkpoint->items, member);
 }
 
 static StepDraft *open_section(const ikra_builder *builder) {
@@ -56,13 +66,15 @@ static void append(ikra_builder *builder, StepDraft step) {
 static void add_step(void *argument) {
     const StepText *text = argument;
     Arena *arena = &text->builder->draft->arena;
-    bool lists_arrays = text->verb == VERB_ZIP || text->verb == VERB_CONCAT;
+    bool lists_arrays = text->verb == VERB_ZIP || text->verb == VERB_CONCAT || text->verb == VERB_WRITE;
     StepDraft step = {.verb = text->verb, .value = term_of(text, VERB_NAMES[text->verb], text->value, lists_arrays)};
     step.place = step.value.phrase.place;
     for (int key = 0; key < KEY_COUNT; key++)
         step.keys[key] = term_of(text, KEY_NAMES[key], text->keys[key], takes_list((Key)key));
     for (int key = KEY_BORDER; key <= KEY_COLLECT; key++)
         if (text->keys[key]) step.keys[key] = spec_term(text->builder->draft, step.keys[key].phrase, KEY_NAMES[key]);
+    add_checkpoint_member(text, &step.keys[KEY_CHECKPOINT], "file", text->checkpoint_file);
+    add_checkpoint_member(text, &step.keys[KEY_CHECKPOINT], "every", text->checkpoint_every);
     if (text->block || text->grid) {
         step.keys[KEY_LAUNCH] = (Term){.phrase.place = step.place, .listed = true};
         PUSH(arena, step.keys[KEY_LAUNCH].items, hint(text, "block", text->block));
@@ -188,6 +200,21 @@ ikra_status ikra_builder_assert(ikra_builder *builder, const char *block, const 
     return add_verb(builder, STEP(ASSERT, block, [KEY_MESSAGE] = message), NULL, step, error);
 }
 
+ikra_status ikra_builder_write(ikra_builder *builder, const char *names, const char *file, const char *every,
+                               const ikra_save_options *picture, ikra_error **error) {
+    USE_STANDARD_FLOATS();
+    READ_OPTIONS(ikra_save_options, save, picture);
+    char range[2 * sizeof(ShortText) + 1];
+    snprintf(range, sizeof range, "%s,%s", format_float(save.low).text, format_float(save.high).text);
+    StepText text = STEP(WRITE, names, [KEY_FILE] = file, [KEY_EVERY] = every, [KEY_COLORMAP] = save.colormap,
+                         [KEY_RANGE] = save.low != 0 || save.high != 0 ? range : NULL);
+    return add_verb(builder, text, NULL, NULL, error);
+}
+
+ikra_status ikra_builder_print(ikra_builder *builder, const char *text, const char *every, ikra_error **error) {
+    return add_verb(builder, STEP(PRINT, text, [KEY_EVERY] = every), NULL, NULL, error);
+}
+
 ikra_status ikra_builder_call(ikra_builder *builder, const char *into, const char *call, const ikra_step_options *step,
                               ikra_error **error) {
     return add_verb(builder, STEP(CALL, call, [KEY_INTO] = into), NULL, step, error);
@@ -201,6 +228,8 @@ static ikra_status add_loop(ikra_builder *builder, StepText text, const ikra_loo
     text.keys[KEY_COUNTER] = loop.counter;
     text.keys[KEY_UNTIL] = loop.until;
     text.keys[KEY_COLLECT] = loop.collect;
+    text.checkpoint_file = loop.checkpoint_file;
+    text.checkpoint_every = loop.checkpoint_every;
     return add_verb(builder, text, NULL, NULL, error);
 }
 

@@ -36,12 +36,21 @@ void store_elements(Emitter *e, int buffer, Val offset, int width, const Val *va
 
 // --- Faults
 
+static int most_quotes(const Emitter *e) {
+    int most = 0;
+    EACH (site, e->kernel->sites) most = MAX(most, (*site)->quoting);
+    return most;
+}
+
 Faults faults_new(Emitter *e) {
     if (!e->kernel->sites.count) return (Faults){0};
     Faults faults = {0};
     faults.site = var_new(e, int32(e, 0), "fault_site");
     faults.culprit = var_new(e, LLVMGetUndef(e->i64), "fault_culprit");
     faults.position = var_new(e, LLVMGetUndef(e->i64), "fault_position");
+    int quotes = most_quotes(e);
+    faults.quoted = NEW_ARRAY(e->arena, Var, quotes);
+    for (int i = 0; i < quotes; i++) faults.quoted[i] = var_new(e, int64(e, 0), "fault_quoted");
     return faults;
 }
 
@@ -58,12 +67,18 @@ static void write_report(Emitter *e, size_t offset, Val value) {
     store(e, resize(e, value, e->i64), element_at(e, e->i8, ADDRESS(e, report), int64(e, (int64_t)offset)));
 }
 
+void faults_write_culprits(Emitter *e, Faults faults) {
+    write_report(e, offsetof(RunReport, culprit), get(e, faults.culprit));
+    write_report(e, offsetof(RunReport, position), get(e, faults.position));
+    for (int i = 0, quotes = most_quotes(e); i < quotes; i++)
+        write_report(e, offsetof(RunReport, quoted) + (size_t)i * sizeof(uint64_t), get(e, faults.quoted[i]));
+}
+
 void faults_report(Emitter *e, Faults faults) {
     if (!faults.site.address) return;
     Branch faulted = begin_if(e, unlikely(e, faults_any(e, faults)), "faulted");
     Branch first = begin_if(e, is_int(e, atomic(e, IR_OR, ADDRESS(e, state), int32(e, 1)), 0), "first_fault");
-    write_report(e, offsetof(RunReport, culprit), get(e, faults.culprit));
-    write_report(e, offsetof(RunReport, position), get(e, faults.position));
+    faults_write_culprits(e, faults);
     write_report(e, offsetof(RunReport, passes_begun), COMMON_WORD(e, passes_begun));
     write_report(e, offsetof(RunReport, site),
                  add(e, resize(e, get(e, faults.site), e->i64), COMMON_WORD(e, first_site)));
@@ -78,10 +93,22 @@ static void note_fault(Emitter *e, Faults faults, const Inst *inst, Val *x) {
     set(e, faults.position, choose(e, unchanged, get(e, faults.position), x[3]));
 }
 
+// Only if the fault that has been noted is that of this assert, at this position.
+static void note_quote(Emitter *e, Faults faults, const Inst *inst, Val *x) {
+    int own = inst->index;
+    while (own > 0 && e->kernel->sites.items[own]->quoting) own--;
+    Val is_here = LLVMBuildICmp(e->builder, LLVMIntEQ, get(e, faults.position), x[3], "");
+    Val is_noted = choose(e, is_int(e, get(e, faults.site), own + 1), is_here, LLVMConstNull(e->i1));
+    Var quoted = faults.quoted[inst->site->quoting - 1];
+    set(e, quoted, choose(e, bit_and(e, is_noted, bit_not(e, x[0])), to_bits(e, x[2], e->i64), get(e, quoted)));
+}
+
 static Val emit_check(Item *item, const Inst *inst, Val *x) {
     Emitter *e = item->e;
     if (item->faults.doubt.address)
         set(e, item->faults.doubt, bit_or(e, faults_any(e, item->faults), bit_not(e, x[0])));
+    else if (inst->site->quoting)
+        note_quote(e, item->faults, inst, x);
     else
         note_fault(e, item->faults, inst, x);
     return choose(e, x[0], x[1], LLVMConstNull(LLVMTypeOf(x[1])));

@@ -12,7 +12,8 @@ enum { MAX_WIDTH = 16 };
 // vector loads and strand barriers.
 typedef struct {
     Var site, culprit, position;
-    Var doubt; // in their place, for an optimistic body
+    Var *quoted; // as many as any of the kernel's sites has
+    Var doubt;   // in their place, for an optimistic body
 } Faults;
 
 typedef struct {
@@ -42,6 +43,7 @@ typedef struct {
 Faults faults_new(Emitter *e);
 Val faults_any(Emitter *e, Faults faults);
 // Writes the fault, if there is one and it is the run's first, to the report.
+void faults_write_culprits(Emitter *e, Faults faults);
 void faults_report(Emitter *e, Faults faults);
 
 // Whether any thread has reported a fault, or the host has cancelled the run.

@@ -81,8 +81,7 @@ void trip_report(Emitter *e, Faults faults, Val pass_number, int step) {
     leave_unless(e, waits, comes_first(e, rank));
     Branch locked = begin_if(e, is_int(e, atomic(e, IR_OR, lock, int32(e, 1)), 0), "locked");
     Branch first = begin_if(e, comes_first(e, rank), "first_fault");
-    write_report(e, offsetof(RunReport, culprit), get(e, faults.culprit));
-    write_report(e, offsetof(RunReport, position), get(e, faults.position));
+    faults_write_culprits(e, faults);
     Val of_own_loop = add_int(e, add(e, TRIP_WORD(e, first_pass), resize(e, pass_number, e->i64)), 1);
     write_report(e, offsetof(RunReport, passes_begun),
                  e->code->trip->repeats ? of_own_loop : COMMON_WORD(e, passes_begun));

@@ -19,7 +19,7 @@ static void add_steps(Text *text, const StepList *steps) {
         text_add(text, "%s(", VERB_NAMES[step->verb]);
         add_term(text, &step->value);
         for (int key = 0; key < KEY_COUNT; key++) {
-            if (!term_given(&step->keys[key])) continue;
+            if (!term_given(&step->keys[key]) || key == KEY_CHECKPOINT) continue;
             add_text(text, KEY_NAMES[key]);
             add_term(text, &step->keys[key]);
         }
@@ -93,5 +93,18 @@ uint64_t program_identity(Arena *arena, const Program *program) {
     add_declarations(&text, program->draft);
     add_steps(&text, &program->draft->steps);
     add_types(&text, program->graph);
+    EACH (step, program->draft->steps) add_term(&text, &step->keys[KEY_CHECKPOINT]);
+    return digest_number(digest_of(text.bytes, text.length));
+}
+
+uint64_t steps_identity(Arena *arena, const Draft *draft) {
+    Text text = {.arena = arena};
+    add_term(&text, &draft->default_float);
+    add_term(&text, &draft->accumulate);
+    for (int file = 0; file < draft_file_count(draft); file++)
+        if (!draft_file(draft, file)->is_standard) add_definitions(&text, draft_file(draft, file));
+    EACH (param, draft->params)
+        if (term_given(&param->type)) add_term(&text, &param->type);
+    add_steps(&text, &draft->steps);
     return digest_number(digest_of(text.bytes, text.length));
 }

@@ -106,7 +106,7 @@ int64_t extend_history(Run *run, int field) {
     int64_t frames = symbols[loop->counter].i;
     const Block *block = run->fields[field] ? run->fields[field]->owner : NULL;
     if (!block || (bytes && (int64_t)block->bytes / bytes <= frames)) {
-        int64_t wanted = symbols[loop->control].i;
+        int64_t wanted = symbols[graph_whole_loop(graph, loop)->control].i;
         if (loop->stop != NO_SYMBOL)
             wanted = MIN(wanted, MAX(2 * frames, divide_up(FIRST_HISTORY_BYTES, MAX(bytes, 1))));
         Storage **old = park(run);
@@ -183,6 +183,21 @@ void upload_field(Run *run, int field) {
     must(run, backend->wait(run->device, &run->stream, run->arena.error));
     run->profile.upload_ms += now_ms() - start;
     run->profile.upload_bytes += (double)bytes;
+}
+
+void restore_field(Run *run, int field, const Array *saved) {
+    const Graph *graph = &run->code->plan->graph;
+    const Node *node = &graph->nodes.items[graph->fields.items[field].node];
+    const Backend *backend = run->device->backend;
+    must(run, run_settle(run, run->arena.error));
+    run_drop_field(run, field);
+    if (!saved) return;
+    size_t bytes = array_bytes(saved);
+    Storage *storage = run->fields[field] = allocate(run, bytes, false, "the checkpoint's", node->name, node->place);
+    if (bytes)
+        must(run,
+             backend->upload(run->device, &run->stream, storage->data, saved->storage->data, bytes, run->arena.error));
+    must(run, backend->wait(run->device, &run->stream, run->arena.error));
 }
 
 Storage *bound_storage(Run *run, int field) {

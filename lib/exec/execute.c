@@ -1,4 +1,5 @@
 // Carries out a plan's actions on the run's stream.
+#include "exec/checkpoints.h"
 #include "exec/executor.h"
 #include "exec/ranges.h"
 #include "exec/series.h"
@@ -98,8 +99,9 @@ static void advance(Run *run, Loop *loop) {
     run->bindings.passes_begun = *loop->passes + 1;
     perform(run, loop->range->middle + 1, loop->range->leave);
     run->bindings.passes_begun = outer_passes;
-    ++*loop->passes;
-    loop->stopped = loop->section->stop != NO_SYMBOL && run->bindings.symbols[loop->section->stop].i;
+    PassOutcome outcome = graph_pass_outcome(&run->code->plan->graph, loop->section, run->bindings.symbols);
+    *loop->passes = outcome.passes;
+    loop->stopped = outcome.stopped;
 }
 
 static void keep_pace(Run *run, const Loop *loop) {
@@ -117,12 +119,57 @@ static void reset_paces(Run *run) {
     for (int s = 0; s < run->code->plan->graph.sections.count; s++) run->strategies[s].pace = first;
 }
 
+static void make_passes(Run *run, Loop *loop) {
+    if (*loop->passes >= loop->most || loop->stopped) return;
+    choose_strategy(
+        &(LoopSetting){&run->arena, run->program, run->code, &run->bindings, alignment_of_fields(run), run->trial},
+        loop->number, loop->strategy);
+    bool is_series = series_begin(&run->bindings, run->code->plan, loop->number);
+    while (*loop->passes < loop->most && !loop->stopped) {
+        if (*loop->passes) keep_pace(run, loop);
+        advance(run, loop);
+    }
+    if (is_series) series_end(&run->bindings);
+}
+
+static void move_histories(Run *run, const Section *from, const Section *to) {
+    for (int i = 0; i < from->histories.count; i++) {
+        run->fields[to->histories.items[i]] = run->fields[from->histories.items[i]];
+        run->fields[from->histories.items[i]] = NULL;
+    }
+}
+
+// They are part of their loop's progress, and add to its histories.
+static void make_quiet_passes(Run *run, Loop *loop) {
+    const Section *whole = graph_whole_loop(&run->code->plan->graph, loop->section);
+    move_histories(run, whole, loop->section);
+    make_passes(run, loop);
+    move_histories(run, loop->section, whole);
+    if (whole->stop != NO_SYMBOL) run->bindings.symbols[loop->section->stop].i = loop->stopped;
+}
+
+static void restore(void *run, int field, Array *saved) {
+    restore_field(run, field, saved);
+}
+
+static void make_all_passes(Run *run, Loop *loop) {
+    const Section *section = loop->section;
+    loop->stopped = checkpoint_resume(&run->arena, run, run->code->plan, loop->number, restore, run);
+    if (!run->depth) reset_paces(run);
+    if (++run->depth == 1) run_begin_progress(run, loop->most);
+    make_passes(run, loop);
+    if (--run->depth == 0) run_begin_progress(run, 0);
+    EACH (history, section->histories)
+        if (!run->fields[*history]) run->fields[*history] = allocate_like(run, *history, 0);
+}
+
 static void run_loop(Run *run, int number) {
-    const Section *section = &run->code->plan->graph.sections.items[number];
+    const Plan *plan = run->code->plan;
+    const Section *section = &plan->graph.sections.items[number];
     Number *symbols = run->bindings.symbols;
     Loop loop = {number,
                  section,
-                 &run->code->plan->sections[number],
+                 &plan->sections[number],
                  &symbols[section->counter].i,
                  symbols[section->control].i,
                  .strategy = &run->strategies[number],
@@ -130,22 +177,8 @@ static void run_loop(Run *run, int number) {
     open_range_of_loop(run, section);
     perform(run, loop.range->enter + 1, loop.range->middle);
     EACH (history, section->histories) retire(run, &run->fields[*history]);
-    *loop.passes = 0;
-    if (!run->depth) reset_paces(run);
-    if (++run->depth == 1) run_begin_progress(run, loop.most);
-    if (loop.most)
-        choose_strategy(
-            &(LoopSetting){&run->arena, run->program, run->code, &run->bindings, alignment_of_fields(run), run->trial},
-            number, loop.strategy);
-    bool is_series = loop.most && series_begin(&run->bindings, run->code->plan, number);
-    while (*loop.passes < loop.most && !loop.stopped) {
-        if (*loop.passes) keep_pace(run, &loop);
-        advance(run, &loop);
-    }
-    if (is_series) series_end(&run->bindings);
-    if (--run->depth == 0) run_begin_progress(run, 0);
-    EACH (history, section->histories)
-        if (!run->fields[*history]) run->fields[*history] = allocate_like(run, *history, 0);
+    *loop.passes = graph_first_counter(&plan->graph, section, symbols);
+    (section->is_quiet ? make_quiet_passes : make_all_passes)(run, &loop);
     close_range(run);
 }
 
@@ -177,6 +210,14 @@ static void allocate_for_launch(Run *run, const Action *action) {
         inherit_field(run, action->subject, action->takes_over);
 }
 
+static void launch(Run *run, int number) {
+    const Plan *plan = run->code->plan;
+    const Kernel *kernel = &plan->kernels.items[number];
+    Error *error = run->arena.error;
+    if (kernel->effect) must(run, run_settle(run, error) && effect_carry_out(run, plan, kernel->effect, error));
+    if (!kernel->on_host) launch_kernel(run, number);
+}
+
 static void perform(Run *run, int first, int end) {
     const Plan *plan = run->code->plan;
     for (int i = first; i < end; i++) {
@@ -196,8 +237,7 @@ static void perform(Run *run, int first, int end) {
             if (!is_skipped(run, action)) allocate_for_launch(run, action);
             break;
         case ACTION_LAUNCH:
-            if (!is_skipped(run, action) && !plan->kernels.items[action->subject].on_host)
-                launch_kernel(run, action->subject);
+            if (!is_skipped(run, action)) launch(run, action->subject);
             break;
         default:
             if (!is_skipped(run, action)) run_section(run, action->subject);

@@ -22,6 +22,8 @@ void allocate_field(Run *run, int field);
 // For an update. `takes_over` says that nothing else in the plan needs the field that it updates.
 void inherit_field(Run *run, int field, bool takes_over);
 void upload_field(Run *run, int field);
+// From a leaf on the host; NULL leaves it unbound.
+void restore_field(Run *run, int field, const Array *saved);
 // Makes room in a history for the frame of the pass in hand, and returns how many frames fit.
 int64_t extend_history(Run *run, int field);
 // The storage of a field that has to have a value by now.

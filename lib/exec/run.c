@@ -210,6 +210,7 @@ static void start(void *argument) {
     int64_t all_fit = !run->streams;
     if (!ranks_least(ranks_of(run), &all_fit, 1, run->arena.error)) arena_unwind(&run->arena);
     run->streams = !all_fit;
+    effects_begin(run);
     if (run->streams || ranks_are_many(ranks_of(run)))
         split_execute(run, run->streams);
     else
@@ -229,6 +230,7 @@ static void recover(Run *run) {
     Error ignored;
     run->device->backend->wait(run->device, &run->stream, &ignored);
     clear_faults(run, &ignored);
+    effects_end(run, &ignored);
     while (run->parked.count) storage_release(run->parked.items[--run->parked.count]);
     arena_free(&run->sent);
     run_begin_progress(run, 0);
@@ -288,6 +290,7 @@ static bool should_stream_instead(const Run *run, const Error *error) {
 }
 
 bool run_start(Run *run, void *stream, Error *error) {
+    if (!run->in_flight) run->effects.done = 0;
     if (start_on_all_ranks(run, stream, error)) return true;
     if (!should_stream_instead(run, error)) return false;
     run->streams = true;
@@ -323,15 +326,19 @@ bool run_settle(Run *run, Error *error) {
     int64_t version = report->site >> 32;
     int64_t number = (report->site & UINT32_MAX) - 1;
     const Site *site = run->code->versions[version / MODE_COUNT][version % MODE_COUNT].specialized->sites.items[number];
-    Fault fault = {site, number_load(site->culprit, &report->culprit), report->position, report->passes_begun,
-                   run->bindings.earlier_passes};
+    Fault fault = {site,
+                   number_load(site->culprit, &report->culprit),
+                   report->position,
+                   report->passes_begun,
+                   run->bindings.earlier_passes,
+                   report->quoted};
     return fault_report(fault, run->bindings.symbols, error);
 }
 
 static bool finish(Run *run, Error *error) {
     Device *device = run->device;
     bool entered = device->backend->enter(device, error);
-    run->has_results = blame_mapped_files(run, entered && run_settle(run, error), error);
+    run->has_results = blame_mapped_files(run, entered && run_settle(run, error) && effects_end(run, error), error);
     if (run_set_executing(run, false) && run->has_results) run->has_results = run_report_cancellation(error);
     run->in_flight = false;
     if (run->has_results)

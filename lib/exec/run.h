@@ -1,6 +1,7 @@
 // One thread's use of a program: its bindings, its buffers, and the work that it has in flight.
 #pragma once
 
+#include "exec/effects.h"
 #include "exec/forecast.h"
 #include "exec/stretch.h"
 
@@ -44,7 +45,7 @@ typedef struct ikra_run {
     bool *touched;             // by symbol: set since the kept fields were made
     bool *rebound;             // by field of an input: likewise
     Number *kept_for;          // the symbols that they were made for
-    bool forgets;              // keeps nothing, so that every timed run does all the work
+    bool forgets;              // keeps nothing, so that every timed run does all the work; and has no effects
     const Sizes *trial;        // of the tuner
     Array **destinations;      // by output: the caller's memory for it, or NULL
     int64_t **parts;           // by input: the first row of each rank if each has bound only its own, or else NULL
@@ -77,6 +78,7 @@ typedef struct ikra_run {
     bool cannot_cooperate;  // the device has refused such a launch in this execution
     uint32_t launches;
     bool goes_backwards; // as the latest stencil did
+    Effects effects;
     Profile profile;
     bool has_profiler; // from outside, which is told of ranges; see ranges.h
     int open_ranges;

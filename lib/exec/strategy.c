@@ -49,10 +49,12 @@ static const char *obstacle_at_run_time(const LoopSetting *c, const Specialized 
 static int64_t passes_in_trips(const LoopSetting *c, int section, const Trip *trip) {
     enum { MANY_PASSES = 1000 };
     const Graph *graph = &c->code->plan->graph;
-    Dim passes = graph->sections.items[section].passes;
+    const Section *loop = &graph->sections.items[section];
+    Dim passes = graph_whole_loop(graph, loop)->passes;
     bool is_known = passes.symbol == NO_SYMBOL || !graph->symbols.items[passes.symbol].awaits.count;
-    int64_t count = is_known ? dim_value(passes, c->bindings->symbols) - trip->leaves_last_pass : MANY_PASSES;
-    return MIN(count, MANY_PASSES);
+    int64_t count = is_known ? dim_value(passes, c->bindings->symbols) : ENDLESS;
+    if (loop->is_quiet) count = MIN(count, dim_value(loop->period, c->bindings->symbols)) - 1;
+    return MIN(count - trip->leaves_last_pass, MANY_PASSES);
 }
 
 // This is asked before any code is specialised, since a small loop may be entered very often.

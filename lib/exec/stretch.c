@@ -27,7 +27,7 @@ static bool is_known_from_start(const Graph *graph, const Shape *shape) {
 static bool can_be_in_stretch(const LoopSetting *c, const Kernel *kernel) {
     const Plan *plan = c->code->plan;
     const Number *symbols = c->bindings->symbols;
-    if (kernel->has_long_loops || kernel->hints.block || kernel->hints.grid) return false;
+    if (kernel->effect || kernel->has_long_loops || kernel->hints.block || kernel->hints.grid) return false;
     if (!is_known_from_start(&plan->graph, &kernel->domain) || ir_count(kernel->code.body, IR_SCRATCH)) return false;
     if (shape_count(&kernel->domain, 0, kernel->domain.rank, symbols) > MOST_POSITIONS) return false;
     EACH (field, kernel->writes)

@@ -18,7 +18,7 @@ _Static_assert(KEY_COUNT <= 64, "a KeySet has a bit for each key");
 #define VALUE_KEYS (DOMAIN_KEYS | RESULT_KEYS | KEY(TYPE))
 #define FOLD_KEYS (VALUE_KEYS | KEY(OP) | KEY(COMMUTATIVE) | KEY(ACCUMULATE) | KEY(INIT))
 
-#define LOOP_KEYS (KEY(STEPS) | KEY(COUNTER) | KEY(COLLECT))
+#define LOOP_KEYS (KEY(STEPS) | KEY(COUNTER) | KEY(COLLECT) | KEY(CHECKPOINT))
 
 static const struct {
     View (*check)(Step *step); // NULL for a call or a section
@@ -40,6 +40,8 @@ static const struct {
     [VERB_SORT] = {check_sort, VALUE_KEYS | KEY(AXIS) | KEY(BY) | KEY(DESCENDING) | KEY(FIRST), KEY(INTO)},
     [VERB_FFT] = {check_fft, VALUE_KEYS | KEY(AXIS) | KEY(INVERSE) | KEY(REAL) | KEY(LENGTH), KEY(INTO)},
     [VERB_ASSERT] = {check_assert, DOMAIN_KEYS | KEY(MESSAGE), 0},
+    [VERB_WRITE] = {check_write, KEY(FILE) | KEY(COLORMAP) | KEY(RANGE) | KEY(EVERY), KEY(FILE)},
+    [VERB_PRINT] = {check_print, KEY(EVERY), 0},
     [VERB_CALL] = {NULL, RESULT_KEYS, 0},
     [VERB_REPEAT] = {NULL, LOOP_KEYS | KEY(UNTIL), KEY(STEPS)},
     [VERB_WHILE] = {NULL, LOOP_KEYS, KEY(STEPS)},
@@ -168,7 +170,7 @@ __attribute__((noinline)) static void check_command(Checker *c, const StepDraft 
     int first_field = c->graph->fields.count;
     View result = VERBS[draft->verb].check(&step);
     pop_bindings(c->arena, c->environment, bindings); // the indices end here
-    if (draft->verb == VERB_ASSERT) return;
+    if (!verb_has_result(draft->verb)) return;
     bind_results(c, &keys[KEY_INTO], &result, 1, term_bool(c->arena, &keys[KEY_KEEP], "keep"));
     name_unpacked_fields(c, &keys[KEY_INTO], result, first_field);
 }

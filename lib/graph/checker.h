@@ -25,14 +25,22 @@ typedef struct Expansion {
     int depth;
 } Expansion;
 
+// Which passes of a loop in hand its effects need.
+typedef struct LoopEffects {
+    int section;
+    VEC(Dim) periods;
+    bool needs_every_pass;
+    bool is_quiet; // its effects are left out
+    struct LoopEffects *outer;
+} LoopEffects;
+
 // How far the checker has come.
 typedef struct {
     const Expansion *expansion; // NULL outside procedures
     int open_arms;              // of the `if`s on constants around the step in hand
     int steps;                  // so far, with procedures written out
+    LoopEffects *loop;          // the innermost, or NULL
 } Progress;
-
-typedef VEC(NamedView) NamedViewVec;
 
 // The axes of an array whose sizes a loop has been found to change.
 typedef struct {
@@ -191,6 +199,18 @@ NameVec names_bound_inside(Checker *c, const StepDraft *section);
 extern const char BOUND_IN_ONE_ARM[];
 void check_section(Checker *c, const StepDraft *draft);
 
+// effects.c
+// NULL if the loop has none. It is added at the end of the pass.
+const Effect *check_checkpoint(Checker *c, const StepDraft *loop);
+void add_checkpoint(Checker *c, const Effect *checkpoint, const StepDraft *loop);
+
+// templates.c
+// The values have only their names and places. Braces whose name has no value stay in the text.
+Template split_template(Arena *arena, Phrase phrase, bool (*has_value)(void *context, Phrase name), void *context);
+
+// counts.c
+NameVec params_that_only_count(Checker *c, const StepDraft *loop);
+
 // strays.c
 void check_section_with_strays(Checker *c, const StepDraft *draft);
 void note_stray(Checker *c, const char *name, const View *view);
@@ -262,6 +282,8 @@ View check_reshape(Step *step);
 View check_concat(Step *step);
 View check_stencil(Step *step);
 View check_assert(Step *step);
+View check_write(Step *step);
+View check_print(Step *step);
 View check_reduce(Step *step);
 View check_scan(Step *step);
 View check_select(Step *step);

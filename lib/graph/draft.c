@@ -7,15 +7,15 @@
 #include <stdlib.h>
 #include <strings.h>
 
-const char *const VERB_NAMES[VERB_COUNT + 1] = {"map",  "zip",    "reshape", "concat", "stencil", "reduce",
-                                                "scan", "select", "scatter", "sort",   "fft",     "assert",
-                                                "call", "repeat", "while",   "if",     NULL};
+const char *const VERB_NAMES[VERB_COUNT + 1] = {"map",    "zip",     "reshape", "concat", "stencil", "reduce", "scan",
+                                                "select", "scatter", "sort",    "fft",    "assert",  "write",  "print",
+                                                "call",   "repeat",  "while",   "if",     NULL};
 const char *const KEY_NAMES[KEY_COUNT + 1] = {
-    "into",        "shape",      "index",      "type",     "stack",   "keep",  "launch",   "op",
-    "commutative", "accumulate", "axis",       "keepdims", "init",    "where", "segments", "exclusive",
-    "restart",     "reverse",    "sequential", "at",       "bins",    "onto",  "by",       "descending",
-    "first",       "inverse",    "real",       "length",   "message", "over",  "border",   "offsets",
-    "collect",     "counter",    "until",      "steps",    "else",    NULL};
+    "into",       "shape",   "index",    "type",     "stack", "keep",       "launch",    "op",      "commutative",
+    "accumulate", "axis",    "keepdims", "init",     "where", "segments",   "exclusive", "restart", "reverse",
+    "sequential", "at",      "bins",     "onto",     "by",    "descending", "first",     "inverse", "real",
+    "length",     "message", "file",     "colormap", "range", "every",      "over",      "border",  "offsets",
+    "checkpoint", "collect", "counter",  "until",    "steps", "else",       NULL};
 
 Draft *draft_new(void) {
     Draft *draft = calloc(1, sizeof *draft);
@@ -210,6 +210,13 @@ void term_interval(Arena *arena, const Term *term, const char *key, double ends[
     }
     if (!ok || !isfinite(ends[1] - ends[0]) || ends[0] >= ends[1])
         fail_at(arena, term->phrase.place, "'%s' must be [low, high]: two finite numbers, the first the smaller", key);
+}
+
+Colormap colormap_named(Arena *arena, Phrase name) {
+    int number = name_find(COLORMAP_NAMES, name.text);
+    if (number < 0)
+        fail_at(arena, name.place, "unknown colormap '%s'; the colormaps are gray, heat and diverging", name.text);
+    return (Colormap)(COLORMAP_GRAY + number);
 }
 
 const Type *term_type(Arena *arena, const Term *term, RecordSet records) {

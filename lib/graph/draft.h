@@ -2,6 +2,7 @@
 // anything: graph_check does, once all data and settings are known.
 #pragma once
 
+#include "io/picture.h"
 #include "support/name_table.h"
 #include "types/array.h"
 
@@ -27,12 +28,18 @@ typedef enum {
     VERB_SORT,
     VERB_FFT,
     VERB_ASSERT,
+    VERB_WRITE,
+    VERB_PRINT,
     VERB_CALL,
     VERB_REPEAT,
     VERB_WHILE,
     VERB_IF,
     VERB_COUNT,
 } Verb;
+
+static inline bool verb_has_result(Verb verb) {
+    return verb != VERB_ASSERT && verb != VERB_WRITE && verb != VERB_PRINT;
+}
 
 static inline bool verb_has_steps(Verb verb) {
     return verb == VERB_REPEAT || verb == VERB_WHILE || verb == VERB_IF;
@@ -68,9 +75,14 @@ typedef enum {
     KEY_REAL,
     KEY_LENGTH,
     KEY_MESSAGE,
+    KEY_FILE,
+    KEY_COLORMAP,
+    KEY_RANGE,
+    KEY_EVERY,
     KEY_OVER,
     KEY_BORDER,
     KEY_OFFSETS,
+    KEY_CHECKPOINT,
     KEY_COLLECT,
     KEY_COUNTER,
     KEY_UNTIL,
@@ -246,6 +258,7 @@ Phrase term_phrase(Arena *arena, const Term *term, const char *key);
 bool term_bool(Arena *arena, const Term *term, const char *key); // false if left out
 int64_t term_integer(Arena *arena, const Term *term, const char *key);
 void term_interval(Arena *arena, const Term *term, const char *key, double ends[2]);
+Colormap colormap_named(Arena *arena, Phrase name);
 const Type *term_type(Arena *arena, const Term *term, RecordSet records); // NULL if left out
 
 _Noreturn void refuse_second_definition(Arena *arena, Phrase name, Place first);

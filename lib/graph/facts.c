@@ -33,7 +33,7 @@ static Inst *end_of_counter(const void *context, Builder *b, const Inst *counter
     const Graph *graph = context;
     const Symbol *symbol = &graph->symbols.items[counter->index];
     if (symbol->kind != SYMBOL_COUNTER) return NULL;
-    return ir_dim(b, graph_canonical(graph, graph->sections.items[symbol->section].passes));
+    return ir_dim(b, graph_canonical(graph, graph_whole_loop(graph, &graph->sections.items[symbol->section])->passes));
 }
 
 Prover graph_prover(const Graph *graph, Builder *b) {

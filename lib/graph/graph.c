@@ -48,6 +48,24 @@ bool graph_varies_in(const Graph *graph, int symbol, int section) {
     return false;
 }
 
+const Section *graph_whole_loop(const Graph *graph, const Section *loop) {
+    return loop->is_quiet ? &graph->sections.items[loop->twin] : loop;
+}
+
+int64_t graph_first_counter(const Graph *graph, const Section *loop, const Number *symbols) {
+    return loop->is_quiet ? symbols[graph_whole_loop(graph, loop)->counter].i + 1 : 0;
+}
+
+// Quiet passes with no condition need not have been counted, since they may be one map or none.
+PassOutcome graph_pass_outcome(const Graph *graph, const Section *loop, const Number *symbols) {
+    PassOutcome own = {symbols[loop->counter].i + 1, loop->stop != NO_SYMBOL && symbols[loop->stop].i};
+    if (!loop->has_quiet_passes) return own;
+    const Section *quiet = &graph->sections.items[loop->twin];
+    if (symbols[quiet->control].i == own.passes) return own;
+    if (quiet->stop == NO_SYMBOL) return (PassOutcome){symbols[quiet->control].i, false};
+    return (PassOutcome){symbols[quiet->counter].i, symbols[quiet->stop].i};
+}
+
 static const char *type_of_symbol(const Symbol *symbol) {
     if (symbol->kind == SYMBOL_SIZE) return "a size: a whole number from 0 to 2^56";
     return scalar_name(symbol->is_real_part ? scalar_complex(symbol->type) : symbol->type);

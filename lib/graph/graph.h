@@ -6,6 +6,7 @@
 
 #include "block/names.h"
 #include "graph/draft.h"
+#include "graph/effect.h"
 #include "graph/node.h"
 #include "support/error_list.h"
 
@@ -108,13 +109,18 @@ typedef struct {
     IntVec histories; // fields
     bool only_counts; // its steps have become a map; see plan/collapse.c
     bool is_round;    // it makes some of the passes of another loop; see plan/split/rounds.c
+
+    // The quiet passes of a loop, between those with effects, are a loop inside it; see sections.c.
+    bool has_quiet_passes, is_quiet;
+    int twin;   // if either: the other of the two
+    Dim period; // of quiet passes: they are fewer than this
 } Section;
 
+// What the latest pass of a loop has come to, with any quiet ones that followed it.
 typedef struct {
-    const char *name;
-    Place place;
-    View view;
-} NamedView;
+    int64_t passes; // that are finished
+    bool stopped;
+} PassOutcome;
 
 typedef struct {
     NamedView array;
@@ -135,6 +141,7 @@ typedef struct {
     VEC(NamedView) outputs, kept;
     Environment environment;
     bool traps_nans; // so its nodes have to run one by one, in order; see traps.h
+    bool has_effects;
 } Graph;
 
 static inline bool node_collects(const Graph *graph, const Node *node) {
@@ -159,6 +166,12 @@ Shape graph_canonical_shape(const Graph *graph, const Shape *shape);
 void graph_equate(Graph *graph, Dim a, Dim b);
 // Whether a symbol, which may be NO_SYMBOL, depends on what happens inside a section.
 bool graph_varies_in(const Graph *graph, int symbol, int section);
+// The loop as its author wrote it.
+const Section *graph_whole_loop(const Graph *graph, const Section *loop);
+// Before its first pass.
+int64_t graph_first_counter(const Graph *graph, const Section *loop, const Number *symbols);
+// At the end of a pass, while the counter is still that of the pass.
+PassOutcome graph_pass_outcome(const Graph *graph, const Section *loop, const Number *symbols);
 // Reads a value for a param or a size, keeping its type.
 bool symbol_accept(const Symbol *symbol, Scalar type, Number value, Number *result, Error *error);
 bool symbol_accept_complex(const Symbol *symbol, const double parts[2], Number results[2], Error *error);

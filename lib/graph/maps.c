@@ -1,4 +1,4 @@
-// The verbs without a collective: map, assert, zip and reshape.
+// The verbs without a collective: map, zip and reshape.
 #include "graph/updates.h"
 
 #include "graph/stack.h"
@@ -19,18 +19,6 @@ View check_map(Step *step) {
     Node node = step_node(step, NODE_MAP, step->b);
     node.map.is_view = stands_for_view(step);
     return add_map(step, node, type);
-}
-
-View check_assert(Step *step) {
-    begin_step(step);
-    const char *message = term_phrase(step->arena, &step->keys[KEY_MESSAGE], "message").text;
-    Inst *holds = lower_condition(step, &step->value);
-    lower_check(step->l, holds, holds, holds, step->value.place,
-                message ? arena_format(step->arena, "assertion failed: %s", message) : "assertion failed");
-    Node node = step_node(step, NODE_MAP, step->b);
-    node.always_runs = true;
-    graph_add_node(step->arena, step->checker->graph, node);
-    return (View){0};
 }
 
 View check_zip(Step *step) {

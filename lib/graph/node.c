@@ -1,11 +1,13 @@
 #include "graph/node.h"
 
+#include "graph/effect.h"
 #include "scalar/passes.h"
 
 const char *const NODE_NAMES[] = {
     [NODE_INPUT] = "input",     [NODE_MAP] = "map",       [NODE_REDUCE] = "reduce",       [NODE_SCAN] = "scan",
     [NODE_SCATTER] = "scatter", [NODE_SORT] = "sort",     [NODE_PARTITION] = "partition", [NODE_JOIN] = "join",
     [NODE_ENTER] = "enter",     [NODE_MIDDLE] = "middle", [NODE_LEAVE] = "leave",         [NODE_FFT] = "fft",
+    [NODE_EFFECT] = "effect",
 };
 
 Node node_like(const Node *model, NodeKind kind, const Function *body) {
@@ -60,7 +62,11 @@ bool node_selects(const Node *node) {
 }
 
 bool node_is_on_host(const Node *node) {
-    return node->kind == NODE_MAP && node->map.on_host;
+    return node->kind == NODE_EFFECT || (node->kind == NODE_MAP && node->map.on_host);
+}
+
+bool node_is_checkpoint(const Node *node) {
+    return node->kind == NODE_EFFECT && node->effect->kind == EFFECT_CHECKPOINT;
 }
 
 bool node_splits_pairs(const Node *node) {

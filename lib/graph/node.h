@@ -50,6 +50,7 @@ typedef enum {
     NODE_SORT,
     NODE_PARTITION,
     NODE_FFT,
+    NODE_EFFECT, // its body is empty; see effect.h
     NODE_JOIN,
     NODE_ENTER, // these three mark a section
     NODE_MIDDLE,
@@ -172,6 +173,7 @@ typedef struct {
         SortNode sort;
         PartitionNode partition;
         FftNode fft;
+        const struct Effect *effect;
         JoinNode join;
         MarkNode mark;
     };
@@ -204,6 +206,7 @@ const Function *node_piece(const Node *node);
 int node_leading_axis(const Node *node);
 bool node_selects(const Node *node);
 bool node_is_on_host(const Node *node);
+bool node_is_checkpoint(const Node *node);
 bool node_splits_pairs(const Node *node);
 bool node_pairs_parts(const Node *node);
 // Of a node that splits pairs.

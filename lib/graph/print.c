@@ -84,6 +84,7 @@ static void print_section(Text *text, const Section *section) {
         return;
     }
     text_add(text, " counts $%d up to $%d", section->counter, section->control);
+    if (section->is_quiet) text_add(text, " as the quiet passes of section %d", section->twin);
     if (section->stop != NO_SYMBOL) text_add(text, ", or until $%d", section->stop);
     text_put(text, "\n");
 }

@@ -2,6 +2,15 @@
 //
 // A loop's body is first checked as if no size changed from pass to pass. Wherever one then does, the loop is checked
 // again with a symbol in its place. An error counts only if it cannot be due to that first guess.
+//
+// A loop whose effects all have periods is checked twice over, so that the passes between can be planned as if there
+// were none. They are the quiet passes, and their counter goes on from the loop's own, which then leaps past them:
+//
+//     repeat n, counting t:                  repeat n, counting t:
+//         write u, every 100        ──>          write u, every 100
+//         u = f(u)                               u = f(u)
+//                                                for t from t + 1 up to the next multiple of 100, or n:
+//                                                    u = f(u)
 #include "graph/checker.h"
 
 enum { MAX_SECTION_DEPTH = 24 };
@@ -15,7 +24,7 @@ typedef struct {
     unsigned *changing_axes;
 } Carried;
 
-typedef struct {
+typedef struct Scope {
     Checker *checker;
     Arena *arena;
     const StepDraft *draft;
@@ -23,9 +32,11 @@ typedef struct {
     int first_binding;
     NameVec bound; // by the steps
     VEC(Carried) carried;
-    bool doubts;        // takes no carried size for a constant
-    bool settled;       // no size has been found to change that was taken to stay
-    VEC(Binding) after; // what the section leaves bound
+    bool doubts;              // takes no carried size for a constant
+    bool settled;             // no size has been found to change that was taken to stay
+    VEC(Binding) after;       // what the section leaves bound
+    bool frames_may_change;   // in size, in a history
+    const struct Scope *loud; // of quiet passes: their loop
 } Scope;
 
 static Section *section_of(const Scope *s) {
@@ -259,15 +270,23 @@ static unsigned *changing_axes(const Scope *s, const char *name) {
     return axes;
 }
 
+static bool is_carried(const Scope *s, const char *name) {
+    EACH (carried, s->carried)
+        if (same_text(carried->name, name)) return true;
+    return false;
+}
+
+static void hide_until_bound(Scope *s, const char *name) {
+    add_binding(s->checker,
+                mark_absent(s, name, "it is first bound later in the loop, so give it a value before the loop"));
+}
+
 static void carry_names(Scope *s) {
     EACH (name, s->bound) {
         const View *entry = bound_view(s, *name);
         if (!entry) {
             // A param, a size or a counter stays, for its step to say that it cannot be bound again.
-            if (!find_own_binding(s->checker->environment, *name))
-                add_binding(
-                    s->checker,
-                    mark_absent(s, *name, "it is first bound later in the loop, so give it a value before the loop"));
+            if (!find_own_binding(s->checker->environment, *name)) hide_until_bound(s, *name);
             continue;
         }
         Carried carried = {*name, *entry, .changing_axes = changing_axes(s, *name)};
@@ -278,30 +297,37 @@ static void carry_names(Scope *s) {
         carried.inside = add_join_fields(s, *name, carried.entry.type, &shape);
         add_binding(s->checker, (Binding){.name = *name, .kind = BINDING_ARRAY, .view = carried.inside});
         PUSH(s->arena, s->carried, carried);
+        if (s->loud && !is_carried(s->loud, *name)) hide_until_bound(s, *name);
+    }
+}
+
+static void find_changing_sizes(Scope *s) {
+    const Checker *c = s->checker;
+    EACH (carried, s->carried) {
+        const View *end = bound_view(s, carried->name);
+        require_alike(s, carried->name, &carried->entry, end);
+        for (int axis = 0; axis < end->shape.rank; axis++) {
+            if (*carried->changing_axes >> axis & 1) continue;
+            if (sizes_agree(c->graph, c->proven, carried->inside.shape.dims[axis], end->shape.dims[axis])) continue;
+            *carried->changing_axes |= 1U << axis;
+            s->settled = false;
+        }
     }
 }
 
 static void close_carried_names(Scope *s) {
     EACH (carried, s->carried) {
         const View *end = bound_view(s, carried->name);
-        require_alike(s, carried->name, &carried->entry, end);
-        for (int axis = 0; axis < end->shape.rank; axis++) {
-            Dim inside = carried->inside.shape.dims[axis];
-            if (*carried->changing_axes >> axis & 1) {
-                join_size(s, inside, carried->entry.shape.dims[axis], end->shape.dims[axis]);
-            } else if (!sizes_agree(s->checker->graph, s->checker->proven, inside, end->shape.dims[axis])) {
-                *carried->changing_axes |= 1U << axis;
-                s->settled = false;
-            }
-        }
+        for (int axis = 0; axis < end->shape.rank; axis++)
+            if (*carried->changing_axes >> axis & 1)
+                join_size(s, carried->inside.shape.dims[axis], carried->entry.shape.dims[axis], end->shape.dims[axis]);
         join_fields(s, &carried->inside, &carried->entry, end);
         leave_bound(s, carried->name, carried->inside);
     }
 }
 
 static void close_new_name(Scope *s, const char *name, View end) {
-    EACH (carried, s->carried)
-        if (same_text(carried->name, name)) return;
+    if (is_carried(s, name)) return;
     Shape shape = end.shape;
     for (int axis = 0; axis < shape.rank; axis++)
         if (is_set_inside(s, shape.dims[axis])) shape.dims[axis] = joined_size(s, dim_constant(0), shape.dims[axis]);
@@ -337,6 +363,7 @@ static void check_history(Scope *s, const Term *history) {
     Shape shape = {source.shape.rank + 1, {dim_symbol(section_of(s)->counter)}};
     for (int axis = 0; axis < source.shape.rank; axis++) {
         Dim size = source.shape.dims[axis];
+        s->frames_may_change |= is_set_inside(s, size);
         shape.dims[axis + 1] = is_set_inside(s, size) ? frame_size(s, history, size) : size;
     }
     Builder *b = ir_begin(s->arena);
@@ -357,7 +384,7 @@ static void check_history(Scope *s, const Term *history) {
         c->graph->fields.items[view.fields[i]].is_history = true;
         PUSH(s->arena, section_of(s)->histories, view.fields[i]);
     }
-    leave_bound(s, name, view);
+    if (!s->loud) leave_bound(s, name, view);
 }
 
 // Binds the counter's name, if there is one, to a symbol plus `ahead`, or without one to 0.
@@ -383,23 +410,38 @@ static int check_stop(const Scope *s) {
     return term_given(until) ? check_condition(s->checker, until, "until", 1, 0) : NO_SYMBOL;
 }
 
+static void check_quiet_passes(const Scope *loud, const LoopEffects *effects);
+
+static bool has_quiet_passes(const Scope *s, const LoopEffects *effects) {
+    bool has_gaps = effects->periods.count && !effects->needs_every_pass;
+    EACH (period, effects->periods) has_gaps &= !dim_equal(*period, dim_constant(1));
+    return has_gaps && !s->frames_may_change && !s->checker->errors->failures;
+}
+
 static void check_pass(void *scope) {
     Scope *s = scope;
     Checker *c = s->checker;
     int counter = section_of(s)->counter =
         add_symbol(c, (Symbol){.kind = SYMBOL_COUNTER, .type = I64, .section = s->number});
+    LoopEffects *effects = NEW(s->arena, LoopEffects);
+    *effects = (LoopEffects){s->number, .is_quiet = s->loud != NULL, .outer = c->progress.loop};
+    c->progress.loop = effects;
     carry_names(s);
     mark(s, NODE_MIDDLE);
+    const Effect *checkpoint = s->loud ? NULL : check_checkpoint(c, s->draft);
     bind_counter(s, counter, 0);
     if (s->draft->steps) check_steps(c, s->draft->steps);
-    close_carried_names(s);
+    find_changing_sizes(s);
     if (!s->settled) return;
     bind_counter(s, counter, 1);
     int stop = check_stop(s);
     section_of(s)->stop = stop;
+    EACH (history, s->draft->keys[KEY_COLLECT].items) check_history(s, history);
+    if (has_quiet_passes(s, effects)) check_quiet_passes(s, effects);
+    close_carried_names(s);
     EACH (name, s->bound)
         if (bound_view(s, *name)) close_new_name(s, *name, *bound_view(s, *name));
-    EACH (history, s->draft->keys[KEY_COLLECT].items) check_history(s, history);
+    if (checkpoint) add_checkpoint(c, checkpoint, s->draft);
 }
 
 static bool try_pass(Scope *s, const Checkpoint *start, const Section *unchecked, bool is_guess) {
@@ -407,6 +449,7 @@ static bool try_pass(Scope *s, const Checkpoint *start, const Section *unchecked
     *section_of(s) = *unchecked;
     s->carried.count = s->after.count = 0;
     s->settled = true;
+    s->frames_may_change = false;
     bool was_guessing = s->checker->is_guessing;
     s->checker->is_guessing |= is_guess;
     bool passes = arena_try(s->arena, s->arena->error, check_pass, s);
@@ -453,17 +496,8 @@ static bool binds_in_loop(const Scope *s, const char *name) {
     return names_find(s->bound, name) >= 0;
 }
 
-static void check_loop(Scope *s) {
+static void check_passes_up_to(Scope *s, int control) {
     Checker *c = s->checker;
-    const Term *counter = &s->draft->keys[KEY_COUNTER];
-    const Term *collect = &s->draft->keys[KEY_COLLECT];
-    if (term_given(collect) && !collect->keyed)
-        fail_at(s->arena, collect->phrase.place,
-                "'collect' is a map from new names to arrays, such as {history: change}");
-    if (term_given(counter) && binds_in_loop(s, check_result_name(c, counter)))
-        fail_at(s->arena, counter->phrase.place, "'%s' counts the passes of this loop, and cannot be rebound in it",
-                counter->phrase.text);
-    int control = check_passes(s);
     Dim passes = passes_as_size(c, control);
     section_of(s)->control = control;
     section_of(s)->passes = passes;
@@ -475,16 +509,28 @@ static void check_loop(Scope *s) {
     pop_bindings(c->arena, c->environment, s->first_binding);
     c->known_sizes.count = start.known_sizes;
     c->proven.count = start.proven;
+    c->progress.loop = start.progress.loop;
     mark(s, NODE_LEAVE);
+}
+
+static void check_loop(Scope *s) {
+    Checker *c = s->checker;
+    const Term *counter = &s->draft->keys[KEY_COUNTER];
+    const Term *collect = &s->draft->keys[KEY_COLLECT];
+    if (term_given(collect) && !collect->keyed)
+        fail_at(s->arena, collect->phrase.place,
+                "'collect' is a map from new names to arrays, such as {history: change}");
+    if (term_given(counter) && binds_in_loop(s, check_result_name(c, counter)))
+        fail_at(s->arena, counter->phrase.place, "'%s' counts the passes of this loop, and cannot be rebound in it",
+                counter->phrase.text);
+    check_passes_up_to(s, check_passes(s));
     if (term_given(counter)) leave_total(s, counter->phrase.text);
 }
 
-void check_section(Checker *c, const StepDraft *draft) {
-    if (++c->depth > MAX_SECTION_DEPTH)
-        fail_at(c->arena, draft->place, "loops and branches nest deeper than the limit of %d%s", MAX_SECTION_DEPTH,
-                recursion_hint(c));
-    Scope s = {.checker = c, .arena = c->arena, .draft = draft, .number = c->graph->sections.count};
-    s.bound = names_bound_inside(c, draft);
+// --- Opening and closing
+
+static Scope open_scope(Checker *c, const StepDraft *draft, NameVec bound) {
+    Scope s = {.checker = c, .arena = c->arena, .draft = draft, .number = c->graph->sections.count, .bound = bound};
     store_arguments(&s);
     s.first_binding = c->environment->bindings.count;
     PUSH(c->arena, c->graph->sections,
@@ -495,9 +541,72 @@ void check_section(Checker *c, const StepDraft *draft) {
                    .stop = NO_SYMBOL,
                    .end_symbol = INT32_MAX,
                    .guard = c->guard});
+    return s;
+}
+
+static void close_scope(const Scope *s) {
+    Checker *c = s->checker;
+    c->guard = section_of(s)->guard;
+    section_of(s)->end_symbol = c->graph->symbols.count;
+    EACH (binding, s->after) add_binding(c, *binding);
+}
+
+void check_section(Checker *c, const StepDraft *draft) {
+    if (++c->depth > MAX_SECTION_DEPTH)
+        fail_at(c->arena, draft->place, "loops and branches nest deeper than the limit of %d%s", MAX_SECTION_DEPTH,
+                recursion_hint(c));
+    Scope s = open_scope(c, draft, names_bound_inside(c, draft));
     (draft->verb == VERB_IF ? check_branch : check_loop)(&s);
-    c->guard = section_of(&s)->guard;
-    section_of(&s)->end_symbol = c->graph->symbols.count;
-    EACH (binding, s.after) add_binding(c, *binding);
+    close_scope(&s);
     c->depth--;
+}
+
+// --- Quiet passes
+
+// One that is wrong is an error only once the run comes to its step.
+static Inst *period_of(Builder *b, Dim period) {
+    return ir_binary(b, IR_MAX, ir_dim(b, period), ir_int(b, I64, 1));
+}
+
+static int check_end_of_quiet(const Scope *loud, const LoopEffects *effects) {
+    const Section *loop = section_of(loud);
+    Builder *b = ir_begin(loud->arena);
+    Inst *one = ir_int(b, I64, 1);
+    Inst *pass = ir_input(b, IR_COUNTER, I64, loop->counter);
+    Inst *end = ir_input(b, IR_COUNTER, I64, loop->control);
+    EACH (dim, effects->periods) {
+        Inst *period = period_of(b, *dim);
+        Inst *next = ir_binary(b, IR_MUL, ir_binary(b, IR_ADD, ir_binary(b, IR_DIV, pass, period), one), period);
+        end = ir_binary(b, IR_MIN, end, next);
+    }
+    if (loop->stop != NO_SYMBOL) {
+        Inst *stops = ir_binary(b, IR_EQ, ir_input(b, IR_COUNTER, I64, loop->stop), one);
+        end = ir_select(b, stops, ir_binary(b, IR_ADD, pass, one), end);
+    }
+    ir_result(b, end);
+    return add_control(loud->checker, b, VERB_NAMES[loud->draft->verb], loud->draft->place);
+}
+
+static Dim shortest_period(const Scope *loud, const LoopEffects *effects) {
+    Builder *b = ir_begin(loud->arena);
+    Inst *shortest = ir_int(b, I64, ENDLESS);
+    EACH (period, effects->periods) shortest = ir_binary(b, IR_MIN, shortest, period_of(b, *period));
+    ir_result(b, shortest);
+    return computed_size(loud->checker, b);
+}
+
+static void check_quiet_passes(const Scope *loud, const LoopEffects *effects) {
+    Checker *c = loud->checker;
+    int steps = c->progress.steps;
+    Dim period = shortest_period(loud, effects);
+    int control = check_end_of_quiet(loud, effects);
+    Scope s = open_scope(c, loud->draft, loud->bound);
+    s.loud = loud;
+    section_of(loud)->has_quiet_passes = section_of(&s)->is_quiet = true;
+    section_of(loud)->twin = s.number;
+    section_of(&s)->twin = loud->number;
+    section_of(&s)->period = period;
+    check_passes_up_to(&s, control);
+    close_scope(&s);
+    c->progress.steps = steps; // which count once towards the limit
 }

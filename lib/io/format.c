@@ -156,3 +156,10 @@ void array_print_summary(Text *text, const Array *array) {
     print_heading(text, array, &array->extent);
     if (count) print_nested(text, array, 0, 0, false);
 }
+
+void array_print_briefly(Text *text, const Array *array) {
+    if (array->extent.rank)
+        array_print_summary(text, array);
+    else
+        print_element(text, array, 0, false);
+}

@@ -26,5 +26,7 @@ void sketch_print(Text *text, const Sketch *sketch);
 void array_print_json(Text *text, const Array *array);
 // One line: the type, the shape, and the elements or a few of them and their extremes.
 void array_print_summary(Text *text, const Array *array);
+// Its element if it has rank 0, and otherwise its summary.
+void array_print_briefly(Text *text, const Array *array);
 // Unless it is for JSON, a float has the fewest digits that read back as the same value of its own type.
 void print_number(Text *text, Scalar type, Number value, bool as_json);

@@ -14,8 +14,8 @@ typedef struct {
     NameTable places; // the number of the file that goes to each
 } Planner;
 
-bool path_has_frames(const char *path) {
-    return strstr(path, FRAME_MARK) != NULL;
+bool output_has_frames(const Output *output) {
+    return !output->is_one_file && strstr(output->path, FRAME_MARK);
 }
 
 Extent frame_extent(const Extent *whole) {
@@ -135,7 +135,7 @@ static void add_frames(Planner *p, int number, PlannedFile wanted) {
 
 static void add_output(Planner *p, int number) {
     const Output *output = &p->plan.outputs[number];
-    PlannedFile wanted = {.writer = writer_for(p->arena, output->path), .is_frame = path_has_frames(output->path)};
+    PlannedFile wanted = {.writer = writer_for(p->arena, output->path), .is_frame = output_has_frames(output)};
     if (wanted.is_frame && !output->extent.rank)
         fail(p->arena, STATUS_INVALID, "cannot write %s: a scalar has no first axis to number files by", output->path);
     Extent extent = wanted.is_frame ? frame_extent(&output->extent) : output->extent;

@@ -13,6 +13,7 @@ typedef struct {
     const Type *type;
     Extent extent; // -1 for a size that is not known yet
     Picture picture;
+    bool is_one_file; // whatever its path has
 } Output;
 
 typedef struct {
@@ -34,5 +35,5 @@ OutputPlan plan_outputs(Arena *arena, const Output *outputs, int count, Protecti
 // Finds what only the file systems can tell: whether each folder takes a new file, and whether there is room.
 void plan_rehearse(Arena *arena, const OutputPlan *plan, Unfinished *unfinished);
 
-bool path_has_frames(const char *path);
+bool output_has_frames(const Output *output);
 Extent frame_extent(const Extent *whole);

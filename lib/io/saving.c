@@ -91,7 +91,7 @@ void saving_add(Saving *saving, int number, Array *array) {
     const Output *output = &saving->plan.outputs[number];
     IntVec files = saving->plan.files_of[number];
     Picture picture = output->picture; // frames share one scale
-    bool has_frames = path_has_frames(output->path);
+    bool has_frames = output_has_frames(output);
     if (format_of(output->path) == PNG) picture_fit(&picture, array, array->extent.rank - has_frames);
     if (!has_frames) {
         add_to_file(saving, files.items[0], output->name, array_retain(array), &picture);
@@ -102,7 +102,7 @@ void saving_add(Saving *saving, int number, Array *array) {
 }
 
 const char *saving_delegate(Saving *saving, int number) {
-    if (path_has_frames(saving->plan.outputs[number].path)) return NULL;
+    if (output_has_frames(&saving->plan.outputs[number])) return NULL;
     const PlannedFile *planned = &saving->plan.files.items[saving->plan.files_of[number].items[0]];
     if (planned->outputs.count > 1 || !destination_is_replaced(&planned->destination)) return NULL;
     NewFile *file = batch_create(saving->batch, &planned->destination);

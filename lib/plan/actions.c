@@ -294,7 +294,7 @@ static void schedule_moment(Scheduler *s, int t) {
     PUSH(s->p->arena, plan->actions, action);
     if (action.kind != ACTION_JOIN) find_symbols(s, moment->epoch_end);
     EACH (field, moment->releases)
-        if (!kernel || (*field != kernel->reused && !kernel->on_host)) act(s, ACTION_RELEASE, *field);
+        if (!kernel || kernel->effect || (*field != kernel->reused && !kernel->on_host)) act(s, ACTION_RELEASE, *field);
 }
 
 void order_actions(Planner *p) {

@@ -206,13 +206,18 @@ static int add_loop(Collapser *c, int enter) {
     c->loop = section;
     Turns rest = {ir_int(b, I64, 0), most_passes(c, section), 1,
                   holds_loop(c, enter + 1, leave) ? 1 : PASSES_BETWEEN_POLLS};
+    if (section->is_quiet) {
+        Inst *loud = ir_input(b, IR_COUNTER, I64, graph_whole_loop(c->p->graph, section)->counter);
+        rest.first = ir_binary(b, IR_ADD, loud, ir_int(b, I64, 1));
+        rest.most = ir_binary(b, IR_MAX, ir_binary(b, IR_SUB, rest.most, rest.first), ir_int(b, I64, 0));
+    }
     InstVec values = joined_values(c, section, 0);
     if (passes > 1) {
         Inst *each = ir_int(b, I64, passes);
         Inst *turns = ir_binary(b, IR_DIV, rest.most, each);
         values = add_turns(c, enter, (Turns){rest.first, turns, passes, rest.period / passes}, values);
         values.count--;
-        rest.first = ir_binary(b, IR_MUL, turns, each);
+        rest.first = ir_binary(b, IR_ADD, rest.first, ir_binary(b, IR_MUL, turns, each));
         rest.most = ir_binary(b, IR_MOD, rest.most, each);
     }
     values = add_turns(c, enter, rest, values);

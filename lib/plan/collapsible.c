@@ -76,6 +76,7 @@ static bool has_fixed_domain(const Collapser *c, const Node *node) {
 static bool section_fits(const Collapser *c, int n) {
     const Section *section = section_at(c, n);
     bool may_collect = n == c->enter && section->stop == NO_SYMBOL; // and so has a known length
+    if (section->is_quiet && (section->stop != NO_SYMBOL || section->histories.count)) return false;
     bool fits = !section->sizes.count && (may_collect || !section->histories.count);
     EACH (join, section->joins)
         fits &= !c->unbound[join->field] && can_read(c, producer(c->p, join->field), join->sources[0], true) &&

@@ -488,12 +488,14 @@ void compose_kernels(Planner *p) {
         Kernel *kernel = &p->groups.items[k].kernel;
         const Chain *chain = p->groups.items[k].chain;
         kernel->code.starts = kernel->reused = kernel->reuser = -1;
-        if (chain)
-            describe_kernel(p, kernel, k, chain->nodes);
+        if (kernel->effect) kernel->code.body = kernel->effect->body;
+        if (chain || kernel->effect)
+            describe_kernel(p, kernel, k, chain ? chain->nodes : p->groups.items[k].nodes);
         else
             (kernel->pattern == PATTERN_CONTRACTION ? compose_contraction : compose_kernel)(p, k);
     }
     nest_contractions(p, is_wanted);
     EACH (group, p->groups)
-        if (group->kernel.writes.count || group->kernel.can_fault) PUSH(p->arena, p->plan->kernels, group->kernel);
+        if (group->kernel.writes.count || group->kernel.can_fault || group->kernel.effect)
+            PUSH(p->arena, p->plan->kernels, group->kernel);
 }

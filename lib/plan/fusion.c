@@ -393,6 +393,17 @@ static void place_link(Planner *p, int n) {
     PUSH(p->arena, p->groups, group);
 }
 
+// Nothing moves across it, so that it comes after the faults of earlier steps and before those of later ones.
+static void place_effect(Planner *p, int n) {
+    const Node *node = &p->graph->nodes.items[n];
+    Group group = {
+        .kernel = {.pattern = PATTERN_EFFECT, .always_runs = true, .on_host = true, .effect = node, .epoch = p->epoch}};
+    PUSH(p->arena, group.nodes, n);
+    p->info[n].kernel = p->groups.count;
+    PUSH(p->arena, p->groups, group);
+    p->first_open_group = p->groups.count;
+}
+
 // Counting a sort's digits is no reason to store what is sorted.
 static bool counts_digits(const Planner *p, const Group *group) {
     return group->kernel.pattern == PATTERN_SCATTER && group->roots.count == 1 &&
@@ -451,8 +462,8 @@ static void fuse_in_rounds(Planner *p, const Readers *readers) {
                 p->epoch = p->graph->nodes.items[n].mark.epoch;
                 continue;
             }
-            if (info->chain) {
-                place_link(p, n);
+            if (info->chain || kind == NODE_EFFECT) {
+                (info->chain ? place_link : place_effect)(p, n);
                 continue;
             }
             weigh(p, n);

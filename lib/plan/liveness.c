@@ -183,6 +183,15 @@ static const Function *survey_helper(void *context, const Function *function) {
     return survey(s, function, false, yields_fields);
 }
 
+static void read_whole(void *survey, const View *view) {
+    Survey *s = survey;
+    use_shape(s->p, s->info, &view->shape);
+    for (int i = 0; i < view->type->leaves; i++) {
+        add_read(s, (Read){.field = view->fields[i]});
+        want(s->p, view->fields[i]);
+    }
+}
+
 static void survey_node(Planner *p, Node *node, NodeInfo *info) {
     node->domain = graph_canonical_shape(p->graph, &node->domain);
     use_shape(p, info, &node->domain);
@@ -197,6 +206,7 @@ static void survey_node(Planner *p, Node *node, NodeInfo *info) {
     bool yields_operands = node->kind == NODE_REDUCE || node->kind == NODE_SCATTER || node->kind == NODE_FFT;
     node->body = survey(&s, node->body, true, !yields_operands);
     node_change_helpers(p->arena, node, survey_helper, &s);
+    if (node->kind == NODE_EFFECT) effect_walk(node->effect, read_whole, &s);
     if (node->kind == NODE_PARTITION) add_read(&s, (Read){.field = node->partition.starts});
     for (int field = node->first_field; field < node->first_field + node->field_count; field++) {
         int old = p->graph->fields.items[field].updates;
@@ -238,6 +248,15 @@ static bool section_is_needed(const Planner *p, int number) {
     return false;
 }
 
+// The loop goes on from where they end, and lends them its histories.
+static void survey_quiet_passes(Planner *p, const Section *loop) {
+    const Section *quiet = &p->graph->sections.items[loop->twin];
+    use_symbol(p, NULL, quiet->control);
+    if (quiet->stop != NO_SYMBOL) use_symbol(p, NULL, quiet->counter);
+    for (int i = 0; i < loop->histories.count; i++)
+        if (p->live[loop->histories.items[i]]) want(p, quiet->histories.items[i]);
+}
+
 static void survey_section(Planner *p, int number) {
     if (!section_is_needed(p, number)) return;
     const Section *section = &p->graph->sections.items[number];
@@ -246,6 +265,7 @@ static void survey_section(Planner *p, int number) {
     use_symbol(p, NULL, section->control);
     use_symbol(p, NULL, section->counter);
     use_symbol(p, NULL, section->stop);
+    if (section->has_quiet_passes) survey_quiet_passes(p, section);
     for (int side = 0; side < 2; side++) {
         EACH (join, section->sizes)
             if (p->awaited[join->symbol]) use_symbol(p, NULL, join->sources[side].symbol);

@@ -3,6 +3,14 @@
 // way is fastest depends on the sizes; exec/strategy.c chooses each time that the loop is entered.
 #include "plan/crossings.h"
 
+static const char HAS_EFFECTS[] = "a step writes, prints or makes a checkpoint";
+
+static bool holds_effects(const Planner *p, int section) {
+    for (int n = p->enters[section]; n < p->leaves[section]; n++)
+        if (p->graph->nodes.items[n].kind == NODE_EFFECT) return true;
+    return false;
+}
+
 typedef struct {
     const Graph *graph;
     int section;
@@ -97,9 +105,9 @@ void plan_loops(Planner *p) {
         if (!loop->leave || !section->loops || section->only_counts) continue;
         for (int i = loop->middle; i < loop->leave; i++)
             loop->sizes_change |= finds_changing_size(p, p->plan->actions.items[i], s);
-        const char *never = p->options.fuse ? NULL : "fusion is off";
+        const char *never = !p->options.fuse ? "fusion is off" : holds_effects(p, s) ? HAS_EFFECTS : NULL;
         loop->for_trips = (Advice){0}; // chains may have tried already
-        bool crosses = p->options.fuse && add_crossing_kernel(p, s);
+        bool crosses = !never && add_crossing_kernel(p, s);
         loop->no_trip = crosses ? NULL : never ? never : add_trip_kernel(p, s);
         loop->no_cooperation = !p->options.on_gpu ? "it runs on a CPU" : never ? never : add_cooperative_kernel(p, s);
     }

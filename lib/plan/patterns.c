@@ -10,7 +10,7 @@ const char *const PATTERN_NAMES[] = {
     [PATTERN_SEGMENTS] = "segments", [PATTERN_RESIDENT] = "resident",   [PATTERN_SCAN] = "scan",
     [PATTERN_SCATTER] = "scatter",   [PATTERN_PARTITION] = "partition", [PATTERN_SHORTLIST] = "shortlist",
     [PATTERN_TRIP] = "trip",         [PATTERN_LOOP] = "loop",           [PATTERN_PHASE] = "phase",
-    [PATTERN_FFT] = "fft",
+    [PATTERN_FFT] = "fft",           [PATTERN_EFFECT] = "effect",
 };
 
 // Of the sorts, only shortlists are left by the time that kernels are made.
@@ -22,6 +22,7 @@ Pattern pattern_of(const Node *node) {
     case NODE_SORT: return PATTERN_SHORTLIST;
     case NODE_PARTITION: return PATTERN_PARTITION;
     case NODE_FFT: return PATTERN_FFT;
+    case NODE_EFFECT: return PATTERN_EFFECT;
     default: return PATTERN_MAP;
     }
 }

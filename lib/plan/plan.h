@@ -31,6 +31,7 @@ typedef enum {
     PATTERN_FFT,         // a collective gives this position's term of the transform of two parts along the axis
     PATTERN_TRIP,        // stages of stencils, for one pass or for several of a loop; see trips/trip.h
     PATTERN_LOOP,        // no body: it runs a whole loop of other kernels, with a barrier across the grid after each
+    PATTERN_EFFECT,      // an empty body: the host writes or prints what it reads; see graph/effect.h
     PATTERN_PHASE,       // no body: small programs run it a slab at a time; see split/split.h
 } Pattern;
 
@@ -81,7 +82,8 @@ typedef struct {
     bool updates; // it reads and writes fields in place, so no position may be run twice
     bool can_fault, always_runs;
     bool has_long_loops; // which may never end, and so leave when there has been a fault
-    bool on_host;        // a count or a condition, which is launched only as part of a cooperative kernel
+    bool on_host;        // an effect; or a count or a condition, launched only as part of a cooperative kernel
+    const Node *effect;  // that it carries out, or NULL
     int epoch;
     const Code *padded;            // its code in a cooperative kernel, if its sizes change there; see padding.c
     const struct Touches *touches; // see touches.h

@@ -56,7 +56,7 @@ static void require_held(const Verifier *v, int field) {
 }
 
 static void verify_launch(Verifier *v, const Kernel *kernel) {
-    if (kernel->on_host) return;
+    if (kernel->on_host && !kernel->effect) return;
     EACH (field, kernel->reads) require_held(v, *field);
     if (kernel->reused >= 0) {
         v->is_held[kernel->reused] = false;

@@ -31,6 +31,18 @@ static void name_pass(Fault fault, int64_t beyond_domain, char *text, size_t cap
     if (site->counts_passes || fault.passes_begun) snprintf(text, capacity, ", in pass %lld", (long long)pass);
 }
 
+static void add_quotes(Fault fault, char *message, size_t capacity) {
+    const Site *site = fault.site;
+    for (int i = 0; site->quotes && i <= site->quote_count; i++) {
+        const Quote *quote = &site->quotes[i];
+        bool has_value = i < site->quote_count && fault.quoted;
+        Number value = has_value ? number_load(quote->type, &fault.quoted[i]) : (Number){0};
+        size_t length = strlen(message);
+        snprintf(message + length, capacity - length, "%s%s", quote->before,
+                 has_value ? number_format_padded(quote->type, value, quote->width).text : "");
+    }
+}
+
 bool fault_report(Fault fault, const Number *symbols, Error *error) {
     const Site *site = fault.site;
     char message[sizeof error->message];
@@ -38,6 +50,7 @@ bool fault_report(Fault fault, const Number *symbols, Error *error) {
     substitute(message, sizeof message, "{value}", number_format(site->culprit, fault.culprit).text);
     substitute(message, sizeof message, "{limit}",
                number_format(I64, (Number){.i = dim_value(site->limit, symbols)}).text);
+    add_quotes(fault, message, sizeof message);
     Extent indices = indices_of(site->step ? site->domain : NULL, symbols, &fault.position);
     char pass[32] = "";
     name_pass(fault, fault.position, pass, sizeof pass);

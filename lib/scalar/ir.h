@@ -31,6 +31,15 @@ typedef struct {
     Inst *owner; // NULL for a function's own two regions
 } Region;
 
+enum { MAX_QUOTES = 8 };
+
+// A part of the message of an assert: some text, and then a value.
+typedef struct {
+    const char *before;
+    Scalar type;
+    int width;
+} Quote;
+
 // Where a check comes from, and what to say when it fails.
 typedef struct {
     Place place;
@@ -43,6 +52,10 @@ typedef struct {
     bool counts_passes;
     bool is_in_round;        // and that loop is a round of a split run
     bool excuses_given_nans; // see nans.h
+    // Of an assert with a message: these follow `message`, and then the text of one more. See graph/assert.c.
+    const Quote *quotes;
+    int quote_count;
+    int quoting; // which of them, from 1, has this check's culprit as its value; 0 for the assert's own check
 } Site;
 
 // The values that an integer or a bool can take, both ends included.

@@ -62,6 +62,7 @@ typedef struct {
     int64_t position;
     int64_t passes_begun;   // by the innermost loop, the one in hand included; 0 outside loops
     int64_t earlier_passes; // that a split run has made of that loop, before the routine began
+    const uint64_t *quoted; // the bits of the values that its site quotes, or NULL
 } Fault;
 
 // Words a fault as an error, and returns false. Without `symbols`, every size in it must be a constant.

@@ -56,6 +56,7 @@ static void print_inst(Printer *p, const Inst *inst, int depth) {
     text_put(p->text, OPS[inst->op].name);
     if (has_value) put_both(p, ".", scalar_name(inst->type));
     if (has_index(inst->op)) put_both(p, " #", format_integer(inst->index).text);
+    if (inst->op == IR_CHECK && inst->site->quoting) text_add(p->text, " quoting %d", inst->site->quoting);
     for (int axis = 0; inst->op == IR_NEIGHBOUR && axis < inst->arg_count; axis++)
         text_add(p->text, " %s", BORDER_NAMES[neighbour_border(inst, axis)]);
     if ((inst->op == IR_LOAD || inst->op == IR_STORE) && inst->value.u != STRIDE_UNKNOWN)

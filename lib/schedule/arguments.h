@@ -6,6 +6,8 @@
 // only what differs among its blocks and threads.
 #pragma once
 
+#include "scalar/ir.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -66,4 +68,6 @@ typedef struct {
     // Of a cooperative kernel:
     int64_t passes, stopped;
     uint64_t slots[MAX_SLOTS]; // of the arrays that its loop joins
+
+    uint64_t quoted[MAX_QUOTES]; // by the message of a fault
 } RunReport;

@@ -19,12 +19,6 @@ typedef struct {
     const Source *standard; // NULL for one on disk
 } Found;
 
-const char *path_beside(Arena *arena, const char *origin, const char *path) {
-    const char *slash = strrchr(origin, '/');
-    if (path[0] == '/' || !slash) return path;
-    return arena_format(arena, "%.*s/%s", (int)(slash - origin), origin, path);
-}
-
 static Found find_standard(Arena *arena, Phrase name) {
     Text known = {.arena = arena};
     for (const Source *source = STANDARD_FILES; source->name; source++) {

@@ -33,7 +33,7 @@ static bool is_unbalanced(const char *text) {
 }
 
 static bool is_code(const char *key) {
-    return name_find(KEYS("message", "file", "labels", "include"), key) < 0;
+    return name_find(KEYS("message", "print", "file", "labels", "include"), key) < 0;
 }
 
 // Whether YAML made one line of two, between two bytes of a phrase. In double quotes a backslash asks for that.
@@ -83,7 +83,7 @@ Term spec_term(Draft *draft, Phrase text, const char *key) {
 static Term term_of(Loader *l, const Document *node, const char *key) {
     if (!node) return (Term){0};
     bool takes_maps = same_text(key, KEY_NAMES[KEY_BORDER]) || same_text(key, KEY_NAMES[KEY_OFFSETS]) ||
-                      same_text(key, KEY_NAMES[KEY_COLLECT]);
+                      same_text(key, KEY_NAMES[KEY_COLLECT]) || same_text(key, KEY_NAMES[KEY_CHECKPOINT]);
     if (takes_maps && node->kind == DOCUMENT_MAP) return keyed_term_of(l, node);
     Term term = {.phrase = node->phrase, .listed = node->kind == DOCUMENT_LIST};
     if (!term.listed) document_expect(l->arena, node, DOCUMENT_SCALAR, arena_format(l->arena, "'%s'", key));
@@ -245,7 +245,7 @@ static void read_step(Loader *l, const Document *node, StepList *steps) {
         if (verb >= 0) {
             step.verb = (Verb)verb;
             step.place = entry[0]->phrase.place;
-            step.value = (verb == VERB_CONCAT ? read_views : term_of)(l, value, name);
+            step.value = (verb == VERB_CONCAT || verb == VERB_WRITE ? read_views : term_of)(l, value, name);
         } else if (!value) {
             fail_at(l->arena, entry[0]->phrase.place, "'%s' needs a value", name);
         } else if (key == KEY_STEPS || key == KEY_ELSE) {
@@ -327,9 +327,7 @@ static void try_input(Loader *l, Phrase name, const Document *node) {
 static void read_output(Loader *l, Phrase name, const Document *node) {
     settings(l, node, KEYS("file", "colormap", "range"), NULL, "an output");
     Phrase colormap = phrase_member(l, node, "colormap");
-    if (colormap.text && name_find(COLORMAP_NAMES, colormap.text) < 0)
-        fail_at(l->arena, colormap.place, "unknown colormap '%s'; the colormaps are gray, heat and diverging",
-                colormap.text);
+    if (colormap.text) colormap_named(l->arena, colormap);
     OutputDraft output = {.name = name, .file = path_member(l, node), .colormap = colormap.text};
     Term range = member(l, node, "range");
     if (term_given(&range)) term_interval(l->arena, &range, "range", output.range);

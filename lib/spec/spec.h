@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/draft.h"
+#include "support/destination.h"
 #include "support/document.h"
 
 // Reads the default files of inputs that have no data, and closes all that are open. One that cannot be read is an
@@ -46,5 +47,3 @@ Array *inline_data(Arena *arena, const Document *data, const InputDraft *input, 
 // Gives an input its data from a file. A fault of the file, unlike one of the declarations, gives false and `error`.
 bool spec_read_input(Draft *draft, InputDraft *input, const char *path, Error *error);
 NameVec input_labels(Arena *arena, const InputDraft *input);
-// `path` as it is meant in the file `origin`.
-const char *path_beside(Arena *arena, const char *origin, const char *path);

@@ -25,6 +25,12 @@ const char *path_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+const char *path_beside(Arena *arena, const char *origin, const char *path) {
+    const char *slash = strrchr(origin, '/');
+    if (path[0] == '/' || !slash) return path;
+    return arena_format(arena, "%.*s/%s", (int)(slash - origin), origin, path);
+}
+
 const char *path_folder(Arena *arena, const char *path) {
     size_t length = (size_t)(path_name(path) - path);
     return length ? arena_substring(arena, path, length) : "./";

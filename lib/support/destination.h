@@ -37,5 +37,7 @@ const char *file_identity(Arena *arena, const struct stat *file);
 // What comes after the last slash, and what comes before it.
 const char *path_name(const char *path);
 const char *path_folder(Arena *arena, const char *path);
+// `path` as it is meant in the file `origin`.
+const char *path_beside(Arena *arena, const char *origin, const char *path);
 // `cause` is a value of errno.
 _Noreturn void fail_to_write(Arena *arena, const char *path, int cause);

@@ -160,6 +160,15 @@ void number_store(Scalar type, Number value, void *memory) {
     }
 }
 
+ShortText number_format_padded(Scalar type, Number value, int width) {
+    ShortText padded = number_format(type, value);
+    if (type == U64)
+        snprintf(padded.text, sizeof padded.text, "%0*llu", width, (unsigned long long)value.u);
+    else if (type != BOOL && scalar_is_integer(type))
+        snprintf(padded.text, sizeof padded.text, "%0*lld", width, (long long)value.i);
+    return padded;
+}
+
 ShortText number_format(Scalar type, Number value) {
     if (scalar_is_float(type)) return format_float(value.f);
     if (type == BOOL) return value.u ? (ShortText){"true"} : (ShortText){"false"};

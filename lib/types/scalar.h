@@ -88,5 +88,10 @@ bool number_convert(Scalar to, Scalar from, Number value, Number *result);
 Number number_load(Scalar type, const void *memory);
 void number_store(Scalar type, Number value, void *memory);
 ShortText number_format(Scalar type, Number value);
+
+enum { WIDEST_PADDING = 32 };
+
+// An integer gets zeros in front, up to `width` characters.
+ShortText number_format_padded(Scalar type, Number value, int width);
 // Reads a bool, an integer (i64, or u64 from 2^63) or an f64, by its look. A finite number beyond f64 is refused.
 bool number_parse(const char *text, Scalar *type, Number *value);

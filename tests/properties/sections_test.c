@@ -85,8 +85,12 @@ static void build(ikra_builder *b, const Step *step, int loops);
 static void build_loop(ikra_builder *b, const Step *step, int loops) {
     Words counter = words("r%d", loops + 1), until = words("(s%d + r%d) %% 3 == 0", step->scalar, loops + 1);
     Words collect = words("{frames: a%d, marks: s%d}", step->to, step->scalar);
-    ikra_loop_options loop = {sizeof loop, counter.text, step->stops && step->kind == REPEAT ? until.text : NULL,
-                              step->collects ? collect.text : NULL};
+    ikra_loop_options loop = {sizeof loop,
+                              counter.text,
+                              step->stops && step->kind == REPEAT ? until.text : NULL,
+                              step->collects ? collect.text : NULL,
+                              NULL,
+                              NULL};
     if (step->kind == WHILE)
         OK(ikra_builder_while, b, TEXT("%s < %d && s%d %% 4 != 0", counter.text, step->constant, step->scalar), &loop);
     else

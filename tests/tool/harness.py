@@ -41,8 +41,11 @@ class ToolTest(unittest.TestCase):
         (self.folder / name).write_text(text)
         return name
 
+    def environment(self, settings):
+        return os.environ | {"IKRA_CACHE_DIR": str(self.folder / "cache")} | settings
+
     def start(self, *words, env=None, **streams):
-        env = os.environ | {"IKRA_CACHE_DIR": str(self.folder / "cache")} | (env or NO_DRIVER)
+        env = self.environment(env or NO_DRIVER)
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
         return subprocess.Popen([TOOL, *map(str, words)], cwd=self.folder, env=env, text=True, **streams)
 
@@ -54,6 +57,27 @@ class ToolTest(unittest.TestCase):
 
     def json(self, *words, env=None):
         return json.loads(self.call(*words, "--json", env=env))
+
+    def ways(self, *flags):
+        """For run_in: each device, with and without each of the flags; streamed; and on ranks."""
+        on_devices = [f"{device} {flag}".strip() for device in DEVICES for flag in ("", *flags)]
+        return [*on_devices, "cpu --memory-limit 40K", *(["ranks"] if HAS_MPI else [])]
+
+    def run_in(self, way, *words, status=0):
+        """Gives the outputs that have no file, or None after a failure. A status of None allows any."""
+        device, *flags = way.split()
+        command = [TOOL, "run", *words, *flags, "--json"]
+        if device == "ranks":
+            command = ["mpirun", "-n", "2", *command, "--device", "cpu", "--threads", "1", "--distributed"]
+        env = self.environment(DEVICES.get(device, OPEN_MPI))
+        done = subprocess.run(command, cwd=self.folder, env=env, capture_output=True, text=True, check=False)
+        self.status, self.err = done.returncode, done.stderr
+        if status is not None:
+            self.assertEqual(self.status, status, self.err)
+        return None if self.status else json.loads(done.stdout)
+
+    def lines(self, start):
+        return [line for line in self.err.splitlines() if line.startswith(start)]
 
     def given(self, **arrays):
         for name, array in arrays.items():

@@ -17,6 +17,7 @@ static const Option OPTIONS[] = {
      "write an output, or any other name, to a file: .npy, .npz, .h5, .csv, .png and others"},
     {'j', false, "json", NULL, "print JSON"},
     {'p', false, "profile", NULL, "say on standard error where the time went, and why; in JSON with --json"},
+    {'R', false, "resume", NULL, "go on from the spec's checkpoint, if there is one"},
     {'L', false, "line-info", NULL, "put the spec's lines into a GPU's code, for ncu and compute-sanitizer"},
     {'g', false, "dot", NULL, "print a graph for Graphviz"},
     {'e', false, "emit", "STAGE", "ptx (the default), llvm, llvm-opt, ir, plan or graph"},
@@ -100,6 +101,7 @@ static void apply(Tool *tool, const Command *command, const Option *option, char
     case 's': add_assignment(tool, option->letter, option, value); break;
     case 'j': tool->json = true; break;
     case 'p': tool->profile = true; break;
+    case 'R': tool->resume = true; break;
     case 'L': tool->program_options.line_info = true; break;
     case 'g': tool->dot = true; break;
     case 'e': tool->emit = value; break;

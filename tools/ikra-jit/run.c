@@ -6,6 +6,8 @@ static void run(Tool *tool) {
     open_device(tool);
     compile_spec(tool);
     check(tool, ikra_run_new(tool->program, &tool->run, &tool->error));
+    check(tool, ikra_run_on_print(tool->run, watch_print, NULL, &tool->error));
+    check(tool, ikra_run_resume(tool->run, tool->resume, &tool->error));
     check(tool, ikra_run_check_files(tool->run, &tool->error));
     if (tool->profile) ikra_run_enable_profile(tool->run);
     watch_run(tool->run);
@@ -28,6 +30,6 @@ const Command RUN = {
     "run a spec, and write or print its outputs",
     "Runs the spec, writes the outputs that have a file, and prints a summary of each. With --json it prints\n"
     "one object that holds every output that has no file.",
-    "OjpL",
+    "OjpRL",
     true,
     run};

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     const char *command, *spec, *emit, *output;
-    bool json, dot, profile, distributed;
+    bool json, dot, profile, resume, distributed;
     int imagined_ranks;
     const ikra_type *accumulate; // NULL leaves it to the spec
     Assignment *assignments;
@@ -59,6 +59,8 @@ bool all_ranks_say(Tool *tool, bool yes);
 void start_watching(void);
 void watch_context(ikra_context *context);
 void watch_run(const ikra_run *run);
+// As an ikra_print_callback. It keeps clear of the line of progress.
+void watch_print(void *unused, const char *line);
 
 typedef struct {
     const char *name, *arguments, *summary, *details;

@@ -87,6 +87,14 @@ void watch_context(ikra_context *context) {
     pthread_mutex_unlock(&watch.lock);
 }
 
+void watch_print(void *unused, const char *line) {
+    (void)unused;
+    pthread_mutex_lock(&watch.lock);
+    clear_line();
+    fprintf(stderr, "%s\n", line);
+    pthread_mutex_unlock(&watch.lock);
+}
+
 void watch_run(const ikra_run *run) {
     pthread_mutex_lock(&watch.lock);
     clear_line();

@@ -1,6 +1,8 @@
 // Carries out a split plan's actions. Every rank takes the same path through them.
 #include "exec/split/state.h"
 
+#include "exec/checkpoints.h"
+
 static void perform(Scope *scope, int first, int end);
 
 static Number *symbols_of(const Scope *scope) {
@@ -72,35 +74,69 @@ static void leave_histories(Scope *scope, const Section *loop) {
     }
 }
 
-static void run_loop(Scope *scope, int number) {
+static void make_passes(Scope *scope, int number, bool stopped) {
     Split *split = scope->split;
     const Section *loop = &split->plan->graph.sections.items[number];
     const SectionPlan *range = &split->plan->sections[number];
     Number *symbols = symbols_of(scope);
     int64_t *passes = &symbols[loop->counter].i;
     int64_t most = symbols[loop->control].i;
-    perform(scope, range->enter + 1, range->middle);
-    EACH (history, loop->histories) set_piece(split, *history, NULL);
-    *passes = 0;
-    if (++split->depth == 1) run_begin_progress(split->run, most);
     int64_t *passes_begun = &split->run->bindings.passes_begun;
     int64_t outer_passes = *passes_begun;
-    *passes_begun = 1;
-    int64_t round = most ? prepare_rounds(scope, range) : 0;
-    for (bool stopped = false; *passes < most && !stopped;) {
+    *passes_begun = *passes + 1;
+    int64_t round = *passes < most ? prepare_rounds(scope, range) : 0;
+    while (*passes < most && !stopped) {
         int64_t left = most - *passes;
-        int64_t count = round ? divide_up(left, divide_up(left, round)) : 1;
         check_on_others(scope);
         *passes_begun = *passes + 1;
-        if (round)
+        if (round) {
+            int64_t count = divide_up(left, divide_up(left, round));
             run_phase(scope, &split->plan->kernels.items[range->trip], count, false);
-        else
+            *passes += count;
+        } else {
             perform(scope, range->middle + 1, range->leave);
-        *passes += count;
-        stopped = loop->stop != NO_SYMBOL && symbols[loop->stop].i;
+            PassOutcome outcome = graph_pass_outcome(&split->plan->graph, loop, symbols);
+            *passes = outcome.passes;
+            stopped = outcome.stopped;
+        }
         if (split->depth == 1) split->run->passes = *passes;
     }
     *passes_begun = outer_passes;
+}
+
+static void move_histories(Split *split, const Section *from, const Section *to) {
+    for (int i = 0; i < from->histories.count; i++) {
+        set_piece(split, to->histories.items[i], piece_retain(split->pieces[from->histories.items[i]]));
+        set_piece(split, from->histories.items[i], NULL);
+    }
+}
+
+// Every rank has read all of it.
+static void restore(void *context, int field, Array *saved) {
+    Scope *scope = context;
+    Piece *piece = saved ? piece_new(scope, saved->scalar, array_count(saved), false) : NULL;
+    set_piece(scope->split, field, piece);
+    if (piece) piece->held.storage = storage_retain(saved->storage);
+}
+
+static void run_loop(Scope *scope, int number) {
+    Split *split = scope->split;
+    const Graph *graph = &split->plan->graph;
+    const Section *loop = &graph->sections.items[number];
+    const SectionPlan *range = &split->plan->sections[number];
+    Number *symbols = symbols_of(scope);
+    perform(scope, range->enter + 1, range->middle);
+    EACH (history, loop->histories) set_piece(split, *history, NULL);
+    symbols[loop->counter].i = graph_first_counter(graph, loop, symbols);
+    if (loop->is_quiet) {
+        move_histories(split, graph_whole_loop(graph, loop), loop);
+        make_passes(scope, number, false);
+        move_histories(split, loop, graph_whole_loop(graph, loop));
+        return;
+    }
+    bool stopped = checkpoint_resume(&scope->arena, split->run, split->plan, number, restore, scope);
+    if (++split->depth == 1) run_begin_progress(split->run, symbols[loop->control].i);
+    make_passes(scope, number, stopped);
     if (--split->depth == 0) run_begin_progress(split->run, 0);
     leave_histories(scope, loop);
 }
@@ -124,6 +160,10 @@ static void launch(Scope *scope, const Action *action) {
     bool takes_over = true;
     for (; action != plan->actions.items && action[-1].kind == ACTION_ALLOCATE; action--)
         takes_over &= action[-1].takes_over;
+    if (kernel->effect) {
+        check_on_others(scope);
+        ensure(scope, effect_carry_out(scope->split->run, plan, kernel->effect, scope->arena.error));
+    }
     if (!kernel->on_host) run_phase(scope, kernel, 0, takes_over);
     if (plan->graph.traps_nans) check_on_others(scope); // before any rank meets a later NaN
 }

@@ -115,6 +115,33 @@ Array *run_result_for_root(Run *run, const char *name, const RowRange *elements,
     return find_request(run, &r, error) ? answer(run, gather_for_root, &r, error) : NULL;
 }
 
+// --- For effects
+
+typedef struct {
+    int field;
+    int64_t count;
+    Storage *storage;
+} FieldRequest;
+
+static void gather_field(Scope *scope, void *request) {
+    FieldRequest *r = request;
+    RowRange *wanted = range_for_all(scope, (RowRange){0});
+    wanted[0].end = r->count;
+    Storage **slot = new_slots(scope, 1);
+    gather_ranges(scope, bound_piece(scope, r->field), wanted, producer_of(scope->split, r->field), false, slot);
+    r->storage = storage_retain(*slot);
+}
+
+Storage *split_field_for_root(Split *split, int field, int64_t count, Error *error) {
+    FieldRequest request = {field, count, NULL};
+    in_scope(split, gather_field, &request, error);
+    return request.storage;
+}
+
+bool split_has_field(const Split *split, int field) {
+    return split->pieces[field] != NULL;
+}
+
 // --- Parts of inputs
 
 typedef struct {

@@ -39,6 +39,9 @@ bool run_bind_part(Run *run, const char *name, Array *part, Error *error);
 Array *run_result_part(Run *run, const char *name, int64_t *first_row, Error *error);
 // Gives rank 0 some elements of a result, or all of it without `elements`, on the host. The others get no elements.
 Array *run_result_for_root(Run *run, const char *name, const RowRange *elements, Error *error);
+// During an execution, for effects. A field's first elements, as a reference on the host; the other ranks get none.
+Storage *split_field_for_root(struct Split *split, int field, int64_t count, Error *error);
+bool split_has_field(const struct Split *split, int field);
 // Makes the run's own fields hold all of a view.
 bool run_gather(Run *run, const View *view, Error *error);
 

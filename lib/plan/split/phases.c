@@ -163,6 +163,7 @@ static void follow_reads(Placer *k, int n, bool in_slab) {
 }
 
 static PhaseKind kind_for(const Placer *k, int n) {
+    if (node_at(k, n)->kind == NODE_EFFECT) return PHASE_EFFECT;
     if (node_is_on_host(node_at(k, n))) return PHASE_HOST;
     if (node_collects(k->p->graph, node_at(k, n))) return PHASE_HISTORY;
     return k->s->placements[n].whole ? PHASE_WHOLE : PHASE_SPLIT;
@@ -234,6 +235,10 @@ void place_nodes(Splitter *s) {
             k.epoch = node->mark.epoch;
         } else if (!is_computed(&k, n)) {
             classify_given_fields(&k, node);
+        } else if (node->kind == NODE_EFFECT) {
+            k.first_open = s->phases.count;
+            place_root(&k, n);
+            k.first_open = s->phases.count;
         } else {
             classify(&k, n);
             if (!s->placements[n].repeated) place_root(&k, n);

@@ -246,7 +246,9 @@ void make_routines(Splitter *s, const Forming *forming, Kernel *kernel) {
     Phase *phase = forming->phase;
     if (phase->kind == PHASE_HOST) PUSH(arena, kernel->writes, phase->last->first_field);
     if (phase->kind == PHASE_HISTORY) ir_walk(phase->last->body, note_frame, &(Frames){arena, kernel});
-    if (phase->kind == PHASE_HOST || phase->kind == PHASE_HISTORY) {
+    if (phase->kind == PHASE_EFFECT)
+        EACH (read, s->p->info[forming->roots.items[0]].reads) ints_add(arena, &kernel->reads, read->field);
+    if (phase->kind != PHASE_SPLIT && phase->kind != PHASE_WHOLE) {
         kernel_add_step(arena, kernel, phase->last);
         return;
     }

@@ -21,11 +21,14 @@ static void add_symbols(Splitter *s) {
 
 static void add_kernels(Splitter *s) {
     Planner *p = s->p;
-    EACH (forming, s->phases)
+    EACH (forming, s->phases) {
+        PhaseKind kind = forming->phase->kind;
         PUSH(p->arena, p->plan->kernels,
              (Kernel){arena_format(p->arena, "phase_%d", p->plan->kernels.count), PATTERN_PHASE, .reused = -1,
-                      .reuser = -1, .on_host = forming->phase->kind == PHASE_HOST, .epoch = forming->epoch,
+                      .reuser = -1, .on_host = kind == PHASE_HOST || kind == PHASE_EFFECT,
+                      .effect = kind == PHASE_EFFECT ? forming->phase->last : NULL, .epoch = forming->epoch,
                       .phase = forming->phase});
+    }
     for (int k = s->phases.count - 1; k >= 0; k--) make_routines(s, &s->phases.items[k], &p->plan->kernels.items[k]);
 }
 

@@ -84,6 +84,7 @@ typedef enum {
     PHASE_SPLIT,
     PHASE_WHOLE,   // every rank does all of it
     PHASE_HISTORY, // adds a frame to each of the kernel's writes, from its reads, on the host
+    PHASE_EFFECT,  // which the host carries out
     PHASE_HOST,    // a count or a condition, which the plan's actions compute
 } PhaseKind;
 
