@@ -127,7 +127,7 @@ const Habit FUNCTION_HABITS[] = {
 
     // Statements
     {"print puts p pp printf fprintf disp display",
-     "a block cannot print; give the value a step, and list that under 'outputs'"},
+     "a block cannot print; give the value a step into x, and then add the step print: 'x is {x}'"},
     {"assert raise error abort exit", "a check is a step of its own, as in {assert: x > 0, message: not positive}"},
     {"to_s str sprintf num2str format", "a block has no strings"},
     {"elif elseif", "write 'elsif'"},

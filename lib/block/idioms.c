@@ -85,7 +85,8 @@ static const Idiom IDIOMS[] = {
     {C_TYPES "|const|auto|var|let|f32|f64|i32|i64", "NAME",
      "locals are not declared: write t = x, or t = f32(x) to give one a type"},
     {"import|require|from", "", "nothing has to be imported: the built-ins, such as sqrt, are always there"},
-    {"print|puts|p|disp|printf", "", "a block cannot print; give the value a step, and list that under 'outputs'"},
+    {"print|puts|p|disp|printf", "",
+     "a block cannot print; give the value a step into x, and then add the step print: 'x is {x}'"},
     {"std|Math|np", ": :", "a built-in needs no prefix, as in sqrt(x)"},
     {"( ANY NAME", ":", "arguments have no names; an axis is a key of a step, as in {reduce: m, axis: 1}"},
 

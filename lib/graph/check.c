@@ -111,7 +111,7 @@ static Hint key_hint(Checker *c, const Habit *habits, const char *verb, int key)
 }
 
 bool verb_takes_code(Verb verb) {
-    return VERBS[verb].check || verb == VERB_CALL || verb_has_steps(verb);
+    return verb != VERB_PRINT;
 }
 
 bool verb_needs_into(Verb verb) {

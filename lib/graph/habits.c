@@ -50,6 +50,7 @@ const Habit MISPLACED_KEYS[] = {
     {"map.at map.bins map.onto", "values are put into cells by a 'scatter'"},
     {"reduce.over scan.over sort.over fft.over", "a block names its arrays itself, and the axis is under 'axis'"},
     {"reduce.by reduce.at reduce.bins", "groups are folded by a 'scatter', with 'at' and 'bins'"},
+    {"map.range reduce.range scan.range select.range", "write 'shape'"},
     {"scatter.by", "write 'at'"},
     {"select.by", "write 'where'"},
     {"scan.descending", "write 'reverse'"},

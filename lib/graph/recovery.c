@@ -12,8 +12,8 @@
 #include <ctype.h>
 
 // The keys that hold blocks, or the names of arrays.
-static const Key KEYS_WITH_NAMES[] = {KEY_SHAPE, KEY_INIT, KEY_WHERE, KEY_SEGMENTS, KEY_RESTART, KEY_AT,   KEY_BINS,
-                                      KEY_ONTO,  KEY_BY,   KEY_FIRST, KEY_LENGTH,   KEY_OVER,    KEY_UNTIL};
+static const Key KEYS_WITH_NAMES[] = {KEY_SHAPE, KEY_INIT, KEY_WHERE, KEY_SEGMENTS, KEY_RESTART, KEY_AT,    KEY_BINS,
+                                      KEY_ONTO,  KEY_BY,   KEY_FIRST, KEY_LENGTH,   KEY_OVER,    KEY_UNTIL, KEY_EVERY};
 
 // --- Failed names
 

@@ -72,6 +72,8 @@ const Habit VERB_HABITS[] = {
     {"for loop times iterate", "write 'repeat: COUNT', with 'steps' and perhaps a 'counter'"},
     {"when unless", "write 'if', with 'steps' and perhaps 'else'"},
     {"check require ensure", "write 'assert'"},
+    {"save savez savetxt dump snapshot imwrite", "write 'write: NAME', with a 'file'"},
+    {"puts printf disp echo log", "write 'print', with a text such as 'x is {x}'"},
     {"run invoke procedure", "write 'call'"},
     {0},
 };
@@ -80,7 +82,7 @@ const Habit KEY_HABITS[] = {
     {"out output to as name result target dest store", "write 'into'"},
     {"dim dims axes dimension along", "write 'axis'"},
     {"dtype astype", "write 'type'"},
-    {"size sizes domain range", "write 'shape'"},
+    {"size sizes domain", "write 'shape'"},
     {"indices indexes idx with_index", "write 'index'"},
     {"operator operation func function fn with using reducer", "write 'op'"},
     {"initial initial_value start identity seed", "write 'init'"},
@@ -99,6 +101,8 @@ const Habit KEY_HABITS[] = {
     {"var variable", "write 'counter'"},
     {"in input inputs from of on", "a block names its arrays itself, and a stencil lists them under 'over'"},
     {"msg", "write 'message'"},
+    {"path filename", "write 'file'"},
+    {"interval period frequency", "write 'every'"},
     {"threads block grid block_size", "write 'launch: {block: N, grid: N}'"},
     {0},
 };

@@ -145,7 +145,8 @@ class Resuming(CheckpointTest):
         got = self.run_in("cpu", "spec.yaml", "--resume", "--set", "passes=6")
         self.assertEqual(self.lines("at"), ["at 4", "at 5"])
         sums = [3 * (1 << t) + 3 for t in range(1, 7)]
-        self.assertEqual(got, {"p": [[64, 6], [65, 6], [66, 6]], "sums": sums, "rest": [6, 7, 8]})
+        cells = [{"class": "Cell", "mass": 64 + i, "age": 6} for i in range(3)]
+        self.assertEqual(got, {"p": cells, "sums": sums, "rest": [6, 7, 8]})
 
     def test_mistakes(self):
         for step, cause in [

@@ -2,7 +2,7 @@
 types: {Cell: {mass: i64, age: i32}}
 params: {passes: 4}
 steps:
-  - {map: 'Cell.new(mass: 1 + i, age: 0)', shape: 3, index: i, into: p}
+  - {map: 'Cell.new(1 + i, 0)', shape: 3, index: i, into: p}
   - {map: i, shape: 9, index: i, into: rest}
   - repeat: passes
     counter: t
@@ -10,7 +10,7 @@ steps:
     checkpoint: {file: state.npz, every: 2}
     steps:
       - print: at {t}
-      - {map: 'Cell.new(mass: 2 * p.mass - i, age: p.age + 1)', index: i, into: p}
+      - {map: 'Cell.new(2 * p.mass - i, p.age + 1)', index: i, into: p}
       - {reduce: p.mass, into: total}
       - {select: rest, where: rest > t, into: rest}
 outputs: [p, sums, rest]
