@@ -49,7 +49,7 @@ function(add_suites device)
   endforeach()
 endfunction()
 
-set(on_every_device cases folds orders courses stencils trips simulations sections operations divisions onto contractions ffts runtime loops api procedures records buffers complex threads allocations cache
+set(on_every_device effects cases folds orders courses stencils trips simulations sections operations divisions onto contractions ffts runtime loops api procedures records buffers complex threads allocations cache
                     streaming ranks host mapping)
 add_suites(cpu ${on_every_device} endurance saving)
 add_suites(gpu ${on_every_device} driver_occupancy large endurance streams)

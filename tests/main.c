@@ -13,14 +13,15 @@ enum { EXIT_SKIPPED = 77 };
 static const struct {
     const char *name;
     Suite *(*make)(void);
-} SUITES[] = {ENTRY(cases),        ENTRY(assembly),   ENTRY(folds),        ENTRY(orders),      ENTRY(courses),
-              ENTRY(stencils),     ENTRY(operations), ENTRY(api),          ENTRY(runtime),     ENTRY(traffic),
-              ENTRY(failures),     ENTRY(cache),      ENTRY(sizer),        ENTRY(occupancy),   ENTRY(driver_occupancy),
-              ENTRY(declarations), ENTRY(large),      ENTRY(trips),        ENTRY(sections),    ENTRY(loops),
-              ENTRY(records),      ENTRY(procedures), ENTRY(buffers),      ENTRY(complex),     ENTRY(threads),
-              ENTRY(allocations),  ENTRY(endurance),  ENTRY(streaming),    ENTRY(ranks),       ENTRY(host),
-              ENTRY(streams),      ENTRY(driver),     ENTRY(mapping),      ENTRY(saving),      ENTRY(verifiers),
-              ENTRY(divisions),    ENTRY(onto),       ENTRY(contractions), ENTRY(simulations), ENTRY(ffts)};
+} SUITES[] = {ENTRY(cases),        ENTRY(assembly),   ENTRY(folds),     ENTRY(orders),       ENTRY(courses),
+              ENTRY(stencils),     ENTRY(operations), ENTRY(api),       ENTRY(runtime),      ENTRY(traffic),
+              ENTRY(failures),     ENTRY(cache),      ENTRY(sizer),     ENTRY(occupancy),    ENTRY(driver_occupancy),
+              ENTRY(declarations), ENTRY(large),      ENTRY(trips),     ENTRY(sections),     ENTRY(loops),
+              ENTRY(records),      ENTRY(procedures), ENTRY(buffers),   ENTRY(complex),      ENTRY(threads),
+              ENTRY(allocations),  ENTRY(endurance),  ENTRY(streaming), ENTRY(ranks),        ENTRY(host),
+              ENTRY(streams),      ENTRY(driver),     ENTRY(mapping),   ENTRY(saving),       ENTRY(effects),
+              ENTRY(verifiers),    ENTRY(divisions),  ENTRY(onto),      ENTRY(contractions), ENTRY(simulations),
+              ENTRY(ffts)};
 
 static bool device_is_there(void) {
     ikra_context *context = NULL;

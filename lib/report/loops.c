@@ -63,7 +63,10 @@ static void write_trips(Text *text, const Strategy *strategy) {
 
 static void write_loop(Text *text, const Section *section, const Strategy *strategy) {
     BestTrips best = best_trips(strategy);
-    text_add(text, "\n'%s' at line %d: ", section->name, line_of(section));
+    const char *part = section->is_quiet           ? ", in the passes between"
+                       : section->has_quiet_passes ? ", in a pass with effects"
+                                                   : "";
+    text_add(text, "\n'%s' at line %d%s: ", section->name, line_of(section), part);
     if (strategy->kind == LOOP_IN_TRIPS) {
         int passes = passes_per_trip(strategy);
         text_add(text, "%d %s in each trip through memory, by %s\n", passes, passes == 1 ? "pass" : "passes",

@@ -48,7 +48,7 @@ STAYS(AT(segments, 56) && AT(onto, 64) && AT(reverse, 72) && AT(sequential, 73) 
 STAYS(AT(axis, 8) && AT(length, 16) && AT(inverse, 24) && AT(real, 25));
 #undef TYPE
 #define TYPE ikra_loop_options
-STAYS(AT(counter, 8) && AT(until, 16) && AT(collect, 24));
+STAYS(AT(counter, 8) && AT(until, 16) && AT(collect, 24) && AT(checkpoint_file, 32) && AT(checkpoint_every, 40));
 #undef TYPE
 #define TYPE ikra_program_options
 STAYS(AT(math, 8) && AT(no_fuse, 12) && AT(passes_per_trip, 16) && AT(host_loops, 24) && AT(traps, 40));

@@ -1,5 +1,7 @@
 """Holds each spec in ir-specs against NumPy, and checks the specs of the benchmark."""
 
+import shutil
+
 import numpy as np
 from PIL import Image
 
@@ -103,18 +105,19 @@ class Examples(ToolTest):
         np.testing.assert_array_equal(self.example("life")["alive"], alive)
 
     def test_gray_scott(self):
-        v = self.example("gray_scott", *settings(count=1, passes=0))["frames"][0]
+        spec = shutil.copy(ROOT / "ir-specs/gray_scott.yaml", self.folder)  # since it writes beside itself
+        v = np.array(self.json("run", spec, *settings(passes=0))["v"])
         u, frames = 1 - 2 * v, []
         for _ in range(60):
             du = 0.2 * (neighbours(np.pad(u, 1, "wrap")) - 4 * u) - u * v * v + 0.037 * (1 - u)
             dv = 0.1 * (neighbours(np.pad(v, 1, "wrap")) - 4 * v) + u * v * v - 0.097 * v
             u, v = u + du, v + dv
             frames.append(v)
-        np.testing.assert_allclose(
-            self.example("gray_scott", *settings(passes=15))["frames"], frames[14::15], atol=1e-5
-        )
-        self.call("run", ROOT / "ir-specs/gray_scott.yaml", *settings(passes=1), "--out", "frames=frame{}.png")
-        self.assertEqual(len(list(self.folder.glob("frame?.png"))), 4)
+        np.testing.assert_allclose(self.json("run", spec, *settings(passes=60, gap=25))["v"], v, atol=1e-5)
+        pictures = sorted(self.folder.glob("*.png"))
+        self.assertEqual([picture.stem for picture in pictures], [f"gray_scott_{t:04}" for t in (0, 25, 50)])
+        brightness = np.array(Image.open(pictures[2]).convert("L"))
+        self.assertGreater(np.corrcoef(brightness.ravel(), frames[49].ravel())[0, 1], 0.95)
 
     def test_seismic(self):
         z, x = np.indices((41, 61))
