@@ -48,11 +48,11 @@ static Array *copy_on_device(const Occasion *o, const Array *leaf) {
     Device *device = o->run->device;
     Stream *stream = &o->run->stream;
     Storage *storage = storage_from_pool(device, array_bytes(leaf), arena->error);
-    must(arena, storage != NULL);
+    if (!storage) arena_unwind(arena);
     Array *copy = array_held(arena, array_over(storage, leaf->scalar, &leaf->extent, arena->error));
-    must(arena,
-         device->backend->copy(device, stream, storage->data, leaf->storage->data, array_bytes(leaf), arena->error) &&
-             device->backend->wait(device, stream, arena->error));
+    must(arena, device->backend->copy(device, stream, copy->storage->data, leaf->storage->data, array_bytes(leaf),
+                                      arena->error) &&
+                    device->backend->wait(device, stream, arena->error));
     return copy;
 }
 

@@ -145,7 +145,7 @@ View check_write(Step *step) {
 
 static const Term *checkpoint_member(Checker *c, const Term *checkpoint, const char *key) {
     EACH (item, checkpoint->items)
-        if (same_text(item->key, key)) return item;
+        if (item->key && same_text(item->key, key)) return item;
     fail_at(c->arena, checkpoint->phrase.place, "'checkpoint' needs '%s', as in {file: state.npz, every: 1000}", key);
 }
 

@@ -65,7 +65,7 @@ void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes) {
         EACH (n, nodes) note_updates(&d, &p->graph->nodes.items[*n]);
     code_walk(code, note_inst, &d);
     if (kernel->effect)
-        EACH (read, p->info[nodes.items[0]].reads) note_field(&d, &kernel->reads, read->field);
+        EACH (read, p->info[kernel->effect - p->graph->nodes.items].reads) note_field(&d, &kernel->reads, read->field);
     EACH (source, code->sources) note_field(&d, &kernel->reads, *source);
     EACH (sink, code->sinks) note_field(&d, &kernel->writes, *sink);
     note_field(&d, &kernel->reads, code->starts);

@@ -51,7 +51,8 @@ bool gains_by_optimism(Arena *arena, const Specialized *kernel) {
     if (kernel->general || kernel->member || kernel->kernel->updates || kernel->racks.count || kernel->code.zone)
         return false;
     Survey s = survey_body(arena, kernel->code.body);
-    return !s.stores_early && (s.converts || ir_count(kernel->code.body, IR_CHECK) >= FEWEST_CHECKS);
+    bool divides = ir_count(kernel->kernel->code.body, IR_MOD); // which dwarfs the checks, and is costly to have twice
+    return !s.stores_early && (s.converts || (!divides && ir_count(kernel->code.body, IR_CHECK) >= FEWEST_CHECKS));
 }
 
 bool has_work_for_optimism(const Specialized *kernel, const Workload *work) {

@@ -152,6 +152,7 @@ class Resuming(CheckpointTest):
         for step, cause in [
             ("{repeat: 2, checkpoint: {file: a.npy, every: 1}, steps: []}", "is a .npz"),
             ("{repeat: 2, checkpoint: a.npz, steps: []}", "needs 'file'"),
+            ("{repeat: 2, checkpoint: [a.npz, 1], steps: []}", "needs 'file'"),
             ("{repeat: 2, checkpoint: {file: a.npz}, steps: []}", "needs 'every'"),
             ("{repeat: 2, steps: [{repeat: 2, checkpoint: {file: a.npz, every: 1}, steps: []}]}", "no other loop"),
             (", ".join(["{repeat: 2, checkpoint: {file: a.npz, every: 1}, steps: []}"] * 2), "one of its own"),
