@@ -3,6 +3,7 @@
 #include "exec/checkpoints.h"
 
 #include "exec/recipe.h"
+#include "exec/transfer.h"
 #include "io/files.h"
 #include "io/format.h"
 #include "types/convert.h"
@@ -61,15 +62,50 @@ static void save_text(const Occasion *o, const char *name, const char *text) {
     occasion_save(o, name, array);
 }
 
-// `source` has the elements that `field` is about to stand for, with the symbols as they will be then.
-static void save_field(const Occasion *o, int field, int source, const Number *symbols) {
+// `source` has the elements that `field` is about to stand for, with the symbols as they will be then. NULL if it has
+// none.
+static Array *copy_field(const Occasion *o, int field, int source, const Number *symbols) {
+    Extent extent = shape_extent(&o->plan->graph.fields.items[field].shape, symbols);
+    return occasion_has_field(o, source) ? occasion_copy(o, source, &extent) : NULL;
+}
+
+static Array *on_host(Arena *arena, Array **copy) {
+    if (*copy) *copy = array_held(arena, array_to_host(*copy, arena->error));
+    return *copy;
+}
+
+static void clear_unless_tagged(Array *leaf, const Array *tags, int member) {
+    for (int64_t i = 0, count = leaf && tags ? array_count(leaf) : 0; i < count; i++)
+        if (array_get(tags, i).i != member) array_set(leaf, i, (Number){0});
+}
+
+// As in io/absent.h, but for arrays of which some fields are dead. `copies` goes by field.
+static void clear_absent_members(Arena *arena, const Type *type, const int *fields, Array **copies) {
+    const Array *tags = type->kind == TYPE_UNION ? on_host(arena, &copies[*fields]) : NULL;
+    for (int i = 0; i < type->count; fields += type->fields[i++]->leaves) {
+        clear_absent_members(arena, type->fields[i], fields, copies);
+        for (int leaf = 0; tags && i > 0 && leaf < type->fields[i]->leaves; leaf++)
+            clear_unless_tagged(on_host(arena, &copies[fields[leaf]]), tags, i - 1);
+    }
+}
+
+static void save_field(const Occasion *o, int field, Array *copy) {
     Arena *arena = &o->save->arena;
     const char *member = field_member(arena, &o->plan->graph, field);
-    Extent extent = shape_extent(&o->plan->graph.fields.items[field].shape, symbols);
-    if (occasion_has_field(o, source))
-        occasion_save(o, member, occasion_copy(o, source, &extent));
+    if (copy)
+        occasion_save(o, member, copy);
     else
         save_integer(o, unbound_member(arena, member), 1);
+}
+
+static void save_fields(const Occasion *o, const Section *loop, const Number *symbols) {
+    Arena *arena = &o->save->arena;
+    Array **copies = NEW_ARRAY(arena, Array *, o->plan->graph.fields.count);
+    EACH (join, loop->joins) copies[join->field] = copy_field(o, join->field, join->sources[1], symbols);
+    EACH (history, loop->histories) copies[*history] = copy_field(o, *history, *history, symbols);
+    EACH (view, o->effect->with_unions) clear_absent_members(arena, view->type, view->fields, copies);
+    EACH (join, loop->joins) save_field(o, join->field, copies[join->field]);
+    EACH (history, loop->histories) save_field(o, *history, copies[*history]);
 }
 
 void checkpoint_gather(const Occasion *o) {
@@ -88,8 +124,7 @@ void checkpoint_gather(const Occasion *o) {
         next[join->symbol].i = dim_value(join->sources[1], present);
         save_integer(o, size_member(arena, o->run->program->graph, join->symbol), next[join->symbol].i);
     }
-    EACH (join, loop->joins) save_field(o, join->field, join->sources[1], next);
-    EACH (history, loop->histories) save_field(o, *history, *history, next);
+    save_fields(o, loop, next);
 }
 
 // --- Reading

@@ -202,7 +202,8 @@ void check_section(Checker *c, const StepDraft *draft);
 // effects.c
 // NULL if the loop has none. It is added at the end of the pass.
 const Effect *check_checkpoint(Checker *c, const StepDraft *loop);
-void add_checkpoint(Checker *c, const Effect *checkpoint, const StepDraft *loop);
+// `state` is what the loop leaves bound.
+void add_checkpoint(Checker *c, Effect checkpoint, const StepDraft *loop, const Binding *state, int count);
 
 // templates.c
 // The values have only their names and places. Braces whose name has no value stay in the text.

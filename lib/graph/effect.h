@@ -33,7 +33,9 @@ typedef struct Effect {
     NamedViewVec arrays; // of a write
     Picture picture;
 
-    NameVec counts; // of a checkpoint: the params that may be raised, since they only say how long the loop is
+    // Of a checkpoint:
+    VEC(View) with_unions; // of the arrays that its loop leaves bound
+    NameVec counts;        // the params that may be raised, since they only say how long the loop is
 } Effect;
 
 // Calls `visit` on each array that a write or a print reads.

@@ -174,6 +174,22 @@ const Effect *check_checkpoint(Checker *c, const StepDraft *loop) {
     return CLONE(c->arena, Effect, &effect, 1);
 }
 
-void add_checkpoint(Checker *c, const Effect *checkpoint, const StepDraft *loop) {
-    add_effect(c, checkpoint, "checkpoint", loop->keys[KEY_CHECKPOINT].phrase.place);
+static bool holds_union(const Type *type) {
+    bool holds = type->kind == TYPE_UNION;
+    for (int i = 0; i < type->count; i++) holds |= holds_union(type->fields[i]);
+    return holds;
+}
+
+// An absent member of a union comes back from the file as 0.
+void add_checkpoint(Checker *c, Effect checkpoint, const StepDraft *loop, const Binding *state, int count) {
+    for (int number = 0; number < count; number++) {
+        const Binding *binding = &state[number];
+        if (!holds_union(binding->view.type)) continue;
+        PUSH(c->arena, checkpoint.with_unions, binding->view);
+        for (int i = 0; i < binding->view.type->leaves; i++) {
+            Range *range = &c->graph->fields.items[binding->view.fields[i]].range;
+            *range = range_union(*range, (Range){0, 0});
+        }
+    }
+    add_effect(c, &checkpoint, "checkpoint", loop->keys[KEY_CHECKPOINT].phrase.place);
 }

@@ -441,7 +441,7 @@ static void check_pass(void *scope) {
     close_carried_names(s);
     EACH (name, s->bound)
         if (bound_view(s, *name)) close_new_name(s, *name, *bound_view(s, *name));
-    if (checkpoint) add_checkpoint(c, checkpoint, s->draft);
+    if (checkpoint) add_checkpoint(c, *checkpoint, s->draft, s->after.items, s->after.count);
 }
 
 static bool try_pass(Scope *s, const Checkpoint *start, const Section *unchecked, bool is_guess) {

@@ -71,6 +71,27 @@ class Resuming(CheckpointTest):
                 self.assertEqual(self.go("--resume", way=way), whole)
                 self.assertEqual(self.lines("at"), [f"at {t} of 20" for t in (8, 12, 16)])
 
+    def test_a_value_that_was_masked_is_not_in_the_file(self):
+        spec = """
+            params: {passes: 2}
+            types: {Cat: {age: i32}, Dog: {age: i32}}
+            inputs: {u: {type: f32, shape: [n, m]}}
+            steps:
+              - {map: 'u > 0.5 ? nil : u', into: kept}
+              - {map: 'i > 1 ? Cat.new(1) : Dog.new(2)', shape: 3, index: i, into: pets}
+              - repeat: passes
+                checkpoint: {file: state.npz, every: 2}
+                steps: [{map: 'u > 0.5 ? nil : u', into: kept}, {map: pets, into: pets}]
+            outputs: [kept, pets]
+        """
+        for way in self.ways():
+            self.state.unlink(missing_ok=True)
+            whole = self.go(spec=spec, way=way)
+            with np.load(self.state) as members:
+                (floats,) = (array for array in members.values() if array.dtype == np.float32)
+            np.testing.assert_array_equal(floats, np.where(GRID > 0.5, 0, GRID))
+            self.assertEqual(self.go("--resume", spec=spec, way=way), whole)
+
     def test_there_is_none_at_pass_0(self):
         self.go("--set", "passes=3")
         self.assertFalse(self.state.exists())
