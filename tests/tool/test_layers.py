@@ -14,7 +14,7 @@ LAYERS = {
     "io": "types",
     "scalar": "types",
     "block": "types scalar",
-    "graph": "types scalar block",
+    "graph": "types io scalar block",
     "spec": "graph io",
     "plan": "types scalar graph",
     "schedule": "types scalar plan launch",
