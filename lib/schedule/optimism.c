@@ -45,14 +45,26 @@ static Survey survey_body(Arena *arena, const Function *body) {
     return s;
 }
 
+static void note_remainder(void *survey, Inst *inst) {
+    if (inst->op == IR_MOD) mark_subscript(survey, inst->args[0]);
+}
+
+// That takes a division of 64 bits, which dwarfs the checks and is costly to have twice.
+static bool wraps_converted_floats(Arena *arena, const Function *body) {
+    Survey s = {.feeds_subscript = NEW_ARRAY(arena, bool, body->inst_count)};
+    ir_walk(body, note_remainder, &s);
+    return s.converts;
+}
+
 bool gains_by_optimism(Arena *arena, const Specialized *kernel) {
     Pattern pattern = kernel->kernel->pattern;
     if (pattern != PATTERN_MAP && pattern != PATTERN_REDUCE && pattern != PATTERN_SCATTER) return false;
     if (kernel->general || kernel->member || kernel->kernel->updates || kernel->racks.count || kernel->code.zone)
         return false;
     Survey s = survey_body(arena, kernel->code.body);
-    bool divides = ir_count(kernel->kernel->code.body, IR_MOD); // which dwarfs the checks, and is costly to have twice
-    return !s.stores_early && (s.converts || (!divides && ir_count(kernel->code.body, IR_CHECK) >= FEWEST_CHECKS));
+    if (s.stores_early) return false;
+    bool has_checks = ir_count(kernel->code.body, IR_CHECK) >= FEWEST_CHECKS;
+    return s.converts || (has_checks && !wraps_converted_floats(arena, kernel->kernel->code.body));
 }
 
 bool has_work_for_optimism(const Specialized *kernel, const Workload *work) {

@@ -15,7 +15,7 @@
     outputs: [image]
   gpu: {forms: [tiles, columns], ptx: {'cvt\.rzi\.s32\.f32': 16..}, emitted: {'^doubted\d*:': 1..}, local_bytes: ..32}
   cpu: {kernels: 2, ir: {'= cos\.': 1}}
-- name: subscripts that are remainders get no second copy of the body
+- name: subscripts that are remainders of converted floats get no second copy of the body
   workload: apps/pic
   gpu: {emitted: {'^doubted\d*:': 0}}
 - name: the counter of a loop in a block is an axis of a table
