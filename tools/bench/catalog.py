@@ -1,8 +1,8 @@
 """The programs that programs.py measures: their targets, their sizes and their inputs.
 
 A program called NAME has a spec in FOLDER/specs/NAME.yaml, a NumPy model of that name in FOLDER/models.py, and peers
-in FOLDER/peers.py. Models and peers take the inputs, params and sizes that they name, and give the spec's outputs in
-their order.
+in FOLDER/peers.py; or one function for both in FOLDER/portable.py. Models and peers take the inputs, params and sizes
+that they name, and give the spec's outputs in their order.
 """
 
 import importlib
@@ -21,7 +21,8 @@ from common import HERE
 Array = Any
 Values = dict[str, Any]
 
-TYPES = {"f16": "float16", "f32": "float32", "f64": "float64", "i32": "int32", "u8": "uint8", "u32": "uint32"}
+TYPES = {"f16": "float16", "f32": "float32", "f64": "float64", "c128": "complex128"}
+TYPES |= {"i32": "int32", "i64": "int64", "u8": "uint8", "u32": "uint32"}
 
 
 def call_by_name(function: Callable[..., Any], values: Values) -> Any:
@@ -31,7 +32,7 @@ def call_by_name(function: Callable[..., Any], values: Values) -> Any:
 @dataclass(frozen=True)
 class Program:
     path: str  # FOLDER/NAME
-    target: float  # the best peer's time over ours, on an H100
+    target: float | None  # the best peer's time over ours, on an H100
     small: dict[str, int]  # sizes at which the model is quick
     full: dict[str, int] = field(default_factory=dict)  # the sizes to time that the spec leaves open
     stated: tuple[str, float] | None = None  # a baseline and its ms on an H100; peers then only check the result
@@ -58,6 +59,13 @@ class Program:
     def module(self, name: str) -> Any:
         return importlib.import_module(f"{self.folder}.{name}")
 
+    def has_module(self, name: str) -> bool:
+        return (HERE / self.folder / f"{name}.py").exists()
+
+    @property
+    def has_doubles(self) -> bool:
+        return any(name in self.spec_file.read_text() for name in ("type: i64, shape", "f64", "c128"))
+
     def sizes(self, small: bool) -> dict[str, int]:
         return self.full | self.small if small else self.full
 
@@ -75,17 +83,16 @@ class Program:
             return dict(call_by_name(draw, params | {"random": random}))
         return {name: sample(random, declared, params) for name, declared in self.spec.get("inputs", {}).items()}
 
-    def model(self, values: Values) -> list[Array]:
-        return list(call_by_name(getattr(self.module("models"), self.name), values))
-
 
 def sample(random: Any, declared: Values, params: Values) -> Array:
     shape = [sum(int(params.get(term, term)) for term in str(size).split(" + ")) for size in declared["shape"]]
     kind = TYPES[declared["type"]]
+    if kind.startswith("complex"):
+        return (random.random(shape) + 1j * random.random(shape)).astype(kind)
     if kind.startswith("float"):
         low, high = declared.get("sample", (0, 1))
         return (low + (high - low) * random.random(shape, np.promote_types(kind, "float32"))).astype(kind, copy=False)
-    return random.integers(*declared.get("sample", (0, 256)), shape, kind)
+    return random.integers(*(params.get(bound, bound) for bound in declared.get("sample", (0, 256))), shape, kind)
 
 
 GROUPS = {
@@ -150,5 +157,57 @@ GROUPS = {
         Program("fields/gmm_em", 0.9, {"n": 3000, "k": 5, "passes": 3}),
         Program("fields/viterbi", 2.5, {"batch": 7, "len": 50, "states": 13}),
     ],
+    "kernels": [
+        Program("npbench/adi", None, {"tsteps": 4, "n": 14}),
+        Program("npbench/arc_distance", None, {"n": 1000}),
+        Program("npbench/azimint_hist", None, {"n": 2000, "npt": 16}),
+        Program("npbench/bicg", None, {"m": 70, "n": 90}),
+        Program("npbench/channel_flow", None, {"ny": 13, "nx": 17, "nit": 4}),
+        Program("npbench/compute", None, {"m": 21, "n": 37}),
+        Program("npbench/correlation", None, {"m": 21, "n": 37}),
+        Program("npbench/crc16", None, {"n": 300}),
+        Program("npbench/deriche", None, {"w": 37, "h": 21}),
+        Program("npbench/fdtd_2d", None, {"tmax": 9, "nx": 21, "ny": 37}),
+        Program("npbench/gemver", None, {"n": 70}),
+        Program("npbench/gesummv", None, {"n": 70}),
+        Program("npbench/go_fast", None, {"n": 70}),
+        Program("npbench/gramschmidt", None, {"m": 23, "n": 17}),
+        Program("npbench/jacobi_1d", None, {"tsteps": 9, "n": 70}),
+        Program("npbench/k3mm", None, {"ni": 17, "nj": 21, "nk": 33, "nl": 19, "nm": 23}),
+        Program("npbench/lenet", None, {"n": 2, "h": 28, "side": 4}),
+        Program("npbench/ludcmp", None, {"n": 40}),
+        Program("npbench/mandelbrot1", None, {"xn": 37, "yn": 22, "maxiter": 30}, may_differ=0.001),
+        Program("npbench/mandelbrot2", None, {"xn": 37, "yn": 22, "maxiter": 30}, may_differ=0.001),
+        Program("npbench/mvt", None, {"n": 70}),
+        Program("npbench/nussinov", None, {"n": 30}),
+        Program("npbench/scattering_self_energies", None, {"nkz": 2, "ne": 4, "na": 5}),
+        Program("npbench/symm", None, {"m": 23, "n": 35}),
+        Program("npbench/syr2k", None, {"m": 23, "n": 35}),
+        Program("npbench/trmm", None, {"m": 23, "n": 35}),
+    ],
+    "sciences": [
+        Program("fields/binomial", None, {"options": 40, "levels": 30}, tolerance=1e-3),
+        Program("fields/kmers", None, {"reads": 50, "length": 30, "k": 4}),
+        Program("fields/lomb_scargle", None, {"n": 70, "frequencies": 90}),
+        # A pair at the cut-off may round to either side of it.
+        Program("fields/lennard_jones", None, {"side": 5, "n": 125, "steps": 4}, tolerance=5e-3),
+        Program("fields/backprojection", None, {"angles": 12, "detectors": 48, "n": 30}, tolerance=1e-3),
+        Program("fields/pagerank", None, {"nodes": 200, "edges": 600, "passes": 5}),
+        Program("fields/welch", None, {"channels": 3, "samples": 900, "taps": 8, "window": 64}),
+        Program("fields/logistic", None, {"n": 500, "d": 7, "passes": 3}),
+        Program("fields/shallow_water", None, {"n": 37, "steps": 9}),
+        Program("fields/yee", None, {"n": 13, "steps": 5}),
+        Program("fields/sinkhorn", None, {"n": 70, "m": 50, "passes": 4}),
+        Program("fields/spheres", None, {"height": 30, "width": 40, "count": 50}, tolerance=1e-2, may_differ=0.002),
+        Program("fields/sales", None, {"rows": 3000, "customers": 90}),
+    ],
 }
 PROGRAMS = {program.name: program for group in GROUPS.values() for program in group}
+FOLDERS = dict.fromkeys(program.folder for program in PROGRAMS.values())
+SETS = GROUPS | {folder: [program for program in PROGRAMS.values() if program.folder == folder] for folder in FOLDERS}
+
+
+def programs_named(names: list[str]) -> list[Program]:
+    """Each name is that of a program, a group or a folder. No names stand for all programs."""
+    chosen = [program for name in names or GROUPS for program in SETS.get(name) or [PROGRAMS[name]]]
+    return list({program.name: program for program in chosen}.values())

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from catalog import Array, Values
+from catalog import Array, Program, Values
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")  # programs are compiled side by side instead
 
 Function = Callable[..., Any]
 
@@ -40,6 +41,18 @@ class Framework:
     def pad(self, x: Array, width: int) -> Array:
         return self.xp.pad(x, width)
 
+    def cast(self, x: Array, kind: str) -> Array:
+        return x.astype(kind)
+
+    def put(self, x: Array, place: Any, value: Array) -> Array:
+        """A copy with that part replaced."""
+        x = x.copy()
+        x[place] = value
+        return x
+
+    def totals(self, bins: int, places: Array, values: Array) -> Array:
+        return self.xp.bincount(places, values, bins).astype(values.dtype, copy=False)
+
     def compile_pass(self, function: Function) -> Function:
         return function
 
@@ -58,6 +71,19 @@ class Framework:
     def repeat(self, count: int, body: Function, state: Any) -> Any:
         compiled = self.compile_pass(body)
         return self.loop(count, lambda _, state: compiled(state), state)
+
+    def repeat_while(self, holds: Function, body: Function, state: Any) -> Any:
+        while holds(state):
+            state = body(state)
+        return state
+
+    def scan(self, body: Function, state: Any, rows: Array) -> Any:
+        """The last state, and what `body` gave beside the state for each row."""
+        results = []
+        for row in rows:
+            state, result = body(state, row)
+            results.append(result)
+        return state, self.xp.stack(results)
 
     def grid(self, *shape: int) -> list[Array]:
         """The index along each axis, shaped to broadcast."""
@@ -79,6 +105,13 @@ def shifts_of(padded: Array, reach: int) -> Function:
         return padded[tuple(slice(reach + d, n - reach + d) for d, n in zip(offsets, padded.shape, strict=True))]
 
     return shifted
+
+
+class NumPy(Framework):
+    """It is never timed: a peer that runs in it is its program's model."""
+
+    kind = "numpy"
+    xp = np
 
 
 class Jax(Framework):
@@ -109,6 +142,18 @@ class Jax(Framework):
     def loop(self, count: int, body: Function, state: Any) -> Any:
         return self.lax.fori_loop(0, count, body, state, unroll=self.unroll)
 
+    def repeat_while(self, holds: Function, body: Function, state: Any) -> Any:
+        return self.lax.while_loop(holds, body, state)
+
+    def scan(self, body: Function, state: Any, rows: Array) -> Any:
+        return self.lax.scan(body, state, rows, unroll=self.unroll)
+
+    def put(self, x: Array, place: Any, value: Array) -> Array:
+        return x.at[place].set(value)
+
+    def totals(self, bins: int, places: Array, values: Array) -> Array:
+        return self.xp.zeros(bins, values.dtype).at[places].add(values)
+
     def recur(self, slope: Array, offset: Array, reverse: bool = False) -> Array:
         """y[i] = slope[i] y[i - 1] + offset[i] along the first axis, from zero."""
         lines = self.xp.broadcast_to(slope, offset.shape), offset
@@ -128,6 +173,10 @@ class Torch(Framework):
         torch.backends.cuda.matmul.allow_tf32 = False
         torch.backends.cudnn.allow_tf32 = False
         torch.backends.cudnn.benchmark = True
+        if compiled:
+            import torch._dynamo
+
+            torch._dynamo.config.recompile_limit = 256  # it counts all partial functions as one
         self.xp = torch
         self.nn = torch.nn.functional
         self.compiled = compiled
@@ -135,8 +184,6 @@ class Torch(Framework):
 
     def begin(self, has_doubles: bool) -> None:
         self.xp.set_default_dtype(self.xp.float64 if has_doubles else self.xp.float32)
-        if self.compiled:
-            self.xp.compiler.reset()
 
     def array(self, x: Array) -> Array:
         return self.xp.as_tensor(x.astype(np.int32) if x.dtype == np.uint32 else x, device=self.device)
@@ -153,6 +200,12 @@ class Torch(Framework):
 
     def pad(self, x: Array, width: int) -> Array:
         return self.nn.pad(x, (width,) * 2 * x.ndim)
+
+    def cast(self, x: Array, kind: str) -> Array:
+        return x.to(getattr(self.xp, kind))
+
+    def totals(self, bins: int, places: Array, values: Array) -> Array:
+        return values.new_zeros(bins).index_add_(0, places, values)
 
     def compile_pass(self, function: Function) -> Function:
         compiled: Function = self.xp.compile(function, dynamic=False) if self.compiled else function
@@ -228,3 +281,10 @@ def peer(
         return function
 
     return register
+
+
+def peers_of(program: Program) -> dict[str, Peer]:
+    program.module("peers")
+    if program.has_module("portable"):
+        program.module("portable")
+    return PEERS[program.name]

@@ -6,6 +6,7 @@ import numpy as np
 
 from catalog import Array, Values
 from frameworks import Function, Jax, peer
+from npbench import models
 
 Outputs = list[Array]
 
@@ -269,6 +270,8 @@ def mlp(on: Any, x: Array, w1: Array, b1: Array, w2: Array, b2: Array, w3: Array
 
 
 def convolve(on: Any, x: Array, weights: Array) -> Array:
+    if on.kind == "numpy":
+        return models.convolve(x, weights)
     if on.kind == "torch":
         return on.nn.conv2d(x.permute(0, 3, 1, 2), weights.permute(3, 2, 0, 1)).permute(0, 2, 3, 1)
     return on.lax.conv_general_dilated(x, weights, (1, 1), "VALID", dimension_numbers=("NHWC", "HWIO", "NHWC"))
