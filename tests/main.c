@@ -21,7 +21,7 @@ static const struct {
               ENTRY(allocations),  ENTRY(endurance),  ENTRY(streaming), ENTRY(ranks),        ENTRY(host),
               ENTRY(streams),      ENTRY(driver),     ENTRY(mapping),   ENTRY(saving),       ENTRY(effects),
               ENTRY(verifiers),    ENTRY(divisions),  ENTRY(onto),      ENTRY(contractions), ENTRY(simulations),
-              ENTRY(ffts)};
+              ENTRY(ffts),         ENTRY(strides)};
 
 static bool device_is_there(void) {
     ikra_context *context = NULL;

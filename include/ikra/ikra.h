@@ -140,6 +140,10 @@ IKRA_API ikra_status ikra_context_new_offline(const ikra_context_options *option
 IKRA_API void ikra_context_free(ikra_context *context);
 /* Whether programs run on a GPU. */
 IKRA_API bool ikra_context_is_gpu(const ikra_context *context);
+/* The N of its "cuda:N", or -1 if it has no GPU. */
+IKRA_API int ikra_context_device_number(const ikra_context *context);
+/* Gives back the memory that its pool holds for later runs. */
+IKRA_API void ikra_context_release_memory(ikra_context *context);
 /* Such as "NVIDIA H100 80GB HBM3", or "cpu". */
 IKRA_API const char *ikra_context_device_name(const ikra_context *context);
 /* Why "auto" took the CPU, or NULL if it did not. */
@@ -184,11 +188,18 @@ IKRA_API ikra_status ikra_array_copy(ikra_type type, int rank, const int64_t *sh
 IKRA_API ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, const int64_t *shape,
                                        const void *data, ikra_release release, void *owner, ikra_array **array,
                                        ikra_error **error);
+/* The same for memory in any order: `data` is the element at 0 on every axis, and `strides` are the bytes from one
+ * element to the next on each, which may be 0 or negative. On a device they are multiples of an element's size. Unless
+ * they are those of a contiguous, row-major array, each execution works on a dense copy, and the array cannot be bound
+ * as an output. */
+IKRA_API ikra_status ikra_array_borrow_strided(ikra_context *context, ikra_type type, int rank, const int64_t *shape,
+                                               const int64_t *strides, const void *data, ikra_release release,
+                                               void *owner, ikra_array **array, ikra_error **error);
 
 struct DLManagedTensor;
 struct DLManagedTensorVersioned;
 
-/* Borrows a contiguous, row-major DLPack tensor, and calls its deleter once nothing needs it. After a failure it is
+/* Borrows a DLPack tensor, with its strides, and calls its deleter once nothing needs it. After a failure it is
  * still the caller's. `context` may be NULL for a tensor on the host. */
 IKRA_API ikra_status ikra_array_from_dlpack(ikra_context *context, struct DLManagedTensor *tensor, ikra_array **array,
                                             ikra_error **error);
@@ -205,7 +216,8 @@ IKRA_API ikra_status ikra_array_to_dlpack_versioned(ikra_array *array, struct DL
 
 /* An array of tuples that shares the memory of arrays of one shape. */
 IKRA_API ikra_status ikra_array_zip(ikra_array *const *fields, int count, ikra_array **array, ikra_error **error);
-/* Likewise an array of records of the class `name`. An input takes the fields that its type has, by their names. */
+/* Likewise an array of records of the class `name`, or for NULL of whichever an input has. An input takes the fields
+ * that its type has, by their names. */
 IKRA_API ikra_status ikra_array_record(const char *name, const char *const *names, ikra_array *const *fields, int count,
                                        ikra_array **array, ikra_error **error);
 /* Likewise an array of unions. `tags` is of IKRA_U8, and picks among `members`, where NULL stands for nil. A tag that
@@ -265,7 +277,7 @@ IKRA_API int ikra_array_rank(const ikra_array *array);
 IKRA_API const int64_t *ikra_array_shape(const ikra_array *array);
 /* The number of elements. */
 IKRA_API int64_t ikra_array_count(const ikra_array *array);
-/* The elements, in host or in device memory; NULL unless they are scalars. */
+/* The elements, in host or in device memory; NULL unless they are scalars, contiguous and row-major. */
 IKRA_API const void *ikra_array_data(const ikra_array *array);
 /* Whether any of its fields is in a GPU's memory. */
 IKRA_API bool ikra_array_on_device(const ikra_array *array);
@@ -310,6 +322,11 @@ IKRA_API ikra_status ikra_builder_input(ikra_builder *builder, const char *name,
                                         ikra_error **error);
 /* Gives an input its default data, which must be on the host. */
 IKRA_API ikra_status ikra_builder_data(ikra_builder *builder, const char *input, ikra_array *data, ikra_error **error);
+/* Says that runs will bind arrays like `model` to an input. The model, which may be anywhere and is not held, gives the
+ * type and the shape that the input does not declare, and the sizes to compile for and to describe. The input then has
+ * no default. NULL takes that back. */
+IKRA_API ikra_status ikra_builder_input_like(ikra_builder *builder, const char *input, ikra_array *model,
+                                             ikra_error **error);
 /* Gives an input its default data from a file, which is read at once, by what has been declared and set so far. */
 IKRA_API ikra_status ikra_builder_input_file(ikra_builder *builder, const char *input, const char *path,
                                              ikra_error **error);
@@ -345,6 +362,19 @@ IKRA_API ikra_status ikra_builder_output_file(ikra_builder *builder, const char 
 /* Gives an output its `colormap` and `range`. */
 IKRA_API ikra_status ikra_builder_output_options(ikra_builder *builder, const char *output,
                                                  const ikra_save_options *options, ikra_error **error);
+
+/* What a builder has been told of an input or a param. Later releases may add members at the end. */
+typedef struct {
+    const char *name;
+    bool has_type, has_shape;
+    bool has_default; /* Data, a file or a value. */
+    bool is_const;
+} ikra_declaration;
+
+/* The inputs, in the order of their declaration; NULL past the last. It lasts until the next call on the builder. */
+IKRA_API const ikra_declaration *ikra_builder_declared_input(ikra_builder *builder, int index);
+/* Likewise the params. */
+IKRA_API const ikra_declaration *ikra_builder_declared_param(ikra_builder *builder, int index);
 
 typedef struct {
     size_t size;
@@ -560,6 +590,9 @@ IKRA_API ikra_status ikra_run_set_complex(ikra_run *run, const char *name, doubl
                                           ikra_error **error);
 /* Puts a param or a size back to what it was when the program was compiled. A size then follows the inputs again. */
 IKRA_API ikra_status ikra_run_unset(ikra_run *run, const char *name, ikra_error **error);
+/* Takes back all that has been bound and set, and drops the results, so that the run holds nothing of the caller's.
+ * Callbacks stay, and so do kept results that follow from the defaults alone. */
+IKRA_API ikra_status ikra_run_reset(ikra_run *run, ikra_error **error);
 
 /* CUDA's legacy default stream, which CUDA itself and PyTorch also know as 0. */
 #define IKRA_DEFAULT_STREAM ((void *)1)

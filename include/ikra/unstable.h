@@ -1,5 +1,5 @@
-/* What the ikra-jit tool needs beyond <ikra/ikra.h>. Nothing here carries a promise: it may change in any release.
- * The rules at the top of that header hold here too. */
+/* What the ikra-jit tool and the Python package need beyond <ikra/ikra.h>. Nothing here carries a promise: it may
+ * change in any release. The rules at the top of that header hold here too. */
 #ifndef IKRA_UNSTABLE_H
 #define IKRA_UNSTABLE_H
 
@@ -21,6 +21,13 @@ IKRA_API ikra_status ikra_describe_devices(bool json, char **text, ikra_error **
 /* For a process that is about to die: removes the files that anything made from the context has begun to write. A
  * thread that goes on with one waits for ever. */
 IKRA_API void ikra_context_abandon_files(ikra_context *context);
+
+/* The array in the bytes of a .npy file. */
+IKRA_API ikra_status ikra_array_from_npy(const void *bytes, size_t length, ikra_array **array, ikra_error **error);
+/* The reverse. The bytes are released with ikra_text_free. */
+IKRA_API ikra_status ikra_array_to_npy(ikra_array *array, char **bytes, size_t *length, ikra_error **error);
+/* From now on it is an error to bind an integer that the input's float type would round. */
+IKRA_API void ikra_run_keep_integers_exact(ikra_run *run);
 
 /* Does ikra_run_save's work, and gives what `ikra-jit run` prints, which only the first rank has all of. A profile
  * then has the time taken to bring the outputs to the host. */

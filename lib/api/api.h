@@ -14,6 +14,7 @@ struct ikra_builder {
     Draft *draft;
     StepList *procedure;   // the steps of the one that is open, or NULL
     VEC(StepDraft *) open; // sections, the innermost last
+    ikra_declaration asked;
 };
 
 struct ikra_error {
@@ -49,9 +50,17 @@ ikra_type api_type(const Type *type);
 ikra_status api_check_save_options(const ikra_save_options *options, ikra_error **error);
 // Checks the shape of the caller's memory.
 bool api_read_extent(int rank, const int64_t *shape, const void *data, Extent *extent, Error *error);
-// An array over the caller's memory, which is a device's if `device` is not NULL. A failure releases nothing.
-Array *api_borrow(Device *device, Scalar type, const Extent *extent, const void *data, ikra_release release,
-                  void *owner, Error *error);
+
+typedef struct {
+    Device *device; // NULL for the host
+    Scalar type;
+    Extent extent;
+    const int64_t *strides; // in bytes, or NULL
+    const void *data;
+} CallersMemory;
+
+// An array over that. A failure releases nothing.
+Array *api_borrow(const CallersMemory *memory, ikra_release release, void *owner, Error *error);
 // Gives a new program what it can be asked.
 bool api_add_signature(Program *program, Error *error);
 // The files that a program was made from, as they were named when it was compiled.

@@ -4,6 +4,7 @@
 #include "io/files.h"
 #include "io/format.h"
 #include "io/saving.h"
+#include "types/strides.h"
 
 #include <stdlib.h>
 
@@ -55,10 +56,10 @@ static void end_loan(void *argument) {
     free(loan);
 }
 
-static bool check_device_memory(Device *device, const char *data, size_t bytes, Error *error) {
-    for (int end = 0; bytes && end < 2; end++) {
+static bool check_device_memory(Device *device, const char *data, ByteRange reach, Error *error) {
+    for (int end = 0; reach.end && end < 2; end++) {
         Residence residence;
-        if (!device_locate(device, end ? data + bytes - 1 : data, &residence, error)) return false;
+        if (!device_locate(device, data + (end ? reach.end - 1 : reach.start), &residence, error)) return false;
         if (residence == MEMORY_OF_HOST || residence == MEMORY_OF_ANOTHER_DEVICE)
             return error_set(error, STATUS_USAGE, "the %s of the data is not in the memory of cuda:%d%s",
                              end ? "end" : "start", device->ordinal,
@@ -67,36 +68,57 @@ static bool check_device_memory(Device *device, const char *data, size_t bytes, 
     return true;
 }
 
-Array *api_borrow(Device *device, Scalar type, const Extent *extent, const void *data, ikra_release release,
-                  void *owner, Error *error) {
-    if (device && !check_device_memory(device, data, (size_t)extent_count(extent) * (size_t)scalar_bytes(type), error))
-        return NULL;
+static bool check_memory(const CallersMemory *memory, Error *error) {
+    ByteRange reach;
+    if (!strides_reach(memory->type, &memory->extent, memory->strides, &reach))
+        return error_set(error, STATUS_USAGE, "the strides reach beyond any memory");
+    if (!memory->device) return true;
+    if (memory->strides && reach.end && !strides_are_whole(memory->type, &memory->extent, memory->strides))
+        return error_set(error, STATUS_USAGE, "on a device, strides have to be multiples of an element's %d bytes",
+                         scalar_bytes(memory->type));
+    return check_device_memory(memory->device, memory->data, reach, error);
+}
+
+Array *api_borrow(const CallersMemory *memory, ikra_release release, void *owner, Error *error) {
+    if (!check_memory(memory, error)) return NULL;
     Loan *loan = malloc(sizeof *loan);
     if (!loan) {
         error_no_memory(error);
         return NULL;
     }
-    *loan = (Loan){.device = device_retain(device), .owner = owner};
-    Array *array = array_over(storage_new((void *)data, device, end_loan, loan), type, extent, error);
+    *loan = (Loan){.device = device_retain(memory->device), .owner = owner};
+    Storage *storage = storage_new((void *)memory->data, memory->device, end_loan, loan);
+    Array *array = array_over(storage, memory->type, &memory->extent, error);
     if (!array) return NULL;
+    array->is_strided = !strides_are_dense(memory->type, &memory->extent, memory->strides);
+    for (int axis = 0; array->is_strided && axis < memory->extent.rank; axis++)
+        array->strides[axis] = memory->extent.sizes[axis] > 1 ? memory->strides[axis] : 0;
     array->storage->borrowed = true;
     loan->release = release;
     return array;
 }
 
-ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, const int64_t *shape, const void *data,
-                              ikra_release release, void *owner, ikra_array **array, ikra_error **error) {
+ikra_status ikra_array_borrow_strided(ikra_context *context, ikra_type type, int rank, const int64_t *shape,
+                                      const int64_t *strides, const void *data, ikra_release release, void *owner,
+                                      ikra_array **array, ikra_error **error) {
     USE_STANDARD_FLOATS();
     Error failure;
-    Extent extent;
+    CallersMemory memory = {.device = ikra_context_is_gpu(context) ? context->device : NULL,
+                            .type = (Scalar)type,
+                            .strides = strides,
+                            .data = data};
     Array *made = NULL;
     if (!array)
-        error_set(&failure, STATUS_USAGE, "%s needs array != NULL", __func__);
-    else if (describe_memory(type, rank, shape, data, &extent, &failure))
-        made = api_borrow(ikra_context_is_gpu(context) ? context->device : NULL, (Scalar)type, &extent, data, release,
-                          owner, &failure);
+        error_set(&failure, STATUS_USAGE, "borrowing memory needs array != NULL");
+    else if (describe_memory(type, rank, shape, data, &memory.extent, &failure))
+        made = api_borrow(&memory, release, owner, &failure);
     if (!made && release) release(owner);
     return give(made, array, &failure, error);
+}
+
+ikra_status ikra_array_borrow(ikra_context *context, ikra_type type, int rank, const int64_t *shape, const void *data,
+                              ikra_release release, void *owner, ikra_array **array, ikra_error **error) {
+    return ikra_array_borrow_strided(context, type, rank, shape, NULL, data, release, owner, array, error);
 }
 
 ikra_status ikra_array_to_device(ikra_array *array, ikra_context *context, ikra_array **moved, ikra_error **error) {
@@ -205,7 +227,7 @@ int64_t ikra_array_count(const ikra_array *array) {
 }
 
 const void *ikra_array_data(const ikra_array *array) {
-    return array && array->storage ? array->storage->data : NULL;
+    return array && array->storage && !array->is_strided ? array->storage->data : NULL;
 }
 
 bool ikra_array_on_device(const ikra_array *array) {

@@ -157,6 +157,21 @@ ikra_status ikra_builder_data(ikra_builder *builder, const char *input, ikra_arr
     return perform(builder, give_data, (Call){.name = input, .data = data}, error);
 }
 
+static void give_model(void *argument) {
+    const Call *call = argument;
+    Arena *arena = &call->draft->arena;
+    InputDraft *input = draft_input(call->draft, call->name);
+    Array *model = call->data ? array_outline(call->data, arena->error) : NULL;
+    if (call->data && !model) arena_unwind(arena);
+    array_release(input->model);
+    input->model = model;
+}
+
+ikra_status ikra_builder_input_like(ikra_builder *builder, const char *input, ikra_array *model, ikra_error **error) {
+    REQUIRE(builder != NULL && input != NULL);
+    return perform(builder, give_model, (Call){.name = input, .data = model}, error);
+}
+
 ikra_status ikra_builder_input_file(ikra_builder *builder, const char *input, const char *path, ikra_error **error) {
     REQUIRE(builder != NULL && input != NULL && path != NULL);
     return perform(builder, give_data, (Call){.name = input, .text = path}, error);

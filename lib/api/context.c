@@ -49,6 +49,15 @@ bool ikra_context_is_gpu(const ikra_context *context) {
     return context && target_is_gpu(&context->target);
 }
 
+int ikra_context_device_number(const ikra_context *context) {
+    return ikra_context_is_gpu(context) && context->device ? context->device->ordinal : -1;
+}
+
+void ikra_context_release_memory(ikra_context *context) {
+    USE_STANDARD_FLOATS();
+    if (context && context->device && !device_is_inherited(context->device)) pool_release_unused(context->device);
+}
+
 const char *ikra_context_device_name(const ikra_context *context) {
     return context ? context->target.name : "";
 }

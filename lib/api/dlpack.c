@@ -3,6 +3,7 @@
 
 #include "api/api.h"
 #include "exec/transfer.h"
+#include "types/strides.h"
 
 #include <stdlib.h>
 
@@ -24,14 +25,11 @@ static bool read_type(const Tensor *tensor, Scalar *type, Error *error) {
                      tensor->bits, tensor->lanes);
 }
 
-static bool check_strides(const Tensor *tensor, const Extent *extent, Error *error) {
-    int64_t stride = 1;
-    for (int axis = extent->rank - 1; tensor->strides && extent_count(extent) && axis >= 0;
-         stride *= extent->sizes[axis--])
-        if (extent->sizes[axis] > 1 && tensor->strides[axis] != stride)
-            return error_set(error, STATUS_INVALID,
-                             "the tensor is not contiguous and row-major: axis %d has the stride %lld, not %lld", axis,
-                             (long long)tensor->strides[axis], (long long)stride);
+// Ours are in bytes.
+static bool read_strides(const Tensor *tensor, int64_t strides[MAX_RANK], Error *error) {
+    for (int axis = 0; tensor->strides && axis < tensor->rank; axis++)
+        if (__builtin_mul_overflow(tensor->strides[axis], tensor->bits / 8, &strides[axis]))
+            return error_set(error, STATUS_USAGE, "the stride of axis %d reaches beyond any memory", axis);
     return true;
 }
 
@@ -51,14 +49,13 @@ static ikra_status take(const ikra_context *context, const Tensor *tensor, bool 
                         void *owner, ikra_array **array, ikra_error **error) {
     USE_STANDARD_FLOATS();
     Error failure;
-    Scalar type;
-    Extent extent;
-    Device *device;
-    const char *data = tensor->data ? (const char *)tensor->data + tensor->byte_offset : NULL;
-    bool ok = read_type(tensor, &type, &failure) &&
-              api_read_extent(tensor->rank, tensor->shape, data, &extent, &failure) &&
-              check_strides(tensor, &extent, &failure) && choose_device(tensor, context, &device, &failure);
-    Array *made = ok ? api_borrow(device, type, &extent, data, release, owner, &failure) : NULL;
+    int64_t strides[MAX_RANK] = {0};
+    CallersMemory memory = {.strides = tensor->strides ? strides : NULL,
+                            .data = tensor->data ? (const char *)tensor->data + tensor->byte_offset : NULL};
+    bool ok = read_type(tensor, &memory.type, &failure) &&
+              api_read_extent(tensor->rank, tensor->shape, memory.data, &memory.extent, &failure) &&
+              read_strides(tensor, strides, &failure) && choose_device(tensor, context, &memory.device, &failure);
+    Array *made = ok ? api_borrow(&memory, release, owner, &failure) : NULL;
     if (!made) return api_failure(&failure, error);
     made->storage->read_only = read_only;
     *array = made;
@@ -119,14 +116,19 @@ static void delete_versioned(VersionedTensor *tensor) {
     end_gift(tensor->manager);
 }
 
+static bool check_is_tensor(const Array *array, Error *error) {
+    if (!array->storage)
+        return error_set(error, STATUS_USAGE,
+                         "a tensor holds scalars, so tuples, records and unions are given one field at a time");
+    return strides_are_whole(array->scalar, &array->extent, array->strides) ||
+           error_set(error, STATUS_USAGE, "a tensor's strides are whole elements, and the array's are not");
+}
+
 static Gift *wrap(Array *array, Error *error) {
-    Gift *gift = array->storage ? malloc(sizeof *gift) : NULL;
+    if (!check_is_tensor(array, error)) return NULL;
+    Gift *gift = malloc(sizeof *gift);
     if (!gift) {
-        if (array->storage)
-            error_no_memory(error);
-        else
-            error_set(error, STATUS_USAGE,
-                      "a tensor holds scalars, so tuples, records and unions are given one field at a time");
+        error_no_memory(error);
         return NULL;
     }
     storage_export(array->storage);
@@ -147,7 +149,7 @@ static Gift *wrap(Array *array, Error *error) {
     uint64_t stride = 1;
     for (int axis = tensor.rank - 1; axis >= 0; stride *= (uint64_t)gift->shape[axis--]) {
         gift->shape[axis] = array->extent.sizes[axis];
-        gift->strides[axis] = (int64_t)stride;
+        gift->strides[axis] = array->is_strided ? array->strides[axis] / scalar_bytes(array->scalar) : (int64_t)stride;
     }
     return gift;
 }

@@ -65,9 +65,9 @@ ikra_status ikra_array_zip(ikra_array *const *fields, int count, ikra_array **ar
 
 ikra_status ikra_array_record(const char *name, const char *const *names, ikra_array *const *fields, int count,
                               ikra_array **array, ikra_error **error) {
-    REQUIRE(name != NULL && names != NULL && fields != NULL && count > 0 && fields[0] != NULL && array != NULL);
-    return api_make_array(
-        assemble, &(Parts){{.kind = TYPE_RECORD, .count = count, .name = name, .names = names}, fields}, array, error);
+    REQUIRE(names != NULL && fields != NULL && count > 0 && fields[0] != NULL && array != NULL);
+    Type head = {.kind = name ? TYPE_RECORD : TYPE_TUPLE, .count = count, .name = name, .names = names};
+    return api_make_array(assemble, &(Parts){head, fields}, array, error);
 }
 
 ikra_status ikra_array_union(ikra_array *tags, ikra_array *const *members, int count, ikra_array **array,

@@ -91,6 +91,20 @@ ikra_status ikra_run_unset(ikra_run *run, const char *name, ikra_error **error) 
     return api_result(run_unset(run, name, &failure), &failure, error);
 }
 
+ikra_status ikra_run_reset(ikra_run *run, ikra_error **error) {
+    USE_STANDARD_FLOATS();
+    REQUIRE(run != NULL);
+    REQUIRE_PROCESS(run->device);
+    Error failure;
+    if (!run_is_idle(run, &failure)) return api_failure(&failure, error);
+    run_reset(run);
+    return IKRA_OK;
+}
+
+void ikra_run_keep_integers_exact(ikra_run *run) {
+    if (run) run->bindings.leniency = ROUNDS_ONLY_FLOATS;
+}
+
 ikra_status ikra_run_start(ikra_run *run, void *stream, ikra_error **error) {
     USE_STANDARD_FLOATS();
     REQUIRE(run != NULL);

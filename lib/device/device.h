@@ -129,6 +129,7 @@ bool device_locate(Device *device, const void *memory, Residence *residence, Err
 // pool.c
 void pool_open(Device *device);
 void pool_close(Device *device);
+void pool_release_unused(Device *device);
 // A block holds a reference to its device, and has room for at least one element of any type.
 bool pool_take(Device *device, size_t bytes, Block **block, Error *error);
 // No work of ours may still be using it.

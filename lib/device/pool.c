@@ -41,6 +41,12 @@ void pool_close(Device *device) {
     pthread_mutex_destroy(&device->pool.lock);
 }
 
+void pool_release_unused(Device *device) {
+    pthread_mutex_lock(&device->pool.lock);
+    trim(device, 0);
+    pthread_mutex_unlock(&device->pool.lock);
+}
+
 static size_t rounded(size_t bytes) {
     return (size_t)round_up((int64_t)MAX(bytes, 1), GRANULE);
 }

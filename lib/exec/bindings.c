@@ -1,7 +1,6 @@
 #include "exec/bindings.h"
 
 #include "scalar/passes.h"
-#include "types/convert.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -36,8 +35,8 @@ Array *bindings_convert(const Bindings *b, int number, Array *array, Error *erro
                  input->name, input->view.shape.rank, extent_text(&array->extent).text);
         return NULL;
     }
-    bool may_round = !b->graph->inputs.items[number].type_is_inferred;
-    Array *converted = (may_round ? array_convert : array_convert_exactly)(array, input->view.type, error);
+    Leniency leniency = b->graph->inputs.items[number].type_is_inferred ? ROUNDS_NOTHING : b->leniency;
+    Array *converted = array_convert(array, input->view.type, leniency, error);
     if (!converted) error_wrap(error, input->place, "in the data of '%s'", input->name);
     return converted;
 }
@@ -117,11 +116,17 @@ static bool is_free_size(const Bindings *b, Dim dim) {
            b->source[dim.symbol] < 0 && !b->was_set[dim.symbol];
 }
 
-static void take_sizes(Bindings *b, int number) {
+// That of its data. Where sizes may be made up, that of a model will do. NULL if there is neither.
+static const Extent *extent_of_input(const Bindings *b, int number, Strictness strictness) {
+    if (b->inputs[number]) return &b->inputs[number]->extent;
+    return strictness == ASSUME_SIZES ? b->graph->inputs.items[number].expected : NULL;
+}
+
+static void take_sizes(Bindings *b, int number, const Extent *extent) {
     const Shape *shape = &b->graph->inputs.items[number].array.view.shape;
     for (int axis = 0; axis < shape->rank; axis++) {
         if (!is_free_size(b, shape->dims[axis])) continue;
-        b->symbols[shape->dims[axis].symbol].i = b->inputs[number]->extent.sizes[axis];
+        b->symbols[shape->dims[axis].symbol].i = extent->sizes[axis];
         b->source[shape->dims[axis].symbol] = number;
     }
 }
@@ -212,8 +217,10 @@ bool bindings_resolve(Bindings *b, Strictness strictness, Error *error) {
         b->symbols[i] = number_cast(symbol->type, I64, (Number){.i = 1});
         b->assumed = true;
     }
-    for (int i = 0; i < graph->inputs.count; i++)
-        if (b->inputs[i]) take_sizes(b, i);
+    for (int i = 0; i < graph->inputs.count; i++) {
+        const Extent *extent = extent_of_input(b, i, strictness);
+        if (extent) take_sizes(b, i, extent);
+    }
     for (int i = 0; i < graph->inputs.count; i++)
         if (!b->inputs[i] && !check_unbound(b, &graph->inputs.items[i], strictness, error)) return false;
     if (!check_shapes(b, false, error)) return false;

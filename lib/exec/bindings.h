@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compile/program.h"
+#include "types/convert.h"
 
 typedef struct {
     const Graph *graph;
@@ -9,6 +10,7 @@ typedef struct {
     Array **inputs;   // the same, converted to their types
     Number *settings; // by symbol: the caller's value or the default
     bool *was_set;
+    Leniency leniency; // towards inputs with a type
     Number *symbols;
     Number *middle_symbols; // see series.h
     bool in_series;
@@ -25,8 +27,8 @@ void bindings_init(Arena *arena, Bindings *bindings, const Graph *graph);
 void bindings_destroy(Bindings *bindings);
 
 bool bindings_set(Bindings *bindings, int symbol, Scalar type, Number value, Error *error);
-// Puts a param or a size back to what the program was compiled with.
 bool bindings_set_complex(Bindings *b, int symbol, const double parts[2], Error *error);
+// Puts a param or a size back to what the program was compiled with.
 void bindings_unset(Bindings *bindings, int symbol);
 // A reference to the array as the input takes it.
 Array *bindings_convert(const Bindings *bindings, int number, Array *array, Error *error);

@@ -150,7 +150,7 @@ static Array *read_member(const Reader *r, Arena *holder, const char *member, Sc
     array_hold(holder, array);
     if (array->kind != TYPE_SCALAR || array->scalar != (type == BF16 ? F32 : type))
         refuse(r, arena_format(r->arena, "it is damaged: '%s' is not of type %s", member, scalar_name(type)));
-    return array_held(holder, array_convert(array, type_scalar(type), r->arena->error));
+    return array_held(holder, array_convert(array, type_scalar(type), ROUNDS_ANY_NUMBER, r->arena->error));
 }
 
 static bool has_member(const Reader *r, const char *member) {

@@ -1,6 +1,8 @@
 // Outputs in the caller's memory. A kernel writes straight into it where it can, and otherwise the result is copied.
 #include "exec/executor.h"
 
+#include "types/strides.h"
+
 static int find_output(const Run *run, const char *name, Error *error) {
     return run_is_idle(run, error) ? names_find_output(&run->program->names, name, error) : NO_NAME;
 }
@@ -47,6 +49,9 @@ static void check_offer(void *offer) {
         fail(&o->arena, STATUS_USAGE, "the output '%s' is %s of rank %d, but the array for it is %s %s",
              o->output->name, type_text(&o->arena, view->type), view->shape.rank,
              type_text(&o->arena, array_type(&o->arena, o->array)), extent_text(&o->array->extent).text);
+    if (array_is_strided(o->array))
+        fail(&o->arena, STATUS_USAGE, "the array for the output '%s' has to be contiguous and row-major",
+             o->output->name);
     for (int i = 0; i < view->type->leaves; i++) {
         const Storage *storage = array_leaf(o->array, i)->storage;
         if (!storage->borrowed || storage->read_only)
@@ -91,7 +96,8 @@ static bool overlaps(const Array *leaf, const Array *array) {
     if (!array || !array->storage) return false;
     uintptr_t a = (uintptr_t)leaf->storage->data;
     uintptr_t b = (uintptr_t)array->storage->data;
-    return MAX(a, b) < MIN(a + array_bytes(leaf), b + array_bytes(array));
+    ByteRange reach = leaf_reach(array);
+    return MAX(a, b + (uintptr_t)reach.start) < MIN(a + array_bytes(leaf), b + (uintptr_t)reach.end);
 }
 
 static void check_apart(Run *run, int output, int leaf) {

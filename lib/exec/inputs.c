@@ -6,6 +6,7 @@
 
 #include "exec/transfer.h"
 #include "io/mapping.h"
+#include "types/strides.h"
 
 // --- Binding
 
@@ -85,7 +86,8 @@ static bool is_read_by_host(Run *run, const Array *array, bool all_at_once) {
 }
 
 static bool needs_converting(const Run *run, int input) {
-    return !array_has_type(run->bindings.given[input], view_of_input(run, input)->type);
+    const Array *given = run->bindings.given[input];
+    return !array_has_type(given, view_of_input(run, input)->type) || array_is_strided(given);
 }
 
 // On an H100 a small upload of pinned memory waits for the work on its own stream, but not for stream 0's.
@@ -110,7 +112,9 @@ static void order_after_host_program(Run *run) {
 // A rank's part is bound under the shape of the whole.
 static Array *convert_again(Run *run, int input) {
     Bindings *bindings = &run->bindings;
-    Array *converted = bindings_convert(bindings, input, bindings->given[input], run->arena.error);
+    Array *typed = bindings_convert(bindings, input, bindings->given[input], run->arena.error);
+    Array *converted = typed ? array_dense_on_device(run, typed, run->arena.error) : NULL;
+    array_release(typed);
     must(run, converted != NULL);
     if (!run->parts[input]) return converted;
     Array *whole = array_view(converted, 0, &bindings->inputs[input]->extent, run->arena.error);

@@ -46,13 +46,17 @@ static void need_operands(Run *run, Action action) {
             if (join->sources[action.side] != UNBOUND_FIELD) run->needed[join->sources[action.side]] = true;
 }
 
-void run_skip_what_is_kept(Run *run) {
+void run_drop_results(Run *run) {
     const Plan *plan = run->code->plan;
-    int inputs = run->input_fields;
     memset(run->needed, 0, (size_t)plan->graph.fields.count);
     EACH (kept, plan->kept) run->needed[kept->field] = !run->forgets && is_current(run, kept);
-    for (int field = inputs; field < plan->graph.fields.count; field++)
+    for (int field = run->input_fields; field < plan->graph.fields.count; field++)
         if (!run->needed[field]) run_drop_field(run, field);
+}
+
+void run_skip_what_is_kept(Run *run) {
+    const Plan *plan = run->code->plan;
+    run_drop_results(run);
     EACH (kept, plan->kept) run->needed[kept->field] = true;
     EACH (output, plan->graph.outputs)
         for (int i = 0; i < output->view.type->leaves; i++) run->needed[output->view.fields[i]] = true;
@@ -68,7 +72,7 @@ void run_skip_what_is_kept(Run *run) {
             if (runs) need_operands(run, plan->actions.items[i]);
         }
     }
-    memset(run->rebound, 0, (size_t)inputs);
+    memset(run->rebound, 0, (size_t)run->input_fields);
     memset(run->touched, 0, (size_t)plan->graph.symbols.count);
     memcpy(run->kept_for, run->bindings.symbols, (size_t)plan->graph.symbols.count * sizeof(Number));
 }

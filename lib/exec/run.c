@@ -89,6 +89,12 @@ static void drop_computed_fields(Run *run) {
     for (int field = run->input_fields; field < run->field_capacity; field++) run_drop_field(run, field);
 }
 
+static void drop_split(Run *run) {
+    drop_computed_fields(run);
+    split_free(run->split);
+    run->split = NULL;
+}
+
 void run_drop_spares(Run *run) {
     while (run->spare.count) storage_release(run->spare.items[--run->spare.count]);
 }
@@ -100,6 +106,7 @@ void run_free(Run *run) {
     Error ignored;
     if (run->in_flight) finish(run, &ignored);
     split_free(run->split);
+    EACH (densifier, run->densifiers) run_free(densifier->run);
     for (int field = 0; field < run->field_capacity; field++) run_drop_field(run, field);
     for (int i = 0; run->destinations && i < run->program->graph->outputs.count; i++)
         array_release(run->destinations[i]);
@@ -153,6 +160,39 @@ bool run_unset(Run *run, const char *name, Error *error) {
     return true;
 }
 
+// --- Resetting
+
+static void unset_all(Run *run) {
+    const Bindings *bindings = &run->bindings;
+    for (int i = 0; i < bindings->graph->symbols.count; i++) {
+        const Symbol *symbol = &bindings->graph->symbols.items[i];
+        if (bindings->was_set[i] == symbol->was_set && bindings->settings[i].u == symbol->value.u) continue;
+        bindings_unset(&run->bindings, i);
+        touch_symbol(run, i);
+    }
+}
+
+static void unbind_all(Run *run) {
+    const Graph *graph = run->program->graph;
+    for (int i = 0; i < graph->inputs.count; i++)
+        if (run->bindings.given[i] != graph->inputs.items[i].data) run_take_input(run, i, NULL, NULL);
+    for (int i = 0; i < graph->outputs.count; i++) {
+        array_release(run->destinations[i]);
+        run->destinations[i] = NULL;
+    }
+}
+
+// What follows from the defaults alone stays, unless the host program has been given a way to write it.
+void run_reset(Run *run) {
+    unset_all(run);
+    unbind_all(run);
+    if (run->split) drop_split(run);
+    if (run->code) run_drop_results(run);
+    for (int field = 0; field < run->field_capacity; field++)
+        if (run->fields[field] && storage_origin(run->fields[field])->exported) run_drop_field(run, field);
+    run->resolved = run->has_results = false;
+}
+
 // --- Starting
 
 void run_adopt_plan(Run *run) {
@@ -195,9 +235,7 @@ static void resolve(Run *run) {
 }
 
 static void execute_whole(Run *run) {
-    if (run->split) drop_computed_fields(run);
-    split_free(run->split);
-    run->split = NULL;
+    if (run->split) drop_split(run);
     run_skip_what_is_kept(run);
     run_actions(run);
 }
@@ -267,6 +305,17 @@ bool run_start_with(Run *run, void *stream, void (*work)(void *), void *context,
     bool started = check_stream(run, stream, error) && begin(run, stream, work, context, error);
     device->backend->leave(device);
     return started;
+}
+
+static void start_alone(void *argument) {
+    Run *run = argument;
+    resolve(run);
+    run_refresh_inputs(run);
+    execute_whole(run);
+}
+
+bool run_start_alone(Run *run, void *stream, Error *error) {
+    return run_start_with(run, stream, start_alone, run, error);
 }
 
 // Ranks end together, so none of them may hear of a cancellation after they have agreed.

@@ -1,6 +1,7 @@
 // One thread's use of a program: its bindings, its buffers, and the work that it has in flight.
 #pragma once
 
+#include "exec/densify.h"
 #include "exec/effects.h"
 #include "exec/forecast.h"
 #include "exec/stretch.h"
@@ -51,6 +52,7 @@ typedef struct ikra_run {
     int64_t **parts;           // by input: the first row of each rank if each has bound only its own, or else NULL
     int64_t *part_starts;      // the memory for those
     Fingerprint *fingerprints; // by input
+    VEC(Densifier) densifiers;
 
     bool streams, device_is_full; // with the present bindings; and as of the latest allocation
     struct Split *split;          // NULL unless the latest execution was of a split plan
@@ -99,6 +101,8 @@ bool run_bind(Run *run, const char *name, Array *array, Error *error);
 bool run_set(Run *run, const char *name, Scalar type, Number value, Error *error);
 bool run_set_complex(Run *run, const char *name, const double parts[2], Error *error);
 bool run_unset(Run *run, const char *name, Error *error);
+// Takes back all that has been bound and set, and drops the results. The run has to be idle.
+void run_reset(Run *run);
 // NULL takes the caller's memory away again.
 bool run_bind_output(Run *run, const char *name, Array *array, Error *error);
 // With the present bindings. A size that only running can tell is -1, unless the run has its results.
@@ -129,6 +133,8 @@ bool run_progress(const Run *run, int64_t *passes, int64_t *most);
 
 // Starts an execution, of which `work` is all. It unwinds through the run's arena when it fails.
 bool run_start_with(Run *run, void *stream, void (*work)(void *), void *context, Error *error);
+// As run_start, but with no other rank, and without streaming.
+bool run_start_alone(Run *run, void *stream, Error *error);
 // Takes the plan that suits the symbols, and unwinds likewise.
 void run_adopt_plan(Run *run);
 // An array is held beside its conversion only if it may change. This says which of the two counts as given.
@@ -155,7 +161,9 @@ Storage *run_storage(const Run *run, int field);
 // Waits for the stream, and reports any fault.
 bool run_settle(Run *run, Error *error);
 void run_drop_spares(Run *run);
-// Drops the previous results, but for the kept ones that are still current, and marks what then need not run.
+// Drops the previous results, but for the kept ones that are still current.
+void run_drop_results(Run *run);
+// Does that, and marks what then need not run.
 void run_skip_what_is_kept(Run *run);
 void run_begin_progress(Run *run, int64_t most_passes);
 // Returns whether it had been cancelled.

@@ -1,5 +1,7 @@
 #include "exec/transfer.h"
 
+#include "types/strides.h"
+
 static void give_block(void *block) {
     pool_give(block);
 }
@@ -57,7 +59,18 @@ static bool copy_leaf(Device *device, const Array *leaf, Storage **uploaded, voi
     return ok;
 }
 
+// From a device, all that lies between the elements comes too.
+static bool read_strided(const Array *leaf, void *to, Error *error) {
+    Array *span = leaf_span(leaf, U8, error);
+    Array *on_host = span ? array_to_host(span, error) : NULL;
+    if (on_host) leaf_gather(leaf, (const char *)on_host->storage->data - leaf_reach(leaf).start, to);
+    array_release(on_host);
+    array_release(span);
+    return on_host != NULL;
+}
+
 bool array_read(const Array *leaf, void *to, Error *error) {
+    if (leaf->is_strided) return read_strided(leaf, to, error);
     if (leaf->storage->device) return copy_leaf(leaf->storage->device, leaf, NULL, to, error);
     if (array_bytes(leaf)) memcpy(to, leaf->storage->data, array_bytes(leaf));
     return true;
@@ -70,16 +83,10 @@ static Array *leaf_to_host(const Array *leaf, Error *error) {
     return NULL;
 }
 
-static Array *move(Array *array, Device *device, Error *error) {
-    if (array->kind != TYPE_SCALAR) {
-        Type head = array_head(array);
-        Array *whole = array_new_like(&head, &array->extent, error);
-        for (int i = 0; whole && i < array->count; i++)
-            whole = array_fill(whole, i, move(array->fields[i], device, error));
-        return whole;
-    }
-    if (array->storage->device == device || array->is_text) return array_retain(array);
-    Array *on_host = array->storage->device ? leaf_to_host(array, error) : array_retain(array);
+// On the host a leaf is always dense afterwards.
+static Array *move_leaf(Array *array, void *device, Error *error) {
+    if ((device && array->storage->device == device) || array->is_text) return array_retain(array);
+    Array *on_host = array->storage->device || array->is_strided ? leaf_to_host(array, error) : array_retain(array);
     if (!on_host || !device) return on_host;
     Storage *storage = NULL;
     bool ok = copy_leaf(device, on_host, &storage, NULL, error);
@@ -90,9 +97,9 @@ static Array *move(Array *array, Device *device, Error *error) {
 }
 
 Array *array_to_device(Array *array, Device *device, Error *error) {
-    return move(array, target_is_gpu(&device->target) ? device : NULL, error);
+    return array_map_leaves(array, move_leaf, target_is_gpu(&device->target) ? device : NULL, error);
 }
 
 Array *array_to_host(Array *array, Error *error) {
-    return move(array, NULL, error);
+    return array_map_leaves(array, move_leaf, NULL, error);
 }

@@ -30,7 +30,10 @@ Draft *draft_retain(Draft *draft) {
 
 void draft_release(Draft *draft) {
     if (!draft || --draft->references) return;
-    EACH (input, draft->inputs) array_release(input->data);
+    EACH (input, draft->inputs) {
+        array_release(input->data);
+        array_release(input->model);
+    }
     arena_free(&draft->arena);
     free(draft);
 }

@@ -154,6 +154,7 @@ typedef struct {
     Term type, shape, sample, labels;
     const struct TableOptions *table; // or NULL
     Array *data;                      // a reference of the draft's own
+    Array *model;                     // likewise: the outline of what runs will bind, which hides any default
     const char *file;                 // to be read if no data is given
     const char *file_problem;
     const struct InputFile *source; // that `data` came from, or NULL

@@ -127,6 +127,7 @@ typedef struct {
     bool declared_shape;
     bool type_is_inferred;    // neither its `type` nor the spec's `float` asks for rounding
     Array *data;              // the default
+    const Extent *expected;   // that of its model, or NULL
     const char *file_problem; // why its default file could not be read
     const Function *sample;   // yields the two ends of its range, as f64; NULL for the default
 } Input;

@@ -25,6 +25,11 @@ bool accumulates_in_singles(Checker *c, const Term *term) {
     return same_text(type, "f32");
 }
 
+// What gives an input the type and the shape that it does not declare, or NULL.
+static const Array *example_of(const InputDraft *input) {
+    return input->model ? input->model : input->data;
+}
+
 static Scalar choose_default_float(Checker *c) {
     const Type *declared = declared_type(c, &c->draft->default_float);
     if (declared && (declared->kind != TYPE_SCALAR || (declared->scalar != F32 && declared->scalar != F64)))
@@ -34,10 +39,11 @@ static Scalar choose_default_float(Checker *c) {
         if (term_given(&param->type) && type_holds(declared_type(c, &param->type), F64)) return F64;
     EACH (input, c->draft->inputs) {
         const Type *type = declared_type(c, &input->type);
-        if (!type && input->data)
-            type = array_natural_type(c->arena, input->data, visible_records(c->environment), F32, input->name.place);
+        const Array *example = example_of(input);
+        if (!type && example)
+            type = array_natural_type(c->arena, example, visible_records(c->environment), F32, input->name.place);
         if (type && type_holds(type, F64)) return F64;
-        if (!term_given(&input->type) && input->data && !singles_give_back(input->data)) return F64;
+        if (!term_given(&input->type) && example && !singles_give_back(example)) return F64;
     }
     return F32;
 }
@@ -152,8 +158,9 @@ static Shape shape_of_data(Checker *c, const Extent *extent) {
 static Dim size_in_data(const Checker *c, Dim size) {
     EACH (input, c->graph->inputs) {
         Shape shape = graph_canonical_shape(c->graph, &input->array.view.shape);
-        for (int axis = 0; input->data && axis < MIN(shape.rank, input->data->extent.rank); axis++)
-            if (dim_equal(shape.dims[axis], size)) return dim_constant(input->data->extent.sizes[axis]);
+        const Extent *extent = input->data ? &input->data->extent : input->expected;
+        for (int axis = 0; extent && axis < MIN(shape.rank, extent->rank); axis++)
+            if (dim_equal(shape.dims[axis], size)) return dim_constant(extent->sizes[axis]);
     }
     return size;
 }
@@ -191,26 +198,30 @@ static const Function *check_sample(Checker *c, const Term *term) {
     return finish_function(c->arena, b);
 }
 
+static _Noreturn void refuse_undeclared(Checker *c, const InputDraft *draft) {
+    if (c->lacks_data) arena_give_up(c->arena);
+    if (draft->file_problem) fail_at(c->arena, draft->name.place, "%s", draft->file_problem);
+    fail_at(c->arena, draft->name.place, "the input '%s' has no data, so it needs a declared type and shape",
+            draft->name.text);
+}
+
 // `as_computed` gets the type that blocks see.
 static Input check_input(Checker *c, const InputDraft *draft, const Type **as_computed) {
     Input input = {.array = {.name = draft->name.text, .place = draft->name.place},
-                   .data = draft->data,
-                   .file_problem = draft->file_problem,
+                   .data = draft->model ? NULL : draft->data,
+                   .file_problem = draft->model ? NULL : draft->file_problem,
                    .declared_shape = term_given(&draft->shape),
                    .type_is_inferred = !term_given(&draft->type) && !term_given(&c->draft->default_float)};
     if (draft->is_unreadable) arena_give_up(c->arena);
     const Type *type = declared_type(c, &draft->type);
-    if (!draft->data && (!type || !input.declared_shape) && c->lacks_data) arena_give_up(c->arena);
-    if (!draft->data && (!type || !input.declared_shape) && draft->file_problem)
-        fail_at(c->arena, draft->name.place, "%s", draft->file_problem);
-    if (!draft->data && (!type || !input.declared_shape))
-        fail_at(c->arena, draft->name.place, "the input '%s' has no data, so it needs a declared type and shape",
-                draft->name.text);
+    const Array *example = example_of(draft);
+    if (!example && (!type || !input.declared_shape)) refuse_undeclared(c, draft);
     if (!type)
-        type = array_natural_type(c->arena, draft->data, visible_records(c->environment), c->environment->default_float,
+        type = array_natural_type(c->arena, example, visible_records(c->environment), c->environment->default_float,
                                   draft->name.place);
-    Shape shape =
-        input.declared_shape ? check_shape(c, &draft->shape, "shape") : shape_of_data(c, &draft->data->extent);
+    Shape shape = input.declared_shape ? check_shape(c, &draft->shape, "shape") : shape_of_data(c, &example->extent);
+    if (draft->model && example->extent.rank == shape.rank)
+        input.expected = CLONE(c->arena, Extent, &example->extent, 1);
     const Type *first = type->kind == TYPE_UNION ? type->fields[1] : type;
     if (term_given(&draft->labels) && kind_is_number(first->kind) && !scalar_is_integer(first->scalar))
         fail_at(c->arena, draft->labels.phrase.place, "'labels' needs an input of an integer type, not %s",
@@ -219,7 +230,7 @@ static Input check_input(Checker *c, const InputDraft *draft, const Type **as_co
 
     graph_add_node(c->arena, c->graph,
                    (Node){.kind = NODE_INPUT, .name = draft->name.text, .place = draft->name.place, .domain = shape});
-    if (draft->data) array_hold(c->arena, array_retain(draft->data));
+    if (input.data) array_hold(c->arena, array_retain(input.data));
     input.array.view = add_fields(c, type_with_pairs(c->arena, type), &shape);
     *as_computed = type;
     return input;

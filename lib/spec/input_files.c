@@ -134,7 +134,7 @@ bool spec_read_input(Draft *draft, InputDraft *input, const char *path, Error *e
 
 void spec_load_files(Draft *draft) {
     EACH (input, draft->inputs) {
-        if (input->data || !input->file) continue;
+        if (input->data || input->model || !input->file) continue;
         Error error;
         if (spec_read_input(draft, input, input->file, &error)) continue;
         if (error.status == STATUS_MEMORY) fail(&draft->arena, STATUS_MEMORY, "%s", error.message);

@@ -110,16 +110,39 @@ Array *array_new_of(const Type *type, const Extent *extent, Error *error) {
     return array;
 }
 
+Array *array_map_leaves(Array *array, Array *(*change)(Array *leaf, void *context, Error *error), void *context,
+                        Error *error) {
+    if (array->kind == TYPE_SCALAR) return change(array, context, error);
+    Type head = array_head(array);
+    Array *whole = array_new_like(&head, &array->extent, error);
+    for (int i = 0; whole && i < array->count; i++)
+        whole = array_fill(whole, i, array_map_leaves(array->fields[i], change, context, error));
+    return whole;
+}
+
+// Takes over the reference to a new leaf, and gives it back, with any class names that the original has.
+static Array *with_names_of(const Array *original, Array *leaf, Error *error) {
+    if (!leaf || !original->is_text) return leaf;
+    leaf->is_text = true;
+    if (array_name(leaf, NULL, original->names, original->name_count, error)) return leaf;
+    array_release(leaf);
+    return NULL;
+}
+
+static Array *outline_leaf(Array *leaf, UNUSED void *context, Error *error) {
+    return with_names_of(leaf, array_new_like(type_scalar(leaf->scalar), &leaf->extent, error), error);
+}
+
+Array *array_outline(Array *array, Error *error) {
+    return array_map_leaves(array, outline_leaf, NULL, error);
+}
+
 Array *array_view(const Array *array, int64_t first, const Extent *extent, Error *error) {
     if (array->kind == TYPE_SCALAR) {
         size_t offset = (size_t)first * (size_t)scalar_bytes(array->scalar);
         // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow a count of references
         Array *leaf = array_over(storage_view(array->storage, offset), array->scalar, extent, error);
-        if (!leaf || !array->is_text) return leaf;
-        leaf->is_text = true;
-        if (array_name(leaf, NULL, array->names, array->name_count, error)) return leaf;
-        array_release(leaf);
-        return NULL;
+        return with_names_of(array, leaf, error);
     }
     Type head = array_head(array);
     Array *whole = array_new_like(&head, extent, error);

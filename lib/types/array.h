@@ -38,8 +38,10 @@ typedef struct ikra_array {
     TypeKind kind;
     Scalar scalar;
     Storage *storage;
-    bool weak;          // floats read from text, which become a program's default float
-    bool is_text;       // a column of class names in a file, whose elements pick among `names`
+    bool weak;       // floats read from text, which become a program's default float
+    bool is_text;    // a column of class names in a file, whose elements pick among `names`
+    bool is_strided; // see strides.h
+    int64_t strides[MAX_RANK];
     const char *name;   // of a record
     const char **names; // of a record's fields, and of those of a tuple from a file
     int name_count, count;
@@ -58,6 +60,11 @@ Array *array_over(Storage *storage, Scalar scalar, const Extent *extent, Error *
 Array *array_new_like(const Type *type, const Extent *extent, Error *error);
 // Hands `field` to a new array and returns that; or, if `field` is NULL, releases the array and returns NULL.
 Array *array_fill(Array *array, int index, Array *field);
+// An array of the same fields, whose leaves are the references that `change` gives for its own.
+Array *array_map_leaves(Array *array, Array *(*change)(Array *leaf, void *context, Error *error), void *context,
+                        Error *error);
+// One that has only the type and the extent of another, and no storage.
+Array *array_outline(Array *array, Error *error);
 // The same memory, from some element on and with another extent.
 Array *array_view(const Array *array, int64_t first, const Extent *extent, Error *error);
 // Gives a new array copies of its names.

@@ -4,6 +4,7 @@
 
 #include "types/complex_text.h"
 #include "types/precision.h"
+#include "types/strides.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,7 +13,7 @@ typedef struct {
     Arena arena;
     Array *array, *result;
     const Type *type;
-    bool exactly;
+    Leniency leniency;
 } Converter;
 
 // `present` is NULL, or says for each element whether the part in hand is the one that its unions hold.
@@ -50,6 +51,10 @@ static void convert_parts(Converter *c, Parts from, Parts to, const bool *presen
     Arena *arena = &c->arena;
     Scalar given = scalar_part(from.leaf->scalar);
     Scalar wanted = scalar_part(to.leaf->scalar);
+    bool may_round = c->leniency == ROUNDS_ANY_NUMBER || (c->leniency == ROUNDS_ONLY_FLOATS && scalar_is_float(given));
+    const char *remedy = c->leniency == ROUNDS_NOTHING
+                             ? ", which was only inferred from the input's own data; give the input a 'type'"
+                             : "; give the input a wider 'type', or convert the array first";
     for (int64_t i = 0, count = array_count(from.leaf); i < count; i++) {
         Number value = array_get(from.leaf, position_of(from, i));
         Number converted;
@@ -59,11 +64,9 @@ static void convert_parts(Converter *c, Parts from, Parts to, const bool *presen
         if (!fits)
             fail(arena, STATUS_INVALID, "%s (element %" PRId64 ") does not fit %s", number_format(given, value).text, i,
                  scalar_name(to.leaf->scalar));
-        if (c->exactly && is_rounded(from.leaf, value, wanted, converted))
-            fail(arena, STATUS_INVALID,
-                 "%s (element %" PRId64 ") would be rounded to %s, which was only inferred from the input's own data; "
-                 "give the input a 'type'",
-                 number_format(given, value).text, i, scalar_name(to.leaf->scalar));
+        if (!may_round && is_rounded(from.leaf, value, wanted, converted))
+            fail(arena, STATUS_INVALID, "%s (element %" PRId64 ") would be rounded to %s%s",
+                 number_format(given, value).text, i, scalar_name(to.leaf->scalar), remedy);
     }
 }
 
@@ -262,40 +265,43 @@ static Array *convert_union(Converter *c, Array *array, const Type *type, const 
     return result;
 }
 
+// A table with a column of classes has to hold only the one that is wanted. A number or a tuple is then its `value`.
+static Array *only_class(Arena *arena, Array *array, const Type *type) {
+    const Array *classes = array_field(array, "class");
+    if (!classes || !classes->is_text || type->kind == TYPE_UNION) return array;
+    for (int i = 0; i < classes->name_count; i++)
+        if (!same_text(classes->names[i], type_text(arena, type)))
+            fail(arena, STATUS_INVALID, "some elements are of class '%s', not %s", classes->names[i],
+                 type_text(arena, type));
+    Array *value = array_field(array, "value");
+    return value && type->kind != TYPE_RECORD && type->kind != TYPE_NIL ? value : array;
+}
+
 static Array *convert(Converter *c, Array *array, const Type *type, const bool *present) {
     Arena *arena = &c->arena;
+    if (!present) array = only_class(arena, array, type);
     if (scalar_is_complex(type->scalar) && array->kind == TYPE_TUPLE) return join_parts(c, array, type, present);
     if (type->kind == TYPE_SCALAR) return convert_leaf(c, array, type, present);
     if (type->kind == TYPE_UNION) return convert_union(c, array, type, present);
     if (scalar_is_complex(array->scalar) && type->count == 2) array = split_parts(c, array, type);
     const Array *classes = array_field(array, "class");
     if (type->kind == TYPE_NIL && array->kind != TYPE_NIL && !(classes && classes->is_text)) refuse(arena, array, type);
-    for (int i = 0; !present && classes && i < classes->name_count; i++)
-        if (!same_text(classes->names[i], type_text(arena, type)))
-            fail(arena, STATUS_INVALID, "some elements are of class '%s', not %s", classes->names[i],
-                 type_text(arena, type));
     return type->kind == TYPE_NIL ? array_held(arena, array_new_like(type, &array->extent, arena->error))
                                   : convert_fields(c, array, type, present);
 }
 
 static void convert_whole(void *converter) {
     Converter *c = converter;
-    c->result = array_retain(convert(c, c->array, c->type, NULL));
+    Array *dense = array_held(&c->arena, array_dense_on_host(c->array, c->arena.error));
+    c->result = array_retain(convert(c, dense, c->type, NULL));
 }
 
-static Array *run_converter(Converter *c, Error *error) {
-    if (array_has_type(c->array, c->type)) return array_retain(c->array);
-    arena_try(&c->arena, error, convert_whole, c);
-    arena_free(&c->arena);
-    return c->result;
-}
-
-Array *array_convert(Array *array, const Type *type, Error *error) {
-    return run_converter(&(Converter){.array = array, .type = type}, error);
-}
-
-Array *array_convert_exactly(Array *array, const Type *type, Error *error) {
-    return run_converter(&(Converter){.array = array, .type = type, .exactly = true}, error);
+Array *array_convert(Array *array, const Type *type, Leniency leniency, Error *error) {
+    if (array_has_type(array, type)) return array_dense_on_host(array, error);
+    Converter converter = {.array = array, .type = type, .leniency = leniency};
+    arena_try(&converter.arena, error, convert_whole, &converter);
+    arena_free(&converter.arena);
+    return converter.result;
 }
 
 // --- Types that are not declared

@@ -164,12 +164,10 @@ static void count_deletion(DLManagedTensor *tensor) {
 START_TEST(a_tensor_is_borrowed_until_nothing_needs_it) {
     int32_t data[] = {-1, 1, 2, 3};
     int deleted = 0;
-    int64_t strides[] = {2};
+    int64_t strides[] = {1};
     DLManagedTensor tensor = {
         {data, {kDLCPU, 0}, 1, {kDLInt, 32, 1}, (int64_t[]){3}, strides, sizeof *data}, &deleted, count_deletion};
     ikra_array *array = NULL;
-    REFUSED(IKRA_ERROR_INVALID, "stride 2", ikra_array_from_dlpack, NULL, &tensor, &array);
-    strides[0] = 1;
     tensor.dl_tensor.device = (DLDevice){kDLCUDA, 77};
     REFUSED(IKRA_ERROR_USAGE, "cuda:77", ikra_array_from_dlpack, test_context(), &tensor, &array);
     tensor.dl_tensor.device = (DLDevice){kDLCPU, 0};

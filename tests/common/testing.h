@@ -61,7 +61,7 @@ Suite *cases_suite(void), *assembly_suite(void), *folds_suite(void), *orders_sui
     *complex_suite(void), *threads_suite(void), *allocations_suite(void), *endurance_suite(void),
     *streaming_suite(void), *ranks_suite(void), *host_suite(void), *streams_suite(void), *driver_suite(void),
     *mapping_suite(void), *saving_suite(void), *effects_suite(void), *verifiers_suite(void), *divisions_suite(void),
-    *onto_suite(void), *contractions_suite(void), *simulations_suite(void), *ffts_suite(void);
+    *onto_suite(void), *contractions_suite(void), *simulations_suite(void), *ffts_suite(void), *strides_suite(void);
 
 // A suite of tests that each run once, or `repeats` times with _i counting.
 Suite *suite_of(const char *name, int repeats, const TTest *const *tests);

@@ -73,7 +73,7 @@ static inline void use(Arena *arena, Array *array, const Declared *declared, Rec
     arena_defer(arena, close_file, sink);
     array_print_summary(&(Text){.arena = arena}, array);
     const Type *type = declared->type ? declared->type : array_natural_type(arena, array, records, F32, (Place){0});
-    Array *converted = array_held(arena, array_convert(array, type, arena->error));
+    Array *converted = array_held(arena, array_convert(array, type, ROUNDS_ANY_NUMBER, arena->error));
     npy_write(arena, sink, converted);
     table_write(arena, sink, converted, "table.csv");
 }

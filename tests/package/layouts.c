@@ -29,6 +29,9 @@ STAYS(AT(rank, 8) && AT(ranks, 12) && AT(local_rank, 16) && AT(local_ranks, 20) 
       AT(state, 32) && AT(least, 40) && AT(start, 48) && AT(finish, 56));
 STAYS(AT(describe, 64));
 #undef TYPE
+#define TYPE ikra_declaration
+STAYS(AT(name, 0) && AT(has_type, 8) && AT(has_shape, 9) && AT(has_default, 10) && AT(is_const, 11));
+#undef TYPE
 #define TYPE ikra_layout
 STAYS(AT(name, 0) && AT(type, 8) && AT(offset, 16) && AT(parts, 24) && AT(count, 32) && AT(tag, 40));
 #undef TYPE

@@ -366,5 +366,6 @@ Array *table_read(Reading *reading) {
     set_extent(array, &extent);
     array->weak = f.infers && array->scalar == F64;
     bool holds_bools = f.infers && f.only_bools && f.position;
-    return holds_bools ? array_held(arena, array_convert(array, type_scalar(BOOL), arena->error)) : array;
+    return holds_bools ? array_held(arena, array_convert(array, type_scalar(BOOL), ROUNDS_NOTHING, arena->error))
+                       : array;
 }
