@@ -143,11 +143,6 @@ class Examples(Case):
             self.skipTest("it needs nvcc and a GPU")
         self.assertEqual(shell("examples/one_stream"), "10000001 squares\n")
 
-    def test_from_pytorch(self):
-        if subprocess.run(["python3", "-c", "import torch; torch.ones(1).cuda()"], capture_output=True).returncode:
-            self.skipTest("it needs PyTorch and a GPU")
-        self.assertIn("without a copy", shell("python3", installed("from_pytorch.py"), installed("libikra.so")))
-
     def test_pkg_config_links_either_library(self):
         search = {"PKG_CONFIG_PATH": str(installed("pkgconfig"))}
         shared = shell("pkg-config", "--cflags", "--libs", "ikra", **search)

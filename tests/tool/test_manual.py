@@ -5,6 +5,8 @@ What is done with a block of code depends on its language:
     yaml       A spec, which is run.
     c          Compiled, and run if it has a `main`. With no #include, it is the body of one, and need not free.
                `// => TEXT` gives a line that it prints. One that uses MPI runs as two ranks.
+    python     A script, which is run unless it needs a GPU.
+    pycon      Python at its prompt. Those of a page are one doctest.
     ruby       A block. `EXPRESSION # => JSON` gives a value, after the lines above it that give none.
     console    Commands after `$ `, each followed by what it prints, where `...` stands for anything.
                One that shows an error has to fail.
@@ -21,6 +23,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import textwrap
 from dataclasses import dataclass
 
@@ -33,9 +36,9 @@ BUILD = TOOL.parents[1]
 HAS_LIBRARY = (BUILD / "lib/libikra.so").exists() and shutil.which("cc") and shutil.which("pkg-config")
 USES_MPI = r"\bmpi(run|exec|cc)\b|mpi\.h|ikra_mpi_"
 SKIPS = [
-    (r"\bsudo\b|^tools/(install-packages|first-run|run-tests)", "it installs packages"),
+    (r"\bsudo\b|^tools/(install-packages|first-run|run-tests)|^pip ", "it installs packages"),
     (r"\bcmake\b|\bcpack\b|build-fuzz", "it builds the project, or fuzzes it, for minutes"),
-    (r"--device cuda|compute-sanitizer|\b(nvcc|ncu)\b|ikra-overheads", "it needs a GPU"),
+    (r"--device cuda|device=\"cuda|compute-sanitizer|\b(nvcc|ncu)\b|ikra-overheads", "it needs a GPU"),
     (r"tools/bench/\w+\.py", "it is a benchmark"),
     (r"\bsrun\b|--host(file)? ", "it needs a cluster"),
     *([] if HAS_MPI and shutil.which("mpicc") else [(USES_MPI, "MPI is not installed")]),
@@ -68,7 +71,7 @@ def examples_of(page):
                 examples.append(Example("sh", command, line, output))
         elif language == "sh" and "─>" not in code:  # which is a diagram
             examples += [Example("sh", command, line) for command in code.replace("\\\n", "").splitlines()]
-        elif language not in ("text", "sh"):
+        elif language not in ("text", "sh", "pycon"):
             examples.append(Example(language, code, line))
     return examples
 
@@ -137,6 +140,20 @@ class Examples(ToolTest):
         shown = "".join(re.findall(r"// => (.*\n)", code)) or example.output
         self.shell("mpirun -n 2 ./example" if uses_mpi else "./example", shown, may_leak=is_body)
 
+    def python(self, words):
+        if not (BUILD / "python/ikra").exists():
+            self.skipTest("the Python package is not built")
+        preload = os.environ.get("IKRA_TEST_PRELOAD", "")
+        self.shell(f"LD_PRELOAD={preload} PYTHONPATH={BUILD}/python {sys.executable} -W error {words}", may_leak=True)
+
+    def run_python(self, example):
+        self.python(self.spec(example.text, "example.py"))
+
+    def run_prompts(self, page):
+        prompts = re.findall(r"(?ms)^```pycon\n(.*?)^```$", page.read_text())
+        if prompts:
+            self.python("-m doctest " + self.spec("\n".join(prompts), "prompts.txt"))
+
     def run_ruby(self, example):
         steps, before = [], ""
         for line in example.text.splitlines(keepends=True):
@@ -174,11 +191,12 @@ class Examples(ToolTest):
             if name and example.output is None and any(name in e.text for e in examples[number + 1 :]):
                 continue
             with self.subTest(line=example.line, start=example.text.splitlines()[0]):
-                for pattern, reason in SKIPS if example.language in ("sh", "c") else []:
+                for pattern, reason in SKIPS if example.language in ("sh", "c", "python") else []:
                     if re.search(pattern, example.text):
                         self.skipTest(reason)
                 getattr(self, f"run_{example.language}")(example)
         self.run_tables(page, examples)
+        self.run_prompts(page)
 
 
 for each in PAGES:

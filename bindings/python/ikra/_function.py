@@ -1,0 +1,219 @@
+"""A spec as a function. Each signature that it is called with is compiled once, as a variant."""
+
+from __future__ import annotations
+
+import inspect
+import keyword
+from collections.abc import Hashable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from . import _native
+from ._devices import Device, DeviceOptions, open_device
+from ._errors import UsageError, refusal
+from ._homes import Host, home_of
+from ._reports import Report
+from ._specs import Declaration, ProgramOptions, Source, Spec
+from ._types import TUPLE
+from ._variants import Variant
+from ._watch import Progress
+
+_MATH = ("standard", "strict", "fast")  # by ikra_math
+_DESCRIBE_PLAN, _DESCRIBE_PTX = 1, 7
+_USUAL_ARCH = "sm_90"
+_PLAIN_NUMBERS = (int, float, bool, complex)
+
+
+class Options(NamedTuple):
+    device: DeviceOptions
+    program: ProgramOptions
+    resume: bool
+    progress: Progress
+
+
+def compile(
+    spec: Source,
+    *,
+    device: str = "auto",
+    math: Literal["standard", "strict", "fast"] = "standard",
+    fuse: bool = True,
+    trap_nan: bool = False,
+    resume: bool = False,
+    progress: Progress = None,
+    line_info: bool = False,
+    arch: str | None = None,
+    memory_limit: int | None = None,
+    threads: int | None = None,
+    cache: bool = True,
+) -> Function:
+    """Makes a function of a spec: its YAML text, the path of its file, or a dict of the same keys.
+
+    Args:
+        device: "cpu", "cuda" or "cuda:N". "auto" is the GPU that a call's arrays lie on, else one that is free, else
+            the CPU.
+        math: "strict" never fuses a multiply and an add. "fast" lets division and functions be approximate.
+        fuse: False makes every step a kernel of its own.
+        trap_nan: The first step that turns numbers into a NaN raises a Fault.
+        resume: Calls go on from the spec's checkpoints.
+        progress: Whether a long call shows its passes; by default it does on a terminal and in a notebook. A function
+            is given the passes done and the most there may be, on another thread, and cancels the call by raising.
+        line_info: NVIDIA's profilers show the spec's lines.
+        arch: The chip to generate code for, such as "sm_80".
+        memory_limit: The most device memory to hold, in bytes. A call that needs more is streamed.
+        threads: On the CPU; one for each processor by default.
+        cache: False neither reads nor writes compiled code on disk.
+    """
+    if math not in _MATH:
+        raise refusal(UsageError, f"math is 'standard', 'strict' or 'fast', not {math!r}")
+    if memory_limit is not None and memory_limit <= 0:
+        raise refusal(UsageError, f"memory_limit is a number of bytes, not {memory_limit}")
+    device_options = DeviceOptions(str(device), arch, memory_limit or 0, threads or 0, cache)
+    program_options = ProgramOptions(_MATH.index(math), fuse, trap_nan, line_info)
+    return Function(spec, Options(device_options, program_options, resume, progress))
+
+
+def _number(name: str, value: Any) -> complex:
+    """Also from a scalar of NumPy's, or any library's array of rank 0."""
+    if getattr(value, "ndim", None) == 0:
+        value = value.item()
+    if isinstance(value, _PLAIN_NUMBERS):
+        return value
+    raise refusal(UsageError, f"'{name}' is no input of the spec, so it takes a number, not a {type(value).__name__}")
+
+
+def _type_of(array: _native.Array) -> Hashable:
+    kind = _native.outline(array)[0]
+    return kind if kind > TUPLE else tuple((name, _type_of(field)) for name, field in _native.fields_of(array))
+
+
+def _classes_in(value: Any) -> Hashable:
+    """The members of a union with no declared type are those that its data names."""
+    if not isinstance(value, np.ndarray) or not value.dtype.names:
+        return None
+    return tuple(
+        tuple(np.unique(value[name]).tolist()) if name == "class" else _classes_in(value[name])
+        for name in value.dtype.names
+    )
+
+
+def _open_parts(declared: Declaration, given: Any, array: _native.Array) -> Hashable:
+    """What an input takes from the call. Of a shape, only the rank and the sizes that are 1 are compiled in."""
+    return (
+        None if declared.has_type else (_type_of(array), _classes_in(given)),
+        None if declared.has_shape else tuple(size == 1 for size in _native.outline(array)[1]),
+    )
+
+
+class Function:
+    """What `compile` gives. It takes the spec's inputs and params as keywords, and threads may share it.
+
+    One output comes back bare, and several as a named tuple.
+    """
+
+    __module__ = "ikra"
+
+    def __init__(self, source: Source, options: Options) -> None:
+        self._source = source
+        self._options = options
+        self._spec = spec = Spec(source)
+        declarations = [*spec.inputs.values(), *spec.params.values()]
+        self._required = frozenset(declared.name for declared in declarations if not declared.has_default)
+        self._constants = [name for name, param in spec.params.items() if param.is_const]
+        self._open = [input for input in spec.inputs.values() if not (input.has_type and input.has_shape)]
+        self._optional = [name for name, input in spec.inputs.items() if input.has_default]
+        self._variants: dict[Hashable, Variant] = {}
+        self.__name__ = spec.name
+        self.__signature__ = _signature_of(declarations)
+        if not self._open and not self._required.intersection(self._constants):
+            spec.compile(open_device(options.device._replace(device=None)), options.program, {}, {})  # to check it
+
+    def __call__(self, /, **arguments: Any) -> Any:
+        if not arguments.keys() >= self._required:
+            raise self._refuse_missing(arguments)
+        given, params = self._sort(arguments)
+        home = home_of(given.values())
+        device = open_device(self._options.device, home.gpu)
+        arrays = self._take(home, device, given)
+        constants = {name: params.pop(name) for name in self._constants if name in params}
+        signature = (
+            device,
+            repr(constants),  # which tells 0.0 from -0.0
+            *[name in arrays for name in self._optional],
+            *[_open_parts(input, given[input.name], arrays[input.name]) for input in self._open if input.name in given],
+        )
+        variant = self._variants.get(signature) or self._add_variant(signature, device, arrays, constants)
+        return variant.call(home, given, arrays, params)
+
+    def explain(self, /, **arguments: Any) -> Report:
+        """What a call with these arguments would do, as `ikra-jit explain` tells it. Any may be left out."""
+        return self._describe(_DESCRIBE_PLAN, arguments)
+
+    def ptx(self, /, **arguments: Any) -> Report:
+        """The code of that call's kernels: for `arch`, else the GPU, else sm_90."""
+        return self._describe(_DESCRIBE_PTX, arguments)
+
+    @property
+    def device(self) -> str:
+        """Where a call on host arrays runs, such as "NVIDIA H100 80GB HBM3" or "cpu"."""
+        return open_device(self._options.device).name
+
+    def __repr__(self) -> str:
+        return f"<ikra.Function {self.__name__}{self.__signature__}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Function, (self._source, self._options)
+
+    def _sort(self, arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, complex]]:
+        """The library refuses any name that is neither an input, a param nor a size."""
+        given, params = {}, {}
+        for name, value in arguments.items():
+            if name in self._spec.inputs:
+                given[name] = value
+            else:
+                params[name] = value if type(value) in _PLAIN_NUMBERS else _number(name, value)
+        return given, params
+
+    def _take(self, home: Host, device: Device, given: dict[str, Any]) -> dict[str, _native.Array]:
+        return {name: home.take(device, name, value) for name, value in given.items()}
+
+    def _add_variant(
+        self, signature: Hashable, device: Device, arrays: dict[str, _native.Array], constants: dict[str, complex]
+    ) -> Variant:
+        with self._spec.lock:
+            if signature not in self._variants:
+                program = self._spec.compile(device, self._options.program, arrays, constants)
+                self._variants[signature] = Variant(device, program, self._options.resume, self._options.progress)
+            return self._variants[signature]
+
+    def _describe(self, what: int, arguments: dict[str, Any]) -> Report:
+        given, params = self._sort(arguments)
+        home = home_of(given.values())
+        options = self._options.device
+        device = open_device(options._replace(arch=None), home.gpu)
+        arrays = self._take(home, device, given)
+        if options.arch or (what == _DESCRIBE_PTX and device.gpu is None):
+            device = open_device(options._replace(device=None, arch=options.arch or _USUAL_ARCH))
+        program = self._spec.compile(device, self._options.program, arrays, params)
+        return Report(_native.program_describe(program, what))
+
+    def _refuse_missing(self, arguments: dict[str, Any]) -> Exception:
+        declared = self._spec.inputs | self._spec.params
+        missing = ", ".join(f"'{name}'" for name in declared if name in self._required and name not in arguments)
+        strays = ", ".join(f"'{name}'" for name in arguments if name not in declared)
+        hint = f", and was given {strays}" if strays else ""
+        return refusal(UsageError, f"{self.__name__}() needs {missing}{hint}")
+
+
+def _signature_of(declarations: list[Declaration]) -> inspect.Signature:
+    """For `help`, and for completion. A default shows as an ellipsis."""
+    parameters = {
+        declared.name: inspect.Parameter(
+            declared.name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=... if declared.has_default else inspect.Parameter.empty,
+        )
+        for declared in declarations
+        if declared.name.isidentifier() and not keyword.iskeyword(declared.name)
+    }
+    return inspect.Signature(list(parameters.values()))
