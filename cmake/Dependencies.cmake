@@ -88,5 +88,5 @@ find_file(IKRA_LIBDEVICE libdevice.10.bc PATHS ${IKRA_CUDA_ROOTS} PATH_SUFFIXES 
 if(IKRA_LIBDEVICE AND IKRA_EMBED_LIBDEVICE)
   message(STATUS "Embedding ${IKRA_LIBDEVICE}")
 else()
-  message(STATUS "libdevice is not embedded, and will be looked for at run time")
+  message(STATUS "libdevice is not embedded, so GPUs use the library's own math functions")
 endif()

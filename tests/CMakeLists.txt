@@ -70,8 +70,8 @@ endif()
 # The simulator loads code with the shared LLVM, which a static build does not have. It is never sanitized, since
 # its fibers switch stacks behind the sanitizers' backs.
 if(NOT IKRA_STATIC)
-  add_library(simulated_cuda MODULE simulator/driver.c simulator/machine.c simulator/matrices.c simulator/streams.c
-              "${lib}/device/cpu/objects.c" "${lib}/llvm_setup/llvm_setup.c" "${lib}/support/error.c")
+  add_library(simulated_cuda MODULE simulator/driver.c simulator/estimates.c simulator/machine.c simulator/matrices.c
+              simulator/streams.c "${lib}/device/cpu/objects.c" "${lib}/llvm_setup/llvm_setup.c" "${lib}/support/error.c")
   target_include_directories(simulated_cuda PRIVATE "${lib}")
   target_link_libraries(simulated_cuda PRIVATE ikra_llvm m)
   set(simulated IKRA_TEST_DEVICE=cuda "IKRA_CUDA_DRIVER=$<TARGET_FILE:simulated_cuda>")

@@ -89,6 +89,7 @@ static Generator *generator_new(Arena *arena, const Target *target, bool fast_ma
         (Emitter){.arena = arena,
                   .target = target,
                   .fast_math = fast_math,
+                  .has_own_math = target_is_gpu(target) && !libdevice_is_chosen(),
                   .context = context,
                   .module = LLVMModuleCreateWithNameInContext("ikra", context),
                   .builder = LLVMCreateBuilderInContext(context),
@@ -208,8 +209,9 @@ const char *generator_identity(Arena *arena, const Target *target) {
     if (target->kind == TARGET_NVPTX)
         return arena_format(arena, "LLVM %u.%u.%u sm_%d %s", major, minor, patch, target->chip.sm,
                             libdevice_identity(arena));
-    return arena_format(arena, "LLVM %u.%u.%u %s %s %s", major, minor, patch,
-                        target->kind == TARGET_CPU ? "cpu" : "simulated", adopt(arena, LLVMGetHostCPUName()),
+    const char *kind =
+        target->kind == TARGET_CPU ? "cpu" : arena_format(arena, "simulated %s", libdevice_identity(arena));
+    return arena_format(arena, "LLVM %u.%u.%u %s %s %s", major, minor, patch, kind, adopt(arena, LLVMGetHostCPUName()),
                         adopt(arena, LLVMGetHostCPUFeatures()));
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     LLVMBuilderRef builder;
     LLVMTypeRef i1, i8, i32, i64;
     LLVMTypeRef pointer; // into device memory
+    bool has_own_math;   // a GPU that does without libdevice
     bool needs_libdevice;
     struct Lines *lines; // NULL without line info
 

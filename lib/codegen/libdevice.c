@@ -3,8 +3,6 @@
 #include "support/basics.h"
 #include "support/file.h"
 
-#include <glob.h>
-#include <limits.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
 #include <stdlib.h>
@@ -29,35 +27,20 @@ static Image embedded(void) {
 
 enum { LARGEST_LIBDEVICE = 64 << 20 };
 
-static const char *last_match(Arena *arena, const char *pattern) {
-    glob_t found;
-    char path[PATH_MAX] = "";
-    if (glob(pattern, 0, NULL, &found) == 0) snprintf(path, sizeof path, "%s", found.gl_pathv[found.gl_pathc - 1]);
-    globfree(&found);
-    return path[0] ? arena_string(arena, path) : NULL;
+// A path, "none", or NULL.
+static const char *setting(void) {
+    const char *value = secure_getenv("IKRA_LIBDEVICE");
+    return value && *value ? value : NULL;
 }
 
-// NULL for the embedded copy, and if there is none at all.
-static const char *find_file(Arena *arena) {
-    static const char *const homes[] = {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"};
-    static const char *const patterns[] = {
-        "/usr/local/cuda/nvvm/libdevice/libdevice.10.bc", "/usr/local/cuda-*/nvvm/libdevice/libdevice.10.bc",
-        "/opt/cuda/nvvm/libdevice/libdevice.10.bc", "/usr/lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc",
-        "/usr/lib/cuda/nvvm/libdevice/libdevice.10.bc"};
-    const char *path = secure_getenv("IKRA_LIBDEVICE");
-    if (path && *path) return path;
-    if (embedded().bytes) return NULL;
-    path = NULL;
-    for (int i = 0; !path && i < COUNT_OF(homes); i++) {
-        const char *home = secure_getenv(homes[i]);
-        if (home) path = last_match(arena, arena_format(arena, "%s/nvvm/libdevice/libdevice.10.bc", home));
-    }
-    for (int i = 0; !path && i < COUNT_OF(patterns); i++) path = last_match(arena, patterns[i]);
-    return path;
+bool libdevice_is_chosen(void) {
+    const char *path = setting();
+    return path ? !same_text(path, "none") : embedded().bytes != NULL;
 }
 
 const char *libdevice_identity(Arena *arena) {
-    const char *path = find_file(arena);
+    if (!libdevice_is_chosen()) return "none";
+    const char *path = setting();
     struct stat file;
     if (!path || stat(path, &file) != 0) return path ? path : "embedded";
     return arena_format(arena, "%s %lld %lld", path, (long long)file.st_size, (long long)file.st_mtime);
@@ -65,15 +48,13 @@ const char *libdevice_identity(Arena *arena) {
 
 static _Noreturn void fail_without(Arena *arena, const char *cause) {
     fail(arena, STATUS_DEVICE,
-         "this program calls math functions, which on a GPU need NVIDIA's libdevice, but %s. "
-         "Install the CUDA toolkit, or run 'pip install nvidia-nvvm' and set IKRA_LIBDEVICE to the path of its "
-         "libdevice.10.bc",
+         "math functions were to come from NVIDIA's libdevice, but %s. "
+         "Set IKRA_LIBDEVICE to the path of a libdevice.10.bc, or to 'none' for the library's own functions",
          cause);
 }
 
 static Image read_libdevice(Arena *arena) {
-    const char *path = find_file(arena);
-    if (!path && !embedded().bytes) fail_without(arena, "it was not found");
+    const char *path = setting();
     if (!path) return embedded();
     char *bytes;
     size_t length;

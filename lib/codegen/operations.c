@@ -2,6 +2,7 @@
 
 #include "codegen/cpu/functions.h"
 #include "codegen/halves.h"
+#include "codegen/math/library.h"
 #include "codegen/pairs.h"
 #include "support/basics.h"
 
@@ -170,20 +171,25 @@ static Val short_operation(Emitter *e, const Inst *inst, const Val *x) {
 
 // --- Floats
 
-// A transform has many copies of its body, and no register to spare for the branches of a long function in each.
-static Val libdevice_call(Emitter *e, Op op, Scalar type, const char *name, Val *x, int count) {
-    enum { LONG_FUNCTION = 50 };
-    const char *speed = e->fast_math && type == F32 && op_has_fast_version(op) ? "fast_" : "";
+static Val call_libdevice(Emitter *e, const char *name, bool is_fast, Val *x, int count) {
     e->needs_libdevice = true;
-    Val result = call(e, arena_format(e->arena, "__nv_%s%s", speed, name), LLVMTypeOf(x[0]), x, count);
-    if (e->variant.fft.length && !*speed && OPS[op].cost >= LONG_FUNCTION) add_call_attribute(e, result, "noinline");
+    return call(e, arena_format(e->arena, "__nv_%s%s", is_fast ? "fast_" : "", name), LLVMTypeOf(x[0]), x, count);
+}
+
+// A transform has many copies of its body, and no register to spare for the branches of a long function in each.
+static Val gpu_library_call(Emitter *e, Op op, Scalar type, const char *name, Val *x, int count) {
+    enum { LONG_FUNCTION = 50 };
+    bool is_fast = e->fast_math && type == F32 && op_has_fast_version(op);
+    Val result =
+        e->has_own_math ? call_own_math(e, op, type, is_fast, x, count) : call_libdevice(e, name, is_fast, x, count);
+    if (e->variant.fft.length && !is_fast && OPS[op].cost >= LONG_FUNCTION) add_call_attribute(e, result, "noinline");
     return result;
 }
 
-// LLVM's own versions of these abort or approximate on NVPTX.
+// LLVM's own versions of these abort or approximate on NVPTX. The simulated GPU has the C library for libdevice.
 static Val library_call(Emitter *e, Op op, Scalar type, Val *x, int count) {
     const char *name = arena_format(e->arena, "%s%s", op == IR_REM ? "fmod" : OPS[op].name, type == F32 ? "f" : "");
-    if (e->target->kind == TARGET_NVPTX) return libdevice_call(e, op, type, name, x, count);
+    if (e->has_own_math || e->target->kind == TARGET_NVPTX) return gpu_library_call(e, op, type, name, x, count);
     if (op == IR_RSQRT)
         return LLVMBuildFDiv(e->builder, LLVMConstReal(LLVMTypeOf(x[0]), 1),
                              call_intrinsic(e, "llvm.sqrt", LLVMTypeOf(x[0]), 1, x, 1), "");

@@ -171,10 +171,7 @@ static char *describe_case(const Document *test, const char *arch, ikra_descript
     context->verifies = true;
     ikra_status status = compile_case(test, context, true, &program, &error);
     if (!status) status = ikra_program_describe(program, what, &text, &error);
-    bool lacks_libdevice = status == IKRA_ERROR_DEVICE && strstr(ikra_error_message(error), "libdevice");
-    if (lacks_libdevice) printf("skipped, for want of libdevice: %s\n", text_of(test, "name"));
-    ck_assert_msg(!status || lacks_libdevice || document_get(test, "error"), "%s: %s", text_of(test, "name"),
-                  ikra_error_report(error));
+    ck_assert_msg(!status || document_get(test, "error"), "%s: %s", text_of(test, "name"), ikra_error_report(error));
     ikra_error_free(error);
     ikra_program_free(program);
     ikra_context_free(context);

@@ -48,3 +48,12 @@ EXPORT void simt_await_copies(uint32_t groups_left);
 EXPORT void simt_multiply_doubles(const double operands[3], double sums[4]);
 EXPORT void simt_multiply_singles(const float operands[12], float sums[4]);
 EXPORT void simt_load_matrices(const void *row, uint32_t transposed, uint32_t words[4]);
+// PTX's instructions of these names with .approx, and with .ftz if the call `flushes`.
+EXPORT float simt_ex2_f32(float x, uint32_t flushes);
+EXPORT float simt_lg2_f32(float x, uint32_t flushes);
+EXPORT float simt_rcp_f32(float x, uint32_t flushes);
+EXPORT float simt_rsqrt_f32(float x, uint32_t flushes);
+EXPORT float simt_sin_f32(float x, uint32_t flushes);
+EXPORT float simt_cos_f32(float x, uint32_t flushes);
+EXPORT double simt_rcp_f64(double x, uint32_t flushes);
+EXPORT double simt_rsqrt_f64(double x, uint32_t flushes);

@@ -65,6 +65,6 @@
   gpu: {loops: [cooperative], kernels: 3} # the parts of u are split before the loop, and paired after it
 - name: a step of a solver in two dimensions is three kernels, which call sin and cos instead of holding them
   workload: apps/spectral
-  gpu: {plan: {'\n  launch fft': 3}, ptx: {'\.func.*__nv_sinf\(': 1..}}
+  gpu: {plan: {'\n  launch fft': 3}, ptx: {'\.func.*__(nv|ikra)_sinf\(': 1..}}
 - workload: npbench/stockham_fft
   gpu: {kernels: 2, local_bytes: 0}

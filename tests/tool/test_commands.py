@@ -52,7 +52,7 @@ class Commands(ToolTest):
         self.assertIn("(an estimate)", self.call("explain", spec, "--arch", "sm_120"))
         self.assertIn("kernel0 -> field1;", self.call("explain", spec, "--dot"))
         self.assertIn("sin.f32", self.call("dump", spec, "--emit", "ir"))
-        self.assertIn("@__nv_sinf", self.call("dump", spec, "--emit", "llvm"))
+        self.assertRegex(self.call("dump", spec, "--emit", "llvm"), "@__(nv|ikra)_sinf")
         self.assertIn("@sinf", self.call("dump", spec, "--emit", "llvm-opt", "--device", "cpu"))
         self.call("dump", self.spec(RAMP), "--arch", "sm_80", "-o", "out.ptx")
         self.assertRegex((self.folder / "out.ptx").read_text(), r"(?s)\.target sm_80.*\.maxntid")
@@ -74,11 +74,11 @@ class Commands(ToolTest):
         self.assertIn("nothing to tune", self.call("tune", self.spec(RAMP), "--sizes", "sizes.json"))
         self.assertEqual(self.json("run", "spec.yaml", "--sizes", "sizes.json"), {"y": [0, 0.5, 1]})
 
-    def test_only_programs_with_math_need_libdevice(self):
+    def test_only_programs_with_math_read_the_libdevice_that_is_named(self):
         without = {"IKRA_LIBDEVICE": "/nonexistent"}
         self.assertIn(".entry", self.call("dump", self.spec(RAMP), "--arch", "sm_90", env=without))
         self.call("dump", self.spec(NORMALISE), "--arch", "sm_90", env=without, status=3)
-        self.assertIn("pip install", self.err)
+        self.assertRegex(self.err, "/nonexistent.*IKRA_LIBDEVICE.*none")
         self.call("dump", "spec.yaml", "--arch", "sm_90", env={"IKRA_LIBDEVICE": "spec.yaml"}, status=3)
 
     def test_bench_draws_its_inputs_from_their_ranges(self):

@@ -47,8 +47,6 @@ class Structure(ToolTest):
         def describe(verb, *more):
             process = self.start(verb, spec, *flags, *more)
             listing, complaint = process.communicate()
-            if process.returncode and "libdevice" in complaint:
-                self.skipTest("libdevice is missing")
             self.assertEqual(process.returncode, 0, complaint)
             return listing
 
