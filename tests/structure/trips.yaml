@@ -72,7 +72,7 @@
   gpu: {passes_per_trip: 5}
 - name: a chain of rank 3 streams small patches, with two blocks on a multiprocessor
   workload: npbench/hdiff
-  gpu: {forms: [streamed planes], items: 2, grid: 200..264}
+  gpu: {forms: [streamed planes], items: 2, grid: 200..264, ptx: {'bar\.sync': 8}}
 - name: a whole tile of one word a cell stores by the indices that it loaded by
   workload: heat2d
   gpu: {llvm: {'^kept\d*\.i:': 16, '^kept\d*\.i:.*\n(?:  .*\n)*?  %offset': 0}}

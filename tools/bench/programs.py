@@ -38,7 +38,7 @@ def difference(program: Program, got: Array, expected: Array) -> str:
     tolerance = TOLERANCES.get(got.dtype.name, 0)
     if tolerance and program.tolerance:
         tolerance = program.tolerance
-    errors = np.abs(got.astype(float) - expected) / (np.abs(expected).max() or 1)
+    errors = np.abs(got.astype(np.result_type(got, float)) - expected) / (np.abs(expected).max() or 1)
     is_right = np.count_nonzero(~(errors <= tolerance)) <= program.may_differ * got.size
     return "" if is_right else f"is off by {errors.max():.2g}"
 

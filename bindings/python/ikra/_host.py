@@ -16,7 +16,7 @@ DTYPES = {number: np.dtype(name) for number, name in enumerate(DTYPE_NAMES) if n
 _TYPES = {dtype: number for number, dtype in DTYPES.items()}
 
 
-def as_numpy(name: str, value: object) -> NDArray[Any]:
+def as_numpy(name: str, value: Any) -> NDArray[Any]:
     """An array that `borrow` takes, with the same values."""
     if type(value) is np.ndarray and value.dtype in _TYPES:
         return value

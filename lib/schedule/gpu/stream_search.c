@@ -69,14 +69,26 @@ static double area_with_rings(const TilingSearch *s, Variant variant) {
     return 1 + more_rows / rows + 2 * (double)round_up(s->trip->reach[LAST], cells_in_sector(s)) / columns;
 }
 
+// A queue of one plane is written where it is read.
+static bool has_moves(const Pipeline *pipeline) {
+    for (int i = 0; i < pipeline->queue_count; i++)
+        if (pipeline->queues[i].depth > 1) return true;
+    return false;
+}
+
 // The costs are fitted to loops, which prefetch and have passes to compute meanwhile. A chain has neither, so its
 // block waits for all its loads, and then leaves the memory idle between its barriers. Short steps shorten both, and
-// another block fills them. Measured on an H100.
-static double chain_slowdown(const TilingSearch *s, Variant variant, const StreamTerms *terms) {
+// another block fills them. Moves between the steps lengthen the idle time. Measured on an H100.
+static double chain_slowdown(const TilingSearch *s, const Pipeline *pipeline, Variant variant,
+                             const StreamTerms *terms) {
     static const double A_FURTHER_VECTOR = 0.1; // of a thread's patch
     static const double ALONE = 1.1;
+    static const double WITH_MOVES = 1.1;
     if (s->trip->repeats || !terms->barriers) return 1;
-    return (1 + A_FURTHER_VECTOR * (variant.depth - 1)) * (terms->resident_tiles > 1 ? 1 : ALONE);
+    double slowdown = 1 + A_FURTHER_VECTOR * (variant.depth - 1);
+    if (terms->resident_tiles <= 1) slowdown *= ALONE;
+    if (variant.unrolled == 1 && has_moves(pipeline)) slowdown *= WITH_MOVES;
+    return slowdown;
 }
 
 static void try_parts(TilingSearch *s, const Pipeline *pipeline, Variant variant, StreamTerms terms,
@@ -93,7 +105,8 @@ static void try_parts(TilingSearch *s, const Pipeline *pipeline, Variant variant
     terms.overlap_cycles = terms.loading_cycles * (1 / useful - 1);
     if (variant.loads_rings)
         terms.ring_cycles = cycles_a_cell_byte(s) * s->cell.widest * (area_with_rings(s, variant) - 1);
-    double trip_us = stream_cycles(&STREAM_COSTS, &terms) * chain_slowdown(s, variant, &terms) / chip->megahertz;
+    double trip_us =
+        stream_cycles(&STREAM_COSTS, &terms) * chain_slowdown(s, pipeline, variant, &terms) / chip->megahertz;
     consider_tiling(s, (Tiling){variant, variant.passes, .sector_cells = work->sector_cells, .parts = work->parts,
                                 .terms.of_stream = terms, .pass_us = average_pass_us(s, variant.passes, trip_us),
                                 .useful = useful});
@@ -152,13 +165,6 @@ static void try_stream(TilingSearch *s, const Pipeline *pipeline, Variant varian
     if (has_interior_steps(variant, &s->cell)) terms.border_operations *= share_at_borders(s, variant, &uncut);
     do try_waves(s, pipeline, variant, terms, uncut);
     while (align_tiles(s, variant, &uncut));
-}
-
-// A queue of one plane is written where it is read.
-static bool has_moves(const Pipeline *pipeline) {
-    for (int i = 0; i < pipeline->queue_count; i++)
-        if (pipeline->queues[i].depth > 1) return true;
-    return false;
 }
 
 static void try_stream_shapes(TilingSearch *s, const Pipeline *pipeline, int passes, int block, int lanes,
