@@ -46,11 +46,11 @@ const Operands *choose_contraction(Planner *p, int n) {
     return is_small || has_at_most(p, &tile, FEW_RESULTS) ? NULL : operands;
 }
 
-static bool can_fault(const Planner *p, int n) {
-    const Function *body = node_at(p, n)->body;
-    if (ir_count(body, IR_CHECK) || ir_count(body, IR_LOOP)) return true;
+// Whether a node, or any that it inlines, has an operation.
+static bool holds(const Planner *p, int n, Op op) {
+    if (ir_count(node_at(p, n)->body, op)) return true;
     EACH (read, p->info[n].reads)
-        if (producer_info(p, read->field)->inlined && can_fault(p, p->graph->fields.items[read->field].node))
+        if (producer_info(p, read->field)->inlined && holds(p, p->graph->fields.items[read->field].node, op))
             return true;
     return false;
 }
@@ -59,7 +59,7 @@ static bool can_fault(const Planner *p, int n) {
 // where it might fault. And a kernel in between might read the old array, which would then be copied.
 static const char *obstacle_to_updating(Planner *p, int k, int n) {
     const Group *group = &p->groups.items[k];
-    if (group->roots.count > 1 || k + 1 < p->groups.count || can_fault(p, n)) return "an update runs by itself";
+    if (group->roots.count > 1 || k + 1 < p->groups.count || holds(p, n, IR_CHECK)) return "an update runs by itself";
     return may_read_updated_part(p, group->roots.items[0], n) ? "the contraction may read what it updates" : NULL;
 }
 
@@ -78,6 +78,7 @@ const char *obstacle_to_finishing(Planner *p, int k, int n) {
     if (!shape_equal(&domain, &results)) return "the domains differ";
     if (node->hints.block || node->hints.grid) return HINTS_DIFFER;
     if (info->tree_cost * group->roots.count > COSTLIEST_FINISH) return "the kernel would be too large";
+    if (holds(p, n, IR_LOOP)) return "a loop would leave no registers for the tile";
     return is_update(p, node) ? obstacle_to_updating(p, k, n) : NULL;
 }
 

@@ -82,6 +82,7 @@ void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes) {
         if (is_another_step(kernel, node)) kernel_add_step(p->arena, kernel, node);
     }
     if (!kernel->steps.count) kernel_add_step(p->arena, kernel, &p->graph->nodes.items[nodes.items[0]]);
+    if (code->trip) PUSH(p->arena, kernel->indexed_shapes, kernel->domain); // which may be larger than any array
     EACH (field, kernel->reads) PUSH(p->arena, kernel->indexed_shapes, p->graph->fields.items[*field].shape);
     EACH (field, kernel->writes) PUSH(p->arena, kernel->indexed_shapes, p->graph->fields.items[*field].shape);
     kernel->touches = find_touches(p->arena, p->graph, kernel);

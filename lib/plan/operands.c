@@ -5,7 +5,8 @@
 //  2. Whatever a branch on both holds is moved out in front of it, if that is safe, which leaves selects.
 //  3. From the results back, the first values met that depend on one side alone, and are worth storing, are the
 //     operands'. For sum(w[k] * a[i, k] * b[k, j]), they are w[k] * a[i, k] and b[k, j].
-//     The two sums of a complex product are first written out as products of parts, which are then those values.
+//     A product of more factors is first regrouped by sides. A sum of a few products, or the two of a complex one, is
+//     written out, and the factors are then those values.
 //  4. What is the same all along the depth, a mask or a factor, is left until the fold is done.
 #include "plan/operands.h"
 
@@ -13,12 +14,13 @@
 #include "plan/compose.h"
 #include "plan/products.h"
 #include "scalar/access.h"
+#include "scalar/dependences.h"
 
 #include <math.h>
 
 enum {
-    READS_MEMORY = 1 << MAX_RANK, // beside the bits for the axes
-    MOST_VALUES = 4,              // of an operand
+    MOST_VALUES = 4,  // of an operand
+    MOST_FACTORS = 8, // that are regrouped
     MOST_FOLD_WORDS = 16,
     COSTLIEST_BODY = 512,
 };
@@ -40,31 +42,8 @@ typedef struct {
 
 // --- What each value depends on
 
-// A check's position is only for its message.
-static int operand_count(const Inst *inst) {
-    return inst->op == IR_CHECK ? inst->arg_count - 1 : inst->arg_count;
-}
-
-static unsigned find_dependences(const Divider *d, const Region *region) {
-    unsigned of_all = 0;
-    EACH_INST (inst, *region) {
-        unsigned own = inst->op == IR_INDEX ? 1U << inst->index : 0;
-        for (int i = 0; i < operand_count(inst); i++) own |= d->depends[inst->args[i]->id];
-        if (inst->op == IR_LOAD && own) own |= READS_MEMORY;
-        // A second walk takes in what a loop's passes hand to each other.
-        for (int walk = 0; inst->body.first && walk <= (inst->op == IR_LOOP); walk++) {
-            own |= find_dependences(d, &inst->body);
-            EACH (phi, inst->phis) d->depends[(*phi)->id] = own;
-        }
-        of_all |= d->depends[inst->id] = own;
-    }
-    return of_all;
-}
-
 static void survey_dependences(Divider *d) {
-    d->depends = NEW_ARRAY(d->b->arena, unsigned, d->b->function->inst_count);
-    find_dependences(d, &d->b->function->entry);
-    find_dependences(d, &d->b->function->body);
+    d->depends = ir_find_dependences(d->b->arena, d->b->function);
 }
 
 static bool depends_on(const Divider *d, const Inst *inst, ContractionIndex index) {
@@ -268,6 +247,96 @@ static bool find_factors(Divider *d, InstVec *results) {
     return true;
 }
 
+// --- Regrouping a product
+
+typedef struct {
+    Inst *value; // of one side at most
+    bool divides;
+} Factor;
+
+typedef struct {
+    Factor items[MOST_FACTORS];
+    int count;
+    bool multiplies[SIDES];
+} Factors;
+
+static Side side_of(const Divider *d, const Inst *value) {
+    return depends_on(d, value, COLUMN_INDEX) ? RIGHT : LEFT;
+}
+
+static bool add_factors(const Divider *d, Factors *factors, Factor factor, int room) {
+    Inst *value = factor.value = unrounded(factor.value);
+    if (!is_mixed(d, value) && factors->count < MOST_FACTORS) {
+        factors->items[factors->count++] = factor;
+        factors->multiplies[side_of(d, value)] |= !factor.divides;
+        return true;
+    }
+    if (!room || factor.divides || (value->op != IR_MUL && value->op != IR_DIV)) return false;
+    return add_factors(d, factors, (Factor){value->args[0], false}, room - 1) &&
+           add_factors(d, factors, (Factor){value->args[1], value->op == IR_DIV}, room - 1);
+}
+
+// False unless the term is a product with factors on both sides.
+static bool gather_factors(const Divider *d, Inst *term, Factors *factors) {
+    *factors = (Factors){0};
+    bool is_product = add_factors(d, factors, (Factor){term, false}, MOST_FACTORS);
+    return is_product && factors->multiplies[LEFT] && factors->multiplies[RIGHT];
+}
+
+// Several are multiplied in f64, so that those of f32 cannot overflow in their new order.
+static Inst *product_of_side(const Divider *d, const Factors *factors, Side side) {
+    Builder *b = d->b;
+    Inst *product = NULL;
+    for (int divides = 0; divides < 2; divides++) {
+        EACH (factor, *factors) {
+            if (factor->divides != divides || side_of(d, factor->value) != side) continue;
+            Op op = divides ? IR_DIV : IR_MUL;
+            product =
+                product ? ir_binary(b, op, ir_cast(b, F64, product), ir_cast(b, F64, factor->value)) : factor->value;
+        }
+    }
+    return product;
+}
+
+static Inst *product_of_sides(const Divider *d, Inst *const *sides) {
+    Inst *left = ir_cast(d->b, F64, sides[LEFT]);
+    return ir_binary(d->b, IR_MUL, left, ir_cast(d->b, F64, sides[RIGHT]));
+}
+
+// c ? x * z : y * z becomes (c ? x : y) * z. NULL for any other choice.
+static Inst *without_common_factor(const Divider *d, const Inst *choice) {
+    const Inst *yes = unrounded(choice->args[1]);
+    const Inst *no = unrounded(choice->args[2]);
+    for (int i = 0; yes->op == IR_MUL && no->op == IR_MUL && i < 4; i++) {
+        Inst *common = yes->args[i / 2];
+        if (common != no->args[i % 2]) continue;
+        return ir_binary(d->b, IR_MUL, ir_select(d->b, choice->args[0], yes->args[!(i / 2)], no->args[!(i % 2)]),
+                         common);
+    }
+    return NULL;
+}
+
+// One last factor that stays along the depth is better set aside.
+static bool has_only_a_scale(const Divider *d, const Inst *term, int factor_count) {
+    return factor_count == 3 &&
+           !(depends_on(d, term->args[0], DEPTH_INDEX) && depends_on(d, term->args[1], DEPTH_INDEX));
+}
+
+// a[k, i] * b[k, j] * w[k] becomes (a[k, i] * w[k]) * b[k, j].
+static void regroup(Divider *d, InstVec results) {
+    if (results.count != 1 || !may_fuse_products(d)) return;
+    Inst *term = unrounded(results.items[0]);
+    Inst *product = term->op == IR_SELECT ? without_common_factor(d, term) : NULL;
+    Factors factors;
+    if (gather_factors(d, term, &factors) && factors.count > 2 && !has_only_a_scale(d, term, factors.count)) {
+        Inst *sides[SIDES];
+        for (Side side = LEFT; side < SIDES; side++) sides[side] = product_of_side(d, &factors, side);
+        product = product_of_sides(d, sides);
+    }
+    if (product) results.items[0] = ir_cast(d->b, F64, product);
+    survey_dependences(d);
+}
+
 // --- The operands' values
 
 static bool is_worth_storing(const Divider *d, const Inst *value) {
@@ -279,10 +348,6 @@ static int number_among(InstVec values, const Inst *value) {
     for (int i = 0; i < values.count; i++)
         if (values.items[i] == value) return i;
     return -1;
-}
-
-static Side side_of(const Divider *d, const Inst *value) {
-    return depends_on(d, value, COLUMN_INDEX) ? RIGHT : LEFT;
 }
 
 static bool can_be_value(const Divider *d, const Inst *value) {
@@ -304,15 +369,18 @@ static void visit(Divider *d, Inst *value) {
         return;
     }
     d->failed |= value->op == IR_LOAD && d->depends[value->id];
-    for (int i = 0; i < operand_count(value); i++) visit(d, value->args[i]);
+    for (int i = 0; i < ir_operand_count(value); i++) visit(d, value->args[i]);
     if (value->op == IR_PHI) visit(d, value->target);
     visit_region(d, &value->body);
 }
 
-// Gives the factors of the parts' products in place of the two terms, the left one first, if they are all plain.
-static bool find_complex_factors(const Divider *d, InstVec *results, Products *products) {
+// Gives the factors of the terms' products in their place, the left one first, if they are all plain. A real product
+// less the same product has to be 0, so those are not taken apart.
+static bool find_factors_of_sums(const Divider *d, InstVec *results, Products *products) {
     Expansion x;
-    if (results->count != MOST_SUMS || !may_fuse_products(d) || !expand_terms(*results, &x)) return false;
+    if (results->count > MOST_SUMS || !may_fuse_products(d) || !expand_terms(*results, &x)) return false;
+    EACH (product, x.products)
+        if (product->subtracts && results->count == 1) return false;
     InstVec factors = {0};
     InstVec parts[SIDES] = {0};
     for (int i = 0; i < x.products.count; i++) {
@@ -380,9 +448,10 @@ static void note_indivisible(void *failed, Inst *inst) {
 static const Operands *divide(Divider *d, Operands *operands) {
     InstVec results = d->b->function->results;
     set_mask_aside(d, results);
+    regroup(d, results);
     bool has_factors = find_factors(d, &results);
     survey_dependences(d);
-    bool is_complex = !has_factors && find_complex_factors(d, &results, &operands->products);
+    bool is_expanded = !has_factors && find_factors_of_sums(d, &results, &operands->products);
     if (has_factors) operands->products.count = 1;
     d->is_visited = NEW_ARRAY(d->b->arena, bool, d->b->function->inst_count);
     EACH (result, results) visit(d, *result);
@@ -391,7 +460,7 @@ static const Operands *divide(Divider *d, Operands *operands) {
     if (d->failed) return NULL;
 
     Arena *arena = d->p->arena;
-    bool is_plain = is_complex || (has_factors && are_plain(d, results));
+    bool is_plain = is_expanded || (has_factors && are_plain(d, results));
     operands->terms = is_plain ? TERMS_PLAIN_PRODUCTS : has_factors ? TERMS_PRODUCTS : TERMS_ANY;
     for (Side side = LEFT; side < SIDES; side++) operands->sides[side] = yielding(d, arena, d->values[side]);
     operands->completion = make_completion(d);
@@ -404,18 +473,58 @@ static const Operands *divide(Divider *d, Operands *operands) {
     return ir_cost(operands->body) <= COSTLIEST_BODY ? CLONE(arena, Operands, operands, 1) : NULL;
 }
 
+static bool begin_dividing(Divider *d, const Function *body) {
+    ir_copy(d->b, body, NULL, NULL);
+    ir_walk(d->b->function, note_indivisible, &d->failed);
+    survey_dependences(d);
+    if (d->failed || !deal_out_axes(d)) return false;
+    flatten_mixed_branches(d);
+    return true;
+}
+
 const Operands *find_operands(Planner *p, int n) {
     const Node *node = &p->graph->nodes.items[n];
     if (fold_words(node->reduce.fold) > MOST_FOLD_WORDS) return NULL;
     Arena *scratch = arena_scratch(p->arena);
     Operands operands = {0};
     Divider d = {p, node, .b = ir_begin(scratch)};
-    ir_copy(d.b, compose_by_indices(p, scratch, n, &operands.nodes), NULL, NULL);
-    ir_walk(d.b->function, note_indivisible, &d.failed);
-    survey_dependences(&d);
-    bool is_contraction = !d.failed && deal_out_axes(&d);
-    if (is_contraction) flatten_mixed_branches(&d);
+    bool is_contraction = begin_dividing(&d, compose_by_indices(p, scratch, n, &operands.nodes));
     const Operands *found = is_contraction ? divide(&d, &operands) : NULL;
     arena_free(scratch);
     return found;
+}
+
+// --- A mask along the depth
+
+static bool is_zero(const Inst *value) {
+    return ir_is_const(value) && value->value.f == 0;
+}
+
+// A mask that goes with neither side is put on both, as it may well be there to hide their NaNs.
+static Inst *masked_product(const Divider *d, Inst *term) {
+    Builder *b = d->b;
+    const Inst *choice = unrounded(term);
+    if (choice->op != IR_SELECT || (!is_zero(choice->args[1]) && !is_zero(choice->args[2]))) return NULL;
+    Inst *mask = choice->args[0];
+    bool is_reversed = is_zero(choice->args[1]);
+    if (!depends_on(d, mask, DEPTH_INDEX) || is_mixed(d, mask)) return NULL;
+    Factors factors;
+    if (!gather_factors(d, choice->args[1 + is_reversed], &factors)) return NULL;
+    Inst *sides[SIDES];
+    for (Side side = LEFT; side < SIDES; side++) {
+        sides[side] = product_of_side(d, &factors, side);
+        Inst *zero = ir_float(b, sides[side]->type, 0);
+        if (!depends_on(d, mask, own_index(!side)))
+            sides[side] = ir_select(b, mask, is_reversed ? zero : sides[side], is_reversed ? sides[side] : zero);
+    }
+    return product_of_sides(d, sides);
+}
+
+const Function *with_mask_in_operands(Planner *p, int n, const Function *body) {
+    Arena *scratch = arena_scratch(p->arena);
+    Divider d = {p, &p->graph->nodes.items[n], .b = ir_begin(scratch)};
+    Inst *product = begin_dividing(&d, body) ? masked_product(&d, d.b->function->results.items[0]) : NULL;
+    const Function *masked = product ? yielding(&d, p->arena, (InstVec){&product, 1, 1}) : NULL;
+    arena_free(scratch);
+    return masked;
 }

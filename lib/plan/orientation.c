@@ -11,7 +11,7 @@
 //
 // A GPU turns one more kind: many long rows that all read the same vectors, as in f(edge[i], x[k]). Along rows, each
 // would fetch those from the far cache. With a lane for each row, one fetch serves a whole warp.
-#include "plan/planner.h"
+#include "plan/reduces.h"
 
 #include "scalar/access.h"
 
@@ -37,10 +37,6 @@ typedef struct {
     bool reads_whole_domain;                     // some read follows every axis
     bool is_fixed;                               // it cannot be turned
 } Survey;
-
-static unsigned folded_axes(const Node *reduce) {
-    return (1U << reduce->reduce.axes.end) - (1U << reduce->reduce.axes.first);
-}
 
 // --- How a reduce reads
 
@@ -171,14 +167,6 @@ static void turn(Planner *p, Node *reduce, int last) {
     reorder_reduce(p->arena, reduce, order);
 }
 
-// The kept axes of a reduce.
-static Shape kept_shape(const Node *reduce) {
-    Shape kept = {0};
-    for (int axis = 0; axis < reduce->domain.rank; axis++)
-        if (!(folded_axes(reduce) >> axis & 1)) kept.dims[kept.rank++] = reduce->domain.dims[axis];
-    return kept;
-}
-
 // The turned reduce gets fields of its own, and a map takes over the old ones.
 static void add_with_results_reordered(Planner *p, const Node *reduce, int last) {
     Node turned = *reduce;
@@ -230,15 +218,8 @@ static int choose_turn(Planner *p, const int *sites, const Node *node) {
 
 bool orient_reduces(Planner *p) {
     NodeVec nodes = p->graph->nodes;
-    int *sites = NEW_ARRAY(p->arena, int, nodes.count);
-    bool *is_reused = NEW_ARRAY(p->arena, bool, nodes.count); // over its own domain, and so perhaps in its kernel
-    for (int n = 0; n < nodes.count; n++) {
-        EACH (read, p->info[n].reads) {
-            int source = p->graph->fields.items[read->field].node;
-            sites[source]++;
-            is_reused[source] |= read->row_axes && shape_equal(&nodes.items[source].domain, &nodes.items[n].domain);
-        }
-    }
+    const int *sites = count_reads_of_nodes(p);
+    const bool *is_reused = find_reused_nodes(p);
     int *turns = NEW_ARRAY(p->arena, int, nodes.count);
     bool changes = false;
     for (int n = 0; n < nodes.count; n++) {

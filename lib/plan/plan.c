@@ -95,7 +95,10 @@ static void pair_and_survey(Planner *p) {
     if (pair_in_reduces(p)) find_live_nodes(p);
 }
 
-static void orient_and_survey(Planner *p) {
+static void rewrite_reduces(Planner *p) {
+    if (turn_short_folds_into_maps(p)) find_live_nodes(p);
+    if (turn_short_axes_into_fields(p)) find_live_nodes(p);
+    if (move_masks_into_operands(p)) find_live_nodes(p);
     if (orient_reduces(p)) find_live_nodes(p);
 }
 
@@ -107,7 +110,7 @@ Plan *plan_make(Arena *arena, const Graph *graph, PlanOptions options, const Num
     static void (*const passes[])(Planner *p) = {
         write_out_short_loops, expand_scatters,   unstack_nodes,       expand_sorts,    expand_ffts,
         find_live_nodes,       settle_and_survey, collapse_and_survey, pair_and_survey, tabulate_and_survey,
-        orient_and_survey,     fuse_nodes,        compose_kernels,     ration_selects,  find_kept_fields,
+        rewrite_reduces,       fuse_nodes,        compose_kernels,     ration_selects,  find_kept_fields,
         order_actions,         find_inheritances, plan_loops,
     };
     Planner planner = planner_begin(arena, graph, options, symbols);

@@ -117,11 +117,14 @@ void unstack_nodes(Planner *p);
 void expand_sorts(Planner *p);
 void expand_ffts(Planner *p);
 void find_live_nodes(Planner *p);
-bool settle_updates(Planner *p);  // false if none has changed
-bool collapse_loops(Planner *p);  // false if there was none
-bool pair_in_reduces(Planner *p); // false if none does
-bool orient_reduces(Planner *p);  // false if all stay as they are
-bool make_tables(Planner *p);     // false if there is none
+bool settle_updates(Planner *p);              // false if none has changed
+bool collapse_loops(Planner *p);              // false if there was none
+bool pair_in_reduces(Planner *p);             // false if none does
+bool turn_short_folds_into_maps(Planner *p);  // false if there is none
+bool turn_short_axes_into_fields(Planner *p); // likewise
+bool move_masks_into_operands(Planner *p);    // likewise
+bool orient_reduces(Planner *p);              // false if all stay as they are
+bool make_tables(Planner *p);                 // false if there is none
 void fuse_nodes(Planner *p);
 void compose_kernels(Planner *p);
 void ration_selects(Planner *p);

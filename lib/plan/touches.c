@@ -104,7 +104,7 @@ static void note_access(void *surveyor, Inst *inst) {
     Touch *touch = touch_of(s, inst->index, inst->op == IR_STORE);
     if (touch->is_whole) return;
     Access access = access_of(NULL, NULL, inst->args[0]);
-    uint64_t fingerprint = mix((uint64_t)(touch - s->touches->items), (uint64_t)access.rank);
+    uint64_t fingerprint = mix(mix(UINT64_MAX, (uint64_t)(touch - s->touches->items)), (uint64_t)access.rank);
     s->indices.count = s->counts.rank = s->visits = 0;
     s->is_whole = s->is_everywhere = false;
     for (int axis = 0; axis < access.rank; axis++) {

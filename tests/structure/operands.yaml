@@ -26,7 +26,7 @@
     inputs: *matrices
     steps: [{reduce: "a[i, k] * b[k, j]", where: k <= i, shape: [n, n, n], index: [i, j, k], axis: 2, into: c}]
     outputs: [c]
-  cpu: *one_contraction
+  cpu: {forms: [packed blocks, tiles], plan: {masked: 1..}}
 - name: a uniform factor is left until the fold is done
   spec:
     params: {n: 512, alpha: 1.5}

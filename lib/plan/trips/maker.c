@@ -35,6 +35,20 @@ static bool reads_nearby(const Planner *p, const Node *reader, const Read *read)
            field->shape.rank == reader->domain.rank;
 }
 
+// On a staggered grid, each array is the longest along another axis. The grid stays if some sizes cannot be compared.
+static void grow_to_hold(const Graph *graph, Builder *b, Shape *grid, const Shape *shape) {
+    Shape both = *grid;
+    for (int axis = 0; axis < grid->rank; axis++) {
+        Shape own = shape_slice(grid, axis, axis + 1);
+        Shape other = shape_slice(shape, axis, axis + 1);
+        if (shape_fits_in(graph, b, &own, &other))
+            both.dims[axis] = shape->dims[axis];
+        else if (!shape_fits_in(graph, b, &other, &own))
+            return;
+    }
+    *grid = both;
+}
+
 Shape choose_grid(const Planner *p, int first, int end) {
     Arena *scratch = arena_scratch(p->arena);
     Builder *b = ir_begin(scratch);
@@ -48,7 +62,8 @@ Shape choose_grid(const Planner *p, int first, int end) {
             if (is_settled || !reads_nearby(p, node, read)) continue;
             Shape shape = graph_canonical_shape(p->graph, &p->graph->fields.items[read->field].shape);
             if (shape_fits_in(p->graph, b, &shape, &node->domain)) shape = node->domain;
-            if (shape.rank > grid.rank || shape_fits_in(p->graph, b, &grid, &shape)) grid = shape;
+            if (shape.rank > grid.rank) grid = shape;
+            if (shape.rank == grid.rank) grow_to_hold(p->graph, b, &grid, &shape);
         }
     }
     arena_free(scratch);

@@ -40,7 +40,7 @@ static bool multiplies_halves(const Demand *d) {
     Scalar left = operand_values(d->kernel, LEFT).items[0]->type;
     Scalar right = operand_values(d->kernel, RIGHT).items[0]->type;
     bool is_known = left == F16 || (left == BF16 && d->target->chip.sm >= FIRST_WITH_BRAIN_FLOATS);
-    return left == right && is_known && d->kernel->code.fold->count == 1 && may_add_in_singles(d->kernel);
+    return left == right && is_known && products_of(d->kernel)->count == 1 && may_add_in_singles(d->kernel);
 }
 
 bool multiplies_doubles_fast(const Chip *chip) {
@@ -113,7 +113,9 @@ static Variant arranged(const Demand *d, Form form, Arrangement arrangement) {
 static bool is_possible(const Demand *d, Variant variant) {
     int words = fold_words(patch_fold_of(d->kernel, variant));
     Engine engine = engine_of(variant);
-    if (results_a_thread(variant) * words > MOST_SUM_WORDS) return false;
+    bool holds_more_fragments =
+        engine == ENGINE_DOUBLES && products_of(d->kernel)->count > 1 && d->kernel->code.fold->count == 1;
+    if (results_a_thread(variant) * words > MOST_SUM_WORDS / (holds_more_fragments ? 2 : 1)) return false;
     if (engine == ENGINE_REGISTERS && results_a_thread(variant) * d->kernel->cost > COSTLIEST_PATCH) return false;
     if (engine == ENGINE_HALVES && variant.blocking.patch[RIGHT] % HALVES_A_PRODUCT) return false;
     return resident_blocks_of(&d->target->chip, d->kernel, variant) > 0;

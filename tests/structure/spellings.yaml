@@ -1,0 +1,45 @@
+# First spellings that the planner rewrites. See tests/tool/test_structure.py.
+- name: the coordinates of pairs of bodies are neither stored nor shared among lanes
+  workload: fields/lennard_jones
+  gpu: {forms: [tiles, rows, tiles], local_bytes: 0, plan: {side by side: 1..}}
+- name: a short window is folded by a thread, in the kernel of what reads it
+  workload: fields/kmers
+  gpu: {forms: [shared bins, private bins]}
+- name: a long window is a loop in each thread
+  spec:
+    params: {k: 9}
+    inputs: {x: {type: f32, shape: [2048, 2048]}, w: {type: f32, shape: [k, k]}}
+    steps:
+      - {reduce: "x[i + p, j + q] * w[p, q]", shape: [2049 - k, 2049 - k, k, k], index: [i, j, p, q], axis: [2, 3], into: y}
+    outputs: [y]
+  gpu: {forms: [tiles], shuffles: 0, divisions: 0}
+- name: products of tiny matrices fuse with one another
+  spec:
+    inputs: {a: {type: f32, shape: [100000, 3, 3]}, v: {type: f32, shape: [100000, 3]}}
+    steps:
+      - {reduce: "a * v[:, nil, :]", axis: 2, into: av}
+      - {reduce: av * v, axis: 1, into: square}
+      - {map: sqrt(square), into: y}
+    outputs: [y]
+  gpu: {forms: [tiles]}
+- name: tiny rows that are used again stay on the chip
+  spec:
+    inputs: {x: {type: f32, shape: [1000000, 3]}}
+    steps: [{reduce: x, axis: 1, keepdims: true, into: total}, {map: x / total, into: y}]
+    outputs: [y]
+  gpu: {forms: [resident rows]}
+- name: a sum of two products takes the matrix units
+  workload: npbench/syr2k
+  gpu: {forms: [matrix units], local_bytes: 0}
+- name: so does a product that is masked along its depth
+  workload: npbench/trmm
+  gpu: {forms: [matrix units, tiles], local_bytes: 0}
+- name: and one whose weight comes last
+  spec:
+    inputs: {x: {type: f32, shape: [100000, 64]}, w: {type: f32, shape: [100000]}}
+    steps: [{reduce: "x[k, i] * x[k, j] * w[k]", shape: [100000, 64, 64], index: [k, i, j], axis: 0, into: y}]
+    outputs: [y]
+  gpu: {forms: [matrix units], local_bytes: 0}
+- name: a staggered grid, on which no array is the longest along every axis, takes trips
+  workload: fields/shallow_water
+  gpu: {loops: [trips]}

@@ -1,0 +1,149 @@
+"""Reduces and loops that the planner rewrites once they are large enough, against NumPy. Their plans are held in
+tests/structure/spellings.yaml."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from harness import DEVICES, GPU, ToolTest, needs_gpu
+
+RANDOM = np.random.default_rng(41)
+TINY = """
+inputs: {x: {type: f32, shape: [n, d]}, c: {type: f32, shape: [k, d]}}
+functions: "def digits(a, b)\\n [a[0] * b[1] + b[0], a[1] * b[1]]\\nend"
+steps:
+  - {reduce: '(x[:, nil, :] - c) ** 2', axis: 2, into: distance}
+  - {reduce: distance, op: argmin, axis: 1, into: nearest}
+  - {reduce: x, where: x > 0, op: mean, axis: 1, keepdims: true, into: mean}
+  - {reduce: '[i64(10 * abs(x)), 10]', op: digits, axis: 1, into: [number, base]}
+  - {reduce: -0.0 * abs(x), axis: 1, into: zero}
+  - {reduce: x, accumulate: f32, init: 5, axis: 1, into: rough}
+outputs: [nearest, mean, number, zero, rough]
+"""
+FORCES = """
+inputs: {p: {type: f64, shape: [n, 3]}}
+steps:
+  - {map: 'p - p[:, nil, :]', into: d}
+  - {reduce: d * d, axis: 2, keepdims: true, into: r2}
+  - {reduce: d / (r2 + 1), axis: 1, into: force}
+  - {reduce: 'p[j, c] * r2[i, j, 0]', shape: [3, n, n], index: [c, i, j], axis: 2, op: argmax, into: far}
+outputs: [force, far]
+"""
+WINDOWS = """
+inputs: {x: {type: i32, shape: [h, w]}, weights: {type: i32, shape: [7, k]}}
+steps:
+  - {reduce: 'x[i + p, j + q] * weights[p, q]', shape: [h - 6, w - k + 1, 7, k], index: [i, j, p, q], axis: [2, 3], into: y}
+  - {reduce: 'x[i, min(j + q, w - 1)]', shape: [h, w, 40], index: [i, j, q], axis: 2, op: argmax, into: top}
+outputs: [y, top]
+"""
+GATHER = """
+inputs: {table: {data: [1, 2, 3]}, at: {type: i32, shape: [n, 3]}}
+steps: [{reduce: 'table[at]', axis: 1, into: y}]
+outputs: [y]
+"""
+PRODUCTS = """
+inputs: {a: {type: f64, shape: [n, n]}, b: {type: f64, shape: [n, n]}, w: {type: f64, shape: [n]}}
+steps:
+%s
+outputs: [%s]
+"""
+PRODUCT = "  - {reduce: '%s', shape: [n, n, n], index: [i, j, k], axis: 2, into: %s}"
+STAGGERED = """
+inputs: {eta: {type: f64, shape: [m, n]}, depth: {type: f64, shape: [m, n]}}
+steps:
+  - {map: 0.0, shape: [m, n + 1], into: u}
+  - {map: 0.0, shape: [m + 1, n], into: v}
+  - repeat: 7
+    collect: {volume: total}
+    steps:
+      - {map: depth + eta, into: h}
+      - {map: 'u[:, 1:-1] - 0.1 * (h[:, 1:] - h[:, :-1])', into: 'u[:, 1:-1]'}
+      - {map: 'v[1:-1, :] - 0.1 * (h[1:, :] - h[:-1, :])', into: 'v[1:-1, :]'}
+      - {map: 'eta - (u[:, 1:] - u[:, :-1] + v[1:, :] - v[:-1, :])', into: eta}
+      - {reduce: eta * eta, into: total}
+outputs: [eta, u, v, volume]
+"""
+
+
+class Spellings(ToolTest):
+    def results(self, spec, outputs, *flags, device="cuda", **arrays):
+        files = [f"--out={name}={name}-out.npy" for name in outputs]
+        self.call(
+            "run", self.spec(spec), "--device", device, *self.given(**arrays), *files, *flags, env=DEVICES[device]
+        )
+        return [np.load(self.folder / f"{name}-out.npy") for name in outputs]
+
+    @needs_gpu
+    def test_tiny_folds(self):
+        for dims in (1, 3):
+            x, c = RANDOM.uniform(-1, 1, (4099, dims)).astype("f4"), RANDOM.random((4, dims)).astype("f4")
+            nearest, mean, number, zero, rough = self.results(TINY, "nearest mean number zero rough".split(), x=x, c=c)
+            np.testing.assert_array_equal(nearest, ((x[:, None] - c) ** 2).sum(2).argmin(1))
+            with np.errstate(invalid="ignore"):
+                np.testing.assert_allclose(mean[:, 0], x.clip(0).sum(1) / (x > 0).sum(1), 1e-6)
+            np.testing.assert_array_equal(number, (10 * abs(x)).astype(int) @ 10 ** np.arange(dims)[::-1])
+            self.assertFalse(np.signbit(zero).any())
+            np.testing.assert_allclose(rough, 5 + x.sum(1), 1e-6)
+
+    @needs_gpu
+    def test_a_short_axis_beside_a_long_fold(self):
+        p = RANDOM.random((83, 3))
+        d = p - p[:, None]
+        r2 = (d * d).sum(2, keepdims=True)
+        force, far = self.results(FORCES, ["force", "far"], p=p)
+        np.testing.assert_allclose(force, (d / (r2 + 1)).sum(1), 1e-11)
+        np.testing.assert_array_equal(far, (p * r2).argmax(1).T)
+
+    @needs_gpu
+    def test_windows(self):
+        x, weights = RANDOM.integers(-99, 99, (371, 367), "i4"), RANDOM.integers(-9, 9, (7, 6), "i4")
+        y, top = self.results(WINDOWS, ["y", "top"], x=x, weights=weights)
+        np.testing.assert_array_equal(y, np.einsum("ijpq,pq", sliding_window_view(x, weights.shape), weights))
+        np.testing.assert_array_equal(top, sliding_window_view(np.pad(x, [(0, 0), (0, 39)], "edge"), 40, 1).argmax(2))
+
+    @needs_gpu
+    def test_a_fault_in_a_tiny_fold_names_its_position(self):
+        at = np.zeros((5000, 3), "i4")
+        at[4321, 2] = 7
+        self.call("run", self.spec(GATHER), "--device", "cuda", *self.given(at=at), env=GPU, status=1)
+        self.assertIn("at position [4321, 2]", self.err)
+
+    def products(self, blocks, **arrays):
+        names = [f"y{number}" for number in range(len(blocks))]
+        spec = PRODUCTS % ("\n".join(PRODUCT % pair for pair in zip(blocks, names, strict=True)), ", ".join(names))
+        return [self.results(spec, names, device=device, **arrays) for device in DEVICES]
+
+    def test_products_of_several_factors_and_terms(self):
+        a, b, w = RANDOM.random((43, 43)), RANDOM.random((43, 43)), RANDOM.uniform(1, 2, 43)
+        expected = {
+            "a[i, k] * b[k, j] * w[k] * (1 - w[k])": a * w * (1 - w) @ b,
+            "a[i, k] * b[k, j] / w[k] * w[j] / w[i]": a / w @ b * w / w[:, None],
+            "a[i, k] * b[j, k] + b[i, k] * a[j, k]": a @ b.T + b @ a.T,
+            "k <= i ? a[i, k] * b[k, j] : b[k, j] * a[k, i]": (np.tril(a) + np.tril(a, -1).T) @ b,
+        }
+        for results in self.products(expected, a=a, b=b, w=w):
+            for got, wanted in zip(results, expected.values(), strict=True):
+                np.testing.assert_allclose(got, wanted, 1e-12)
+
+    def test_a_mask_along_the_depth_hides_what_is_not_finite(self):
+        a, b = RANDOM.random((2, 163, 163))
+        b[5, 7], b[100, 9], a[3, 50] = np.inf, np.nan, np.nan
+        k, i = np.ogrid[:163, :163]
+        with np.errstate(invalid="ignore"):
+            expected = np.where((k > i)[..., None], a[..., None] * b[:, None], 0).sum(0)
+        self.assertTrue(np.isfinite(expected[100:]).all())
+        for (got,) in self.products(["k <= i ? 0.0 : a[k, i] * b[k, j]"], a=a, b=b, w=a[0]):
+            np.testing.assert_allclose(got, expected, 1e-12)
+
+    def test_a_staggered_grid(self):
+        eta, depth = RANDOM.random((2, 70, 67))
+        level, u, v, volume = eta, np.zeros((70, 68)), np.zeros((71, 67)), []
+        for _ in range(7):
+            u[:, 1:-1] -= 0.1 * np.diff(depth + level, axis=1)
+            v[1:-1] -= 0.1 * np.diff(depth + level, axis=0)
+            level = level - np.diff(u, axis=1) - np.diff(v, axis=0)
+            volume.append((level * level).sum())
+        for device in DEVICES:
+            names = ["eta", "u", "v", "volume"]
+            results = self.results(STAGGERED, names, "--passes-per-trip=3", device=device, eta=eta, depth=depth)
+            for got, wanted in zip(results, [level, u, v, volume], strict=True):
+                np.testing.assert_allclose(got, wanted, 1e-10, 1e-12)
