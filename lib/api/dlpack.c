@@ -25,12 +25,10 @@ static bool read_type(const Tensor *tensor, Scalar *type, Error *error) {
                      tensor->bits, tensor->lanes);
 }
 
-// Ours are in bytes.
-static bool read_strides(const Tensor *tensor, int64_t strides[MAX_RANK], Error *error) {
-    for (int axis = 0; tensor->strides && axis < tensor->rank; axis++)
-        if (__builtin_mul_overflow(tensor->strides[axis], tensor->bits / 8, &strides[axis]))
-            return error_set(error, STATUS_USAGE, "the stride of axis %d reaches beyond any memory", axis);
-    return true;
+// Ours are in bytes. CuPy divides a negative stride as if it were unsigned, and a product that wraps undoes that.
+static void read_strides(const Tensor *tensor, int64_t strides[MAX_RANK]) {
+    for (int axis = 0; tensor->strides && axis < MIN(tensor->rank, MAX_RANK); axis++)
+        strides[axis] = (int64_t)((uint64_t)tensor->strides[axis] * (tensor->bits / 8U));
 }
 
 static bool choose_device(const Tensor *tensor, const ikra_context *context, Device **device, Error *error) {
@@ -50,11 +48,12 @@ static ikra_status take(const ikra_context *context, const Tensor *tensor, bool 
     USE_STANDARD_FLOATS();
     Error failure;
     int64_t strides[MAX_RANK] = {0};
+    read_strides(tensor, strides);
     CallersMemory memory = {.strides = tensor->strides ? strides : NULL,
                             .data = tensor->data ? (const char *)tensor->data + tensor->byte_offset : NULL};
     bool ok = read_type(tensor, &memory.type, &failure) &&
               api_read_extent(tensor->rank, tensor->shape, memory.data, &memory.extent, &failure) &&
-              read_strides(tensor, strides, &failure) && choose_device(tensor, context, &memory.device, &failure);
+              choose_device(tensor, context, &memory.device, &failure);
     Array *made = ok ? api_borrow(&memory, release, owner, &failure) : NULL;
     if (!made) return api_failure(&failure, error);
     made->storage->read_only = read_only;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
 from functools import cache
 from typing import Any, NamedTuple
@@ -80,9 +81,9 @@ class Framework:
         """A capsule, whose data is ready on `stream`; that is None for an array on the host."""
         return array.__dlpack__(stream=stream)
 
-    def export_own(self, array: Any, stream: int) -> object:
-        """The same where the stream is this library's current one."""
-        return self.export(array, stream)
+    def export_own(self, array: Any) -> object:
+        """The same where the call is on this library's own `stream`."""
+        return self.export(array, None)  # which on a GPU stands for stream 0
 
     def empty(self, scalar: int, shape: tuple[int, ...], gpu: int) -> Any:
         """Memory for a result, or None. Ours could not be used again once it had been given away."""
@@ -95,6 +96,7 @@ class Framework:
 class Torch(Framework):
     def __init__(self) -> None:
         self._torch = sys.modules["torch"]
+        self._dtypes = [getattr(self._torch, name, name) for name in DTYPE_NAMES]  # a name is refused
         self._to_dlpack = self._torch.utils.dlpack.to_dlpack
 
     def gpu_of(self, array: Any) -> int | None:
@@ -115,11 +117,11 @@ class Torch(Framework):
     def export(self, array: Any, stream: int | None) -> object:
         return super().export(self._plain(array), stream)
 
-    def export_own(self, array: Any, stream: int) -> object:
+    def export_own(self, array: Any) -> object:
         return self._to_dlpack(self._plain(array))
 
     def empty(self, scalar: int, shape: tuple[int, ...], gpu: int) -> Any:
-        return self._torch.empty(shape, dtype=getattr(self._torch, DTYPE_NAMES[scalar]), device=gpu)
+        return self._torch.empty(shape, dtype=self._dtypes[scalar], device=gpu)
 
     def adopt(self, result: DeviceArray) -> Any:
         return self._torch.from_dlpack(result.__dlpack__())
@@ -135,7 +137,7 @@ class CuPy(Framework):
     def stream(self, gpu: int) -> int:
         return self._cupy.cuda.get_current_stream(gpu).ptr or DEFAULT_STREAM
 
-    def export_own(self, array: Any, stream: int) -> object:
+    def export_own(self, array: Any) -> object:
         return array.__dlpack__(stream=-1)  # which asks for no ordering
 
     def empty(self, scalar: int, shape: tuple[int, ...], gpu: int) -> Any:
@@ -148,13 +150,26 @@ class CuPy(Framework):
 
 
 class Jax(Framework):
+    """Its public functions for DLPack take ten times as long as a small call, so this uses those that they end in."""
+
     def __init__(self) -> None:
-        self._jax = sys.modules["jax"]
-        self._enable_x64 = (self._jax if hasattr(self._jax, "enable_x64") else self._jax.experimental).enable_x64
+        self._jaxlib = importlib.import_module("jaxlib._jax")
+        self._gpus: dict[object, int | None] = {}  # by sharding
+        self._devices: dict[int | None, object] = {}  # by GPU
+
+    def gpu_of(self, array: Any) -> int | None:
+        sharding = array.sharding
+        if sharding not in self._gpus:
+            self._gpus[sharding] = gpu = super().gpu_of(array)
+            self._devices[gpu] = next(iter(sharding.device_set))
+        return self._gpus[sharding]
+
+    def export_own(self, array: Any) -> object:
+        return self._jaxlib.buffer_to_dlpack_managed_tensor(array)  # which waits until it is ready
 
     def adopt(self, result: DeviceArray) -> Any:
-        with self._enable_x64(True):  # or else it cuts 64 bits down to 32
-            return self._jax.dlpack.from_dlpack(result)
+        device = self._devices[result.__dlpack_device__()[1]]
+        return self._jaxlib.dlpack_managed_tensor_to_buffer(result.__dlpack__(), device, None)
 
 
 _KNOWN: dict[str, type[Framework]] = {"torch": Torch, "cupy": CuPy, "jax": Jax, "jaxlib": Jax}

@@ -12,7 +12,7 @@ import numpy as np
 from . import _native
 from ._devices import Device, DeviceOptions, open_device
 from ._errors import UsageError, refusal
-from ._homes import Host, home_of
+from ._homes import home_of
 from ._reports import Report
 from ._specs import Declaration, ProgramOptions, Source, Spec
 from ._types import TUPLE
@@ -82,9 +82,8 @@ def _number(name: str, value: Any) -> complex:
     raise refusal(UsageError, f"'{name}' is no input of the spec, so it takes a number, not a {type(value).__name__}")
 
 
-def _type_of(array: _native.Array) -> Hashable:
-    kind = _native.outline(array)[0]
-    return kind if kind > TUPLE else tuple((name, _type_of(field)) for name, field in _native.fields_of(array))
+def _fields_of(array: _native.Array) -> Hashable:
+    return tuple((name, _native.outline(field)[0], _fields_of(field)) for name, field in _native.fields_of(array))
 
 
 def _classes_in(value: Any) -> Hashable:
@@ -99,10 +98,10 @@ def _classes_in(value: Any) -> Hashable:
 
 def _open_parts(declared: Declaration, given: Any, array: _native.Array) -> Hashable:
     """What an input takes from the call. Of a shape, only the rank and the sizes that are 1 are compiled in."""
-    return (
-        None if declared.has_type else (_type_of(array), _classes_in(given)),
-        None if declared.has_shape else tuple(size == 1 for size in _native.outline(array)[1]),
-    )
+    kind, shape = _native.outline(array)
+    type = kind if kind > TUPLE else (kind, _fields_of(array), _classes_in(given))
+    axes = tuple(size == 1 for size in shape) if 1 in shape else len(shape)
+    return declared.has_type or type, declared.has_shape or axes
 
 
 class Function:
@@ -120,12 +119,13 @@ class Function:
         declarations = [*spec.inputs.values(), *spec.params.values()]
         self._required = frozenset(declared.name for declared in declarations if not declared.has_default)
         self._constants = [name for name, param in spec.params.items() if param.is_const]
-        self._open = [input for input in spec.inputs.values() if not (input.has_type and input.has_shape)]
-        self._optional = [name for name, input in spec.inputs.items() if input.has_default]
+        undeclared = [input for input in spec.inputs.values() if not (input.has_type and input.has_shape)]
+        self._open = [input for input in spec.inputs.values() if input.has_default or input in undeclared]
+        self._has_one_signature = not self._open and not self._constants
         self._variants: dict[Hashable, Variant] = {}
         self.__name__ = spec.name
         self.__signature__ = _signature_of(declarations)
-        if not self._open and not self._required.intersection(self._constants):
+        if not undeclared and not self._required.intersection(self._constants):
             spec.compile(open_device(options.device._replace(device=None)), options.program, {}, {})  # to check it
 
     def __call__(self, /, **arguments: Any) -> Any:
@@ -134,15 +134,11 @@ class Function:
         given, params = self._sort(arguments)
         home = home_of(given.values())
         device = open_device(self._options.device, home.gpu)
-        arrays = self._take(home, device, given)
-        constants = {name: params.pop(name) for name in self._constants if name in params}
-        signature = (
-            device,
-            repr(constants),  # which tells 0.0 from -0.0
-            *[name in arrays for name in self._optional],
-            *[_open_parts(input, given[input.name], arrays[input.name]) for input in self._open if input.name in given],
-        )
-        variant = self._variants.get(signature) or self._add_variant(signature, device, arrays, constants)
+        arrays = home.take_all(device, given)
+        if self._has_one_signature:
+            variant = self._variants.get(device) or self._add_variant(device, device, arrays, {})
+        else:
+            variant = self._variant_for(device, given, arrays, params)
         return variant.call(home, given, arrays, params)
 
     def explain(self, /, **arguments: Any) -> Report:
@@ -174,8 +170,20 @@ class Function:
                 params[name] = value if type(value) in _PLAIN_NUMBERS else _number(name, value)
         return given, params
 
-    def _take(self, home: Host, device: Device, given: dict[str, Any]) -> dict[str, _native.Array]:
-        return {name: home.take(device, name, value) for name, value in given.items()}
+    def _variant_for(
+        self, device: Device, given: dict[str, Any], arrays: dict[str, _native.Array], params: dict[str, complex]
+    ) -> Variant:
+        """It takes the const params out of `params`."""
+        signature: list[Hashable] = [device]
+        constants = {}
+        for name in self._constants:
+            if name in params:
+                constants[name] = params.pop(name)
+                signature.append((name, repr(constants[name])))  # which tells 0.0 from -0.0
+        for input in self._open:
+            signature.append(input.name in given and _open_parts(input, given[input.name], arrays[input.name]))
+        key = tuple(signature)
+        return self._variants.get(key) or self._add_variant(key, device, arrays, constants)
 
     def _add_variant(
         self, signature: Hashable, device: Device, arrays: dict[str, _native.Array], constants: dict[str, complex]
@@ -191,7 +199,7 @@ class Function:
         home = home_of(given.values())
         options = self._options.device
         device = open_device(options._replace(arch=None), home.gpu)
-        arrays = self._take(home, device, given)
+        arrays = home.take_all(device, given)
         if options.arch or (what == _DESCRIBE_PTX and device.gpu is None):
             device = open_device(options._replace(device=None, arch=options.arch or _USUAL_ARCH))
         program = self._spec.compile(device, self._options.program, arrays, params)

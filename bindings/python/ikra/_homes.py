@@ -18,13 +18,22 @@ from ._types import NIL, RECORD, TUPLE, UNION
 class Host:
     """The home of a call with no array on a GPU. Its results are NumPy's."""
 
+    framework: Framework | None = None
     gpu: int | None = None
     stream = 0  # the run's own
+
+    def take_all(self, device: Device, given: dict[str, Any]) -> dict[str, _native.Array]:
+        arrays = {}
+        for name, value in given.items():
+            arrays[name] = self.take(device, name, value)
+        return arrays
 
     def take(self, device: Device, name: str, value: Any) -> _native.Array:
         framework = FRAMEWORKS[type(value)]
         if framework:
-            return _native.from_dlpack(device.context, self._export(framework, value))
+            is_own = framework is self.framework
+            capsule = framework.export_own(value) if is_own else self._export(framework, value)
+            return _native.from_dlpack(device.context, capsule)
         if isinstance(value, dict):
             return self._take_fields(device, name, value.values(), list(value))
         if is_tuple_of_arrays(value):
@@ -55,31 +64,28 @@ class Host:
 class Gpu(Host):
     """That of the first array on a GPU. The call is queued on its library's stream, and results are that library's."""
 
+    framework: Framework
     gpu: int
 
     def __init__(self, framework: Framework, gpu: int) -> None:
-        self._framework = framework
+        self.framework = framework
         self.gpu = gpu
         self.stream = framework.stream(gpu)
 
     def _export(self, framework: Framework, array: Any) -> object:
-        gpu = framework.gpu_of(array)
-        if framework is self._framework and gpu == self.gpu:
-            return framework.export_own(array, self.stream)
-        if gpu not in (None, self.gpu):
-            raise refusal(UsageError, f"the arrays of a call lie on one GPU, not on cuda:{self.gpu} and cuda:{gpu}")
-        return framework.export(array, None if gpu is None else self.stream)
+        """The library refuses one of another GPU."""
+        return framework.export(array, self.stream if framework.gpu_of(array) == self.gpu else None)
 
     def room(self, device: Device, scalar: int, shape: tuple[int, ...]) -> tuple[Any, _native.Array] | None:
-        array = self._framework.empty(scalar, shape, self.gpu) if scalar > TUPLE else None
+        array = self.framework.empty(scalar, shape, self.gpu) if scalar > TUPLE else None
         if array is None:
             return None
-        return array, _native.from_dlpack(device.context, self._framework.export_own(array, self.stream))
+        return array, _native.from_dlpack(device.context, self.framework.export_own(array))
 
     def give(self, device: Device, result: _native.Array) -> Any:
         kind = _native.outline(result)[0]
         if kind > TUPLE:
-            return self._framework.adopt(DeviceArray(device, result))
+            return self.framework.adopt(DeviceArray(device, result))
         fields = [(name, self.give(device, field)) for name, field in _native.fields_of(result)]
         arrays = tuple(array for _, array in fields)
         if kind == UNION:

@@ -58,7 +58,9 @@ class Variant:
                 _native.run_bind(run, name, array)
             for name, value in params.items():
                 _native.run_set(run, name, value)
-            results = [self._make_room(run, home, *output) for output in self._outputs]
+            results = []
+            for name, scalar, rank in self._outputs:
+                results.append(self._make_room(run, home, name, scalar, rank))
             execution.execute(home.stream)
             for i, result in enumerate(results):
                 if result is None:
