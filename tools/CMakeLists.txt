@@ -6,6 +6,10 @@ else()
   target_link_libraries(ikra-jit PRIVATE ikra::ikra Threads::Threads ${CMAKE_DL_LIBS})
 endif()
 
+# The tool's help names an example, which it looks for where an installation has them.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/ikra-jit")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/ir-specs" "${PROJECT_BINARY_DIR}/share/ikra-jit/ir-specs" RESULT unused SYMBOLIC)
+
 # The one part that needs MPI. The tool loads it only for --distributed.
 if(IKRA_MPI)
   find_package(MPI COMPONENTS C QUIET)

@@ -9,6 +9,30 @@
 
 static const Command *const COMMANDS[] = {&RUN, &CHECK, &EXPLAIN, &DUMP, &BENCH, &TUNE, &DEVICES, NULL};
 
+// As one word for a shell.
+static void print_path(FILE *stream, const char *path) {
+    const char *quote = strpbrk(path, " \t\n!\"#$&'()*;<>?[\\]`{|}") ? "'" : "";
+    fputs(quote, stream);
+    for (const char *c = path; *c; c++) {
+        if (*c == '\'')
+            fputs("'\\''", stream);
+        else
+            fputc(*c, stream);
+    }
+    fputs(quote, stream);
+}
+
+static void print_example(FILE *stream) {
+    char spec[PATH_MAX];
+    fputs("\nExample:\n  ikra-jit run ", stream);
+    if (find_installed("share/ikra-jit/ir-specs/mandelbrot.yaml", spec)) {
+        print_path(stream, spec);
+        fputs(" --out counts=mandelbrot.png\n", stream);
+    } else {
+        fputs("SPEC --in NAME=FILE --out NAME=FILE\n", stream);
+    }
+}
+
 static void print_overview(FILE *stream) {
     fputs("Usage: ikra-jit COMMAND [SPEC] [OPTION]...\n\n"
           "Compiles a YAML pipeline of array commands into fused kernels, and runs it on a GPU or the "
@@ -16,10 +40,11 @@ static void print_overview(FILE *stream) {
           stream);
     for (const Command *const *command = COMMANDS; *command; command++)
         fprintf(stream, "  %-8s %s\n", (*command)->name, (*command)->summary);
-    fputs("\nExample:\n  ikra-jit run ir-specs/mandelbrot.yaml --out counts=mandelbrot.png\n\n"
-          "'ikra-jit COMMAND --help' lists a command's options. The exit status is 1 for an error in the spec or the\n"
-          "data, or a fault; 2 for wrong usage; and 3 when the device or a resource fails.\n",
-          stream);
+    print_example(stream);
+    fputs(
+        "\n'ikra-jit COMMAND --help' lists a command's options. The exit status is 1 for an error in the spec or the\n"
+        "data, or a fault; 2 for wrong usage; and 3 when the device or a resource fails.\n",
+        stream);
 }
 
 static const Command *find_command(Tool *tool, const char *name) {

@@ -4,17 +4,13 @@
 #include "../mpi/module.h"
 
 #include <dlfcn.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
-#include <unistd.h>
 
 // Open MPI's own modules need its symbols to be global.
 static const MpiModule *load_module(void) {
-    char self[PATH_MAX] = {0}, beside[PATH_MAX + 32] = MPI_MODULE_FILE;
-    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0)
-        snprintf(beside, sizeof beside, "%s/../lib/%s", dirname(self), MPI_MODULE_FILE);
-    void *library = dlopen(access(beside, F_OK) == 0 ? beside : MPI_MODULE_FILE, RTLD_NOW | RTLD_GLOBAL);
+    char installed[PATH_MAX];
+    const char *path = find_installed("lib/" MPI_MODULE_FILE, installed) ? installed : MPI_MODULE_FILE;
+    void *library = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
     return library ? dlsym(library, MPI_MODULE_SYMBOL) : NULL;
 }
 

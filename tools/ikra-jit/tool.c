@@ -1,11 +1,13 @@
 #include "tool.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static void say_warnings(Tool *tool) {
     for (const char *warning; (warning = ikra_context_warning(tool->context, tool->warnings_said));
@@ -54,6 +56,14 @@ void fail_usage(Tool *tool, const char *format, ...) {
     va_end(arguments);
     fprintf(stderr, "\nTry 'ikra-jit%s%s --help'.\n", tool->command ? " " : "", tool->command ? tool->command : "");
     finish(tool, EXIT_USAGE);
+}
+
+bool find_installed(const char *file, char path[PATH_MAX]) {
+    char self[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", self, sizeof self - 1) <= 0) return false;
+    char from_self[PATH_MAX];
+    int length = snprintf(from_self, sizeof from_self, "%s/../%s", dirname(self), file);
+    return length < PATH_MAX && realpath(from_self, path);
 }
 
 double now_ms(void) {

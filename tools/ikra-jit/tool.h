@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ikra/unstable.h>
+#include <limits.h>
 
 enum { EXIT_INVALID = 1, EXIT_USAGE = 2, EXIT_RESOURCE = 3 };
 
@@ -38,6 +39,8 @@ void check(Tool *tool, ikra_status status);
 __attribute__((format(printf, 2, 3))) _Noreturn void fail_usage(Tool *tool, const char *format, ...);
 _Noreturn void finish(Tool *tool, int status);
 double now_ms(void);
+// Gives the whole path of a file under the prefix that the tool is installed in, or false if it is not there.
+bool find_installed(const char *file, char path[PATH_MAX]);
 // Hands over `tool->text`, freeing what was there, for a call to fill.
 char **new_text(Tool *tool);
 
