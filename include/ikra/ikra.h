@@ -20,7 +20,7 @@
  * of the parent gives IKRA_ERROR_USAGE, and freeing it does nothing.
  *
  * Options. Each options struct starts with its own size, so that it can grow. Zero is every member's default, and
- * NULL stands for a struct of defaults:  ikra_step_options step = {sizeof step};
+ * NULL stands for a struct of defaults. In C and in C++:  ikra_step_options step = IKRA_OPTIONS(ikra_step_options);
  */
 #ifndef IKRA_IKRA_H
 #define IKRA_IKRA_H
@@ -35,6 +35,18 @@ extern "C" {
 
 #define IKRA_API __attribute__((visibility("default")))
 #define IKRA_MAX_RANK 8
+
+/* Initialises an options struct to its defaults, with no warning about the members that are left out. */
+#ifdef __cplusplus
+#define IKRA_OPTIONS(Type)                                                                                             \
+    ([] {                                                                                                              \
+        Type defaults{};                                                                                               \
+        defaults.size = sizeof defaults;                                                                               \
+        return defaults;                                                                                               \
+    }())
+#else
+#define IKRA_OPTIONS(Type) {.size = sizeof(Type)}
+#endif
 
 typedef struct ikra_error ikra_error;
 typedef struct ikra_context ikra_context;
