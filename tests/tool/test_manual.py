@@ -7,6 +7,8 @@ What is done with a block of code depends on its language:
                `// => TEXT` gives a line that it prints. One that uses MPI runs as two ranks.
     python     A script, which is run unless it needs a GPU.
     pycon      Python at its prompt. Those of a page are one doctest.
+    cpp        A program, which is compiled as C++20 and run; `// => TEXT` likewise.
+    fortran    The same, with the module; `! => TEXT`.
     ruby       A block. `EXPRESSION # => JSON` gives a value, after the lines above it that give none.
     console    Commands after `$ `, each followed by what it prints, where `...` stands for anything.
                One that shows an error has to fail.
@@ -37,7 +39,7 @@ HAS_LIBRARY = (BUILD / "lib/libikra.so").exists() and shutil.which("cc") and shu
 USES_MPI = r"\bmpi(run|exec|cc)\b|mpi\.h|ikra_mpi_"
 SKIPS = [
     (r"\bsudo\b|^tools/(install-packages|first-run|run-tests)|^pip ", "it installs packages"),
-    (r"\bcmake\b|\bcpack\b|build-fuzz", "it builds the project, or fuzzes it, for minutes"),
+    (r"\bcmake\b|\bcpack\b|build-fuzz|portable/build", "it builds the project, or fuzzes it, for minutes"),
     (r"--device cuda|device=\"cuda|compute-sanitizer|\b(nvcc|ncu)\b|ikra-overheads", "it needs a GPU"),
     (r"tools/bench/\w+\.py", "it is a benchmark"),
     (r"\bsrun\b|--host(file)? ", "it needs a cluster"),
@@ -98,7 +100,8 @@ class Examples(ToolTest):
         (self.folder / "build").symlink_to(BUILD)
         (self.folder / "ikra.pc").write_text(
             "Name: ikra\nDescription: The build under test\nVersion: 0\n"
-            f"Cflags: -I{ROOT}/include -Wall -Werror {sanitizer_flags()}\n"
+            f"fortran_source={ROOT}/bindings/fortran/ikra.F90\n"
+            f"Cflags: -I{ROOT}/include -I{ROOT}/bindings/cpp -Wall -Werror {sanitizer_flags()}\n"
             f"Libs: -L{BUILD}/lib -Wl,-rpath,{BUILD}/lib -likra\n"
         )
 
@@ -153,6 +156,19 @@ class Examples(ToolTest):
         prompts = re.findall(r"(?ms)^```pycon\n(.*?)^```$", page.read_text())
         if prompts:
             self.python("-m doctest " + self.spec("\n".join(prompts), "prompts.txt"))
+
+    def run_program(self, example, name, compiler, *arguments):
+        if not HAS_LIBRARY or not shutil.which(compiler):
+            self.skipTest(f"it needs libikra.so, {compiler} and pkg-config")
+        words = [compiler, *arguments, self.spec(example.text, name), "$(pkg-config --cflags --libs ikra) -o example"]
+        self.shell(" ".join(words))
+        self.shell("./example", "".join(re.findall(r"(?://|!) => (.*\n)", example.text)))
+
+    def run_cpp(self, example):
+        self.run_program(example, "example.cpp", "c++", "-std=c++20", "-Wextra")
+
+    def run_fortran(self, example):
+        self.run_program(example, "example.f90", "gfortran", "$(pkg-config --variable=fortran_source ikra)")
 
     def run_ruby(self, example):
         steps, before = [], ""
@@ -232,6 +248,7 @@ class Pages(ToolTest):
 
     def test_functions_that_are_named_exist(self):
         headers = "".join(header.read_text() for header in (ROOT / "include/ikra").iterdir())
+        headers += "".join(part.read_text() for part in (ROOT / "bindings/fortran").iterdir())
         known = set(re.findall(r"ikra_\w+", headers)) | {"ikra_sizes"}  # a key of a file
         for page in PAGES:
             self.assertEqual(set(re.findall(r"`(ikra_[a-z_]*[a-z])`", prose_of(page))) - known, set(), page)
