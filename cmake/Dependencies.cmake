@@ -40,6 +40,12 @@ function(find_libraries result missing suffix)
   set(${result} "${${result}}" PARENT_SCOPE)
 endfunction()
 
+# A file that the compiler finds by itself.
+function(ask_compiler result name)
+  execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=${name} OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(${result} "${path}" PARENT_SCOPE)
+endfunction()
+
 execute_process(COMMAND "${IKRA_LLVM_CONFIG}" --link-static --libfiles ${llvm_components} ERROR_QUIET
                 OUTPUT_VARIABLE archives RESULT_VARIABLE failed)
 separate_arguments(archives UNIX_COMMAND "${archives}")

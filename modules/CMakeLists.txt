@@ -1,5 +1,17 @@
 # The one part that needs the HDF5 library. libikra loads it only for a file that needs it.
-if(IKRA_HDF5)
+if(IKRA_HDF5 AND IKRA_HDF5_SELF_CONTAINED)
+  # Asked for by name, since HDF5's own list has libcurl and OpenSSL, for a driver that the module never uses.
+  set(missing)
+  find_libraries(hdf5_archives missing .a hdf5 z)
+  find_libraries(szip missing .so.2 sz)
+  if(missing)
+    message(FATAL_ERROR "IKRA_HDF5_SELF_CONTAINED needs ${missing}")
+  endif()
+  find_path(HDF5_C_INCLUDE_DIRS hdf5.h REQUIRED)
+  set(HDF5_C_LIBRARIES ${hdf5_archives} ${szip} ${CMAKE_DL_LIBS} m -Wl,--gc-sections,--exclude-libs,ALL,-z,defs)
+  set(HDF5_FOUND ON)
+  set(hdf5_files_held ${IKRA_LIBRARY_hdf5.a} ${szip} PARENT_SCOPE)
+elseif(IKRA_HDF5)
   find_package(HDF5 1.10.7 COMPONENTS C QUIET)
 endif()
 if(NOT IKRA_HDF5 OR NOT HDF5_FOUND)

@@ -9,31 +9,86 @@ file(RELATIVE_PATH lib_to_include "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTAL
 set_target_properties(ikra-jit PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
-install(TARGETS ikra-jit ikra ikra_shared)
+set(in_wheel COMPONENT wheel EXCLUDE_FROM_ALL) # bindings/python has the rest of it
+install(TARGETS ikra-jit ikra_shared)
 if(TARGET ikra-mpi)
   set_target_properties(ikra-mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ikra-mpi LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT mpi)
 endif()
 if(TARGET ikra-hdf5)
+  if(IKRA_HDF5_SELF_CONTAINED)
+    # In a folder of its own, where no other program finds it.
+    get_filename_component(szip "${IKRA_LIBRARY_sz.so.2}" REALPATH)
+    install(FILES "${szip}" DESTINATION "${CMAKE_INSTALL_LIBDIR}/ikra-hdf5" RENAME libsz.so.2 COMPONENT hdf5)
+    install(FILES "${szip}" DESTINATION ikra/lib/ikra-hdf5 RENAME libsz.so.2 ${in_wheel})
+    set_target_properties(ikra-hdf5 PROPERTIES INSTALL_RPATH "$ORIGIN/ikra-hdf5")
+  endif()
   install(TARGETS ikra-hdf5 LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT hdf5)
 endif()
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/ikra" TYPE INCLUDE)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/ikra" "${PROJECT_SOURCE_DIR}/bindings/cpp/ikra" TYPE INCLUDE)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/bindings/fortran" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/ikra")
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/ir-specs" "${PROJECT_SOURCE_DIR}/examples" "${PROJECT_SOURCE_DIR}/std"
         DESTINATION "${to_data}")
 install(FILES "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION "${to_data}")
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" DESTINATION "${to_data}")
+# The module has to match the user's MPI, so they may build it.
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/tools/mpi" DESTINATION "${to_data}")
 install(FILES ikra-jit.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES ikra-jit.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME ikra-jit)
 
-# The static library holds only our code, so its users link what it was built against.
-set(static_needs ${llvm_libraries} ${other_libraries} -lstdc++ -pthread -ldl -lm)
+# The static library holds what the shared one does. If that is only our code, its users link what it was built against.
+set(static_needs)
+if(IKRA_SELF_CONTAINED)
+  ask_compiler(cxx_archive libstdc++.a)
+  set(whole_archive "${CMAKE_CURRENT_BINARY_DIR}/libikra.a")
+  add_custom_command(OUTPUT "${whole_archive}" DEPENDS ikra WholeArchive.cmake VERBATIM
+    COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${whole_archive}" "-DOBJECT=${PROJECT_BINARY_DIR}/lib/ikra.o"
+            "-DARCHIVES=${archives};${cxx_archive}" "-DLINKER=${CMAKE_LINKER}" "-DNM=${CMAKE_NM}"
+            "-DOBJCOPY=${CMAKE_OBJCOPY}" "-DAR=${CMAKE_AR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/WholeArchive.cmake")
+  add_custom_target(ikra_whole_archive ALL DEPENDS "${whole_archive}")
+  install(FILES "${whole_archive}" TYPE LIB)
+else()
+  install(TARGETS ikra)
+  # By name, so that pkg-config keeps their order and a host can take the static ones.
+  foreach(library IN LISTS llvm_libraries other_libraries)
+    get_filename_component(folder "${library}" DIRECTORY)
+    string(REGEX REPLACE "^.*/lib(.*)\\.(so|a)$" "\\1" name "${library}")
+    if(NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+      list(APPEND static_needs "-L${folder}" "-Wl,-rpath,${folder}")
+    endif()
+    list(APPEND static_needs "-l${name}")
+  endforeach()
+  list(APPEND static_needs -lstdc++)
+  list(REMOVE_DUPLICATES static_needs)
+endif()
+list(APPEND static_needs -pthread -ldl -lrt -lm)
 list(JOIN static_needs " " static_flags)
+
 configure_file(ikra.pc.in ikra.pc @ONLY)
+configure_file(ikra-static.pc.in ikra-static.pc @ONLY)
 configure_file(ikra-config.cmake.in ikra-config.cmake @ONLY)
 write_basic_package_version_file(ikra-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES "${CMAKE_CURRENT_BINARY_DIR}/ikra.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/ikra.pc" "${CMAKE_CURRENT_BINARY_DIR}/ikra-static.pc"
+        DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/ikra-config.cmake" "${CMAKE_CURRENT_BINARY_DIR}/ikra-config-version.cmake"
         DESTINATION "${to_package}")
+
+if(IKRA_SELF_CONTAINED)
+  include(Notices.cmake)
+  # One of LLVM's libraries stands for all of them.
+  set(held ${archives})
+  list(FILTER held EXCLUDE REGEX "/libLLVM[^/]*$")
+  ask_llvm(llvm_folder --libdir)
+  ask_compiler(gcc_archive libgcc.a)
+  ask_compiler(libc_archive libc_nonshared.a)
+  set(notices "${CMAKE_CURRENT_BINARY_DIR}/THIRD-PARTY-NOTICES")
+  write_notices("${notices}" "${llvm_folder}/libLLVMCore.a" ${held} ${hdf5_files_held} "${cxx_archive}" "${gcc_archive}"
+                "${libc_archive}")
+  install(FILES "${notices}" DESTINATION "${to_data}")
+  if(SKBUILD)
+    install(FILES "${notices}" DESTINATION "${SKBUILD_METADATA_DIR}/licenses" ${in_wheel})
+  endif()
+endif()
 
 if(NOT is_top_level)
   return()
@@ -51,9 +106,12 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Each module is a package of its own, so that the main one depends on neither MPI nor HDF5.
 set(CPACK_DEB_COMPONENT_INSTALL ON)
+get_cmake_property(CPACK_COMPONENTS_ALL COMPONENTS)
+list(REMOVE_ITEM CPACK_COMPONENTS_ALL wheel)
 set(CPACK_DEBIAN_MAIN_PACKAGE_NAME ikra-jit)
 set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "ikra-jit (= ${PROJECT_VERSION})")
 set(CPACK_DEBIAN_HDF5_PACKAGE_DEPENDS "ikra-jit (= ${PROJECT_VERSION})")
+set(CPACK_POST_BUILD_SCRIPTS "${CMAKE_CURRENT_SOURCE_DIR}/InstalledSize.cmake")
 set(CPACK_GENERATOR DEB)
 if(IKRA_SELF_CONTAINED)
   list(APPEND CPACK_GENERATOR TGZ)

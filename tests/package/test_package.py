@@ -1,33 +1,16 @@
-"""Installs and packages the build that IKRA_TEST_BUILD names, and uses the results from outside the checkout."""
+"""The installation and the packages, used from outside the checkout."""
 
-import os
 import re
+import shlex
 import shutil
-import subprocess
 import sys
-import tempfile
 import unittest
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ["IKRA_TEST_BUILD"]).resolve()
-SCRATCH = tempfile.TemporaryDirectory()
-HOME = Path(SCRATCH.name)
-PREFIX = HOME / "moved"
-JOBS = str(os.cpu_count())
+import numpy
 
+from installation import BUILD, HOME, JOBS, PREFIX, ROOT, STRICT, installed, pkg_config, shell
 
-def shell(*words, **environment):
-    env = os.environ | {"IKRA_CACHE_DIR": str(HOME / "cache")} | environment
-    done = subprocess.run(list(map(str, words)), cwd=HOME, env=env, text=True, capture_output=True)
-    if done.returncode:
-        raise AssertionError(f"{words} gives {done.returncode}:\n{done.stdout}{done.stderr}")
-    return done.stdout
-
-
-def installed(name):
-    (path,) = PREFIX.rglob(name)
-    return path
+HEADERS = sorted(installed("ikra.h").parent.glob("*.h"))
 
 
 def declarations(header):
@@ -39,26 +22,20 @@ def declarations(header):
     return prototypes
 
 
-def setUpModule():
-    shell("cmake", "--install", BUILD, "--prefix", HOME / "prefix")
-    (HOME / "prefix").rename(PREFIX)
-
-
-def tearDownModule():
-    SCRATCH.cleanup()
-
-
 class Case(unittest.TestCase):
     def expect_main_job(self, tool, specs):
+        """Runs the example that the tool's help gives."""
         picture = HOME / "mandelbrot.png"
         picture.unlink(missing_ok=True)
-        self.assertIn("from 1 to 64", shell(tool, "run", specs / "mandelbrot.yaml", "--out", f"counts={picture}"))
+        words = shlex.split(re.search(r"Example:\n +ikra-jit (.*)", shell(tool, "--help"))[1])
+        self.assertTrue((specs / "mandelbrot.yaml").samefile(words[1]))
+        self.assertIn("from 1 to 64", shell(tool, *words))
         self.assertEqual(picture.read_bytes()[:4], b"\x89PNG")
 
 
 class Interface(Case):
     def test_only_what_the_headers_declare_is_exported(self):
-        declared = {name for header in installed("ikra.h").parent.iterdir() for name in declarations(header)}
+        declared = {name for header in HEADERS for name in declarations(header)}
         for flag, library in (("-D", "libikra.so"), ("-g", "libikra.a")):
             symbols = shell("nm", flag, "--defined-only", installed(library))
             self.assertEqual(set(re.findall(r"^\w+ \w (\S+)", symbols, re.M)), declared)
@@ -69,10 +46,22 @@ class Interface(Case):
         self.assertEqual(sorted(declarations(installed("ikra.h")).values()), sorted(listed))
 
     def test_constants_and_structs_stay_and_the_headers_are_c99_and_cxx(self):
-        flags = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-fsyntax-only", f"-I{PREFIX}/include"]
+        flags = [*STRICT, "-fsyntax-only", f"-I{PREFIX}/include"]
         shell("cc", "-std=c11", *flags, ROOT / "tests/package/layouts.c")
         for language, standard in (("c", "c99"), ("c++", "c++11")):
             shell("cc", "-x", language, f"-std={standard}", *flags, installed("unstable.h"))
+
+    def test_options_are_set_up_with_no_warning(self):
+        structs = re.findall(r"\n    size_t size;\n(?:    .*\n)+} (\w+);", "".join(h.read_text() for h in HEADERS))
+        self.assertIn("ikra_step_options", structs)
+        lines = ["#include <ikra/unstable.h>", "int main(void) {"]
+        for name in structs:
+            lines += [f"{{ {name} options = IKRA_OPTIONS({name});", "if (options.size != sizeof options) return 1; }"]
+        (HOME / "options.c").write_text("\n".join([*lines, "return 0; }\n"]))
+        for compiler in filter(shutil.which, ("gcc", "clang-22")):
+            for language, standard in (("c", "c99"), ("c++", "c++11"), ("c++", "c++20")):
+                shell(compiler, "-x", language, f"-std={standard}", *STRICT, f"-I{PREFIX}/include", "options.c")
+                shell("./a.out")
 
     @unittest.skipUnless(shutil.which("mpicc"), "MPI is not installed")
     def test_the_header_for_mpi_is_c99_and_cxx(self):
@@ -82,11 +71,11 @@ class Interface(Case):
             shell("mpicc", "-x", language, f"-std={standard}", *flags, "uses_mpi.c")
 
     def test_every_declaration_has_a_comment(self):
-        for header in installed("ikra.h").parent.iterdir():
+        for header in HEADERS:
             self.assertEqual(re.findall(r"(?<!\*/)\nIKRA_API [^(]*", header.read_text()), [])
 
     def test_null_arguments_never_crash(self):
-        prototypes = [p for header in installed("ikra.h").parent.iterdir() for p in declarations(header).items()]
+        prototypes = [p for header in HEADERS for p in declarations(header).items()]
         script = f"""
 import ctypes
 library = ctypes.CDLL("{installed("libikra.so")}")
@@ -143,23 +132,83 @@ class Examples(Case):
             self.skipTest("it needs nvcc and a GPU")
         self.assertEqual(shell("examples/one_stream"), "10000001 squares\n")
 
-    def test_pkg_config_links_either_library(self):
-        search = {"PKG_CONFIG_PATH": str(installed("pkgconfig"))}
-        shared = shell("pkg-config", "--cflags", "--libs", "ikra", **search)
-        static = shell("pkg-config", "--cflags", "--libs", "--static", "ikra", **search).replace(
-            "-likra", "-l:libikra.a"
-        )
-        for flags, path in ((shared, installed("libikra.so").parent), (static, "")):
-            shell("cc", "-std=c99", installed("pipeline.c"), *flags.split(), "-o", "pipeline")
-            self.assertEqual(shell("./pipeline", LD_LIBRARY_PATH=str(path)), "169\n")
+    def test_smoothing(self):
+        """Each pass gives a row of Pascal's triangle."""
+        lines = ["peak 32, high at 9 10 11", "peak 24, high at 9 10 11", "peak 20, high at 8 9 10 11 12"]
+        self.assertEqual(shell("examples/smoothing").splitlines(), lines)
+
+    @unittest.skipUnless(shutil.which("gfortran"), "gfortran is not installed")
+    def test_plate(self):
+        u = numpy.zeros((48, 32))
+        u[9, 19] = 1000
+        for _ in range(40):
+            around = sum(numpy.roll(u, shift, axis) for shift in (1, -1) for axis in (0, 1))
+            u = around / 8 + u / 2 + 0.25 * (numpy.roll(u, 1, 0) - u)
+        i, j = numpy.unravel_index(u.argmax(), u.shape)
+        self.assertEqual(shell("examples/plate"), f"hottest: {u.max():.6f} at {i + 1} {j + 1}\n")
 
     def test_the_manual_shows_the_pipeline(self):
         self.assertIn(installed("pipeline.c").read_text(), installed("c-api.md").read_text())
 
 
+class Linking(Case):
+    def link_pipeline(self, *flags, **environment):
+        """Gives the libraries that the program needs."""
+        shell("cc", "-std=c99", installed("pipeline.c"), *flags, "-o", "pipeline")
+        self.assertEqual(shell("./pipeline", **environment), "169\n")
+        return " ".join(re.findall(r"Shared library: \[(.*)\]", shell("readelf", "-d", "pipeline")))
+
+    def test_the_shared_library(self):
+        folder = str(installed("libikra.so").parent)
+        self.assertIn(
+            "libikra.so.0", self.link_pipeline(*pkg_config("--cflags", "--libs", "ikra"), LD_LIBRARY_PATH=folder)
+        )
+
+    def test_the_static_library_needs_only_the_c_library(self):
+        flags = pkg_config("--cflags", "--libs", "ikra-static")
+        self.assertRegex(
+            self.link_pipeline(*flags), r"^((libc|libm|libdl|librt|libpthread|libgcc_s|ld-\S*)\.so\S* ?)*$"
+        )
+
+    def test_a_wholly_static_program(self):
+        self.assertEqual(self.link_pipeline("-static", *pkg_config("--cflags", "--libs", "--static", "ikra")), "")
+
+    def test_the_static_library_beside_the_hosts_own_cxx_library(self):
+        flags = pkg_config("--cflags", "--libs", "ikra-static")
+        shell("c++", "-std=c++17", "-static-libstdc++", installed("smoothing.cpp"), *flags, "-o", "smoothing")
+        self.assertIn("peak 20,", shell("./smoothing"))
+
+    @unittest.skipUnless(shutil.which("mpicc"), "MPI is not installed")
+    def test_the_module_for_mpi_builds_from_its_installed_source(self):
+        shell("mpicc", "-shared", "-fPIC", f"-I{PREFIX}/include", installed("mpi") / "module.c", "-o", "module.so")
+        exports = [
+            shell("nm", "-Dj", "--defined-only", module) for module in ("module.so", installed("libikra-mpi.so"))
+        ]
+        self.assertLessEqual(set(exports[1].split()), set(exports[0].split()))
+
+
 class Packages(Case):
     def test_the_tool_runs_where_it_is_installed(self):
         self.expect_main_job(PREFIX / "bin/ikra-jit", installed("ir-specs"))
+
+    def test_the_help_quotes_its_example_or_does_without(self):
+        odd = HOME / "it's a $folder"
+        (odd / "bin").mkdir(parents=True)
+        shutil.copy(PREFIX / "bin/ikra-jit", odd / "bin")
+        libraries = installed("libikra.so").parent
+        (odd / libraries.name).symlink_to(libraries)
+        self.assertIn("Example:\n  ikra-jit run SPEC ", shell(odd / "bin/ikra-jit", "--help"))
+        specs = shutil.copytree(installed("ir-specs"), odd / "share/ikra-jit/ir-specs")
+        self.expect_main_job(odd / "bin/ikra-jit", specs)
+
+    @unittest.skipUnless(shutil.which("dpkg-query"), "it needs Debian's tools")
+    def test_the_notices_are_those_of_what_is_linked_in(self):
+        notices = installed("THIRD-PARTY-NOTICES").read_text()
+        for name in ("LLVMCore", "yaml", "png", "z", "md", "zstd", "stdc++", "gcc"):
+            self.assertIn(f"\nlib{name}.a, from ", notices)
+        for words in ("LLVM Exceptions", "Kirill Simonov", "Jean-loup Gailly", "GCC RUNTIME LIBRARY EXCEPTION"):
+            self.assertIn(words, notices)
+        self.assertIn("TERMS AND CONDITIONS FOR USE, REPRODUCTION, AND DISTRIBUTION", notices)
 
     def test_the_archive(self):
         shell("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "archive", "-G", "TGZ")
@@ -173,6 +222,9 @@ class Packages(Case):
         (deb,) = HOME.glob("deb/ikra-jit_*.deb")
         self.assertRegex(shell("dpkg-deb", "--field", deb, "Depends"), r"^libc6 [^,]*$")
         shell("dpkg-deb", "--extract", deb, "root")
+        sizes = [path.lstat().st_size / 1024 for path in (HOME / "root").rglob("*")]
+        stated = int(shell("dpkg-deb", "--field", deb, "Installed-Size"))
+        self.assertAlmostEqual(stated, sum(sizes), delta=len(sizes))
         self.expect_main_job(HOME / "root/usr/bin/ikra-jit", HOME / "root/usr/share/ikra-jit/ir-specs")
         spec = HOME / "root/usr/share/ikra-jit/ir-specs/histogram.yaml"
         distributed = [HOME / "root/usr/bin/ikra-jit", "run", spec, "--distributed"]
