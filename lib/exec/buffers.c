@@ -6,6 +6,7 @@
 #include "exec/transfer.h"
 
 enum { LARGE_BUFFER = 16 << 20, LARGE_SPARES = 256 << 20, LARGEST_ROUNDED = 32 << 20, FIRST_HISTORY_BYTES = 1 << 20 };
+enum { STEPS_OF_A_LARGE_POWER = 32 }; // so that at most a sixteenth is spare
 
 static Storage *take_spare(Run *run, size_t bytes) {
     EACH (spare, run->spare) {
@@ -48,8 +49,9 @@ static Storage *allocate(Run *run, size_t bytes, bool ordered, const char *purpo
 
 // Sizes that change in each pass would each take a block of their own, and soon have the pool go to the driver.
 static size_t room_in_series(const Run *run, size_t bytes) {
-    bool is_rounded = run->bindings.in_series && bytes <= LARGEST_ROUNDED && !run->device->pool.limit;
-    return is_rounded ? (size_t)power_of_two_up((int64_t)bytes) : bytes;
+    if (!run->bindings.in_series || run->device->pool.limit) return bytes;
+    int64_t power = power_of_two_up((int64_t)bytes);
+    return (size_t)(bytes <= LARGEST_ROUNDED ? power : round_up((int64_t)bytes, power / STEPS_OF_A_LARGE_POWER));
 }
 
 Storage *allocate_like(Run *run, int field, size_t bytes) {
@@ -131,7 +133,7 @@ void allocate_field(Run *run, int field) {
     size_t bytes = field_bytes(run->code->plan, field, run->bindings.symbols);
     storage_release(run->fields[field]); // a kept result whose kernel has to run for another's sake
     run->fields[field] = NULL;
-    size_t room = follows_series(&run->bindings, run->code->plan, &info->shape) ? room_in_series(run, bytes) : bytes;
+    size_t room = varies_in_series(&run->bindings, run->code->plan, &info->shape) ? room_in_series(run, bytes) : bytes;
     run->fields[field] = run->lent[field] ? storage_retain(run->lent[field]) : allocate_like(run, field, room);
     if (info->zeroed && bytes)
         must(run,

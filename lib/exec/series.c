@@ -42,6 +42,16 @@ void series_end(Bindings *b) {
     b->in_series = false;
 }
 
+bool varies_in_series(const Bindings *b, const Plan *plan, const Shape *shape) {
+    for (int axis = 0; b->in_series && axis < shape->rank; axis++) {
+        int symbol = shape->dims[axis].symbol;
+        if (symbol == NO_SYMBOL) continue;
+        EACH (awaited, plan->graph.symbols.items[symbol].awaits)
+            if (plan->graph.symbols.items[*awaited].kind == SYMBOL_JOINED) return true;
+    }
+    return follows_series(b, plan, shape);
+}
+
 bool follows_series(const Bindings *b, const Plan *plan, const Shape *shape) {
     bool varies = false;
     for (int axis = 0; b->in_series && axis < shape->rank; axis++) {

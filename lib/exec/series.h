@@ -11,3 +11,5 @@ bool series_begin(Bindings *bindings, const Plan *plan, int section);
 void series_end(Bindings *bindings);
 // Whether a series is under way, and a shape depends on passes and on nothing else that is found late.
 bool follows_series(const Bindings *bindings, const Plan *plan, const Shape *shape);
+// The same, or else that it is a size which one pass hands to the next.
+bool varies_in_series(const Bindings *bindings, const Plan *plan, const Shape *shape);

@@ -1,4 +1,4 @@
-// Opens the matrix units to a product that is masked along its depth, as one with a triangular matrix is.
+// Opens the matrix units to a product that is masked along its depth, as by a triangle or by padding.
 //
 //     sum over k where k > i of a[k, i] * b[k, j]     becomes     sum over k of (k > i ? a[k, i] : 0) * b[k, j]
 //
@@ -6,11 +6,102 @@
 // which a thread folds the terms as they were written wherever it finds one.
 #include "plan/reduces.h"
 
-#include "plan/operands.h"
 #include "plan/products.h"
+#include "plan/regrouping.h"
 #include "plan/serial_folds.h"
 
-enum { FEWEST_POSITIONS = 1 << 22, FEWEST_RESULTS = 1 << 12 }; // that make up for another launch
+enum {
+    FEWEST_POSITIONS = 1 << 22, // that make up for another launch
+    FEWEST_RESULTS = 1 << 12,
+    DEEPEST_MASK = 16,
+};
+
+// --- The product
+
+// A result that is one term where some conditions hold, and otherwise 0.
+typedef struct {
+    const Divider *d;
+    Inst *term;
+    unsigned axes; // that the conditions depend on
+    int room;
+} Mask;
+
+static void note_conditions(Mask *mask, const Region *region) {
+    EACH_INST (inst, *region) {
+        if (inst->op == IR_IF) mask->axes |= mask->d->depends[inst->args[0]->id];
+        note_conditions(mask, &inst->body);
+    }
+}
+
+// False if there are several terms.
+static bool find_term(Mask *mask, Inst *value) {
+    const Inst *choice = unrounded(value);
+    if (ir_is_const(choice) && choice->value.f == 0) return true;
+    if (--mask->room < 0) return false;
+    if (choice->op == IR_SELECT) {
+        mask->axes |= mask->d->depends[choice->args[0]->id];
+        return find_term(mask, choice->args[1]) && find_term(mask, choice->args[2]);
+    }
+    if (choice->op == IR_PHI && choice->target->op == IR_SCOPE) {
+        note_conditions(mask, &choice->target->body);
+        bool has_one = true;
+        EACH (jump, choice->target->jumps) has_one &= find_term(mask, (*jump)->args[choice->index]);
+        return has_one;
+    }
+    if (mask->term && mask->term != value) return false;
+    mask->term = value;
+    return true;
+}
+
+// A copy of the body in which the term is only its factors of one side.
+typedef struct {
+    const Inst *term;
+    const Factors *factors;
+    Factors copies;
+    Side side;
+} Halving;
+
+static Inst *halve_term(void *halving, Builder *b, const Inst *old, Inst **args) {
+    Halving *h = halving;
+    if (old == h->term) return ir_cast(b, old->type, product_of_side(b, &h->copies, h->side));
+    Inst *copy = NULL;
+    for (int i = 0; i < h->factors->count; i++)
+        if (h->factors->items[i].value == old) h->copies.items[i].value = copy = ir_remake(b, old, args);
+    return copy;
+}
+
+static bool can_take_mask(const Mask *mask, Side side) {
+    return !(mask->axes & mask->d->axes[own_index(!side)]);
+}
+
+// The copy shows no phis to halve_term. And an operand without the mask is read everywhere.
+static bool can_halve(const Mask *mask, const Factors *factors) {
+    EACH (factor, *factors) {
+        if (factor->value->op == IR_PHI) return false;
+        if (!can_take_mask(mask, factor->side) && !is_outermost(factor->value)) return false;
+    }
+    return can_take_mask(mask, LEFT) || can_take_mask(mask, RIGHT);
+}
+
+// A mask that goes with neither side is put on both, as it may well be there to hide their NaNs.
+static const Function *masked_product(Divider *d) {
+    const Function *body = d->b->function;
+    Mask mask = {d, .room = DEEPEST_MASK};
+    Factors factors;
+    if (!find_term(&mask, body->results.items[0]) || !mask.term || !(mask.axes & d->axes[DEPTH_INDEX])) return NULL;
+    if (!gather_factors(d, mask.term, &factors) || !can_halve(&mask, &factors)) return NULL;
+    Builder *b = ir_begin(d->b->arena);
+    Inst *sides[SIDES];
+    for (Side side = LEFT; side < SIDES; side++) {
+        Halving halving = {mask.term, &factors, factors, side};
+        Inst *masked = ir_inline(b, body, NULL, halve_term, &halving)[0];
+        sides[side] = can_take_mask(&mask, side) ? masked : product_of_side(b, &halving.copies, side);
+    }
+    ir_result(b, product_of_sides(b, sides));
+    return ir_optimize(d->p->arena, b->function, MAX_ELEMENTS);
+}
+
+// --- The pass
 
 static bool may_be_masked_product(Planner *p, int n) {
     const Node *node = &p->graph->nodes.items[n];
@@ -53,7 +144,8 @@ bool move_masks_into_operands(Planner *p) {
         Arena *scratch = arena_scratch(p->arena);
         const Function *as_written = whole_body_of(p, scratch, n, reads).function;
         Node product = *reduce;
-        product.body = as_written ? with_mask_in_operands(p, n, as_written) : NULL;
+        Divider d = {p, reduce, .b = ir_begin(scratch)};
+        product.body = as_written && begin_dividing(&d, as_written) ? masked_product(&d) : NULL;
         if (product.body && is_large(p, reduce)) {
             give_fields_for_scalars(p, &product, "masked");
             PUSH(p->arena, pairs, (NodePair){n, product, map_that_mends(p, reduce, as_written, product.first_field)});

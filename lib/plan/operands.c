@@ -1,167 +1,25 @@
 // Finds a contraction from which axes each value depends on, and never from how it is spelled.
 //
-//  1. The axes of the result are dealt out among rows, columns and batches, so that no load depends on both a row and a
-//     column, and as few as possible are batches.
-//  2. Whatever a branch on both holds is moved out in front of it, if that is safe, which leaves selects.
+//  1. divider.c deals out the axes among rows, columns and batches.
+//  2. regrouping.c sorts the factors of a product by their sides.
 //  3. From the results back, the first values met that depend on one side alone, and are worth storing, are the
 //     operands'. For sum(w[k] * a[i, k] * b[k, j]), they are w[k] * a[i, k] and b[k, j].
-//     A product of more factors is first regrouped by sides. A sum of a few products, or the two of a complex one, is
-//     written out, and the factors are then those values.
+//     A sum of a few products, or the two of a complex one, is written out, and the factors are then those values.
 //  4. What is the same all along the depth, a mask or a factor, is left until the fold is done.
 #include "plan/operands.h"
 
-#include "graph/facts.h"
 #include "plan/compose.h"
 #include "plan/products.h"
-#include "scalar/access.h"
+#include "plan/regrouping.h"
 #include "scalar/dependences.h"
 
 #include <math.h>
 
 enum {
-    MOST_VALUES = 4,  // of an operand
-    MOST_FACTORS = 8, // that are regrouped
+    MOST_VALUES = 4, // of an operand
     MOST_FOLD_WORDS = 16,
     COSTLIEST_BODY = 512,
 };
-
-typedef struct {
-    Planner *p;
-    const Node *node;
-    Builder *b;
-    unsigned *depends; // by id
-    unsigned axes[CONTRACTION_INDICES];
-    InstVec values[SIDES];
-    bool *is_visited; // by id
-    bool failed;
-
-    Inst *mask;   // or NULL
-    Inst *factor; // or NULL
-    Op scaling;
-} Divider;
-
-// --- What each value depends on
-
-static void survey_dependences(Divider *d) {
-    d->depends = ir_find_dependences(d->b->arena, d->b->function);
-}
-
-static bool depends_on(const Divider *d, const Inst *inst, ContractionIndex index) {
-    return d->depends[inst->id] & d->axes[index];
-}
-
-static bool is_mixed(const Divider *d, const Inst *inst) {
-    return depends_on(d, inst, ROW_INDEX) && depends_on(d, inst, COLUMN_INDEX);
-}
-
-// --- The axes
-
-typedef struct {
-    const Divider *d;
-    IntVec masks; // of the loads, each once
-} LoadList;
-
-static void note_load(void *list, Inst *inst) {
-    LoadList *loads = list;
-    if (inst->op == IR_LOAD) ints_add(loads->d->b->arena, &loads->masks, (int)loads->d->depends[inst->id]);
-}
-
-// 0 if some load depends on both, or if no load goes along the depth with either.
-static int merit_of(IntVec loads, unsigned rows, unsigned columns, unsigned depth) {
-    unsigned swept = 0;
-    EACH (load, loads) {
-        unsigned axes = (unsigned)*load;
-        if (axes & rows && axes & columns) return 0;
-        if (axes & depth) swept |= axes;
-    }
-    bool has_both = swept & rows && swept & columns;
-    return has_both ? 2 * __builtin_popcount(rows | columns) + ((swept & columns) == columns) : 0;
-}
-
-// The result's last axis is a column's, so that a tile is stored in runs.
-static bool deal_out_axes(Divider *d) {
-    const Node *node = d->node;
-    unsigned *axes = d->axes;
-    unsigned results = 0;
-    for (int axis = 0; axis < node->domain.rank; axis++) {
-        bool is_folded = axis >= node->reduce.axes.first && axis < node->reduce.axes.end;
-        if (is_folded) axes[DEPTH_INDEX] |= 1U << axis;
-        if (!is_folded && !dim_stretches(node->domain.dims[axis])) results |= 1U << axis;
-    }
-    if (!results) return false;
-    LoadList loads = {d, {0}};
-    ir_walk(d->b->function, note_load, &loads);
-    unsigned last = 1U << (31 - __builtin_clz(results));
-    int best = 0;
-    for (unsigned columns = results; columns & last; columns = (columns - 1) & results) {
-        for (unsigned rows = results & ~columns; rows; rows = (rows - 1) & results & ~columns) {
-            int merit = merit_of(loads.masks, rows, columns, axes[DEPTH_INDEX]);
-            if (merit <= best) continue;
-            best = merit;
-            axes[ROW_INDEX] = rows;
-            axes[COLUMN_INDEX] = columns;
-        }
-    }
-    return best > 0;
-}
-
-// --- Branches on both sides
-
-static bool is_outermost(const Inst *inst) {
-    return !inst->home->owner;
-}
-
-// A subscript may be in range only thanks to the condition around it.
-static bool is_always_in_range(Prover *prover, Inst *offset) {
-    Access access = access_of(NULL, NULL, offset);
-    for (int axis = 0; axis < access.rank; axis++) {
-        Inst *subscript = access.subscripts[axis];
-        for (; subscript->op == IR_BOUNDED; subscript = subscript->args[0])
-            if (!proves_within(prover, ir_subscript_itself(subscript), subscript->args[2])) return false;
-        bool was_bounded = subscript != access.subscripts[axis];
-        if (!was_bounded && subscript->op != IR_INDEX && !ir_is_const(subscript)) return false;
-    }
-    return true;
-}
-
-static bool can_move_out(Prover *prover, const Inst *inst) {
-    for (int i = 0; i < inst->arg_count; i++)
-        if (!is_outermost(inst->args[i])) return false;
-    return inst->op == IR_LOAD ? is_always_in_range(prover, inst->args[0]) : op_is(inst->op, OP_PURE);
-}
-
-// `link` is where the next instruction that moves goes.
-static Inst **move_out(Prover *prover, Region *from, Region *to, Inst **link) {
-    for (Inst **at = &from->first; *at;) {
-        Inst *inst = *at;
-        if (inst->op != IR_LOOP) link = move_out(prover, &inst->body, to, link);
-        if (!can_move_out(prover, inst)) {
-            at = &inst->next;
-            continue;
-        }
-        *at = inst->next;
-        inst->home = to;
-        inst->next = *link;
-        *link = inst;
-        link = &inst->next;
-    }
-    return link;
-}
-
-// The copy turns the emptied branches into selects, which may let more move.
-static void flatten_mixed_branches(Divider *d) {
-    enum { ROUNDS = 3 };
-    for (int round = 0; round < ROUNDS && ir_count(d->b->function, IR_SCOPE); round++) {
-        Prover prover = graph_prover(d->p->graph, d->b);
-        Region *body = &d->b->function->body;
-        for (Inst **link = &body->first; *link; link = &(*link)->next)
-            if ((*link)->op == IR_SCOPE && is_mixed(d, *link)) link = move_out(&prover, &(*link)->body, body, link);
-        const Function *moved = d->b->function;
-        d->b = ir_begin(d->b->arena);
-        ir_copy(d->b, moved, NULL, NULL);
-        survey_dependences(d);
-    }
-}
 
 // --- What is left until the fold is done
 
@@ -179,19 +37,6 @@ static void set_mask_aside(Divider *d, InstVec results) {
     }
     d->mask = first->args[0];
     EACH (result, results) *result = (*result)->args[1];
-}
-
-// Arithmetic on half floats is in f32, and rounded afterwards.
-static bool rounds_own_result(const Inst *value) {
-    if (value->op != IR_CAST || !scalar_is_half(value->type)) return false;
-    const Inst *exact = value->args[0];
-    return (exact->op == IR_MUL || exact->op == IR_DIV) && widens(exact->args[0]) &&
-           exact->args[0]->args[0]->type == value->type;
-}
-
-static Inst *unrounded(Inst *value) {
-    while (widens(value) || rounds_own_result(value)) value = value->args[0];
-    return value;
 }
 
 // An infinite factor, or a divisor of 0, gives infinite terms whose signs their sum would hide. That is applied to
@@ -213,10 +58,6 @@ static Inst *set_factor_aside(Divider *d, Op scaling, Inst *factor, Inst *other)
     Inst *signed_infinity = ir_cast(b, other->type, ir_binary(b, IR_COPYSIGN, infinity, factor));
     Inst *scaled = ir_binary(b, IR_MUL, other, signed_infinity);
     return ir_cast(b, other->type, ir_select(b, is_tame, narrow, ir_cast(b, narrow->type, scaled)));
-}
-
-static bool may_fuse_products(const Divider *d) {
-    return d->p->graph->environment.contract && is_sum_of_doubles(d->node->reduce.fold);
 }
 
 // Which operand of a product can take in a factor and still keep to its side; -1 for none.
@@ -245,96 +86,6 @@ static bool find_factors(Divider *d, InstVec *results) {
     if (partner >= 0)
         results->items[partner] = set_factor_aside(d, term->op, term->args[scale], product->args[partner]);
     return true;
-}
-
-// --- Regrouping a product
-
-typedef struct {
-    Inst *value; // of one side at most
-    bool divides;
-} Factor;
-
-typedef struct {
-    Factor items[MOST_FACTORS];
-    int count;
-    bool multiplies[SIDES];
-} Factors;
-
-static Side side_of(const Divider *d, const Inst *value) {
-    return depends_on(d, value, COLUMN_INDEX) ? RIGHT : LEFT;
-}
-
-static bool add_factors(const Divider *d, Factors *factors, Factor factor, int room) {
-    Inst *value = factor.value = unrounded(factor.value);
-    if (!is_mixed(d, value) && factors->count < MOST_FACTORS) {
-        factors->items[factors->count++] = factor;
-        factors->multiplies[side_of(d, value)] |= !factor.divides;
-        return true;
-    }
-    if (!room || factor.divides || (value->op != IR_MUL && value->op != IR_DIV)) return false;
-    return add_factors(d, factors, (Factor){value->args[0], false}, room - 1) &&
-           add_factors(d, factors, (Factor){value->args[1], value->op == IR_DIV}, room - 1);
-}
-
-// False unless the term is a product with factors on both sides.
-static bool gather_factors(const Divider *d, Inst *term, Factors *factors) {
-    *factors = (Factors){0};
-    bool is_product = add_factors(d, factors, (Factor){term, false}, MOST_FACTORS);
-    return is_product && factors->multiplies[LEFT] && factors->multiplies[RIGHT];
-}
-
-// Several are multiplied in f64, so that those of f32 cannot overflow in their new order.
-static Inst *product_of_side(const Divider *d, const Factors *factors, Side side) {
-    Builder *b = d->b;
-    Inst *product = NULL;
-    for (int divides = 0; divides < 2; divides++) {
-        EACH (factor, *factors) {
-            if (factor->divides != divides || side_of(d, factor->value) != side) continue;
-            Op op = divides ? IR_DIV : IR_MUL;
-            product =
-                product ? ir_binary(b, op, ir_cast(b, F64, product), ir_cast(b, F64, factor->value)) : factor->value;
-        }
-    }
-    return product;
-}
-
-static Inst *product_of_sides(const Divider *d, Inst *const *sides) {
-    Inst *left = ir_cast(d->b, F64, sides[LEFT]);
-    return ir_binary(d->b, IR_MUL, left, ir_cast(d->b, F64, sides[RIGHT]));
-}
-
-// c ? x * z : y * z becomes (c ? x : y) * z. NULL for any other choice.
-static Inst *without_common_factor(const Divider *d, const Inst *choice) {
-    const Inst *yes = unrounded(choice->args[1]);
-    const Inst *no = unrounded(choice->args[2]);
-    for (int i = 0; yes->op == IR_MUL && no->op == IR_MUL && i < 4; i++) {
-        Inst *common = yes->args[i / 2];
-        if (common != no->args[i % 2]) continue;
-        return ir_binary(d->b, IR_MUL, ir_select(d->b, choice->args[0], yes->args[!(i / 2)], no->args[!(i % 2)]),
-                         common);
-    }
-    return NULL;
-}
-
-// One last factor that stays along the depth is better set aside.
-static bool has_only_a_scale(const Divider *d, const Inst *term, int factor_count) {
-    return factor_count == 3 &&
-           !(depends_on(d, term->args[0], DEPTH_INDEX) && depends_on(d, term->args[1], DEPTH_INDEX));
-}
-
-// a[k, i] * b[k, j] * w[k] becomes (a[k, i] * w[k]) * b[k, j].
-static void regroup(Divider *d, InstVec results) {
-    if (results.count != 1 || !may_fuse_products(d)) return;
-    Inst *term = unrounded(results.items[0]);
-    Inst *product = term->op == IR_SELECT ? without_common_factor(d, term) : NULL;
-    Factors factors;
-    if (gather_factors(d, term, &factors) && factors.count > 2 && !has_only_a_scale(d, term, factors.count)) {
-        Inst *sides[SIDES];
-        for (Side side = LEFT; side < SIDES; side++) sides[side] = product_of_side(d, &factors, side);
-        product = product_of_sides(d, sides);
-    }
-    if (product) results.items[0] = ir_cast(d->b, F64, product);
-    survey_dependences(d);
 }
 
 // --- The operands' values
@@ -412,11 +163,6 @@ static void take_arguments_in(void *divider, Inst *inst) {
     take_arguments(divider, inst->args, inst->arg_count);
 }
 
-static const Function *yielding(const Divider *d, Arena *arena, InstVec results) {
-    d->b->function->results = results;
-    return ir_optimize(arena, d->b->function, MAX_ELEMENTS);
-}
-
 static const Function *make_completion(const Divider *d) {
     Builder *b = d->b;
     const Fold *fold = d->node->reduce.fold;
@@ -439,10 +185,6 @@ static bool are_plain(const Divider *d, InstVec factors) {
     Inst *left = d->values[LEFT].items[0];
     Inst *right = d->values[RIGHT].items[0];
     return (first == left && second == right) || (first == right && second == left);
-}
-
-static void note_indivisible(void *failed, Inst *inst) {
-    *(bool *)failed |= inst->pinned || inst->op == IR_SCRATCH;
 }
 
 static const Operands *divide(Divider *d, Operands *operands) {
@@ -473,15 +215,6 @@ static const Operands *divide(Divider *d, Operands *operands) {
     return ir_cost(operands->body) <= COSTLIEST_BODY ? CLONE(arena, Operands, operands, 1) : NULL;
 }
 
-static bool begin_dividing(Divider *d, const Function *body) {
-    ir_copy(d->b, body, NULL, NULL);
-    ir_walk(d->b->function, note_indivisible, &d->failed);
-    survey_dependences(d);
-    if (d->failed || !deal_out_axes(d)) return false;
-    flatten_mixed_branches(d);
-    return true;
-}
-
 const Operands *find_operands(Planner *p, int n) {
     const Node *node = &p->graph->nodes.items[n];
     if (fold_words(node->reduce.fold) > MOST_FOLD_WORDS) return NULL;
@@ -492,39 +225,4 @@ const Operands *find_operands(Planner *p, int n) {
     const Operands *found = is_contraction ? divide(&d, &operands) : NULL;
     arena_free(scratch);
     return found;
-}
-
-// --- A mask along the depth
-
-static bool is_zero(const Inst *value) {
-    return ir_is_const(value) && value->value.f == 0;
-}
-
-// A mask that goes with neither side is put on both, as it may well be there to hide their NaNs.
-static Inst *masked_product(const Divider *d, Inst *term) {
-    Builder *b = d->b;
-    const Inst *choice = unrounded(term);
-    if (choice->op != IR_SELECT || (!is_zero(choice->args[1]) && !is_zero(choice->args[2]))) return NULL;
-    Inst *mask = choice->args[0];
-    bool is_reversed = is_zero(choice->args[1]);
-    if (!depends_on(d, mask, DEPTH_INDEX) || is_mixed(d, mask)) return NULL;
-    Factors factors;
-    if (!gather_factors(d, choice->args[1 + is_reversed], &factors)) return NULL;
-    Inst *sides[SIDES];
-    for (Side side = LEFT; side < SIDES; side++) {
-        sides[side] = product_of_side(d, &factors, side);
-        Inst *zero = ir_float(b, sides[side]->type, 0);
-        if (!depends_on(d, mask, own_index(!side)))
-            sides[side] = ir_select(b, mask, is_reversed ? zero : sides[side], is_reversed ? sides[side] : zero);
-    }
-    return product_of_sides(d, sides);
-}
-
-const Function *with_mask_in_operands(Planner *p, int n, const Function *body) {
-    Arena *scratch = arena_scratch(p->arena);
-    Divider d = {p, &p->graph->nodes.items[n], .b = ir_begin(scratch)};
-    Inst *product = begin_dividing(&d, body) ? masked_product(&d, d.b->function->results.items[0]) : NULL;
-    const Function *masked = product ? yielding(&d, p->arena, (InstVec){&product, 1, 1}) : NULL;
-    arena_free(scratch);
-    return masked;
 }

@@ -16,6 +16,3 @@ typedef struct Operands {
 
 // NULL unless reduce `n`, with the maps that it inlines, is a contraction.
 const Operands *find_operands(Planner *p, int n);
-// The body of sum `n`, which goes by indices, with its mask as a 0 in a factor. NULL unless it is a product of two
-// operands under a mask that goes along the depth, and with at most one of them.
-const Function *with_mask_in_operands(Planner *p, int n, const Function *body);

@@ -40,6 +40,25 @@
     steps: [{reduce: "x[k, i] * x[k, j] * w[k]", shape: [100000, 64, 64], index: [k, i, j], axis: 0, into: y}]
     outputs: [y]
   gpu: {forms: [matrix units], local_bytes: 0}
+- name: and a convolution whose padding is a where
+  spec:
+    inputs: {x: {type: f32, shape: [64, 4096]}, w: {type: f32, shape: [64, 64, 3]}}
+    steps:
+      - reduce: x[k, i + p - 1] * w[f, k, p]
+        where: i + p >= 1 && i + p <= 4096
+        shape: [64, 4096, 64, 3]
+        index: [f, i, k, p]
+        axis: [2, 3]
+        into: y
+    outputs: [y]
+  gpu: {forms: [matrix units, tiles], local_bytes: 0}
+  cpu: {forms: [packed blocks, tiles]}
+- name: distances widen their operands, and not each difference
+  spec:
+    inputs: {x: {type: f32, shape: [4096, 32]}}
+    steps: [{reduce: "(x[:, nil, :] - x) ** 2", axis: 2, into: y}]
+    outputs: [y]
+  gpu: {forms: [register tiles], ir: {sub.f32: 0, sub.f64: 1..}, local_bytes: 0}
 - name: a staggered grid, on which no array is the longest along every axis, takes trips
   workload: fields/shallow_water
   gpu: {loops: [trips]}

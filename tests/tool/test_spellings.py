@@ -31,7 +31,11 @@ outputs: [force, far]
 WINDOWS = """
 inputs: {x: {type: i32, shape: [h, w]}, weights: {type: i32, shape: [7, k]}}
 steps:
-  - {reduce: 'x[i + p, j + q] * weights[p, q]', shape: [h - 6, w - k + 1, 7, k], index: [i, j, p, q], axis: [2, 3], into: y}
+  - reduce: x[i + p, j + q] * weights[p, q]
+    shape: [h - 6, w - k + 1, 7, k]
+    index: [i, j, p, q]
+    axis: [2, 3]
+    into: y
   - {reduce: 'x[i, min(j + q, w - 1)]', shape: [h, w, 40], index: [i, j, q], axis: 2, op: argmax, into: top}
 outputs: [y, top]
 """
@@ -47,6 +51,25 @@ steps:
 outputs: [%s]
 """
 PRODUCT = "  - {reduce: '%s', shape: [n, n, n], index: [i, j, k], axis: 2, into: %s}"
+PADDED = """
+inputs: {x: {type: f32, shape: [c, n]}, w: {type: f32, shape: [o, c, 3]}, label: {type: i32, shape: [c]}}
+steps:
+  - reduce: x[k, i + p - 1] * w[f, k, p]
+    where: i + p >= 1 && i + p <= n
+    shape: [o, n, c, 3]
+    index: [f, i, k, p]
+    axis: [2, 3]
+    into: y
+  - {reduce: 'x[k, i]', where: 'label[k] == g', shape: [40, n, c], index: [g, i, k], axis: 2, into: groups}
+  - {reduce: '(x[k, i] - w[f, k, 0]) ** 2', shape: [o, n, c], index: [f, i, k], axis: 2, into: distance}
+outputs: [y, groups, distance]
+"""
+SHRINKING = """
+steps:
+  - {map: 1.0, shape: [64, 513], into: x}
+  - {repeat: 512, steps: [{map: 'x[:, 1:] + x[:, :-1] / 2', into: x}]}
+outputs: [x]
+"""
 STAGGERED = """
 inputs: {eta: {type: f64, shape: [m, n]}, depth: {type: f64, shape: [m, n]}}
 steps:
@@ -74,9 +97,10 @@ class Spellings(ToolTest):
 
     @needs_gpu
     def test_tiny_folds(self):
+        names = ["nearest", "mean", "number", "zero", "rough"]
         for dims in (1, 3):
             x, c = RANDOM.uniform(-1, 1, (4099, dims)).astype("f4"), RANDOM.random((4, dims)).astype("f4")
-            nearest, mean, number, zero, rough = self.results(TINY, "nearest mean number zero rough".split(), x=x, c=c)
+            nearest, mean, number, zero, rough = self.results(TINY, names, x=x, c=c)
             np.testing.assert_array_equal(nearest, ((x[:, None] - c) ** 2).sum(2).argmin(1))
             with np.errstate(invalid="ignore"):
                 np.testing.assert_allclose(mean[:, 0], x.clip(0).sum(1) / (x > 0).sum(1), 1e-6)
@@ -133,6 +157,23 @@ class Spellings(ToolTest):
         self.assertTrue(np.isfinite(expected[100:]).all())
         for (got,) in self.products(["k <= i ? 0.0 : a[k, i] * b[k, j]"], a=a, b=b, w=a[0]):
             np.testing.assert_allclose(got, expected, 1e-12)
+
+    def test_padding_groups_and_distances(self):
+        x, w = RANDOM.random((200, 530), "f4"), RANDOM.random((14, 200, 3), "f4")
+        label = RANDOM.integers(0, 40, 200, "i4")
+        w[3, 7, 0] = x[9, 100] = np.inf
+        y = np.einsum("kip,fkp->fi", sliding_window_view(x, 3, 1).astype(float), w)
+        first = np.einsum("kp,fkp->f", x[:, :2].astype(float), w[..., 1:])
+        groups = [x[label == group].sum(0, float) for group in range(40)]
+        distance = ((x - w[..., :1].astype(float)) ** 2).sum(1)
+        for device in DEVICES:
+            got = self.results(PADDED, ["y", "groups", "distance"], device=device, x=x, w=w, label=label)
+            for pair in (got[0][:, 1:-1], y), (got[0][:, 0], first), (got[1], groups), (got[2], distance):
+                np.testing.assert_allclose(*pair, 1e-6)
+
+    def test_an_array_that_shrinks_in_each_pass_takes_few_buffers(self):
+        first_bytes = 64 * 513 * 4
+        self.assertLess(self.json("bench", self.spec(SHRINKING), "--device", "cpu")["peak_bytes"], 10 * first_bytes)
 
     def test_a_staggered_grid(self):
         eta, depth = RANDOM.random((2, 70, 67))
