@@ -149,7 +149,7 @@ bool store_waits_for_tile(const Item *item, const Inst *store) {
 }
 
 static void emit_store(Item *item, const Inst *inst, Val *x) {
-    if (item->dry) return;
+    if (item->dry || (item->is_not_last && item->e->kernel->buffers.items[inst->index].takes_count)) return;
     if (item->chosen) {
         store_if_chosen(item->e, item->chosen, inst->index, x[0], x[1]);
         return;

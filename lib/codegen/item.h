@@ -28,6 +28,7 @@ typedef struct {
     bool follows;         // that first item
     Val chosen;           // on a CPU, while a select's branch is emitted as straight code
     Val room;             // of the buffers that are rationed
+    bool is_not_last;     // of the domain's positions, as far as is known
     bool dry;             // makes no stores
     Val lane;             // in a chunk that a CPU runs in lockstep
     bool is_chunk;        // stands for all of such a chunk, and so finds only the slots of scratch arrays

@@ -31,6 +31,7 @@ static void (*const EMITTERS[FORM_COUNT])(Emitter *e) = {
     [FORM_GPU_COLUMN_SCAN] = gpu_scan_columns,
     [FORM_GPU_SCAN] = gpu_scan,
     [FORM_GPU_PRIVATE_BINS] = gpu_scatter_privately,
+    [FORM_GPU_ROW_BINS] = gpu_scatter_by_rows,
     [FORM_GPU_ATOMIC_BINS] = gpu_scatter_atomically,
     [FORM_GPU_THREAD_LISTS] = gpu_thread_lists,
     [FORM_GPU_SHORTLIST] = gpu_shortlist,

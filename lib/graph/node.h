@@ -121,7 +121,8 @@ typedef struct {
     int key;
     const Function *digit; // of a key
     int pass;
-    int starts; // the field that says where each digit's elements start
+    int starts;       // the field that says where each digit's elements start
+    bool may_shuffle; // the order among elements with one digit will not show
 } PartitionNode;
 
 enum { LATE_FFT_PASSES = 3 };

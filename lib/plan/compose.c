@@ -12,6 +12,7 @@
 // Kernels are built last to first, so that a field is stored only if something later really loads it.
 #include "plan/compose.h"
 
+#include "plan/bin_rows.h"
 #include "plan/contraction_kernels.h"
 #include "plan/fft_kernels.h"
 #include "plan/nests.h"
@@ -334,6 +335,8 @@ static void add_scatter(Composer *c, int n) {
     code->fold = compose_fold(c, node->scatter.fold);
     for (int i = 0; i < node->body->results.count; i++) ir_result(c->b, updates[i]);
     for (int i = 0; i < node->field_count; i++) PUSH(c->p->arena, code->sinks, node->first_field + i);
+    bool has_same_domain = shape_equal(&node->domain, &c->kernel->domain);
+    c->kernel->scatter.own_axes = has_same_domain ? count_axes_with_own_bins(c->p->graph, node) : 0;
 }
 
 // The key is a result even where nothing wants it stored.
@@ -358,6 +361,7 @@ static void add_partition(Composer *c, int n) {
     add_elements(c, n, partition->key, partition->digit);
     c->kernel->code.starts = partition->starts;
     c->kernel->partition.pass = partition->pass;
+    c->kernel->partition.may_shuffle = partition->may_shuffle;
 }
 
 static void add_shortlist(Composer *c, int n) {

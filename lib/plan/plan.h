@@ -103,7 +103,11 @@ typedef struct {
             int count;        // if it is: the field that says how much room it needs
         } scan;
         struct {
-            int pass; // of its sort
+            int own_axes; // see bin_rows.h
+        } scatter;
+        struct {
+            int pass;         // of its sort
+            bool may_shuffle; // elements with one digit; see PartitionNode
         } partition;
         struct {
             Dim count;

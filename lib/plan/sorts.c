@@ -240,6 +240,8 @@ static void sort_by_radix(Sorter *s) {
     Planner *p = s->p;
     int passes = count_key_bytes(p, &s->node);
     int starts = add_starts(s, passes);
+    // Later passes keep the order of earlier ones. All that the first keeps is that of equal keys.
+    bool ties_are_alike = s->node.field_count == 1 && !scalar_is_float(s->key_type);
     for (int pass = 0; pass < passes; pass++) {
         Builder *b = ir_begin(p->arena);
         for (int i = 0; i < s->node.field_count; i++) ir_result(b, load_element(s, b, i, ir_position(b)));
@@ -247,7 +249,8 @@ static void sort_by_radix(Sorter *s) {
         b = ir_begin(p->arena);
         Inst *shift = ir_make(b, (Inst){.op = IR_OPAQUE, .type = I32, .value.i = (int64_t)pass * RADIX_BITS});
         ir_result(b, digit(s, b, ir_input(b, IR_ARGUMENT, s->key_type, 0), shift));
-        node->partition = (PartitionNode){s->sort.axes, s->sort.key, b->function, pass, starts};
+        node->partition = (PartitionNode){s->sort.axes, s->sort.key, b->function,
+                                          pass,         starts,      .may_shuffle = pass == 0 && ties_are_alike};
         add_element_fields(s, pass == passes - 1 ? NULL : arena_format(p->arena, "pass %d", pass + 1));
     }
 }

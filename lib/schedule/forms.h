@@ -28,6 +28,7 @@
     X(FORM_GPU_COLUMN_SCAN,  GPU_COLUMN_SCAN,  "column scan") \
     X(FORM_GPU_SCAN,         GPU_SCAN,         "look-back scan") \
     X(FORM_GPU_PRIVATE_BINS, GPU_PRIVATE_BINS, "private bins") \
+    X(FORM_GPU_ROW_BINS,     GPU_ROW_BINS,     "private bins by rows") \
     X(FORM_GPU_ATOMIC_BINS,  GPU_ATOMIC_BINS,  "shared bins") \
     X(FORM_GPU_THREAD_LISTS, GPU_THREAD_LISTS, "shortlists in registers") \
     X(FORM_GPU_SHORTLIST,    GPU_SHORTLIST,    "shortlist") \

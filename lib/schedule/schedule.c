@@ -36,6 +36,7 @@ Workload measure_work(const Plan *plan, const Kernel *kernel, const Number *symb
                      .along = shape_count(domain, kernel->axes.first, kernel->axes.end, symbols),
                      .inner = shape_count(domain, kernel->axes.end, domain->rank, symbols),
                      .bins = count_bins(plan, kernel, symbols)};
+    if (kernel->pattern == PATTERN_SCATTER) work.bin_rows = shape_count(domain, 0, kernel->scatter.own_axes, symbols);
     int64_t *counts[] = {[BATCH_INDEX] = &work.batches, [ROW_INDEX] = &work.rows, [COLUMN_INDEX] = &work.columns};
     for (int i = 0; kernel->pattern == PATTERN_CONTRACTION && i < COUNT_OF(counts); i++)
         *counts[i] = shape_count(&kernel->contraction->axes[i], 0, kernel->contraction->axes[i].rank, symbols);

@@ -83,6 +83,7 @@ typedef struct {
     bool stands_for_others;         // of a contraction: its variant has to serve any sizes
     Alignment aligned;
     int64_t bins; // of a scatter; or the pieces of segments, a shortlist's length, or a partition's digit starts a row
+    int64_t bin_rows;           // of a scatter: equal parts of its domain, each with its own part of the bins
     int64_t scratch_bytes;      // of one thread's scratch arrays
     int64_t room;               // of a rationed select, in elements
     int64_t first_pass, passes; // of a trip or a cooperative kernel

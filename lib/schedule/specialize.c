@@ -132,6 +132,11 @@ bool is_sweep(const Kernel *kernel) {
     return (kernel->pattern == PATTERN_MAP || folds_all) && !shape_is_single(&kernel->domain);
 }
 
+static bool is_count_of_select(const Graph *graph, int field) {
+    const Node *node = &graph->nodes.items[graph->fields.items[field].node];
+    return node_selects(node) && field == node->first_field + node->field_count - 1;
+}
+
 static int buffer_number(Specializer *s, int field) {
     if (field < 0) return -1;
     const Kernel *kernel = s->result->kernel;
@@ -143,7 +148,8 @@ static int buffer_number(Specializer *s, int field) {
                         (!written || is_single_map(kernel) || is_sweep(kernel));
     PUSH(s->arena, s->result->buffers,
          (Buffer){field, s->plan->graph.fields.items[field].type, written,
-                  .rationed = written && plan_rations(s->plan, field), .in_registers = in_registers});
+                  .rationed = written && plan_rations(s->plan, field), .in_registers = in_registers,
+                  .takes_count = written && is_count_of_select(&s->plan->graph, field)});
     return s->result->buffers.count - 1;
 }
 
@@ -366,6 +372,7 @@ void specialized_print(Text *text, const Specialized *s) {
                          : "typical",
              kernel->axes.first ? "with" : "no", kernel->axes.end < kernel->domain.rank ? "with" : "no",
              s->uniform_count);
+    if (kernel->pattern == PATTERN_PARTITION && kernel->partition.may_shuffle) text_put(text, " in any order");
     if (s->code.trip) text_add(text, " of rank %d", kernel->domain.rank);
     if (kernel->pattern == PATTERN_CONTRACTION) {
         text_add(text, " for terms %d, with runs %d %d", kernel->contraction->terms, s->runs_along_depth[LEFT],
@@ -375,9 +382,10 @@ void specialized_print(Text *text, const Specialized *s) {
     }
     EACH (buffer, s->buffers)
         text_add(text, " %s%s%s", scalar_name(buffer->type),
-                 buffer->rationed  ? "!?"
-                 : buffer->written ? "!"
-                                   : "",
+                 buffer->rationed      ? "!?"
+                 : buffer->takes_count ? "!#"
+                 : buffer->written     ? "!"
+                                       : "",
                  buffer->in_registers ? " in registers" : "");
     text_add(text, "\n");
     code_print(text, &s->code);

@@ -25,6 +25,7 @@ typedef struct {
     bool tile_loaded;
     bool has_runs;     // that move in vectors too, if they are aligned; see runs.h
     bool rationed;     // what does not fit in the room that the launch gives is dropped
+    bool takes_count;  // of a select, which only the last position stores
     bool in_registers; // of a cooperative kernel, each of whose threads has a copy of its one element
 } Buffer;
 

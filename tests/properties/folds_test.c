@@ -294,7 +294,43 @@ START_TEST(a_reused_row_matches_a_loop) {
 }
 END_TEST
 
+// Bins of more rows than fit in a block's memory, whose units start and end anywhere in a row.
+START_TEST(a_scatter_into_each_rows_own_bins_matches_a_loop) {
+    static const char *const OPS[] = {"sum", "max", "mean"};
+    if (_i >= 2 * COUNT_OF(OPS)) return;
+    seed_with(9000 + _i);
+    int op = _i % COUNT_OF(OPS);
+    int64_t bins = 150 + random_below(100);
+    Extent extent = {3, {90 + random_below(20), 1 + random_below(3), 400 + random_below(300)}};
+    int64_t count = extent_count(&extent), row_length = count / extent.sizes[0], cells = extent.sizes[0] * bins;
+    double *x = calloc((size_t)count, sizeof *x), *expected = calloc(2 * (size_t)cells, sizeof *expected);
+    double *counts = expected + cells;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t value = random_below(1000), cell = i / row_length * bins + value % bins;
+        x[i] = (double)value;
+        if (value % 7 == 0) continue;
+        expected[cell] = op == 1 ? fmax(expected[cell], x[i]) : expected[cell] + x[i];
+        counts[cell]++;
+    }
+    for (int64_t i = 0; op == 2 && i < cells; i++) expected[i] /= counts[i];
+    char spec[512];
+    snprintf(
+        spec, sizeof spec,
+        "{float: f64, params: {bins: 1}, inputs: {x: {type: u32, shape: [n, h, w]}}, outputs: [y], steps: [{scatter: x,"
+        " at: '[i, x %% bins]', index: [i, r, c], bins: [n, bins], where: x %% 7 > 0, op: %s, into: y}]}",
+        OPS[op]);
+    ikra_run *run = run_of_spec(test_context(), spec);
+    OK(ikra_run_set_int, run, "bins", bins);
+    bind_values(run, "x", U32, extent, x);
+    OK(ikra_run_execute, run);
+    expect_result(run, "y", expected, cells, spec);
+    ikra_run_free(run);
+    free(expected);
+    free(x);
+}
+END_TEST
+
 Suite *folds_suite(void) {
     return SUITE("folds", property_rounds(48), reduce_matches_a_loop, scan_matches_a_loop, scatter_matches_a_loop,
-                 a_reused_row_matches_a_loop);
+                 a_scatter_into_each_rows_own_bins_matches_a_loop, a_reused_row_matches_a_loop);
 }

@@ -137,3 +137,16 @@
     outputs: [y]
   gpu: {forms: [private bins, look-back scan, radix partition, radix partition]}
   cpu: {forms: [private bins, look-back scan, radix partition, radix partition]}
+- name: a histogram for each picture of a batch is private
+  spec:
+    inputs: {x: {type: u8, shape: [n, h, w]}}
+    steps: [{scatter: 1, at: '[i, x]', index: [i, r, c], bins: [n, 256], where: x > 0, into: counts}]
+    outputs: [counts]
+  set: {n: 1000, h: 200, w: 300}
+  gpu: {forms: [private bins by rows]}
+- name: so are the digits of many long rows
+  spec: {inputs: {x: {type: f32, shape: [4099, 8191]}}, steps: [{sort: x, into: y}], outputs: [y]}
+  gpu: {forms: [private bins by rows, look-back scan, radix partition, radix partition, radix partition, radix partition]}
+- name: the only pass over integers alone ranks no whole tile by ballots
+  spec: {inputs: {x: {type: u8, shape: [16777216]}}, steps: [{sort: x, into: y}], outputs: [y]}
+  gpu: {ptx: {vote\.sync\.ballot: ..16}}

@@ -7,6 +7,8 @@
 //     look     thread d looks back for how many of digit d lie in earlier tiles of the row
 //     store    threads take the slots in order, so that neighbours with one digit go to neighbouring addresses
 //
+// Ranking is the costly step. A pass that need not be stable skips it: the atomic that counts an element ranks it too.
+//
 // Unlike the paper it sorts many rows at once, and moves any number of fields: each takes its turn in the same slots.
 #include "codegen/gpu/schedules.h"
 #include "codegen/gpu/team.h"
@@ -56,7 +58,8 @@ static void count_in_warp(Partition *p) {
     Emitter *e = p->e;
     for (int i = 0; i < RADIX; i += WARP) store(e, int32(e, 0), count_at(p, simt_warp(e), add_int(e, simt_lane(e), i)));
     simt_warp_barrier(e);
-    for (int i = 0; i < p->tile.count; i++) atomic(e, IR_ADD, count_at(p, simt_warp(e), item_digit(p, i)), int32(e, 1));
+    for (int i = 0; i < p->tile.count; i++)
+        p->slots[i] = atomic(e, IR_ADD, count_at(p, simt_warp(e), item_digit(p, i)), int32(e, 1));
 }
 
 static void stage(const Partition *p, int item, int result) {
@@ -78,6 +81,14 @@ static void take_slots(Partition *p) {
         simt_warp_barrier(e);
         atomic(e, IR_ADD, next_slot, int32(e, 1));
         simt_warp_barrier(e);
+        stage(p, i, e->code->key);
+    }
+}
+
+static void take_slots_as_counted(Partition *p) {
+    Emitter *e = p->e;
+    for (int i = 0; i < p->tile.count; i++) {
+        p->slots[i] = add(e, p->slots[i], load(e, e->i32, count_at(p, simt_warp(e), item_digit(p, i))));
         stage(p, i, e->code->key);
     }
 }
@@ -210,7 +221,8 @@ static void partition_cut(Emitter *e, void *context, Cut cut) {
     Var real_count = var_new(e, index_of(e, 0), "real_count");
     Var first_slot = var_new(e, int32(e, 0), "first_slot");
     find_first_slots(p, real_count, first_slot);
-    take_slots(p);
+    // Spare items have to stay behind the real ones.
+    (e->kernel->kernel->partition.may_shuffle && !cut.thin ? take_slots_as_counted : take_slots)(p);
 
     find_bases(p, real_count, first_slot);
     simt_barrier(e);

@@ -134,7 +134,10 @@ static void scan_cut(Emitter *e, void *context, Cut cut) {
     const Unit *unit = context;
     cut.backwards = code_runs_backwards(e->code);
     Tile tile = striped_tile(e, cut, index_of(e, 0), COMMON(e, positions), position_of);
-    for (int i = 0; i < tile.count; i++) tile.items[i].room = OWN(e, ScanArguments, room);
+    for (int i = 0; i < tile.count; i++) {
+        tile.items[i].room = OWN(e, ScanArguments, room);
+        tile.items[i].is_not_last = !cut.backwards && i + 1 < tile.count;
+    }
     tile_load(&tile);
     prefetch_later_tile(e, cut, index_of(e, 0));
     for (const Inst *collective; (collective = tile_run(&tile));) {

@@ -4,6 +4,8 @@
 //
 //     shared memory    bin 0: c0 c1 c2 c3 | bin 1: c0 c1 c2 c3 | ...      and then the same for the next scalar
 //
+// Where each row of the domain has its own bins, a block takes a stretch of the domain, and holds only its rows' bins.
+//
 // Unless it only counts there, a thread also folds a run of values for one bin before it touches memory, so that even a
 // single crowded bin costs next to nothing. Folds without atomics never get here; see plan/scatters.c.
 #include "codegen/gpu/schedules.h"
@@ -23,6 +25,7 @@ typedef struct {
     int run_count;
     Run *runs;
     Val *private_bins; // by scalar; NULL to go straight to the result
+    Val first_bin;     // of those
     Val copies_log2, copy;
 } Scatter;
 
@@ -40,7 +43,7 @@ static void add_to_result(Emitter *e, const Scatter *s, Val bin, const Val *valu
 }
 
 static void add_to_private_bin(Emitter *e, const Scatter *s, Val bin, const Val *values) {
-    Val cell = add(e, shift_left(e, bin, s->copies_log2), s->copy);
+    Val cell = add(e, shift_left(e, sub(e, bin, s->first_bin), s->copies_log2), s->copy);
     for (int i = 0; i < s->fold->count; i++) {
         Val address = element_at(e, private_type(e, i), s->private_bins[i], cell);
         atomic(e, s->fold->atomics[i], address, convert(e, values[i], private_type(e, i)));
@@ -116,7 +119,7 @@ static void merge_private_bins(Emitter *e, const Scatter *s) {
     values = total_get(e, total);
     for (int i = 0; i < s->fold->count; i++) {
         Branch touched = begin_if(e, bit_not(e, is_int(e, to_bits(e, values[i], e->i64), 0)), "touched");
-        add_to_slot(e, i, bin.index, values[i]);
+        add_to_slot(e, i, add(e, s->first_bin, bin.index), values[i]);
         end_if(e, touched);
     }
     end_rolled_loop(e, bin);
@@ -125,17 +128,26 @@ static void merge_private_bins(Emitter *e, const Scatter *s) {
 // The body yields a bin and its operands, once or more, and each of those has a run of its own.
 static Scatter begin_scatter(Emitter *e) {
     const Fold *fold = e->code->fold;
-    Scatter s = {.fold = fold, .run_count = e->code->body->results.count / (1 + fold->count)};
+    Scatter s = {
+        .fold = fold, .first_bin = index_of(e, 0), .run_count = e->code->body->results.count / (1 + fold->count)};
     s.runs = NEW_ARRAY(e->arena, Run, s.run_count);
     for (int i = 0; i < s.run_count; i++) s.runs[i] = (Run){var_new(e, index_of(e, -1), "bin"), total_new(e, fold)};
     return s;
 }
 
+static WholeTiles whole_tiles(Emitter *e) {
+    return whole_tiles_of(e, OWN(e, ScatterArguments, whole_tiles));
+}
+
+static void flush_all(Emitter *e, const Scatter *s) {
+    for (int i = 0; i < s->run_count; i++) flush(e, s, s->runs[i], LLVMConstAllOnes(e->i1));
+}
+
 static void scatter_tiles(Emitter *e, Scatter *s) {
     Loop unit = begin_units(e);
-    run_numbered_tile(e, whole_tiles_of(e, OWN(e, ScatterArguments, whole_tiles)), unit.index, scatter_tile, s);
+    run_numbered_tile(e, whole_tiles(e), unit.index, scatter_tile, s);
     end_units(e, unit);
-    for (int i = 0; i < s->run_count; i++) flush(e, s, s->runs[i], LLVMConstAllOnes(e->i1));
+    flush_all(e, s);
 }
 
 void gpu_scatter_privately(Emitter *e) {
@@ -143,6 +155,28 @@ void gpu_scatter_privately(Emitter *e) {
     clear_private_bins(e, &s);
     scatter_tiles(e, &s);
     merge_private_bins(e, &s);
+}
+
+// The thin tiles together are shorter than a whole one, so a unit of them may count its rows from the first.
+void gpu_scatter_by_rows(Emitter *e) {
+    Loop unit = begin_units(e);
+    Val tiles_a_unit = OWN(e, RowScatterArguments, tiles_a_unit);
+    Val first_tile = mul(e, unit.index, tiles_a_unit);
+    Val end_tile = minimum(e, add(e, first_tile, tiles_a_unit), OWN(e, RowScatterArguments, tiles));
+    WholeTiles whole = whole_tiles(e);
+    Val start = mul(e, minimum(e, first_tile, whole.count), whole.size);
+    Val first_row = quotient(e, start, OWN(e, RowScatterArguments, row_length));
+
+    Scatter s = begin_scatter(e);
+    s.first_bin = mul(e, first_row, OWN(e, RowScatterArguments, bins_a_row));
+    clear_private_bins(e, &s);
+    Loop tile = begin_count(e, first_tile, end_tile, "tiles");
+    run_numbered_tile(e, whole, tile.index, scatter_tile, &s);
+    end_rolled_loop(e, tile);
+    flush_all(e, &s);
+    merge_private_bins(e, &s);
+    simt_barrier(e);
+    end_units(e, unit);
 }
 
 void gpu_scatter_atomically(Emitter *e) {

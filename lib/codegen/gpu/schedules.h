@@ -15,6 +15,7 @@ void gpu_scan(Emitter *e);
 void gpu_scan_lines(Emitter *e);
 void gpu_scan_columns(Emitter *e);
 void gpu_scatter_privately(Emitter *e);
+void gpu_scatter_by_rows(Emitter *e);
 void gpu_scatter_atomically(Emitter *e);
 void gpu_thread_lists(Emitter *e);
 void gpu_shortlist(Emitter *e);
