@@ -296,7 +296,7 @@ END_TEST
 
 // Bins of more rows than fit in a block's memory, whose units start and end anywhere in a row.
 START_TEST(a_scatter_into_each_rows_own_bins_matches_a_loop) {
-    static const char *const OPS[] = {"sum", "max", "mean"};
+    static const char *const OPS[] = {"sum", "max, init: 0", "mean"};
     if (_i >= 2 * COUNT_OF(OPS)) return;
     seed_with(9000 + _i);
     int op = _i % COUNT_OF(OPS);
