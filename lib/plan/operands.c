@@ -139,8 +139,9 @@ static bool find_factors_of_sums(const Divider *d, InstVec *results, Products *p
         for (Side side = LEFT; side < SIDES; side++) {
             Inst *factor = x.factors[i][side != is_reversed];
             if (!can_be_value(d, factor) || side_of(d, factor) != side) return false;
+            if (parts[side].count && factor->type != parts[side].items[0]->type) return false;
             if (number_among(parts[side], factor) < 0) PUSH(d->b->arena, parts[side], factor);
-            if (parts[side].count > MOST_SUMS || factor->type != parts[side].items[0]->type) return false;
+            if (parts[side].count > MOST_SUMS) return false;
             x.products.items[i].values[side] = number_among(parts[side], factor); // as `visit` will meet them
             PUSH(d->b->arena, factors, factor);
         }
