@@ -68,6 +68,7 @@ typedef struct {
     bool feeds_stack;         // its fields are for a step with `stack`; see stack.h
     bool is_stacked;          // the planner has made one node of those two, which stores along further axes
     const Function *as_whole; // of an update of a part: yields every element of the result; see plan/updates.c
+    bool is_guarded;          // an update of the whole array, which loads and stores only where a test holds
     bool continues_step;      // of such an update: the one before it is for the same list under `into`
 } MapNode;
 

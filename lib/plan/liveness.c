@@ -87,6 +87,7 @@ static Inst *tidy(void *context, Builder *b, const Inst *old, Inst **args) {
     Survey *s = context;
     if (ir_names_symbol(old)) return graph_canonical_symbol(s->p->graph, b, old);
     if (old->op == IR_STORE && !s->p->live[old->index]) return args[1];
+    if (s->node->kind == NODE_MAP && s->node->map.is_guarded) return NULL; // a whole tile would be loaded ahead
     if (old->op == IR_LOAD && is_at_prefix(s, b, args[0], s->node->domain.rank)) args[0] = ir_position(b);
     return NULL;
 }

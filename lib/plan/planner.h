@@ -123,6 +123,7 @@ bool pair_in_reduces(Planner *p);             // false if none does
 bool turn_short_folds_into_maps(Planner *p);  // false if there is none
 bool turn_short_axes_into_fields(Planner *p); // likewise
 bool move_masks_into_operands(Planner *p);    // likewise
+bool guard_sparse_maps(Planner *p);           // likewise
 bool orient_reduces(Planner *p);              // false if all stay as they are
 bool make_tables(Planner *p);                 // false if there is none
 void fuse_nodes(Planner *p);

@@ -82,7 +82,7 @@ bool variant_equal(Variant a, Variant b) {
                          !memcmp(&a.inner_blocking, &b.inner_blocking, sizeof a.blocking);
     return a.form == b.form && same_load && same_fft && same_blocking && a.has_unit_loop == b.has_unit_loop &&
            a.unaligned == b.unaligned && a.moves_runs == b.moves_runs && a.by_owner == b.by_owner &&
-           a.has_scratch_on_chip == b.has_scratch_on_chip && same_tile && same_trip;
+           a.lies_across == b.lies_across && a.has_scratch_on_chip == b.has_scratch_on_chip && same_tile && same_trip;
 }
 
 static void blocking_print(Text *text, Blocking blocking) {
@@ -95,7 +95,8 @@ void variant_print(Text *text, Variant variant) {
     text_add(text, " %d %d %d %d %d %d %d %d %u", variant.form, variant.block, variant.width, variant.depth,
              variant.lines, variant.has_unit_loop, variant.unaligned, variant.alternates, variant.snug);
     text_add(text, " %d %d %d %d", variant.moves_runs, variant.kept, variant.by_owner, variant.has_scratch_on_chip);
-    text_add(text, " %d %d %d", variant.is_optimistic, variant.has_long_shares, variant.is_sparse);
+    text_add(text, " %d %d %d %d", variant.is_optimistic, variant.has_long_shares, variant.is_sparse,
+             variant.lies_across);
     if (variant.passes) text_add(text, " %d %d %d", variant.passes, variant.unrolled, variant.loads_rings);
     if (variant.fft.length) text_add(text, " %d %d %d", variant.fft.length, variant.fft.team, variant.fft.is_across);
     blocking_print(text, variant.blocking);

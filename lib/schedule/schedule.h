@@ -43,6 +43,7 @@ typedef struct {
     int kept;                 // candidates that a thread of a shortlist has in registers
     bool moves_runs;          // loads and stores with a Stride move whole vectors
     bool by_owner;            // of a member in a cluster: a position is run by the block that holds what it stores
+    bool lies_across;         // likewise: neighbouring threads take neighbouring columns of a fold
     bool has_scratch_on_chip; // its scratch arrays, in shared memory
     bool is_optimistic;       // see optimism.h
     bool has_long_shares;     // of a member: a thread's last few items are not worth masks on all the others

@@ -62,3 +62,17 @@
 - name: a staggered grid, on which no array is the longest along every axis, takes trips
   workload: fields/shallow_water
   gpu: {loops: [trips]}
+- name: a map that keeps most of an array touches only the rest
+  spec:
+    inputs: {a: {type: f64, shape: [2000, 2000]}}
+    steps:
+      - repeat: 2000
+        counter: k
+        steps:
+          - {map: "a[i, k] / a[k, k]", shape: 2000, index: i, into: column}
+          - {map: "i <= k || j < k ? a : a - column[i] * a[k, j]", index: [i, j], into: a}
+    outputs: [a]
+  gpu: {ir: {'position.i64': 2, 'if %\d+ \{\s+%\d+ = load': 1..}, loads: {16: 0}}
+- name: in a cluster, neighbouring threads take neighbouring columns of a fold
+  workload: npbench/gramschmidt
+  gpu: {loops: [cooperative], crews: [cluster], barriers: 10}

@@ -64,6 +64,26 @@ steps:
   - {reduce: '(x[k, i] - w[f, k, 0]) ** 2', shape: [o, n, c], index: [f, i, k], axis: 2, into: distance}
 outputs: [y, groups, distance]
 """
+SPARSE = """
+inputs: {a: {type: f32, shape: [1025, 1024]}}
+steps:
+  - repeat: 3
+    counter: t
+    steps:
+      - {map: 'a[i, 300 * (t + 1)]', shape: 1025, index: i, into: column}
+      - {map: '%s', index: [i, j], into: a}
+outputs: [a]
+"""
+COLUMNS = """
+inputs: {q: {type: f64, shape: [m, n]}}
+steps:
+  - repeat: 5
+    counter: k
+    steps:
+      - {reduce: ['q[:, k, nil] * q', q], op: [sum, max], axis: 0, into: [dots, tops]}
+      - {map: 'q - 0.01 * dots * sin(q[:, k, nil]) + tops', into: q}
+outputs: [q]
+"""
 SHRINKING = """
 steps:
   - {map: 1.0, shape: [64, 513], into: x}
@@ -170,6 +190,34 @@ class Spellings(ToolTest):
             got = self.results(PADDED, ["y", "groups", "distance"], device=device, x=x, w=w, label=label)
             for pair in (got[0][:, 1:-1], y), (got[0][:, 0], first), (got[1], groups), (got[2], distance):
                 np.testing.assert_allclose(*pair, 1e-6)
+
+    @needs_gpu
+    def test_maps_that_keep_most_of_an_array(self):
+        start = RANDOM.random((1025, 1024), "f4")
+        i, j = np.ogrid[:1025, :1024]
+        rules = {
+            "k = 300 * (t + 1); i <= k || j < k ? a : a - column[i] * a[k, j]": (
+                "in place",
+                lambda a, k: np.where((i <= k) | (j < k), a, a - a[:, k, None] * a[k]),
+            ),
+            "i == 300 * (t + 1) ? a + a[i - 1, j] : a": ("in place", lambda a, k: a + (i == k) * np.roll(a, 1, 0)),
+            "i > 300 * (t + 1) + 100 ? a + a[i - 1, j] : a": (
+                "apart",
+                lambda a, k: a + (i > k + 100) * np.roll(a, 1, 0),
+            ),
+        }
+        for block, (way, rule) in rules.items():
+            plan = self.json("explain", self.spec(SPARSE % block), "--arch", "sm_90", "--passes-per-trip=1")
+            self.assertEqual(any(kernel["updates"] for kernel in plan["kernels"]), way == "in place", block)
+            (got,) = self.results(SPARSE % block, ["a"], a=start)
+            np.testing.assert_allclose(got, rule(rule(rule(start, 300), 600), 900), 1e-5, 1e-5)
+
+    @needs_gpu
+    def test_folds_down_the_columns_of_an_array_in_a_cluster(self):
+        start = q = RANDOM.random((83, 41))
+        for k in range(5):
+            q = q - 0.01 * (q[:, k] @ q) * np.sin(q[:, k, None]) + q.max(0)
+        np.testing.assert_allclose(self.results(COLUMNS, ["q"], q=start)[0], q, 1e-6)
 
     def test_an_array_that_shrinks_in_each_pass_takes_few_buffers(self):
         first_bytes = 64 * 513 * 4

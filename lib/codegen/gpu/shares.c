@@ -130,24 +130,51 @@ static void fold_everything(Emitter *e, const Fold *fold) {
     finish_in_all_threads(e, in_cluster(e) ? fold_across_cluster(e, fold, own) : group_fold(e, fold, own, block));
 }
 
-// A line past the last has no length.
-static void fold_each_line(Emitter *e, const Fold *fold) {
-    int lanes = e->variant.block / e->variant.lines;
-    Arrangement block = arrange_block(e, index_of(e, log2_up(lanes)));
-    Share lines = share_of_block(e);
-    Loop group = begin_for(e, lines.first, lines.end, block.rows, "lines");
-    Val number = add(e, group.index, block.row);
-    Val exists = less(e, number, lines.end);
+// Hands each thread's values to the one that has the same lane and row in another arrangement, a scalar at a time.
+static Val *turn_totals(Emitter *e, const Fold *fold, Val *values, Arrangement from, Arrangement to) {
+    Val memory = simt_shared(e, turning_bytes(e->variant), "turned_totals");
+    Val pitch = index_of(e, e->variant.lines + 1);
+    Val given = element_at(e, e->i64, memory, mul_add(e, from.lane, pitch, from.row));
+    Val taken = element_at(e, e->i64, memory, mul_add(e, to.lane, pitch, to.row));
+    for (int i = 0; i < fold->count; i++) {
+        store(e, to_bits(e, values[i], e->i64), given);
+        simt_barrier(e);
+        values[i] = from_bits(e, load(e, e->i64, taken), LLVMTypeOf(values[i]));
+        simt_barrier(e);
+    }
+    return values;
+}
+
+// A thread's part of one line, which has no length if it lies past the end.
+static Val *fold_part_of_line(Emitter *e, const Fold *fold, Arrangement block, Val first_line, Val end) {
+    Val number = add(e, first_line, block.row);
     Line line = {number, index_of(e, 0)};
     if (has_inner_axes(e->kernel)) {
         line.outer = e->kernel->kernel->axes.first ? quotient(e, number, COMMON(e, inner)) : index_of(e, 0);
         line.inner = sub(e, number, mul(e, line.outer, COMMON(e, inner)));
     }
-    Val length = choose(e, exists, COMMON(e, along), index_of(e, 0));
-    Val steps_a_lane = divided_up(e, COMMON(e, along), lanes);
+    Val length = choose(e, less(e, number, end), COMMON(e, along), index_of(e, 0));
+    Val steps_a_lane = divided_up(e, COMMON(e, along), e->variant.block / e->variant.lines);
     Total total = total_new(e, fold);
     sweep_share(e, share_steps(e, length, block.lane, block.lanes, steps_a_lane, !fold->commutative), &line, &total);
-    Val *whole = (lanes > WARP ? group_fold : warp_fold)(e, fold, total_get(e, total), block.lanes);
+    return total_get(e, total);
+}
+
+static void fold_each_line(Emitter *e, const Fold *fold) {
+    int lanes = e->variant.block / e->variant.lines;
+    Arrangement block = arrange_block(e, index_of(e, log2_up(lanes)));
+    Arrangement loading = block;
+    if (e->variant.lies_across) {
+        loading.row = modulo(e, thread_index(e), block.rows);
+        loading.lane = quotient(e, thread_index(e), block.rows);
+    }
+    Share lines = share_of_block(e);
+    Loop group = begin_for(e, lines.first, lines.end, block.rows, "lines");
+    Val number = add(e, group.index, block.row);
+    Val exists = less(e, number, lines.end);
+    Val *part = fold_part_of_line(e, fold, loading, group.index, lines.end);
+    if (e->variant.lies_across) part = turn_totals(e, fold, part, loading, block);
+    Val *whole = (lanes > WARP ? group_fold : warp_fold)(e, fold, part, block.lanes);
     Branch leader = begin_if(e, bit_and(e, exists, is_int(e, block.lane, 0)), "leader");
     finish_folds(e, number, 1, &whole);
     end_if(e, leader);

@@ -6,7 +6,9 @@
 enum {
     UNROLLED_COST = 600, // of a thread's items on the chip, in machine instructions
     ROUNDS_OF_A_LONG_SHARE = 8,
-    STEPS_A_LANE = 4, // along a row; with more, the lanes of a warp would meet in few banks of shared memory
+    FEWEST_ACROSS = 8, // columns
+    FEWEST_DOWN = 32,  // rows that make up for two barriers
+    STEPS_A_LANE = 4,  // along a row; with more, the lanes of a warp would meet in few banks of shared memory
 };
 
 // --- One element
@@ -49,6 +51,13 @@ static int lanes_for_line(const Demand *d, int64_t share) {
     return (int)MIN(MAX(to_fill_block, fewest), power_of_two_up(d->work->along));
 }
 
+// In a cluster, lanes that go down a column each send a message of their own. Threads that lie across the columns share
+// them, but have to pass their totals through shared memory.
+static bool had_better_lie_across(const Demand *d, int lanes) {
+    if (!has_inner_axes(d->kernel) || !crew_is_cluster(d->work->crew) || d->work->inner < FEWEST_ACROSS) return false;
+    return lanes > 1 && d->work->crew.threads / lanes >= FEWEST_ACROSS && d->work->along >= FEWEST_DOWN;
+}
+
 // Where a thread has so few positions that it needs no loop, its offsets are the same in every pass, and LLVM works
 // them out before the first.
 static Variant vary_shares(const Demand *d) {
@@ -67,12 +76,17 @@ static Variant vary_shares(const Demand *d) {
                      .has_unit_loop = rounds > 1 || d->work->is_one_of_many,
                      .lines = lanes ? threads / lanes : 0,
                      .by_owner = d->work->by_owner,
+                     .lies_across = had_better_lie_across(d, lanes),
                      .has_long_shares = rounds >= ROUNDS_OF_A_LONG_SHARE && !takes_one};
 }
 
 static void lay_out_shares(Layout *l) {
     l->geometry->common.units = l->wave;
     give_arguments(l, &(ShareArguments){shared_out(l->kernel->kernel, l->work), share_for(l->kernel, l->work)});
+}
+
+static void estimate_shares(UNUSED const Specialized *kernel, Variant variant, Resources *resources) {
+    if (variant.lies_across) resources->static_shared += turning_bytes(variant);
 }
 
 const FormRules GPU_SHARES = {
@@ -83,6 +97,7 @@ const FormRules GPU_SHARES = {
     .lay_out = lay_out_shares,
     .own_words = OWN_WORDS(ShareArguments),
     .launches_when_empty = true,
+    .estimate = estimate_shares,
 };
 
 // --- Sweeps

@@ -11,6 +11,11 @@ typedef struct {
     int64_t count, share; // of the positions; or of the rows or columns, if it folds those
 } ShareArguments;
 
+// A word for each thread of a fold that lies across its columns, and a spare one for each lane.
+static inline int turning_bytes(Variant variant) {
+    return (variant.block + variant.block / variant.lines) * (int)sizeof(uint64_t);
+}
+
 // Scratch is two tables with a total for each block, which take turns.
 typedef struct {
     int64_t vectors, vectors_a_thread;
