@@ -89,10 +89,10 @@ endif()
 
 set(IKRA_CUDA_ROOTS ENV CUDA_HOME ENV CUDA_PATH ENV CONDA_PREFIX /usr/local/cuda /opt/cuda /usr/lib/nvidia-cuda-toolkit
                     /usr/lib/cuda)
-option(IKRA_EMBED_LIBDEVICE "Embed NVIDIA's libdevice if it is found" ON)
+option(IKRA_EMBED_LIBDEVICE "Take a GPU's math functions from NVIDIA's libdevice, if it is found" OFF)
 find_file(IKRA_LIBDEVICE libdevice.10.bc PATHS ${IKRA_CUDA_ROOTS} PATH_SUFFIXES nvvm/libdevice libdevice NO_DEFAULT_PATH)
 if(IKRA_LIBDEVICE AND IKRA_EMBED_LIBDEVICE)
   message(STATUS "Embedding ${IKRA_LIBDEVICE}")
-else()
-  message(STATUS "libdevice is not embedded, so GPUs use the library's own math functions")
+elseif(IKRA_EMBED_LIBDEVICE)
+  message(STATUS "libdevice was not found, so GPUs use the library's own math functions")
 endif()

@@ -21,7 +21,7 @@
 - workload: scan
   gpu: {forms: [look-back scan], loads: {16: 8}, stores: {16: 8}, ptx: {cp\.async\.bulk\.prefetch: 1}, local_bytes: 0}
 - workload: select
-  gpu: {forms: [look-back scan], block: 256, items: 16.., ptx: {vote\.sync\.ballot: 16.., 'st\.global\.[bu]64': ..2}, plan: {rationed: 1}, local_bytes: 0}
+  gpu: {forms: [look-back scan], block: 128, items: 32, ptx: {vote\.sync\.ballot: 16.., 'st\.global\.[bu]64': ..2}, plan: {rationed: 1}, local_bytes: 0}
 - workload: histogram
   gpu: {forms: [private bins], loads: {16: 2..}, ptx: {(atom|red)\.shared\S*64: 0}, local_bytes: 0}
 - workload: sort

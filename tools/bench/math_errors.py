@@ -95,11 +95,18 @@ FAST = {"exp": (-10, 10, 14), "log": (0, 1e30, 4), "log2": (0, 1e30, 4), "log10"
 FAST |= {"sin": (-3, 3, 4), "cos": (-3, 3, 4), "tan": (-1, 1, 16)}
 
 
+def quiet_nans(kind: Any) -> Array:
+    """A GPU's has all its bits set, and others have a payload. Arithmetic on a float's bits must not lose any."""
+    plain = np.array([np.nan], kind).view(f"u{np.dtype(kind).itemsize}")
+    every_bit = ~np.zeros_like(plain)
+    return np.concatenate([plain, every_bit, every_bit >> 1, plain | 1954, plain | 0x3FFFFE]).view(kind)
+
+
 def special_values(kind: Any) -> Array:
     info = np.finfo(kind)
     sizes = [0, info.smallest_subnormal, info.tiny / 3, info.tiny, 0.5, 1, 1.5, 2, 3, 1 / info.eps + 1, 4 / info.eps]
     sizes += [info.max, np.inf]
-    return np.array([*sizes, *(-size for size in sizes), np.nan], kind)
+    return np.concatenate([np.array([*sizes, *(-size for size in sizes)], kind), quiet_nans(kind)])
 
 
 def draw(random: Any, kind: Any, count: int, ranges: Ranges, hard_places: list[Any]) -> Array:

@@ -69,6 +69,8 @@ class Union(NamedTuple):
 class Framework:
     """What DLPack itself can do. Each subclass adds its library's streams and memory."""
 
+    has_empty = False
+
     def gpu_of(self, array: Any) -> int | None:
         kind, number = array.__dlpack_device__()
         return int(number) if kind in (_CUDA, _CUDA_MANAGED) else None
@@ -89,11 +91,13 @@ class Framework:
         """Memory for a result, or None. Ours could not be used again once it had been given away."""
         return None
 
-    def adopt(self, result: DeviceArray) -> Any:
-        return result
+    def adopt(self, device: Device, result: _native.Array) -> Any:
+        return DeviceArray(device, result)
 
 
 class Torch(Framework):
+    has_empty = True
+
     def __init__(self) -> None:
         self._torch = sys.modules["torch"]
         self._dtypes = [getattr(self._torch, name, name) for name in DTYPE_NAMES]  # a name is refused
@@ -123,11 +127,13 @@ class Torch(Framework):
     def empty(self, scalar: int, shape: tuple[int, ...], gpu: int) -> Any:
         return self._torch.empty(shape, dtype=self._dtypes[scalar], device=gpu)
 
-    def adopt(self, result: DeviceArray) -> Any:
-        return self._torch.from_dlpack(result.__dlpack__())
+    def adopt(self, device: Device, result: _native.Array) -> Any:
+        return self._torch.from_dlpack(_native.to_dlpack(device.context, result))
 
 
 class CuPy(Framework):
+    has_empty = True
+
     def __init__(self) -> None:
         self._cupy = sys.modules["cupy"]
 
@@ -145,8 +151,8 @@ class CuPy(Framework):
             return None
         return self._cupy.empty(shape, _host.DTYPES[scalar])
 
-    def adopt(self, result: DeviceArray) -> Any:
-        return self._cupy.from_dlpack(result)
+    def adopt(self, device: Device, result: _native.Array) -> Any:
+        return self._cupy.from_dlpack(DeviceArray(device, result))
 
 
 class Jax(Framework):
@@ -158,18 +164,20 @@ class Jax(Framework):
         self._devices: dict[int | None, object] = {}  # by GPU
 
     def gpu_of(self, array: Any) -> int | None:
-        sharding = array.sharding
-        if sharding not in self._gpus:
-            self._gpus[sharding] = gpu = super().gpu_of(array)
-            self._devices[gpu] = next(iter(sharding.device_set))
-        return self._gpus[sharding]
+        try:
+            return self._gpus[array.sharding]
+        except KeyError:
+            gpu = super().gpu_of(array)
+        self._devices[gpu] = next(iter(array.sharding.device_set))
+        self._gpus[array.sharding] = gpu
+        return gpu
 
     def export_own(self, array: Any) -> object:
         return self._jaxlib.buffer_to_dlpack_managed_tensor(array)  # which waits until it is ready
 
-    def adopt(self, result: DeviceArray) -> Any:
-        device = self._devices[result.__dlpack_device__()[1]]
-        return self._jaxlib.dlpack_managed_tensor_to_buffer(result.__dlpack__(), device, None)
+    def adopt(self, device: Device, result: _native.Array) -> Any:
+        capsule = _native.to_dlpack(device.context, result)
+        return self._jaxlib.dlpack_managed_tensor_to_buffer(capsule, self._devices[device.gpu], None)
 
 
 _KNOWN: dict[str, type[Framework]] = {"torch": Torch, "cupy": CuPy, "jax": Jax, "jaxlib": Jax}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _host, _native
 from ._devices import Device
 from ._errors import UsageError, refusal
-from ._frameworks import FRAMEWORKS, DeviceArray, Framework, Union
+from ._frameworks import FRAMEWORKS, Framework, Union
 from ._types import NIL, RECORD, TUPLE, UNION
 
 
@@ -21,6 +21,7 @@ class Host:
     framework: Framework | None = None
     gpu: int | None = None
     stream = 0  # the run's own
+    has_rooms = True
 
     def take_all(self, device: Device, given: dict[str, Any]) -> dict[str, _native.Array]:
         arrays = {}
@@ -70,6 +71,7 @@ class Gpu(Host):
     def __init__(self, framework: Framework, gpu: int) -> None:
         self.framework = framework
         self.gpu = gpu
+        self.has_rooms = framework.has_empty
         self.stream = framework.stream(gpu)
 
     def _export(self, framework: Framework, array: Any) -> object:
@@ -85,7 +87,7 @@ class Gpu(Host):
     def give(self, device: Device, result: _native.Array) -> Any:
         kind = _native.outline(result)[0]
         if kind > TUPLE:
-            return self.framework.adopt(DeviceArray(device, result))
+            return self.framework.adopt(device, result)
         fields = [(name, self.give(device, field)) for name, field in _native.fields_of(result)]
         arrays = tuple(array for _, array in fields)
         if kind == UNION:

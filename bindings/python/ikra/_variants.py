@@ -60,7 +60,7 @@ class Variant:
                 _native.run_set(run, name, value)
             results = []
             for name, scalar, rank in self._outputs:
-                results.append(self._make_room(run, home, name, scalar, rank))
+                results.append(self._make_room(run, home, name, scalar, rank) if home.has_rooms else None)
             execution.execute(home.stream)
             for i, result in enumerate(results):
                 if result is None:

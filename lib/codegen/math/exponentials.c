@@ -28,7 +28,7 @@ Val expm1_of_rest(const Math *m, Val rest) {
 Val scale_in_halves(const Math *m, Val x, Val exponent) {
     Emitter *e = m->e;
     Val half = LLVMBuildAShr(e->builder, exponent, int32(e, 1), "");
-    Val halfway = add_to_exponent(m, x, half);
+    Val halfway = times(m, x, power_of_two(m, half)); // which keeps a NaN, as adding to its exponent would not
     return times(m, halfway, power_of_two(m, sub(e, exponent, half)));
 }
 

@@ -5,13 +5,15 @@
 // A look-back wants few tiles while they all start at once, and at best only one.
 static const Sizes FOR_A_SHORT_SCAN = {.block = MAX_BLOCK, .items = 4};
 static const Sizes USUAL_FOR_SELECTS = {.block = 512, .items = 16};
-static const Sizes FOR_A_LARGE_SELECT = {.block = 256, .items = 20};
+static const Sizes FOR_A_LARGE_SELECT = {.block = 256, .items = 16};
+static const Sizes FOR_A_LARGE_LIGHT_SELECT = {.block = 128, .items = 32};
 static const Sizes USUAL_FOR_COLUMNS = {.block = 256, .items = 16};
 
 enum {
     USUAL_BLOCK = 512,
     USUAL_THREAD_BYTES = 128,
     MOST_ITEMS = 32,
+    LIGHT_SELECT_COST = 64, // of an item, most of which is its part in the ballots
     WIDEST_SHORT_SCAN = 16, // bytes an item
     WIDE_INNER = 16,        // neighbouring columns that make whole requests to memory
     MANY_COLUMNS = 8192,    // enough to keep a GPU busy with one thread each
@@ -44,11 +46,22 @@ static Sizes usual_sizes(const Specialized *kernel, int64_t positions) {
     return (Sizes){.block = USUAL_BLOCK, .items = (int)power_of_two_down(items)};
 }
 
+// Its items hold a register each while the tile looks back, so a thread can have many, and keep many loads in flight.
+static bool is_light_select(const Specialized *kernel) {
+    int loaded_bytes = 0;
+    EACH (buffer, kernel->buffers) loaded_bytes += buffer->written ? 0 : scalar_bytes(buffer->type);
+    bool only_selects = scan_tallies(kernel) && kernel->code.collectives.count == 1 && !kernel->code.fold;
+    return only_selects && loaded_bytes <= 4 && kernel->cost <= LIGHT_SELECT_COST && !kernel->has_loops;
+}
+
 // Vectors save a scan more than their loads, so it keeps them even if it has to load each element alone.
 static Variant vary_sequence(const Demand *d) {
     bool has_vectors = !has_inner_axes(d->kernel) && !scan_tallies(d->kernel);
     int width = has_vectors ? vector_width(d, d->work->aligned.stores, 0) : 1;
-    Variant variant = tiled_variant(d, width, usual_sizes(d->kernel, work_positions(d->work)));
+    bool is_light = work_positions(d->work) > LARGE_COUNT && is_light_select(d->kernel);
+    Sizes usual = is_light ? FOR_A_LARGE_LIGHT_SELECT : usual_sizes(d->kernel, work_positions(d->work));
+    Variant variant = tiled_variant(d, width, usual);
+    if (is_light && !d->sizes.items) variant.depth = usual.items;
     variant.has_unit_loop |= folds_in_any_order(&d->kernel->code);
     return variant;
 }
