@@ -17,7 +17,7 @@ What is done with a block of code depends on its language:
 
 A spec or C whose first line is a comment such as `# heat.yaml` is saved under that name. If a later command names it,
 running it is left to that command. In a table, a step in a cell is added to the page's last spec, and gives the JSON in
-the next cell if that has some.
+the next cell if that has some. A picture that a page both draws and shows has to be the same.
 """
 
 import json
@@ -29,7 +29,9 @@ import sys
 import textwrap
 from dataclasses import dataclass
 
+import numpy as np
 import yaml
+from PIL import Image
 
 from harness import HAS_MPI, NO_DRIVER, OPEN_MPI, ROOT, TOOL, ToolTest
 
@@ -213,6 +215,14 @@ class Examples(ToolTest):
                 getattr(self, f"run_{example.language}")(example)
         self.run_tables(page, examples)
         self.run_prompts(page)
+        self.compare_pictures(page)
+
+    def compare_pictures(self, page):
+        for path in re.findall(r"!\[.*\]\((.*)\)", page.read_text()):
+            drawn = self.folder / os.path.basename(path)
+            if drawn.exists():
+                ours, shown = (np.array(Image.open(file).convert("RGB"), int) for file in (drawn, page.parent / path))
+                np.testing.assert_allclose(ours, shown, atol=4, err_msg=path)
 
 
 for each in PAGES:
