@@ -316,12 +316,20 @@ Val end_loop(Emitter *e, Loop loop) {
     return back;
 }
 
-void end_rolled_loop(Emitter *e, Loop loop) {
-    static const char property[] = "llvm.loop.unroll.disable";
+void hint_loop(Emitter *e, Val back_edge, const LoopHint *hints, int count) {
     static const char kind[] = "llvm.loop";
-    LLVMMetadataRef name = LLVMMDStringInContext2(e->context, property, strlen(property));
-    LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(e->context, NULL, 0), LLVMMDNodeInContext2(e->context, &name, 1)};
-    Val node = LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, parts, 2));
+    LLVMMetadataRef *parts = NEW_ARRAY(e->arena, LLVMMetadataRef, 1 + count);
+    parts[0] = LLVMTemporaryMDNode(e->context, NULL, 0);
+    for (int i = 0; i < count; i++) {
+        LLVMMetadataRef hint[] = {LLVMMDStringInContext2(e->context, hints[i].name, strlen(hints[i].name)),
+                                  LLVMValueAsMetadata(int32(e, hints[i].value))};
+        parts[1 + i] = LLVMMDNodeInContext2(e->context, hint, hints[i].value ? 2 : 1);
+    }
+    Val node = LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, parts, 1 + (size_t)count));
     LLVMMetadataReplaceAllUsesWith(parts[0], LLVMValueAsMetadata(node)); // a loop's node begins with itself
-    LLVMSetMetadata(end_loop(e, loop), LLVMGetMDKindIDInContext(e->context, kind, strlen(kind)), node);
+    LLVMSetMetadata(back_edge, LLVMGetMDKindIDInContext(e->context, kind, strlen(kind)), node);
+}
+
+void end_rolled_loop(Emitter *e, Loop loop) {
+    hint_loop(e, end_loop(e, loop), &(LoopHint){.name = "llvm.loop.unroll.disable"}, 1);
 }

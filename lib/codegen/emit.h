@@ -158,3 +158,10 @@ Loop begin_count(Emitter *e, Val first, Val end, const char *name); // by ones
 Val end_loop(Emitter *e, Loop loop);
 // Ends a loop that LLVM is not to unroll: a schedule's own loops are as wide as it wants them.
 void end_rolled_loop(Emitter *e, Loop loop);
+
+typedef struct {
+    const char *name; // LLVM's
+    int value;        // 0 if it takes none
+} LoopHint;
+
+void hint_loop(Emitter *e, Val back_edge, const LoopHint *hints, int count);

@@ -299,6 +299,11 @@ static void emit_loop(Item *item, const Inst *loop) {
     go_on_at(item->e, start.block);
     bind_carried(item, loop, start.carried);
     emit_region(item, loop->body.first);
+    bool waits_alone = item->e->variant.is_sparse || item->e->member;
+    int passes = waits_alone && !escape.test ? passes_in_flight(loop) : 1;
+    if (passes == 1) return;
+    Val back_edge = LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(item->e->builder));
+    hint_loop(item->e, back_edge, &(LoopHint){"llvm.loop.unroll.count", passes}, 1);
 }
 
 static bool emit_as_compaction(Item *item, const Inst *scope) {

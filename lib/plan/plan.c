@@ -103,6 +103,7 @@ static void rewrite_reduces(Planner *p) {
 }
 
 static void tabulate_and_survey(Planner *p) {
+    if (combine_gathers(p)) find_live_nodes(p);
     if (make_tables(p)) find_live_nodes(p);
 }
 

@@ -126,6 +126,7 @@ bool move_masks_into_operands(Planner *p);    // likewise
 bool guard_sparse_maps(Planner *p);           // likewise
 bool orient_reduces(Planner *p);              // false if all stay as they are
 bool make_tables(Planner *p);                 // false if there is none
+bool combine_gathers(Planner *p);             // likewise
 void fuse_nodes(Planner *p);
 void compose_kernels(Planner *p);
 void ration_selects(Planner *p);

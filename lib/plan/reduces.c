@@ -141,18 +141,22 @@ Node map_that_finishes(const Planner *p, const Node *reduce, Builder *b, Inst *c
     return map;
 }
 
+void add_loose_field(Planner *p, Scalar type, const Shape *shape, const char *role) {
+    Field field = {.type = type, .shape = *shape, .updates = NO_FIELD, .range = range_of_type(type), .role = role};
+    PUSH(p->arena, p->graph->fields, field);
+}
+
 void give_fields_for_scalars(Planner *p, Node *reduce, const char *role) {
     const Fold *fold = reduce->reduce.fold;
     Builder *b = ir_begin(p->arena);
+    Shape shape = kept_shape(reduce);
     reduce->stored = false;
     reduce->first_field = p->graph->fields.count;
     reduce->field_count = fold->count;
     for (int i = 0; i < fold->count; i++) {
         Scalar type = fold->types[i];
         ir_result(b, ir_input(b, IR_ARGUMENT, type, i));
-        Field field = {
-            .type = type, .shape = kept_shape(reduce), .updates = NO_FIELD, .range = range_of_type(type), .role = role};
-        PUSH(p->arena, p->graph->fields, field);
+        add_loose_field(p, type, &shape, role);
     }
     reduce->reduce.finish = b->function;
 }
@@ -164,8 +168,8 @@ bool put_in_pairs(Planner *p, const NodePairVec *pairs) {
     p->graph->nodes = (NodeVec){0};
     for (int n = 0; n < nodes.count; n++) {
         bool is_replaced = next < pairs->items + pairs->count && next->replaces == n;
-        if (is_replaced) add_node_with_its_fields(p, next->reduce);
-        add_node_with_its_fields(p, is_replaced ? next++->map : nodes.items[n]);
+        if (is_replaced) add_node_with_its_fields(p, next->first);
+        add_node_with_its_fields(p, is_replaced ? next++->second : nodes.items[n]);
     }
     return true;
 }

@@ -1,4 +1,4 @@
-// What the passes share that rewrite reduces before fusion. Private to this folder.
+// What the passes share that rewrite reduces, and a few other nodes, before fusion. Private to this folder.
 #pragma once
 
 #include "plan/planner.h"
@@ -29,13 +29,15 @@ void find_kept_indices(Builder *b, const Node *reduce, const Shape *results, Ins
 // That map, whose body is what `b` holds and then the reduce's finish.
 Node map_that_finishes(const Planner *p, const Node *reduce, Builder *b, Inst *const *scalars);
 
+// A field for a node that has yet to be added.
+void add_loose_field(Planner *p, Scalar type, const Shape *shape, const char *role);
 // Makes a copy of a reduce leave its scalars unfinished, in new fields.
 void give_fields_for_scalars(Planner *p, Node *reduce, const char *role);
 
-// Such a copy, and the map that finishes its scalars.
+// Two nodes in the place of one, such as that copy and the map that finishes its scalars.
 typedef struct {
     int replaces; // a node
-    Node reduce, map;
+    Node first, second;
 } NodePair;
 
 typedef VEC(NodePair) NodePairVec;

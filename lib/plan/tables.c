@@ -7,7 +7,7 @@
 //
 // A table has all its elements computed, whatever branches stood around the value. So it takes in only what can neither
 // fault nor read out of range.
-#include "plan/planner.h"
+#include "plan/reduces.h"
 
 enum {
     MOST_AXES = 2 * MAX_RANK,
@@ -186,13 +186,7 @@ static Node make_table(Tabler *t, Table *table) {
     table->first_field = p->graph->fields.count;
     EACH (value, table->values) {
         ir_result(b, import(t, b, copies, *value));
-        Scalar type = (*value)->type;
-        PUSH(p->arena, p->graph->fields,
-             (Field){.type = type,
-                     .shape = table->shape,
-                     .updates = NO_FIELD,
-                     .range = range_of_type(type),
-                     .role = "table"});
+        add_loose_field(p, (*value)->type, &table->shape, "table");
     }
     return (Node){.kind = NODE_MAP,
                   .name = t->node->name,

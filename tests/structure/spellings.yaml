@@ -76,3 +76,18 @@
 - name: in a cluster, neighbouring threads take neighbouring columns of a fold
   workload: npbench/gramschmidt
   gpu: {loops: [cooperative], crews: [cluster], barriers: 10}
+- name: two arrays that are read at one loaded subscript are combined first
+  workload: fields/pagerank
+  gpu: {ir: {'writes #\d+: inflow \(table\)': 1}}
+- name: many rows with a costly body are scanned a thread to a row
+  spec:
+    steps: [{scan: "randn(1, 256 * p + t)", shape: [100000, 250], index: [p, t], into: walk}, {map: exp(walk), into: y}]
+    outputs: [y]
+  gpu: {forms: [lines], local_bytes: 0}
+- name: the loops of a few threads have several loads in flight
+  spec:
+    params: {n: 4096}
+    inputs: {x: {type: f32, shape: [n]}}
+    steps: [{map: "s = 0.0; for j in 0...n do s += rsqrt((x[j] - x) ** 2 + 1) end; s", into: y}]
+    outputs: [y]
+  gpu: {loads: {4: 9..}}

@@ -84,6 +84,19 @@ steps:
       - {map: 'q - 0.01 * dots * sin(q[:, k, nil]) + tops', into: q}
 outputs: [q]
 """
+EDGES = """
+inputs: {score: {type: f32, shape: [n]}, degree: {type: i32, shape: [n]}, source: {type: i32, shape: [edges]}}
+steps: [{reduce: '2 * score[source] / degree[source] + score[source]', into: total}]
+outputs: [total]
+"""
+WALKS = """
+inputs: {x: {type: f64, shape: [paths, steps]}}
+steps:
+  - {scan: sin(x) * cos(2 * x) + tan(x), into: walk}
+  - {reduce: exp(walk), op: mean, axis: 1, into: mean}
+  - {map: 's = 0.0; for t in 0...p % steps do s += x[p, t] end; s', shape: paths, index: p, into: part}
+outputs: [mean, part]
+"""
 SHRINKING = """
 steps:
   - {map: 1.0, shape: [64, 513], into: x}
@@ -218,6 +231,23 @@ class Spellings(ToolTest):
         for k in range(5):
             q = q - 0.01 * (q[:, k] @ q) * np.sin(q[:, k, None]) + q.max(0)
         np.testing.assert_allclose(self.results(COLUMNS, ["q"], q=start)[0], q, 1e-6)
+
+    def test_gathers_at_one_subscript(self):
+        score, degree = RANDOM.random(1000, "f4"), RANDOM.integers(1, 9, 1000, "i4")
+        degree[999] = 0
+        source = RANDOM.integers(0, 999, 2**22, "i4")
+        (total,) = self.results(EDGES, ["total"], device="cpu", score=score, degree=degree, source=source)
+        np.testing.assert_allclose(total, (2 * score[source] / degree[source] + score[source]).sum(), 1e-6)
+        source[77] = 1000
+        self.call("run", self.spec(EDGES), *self.given(score=score, degree=degree, source=source), status=1)
+        self.assertIn("at position [77]", self.err)
+
+    @needs_gpu
+    def test_many_short_walks(self):
+        x = RANDOM.uniform(-0.5, 0.5, (8200, 13))
+        mean, part = self.results(WALKS, ["mean", "part"], x=x)
+        np.testing.assert_allclose(mean, np.exp((np.sin(x) * np.cos(2 * x) + np.tan(x)).cumsum(1)).mean(1), 1e-12)
+        np.testing.assert_allclose(part, (x * (np.arange(13) < np.arange(8200)[:, None] % 13)).sum(1), 1e-12, 1e-14)
 
     def test_an_array_that_shrinks_in_each_pass_takes_few_buffers(self):
         first_bytes = 64 * 513 * 4

@@ -27,19 +27,10 @@ Branch begin_launch(Emitter *e, int launch) {
 }
 
 Val end_vector_loop(Emitter *e, Loop loop, int width) {
-    static const char *const names[] = {"llvm.loop.vectorize.width", "llvm.loop.interleave.count",
-                                        "llvm.loop.unroll.count"};
-    static const char kind[] = "llvm.loop";
-    LLVMMetadataRef parts[1 + COUNT_OF(names)] = {LLVMTemporaryMDNode(e->context, NULL, 0)};
-    for (int i = 0; i < COUNT_OF(names); i++) {
-        LLVMMetadataRef hint[] = {LLVMMDStringInContext2(e->context, names[i], strlen(names[i])),
-                                  LLVMValueAsMetadata(int32(e, i ? 1 : width))};
-        parts[1 + i] = LLVMMDNodeInContext2(e->context, hint, COUNT_OF(hint));
-    }
-    Val node = LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, parts, COUNT_OF(parts)));
-    LLVMMetadataReplaceAllUsesWith(parts[0], LLVMValueAsMetadata(node));
+    LoopHint hints[] = {
+        {"llvm.loop.vectorize.width", width}, {"llvm.loop.interleave.count", 1}, {"llvm.loop.unroll.count", 1}};
     Val back_edge = end_loop(e, loop);
-    LLVMSetMetadata(back_edge, LLVMGetMDKindIDInContext(e->context, kind, strlen(kind)), node);
+    hint_loop(e, back_edge, hints, COUNT_OF(hints));
     return back_edge;
 }
 

@@ -1,5 +1,8 @@
 #include "codegen/gpu/escapes.h"
 
+#include "scalar/loops.h"
+#include "support/basics.h"
+
 enum { SHORT_PASS = 32 }; // machine instructions
 
 typedef struct {
@@ -62,4 +65,21 @@ Escape find_escape(const Inst *loop) {
     Survey s = {.loop = loop};
     if (repeats_only_at_end) survey(&s, &loop->body);
     return s.has_other_exit && s.cost <= SHORT_PASS ? s.escape : (Escape){0};
+}
+
+// An inner loop is likely to be short, and what is left over runs a pass at a time.
+int passes_in_flight(const Inst *loop) {
+    enum { MOST_PASSES = 8, MOST_INNER_PASSES = 4, WRITTEN_COST = 400 };
+    bool loads = false;
+    int cost = 0;
+    EACH_INST (inst, loop->body) {
+        if (inst->op == IR_SCOPE || inst->op == IR_LOOP || inst->op == IR_CHECK || inst->is_scratch) return 1;
+        loads |= inst->op == IR_LOAD;
+        cost += OPS[inst->op].cost;
+    }
+    if (!loads || !ir_count_of(loop).counter) return 1;
+    int most = MOST_PASSES;
+    for (const Inst *owner = loop->home->owner; owner; owner = owner->home->owner)
+        if (owner->op == IR_LOOP) most = MOST_INNER_PASSES;
+    return (int)power_of_two_down(clamp(WRITTEN_COST / cost, 1, most));
 }

@@ -11,3 +11,6 @@ typedef struct {
 
 // Finds the test in a loop that is so short that counting is much of its work.
 Escape find_escape(const Inst *loop);
+
+// How many passes of a loop to write out, so that their loads overlap in a warp that has few others to hide them.
+int passes_in_flight(const Inst *loop);

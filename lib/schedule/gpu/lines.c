@@ -20,7 +20,9 @@ enum {
 
     // A fold that associates:
     WIDEST_FOR_LOOK_BACK = 8,        // bytes an item
+    COSTLIEST_FOR_LOOK_BACK = 128,   // machine instructions
     MANY_ROWS = 8192,                // that need not be cut
+    FEWEST_UNCUT = 2048,             // rows, if they cannot be
     FEWEST_TO_CUT = 8 * SMALL_COUNT, // positions
 };
 
@@ -85,11 +87,14 @@ static Variant vary(const Demand *d) {
 }
 
 // A look-back combines each item many times over, and shuffles all its scalars for each. Here it is combined once.
+// And a costly body leaves a look-back so few items a thread that it mostly waits for the tiles before.
 static bool beats_look_back(const Demand *d) {
     const Code *code = &d->kernel->code;
     if (has_inner_axes(d->kernel) || scan_tallies(d->kernel)) return false;
-    if (scan_item_bytes(d->kernel) <= WIDEST_FOR_LOOK_BACK || (code->fold && !code->fold->commutative)) return false;
-    return cuts_rows(d->kernel, d->work) ? work_positions(d->work) >= FEWEST_TO_CUT : d->work->outer >= MANY_ROWS;
+    if (code->fold && !code->fold->commutative) return false;
+    if (scan_item_bytes(d->kernel) <= WIDEST_FOR_LOOK_BACK)
+        return d->kernel->cost > COSTLIEST_FOR_LOOK_BACK && d->work->outer >= MANY_ROWS;
+    return cuts_rows(d->kernel, d->work) ? work_positions(d->work) >= FEWEST_TO_CUT : d->work->outer >= FEWEST_UNCUT;
 }
 
 static bool suits(const Demand *d) {

@@ -6,14 +6,15 @@ static const Sizes USUAL = {.block = 256, .items = 4};
 // Costly elements too few to fill the GPU are better spread over it than loaded in vectors.
 static const Sizes FOR_FEW_COSTLY = {.block = 128, .items = 1};
 
-enum { LONG_BODY_COST = 256 };
+enum { LONG_BODY_COST = 256, FEW_LOOPS = 1 << 15 };
 
 static Variant vary(const Demand *d) {
     int width = vector_width(d, d->work->aligned.all, 0);
-    if (work_positions(d->work) > SMALL_COUNT || d->kernel->cost <= LIGHT_COST)
+    bool has_few_loops = d->kernel->has_loops && work_positions(d->work) <= FEW_LOOPS;
+    if (!has_few_loops && (work_positions(d->work) > SMALL_COUNT || d->kernel->cost <= LIGHT_COST))
         return tiled_variant(d, width, (Sizes){.block = USUAL.block, .items = MAX(width, USUAL.items)});
     Variant variant = tiled_variant(d, width, FOR_FEW_COSTLY);
-    variant.is_sparse = d->kernel->cost >= LONG_BODY_COST;
+    variant.is_sparse = has_few_loops || d->kernel->cost >= LONG_BODY_COST;
     return variant;
 }
 
