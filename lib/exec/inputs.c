@@ -58,10 +58,17 @@ Array *input_to_hold(Array *given, Array *converted) {
     return array_may_change(given) || mapping_of(given) ? given : converted;
 }
 
+// Strided memory is borrowed, so each execution gathers it anyway. Binding has only to refuse what does not suit.
+static Array *convert_on_binding(const Run *run, int input, Array *array, Error *error) {
+    const View *view = view_of_input(run, input);
+    bool suits = array_is_strided(array) && array->extent.rank == view->shape.rank && array_has_type(array, view->type);
+    return suits ? array_retain(array) : bindings_convert(&run->bindings, input, array, error);
+}
+
 bool run_bind(Run *run, const char *name, Array *array, Error *error) {
     if (!run_check_memory(run, name, array, error) || !run_is_idle(run, error)) return false;
     int input = names_find_input(&run->program->names, name, error);
-    Array *converted = input == NO_NAME ? NULL : bindings_convert(&run->bindings, input, array, error);
+    Array *converted = input == NO_NAME ? NULL : convert_on_binding(run, input, array, error);
     if (converted) run_take_input(run, input, input_to_hold(array, converted), converted);
     return converted != NULL;
 }

@@ -1,13 +1,17 @@
 """What goes in and comes out, with NumPy and with bare DLPack."""
 
 import gc
+import importlib.util
 import sys
 import tracemalloc
+import unittest
 
 import numpy as np
 
 import ikra
 from places import Case, compiled, needs_gpu, on_gpu, one_step
+
+pandas = importlib.util.find_spec("pandas") and importlib.import_module("pandas")
 
 SAME = "{inputs: {x: }, outputs: [x]}"
 BODIES = """
@@ -71,8 +75,32 @@ class Numbers(Case):
                 self.assertRaisesRegex(ikra.SpecError, "'x'", converting(name), x=np.array([value, value]))
         self.assertRaisesRegex(ikra.SpecError, "masked", compiled(SAME), x=np.ma.array([1, 2], mask=[0, 1]))
 
+    def test_so_are_those_that_numpy_would_make_of_a_list(self):
+        function = compiled(SAME)
+        self.assertRaisesRegex(ikra.SpecError, "round 9007199254740993", function, x=[[2**53 + 1, 0.5]])
+        self.assertRaisesRegex(ikra.SpecError, "masked", function, x=[np.ones(2), np.ma.array([1, 2], mask=[0, 1])])
+        self.expect(function(x=[2**60, np.inf, 1e300]), [2.0**60, np.inf, 1e300])
+
+    @unittest.skipUnless(pandas, "pandas is not installed")
+    def test_data_frames(self):
+        frame = pandas.DataFrame({"name": ["a", "b"], "count": [3, 4], "mass": [1, 2.5]})
+        self.expect(compiled(BODIES)(x=frame.to_records()), HEAVIER)
+        self.expect(converting("f32")(x=frame[["count", "mass"]]), [[3, 1], [4, 2.5]], "f4")
+        self.assertRaisesRegex(
+            ikra.SpecError, "round", compiled(SAME), x=pandas.DataFrame({"a": [2**53 + 1], "b": 0.5})
+        )
+
+    @unittest.skipUnless(np.lib.NumpyVersion(np.__version__) >= "2.1.0", "this NumPy has no DLPack 1")
+    def test_read_only_memory_of_another_library(self):
+        ones = np.broadcast_to(1.0, 2)
+
+        class Foreign:
+            __dlpack__, __dlpack_device__ = ones.__dlpack__, ones.__dlpack_device__
+
+        self.expect(compiled(SAME)(x=Foreign()), [1.0, 1.0])
+
     def test_what_is_no_array_of_numbers_is_refused(self):
-        for value in (["a"], [2**70], [[1], [2, 3]], np.array(["2020"], "M8[Y]"), np.ones((1,) * 9), {}):
+        for value in (["a"], [2**70], [[1], [2, 3]], np.array(["2020"], "M8[Y]"), np.ones((1,) * 9), {}, {1: [1]}):
             self.assertRaises(ikra.Error, compiled(SAME), x=value)
 
     def test_a_call_holds_nothing_afterwards(self):

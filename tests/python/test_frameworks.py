@@ -42,6 +42,7 @@ class OnTheHost(Case):
         function = compiled(SAME)
         self.expect(function(x=jax.device_put(CUBE, jax.devices("cpu")[0])), CUBE)
         self.expect(function(x=np.array([1.5, 2], jax.numpy.bfloat16)), [1.5, 2], "f4")
+        self.assertRaisesRegex(ikra.UsageError, "trace", jax.jit(lambda x: function(x=x)), CUBE)
 
 
 @needs_real_gpu

@@ -3,6 +3,9 @@
 import inspect
 import os
 import pickle
+import signal
+import threading
+import time
 import unittest
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -48,6 +51,13 @@ class Specs(Case):
         function = compiled("s.yaml")
         os.chdir("/")
         self.expect(function(), X)
+        self.expect(pickle.loads(pickle.dumps(function))(), X)
+
+    def test_complex_data_in_a_dict_stays_complex(self):
+        spec = {"inputs": {"z": {"data": np.array([1j, 2])}}, "outputs": ["z"]}
+        function = compiled(spec)
+        spec.clear()
+        self.expect(pickle.loads(pickle.dumps(function))(), [1j, 2])
 
     def test_a_default_file_is_not_needed_where_the_input_is_passed(self):
         function = compiled("{inputs: {x: {file: absent.npy}}, outputs: [x]}")
@@ -102,7 +112,14 @@ class Calls(Case):
         self.assertEqual([result.item() for result in results], [True, 2**64 - 1, 1 - 2j, 1000.0])
         good = {"b": False, "u": 1, "z": 0, "f": 10**30}
         self.assertEqual(function(**good).f, 1e30)
-        for bad in ({"u": -1}, {"u": 2**64}, {"i": 2.5}, {"f": 1j}):
+        for bad in (
+            {"u": -1},
+            {"u": 2**64},
+            {"i": 2.5},
+            {"f": 1j},
+            {"f": np.ma.masked},
+            {"i": np.timedelta64(3, "ns")},
+        ):
             self.assertRaises(ikra.Error, function, **good | bad)
 
     def test_results_share_memory_with_nothing(self):
@@ -123,13 +140,23 @@ class Calls(Case):
         self.assertEqual(sums, [n * (n - 1) // 2 - 1 for n in range(4, 104)])
 
     @unittest.skipUnless(DEVICE == "cpu", "a GPU is refused to a child")
-    def test_a_child_of_fork_can_call_it(self):
+    def test_a_child_of_fork_can_call_it_though_another_thread_was_compiling(self):
         function = compiled(AXPY)
         function(x=X)
+        is_compiling = threading.Event()
+
+        def compile_slowly():
+            with function._spec.lock:
+                is_compiling.set()
+                time.sleep(0.05)
+
+        threading.Thread(target=compile_slowly).start()
+        is_compiling.wait()
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of threads
             child = os.fork()
         if not child:
+            signal.alarm(30)
             os._exit(int(function(x=X)[0]))
         self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), 12)
 
@@ -156,7 +183,8 @@ class Messages(Case):
         self.assertRaisesRegex(TypeError, "'aa'", function, x=X, aa=1)
         self.assertRaisesRegex(TypeError, "'a' .* a number, not a str", function, x=X, a="3")
         self.assertRaisesRegex(TypeError, "'x' takes numbers", function, x=None)
-        self.assertRaises(TypeError, function, X)
+        self.assertRaisesRegex(TypeError, r"by their names, as in spec\(x=", function, X)
+        self.assertRaisesRegex(TypeError, "'f32'", compiled, {"inputs": {"x": {"type": np.float32}}})
         self.assertRaisesRegex(TypeError, "math", compiled, AXPY, math="quick")
         self.assertRaisesRegex(ikra.SpecError, "absent.yaml", compiled, "absent.yaml")
 

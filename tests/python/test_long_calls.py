@@ -74,6 +74,15 @@ class LongCalls(Case):
             compiled(TALKING)()
         self.assertEqual(lines.getvalue(), "pass 0\npass 1\npass 2\n")
 
+    def test_ctrl_c_between_two_lines_is_still_a_keyboard_interrupt(self):
+        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
+        function = compiled(TALKING)
+        with contextlib.redirect_stdout(io.StringIO()):
+            function()
+            threading.Timer(0.05, interrupt).start()
+            self.assertRaises(KeyboardInterrupt, function, n=10**12)
+            self.assertEqual(function(), 3)
+
     def test_a_line_that_cannot_be_printed_ends_the_call(self):
         closed = io.StringIO()
         closed.close()

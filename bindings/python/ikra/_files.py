@@ -33,4 +33,4 @@ def save(
     home = HOST if gpu is None else Gpu(Framework(), gpu)  # on stream 0, which saving comes after
     options = DeviceOptions(None if gpu is None else "auto", arch=None, memory_limit=0, threads=0, cache=True)
     taken = home.take(open_device(options, gpu), "array", array)
-    _native.save(taken, os.fsencode(path), colormap, range or (0, 0))
+    _native.save(taken, os.fsencode(path), colormap, (0, 0) if range is None else range)

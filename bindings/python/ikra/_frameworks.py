@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import sys
 from functools import cache
@@ -81,7 +82,13 @@ class Framework:
 
     def export(self, array: Any, stream: int | None) -> object:
         """A capsule, whose data is ready on `stream`; that is None for an array on the host."""
-        return array.__dlpack__(stream=stream)
+        try:
+            return array.__dlpack__(stream=stream)
+        except BufferError:
+            # Only DLPack 1 can say that memory is read-only, and older libraries do not know the keyword.
+            with contextlib.suppress(TypeError):
+                return array.__dlpack__(stream=stream, max_version=(1, 0))
+            raise
 
     def export_own(self, array: Any) -> object:
         """The same where the call is on this library's own `stream`."""
@@ -168,6 +175,8 @@ class Jax(Framework):
             return self._gpus[array.sharding]
         except KeyError:
             gpu = super().gpu_of(array)
+        except AttributeError:
+            raise refusal(UsageError, "JAX cannot trace a call; make it outside jit, grad and vmap") from None
         self._devices[gpu] = next(iter(array.sharding.device_set))
         self._gpus[array.sharding] = gpu
         return gpu

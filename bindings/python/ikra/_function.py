@@ -5,13 +5,13 @@ from __future__ import annotations
 import inspect
 import keyword
 from collections.abc import Hashable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
 
-from . import _native
+from . import _host, _native
 from ._devices import Device, DeviceOptions, open_device
-from ._errors import UsageError, refusal
+from ._errors import SpecError, UsageError, refusal
 from ._homes import home_of
 from ._reports import Report
 from ._specs import Declaration, ProgramOptions, Source, Spec
@@ -23,6 +23,7 @@ _MATH = ("standard", "strict", "fast")  # by ikra_math
 _DESCRIBE_PLAN, _DESCRIBE_PTX = 1, 7
 _USUAL_ARCH = "sm_90"
 _PLAIN_NUMBERS = (int, float, bool, complex)
+_NUMPYS = (np.generic, np.ndarray)
 
 
 class Options(NamedTuple):
@@ -43,7 +44,7 @@ def compile(
     progress: Progress = None,
     line_info: bool = False,
     arch: str | None = None,
-    memory_limit: int | None = None,
+    memory_limit: float | None = None,
     threads: int | None = None,
     cache: bool = True,
 ) -> Function:
@@ -66,19 +67,21 @@ def compile(
     """
     if math not in _MATH:
         raise refusal(UsageError, f"math is 'standard', 'strict' or 'fast', not {math!r}")
-    if memory_limit is not None and memory_limit <= 0:
+    if memory_limit is not None and not 1 <= memory_limit < 2**63:
         raise refusal(UsageError, f"memory_limit is a number of bytes, not {memory_limit}")
-    device_options = DeviceOptions(str(device), arch, memory_limit or 0, threads or 0, cache)
+    device_options = DeviceOptions(str(device), arch, int(memory_limit or 0), threads or 0, cache)
     program_options = ProgramOptions(_MATH.index(math), fuse, trap_nan, line_info)
-    return Function(spec, Options(device_options, program_options, resume, progress))
+    return Function(Spec.of(spec), Options(device_options, program_options, resume, progress))
 
 
 def _number(name: str, value: Any) -> complex:
     """Also from a scalar of NumPy's, or any library's array of rank 0."""
-    if getattr(value, "ndim", None) == 0:
-        value = value.item()
-    if isinstance(value, _PLAIN_NUMBERS):
-        return value
+    if isinstance(value, np.ndarray) and _host.has_masked_elements(value, 0):
+        raise refusal(SpecError, f"the value of '{name}' is masked")
+    is_time = isinstance(value, _NUMPYS) and value.dtype.kind in "mM"  # whose item is a count of unknown units
+    number = value.item() if getattr(value, "ndim", None) == 0 and not is_time else value
+    if isinstance(number, _PLAIN_NUMBERS):
+        return number
     raise refusal(UsageError, f"'{name}' is no input of the spec, so it takes a number, not a {type(value).__name__}")
 
 
@@ -112,10 +115,9 @@ class Function:
 
     __module__ = "ikra"
 
-    def __init__(self, source: Source, options: Options) -> None:
-        self._source = source
+    def __init__(self, spec: Spec, options: Options) -> None:
+        self._spec = spec
         self._options = options
-        self._spec = spec = Spec(source)
         declarations = [*spec.inputs.values(), *spec.params.values()]
         self._required = frozenset(declared.name for declared in declarations if not declared.has_default)
         self._constants = [name for name, param in spec.params.items() if param.is_const]
@@ -128,9 +130,9 @@ class Function:
         if not undeclared and not self._required.intersection(self._constants):
             spec.compile(open_device(options.device._replace(device=None)), options.program, {}, {})  # to check it
 
-    def __call__(self, /, **arguments: Any) -> Any:
-        if not arguments.keys() >= self._required:
-            raise self._refuse_missing(arguments)
+    def __call__(self, /, *unnamed: NoReturn, **arguments: Any) -> Any:
+        if unnamed or not arguments.keys() >= self._required:
+            raise self._refuse_unnamed() if unnamed else self._refuse_missing(arguments)
         given, params = self._sort(arguments)
         home = home_of(given.values())
         device = open_device(self._options.device, home.gpu)
@@ -158,7 +160,7 @@ class Function:
         return f"<ikra.Function {self.__name__}{self.__signature__}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Function, (self._source, self._options)
+        return Function, (self._spec, self._options)
 
     def _sort(self, arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, complex]]:
         """The library refuses any name that is neither an input, a param nor a size."""
@@ -204,6 +206,10 @@ class Function:
             device = open_device(options._replace(device=None, arch=options.arch or _USUAL_ARCH))
         program = self._spec.compile(device, self._options.program, arrays, params)
         return Report(_native.program_describe(program, what))
+
+    def _refuse_unnamed(self) -> Exception:
+        keywords = ", ".join(f"{name}=..." for name in self._spec.inputs | self._spec.params)
+        return refusal(UsageError, f"arguments go by their names, as in {self.__name__}({keywords})")
 
     def _refuse_missing(self, arguments: dict[str, Any]) -> Exception:
         declared = self._spec.inputs | self._spec.params

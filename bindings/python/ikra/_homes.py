@@ -24,27 +24,32 @@ class Host:
     has_rooms = True
 
     def take_all(self, device: Device, given: dict[str, Any]) -> dict[str, _native.Array]:
+        """Whatever NumPy has made an array of is replaced by that array in `given`."""
         arrays = {}
         for name, value in given.items():
-            arrays[name] = self.take(device, name, value)
+            framework = FRAMEWORKS[type(value)]
+            if framework:
+                is_own = framework is self.framework
+                capsule = framework.export_own(value) if is_own else self._export(framework, value)
+                arrays[name] = _native.from_dlpack(device.context, capsule)
+            elif isinstance(value, dict):
+                arrays[name] = self._take_fields(device, name, value.values(), list(value))
+            elif is_tuple_of_arrays(value):
+                arrays[name] = self._take_fields(device, name, value, None)
+            else:
+                given[name] = array = _host.as_numpy(name, value)
+                arrays[name] = _host.borrow(array)
         return arrays
 
     def take(self, device: Device, name: str, value: Any) -> _native.Array:
-        framework = FRAMEWORKS[type(value)]
-        if framework:
-            is_own = framework is self.framework
-            capsule = framework.export_own(value) if is_own else self._export(framework, value)
-            return _native.from_dlpack(device.context, capsule)
-        if isinstance(value, dict):
-            return self._take_fields(device, name, value.values(), list(value))
-        if is_tuple_of_arrays(value):
-            return self._take_fields(device, name, value, None)
-        return _host.borrow(_host.as_numpy(name, value))
+        return self.take_all(device, {name: value})[name]
 
     def _take_fields(self, device: Device, name: str, fields: Iterable[Any], names: list[str] | None) -> _native.Array:
         arrays = [self.take(device, name, field) for field in fields]
         if not arrays:
             raise refusal(UsageError, f"the data of '{name}' has no fields")
+        if names and not all(isinstance(key, str) for key in names):
+            raise refusal(UsageError, f"the data of '{name}' is a dict, so its keys name fields, but they are {names}")
         return _native.from_fields(arrays, names)
 
     def _export(self, framework: Framework, array: Any) -> object:

@@ -20,23 +20,52 @@ def as_numpy(name: str, value: Any) -> NDArray[Any]:
     """An array that `borrow` takes, with the same values."""
     if type(value) is np.ndarray and value.dtype in _TYPES:
         return value
-    if isinstance(value, np.ma.MaskedArray) and _hides_any(np.ma.getmaskarray(value)):
-        raise refusal(SpecError, f"the data of '{name}' has masked elements; fill them first, as with .filled(np.nan)")
     try:
         array = np.asarray(value)
     except ValueError as error:
         raise refusal(SpecError, f"the data of '{name}' is no array: {error}") from None
-    if array.dtype.names and not array.dtype.hasobject or array.dtype.name == "bfloat16":
+    if has_masked_elements(value, array.ndim):
+        raise refusal(SpecError, f"the data of '{name}' has masked elements; fill them first, as with .filled(np.nan)")
+    if array.dtype.names:
+        return _with_text_for_objects(array) if array.dtype.hasobject else array
+    if array.dtype.name == "bfloat16":
         return array
     if array.dtype.kind not in "biufc":
         given = f"an array of {array.dtype}" if array.ndim else f"a {type(value).__name__}"
         raise refusal(UsageError, f"the input '{name}' takes numbers, or structured arrays of them, not {given}")
+    if array.dtype.kind in "fc" and getattr(value, "dtype", None) is None:
+        _check_integers_survived(name, value, array)
     native = array.dtype.newbyteorder("=")
     return array.astype(native, copy=False) if native in _TYPES else _narrow(name, array)
 
 
+def has_masked_elements(value: Any, rank: int) -> bool:
+    """NumPy drops the masks of arrays in a list too."""
+    if isinstance(value, np.ma.MaskedArray):
+        return _hides_any(np.ma.getmaskarray(value))
+    return rank > 1 and isinstance(value, list | tuple) and any(has_masked_elements(row, rank - 1) for row in value)
+
+
 def _hides_any(mask: NDArray[Any]) -> bool:
     return any(_hides_any(mask[field]) for field in mask.dtype.names) if mask.dtype.names else bool(mask.any())
+
+
+def _with_text_for_objects(table: NDArray[Any]) -> NDArray[Any]:
+    """pandas holds text as objects."""
+    columns = {name: table[name] for name in table.dtype.names or ()}
+    columns |= {name: column.astype(str) for name, column in columns.items() if column.dtype.hasobject}
+    return table.astype([(name, column.dtype, column.shape[table.ndim :]) for name, column in columns.items()])
+
+
+def _check_integers_survived(name: str, value: Any, floats: NDArray[Any]) -> None:
+    """A list or a data frame may mix integers with floats, and NumPy then makes floats of them all."""
+    is_large = np.abs(floats.real) >= _exact_integers(floats.dtype)[1]
+    if not is_large.any():
+        return
+    given = np.asarray(value.astype(object) if hasattr(value, "astype") else value, dtype=object)
+    for before, after in zip(given[is_large], floats[is_large].tolist(), strict=True):
+        if isinstance(before, int | np.integer) and int(before) != after:
+            raise refusal(SpecError, f"the data of '{name}' mixes types, and {floats.dtype} would round {before}")
 
 
 def _narrow(name: str, array: NDArray[Any]) -> NDArray[Any]:
@@ -58,10 +87,9 @@ def as_type(array: NDArray[Any], wanted: int) -> NDArray[Any]:
     if array.dtype.kind in "fc" and dtype.kind in "fc":
         try:
             with np.errstate(all="ignore", over="raise"):
-                converted = array.astype(dtype, order="C")
+                return array.astype(dtype, order="C")
         except FloatingPointError:
             return array
-        return converted
     if array.dtype.kind in "biu" and array.size:
         least, most = _exact_integers(dtype)
         if least <= int(array.min()) and int(array.max()) <= most:

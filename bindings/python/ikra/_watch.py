@@ -6,6 +6,7 @@ A call only enters itself in a set, which costs a short one next to nothing. The
 from __future__ import annotations
 
 import os
+import queue
 import signal
 import sys
 import threading
@@ -49,8 +50,8 @@ class Execution:
             if self not in _watcher.executions:
                 return
             # Another handler may not mean to stop the call, and cannot be asked before it has ended.
-            is_interrupted = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-            if self._line.failure or (is_interrupted and _native.run_was_interrupted(self.run)):
+            heeds_interrupts = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+            if self._line.failure or _native.run_should_stop(self.run, heeds_interrupts):
                 _native.run_cancel(self.run)
             else:
                 self._line.attempt(self._report)
@@ -68,7 +69,7 @@ class Execution:
 
 
 class _StatusLine:
-    """What an execution shows. An exception meanwhile, on whichever thread, is kept to be raised by the call."""
+    """What an execution shows. An exception on the watcher's thread is kept to be raised by the call."""
 
     def __init__(self) -> None:
         self._width = 0
@@ -90,8 +91,8 @@ class _StatusLine:
             self._width = 0
 
     def print(self, line: str) -> None:
-        self.attempt(self._clear)
-        self.attempt(lambda: print(line, flush=True))
+        self._clear()
+        print(line, flush=True)
 
     def end(self) -> None:
         if self._width:
@@ -106,20 +107,22 @@ class _Watcher:
         self.executions: set[Execution] = set()
         self.main_thread = threading.main_thread().ident
         self._is_awake = False
-        self._alarm = threading.Semaphore(0)
-        self._first_call = threading.Lock()
+        self._has_thread = False
+        self._alarm: queue.SimpleQueue[bool] = queue.SimpleQueue()
 
     def watch(self, execution: Execution) -> None:
         self.executions.add(execution)
         if self._is_awake:
             return
-        self._is_awake = True
-        self._alarm.release()
-        if self._first_call.acquire(blocking=False):
+        # Ctrl-C may strike anywhere here, so each flag is set after what it tells of. A second thread does no harm.
+        if not self._has_thread:
             threading.Thread(target=self._keep_watch, name="ikra watcher", daemon=True).start()
+            self._has_thread = True
+        self._alarm.put(True)
+        self._is_awake = True
 
     def _keep_watch(self) -> None:
-        while self._alarm.acquire():
+        while self._alarm.get():
             # It says that it sleeps before it looks, so a call that comes between the two sounds the alarm.
             while self._tick():
                 self._is_awake = True

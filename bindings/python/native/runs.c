@@ -5,8 +5,9 @@
 
 typedef struct {
     ikra_run *run;
-    PyObject *print;       // is called with each line; it catches its own exceptions
+    PyObject *print;       // is called with each line
     bool notes_interrupts; // in the execution in hand
+    bool print_has_raised; // likewise
 } Run;
 
 static void free_run(Run *run) {
@@ -25,10 +26,13 @@ static int as_library_run(PyObject *capsule, void *handle) {
     return true;
 }
 
-static void print_line(void *print, const char *line) {
+// This is the thread that executes, so an exception, which may be Ctrl-C's, stays pending until run_execute returns.
+static void print_line(void *printing, const char *line) {
+    Run *run = printing;
+    if (run->print_has_raised) return;
     PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *nothing = PyObject_CallFunction(print, "N", new_text(line));
-    if (!nothing) PyErr_WriteUnraisable(print);
+    PyObject *nothing = PyObject_CallFunction(run->print, "N", new_text(line));
+    run->print_has_raised = !nothing;
     Py_XDECREF(nothing);
     PyGILState_Release(state);
 }
@@ -43,7 +47,7 @@ FUNCTION(run_new) {
     run->print = Py_NewRef(print);
     ikra_error *error = NULL;
     WITHOUT_GIL(ikra_run_new(program, &run->run, &error));
-    if (!error) ikra_run_on_print(run->run, print_line, print, &error);
+    if (!error) ikra_run_on_print(run->run, print_line, run, &error);
     if (!error) ikra_run_resume(run->run, resumes, &error);
     ikra_run_keep_integers_exact(run->run);
     if (!error) return wrap_run(run);
@@ -131,7 +135,7 @@ static void execute(ikra_run *run, void *stream, ikra_error **error) {
     if (ikra_run_start(run, stream, error) == IKRA_OK) ikra_run_wait(run, error);
 }
 
-// A KeyboardInterrupt comes before the cancellation that it has caused.
+// An exception of Python's comes before the cancellation that it has caused.
 FUNCTION(run_execute) {
     Run *run;
     unsigned long long stream;
@@ -142,8 +146,9 @@ FUNCTION(run_execute) {
     bool was_signalled = PyErr_CheckSignals() < 0;
     if (!was_signalled) WITHOUT_GIL(execute(run->run, (void *)(uintptr_t)stream, &error));
     if (run->notes_interrupts) end_noting_interrupts();
-    run->notes_interrupts = false;
-    if (!was_signalled && PyErr_CheckSignals() == 0) return none_unless(error);
+    bool has_raised = was_signalled || run->print_has_raised;
+    run->notes_interrupts = run->print_has_raised = false;
+    if (!has_raised && PyErr_CheckSignals() == 0) return none_unless(error);
     ikra_error_free(error);
     return NULL;
 }
@@ -160,10 +165,11 @@ FUNCTION(run_result) {
 
 // --- From other threads
 
-FUNCTION(run_was_interrupted) {
+FUNCTION(run_should_stop) {
     const Run *run;
-    if (!PyArg_ParseTuple(arguments, "O&", as_run, &run)) return NULL;
-    return PyBool_FromLong(run->notes_interrupts && was_interrupted());
+    int heeds_interrupts;
+    if (!PyArg_ParseTuple(arguments, "O&p", as_run, &run, &heeds_interrupts)) return NULL;
+    return PyBool_FromLong(run->print_has_raised || (heeds_interrupts && run->notes_interrupts && was_interrupted()));
 }
 
 FUNCTION(run_cancel) {
@@ -184,5 +190,5 @@ FUNCTION(run_progress) {
 
 PyMethodDef RUN_FUNCTIONS[] = {LISTED(run_new),     LISTED(run_bind),         LISTED(run_bind_output),
                                LISTED(run_set),     LISTED(run_output_shape), LISTED(run_reset),
-                               LISTED(run_execute), LISTED(run_result),       LISTED(run_was_interrupted),
+                               LISTED(run_execute), LISTED(run_result),       LISTED(run_should_stop),
                                LISTED(run_cancel),  LISTED(run_progress),     {0}};
