@@ -281,6 +281,15 @@ static bool patterns_agree(Planner *p, const Group *group, const Node *node) {
     return same_axes(kernel, node) && premise(p, &kernel->domain, axes.first, axes.end, 1, MAX_ELEMENTS);
 }
 
+// Whether a kernel reads any array of its domain's size.
+static bool loads_rows(const Planner *p, const Group *group) {
+    EACH (n, group->nodes)
+        EACH (read, p->info[*n].reads)
+            if (read->is_injective && !p->info[node_of(p, read)].inlined) return true;
+    return false;
+}
+
+// Long rows that are computed, and not loaded, are not worth the registers that a costly body would spill for them.
 static bool rows_can_stay(Planner *p, const Group *group, const Node *node, unsigned row_axes, int cost) {
     const Kernel *kernel = &group->kernel;
     bool folds_rows = (kernel->pattern == PATTERN_REDUCE || kernel->pattern == PATTERN_RESIDENT) &&
@@ -288,7 +297,8 @@ static bool rows_can_stay(Planner *p, const Group *group, const Node *node, unsi
     bool fits = node->kind == NODE_MAP || (node->kind == NODE_REDUCE && node_fold(node)->commutative);
     bool reads_those_rows = row_axes & 1U << kernel->axes.first;
     if (!folds_rows || !fits || !reads_those_rows || group->ordered || cost > RESIDENT_COST_LIMIT) return false;
-    int longest = cost > LIGHT_RESIDENT_COST ? LONGEST_COSTLY_RESIDENT_ROW : LONGEST_RESIDENT_ROW;
+    int light = loads_rows(p, group) ? LIGHT_RESIDENT_COST : LIGHT_RESIDENT_COST / 4;
+    int longest = cost > light ? LONGEST_COSTLY_RESIDENT_ROW : LONGEST_RESIDENT_ROW;
     return premise(p, &kernel->domain, kernel->axes.first, kernel->axes.end, 1, longest);
 }
 

@@ -91,3 +91,6 @@
     steps: [{map: "s = 0.0; for j in 0...n do s += rsqrt((x[j] - x) ** 2 + 1) end; s", into: y}]
     outputs: [y]
   gpu: {loads: {4: 9..}}
+- name: long rows that a costly body computes are not kept in registers
+  workload: fields/lomb_scargle
+  gpu: {forms: [rows, rows, rows, tiles]}

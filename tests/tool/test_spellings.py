@@ -4,7 +4,7 @@ tests/structure/spellings.yaml."""
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from harness import DEVICES, GPU, ToolTest, needs_gpu
+from harness import DEVICES, GPU, NO_DRIVER, ToolTest, needs_gpu
 
 RANDOM = np.random.default_rng(41)
 TINY = """
@@ -248,6 +248,14 @@ class Spellings(ToolTest):
         mean, part = self.results(WALKS, ["mean", "part"], x=x)
         np.testing.assert_allclose(mean, np.exp((np.sin(x) * np.cos(2 * x) + np.tan(x)).cumsum(1)).mean(1), 1e-12)
         np.testing.assert_allclose(part, (x * (np.arange(13) < np.arange(8200)[:, None] % 13)).sum(1), 1e-12, 1e-14)
+
+    def test_a_sine_and_a_cosine_reduce_their_angle_once(self):
+        def reductions(block):
+            spec = f"inputs: {{x: {{type: f32, shape: []}}}}\nsteps: [{{map: {block}, into: y}}]\noutputs: [y]"
+            return self.call("dump", self.spec(spec), env=NO_DRIVER | {"IKRA_LIBDEVICE": "none"}).count("call.uni")
+
+        self.assertEqual(reductions("sin(x) * cos(x)"), reductions("sin(x)"))
+        self.assertGreater(reductions("sin(x) * cos(2 * x)"), reductions("sin(x)"))
 
     def test_an_array_that_shrinks_in_each_pass_takes_few_buffers(self):
         first_bytes = 64 * 513 * 4

@@ -58,6 +58,7 @@ Binary math_pow, math_hypot, math_ldexp, math_fmod;
 // --- trigonometry.c
 
 Unary math_sin, math_cos, math_tan, math_fast_sin, math_fast_cos, math_fast_tan;
+Unary math_sin_and_cos; // as an array of two
 
 // --- arcs.c
 

@@ -71,8 +71,19 @@ Val math_call(const Math *m, Op op, Val x, Val y) {
     return call_inline(m, OPS[op].name, BODIES[op], x, y);
 }
 
+// LLVM merges the calls for one angle before it inlines them, and then drops a half that nothing uses.
+static Val half_of_sin_and_cos(const Math *m, Op op, Val x) {
+    LLVMTypeRef pair = LLVMArrayType2(LLVMTypeOf(x), 2);
+    Val both = call_body(m, "sincos", (Body){.unary = math_sin_and_cos}, "alwaysinline", pair, x, NULL);
+    static const char *const PURE[] = {"memory", "nounwind", "willreturn"};
+    for (int i = 0; i < COUNT_OF(PURE); i++) add_call_attribute(m->e, both, PURE[i]);
+    return LLVMBuildExtractValue(m->e->builder, both, op == IR_COS, "");
+}
+
 Val call_own_math(Emitter *e, Op op, Scalar type, bool is_fast, const Val *x, int count) {
     Math m = math_in(e, type);
+    bool is_called = e->variant.fft.length; // a transform keeps its long functions out of line
+    if (!is_fast && !is_called && (op == IR_SIN || op == IR_COS)) return half_of_sin_and_cos(&m, op, x[0]);
     if (!is_fast) return math_call(&m, op, x[0], count > 1 ? x[1] : NULL);
     const char *name = arena_format(e->arena, "fast_%s", OPS[op].name);
     return call_inline(&m, name, FAST_BODIES[op], x[0], NULL);

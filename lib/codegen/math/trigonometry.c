@@ -178,6 +178,15 @@ Val math_cos(const Math *m, Val x) {
     return sine_of(m, angle);
 }
 
+Val math_sin_and_cos(const Math *m, Val x) {
+    Emitter *e = m->e;
+    Angle angle = reduce_angle(m, x);
+    Val both =
+        LLVMBuildInsertValue(e->builder, LLVMGetPoison(LLVMArrayType2(LLVMTypeOf(x), 2)), sine_of(m, angle), 0, "");
+    angle.quarters = add(e, angle.quarters, int32(e, 1));
+    return LLVMBuildInsertValue(e->builder, both, sine_of(m, angle), 1, "");
+}
+
 // In odd quarters it is -1 / tan, with a step of Newton's method against the tangent before its last rounding.
 Val math_tan(const Math *m, Val x) {
     Angle angle = reduce_angle(m, x);
