@@ -117,8 +117,16 @@ foreach(suite IN LISTS tool_suites)
   endif()
 endforeach()
 
+# Fused or not, streamed or on ranks, the cases need much of the same code, and compiling it is most of their time.
+foreach(suite IN ITEMS cpu.cases simulated.cases streamed.cases mpi.cases)
+  if(TEST ${suite})
+    set_property(TEST ${suite} APPEND PROPERTY ENVIRONMENT IKRA_TEST_CACHE=1 "IKRA_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+  endif()
+endforeach()
+set_tests_properties(mpi.cases PROPERTIES DEPENDS streamed.cases)
+
 # The longest start first, so that none is left to run alone.
-set_tests_properties(mpi.cases host.assembly streamed.cases tool.agreement PROPERTIES COST 100)
+set_tests_properties(host.assembly streamed.cases tool.agreement PROPERTIES COST 100)
 
 # These compile the same programs as other suites do, so the sanitizers would add only time.
 if(IKRA_SANITIZE)

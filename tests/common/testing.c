@@ -35,8 +35,9 @@ static const ikra_transport *join_ranks(const char *module) {
 ikra_context *test_context(void) {
     if (shared_context) return shared_context;
     const char *module = getenv("IKRA_TEST_MPI"), *slabs = getenv("IKRA_TEST_SLABS");
+    bool no_cache = !getenv("IKRA_TEST_CACHE");
     OK(ikra_context_new,
-       OPTIONS(ikra_context_options, .device = test_device(), .threads = module ? 1 : 3, .no_cache = true,
+       OPTIONS(ikra_context_options, .device = test_device(), .threads = module ? 1 : 3, .no_cache = no_cache,
                .transport = module ? join_ranks(module) : NULL),
        &shared_context);
     shared_context->verifies = true;

@@ -111,7 +111,16 @@ for name, prototype in {prototypes}:
 class Examples(Case):
     @classmethod
     def setUpClass(cls):
-        shell("cmake", "-S", installed("examples"), "-B", "examples", f"-DCMAKE_PREFIX_PATH={PREFIX}")
+        shell(
+            "cmake",
+            "-S",
+            installed("examples"),
+            "-B",
+            "examples",
+            "-G",
+            "Unix Makefiles",
+            f"-DCMAKE_PREFIX_PATH={PREFIX}",
+        )
         shell("cmake", "--build", "examples", "--parallel", JOBS)
 
     def test_pipeline(self):
@@ -243,19 +252,30 @@ class Packages(Case):
 
     @unittest.skipUnless((ROOT / ".git").exists(), "it needs a git checkout")
     def test_fetch_content_from_a_git_url_with_the_oldest_llvm(self):
+        has_fortran = shutil.which("gfortran")
         (HOME / "host").mkdir()
         (HOME / "host/CMakeLists.txt").write_text(f"""
 cmake_minimum_required(VERSION 3.20)
-project(host C)
+project(host {"C CXX Fortran" if has_fortran else "C CXX"})
 include(FetchContent)
 FetchContent_Declare(ikra GIT_REPOSITORY file://{ROOT} GIT_TAG {shell("git", "-C", ROOT, "rev-parse", "HEAD")})
 FetchContent_MakeAvailable(ikra)
 add_executable(pipeline ${{ikra_SOURCE_DIR}}/examples/pipeline.c)
 target_link_libraries(pipeline PRIVATE ikra::ikra)
+add_executable(smoothing ${{ikra_SOURCE_DIR}}/examples/smoothing.cpp)
+target_link_libraries(smoothing PRIVATE ikra::ikra)
+if(TARGET ikra::fortran)
+  add_executable(plate ${{ikra_SOURCE_DIR}}/examples/plate.f90)
+  target_link_libraries(plate PRIVATE ikra::fortran)
+endif()
 """)
         oldest = shutil.which("llvm-config-19")
-        shell("cmake", "-S", "host", "-B", "host/build", *([f"-DIKRA_LLVM_CONFIG={oldest}"] if oldest else []))
+        options = [f"-DIKRA_LLVM_CONFIG={oldest}"] if oldest else []
+        shell("cmake", "-S", "host", "-B", "host/build", "-DCMAKE_BUILD_TYPE=None", *options)  # the quickest to compile
         shell("cmake", "--build", "host/build", "--parallel", JOBS)
         self.assertEqual(shell("host/build/pipeline"), "169\n")
+        self.assertIn("peak 20,", shell("host/build/smoothing"))
+        if has_fortran:
+            self.assertIn("hottest:", shell("host/build/plate"))
         fetched = HOME / "host/build/_deps"
         self.expect_main_job(fetched / "ikra-build/bin/ikra-jit", fetched / "ikra-src/ir-specs")

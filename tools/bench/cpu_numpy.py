@@ -197,14 +197,15 @@ def himeno(a: Any, b: Any, c: Any, source: Any, mask: Any, nk: int, passes: int,
 
 
 def smith_waterman(read: Any, ref: Any, pairs: int, m: int, n: int) -> list[Any]:
-    h, e = np.zeros((2, m, pairs), np.int32)
-    best = np.zeros(pairs, np.int32)
+    h: Any = np.zeros((m, pairs), np.int32)
+    e: Any = np.zeros((m, pairs), np.int32)
+    best: Any = np.zeros(pairs, np.int32)
     for j in range(n):
         e = np.maximum(e - 2, h - 5)
         paired = np.where(ref[:, j] == read.T, np.int32(2), np.int32(-3))
         paired[1:] += h[:-1]
         h = np.maximum(paired, e).clip(0)
-        f = np.zeros(pairs, np.int32)
+        f: Any = np.zeros(pairs, np.int32)
         for i in range(1, m):
             f = np.maximum(f - 2, h[i - 1] - 5)
             h[i] = np.maximum(h[i], f)
