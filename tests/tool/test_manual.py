@@ -18,6 +18,10 @@ What is done with a block of code depends on its language:
 A spec or C whose first line is a comment such as `# heat.yaml` is saved under that name. If a later command names it,
 running it is left to that command. In a table, a step in a cell is added to the page's last spec, and gives the JSON in
 the next cell if that has some. A picture that a page both draws and shows has to be the same.
+
+In a table whose first column is headed NumPy, that cell is run on the inputs of the page's last spec, and the steps in
+the second have to give the same: the value of the expression, or if the last step has no result of its own, each input.
+What is drawn from `rng` has only to be spread alike.
 """
 
 import json
@@ -52,6 +56,7 @@ SKIPS = [
 FENCED = r"^```(?P<language>\w*)\n(?P<fenced>(?s:.*?))^```$"
 INDENTED = r"(?<=\n\n)(?P<indented>(?: {4}.*\n)+)"
 STEP_IN_TABLE = r"\| `(\{\w+: .*\})` \| (?:`([^`]*)` \|$)?"
+NUMPY_TABLE = r"(?m)^\| NumPy.*\n.*\n((?:\|.*\n)+)"
 
 
 @dataclass
@@ -83,6 +88,42 @@ def examples_of(page):
 def file_name(example):
     found = re.match(r"(?:#|//) ([\w-]+\.(?:yaml|c))\b", example.text)
     return found[1] if found and example.language != "sh" else None
+
+
+def last_spec(examples):
+    return yaml.safe_load([example for example in examples if example.language == "yaml"][-1].text)
+
+
+@dataclass
+class NumpyRow:
+    code: str
+    steps: list
+
+    @property
+    def changes_inputs(self):
+        return "into" in self.steps[-1] or "steps" in self.steps[-1]
+
+    def as_procedure(self, inputs):
+        """In which its names and updates are its own."""
+        if self.changes_inputs:
+            return {"takes": inputs, "steps": self.steps, "gives": inputs}
+        return {"takes": inputs, "steps": [*self.steps[:-1], self.steps[-1] | {"into": "value"}], "gives": ["value"]}
+
+    def expected(self, inputs):
+        names = {"np": np, "rng": np.random.default_rng(42)}
+        for name, declared in inputs.items():
+            names[name] = np.array(declared["data"], {"f64": np.float64, "i64": np.int64}[declared["type"]])
+            names |= dict(zip(declared["shape"], names[name].shape, strict=True))
+        if not self.changes_inputs:
+            return {"value": np.asarray(eval(self.code, names))}
+        exec(self.code, names)
+        return {name: names[name] for name in inputs}
+
+
+def numpy_rows_of(page):
+    rows = [row.split(" | ") for table in re.findall(NUMPY_TABLE, page.read_text()) for row in table.splitlines()]
+    cells = [[re.findall(r"`(.*?)`", cell) for cell in row[:2]] for row in rows]
+    return [NumpyRow(code, [yaml.safe_load(step) for step in steps]) for (code,), steps in cells]
 
 
 def sanitizer_flags():
@@ -194,11 +235,38 @@ class Examples(ToolTest):
                 self.assertEqual(json.dumps(results[name]), json.dumps(value), step)
 
     def run_tables(self, page, examples):
-        rows = re.findall(STEP_IN_TABLE, page.read_text().replace("\\|", "|"), re.M)
+        rows = re.findall(STEP_IN_TABLE, re.sub(NUMPY_TABLE, "", page.read_text()).replace("\\|", "|"), re.M)
         steps = [(yaml.safe_load(step), json.loads(value or "null")) for step, value in rows]
         steps = [(step, value) for step, value in steps if next(iter(step)) not in ("result", "pad")]  # borders
         if steps:
-            self.expect_results(yaml.safe_load([e for e in examples if e.language == "yaml"][-1].text), steps)
+            self.expect_results(last_spec(examples), steps)
+
+    def run_numpy_tables(self, page, examples):
+        rows = {f"row_{number}": row for number, row in enumerate(numpy_rows_of(page))}
+        if not rows:
+            return
+        spec = last_spec(examples) | {"procedures": {}, "steps": [], "outputs": {}}
+        inputs = list(spec["inputs"])
+        for name, row in rows.items():
+            spec["procedures"][name] = row.as_procedure(inputs)
+            results = [f"{name}_{given}" for given in spec["procedures"][name]["gives"]]
+            spec["steps"].append({"call": f"{name}({', '.join(inputs)})", "into": results})
+            spec["outputs"] |= {result: {"file": "results.npz"} for result in results}
+        self.call("run", self.spec(json.dumps(spec, indent=1)))
+        self.assertNotIn("warning", self.err)
+        with np.load(self.folder / "results.npz") as results:
+            for name, row in rows.items():
+                with self.subTest(numpy=row.code):
+                    for given, expected in row.expected(spec["inputs"]).items():
+                        self.expect_like_numpy(results[f"{name}_{given}"], expected, is_random="rng" in row.code)
+
+    def expect_like_numpy(self, result, expected, is_random):
+        self.assertEqual((result.shape, result.dtype), (expected.shape, expected.dtype))
+        if is_random:
+            moments = [[values.mean(), values.std(), np.diff(values).std()] for values in (result, expected)]
+            np.testing.assert_allclose(*moments, atol=0.15 * expected.std())
+        else:
+            np.testing.assert_allclose(result, expected, rtol=1e-12, atol=1e-12)
 
     def run_page(self, page):
         examples = examples_of(page)
@@ -214,6 +282,7 @@ class Examples(ToolTest):
                         self.skipTest(reason)
                 getattr(self, f"run_{example.language}")(example)
         self.run_tables(page, examples)
+        self.run_numpy_tables(page, examples)
         self.run_prompts(page)
         self.compare_pictures(page)
 
