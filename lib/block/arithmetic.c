@@ -366,9 +366,12 @@ static const Value *apply_sign(Lowering *l, const void *detail, const Value *con
     const char *name = detail;
     const Value *a = x[count - 1];
     if (a->kind == VALUE_COMPLEX) return apply_complex_unary(l, name, a, place);
-    if (name[0] == '~') need_bits(l, name, a, place);
     Inst *value = ir_cast(l->b, scalar_widen(a->type), a->inst);
-    if (name[0] == '~') return value_number(l, ir_unary(l->b, IR_NOT, value), a->weak);
+    if (name[0] == '~') {
+        need_bits(l, name, a, place);
+        warn_of_complement(l, a, place);
+        return value_number(l, ir_unary(l->b, IR_NOT, value), a->weak);
+    }
     if (name[0] == '-') value = ir_unary(l->b, IR_NEG, value);
     return with_losses_of(l, value_number(l, value, a->weak), a, a);
 }

@@ -217,6 +217,7 @@ void report_lost_fraction(Lowering *l, const Value *value);
 void add_warning(Lowering *l, Warning warning);
 // `link` is a ^, and `before` the item of the chain before it.
 void warn_of_caret(Lowering *l, const Ast *before, const Ast *link);
+void warn_of_complement(Lowering *l, const Value *operand, Place place);
 void warn_of_backward_range(Lowering *l, const Ast *loop);
 void warn_of_named_axis(Lowering *l, const Ast *call);
 // `ast` reads the array by position.

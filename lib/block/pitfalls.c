@@ -50,6 +50,15 @@ void warn_of_caret(Lowering *l, const Ast *before, const Ast *link) {
                                                        number, (unsigned long long)number)});
 }
 
+// --- ~ as a negation
+
+void warn_of_complement(Lowering *l, const Value *operand, Place place) {
+    if (operand->type != BOOL) return;
+    add_warning(l,
+                (Warning){place, "'~' flips the bits of an integer, so of a condition it gives -1 or -2; a condition "
+                                 "is negated by !, and if the bits are meant, write ~i32(c)"});
+}
+
 // --- Ranges
 
 void warn_of_backward_range(Lowering *l, const Ast *loop) {

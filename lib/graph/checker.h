@@ -188,6 +188,8 @@ typedef VEC(Mention) MentionVec;
 MentionVec find_mentions(Step *step, const Blocks *const *blocks, int count);
 // The array that a name stands for, or the shape of a view.
 View mentioned_view(Step *step, const Ast *ast);
+// Likewise of a part under `into`.
+View mentioned_part(Step *step, const Ast *ast);
 
 // arms.c
 // Inside a procedure, an `if` on a constant stands for the arm that it takes. NULL for any other step.

@@ -42,14 +42,25 @@ static bool depends_on_position(Step *step, const Environment *environment, cons
     return !environment->scope.in_function && names_index(&step->keys[KEY_INDEX], subscript);
 }
 
-static View view_in(Step *step, Environment *environment, const Ast *ast) {
-    if (ast->kind == AST_NAME) return find_binding(environment, ast->name)->view;
+// `refusal` is the message for a subscript that depends on the position.
+static View fixed_view(Step *step, Environment *environment, const Ast *ast, const char *refusal) {
     View array = sliced_array(step->arena, environment, ast)->view;
     for (int i = 1; i < ast->items.count; i++)
         if (depends_on_position(step, environment, ast_item(ast, i)))
-            fail_at(step->arena, ast_item(ast, i)->place,
-                    "a slice, and any subscript beside one, cannot depend on the position; read by index instead");
+            fail_at(step->arena, ast_item(ast, i)->place, "%s", refusal);
     return measure_view(step->arena, environment, &array, ast);
+}
+
+static View view_in(Step *step, Environment *environment, const Ast *ast) {
+    if (ast->kind == AST_NAME) return find_binding(environment, ast->name)->view;
+    return fixed_view(step, environment, ast,
+                      "a slice, and any subscript beside one, cannot depend on the position; read by index instead");
+}
+
+View mentioned_part(Step *step, const Ast *ast) {
+    return fixed_view(step, step->checker->environment, ast,
+                      "a subscript under 'into' cannot depend on the position; for a mask, map c ? a : b into the "
+                      "whole array, and for listed cells, write a 'scatter' with 'at', 'onto' and 'op: set'");
 }
 
 View mentioned_view(Step *step, const Ast *ast) {

@@ -30,7 +30,7 @@ const char *updated_name(Checker *c, const Term *entry) {
 typedef VEC(View) ViewVec;
 
 static void measure_parts(Step *step, const Term *into, ViewVec *parts) {
-    if (names_a_part(into)) PUSH(step->arena, *parts, mentioned_view(step, parse_part(step->checker, into)));
+    if (names_a_part(into)) PUSH(step->arena, *parts, mentioned_part(step, parse_part(step->checker, into)));
     EACH (entry, into->items) measure_parts(step, entry, parts);
 }
 
@@ -54,7 +54,7 @@ const Shape *domain_of_parts(Step *step) {
 
 static const Value *convert_for_parts(Step *step, const Term *into, const Value *value) {
     Place place = step->value.place;
-    const Type *type = names_a_part(into) ? mentioned_view(step, parse_part(step->checker, into)).type : NULL;
+    const Type *type = names_a_part(into) ? mentioned_part(step, parse_part(step->checker, into)).type : NULL;
     if (type && kind_is_number(type->kind)) return value_convert(step->l, value, type, place);
     if (!into->listed || value->kind != VALUE_TUPLE || value->count != into->items.count) return value;
     const Value **fields = NEW_ARRAY(step->arena, const Value *, value->count);
@@ -153,7 +153,7 @@ static const Function *body_over_part(const Update *u) {
 View add_update(Checker *c, const Term *entry, const View *array, const View *value, bool continues_step) {
     Update u = {c, parse_part(c, entry), full_name(c, entry->phrase.text), array, .shape = NEW(c->arena, Shape)};
     StepDraft draft = {0};
-    *u.shape = mentioned_view(&(Step){c, c->arena, &draft, .keys = draft.keys}, u.ast).shape;
+    *u.shape = mentioned_part(&(Step){c, c->arena, &draft, .keys = draft.keys}, u.ast).shape;
     u.value = aligned_to_part(&u, value);
 
     Node node = {.kind = NODE_MAP,
