@@ -164,6 +164,7 @@ class Layouts(ToolTest):
         self.check(
             *settled(File("0,1,2\n" + ROWS, "header"), header={True: GRID, False: [[0, 1, 2], *GRID]}),
             File("0,1\n10,20\n30,40\n", "header"),
+            File("0\t1\n10\t20\n", "row 1 ('0 1') may be data"),
             File("0\n1.0\n2.0\n", "header"),
             File("0,1\na,1.5\nb,2.5\n", "header", ".csv:1"),
             File("0,1,2\n1.5,,3.5\n", "header"),

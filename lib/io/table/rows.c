@@ -136,7 +136,7 @@ const char *cell_excerpt(Arena *arena, Cell cell) {
     bool is_readable = is_text(text, text + length);
     for (size_t i = 0; i < length; i++) {
         unsigned char byte = (unsigned char)text[i];
-        if (byte < ' ' || (byte > '~' && !is_readable)) text[i] = '?';
+        if (byte < ' ' || (byte > '~' && !is_readable)) text[i] = byte == '\t' ? ' ' : '?';
     }
     return text;
 }
