@@ -79,8 +79,15 @@ typedef struct {
     bool (*suggest_block)(Device *device, void *function, int *block, Error *error);
 } Backend;
 
+// One allocation that has been cut into blocks. It goes back with the last of them.
+typedef struct {
+    void *memory;
+    int blocks;
+} BlockBatch;
+
 typedef struct Block {
     Device *device;
+    BlockBatch *batch; // or NULL
     void *memory;
     size_t bytes;
     atomic_bool was_exported; // the host program may have work on it that we cannot see, so it is never used again

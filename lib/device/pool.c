@@ -8,13 +8,21 @@
 #include <stdlib.h>
 
 enum { GRANULE = 256, IDLE_ALLOWANCE = 16 << 20, MOST_SPENT = 256 };
+enum { BLOCKS_A_BATCH = 32, LARGEST_IN_A_BATCH = 16 << 10 };
+
+static void release_memory(Block *block) {
+    BlockBatch *batch = block->batch;
+    if (batch && --batch->blocks) return;
+    block->device->backend->release(block->device, batch ? batch->memory : block->memory);
+    free(batch);
+}
 
 static void release_all(Device *device, Block **list) {
     while (*list) {
         Block *block = *list;
         *list = block->next;
         device->pool.held -= block->bytes;
-        device->backend->release(device, block->memory);
+        release_memory(block);
         free(block);
     }
 }
@@ -94,11 +102,49 @@ static Block *take_new(Device *device, size_t bytes, Error *error) {
     return block;
 }
 
+// A block that was exported cannot be used again, so a loop that exports would allocate and release for each result.
+// For a small one that takes longer than its kernel.
+static bool wants_batch(const Pool *pool, size_t bytes) {
+    if (pool->limit || bytes > LARGEST_IN_A_BATCH) return false;
+    for (const Block *block = pool->spent; block; block = block->next)
+        if (block->bytes == bytes) return true;
+    return false;
+}
+
+// Makes as many idle blocks as it can.
+static void add_batch(Device *device, size_t bytes) {
+    Pool *pool = &device->pool;
+    Error ignored; // a single block is tried next
+    BlockBatch *batch = calloc(1, sizeof *batch);
+    if (!batch || !make_room_and_allocate(device, BLOCKS_A_BATCH * bytes, &batch->memory, &ignored)) {
+        free(batch);
+        return;
+    }
+    for (Block *block; batch->blocks < BLOCKS_A_BATCH && (block = malloc(sizeof *block)); batch->blocks++) {
+        *block =
+            (Block){device, batch, (char *)batch->memory + (size_t)batch->blocks * bytes, bytes, .next = pool->idle};
+        pool->idle = block;
+        pool->held += bytes;
+    }
+    if (batch->blocks) return;
+    device->backend->release(device, batch->memory);
+    free(batch);
+}
+
+static Block *take_any(Device *device, size_t bytes, Error *error) {
+    Pool *pool = &device->pool;
+    Block *block = take_idle(pool, bytes);
+    if (!block && wants_batch(pool, rounded(bytes))) {
+        add_batch(device, rounded(bytes));
+        block = take_idle(pool, bytes);
+    }
+    return block ? block : take_new(device, rounded(bytes), error);
+}
+
 bool pool_take(Device *device, size_t bytes, Block **block, Error *error) {
     Pool *pool = &device->pool;
     pthread_mutex_lock(&pool->lock);
-    *block = take_idle(pool, bytes);
-    if (!*block) *block = take_new(device, rounded(bytes), error);
+    *block = take_any(device, bytes, error);
     if (*block) pool->in_use += (*block)->bytes;
     pool->peak_in_use = MAX(pool->peak_in_use, pool->in_use);
     pool->peak_held = MAX(pool->peak_held, pool->held);

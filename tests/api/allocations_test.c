@@ -117,8 +117,39 @@ START_TEST(each_failed_allocation_is_survived) {
 }
 END_TEST
 
+static int sum_a_view(Objects *o) {
+    int reported = 0;
+    SURVIVE(ikra_context_new, OPTIONS(ikra_context_options, .device = test_device(), .threads = 1), &o->context);
+    SURVIVE(ikra_array_copy, IKRA_I64, 1, (int64_t[]){3}, (int64_t[]){1, 20, 300}, &o->loaded);
+    SURVIVE(ikra_array_to_device, o->loaded, o->context, &o->all);
+    SURVIVE(ikra_array_borrow_strided, o->context, IKRA_I64, 1, (int64_t[]){2}, (int64_t[]){16},
+            ikra_array_data(o->all), NULL, NULL, &o->p);
+    SURVIVE(ikra_builder_parse, "spec", "{inputs: {x: }, steps: [{reduce: x, into: y}], outputs: [y]}", &o->builder);
+    SURVIVE(ikra_builder_input_like, o->builder, "x", o->p);
+    SURVIVE(ikra_program_compile, o->context, o->builder, NULL, &o->program);
+    SURVIVE(ikra_run_new, o->program, &o->run);
+    SURVIVE(ikra_run_bind, o->run, "x", o->p);
+    SURVIVE(ikra_run_execute, o->run);
+    SURVIVE(ikra_run_read, o->run, "y", &o->y, sizeof o->y);
+    return reported;
+}
+
+START_TEST(so_is_each_with_a_strided_input) {
+    setenv("IKRA_CACHE_DIR", scratch_folder(), 1);
+    for (long failing = 1, left = 0; !left; failing++) {
+        Objects objects = {0};
+        countdown = failing;
+        sum_a_view(&objects);
+        left = countdown;
+        countdown = 0;
+        ck_assert_int_eq(objects.y, 301);
+        free_objects(&objects);
+    }
+}
+END_TEST
+
 Suite *allocations_suite(void) {
-    return SUITE("allocations", 1, each_failed_allocation_is_survived);
+    return SUITE("allocations", 1, each_failed_allocation_is_survived, so_is_each_with_a_strided_input);
 }
 
 #else

@@ -229,6 +229,65 @@ START_TEST(memory_that_was_given_out_as_tensors_does_not_pile_up) {
 }
 END_TEST
 
+START_TEST(small_tensors_take_few_allocations_and_never_share_memory) {
+    enum { TENSORS = 200 };
+    ikra_context *context = NULL;
+    OK(ikra_context_new, OPTIONS(ikra_context_options, .device = test_device(), .no_cache = true), &context);
+    ikra_run *run = run_of_spec(context, "{params: {k: 0}, steps: [{map: k, shape: 100, into: y}], outputs: [y]}");
+    ikra_array *kept[TENSORS] = {0};
+    long allocations = simulator() ? simulator()->allocations : 0;
+    for (int i = 0; i < TENSORS; i++) {
+        struct DLManagedTensor *tensor = NULL;
+        OK(ikra_run_set_int, run, "k", i);
+        OK(ikra_run_execute, run);
+        OK(ikra_run_result, run, "y", &kept[i]);
+        OK(ikra_array_to_dlpack, kept[i], &tensor);
+        ((PlainTensor *)tensor)->deleter((PlainTensor *)tensor);
+        if (i % 7 == 6) continue;
+        ikra_array_free(kept[i]);
+        kept[i] = NULL;
+    }
+    if (simulator()) ck_assert_int_lt(simulator()->allocations - allocations, TENSORS / 10);
+    ikra_run_free(run);
+    ikra_context_release_memory(context);
+    for (int i = 6; i < TENSORS; i += 7) {
+        int64_t values[100];
+        OK(ikra_array_read, kept[i], values, sizeof values);
+        ck_assert(values[0] == i && values[99] == i);
+        ikra_array_free(kept[i]);
+    }
+    ikra_context_free(context);
+}
+END_TEST
+
+static void count_release(void *count) {
+    ++*(int *)count;
+}
+
+START_TEST(a_run_that_is_reset_holds_nothing_of_the_callers_and_has_its_defaults) {
+    ikra_run *run = run_of_spec(test_context(), "params: {k: 2}\ninputs: {x: {type: i32, shape: [n], data: [1, 2]}}\n"
+                                                "steps: [{reduce: k * x, into: y}]\noutputs: [y, x]");
+    int32_t given[] = {10, 20, 30};
+    int64_t sum = 0;
+    int released = 0;
+    ikra_array *x = NULL, *y = NULL;
+    OK(ikra_array_borrow, NULL, IKRA_I32, 1, (int64_t[]){3}, given, count_release, &released, &x);
+    OK(ikra_array_borrow, NULL, IKRA_I64, 0, NULL, &sum, count_release, &released, &y);
+    OK(ikra_run_bind, run, "x", x);
+    OK(ikra_run_bind_output, run, "y", y);
+    ikra_array_free(x);
+    ikra_array_free(y);
+    OK(ikra_run_set_int, run, "k", 3);
+    OK(ikra_run_execute, run);
+    OK(ikra_run_reset, run);
+    ck_assert(sum == 180 && released == 2);
+    REFUSED(IKRA_ERROR_USAGE, "no value", ikra_run_result, run, "y", &y);
+    OK(ikra_run_execute, run);
+    ck_assert(result_at(run, "y", 0) == 6 && sum == 180);
+    ikra_run_free(run);
+}
+END_TEST
+
 // --- Params and types
 
 START_TEST(a_param_or_a_size_can_be_put_back) {
@@ -280,6 +339,8 @@ Suite *host_suite(void) {
                  that_goes_for_an_array_that_was_given_out_as_a_tensor,
                  a_field_of_our_own_beside_a_borrowed_one_is_uploaded_once_and_kept,
                  a_read_only_array_is_given_only_as_a_tensor_that_says_so,
-                 memory_that_was_given_out_as_tensors_does_not_pile_up, a_param_or_a_size_can_be_put_back,
-                 an_inferred_type_rounds_no_bound_array);
+                 memory_that_was_given_out_as_tensors_does_not_pile_up,
+                 small_tensors_take_few_allocations_and_never_share_memory,
+                 a_run_that_is_reset_holds_nothing_of_the_callers_and_has_its_defaults,
+                 a_param_or_a_size_can_be_put_back, an_inferred_type_rounds_no_bound_array);
 }
