@@ -21,10 +21,10 @@ typedef struct {
 
 typedef struct {
     Planner *p;
-    Makeup *makeups; // by id
+    Makeup *makeups;  // by id
     const Inst *best; // the last value that is made of several
-    Inst *offset; // of its first gather, in the copy
-    int table;    // a field
+    Inst *offset;     // of its first gather, in the copy
+    int table;        // a field
 } Gatherer;
 
 static const Inst *bare_subscript(const Inst *load) {
