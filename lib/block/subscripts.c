@@ -94,8 +94,9 @@ static const Value *read_array(Lowering *l, const Ast *ast, const Binding *array
     const View *view = &array->view;
     int rank = view->shape.rank;
     if (ast->items.count - 1 < rank)
-        fail_at(l->arena, ast->place, "'%s' has rank %d, so it needs %d subscripts, not %d; ':' takes a whole axis",
-                array->name, rank, rank, ast->items.count - 1);
+        fail_at(l->arena, ast->place, "'%s' has rank %d, so it needs %d subscripts, not %d; %s", array->name, rank,
+                rank, ast->items.count - 1,
+                array->by_offset ? "an offset of 0 stays in place along an axis" : "':' takes a whole axis");
     if (array->by_offset && !lacks_position(l, array)) return read_neighbour(l, ast, array);
     warn_of_fixed_element(l, ast, array);
     Inst *indices[MAX_RANK];

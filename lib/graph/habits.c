@@ -39,6 +39,8 @@ const Habit CALL_HABITS[] = {
     {"matmul transpose solve solve_lower solve_upper cholesky lu lu_unpivoted", "it needs 'include: std/linalg'"},
     {"dot mtimes", "write matmul(a, b), with 'include: std/linalg'"},
     {"inv linsolve mldivide", "write solve(a, b), with 'include: std/linalg'"},
+    {"det", "take the product of the diagonal of lu(a), with the sign of its order"},
+    {"qr svd eig eigh", "std/linalg has only LU and Cholesky factors"},
     {"chol", "write cholesky(a), with 'include: std/linalg'"},
     {0},
 };

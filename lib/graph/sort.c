@@ -74,8 +74,10 @@ View check_sort(Step *step) {
     key = value_present(step->l, key, place);
     refuse_order(step->l, key, "a 'sort' without a real key under 'by'", place);
     if (key->kind != VALUE_SCALAR)
-        fail_at(c->arena, place, "the key of a sort must be a number or a bool, not %s; give one under 'by'",
-                value_type_text(step->l, key));
+        fail_at(c->arena, place, "the key of a sort must be a number or a bool, not %s; %s",
+                value_type_text(step->l, key),
+                blocks_given(&step->by) ? "for several keys, sort by each in turn, the one that counts most last"
+                                        : "give one under 'by'");
     key = value_convert(step->l, key, value_stored_type(step->l, key), place);
     const Type *type = yield_value(step->l, value);
 
