@@ -1,3 +1,4 @@
+// Arrays of scalars: copying, borrowing, moving, and what can be asked of any array.
 #include "api/api.h"
 
 #include "exec/transfer.h"

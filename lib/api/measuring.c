@@ -60,7 +60,7 @@ ikra_status ikra_run_tune(ikra_run *run, const ikra_tune_options *options, char 
     REQUIRE(run != NULL && report != NULL);
     REQUIRE_PROCESS(run->device);
     READ_OPTIONS(ikra_tune_options, given, options);
-    if (ranks_are_many(&run->program->context->ranks))
+    if (ranks_are_many(ranks_of(run)))
         return api_misuse(error, "tuning takes one process; its results are used by distributed runs too");
     return api_describe(tune_and_save, &(Tuning){run, given}, report, error);
 }

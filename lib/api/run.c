@@ -1,3 +1,4 @@
+// Runs: binding, executing, and taking results.
 #include "api/api.h"
 
 #include "exec/run.h"
@@ -142,7 +143,7 @@ ikra_status api_give_result(const ikra_run *run, Array *result, ikra_array **arr
                             ikra_error **error) {
     Array *lasting = result ? array_off_mappings(result, failure) : NULL;
     array_release(result);
-    if (!ranks_agree(&run->program->context->ranks, lasting != NULL, failure)) {
+    if (!ranks_agree(ranks_of(run), lasting != NULL, failure)) {
         array_release(lasting);
         return api_failure(failure, error);
     }

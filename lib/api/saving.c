@@ -22,10 +22,6 @@ typedef struct {
     double transfer_ms;
 } Job;
 
-static void must(Arena *arena, bool ok) {
-    if (!ok) arena_unwind(arena);
-}
-
 static int output_count(const Job *job) {
     return job->run->program->graph->outputs.count;
 }
@@ -117,7 +113,7 @@ static void rehearse_effects(Job *job, const OutputPlan *outputs) {
 
 static void rehearse(void *argument) {
     Job *job = argument;
-    must(&job->arena, run_foresee(job->run, NEED_DATA, job->arena.error));
+    arena_unwind_unless(&job->arena, run_foresee(job->run, NEED_DATA, job->arena.error));
     if (job->ranks->rank) return;
     list_outputs(job);
     OutputPlan plan = plan_files(job);
@@ -182,7 +178,7 @@ static void deliver(void *argument) {
     Run *run = job->run;
     list_outputs(job);
     for (int i = 0; i < output_count(job); i++)
-        must(arena, !job->outputs[i].path || run_find_result(run, job->outputs[i].name, arena->error));
+        arena_unwind_unless(arena, !job->outputs[i].path || run_find_result(run, job->outputs[i].name, arena->error));
     if (!job->ranks->rank) {
         OutputPlan plan = plan_files(job);
         job->saving = saving_new(arena, &plan, &run->program->context->unfinished);
@@ -199,8 +195,9 @@ static void deliver(void *argument) {
     }
     if (is_json) text_add(&job->text, "}\n");
     job->text_for_caller = strdup(text_string(&job->text));
-    must(arena, job->text_for_caller || error_no_memory(arena->error));
-    must(arena, run_check_mapped_files(run, arena->error) && ranks_agree(job->ranks, true, arena->error));
+    arena_unwind_unless(arena, job->text_for_caller || error_no_memory(arena->error));
+    arena_unwind_unless(arena,
+                        run_check_mapped_files(run, arena->error) && ranks_agree(job->ranks, true, arena->error));
     if (job->saving) saving_commit(job->saving);
 }
 

@@ -7,14 +7,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-static const Ranks *ranks_of(const Run *run) {
-    return &run->program->context->ranks;
-}
-
-static void must(Arena *arena, bool ok) {
-    if (!ok) arena_unwind(arena);
-}
-
 static Array *own_rows(Arena *arena, Run *run, const char *name, int64_t *first_row) {
     return api_on_host(arena, array_held(arena, run_result_part(run, name, first_row, arena->error)));
 }
@@ -51,7 +43,7 @@ bool save_in_parts(Arena *arena, Run *run, Saving *saving, const Output *output,
     const char *made = saving ? saving_delegate(saving, number) : NULL;
     char temporary[PATH_MAX] = "";
     if (made && !realpath(made, temporary)) fail_to_write(arena, output->path, errno); // ranks may start anywhere
-    must(arena, ranks_broadcast(ranks, temporary, sizeof temporary, arena->error));
+    arena_unwind_unless(arena, ranks_broadcast(ranks, temporary, sizeof temporary, arena->error));
     if (!*temporary) return false;
     int64_t first_row;
     const Array *rows = own_rows(arena, run, output->name, &first_row);
@@ -71,7 +63,8 @@ static Extremes extremes_of_all(Arena *arena, Run *run, const char *name) {
     const Array *rows = own_rows(arena, run, name, &first_row);
     Extremes own = array_extremes(rows);
     Extremes *all = NEW_ARRAY(arena, Extremes, ranks->ranks);
-    must(arena, ranks_gather(ranks, (const int64_t *)&own, sizeof own / sizeof(int64_t), (int64_t *)all, arena->error));
+    arena_unwind_unless(
+        arena, ranks_gather(ranks, (const int64_t *)&own, sizeof own / sizeof(int64_t), (int64_t *)all, arena->error));
     for (int rank = 1; rank < ranks->ranks; rank++) extremes_merge(all, &all[rank], rows->scalar);
     return *all;
 }

@@ -17,7 +17,8 @@ const Value *value_of_parts(Lowering *l, const Value *real, const Value *imagina
     return CLONE(l->arena, Value, &value, 1);
 }
 
-Complex value_parts(const Value *value) {
+// The parts of a complex value, as they are.
+static Complex value_parts(const Value *value) {
     return (Complex){value->items[0]->inst, value->items[1]->inst};
 }
 

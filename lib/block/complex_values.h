@@ -6,8 +6,6 @@
 
 // A weak one has parts of f64.
 const Value *value_complex(Lowering *l, Complex z, bool weak);
-// The parts of a complex value, as they are.
-Complex value_parts(const Value *value);
 // A complex or a real number, with parts of the type f32 or f64.
 Complex value_as_complex(Lowering *l, const Value *value, Scalar part);
 // A number as it counts for the type of a result: a complex one by its real part.

@@ -192,6 +192,19 @@ typedef struct {
     InstVec *leaves;
 } Conformer;
 
+static void conform_part(Lowering *l, const Conformer *c, const Value *value, const Value *type, Inst *held);
+
+// Gives one member of a union what the value has of it, which may be nothing.
+static void conform_member(Lowering *l, const Conformer *c, const Value *value, const Value *member, Inst *held) {
+    int own = find_member(value, member);
+    if (own < 0 || value->kind != VALUE_UNION) {
+        conform_part(l, c, own < 0 ? &NEVER_VALUE : value, member, held);
+        return;
+    }
+    Inst *is_held = ir_binary(l->b, IR_AND, holds_member(l, value, own), held ? held : ir_bool(l->b, true));
+    conform_part(l, c, value->items[own], member, is_held);
+}
+
 // `held` is NULL, or whether the value is the member that its union holds. If not, it must not fault.
 static void conform_part(Lowering *l, const Conformer *c, const Value *value, const Value *type, Inst *held) {
     if (value->kind == VALUE_NEVER) {
@@ -209,18 +222,7 @@ static void conform_part(Lowering *l, const Conformer *c, const Value *value, co
         PUSH(l->arena, *c->leaves, z.imaginary);
     } else if (type->kind == VALUE_UNION) {
         PUSH(l->arena, *c->leaves, conform_tag(l, value, type));
-        for (int i = 0; i < type->count; i++) {
-            int own = find_member(value, type->items[i]);
-            bool is_one_of_many = own >= 0 && value->kind == VALUE_UNION;
-            conform_part(l, c,
-                         is_one_of_many ? value->items[own]
-                         : own < 0      ? &NEVER_VALUE
-                                        : value,
-                         type->items[i],
-                         is_one_of_many
-                             ? ir_binary(l->b, IR_AND, holds_member(l, value, own), held ? held : ir_bool(l->b, true))
-                             : held);
-        }
+        for (int i = 0; i < type->count; i++) conform_member(l, c, value, type->items[i], held);
     } else {
         if (type->kind == VALUE_TUPLE) value = unpacked_once(l, value, c->place);
         for (int i = 0; i < type->count; i++) conform_part(l, c, value->items[i], type->items[i], held);

@@ -57,13 +57,9 @@ void locals_compare(Arena *arena, Locals a, Locals b, IntVec *slots) {
         PUSH(arena, *slots, 0);
 }
 
-static int compare_slots(const void *a, const void *b) {
-    return *(const int *)a - *(const int *)b;
-}
-
 void slots_sort(IntVec *slots) {
     if (slots->count < 2) return;
-    qsort(slots->items, (size_t)slots->count, sizeof *slots->items, compare_slots);
+    qsort(slots->items, (size_t)slots->count, sizeof *slots->items, compare_ints);
     int kept = 1;
     for (int i = 1; i < slots->count; i++)
         if (slots->items[i] != slots->items[kept - 1]) slots->items[kept++] = slots->items[i];

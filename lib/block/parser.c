@@ -437,13 +437,8 @@ static Ast *binary(Parser *p, int level) {
     if (level == COUNT_OF(PRECEDENCE)) return unary(p);
     Ast *first = binary(p, level + 1);
     if (!at_any(p, PRECEDENCE[level])) return first;
-    Ast *chain = with(p,
-                      node(p,
-                           level == OR_LEVEL    ? AST_OR
-                           : level == AND_LEVEL ? AST_AND
-                                                : AST_CHAIN,
-                           p->token),
-                      first);
+    AstKind kind = level == OR_LEVEL ? AST_OR : level == AND_LEVEL ? AST_AND : AST_CHAIN;
+    Ast *chain = with(p, node(p, kind, p->token), first);
     while (at_any(p, PRECEDENCE[level])) {
         if (chain->items.count > 1 && (level == EQUALITY_LEVEL || level == ORDER_LEVEL))
             fail_at(p->arena, p->token->place, "comparisons do not chain; join them with &&");

@@ -97,13 +97,18 @@ static Val multiply_high(Emitter *e, Val a, Val b) {
     return resize(e, shift_right(e, product, int_like(product, width)), LLVMTypeOf(a));
 }
 
+static LLVMIntPredicate integer_predicate(Op op, bool is_signed) {
+    switch (op) {
+    case IR_EQ: return LLVMIntEQ;
+    case IR_NE: return LLVMIntNE;
+    case IR_WITHIN: return LLVMIntULT;
+    case IR_LT: return is_signed ? LLVMIntSLT : LLVMIntULT;
+    default: return is_signed ? LLVMIntSLE : LLVMIntULE;
+    }
+}
+
 static Val compare_integers(Emitter *e, Op op, bool is_signed, Val a, Val b) {
-    LLVMIntPredicate predicate = op == IR_EQ       ? LLVMIntEQ
-                                 : op == IR_NE     ? LLVMIntNE
-                                 : op == IR_WITHIN ? LLVMIntULT
-                                 : op == IR_LT     ? (is_signed ? LLVMIntSLT : LLVMIntULT)
-                                                   : (is_signed ? LLVMIntSLE : LLVMIntULE);
-    return LLVMBuildICmp(e->builder, predicate, a, b, "");
+    return LLVMBuildICmp(e->builder, integer_predicate(op, is_signed), a, b, "");
 }
 
 static Val integer_operation(Emitter *e, const Inst *inst, Val *x) {

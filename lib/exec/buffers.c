@@ -56,7 +56,7 @@ static size_t room_in_series(const Run *run, size_t bytes) {
 
 Storage *allocate_like(Run *run, int field, size_t bytes) {
     const Graph *graph = &run->code->plan->graph;
-    const Node *node = &graph->nodes.items[graph->fields.items[field].node];
+    const Node *node = graph_producer(graph, field);
     return allocate(run, bytes, true, "the result of step", node->name, node->place);
 }
 
@@ -167,7 +167,7 @@ void inherit_field(Run *run, int field, bool takes_over) {
 void upload_field(Run *run, int field) {
     if (run->fields[field] || !run->needed[field]) return;
     const Graph *graph = run->program->graph;
-    const Node *node = &graph->nodes.items[graph->fields.items[field].node];
+    const Node *node = graph_producer(graph, field);
     const Array *leaf = run_input_leaf(run, field);
     size_t bytes = array_bytes(leaf);
     bool is_there = leaf->storage->device || !target_is_gpu(&run->device->target);
@@ -189,7 +189,7 @@ void upload_field(Run *run, int field) {
 
 void restore_field(Run *run, int field, const Array *saved) {
     const Graph *graph = &run->code->plan->graph;
-    const Node *node = &graph->nodes.items[graph->fields.items[field].node];
+    const Node *node = graph_producer(graph, field);
     const Backend *backend = run->device->backend;
     must(run, run_settle(run, run->arena.error));
     run_drop_field(run, field);

@@ -1,4 +1,8 @@
 // Launches a cooperative kernel: gives it memory for its arrays, and afterwards learns where they ended up.
+//
+// A loop's passes move their arrays among slots: buffers that the host gives, which the kernel deals out afresh as
+// arrays die. So it reports which slot each join came to lie in, and the host makes that the join's storage. A stretch
+// runs once, so each of its lasting arrays is simply allocated beforehand.
 #include "exec/executor.h"
 
 #include "exec/slots.h"
@@ -29,14 +33,17 @@ static bool has_slots(const Variable *variable) {
     return variable->moves && !variable->resident;
 }
 
+static bool is_first_bound_inside(const Launcher *l, int field) {
+    if (!l->section) return false;
+    const Join *join = section_join(l->section, field);
+    return l->plan->graph.fields.items[field].is_history || (join && join->sources[0] == UNBOUND_FIELD);
+}
+
 // A name that an earlier loop left unbound is a fault where it is used, which only the host can tell.
 static bool all_bound(const Launcher *l) {
     EACH (variable, l->loop->variables) {
-        bool is_unread = l->section && l->plan->graph.fields.items[variable->field].is_history;
-        if (l->section)
-            EACH (join, l->section->joins)
-                is_unread |= join->field == variable->field && join->sources[0] == UNBOUND_FIELD;
-        if (variable->from_host && !is_unread && !l->run->fields[variable->field]) return false;
+        bool is_read = variable->from_host && !is_first_bound_inside(l, variable->field);
+        if (is_read && !l->run->fields[variable->field]) return false;
     }
     return true;
 }

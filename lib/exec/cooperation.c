@@ -1,3 +1,11 @@
+// The choice goes in four steps, any of which may give up:
+//
+// 1. Each crew that can hold the script is timed by the model of schedule/gpu/crew.c: one block or a cluster with the
+//    arrays in shared memory, a batch of blocks, and for a loop also a block, a cluster or the grid on device memory.
+// 2. For a loop, the fastest has to be worth it against launching each pass from the host.
+// 3. Each launch of the script becomes a member, in the variant that suits that crew.
+// 4. The arrays get homes in what shared memory the members leave. If that is too little, a loop starts again off the
+//    chip.
 #include "exec/cooperation.h"
 
 #include "exec/strategy.h"

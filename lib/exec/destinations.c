@@ -130,10 +130,11 @@ static bool can_compute_in(const Run *run, int field, const Array *leaf) {
     for (int axis = 0; axis < info->shape.rank; axis++)
         if (foreseen_extent(run, &info->shape).sizes[axis] < 0) return false;
     size_t bytes = field_bytes(plan, field, run->bindings.symbols);
-    return is_on_device(run, leaf->storage) && !info->kept && !plan_rations(run->code->plan, field) && bytes &&
-           bytes <= array_bytes(leaf) &&
-           (uintptr_t)leaf->storage->data % (unsigned)element_alignment(&run->device->target, info->type) == 0 &&
-           !((info->zeroed || info->updates != NO_FIELD) && scalar_bytes(info->type) < 4);
+    bool fits = bytes && bytes <= array_bytes(leaf) && !plan_rations(plan, field);
+    unsigned alignment = (unsigned)element_alignment(&run->device->target, info->type);
+    bool is_aligned = (uintptr_t)leaf->storage->data % alignment == 0;
+    bool has_narrow_bins = (info->zeroed || info->updates != NO_FIELD) && scalar_bytes(info->type) < 4;
+    return is_on_device(run, leaf->storage) && fits && is_aligned && !info->kept && !has_narrow_bins;
 }
 
 void run_lend_destinations(Run *run) {

@@ -10,10 +10,6 @@
 
 enum { LEAST_COPIED_ON_DEVICE = 1 << 20 }; // bytes; fewer come to the host at once
 
-static void must(Arena *arena, bool ok) {
-    if (!ok) arena_unwind(arena);
-}
-
 static bool is_first_rank(const Run *run) {
     return !run->program->context->ranks.rank;
 }
@@ -27,10 +23,10 @@ bool occasion_has_field(const Occasion *o, int field) {
 static Storage *present_storage(const Occasion *o, int field, int64_t count) {
     Run *run = o->run;
     Arena *arena = &o->save->arena;
-    must(arena, occasion_has_field(o, field) || run_report_unbound(run, field, arena->error));
+    arena_unwind_unless(arena, occasion_has_field(o, field) || run_report_unbound(run, field, arena->error));
     Storage *storage =
         run->split ? split_field_for_root(run->split, field, count, arena->error) : storage_retain(run->fields[field]);
-    must(arena, storage != NULL);
+    arena_unwind_unless(arena, storage != NULL);
     return storage;
 }
 
@@ -50,15 +46,15 @@ static Array *copy_on_device(const Occasion *o, const Array *leaf) {
     Storage *storage = storage_from_pool(device, array_bytes(leaf), arena->error);
     if (!storage) arena_unwind(arena);
     Array *copy = array_held(arena, array_over(storage, leaf->scalar, &leaf->extent, arena->error));
-    must(arena, device->backend->copy(device, stream, copy->storage->data, leaf->storage->data, array_bytes(leaf),
-                                      arena->error) &&
-                    device->backend->wait(device, stream, arena->error));
+    arena_unwind_unless(arena, device->backend->copy(device, stream, copy->storage->data, leaf->storage->data,
+                                                     array_bytes(leaf), arena->error) &&
+                                   device->backend->wait(device, stream, arena->error));
     return copy;
 }
 
 static Array *copy_on_host(Arena *arena, const Array *leaf) {
     Array *copy = array_held(arena, array_new(leaf->scalar, &leaf->extent, arena->error));
-    must(arena, !array_bytes(leaf) || array_read(leaf, copy->storage->data, arena->error));
+    arena_unwind_unless(arena, !array_bytes(leaf) || array_read(leaf, copy->storage->data, arena->error));
     return copy;
 }
 
@@ -192,7 +188,7 @@ void effects_begin(Run *run) {
     effects->resumed = NULL;
     if (effects->resumes) effects->done = 0;
     if (run->program->graph->has_effects && !run->forgets)
-        must(&run->arena, arena_try(&effects->arena, run->arena.error, checkpoints_begin, run));
+        arena_unwind_unless(&run->arena, arena_try(&effects->arena, run->arena.error, checkpoints_begin, run));
 }
 
 bool effects_end(Run *run, Error *error) {

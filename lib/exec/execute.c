@@ -257,6 +257,6 @@ void run_actions(Run *run) {
     perform(run, 0, plan->actions.count);
     EACH (output, plan->graph.outputs)
         for (int i = 0; i < output->view.type->leaves; i++)
-            if (plan->graph.nodes.items[plan->graph.fields.items[output->view.fields[i]].node].kind == NODE_JOIN)
+            if (graph_producer(&plan->graph, output->view.fields[i])->kind == NODE_JOIN)
                 bound_storage(run, output->view.fields[i]);
 }

@@ -8,16 +8,12 @@ static bool is_released_in_pass(const Plan *plan, int section, int field) {
     return false;
 }
 
-static NodeKind kind_of_producer(const Plan *plan, int field) {
-    return plan->graph.nodes.items[plan->graph.fields.items[field].node].kind;
-}
-
 // What an action takes, or gives back.
 static double change_of(const Plan *plan, const Action *action, const Number *symbols, bool with_inputs) {
     if (action->kind != ACTION_UPLOAD && action->kind != ACTION_ALLOCATE && action->kind != ACTION_RELEASE) return 0;
     if (plan_rations(plan, action->subject)) return 0; // only running can tell
 
-    if (!with_inputs && kind_of_producer(plan, action->subject) == NODE_INPUT) return 0;
+    if (!with_inputs && graph_producer(&plan->graph, action->subject)->kind == NODE_INPUT) return 0;
     double bytes = (double)field_bytes(plan, action->subject, symbols);
     return action->kind == ACTION_RELEASE ? -bytes : bytes;
 }
@@ -86,7 +82,7 @@ double footprint_least(const Plan *plan, const Number *symbols, bool (*is_free)(
     EACH (action, plan->actions) {
         if (action->kind == ACTION_UPLOAD || (action->kind == ACTION_ALLOCATE && !action->takes_over))
             held += known_bytes(&b, action->subject);
-        if (action->kind == ACTION_RELEASE && kind_of_producer(plan, action->subject) != NODE_JOIN)
+        if (action->kind == ACTION_RELEASE && graph_producer(&plan->graph, action->subject)->kind != NODE_JOIN)
             held -= known_bytes(&b, action->subject);
         peak = fmax(peak, held);
         if (action->kind != ACTION_ENTER) continue;

@@ -13,7 +13,7 @@ static int64_t assumed_value(const Bindings *b, int number) {
     const Graph *graph = b->graph;
     const Symbol *symbol = &graph->symbols.items[number];
     if (symbol->kind == SYMBOL_FETCHED) {
-        const Shape *domain = &graph->nodes.items[graph->fields.items[symbol->field].node].domain;
+        const Shape *domain = &graph_producer(graph, symbol->field)->domain;
         return shape_count(domain, 0, domain->rank, b->symbols);
     }
     const Section *section = &graph->sections.items[symbol->section];

@@ -42,7 +42,7 @@ static uLong checksum_of_leaf(Arena *arena, const Ranks *ranks, const Array *lea
 
 static void add_input(Text *text, const Run *run, int number) {
     Arena *arena = arena_scratch(text->arena);
-    const Ranks *ranks = &run->program->context->ranks;
+    const Ranks *ranks = ranks_of(run);
     const NamedView *input = &run->program->graph->inputs.items[number].array;
     const Array *whole = run->bindings.inputs[number];
     const int64_t *starts = run->parts[number];

@@ -33,7 +33,7 @@ const View *run_find_result(const Run *run, const char *name, Error *error) {
 
 Array *run_result(Run *run, const char *name, Error *error) {
     const View *view = run_find_result(run, name, error);
-    if (!view || (ranks_are_many(&run->program->context->ranks) && !run_gather(run, view, error))) return NULL;
+    if (!view || (ranks_are_many(ranks_of(run)) && !run_gather(run, view, error))) return NULL;
     if (!check_bound(run, view, error)) return NULL;
     Extent extent = shape_extent(&view->shape, run->bindings.symbols);
     return gather_result(run, view->type, view->fields, &extent, error);
@@ -83,5 +83,5 @@ bool run_feed_back(Run *run, Error *error) {
     Feedback feedback = {.run = run};
     bool ok = arena_try(&feedback.arena, error, feed_back, &feedback);
     arena_free(&feedback.arena);
-    return ranks_agree(&run->program->context->ranks, ok, error);
+    return ranks_agree(ranks_of(run), ok, error);
 }

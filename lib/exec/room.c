@@ -6,7 +6,7 @@
 #include <math.h>
 
 static int rank_count(const Run *run) {
-    return ranks_count(&run->program->context->ranks);
+    return ranks_count(ranks_of(run));
 }
 
 static bool is_lent(const Run *run, int field) {
@@ -34,14 +34,11 @@ typedef struct {
     const Plan *plan;
 } Planned;
 
-static const Node *producer_of(const Plan *plan, int field) {
-    return &plan->graph.nodes.items[plan->graph.fields.items[field].node];
-}
-
 // A select touches only as much of its room as it fills.
 static bool takes_no_host_memory(const void *context, int field) {
     const Planned *p = context;
-    return field < p->run->input_fields || is_lent(p->run, field) || node_selects(producer_of(p->plan, field));
+    return field < p->run->input_fields || is_lent(p->run, field) ||
+           node_selects(graph_producer(&p->plan->graph, field));
 }
 
 static double host_bytes(const Planned *p, int field) {
@@ -62,7 +59,7 @@ static double needs_of_cpu(const Planned *p) {
 
 static bool refuse(const Planned *p, double bytes, Error *error) {
     int field = largest_field(p);
-    const Node *step = producer_of(p->plan, field);
+    const Node *step = graph_producer(&p->plan->graph, field);
     return error_at(
         error, STATUS_MEMORY, step->place,
         "out of memory: the result of step '%s' needs %s, and the run at least %s at once, but this process "

@@ -93,6 +93,10 @@ typedef struct ikra_run {
     atomic_bool device_counts;           // in the report
 } Run;
 
+static inline const Ranks *ranks_of(const Run *run) {
+    return &run->program->context->ranks;
+}
+
 // A routine's run shares the state and the report of `outer`, which is otherwise NULL.
 Run *run_new(Program *program, const Run *outer, Error *error);
 void run_free(Run *run);
@@ -160,6 +164,10 @@ bool run_check_memory(Run *run, const char *name, const Array *array, Error *err
 Storage *run_storage(const Run *run, int field);
 // Waits for the stream, and reports any fault.
 bool run_settle(Run *run, Error *error);
+// Ends the execution in flight, whatever the state of the caller's stream.
+bool run_finish(Run *run, Error *error);
+bool run_clear_faults(Run *run, Error *error);
+void run_drop_split(Run *run);
 void run_drop_spares(Run *run);
 // Drops the previous results, but for the kept ones that are still current.
 void run_drop_results(Run *run);

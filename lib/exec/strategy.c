@@ -1,3 +1,6 @@
+// A loop runs in trips if its steps allow that, and the cost models say that this beats both plain passes and keeping
+// its arrays on the chip. Failing that it is a cooperative kernel, if cooperation.c finds a crew that beats the host.
+// Failing that the host launches each pass. Every refusal is a reason in words, which `explain` shows.
 #include "exec/strategy.h"
 
 #include <math.h>
@@ -11,10 +14,6 @@ static const double CPU_TRIPS_PAY = 0.85; // of the time of plain passes, since 
 enum { FEW_PASSES = 8 };                  // too few for a cooperative kernel to gain
 
 const char STRICT_FOLD[] = "under strict math, a fold of floats must not round differently in tiles";
-
-static void must(const LoopSetting *c, bool ok) {
-    if (!ok) arena_unwind(c->arena);
-}
 
 static double time_of_kernels(const LoopSetting *c, const SectionPlan *loop, bool with_operations) {
     const Plan *plan = c->code->plan;
@@ -40,7 +39,7 @@ static const char *obstacle_at_run_time(const LoopSetting *c, const Specialized 
     if (trip->can_stop && (code->sites.count || code->kernel->has_long_loops))
         return "it tests a condition, and a step may fault in a pass too many";
     if (c->program->options.math == MATH_STRICT && code->code.fold && !code->code.fold->exact) return STRICT_FOLD;
-    must(c, bindings_evaluate(c->bindings, trip->holds, c->arena->error));
+    arena_unwind_unless(c->arena, bindings_evaluate(c->bindings, trip->holds, c->arena->error));
     return c->bindings->values[trip->holds->results.items[0]->id].u ? NULL
                                                                     : "a step will fault if the loop gets so far";
 }
@@ -88,7 +87,7 @@ static const char *try_trips(const LoopSetting *c, int section, Strategy *s) {
     if (!wanted && stays_in_cpu_cache(c, &c->code->plan->kernels.items[loop->trip]))
         return "its arrays fit in the cache as they are";
     KernelVersion *version = choose_version(c->program, c->code, loop->trip, c->bindings, c->arena->error);
-    must(c, version != NULL);
+    arena_unwind_unless(c->arena, version != NULL);
     const Kernel *kernel = version->specialized->kernel;
     double on_chip_us = wanted ? INFINITY : on_chip_pass_us(c, section);
     if (kernel->pattern == PATTERN_MAP) {

@@ -140,8 +140,7 @@ void checkpoint_restore(Checker *c, const Checkpoint *checkpoint);
 bool try_steps(Checker *c, const StepList *steps);
 // The same, but it then gives up.
 void check_steps(Checker *c, const StepList *steps);
-// These keep the uses of a name, or of the functions in a text that cannot be parsed, from being errors of their own.
-void fail_name(Checker *c, const char *name);
+// Keeps the uses of the functions in a text that cannot be parsed from being errors of their own.
 void fail_functions(Checker *c, const char *text);
 // Notes any error of a check of something that is no step. `name`, unless it is NULL, then counts as failed.
 bool try_definition(Checker *c, const char *name, void (*check)(Checker *c, const void *draft), const void *draft);
@@ -198,8 +197,10 @@ const StepList *known_arm(Checker *c, const StepDraft *step);
 NameVec names_bound_inside(Checker *c, const StepDraft *section);
 
 // sections.c
-extern const char BOUND_IN_ONE_ARM[];
 void check_section(Checker *c, const StepDraft *draft);
+
+// branches.c
+extern const char BOUND_IN_ONE_ARM[];
 
 // effects.c
 // NULL if the loop has none. It is added at the end of the pass.

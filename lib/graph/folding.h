@@ -57,6 +57,7 @@ Inst **folding_lift_onto(Folding *f, Step *step, const View *onto);
 // if there surely were some.
 const Value *folding_finish(const Folding *f, Lowering *l, Inst *const *scalars, Inst *length);
 
+// filters.c
 // A step's `where`: what is built between these two runs only where it holds.
 typedef struct {
     Inst *scope, *test, *holds;

@@ -48,6 +48,18 @@ bool graph_varies_in(const Graph *graph, int symbol, int section) {
     return false;
 }
 
+bool graph_shape_varies_in(const Graph *graph, const Shape *shape, int section) {
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (graph_varies_in(graph, shape->dims[axis].symbol, section)) return true;
+    return false;
+}
+
+const Join *section_join(const Section *section, int field) {
+    EACH (join, section->joins)
+        if (join->field == field) return join;
+    return NULL;
+}
+
 const Section *graph_whole_loop(const Graph *graph, const Section *loop) {
     return loop->is_quiet ? &graph->sections.items[loop->twin] : loop;
 }

@@ -110,7 +110,7 @@ typedef struct {
     bool only_counts; // its steps have become a map; see plan/collapse.c
     bool is_round;    // it makes some of the passes of another loop; see plan/split/rounds.c
 
-    // The quiet passes of a loop, between those with effects, are a loop inside it; see sections.c.
+    // The quiet passes of a loop, between those with effects, are a loop inside it; see quiet.c.
     bool has_quiet_passes, is_quiet;
     int twin;   // if either: the other of the two
     Dim period; // of quiet passes: they are fewer than this
@@ -145,6 +145,10 @@ typedef struct {
     bool has_effects;
 } Graph;
 
+static inline Node *graph_producer(const Graph *graph, int field) {
+    return &graph->nodes.items[graph->fields.items[field].node];
+}
+
 static inline bool node_collects(const Graph *graph, const Node *node) {
     return node->field_count && graph->fields.items[node->first_field].is_history;
 }
@@ -167,6 +171,9 @@ Shape graph_canonical_shape(const Graph *graph, const Shape *shape);
 void graph_equate(Graph *graph, Dim a, Dim b);
 // Whether a symbol, which may be NO_SYMBOL, depends on what happens inside a section.
 bool graph_varies_in(const Graph *graph, int symbol, int section);
+bool graph_shape_varies_in(const Graph *graph, const Shape *shape, int section);
+// NULL unless the field is one of the section's joins.
+const Join *section_join(const Section *section, int field);
 // The loop as its author wrote it.
 const Section *graph_whole_loop(const Graph *graph, const Section *loop);
 // Before its first pass.

@@ -17,7 +17,8 @@ static const Key KEYS_WITH_NAMES[] = {KEY_SHAPE, KEY_INIT, KEY_WHERE, KEY_SEGMEN
 
 // --- Failed names
 
-void fail_name(Checker *c, const char *name) {
+// Keeps its uses from being errors of their own.
+static void fail_name(Checker *c, const char *name) {
     name_table_add(c->arena, &c->environment->ledger->failed_names, name, 0);
 }
 

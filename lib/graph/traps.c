@@ -24,12 +24,6 @@ Site nan_site(Place place, const char *step, const Shape *domain) {
 
 // --- Functions
 
-static const Function *finished(const Builder *b) {
-    const Function *function = ir_optimize(b->arena, b->function, MAX_ELEMENTS);
-    ir_verify(b->arena, function);
-    return function;
-}
-
 static void yield_traced(Builder *b, Traced *values, int count, int head) {
     InstVec packed = traced_pack(b->arena, values, count, head);
     EACH (value, packed) ir_result(b, *value);
@@ -68,7 +62,7 @@ static const Function *traced_combine(Arena *arena, const Fold *fold) {
         for (int i = 0; i < fold->count; i++) PUSH(arena, operands, scalars[i]);
     }
     yield_traced(b, ir_inline_traced(b, fold->combine, operands.items, 0), fold->count, fold->state_count);
-    return finished(b);
+    return ir_finish(b->arena, b);
 }
 
 static const Fold *traced_fold(Arena *arena, const Fold *fold) {
@@ -141,7 +135,7 @@ static int add_unjudged(const Trapper *t, Node node) {
 }
 
 static void add_judge(const Trapper *t, const Builder *b, const Shape *domain) {
-    Node judge = node_like(t->node, NODE_MAP, finished(b));
+    Node judge = node_like(t->node, NODE_MAP, ir_finish(b->arena, b));
     judge.domain = *domain;
     judge.hints = (LaunchHints){0};
     add_with_old_fields(t, judge);
@@ -199,7 +193,7 @@ static const Function *traced_body(const Node *node, Arena *arena) {
     Builder *b = ir_begin(arena);
     Traced *results = ir_inline_traced(b, node->body, NULL, node_fold(node)->state_count);
     yield_traced(b, results, node->body->results.count, 0);
-    return finished(b);
+    return ir_finish(b->arena, b);
 }
 
 // Without `checks_results`, it only excuses given NaNs from the checker's traps.
@@ -213,7 +207,7 @@ static void trap_in_place(const Trapper *t, bool checks_results) {
         ir_result(b, value);
     }
     Node node = *t->node;
-    node.body = finished(b);
+    node.body = ir_finish(b->arena, b);
     add_with_old_fields(t, node);
 }
 
@@ -223,7 +217,7 @@ static void trap_reduce(const Trapper *t) {
     const Traced *totals = traced_arguments(b, node.reduce.fold, &(int){0});
     yield_traced(b, ir_inline_traced(b, node.reduce.finish, totals, 0), node.field_count, 0);
     node.body = traced_body(t->node, t->arena);
-    node.reduce.finish = finished(b);
+    node.reduce.finish = ir_finish(b->arena, b);
     node.reduce.fold = traced_fold(t->arena, node.reduce.fold);
     add_with_taints_and_judge(t, node, F32);
 }
@@ -245,7 +239,7 @@ static void trap_scatter(const Trapper *t) {
     InstVec results = traced_pack(t->arena, ir_inline_traced(b, node.body, NULL, 0), 1 + fold->count, 0);
     for (int i = 0; i < results.count; i++)
         ir_result(b, i ? ir_cast(b, node.scatter.fold->types[i - 1], results.items[i]) : results.items[i]);
-    node.body = finished(b);
+    node.body = ir_finish(b->arena, b);
     add_with_taints_and_judge(t, node, fold->atomics ? F64 : F32);
 }
 
@@ -258,9 +252,9 @@ static int add_taints_of_lines(const Trapper *t, const Shape *lines) {
     const Fold *sum = fold_of_atomics(t->arena, (Scalar[]){F32}, (Op[]){IR_ADD}, 1);
     Builder *finish = ir_begin(t->arena);
     ir_result(finish, ir_input(finish, IR_ARGUMENT, F32, 0));
-    Node node = node_like(t->node, NODE_REDUCE, finished(b));
+    Node node = node_like(t->node, NODE_REDUCE, ir_finish(b->arena, b));
     node.hints = (LaunchHints){0};
-    node.reduce = (ReduceNode){sum, t->node->fft.axes, .finish = finished(finish)};
+    node.reduce = (ReduceNode){sum, t->node->fft.axes, .finish = ir_finish(finish->arena, finish)};
     graph_add_node(t->arena, t->graph, node);
     int field = graph_add_field(t->arena, t->graph, F32, lines);
     t->graph->fields.items[field].role = "NaNs passed on";

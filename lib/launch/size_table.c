@@ -165,15 +165,11 @@ const char *size_table_text(Arena *arena, SizeTable table) {
 
 // --- Matching
 
-static bool same_or_absent(const char *a, const char *b) {
-    return a && b ? same_text(a, b) : a == b;
-}
-
 static bool describes(const SizeEntry *entry, const SizeEntry *wanted) {
     bool same_kernel =
-        entry->code ? same_or_absent(entry->code, wanted->code) : same_text(entry->kernel, wanted->kernel);
+        entry->code ? same_text_or_null(entry->code, wanted->code) : same_text(entry->kernel, wanted->kernel);
     return same_kernel && entry->number == wanted->number &&
-           (!entry->device || same_or_absent(entry->device, wanted->device));
+           (!entry->device || same_text_or_null(entry->device, wanted->device));
 }
 
 const SizeEntry *size_table_find(SizeTable table, const SizeEntry *wanted, int load) {

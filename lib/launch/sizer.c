@@ -14,6 +14,15 @@ static int exact_block(int block, int64_t threads) {
     return block;
 }
 
+// Where no block fits, it is a warp, which is then refused with the reason.
+static unsigned choose_block(const Target *target, const SizerRequest *request, int64_t threads) {
+    if (request->hints.block) return (unsigned)request->hints.block;
+    int block = block_for(&target->chip, request->resources, request->dynamic_shared, threads);
+    if (!block) return WARP;
+    if (request->minimal && threads) block = exact_block(block, threads);
+    return (unsigned)(request->hints.max_threads ? MIN(block, request->hints.max_threads) : block);
+}
+
 static int64_t choose_grid(const SizerRequest *request, int64_t threads, int64_t block, int64_t wave) {
     int64_t grid = threads ? divide_up(threads, block) : wave;
     if (!request->minimal && grid > wave) grid = round_up(grid, wave);
@@ -38,14 +47,7 @@ bool size_launch(const Target *target, const SizerRequest *request, LaunchSize *
     if (hints->max_threads && (threads > hints->max_threads || (!threads && request->minimal)))
         threads = hints->max_threads;
 
-    int chosen = block_for(&target->chip, request->resources, request->dynamic_shared, threads);
-    if (request->minimal && threads && chosen) chosen = exact_block(chosen, threads);
-    if (hints->max_threads) chosen = (int)MIN(chosen, hints->max_threads);
-    *size = (LaunchSize){{(unsigned)hints->grid, 1, 1},
-                         {(unsigned)(hints->block ? hints->block
-                                     : chosen     ? chosen
-                                                  : WARP),
-                          1, 1}};
+    *size = (LaunchSize){{(unsigned)hints->grid, 1, 1}, {choose_block(target, request, threads), 1, 1}};
     if (request->entry) {
         take_entry(request->entry->block, size->block);
         take_entry(request->entry->grid, size->grid);

@@ -126,7 +126,7 @@ static bool is_small(Planner *p, const Node *node) {
     const Shape *domain = &node->domain;
     bool could_contract = node->kind == NODE_REDUCE && domain->rank >= 3;
     return premise(p, domain, 1, domain->rank, 1, LARGEST_PROBLEM) &&
-           (!could_contract || premise(p, domain, 0, domain->rank, 0, MOST_PRODUCTS));
+           (!could_contract || premise_of_count(p, domain, 0, MOST_PRODUCTS));
 }
 
 static void survey_node(Survey *s, int n) {

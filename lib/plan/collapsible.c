@@ -45,18 +45,8 @@ static bool can_read(const Collapser *c, const Node *reader, int field, bool her
     return !domain->rank || (here && shape_equal(domain, &reader->domain));
 }
 
-static bool size_varies(const Collapser *c, Dim size) {
-    return graph_varies_in(c->p->graph, size.symbol, c->section);
-}
-
-static bool shape_varies(const Collapser *c, const Shape *shape) {
-    for (int axis = 0; axis < shape->rank; axis++)
-        if (size_varies(c, shape->dims[axis])) return true;
-    return false;
-}
-
 bool needs_lockstep(Planner *p, const Shape *domain) {
-    return !p->options.on_gpu && !premise(p, domain, 0, domain->rank, 0, MOST_ONE_BY_ONE);
+    return !p->options.on_gpu && !premise_of_count(p, domain, 0, MOST_ONE_BY_ONE);
 }
 
 static bool can_keep_step(const Collapser *c) {
@@ -69,7 +59,7 @@ static bool can_keep_step(const Collapser *c) {
 }
 
 static bool has_fixed_domain(const Collapser *c, const Node *node) {
-    if (shape_varies(c, &node->domain)) return false;
+    if (graph_shape_varies_in(c->p->graph, &node->domain, c->section)) return false;
     return c->can_keep_step || !needs_lockstep(c->p, &node->domain);
 }
 
@@ -170,7 +160,7 @@ static bool is_short(const Collapser *c, int section) {
         counts.dims[counts.rank++] = loop->passes;
         // Each factor is asked about first, so that no product overflows.
         if (!premise(c->p, &counts, counts.rank - 1, counts.rank, 0, MOST_PASSES_BEFORE_A_FAULT) ||
-            !premise(c->p, &counts, 0, counts.rank, 0, MOST_PASSES_BEFORE_A_FAULT))
+            !premise_of_count(c->p, &counts, 0, MOST_PASSES_BEFORE_A_FAULT))
             return false;
     }
     return true;

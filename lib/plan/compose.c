@@ -51,10 +51,6 @@ typedef struct {
 
 static Inst *value_of(Composer *c, int field, Scalar type, Inst *offset);
 
-static Inst *position(Builder *b) {
-    return ir_position(b);
-}
-
 // A kernel's own indices are three: the offset along its outer axes, along the collective's, and along the inner ones.
 static Inst *part_index(Builder *b, const Kernel *kernel, int part, Shape *axes) {
     int ends[] = {0, kernel->axes.first, kernel->axes.end, kernel->domain.rank};
@@ -212,9 +208,7 @@ static Composer apart(const Composer *c) {
 }
 
 static const Function *finished(const Composer *c) {
-    const Function *function = ir_optimize(c->p->arena, c->b->function, MAX_ELEMENTS);
-    ir_verify(c->p->arena, function);
-    return function;
+    return ir_finish(c->p->arena, c->b);
 }
 
 // A function that combines may read arrays too.
@@ -252,7 +246,7 @@ static void add_reduce(Composer *c, int n, Composer *finish) {
     const Node *node = &c->p->graph->nodes.items[n];
     Code *code = &c->kernel->code;
     Builder *b = c->b;
-    Inst **operands = inline_body(c, n, position(b));
+    Inst **operands = inline_body(c, n, ir_position(b));
     if (c->kernel->pattern == PATTERN_RESIDENT && node->reduce.axes.first == c->kernel->axes.first) {
         Inst *collective = ir_collective(b, add_collective(c, node->reduce.fold), operands, node->reduce.fold->count);
         store_row(c, node, NULL,
@@ -277,7 +271,7 @@ static void add_reduce(Composer *c, int n, Composer *finish) {
         ir_result(b, operands[i]);
         scalars[i] = ir_input(finish->b, IR_ARGUMENT, fold->types[i], first + i);
     }
-    store_fields(finish, node, position(finish->b), inline_without_position(finish, node->reduce.finish, scalars));
+    store_fields(finish, node, ir_position(finish->b), inline_without_position(finish, node->reduce.finish, scalars));
 }
 
 // --- By the indices of a domain
@@ -331,7 +325,7 @@ const Function *compose_finish(Planner *p, Group *group, const Function *complet
 static void add_scatter(Composer *c, int n) {
     const Node *node = &c->p->graph->nodes.items[n];
     Code *code = &c->kernel->code;
-    Inst **updates = inline_body(c, n, position(c->b));
+    Inst **updates = inline_body(c, n, ir_position(c->b));
     code->fold = compose_fold(c, node->scatter.fold);
     for (int i = 0; i < node->body->results.count; i++) ir_result(c->b, updates[i]);
     for (int i = 0; i < node->field_count; i++) PUSH(c->p->arena, code->sinks, node->first_field + i);
@@ -343,7 +337,7 @@ static void add_scatter(Composer *c, int n) {
 static void add_elements(Composer *c, int n, int key, const Function *of_key) {
     const Node *node = &c->p->graph->nodes.items[n];
     Code *code = &c->kernel->code;
-    Inst **elements = inline_body(c, n, position(c->b));
+    Inst **elements = inline_body(c, n, ir_position(c->b));
     for (int i = 0; i < node->field_count; i++) {
         bool is_stored = c->p->wanted[node->first_field + i];
         if (i == key)
@@ -383,7 +377,7 @@ static void add_pieces(Composer *c, const Node *node) {
 static void go_on_if_kept(Composer *c, const Shape *uncut, const Shape *kept) {
     Builder *b = c->b;
     Inst *indices[MAX_RANK];
-    find_indices_in_kernel(b, c->kernel, uncut, position(b), indices);
+    find_indices_in_kernel(b, c->kernel, uncut, ir_position(b), indices);
     int axis = 0;
     while (dim_equal(uncut->dims[axis], kept->dims[axis])) axis++;
     Inst *length = ir_dim(b, kept->dims[axis]);
@@ -393,13 +387,13 @@ static void go_on_if_kept(Composer *c, const Shape *uncut, const Shape *kept) {
 }
 
 static Inst *offset_in_hand(const Composer *c) {
-    return c->kept_offset ? c->kept_offset : position(c->b);
+    return c->kept_offset ? c->kept_offset : ir_position(c->b);
 }
 
 static void add_fft(Composer *c, int n) {
     const Graph *graph = c->p->graph;
     const Node *node = &graph->nodes.items[n];
-    Inst **parts = ir_collective(c->b, 0, inline_body(c, n, position(c->b)), 2)->phis.items;
+    Inst **parts = ir_collective(c->b, 0, inline_body(c, n, ir_position(c->b)), 2)->phis.items;
     if (fft_is_cut(graph, node)) go_on_if_kept(c, node->fft.uncut, &graph->fields.items[node->first_field].shape);
     store_fields(c, node, offset_in_hand(c), remember(c, n, offset_in_hand(c), parts));
 }
@@ -441,7 +435,7 @@ static void split_zones(Composer *c) {
     code->interior = body_for_zone(c->p->arena, both, true);
 
     Composer zone = apart(c);
-    Inlining in = {&zone, &c->p->graph->nodes.items[c->zoned.items[0]], position(zone.b), .exists = NULL};
+    Inlining in = {&zone, &c->p->graph->nodes.items[c->zoned.items[0]], ir_position(zone.b), .exists = NULL};
     find_indices(&in);
     Inst **widest = inline_without_position(&zone, in.node->map.margins, NULL);
     EACH (n, c->zoned) {

@@ -23,10 +23,6 @@ static Shape axes_in_role(const Shape *domain, const Operands *operands, unsigne
     return axes;
 }
 
-static bool has_at_most(Planner *p, const Shape *shape, int64_t most) {
-    return premise(p, shape, 0, shape->rank, 0, most);
-}
-
 static bool is_in_loop(const Planner *p, int n) {
     int section = p->info[n].section;
     while (section != NO_SECTION && !p->graph->sections.items[section].loops)
@@ -42,8 +38,8 @@ const Operands *choose_contraction(Planner *p, int n) {
     if (!operands) return NULL;
     bool may_cooperate = p->options.on_gpu && is_in_loop(p, n);
     Shape tile = axes_in_role(&node->domain, operands, 1 << ROW_INDEX | 1 << COLUMN_INDEX);
-    bool is_small = has_at_most(p, &node->domain, may_cooperate ? FEW_POSITIONS_IN_A_LOOP : FEW_POSITIONS);
-    return is_small || has_at_most(p, &tile, FEW_RESULTS) ? NULL : operands;
+    bool is_small = premise_of_count(p, &node->domain, 0, may_cooperate ? FEW_POSITIONS_IN_A_LOOP : FEW_POSITIONS);
+    return is_small || premise_of_count(p, &tile, 0, FEW_RESULTS) ? NULL : operands;
 }
 
 // Whether a node, or any that it inlines, has an operation.

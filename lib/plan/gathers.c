@@ -95,10 +95,10 @@ static Inst *from_table(void *gatherer, Builder *b, const Inst *old, Inst **args
 
 // The plan then holds while the table's size stays below the next power of two.
 static bool is_worth_a_table(Planner *p, const Shape *domain, const Shape *table) {
-    if (!premise(p, domain, 0, domain->rank, FEWEST_POSITIONS, MAX_ELEMENTS)) return false;
+    if (!premise_of_count(p, domain, FEWEST_POSITIONS, MAX_ELEMENTS)) return false;
     if (!premise(p, table, 0, 1, 1, MAX_ELEMENTS)) return false;
     int64_t size = power_of_two_up(dim_value(table->dims[0], p->symbols));
-    return premise(p, table, 0, 1, 1, size) && premise(p, domain, 0, domain->rank, FEWEST_USES * size, MAX_ELEMENTS);
+    return premise(p, table, 0, 1, 1, size) && premise_of_count(p, domain, FEWEST_USES * size, MAX_ELEMENTS);
 }
 
 static void take_out_table(Gatherer *g, int n, NodePairVec *pairs) {

@@ -21,20 +21,10 @@ typedef struct {
     int action; // at which the search ended
 } Need;
 
-static const Node *producer_in(const Plan *plan, int field) {
-    return &plan->graph.nodes.items[plan->graph.fields.items[field].node];
-}
-
 static int count_as_source(const Section *section, int side, int field) {
     int count = 0;
     EACH (join, section->joins) count += join->sources[side] == field;
     return count;
-}
-
-static const Join *join_of(const Section *section, int field) {
-    EACH (join, section->joins)
-        if (join->field == field) return join;
-    return NULL;
 }
 
 static bool is_made_before(const Plan *plan, int field, int section) {
@@ -53,7 +43,7 @@ static Need next_need(const Plan *plan, int field, int start) {
         const Section *section = &plan->graph.sections.items[action.subject];
         const SectionPlan *marks = &plan->sections[action.subject];
         if (action.kind == ACTION_JOIN && count_as_source(section, action.side, field)) return (Need){NEED_JOIN, i};
-        if (action.kind == ACTION_JOIN && join_of(section, field)) return (Need){NEED_NONE, i};
+        if (action.kind == ACTION_JOIN && section_join(section, field)) return (Need){NEED_NONE, i};
         if (action.kind == ACTION_MIDDLE && !section->loops && marks->enter < start) i = marks->leave;
         bool ends_own_pass = action.kind == ACTION_LEAVE && section->loops && marks->middle < start;
         if (ends_own_pass && is_made_before(plan, field, action.subject)) return (Need){NEED_NEXT_PASS, i};
@@ -75,7 +65,7 @@ static Need need_beyond_update(const Plan *plan, int allocation) {
 
 bool plan_join_spends(const Plan *plan, int at, int source) {
     const Section *section = &plan->graph.sections.items[plan->actions.items[at].subject];
-    return join_of(section, source) || next_need(plan, source, at).kind == NEED_NONE;
+    return section_join(section, source) || next_need(plan, source, at).kind == NEED_NONE;
 }
 
 static void find_spent_sources(Planner *p, int at) {
@@ -83,7 +73,8 @@ static void find_spent_sources(Planner *p, int at) {
     const Section *section = &p->graph->sections.items[action.subject];
     EACH (join, section->joins) {
         int source = join->sources[action.side];
-        if (source != UNBOUND_FIELD && !join_of(section, source) && next_need(p->plan, source, at).kind == NEED_NONE)
+        if (source != UNBOUND_FIELD && !section_join(section, source) &&
+            next_need(p->plan, source, at).kind == NEED_NONE)
             ints_add(p->arena, &p->plan->sections[action.subject].spent[action.side], source);
     }
 }
@@ -120,11 +111,11 @@ static int join_action(const Plan *plan, int section, int side) {
 static Cause why_shared(Arena *arena, const Plan *plan, int field, IntVec *seen);
 
 static Cause why_source_is_shared(Arena *arena, const Plan *plan, int field, int side, IntVec *seen) {
-    int number = producer_in(plan, field)->join.section;
+    int number = graph_producer(&plan->graph, field)->join.section;
     const Section *section = &plan->graph.sections.items[number];
-    int source = join_of(section, field)->sources[side];
+    int source = section_join(section, field)->sources[side];
     if (source == UNBOUND_FIELD) return (Cause){0};
-    Need need = {join_of(section, source) ? NEED_NONE : NEED_JOIN, 0};
+    Need need = {section_join(section, source) ? NEED_NONE : NEED_JOIN, 0};
     if (count_as_source(section, side, source) > 1)
         need.kind = NEED_JOIN;
     else if (need.kind != NEED_NONE)
@@ -134,7 +125,7 @@ static Cause why_source_is_shared(Arena *arena, const Plan *plan, int field, int
 }
 
 static Cause why_shared(Arena *arena, const Plan *plan, int field, IntVec *seen) {
-    if (producer_in(plan, field)->kind != NODE_JOIN || ints_contain(*seen, field)) return (Cause){0};
+    if (graph_producer(&plan->graph, field)->kind != NODE_JOIN || ints_contain(*seen, field)) return (Cause){0};
     PUSH(arena, *seen, field);
     Cause cause = why_source_is_shared(arena, plan, field, 1, seen);
     return cause.need.kind != NEED_NONE ? cause : why_source_is_shared(arena, plan, field, 0, seen);
@@ -156,7 +147,7 @@ static const Kernel *reader_of(const Plan *plan, Need need) {
 
 static const char *describe_need(Arena *arena, const Plan *plan, int field, Need need) {
     if (need.kind == NEED_NONE) return NULL;
-    if (producer_in(plan, field)->kind == NODE_INPUT) return "the old elements are the caller's input";
+    if (graph_producer(&plan->graph, field)->kind == NODE_INPUT) return "the old elements are the caller's input";
     if (need.kind == NEED_CALLER) return "the old elements are an output, or are kept";
     if (need.kind == NEED_NEXT_PASS) return "the next pass starts from the old elements again";
     if (need.kind == NEED_JOIN) return "another name still stands for the old elements";
@@ -201,10 +192,11 @@ static Advice advice_for_output(Arena *arena, const Plan *plan, int field, const
 Advice plan_how_not_to_copy(Arena *arena, const Plan *plan, int field) {
     Cause cause = why_copied(arena, plan, field);
     const char *problem = describe_need(arena, plan, cause.field, cause.need);
-    if (!problem || cause.only_in_first_pass || producer_in(plan, cause.field)->kind == NODE_INPUT) return (Advice){0};
+    if (!problem || cause.only_in_first_pass || graph_producer(&plan->graph, cause.field)->kind == NODE_INPUT)
+        return (Advice){0};
     if (cause.need.kind == NEED_KERNEL) return advice_for_reader(reader_of(plan, cause.need), cause.field, problem);
     if (cause.need.kind == NEED_CALLER) return advice_for_output(arena, plan, cause.field, problem);
     if (cause.need.kind != NEED_JOIN) return (Advice){0};
-    return (Advice){producer_in(plan, field)->place, problem,
+    return (Advice){graph_producer(&plan->graph, field)->place, problem,
                     "give that name only the part of the array that is read from it"};
 }

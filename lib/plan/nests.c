@@ -70,19 +70,16 @@ static bool are_chained(const Kernel *inner, const Kernel *outer) {
            shape_equal(&in[COLUMN_INDEX], &out[DEPTH_INDEX]);
 }
 
-static bool counts(Planner *p, const Shape *shape, int64_t least, int64_t most) {
-    return premise(p, shape, 0, shape->rank, least, most);
-}
-
 // Only rows are shared out among blocks.
 static bool sizes_suit(const Nester *n) {
     const Shape *axes = n->outer->kernel.contraction->axes;
     Shape lines = axes[BATCH_INDEX];
     for (int i = 0; i < axes[ROW_INDEX].rank; i++) lines.dims[lines.rank++] = axes[ROW_INDEX].dims[i];
-    return counts(n->p, &n->inner->kernel.contraction->axes[DEPTH_INDEX], 1, WIDEST) &&
-           counts(n->p, &axes[COLUMN_INDEX], 1, WIDEST) && counts(n->p, &axes[DEPTH_INDEX], SHALLOWEST, MAX_ELEMENTS) &&
-           counts(n->p, &axes[ROW_INDEX], FEWEST_ROWS, MAX_ELEMENTS) &&
-           counts(n->p, &lines, n->p->options.nested_rows, MAX_ELEMENTS);
+    return premise_of_count(n->p, &n->inner->kernel.contraction->axes[DEPTH_INDEX], 1, WIDEST) &&
+           premise_of_count(n->p, &axes[COLUMN_INDEX], 1, WIDEST) &&
+           premise_of_count(n->p, &axes[DEPTH_INDEX], SHALLOWEST, MAX_ELEMENTS) &&
+           premise_of_count(n->p, &axes[ROW_INDEX], FEWEST_ROWS, MAX_ELEMENTS) &&
+           premise_of_count(n->p, &lines, n->p->options.nested_rows, MAX_ELEMENTS);
 }
 
 static bool follows_contraction(const Planner *p, int n, int room) {

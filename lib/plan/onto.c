@@ -35,18 +35,14 @@ typedef struct {
 
 // --- Choosing
 
-static bool has_at_most(Planner *p, const Shape *shape, int64_t most) {
-    return premise(p, shape, 0, shape->rank, 0, most);
-}
-
 // A premise compares with a constant, so the cells are counted up to a power of four.
 static bool values_fill_cells(const Expander *x, int64_t most_cells) {
     const Shape *values = &x->scatter->domain;
     const Shape *cells = &x->finish->domain;
-    if (has_at_most(x->p, cells, FEW_CELLS)) return true;
+    if (premise_of_count(x->p, cells, 0, FEW_CELLS)) return true;
     for (int64_t count = INT64_C(4) * FEW_CELLS; count <= most_cells; count *= 4)
-        if (has_at_most(x->p, cells, count))
-            return premise(x->p, values, 0, values->rank, count / CELLS_FOR_A_VALUE, MAX_ELEMENTS);
+        if (premise_of_count(x->p, cells, 0, count))
+            return premise_of_count(x->p, values, count / CELLS_FOR_A_VALUE, MAX_ELEMENTS);
     return false;
 }
 
@@ -211,7 +207,7 @@ static Inst **fold_sharer(const Search *s, Inst *other, Inst *const *total) {
 }
 
 static bool bins_are_worth_repeating(const Expander *x) {
-    if (x->onto->values_read_it || !has_at_most(x->p, &x->scatter->domain, FEW_TO_REPEAT)) return false;
+    if (x->onto->values_read_it || !premise_of_count(x->p, &x->scatter->domain, 0, FEW_TO_REPEAT)) return false;
     Function bins_alone = *x->scatter->body;
     bins_alone.results.count = 1;
     return ir_cost(ir_optimize(x->p->arena, &bins_alone, MAX_ELEMENTS)) <= REPEATED_COST;
@@ -272,7 +268,7 @@ typedef enum { WAY_OF_BINS, WAY_OF_STORES, WAY_OF_ATOMICS, WAY_OF_PAIRS, WAY_OF_
 static Way choose_way(const Expander *x) {
     if (!x->finish->field_count || field_is_single(x->p->graph, x->finish->first_field)) return WAY_OF_BINS;
     if (x->onto->stored) return WAY_OF_STORES;
-    bool is_few = has_at_most(x->p, &x->scatter->domain, x->p->options.on_gpu ? FEW_ON_GPU : FEW_ON_CPU);
+    bool is_few = premise_of_count(x->p, &x->scatter->domain, 0, x->p->options.on_gpu ? FEW_ON_GPU : FEW_ON_CPU);
     if (x->onto->cells_are_words)
         return is_few || !values_fill_cells(x, MOST_PRIVATE_CELLS) ? WAY_OF_ATOMICS : WAY_OF_BINS;
     if (is_few) return WAY_OF_PAIRS;

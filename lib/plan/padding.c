@@ -25,12 +25,6 @@ static bool size_varies(const Padder *d, Dim size) {
     return graph_varies_in(d->p->graph, size.symbol, d->section);
 }
 
-static bool shape_varies(const Padder *d, const Shape *shape) {
-    for (int axis = 0; axis < shape->rank; axis++)
-        if (size_varies(d, shape->dims[axis])) return true;
-    return false;
-}
-
 bool has_fixed_bound(const Graph *graph, Dim size, int section) {
     if (!graph_varies_in(graph, size.symbol, section)) return true;
     const Symbol *symbol = &graph->symbols.items[size.symbol];
@@ -54,7 +48,7 @@ static Inst *real_size(Padder *d, Dim size) {
 static Inst *pad_check(Padder *d, const Inst *old, Inst **args) {
     Site site = *old->site;
     d->failed |= size_varies(d, site.limit);
-    if (!site.domain || !shape_varies(d, site.domain)) return NULL;
+    if (!site.domain || !graph_shape_varies_in(d->p->graph, site.domain, d->section)) return NULL;
     Shape domain = graph_canonical_shape(d->p->graph, site.domain);
     if (args[3] == d->position && shape_equal(&domain, &d->domain))
         args[3] = ir_position(d->b);
@@ -118,7 +112,7 @@ static void inline_if_inside(Padder *d, const Function *function, const int *end
 static const Function *pad_function(Padder *d, const Function *function, Shape domain, const int *ends,
                                     const Fold *fold) {
     *d = (Padder){d->p, d->kernel, d->section, d->failed, ir_begin(d->p->arena), .domain = domain};
-    if (shape_varies(d, &domain))
+    if (graph_shape_varies_in(d->p->graph, &domain, d->section))
         inline_if_inside(d, function, ends, fold);
     else
         ir_copy(d->b, function, pad, d);

@@ -87,7 +87,7 @@ typedef struct {
 } Planner;
 
 static inline Node *producer(const Planner *p, int field) {
-    return &p->graph->nodes.items[p->graph->fields.items[field].node];
+    return graph_producer(p->graph, field);
 }
 
 static inline NodeInfo *producer_info(const Planner *p, int field) {
@@ -97,6 +97,11 @@ static inline NodeInfo *producer_info(const Planner *p, int field) {
 // Whether the axes from `first` up to `end` hold from `least` to `most` elements. The plan then relies on the answer.
 // It is false for sizes that only the device knows.
 bool premise(Planner *p, const Shape *shape, int first, int end, int64_t least, int64_t most);
+
+// The same, of all its axes.
+static inline bool premise_of_count(Planner *p, const Shape *shape, int64_t least, int64_t most) {
+    return premise(p, shape, 0, shape->rank, least, most);
+}
 
 // Whether a loop of maps over this domain has to be vectorised across positions, as a long one on a CPU does.
 bool needs_lockstep(Planner *p, const Shape *domain);

@@ -20,7 +20,7 @@ void ration_selects(Planner *p) {
     if (!p->options.on_gpu || p->options.inputs_expire) return;
     EACH (kernel, p->plan->kernels) {
         const Node *select = lone_select(p, kernel);
-        if (!select || !premise(p, &select->domain, 0, select->domain.rank, FEWEST_RATIONED, MAX_ELEMENTS)) continue;
+        if (!select || !premise_of_count(p, &select->domain, FEWEST_RATIONED, MAX_ELEMENTS)) continue;
         int count = select->first_field + select->field_count - 1;
         if (!ints_contain(kernel->writes, count)) continue;
         kernel->scan.is_rationed = true;

@@ -12,7 +12,7 @@ typedef struct {
 
 static void note_source(void *unstacker, Inst *inst) {
     Unstacker *u = unstacker;
-    const Node *maker = inst->op == IR_LOAD ? &u->graph->nodes.items[u->graph->fields.items[inst->index].node] : NULL;
+    const Node *maker = inst->op == IR_LOAD ? graph_producer(u->graph, inst->index) : NULL;
     if (maker && maker->kind == NODE_MAP && maker->map.feeds_stack) u->source = maker;
 }
 

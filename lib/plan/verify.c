@@ -110,7 +110,7 @@ static void verify_outputs(const Verifier *v) {
     EACH (output, graph->outputs) {
         for (int i = 0; i < output->view.type->leaves; i++) {
             int field = output->view.fields[i];
-            if (graph->nodes.items[graph->fields.items[field].node].kind != NODE_INPUT) require_held(v, field);
+            if (graph_producer(graph, field)->kind != NODE_INPUT) require_held(v, field);
         }
     }
 }

@@ -30,7 +30,7 @@ static Inst *check_by_indices(void *shapes, Builder *b, const Inst *old, Inst **
 
 // Neither premise holds of sizes that only the device knows.
 static bool has_too_many_positions(Planner *p, const Shape *domain) {
-    return !premise(p, domain, 0, domain->rank, 0, INT32_MAX) && premise(p, domain, 0, domain->rank, 0, MAX_ELEMENTS);
+    return !premise_of_count(p, domain, 0, INT32_MAX) && premise_of_count(p, domain, 0, MAX_ELEMENTS);
 }
 
 void index_reduce_by_parts(Planner *p, Kernel *kernel) {

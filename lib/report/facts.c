@@ -58,7 +58,7 @@ const char *array_of_field(const Plan *plan, int field) {
 }
 
 const char *field_name(Arena *arena, const Plan *plan, int field) {
-    const Node *node = &plan->graph.nodes.items[plan->graph.fields.items[field].node];
+    const Node *node = graph_producer(&plan->graph, field);
     EACH (output, plan->graph.outputs)
         if (output->view.type->kind == TYPE_SCALAR && output->view.fields[0] == field) return output->name;
     const char *role = plan->graph.fields.items[field].role;

@@ -138,7 +138,7 @@ static void describe(Describer *d, const Kernel *kernel, bool is_round) {
 static void describe_all(Describer *d) {
     const Graph *graph = &d->plan->graph;
     for (int field = 0; field < graph->fields.count; field++) {
-        NodeKind kind = graph->nodes.items[graph->fields.items[field].node].kind;
+        NodeKind kind = graph_producer(graph, field)->kind;
         d->is_spread[field] =
             d->ranks > 1 && (kind == NODE_INPUT || kind == NODE_JOIN) && !field_is_single(graph, field);
     }

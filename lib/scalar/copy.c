@@ -286,3 +286,9 @@ Function *ir_optimize(Arena *arena, const Function *function, int64_t size_limit
         function = copy;
     }
 }
+
+const Function *ir_finish(Arena *arena, const Builder *b) {
+    const Function *function = ir_optimize(arena, b->function, MAX_ELEMENTS);
+    ir_verify(arena, function);
+    return function;
+}

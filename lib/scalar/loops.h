@@ -16,6 +16,10 @@ typedef struct {
 } Count;
 
 Count ir_count_of(const Inst *loop);
+// The value under an IR_BOUNDED, or else the same.
+const Inst *ir_without_bounds(const Inst *value);
+// Whether it is a phi of the loop, to which the jump at the end of a pass adds 1.
+bool ir_counts_by_ones(const Inst *loop, const Inst *value);
 
 // Writes out the loops with constant bounds where that pays. No value changes.
 const Function *ir_unroll(Arena *arena, const Function *function);

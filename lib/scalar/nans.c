@@ -37,7 +37,8 @@ InstVec traced_pack(Arena *arena, Traced *values, int count, int head) {
     return packed;
 }
 
-Traced *traced_unpack(Arena *arena, Inst *const *packed, Inst *const *models, int count, int head) {
+// Undoes traced_pack. Of `models` only the types count.
+static Traced *traced_unpack(Arena *arena, Inst *const *packed, Inst *const *models, int count, int head) {
     Traced *values = NEW_ARRAY(arena, Traced, count);
     for (int i = 0; i < count; i++) values[i].value = models[i];
     SlotVec slots = traced_slots(arena, values, count, head);
@@ -49,7 +50,7 @@ Inst *ir_made_nan(Builder *b, Scalar type) {
     return ir_make(b, (Inst){.op = IR_CONST, .type = type, .index = NAN_IS_MADE, .value.f = NAN});
 }
 
-Inst *ir_is_nan(Builder *b, Inst *value) {
+static Inst *is_nan(Builder *b, Inst *value) {
     return ir_binary(b, IR_NE, value, value);
 }
 
@@ -58,7 +59,7 @@ Inst *ir_taint_of_given(Builder *b, Inst *value) {
 }
 
 Inst *ir_is_made_nan(Builder *b, Traced traced) {
-    return ir_binary(b, IR_AND, ir_is_nan(b, traced.value), ir_binary(b, IR_EQ, traced.taint, traced.taint));
+    return ir_binary(b, IR_AND, is_nan(b, traced.value), ir_binary(b, IR_EQ, traced.taint, traced.taint));
 }
 
 Inst *ir_trap_nan(Builder *b, Inst *value, Site site) {
@@ -136,7 +137,7 @@ static Inst *inherit_taints(Builder *b, const Inst *old, const Traced *x, Inst *
         taint = taint == none ? x[i].taint : ir_binary(b, IR_ADD, taint, x[i].taint);
     }
     bool may_drop_nan = old->op == IR_POW || old->op == IR_HYPOT;
-    return may_drop_nan ? ir_select(b, ir_is_nan(b, result), taint, none) : taint;
+    return may_drop_nan ? ir_select(b, is_nan(b, result), taint, none) : taint;
 }
 
 static Inst *taint_of(Builder *b, const Inst *old, const Traced *x, Inst *result) {
@@ -159,7 +160,7 @@ static Traced trace_value(const Tracer *t, const Inst *old) {
     Inst *args[MAX_RANK] = {0};
     for (int i = 0; i < old->arg_count; i++) args[i] = x[i].value;
     if (old->op == IR_CHECK && old->site->excuses_given_nans)
-        args[0] = ir_binary(t->b, IR_OR, args[0], ir_is_nan(t->b, x[1].taint));
+        args[0] = ir_binary(t->b, IR_OR, args[0], is_nan(t->b, x[1].taint));
     Inst *result = ir_remake(t->b, old, args);
     bool has_taint = scalar_is_float(old->type) && old->op != IR_STORE;
     return (Traced){result, has_taint ? taint_of(t->b, old, x, result) : NULL};

@@ -17,12 +17,9 @@ typedef VEC(Inst **) SlotVec;
 //     the first `head` values | their taints | the other values | their taints
 SlotVec traced_slots(Arena *arena, Traced *values, int count, int head);
 InstVec traced_pack(Arena *arena, Traced *values, int count, int head);
-// The other way. Of `models` only the types count.
-Traced *traced_unpack(Arena *arena, Inst *const *packed, Inst *const *models, int count, int head);
 
 // The NaN that an operation gives where it has no answer.
 Inst *ir_made_nan(Builder *b, Scalar type);
-Inst *ir_is_nan(Builder *b, Inst *value);
 // The taint of a value that comes in.
 Inst *ir_taint_of_given(Builder *b, Inst *value);
 Inst *ir_is_made_nan(Builder *b, Traced traced);

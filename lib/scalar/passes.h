@@ -40,6 +40,8 @@ Inst **ir_inline_collectives(Builder *b, const Function *function, Rewrite rewri
 // Makes the builder's function a copy of `function`.
 Function *ir_copy(Builder *b, const Function *function, Rewrite rewrite, void *context);
 Function *ir_optimize(Arena *arena, const Function *function, int64_t size_limit);
+// What the builder has built, optimised for any sizes, and verified.
+const Function *ir_finish(Arena *arena, const Builder *b);
 // A copy in which each loop that `rolled` does not name by its id is written out, if its bounds are constants by then.
 Function *ir_copy_unrolled(Arena *arena, const Function *function, const bool *rolled);
 // A copy in which the scratch arrays that `is_fixed` names by their ids are a scalar for each cell.

@@ -62,7 +62,8 @@ static void judge_inst(void *verdicts, Inst *inst) {
     EACH (phi, inst->phis) judge(verdicts, *phi);
 }
 
-const bool *ir_find_fixed_scratch(Arena *arena, const Function *function) {
+// By id: the arrays that are short, and have only constant subscripts wherever they go. NULL if there is none.
+static const bool *find_fixed_scratch(Arena *arena, const Function *function) {
     if (!ir_count(function, IR_SCRATCH)) return NULL;
     int count = function->inst_count;
     Verdicts v = {{NEW_ARRAY(arena, int, count), NEW_ARRAY(arena, bool, count)},
@@ -75,7 +76,7 @@ const bool *ir_find_fixed_scratch(Arena *arena, const Function *function) {
 
 // What one array held may be another's subscripts.
 const Function *ir_dissolve_scratch(Arena *arena, const Function *function) {
-    for (const bool *is_fixed; (is_fixed = ir_find_fixed_scratch(arena, function));)
+    for (const bool *is_fixed; (is_fixed = find_fixed_scratch(arena, function));)
         function = ir_optimize(arena, ir_copy_dissolving(arena, function, is_fixed), MAX_ELEMENTS);
     return function;
 }

@@ -20,7 +20,5 @@ Inst *ir_scratch(Builder *b, Inst *cells, Inst *fill, int leaf);
 Inst *ir_scratch_read(Builder *b, Inst *array, Inst *subscript);
 Inst *ir_scratch_write(Builder *b, Inst *array, Inst *subscript, Inst *value);
 
-// By id: the arrays that are short, and have only constant subscripts wherever they go. NULL if there is none.
-const bool *ir_find_fixed_scratch(Arena *arena, const Function *function);
 // Gives each cell of those a scalar of its own.
 const Function *ir_dissolve_scratch(Arena *arena, const Function *function);

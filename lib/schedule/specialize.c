@@ -1,7 +1,14 @@
+// Each function of a kernel is copied several times, and each copy may add to the prologue:
+//
+// 1. Subscripts that are in range at the ends of the domain lose their checks, and runs are marked for vectors.
+// 2. Uniform checks become assumptions, and sizes are taken to be small, which narrows ranges and divisions.
+// 3. What division is left multiplies instead.
+// 4. Uniform values become params, and buffers, params and sites get their numbers.
+//
+// The general version takes only the last two steps, beyond working out its indices.
 #include "schedule/specialize.h"
 
 #include "plan/contraction.h"
-#include "plan/print.h"
 #include "scalar/bounds.h"
 #include "scalar/choices.h"
 #include "scalar/offsets.h"
@@ -133,7 +140,7 @@ bool is_sweep(const Kernel *kernel) {
 }
 
 static bool is_count_of_select(const Graph *graph, int field) {
-    const Node *node = &graph->nodes.items[graph->fields.items[field].node];
+    const Node *node = graph_producer(graph, field);
     return node_selects(node) && field == node->first_field + node->field_count - 1;
 }
 
@@ -151,6 +158,13 @@ static int buffer_number(Specializer *s, int field) {
                   .rationed = written && plan_rations(s->plan, field), .in_registers = in_registers,
                   .takes_count = written && is_count_of_select(&s->plan->graph, field)});
     return s->result->buffers.count - 1;
+}
+
+static int uniform_number(Specializer *s, Inst *uniform) {
+    for (int i = 0; i < s->uniforms.count; i++)
+        if (s->uniforms.items[i] == uniform) return i;
+    PUSH(s->arena, s->uniforms, uniform);
+    return s->uniforms.count - 1;
 }
 
 static bool is_late(const Graph *graph, Dim size) {
@@ -179,10 +193,7 @@ static void number(void *context, Inst *inst) {
         s->result->sites_name_late_sizes |= names_late_size(&s->plan->graph, inst->site);
     }
     if (inst->op == IR_COUNTER) inst->index = ints_add(s->arena, &s->result->counters, inst->index);
-    if (inst->op != IR_PARAM) return;
-    Inst *uniform = s->mirrors.items[inst->index];
-    for (inst->index = 0; inst->index < s->uniforms.count && s->uniforms.items[inst->index] != uniform;) inst->index++;
-    if (inst->index == s->uniforms.count) PUSH(s->arena, s->uniforms, uniform);
+    if (inst->op == IR_PARAM) inst->index = uniform_number(s, s->mirrors.items[inst->index]);
 }
 
 static Function *rewrite(Specializer *s, Arena *arena, const Function *function, Rewrite rule) {
@@ -311,6 +322,39 @@ static void plan_racks(Arena *arena, Specialized *result) {
     result->has_loops = true; // that fill them
 }
 
+static int cost_of_code(const Code *code, const Code *from) {
+    enum { COMBINES_A_COLLECTIVE = 4 }; // for each position
+    int cost = ir_cost(code->interior ? code->interior : code->body);
+    if (code->fold) cost += ir_cost(code->fold->combine);
+    if (!code->trip)
+        EACH (fold, from->collectives) cost += COMBINES_A_COLLECTIVE * ir_cost((*fold)->combine);
+    return cost;
+}
+
+// The order is that in which buffers and uniforms get their numbers.
+static void specialize_code(Specializer *s, const Code *from) {
+    Specialized *result = s->result;
+    Code *to = &result->code;
+    *to = (Code){.body = specialize_body(s, from->body), .weight = from->weight, .key = from->key};
+    if (from->trip) to->trip = trip_change_functions(s->arena, from->trip, specialize_part, s);
+    if (from->interior) to->interior = specialize_body(s, from->interior);
+    for (Side side = LEFT; side < SIDES && from->operands[side]; side++)
+        specialize_operand(s, result, from->operands[side], side);
+    if (from->zone) to->zone = specialize_function(s, from->zone);
+    result->has_loops = ir_count(to->body, IR_LOOP) > 0;
+    if (!from->trip && ir_count(to->body, IR_SCRATCH)) plan_racks(s->arena, result);
+    if (from->finish) to->finish = (from->operands[LEFT] ? specialize_body : specialize_function)(s, from->finish);
+    if (from->piece) to->piece = specialize_function(s, from->piece);
+    if (from->fold) to->fold = specialize_fold(s, from->fold);
+    EACH (fold, from->collectives) PUSH(s->arena, to->collectives, specialize_fold(s, *fold));
+    EACH (sink, from->sinks) PUSH(s->arena, to->sinks, buffer_number(s, *sink));
+    EACH (source, from->sources) PUSH(s->arena, to->sources, buffer_number(s, *source));
+    to->starts = buffer_number(s, from->starts);
+    result->cost = cost_of_code(to, from);
+    if (to->trip) survey_trip(result);
+    if (from->inner) specialize_inner(s, from->inner);
+}
+
 Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mode mode, bool divide_positions) {
     bool general = mode == MODE_GENERAL;
     Specialized *result = NEW(arena, Specialized);
@@ -323,29 +367,7 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
     if (!general)
         EACH (shape, kernel->indexed_shapes) assume_between(&s, ir_element_count(s.host, shape), 0, TYPICAL_LIMIT);
 
-    const Code *from = result->member && kernel->padded ? kernel->padded : &kernel->code;
-    Code *to = &result->code;
-    *to = (Code){.body = specialize_body(&s, from->body), .weight = from->weight, .key = from->key};
-    if (from->trip) to->trip = trip_change_functions(arena, from->trip, specialize_part, &s);
-    if (from->interior) to->interior = specialize_body(&s, from->interior);
-    for (Side side = LEFT; side < SIDES && from->operands[side]; side++)
-        specialize_operand(&s, result, from->operands[side], side);
-    if (from->zone) to->zone = specialize_function(&s, from->zone);
-    result->cost = ir_cost(to->interior ? to->interior : to->body);
-    result->has_loops = ir_count(to->body, IR_LOOP) > 0;
-    if (!from->trip && ir_count(to->body, IR_SCRATCH)) plan_racks(arena, result);
-    if (from->finish) to->finish = (from->operands[LEFT] ? specialize_body : specialize_function)(&s, from->finish);
-    if (from->piece) to->piece = specialize_function(&s, from->piece);
-    if (from->fold) to->fold = specialize_fold(&s, from->fold);
-    if (from->fold) result->cost += ir_cost(to->fold->combine);
-    if (!from->trip)
-        EACH (fold, from->collectives) result->cost += 4 * ir_cost((*fold)->combine);
-    EACH (fold, from->collectives) PUSH(arena, to->collectives, specialize_fold(&s, *fold));
-    EACH (sink, from->sinks) PUSH(arena, to->sinks, buffer_number(&s, *sink));
-    EACH (source, from->sources) PUSH(arena, to->sources, buffer_number(&s, *source));
-    to->starts = buffer_number(&s, from->starts);
-    if (to->trip) survey_trip(result);
-    if (from->inner) specialize_inner(&s, from->inner);
+    specialize_code(&s, result->member && kernel->padded ? kernel->padded : &kernel->code);
     result->gains_by_optimism = gains_by_optimism(s.scratch, result);
 
     ir_result(s.host, s.assumptions);
@@ -362,31 +384,4 @@ bool may_add_in_singles(const Specialized *kernel) {
     bool may = fold->adds_in_singles && (fold->count == 1 || products_of(kernel)->count);
     for (int i = 0; may && i < fold->count; i++) may = fold->adds_in_singles[i];
     return may;
-}
-
-void specialized_print(Text *text, const Specialized *s) {
-    const Kernel *kernel = s->kernel;
-    text_add(text, "%s, %s, %s outer and %s inner axes, %d uniforms, buffers", PATTERN_NAMES[kernel->pattern],
-             s->general  ? "general"
-             : s->member ? "member"
-                         : "typical",
-             kernel->axes.first ? "with" : "no", kernel->axes.end < kernel->domain.rank ? "with" : "no",
-             s->uniform_count);
-    if (kernel->pattern == PATTERN_PARTITION && kernel->partition.may_shuffle) text_put(text, " in any order");
-    if (s->code.trip) text_add(text, " of rank %d", kernel->domain.rank);
-    if (kernel->pattern == PATTERN_CONTRACTION) {
-        text_add(text, " for terms %d, with runs %d %d", kernel->contraction->terms, s->runs_along_depth[LEFT],
-                 s->runs_along_depth[RIGHT]);
-        if (s->inner) text_add(text, " %d %d", s->inner->runs_along_depth[LEFT], s->inner->runs_along_depth[RIGHT]);
-        products_print(text, &kernel->contraction->products);
-    }
-    EACH (buffer, s->buffers)
-        text_add(text, " %s%s%s", scalar_name(buffer->type),
-                 buffer->rationed      ? "!?"
-                 : buffer->takes_count ? "!#"
-                 : buffer->written     ? "!"
-                                       : "",
-                 buffer->in_registers ? " in registers" : "");
-    text_add(text, "\n");
-    code_print(text, &s->code);
 }

@@ -25,6 +25,11 @@ PRINTF_LIKE(3, 4) _Noreturn void fail(Arena *arena, Status status, const char *f
 // Unwinds with what was already written to arena->error.
 _Noreturn void arena_unwind(Arena *arena);
 
+// For the result of a call that was given arena->error.
+static inline void arena_unwind_unless(Arena *arena, bool ok) {
+    if (!ok) arena_unwind(arena);
+}
+
 // Adds a link to the chain in hand, until arena_leave.
 void arena_enter(Arena *arena, Place place, const char *note);
 void arena_leave(Arena *arena);

@@ -41,6 +41,18 @@ static inline bool same_text(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }
 
+// Either may be NULL, which equals only itself.
+static inline bool same_text_or_null(const char *a, const char *b) {
+    return a && b ? same_text(a, b) : a == b;
+}
+
+// For qsort and bsearch.
+static inline int compare_ints(const void *a, const void *b) {
+    int left = *(const int *)a;
+    int right = *(const int *)b;
+    return (left > right) - (left < right);
+}
+
 static inline double now_ms(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -12,16 +12,6 @@ typedef struct {
     bool has_other_exit;
 } Survey;
 
-static const Inst *unbounded(const Inst *value) {
-    return value->op == IR_BOUNDED ? value->args[0] : value;
-}
-
-static bool counts_by_ones(const Inst *loop, const Inst *value) {
-    if (value->op != IR_PHI || value->target != loop || !scalar_is_signed(value->type)) return false;
-    const Inst *next = loop->body.last->args[value->index];
-    return next->op == IR_ADD && unbounded(next->args[0]) == value && ir_is_int(next->args[1], 1);
-}
-
 static bool is_invariant(const Inst *loop, const Inst *value) {
     return value->uniform || value->id < loop->id;
 }
@@ -29,9 +19,10 @@ static bool is_invariant(const Inst *loop, const Inst *value) {
 // Its `test` is NULL unless the instruction compares a counter with a limit.
 static Escape as_escape(const Inst *loop, const Inst *test) {
     for (int side = 0; side < 2 && op_compares(test->op) && test->op != IR_WITHIN; side++) {
-        const Inst *counter = unbounded(test->args[side]);
+        const Inst *counter = ir_without_bounds(test->args[side]);
         const Inst *limit = test->args[1 - side];
-        if (!counts_by_ones(loop, counter) || !is_invariant(loop, limit)) continue;
+        if (!scalar_is_signed(counter->type) || !ir_counts_by_ones(loop, counter) || !is_invariant(loop, limit))
+            continue;
         bool says_below = side == 0 && (test->op == IR_LT || test->op == IR_LE);
         return (Escape){test, counter, limit, .outcome = says_below || test->op == IR_NE};
     }

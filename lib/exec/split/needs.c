@@ -101,8 +101,7 @@ const char *obstacle_to_streaming(Arena *arena, const SplitPlan *plan, const Pha
     const Graph *graph = &plan->plan->graph;
     EACH (field, phase->wholes)
         if (bytes_of(graph, *field, symbols) * phase->wholes.count >= least_room(needs) / 2)
-            return arena_format(arena, "it reads '%s' at any position",
-                                graph->nodes.items[graph->fields.items[*field].node].name);
+            return arena_format(arena, "it reads '%s' at any position", graph_producer(graph, *field)->name);
     if (needs->fixed >= least_room(needs) / 2) return "what it folds into has to stay on the device";
     return needs->reach ? "one row and its halo are too large" : "one row is too large";
 }

@@ -3,10 +3,6 @@
 
 #include "types/convert.h"
 
-static const Node *producer_of(const Split *split, int field) {
-    return &split->plan->graph.nodes.items[split->plan->graph.fields.items[field].node];
-}
-
 // A name that a loop has left unbound stays so.
 void gather_view(Scope *scope, void *argument) {
     const View *view = argument;
@@ -17,7 +13,7 @@ void gather_view(Scope *scope, void *argument) {
         bool is_bound_whole = field < split->run->input_fields && piece && !piece->is_split;
         if (!piece || is_bound_whole || split->run->fields[field]) continue;
         if (piece->is_split)
-            gather_whole(scope, piece, producer_of(split, field), false, &split->run->fields[field]);
+            gather_whole(scope, piece, graph_producer(&split->plan->graph, field), false, &split->run->fields[field]);
         else
             split->run->fields[field] = storage_retain(piece->held.storage);
     }
@@ -31,7 +27,7 @@ static bool together(Run *run, void (*work)(Scope *scope, void *context), void *
         ok = in_scope(run->split, work, context, error);
         device->backend->leave(device);
     }
-    return ranks_agree(&run->program->context->ranks, ok, error);
+    return ranks_agree(ranks_of(run), ok, error);
 }
 
 bool run_gather(Run *run, const View *view, Error *error) {
@@ -57,8 +53,8 @@ static Array *gather_array(Scope *scope, const Request *r, const Type *type, con
     if (type->kind == TYPE_SCALAR) {
         Storage **slot = new_slots(scope, 1);
         if (!scope->split->pieces[*fields]) ensure(scope, run_report_unbound(scope->split->run, *fields, error));
-        gather_ranges(scope, scope->split->pieces[*fields], r->wanted, producer_of(scope->split, *fields), r->on_device,
-                      slot);
+        gather_ranges(scope, scope->split->pieces[*fields], r->wanted,
+                      graph_producer(&scope->split->plan->graph, *fields), r->on_device, slot);
         return array_held(&scope->arena, array_over(storage_retain(*slot), type->scalar, &r->extent, error));
     }
     Array *whole = array_held(&scope->arena, array_new_like(type, &r->extent, error));
@@ -93,7 +89,7 @@ static void gather_for_root(Scope *scope, void *request) {
 static bool find_request(Run *run, Request *r, Error *error) {
     r->view = run_find_result(run, r->name, error);
     if (r->view) r->whole = shape_extent(&r->view->shape, run->bindings.symbols);
-    return r->view || ranks_agree(&run->program->context->ranks, false, error);
+    return r->view || ranks_agree(ranks_of(run), false, error);
 }
 
 static Array *answer(Run *run, void (*gather)(Scope *scope, void *request), Request *r, Error *error) {
@@ -103,7 +99,7 @@ static Array *answer(Run *run, void (*gather)(Scope *scope, void *request), Requ
 }
 
 Array *run_result_part(Run *run, const char *name, int64_t *first_row, Error *error) {
-    const Ranks *ranks = &run->program->context->ranks;
+    const Ranks *ranks = ranks_of(run);
     Request r = {.name = name};
     if (!find_request(run, &r, error)) return NULL;
     *first_row = r.whole.rank ? share_of(r.whole.sizes[0], ranks->rank, ranks_count(ranks)).first : 0;
@@ -128,7 +124,8 @@ static void gather_field(Scope *scope, void *request) {
     RowRange *wanted = range_for_all(scope, (RowRange){0});
     wanted[0].end = r->count;
     Storage **slot = new_slots(scope, 1);
-    gather_ranges(scope, bound_piece(scope, r->field), wanted, producer_of(scope->split, r->field), false, slot);
+    gather_ranges(scope, bound_piece(scope, r->field), wanted, graph_producer(&scope->split->plan->graph, r->field),
+                  false, slot);
     r->storage = storage_retain(*slot);
 }
 
@@ -156,7 +153,7 @@ static void bind_part(void *offer) {
     Offer *o = offer;
     Run *run = o->run;
     Error *error = run->arena.error;
-    const Ranks *ranks = &run->program->context->ranks;
+    const Ranks *ranks = ranks_of(run);
     int input = run_is_idle(run, error) ? names_find_input(&run->program->names, o->name, error) : NO_NAME;
     if (input == NO_NAME || !run_check_memory(run, o->name, o->part, error)) arena_unwind(&run->arena);
     if (!o->part->extent.rank) fail(&run->arena, STATUS_USAGE, "a part of '%s' needs a first axis", o->name);
@@ -178,7 +175,7 @@ static void bind_part(void *offer) {
 }
 
 bool run_bind_part(Run *run, const char *name, Array *part, Error *error) {
-    const Ranks *ranks = &run->program->context->ranks;
+    const Ranks *ranks = ranks_of(run);
     if (!ranks_are_many(ranks)) return run_bind(run, name, part, error);
     Offer offer = {.run = run, .name = name, .part = part};
     bool ok = arena_try(&run->arena, error, bind_part, &offer) || ranks_agree(ranks, false, error);

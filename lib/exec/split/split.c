@@ -89,7 +89,7 @@ static Split *state_for(Run *run) {
     }
     split_free(run->split);
     Split *split = run->split = malloc(sizeof *split);
-    if (split) *split = (Split){run, run->device, &run->program->context->ranks, code, .plan = code->split->plan};
+    if (split) *split = (Split){run, run->device, ranks_of(run), code, .plan = code->split->plan};
     if (split ? arena_try(&split->arena, error, initialize, split) : error_no_memory(error)) return split;
     split_free(split);
     run->split = NULL;

@@ -25,10 +25,6 @@ struct Table {
 
 // --- Sharing a file
 
-static bool same_or_absent(const char *a, const char *b) {
-    return a && b ? same_text(a, b) : a == b;
-}
-
 static bool same_names(NameVec a, NameVec b) {
     bool same = a.count == b.count;
     for (int i = 0; same && i < a.count; i++) same = same_text(a.items[i], b.items[i]);
@@ -56,8 +52,8 @@ static Table *open_table(Reading *reading) {
     Arena *arena = &reading->file->arena;
     const TableOptions *options = &reading->declared->table;
     Table *table = reading->file->contents;
-    if (table && same_or_absent(table->options->encoding, options->encoding) &&
-        same_or_absent(table->options->separator, options->separator))
+    if (table && same_text_or_null(table->options->encoding, options->encoding) &&
+        same_text_or_null(table->options->separator, options->separator))
         return table;
     table = NEW(arena, Table);
     table->text = table_text(reading);
@@ -147,10 +143,6 @@ void refuse_missing_column(const Layout *layout, const char *name) {
     }
     fail(arena, STATUS_INVALID, "it has no column '%s' in its header (%s%s)%s", name, text_string(&names),
          names.length < LONGEST_LIST ? "" : ", ...", suggestion_hint(&suggestion).text);
-}
-
-static int compare_ints(const void *a, const void *b) {
-    return *(const int *)a - *(const int *)b;
 }
 
 // Among the layout's columns; NO_NAME for one that was dropped.

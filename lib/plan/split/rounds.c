@@ -2,12 +2,6 @@
 // deep as all of them reach. The routine holds a loop of its own, which may then become trips or a single map.
 #include "plan/split/splitter.h"
 
-static const Join *join_of(const Section *loop, int field) {
-    EACH (join, loop->joins)
-        if (join->field == field) return join;
-    return NULL;
-}
-
 // The one phase of a pass, or NULL.
 static const Forming *find_pass(const Splitter *s, int section) {
     const Plan *plan = s->p->plan;
@@ -101,7 +95,8 @@ static void fill_routine(Cloner *c, const Forming *pass) {
     Section own = {true,    loop->name,  loop->place,         passes,          dim_symbol(passes), counter, NO_SYMBOL,
                    counter, counter + 1, .guard = NO_SECTION, .is_round = true};
     EACH (port, pass->phase->main->inputs)
-        if (!join_of(loop, port->subject)) routine_field(c, port->subject, port->kind == PORT_ROWS ? &port->row : NULL);
+        if (!section_join(loop, port->subject))
+            routine_field(c, port->subject, port->kind == PORT_ROWS ? &port->row : NULL);
     EACH (join, loop->joins) {
         int first = is_read(pass->phase, loop, join->field) ? rows_of_field(c, join->field) : UNBOUND_FIELD;
         PUSH(s->p->arena, own.joins, (Join){.sources = {first}});

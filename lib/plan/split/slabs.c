@@ -108,12 +108,6 @@ static Inst *rewrite(void *slicer, Builder *b, const Inst *old, Inst **args) {
     return k->twins ? rewrite_location(k, b, old, args) : NULL;
 }
 
-static const Function *finished(const Builder *b) {
-    const Function *function = ir_optimize(b->arena, b->function, MAX_ELEMENTS);
-    ir_verify(b->arena, function);
-    return function;
-}
-
 // --- For whole fields
 
 Inst **inline_for_whole(Cloner *c, Builder *b, const Function *function, Inst *const *arguments) {
@@ -217,5 +211,5 @@ const Function *body_for_slab(Cloner *c, const Node *node, CopyKind kind, int ca
     Inst **values =
         guarded ? inline_guarded(&k, b) : ir_inline_collectives(b, node->body, rewrite, replace_collective, &k);
     for (int i = 0; kind != COPY_OPERANDS && i < node->body->results.count; i++) ir_result(b, values[i]);
-    return finished(b);
+    return ir_finish(b->arena, b);
 }

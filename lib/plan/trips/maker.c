@@ -234,10 +234,6 @@ static void begin_trip(TripMaker *t) {
     assign_roles(t);
 }
 
-static int compare_ints(const void *a, const void *b) {
-    return *(const int *)a - *(const int *)b;
-}
-
 const char *try_trip(TripMaker *t, void (*make)(TripMaker *t, void *context), void *context) {
     t->scratch = arena_scratch(t->p->arena);
     if (!setjmp(t->refusal)) {

@@ -59,7 +59,7 @@ static bool is_worth_writing_out(const Writer *w, bool is_nested) {
     if (!stencil || maps * passes.constant > MOST_COPIES) return false;
     // Trips that are asked for are left to an outermost loop.
     if (w->p->options.chains_always) return is_nested;
-    return premise(w->p, &stencil->domain, 0, stencil->domain.rank, LEAST_CHAINED_CELLS, MAX_ELEMENTS);
+    return premise_of_count(w->p, &stencil->domain, LEAST_CHAINED_CELLS, MAX_ELEMENTS);
 }
 
 // --- Copies

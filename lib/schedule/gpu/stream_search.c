@@ -1,4 +1,9 @@
 // Tries streams, whose tiles move along the first axis with all their passes under way.
+//
+// The search is exhaustive, and each function from the bottom of the file up settles one more choice: the passes, and
+// whether rings are loaded or exchanged; the block and its lanes along a row; the patch and the unrolling; and the
+// parts that the streamed axis is cut into. A candidate that fits is counted as StreamTerms, which the fitted costs
+// turn into the time of a pass.
 #include "schedule/gpu/tiling_search.h"
 
 #include "schedule/gpu/stream.h"
