@@ -319,7 +319,7 @@ static const Value *tuple_best_place(const Call *c) {
         best = ir_select(c->b, stays, best, x);
         place = ir_select(c->b, stays, place, ir_int(c->b, I64, i));
     }
-    return value_variable(c->l, place, false);
+    return value_variable(c->l, place);
 }
 
 static const Value *tuple_sort(const Call *c) {

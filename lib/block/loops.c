@@ -131,7 +131,7 @@ static void lower_counted_body(Loop *loop) {
     Inst *variable =
         loop->step ? ir_binary(l->b, IR_ADD, loop->start, ir_binary(l->b, IR_MUL, count, loop->step)) : count;
     if (loop->high) variable = ir_ternary(l->b, IR_BOUNDED, variable, loop->low, loop->high);
-    set_local(l, ast_item(loop->ast, 0)->name, value_variable(l, variable, false));
+    set_local(l, ast_item(loop->ast, 0)->name, value_variable(l, variable));
     lower_body(loop);
     if (l->unreachable) return;
     if (ir_is_const(count)) count = counter; // or a loop of one pass or none would no longer be seen to count
@@ -331,7 +331,7 @@ static Inst *read_range(Loop *loop) {
 
     const Value *variable = find_local(l, ast_item(ast, 0)->name);
     if (variable->kind != VALUE_SCALAR || !scalar_is_integer(variable->type) || variable->type == U64)
-        set_local(l, ast_item(ast, 0)->name, value_variable(l, ir_cast(b, I64, from), false));
+        set_local(l, ast_item(ast, 0)->name, value_variable(l, ir_cast(b, I64, from)));
     return empty;
 }
 

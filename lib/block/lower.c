@@ -87,7 +87,7 @@ const Binding *visible_binding(const Lowering *l, const char *name) {
 }
 
 static const Value *index_value(Lowering *l, int axis, Place place) {
-    if (axis != ALL_AXES) return value_variable(l, ir_domain_index(l->b, l->domain, axis), false);
+    if (axis != ALL_AXES) return value_variable(l, ir_domain_index(l->b, l->domain, axis));
     const Value *indices[MAX_RANK];
     for (int i = 0; i < l->domain->rank; i++) indices[i] = index_value(l, i, place);
     return value_tuple(l, indices, l->domain->rank, place);

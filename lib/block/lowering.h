@@ -77,7 +77,7 @@ const Value *lower_call_packed(Lowering *l, const Definition *function, const Va
 // value.c
 const Value *value_number(Lowering *l, Inst *inst, bool weak);
 // A number that is no constant, even where its range leaves it only one value.
-const Value *value_variable(Lowering *l, Inst *inst, bool weak);
+const Value *value_variable(Lowering *l, Inst *inst);
 // Whether a number is made of literals, const params and constant sizes alone.
 bool value_is_constant(const Value *value);
 const Value *value_weak_int(Lowering *l, int64_t value);

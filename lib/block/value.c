@@ -15,8 +15,8 @@ const Value *value_number(Lowering *l, Inst *inst, bool weak) {
     return new_number(l, inst, weak);
 }
 
-const Value *value_variable(Lowering *l, Inst *inst, bool weak) {
-    Value *value = new_number(l, inst, weak);
+const Value *value_variable(Lowering *l, Inst *inst) {
+    Value *value = new_number(l, inst, false);
     value->computed = l->effort->numbers;
     return value;
 }

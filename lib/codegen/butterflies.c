@@ -157,13 +157,7 @@ static Val twiddle_table(Emitter *e, FftStage stage, int q) {
         parts[at++] = LLVMConstReal(type, root.real);
         parts[at++] = LLVMConstReal(type, root.imag);
     }
-    Val contents = LLVMConstArray2(type, parts, 2 * (uint64_t)stage.done);
-    table = LLVMAddGlobalInAddressSpace(e->module, LLVMTypeOf(contents), name, LLVMGetPointerAddressSpace(e->pointer));
-    LLVMSetInitializer(table, contents);
-    LLVMSetGlobalConstant(table, true);
-    LLVMSetLinkage(table, LLVMInternalLinkage);
-    LLVMSetAlignment(table, VECTOR_BYTES);
-    return table;
+    return add_constant_array(e, name, parts, 2 * stage.done);
 }
 
 static Parts load_twiddle(Emitter *e, FftStage stage, int q, Val phase, Val like) {

@@ -127,6 +127,17 @@ Val from_bits(Emitter *e, Val bits, LLVMTypeRef type) {
     return LLVMBuildBitCast(e->builder, resize(e, bits, as_integer(e, type)), type, "");
 }
 
+Val add_constant_array(Emitter *e, const char *name, Val *elements, int count) {
+    Val contents = LLVMConstArray2(LLVMTypeOf(elements[0]), elements, (uint64_t)count);
+    unsigned space = LLVMGetPointerAddressSpace(e->pointer);
+    Val array = LLVMAddGlobalInAddressSpace(e->module, LLVMTypeOf(contents), name, space);
+    LLVMSetInitializer(array, contents);
+    LLVMSetGlobalConstant(array, true);
+    LLVMSetLinkage(array, LLVMInternalLinkage);
+    LLVMSetAlignment(array, VECTOR_BYTES);
+    return array;
+}
+
 // --- Calls
 
 void add_attribute(Emitter *e, Val function, int index, const char *name, uint64_t value) {

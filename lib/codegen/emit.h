@@ -75,6 +75,8 @@ Val leading_zeros(Emitter *e, Val a);
 // Any scalar in the low bits of an integer, and back.
 Val to_bits(Emitter *e, Val value, LLVMTypeRef bits);
 Val from_bits(Emitter *e, Val bits, LLVMTypeRef type);
+// A constant of the module, aligned for vectors. It has at least one element.
+Val add_constant_array(Emitter *e, const char *name, Val *elements, int count);
 
 // --- Calls
 

@@ -415,10 +415,15 @@ Val *item_zone(const Item *item) {
     return item_results(&zone);
 }
 
-Val *apply(Emitter *e, const Function *function, Val *arguments) {
+Val *apply_at(Emitter *e, const Function *function, const Val *indices, Val *arguments) {
     Item item = item_new(e, function, ir_count(function, IR_CHECK) ? faults_new(e) : (Faults){0});
+    memcpy(item.indices, indices, sizeof item.indices);
     item.arguments = arguments;
     item_run(&item);
     faults_report(e, item.faults);
     return item_results(&item);
+}
+
+Val *apply(Emitter *e, const Function *function, Val *arguments) {
+    return apply_at(e, function, (Val[CONTRACTION_INDICES]){0}, arguments);
 }

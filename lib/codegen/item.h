@@ -67,6 +67,8 @@ Val *item_zone(const Item *item);
 
 // Emits a function that has no position, and reports its faults.
 Val *apply(Emitter *e, const Function *function, Val *arguments);
+// The same for one that takes a contraction's indices.
+Val *apply_at(Emitter *e, const Function *function, const Val *indices, Val *arguments);
 
 // Whether a store is left to tile_finish, so that all the loads of a tile can be in flight before it.
 bool store_waits_for_tile(const Item *item, const Inst *store);

@@ -136,12 +136,12 @@ Pass trip_begin_pass(Emitter *e, Var *scalars, Val number) {
 }
 
 // It tells the host how many passes came before the one that stops the loop, or else how many there were.
-void trip_finish(Emitter *e, FoldOfPass fold_of_pass, void *context) {
+void trip_finish(Emitter *e, FoldOfPass fold_of_pass) {
     const Trip *trip = e->code->trip;
     Var *scalars = trip_scalars(e);
     Loop passes = begin_count(e, index_of(e, 0), resize(e, TRIP_WORD(e, passes), e->index), "finish");
     Pass pass = pass_numbered(e, passes.index);
-    Val *fold = e->code->fold ? fold_of_pass(e, context, pass.number) : NULL;
+    Val *fold = e->code->fold ? fold_of_pass(e, pass.number) : NULL;
     Val stops = advance(e, e->code->finish, &pass, scalars, fold, INT32_MAX)[0];
     leave_unless(e, passes, bit_not(e, stops));
     end_rolled_loop(e, passes);

@@ -30,8 +30,8 @@ Val to_held(Emitter *e, Scalar type, Val value);
 Val from_held(Emitter *e, Scalar type, Val value);
 
 // Gives the fold of a pass, over all cells.
-typedef Val *(*FoldOfPass)(Emitter *e, void *context, Val number);
+typedef Val *(*FoldOfPass)(Emitter *e, Val number);
 // For one thread to run, after all tiles if there is a fold.
-void trip_finish(Emitter *e, FoldOfPass fold_of_pass, void *context);
+void trip_finish(Emitter *e, FoldOfPass fold_of_pass);
 // Where the scalars of a stage's fold start among those of all.
 int first_scalar_of_fold(const Emitter *e, const Stage *stage);

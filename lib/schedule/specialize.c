@@ -44,10 +44,10 @@ static void assume(Specializer *s, Inst *holds) {
     s->assumptions = ir_binary(s->host, IR_AND, s->assumptions, holds);
 }
 
-static void assume_between(Specializer *s, Inst *value, int64_t low, int64_t high) {
+static void assume_typical(Specializer *s, Inst *value) {
     Builder *b = s->host;
-    assume(s, ir_binary(b, IR_LE, ir_int(b, value->type, low), value));
-    assume(s, ir_binary(b, IR_LE, value, ir_int(b, value->type, high)));
+    assume(s, ir_binary(b, IR_LE, ir_int(b, value->type, 0), value));
+    assume(s, ir_binary(b, IR_LE, value, ir_int(b, value->type, TYPICAL_LIMIT)));
 }
 
 // --- Assumptions and cheap division
@@ -59,7 +59,7 @@ static Inst *divide(Specializer *s, Builder *b, Op op, Inst *dividend, Inst *div
     bool is_left = divides_by_uniform(plain) && plain->op == op && plain->args[0] == dividend;
     bool of_index = ir_within(dividend, 0, TYPICAL_LIMIT);
     if (s->result->general || !is_left || !(of_index || gives_subscript)) return plain;
-    assume_between(s, on_host(s, divisor), 0, TYPICAL_LIMIT);
+    assume_typical(s, on_host(s, divisor));
     Inst *zero = ir_int(b, I64, 0);
     Inst *limit = ir_int(b, I64, TYPICAL_LIMIT);
     Inst *size = ir_binary(b, IR_MAX, ir_binary(b, IR_MIN, ir_cast(b, I64, divisor), limit), zero);
@@ -112,8 +112,7 @@ static Inst *apply_assumptions(void *context, Builder *b, const Inst *old, Inst 
     }
     Inst *copy = ir_remake(b, old, args);
     if (copy->uniform) on_host(s, copy); // in order, which keeps the recursion shallow
-    if (copy->uniform && (copy->op == IR_SIZE || copy->op == IR_OFFSET))
-        assume_between(s, on_host(s, copy), 0, TYPICAL_LIMIT);
+    if (copy->uniform && (copy->op == IR_SIZE || copy->op == IR_OFFSET)) assume_typical(s, on_host(s, copy));
     return copy;
 }
 
@@ -365,7 +364,7 @@ Specialized *specialize(Arena *arena, const Plan *plan, const Kernel *kernel, Mo
     s.assumptions = ir_bool(s.host, true);
     for (int group = 0; group < RUN_GROUPS; group++) s.alignments[group] = ir_int(s.host, I64, 0);
     if (!general)
-        EACH (shape, kernel->indexed_shapes) assume_between(&s, ir_element_count(s.host, shape), 0, TYPICAL_LIMIT);
+        EACH (shape, kernel->indexed_shapes) assume_typical(&s, ir_element_count(s.host, shape));
 
     specialize_code(&s, result->member && kernel->padded ? kernel->padded : &kernel->code);
     result->gains_by_optimism = gains_by_optimism(s.scratch, result);

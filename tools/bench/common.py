@@ -1,5 +1,6 @@
 """What the benchmark's scripts share."""
 
+import argparse
 import json
 import os
 import subprocess
@@ -7,6 +8,14 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+
+
+def tool_argument(description: str | None) -> Path:
+    """Reads the command line of a script that takes nothing else."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("tool", type=Path, help="the ikra-jit to measure")
+    tool: Path = parser.parse_args().tool
+    return tool
 
 
 def spec_of(workload: str) -> Path:

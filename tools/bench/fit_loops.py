@@ -9,12 +9,11 @@ The second is for lib/schedule/gpu/crew.c. Loops of one kind of step run at size
 shows its wait for that kind, and the rest show its rate.
 """
 
-import argparse
 import statistics
 import tempfile
 from pathlib import Path
 
-from common import ask, print_table, settings
+from common import ask, print_table, settings, tool_argument
 
 PASSES = 200
 KERNELS_A_PASS = 2
@@ -82,9 +81,7 @@ def rows_for_crews(tool: Path, spec: Path, label: str) -> list[list[str]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tool", type=Path, help="the ikra-jit to measure")
-    tool = parser.parse_args().tool
+    tool = tool_argument(__doc__)
     rows = []
     crews = []
     with tempfile.TemporaryDirectory() as folder:

@@ -1,11 +1,10 @@
 #!/usr/bin/env python3
 """Sums 2^28 floats along either axis of every split, and times scatters into very few and very many bins."""
 
-import argparse
 import tempfile
 from pathlib import Path
 
-from common import ask, print_table, settings, spec_of
+from common import ask, print_table, settings, spec_of, tool_argument
 
 LOG2 = 28
 HEAD = "inputs: {x: {type: f32, shape: [rows, cols]}}\noutputs: [y]\n"
@@ -25,9 +24,7 @@ def time_step(tool: Path, step: str, rows_log2: int, folder: Path) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tool", type=Path, help="the ikra-jit to measure")
-    tool = parser.parse_args().tool
+    tool = tool_argument(__doc__)
     whole = ask(tool, "bench", spec_of("sum"))["ms"]
     rows = []
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times reading a contiguous HDF5 dataset of 1 GiB from the page cache, beside h5py."""
 
-import argparse
 import resource
 import subprocess
 import tempfile
@@ -11,7 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from common import print_table
+from common import print_table, tool_argument
 from tables import fastest
 
 ROWS = 2**14
@@ -24,9 +23,7 @@ def read_with_h5py(path: Path) -> object:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tool", type=Path, help="the ikra-jit to measure")
-    tool = parser.parse_args().tool
+    tool = tool_argument(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
         spec, path = Path(scratch) / "spec.yaml", Path(scratch) / "data.h5"
         spec.write_text("inputs: {x: {file: data.h5}}\noutputs: [x]")

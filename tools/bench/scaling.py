@@ -4,13 +4,12 @@
 With mpirun, it also times two ranks on the CPU against one.
 """
 
-import argparse
 import json
 import math
 import shutil
 from pathlib import Path
 
-from common import ask, output_of, print_table, settings, spec_of
+from common import ask, output_of, print_table, settings, spec_of, tool_argument
 
 HEAT = spec_of("heat2d")
 PASSES = 1024
@@ -47,9 +46,7 @@ def cpu_ms(tool: Path, ranks: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tool", type=Path, help="the ikra-jit to measure")
-    tool = parser.parse_args().tool
+    tool = tool_argument(__doc__)
     rows = []
     for side in (8192, 32768):
         alone_ms = round_ms(tool, side, side, PASSES)

@@ -1,11 +1,10 @@
 #!/usr/bin/env python3
 """Shows that fields which are not read cost nothing, and that half floats move at the speed of whole ones."""
 
-import argparse
 import tempfile
 from pathlib import Path
 
-from common import ask, print_table
+from common import ask, print_table, tool_argument
 
 RECORDS, ELEMENTS = 2**26, 2**28
 FIELDS = ", ".join(f"f{i}: f32" for i in range(16))
@@ -37,9 +36,8 @@ MAPS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tool", type=Path, help="the ikra-jit to measure")
-    tool, rows = parser.parse_args().tool, []
+    tool = tool_argument(__doc__)
+    rows = []
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "spec.yaml"
         for name, (text, traffic) in MAPS.items():

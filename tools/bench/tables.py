@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times reading CSVs of 10 and 100 MB on one core, beside pandas."""
 
-import argparse
 import resource
 import subprocess
 import tempfile
@@ -12,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas
 
-from common import print_table
+from common import print_table, tool_argument
 
 FORMS = {"Six decimals": "%.6f", "17 digits": "%.17g", "Integers": "%d"}
 
@@ -33,9 +32,8 @@ def fastest(work: Callable[[], object]) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tool", type=Path, help="the ikra-jit to measure")
-    tool, rows = parser.parse_args().tool, []
+    tool = tool_argument(__doc__)
+    rows = []
     with tempfile.TemporaryDirectory() as scratch:
         spec, table = Path(scratch) / "spec.yaml", Path(scratch) / "table.csv"
         spec.write_text("inputs: {x: {file: table.csv}}\noutputs: [x]")

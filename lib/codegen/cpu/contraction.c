@@ -58,15 +58,6 @@ static Loop begin_along(Emitter *e, Val count, const char *name) {
     return begin_count(e, index_of(e, 0), count, name);
 }
 
-static Val *run_at(Emitter *e, const Function *function, const Val *indices, Val *arguments) {
-    Item item = item_new(e, function, ir_count(function, IR_CHECK) ? faults_new(e) : (Faults){0});
-    memcpy(item.indices, indices, sizeof item.indices);
-    item.arguments = arguments;
-    item_run(&item);
-    faults_report(e, item.faults);
-    return item_results(&item);
-}
-
 // --- Packing
 
 static InstVec values_of(const Emitter *e, Side side) {
@@ -102,7 +93,7 @@ static void pack_element(const Block *block, const Packed *packed, Val own, Val 
     Emitter *e = block->e;
     Val index = add(e, packed->own.first, own);
     Val indices[] = {block->batch, index, index, add(e, block->terms.first, term)};
-    Val *values = run_at(e, e->code->operands[packed->side], indices, NULL);
+    Val *values = apply_at(e, e->code->operands[packed->side], indices, NULL);
     for (int i = 0; i < values_of(e, packed->side).count; i++) {
         Inst **source = &values_of(e, packed->side).items[i];
         Scalar type = packed_type(e, packed->side, i);
@@ -240,7 +231,7 @@ static Val *term_operands(const Block *block, Val *values, const Val at[SIDES], 
     Emitter *e = block->e;
     Val indices[] = {block->batch, add(e, block->packed[LEFT].own.first, at[LEFT]),
                      add(e, block->packed[RIGHT].own.first, at[RIGHT]), add(e, block->terms.first, term)};
-    Val *results = run_at(e, e->code->body, indices, values);
+    Val *results = apply_at(e, e->code->body, indices, values);
     if (e->kernel->kernel->contraction->terms == TERMS_ANY) return results;
     for (int i = 0; i < 2; i++) {
         Inst widening = {.op = IR_CAST, .type = F64, .arg_count = 1, .args = &e->code->body->results.items[i]};
@@ -333,7 +324,7 @@ static Table split_totals(Emitter *e) {
 }
 
 static void finish_result(const Block *block, const Val *indices, Val *total) {
-    run_at(block->e, block->e->code->finish, indices, total);
+    apply_at(block->e, block->e->code->finish, indices, total);
 }
 
 static void keep_for_later(const Block *block, const Val *indices, Val *total) {
@@ -409,7 +400,7 @@ static void finish_splits(Emitter *e) {
     indices[COLUMN_INDEX] = take_digit(e, &indices[BATCH_INDEX], OF_SIDE(e, counts, RIGHT));
     indices[ROW_INDEX] = take_digit(e, &indices[BATCH_INDEX], OF_SIDE(e, counts, LEFT));
     Val *total = fold_table(e, split_totals(e), result.index, count, ARGUMENT(e, splitting.splits));
-    run_at(e, e->code->finish, indices, total);
+    apply_at(e, e->code->finish, indices, total);
     end_rolled_loop(e, result);
 }
 

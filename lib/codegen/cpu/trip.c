@@ -175,7 +175,7 @@ static void hand_in_totals(Emitter *e, Table totals) {
     end_rolled_loop(e, pass);
 }
 
-static Val *fold_of_pass(Emitter *e, UNUSED void *context, Val number) {
+static Val *fold_of_pass(Emitter *e, Val number) {
     Val tasks = OWN(e, CpuTripArguments, tasks);
     return fold_table(e, table_of_tasks(e), mul(e, number, tasks), index_of(e, 1), tasks);
 }
@@ -251,6 +251,6 @@ void cpu_trip(Emitter *e) {
     LLVMBuildFence(e->builder, LLVMAtomicOrderingSequentiallyConsistent, false, "");
     if (e->code->fold) hand_in_totals(e, task.totals);
     begin_else(e, &tiles);
-    if (e->code->finish) trip_finish(e, fold_of_pass, NULL);
+    if (e->code->finish) trip_finish(e, fold_of_pass);
     end_if(e, tiles);
 }

@@ -64,13 +64,13 @@ static Val last_place(Emitter *e) {
     return add_int(e, TALLY(e, row_length), -1);
 }
 
-static Val *fold_of_pass(Emitter *e, UNUSED void *context, Val number) {
+static Val *fold_of_pass(Emitter *e, Val number) {
     return table_get(e, table_of(e), entry_at(e, number, last_place(e)));
 }
 
 static void run_finish(Emitter *e) {
     Branch first = begin_if(e, is_int(e, simt_thread(e), 0), "first_thread");
-    trip_finish(e, fold_of_pass, NULL);
+    trip_finish(e, fold_of_pass);
     end_if(e, first);
 }
 

@@ -165,11 +165,5 @@ Val constant_table(const Math *m, const char *name, Val *entries, int count) {
     name = arena_format(e->arena, "__ikra_%s_%d", name, scalar_bits(m->type));
     Val table = LLVMGetNamedGlobal(e->module, name);
     if (table) return table;
-    Val contents = LLVMConstArray2(LLVMTypeOf(entries[0]), entries, (uint64_t)count);
-    table = LLVMAddGlobalInAddressSpace(e->module, LLVMTypeOf(contents), name, LLVMGetPointerAddressSpace(e->pointer));
-    LLVMSetInitializer(table, contents);
-    LLVMSetGlobalConstant(table, true);
-    LLVMSetLinkage(table, LLVMInternalLinkage);
-    LLVMSetAlignment(table, 16);
-    return table;
+    return add_constant_array(e, name, entries, count);
 }
