@@ -41,7 +41,7 @@ set(static_needs)
 if(IKRA_SELF_CONTAINED)
   ask_compiler(cxx_archive libstdc++.a)
   set(whole_archive "${CMAKE_CURRENT_BINARY_DIR}/libikra.a")
-  add_custom_command(OUTPUT "${whole_archive}" DEPENDS ikra WholeArchive.cmake VERBATIM
+  add_custom_command(OUTPUT "${whole_archive}" DEPENDS ikra WholeArchive.cmake whole_archive.ld VERBATIM
     COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${whole_archive}" "-DOBJECT=${PROJECT_BINARY_DIR}/lib/ikra.o"
             "-DARCHIVES=${archives};${cxx_archive}" "-DLINKER=${CMAKE_LINKER}" "-DNM=${CMAKE_NM}"
             "-DOBJCOPY=${CMAKE_OBJCOPY}" "-DAR=${CMAKE_AR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/WholeArchive.cmake")

@@ -13,7 +13,8 @@ list(TRANSFORM roots PREPEND --undefined=)
 # our local names cannot reach.
 get_filename_component(folder "${OUTPUT}" DIRECTORY)
 set(whole "${folder}/ikra.o")
-run("${LINKER}" -r --force-group-allocation --gc-sections --strip-debug ${roots} -o "${whole}" "${OBJECT}" ${ARCHIVES})
+run("${LINKER}" -r --force-group-allocation --gc-sections --strip-debug ${roots} -o "${whole}"
+    --script "${CMAKE_CURRENT_LIST_DIR}/whole_archive.ld" "${OBJECT}" ${ARCHIVES})
 
 # The "unique" names of C++ can be made local only once they are weak.
 run("${OBJCOPY}" --wildcard --weaken-symbol=_Z* "${whole}")

@@ -15,6 +15,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 TOOLCHAIN = Path(sys.prefix)
 COMPILER = TOOLCHAIN / "bin/x86_64-conda-linux-gnu-gcc"
+READELF = TOOLCHAIN / "bin/x86_64-conda-linux-gnu-readelf"
 OLD_LIBRARIES = TOOLCHAIN / "x86_64-conda-linux-gnu/sysroot/lib64"
 OLD_LOADER = OLD_LIBRARIES / "ld-2.28.so"
 
@@ -34,7 +35,10 @@ print(int(squares(x=numpy.array([3.0, 4.0, 12.0]))), os.confstr("CS_GNU_LIBC_VER
 
 
 def run(*words: str | Path, **environment: str) -> str:
-    done = subprocess.run(words, env=os.environ | environment, text=True, capture_output=True)
+    # With a cache of its own, each command has to compile.
+    with tempfile.TemporaryDirectory() as cache:
+        env = os.environ | {"IKRA_CACHE_DIR": cache} | environment
+        done = subprocess.run(words, env=env, text=True, capture_output=True)
     if done.returncode:
         sys.exit(f"{' '.join(map(str, words))} gives {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout
@@ -53,7 +57,7 @@ def the_file(package: Path, name: str) -> Path:
 
 
 def flaws_of_binary(binary: Path, package: Path) -> Iterator[str]:
-    tables = run(TOOLCHAIN / "bin/x86_64-conda-linux-gnu-readelf", "--dynamic", "--version-info", "--wide", binary)
+    tables = run(READELF, "--dynamic", "--version-info", "--wide", binary)
     for version in re.findall(r"Name: (\S+) +Flags", tables):
         numbers = tuple(map(int, re.findall(r"\d+", version)))
         if not re.fullmatch(r"GLIBC_[\d.]+", version) or numbers > NEWEST_GLIBC:
@@ -130,6 +134,10 @@ def try_the_static_library(archive: Path) -> None:
     flags = run("pkg-config", "--cflags", "--libs", the_file(archive, "ikra-static.pc")).split()
     run(COMPILER, the_file(archive, "pipeline.c"), *flags, "-static-libgcc", "-o", "pipeline")
     expect("169", run_on_old_glibc("./pipeline"))
+    # This machine's compiler, with another linker and another glibc.
+    if shutil.which("cc"):
+        run("cc", the_file(archive, "pipeline.c"), *flags, "-o", "pipeline")
+        expect("169", run("./pipeline"))
 
 
 def try_python(wheel: Path) -> None:
@@ -168,7 +176,6 @@ def main() -> None:
     paths = [Path(argument).resolve() for argument in sys.argv[1:]]
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        os.environ["IKRA_CACHE_DIR"] = f"{scratch}/cache"
         check(*paths)
 
 

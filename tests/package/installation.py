@@ -16,7 +16,8 @@ STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
 
 
 def shell(*words, **environment):
-    env = os.environ | {"IKRA_CACHE_DIR": str(HOME / "cache")} | environment
+    """Each command has a cache of its own, or it might never use the LLVM that it holds."""
+    env = os.environ | {"IKRA_CACHE_DIR": tempfile.mkdtemp(dir=HOME)} | environment
     done = subprocess.run(list(map(str, words)), cwd=HOME, env=env, text=True, capture_output=True)
     if done.returncode:
         raise AssertionError(f"{words} gives {done.returncode}:\n{done.stdout}{done.stderr}")
