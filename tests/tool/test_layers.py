@@ -21,7 +21,7 @@ LAYERS = {
     "codegen": "types scalar plan schedule launch llvm_setup",
     "device": "launch llvm_setup",
     "compile": "graph plan schedule launch codegen device ranks",
-    "exec": "types io scalar plan schedule launch device compile",
+    "exec": "types io scalar spec plan schedule launch device compile",
     "report": "graph plan schedule exec",
     "api": "block graph spec launch compile exec io report ikra",
 }
