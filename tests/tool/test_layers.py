@@ -23,7 +23,7 @@ LAYERS = {
     "compile": "graph plan schedule launch codegen device ranks",
     "exec": "types io scalar spec plan schedule launch device compile",
     "report": "graph plan schedule exec",
-    "api": "block graph spec launch compile exec io report ikra",
+    "api": "types block graph spec launch compile exec io report ikra",
 }
 SEE_LLVM = ("lib/codegen/", "lib/device/cpu/", "lib/llvm_setup/")
 
