@@ -1,4 +1,4 @@
-// What a line of a sample looks like, measured against the columns of the data. These only observe; layout.c decides.
+// What a line of a sample looks like, measured against the columns of the data. These only observe; header.c decides.
 #pragma once
 
 #include "io/table/sample.h"

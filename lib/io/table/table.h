@@ -5,7 +5,7 @@
 //   numbers.c     a cell as a number
 //   sample.c      the first rows under one separator, and what each column holds
 //   headings.c    what one of those rows looks like, with units.c
-//   layout.c      the rules that say where the table is, with separator.c; nothing else guesses that
+//   layout.c      the rules that say where the table is, with separator.c and header.c; nothing else guesses that
 //   columns.c     the columns that an input asks for, found by vocabulary.c; and sharing a file among inputs
 //   data_rows.c   which rows under the header are data
 //   marks.c       whether 1,234 is a fraction or a thousand
