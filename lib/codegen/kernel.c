@@ -11,7 +11,12 @@
 #include "codegen/lines.h"
 #include "support/basics.h"
 
-enum { CPU_ARGUMENTS = 2 }; // the task and the worker
+enum {
+    CPU_ARGUMENTS = 2, // the task and the worker
+    // That are declared not to overlap. Each access then lists all the others, and LLVM compares those lists for each
+    // pair of accesses. It would not vectorise a loop over many more anyway.
+    MOST_DISTINCT_BUFFERS = 256,
+};
 
 static void (*const EMITTERS[FORM_COUNT])(Emitter *e) = {
     [FORM_GPU_SINGLE] = gpu_single,
@@ -103,9 +108,10 @@ Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel, Varia
     add_attribute(e, schedule, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     if (e->target->kind == TARGET_NVPTX) add_attribute(e, schedule, LLVMAttributeFunctionIndex, "convergent", 0);
     if (on_cpu) spare_vectorisers(e);
+    bool are_few = kernel->buffers.count <= MOST_DISTINCT_BUFFERS;
     for (int i = first_buffer_argument(variant); i < count; i++) {
         named_argument(e, i, buffer_of(e, i) ? "buffer" : "uniform");
-        if (buffer_of(e, i) && !is_dealt(argument(e, i))) add_attribute(e, schedule, i + 1, "noalias", 0);
+        if (are_few && buffer_of(e, i) && !is_dealt(argument(e, i))) add_attribute(e, schedule, i + 1, "noalias", 0);
     }
     if (on_cpu) e->task = named_argument(e, count - 2, "task");
     if (on_cpu) e->worker = named_argument(e, count - 1, "worker");

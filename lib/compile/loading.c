@@ -5,6 +5,12 @@ static bool same_code(Wanted wanted, const Digest *code, Variant variant) {
     return variant_equal(wanted.variant, variant) && same_text(wanted.version->code.hex, code->hex);
 }
 
+bool shares_code(Wanted wanted, const Wanted *others, int count) {
+    for (int i = 0; i < count; i++)
+        if (same_code(wanted, &others[i].version->code, others[i].variant)) return true;
+    return false;
+}
+
 // Kernels with the same code, such as the passes of a sort, share what is loaded.
 static Loaded *find_loaded(const Program *program, Wanted wanted) {
     EACH (loaded, program->loaded)
@@ -28,8 +34,7 @@ static void load_missing(void *argument) {
     job->scratch = (Arena){.trap = arena->trap, .error = arena->error};
     VEC(Wanted) missing = {0};
     for (const Wanted *wanted = job->wanted; wanted < job->wanted + job->count; wanted++) {
-        bool known = find_loaded(program, *wanted) != NULL;
-        EACH (earlier, missing) known |= same_code(*wanted, &earlier->version->code, earlier->variant);
+        bool known = find_loaded(program, *wanted) || shares_code(*wanted, missing.items, missing.count);
         if (!known) PUSH(&job->scratch, missing, *wanted);
     }
     if (!missing.count) return;

@@ -109,6 +109,8 @@ CompileTally program_tally(Program *program);
 bool program_run_pass(Program *program, void (*pass)(void *), void *job, Error *error);
 
 // loading.c
+// Whether one of the others is compiled to the same, and so can stand for it.
+bool shares_code(Wanted wanted, const Wanted *others, int count);
 // Compiles and loads those that are not loaded yet.
 bool program_load(Program *program, const Wanted *wanted, int count, Error *error);
 // Loads one if need be, and tells how many of its blocks fit on a multiprocessor.

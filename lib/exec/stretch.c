@@ -28,6 +28,7 @@ static bool can_be_in_stretch(const LoopSetting *c, const Kernel *kernel) {
     const Plan *plan = c->code->plan;
     const Number *symbols = c->bindings->symbols;
     if (kernel->effect || kernel->has_long_loops || kernel->hints.block || kernel->hints.grid) return false;
+    if (kernel->reads.count + kernel->writes.count > WIDEST_USUAL_MEMBER) return false;
     if (!is_known_from_start(&plan->graph, &kernel->domain) || ir_count(kernel->code.body, IR_SCRATCH)) return false;
     if (shape_count(&kernel->domain, 0, kernel->domain.rank, symbols) > MOST_POSITIONS) return false;
     EACH (field, kernel->writes)

@@ -166,6 +166,7 @@ typedef struct {
     int first_field, field_count;
     bool always_runs;
     bool stored; // although it could be fused away
+    int strand;  // from 1, if the planner has cut it from a wider node; see plan/strands.c
     LaunchHints hints;
     union {
         MapNode map;

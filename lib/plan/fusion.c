@@ -314,6 +314,7 @@ static const char *obstacle(Planner *p, int k, int n) {
     if (kernel->updates || (is_update(p, node) && !may_be_finish)) return "an update runs by itself";
     if (group->sealed || is_kept(p, node)) return "a step with 'keep' runs by itself, so that later runs can skip it";
     if (kernel_runs_in_lockstep(kernel) || p->info[n].in_lockstep) return "on a CPU, a loop of maps runs by itself";
+    if (node->strand && group->strand && node->strand != group->strand) return "a step of so many fields is cut up";
     if (kernel->pattern == PATTERN_CONTRACTION) return obstacle_to_finishing(p, k, n);
     if (k <= bounds->after) return "it reads the kernel before at other positions, or needs a size from it";
     if (k <= bounds->beside) return "it reads the finished result of a reduce";
@@ -351,6 +352,7 @@ static void enter_kernel(Planner *p, int k, int n) {
     kernel->cost += added.cost;
     kernel->always_runs |= node->always_runs;
     kernel->updates |= is_update(p, node);
+    group->strand = MAX(group->strand, node->strand);
     group->sealed |= is_kept(p, node);
     kernel->on_host = node_is_on_host(node);
     if (p->info[n].in_lockstep) kernel->map.in_lockstep = true;

@@ -91,6 +91,10 @@ static void collapse_and_survey(Planner *p) {
     if (p->options.fuse && !p->options.short_kernels && collapse_loops(p)) find_live_nodes(p);
 }
 
+static void cut_and_survey(Planner *p) {
+    if (cut_wide_nodes(p)) find_live_nodes(p);
+}
+
 static void pair_and_survey(Planner *p) {
     if (pair_in_reduces(p)) find_live_nodes(p);
 }
@@ -113,10 +117,10 @@ static void guard_and_survey(Planner *p) {
 
 Plan *plan_make(Arena *arena, const Graph *graph, PlanOptions options, const Number *symbols) {
     static void (*const passes[])(Planner *p) = {
-        write_out_short_loops, expand_scatters,   unstack_nodes,       expand_sorts,    expand_ffts,
-        find_live_nodes,       settle_and_survey, collapse_and_survey, pair_and_survey, tabulate_and_survey,
-        rewrite_reduces,       guard_and_survey,  fuse_nodes,          compose_kernels, ration_selects,
-        find_kept_fields,      order_actions,     find_inheritances,   plan_loops,
+        write_out_short_loops, expand_scatters,   unstack_nodes,       expand_sorts,      expand_ffts,
+        find_live_nodes,       settle_and_survey, collapse_and_survey, cut_and_survey,    pair_and_survey,
+        tabulate_and_survey,   rewrite_reduces,   guard_and_survey,    fuse_nodes,        compose_kernels,
+        ration_selects,        find_kept_fields,  order_actions,       find_inheritances, plan_loops,
     };
     Planner planner = planner_begin(arena, graph, options, symbols);
     for (int i = 0; i < COUNT_OF(passes); i++) {

@@ -50,6 +50,7 @@ typedef struct {
     IntVec roots;
     IntVec nodes; // the roots, and what they inline at their own position
     int collectives, fold_scalars;
+    int strand; // of those roots that are strands
     bool sealed, ordered;
     const struct Operands *operands; // of a contraction
     const struct Chain *chain;
@@ -124,6 +125,7 @@ void expand_ffts(Planner *p);
 void find_live_nodes(Planner *p);
 bool settle_updates(Planner *p);              // false if none has changed
 bool collapse_loops(Planner *p);              // false if there was none
+bool cut_wide_nodes(Planner *p);              // false if all stay whole
 bool pair_in_reduces(Planner *p);             // false if none does
 bool turn_short_folds_into_maps(Planner *p);  // false if there is none
 bool turn_short_axes_into_fields(Planner *p); // likewise

@@ -51,5 +51,8 @@ void report_code(Text *text, Program *program, CodeLevel level) {
     if (level == LEVEL_MACHINE && program->context->target.kind != TARGET_NVPTX)
         fail(text->arena, STATUS_USAGE, "only code for a GPU is PTX");
     const Forecast *f = forecast(text->arena, program);
-    text_add(text, "%s", program_generate(text->arena, program, f->wanted.items, f->wanted.count, level).bytes);
+    VEC(Wanted) distinct = {0};
+    EACH (wanted, f->wanted)
+        if (!shares_code(*wanted, distinct.items, distinct.count)) PUSH(text->arena, distinct, *wanted);
+    text_add(text, "%s", program_generate(text->arena, program, distinct.items, distinct.count, level).bytes);
 }

@@ -5,6 +5,7 @@
 
 enum { LONGEST_CHAIN = 128 };
 enum { LARGEST_VECTORISED = 16384, CHECK_WEIGHT = 12 };
+enum { MOST_ANALYSED_STORES = 128 };
 
 // The greater of the value's bits and the sign of the task's number, which LLVM does not know to be 0.
 static Val cut(Emitter *e, Scalar type, Val value) {
@@ -44,4 +45,10 @@ void spare_vectorisers(Emitter *e) {
     const Function *body = e->code->body;
     if (body->inst_count + CHECK_WEIGHT * ir_count(body, IR_CHECK) + inline_function_weight(body) > LARGEST_VECTORISED)
         add_attribute(e, e->function, LLVMAttributeFunctionIndex, "noimplicitfloat", 0);
+}
+
+// The analysis gives up at a fence, and one within a thread takes no instruction.
+void spare_loop_analysis(Emitter *e, const Function *body) {
+    if (ir_count(body, IR_STORE) > MOST_ANALYSED_STORES)
+        LLVMBuildFence(e->builder, LLVMAtomicOrderingRelease, true, "");
 }

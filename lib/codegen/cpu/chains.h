@@ -8,3 +8,5 @@
 void limit_chains(Item *item, const Inst *inst);
 // It is also quadratic in the uses of one value, so the function in hand stays scalar if its kernel is huge.
 void spare_vectorisers(Emitter *e);
+// And it compares each pair of a loop's stores, so the loop in hand is hidden from it if `body` has very many.
+void spare_loop_analysis(Emitter *e, const Function *body);

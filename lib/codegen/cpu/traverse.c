@@ -1,5 +1,6 @@
 #include "codegen/cpu/traverse.h"
 
+#include "codegen/cpu/chains.h"
 #include "codegen/cpu/lockstep.h"
 #include "scalar/passes.h"
 
@@ -73,6 +74,7 @@ static void emit_lanes(Emitter *e, const Run *run, const Function *body, Interva
         set(e, *faulted, bit_or(e, get(e, *faulted), faults_any(e, item.faults)));
     else
         faults_report(e, item.faults);
+    spare_loop_analysis(e, body);
     end_loop(e, lane);
 }
 

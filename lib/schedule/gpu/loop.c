@@ -262,7 +262,16 @@ static Cooperation *cooperation_new(Arena *arena, const Lineup *lineup) {
     return loop;
 }
 
+static bool has_many_wide_members(const Lineup *lineup) {
+    enum { MOST_ARRAYS = 320 };
+    int arrays = 0;
+    EACH (member, lineup->members)
+        if (member->code->buffers.count > WIDEST_USUAL_MEMBER) arrays += member->code->buffers.count;
+    return arrays > MOST_ARRAYS;
+}
+
 Specialized *specialize_loop(Arena *arena, const Lineup *lineup) {
+    if (has_many_wide_members(lineup)) return NULL;
     Script script = lineup->script;
     Cooperation *loop = cooperation_new(arena, lineup);
     Surveyor surveyor = {arena, loop, script.plan, NEW_ARRAY(arena, bool, script.plan->graph.fields.count)};

@@ -94,6 +94,9 @@ typedef struct Cooperation {
     int *arguments; // by word: the argument that it becomes, or -1
 } Cooperation;
 
+// In arrays. To compile many wider ones into one kernel takes time by the square of their arrays.
+enum { WIDEST_USUAL_MEMBER = 32 };
+
 // The kernel, as a back end takes it. NULL if it has too many arrays.
 Specialized *specialize_loop(Arena *arena, const Lineup *lineup);
 // Equal text means that the same machine code serves.
