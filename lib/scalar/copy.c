@@ -207,7 +207,7 @@ static bool copy_region(Copier *c, const Region *region) {
 static Inst **copy_function(Copier *c, const Function *function) {
     Arena *arena = c->b->arena;
     if (!c->b->function->place.source) c->b->function->place = function->place;
-    c->live = ir_liveness(arena, function);
+    if (!c->live) c->live = ir_liveness(arena, function);
     c->copies = NEW_ARRAY(arena, Inst *, function->inst_count);
     copy_region(c, &function->entry);
     copy_region(c, &function->body);
@@ -264,22 +264,25 @@ Function *ir_copy(Builder *b, const Function *function, Rewrite rewrite, void *c
     return b->function;
 }
 
-static bool has_dead_code(Arena *scratch, const Function *function) {
-    const bool *live = ir_liveness(scratch, function);
-    return memchr(live, false, (size_t)function->inst_count) != NULL;
+static int count_live(const Function *function, const bool *live) {
+    int count = 0;
+    for (int id = 0; id < function->inst_count; id++) count += live[id];
+    return count;
 }
 
-// Each copy drops what the one before left unused, and starts its loops from narrower ranges. One that drops something
-// is not the last, so it need not be kept.
+// Each copy drops what the one before left unused, and starts its loops from narrower ranges. It is the last if it
+// makes just what was live; but one that drops something from a function with loops never is, and need not be kept.
 Function *ir_optimize(Arena *arena, const Function *function, int64_t size_limit) {
     enum { MOST_COPIES = 5 };
     Arena *scratch = arena_scratch(arena);
     for (int copies = 1;; copies++) {
-        bool may_be_last = copies == MOST_COPIES || !has_dead_code(scratch, function);
+        const bool *live = ir_liveness(scratch, function);
+        int live_count = count_live(function, live);
+        bool may_be_last = copies == MOST_COPIES || live_count == function->inst_count || !ir_count(function, IR_LOOP);
         Builder *b = ir_begin(may_be_last ? arena : scratch);
         b->size_limit = size_limit;
-        Function *copy = ir_copy(b, function, NULL, NULL);
-        if (may_be_last && (copy->inst_count == function->inst_count || copies == MOST_COPIES)) {
+        Function *copy = copy_whole((Copier){.b = b, .live = live}, function);
+        if (may_be_last && (copy->inst_count == live_count || copies == MOST_COPIES)) {
             arena_free(scratch);
             return copy;
         }

@@ -138,12 +138,14 @@ static const Inst *upper_bound(const Inst *inst) {
     }
 }
 
+static Range of_operand(const Inst *inst, int number) {
+    return number < inst->arg_count ? inst->args[number]->range : exactly(0);
+}
+
 void range_infer(const Builder *b, Inst *inst) {
     inst->range = range_of_type(inst->type);
     if (scalar_is_float(inst->type)) return;
-    Range operands[3] = {0};
-    for (int i = 0; i < MIN(inst->arg_count, 3); i++) operands[i] = inst->args[i]->range;
-    Range range = of_operation(b, inst, operands[0], operands[1], operands[2]);
+    Range range = of_operation(b, inst, of_operand(inst, 0), of_operand(inst, 1), of_operand(inst, 2));
     if (range.low >= inst->range.low && range.high <= inst->range.high) inst->range = range;
     inst->below = upper_bound(inst);
 }

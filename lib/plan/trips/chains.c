@@ -140,10 +140,17 @@ static int without_loose_ends(const Planner *p, int first, int end) {
     return end;
 }
 
+// An attempt would fail there, after it has staged all that comes before.
+static bool is_stencil_elsewhere(const Planner *p, int n, const Shape *grid) {
+    const Node *node = &p->graph->nodes.items[n];
+    return p->info[n].live && node_margins(node) && !shape_equal(&node->domain, grid);
+}
+
 // Each attempt that fails is made again without the node that it failed at.
 static Chain *longest_chain(Planner *p, int first, int stencil, const Shape *grid) {
     int end = first;
-    while (end < p->graph->nodes.count && end - first < MOST_LINKS && can_be_link(p, end, first)) end++;
+    int limit = MIN(p->graph->nodes.count, first + MOST_LINKS);
+    while (end < limit && can_be_link(p, end, first) && !is_stencil_elsewhere(p, end, grid)) end++;
     while ((end = without_loose_ends(p, first, end)) > stencil) {
         Chain chain = {trip_kernel(*grid), .first = first, .end = end};
         TripMaker t = {.p = p, .kernel = &chain.kernel, .first = first, .end = end, .section = NO_SECTION};

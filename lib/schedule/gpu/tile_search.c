@@ -17,11 +17,11 @@ static double exchanged_words(const Trip *trip, Variant variant) {
     double words = 0;
     EACH (stage, trip->stages) {
         for (int t = 0; t < stage->taps.count; t++) {
+            if (!is_first_tap_of_value(stage, t) || !stage_is_everywhere(stage)) continue;
             int value = stage->taps.items[t].value;
             Reach reach = reach_of_taps(stage, NULL, value);
             Scalar type = trip->values.items[value];
-            if (is_first_tap_of_value(stage, t) && stage_is_everywhere(stage))
-                words += shared_cells(variant, &reach) * words_of(type) + fetched_words(variant, &reach, type);
+            words += shared_cells(variant, &reach) * words_of(type) + fetched_words(variant, &reach, type);
         }
     }
     return words;
