@@ -62,7 +62,7 @@
   cpu: {loops: []}
 - name: a long body at few positions may take all registers
   workload: npbench/lu
-  gpu: {ptx: {'\.maxntid 32\s+\.minnctapersm 1\b': 2}}
+  gpu: {ptx: {'\.maxntid 32\s+\.minnctapersm 1\b': 1}}
 - name: a member masks none of a long row's elements
   workload: fields/viterbi
   gpu: {emitted: {'^tiles\d*:': 1..}, ptx: {'selp\.f32 \S+ \S+ 0fFF800000': ..4}}

@@ -29,7 +29,7 @@
     forms: [private bins, look-back scan, radix partition, radix partition, radix partition, radix partition]
     block: 512
     items: 14
-    ptx: {minnctapersm 2: 4..}
+    ptx: {minnctapersm 2: 2..}
     local_bytes: 0
 - workload: drawdown
   gpu: {forms: [look-back scan], bytes: 1073741828, stores: {16: 0}, grid: ..528, local_bytes: 0}

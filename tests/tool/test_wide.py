@@ -93,6 +93,12 @@ class Plans(ToolTest):
         steps = [{"repeat": 1000, "steps": [{"map": "x * 2", "into": "x"}]}]
         self.assertNotIn("cooperative kernel, loop", self.describe("explain", steps, 1000))
 
+    def test_a_cpu_takes_only_a_few_loops_in_lockstep(self):
+        for loops, is_in_lockstep in (32, True), (33, False):
+            block = "v = f32(k)\n" + "".join(f"while v < {i} do v += 0.5 end\n" for i in range(loops)) + "v"
+            spec = self.spec(spec_of([{"map": block, "into": "y"}]))
+            self.assertEqual("%lanes" in self.call("dump", spec, "--device=cpu", "--emit=llvm"), is_in_lockstep)
+
     def test_a_cpu_does_not_analyse_a_long_stack(self):
         steps = [{"map": tuple_of("k + {f}", 200), "stack": True, "into": "y"}]
         self.assertIn("fence", self.call("dump", self.spec(spec_of(steps)), "--device=cpu", "--emit=llvm"))

@@ -1,11 +1,19 @@
 #include "codegen/cpu/runs.h"
 
-enum { LONGEST_RUN = 4096, PIECE = 512 };
+enum { LONGEST_RUN = 4096, MOST_ACCESSES = 1536, PIECE = 512 };
 
 static int run_length(LLVMBasicBlockRef block) {
     int length = 0;
     for (Val inst = LLVMGetFirstInstruction(block); inst; inst = LLVMGetNextInstruction(inst)) length++;
     return length;
+}
+
+// The schedulers order each access against each other.
+static int count_accesses(LLVMBasicBlockRef block) {
+    int count = 0;
+    for (Val inst = LLVMGetFirstInstruction(block); inst; inst = LLVMGetNextInstruction(inst))
+        count += LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst);
+    return count;
 }
 
 // The new block takes the jumps to the old one, and so the phis. The old one keeps its own jump, and so its place in
@@ -34,7 +42,7 @@ void spare_long_runs(Emitter *e) {
         bool has_long_run = false;
         for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block)) {
             int length = run_length(block);
-            if (length <= LONGEST_RUN) continue;
+            if (length <= LONGEST_RUN && count_accesses(block) < MOST_ACCESSES) continue;
             has_long_run = true;
             for (; length > PIECE; length -= PIECE) split_off_piece(e, block);
         }

@@ -9,6 +9,7 @@ enum {
     SCRATCH_LANES = 16,
     MOST_SCRATCH_BYTES = 1 << 20, // of those together, to stay in a cache
     LOCKSTEP_BYTES = 512 << 10,   // of stack, if every value needed an array
+    MOST_LIGHT_LOOPS = 32,        // in lockstep; LLVM takes time by the square of the vector loops that they become
 };
 
 static bool has_vector_instruction(const Inst *inst) {
@@ -38,7 +39,8 @@ static bool can_take_chunks(const Specialized *kernel) {
 static bool has_only_light_loops(const Specialized *kernel) {
     int light = 0;
     EACH_INST (inst, kernel->code.body->body) light += is_light_loop(inst);
-    return light && light == ir_count(kernel->code.body, IR_LOOP) && can_take_chunks(kernel);
+    bool are_all = light == ir_count(kernel->code.body, IR_LOOP);
+    return light && light <= MOST_LIGHT_LOOPS && are_all && can_take_chunks(kernel);
 }
 
 static bool shares_vectors_of_scratch(const Demand *d) {
