@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Prints what large specs cost to check and to compile: user time of the processor, and peak resident memory.
 
-It needs no GPU: specs are run on the CPU. A GPU's column is the time to PTX for sm_90, which the driver then has to assemble.
+It needs no GPU: specs are run on the CPU, and compiled to PTX for sm_90, which a driver would yet have to assemble.
 """
 
 import argparse
