@@ -200,18 +200,20 @@ class Examples(ToolTest):
         if prompts:
             self.python("-m doctest " + self.spec("\n".join(prompts), "prompts.txt"))
 
-    def run_program(self, example, name, compiler, *arguments):
+    def run_program(self, example, name, compiler, flags, module=""):
         if not HAS_LIBRARY or not shutil.which(compiler):
             self.skipTest(f"it needs libikra.so, {compiler} and pkg-config")
-        words = [compiler, *arguments, self.spec(example.text, name), "$(pkg-config --cflags --libs ikra) -o example"]
-        self.shell(" ".join(words))
+        source = self.spec(example.text, name)
+        self.shell(f"{compiler} {module} {source} $(pkg-config --cflags --libs ikra) {flags} -o example")
         self.shell("./example", "".join(re.findall(r"(?://|!) => (.*\n)", example.text)))
 
     def run_cpp(self, example):
-        self.run_program(example, "example.cpp", "c++", "-std=c++20", "-Wextra")
+        self.run_program(example, "example.cpp", "c++", "-std=c++20 -Wextra")
 
     def run_fortran(self, example):
-        self.run_program(example, "example.f90", "gfortran", "$(pkg-config --variable=fortran_source ikra)")
+        # In a SELECT RANK, gfortran multiplies the bounds that an array has before it is allocated, to no purpose.
+        flags = "-fno-sanitize=signed-integer-overflow"
+        self.run_program(example, "example.f90", "gfortran", flags, "$(pkg-config --variable=fortran_source ikra)")
 
     def run_ruby(self, example):
         steps, before = [], ""
