@@ -2,6 +2,7 @@
 #include "block/lowering.h"
 
 #include "scalar/compare.h"
+#include "scalar/powers.h"
 #include "support/basics.h"
 
 Scalar arithmetic_type(Lowering *l, const Value *a, const Value *b, Place place) {
@@ -174,13 +175,6 @@ static const Value *divide(Lowering *l, const Operator *self, const Value *a, co
     return apply_division(l, self->op, a, b, place);
 }
 
-static Inst *constant_power(Builder *b, Inst *base, uint64_t exponent) {
-    if (exponent <= 1) return exponent ? base : ir_int(b, base->type, 1);
-    Inst *root = constant_power(b, base, exponent / 2);
-    Inst *square = ir_binary(b, IR_MUL, root, root);
-    return exponent % 2 ? ir_binary(b, IR_MUL, square, base) : square;
-}
-
 // Square and multiply without a loop, so that it folds where the exponent comes to be a constant.
 static Inst *short_power(Builder *b, Inst *base, Inst *exponent) {
     Inst *product = ir_int(b, base->type, 1);
@@ -219,21 +213,13 @@ static Inst *computed_power(Builder *b, Inst *base, Inst *exponent) {
     return scope->phis.items[0];
 }
 
-static const Value *power(Lowering *l, const Operator *self, const Value *a, const Value *b, Place place) {
+static const Value *power(Lowering *l, UNUSED const Operator *self, const Value *a, const Value *b, Place place) {
     bool of_u16s = a->type == U16 || (a->weak && b->type == U16);
     Operands x = (of_u16s ? promote_to_64_bits : promote)(l, a, b, place);
     Scalar type = x.left->type;
-    if (scalar_is_float(type)) {
-        // Up to the fourth power, multiplying is as accurate as pow.
-        double exponent = x.right->value.f;
-        bool small = ir_is_const(x.right) && !ir_is_const(x.left) &&
-                     (exponent == 1 || exponent == 2 || exponent == 3 || exponent == 4);
-        return value_number(
-            l, small ? constant_power(l->b, x.left, (uint64_t)exponent) : ir_binary(l->b, self->op, x.left, x.right),
-            x.weak);
-    }
+    if (scalar_is_float(type)) return value_number(l, ir_float_power(l->b, x.left, x.right), x.weak);
     if (ir_is_const(x.right) && x.right->range.low >= 0)
-        return value_number(l, constant_power(l->b, x.left, x.right->value.u), x.weak);
+        return value_number(l, ir_whole_power(l->b, x.left, x.right->value.u), x.weak);
     Inst *holds = ir_binary(l->b, IR_LE, ir_int(l->b, type, 0), x.right);
     Inst *exponent =
         lower_check(l, holds, x.right, x.right, place, "an integer is raised to the negative power {value}");
