@@ -242,6 +242,15 @@ static Val divide_floats(Emitter *e, Scalar type, Val dividend, Val divisor) {
     return choose(e, is_zero, LLVMBuildFMul(builder, dividend, quotient, ""), quotient);
 }
 
+// LLVM takes a root for cheap, and would compute it ahead of the test that guards it. But a GPU calls a slow routine
+// for the negative numbers that such a test is there to keep out.
+static Val square_root(Emitter *e, const Inst *inst, Val x) {
+    const Inst *owner = inst->home->owner;
+    if (e->target->kind == TARGET_NVPTX && !e->fast_math && owner && owner->op != IR_LOOP)
+        call_intrinsic(e, "llvm.sideeffect", NULL, 0, NULL, 0);
+    return approximate(e, call_intrinsic(e, "llvm.sqrt", LLVMTypeOf(x), 1, &x, 1));
+}
+
 static Val float_operation(Emitter *e, const Inst *inst, Val *x) {
     static const char *const intrinsics[OP_COUNT] = {
         [IR_ABS] = "llvm.fabs",    [IR_MIN] = "llvm.minimum",      [IR_MAX] = "llvm.maximum", [IR_FMA] = "llvm.fma",
@@ -254,7 +263,7 @@ static Val float_operation(Emitter *e, const Inst *inst, Val *x) {
     case IR_SUB: return LLVMBuildFSub(builder, x[0], x[1], "");
     case IR_MUL: return LLVMBuildFMul(builder, x[0], x[1], "");
     case IR_DIV: return divide_floats(e, inst->type, x[0], x[1]);
-    case IR_SQRT: return approximate(e, call_intrinsic(e, "llvm.sqrt", LLVMTypeOf(x[0]), 1, x, 1));
+    case IR_SQRT: return square_root(e, inst, x[0]);
     case IR_MOD: return floored_modulo(e, inst->type, x);
     case IR_NEG: return LLVMBuildFNeg(builder, x[0], "");
     case IR_EQ: return LLVMBuildFCmp(builder, LLVMRealOEQ, x[0], x[1], "");

@@ -225,7 +225,7 @@ static bool guard_map(Guarder *g, int n, const int *reads) {
     Shape shape = graph_canonical_shape(p->graph, &p->graph->fields.items[g->old].shape);
     WholeBody whole = whole_body_of(p, g->scratch, n, reads);
     g->body = whole.function;
-    if (!g->body || whole.repeats_maps || !shape_equal(&shape, &map->domain) || !find_guard(g)) return false;
+    if (!g->body || whole.repeated_cost || !shape_equal(&shape, &map->domain) || !find_guard(g)) return false;
     if (!never_races(g) || !premise(p, &shape, 0, shape.rank, FEWEST_ELEMENTS, MAX_ELEMENTS)) return false;
     if (!writes_little(g, &p->graph->sections.items[p->info[n].section])) return false;
 

@@ -45,12 +45,10 @@ typedef struct {
 
 typedef struct {
     Planner *p;
-    int n;
-    const int *reads;
     Spot spot;
     VEC(Taken) taken;
     int cost;
-    bool repeats_maps, failed;
+    bool failed;
 } Taker;
 
 static bool could_share_kernel(const Taker *t, int field) {
@@ -77,7 +75,6 @@ static Inst *take_in(void *taker, Builder *b, const Inst *old, Inst **args) {
     t->failed |= !can_take_in(t, old->index);
     if (t->failed) return NULL;
     t->cost += ir_cost(map->body) + 1;
-    t->repeats_maps |= !map->map.is_view && t->reads[map - t->p->graph->nodes.items] > map->field_count;
     Place outer = ir_written_at(b, place_of_user(map->place));
     Inst **values = ir_inline(b, map->body, NULL, take_in, t);
     b->place = outer;
@@ -104,14 +101,52 @@ bool *find_reused_nodes(const Planner *p) {
     return is_reused;
 }
 
-WholeBody whole_body_of(Planner *p, Arena *arena, int n, const int *reads) {
-    const Node *reduce = &p->graph->nodes.items[n];
+static bool contains(IntVec nodes, int n) {
+    EACH (node, nodes)
+        if (*node == n) return true;
+    return false;
+}
+
+static int count_reads_among(const Planner *p, IntVec readers, int n) {
+    int count = 0;
+    EACH (reader, readers)
+        EACH (read, p->info[*reader].reads) count += p->graph->fields.items[read->field].node == n;
+    return count;
+}
+
+// A map that others read is computed for them too, and with it those that it reads.
+static int find_repeated_cost(const Taker *t, Arena *arena, IntVec nodes, const int *reads) {
+    const Node *all = t->p->graph->nodes.items;
+    IntVec unshared = {0};
+    EACH (n, nodes) PUSH(arena, unshared, *n);
+    IntVec met = {0};
+    int cost = 0;
+    for (int i = t->taken.count - 1; i >= 0; i--) { // readers first
+        const Node *map = t->taken.items[i].map;
+        int n = (int)(map - all);
+        if (contains(met, n)) continue;
+        PUSH(arena, met, n);
+        if (count_reads_among(t->p, unshared, n) >= reads[n])
+            PUSH(arena, unshared, n);
+        else if (!map->map.is_view)
+            cost += ir_cost(map->body) + 1;
+    }
+    return cost;
+}
+
+WholeBody whole_body_of_all(Planner *p, Arena *arena, IntVec nodes, const int *reads) {
+    const Shape *domain = &p->graph->nodes.items[nodes.items[0]].domain;
     Builder *b = ir_begin(arena);
     Inst *indices[MAX_RANK];
-    for (int axis = 0; axis < reduce->domain.rank; axis++) indices[axis] = ir_domain_index(b, &reduce->domain, axis);
-    Taker t = {p, n, reads, .spot = {&reduce->domain, indices}};
-    const Function *whole = ir_copy(b, reduce->body, take_in, &t);
-    return (WholeBody){t.failed ? NULL : ir_optimize(arena, whole, MAX_ELEMENTS), t.repeats_maps};
+    for (int axis = 0; axis < domain->rank; axis++) indices[axis] = ir_domain_index(b, domain, axis);
+    Taker t = {p, .spot = {domain, indices}};
+    EACH (n, nodes) ir_copy(b, p->graph->nodes.items[*n].body, take_in, &t);
+    if (t.failed) return (WholeBody){0};
+    return (WholeBody){ir_optimize(arena, b->function, MAX_ELEMENTS), find_repeated_cost(&t, arena, nodes, reads)};
+}
+
+WholeBody whole_body_of(Planner *p, Arena *arena, int n, const int *reads) {
+    return whole_body_of_all(p, arena, (IntVec){&n, 1, 1}, reads);
 }
 
 // --- A map in a reduce's place

@@ -15,10 +15,12 @@ bool *find_reused_nodes(const Planner *p);
 // A reduce's body, with the maps that it reads at its own position written into it. It goes by indices alone.
 typedef struct {
     const Function *function; // NULL if it reads there what has to stay a node, and could share its kernel
-    bool repeats_maps;        // that others read too
+    int repeated_cost;        // of those maps that others need too
 } WholeBody;
 
 WholeBody whole_body_of(Planner *p, Arena *arena, int n, const int *reads_of_nodes);
+// Of several nodes over one domain, with the results of each in turn. A map that they share is written in once.
+WholeBody whole_body_of_all(Planner *p, Arena *arena, IntVec nodes, const int *reads_of_nodes);
 // The results of such a body at other indices.
 Inst **inline_at(Builder *b, const Function *body, const Shape *domain, Inst *const *indices);
 

@@ -8,7 +8,8 @@
 //     r2 = sum over c of d * d                           becomes a map over [n, n]
 //     force = sum over j of d / r2                       becomes a reduce over [n, n] of three sums, which inlines r2
 //
-// So nothing of size n * n is stored. A thread's loads have to lie beside its neighbours', or else be very few.
+// So nothing of size n * n is stored. A thread's loads have to lie beside its neighbours', or be the same as theirs, or
+// else be very few.
 #include "plan/reduces.h"
 
 #include "plan/compose.h"
@@ -17,17 +18,19 @@
 #include "scalar/dependences.h"
 
 enum {
-    TINY = 4,                     // an axis, or a fold, that is short however it reads
-    MOST_STREAMED_TERMS = 8,      // of a fold that reads each element once, where vectors matter
-    MOST_WRITTEN_TERMS = 32,      // the rest of a fold is loops
-    LONGEST_WINDOW = 1024,        // which is no more than LONGEST_SINGLE_RUN
+    TINY = 4,                // an axis, or a fold, that is short however it reads
+    MOST_STREAMED_TERMS = 8, // of a fold that reads each element once, where vectors matter
+    MOST_WRITTEN_TERMS = 32, // the rest of a fold is loops
+    LONGEST_WINDOW = LONGEST_SINGLE_RUN,
+    MOST_COMMON_TERMS = 1024,     // that all results go through; lanes that share more lose little in joining them
     WRITTEN_COST = 1024,          // of all the terms that are written out
+    MOST_REPEATED_COST = 32,      // of the maps that several loops each compute
     FEWEST_TINY_FOLDS = 1 << 12,  // below which a launch costs more than either way
     FEWEST_SHORT_FOLDS = 1 << 17, // that fill a GPU with a thread each
     FEWEST_POSITIONS_FOR_FIELDS = 1 << 14,
     LONGEST_STEP = 4, // between the elements that neighbouring threads read
     DEEPEST_SUBSCRIPT = 6,
-    MOST_FIELD_WORDS = 16, // of a fold that has taken in an axis
+    MOST_FIELD_WORDS = 16, // of a fold that has taken in an axis, or other folds
 };
 
 typedef struct {
@@ -38,6 +41,7 @@ typedef struct {
     WholeBody body;
     const unsigned *depends;
     unsigned folded, kept; // the axes, but for those of size 1
+    int last_source;       // the latest node that it loads from
 
     // Of the loads that go along the fold:
     bool strays;       // neighbouring results read far apart
@@ -83,7 +87,9 @@ static bool is_own_map(const Survey *s, int field) {
 static void note_load(void *survey, Inst *inst) {
     Survey *s = survey;
     unsigned axes = s->depends[inst->id];
-    if (inst->op != IR_LOAD || !(axes & s->folded)) return;
+    if (inst->op != IR_LOAD) return;
+    s->last_source = MAX(s->last_source, s->p->graph->fields.items[inst->index].node);
+    if (!(axes & s->folded)) return;
     Access access = access_of(NULL, &s->reduce->domain, inst->args[0]);
     s->strays |= !lies_along(s, &access, 31 - __builtin_clz(s->kept));
     s->streams |= access_is_injective(&access);
@@ -105,12 +111,12 @@ static bool is_candidate(const Survey *s) {
     return !node_piece(node) && !node->hints.block && !node->hints.grid && folded_axes(node) && !shape_is_single(&kept);
 }
 
-static bool survey_reduce(Survey *s, Arena *arena, const int *reads) {
+static bool survey_reduce(Survey *s, Arena *arena, WholeBody body) {
     const Shape *domain = &s->reduce->domain;
     for (int axis = 0; axis < domain->rank; axis++)
         if (!dim_stretches(domain->dims[axis]))
             *(folded_axes(s->reduce) >> axis & 1 ? &s->folded : &s->kept) |= 1U << axis;
-    s->body = whole_body_of(s->p, arena, s->n, reads);
+    s->body = body;
     if (!s->body.function || !is_plain(s->body.function) || !is_plain(s->reduce->reduce.fold->combine)) return false;
     s->depends = ir_find_dependences(arena, s->body.function);
     ir_walk(s->body.function, note_load, s);
@@ -129,14 +135,19 @@ static bool has_results(const Survey *s, int least) {
     return premise(s->p, &results, 0, results.rank, least, MAX_ELEMENTS);
 }
 
-// Rows are read in vectors by a reduce, and a contraction does better than any but a tiny fold. Two loops would each
-// compute a map that both read.
+// Each thread has a window of its own, or else all of them read the same terms.
+static bool may_loop(const Survey *s) {
+    return (s->follows_all || !s->follows_some) && s->body.repeated_cost <= MOST_REPEATED_COST;
+}
+
+// Rows are read in vectors by a reduce, and a contraction does better than any but a tiny fold.
 static bool is_short(const Survey *s) {
     bool can_fuse = !s->is_reused && !s->p->wanted[s->reduce->first_field];
     if (has_terms(s, TINY)) return !s->strays || !s->streams || can_fuse;
     if (s->strays || (s->follows_some && !s->follows_all) || !has_results(s, FEWEST_SHORT_FOLDS)) return false;
     if (s->streams) return has_terms(s, MOST_STREAMED_TERMS);
-    return has_terms(s, s->follows_all && !s->body.repeats_maps ? LONGEST_WINDOW : MOST_WRITTEN_TERMS);
+    if (!may_loop(s)) return has_terms(s, MOST_WRITTEN_TERMS);
+    return has_terms(s, s->follows_all ? LONGEST_WINDOW : MOST_COMMON_TERMS);
 }
 
 // From the last axis back. False if some need loops.
@@ -151,29 +162,119 @@ static bool choose_written_axes(const Survey *s, int *lengths) {
     return true;
 }
 
-static bool fold_in_map(const Survey *s, Node *map) {
-    int lengths[MAX_RANK] = {0};
-    if (!is_short(s)) return false;
-    bool may_loop = s->follows_all && !s->body.repeats_maps && !has_terms(s, TINY);
-    if (!choose_written_axes(s, lengths) && !may_loop) return false;
+static bool suits_a_thread(const Survey *s, int *lengths) {
+    return is_short(s) && (choose_written_axes(s, lengths) || (may_loop(s) && !has_terms(s, TINY)));
+}
+
+static Node folding_map(const Survey *s, const int *lengths) {
     Builder *b = ir_begin(s->p->arena);
     Shape results = shape_of_results(s->p, s->reduce);
-    *map = map_that_finishes(s->p, s->reduce, b, fold_serially(b, s->reduce, s->body.function, &results, lengths));
+    return map_that_finishes(s->p, s->reduce, b, fold_serially(b, s->reduce, s->body.function, &results, lengths));
+}
+
+// --- Folds that share a map take one loop
+//
+// As the two sums of a weighted mean do. One map finds the scalars of all, and each has a map that finishes its own.
+
+typedef struct {
+    Planner *p;
+    const int *reads;
+    const bool *is_reused;
+    const Node **finishers; // by node: the map that is to take the place of a fold that was joined to an earlier one
+    NodePairVec pairs;
+} Shortener;
+
+static bool has_same_terms(const Node *reduce, const Node *other) {
+    return shape_equal(&reduce->domain, &other->domain) && folded_axes(reduce) == folded_axes(other);
+}
+
+// The survey's reduce, and those right after it that could as well stand in its place.
+static IntVec find_siblings(const Shortener *t, const Survey *first, Arena *arena) {
+    Planner *p = t->p;
+    IntVec siblings = {0};
+    PUSH(arena, siblings, first->n);
+    int words = fold_words(first->reduce->reduce.fold);
+    for (int n = first->n + 1; n < p->graph->nodes.count; n++) {
+        const Node *node = &p->graph->nodes.items[n];
+        if (node->kind == NODE_MAP && (node->map.is_view || shape_equal(&node->domain, &first->reduce->domain)))
+            continue;
+        Survey s = {p, n, .reduce = node};
+        if (!is_candidate(&s) || !has_same_terms(first->reduce, node)) break;
+        words += fold_words(node->reduce.fold);
+        if (words > MOST_FIELD_WORDS || !survey_reduce(&s, arena, whole_body_of(p, arena, n, t->reads))) break;
+        if (s.last_source >= first->n) break;
+        PUSH(arena, siblings, n);
+    }
+    return siblings;
+}
+
+static Node map_that_finishes_part(Planner *p, const Node *reduce, const Node *joined, int first_field) {
+    const Fold *fold = reduce->reduce.fold;
+    Builder *b = ir_begin(p->arena);
+    Shape results = shape_of_results(p, reduce);
+    Inst *indices[MAX_RANK];
+    find_kept_indices(b, reduce, &results, indices);
+    Inst *offset = offset_of_result(b, joined, indices);
+    Inst **scalars = NEW_ARRAY(b->arena, Inst *, fold->count);
+    for (int i = 0; i < fold->count; i++) scalars[i] = ir_load(b, fold->types[i], first_field + i, offset);
+    return map_that_finishes(p, reduce, b, scalars);
+}
+
+static bool fold_with_siblings(Shortener *t, const Survey *first, Arena *arena) {
+    Planner *p = t->p;
+    const Node *nodes = p->graph->nodes.items;
+    if (!first->body.repeated_cost || has_terms(first, MOST_STREAMED_TERMS)) return false;
+    IntVec siblings = find_siblings(t, first, arena);
+    if (siblings.count == 1) return false;
+    Node joined = *first->reduce;
+    for (int i = 1; i < siblings.count; i++)
+        joined.reduce.fold = fold_beside(p->arena, joined.reduce.fold, nodes[siblings.items[i]].reduce.fold);
+    Survey s = {p, first->n, .reduce = &joined};
+    int lengths[MAX_RANK] = {0};
+    if (!survey_reduce(&s, arena, whole_body_of_all(p, arena, siblings, t->reads)) || !suits_a_thread(&s, lengths))
+        return false;
+
+    give_fields_for_scalars(p, &joined, "in one loop");
+    int field = joined.first_field;
+    EACH (n, siblings) {
+        Node finisher = map_that_finishes_part(p, &nodes[*n], &joined, field);
+        if (*n == first->n)
+            PUSH(p->arena, t->pairs, (NodePair){*n, folding_map(&s, lengths), finisher});
+        else
+            t->finishers[*n] = CLONE(p->arena, Node, &finisher, 1);
+        field += nodes[*n].reduce.fold->count;
+    }
     return true;
 }
 
-// Each map is in place at once, so that a later fold can take it in.
+// The map of a lone fold is in place at once, so that a later fold can take it in.
+static bool shorten(Shortener *t, int n, Arena *arena) {
+    Node *node = &t->p->graph->nodes.items[n];
+    Survey s = {t->p, n, node, .is_reused = t->is_reused[n]};
+    if (!survey_reduce(&s, arena, whole_body_of(t->p, arena, n, t->reads))) return false;
+    if (fold_with_siblings(t, &s, arena)) return true;
+    int lengths[MAX_RANK] = {0};
+    if (!suits_a_thread(&s, lengths)) return false;
+    *node = folding_map(&s, lengths);
+    return true;
+}
+
 bool turn_short_folds_into_maps(Planner *p) {
-    const int *reads = count_reads_of_nodes(p);
-    const bool *is_reused = find_reused_nodes(p);
+    NodeVec nodes = p->graph->nodes;
+    Shortener t = {p, count_reads_of_nodes(p), find_reused_nodes(p),
+                   .finishers = NEW_ARRAY(p->arena, const Node *, nodes.count)};
     bool has_changed = false;
-    for (int n = 0; n < p->graph->nodes.count; n++) {
-        Survey s = {p, n, &p->graph->nodes.items[n], .is_reused = is_reused[n]};
-        if (!is_candidate(&s) || !has_terms(&s, LONGEST_WINDOW) || !has_results(&s, FEWEST_TINY_FOLDS)) continue;
+    for (int n = 0; n < nodes.count; n++) {
+        Survey s = {p, n, .reduce = &nodes.items[n]};
+        if (t.finishers[n] || !is_candidate(&s)) continue;
+        if (!has_terms(&s, LONGEST_WINDOW) || !has_results(&s, FEWEST_TINY_FOLDS)) continue;
         Arena *scratch = arena_scratch(p->arena);
-        has_changed |= survey_reduce(&s, scratch, reads) && fold_in_map(&s, &p->graph->nodes.items[n]);
+        has_changed |= shorten(&t, n, scratch);
         arena_free(scratch);
     }
+    for (int n = 0; n < nodes.count; n++)
+        if (t.finishers[n]) nodes.items[n] = *t.finishers[n];
+    put_in_pairs(p, &t.pairs);
     return has_changed;
 }
 
@@ -250,7 +351,7 @@ bool turn_short_axes_into_fields(Planner *p) {
         Survey s = {p, n, .reduce = &p->graph->nodes.items[n]};
         if (!is_candidate(&s) || is_reused[n] || s.reduce->domain.rank < 3) continue;
         Arena *scratch = arena_scratch(p->arena);
-        if (survey_reduce(&s, scratch, reads)) consider_fields(&s, &pairs);
+        if (survey_reduce(&s, scratch, whole_body_of(p, scratch, n, reads))) consider_fields(&s, &pairs);
         arena_free(scratch);
     }
     return put_in_pairs(p, &pairs);

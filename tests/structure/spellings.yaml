@@ -13,6 +13,41 @@
       - {reduce: "x[i + p, j + q] * w[p, q]", shape: [2049 - k, 2049 - k, k, k], index: [i, j, p, q], axis: [2, 3], into: y}
     outputs: [y]
   gpu: {forms: [tiles], shuffles: 0, divisions: 0}
+- name: the statistics of a sliding window are loops in each thread
+  spec:
+    inputs: {x: {type: f32, shape: [1000000]}}
+    steps:
+      - {map: "x[i + j]", shape: [999941, 60], index: [i, j], into: window}
+      - {reduce: window, op: mean, axis: 1, keepdims: true, into: mean}
+      - {reduce: (window - mean) ** 2, op: mean, axis: 1, into: variance}
+    outputs: [variance]
+  gpu: {shuffles: 0, plan: {resident: 0}}
+- name: the two sums of a weighted mean share one loop, which finds each weight once
+  spec:
+    inputs: {x: {type: f32, shape: [1000000]}}
+    steps:
+      - {map: "x[i + j]", shape: [999901, 100], index: [i, j], into: window}
+      - {map: "exp(-(window - x[i + 50]) ** 2) * cos(window)", index: [i, j], into: weight}
+      - {reduce: weight * window, axis: 1, into: top}
+      - {reduce: weight, axis: 1, into: bottom}
+      - {map: top / bottom, into: y}
+    outputs: [y]
+  gpu: {forms: [tiles], shuffles: 0, ir: {'= exp\b': 1}}
+- name: where all of many results go through the same few terms, each has a thread
+  workload: fields/spheres
+  gpu: {shuffles: 0, local_bytes: 0}
+- name: a root stays behind the test that keeps negative numbers from it
+  spec:
+    inputs: {x: {type: f32, shape: []}}
+    steps: [{map: "x > 0 ? sqrt(x) : 0", into: y}]
+    outputs: [y]
+  gpu: {ptx: {'selp\.[bf]32': 0, 'sqrt\.rn': 1..}}
+- name: small constant powers are products and roots
+  spec:
+    inputs: {x: {type: f32, shape: [4096]}}
+    steps: [{map: x ** 7 + x ** -12 + x ** 1.5 + x ** -0.5 + x ** 0.3, into: y}]
+    outputs: [y]
+  gpu: {graph: {'\bpow\b': 1}}
 - name: products of tiny matrices fuse with one another
   spec:
     inputs: {a: {type: f32, shape: [100000, 3, 3]}, v: {type: f32, shape: [100000, 3]}}

@@ -1,6 +1,8 @@
 """Reduces and loops that the planner rewrites once they are large enough, against NumPy. Their plans are held in
 tests/structure/spellings.yaml."""
 
+import itertools
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -38,6 +40,19 @@ steps:
     into: y
   - {reduce: 'x[i, min(j + q, w - 1)]', shape: [h, w, 40], index: [i, j, q], axis: 2, op: argmax, into: top}
 outputs: [y, top]
+"""
+SIBLINGS = """
+inputs: {x: {type: f64, shape: [n]}, knots: {type: f64, shape: [k]}}
+steps:
+  - {map: 'x[i + j]', shape: [n - 33, 34], index: [i, j], into: window}
+  - {reduce: window, op: mean, axis: 1, keepdims: true, into: mean}
+  - {reduce: window, op: argmax, axis: 1, into: top}
+  - {reduce: (window - mean) ** 2, op: mean, axis: 1, into: variance}
+  - {map: '1 / (1 + (x[:, nil] - knots) ** 2)', into: weight}
+  - {reduce: weight, axis: 1, init: 2, into: total}
+  - {map: weight * knots, into: weighted}
+  - {reduce: weighted, where: knots > 0.5, op: mean, axis: 1, into: part}
+outputs: [mean, top, variance, total, part]
 """
 GATHER = """
 inputs: {table: {data: [1, 2, 3]}, at: {type: i32, shape: [n, 3]}}
@@ -156,6 +171,38 @@ class Spellings(ToolTest):
         y, top = self.results(WINDOWS, ["y", "top"], x=x, weights=weights)
         np.testing.assert_array_equal(y, np.einsum("ijpq,pq", sliding_window_view(x, weights.shape), weights))
         np.testing.assert_array_equal(top, sliding_window_view(np.pad(x, [(0, 0), (0, 39)], "edge"), 40, 1).argmax(2))
+
+    @needs_gpu
+    def test_folds_that_share_a_map(self):
+        x, knots = RANDOM.random(2**17 + 40), RANDOM.random(37)
+        window, weight = sliding_window_view(x, 34), 1 / (1 + (x[:, None] - knots) ** 2)
+        expected = {
+            "mean": window.mean(1, keepdims=True),
+            "top": window.argmax(1),
+            "variance": window.var(1),
+            "total": 2 + weight.sum(1),
+            "part": (weight * knots)[:, knots > 0.5].mean(1),
+        }
+        for name, found in zip(expected, self.results(SIBLINGS, list(expected), x=x, knots=knots), strict=True):
+            np.testing.assert_allclose(found, expected[name], 1e-12, err_msg=name)
+
+    def test_constant_powers_are_as_exact_as_pow(self):
+        exponents = [5, 7, 12, 31, 32, -1, -2, -3, -6, -13, -32, 0.5, 1.5, 2.5, 4.5, 31.5, -0.5, -1.5, -2.5, -31.5]
+        block = ", ".join(f"x ** {exponent}" for exponent in exponents)
+        spec = f"inputs: {{x: {{}}}}\nsteps: [{{map: '[{block}]', stack: true, into: y}}]\noutputs: [y]"
+        for dtype, device in itertools.product((np.float32, np.float64), DEVICES):
+            limits = np.finfo(dtype)
+            scales = np.repeat([1, 1 / 2, 1 / 7, 1 / 13, 1 / 32], 400)
+            sizes = np.exp2(RANDOM.uniform(limits.minexp - limits.nmant, limits.maxexp - 1, scales.size) * scales)
+            sizes = np.concatenate([sizes, [0, 1, np.inf, np.nan, limits.max, limits.smallest_subnormal]])
+            x = np.concatenate([sizes, -sizes]).astype(dtype)
+            (found,) = self.results(spec, ["y"], device=device, x=x)
+            with np.errstate(all="ignore"):
+                expected = np.power(x[:, None].astype(np.longdouble), np.array(exponents, np.longdouble)).astype(dtype)
+            is_number = ~np.isnan(expected)
+            np.testing.assert_array_equal(~np.isnan(found), is_number)
+            np.testing.assert_array_equal(np.signbit(found[is_number]), np.signbit(expected[is_number]))
+            np.testing.assert_array_max_ulp(found[is_number], expected[is_number], 3)
 
     @needs_gpu
     def test_a_fault_in_a_tiny_fold_names_its_position(self):
