@@ -135,9 +135,10 @@ static bool has_results(const Survey *s, int least) {
     return premise(s->p, &results, 0, results.rank, least, MAX_ELEMENTS);
 }
 
-// Each thread has a window of its own, or else all of them read the same terms.
+// Each thread has a window of its own, or else all of them read the same terms. Results that have a map's elements in
+// common, as the coordinates of a force do, are better off as fields.
 static bool may_loop(const Survey *s) {
-    return (s->follows_all || !s->follows_some) && s->body.repeated_cost <= MOST_REPEATED_COST;
+    return (s->follows_all || !s->follows_some) && s->body.repeated_cost <= (s->shared ? 0 : MOST_REPEATED_COST);
 }
 
 // Rows are read in vectors by a reduce, and a contraction does better than any but a tiny fold.

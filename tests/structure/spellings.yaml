@@ -36,6 +36,15 @@
 - name: where all of many results go through the same few terms, each has a thread
   workload: fields/spheres
   gpu: {shuffles: 0, local_bytes: 0}
+- name: the coordinates of a force from a list of neighbours share each term's strength
+  spec:
+    inputs: {x: {type: f32, shape: [100000, 3]}, near: {type: i32, shape: [100000, 64]}}
+    steps:
+      - {map: "x[near[i, j], c] - x[i, c]", shape: [100000, 64, 3], index: [i, j, c], into: d}
+      - {reduce: d * d, axis: 2, keepdims: true, into: r2}
+      - {reduce: d * r2 ** -7, axis: 1, into: force}
+    outputs: [force]
+  gpu: {plan: {side by side: 1..}}
 - name: a root stays behind the test that keeps negative numbers from it
   spec:
     inputs: {x: {type: f32, shape: []}}
