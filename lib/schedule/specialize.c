@@ -140,7 +140,8 @@ bool is_sweep(const Kernel *kernel) {
 
 static bool is_count_of_select(const Graph *graph, int field) {
     const Node *node = graph_producer(graph, field);
-    return node_selects(node) && field == node->first_field + node->field_count - 1;
+    bool is_last = field == node->first_field + node->field_count - 1;
+    return node_selects(node) && is_last && !graph->fields.items[field].shape.rank; // in a slab it has none
 }
 
 static int buffer_number(Specializer *s, int field) {

@@ -52,7 +52,7 @@ class Commands(ToolTest):
         self.assertIn("(an estimate)", self.call("explain", spec, "--arch", "sm_120"))
         self.assertIn("kernel0 -> field1;", self.call("explain", spec, "--dot"))
         self.assertIn("sin.f32", self.call("dump", spec, "--emit", "ir"))
-        self.assertRegex(self.call("dump", spec, "--emit", "llvm"), "@__(nv|ikra)_sinf")
+        self.assertRegex(self.call("dump", spec, "--emit", "llvm"), "@__(nv_sinf|ikra_sincosf)")
         self.assertIn("@sinf", self.call("dump", spec, "--emit", "llvm-opt", "--device", "cpu"))
         self.call("dump", self.spec(RAMP), "--arch", "sm_80", "-o", "out.ptx")
         self.assertRegex((self.folder / "out.ptx").read_text(), r"(?s)\.target sm_80.*\.maxntid")

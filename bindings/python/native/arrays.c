@@ -116,7 +116,7 @@ FUNCTION(to_dlpack) {
     if (ikra_array_to_device(array, context, &on_device, &error) == IKRA_OK)
         ikra_array_to_dlpack(on_device, &tensor, &error);
     ikra_array_free(on_device);
-    if (error) return raise_error(error);
+    if (!tensor) return raise_error(error);
     PyObject *capsule = PyCapsule_New(tensor, UNUSED, delete_if_unused);
     if (!capsule) ((PlainTensor *)tensor)->deleter((PlainTensor *)tensor);
     return capsule;
