@@ -42,6 +42,9 @@ typedef struct {
     int generated, cache_hits; /* Modules. */
 } ikra_compile_tally;
 
+/* Whether it has neither loops of steps nor writes, prints or checkpoints. Unless it streams, an execution then has no
+ * progress to tell, and no place at which to be cancelled. */
+IKRA_API bool ikra_program_runs_straight(const ikra_program *program);
 /* What the program has compiled so far. */
 IKRA_API ikra_compile_tally ikra_program_tally(ikra_program *program);
 

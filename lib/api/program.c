@@ -49,6 +49,13 @@ const char *ikra_program_warning(const ikra_program *program, int index) {
     return program && index >= 0 && index < program->warnings.count ? program->warnings.items[index] : NULL;
 }
 
+bool ikra_program_runs_straight(const ikra_program *program) {
+    if (!program) return false;
+    EACH (section, program->graph->sections)
+        if (section->loops) return false;
+    return !program->graph->has_effects;
+}
+
 ikra_compile_tally ikra_program_tally(ikra_program *program) {
     USE_STANDARD_FLOATS();
     CompileTally tally =

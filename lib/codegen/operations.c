@@ -7,6 +7,7 @@
 #include "support/basics.h"
 
 #include <float.h>
+#include <math.h>
 
 static bool never_negative(const Inst *inst) {
     return inst->range.low >= 0;
@@ -251,12 +252,41 @@ static Val square_root(Emitter *e, const Inst *inst, Val x) {
     return approximate(e, call_intrinsic(e, "llvm.sqrt", LLVMTypeOf(x), 1, &x, 1));
 }
 
+// A tie goes to whichever is right for zeros, and a NaN to itself.
+static Val extreme_with_constant(Emitter *e, bool is_min, Val x, Val bound, double value) {
+    bool bound_wins_ties = value == 0 && (signbit(value) != 0) == is_min;
+    LLVMRealPredicate beats = is_min ? LLVMRealULT : LLVMRealUGT;
+    LLVMRealPredicate beats_or_ties = is_min ? LLVMRealULE : LLVMRealUGE;
+    return choose(e, LLVMBuildFCmp(e->builder, bound_wins_ties ? beats : beats_or_ties, x, bound, ""), x, bound);
+}
+
+// A GPU has no min of doubles that keeps a NaN, and LLVM's stand-in takes some 20 instructions. This takes six. Where
+// neither is less, their bits are merged: that keeps a NaN, leaves equal numbers as they are, and gives a min its -0.
+static Val extreme_of_doubles(Emitter *e, bool is_min, const Val *x) {
+    for (int i = 0; i < 2; i++) {
+        LLVMBool is_inexact;
+        double value = LLVMIsAConstantFP(x[i]) ? LLVMConstRealGetDouble(x[i], &is_inexact) : NAN;
+        if (!isnan(value)) return extreme_with_constant(e, is_min, x[1 - i], x[i], value);
+    }
+    Val a = to_bits(e, x[0], e->i64);
+    Val b = to_bits(e, x[1], e->i64);
+    Val merged = bit_or(e, a, b);
+    Val unlike_signs = bit_and(e, LLVMBuildXor(e->builder, a, b, ""), int64(e, INT64_MIN));
+    if (!is_min) merged = LLVMBuildXor(e->builder, merged, unlike_signs, "");
+    Val first_wins = LLVMBuildFCmp(e->builder, is_min ? LLVMRealOLT : LLVMRealOGT, x[0], x[1], "");
+    Val neither_wins = LLVMBuildFCmp(e->builder, LLVMRealUEQ, x[0], x[1], "");
+    return from_bits(e, choose(e, neither_wins, merged, choose(e, first_wins, a, b)), LLVMTypeOf(x[0]));
+}
+
 static Val float_operation(Emitter *e, const Inst *inst, Val *x) {
     static const char *const intrinsics[OP_COUNT] = {
         [IR_ABS] = "llvm.fabs",    [IR_MIN] = "llvm.minimum",      [IR_MAX] = "llvm.maximum", [IR_FMA] = "llvm.fma",
         [IR_FLOOR] = "llvm.floor", [IR_CEIL] = "llvm.ceil",        [IR_TRUNC] = "llvm.trunc", [IR_ROUND] = "llvm.round",
         [IR_RINT] = "llvm.rint",   [IR_COPYSIGN] = "llvm.copysign"};
     LLVMBuilderRef builder = e->builder;
+    bool is_extreme = inst->op == IR_MIN || inst->op == IR_MAX;
+    if (is_extreme && inst->type == F64 && target_is_gpu(e->target))
+        return extreme_of_doubles(e, inst->op == IR_MIN, x);
     if (intrinsics[inst->op]) return call_intrinsic(e, intrinsics[inst->op], LLVMTypeOf(x[0]), 1, x, inst->arg_count);
     switch (inst->op) {
     case IR_ADD: return LLVMBuildFAdd(builder, x[0], x[1], "");

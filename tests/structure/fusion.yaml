@@ -150,3 +150,9 @@
 - name: the only pass over integers alone ranks no whole tile by ballots
   spec: {inputs: {x: {type: u8, shape: [16777216]}}, steps: [{sort: x, into: y}], outputs: [y]}
   gpu: {ptx: {vote\.sync\.ballot: ..16}}
+- name: a min of doubles is two comparisons, and one with a constant is one
+  spec:
+    inputs: {x: {type: f64, shape: [n]}, y: {type: f64, shape: [n]}}
+    steps: [{map: 'max(min(x, y), 0)', into: z}]
+    outputs: [z]
+  gpu: {ptx: {(min|max)\.f64: 0, setp\.nan: 0, setp\.equ\.f64: 1..}}

@@ -107,6 +107,21 @@ class Numbers(ToolTest):
             for found in self.results(spec, x=x, y=y):
                 self.assertEqual([repr(float(q)) for row in found["q"] for q in row], expected)
 
+    def test_min_and_max_of_doubles_keep_nans_and_order_zeros(self):
+        def extreme(pick, a, b):
+            return math.nan if math.isnan(a) or math.isnan(b) else pick(a, b, key=lambda x: (x, math.copysign(1, x)))
+
+        values = [0.0, -0.0, 1.5, -1.5, 2.0, 5e-324, math.inf, -math.inf, math.nan, -math.nan]
+        x, y = np.array(list(itertools.product(values, values))).T
+        others = {"y": y} | {repr(bound): np.full_like(y, bound) for bound in (0.0, -0.0, 1.5)}
+        cases = list(itertools.product((min, max), others))
+        steps = [{"map": f"{pick.__name__}({other}, x)", "into": f"z{i}"} for i, (pick, other) in enumerate(cases)]
+        spec = {"inputs": {"x": {}, "y": {}}, "steps": steps, "outputs": [step["into"] for step in steps]}
+        for found in self.results(spec, x=x, y=y):
+            for (pick, other), results in zip(cases, found.values(), strict=True):
+                expected = [repr(float(extreme(pick, a, b))) for a, b in zip(others[other], x, strict=True)]
+                self.assertEqual([repr(float(z)) for z in results], expected, (pick, other))
+
     def test_integers_round_to_bf16_once(self):
         ties = [(257 + 2 * odd) << shift for odd in (0, 1, 126) for shift in (1, 16, 17, 30, 44, 45, 46, 54)]
         near = [tie + step for tie in ties for step in (-2049, -1, 0, 1, 2047)]

@@ -40,6 +40,7 @@ class Variant:
         inputs, self._outputs = _native.program_variables(program)
         self._input_types = {name: scalar for name, scalar, _ in inputs}
         self._bundle = _bundler(tuple(name for name, _, _ in self._outputs))
+        self._runs_straight = _native.program_runs_straight(program)
         self._idle: list[Execution] = []  # as many as threads have called at once
 
     def call(
@@ -61,7 +62,10 @@ class Variant:
             results = []
             for name, scalar, rank in self._outputs:
                 results.append(self._make_room(run, home, name, scalar, rank) if home.has_rooms else None)
-            execution.execute(home.stream)
+            if self._runs_straight and home.gpu is not None:
+                _native.run_execute(run, home.stream, False)  # all is queued at once, so there is nothing to watch
+            else:
+                execution.execute(home.stream)
             for i, result in enumerate(results):
                 if result is None:
                     results[i] = home.give(self._device, _native.run_result(run, self._outputs[i][0]))

@@ -136,6 +136,12 @@ FUNCTION(program_variables) {
                          list_variables(program, ikra_program_output));
 }
 
+FUNCTION(program_runs_straight) {
+    ikra_program *program;
+    if (!PyArg_ParseTuple(arguments, "O&", as_program, &program)) return NULL;
+    return PyBool_FromLong(ikra_program_runs_straight(program));
+}
+
 FUNCTION(program_warnings) {
     ikra_program *program;
     if (!PyArg_ParseTuple(arguments, "O&", as_program, &program)) return NULL;
@@ -157,16 +163,10 @@ FUNCTION(program_describe) {
     return description;
 }
 
-PyMethodDef PROGRAM_FUNCTIONS[] = {LISTED(context_new),
-                                   LISTED(context_device),
-                                   LISTED(context_warnings),
-                                   LISTED(context_release_memory),
-                                   LISTED(builder_new),
-                                   LISTED(builder_declarations),
-                                   LISTED(builder_input_like),
-                                   LISTED(builder_set),
-                                   LISTED(program_new),
-                                   LISTED(program_variables),
-                                   LISTED(program_warnings),
-                                   LISTED(program_describe),
-                                   {0}};
+PyMethodDef PROGRAM_FUNCTIONS[] = {LISTED(context_new),           LISTED(context_device),
+                                   LISTED(context_warnings),      LISTED(context_release_memory),
+                                   LISTED(builder_new),           LISTED(builder_declarations),
+                                   LISTED(builder_input_like),    LISTED(builder_set),
+                                   LISTED(program_new),           LISTED(program_variables),
+                                   LISTED(program_runs_straight), LISTED(program_warnings),
+                                   LISTED(program_describe),      {0}};
