@@ -46,7 +46,7 @@ typedef struct {
 static void consider(const LoopSetting *c, Script script, Crew crew, Candidate *best) {
     const Number *symbols = c->bindings->symbols;
     if (crew.on_chip && results_bytes(script, symbols, crew) > room_on_chip(&target_of(c)->chip, crew)) return;
-    if (crew.on_chip && !can_run_on_chip(script)) return;
+    if (crew.on_chip && obstacle_to_the_chip(script, crew)) return;
     double us = crew_us(target_of(c), script, symbols, crew);
     if (us < best->us) *best = (Candidate){crew, us};
 }

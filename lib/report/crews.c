@@ -63,13 +63,12 @@ void write_crew(Text *text, const Cooperative *chosen) {
         text_add(text, "  runs on    a cluster of %d blocks, whose barrier is quicker than the GPU's\n", crew.blocks);
     else
         text_put(text, "  runs on    one block, as more would wait for longer than they save\n");
+    const char *obstacle = obstacle_to_the_chip(chosen->lineup.script, crew);
     if (crew.on_chip)
         text_add(text, "  arrays     %d in shared memory\n", chosen->lineup.residents.count);
     else if (!crew_is_grid(crew))
         text_add(text, "  arrays     in device memory, as %s\n",
-                 can_run_on_chip(chosen->lineup.script)
-                     ? "they do not fit in shared memory, or would be shared out unevenly"
-                     : "a step hands a single value to all threads through that");
+                 obstacle ? obstacle : "they do not fit in shared memory, or would be shared out unevenly");
     int kernels = count_kernels(chosen);
     text_add(text, "  barriers   %d, for %d kernel%s\n", count_barriers(chosen), kernels, kernels == 1 ? "" : "s");
 }

@@ -54,3 +54,9 @@
   spec: *short_loop
   set: {n: 300000}
   gpu: {loops: [host, host]}
+- name: no block makes an atomic of 64-bit integers on another's shared memory
+  spec:
+    inputs: {x: {type: f64, shape: [1105]}}
+    steps: [{repeat: 50, steps: [{scatter: 'exp(sin(x)) / 3', at: i % 9, index: i, op: max, onto: x, into: x}]}]
+    outputs: [x]
+  gpu: {loops: [cooperative], ptx: {mapa: 0}}

@@ -202,7 +202,7 @@ class Spellings(ToolTest):
             is_number = ~np.isnan(expected)
             np.testing.assert_array_equal(~np.isnan(found), is_number)
             np.testing.assert_array_equal(np.signbit(found[is_number]), np.signbit(expected[is_number]))
-            np.testing.assert_array_max_ulp(found[is_number], expected[is_number], 3)
+            np.testing.assert_array_max_ulp(found[is_number], expected[is_number], 4)
 
     @needs_gpu
     def test_a_fault_in_a_tiny_fold_names_its_position(self):

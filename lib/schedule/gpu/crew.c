@@ -95,13 +95,26 @@ bool runs_in_shares(const Plan *plan, const Kernel *kernel, const Number *symbol
     return kernel->pattern == PATTERN_MAP;
 }
 
-bool can_run_on_chip(Script script) {
+// Shared memory has no atomics on integers of 64 bits. For another block's, NVIDIA's assembler (13.0) falls back on a
+// plain load and store, which lose updates.
+static bool has_wide_integer_atomics(const Kernel *kernel) {
+    const Fold *fold = kernel->code.fold;
+    for (int i = 0; kernel->pattern == PATTERN_SCATTER && i < fold->count; i++)
+        if (scalar_is_integer(fold->types[i]) && scalar_bytes(fold->types[i]) == 8) return true;
+    return false;
+}
+
+const char *obstacle_to_the_chip(Script script, Crew crew) {
     for (int i = script.first; i < script.end; i++) {
         Action action = script.plan->actions.items[i];
-        const Kernel *kernel = action.kind == ACTION_LAUNCH ? &script.plan->kernels.items[action.subject] : NULL;
-        if (kernel && !keeps_singles_in_registers(script.plan, kernel)) return false;
+        if (action.kind != ACTION_LAUNCH) continue;
+        const Kernel *kernel = &script.plan->kernels.items[action.subject];
+        if (!keeps_singles_in_registers(script.plan, kernel))
+            return "a step hands a single value to all threads through that";
+        if (crew_is_cluster(crew) && has_wide_integer_atomics(kernel))
+            return "a scatter's bins are too wide for atomics among the blocks";
     }
-    return true;
+    return NULL;
 }
 
 bool all_run_in_shares(Script script, const Number *symbols, Crew crew) {

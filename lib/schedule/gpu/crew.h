@@ -69,8 +69,8 @@ int64_t shared_out(const Kernel *kernel, const Workload *work);
 // Whether it updates so small a part that every block may look through all of it for the elements that it holds.
 bool runs_by_owner(const Plan *plan, const Kernel *kernel, const Number *symbols);
 
-// Whether all kernels of a script can work in shared memory, if their arrays fit.
-bool can_run_on_chip(Script script);
+// Why a script's arrays have to stay in device memory although they may fit in a crew's shared memory, or NULL.
+const char *obstacle_to_the_chip(Script script, Crew crew);
 bool all_run_in_shares(Script script, const Number *symbols, Crew crew);
 
 // The passes that a loop makes at most, or -1 unless that is known from the start.
