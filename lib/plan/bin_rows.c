@@ -9,19 +9,20 @@ typedef struct {
     int visits;
 } Search;
 
+static bool is_own_index(const Search *s, const Inst *subscript, int axis) {
+    return axis < s->domain->rank && subscript->op == IR_INDEX && subscript->index == axis &&
+           dim_equal(s->bins->dims[axis], s->domain->dims[axis]);
+}
+
+// An offset shows its last subscript first. Some axis of each shape has to be left for a row.
 static int own_axes_of_offset(const Search *s, const Inst *offset) {
-    const Inst *subscripts[MAX_RANK];
+    int own = MIN(s->bins->rank, s->domain->rank) - 1;
     for (int axis = s->bins->rank - 1; axis > 0; axis--) {
         if (offset->op != IR_OFFSET) return 0;
-        subscripts[axis] = offset->args[2];
+        if (!is_own_index(s, offset->args[2], axis)) own = MIN(own, axis);
         offset = offset->args[0];
     }
-    subscripts[0] = offset;
-    int axis = 0;
-    while (axis + 1 < MIN(s->bins->rank, s->domain->rank) && subscripts[axis]->op == IR_INDEX &&
-           subscripts[axis]->index == axis && dim_equal(s->bins->dims[axis], s->domain->dims[axis]))
-        axis++;
-    return axis;
+    return own > 0 && is_own_index(s, offset, 0) ? own : 0;
 }
 
 // The fewest on any path. A bin of -1 is none, and so is in every row.
