@@ -147,7 +147,7 @@ static bool suits_rows(const Demand *d) {
 
 static void lay_out_rows(Layout *l) {
     RowScatterArguments arguments = cut_by_rows(l->kernel, l->variant, l->work);
-    l->geometry->common.units = divide_up(arguments.tiles, arguments.tiles_a_unit);
+    l->geometry->common.units = divide_up(arguments.tiles, MAX(arguments.tiles_a_unit, 1));
     give_arguments(l, &arguments);
 }
 
