@@ -26,7 +26,7 @@ IKRA_API void ikra_context_abandon_files(ikra_context *context);
 IKRA_API ikra_status ikra_array_from_npy(const void *bytes, size_t length, ikra_array **array, ikra_error **error);
 /* The reverse. The bytes are released with ikra_text_free. */
 IKRA_API ikra_status ikra_array_to_npy(ikra_array *array, char **bytes, size_t *length, ikra_error **error);
-/* From now on it is an error to bind an integer that the input's float type would round. */
+/* From now on it is an error to bind or set an integer that the float type of its input or param would round. */
 IKRA_API void ikra_run_keep_integers_exact(ikra_run *run);
 
 /* Does ikra_run_save's work, and gives what `ikra-jit run` prints, which only the first rank has all of. A profile

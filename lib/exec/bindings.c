@@ -69,6 +69,11 @@ bool bindings_set(Bindings *b, int symbol, Scalar type, Number value, Error *err
     const Symbol *info = &b->graph->symbols.items[symbol];
     Number accepted;
     if (!symbol_accept(info, type, value, &accepted, error)) return false;
+    bool must_be_exact = b->leniency != ROUNDS_ANY_NUMBER && scalar_is_integer(type) && scalar_is_float(info->type);
+    if (must_be_exact && (Wide)accepted.f != number_wide(type, value))
+        return error_set(error, STATUS_INVALID,
+                         "the param '%s' is %s, which would round %s; pass a float to allow that", info->name,
+                         scalar_name(info->type), number_format(type, value).text);
     take_setting(b, symbol, accepted);
     if (info->is_real_part) take_setting(b, symbol + 1, (Number){.f = 0});
     return true;

@@ -10,7 +10,7 @@ typedef struct {
     Array **inputs;   // the same, converted to their types
     Number *settings; // by symbol: the caller's value or the default
     bool *was_set;
-    Leniency leniency; // towards inputs with a type
+    Leniency leniency; // towards params, and inputs with a type
     Number *symbols;
     Number *middle_symbols; // see series.h
     bool in_series;

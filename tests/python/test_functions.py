@@ -105,6 +105,11 @@ class Calls(Case):
             lengths = [len(function(**given)) for given in ({"n": 5}, {}, {"n": 5}, {})]
         self.assertEqual((lengths, compiles.call_count), ([5, 2, 5, 2], 2))
 
+    def test_an_integer_is_not_rounded_into_a_float_param(self):
+        function = compiled("{params: {a: {type: f32}}, outputs: [a]}")
+        self.assertRaisesRegex(ikra.SpecError, "'a' is f32, which would round 16777217", function, a=2**24 + 1)
+        self.assertEqual([function(a=a).item() for a in (2**24, float(2**24 + 1))], [2**24, 2**24])
+
     def test_params_of_every_kind(self):
         declared = "{b: {type: bool}, u: {type: u64}, z: {type: c128}, f: {type: f64}, i: 1}"
         function = compiled(f"{{params: {declared}, outputs: [b, u, z, f]}}")
