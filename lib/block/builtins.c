@@ -177,7 +177,7 @@ static const Value *float_function(const Call *c) {
     Inst *x[3] = {0};
     bool weak = as_floats(c, c->count, x);
     return value_number(
-        c->l, ir_make(c->b, (Inst){.op = (Op)c->self->detail, .type = x[0]->type, .arg_count = c->count, .args = x}),
+        c->l, ir_make(c->b, (Model){.op = (Op)c->self->detail, .type = x[0]->type, .arg_count = c->count, .args = x}),
         weak);
 }
 

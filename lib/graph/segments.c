@@ -61,11 +61,11 @@ static void check_entry(Builder *b, Inst *holds, Entry entry, Site site, const c
     site.message = message;
     site.culprit = entry.given->type;
     Inst *args[] = {holds, entry.given, entry.given, entry.number};
-    ir_make(b, (Inst){.op = IR_CHECK,
-                      .type = entry.given->type,
-                      .arg_count = COUNT_OF(args),
-                      .args = args,
-                      .site = CLONE(b->arena, Site, &site, 1)});
+    ir_make(b, (Model){.op = IR_CHECK,
+                       .type = entry.given->type,
+                       .arg_count = COUNT_OF(args),
+                       .args = args,
+                       .site = CLONE(b->arena, Site, &site, 1)});
 }
 
 // Its results are on the axis whatever the starts hold, and need none of its checks. So a search may call it without

@@ -247,7 +247,7 @@ static void sort_by_radix(Sorter *s) {
         for (int i = 0; i < s->node.field_count; i++) ir_result(b, load_element(s, b, i, ir_position(b)));
         Node *node = add_node(s, NODE_PARTITION, b->function);
         b = ir_begin(p->arena);
-        Inst *shift = ir_make(b, (Inst){.op = IR_OPAQUE, .type = I32, .value.i = (int64_t)pass * RADIX_BITS});
+        Inst *shift = ir_make(b, (Model){.op = IR_OPAQUE, .type = I32, .value.i = (int64_t)pass * RADIX_BITS});
         ir_result(b, digit(s, b, ir_input(b, IR_ARGUMENT, s->key_type, 0), shift));
         node->partition = (PartitionNode){s->sort.axes, s->sort.key, b->function,
                                           pass,         starts,      .may_shuffle = pass == 0 && ties_are_alike};

@@ -1,6 +1,6 @@
-// The builder, which is also the optimiser. Each new instruction gets its range, is simplified, and is looked up among
-// those that are visible, so that equal values are made once (value numbering; Click, 1995). If all its operands are
-// uniform it goes to the entry region, whatever region is open, and so out of every loop and branch.
+// The builder, which is also the optimiser. An instruction is looked up among those that are visible, so that equal
+// values are made once (value numbering; Click, 1995). A new one gets its range, and is simplified. If all its operands
+// are uniform it goes to the entry region, whatever region is open, and so out of every loop and branch.
 #include "scalar/rules.h"
 
 #include "support/basics.h"
@@ -32,14 +32,19 @@ bool ir_visible(const Builder *b, const Inst *value, const Region *region) {
 
 // --- Sharing equal values
 
-static Inst **bucket(const Builder *b, const Inst *inst) {
-    uint64_t hash = inst->value.u + ((uint64_t)inst->op << 40) + ((uint64_t)inst->type << 32) + (unsigned)inst->index;
-    for (int i = 0; i < inst->arg_count; i++) hash = hash * 1000003 + (unsigned)inst->args[i]->id;
+static unsigned hash_of(const Model *model) {
+    uint64_t hash =
+        model->value.u + ((uint64_t)model->op << 40) + ((uint64_t)model->type << 32) + (unsigned)model->index;
+    for (int i = 0; i < model->arg_count; i++) hash = hash * 1000003 + (unsigned)model->args[i]->id;
     hash ^= hash >> 32; // round floats differ only in their high bits
-    return &b->table[(hash * 0x9e3779b97f4a7c15 >> 32) & ((unsigned)b->table_size - 1)]; // a power of two
+    return (unsigned)(hash * 0x9e3779b97f4a7c15 >> 32);
 }
 
-static bool alike(const Inst *a, const Inst *b) {
+static Inst **bucket(const Builder *b, unsigned hash) {
+    return &b->table[hash & ((unsigned)b->table_size - 1)]; // a power of two
+}
+
+static bool alike(const Inst *a, const Model *b) {
     if (a->op != b->op || a->type != b->type || a->index != b->index || a->value.u != b->value.u ||
         a->site != b->site || a->on_device != b->on_device || a->pinned != b->pinned)
         return false;
@@ -48,14 +53,14 @@ static bool alike(const Inst *a, const Inst *b) {
     return true;
 }
 
-static Inst *find_alike(const Builder *b, const Inst *model) {
-    for (Inst *inst = *bucket(b, model); inst; inst = inst->next_alike)
+static Inst *find_alike(const Builder *b, const Model *model, unsigned hash) {
+    for (Inst *inst = *bucket(b, hash); inst; inst = inst->next_alike)
         if (alike(inst, model) && ir_visible(b, inst, b->region)) return inst;
     return NULL;
 }
 
 static void enter(Builder *b, Inst *inst) {
-    Inst **head = bucket(b, inst);
+    Inst **head = bucket(b, inst->hash);
     inst->next_alike = *head;
     *head = inst;
 }
@@ -97,7 +102,7 @@ static Inst *append(Builder *b, const Inst *model, Region *region) {
     return inst;
 }
 
-static bool is_uniform(const Inst *inst) {
+static bool is_uniform(const Model *inst) {
     for (int i = 0; i < inst->arg_count; i++)
         if (!inst->args[i]->uniform) return false;
     return op_is(inst->op, OP_UNIFORM) && !inst->on_device;
@@ -108,13 +113,13 @@ static bool out_of_order(const Inst *left, const Inst *right) {
     return ir_is_const(left) != ir_is_const(right) ? ir_is_const(left) : left->id > right->id;
 }
 
-static bool computes_on_halves(const Inst *inst) {
+static bool computes_on_halves(const Model *inst) {
     bool moves = inst->op == IR_SELECT || inst->op == IR_CAST || inst->op == IR_BITCAST;
     return op_is(inst->op, OP_PURE) && inst->arg_count && scalar_is_half(inst->args[0]->type) && !moves;
 }
 
-static Inst *make_in_singles(Builder *b, Inst model) {
-    Inst *args[3];
+static Inst *make_in_singles(Builder *b, Model model) {
+    Inst *args[MAX_OPERANDS];
     Scalar type = model.type;
     for (int i = 0; i < model.arg_count; i++)
         args[i] = scalar_is_half(model.args[i]->type) ? ir_cast(b, F32, model.args[i]) : model.args[i];
@@ -123,40 +128,47 @@ static Inst *make_in_singles(Builder *b, Inst model) {
     return ir_cast(b, type, ir_make(b, model));
 }
 
-Inst *ir_make(Builder *b, Inst model) {
-    if (computes_on_halves(&model)) return make_in_singles(b, model);
-    Inst inst = {.op = model.op,
-                 .type = model.type,
-                 .index = model.index,
-                 .arg_count = model.arg_count,
-                 .args = model.args,
-                 .value = model.value,
-                 .site = model.site,
-                 .pinned = model.pinned,
-                 .on_device = model.on_device};
-    Inst *swapped[2];
-    if (inst.arg_count == 2 && op_is(inst.op, OP_COMMUTES) && out_of_order(inst.args[0], inst.args[1])) {
-        swapped[0] = inst.args[1];
-        swapped[1] = inst.args[0];
-        inst.args = swapped;
-    }
-    inst.is_scratch = inst.op == IR_SCRATCH || inst.op == IR_WRITE;
-    inst.uniform = is_uniform(&inst);
-    inst.on_device = op_is(inst.op, OP_INEXACT) && !inst.uniform;
+static Inst *make_new(Builder *b, const Model *model, bool uniform, unsigned hash) {
+    Inst inst = {.op = model->op,
+                 .type = model->type,
+                 .index = model->index,
+                 .arg_count = model->arg_count,
+                 .uniform = uniform,
+                 .pinned = model->pinned,
+                 .is_scratch = model->op == IR_SCRATCH || model->op == IR_WRITE,
+                 .on_device = model->on_device,
+                 .args = model->args,
+                 .value = model->value,
+                 .site = model->site,
+                 .hash = hash};
     range_infer(b, &inst);
-    Inst *known = simplify(b, &inst);
-    if (!known && op_is(inst.op, OP_SHARED)) known = find_alike(b, &inst);
-    if (known) return known;
+    Inst *simpler = simplify(b, &inst);
+    if (simpler) return simpler;
 
-    bool in_entry = inst.uniform || inst.op == IR_ARGUMENT || inst.op == IR_COUNTER || inst.op == IR_INDEX ||
-                    inst.op == IR_POSITION;
+    bool in_entry =
+        uniform || inst.op == IR_ARGUMENT || inst.op == IR_COUNTER || inst.op == IR_INDEX || inst.op == IR_POSITION;
     Inst *made = append(b, &inst, in_entry ? &b->function->entry : b->region);
     if (op_is(inst.op, OP_SHARED)) remember(b, made);
     return made;
 }
 
+Inst *ir_make(Builder *b, Model model) {
+    if (computes_on_halves(&model)) return make_in_singles(b, model);
+    Inst *swapped[2];
+    if (model.arg_count == 2 && op_is(model.op, OP_COMMUTES) && out_of_order(model.args[0], model.args[1])) {
+        swapped[0] = model.args[1];
+        swapped[1] = model.args[0];
+        model.args = swapped;
+    }
+    bool uniform = is_uniform(&model);
+    model.on_device = op_is(model.op, OP_INEXACT) && !uniform;
+    unsigned hash = hash_of(&model);
+    Inst *known = op_is(model.op, OP_SHARED) ? find_alike(b, &model, hash) : NULL;
+    return known ? known : make_new(b, &model, uniform, hash);
+}
+
 Inst *ir_const(Builder *b, Scalar type, Number value) {
-    return ir_make(b, (Inst){.op = IR_CONST, .type = type, .value = number_fit(type, value)});
+    return ir_make(b, (Model){.op = IR_CONST, .type = type, .value = number_fit(type, value)});
 }
 
 Inst *ir_int(Builder *b, Scalar type, int64_t value) {
@@ -172,7 +184,7 @@ Inst *ir_bool(Builder *b, bool value) {
 }
 
 Inst *ir_input(Builder *b, Op op, Scalar type, int index) {
-    return ir_make(b, (Inst){.op = op, .type = type, .index = index});
+    return ir_make(b, (Model){.op = op, .type = type, .index = index});
 }
 
 Inst *ir_position(Builder *b) {
@@ -180,20 +192,20 @@ Inst *ir_position(Builder *b) {
 }
 
 Inst *ir_index(Builder *b, int axis, Inst *size) {
-    return ir_make(b, (Inst){.op = IR_INDEX, .type = I64, .index = axis, .arg_count = 1, .args = &size});
+    return ir_make(b, (Model){.op = IR_INDEX, .type = I64, .index = axis, .arg_count = 1, .args = &size});
 }
 
 Inst *ir_unary(Builder *b, Op op, Inst *a) {
-    return ir_make(b, (Inst){.op = op, .type = a->type, .arg_count = 1, .args = &a});
+    return ir_make(b, (Model){.op = op, .type = a->type, .arg_count = 1, .args = &a});
 }
 
 Inst *ir_binary(Builder *b, Op op, Inst *left, Inst *right) {
     Scalar type = op_compares(op) ? BOOL : left->type;
-    return ir_make(b, (Inst){.op = op, .type = type, .arg_count = 2, .args = (Inst *[]){left, right}});
+    return ir_make(b, (Model){.op = op, .type = type, .arg_count = 2, .args = (Inst *[]){left, right}});
 }
 
 Inst *ir_ternary(Builder *b, Op op, Inst *first, Inst *second, Inst *third) {
-    return ir_make(b, (Inst){.op = op, .type = third->type, .arg_count = 3, .args = (Inst *[]){first, second, third}});
+    return ir_make(b, (Model){.op = op, .type = third->type, .arg_count = 3, .args = (Inst *[]){first, second, third}});
 }
 
 Inst *ir_select(Builder *b, Inst *condition, Inst *yes, Inst *no) {
@@ -201,22 +213,22 @@ Inst *ir_select(Builder *b, Inst *condition, Inst *yes, Inst *no) {
 }
 
 Inst *ir_cast(Builder *b, Scalar type, Inst *value) {
-    return ir_make(b, (Inst){.op = IR_CAST, .type = type, .arg_count = 1, .args = &value});
+    return ir_make(b, (Model){.op = IR_CAST, .type = type, .arg_count = 1, .args = &value});
 }
 
 Inst *ir_bitcast(Builder *b, Scalar type, Inst *value) {
     if (scalar_is_float(type) == scalar_is_float(value->type)) return ir_cast(b, type, value);
-    return ir_make(b, (Inst){.op = IR_BITCAST, .type = type, .arg_count = 1, .args = &value});
+    return ir_make(b, (Model){.op = IR_BITCAST, .type = type, .arg_count = 1, .args = &value});
 }
 
 Inst *ir_load(Builder *b, Scalar type, int field, Inst *offset) {
-    return ir_make(b, (Inst){.op = IR_LOAD, .type = type, .index = field, .arg_count = 1, .args = &offset});
+    return ir_make(b, (Model){.op = IR_LOAD, .type = type, .index = field, .arg_count = 1, .args = &offset});
 }
 
 void ir_store(Builder *b, int field, Inst *offset, Inst *value) {
     ir_make(
-        b,
-        (Inst){.op = IR_STORE, .type = value->type, .index = field, .arg_count = 2, .args = (Inst *[]){offset, value}});
+        b, (Model){
+               .op = IR_STORE, .type = value->type, .index = field, .arg_count = 2, .args = (Inst *[]){offset, value}});
 }
 
 Inst *ir_check(Builder *b, Inst *holds, Inst *value, Inst *culprit, Site site) {
@@ -224,11 +236,11 @@ Inst *ir_check(Builder *b, Inst *holds, Inst *value, Inst *culprit, Site site) {
     site.culprit = culprit->type;
     site.place = arena_place(b->arena, site.place);
     Inst *args[] = {holds, value, culprit, ir_position(b)};
-    return ir_make(b, (Inst){.op = IR_CHECK,
-                             .type = value->type,
-                             .arg_count = COUNT_OF(args),
-                             .args = args,
-                             .site = CLONE(b->arena, Site, &site, 1)});
+    return ir_make(b, (Model){.op = IR_CHECK,
+                              .type = value->type,
+                              .arg_count = COUNT_OF(args),
+                              .args = args,
+                              .site = CLONE(b->arena, Site, &site, 1)});
 }
 
 // --- Control

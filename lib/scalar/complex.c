@@ -21,7 +21,7 @@ Complex complex_select(Builder *b, Inst *condition, Complex yes, Complex no) {
 }
 
 static Inst *part_of(Builder *b, Op which, Inst *pair) {
-    return ir_make(b, (Inst){.op = which, .type = scalar_part(pair->type), .arg_count = 1, .args = &pair});
+    return ir_make(b, (Model){.op = which, .type = scalar_part(pair->type), .arg_count = 1, .args = &pair});
 }
 
 Complex complex_split(Builder *b, Inst *pair) {
@@ -31,7 +31,7 @@ Complex complex_split(Builder *b, Inst *pair) {
 
 Inst *complex_pair(Builder *b, Complex z) {
     Inst *parts[] = {z.real, z.imaginary};
-    return ir_make(b, (Inst){.op = IR_PAIR, .type = scalar_complex(z.real->type), .arg_count = 2, .args = parts});
+    return ir_make(b, (Model){.op = IR_PAIR, .type = scalar_complex(z.real->type), .arg_count = 2, .args = parts});
 }
 
 // --- Arithmetic

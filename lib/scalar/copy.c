@@ -21,9 +21,8 @@ typedef struct {
 static bool copy_region(Copier *c, const Region *region);
 
 Inst *ir_remake(Builder *b, const Inst *old, Inst **args) {
-    Inst model = *old;
-    model.args = args;
-    return ir_make(b, model);
+    return ir_make(b, (Model){old->op, old->type, old->index, old->arg_count, args, old->value, old->site, old->pinned,
+                              old->on_device});
 }
 
 static Inst *copy_of(const Copier *c, const Inst *old) {

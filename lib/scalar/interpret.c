@@ -9,7 +9,7 @@ typedef struct {
 } Machine;
 
 static Number evaluate(Machine *m, const Inst *inst) {
-    Number x[4] = {0};
+    Number x[MAX_OPERANDS] = {0};
     for (int i = 0; i < inst->arg_count; i++) x[i] = m->values[inst->args[i]->id];
     switch (inst->op) {
     case IR_CONST:

@@ -72,6 +72,7 @@ struct Inst {
     int id; // rises in the order of making
     int index;
     int arg_count;
+    unsigned hash; // of its Model
     bool uniform;
     bool pinned;     // a check that is made although nothing uses its value
     bool is_scratch; // an array; see scratch.h
@@ -116,8 +117,18 @@ void ir_result(Builder *b, Inst *value);
 // What is made from here on was written at `place`, unless no user can look there. Gives the place to go back to.
 Place ir_written_at(Builder *b, Place place);
 
-// Makes an instruction like `model`, of which the operation, type, operands and attributes count.
-Inst *ir_make(Builder *b, Inst model);
+// All that tells one value from another.
+typedef struct {
+    Op op;
+    Scalar type;
+    int index, arg_count;
+    Inst **args;
+    Number value;
+    const Site *site;
+    bool pinned, on_device;
+} Model;
+
+Inst *ir_make(Builder *b, Model model);
 Inst *ir_const(Builder *b, Scalar type, Number value);
 Inst *ir_int(Builder *b, Scalar type, int64_t value); // in any type
 Inst *ir_float(Builder *b, Scalar type, double value);

@@ -47,7 +47,7 @@ static Traced *traced_unpack(Arena *arena, Inst *const *packed, Inst *const *mod
 }
 
 Inst *ir_made_nan(Builder *b, Scalar type) {
-    return ir_make(b, (Inst){.op = IR_CONST, .type = type, .index = NAN_IS_MADE, .value.f = NAN});
+    return ir_make(b, (Model){.op = IR_CONST, .type = type, .index = NAN_IS_MADE, .value.f = NAN});
 }
 
 static Inst *is_nan(Builder *b, Inst *value) {
@@ -126,7 +126,7 @@ static void bind_phis(Tracer *t, const Inst *old, const Inst *copy, int head) {
 static Inst *move_taints(Builder *b, const Inst *old, const Traced *x) {
     Inst *args[3];
     for (int i = 0; i < old->arg_count; i++) args[i] = x[i].taint ? x[i].taint : x[i].value;
-    return ir_make(b, (Inst){.op = old->op, .type = F32, .arg_count = old->arg_count, .args = args});
+    return ir_make(b, (Model){.op = old->op, .type = F32, .arg_count = old->arg_count, .args = args});
 }
 
 static Inst *inherit_taints(Builder *b, const Inst *old, const Traced *x, Inst *result) {

@@ -5,7 +5,7 @@ const char *const BORDER_NAMES[] = {"result", "keep", "pad", "clamp", "wrap", "r
 enum { BORDER_BITS = 4 };
 
 Inst *ir_neighbour(Builder *b, Scalar type, int field, Inst **steps, const BorderKind *borders, int rank) {
-    Inst model = {.op = IR_NEIGHBOUR, .type = type, .index = field, .arg_count = rank, .args = steps};
+    Model model = {.op = IR_NEIGHBOUR, .type = type, .index = field, .arg_count = rank, .args = steps};
     for (int axis = 0; axis < rank; axis++) model.value.u |= (uint64_t)borders[axis] << (BORDER_BITS * axis);
     return ir_make(b, model);
 }
@@ -15,7 +15,7 @@ BorderKind neighbour_border(const Inst *neighbour, int axis) {
 }
 
 Inst *ir_inside(Builder *b, int axis, Inst *step) {
-    return ir_make(b, (Inst){.op = IR_INSIDE, .type = BOOL, .index = axis, .arg_count = 1, .args = &step});
+    return ir_make(b, (Model){.op = IR_INSIDE, .type = BOOL, .index = axis, .arg_count = 1, .args = &step});
 }
 
 static Inst *integer(Builder *b, int64_t value) {

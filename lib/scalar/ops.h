@@ -12,6 +12,8 @@ enum {
     OP_MATH = OP_PURE | OP_INEXACT,
 };
 
+enum { MAX_OPERANDS = 4 }; // of a pure operation
+
 // name, text, properties, rough cost in machine instructions
 // clang-format off
 #define OPERATIONS(X) \
@@ -59,7 +61,8 @@ enum {
     X(MUL,       "mul",       OP_PURE | OP_COMMUTES, 1) \
     X(MUL_HIGH,  "mul_high",  OP_PURE | OP_COMMUTES, 1) /* of two u32, or of two u64 */ \
     X(DIV_HIGH,  "div_high",  OP_PURE, 10)  /* (a, b): a * 2^width / b, likewise; only the host computes it */ \
-    X(DIV,       "div",       OP_PURE, 10)  /* integers round down, and give 0 for a divisor of 0 */ \
+    X(DIV,       "div",       OP_PURE, 10)  /* integers round down, and give 0 for a divisor of 0; */ \
+                                            /* floats may have more operands, from schedule/division.h */ \
     X(MOD,       "mod",       OP_PURE, 10)  /* with the sign of the divisor */ \
     X(REM,       "rem",       OP_PURE, 10)  /* with the sign of the dividend */ \
     X(NEG,       "neg",       OP_PURE, 1) \

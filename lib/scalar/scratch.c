@@ -5,7 +5,7 @@
 
 Inst *ir_scratch(Builder *b, Inst *cells, Inst *fill, int leaf) {
     Inst *args[] = {cells, fill};
-    return ir_make(b, (Inst){.op = IR_SCRATCH, .type = fill->type, .index = leaf, .arg_count = 2, .args = args});
+    return ir_make(b, (Model){.op = IR_SCRATCH, .type = fill->type, .index = leaf, .arg_count = 2, .args = args});
 }
 
 Inst *ir_scratch_read(Builder *b, Inst *array, Inst *subscript) {

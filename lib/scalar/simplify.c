@@ -15,14 +15,15 @@ static bool passes_nan_on(const Inst *inst) {
 
 static Inst *fold(Builder *b, const Inst *inst) {
     if (!inst->uniform || !inst->arg_count) return NULL;
-    Number operands[3];
+    Number operands[MAX_OPERANDS];
     for (int i = 0; i < inst->arg_count; i++) {
         if (!ir_is_const(inst->args[i])) return NULL;
         operands[i] = inst->args[i]->value;
     }
     Number value = number_fit(inst->type, op_evaluate(inst->op, inst->type, inst->args[0]->type, operands));
     bool makes_nan = scalar_is_float(inst->type) && isnan(value.f) && !passes_nan_on(inst);
-    return ir_make(b, (Inst){.op = IR_CONST, .type = inst->type, .index = makes_nan ? NAN_IS_MADE : 0, .value = value});
+    return ir_make(b,
+                   (Model){.op = IR_CONST, .type = inst->type, .index = makes_nan ? NAN_IS_MADE : 0, .value = value});
 }
 
 static Inst *simplify_cast(Builder *b, Scalar type, Inst *value) {

@@ -77,7 +77,7 @@ static Inst *convert_narrowly(Builder *b, Inst *real) {
     Inst *size = ir_unary(b, IR_ABS, is_rounded ? real->args[0] : real);
     Inst *fits = ir_binary(b, IR_LT, size, ir_float(b, real->type, LARGEST_SUBSCRIPT));
     Inst *word =
-        ir_make(b, (Inst){.op = IR_CAST, .type = I32, .arg_count = 1, .args = &real, .value.u = CAST_IS_CHECKED});
+        ir_make(b, (Model){.op = IR_CAST, .type = I32, .arg_count = 1, .args = &real, .value.u = CAST_IS_CHECKED});
     Inst *checked = ir_check(b, fits, word, fits, (Site){0});
     return ir_ternary(b, IR_BOUNDED, ir_cast(b, I64, checked), ir_int(b, I64, -LARGEST_SUBSCRIPT),
                       ir_int(b, I64, LARGEST_SUBSCRIPT + 1));

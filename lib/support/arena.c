@@ -1,17 +1,19 @@
 #include "support/arena.h"
 
 #include "support/basics.h"
+#include "support/memory.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20 };
+enum { FIRST_CHUNK = 8 << 10, GROWTH = 4 };
 
 typedef struct Chunk {
     struct Chunk *older;
     size_t used, capacity;
+    bool is_zeroed;
     max_align_t bytes[];
 } Chunk;
 
@@ -95,25 +97,38 @@ void arena_free(Arena *arena) {
     arena->cleanups = NULL;
 }
 
+// Chunks grow to a huge page each, since faults on small ones would take a third of a long compilation. One that is
+// made for a large allocation comes zeroed, so that its pages cost nothing until they are used.
+static Chunk *add_chunk(Arena *arena, size_t size) {
+    size_t usual = arena->chunks ? MIN(GROWTH * (sizeof(Chunk) + arena->chunks->capacity), HUGE_PAGE) : FIRST_CHUNK;
+    size_t bytes = MAX(sizeof(Chunk) + size, usual);
+    bool is_large = bytes > usual;
+    Chunk *chunk = is_large ? calloc(1, bytes) : bytes == HUGE_PAGE ? host_huge_page() : malloc(bytes);
+    if (!chunk) return NULL;
+    *chunk = (Chunk){.older = arena->chunks, .capacity = bytes - sizeof(Chunk), .is_zeroed = is_large};
+    return arena->chunks = chunk;
+}
+
 static void *take(Arena *arena, size_t size) {
     size = (size + _Alignof(max_align_t) - 1) / _Alignof(max_align_t) * _Alignof(max_align_t);
     Chunk *chunk = arena->chunks;
-    if (!chunk || chunk->capacity - chunk->used < size) {
-        size_t usual = chunk ? MIN(2 * chunk->capacity, LARGEST_CHUNK) : FIRST_CHUNK;
-        chunk = calloc(1, sizeof *chunk + MAX(size, usual));
-        if (!chunk) return NULL;
-        chunk->older = arena->chunks;
-        chunk->capacity = MAX(size, usual);
-        arena->chunks = chunk;
-    }
+    if (!chunk || chunk->capacity - chunk->used < size) chunk = add_chunk(arena, size);
+    if (!chunk) return NULL;
     chunk->used += size;
     return (char *)chunk->bytes + chunk->used - size;
 }
 
-void *arena_alloc(Arena *arena, size_t count, size_t size) {
-    void *memory = count <= SIZE_MAX / 2 / size ? take(arena, count * size) : NULL;
+static void *take_items(Arena *arena, size_t count, size_t size) {
+    size_t bytes;
+    bool is_absurd = __builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2;
+    void *memory = is_absurd ? NULL : take(arena, bytes);
     if (!memory) fail_no_memory(arena);
     return memory;
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size) {
+    void *memory = take_items(arena, count, size);
+    return arena->chunks->is_zeroed ? memory : memset(memory, 0, count * size);
 }
 
 void arena_defer(Arena *arena, void (*release)(void *), void *object) {
@@ -138,7 +153,7 @@ Arena *arena_scratch(Arena *parent) {
 }
 
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size) {
-    void *copy = arena_alloc(arena, count, size);
+    void *copy = take_items(arena, count, size);
     return count ? memcpy(copy, items, count * size) : copy;
 }
 

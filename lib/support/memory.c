@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, STAGGERED = 256 << 10, STAGGER_BITS = 10 };
+enum { CACHE_LINE = 64, STAGGERED = 256 << 10, STAGGER_BITS = 10 };
 
 // Long arrays start at varied places, or those that a loop walks together would compete for the same sets of the cache.
 // The word before an array points at its allocation.
@@ -31,6 +31,13 @@ void *host_allocate(size_t bytes) {
 
 void host_release(void *memory) {
     if (memory) free(((void **)memory)[-1]);
+}
+
+void *host_huge_page(void) {
+    void *page;
+    if (posix_memalign(&page, HUGE_PAGE, HUGE_PAGE)) return NULL;
+    madvise(page, HUGE_PAGE, MADV_HUGEPAGE);
+    return page;
 }
 
 bool host_has_room(size_t bytes) {

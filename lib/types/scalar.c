@@ -15,23 +15,6 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements and kernel a
 const char *const SCALAR_NAMES[SCALAR_COUNT + 1] = {"bool", "i8",  "i16", "i32", "i64",  "u8",  "u16",  "u32",
                                                     "u64",  "f32", "f64", "f16", "bf16", "c64", "c128", NULL};
 
-int scalar_bytes(Scalar type) {
-    static const int bytes[SCALAR_COUNT] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 2, 2, 8, 16};
-    return bytes[type];
-}
-
-int scalar_bits(Scalar type) {
-    return 8 * scalar_bytes(type);
-}
-
-Wide scalar_min(Scalar type) {
-    return scalar_is_signed(type) ? -scalar_max(type) - 1 : 0;
-}
-
-Wide scalar_max(Scalar type) {
-    return type == BOOL ? 1 : ((Wide)1 << (scalar_bits(type) - scalar_is_signed(type))) - 1;
-}
-
 Scalar scalar_unsigned(Scalar type) {
     return (Scalar)(U8 + log2_up(scalar_bytes(type)));
 }
@@ -53,10 +36,6 @@ bool scalar_promote(Scalar a, Scalar b, Scalar *result) {
     else
         *result = a == I64 || b == I64 ? I64 : I32;
     return *result != U64 || !any_signed;
-}
-
-Wide number_wide(Scalar type, Number value) {
-    return type == U64 ? (Wide)value.u : (Wide)value.i;
 }
 
 // --- Half floats

@@ -65,11 +65,25 @@ static inline bool scalar_is_integer(Scalar type) {
     return scalar_is_signed(type) || scalar_is_unsigned(type);
 }
 
-int scalar_bytes(Scalar type);
-int scalar_bits(Scalar type); // in memory
+static inline int scalar_bytes(Scalar type) {
+    static const int bytes[SCALAR_COUNT] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 2, 2, 8, 16};
+    return bytes[type];
+}
+
+// In memory.
+static inline int scalar_bits(Scalar type) {
+    return 8 * scalar_bytes(type);
+}
+
 // The extremes of bool or an integer type.
-Wide scalar_min(Scalar type);
-Wide scalar_max(Scalar type);
+static inline Wide scalar_max(Scalar type) {
+    return type == BOOL ? 1 : UINT64_MAX >> (64 - scalar_bits(type) + scalar_is_signed(type));
+}
+
+static inline Wide scalar_min(Scalar type) {
+    return scalar_is_signed(type) ? -scalar_max(type) - 1 : 0;
+}
+
 // The unsigned type of the same size.
 Scalar scalar_unsigned(Scalar type);
 // The type in which arithmetic on `type` is done.
@@ -77,7 +91,10 @@ Scalar scalar_widen(Scalar type);
 // The type of arithmetic between two types. False for u64 with a signed type.
 bool scalar_promote(Scalar a, Scalar b, Scalar *result);
 
-Wide number_wide(Scalar type, Number value);
+static inline Wide number_wide(Scalar type, Number value) {
+    return type == U64 ? (Wide)value.u : (Wide)value.i;
+}
+
 // Wraps an integer, or rounds a float, into `type`.
 Number number_fit(Scalar type, Number value);
 // Converts as a cast does: floats truncate and saturate, integers wrap.
