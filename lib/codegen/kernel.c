@@ -8,6 +8,7 @@
 #include "codegen/gpu/homes.h"
 #include "codegen/gpu/members.h"
 #include "codegen/gpu/schedules.h"
+#include "codegen/gpu/simt.h"
 #include "codegen/lines.h"
 #include "support/basics.h"
 
@@ -96,6 +97,10 @@ static LLVMTypeRef *argument_types(const Emitter *e) {
     return types;
 }
 
+static bool has_arguments_in_device_memory(const Emitter *e) {
+    return e->target->kind != TARGET_CPU && argument_count(e->kernel, e->variant) > MAX_DIRECT_ARGUMENTS;
+}
+
 Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel, Variant variant) {
     bool on_cpu = e->target->kind == TARGET_CPU;
     e->kernel = kernel;
@@ -109,6 +114,7 @@ Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel, Varia
     if (e->target->kind == TARGET_NVPTX) add_attribute(e, schedule, LLVMAttributeFunctionIndex, "convergent", 0);
     if (on_cpu) spare_vectorisers(e);
     bool are_few = kernel->buffers.count <= MOST_DISTINCT_BUFFERS;
+    e->looks_up_buffers = !are_few && !e->member && has_arguments_in_device_memory(e);
     for (int i = first_buffer_argument(variant); i < count; i++) {
         named_argument(e, i, buffer_of(e, i) ? "buffer" : "uniform");
         if (are_few && buffer_of(e, i) && !is_dealt(argument(e, i))) add_attribute(e, schedule, i + 1, "noalias", 0);
@@ -120,31 +126,50 @@ Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel, Varia
     return schedule;
 }
 
+static bool has_direct_arguments(const Emitter *e) {
+    return e->target->kind == TARGET_NVPTX && !has_arguments_in_device_memory(e);
+}
+
 // The entry of a CPU kernel is (arguments, task, worker), and that of a simulated one (arguments).
+static Val begin_entry(Emitter *e, const char *name) {
+    if (has_direct_arguments(e))
+        return begin_function(e, name, argument_types(e), argument_count(e->kernel, e->variant));
+    int count = e->target->kind == TARGET_CPU ? 1 + CPU_ARGUMENTS : 1;
+    return begin_function(e, name, (LLVMTypeRef[]){e->pointer, e->i64, e->i64}, count);
+}
+
+static Val unpack(Emitter *e, Val block, int number) {
+    Val word = element_at(e, e->i64, block, int64(e, number));
+    return buffer_of(e, number) && e->looks_up_buffers ? word : load(e, argument_type(e, number), word);
+}
+
+static void call_schedule(Emitter *e, Val schedule) {
+    int count = argument_count(e->kernel, e->variant);
+    int more = e->target->kind == TARGET_CPU ? CPU_ARGUMENTS : 0;
+    Val *arguments = NEW_ARRAY(e->arena, Val, count + more);
+    Val block = argument(e, 0);
+    if (has_arguments_in_device_memory(e) && e->target->kind == TARGET_SIMULATED) block = load(e, e->pointer, block);
+    for (int i = 0; i < count; i++) arguments[i] = has_direct_arguments(e) ? argument(e, i) : unpack(e, block, i);
+    for (int i = 0; i < more; i++) arguments[count + i] = argument(e, 1 + i);
+    LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(schedule), schedule, arguments, (unsigned)(count + more), "");
+}
+
 void emit_kernel(Emitter *e, const Entry *entry) {
-    bool on_cpu = e->target->kind == TARGET_CPU;
-    bool is_ptx = e->target->kind == TARGET_NVPTX;
     e->shared_bytes = 0;
     if (entry->kernel->loop) emit_members(e, entry->name, entry->kernel->loop);
     Val schedule = emit_schedule(e, entry->name, entry->kernel, entry->variant);
-    int count = argument_count(e->kernel, e->variant);
-    LLVMTypeRef *types = argument_types(e);
-
-    int more = on_cpu * CPU_ARGUMENTS;
-    bool in_device_memory = !on_cpu && count > MAX_DIRECT_ARGUMENTS;
-    bool direct = is_ptx && !in_device_memory;
-    Val function = direct ? begin_function(e, entry->name, types, count)
-                          : begin_function(e, entry->name, (LLVMTypeRef[]){e->pointer, e->i64, e->i64}, 1 + more);
+    Val function = begin_entry(e, entry->name);
     // LLVM shuns the widest vectors on Intel's chips. They pay where arithmetic is the limit, and not where memory is.
-    if (on_cpu && e->kernel->has_loops) LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
-    Val *arguments = NEW_ARRAY(e->arena, Val, count + more);
-    Val block = argument(e, 0);
-    if (in_device_memory && !is_ptx) block = load(e, e->pointer, block);
-    for (int i = 0; i < count; i++)
-        arguments[i] = direct ? argument(e, i) : load(e, types[i], element_at(e, e->i64, block, int64(e, i)));
-    for (int i = 0; i < more; i++) arguments[count + i] = argument(e, 1 + i);
-    LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(schedule), schedule, arguments, (unsigned)(count + more), "");
+    if (e->target->kind == TARGET_CPU && e->kernel->has_loops)
+        LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
+    if (target_starts_early(e->target)) {
+        Branch turn = simt_begin_turn(e);
+        call_schedule(e, schedule);
+        end_if(e, turn);
+    } else {
+        call_schedule(e, schedule);
+    }
     LLVMBuildRetVoid(e->builder);
-    if (is_ptx)
+    if (e->target->kind == TARGET_NVPTX)
         mark_kernel(e, function, e->variant.block, least_resident_blocks(&e->target->chip, e->kernel, e->variant));
 }

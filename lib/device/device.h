@@ -22,6 +22,7 @@ typedef struct {
     int block, dynamic_shared;
     const uint64_t *arguments;
     int argument_count;
+    bool starts_early; // the kernel itself waits for the one before
     bool cooperative;  // all its blocks run at once
     bool is_cluster;   // likewise, and near each other; the function is launched in no other way
     bool *was_refused; // for these two: whether the device has declined it, which is no failure

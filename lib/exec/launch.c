@@ -102,6 +102,7 @@ void submit(Run *run, const Choice *choice, const Loaded *loaded, const Geometry
          (Launch){.function = loaded->function,
                   .block = choice->wanted.variant.block,
                   .dynamic_shared = geometry->dynamic_shared,
+                  .starts_early = target_starts_early(&run->program->context->target),
                   .cooperative = crew_is_grid(crew),
                   .is_cluster = crew_is_cluster(crew),
                   .was_refused = &run->cannot_cooperate},

@@ -52,6 +52,11 @@ static inline bool chip_copies_asynchronously(const Chip *chip) {
     return chip->sm >= 80;
 }
 
+// A kernel's blocks can take their places while the kernel before is still running.
+static inline bool target_starts_early(const Target *target) {
+    return target->kind == TARGET_NVPTX && target->chip.sm >= 90;
+}
+
 // The most blocks of a cluster, a power of two; 1 if it has none.
 int largest_cluster(const Chip *chip);
 // The limits of `sm`, or of the nearest older chip in the table, with the multiprocessors of a typical card.

@@ -41,6 +41,14 @@ Val is_first_of_grid(Emitter *e) {
     return is_int(e, bit_or(e, simt_block(e), simt_thread(e)), 0);
 }
 
+// No kernel lets the next start before its own blocks have ended: on an H100 that gains no more, and blocks that wait
+// beside running ones are spread unevenly. LLVM may move a load of what the kernel never writes past any wait, but not
+// past a branch.
+Branch simt_begin_turn(Emitter *e) {
+    Val zero = inline_ptx(e, "griddepcontrol.wait; mov.u32 $0, 0;", "=r,~{memory}", e->i32, NULL, 0);
+    return begin_if(e, is_int(e, zero, 0), "turn");
+}
+
 // An arrival that releases has every warp wait for the L2 cache, which takes 0.5 to 0.8 us on an H100. Shared memory
 // has no cache, so a store to the block's own is complete after a fence for the block, in 0.1 us. That is also the
 // machine code of PTX 8.6's fence.sync_restrict, which older drivers lack. For other stores one warp's fence will do.

@@ -14,6 +14,9 @@ Val simt_lane(Emitter *e);
 Val simt_warp(Emitter *e);
 Val is_first_of_grid(Emitter *e); // of threads; an i1
 
+// Waits for the stores of the kernel before. A kernel that starts early touches memory only within this branch.
+Branch simt_begin_turn(Emitter *e);
+
 void simt_barrier(Emitter *e);
 // For a grid that is one cluster. Unless it `is_full`, all that it orders are accesses to shared memory, and of stores
 // only those to the block's own.

@@ -2,6 +2,7 @@
 //
 // Destructors cannot report, and there is nothing to do about their failure but go on; every other call is checked.
 #include "device/cuda/identify.h"
+#include "device/cuda/launches.h"
 #include "device/cuda/staging.h"
 #include "device/device.h"
 
@@ -9,8 +10,6 @@
 #include "support/workers.h"
 
 #include <stdlib.h>
-
-enum { MAX_PARAMETERS = 4096 / 8 };
 
 typedef struct {
     Device device;
@@ -307,54 +306,8 @@ static bool find(Device *device, void *module, const char *name, void **function
     return ok;
 }
 
-// Under MPS, or on a GPU that is shared, the grid that the driver said would fit may not.
-static bool is_refusal(CUresult result) {
-    return result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
-           result == CUDA_ERROR_NOT_SUPPORTED || result == CUDA_ERROR_NOT_PERMITTED ||
-           result == CUDA_ERROR_INVALID_CLUSTER_SIZE;
-}
-
-static bool launch_cooperatively(Device *device, Stream *stream, const Launch *request, Error *error) {
-    Driver *driver = driver_of(device);
-    void *parameters[MAX_PARAMETERS];
-    for (int i = 0; i < request->argument_count; i++) parameters[i] = (void *)&request->arguments[i];
-    CUresult result =
-        driver->cuLaunchCooperativeKernel(request->function, (unsigned)request->grid, 1, 1, (unsigned)request->block, 1,
-                                          1, (unsigned)request->dynamic_shared, stream->handle, parameters);
-    *request->was_refused = is_refusal(result);
-    return *request->was_refused || driver_check(driver, result, "cuLaunchCooperativeKernel", error);
-}
-
-static CUresult ask_for_cluster(const Driver *driver, const Launch *request) {
-    const struct {
-        CUfunction_attribute name;
-        int value;
-    } attributes[] = {{CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, true},
-                      {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, (int)request->grid},
-                      {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, 1},
-                      {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH, 1}};
-    CUresult result = CUDA_SUCCESS;
-    for (int i = 0; result == CUDA_SUCCESS && i < COUNT_OF(attributes); i++)
-        result = driver->cuFuncSetAttribute(request->function, attributes[i].name, attributes[i].value);
-    return result;
-}
-
 static bool launch(Device *device, Stream *stream, const Launch *request, Error *error) {
-    if (request->cooperative) return launch_cooperatively(device, stream, request, error);
-    Driver *driver = driver_of(device);
-    if (request->is_cluster) {
-        CUresult result = ask_for_cluster(driver, request);
-        *request->was_refused = is_refusal(result) || result == CUDA_ERROR_INVALID_VALUE;
-        if (result != CUDA_SUCCESS)
-            return *request->was_refused || driver_check(driver, result, "cuFuncSetAttribute", error);
-    }
-    size_t bytes = (size_t)request->argument_count * sizeof *request->arguments;
-    void *packed[] = {(void *)CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, (void *)request->arguments,
-                      (void *)CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, &bytes, (void *)CU_LAUNCH_PARAM_END_AS_INT};
-    CUresult result = driver->cuLaunchKernel(request->function, (unsigned)request->grid, 1, 1, (unsigned)request->block,
-                                             1, 1, (unsigned)request->dynamic_shared, stream->handle, NULL, packed);
-    if (request->is_cluster) *request->was_refused = is_refusal(result);
-    return (request->is_cluster && *request->was_refused) || driver_check(driver, result, "cuLaunchKernel", error);
+    return gpu_launch(driver_of(device), stream->handle, request, error);
 }
 
 static bool read_resources(Device *device, void *function, Resources *resources, Error *error) {

@@ -5,6 +5,8 @@
 #include "support/error.h"
 
 #include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
 
 // clang-format off
 #define DRIVER_TYPES(X) \
@@ -85,6 +87,7 @@
     X(CU_EVENT_DEFAULT, 0) \
     X(CU_EVENT_DISABLE_TIMING, 2) \
     X(CU_MEMHOSTALLOC_DEVICEMAP, 2) \
+    X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
     X(CU_LAUNCH_PARAM_END_AS_INT, 0) \
     X(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, 1) \
     X(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT, 2)
@@ -140,7 +143,10 @@
 // Only line info needs this.
 #define JIT_FUNCTIONS(X) X(cuModuleLoadDataEx, (CUmodule *, const void *, unsigned, CUjit_option *, void **))
 
-#define DRIVER_FUNCTIONS(X) NEEDED_FUNCTIONS(X) CAPTURE_FUNCTIONS(X) JIT_FUNCTIONS(X)
+// Only kernels that start early need this.
+#define EARLY_FUNCTIONS(X) X(cuLaunchKernelEx, (const CUlaunchConfig *, CUfunction, void **, void **))
+
+#define DRIVER_FUNCTIONS(X) NEEDED_FUNCTIONS(X) CAPTURE_FUNCTIONS(X) JIT_FUNCTIONS(X) EARLY_FUNCTIONS(X)
 // clang-format on
 
 #ifndef CUDA_VERSION
@@ -148,7 +154,26 @@
 DRIVER_TYPES(AS_TYPEDEF)
 #define AS_CONSTANT(name, value) name = (value),
 enum { DRIVER_CONSTANTS(AS_CONSTANT) };
+
+typedef struct {
+    unsigned id;
+    union {
+        int programmaticStreamSerializationAllowed;
+        uint64_t pad[8];
+    } value;
+} CUlaunchAttribute;
+
+typedef struct {
+    unsigned gridDimX, gridDimY, gridDimZ;
+    unsigned blockDimX, blockDimY, blockDimZ;
+    unsigned sharedMemBytes;
+    CUstream hStream;
+    CUlaunchAttribute *attrs;
+    unsigned numAttrs;
+} CUlaunchConfig;
 #endif
+
+_Static_assert(sizeof(CUlaunchAttribute) == 72 && offsetof(CUlaunchConfig, numAttrs) == 48, "as in cuda.h");
 
 #define AS_MEMBER(name, parameters) CUresult(*name) parameters;
 typedef struct {
