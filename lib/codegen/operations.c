@@ -1,6 +1,7 @@
 #include "codegen/operations.h"
 
 #include "codegen/cpu/functions.h"
+#include "codegen/gpu/quotients.h"
 #include "codegen/halves.h"
 #include "codegen/math/library.h"
 #include "codegen/pairs.h"
@@ -227,20 +228,9 @@ static Val approximate(const Emitter *e, Val result) {
     return result;
 }
 
-// A GPU divides zero on a slow path, and a simulation's fields are often mostly zero. So there it divides one instead,
-// and multiplies by the zero.
-static Val divide_floats(Emitter *e, Scalar type, Val dividend, Val divisor) {
-    LLVMBuilderRef builder = e->builder;
-    bool spares_zeros = target_is_gpu(e->target) && type == F32 && !e->fast_math && e->code->trip;
-    if (!spares_zeros) return approximate(e, LLVMBuildFDiv(builder, dividend, divisor, ""));
-    LLVMTypeRef real = LLVMTypeOf(dividend);
-    Val size = call_intrinsic(e, "llvm.fabs", real, 1, &divisor, 1);
-    Val has_reciprocal = LLVMBuildFCmp(builder, LLVMRealOGE, size, LLVMConstReal(real, FLT_MIN), "");
-    Val is_zero = bit_and(e, LLVMBuildFCmp(builder, LLVMRealOEQ, dividend, LLVMConstNull(real), ""), has_reciprocal);
-    // Frozen, or LLVM divides before it chooses.
-    Val stand_in = LLVMBuildFreeze(builder, choose(e, is_zero, LLVMConstReal(real, 1), dividend), "");
-    Val quotient = LLVMBuildFDiv(builder, stand_in, divisor, "");
-    return choose(e, is_zero, LLVMBuildFMul(builder, dividend, quotient, ""), quotient);
+static Val divide_floats(Emitter *e, const Inst *inst, const Val *x) {
+    if (target_is_gpu(e->target) && !e->fast_math) return gpu_quotient(e, inst, x);
+    return approximate(e, LLVMBuildFDiv(e->builder, x[0], x[1], ""));
 }
 
 // LLVM takes a root for cheap, and would compute it ahead of the test that guards it. But a GPU calls a slow routine
@@ -292,7 +282,7 @@ static Val float_operation(Emitter *e, const Inst *inst, Val *x) {
     case IR_ADD: return LLVMBuildFAdd(builder, x[0], x[1], "");
     case IR_SUB: return LLVMBuildFSub(builder, x[0], x[1], "");
     case IR_MUL: return LLVMBuildFMul(builder, x[0], x[1], "");
-    case IR_DIV: return divide_floats(e, inst->type, x[0], x[1]);
+    case IR_DIV: return divide_floats(e, inst, x);
     case IR_SQRT: return square_root(e, inst, x[0]);
     case IR_MOD: return floored_modulo(e, inst->type, x);
     case IR_NEG: return LLVMBuildFNeg(builder, x[0], "");

@@ -71,8 +71,7 @@ static Val comes_first(Emitter *e, Val rank) {
 // several words, so it is written under a lock; nearly all who wait for that find that they no longer come first.
 void trip_report(Emitter *e, Faults faults, Val pass_number, int step) {
     if (!faults.site.address) return;
-    Val unlikely = call_intrinsic(e, "llvm.expect", e->i1, 1, (Val[]){faults_any(e, faults), LLVMConstNull(e->i1)}, 2);
-    Branch faulted = begin_if(e, unlikely, "faulted");
+    Branch faulted = begin_if(e, unlikely(e, faults_any(e, faults)), "faulted");
     Val in_launch =
         add_int(e, mul_int(e, resize(e, pass_number, e->i64), 1 << PASS_SHIFT), MIN(step, (1 << PASS_SHIFT) - 1));
     Val rank = bit_or(e, shift_left(e, TRIP_WORD(e, serial), int64(e, SERIAL_SHIFT)), in_launch);

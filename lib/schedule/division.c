@@ -9,11 +9,15 @@
 #include <float.h>
 #include <math.h>
 
+bool is_power_of_two(const Inst *real) {
+    return ir_is_const(real) && frexp(fabs(real->value.f), &(int){0}) == 0.5;
+}
+
 bool divides_by_uniform(const Inst *inst) {
     if (inst->op != IR_DIV && inst->op != IR_MOD && inst->op != IR_REM) return false;
     const Inst *divisor = inst->args[1];
     if (inst->uniform || !divisor->uniform) return false;
-    if (scalar_is_float(inst->type)) return inst->op != IR_DIV;
+    if (scalar_is_float(inst->type)) return inst->op != IR_DIV || !(has_reciprocal(inst) || is_power_of_two(divisor));
     return !ir_is_const(divisor) && scalar_bits(inst->type) >= 32; // the emitter has its own ways with constants
 }
 
@@ -112,7 +116,7 @@ static Inst *divide_integers(Builder *b, const Inst *division) {
     return with_range_of(b, division, ir_binary(b, IR_SUB, ir_cast(b, type, dividend), multiple));
 }
 
-// --- Floats
+// --- Remainders of floats
 //
 // For x >= 0 and d > 0, take a reciprocal that errs upwards by a few units in its last place. While x / d is far below
 // 2^digits, the floor q of their product is the true quotient or one more. Then x - q d is less than d in size, and a
@@ -163,7 +167,7 @@ static Inst *truncated_remainder(Builder *b, Inst *dividend, Inst *divisor) {
     return scope->phis.items[0];
 }
 
-static Inst *divide_floats(Builder *b, const Inst *division) {
+static Inst *remainder_of_floats(Builder *b, const Inst *division) {
     Inst *divisor = division->args[1];
     Inst *remainder = truncated_remainder(b, division->args[0], divisor);
     if (division->op == IR_REM) return remainder;
@@ -173,7 +177,25 @@ static Inst *divide_floats(Builder *b, const Inst *division) {
     return ir_select(b, ir_binary(b, IR_EQ, remainder, zero), ir_binary(b, IR_COPYSIGN, zero, divisor), moved);
 }
 
+// --- Quotients of floats
+
+// The residual of a dividend is exact if it has a float's digits below it, before they underflow.
+static Inst *with_reciprocal(Builder *b, const Inst *division) {
+    enum { SPARE_BITS = 2 };
+    Scalar type = division->type;
+    int lowest = (type == F32 ? FLT_MIN_EXP : DBL_MIN_EXP) - 1 + SPARE_BITS;
+    Inst *divisor = division->args[1];
+    Inst *reciprocal = ir_binary(b, IR_DIV, ir_float(b, type, 1), divisor);
+    Inst *least_quotient = power_of_two(b, type, lowest);
+    Inst *least_dividend = power_of_two(b, type, lowest + digits_of(type));
+    Inst *is_fit = ir_binary(b, IR_LT, least_quotient, reciprocal);
+    Inst *args[] = {division->args[0], divisor, ir_select(b, is_fit, reciprocal, ir_float(b, type, NAN)),
+                    ir_binary(b, IR_MAX, least_quotient, ir_binary(b, IR_MUL, least_dividend, reciprocal))};
+    return ir_make(b, (Model){.op = IR_DIV, .type = type, .arg_count = COUNT_OF(args), .args = args});
+}
+
 Inst *divide_by_multiplying(Builder *b, Inst *division) {
     if (!divides_by_uniform(division)) return division;
-    return (scalar_is_float(division->type) ? divide_floats : divide_integers)(b, division);
+    if (!scalar_is_float(division->type)) return divide_integers(b, division);
+    return (division->op == IR_DIV ? with_reciprocal : remainder_of_floats)(b, division);
 }

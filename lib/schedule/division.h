@@ -9,5 +9,14 @@ bool divides_by_uniform(const Inst *inst);
 // meaningless: either a check has failed, or the domain is empty.
 Inst *divide_by_multiplying(Builder *b, Inst *division);
 
+// A quotient of floats stays one, and gets two more operands for a back end that gains by them: the reciprocal, or NaN
+// unless that is positive and normal, and the least quotient that can be found from it.
+static inline bool has_reciprocal(const Inst *division) {
+    return division->arg_count > 2;
+}
+
+// A constant, by which LLVM itself multiplies instead.
+bool is_power_of_two(const Inst *real);
+
 // Which instructions, by id, are remainders that are tested as subscripts, as in a[k % m].
 bool *find_wrapped_subscripts(Arena *arena, const Function *function);

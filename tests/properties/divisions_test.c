@@ -81,7 +81,7 @@ static double rounded(Scalar type, double value) {
 
 static double awkward_float(Scalar type) {
     static const double SPECIAL[] = {0, 1, 0.1, 512, 1e-44, 1e-320, 3e38, INFINITY, NAN};
-    int reach = random_below(4) ? 20 : 126;
+    int reach = random_below(4) ? 20 : type == F32 || random_below(2) ? 150 : 1075;
     double ordinary = ldexp((double)(random_bits() >> 11), random_below(2 * reach) - reach - 53);
     double size = random_below(5) ? ordinary : SPECIAL[random_below(COUNT_OF(SPECIAL))];
     return rounded(type, random_below(3) ? size : -size);
@@ -99,7 +99,7 @@ static double float_dividend(Scalar type, double divisor) {
 static void expect_floats(const ikra_array *got, int position, double a, double d) {
     double truncated = fmod(a, d);
     double moved = (truncated < 0) != (d < 0) ? rounded(got->fields[0]->scalar, truncated + d) : truncated;
-    double expected[] = {truncated == 0 ? copysign(0, d) : moved, truncated};
+    double expected[] = {truncated == 0 ? copysign(0, d) : moved, truncated, rounded(got->fields[0]->scalar, a / d)};
     for (int i = 0; i < COUNT_OF(expected); i++) {
         double value = array_get(got->fields[i], position).f;
         bool same =
@@ -108,10 +108,10 @@ static void expect_floats(const ikra_array *got, int position, double a, double 
     }
 }
 
-START_TEST(remainders_of_floats_are_exact) {
+START_TEST(floats_divide_as_in_c) {
     seed_with(8200 + _i);
     Scalar type = _i % 2 ? F64 : F32;
-    ikra_run *run = run_of_divisions(type, type, "[a % d, a.remainder(d)]");
+    ikra_run *run = run_of_divisions(type, type, "[a % d, a.remainder(d), a / d]");
     for (int round = 0; round < DIVISORS; round++) {
         double divisor = awkward_float(type);
         OK(ikra_run_set_float, run, "d", divisor);
@@ -127,5 +127,5 @@ START_TEST(remainders_of_floats_are_exact) {
 END_TEST
 
 Suite *divisions_suite(void) {
-    return SUITE("divisions", property_rounds(12), integers_divide_as_in_c, remainders_of_floats_are_exact);
+    return SUITE("divisions", property_rounds(12), integers_divide_as_in_c, floats_divide_as_in_c);
 }

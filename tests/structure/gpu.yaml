@@ -96,3 +96,19 @@
     steps: [{reduce: "a[:, :, nil] * a[:, nil, :]", axis: 0, into: c}]
     outputs: [c]
   gpu: {forms: [matrix units], grid: 64.., ptx: {'atom\.': 0}}
+- name: a kernel waits for the one before by itself, so that it can be launched early
+  workload: triad
+  gpu: {ptx: {griddepcontrol.wait: 1, 'ld\.global(?s:.*)griddepcontrol': 0}}
+- name: a quotient by a param multiplies, and divides only what is extreme
+  spec:
+    params: {h: 0.3}
+    inputs: {x: {type: f64, shape: [n]}}
+    steps: [{map: x / h, into: y}]
+    outputs: [y]
+  gpu: {emitted: {'^extreme\d*:': 1..}, ptx: {fma.rn.f64: 2..}}
+- name: but one by a power of two is only a product
+  spec:
+    inputs: {x: {type: f64, shape: [n]}}
+    steps: [{map: x / 4, into: y}]
+    outputs: [y]
+  gpu: {ptx: {fma.rn.f64: 0, div.rn: 0}}

@@ -59,8 +59,7 @@ static void poll_at_times(Runner *r) {
     Val passes = add(e, get(e, r->passes), int32(e, 1));
     set(e, r->passes, passes);
     Val is_due = is_int(e, bit_and(e, passes, int32(e, POLL_PERIOD - 1)), POLL_PERIOD - 1);
-    Val seldom = call_intrinsic(e, "llvm.expect", e->i1, 1, (Val[]){is_due, LLVMConstNull(e->i1)}, 2);
-    Branch due = begin_if(e, seldom, "due");
+    Branch due = begin_if(e, unlikely(e, is_due), "due");
     poll_run(r);
     end_if(e, due);
 }

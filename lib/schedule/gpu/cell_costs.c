@@ -1,6 +1,7 @@
 #include "schedule/gpu/cell_costs.h"
 
 #include "scalar/passes.h"
+#include "schedule/division.h"
 #include "schedule/gpu/trip_costs.h"
 
 #include <math.h>
@@ -36,10 +37,6 @@ static bool stays_put(const Inst *inst, int depth) {
     bool stays = op_is(inst->op, OP_PURE) && depth;
     for (int i = 0; stays && i < inst->arg_count; i++) stays = stays_put(inst->args[i], depth - 1);
     return stays;
-}
-
-static bool is_power_of_two(const Inst *value) {
-    return ir_is_const(value) && frexp(fabs(value->value.f), &(int){0}) == 0.5;
 }
 
 // An instruction changes the signs of its floats for nothing, and adds three integers at once.
