@@ -3,6 +3,7 @@
 
 #include "plan/compose.h"
 #include "plan/hazards.h"
+#include "plan/needed_results.h"
 #include "plan/wide.h"
 
 enum {
@@ -134,6 +135,7 @@ void compose_contraction(Planner *p, int k) {
     code->operands[RIGHT] = with_own_indices(p, group, operands->sides[RIGHT], ~(1U << ROW_INDEX));
     code->body = with_own_indices(p, group, operands->body, ~0U);
     code->finish = with_own_indices(p, group, finish, ~(1U << DEPTH_INDEX));
+    if (p->options.on_gpu) code->is_needed = find_needed_results(p->arena, code);
     describe_kernel(p, kernel, k, nodes);
     index_by_parts(p, kernel, contraction->axes, CONTRACTION_INDICES);
 }

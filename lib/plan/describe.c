@@ -55,7 +55,7 @@ static bool is_another_step(const Kernel *kernel, const Node *node) {
 void kernel_add_step(Arena *arena, Kernel *kernel, const Node *node) {
     PUSH(arena, kernel->steps, node->name);
     PUSH(arena, kernel->places, place_of_user(node->place));
-    kernel->has_built_in_steps |= node->place.source && node->place.source->is_built_in;
+    kernel->has_built_in_steps |= place_is_built_in(node->place);
 }
 
 void describe_kernel(Planner *p, Kernel *kernel, int number, IntVec nodes) {

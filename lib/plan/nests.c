@@ -349,6 +349,7 @@ static bool try_nesting(Planner *p, Group *inner, Group *outer, const bool *is_w
     for (ContractionIndex index = 0; index < CONTRACTION_INDICES; index++)
         n.indices[index] = ir_index(n.b, (int)index, ir_element_count(n.b, &outer->kernel.contraction->axes[index]));
     Code code = outer->kernel.code;
+    code.is_needed = NULL; // a block makes whole rows
     bool nests = find_parts(&n, &code) && !reads_absorbed(&n, code.operands[RIGHT]) &&
                  nothing_else_needs_them(&n, is_wanted) && sizes_suit(&n);
     if (nests) merge_kernels(&n, code);

@@ -65,9 +65,15 @@ bool courses_agree(const Graph *graph, IntVec roots, const Node *node) {
 // --- Code
 
 void code_walk(const Code *code, void (*visit)(void *context, Inst *inst), void *context) {
-    const Function *functions[] = {
-        code->body,  code->finish,         code->interior,        code->zone,
-        code->piece, code->operands[LEFT], code->operands[RIGHT], code->fold ? code->fold->combine : NULL};
+    const Function *functions[] = {code->body,
+                                   code->finish,
+                                   code->interior,
+                                   code->zone,
+                                   code->piece,
+                                   code->operands[LEFT],
+                                   code->operands[RIGHT],
+                                   code->is_needed,
+                                   code->fold ? code->fold->combine : NULL};
     for (int i = 0; i < COUNT_OF(functions); i++)
         if (functions[i]) ir_walk(functions[i], visit, context);
     EACH (fold, code->collectives) ir_walk((*fold)->combine, visit, context);

@@ -55,6 +55,7 @@ typedef struct Code {
     const Function *zone;            // yields whether the position is there, and for how many in a row that stays so
     const Function *piece;           // of segments: yields where the piece of a number starts and ends
     const Function *operands[SIDES]; // of a contraction
+    const Function *is_needed;       // of one whose finish masks its results; see needed_results.h
     const struct Code *inner;        // of a nest, which is a contraction too; see contraction.h
     const Function *weight;          // of a nest with a peak: from a score and the peak
     const Trip *trip;

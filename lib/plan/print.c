@@ -15,6 +15,7 @@ void code_print(Text *text, const Code *code) {
     print_function(text, "left", code->operands[LEFT]);
     print_function(text, "weight", code->weight);
     print_function(text, "right", code->operands[RIGHT]);
+    print_function(text, "needed", code->is_needed);
     print_function(text, "body", code->body);
     print_function(text, "interior", code->interior);
     print_function(text, "zone", code->zone);

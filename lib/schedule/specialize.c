@@ -35,7 +35,7 @@ typedef struct {
 static Inst *on_host(Specializer *s, const Inst *inst) {
     while (!s->mirrors.items || s->mirrors.count <= inst->id) PUSH(s->arena, s->mirrors, NULL);
     if (s->mirrors.items[inst->id]) return s->mirrors.items[inst->id];
-    Inst *args[3];
+    Inst *args[MAX_OPERANDS];
     for (int i = 0; i < inst->arg_count; i++) args[i] = on_host(s, inst->args[i]);
     return s->mirrors.items[inst->id] = ir_remake(s->host, inst, args);
 }
@@ -340,6 +340,7 @@ static void specialize_code(Specializer *s, const Code *from) {
     if (from->interior) to->interior = specialize_body(s, from->interior);
     for (Side side = LEFT; side < SIDES && from->operands[side]; side++)
         specialize_operand(s, result, from->operands[side], side);
+    if (from->is_needed) to->is_needed = specialize_function(s, from->is_needed);
     if (from->zone) to->zone = specialize_function(s, from->zone);
     result->has_loops = ir_count(to->body, IR_LOOP) > 0;
     if (!from->trip && ir_count(to->body, IR_SCRATCH)) plan_racks(s->arena, result);

@@ -23,7 +23,7 @@ Place phrase_place(Phrase phrase, size_t offset) {
 }
 
 Place place_of_user(Place place) {
-    while (place.source && place.source->is_built_in && place.chain) place = place.chain->place;
+    while (place_is_built_in(place) && place.chain) place = place.chain->place;
     return place;
 }
 

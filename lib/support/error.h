@@ -56,6 +56,11 @@ typedef struct {
 } Error;
 
 Place phrase_place(Phrase phrase, size_t offset);
+
+static inline bool place_is_built_in(Place place) {
+    return place.source && place.source->is_built_in;
+}
+
 // A place in what is built in goes by the call that led there.
 Place place_of_user(Place place);
 // By which other tools can find it, if at all.

@@ -95,3 +95,24 @@
     steps: [{reduce: "a[i, k] * b[(i + k) % n, j]", shape: [n, n, n], index: [i, j, k], axis: 2, into: c}]
     outputs: [c]
   cpu: {plan: {contraction: 0}}
+- name: tiles outside a triangle of results are skipped
+  workload: npbench/syr2k
+  gpu: &skipping {emitted: {'^needed\d*:': 1}}
+- name: and so they are if only a later map leaves them out
+  spec:
+    params: *size
+    inputs: *matrices
+    steps:
+      - {reduce: "a[i, k] * b[k, j]", shape: [n, n, n], index: [i, j, k], axis: 2, into: c}
+      - {map: "i < j ? a : 2 * c", index: [i, j], into: c}
+    outputs: [c]
+  gpu: *skipping
+- name: but not if both arms use the result
+  spec:
+    params: *size
+    inputs: *matrices
+    steps:
+      - {reduce: "a[i, k] * b[k, j]", shape: [n, n, n], index: [i, j, k], axis: 2, into: c}
+      - {map: "i < j ? -c : 2 * c", index: [i, j], into: c}
+    outputs: [c]
+  gpu: {emitted: {'^needed\d*:': 0}}

@@ -49,6 +49,29 @@ static void place_block(Block *b, Val unit) {
         b->panels[side] = panel_new(e, side, batch, mul_int(e, numbers[side], tile_lines(e->variant.blocking, side)));
 }
 
+static Val lines_that_exist(const Panel *panel) {
+    Emitter *e = panel->e;
+    Val left = sub(e, panel->line_count, panel->first_line);
+    return resize(e, minimum(e, left, index_of(e, panel->layout.lines)), e->i32);
+}
+
+// Each thread stops at its first, so this costs little unless it saves the tile.
+static Val has_needed_result(const Block *b) {
+    Emitter *e = b->e;
+    Val pitch = int32(e, b->panels[RIGHT].layout.lines);
+    Val end = mul(e, lines_that_exist(&b->panels[LEFT]), pitch);
+    Var is_found = var_new(e, LLVMConstNull(e->i1), "is_found");
+    Loop search = begin_for(e, simt_thread(e), end, int32(e, e->variant.block), "needed");
+    Val row = quotient(e, search.index, pitch);
+    Val column = minimum(e, modulo(e, search.index, pitch), add_int(e, lines_that_exist(&b->panels[RIGHT]), -1));
+    Val indices[CONTRACTION_INDICES] = {b->panels->batch, add(e, b->panels[LEFT].first_line, resize(e, row, e->index)),
+                                        add(e, b->panels[RIGHT].first_line, resize(e, column, e->index))};
+    set(e, is_found, apply_at(e, e->code->is_needed, indices, NULL)[0]);
+    leave_unless(e, search, bit_not(e, get(e, is_found)));
+    end_rolled_loop(e, search);
+    return holds_in_any_thread(e, get(e, is_found), simt_dynamic_shared(e));
+}
+
 // --- Along the depth
 
 static void fill_stage(const Block *b, Val stage, Val first, Val end) {
@@ -146,6 +169,7 @@ static void fold_tile(Block *b) {
         first = mul(e, b->split, OWN(e, ContractionArguments, split_depth));
         end = minimum(e, end, add(e, first, OWN(e, ContractionArguments, split_depth)));
     }
+    if (e->code->is_needed) end = choose(e, has_needed_result(b), end, first);
     if (e->variant.blocking.has_runs) {
         fold_in_runs(b, first, end);
         return;
@@ -244,12 +268,6 @@ static void finish_band(const Band *band) {
     }
     deliver(b, &tile);
     end_rolled_loop(e, loop);
-}
-
-static Val lines_that_exist(const Panel *panel) {
-    Emitter *e = panel->e;
-    Val left = sub(e, panel->line_count, panel->first_line);
-    return resize(e, minimum(e, left, index_of(e, panel->layout.lines)), e->i32);
 }
 
 static void finish_tile(const Block *b) {

@@ -259,6 +259,18 @@ static void add_entries(Emitter *e, void *context, const Val *steps, int count) 
     for (int i = 0; i < count; i++) total_add(e, entries->total, values[i]);
 }
 
+Val holds_in_any_thread(Emitter *e, Val condition, Val memory) {
+    Val of_warp = simt_ballot(e, condition);
+    Branch leader = begin_if(e, is_int(e, simt_lane(e), 0), "leader");
+    store(e, of_warp, element_at(e, e->i32, memory, simt_warp(e)));
+    end_if(e, leader);
+    simt_barrier(e);
+    Val warp = modulo(e, simt_lane(e), int32(e, e->variant.block / WARP));
+    Val of_block = simt_ballot(e, bit_not(e, is_int(e, load(e, e->i32, element_at(e, e->i32, memory, warp)), 0)));
+    simt_barrier(e);
+    return bit_not(e, is_int(e, of_block, 0));
+}
+
 Val *fold_entries(Emitter *e, Table table, Val first, Val stride, Val count, Val lane, Val lanes) {
     Entries entries = {table, first, stride, total_new(e, table.fold)};
     Val entries_a_lane = quotient(e, add(e, count, add_int(e, lanes, -1)), lanes);

@@ -80,6 +80,8 @@ Val *warp_scan(Emitter *e, const Fold *fold, Val *values, int lanes);
 Val *lane_before(Emitter *e, const Fold *fold, const Val *scanned);
 // The fold of each aligned group of `lanes` threads, a power of two up to the block, in all its threads.
 Val *group_fold(Emitter *e, const Fold *fold, const Val *values, Val lanes);
+// Of the block, which lends shared memory with a word for each warp.
+Val holds_in_any_thread(Emitter *e, Val condition, Val memory);
 // Folds `count` entries of a table, `stride` apart from `first` on, shared out in order among `lanes` threads.
 Val *fold_entries(Emitter *e, Table table, Val first, Val stride, Val count, Val lane, Val lanes);
 // Takes a block's total for one part of a fold. The last block to arrive folds all parts and finishes the result.
