@@ -235,18 +235,6 @@ procedures:
       - {map: c - product, into: rest}
     gives: rest
 
-  _transposed_rest:
-    description: The transpose of the same.
-    takes: {c: [batch, rows, cols], a: [batch, rows, inner], b: [batch, inner, cols]}
-    steps:
-      - reduce: a[p, i, k] * b[p, k, j]
-        shape: [batch, cols, rows, inner]
-        index: [p, j, i, k]
-        axis: 3
-        into: product
-      - {map: 'c[p, i, j] - product', index: [p, j, i], into: rest}
-    gives: rest
-
   # --- What factorisations and solvers share
 
   _padded:
@@ -340,8 +328,9 @@ procedures:
       - repeat: n
         counter: k
         steps:
+          - {map: 'conj(t[p, k, j] / real(t[p, k, k]))', shape: [batch, n], index: [p, j], into: multiples}
           - map: |
-              rest = t - conj(t[p, k, j] / real(t[p, k, k])) * t[p, k, i]
+              rest = t - multiples[p, j] * t[p, k, i]
               j > k && i >= j ? rest : t
             index: [p, j, i]
             into: t
@@ -366,15 +355,20 @@ procedures:
   _lu_unpivoted:
     takes: {a: [batch, n, n]}
     steps:
-      - {map: _float(a), into: f}
       - if: n <= _block
         steps:
+          - {map: _float(a), into: f}
           - {call: _eliminate(f), into: f}
           - {map: 'i > j ? f / f[p, j, j] : f', index: [p, i, j], into: f}
         else:
+          - map: '_float(side == 0 ? a[p, i, j] : a[p, j, i])'
+            shape: [batch, 2, n, n]
+            index: [p, side, i, j]
+            into: sides
           - repeat: _pieces(n, _block)
             counter: pass
-            steps: [{call: '_unpivoted_block(f, pass * _block, (pass + 1) * _block)', into: f}]
+            steps: [{call: '_unpivoted_block(sides, pass * _block, (pass + 1) * _block)', into: sides}]
+          - {map: 'i > j ? sides[p, 0, i, j] : sides[p, 1, j, i]', shape: [batch, n, n], index: [p, i, j], into: f}
       - call: _check_pivots(f)
     gives: f
 
@@ -385,31 +379,41 @@ procedures:
       - repeat: n
         counter: k
         steps:
+          - {map: 'a[p, i, k] / a[p, k, k]', shape: [batch, n], index: [p, i], into: multiples}
           - map: |
-              rest = a - a[p, i, k] / a[p, k, k] * a[p, k, j]
+              rest = a - multiples[p, i] * a[p, k, j]
               i > k && j > k ? rest : a
             index: [p, i, j]
             into: a
     gives: a
 
   _unpivoted_block:
-    takes: {f: [batch, n, n], k: [], e: []}
+    description: Side 0 holds L, and side 1 the transpose of U, so that each step serves both.
+    takes: {f: [batch, 2, n, n], k: [], e: []}
     steps:
-      - {call: '_less_product(f[:, k:, k:e], f[:, k:, :k], f[:, :k, k:e])', into: columns}
-      - {call: _corner(columns), into: corner}
+      - {reduce: 'f[:, :, k:, nil, :k] * f[:, ::-1, nil, k:e, :k]', axis: 4, into: product}
+      - {map: 'f[:, :, k:, k:e] - product', into: columns}
+      - {call: '_corner(columns[:, 0, :, :])', into: corner}
       - {call: _eliminate(corner), into: corner}
-      - {map: '-corner / corner[p, j, j]', index: [p, j, i], into: by_u}
-      - {map: '-corner[p, i, j] / corner[p, j, j]', shape: [batch, _block, _block], index: [p, j, i], into: by_l}
-      - {call: '_substitute(by_u, columns)', into: below}
+      - map: '-(side == 0 ? corner[p, j, i] : corner[p, i, j]) / corner[p, j, j]'
+        shape: [batch, 2, _block, _block]
+        index: [p, side, j, i]
+        into: multiples
+      - {call: '_substitute_sides(multiples, columns)', into: below}
       - map: |
-          x = i < _block ? corner[p, i, j] : below[p, i - _block, j]
-          i > j ? x / corner[p, j, j] : x
-        index: [p, i, j]
-        into: f[:, k:, k:e]
-      - {call: '_transposed_rest(f[:, k:e, k:], f[:, k:e, :k], f[:, :k, k:])', into: rows}
-      - {call: '_substitute(by_l, rows)', into: right}
-      - {map: 'right[p, j, i]', index: [p, i, j], into: 'f[:, k:e, e:]'}
+          x = i >= _block ? below[2 * p + side, i - _block, j] : side == 0 ? corner[p, i, j] : corner[p, j, i]
+          side == 0 ? x / corner[p, j, j] : x
+        index: [p, side, i, j]
+        into: f[:, :, k:, k:e]
     gives: f
+
+  _substitute_sides:
+    takes: {multiples: , columns: [batch, 2, rows, cols]}
+    steps:
+      - {reshape: multiples, shape: [2 * batch, _block, _block], into: multiples}
+      - {reshape: columns, shape: [2 * batch, rows, cols], into: columns}
+      - {call: '_substitute(multiples, columns)', into: below}
+    gives: below
 
   # --- LU with pivots
 
