@@ -1,6 +1,7 @@
 #include "compile/program.h"
 
 #include "compile/identity.h"
+#include "schedule/gpu/loop_text.h"
 #include "schedule/gpu/nest.h"
 #include "schedule/places.h"
 

@@ -60,3 +60,23 @@
     steps: [{repeat: 50, steps: [{scatter: 'exp(sin(x)) / 3', at: i % 9, index: i, op: max, onto: x, into: x}]}]
     outputs: [x]
   gpu: {loops: [cooperative], ptx: {mapa: 0}}
+- name: like stretches share their code
+  spec:
+    inputs: {x: {type: f32, shape: [64]}}
+    procedures:
+      centre:
+        takes: [x]
+        steps: [{reduce: x, op: mean, into: t}, {map: x - t, into: x}]
+        gives: x
+      again:
+        takes: [x, times]
+        steps:
+          - {call: centre(x), into: x}
+          - {if: times > 1, steps: [{call: 'again(x, times - 1)', into: x}]}
+        gives: x
+    steps: [&fifty {call: 'again(x, 50)', into: x}, *fifty, *fifty, *fifty, *fifty, *fifty]
+    outputs: [x]
+  gpu: {stretches: [block, block, block, block, block], ptx: {'\.entry': ..3}}
+- name: the blocks of a loop's kernel take all lines of a sequential scan at once
+  workload: npbench/adi
+  gpu: {emitted: {'icmp ult i32 %\d+, [48]\n.*%has_line': 4}}

@@ -1,6 +1,7 @@
 #include "schedule/gpu/lines.h"
 
 #include "scalar/passes.h"
+#include "schedule/gpu/crew.h"
 #include "schedule/gpu/policy.h"
 
 static const Sizes USUAL = {.block = 128, .items = 16};
@@ -61,6 +62,12 @@ static int64_t steps_a_request(const Demand *d) {
     return (is_askew ? ASKEW_REQUEST_BYTES : REQUEST_BYTES) / bytes;
 }
 
+// A block of a crew that took a second unit would wait for all the steps of a line again.
+static int64_t member_blocks_at_least(const Demand *d) {
+    if (!crew_is_grid(d->work->crew)) return d->work->crew.blocks;
+    return MIN(divide_up(work_positions(d->work), d->sizes.block), d->target->chip.multiprocessors);
+}
+
 // A tile has as many lines as leave each a whole request to memory; but a warp's worth at least, for a costly step.
 // Few lines are spread over the GPU, in tiles that are all the longer.
 static int lines_in_tile(const Demand *d, Variant variant) {
@@ -68,7 +75,9 @@ static int lines_in_tile(const Demand *d, Variant variant) {
     int64_t most = MIN(MAX(tile / steps_a_request(d), MIN(WARP, tile / FEWEST_STEPS)), variant.block);
     if (cuts_rows(d->kernel, d->work)) return (int)most;
     int64_t lines = divide_up(work_positions(d->work), whole_length(d->kernel, d->work));
-    int64_t spread = power_of_two_down(lines / BLOCKS_A_MULTIPROCESSOR / d->target->chip.multiprocessors);
+    int multiprocessors = d->target->chip.multiprocessors;
+    int64_t spread = power_of_two_down(lines / BLOCKS_A_MULTIPROCESSOR / multiprocessors);
+    if (d->kernel->member) spread = power_of_two_up(divide_up(lines, member_blocks_at_least(d)));
     int64_t fewest = MIN(power_of_two_up(d->work->inner), FEWEST_COLUMNS);
     return (int)MIN(MAX(spread, fewest), most);
 }

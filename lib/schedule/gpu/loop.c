@@ -2,6 +2,7 @@
 
 #include "plan/inheritance.h"
 #include "schedule/gpu/barriers.h"
+#include "schedule/gpu/loop_text.h"
 #include "schedule/rules.h"
 
 typedef struct {
@@ -155,12 +156,6 @@ static void find_moves(const Surveyor *s, int at) {
 
 // --- Members that share code
 
-static void print_member(Text *text, const Lineup *lineup, const Member *member) {
-    for (int i = 0; i < member->code->buffers.count; i++) text_add(text, " %d", route_of(lineup, member, i));
-    variant_print(text, member->variant);
-    specialized_print(text, member->code);
-}
-
 // A call cannot pass registers by their address.
 static bool can_be_called(const Member *member) {
     EACH (buffer, member->code->buffers)
@@ -180,7 +175,7 @@ static void find_twins(Arena *arena, Cooperation *loop) {
         seat->twin = i;
         if (!are_many || !can_be_called(&lineup->members.items[i])) continue;
         Text text = {.arena = scratch};
-        print_member(&text, lineup, &lineup->members.items[i]);
+        member_print(&text, lineup, &lineup->members.items[i]);
         codes[i] = text_string(&text);
         for (int earlier = i - 1; earlier >= 0; earlier--)
             if (codes[earlier] && same_text(codes[earlier], text_string(&text))) seat->twin = earlier;
@@ -319,52 +314,3 @@ const FormRules GPU_LOOP = {
     .zeroes_scratch = true,
     .least_resident = least_resident,
 };
-
-// --- Printing
-
-static void print_section(Text *text, const Plan *plan, int number, int side) {
-    const Section *section = &plan->graph.sections.items[number];
-    text_add(text, " %d %d %d %d", section->loops, section->control, section->counter, section->stop);
-    EACH (join, section->joins) text_add(text, " %d<%d", join->field, join->sources[side]);
-    EACH (source, plan->sections[number].spent[side]) text_add(text, " -%d", *source);
-}
-
-static void print_action(Text *text, const Cooperation *loop, int at) {
-    const Plan *plan = loop->lineup.script.plan;
-    const Graph *graph = &plan->graph;
-    Action action = plan->actions.items[at];
-    const Step *step = step_of(loop, at);
-    text_add(text, "\naction %d %d %d, after %d %d", action.kind, action.subject, action.side, step->before,
-             step->before_member);
-    EACH (move, step->moves) text_add(text, " move %d %d %d", move->kind, move->to, move->from);
-    const Field *field = action.kind == ACTION_ALLOCATE ? &graph->fields.items[action.subject] : NULL;
-    if (field) text_add(text, " %d %d %d", field->zeroed, field->updates, action.takes_over);
-    if (subject_is_symbol(action))
-        text_add(text, " %d %d", graph->symbols.items[action.subject].kind, graph->symbols.items[action.subject].field);
-    if (subject_is_section(action)) print_section(text, plan, action.subject, action.side);
-}
-
-void cooperation_print(Text *text, const Cooperation *loop) {
-    const Lineup *lineup = &loop->lineup;
-    Script script = lineup->script;
-    text_add(text, "crew %d %d %d, section %d", lineup->crew.blocks, lineup->crew.on_chip, crew_is_batch(lineup->crew),
-             script.section);
-    if (!is_stretch(script)) print_section(text, script.plan, script.section, 1);
-    for (int i = script.first; i < script.end; i++) print_action(text, loop, i);
-    EACH (variable, loop->variables) {
-        text_add(text, "\nvariable %d %s %d %d %d %d", variable->field,
-                 scalar_name(script.plan->graph.fields.items[variable->field].type), variable->single, variable->moves,
-                 variable->from_host, variable->lasts);
-        if (variable->resident) text_add(text, " in %d %d", variable->resident->group, variable->resident->is_whole);
-    }
-    EACH (member, lineup->members) {
-        text_add(text, "\nmember in place of %d, with", member->code->kernel->reused);
-        EACH (buffer, member->code->buffers) text_add(text, " #%d", buffer->field);
-        EACH (symbol, member->code->counters) text_add(text, " $%d", *symbol);
-        int number = (int)(member - lineup->members.items);
-        if (loop->seats[number].twin == number)
-            print_member(text, lineup, member);
-        else
-            text_add(text, " as member %d", loop->seats[number].twin);
-    }
-}

@@ -99,8 +99,6 @@ enum { WIDEST_USUAL_MEMBER = 32 };
 
 // The kernel, as a back end takes it. NULL if it has too many arrays.
 Specialized *specialize_loop(Arena *arena, const Lineup *lineup);
-// Equal text means that the same machine code serves.
-void cooperation_print(Text *text, const Cooperation *loop);
 int variable_of(const Cooperation *loop, int field);
 bool cooperation_can_fault(const Cooperation *loop);
 
