@@ -177,7 +177,7 @@ static Val emit_uniform(Emitter *e, const Inst *inst) {
 static Val emit_value(Item *item, const Inst *inst) {
     Emitter *e = item->e;
     if (inst == item->batch.test) return LLVMConstInt(e->i1, item->batch.outcome, false);
-    Val x[4] = {0};
+    Val x[MAX_OPERANDS] = {0};
     for (int i = 0; i < inst->arg_count; i++) x[i] = value_of(item, inst->args[i]);
     switch (inst->op) {
     case IR_CONST: return constant(e, inst->type, inst->value);
@@ -299,7 +299,7 @@ static void emit_loop(Item *item, const Inst *loop) {
     go_on_at(item->e, start.block);
     bind_carried(item, loop, start.carried);
     emit_region(item, loop->body.first);
-    bool waits_alone = item->e->variant.is_sparse || item->e->member;
+    bool waits_alone = item->e->variant.is_sparse || item->e->variant.has_scratch_on_chip || item->e->member;
     int passes = waits_alone && !escape.test ? passes_in_flight(loop) : 1;
     if (passes == 1) return;
     Val back_edge = LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(item->e->builder));

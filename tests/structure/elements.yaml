@@ -111,3 +111,35 @@
           - {map: q / total, into: p}
     outputs: [p]
   gpu: {crews: [batch]}
+- name: a costly body along short rows keeps few columns in a thread
+  spec:
+    inputs: {x: {type: f64, shape: [1000000, 8]}, w: {type: f64, shape: [32, 8, 8]}}
+    steps:
+      - map: |
+          q = 0.0
+          for a in 0...8
+            z = 0.0
+            for b in 0..a
+              z += w[c, a, b] * x[i, b]
+            end
+            q += z * z
+          end
+          exp(-q)
+        shape: [1000000, 32]
+        index: [i, c]
+        into: p
+      - {reduce: p, axis: 1, keepdims: true, into: norm}
+      - {reduce: p / norm, axis: 0, into: mass}
+    outputs: [mass]
+  gpu: {forms: [rows and columns], items: 2, local_bytes: 0}
+- name: a select of very many fields looks up each array where it needs it
+  spec: |
+    inputs:
+      x:
+        type:
+          - &sixty [&ten [f32, f32, f32, f32, f32, f32, f32, f32, f32, f32], *ten, *ten, *ten, *ten, *ten]
+          - [*sixty, *sixty, *sixty, *sixty]
+        shape: [16777216]
+    steps: [{select: x, where: i.odd?, index: i, into: y}]
+    outputs: [y]
+  gpu: {local_bytes: ..2000}

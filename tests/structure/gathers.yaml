@@ -66,3 +66,6 @@
 - name: a member masks none of a long row's elements
   workload: fields/viterbi
   gpu: {emitted: {'^tiles\d*:': 1..}, ptx: {'selp\.f32 \S+ \S+ 0fFF800000': ..4}}
+- name: arrays on the chip leave few warps, so a loop over them overlaps its loads
+  workload: fields/smith_waterman
+  gpu: {emitted: {'"llvm.loop.unroll.count", i32 8': 1}}

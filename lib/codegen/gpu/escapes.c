@@ -58,19 +58,26 @@ Escape find_escape(const Inst *loop) {
     return s.has_other_exit && s.cost <= SHORT_PASS ? s.escape : (Escape){0};
 }
 
-// An inner loop is likely to be short, and what is left over runs a pass at a time.
+// An inner loop is likely to be short, and what is left over runs a pass at a time. But one with constant bounds would
+// have been written out if it were.
+static bool may_be_short(const Inst *loop, Count count) {
+    if (ir_is_const(count.first) && ir_is_const(count.last)) return false;
+    for (const Inst *owner = loop->home->owner; owner; owner = owner->home->owner)
+        if (owner->op == IR_LOOP) return true;
+    return false;
+}
+
 int passes_in_flight(const Inst *loop) {
-    enum { MOST_PASSES = 8, MOST_INNER_PASSES = 4, WRITTEN_COST = 400 };
+    enum { MOST_PASSES = 8, MOST_IF_SHORT = 4, WRITTEN_COST = 400 };
     bool loads = false;
     int cost = 0;
     EACH_INST (inst, loop->body) {
-        if (inst->op == IR_SCOPE || inst->op == IR_LOOP || inst->op == IR_CHECK || inst->is_scratch) return 1;
+        if (inst->op == IR_SCOPE || inst->op == IR_LOOP || inst->op == IR_CHECK || inst->op == IR_SCRATCH) return 1;
         loads |= inst->op == IR_LOAD;
         cost += OPS[inst->op].cost;
     }
-    if (!loads || !ir_count_of(loop).counter) return 1;
-    int most = MOST_PASSES;
-    for (const Inst *owner = loop->home->owner; owner; owner = owner->home->owner)
-        if (owner->op == IR_LOOP) most = MOST_INNER_PASSES;
+    Count count = ir_count_of(loop);
+    if (!loads || !count.counter) return 1;
+    int most = may_be_short(loop, count) ? MOST_IF_SHORT : MOST_PASSES;
     return (int)power_of_two_down(clamp(WRITTEN_COST / cost, 1, most));
 }

@@ -8,9 +8,15 @@ enum {
     LARGEST_USEFUL_BLOCK = 512, // a larger one has too few registers a thread
     ITEM_STEP = 4,              // between variants for long rows; and all that a thread has of a short one
     SHORT_ROW = 64,
+    COSTLY_BODY = 256, // machine instructions
     MOST_BLOCKS_A_MULTIPROCESSOR = 4,
     SHARED_FOR_COLLECTIVES = 8 << 10,
 };
+
+// A thread keeps what each of its columns needs from row to row, which for a costly body is much.
+static int items_of_short_row(const Demand *d) {
+    return d->kernel->cost >= COSTLY_BODY ? SHORT_ROW / WARP : ITEM_STEP;
+}
 
 // A block has to hold a whole row, whatever sizes are asked for.
 static Variant vary(const Demand *d) {
@@ -21,7 +27,7 @@ static Variant vary(const Demand *d) {
     sized.sizes.block =
         nearest_block(PATTERN_RESIDENT, (int)MAX(d->sizes.block ? d->sizes.block : USUAL.block, needed));
     int64_t for_long_rows = round_up(divide_up(along, sized.sizes.block), MAX(ITEM_STEP, width));
-    sized.sizes.items = along <= SHORT_ROW ? ITEM_STEP : (int)MAX(USUAL.items, for_long_rows);
+    sized.sizes.items = along <= SHORT_ROW ? items_of_short_row(d) : (int)MAX(USUAL.items, for_long_rows);
     return tiled_variant(&sized, width, USUAL);
 }
 
