@@ -155,6 +155,13 @@ static Binding check_argument(const Call *call, const char *name, Phrase phrase)
 
 // --- The shapes under `takes`. These are checked inside the call, with all arguments bound.
 
+// The private procedures of what is built in go by the one that the user called.
+static const char *public_name(const Call *call) {
+    const Expansion *expansion = call->checker->progress.expansion;
+    while (expansion->procedure[0] == '_' && place_is_built_in(expansion->call->place)) expansion = expansion->caller;
+    return expansion->procedure;
+}
+
 static void bind_size(Checker *c, const char *name, Dim size) {
     if (size.symbol == NO_SYMBOL)
         add_binding(c,
@@ -167,8 +174,8 @@ static void bind_sizes(const Call *call, const ArgumentDraft *declared, const Sh
     Checker *c = call->checker;
     int rank = term_count(&declared->shape);
     if (shape->rank != rank)
-        fail_at(c->arena, declared->name.place, "'%s' takes '%s' of rank %d, but this argument has rank %d", call->name,
-                declared->name.text, rank, shape->rank);
+        fail_at(c->arena, declared->name.place, "'%s' takes '%s' of rank %d, but this argument has rank %d",
+                public_name(call), declared->name.text, rank, shape->rank);
     for (int axis = 0; axis < rank; axis++) {
         const char *entry = term_phrase(c->arena, term_item(&declared->shape, axis), "takes").text;
         if (is_name(entry) && !find_own_binding(c->environment, entry)) bind_size(c, entry, shape->dims[axis]);
@@ -185,7 +192,7 @@ static void check_sizes(const Call *call, const ArgumentDraft *declared, const V
         wanted.dims[axis] = is_own_size ? dim_symbol(size->symbol) : check_size(c, entry);
         const char *message = arena_format(
             c->arena, "'%s' takes '%s' with the size %s on axis %d, which is {limit}, but this argument has {value}",
-            call->name, declared->name.text, entry.text, axis);
+            public_name(call), declared->name.text, entry.text, axis);
         require_equal(c, view->shape.dims[axis], wanted.dims[axis], entry.place, message);
     }
     if (wanted.rank) tie_to_sizes(c, view, &wanted);

@@ -95,7 +95,7 @@
     inputs: {m: {data: [[1, 2, 3], [4, 5, 6]]}}
     steps: [{call: lu(m), into: [f, order]}]
     outputs: [f]
-  error: [square, axis 1, is 2, has 3]
+  error: ["'lu' takes 'a'", square, axis 1, is 2, has 3]
 
 - name: a vector is no matrix
   spec: |
