@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(ikra VERSION 0.1.0 LANGUAGES C)
+project(ikra VERSION 0.2.0 LANGUAGES C)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 option(IKRA_STATIC "Link everything but the C library into the executables" OFF)
