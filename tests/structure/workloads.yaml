@@ -77,7 +77,7 @@
   gpu: {loops: [trips]}
 - workload: npbench/cholesky
   # The substitution is written out, with no selects of its tuple left.
-  gpu: {loops: [host], stretches: [cluster], copies: 0, kernels: 9, graph: {\bloop\b: 0}, local_bytes: ..16}
+  gpu: {loops: [host], stretches: [block], copies: 0, kernels: 10, graph: {\bloop\b: 0}, local_bytes: ..16}
 - workload: npbench/lu
   gpu: {loops: [host], stretches: [block], copies: 0, kernels: 11}
 - workload: npbench/trisolv
