@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Looks for cliffs beside the programs of catalog.py: odd sizes, a tenth and ten times the work, and the other float.
+"""Looks for cliffs beside the programs of catalog.py: odd sizes, a tenth and ten times the work, the other float, and
+the other order of axes, for which the folder `turned` has specs.
 
 It times only us. Each cell is the time for a unit of work, over that of the program as it stands, so a cliff is a
 figure well above 1; but a tenth of a short program is mostly launches, and `f64` moves twice the bytes of `f32`.
@@ -49,7 +50,9 @@ SCALES = {
     for power, names in powers.items()
     for name in names.split()
 }
-FACTORS = {"odd": 1, "tenth": 0.1, "tenfold": 10, "float": 1}
+FACTORS = {"odd": 1, "tenth": 0.1, "tenfold": 10}
+KINDS = [*FACTORS, "float", "axes"]
+TURNED = Path(__file__).parent / "turned"
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,12 @@ def with_other_float(program: Program) -> str:
     return "float: f64\n" + re.sub(r"\bf32\b", "f64", text)
 
 
-def variant_of(program: Program, kind: str) -> Variant:
+def variant_of(program: Program, kind: str) -> Variant | None:
+    if kind == "axes":
+        turned = TURNED / program.spec_file.name
+        return Variant(turned.read_text(), program.full, 1) if turned.exists() else None
+    if program.name not in SCALES:
+        return None
     if kind == "float":
         return Variant(with_other_float(program), program.full, 1)
     names, power = SCALES[program.name]
@@ -89,11 +97,11 @@ def time_of(variant: Variant, options: argparse.Namespace) -> float | str:
     return "fails" if done.returncode else float(json.loads(done.stdout)["ms"]) / variant.work
 
 
-def row_of(program: Program, options: argparse.Namespace) -> list[str]:
+def row_of(program: Program, variants: list[Variant | None], options: argparse.Namespace) -> list[str]:
     usual = time_of(Variant(program.spec_file.read_text(), program.full, 1), options)
     if isinstance(usual, str):
         return [program.name, usual, *[""] * len(options.kinds)]
-    times = [time_of(variant_of(program, kind), options) for kind in options.kinds]
+    times = [time_of(variant, options) if variant else "" for variant in variants]
     return [program.name, f"{usual:.4g}", *(ms if isinstance(ms, str) else f"{ms / usual:.2f}" for ms in times)]
 
 
@@ -101,14 +109,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tool", type=Path, help="the ikra-jit to measure")
     parser.add_argument("names", nargs="*", help="programs, groups or folders, as for programs.py; by default all")
-    parser.add_argument("--kinds", nargs="+", choices=FACTORS, default=list(FACTORS))
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--cap", type=float, default=60, help="seconds after which a timing is given up")
     options = parser.parse_intermixed_args()
     print_table(["Program", "ms", *options.kinds], [])
     for program in programs_named(options.names):
-        if program.name in SCALES:
-            print_row(row_of(program, options))
+        variants = [variant_of(program, kind) for kind in options.kinds]
+        if any(variants):
+            print_row(row_of(program, variants, options))
     return 0
 
 
