@@ -80,3 +80,15 @@
 - name: the blocks of a loop's kernel take all lines of a sequential scan at once
   workload: npbench/adi
   gpu: {emitted: {'icmp ult i32 %\d+, [48]\n.*%has_line': 4}}
+- name: a loop whose every position reads the pivot's row does not crowd one block of a cluster
+  spec:
+    params: {n: 300}
+    inputs: {f: {type: f64, shape: [n, n]}}
+    steps:
+      - repeat: n - 1
+        counter: k
+        steps:
+          - {map: 'f[i, k] / f[k, k]', shape: n, index: i, into: l}
+          - {map: 'i <= k || j < k ? f : j == k ? l[i] : f - l[i] * f[k, j]', index: [i, j], into: f}
+    outputs: [f]
+  gpu: {loops: [trips]}

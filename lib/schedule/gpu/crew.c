@@ -1,6 +1,8 @@
 #include "schedule/gpu/crew.h"
 
+#include "scalar/access.h"
 #include "scalar/passes.h"
+#include "schedule/gpu/homes.h"
 #include "schedule/gpu/members.h"
 
 // What a member waits for, however little it computes. In microseconds on an H100; tools/bench/fit_loops.py measures
@@ -22,6 +24,8 @@ static const Waits IN_GRID = {0.3, 1.3, 1.8, 3.1, 3.6};
 static const double FAR_STORES_US = 0.45;
 // For each further tile that a block takes of a scan, a scatter or a sort.
 static const double TILE_US = 0.8;
+// In a cycle, from one block's shared memory to the others.
+static const double SERVED_BYTES = 60;
 // Operations of the scalar IR that a multiprocessor gets through in a cycle, with its arrays on the chip and off it.
 static const double RATE_ON_CHIP = 128, RATE_OFF_CHIP = 100;
 
@@ -177,6 +181,7 @@ typedef struct {
     bool knows_offsets; // from before the first pass; see vary_shares
     double operations;
     bool loads_elsewhere; // than at the position
+    int crowded_bytes;    // that a position loads from one block of a cluster, as all others do
 } Tally;
 
 static bool is_made_by(Script script, int field) {
@@ -191,12 +196,22 @@ static bool is_made_by(Script script, int field) {
     return false;
 }
 
+static double bytes_of(const Tally *tally, int field) {
+    const Field *info = &tally->script.plan->graph.fields.items[field];
+    return (double)shape_count(&info->shape, 0, info->shape.rank, tally->symbols) * scalar_bytes(info->type);
+}
+
 // An array that is only read stays in device memory if it is large, even for a crew that has the others on the chip.
 static bool is_left_off_chip(const Tally *tally, int field) {
     if (crew_is_batch(tally->crew) && is_made_by(tally->script, field)) return false;
-    const Field *info = &tally->script.plan->graph.fields.items[field];
-    double bytes = (double)shape_count(&info->shape, 0, info->shape.rank, tally->symbols) * scalar_bytes(info->type);
-    return tally->crew.on_chip && bytes > (double)tally->crew.blocks * tally->chip->block_shared;
+    return tally->crew.on_chip && bytes_of(tally, field) > (double)tally->crew.blocks * tally->chip->block_shared;
+}
+
+// Such as the pivot's row in an elimination. A small array would be mirrored, and one that is only read be held whole.
+static bool loads_shared_row(const Tally *tally, const Inst *load) {
+    const Inst *offset = load->args[0];
+    if (offset->op != IR_OFFSET || !is_invariant(offset->args[0]) || is_invariant(offset->args[2])) return false;
+    return bytes_of(tally, load->index) > MIRROR_BYTES && is_made_by(tally->script, load->index);
 }
 
 static void tally_operations(void *context, Inst *inst) {
@@ -211,6 +226,8 @@ static void tally_operations(void *context, Inst *inst) {
     if (inst->type == F64) cost *= moves || inst->op == IR_SELECT ? 2 : (double)LANES / tally->chip->doubles_a_cycle;
     if (is_elsewhere && tally->is_dealt && !tally->knows_offsets) cost += DEALT_LOAD_COST;
     if (inst->op == IR_LOAD && is_left_off_chip(tally, inst->index)) cost += DEVICE_LOAD_COST;
+    if (inst->op == IR_LOAD && tally->is_dealt && loads_shared_row(tally, inst))
+        tally->crowded_bytes += scalar_bytes(inst->type);
     bool is_in_loop = false;
     for (const Inst *owner = inst->home->owner; owner; owner = owner->home->owner) is_in_loop |= owner->op == IR_LOOP;
     tally->operations += is_in_loop ? cost * TURNS_OF_A_LOOP : cost;
@@ -264,6 +281,7 @@ static double member_us(const Target *target, Script script, const Kernel *kerne
     if (tally.is_dealt && stores_anywhere) us += FAR_STORES_US;
     if (has_tiles) us += TILE_US * (double)(divide_up(MAX(load, 1), TILE) - 1);
     double cycles = (double)(turns * load) * tally.operations / (crew.on_chip ? RATE_ON_CHIP : RATE_OFF_CHIP);
+    cycles += (double)positions * tally.crowded_bytes / SERVED_BYTES;
     return us * (double)divide_up(turns, BLOCKS_THAT_OVERLAP) + cycles / target->chip.megahertz;
 }
 

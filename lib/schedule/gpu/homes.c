@@ -4,7 +4,6 @@
 
 enum {
     STATIC_BYTES = 12 << 10,  // left for what members declare
-    MIRROR_BYTES = 16 << 10,  // of one member
     MOST_MIRRORED = 64,       // the first few buffers of a member can be
     READS_WORTH_A_MIRROR = 2, // of each element, by each block
 };

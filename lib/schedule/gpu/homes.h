@@ -19,7 +19,11 @@
 
 #include "schedule/gpu/crew.h"
 
-enum { BUFFER_ALIGNMENT = 16, TOTALS_BYTES = 1024 };
+enum {
+    BUFFER_ALIGNMENT = 16,
+    TOTALS_BYTES = 1024,
+    MIRROR_BYTES = 16 << 10, // of one member
+};
 
 typedef struct {
     int field;
