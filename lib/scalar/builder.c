@@ -46,9 +46,9 @@ static Inst **bucket(const Builder *b, unsigned hash) {
 
 static bool alike(const Inst *a, const Model *b) {
     if (a->op != b->op || a->type != b->type || a->index != b->index || a->value.u != b->value.u ||
-        a->site != b->site || a->on_device != b->on_device || a->pinned != b->pinned)
+        a->site != b->site || a->on_device != b->on_device || a->pinned != b->pinned || a->arg_count != b->arg_count)
         return false;
-    for (int i = 0; i < a->arg_count; i++)
+    for (int i = 0; i < b->arg_count; i++)
         if (a->args[i] != b->args[i]) return false;
     return true;
 }
