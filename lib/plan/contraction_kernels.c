@@ -76,6 +76,7 @@ const char *obstacle_to_finishing(Planner *p, int k, int n) {
     if (node->hints.block || node->hints.grid) return HINTS_DIFFER;
     if (info->tree_cost * group->roots.count > COSTLIEST_FINISH) return "the kernel would be too large";
     if (holds(p, n, IR_LOOP)) return "a loop would leave no registers for the tile";
+    if (holds(p, n, IR_SCRATCH)) return "a contraction has no room for a scratch array";
     return is_update(p, node) ? obstacle_to_updating(p, k, n) : NULL;
 }
 

@@ -215,3 +215,13 @@
     steps: [{map: 'a = Array.new(n, i); for k in 0...n do a[k * k] += 1 end; a.max', shape: 700, index: i, into: y}]
     outputs: [y]
   error: [subscript 9 is out of range]
+- name: a map behind a matrix product may have a scratch array
+  spec: |
+    params: {n: 1100}
+    steps:
+      - {map: i32((i + j) % 3), shape: [70, 70], index: [i, j], keep: true, into: a}
+      - {reduce: 'a[i, k] * a[k, j]', shape: [70, 70, 70], index: [i, j, k], axis: 2, into: c}
+      - {map: 't = Array.new(n, c); t[c % n] = 0; t[(c + 1) % n] + t[c % n]', into: y}
+      - {reduce: y, into: total}
+    outputs: [total]
+  expect: {total: 342907}
