@@ -125,6 +125,18 @@ outputs: [total]
         chained = self.json("run", spec, "--device", "cuda", "--passes-per-trip", 2, env=GPU)
         self.assertEqual(chained, self.json("run", spec, "--device", "cpu", "--no-fuse"))
 
+    @needs_gpu
+    def test_a_chain_ends_before_a_scatter_that_sorts(self):
+        spec = self.spec("""
+steps:
+  - {map: (7 * i + j) % 11, shape: [33, 64], index: [i, j], keep: true, into: u}
+  - {stencil: 'u[1, 1] + u[-1, -1]', over: u, border: mirror, into: w}
+  - {scatter: w | 1, at: 0, bins: 1, op: product, into: total}
+outputs: [total]
+""")
+        chained = self.json("run", spec, "--device", "cuda", "--passes-per-trip", 2, env=GPU)
+        self.assertEqual(chained, self.json("run", spec, "--device", "cpu", "--no-fuse"))
+
     def test_the_default_simulations_cover_what_trips_take(self):
         wanted = {"by slices", "by indices", "leapfrog", "source", "edge", "part", "onto", "clock", "until"}
         wanted |= {"seen part", "seen cells", "seen fold", "shrinking", "subsampling", "folded chain"}

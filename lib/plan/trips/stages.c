@@ -209,8 +209,13 @@ static Placement place_node(TripMaker *t, const Node *node, Builder *b) {
     return placement;
 }
 
+// Its fields are placed as its domain is. Those of a map that feeds a sort may be one line instead.
 static void stage_map(TripMaker *t, int n) {
     const Node *node = node_at(t, n);
+    for (int field = node->first_field; field < node->first_field + node->field_count; field++) {
+        Shape shape = graph_canonical_shape(t->p->graph, &field_at(t, field)->shape);
+        if (!shape_equal(&shape, &node->domain)) refuse(t, "a step scans, sorts, scatters or transforms");
+    }
     Builder *b = written_out(t, n);
     Placement placement = place_node(t, node, b);
     const Function *function = over_grid(t, b->function, &node->domain, &placement, NULL, NULL);
