@@ -281,7 +281,8 @@ static double member_us(const Target *target, Script script, const Kernel *kerne
     if (tally.is_dealt && stores_anywhere) us += FAR_STORES_US;
     if (has_tiles) us += TILE_US * (double)(divide_up(MAX(load, 1), TILE) - 1);
     double cycles = (double)(turns * load) * tally.operations / (crew.on_chip ? RATE_ON_CHIP : RATE_OFF_CHIP);
-    cycles += (double)positions * tally.crowded_bytes / SERVED_BYTES;
+    double real_share = kernel->padded ? 0.5 : 1; // on average
+    cycles += real_share * (double)positions * tally.crowded_bytes / SERVED_BYTES;
     return us * (double)divide_up(turns, BLOCKS_THAT_OVERLAP) + cycles / target->chip.megahertz;
 }
 
