@@ -38,7 +38,8 @@ static int threads_on_chip(const Target *target, const Specialized *kernel, cons
 bool scratch_fits_on_chip(const Target *target, const Specialized *kernel, const Workload *work, Variant variant) {
     if (!work->scratch_bytes || !target_is_gpu(target)) return false;
     int threads = threads_on_chip(target, kernel, work, variant);
-    return threads >= FEWEST_THREADS_ON_CHIP || (int64_t)threads * target->chip.multiprocessors >= work_positions(work);
+    int64_t positions = MAX(work_positions(work), 1); // a fold of nothing is launched too
+    return threads >= FEWEST_THREADS_ON_CHIP || (int64_t)threads * target->chip.multiprocessors >= positions;
 }
 
 // 0 if none serves. Small blocks pack better, and spread few positions over more multiprocessors.

@@ -225,3 +225,9 @@
       - {reduce: y, into: total}
     outputs: [total]
   expect: {total: 342907}
+- name: a fold of nothing may have arrays that are too large for the chip
+  spec: |
+    params: {n: 0}
+    steps: [{reduce: 't = Array.new(4000, i); t[i % 4000] = 1; t[i * i % 4000]', shape: n, index: i, into: total}]
+    outputs: [total]
+  expect: {total: 0}
