@@ -92,7 +92,8 @@ def check(tool: Path, name: str, folder: Path) -> Checked:
 def measure(tool: Path, name: str, peer: dict[str, Any], limits: Limits, folder: Path) -> list[str]:
     cache = {"IKRA_CACHE_DIR": str(folder / "cache"), "CUDA_CACHE_PATH": str(folder / "driver-cache")}
     cold = ask(tool, "bench", spec_of(name), "--no-cache", CUDA_CACHE_DISABLE="1")
-    plan = ask(tool, "explain", spec_of(name), **cache)  # fills both caches
+    plan = ask(tool, "explain", spec_of(name), **cache)
+    ask(tool, "bench", spec_of(name), **cache)  # fills both caches, also with kernels that only a run calls for
     warm = ask(tool, "bench", spec_of(name), **cache)
     if WORKLOADS[name].against_one_pass:
         peer = ask(tool, "bench", spec_of(name), "--passes-per-trip", "1", **cache) | {"peer": "one pass a trip"}
@@ -123,8 +124,11 @@ def main() -> int:
     print(f"{torch.cuda.get_device_name()}, where copying 1 GiB takes {peers['copy']['ms']:.3f} ms\n")
     header = ["Workload", "ms", "Best peer, ms", "Ratio", "Target", "Share", "Cold, ms", "Warm, ms"]
     print_table([*header, "Peak / arrays, MiB", "Result"], rows)
-    if ratios := [float(row[3]) for row in rows if not WORKLOADS[row[0]].against_one_pass]:
-        print(f"\nGeometric mean of the {len(ratios)} ratios to peers: {statistics.geometric_mean(ratios):.2f}")
+    measured = [row for row in rows if not WORKLOADS[row[0]].against_one_pass and peers[row[0]]["peer"] != "Ikra"]
+    if ratios := [float(row[3]) for row in measured]:
+        print(
+            f"\nGeometric mean of the {len(ratios)} ratios to measured peers: {statistics.geometric_mean(ratios):.2f}"
+        )
     return int(any(row[-1] != "right" for row in rows))
 
 
