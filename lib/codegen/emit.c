@@ -203,10 +203,6 @@ Val buffer_at(Emitter *e, int buffer, Val offset) {
     const Buffer *info = &e->kernel->buffers.items[buffer];
     Val start = argument(e, first_buffer_argument(e->variant) + buffer);
     if (info->in_registers) return start;
-    if (e->looks_up_buffers) {
-        start = load(e, e->pointer, start);
-        mark_invariant(e, start);
-    }
     return (is_dealt(start) ? dealt_element : element_at)(e, memory_type(e, info->type), start, offset);
 }
 

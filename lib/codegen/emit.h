@@ -29,7 +29,6 @@ typedef struct {
     LLVMTypeRef index; // of positions: unsigned, and 32 bits wide in a typical GPU kernel
     int shared_bytes;
     bool threads_are_alike; // all threads of the grid compute the same, so one stores it
-    bool looks_up_buffers;  // they are too many for registers, so each one's argument is the place of its address
 
     // Of a cooperative kernel:
     const struct Lineup *lineup;

@@ -97,10 +97,6 @@ static LLVMTypeRef *argument_types(const Emitter *e) {
     return types;
 }
 
-static bool has_arguments_in_device_memory(const Emitter *e) {
-    return e->target->kind != TARGET_CPU && argument_count(e->kernel, e->variant) > MAX_DIRECT_ARGUMENTS;
-}
-
 Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel, Variant variant) {
     bool on_cpu = e->target->kind == TARGET_CPU;
     e->kernel = kernel;
@@ -114,7 +110,6 @@ Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel, Varia
     if (e->target->kind == TARGET_NVPTX) add_attribute(e, schedule, LLVMAttributeFunctionIndex, "convergent", 0);
     if (on_cpu) spare_vectorisers(e);
     bool are_few = kernel->buffers.count <= MOST_DISTINCT_BUFFERS;
-    e->looks_up_buffers = !are_few && !e->member && has_arguments_in_device_memory(e);
     for (int i = first_buffer_argument(variant); i < count; i++) {
         named_argument(e, i, buffer_of(e, i) ? "buffer" : "uniform");
         if (are_few && buffer_of(e, i) && !is_dealt(argument(e, i))) add_attribute(e, schedule, i + 1, "noalias", 0);
@@ -124,6 +119,10 @@ Val emit_schedule(Emitter *e, const char *name, const Specialized *kernel, Varia
     EMITTERS[variant.form](e);
     LLVMBuildRetVoid(e->builder);
     return schedule;
+}
+
+static bool has_arguments_in_device_memory(const Emitter *e) {
+    return e->target->kind != TARGET_CPU && argument_count(e->kernel, e->variant) > MAX_DIRECT_ARGUMENTS;
 }
 
 static bool has_direct_arguments(const Emitter *e) {
@@ -139,8 +138,7 @@ static Val begin_entry(Emitter *e, const char *name) {
 }
 
 static Val unpack(Emitter *e, Val block, int number) {
-    Val word = element_at(e, e->i64, block, int64(e, number));
-    return buffer_of(e, number) && e->looks_up_buffers ? word : load(e, argument_type(e, number), word);
+    return load(e, argument_type(e, number), element_at(e, e->i64, block, int64(e, number)));
 }
 
 static void call_schedule(Emitter *e, Val schedule) {

@@ -132,14 +132,3 @@
       - {reduce: p / norm, axis: 0, into: mass}
     outputs: [mass]
   gpu: {forms: [rows and columns], items: 2, local_bytes: 0}
-- name: a select of very many fields looks up each array where it needs it
-  spec: |
-    inputs:
-      x:
-        type:
-          - &sixty [&ten [f32, f32, f32, f32, f32, f32, f32, f32, f32, f32], *ten, *ten, *ten, *ten, *ten]
-          - [*sixty, *sixty, *sixty, *sixty]
-        shape: [16777216]
-    steps: [{select: x, where: i.odd?, index: i, into: y}]
-    outputs: [y]
-  gpu: {local_bytes: ..2000}
