@@ -102,10 +102,10 @@ static Inst *append(Builder *b, const Inst *model, Region *region) {
     return inst;
 }
 
-static bool is_uniform(const Model *inst) {
-    for (int i = 0; i < inst->arg_count; i++)
-        if (!inst->args[i]->uniform) return false;
-    return op_is(inst->op, OP_UNIFORM) && !inst->on_device;
+static bool is_uniform(const Model *model) {
+    for (int i = 0; i < model->arg_count; i++)
+        if (!model->args[i]->uniform) return false;
+    return op_is(model->op, OP_UNIFORM) && !model->on_device;
 }
 
 // Constants go on the right, and otherwise the older value on the left.
@@ -113,9 +113,9 @@ static bool out_of_order(const Inst *left, const Inst *right) {
     return ir_is_const(left) != ir_is_const(right) ? ir_is_const(left) : left->id > right->id;
 }
 
-static bool computes_on_halves(const Model *inst) {
-    bool moves = inst->op == IR_SELECT || inst->op == IR_CAST || inst->op == IR_BITCAST;
-    return op_is(inst->op, OP_PURE) && inst->arg_count && scalar_is_half(inst->args[0]->type) && !moves;
+static bool computes_on_halves(const Model *model) {
+    bool moves = model->op == IR_SELECT || model->op == IR_CAST || model->op == IR_BITCAST;
+    return op_is(model->op, OP_PURE) && model->arg_count && scalar_is_half(model->args[0]->type) && !moves;
 }
 
 static Inst *make_in_singles(Builder *b, Model model) {
